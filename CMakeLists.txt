@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(Quadlink VERSION 0.1.0 LANGUAGES C ASM
+        DESCRIPTION "A transputer-style runtime and a parallel genetic algorithm")
+
+option(QUADLINK_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(QUADLINK_BENCHMARKS "Build the benchmarks, which need their peers installed" OFF)
+option(QUADLINK_WERROR "Treat compiler warnings as errors" OFF)
+set(QUADLINK_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+include(cmake/Compiler.cmake)
+include(cmake/Layers.cmake)
+
+# Lowest first: a layer can use only those before it.
+foreach(layer base runtime topology ga learn job cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+    add_subdirectory(${layer})
+  endif()
+endforeach()
+
+if(QUADLINK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()
+if(QUADLINK_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

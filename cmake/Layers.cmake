@@ -1,0 +1,17 @@
+# quadlink_layer(NAME [USES layers...] [PACKAGES pkg-config names...] [LIBRARIES names...])
+#
+# Builds the current folder as the target quadlink_NAME. Its sources see their own folder and the include/
+# folders of the layers below, so an include that reaches upward or into another layer's files does not compile.
+function(quadlink_layer name)
+  cmake_parse_arguments(LAYER "" "" "USES;PACKAGES;LIBRARIES" ${ARGN})
+  set(target quadlink_${name})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC include PRIVATE .)
+  list(TRANSFORM LAYER_USES PREPEND quadlink_)
+  target_link_libraries(${target} PUBLIC ${LAYER_USES} ${LAYER_LIBRARIES})
+  foreach(package ${LAYER_PACKAGES})
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+    target_link_libraries(${target} PUBLIC PkgConfig::${package})
+  endforeach()
+endfunction()

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: moves to the top of the checkout, and defines `need` and `build_in`.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# need PACKAGE...: installs those of the Debian packages that are missing.
+need() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. If the next step fails, install its equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing: ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build_in FOLDER TARGET [CMAKE OPTION]...: configures and builds, with what that needs installed.
+build_in() {
+  local folder=$1 target=$2
+  shift 2
+  need gcc libc6-dev make cmake pkgconf libyaml-dev libjansson-dev libpopt-dev libgsl-dev librandom123-dev \
+    libxxhash-dev libcsv-dev libutf8proc-dev libcmocka-dev
+  cmake -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
+  echo "Building in $folder/" >&2
+  cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2
+}

@@ -1,0 +1,37 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB common CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${common})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC PkgConfig::cmocka quadlink_base)
+target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+                                               BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+
+# LAYER/NAME_test.c is one program, which ctest calls LAYER/NAME. The folder's other sources serve them all.
+foreach(layer base runtime topology ga learn job cli)
+  file(GLOB programs CONFIGURE_DEPENDS ${layer}/*_test.c)
+  file(GLOB helpers CONFIGURE_DEPENDS ${layer}/*.c)
+  list(FILTER helpers EXCLUDE REGEX "_test\\.c$")
+  if(NOT programs)
+    continue()
+  endif()
+
+  if(helpers)
+    add_library(${layer}_testing STATIC ${helpers})
+    set(scope PUBLIC)
+  else()
+    add_library(${layer}_testing INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  target_link_libraries(${layer}_testing ${scope} test_support quadlink_${layer})
+  target_include_directories(${layer}_testing ${scope} ${PROJECT_SOURCE_DIR}/${layer})
+
+  foreach(source ${programs})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${layer}_${name} ${source})
+    target_link_libraries(${layer}_${name} PRIVATE ${layer}_testing)
+    string(REGEX REPLACE "_test$" "" subject ${name})
+    add_test(NAME ${layer}/${subject} COMMAND ${layer}_${name})
+    set_tests_properties(${layer}/${subject} PROPERTIES TIMEOUT 600)
+  endforeach()
+endforeach()
