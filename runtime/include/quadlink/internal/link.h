@@ -1,0 +1,50 @@
+/* One end of a link between two nodes. It carries a few independent pairs of channels: what one end sends on
+ * a pair's output, the other receives on that pair's input.
+ *
+ * An end is unjoined, joined or down. While it is unjoined its channels wait, as for a slow partner, and
+ * carry on when it is joined. While it is down they answer QL_LINK_DOWN, and are ready guards in an ALT.
+ * The channels belong to the end, and keep their addresses through every change of peer. Closing an output
+ * closes the peer's input, and the reverse, until the end is reset. */
+#ifndef QUADLINK_INTERNAL_LINK_H
+#define QUADLINK_INTERNAL_LINK_H
+
+#include <quadlink/runtime.h>
+
+enum { QL_PAIR_USER, QL_PAIR_COLLECTIVES, QL_PAIR_FARM, QL_LINK_PAIRS };
+
+typedef struct ql_link ql_link;
+
+/* An unjoined end. NULL if memory is short. */
+ql_link *ql_link_new(void);
+/* Nobody may be using this end's channels. Its peer, if it has one, goes down. Accepts NULL. */
+void ql_link_free(ql_link *end);
+
+ql_channel *ql_link_input(ql_link *end, int pair);
+ql_channel *ql_link_output(ql_link *end, int pair);
+
+/* Joins two unjoined ends on one host. Messages cross without a copy, as on a plain channel. */
+ql_status ql_link_join_memory(ql_link *a, ql_link *b);
+
+/* Takes the end and its peer down, and wakes whoever waits on them. It may be repeated, on any thread. */
+void ql_link_fail(ql_link *end);
+/* Makes an end that is down unjoined again, with open channels. QL_MISUSE if it is not down. */
+ql_status ql_link_reset(ql_link *end);
+
+/* How the outputs of an end reach a peer that is not in this host's memory. */
+typedef struct {
+    /* Runs in the sending process, one call at a time for each pair, and may wait. It takes the message over
+     * only if it answers QL_OK. QL_TIMEOUT and QL_CANCELLED must mean that nothing was delivered. Whoever
+     * calls ql_link_fail must also make a call that is under way return. */
+    ql_status (*send)(void *context, ql_message *message, ql_time deadline);
+    /* The output was closed. Called at most once, on any thread; it must not wait, and must make a `send`
+     * that is under way return. */
+    void (*close)(void *context);
+} ql_transport;
+
+/* Joins an unjoined end to a transport, with a context for each pair's output. The table and the contexts
+ * must last until the end is down and its senders have returned. The inputs stay ordinary channels, on which
+ * the transport's own processes send what arrives. */
+ql_status ql_link_join_transport(ql_link *end, const ql_transport *transport,
+                                 void *const contexts[QL_LINK_PAIRS]);
+
+#endif

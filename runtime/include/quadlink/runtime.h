@@ -1,0 +1,167 @@
+/* Lightweight processes that talk over rendezvous channels, in the manner of occam.
+ *
+ * Many processes share a few threads. A process keeps its thread until it waits or yields, and may resume on
+ * another one. So thread-local variables, errno among them, do not survive a call that can wait, and a mutex
+ * must not be held across one. Put such code, and any that blocks or needs a large stack, in ql_blocking.
+ *
+ * A call that can wait works only in a process, and answers QL_MISUSE elsewhere. In a cancelled process it
+ * answers QL_CANCELLED at once. QL_TIMEOUT and QL_CANCELLED always mean that nothing was delivered. */
+#ifndef QUADLINK_RUNTIME_H
+#define QUADLINK_RUNTIME_H
+
+#include <quadlink/status.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Running ---- */
+
+/* Zero means the default, in every field. */
+typedef struct {
+    int threads;        /* scheduler threads, at most 1,024; the default is the cores this program may use */
+    size_t stack_size;  /* bytes for each process, 16 KiB to 1 GiB, touched lazily; the default is 256 KiB */
+    bool virtual_clock; /* simulate: one thread, and time that moves only when every process waits */
+    uint64_t seed;      /* decides the order in which ready processes run on the virtual clock */
+    uint64_t reserved[8]; /* room for later settings; must be zero */
+} ql_settings;
+
+/* Runs `body` as the first process, named "main". NULL settings are the defaults. Call it from an ordinary
+ * thread, as often as you like.
+ *
+ * When `body` returns, the processes that remain are cancelled, and ql_run returns once all have ended. If
+ * nothing can ever run again, every process is cancelled in the same way so that it can clean up, the result
+ * is QL_DEADLOCK, and ql_error_text names each process and what it awaited. */
+ql_status ql_run(void (*body)(void *), void *arg, const ql_settings *settings);
+
+/* The caller's runtime's scheduler threads; 1 outside a runtime. */
+int ql_thread_count(void);
+
+/* ---- Time ---- */
+
+/* Nanoseconds on the runtime's clock. Deadlines are absolute, or QL_FOREVER. With one that has passed, such
+ * as 0, a call succeeds only if it need not wait. */
+typedef int64_t ql_time;
+
+#define QL_FOREVER INT64_MAX
+#define QL_MICROSECOND INT64_C(1000)
+#define QL_MILLISECOND INT64_C(1000000)
+#define QL_SECOND INT64_C(1000000000)
+
+/* CLOCK_MONOTONIC, or the virtual clock, which starts at 0. Works outside a runtime too. */
+ql_time ql_now(void);
+/* The deadline that lies `duration` from now. It never overflows. */
+ql_time ql_after(ql_time duration);
+ql_status ql_sleep(ql_time duration);
+ql_status ql_sleep_until(ql_time deadline);
+/* Simulated computing: occupies the caller's processor on the virtual clock. Nothing on the real clock. */
+ql_status ql_charge(ql_time work);
+
+/* ---- Processes ---- */
+
+typedef struct ql_group ql_group;
+
+/* A group owns the processes spawned in it. One made by a process is nested in that process's own group.
+ * NULL if memory is short. */
+ql_group *ql_group_new(void);
+/* For members spawned from now on. 0 is the runtime's setting. */
+ql_status ql_group_set_stack_size(ql_group *group, size_t size);
+/* The first 31 bytes of `name` are copied, for reports. A cancelled group takes no new members. */
+ql_status ql_spawn(ql_group *group, const char *name, void (*body)(void *), void *arg);
+/* occam's PAR: waits until every member has ended, whatever the result, since members often use the caller's
+ * variables. If the caller is cancelled, so is the group, and the result is QL_CANCELLED. */
+ql_status ql_group_join(ql_group *group);
+/* Cancels, for good, the members and the groups nested in this one: their waits answer QL_CANCELLED, and
+ * they should then return. It does not wait, and any thread may call it. */
+void ql_group_cancel(ql_group *group);
+/* Cancels and awaits any members that remain. Accepts NULL. */
+void ql_group_free(ql_group *group);
+
+/* Whether the calling process is cancelled. Works inside ql_blocking too. */
+bool ql_cancelled(void);
+/* Lets the other ready processes run first. */
+ql_status ql_yield(void);
+
+/* Runs `call` on an ordinary thread with an ordinary stack while other processes go on, and waits for it to
+ * return, even if cancelled meanwhile. QL_OK means that it ran. On the virtual clock, outside a runtime and
+ * inside another blocking call, it runs on the caller's thread. */
+ql_status ql_blocking(void (*call)(void *), void *arg);
+/* Inside ql_blocking: a descriptor that becomes readable once the process is cancelled. Poll it, but neither
+ * read nor close it. Elsewhere it is -1, which poll ignores. */
+int ql_cancel_descriptor(void);
+
+/* Calls `body` for chunks [begin, end) that together cover [0, count) once, on all threads. Chunks begin at
+ * multiples of `grain` and are that long, except the last; 0 lets the runtime choose. They run one after
+ * another in the caller when there is one chunk or one thread, on the virtual clock, and outside a process.
+ * QL_CANCELLED means that some may have been left out. */
+ql_status ql_parallel_for(size_t count, size_t grain, void (*body)(size_t begin, size_t end, void *arg),
+                          void *arg);
+
+/* ---- Messages ---- */
+
+#define QL_MESSAGE_LIMIT ((size_t)1 << 30)
+
+/* A buffer that changes owner instead of being copied. These four calls work on any thread. */
+typedef struct ql_message ql_message;
+
+/* The bytes are not cleared. NULL if memory is short or `size` is past QL_MESSAGE_LIMIT. */
+ql_message *ql_message_new(size_t size);
+/* Aligned to 16 bytes. The owner may change them. */
+void *ql_message_data(const ql_message *message);
+size_t ql_message_size(const ql_message *message);
+/* Accepts NULL. */
+void ql_message_free(ql_message *message);
+
+/* ---- Channels ---- */
+
+/* One-way and unbuffered: a send ends when the message is received. Either form of send meets either form of
+ * receive. */
+typedef struct ql_channel ql_channel;
+
+typedef enum { QL_SHARED_SENDERS = 1, QL_SHARED_RECEIVERS = 2, QL_SHARED_BOTH = 3 } ql_sharing;
+
+/* For one sender and one receiver at a time: a second that finds the first waiting gets QL_MISUSE. NULL if
+ * memory is short. */
+ql_channel *ql_channel_new(void);
+/* Any number of processes may wait at a shared end, and are served in order of arrival. */
+ql_channel *ql_channel_new_shared(ql_sharing sharing);
+/* Wakes both ends; from then on they answer QL_CLOSED. It may be repeated, and any thread may call it. */
+void ql_channel_close(ql_channel *channel);
+/* Nobody may be using the channel, or use it again. Accepts NULL. */
+void ql_channel_free(ql_channel *channel);
+
+ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline);
+/* A buffer that is too short gets QL_TOO_BIG, with the size needed in *size, and the message stays. `size`
+ * may be NULL. */
+ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t *size, ql_time deadline);
+
+/* After QL_OK the message is the receiver's. After anything else it is still the caller's. */
+ql_status ql_send_message(ql_channel *channel, ql_message *message, ql_time deadline);
+/* The caller frees *message, which is NULL after a failure. */
+ql_status ql_receive_message(ql_channel *channel, ql_message **message, ql_time deadline);
+
+/* ---- Choice ---- */
+
+typedef struct {
+    ql_channel *channel; /* NULL turns the guard off */
+    void *buffer;
+    size_t capacity, size; /* `size` is set in the chosen guard */
+    ql_message **message;  /* if set, takes the message whole instead of filling the buffer */
+} ql_guard;
+
+/* occam's ALT: receives from exactly one of the guards, and sets *chosen to its index. A closed or lost
+ * channel is a ready guard, and so is a message that is too big: they set *chosen and give their status.
+ * After a timeout or cancellation *chosen is `count`. ql_alt is fair: no ready guard is passed over for ever.
+ * ql_pri_alt takes the first that is ready. */
+ql_status ql_alt(ql_guard *guards, size_t count, size_t *chosen, ql_time deadline);
+ql_status ql_pri_alt(ql_guard *guards, size_t count, size_t *chosen, ql_time deadline);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
