@@ -1,0 +1,15 @@
+/* Whole files. Errors name the path and the system's reason. */
+#ifndef QUADLINK_INTERNAL_FILES_H
+#define QUADLINK_INTERNAL_FILES_H
+
+#include <quadlink/internal/codec.h>
+
+/* Appends the file to `out`, with a zero byte after it that `out->size` does not count. A file that cannot be
+ * read, or holds more than `limit` bytes, is QL_INVALID. */
+ql_status ql_file_read(const char *path, size_t limit, ql_writer *out);
+
+/* Replaces the file atomically and durably: after a crash or a full disk it is the old file or the new,
+ * whole. */
+ql_status ql_file_replace(const char *path, const void *data, size_t size);
+
+#endif

@@ -1,0 +1,49 @@
+/* A YAML document as a tree in which every node knows its place. Scalars stay text until a setting gives them
+ * a type, so the letters N and Y are never mistaken for booleans. */
+#ifndef QUADLINK_INTERNAL_YAML_H
+#define QUADLINK_INTERNAL_YAML_H
+
+#include <quadlink/internal/codec.h>
+#include <quadlink/internal/error.h>
+
+typedef enum { QL_YAML_SCALAR, QL_YAML_LIST, QL_YAML_MAP } ql_yaml_kind;
+
+typedef struct ql_yaml ql_yaml;
+struct ql_yaml {
+    ql_yaml_kind kind;
+    char *text;                          /* a scalar's; NULL otherwise */
+    bool quoted;                         /* a quoted scalar is text even where it looks like a number */
+    size_t count;                        /* of a list's items or a map's entries */
+    ql_yaml **items;                     /* a list's items or a map's values, in the order written */
+    ql_yaml **keys;                      /* a map's keys, which are distinct scalars */
+    const struct ql_yaml_source *source; /* the file or flag that it came from */
+    unsigned line, column;               /* from 1; 0 where the source has no lines */
+};
+
+/* Both refuse more than 1 MiB or 32 levels, with aliases counted as expanded, and repeated keys. An empty
+ * document is an empty map. `origin` names the text in errors, as in "--set search.seed". */
+ql_status ql_yaml_load(const char *path, ql_yaml **root);
+ql_status ql_yaml_parse(const char *origin, const char *text, size_t size, ql_yaml **root);
+/* Appends YAML that parses to the same tree. */
+ql_status ql_yaml_emit(const ql_yaml *root, ql_writer *out);
+/* NULL when out of memory. */
+ql_yaml *ql_yaml_copy(const ql_yaml *node);
+void ql_yaml_free(ql_yaml *root);
+
+/* The value of a key; NULL if it is absent, or if `map` is NULL or not a map. */
+ql_yaml *ql_yaml_get(const ql_yaml *map, const char *key);
+
+/* These take a dotted path such as "search.seed", and create the maps along it. */
+/* Takes `value` over, even on failure. */
+ql_status ql_yaml_put(ql_yaml *map, const char *path, ql_yaml *value);
+/* Stores literal text, which is not parsed. */
+ql_status ql_yaml_put_text(ql_yaml *map, const char *path, const char *text);
+/* Stores the YAML that `format` gives, unless the path has a value already. */
+ql_status ql_yaml_default(ql_yaml *map, const char *path, const char *format, ...) QL_PRINTF(3, 4);
+void ql_yaml_remove(ql_yaml *map, const char *path);
+
+/* Records "FILE:LINE:COLUMN: text" and gives QL_INVALID. */
+#define ql_yaml_fail(node, ...) (ql_yaml_error((node), __VA_ARGS__), QL_INVALID)
+void ql_yaml_error(const ql_yaml *node, const char *format, ...) QL_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,81 @@
+/* A search method in three steps: `plan` gives recipes, `make` turns each into a genome, and `tell` takes
+ * back their fitness. Methods know nothing of nodes, files, clocks or stop rules. */
+#ifndef QUADLINK_INTERNAL_METHOD_H
+#define QUADLINK_INTERNAL_METHOD_H
+
+#include <quadlink/internal/problem.h>
+
+enum { QL_RECIPE_INPUTS = 4 };
+
+/* All that `make` needs for one candidate. Every field but `inputs` is plain data that may cross a link. */
+typedef struct {
+    uint64_t id;                       /* counts from 0 in each island, with no gaps */
+    uint32_t island;                   /* 0 is the global population */
+    uint8_t variant;                   /* the method's own: which operators to apply */
+    uint8_t input_count;               /* the first input is the one that the child most resembles */
+    uint8_t parent_count;              /* of `parents` */
+    uint64_t parents[2];               /* ids, for the record */
+    double arguments[2];               /* the method's own */
+    ql_blob *inputs[QL_RECIPE_INPUTS]; /* borrowed from the method until its next `tell` */
+} ql_recipe;
+
+typedef struct ql_method ql_method;
+
+typedef struct {
+    const char *name;
+    bool improves; /* its evaluations ask for local search, and it is told the improved genomes */
+
+    /* Writes the defaults that suit this method and problem into a job's `search` map, before it is read. */
+    ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
+    /* Reads the method's own keys into `method->settings`, and refuses what does not suit the problem. */
+    ql_status (*configure)(ql_method *method, ql_yaml *search);
+
+    /* The state of one population. `destroy` accepts NULL. */
+    ql_status (*create)(const ql_method *method, size_t population, uint32_t island, void **state);
+    void (*destroy)(void *state);
+
+    /* The next generation's recipes, in order of id and valid until `tell`. Serial and quick. Until `tell`,
+     * the state still saves as it was before `plan`, so a generation that is cut short can be planned again.
+     */
+    ql_status (*plan)(void *state, const ql_recipe **recipes, size_t *count);
+    /* Pure, so it runs on any thread or node. Writes all `genome_size` bytes. */
+    void (*make)(const ql_method *method, const ql_recipe *recipe, void *genome);
+    /* The whole generation, in order of id. The method holds the genomes and copies the values that it keeps.
+     */
+    ql_status (*tell)(void *state, const ql_scored *generation, size_t count);
+
+    /* The living population, valid until the next `tell` or `adopt`. */
+    size_t (*members)(const void *state, const ql_scored **members);
+    /* Replaces the population, of any size up to the state's own, and goes on with ids from `next_id`. NULL
+     * if the method cannot run local generations. */
+    ql_status (*adopt)(void *state, const ql_scored *members, size_t count, uint64_t next_id);
+
+    void (*save)(const void *state, ql_writer *out);
+    /* Into a state that was just created. */
+    ql_status (*load)(void *state, ql_reader *in);
+} ql_method_type;
+
+typedef enum { QL_SHARES_BALANCED, QL_SHARES_EQUAL } ql_shares;
+
+/* A method set up for one problem by a job's `search` map. Constant once read, and shared by a host's nodes.
+ */
+struct ql_method {
+    const ql_method_type *type;
+    const ql_problem *problem;
+    int64_t seed;
+    int64_t population;
+    int64_t local_generations;
+    int shares;     /* ql_shares */
+    void *settings; /* the method's own: one block from malloc */
+};
+
+/* Reads the `search` map, whose `method` (one of `types`, which ends with NULL) and `seed` are already filled
+ * in. A population that cannot fit in memory is refused. */
+ql_status ql_method_read(ql_yaml *search, const ql_method_type *const *types, const ql_problem *problem,
+                         ql_method **method);
+/* Accepts NULL. */
+void ql_method_free(ql_method *method);
+
+extern const ql_method_type ql_method_ga;
+
+#endif

@@ -1,0 +1,27 @@
+/* A feed-forward network's shape. Its weights are one array of floats: layer after layer, and in each layer
+ * unit after unit, every unit's input weights followed by its bias. */
+#ifndef QUADLINK_INTERNAL_NETWORK_H
+#define QUADLINK_INTERNAL_NETWORK_H
+
+#include <quadlink/status.h>
+#include <stddef.h>
+
+typedef enum { QL_SIGMOID, QL_TANH, QL_RELU, QL_LINEAR, QL_SOFTMAX } ql_activation;
+
+typedef struct {
+    size_t inputs, units;
+    ql_activation activation;
+} ql_layer;
+
+typedef struct {
+    ql_layer *layers; /* the hidden layers, then the output layer */
+    size_t layer_count;
+} ql_network;
+
+size_t ql_network_weight_count(const ql_network *network);
+
+/* The outputs for `rows` rows of inputs, both stored row after row. The bits are those that training saw. */
+ql_status ql_network_predict(const ql_network *network, const float *weights, const float *inputs,
+                             size_t rows, float *outputs);
+
+#endif

@@ -1,0 +1,1 @@
+quadlink_layer(topology USES base runtime PACKAGES libxxhash)

@@ -1,0 +1,29 @@
+/* Immutable bytes shared by reference: a genome, a distribution, a table. Any thread may hold or release one.
+ */
+#ifndef QUADLINK_INTERNAL_BLOB_H
+#define QUADLINK_INTERNAL_BLOB_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    atomic_size_t references;
+    size_t size;
+    uint64_t id; /* its name between hosts, which the farm gives it; 0 until it first travels */
+    _Alignas(16) unsigned char data[];
+} ql_blob;
+
+/* The creator fills `data` before sharing it. Both give NULL when out of memory. */
+ql_blob *ql_blob_new(size_t size);
+ql_blob *ql_blob_copy(const void *data, size_t size);
+
+static inline ql_blob *ql_blob_hold(ql_blob *blob) {
+    atomic_fetch_add_explicit(&blob->references, 1, memory_order_relaxed);
+    return blob;
+}
+
+/* Accepts NULL. */
+void ql_blob_release(ql_blob *blob);
+
+#endif
