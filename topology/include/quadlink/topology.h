@@ -1,0 +1,114 @@
+/* Networks of nodes with four links each, in the manner of transputers, and programs that run on them.
+ *
+ * Every node runs the same program. Nodes on one host share the program's globals, but nodes on different
+ * hosts do not, so a node should keep its state in its own variables and learn the rest over its links. */
+#ifndef QUADLINK_TOPOLOGY_H
+#define QUADLINK_TOPOLOGY_H
+
+#include <quadlink/runtime.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Wiring ---- */
+
+#define QL_LINKS 4 /* of each node, numbered from 0 */
+#define QL_NODE_LIMIT 4096
+
+/* Which link of which node leads where. It never changes, and any thread may read it. Nodes are numbered from
+ * 0, and each can be reached from every other. */
+typedef struct ql_topology ql_topology;
+
+/* `description` is the name of a topology file, or a short form:
+ *
+ *     tree:N, binary:N     numbered breadth-first; link 0 leads up, and links 1 to 3 (or 2) lead down
+ *     chain:N, ring:N      link 0 leads back, and link 1 onward
+ *     mesh:WxH, torus:WxH  a node's id is y * W + x; links 0 to 3 lead north, east, south and west
+ *     hypercube:D          link k flips bit k of the id; D is 0 to 4
+ *
+ * Rings and tori wrap round at any size: ring:1 is wired to itself, and ring:2 has two links. */
+ql_status ql_topology_new(const char *description, ql_topology **topology);
+/* Accepts NULL. */
+void ql_topology_free(ql_topology *topology);
+
+int ql_topology_node_count(const ql_topology *topology);
+/* The node at the far end of a link, and the number that the link has there. -1: not wired. */
+int ql_topology_peer(const ql_topology *topology, int node, int link);
+int ql_topology_peer_link(const ql_topology *topology, int node, int link);
+/* "tree", "torus" and so on, or "custom" for a list of links. */
+const char *ql_topology_shape(const ql_topology *topology);
+/* The short form's numbers: axis 0 is N, W or D, and axis 1 is H. -1 where the shape has none. */
+int ql_topology_dimension(const ql_topology *topology, int axis);
+/* The lowest link of `from` that begins a shortest path to `to`. -1 if they are the same node, if either
+ * does not exist, or if memory is short for the table that custom wiring needs. */
+int ql_topology_route(const ql_topology *topology, int from, int to);
+
+/* ---- Nodes ---- */
+
+/* A node's view of its network. It lasts until every node's program has returned. */
+typedef struct ql_node ql_node;
+
+/* The body of a node program's main: starts a runtime and runs `program` on one node. The result is an exit
+ * status: 0, what a failing program returned (1 if that is outside 1 to 255), or 1 if the run itself failed.
+ * Standing in for main, it is the one call that prints: the reason for such a failure goes to stderr. */
+int ql_node_main(int (*program)(ql_node *, void *), void *arg);
+
+/* Called from a process: runs `program` on every node, as processes named "node 0", "node 1" and so on, and
+ * waits for them all. The first to return anything but 0 cancels the others; the result is then QL_FAILED,
+ * and ql_error_text gives the node, its status and its own last error. */
+ql_status ql_topology_run(const ql_topology *topology, int (*program)(ql_node *, void *), void *arg);
+
+int ql_node_id(const ql_node *node);
+int ql_node_count(const ql_node *node);
+/* As ql_topology_shape, ql_topology_dimension and ql_topology_route. */
+const char *ql_node_shape(const ql_node *node);
+int ql_node_dimension(const ql_node *node, int axis);
+int ql_node_route(const ql_node *node, int to);
+
+/* The node at the far end, and the number that the link has there. -1: not wired. */
+int ql_link_peer(const ql_node *node, int link);
+int ql_link_peer_link(const ql_node *node, int link);
+/* The link's channels, which belong to the node. NULL: not wired. */
+ql_channel *ql_link_in(ql_node *node, int link);
+ql_channel *ql_link_out(ql_node *node, int link);
+
+/* ---- Collectives ----
+ *
+ * Every node makes the same calls in the same order, with the same root and size, from one process at a time.
+ * They travel over the links on channels of their own, so they never meet the program's messages.
+ *
+ * The nodes compare their calls before any data moves. If these differ, or a node's arguments are wrong, all
+ * get QL_MISUSE (QL_TOO_BIG for a size past QL_COLLECTIVE_LIMIT), no buffer changes, and they may go on.
+ *
+ * Any other failure, a missed deadline included, leaves the nodes out of step and ends collectives for the
+ * run. Nodes that still need the failed one get QL_CLOSED, as they do once a node's program has returned. */
+
+#define QL_COLLECTIVE_LIMIT (QL_MESSAGE_LIMIT - 16) /* bytes for each node */
+
+/* Returns once every node has called it. */
+ql_status ql_barrier(ql_node *node, ql_time deadline);
+/* Copies the root's `data` to every other node's. */
+ql_status ql_broadcast(ql_node *node, int root, void *data, size_t size, ql_time deadline);
+/* `parts` holds `size` bytes for each node in order of id, and is used only at the root, where `part` may be
+ * the root's own place in it. */
+ql_status ql_scatter(ql_node *node, int root, const void *parts, void *part, size_t size, ql_time deadline);
+ql_status ql_gather(ql_node *node, int root, const void *part, void *parts, size_t size, ql_time deadline);
+
+/* Folds `next` into `total`; both hold `size` bytes. */
+typedef void ql_combine(void *total, const void *next, size_t size, void *arg);
+
+/* The root's `result` starts as node 0's `value`, and those of nodes 1, 2 and so on are folded in, in that
+ * order. So the bits are the same on any wiring, and `combine` need not be associative or commutative.
+ * `result`, which may be `value`, and `combine` and `arg` are used only at the root. */
+ql_status ql_reduce(ql_node *node, int root, const void *value, void *result, size_t size,
+                    ql_combine *combine, void *arg, ql_time deadline);
+
+/* For arrays of doubles, element by element. The last two pass over NaN. */
+ql_combine ql_sum_doubles, ql_min_doubles, ql_max_doubles;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
