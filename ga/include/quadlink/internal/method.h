@@ -27,7 +27,7 @@ typedef struct {
 
     /* Writes the defaults that suit this method and problem into a job's `search` map, before it is read. */
     ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
-    /* Reads the method's own keys into `method->settings`, and refuses what does not suit the problem. */
+    /* Calls ql_method_read_keys once, and refuses what does not suit the problem. */
     ql_status (*configure)(ql_method *method, ql_yaml *search);
 
     /* The state of one population. `destroy` accepts NULL. */
@@ -75,6 +75,11 @@ ql_status ql_method_read(ql_yaml *search, const ql_method_type *const *types, co
                          ql_method **method);
 /* Accepts NULL. */
 void ql_method_free(ql_method *method);
+
+/* For a method's `configure`. Allocates `method->settings` as zeros, and reads the keys that every method has
+ * together with those of `tables`, which ends with NULL and has offsets into the settings. */
+ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setting *const *tables,
+                              size_t settings_size);
 
 extern const ql_method_type ql_method_ga;
 

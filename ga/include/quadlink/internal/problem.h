@@ -5,8 +5,8 @@
 
 #include <quadlink/internal/blob.h>
 #include <quadlink/internal/settings.h>
+#include <quadlink/internal/space.h>
 
-typedef struct ql_space ql_space;
 typedef struct ql_problem ql_problem;
 
 /* One candidate to score. The outputs start as zeros. */
@@ -38,6 +38,7 @@ typedef struct {
      * candidate that merely cannot be scored is marked `failed`. */
     ql_status (*evaluate)(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
                           size_t count);
+    /* Frees the problem with all that it owns, its space included. */
     void (*destroy)(ql_problem *problem);
 } ql_problem_type;
 

@@ -1,0 +1,1 @@
+quadlink_layer(ga USES topology PACKAGES jansson LIBRARIES m)

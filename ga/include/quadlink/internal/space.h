@@ -1,0 +1,51 @@
+/* A space of genomes. A genome is a fixed number of bytes, aligned to 16, that holds a list of parameters one
+ * after another. Unused bits are zero, so equal candidates have equal bytes. A space is constant once made.
+ */
+#ifndef QUADLINK_INTERNAL_SPACE_H
+#define QUADLINK_INTERNAL_SPACE_H
+
+#include <jansson.h>
+#include <quadlink/internal/random.h>
+#include <quadlink/internal/yaml.h>
+
+typedef struct ql_space ql_space;
+
+/* The space that a job's `parameters` map describes. It borrows from the map. */
+ql_status ql_space_read(ql_yaml *parameters, ql_space **space);
+
+/* A network's weights. */
+typedef struct {
+    size_t count;
+    double bound;       /* no weight leaves [-bound, bound] */
+    double spread;      /* the standard deviation of the first population's weights, about 0 */
+    unsigned gray_bits; /* for each weight; with 0 the genome is exactly the array of floats */
+} ql_weight_range;
+
+ql_status ql_space_of_weights(const ql_weight_range *range, ql_space **space);
+
+/* Reads `real`, which gives 0 as a NULL node does, or `gray:N`, which gives N, from 2 to 32. */
+ql_status ql_encoding_read(const ql_yaml *node, unsigned *gray_bits);
+
+/* Accepts NULL. */
+void ql_space_free(ql_space *space);
+
+size_t ql_space_genome_size(const ql_space *space);
+/* The length of a genome as numbers. A Gray-coded real is one gene. */
+size_t ql_space_gene_count(const ql_space *space);
+
+/* Writes a genome of the first population. */
+void ql_space_draw(const ql_space *space, ql_random *random, void *genome);
+
+/* Every gene as a double, in the job's order. The result is the genome itself where that is already such an
+ * array, and otherwise `scratch`, which has room for ql_space_gene_count. */
+const double *ql_space_genes(const ql_space *space, const void *genome, double *scratch);
+
+/* A new object with each parameter's value under its name, in the job's order. NULL when out of memory. */
+json_t *ql_space_params(const ql_space *space, const void *genome);
+
+/* These two take only a space of weights. The first gives the genome itself if it is plain, and otherwise
+ * decodes it into `scratch`. The second writes the nearest genome, and may work in place if it is plain. */
+const float *ql_space_weights(const ql_space *space, const void *genome, float *scratch);
+void ql_space_encode_weights(const ql_space *space, const float *weights, void *genome);
+
+#endif

@@ -1,0 +1,72 @@
+#include <quadlink/internal/random.h>
+
+#include "numbers/philox.h"
+
+#include <math.h>
+#include <quadlink/internal/maths.h>
+
+void ql_random_refill(ql_random *random) {
+    /* Most streams belong to one candidate and end within their first group. */
+    size_t count = random->counter[0] == 0 ? QL_PHILOX_GROUP : QL_RANDOM_BUFFER;
+    random->used = QL_RANDOM_BUFFER - count;
+    ql_philox(random->seed, random->counter, random->words + random->used, count / QL_PHILOX_GROUP);
+}
+
+void ql_random_fill(ql_random *random, uint32_t *words, size_t count) {
+    size_t at = 0;
+    while (at < count && random->used < QL_RANDOM_BUFFER)
+        words[at++] = ql_random_word(random);
+    size_t groups = (count - at) / QL_PHILOX_GROUP;
+    if (groups)
+        ql_philox(random->seed, random->counter, words + at, groups);
+    for (at += groups * QL_PHILOX_GROUP; at < count; at++)
+        words[at] = ql_random_word(random);
+}
+
+void ql_random_fill_uniform(ql_random *random, double *numbers, size_t count) {
+    enum { CHUNK = 128 };
+    uint32_t words[2 * CHUNK];
+    for (size_t first = 0; first < count; first += CHUNK) {
+        size_t chunk = count - first < CHUNK ? count - first : CHUNK;
+        ql_random_fill(random, words, 2 * chunk);
+        for (size_t i = 0; i < chunk; i++) {
+            uint64_t bits = words[2 * i] | (uint64_t)words[2 * i + 1] << 32;
+            numbers[first + i] = (double)(int64_t)(bits >> 11) * 0x1p-53;
+        }
+    }
+}
+
+/* Box and Muller's transform: a normal pair is a point at this distance, in a uniform direction. */
+static double normal_radius(ql_random *random) {
+    return sqrt(-2 * ql_log(1 - ql_random_uniform(random)));
+}
+
+double ql_random_normal(ql_random *random) {
+    double radius = normal_radius(random);
+    return radius * ql_cos_turns(ql_random_fraction(random));
+}
+
+void ql_random_fill_normal(ql_random *random, float *numbers, size_t count, double deviation) {
+    for (size_t i = 0; i < count; i += 2) {
+        double radius = deviation * normal_radius(random);
+        double turns = ql_random_fraction(random);
+        numbers[i] = (float)(radius * ql_cos_turns(turns));
+        if (i + 1 < count)
+            numbers[i + 1] = (float)(radius * ql_cos_turns(turns - 0.25));
+    }
+}
+
+void ql_random_shuffle(ql_random *random, uint32_t *items, size_t count) {
+    for (size_t left = count; left > 1; left--) {
+        uint32_t chosen = ql_random_below(random, (uint32_t)left);
+        uint32_t item = items[chosen];
+        items[chosen] = items[left - 1];
+        items[left - 1] = item;
+    }
+}
+
+uint32_t ql_candidate_seed(uint64_t seed, uint32_t island, uint64_t id) {
+    ql_random random;
+    ql_random_start(&random, seed, island, id, QL_RANDOM_PROGRAM);
+    return ql_random_word(&random) >> 1;
+}
