@@ -1,9 +1,12 @@
-/* A job that has been read and checked: a problem, a method, when to stop, and where to run. */
+/* A job as written and, once it has been checked, as read: a problem, a method, when to stop, and where. */
 #ifndef JOB_READ_JOB_H
 #define JOB_READ_JOB_H
 
 #include <quadlink/internal/method.h>
+#include <quadlink/job.h>
 #include <quadlink/topology.h>
+
+#include <stdatomic.h>
 
 /* Whichever comes first. An absent rule is -1, or NAN for `fitness`. */
 typedef struct {
@@ -12,20 +15,30 @@ typedef struct {
     bool solved;
 } ql_stop_rules;
 
-typedef struct ql_job {
+struct ql_job {
+    char *name;              /* its file's path, or what ql_job_parse was told; NULL after ql_job_decode */
+    ql_yaml *written;        /* as the user gave it, overrides included; NULL after ql_job_decode */
+    atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
+
+    /* The rest is zero unless the job is checked. */
     ql_yaml *document; /* with every default filled in; the rest borrows from it */
     bool trains_network;
     ql_problem *problem;
     ql_method *method;
     ql_stop_rules stop;
+    bool default_budget;   /* the user gave no stop rule */
     ql_topology *topology; /* NULL after ql_job_decode */
-} ql_job;
+    char *description;     /* NULL after ql_job_decode */
+};
 
-/* All that a node needs in order to make and score candidates. Decoding opens no file and keeps no pointer into
- * the reader. */
+/* All that a node needs in order to make and score candidates. Decoding opens no file and keeps no pointer
+ * into the reader. */
 ql_status ql_job_encode(const ql_job *job, ql_writer *out);
 ql_status ql_job_decode(ql_reader *in, ql_job **job);
-/* Accepts NULL. */
-void ql_job_free(ql_job *job);
+
+/* Frees what checking made. */
+void ql_job_uncheck(ql_job *job);
+/* Sets the description of a job whose other parts have been read. */
+ql_status ql_job_describe(ql_job *job);
 
 #endif

@@ -1,0 +1,124 @@
+/* Running a job: a search over parameters, or the training of a network. The quadlink program is built on
+ * these calls, and docs/jobs.md describes the keys.
+ *
+ *     ql_job *job = NULL;
+ *     ql_result *result = NULL;
+ *     if (ql_job_load("wing.yaml", &job) || ql_job_set(job, "search.seed", "7", NULL) ||
+ *         ql_job_run(job, NULL, &result))
+ *         fprintf(stderr, "%s\n", ql_error_text());
+ *     else
+ *         printf("span %g\n", ql_result_number(result, "best.params.span"));
+ *     ql_result_free(result);
+ *     ql_job_free(job);
+ *
+ * Call them from an ordinary thread, not from a process. Apart from ql_job_interrupt, a job serves one thread
+ * at a time. Bad input is QL_INVALID, and ql_error_text then gives its place and cause. */
+#ifndef QUADLINK_JOB_H
+#define QUADLINK_JOB_H
+
+#include <quadlink/status.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Making a job ---- */
+
+typedef struct ql_job ql_job;
+
+/* From a file, to whose folder the job's paths are relative. Only the syntax is checked so far. */
+ql_status ql_job_load(const char *path, ql_job **job);
+/* From YAML text, which may be empty. `name` stands for it in errors. */
+ql_status ql_job_parse(const char *name, const char *yaml, ql_job **job);
+/* Accepts NULL. */
+void ql_job_free(ql_job *job);
+
+/* These replace the value of a key such as "search.population". Paths are relative to the working folder.
+ * Errors about the value, now or when the job is checked, name `origin`, or the key if that is NULL. */
+/* The value is YAML. `null` removes the key, so that its default applies. */
+ql_status ql_job_set(ql_job *job, const char *key, const char *yaml, const char *origin);
+/* The text is taken as it stands, so a file's or a column's name needs no quoting. */
+ql_status ql_job_set_text(ql_job *job, const char *key, const char *text, const char *origin);
+ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts, size_t count,
+                          const char *origin);
+
+/* Checks every key, fills in the defaults, draws a seed if none is given, and reads the data. It writes
+ * nothing. The job stays checked until a key is set. */
+ql_status ql_job_check(ql_job *job);
+
+/* These two are valid until the job is changed or freed. */
+/* The text of a key's single value, or NULL if it has none. A checked job has its defaults too. */
+const char *ql_job_get(const ql_job *job, const char *key);
+/* Lines for people on what a checked job has read and will do; "" before it is checked. */
+const char *ql_job_description(const ql_job *job);
+
+/* ---- Running it ---- */
+
+typedef struct {
+    int64_t generation; /* the last that was scored; 0 is the first population, and -1 is before it */
+    uint64_t evaluations;
+    double seconds;
+    const char *objective; /* the name of what `best` and `mean` measure */
+    double best, mean;     /* so far, and of the living population; NaN until an evaluation succeeds */
+    double fraction;       /* of the nearest budget that is spent, from 0 to 1; 0 if there is none */
+    const char *folder;    /* the run folder, or NULL */
+} ql_progress;
+
+/* Zero means the default, in every field. */
+typedef struct {
+    const char *folder; /* the run folder, which must hold no run; the default is a new one under runs/ */
+    bool no_folder;     /* write nothing at all */
+    int threads;        /* the default is the cores that this program may use */
+    /* Called as the search begins and then about ten times a second, one call at a time, on an ordinary
+     * thread. The master waits for it. */
+    void (*progress)(const ql_progress *progress, void *context);
+    void *context;
+    uint64_t reserved[8]; /* room for later settings; must be zero */
+} ql_job_settings;
+
+typedef struct ql_result ql_result;
+
+/* Checks the job if need be, makes the run folder, and searches until a stop rule fires or the run is
+ * interrupted; both are QL_OK. NULL settings are the defaults. A job may be run again.
+ *
+ * A run that fails after it has begun still gives a result, with the best found so far. Otherwise a failure
+ * leaves *result NULL and no run folder. */
+ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **result);
+
+/* Ends the job's run, or its next if none is under way, within about a tenth of a second. Any thread may call
+ * it, and so may a signal handler and the progress callback. */
+void ql_job_interrupt(ql_job *job);
+
+/* ---- The result ----
+ *
+ * It does not depend on the job, and its texts last as long as it does. */
+
+/* The text of result.json. */
+const char *ql_result_json(const ql_result *result);
+/* The text of model.json; NULL unless a network was trained. */
+const char *ql_result_model(const ql_result *result);
+/* NULL with `no_folder`. */
+const char *ql_result_folder(const ql_result *result);
+
+/* A path names a member of result.json, counting a list's items from 0: "status", "test.accuracy",
+ * "best.params.x.3", "nodes.0.compute_s". For a network, "baseline.train" and "baseline.test" also hold the
+ * scores of always giving the commonest answer, or the mean. */
+/* NaN if there is no such number. A flag is 0 or 1. */
+double ql_result_number(const ql_result *result, const char *path);
+/* NULL if there is no such text. */
+const char *ql_result_text(const ql_result *result, const char *path);
+/* The items of a list or the members of a map; 0 for anything else. */
+size_t ql_result_count(const ql_result *result, const char *path);
+
+/* Accepts NULL. */
+void ql_result_free(ql_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,144 @@
+/* Reading a job's sections. The root and the other nodes share this path, so they cannot disagree. */
+#include "read/sections.h"
+
+#include <quadlink/internal/training.h>
+#include <quadlink/internal/wiring.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+static ql_status check_kind(const ql_yaml *document, const ql_job_sections *sections) {
+    ql_yaml *searched = sections->parameters ? sections->parameters : sections->fitness;
+    if (sections->network && searched)
+        return ql_yaml_fail(searched, "a job has either network: or parameters: with fitness:, not both");
+    if (sections->network)
+        return QL_OK;
+    if (!searched)
+        return ql_yaml_fail(document,
+                            "the job has nothing to do; give it network: or parameters: with fitness:");
+    if (!sections->fitness)
+        return ql_yaml_fail(searched,
+                            "nothing scores these parameters; add, say, fitness: {builtin: sphere}");
+    if (!sections->parameters)
+        return ql_yaml_fail(searched, "the fitness has nothing to score; add, say, "
+                                      "parameters: {x: {real: [-5, 5], count: 10}}");
+    return QL_OK;
+}
+
+/* The seed is needed before the rest of its section, because it decides which rows are held out. */
+static ql_status read_seed(ql_yaml *search, int64_t *seed) {
+    if (search->kind == QL_YAML_LIST || (search->text && *search->text))
+        return ql_yaml_fail(search, "search must be a map of keys, such as search: {method: ga}");
+    if (!ql_yaml_get(search, "seed")) {
+        enum { SHORT_ENOUGH_TO_TYPE = 10000000 };
+        uint32_t drawn = 0;
+        if (getentropy(&drawn, sizeof drawn) != 0)
+            return ql_fail(QL_SYSTEM, "cannot draw a seed: %m; give one with search.seed");
+        QL_TRY(ql_yaml_default(search, "seed", "%" PRIu32, drawn % SHORT_ENOUGH_TO_TYPE));
+    }
+    return ql_yaml_integer(ql_yaml_get(search, "seed"), "seed", 0, INT64_MAX, seed);
+}
+
+/* Reads all but the topology. `data` is NULL on the root, which loads the data itself. */
+static ql_status read_search(ql_job *job, ql_reader *data) {
+    ql_job_sections sections = {0};
+    int64_t seed = 0;
+    QL_TRY(ql_settings_read(ql_section_settings, job->document, &sections));
+    QL_TRY(check_kind(job->document, &sections));
+    QL_TRY(read_seed(sections.search, &seed));
+
+    job->trains_network = sections.network != NULL;
+    if (job->trains_network)
+        QL_TRY(ql_training_read(sections.network, (uint64_t)seed, data, &job->problem));
+    else
+        QL_TRY(ql_problem_read(sections.parameters, sections.fitness, &job->problem));
+
+    const ql_method_type *usual = job->trains_network ? &ql_method_memetic : &ql_method_ga;
+    QL_TRY(ql_yaml_default(sections.search, "method", "%s", usual->name));
+    QL_TRY(ql_method_read(sections.search, ql_job_methods, job->problem, &job->method));
+    return ql_stop_read(job, sections.stop);
+}
+
+static void count_cores(void *cores) {
+    *(int *)cores = ql_thread_count();
+}
+
+static ql_status read_topology(ql_job *job) {
+    ql_yaml *given = ql_yaml_get(job->document, "topology");
+    if (!given ||
+        (given->kind == QL_YAML_MAP && !ql_yaml_get(given, "shape") && !ql_yaml_get(given, "links"))) {
+        int cores = 1;
+        QL_TRY(ql_run(count_cores, &cores, NULL));
+        QL_TRY(ql_yaml_default(job->document, given ? "topology.shape" : "topology", "tree:%d", cores));
+    }
+    return ql_topology_read(ql_yaml_get(job->document, "topology"), &job->topology);
+}
+
+static ql_status read_all(ql_job *job) {
+    job->document = ql_yaml_copy(job->written);
+    if (!job->document)
+        return ql_out_of_memory();
+    /* The topology comes first, so that a slip in it does not wait for a large table to load. */
+    QL_TRY(read_topology(job));
+    QL_TRY(read_search(job, NULL));
+    return ql_job_describe(job);
+}
+
+ql_status ql_job_check(ql_job *job) {
+    if (job->document)
+        return QL_OK;
+    ql_status status = read_all(job);
+    if (status != QL_OK)
+        ql_job_uncheck(job);
+    return status;
+}
+
+void ql_job_uncheck(ql_job *job) {
+    free(job->description);
+    ql_topology_free(job->topology);
+    ql_method_free(job->method);
+    ql_problem_free(job->problem);
+    ql_yaml_free(job->document);
+    job->description = NULL;
+    job->topology = NULL;
+    job->method = NULL;
+    job->problem = NULL;
+    job->document = NULL;
+}
+
+ql_status ql_job_encode(const ql_job *job, ql_writer *out) {
+    ql_yaml *document = ql_yaml_copy(job->document);
+    if (!document)
+        return ql_out_of_memory();
+    /* A node knows its own links, and custom wiring can be long. */
+    ql_yaml_remove(document, "topology");
+    ql_writer text = {0};
+    ql_status status = ql_yaml_emit(document, &text);
+    ql_yaml_free(document);
+    ql_put_bytes(out, text.data, text.size);
+    ql_writer_free(&text);
+    QL_TRY(status);
+    if (job->trains_network)
+        ql_dataset_encode(ql_training_dataset(job->problem), out);
+    return ql_writer_status(out);
+}
+
+ql_status ql_job_decode(ql_reader *in, ql_job **decoded) {
+    static const char what[] = "the job that the master sent";
+    *decoded = NULL;
+    size_t size = 0;
+    const char *text = ql_get_bytes(in, &size);
+    QL_TRY(ql_reader_status(in, what));
+    ql_job *job = calloc(1, sizeof *job);
+    if (!job)
+        return ql_out_of_memory();
+    ql_status status = ql_yaml_parse(what, text, size, &job->document);
+    if (status == QL_OK)
+        status = read_search(job, in);
+    if (status == QL_OK)
+        *decoded = job;
+    else
+        ql_job_free(job);
+    return status;
+}

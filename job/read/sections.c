@@ -1,0 +1,23 @@
+#include "read/sections.h"
+
+#include <quadlink/internal/training.h>
+
+#define SECTION(key, default_yaml, text)                                                                     \
+    {                                                                                                        \
+        .name = #key, .type = QL_SETTING_NODE, .offset = offsetof(ql_job_sections, key),                     \
+        .fallback = (default_yaml), .help = (text)                                                           \
+    }
+
+const ql_setting ql_section_settings[] = {
+    SECTION(network, NULL, "the network to train, and its data"),
+    SECTION(parameters, NULL, "the parameters to search, each under its name"),
+    SECTION(fitness, NULL, "how a set of parameters is scored"),
+    SECTION(search, "{}", "the method and its settings"),
+    SECTION(stop, "{}", "when to stop: whichever rule fires first"),
+    SECTION(topology, NULL, "a short form, a file or a map; by default a ternary tree, a node for each core"),
+    {"format", QL_SETTING_INTEGER, offsetof(ql_job_sections, format), 1, 1, NULL, "1",
+     "the version of the job file's format"},
+    {0},
+};
+
+const ql_method_type *const ql_job_methods[] = {&ql_method_ga, &ql_method_memetic, NULL};

@@ -1,0 +1,24 @@
+/* The keys of a job, section by section. */
+#ifndef JOB_READ_SECTIONS_H
+#define JOB_READ_SECTIONS_H
+
+#include "read/job.h"
+
+/* The top level. Absent sections are NULL, except `search` and `stop`. */
+typedef struct {
+    int64_t format;
+    ql_yaml *network, *parameters, *fitness, *search, *stop, *topology;
+} ql_job_sections;
+
+extern const ql_setting ql_section_settings[]; /* fills ql_job_sections */
+extern const ql_setting ql_stop_settings[];    /* fills ql_stop_rules */
+
+/* Every method that `search.method` may name; ends with NULL. */
+extern const ql_method_type *const ql_job_methods[];
+
+/* Reads the `stop` map of a job whose method has been read. */
+ql_status ql_stop_read(ql_job *job, ql_yaml *stop);
+/* Whether some rule is sure to fire, however the search goes. */
+bool ql_stop_is_bounded(const ql_stop_rules *rules);
+
+#endif

@@ -1,0 +1,56 @@
+/* The stop section: its keys, and the budget of a job that gives none. */
+#include "read/sections.h"
+
+#include <quadlink/internal/training.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+#define LARGEST_COUNT 1e15
+#define FIELD(name) offsetof(ql_stop_rules, name)
+
+const ql_setting ql_stop_settings[] = {
+    {"generations", QL_SETTING_INTEGER, FIELD(generations), 0, LARGEST_COUNT, NULL, NULL,
+     "the last generation; 0 is the first population"},
+    {"evaluations", QL_SETTING_INTEGER, FIELD(evaluations), 1, LARGEST_COUNT, NULL, NULL,
+     "the most evaluations; never exceeded"},
+    {"fitness", QL_SETTING_REAL, FIELD(fitness), 0, 0, NULL, NULL,
+     "stop once the best is at least this good; for a network, its loss"},
+    {"time", QL_SETTING_DURATION, FIELD(time_ns), 0, 0, NULL, NULL, "how long the search may last"},
+    {"stall", QL_SETTING_INTEGER, FIELD(stall), 1, LARGEST_COUNT, NULL, NULL,
+     "stop after this many generations without a better best"},
+    {"solved", QL_SETTING_FLAG, FIELD(solved), 0, 0, NULL, NULL,
+     "for truth tables, where it is the default: stop once every output is on the right side of 0.5"},
+    {0},
+};
+
+bool ql_stop_is_bounded(const ql_stop_rules *rules) {
+    return rules->generations >= 0 || rules->evaluations >= 0 || rules->time_ns >= 0 || rules->stall >= 0;
+}
+
+static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
+    if (job->trains_network)
+        return ql_training_default_stop(job->method, stop);
+    /* A large population still gets enough generations to move. */
+    enum { LEAST_EVALUATIONS = 100000, LEAST_GENERATIONS = 20 };
+    int64_t evaluations = job->method->population * LEAST_GENERATIONS;
+    return ql_yaml_default(stop, "evaluations", "%" PRId64,
+                           evaluations > LEAST_EVALUATIONS ? evaluations : LEAST_EVALUATIONS);
+}
+
+ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
+    ql_stop_rules *rules = &job->stop;
+    *rules = (ql_stop_rules){-1, -1, -1, -1, NAN, false};
+    QL_TRY(ql_settings_read(ql_stop_settings, stop, rules));
+    if (rules->solved && !job->problem->solvable)
+        return ql_yaml_fail(ql_yaml_get(stop, "solved"),
+                            "only a truth table can be solved; use stop.fitness to stop at a goal");
+
+    /* A goal alone is taken at its word: a budget that the user never asked for would cut the run short. */
+    job->default_budget = !ql_stop_is_bounded(rules) && isnan(rules->fitness) && !rules->solved;
+    if (job->default_budget)
+        QL_TRY(write_default_budget(job, stop));
+    if (job->problem->solvable)
+        QL_TRY(ql_yaml_default(stop, "solved", "true"));
+    return ql_settings_read(ql_stop_settings, stop, rules);
+}

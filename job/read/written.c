@@ -1,0 +1,166 @@
+/* A job as the user writes it: loading it and overriding its keys. */
+#include "read/job.h"
+
+#include <quadlink/internal/wiring.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Takes the document over, even on failure. */
+static ql_status adopt_document(const char *name, ql_yaml *document, ql_job **made) {
+    if (document->kind != QL_YAML_MAP) {
+        ql_yaml_error(document, "a job is a map of keys, with either network: or parameters: and fitness:");
+        ql_yaml_free(document);
+        return QL_INVALID;
+    }
+    ql_job *job = calloc(1, sizeof *job);
+    if (!job || !(job->name = strdup(name))) {
+        free(job);
+        ql_yaml_free(document);
+        return ql_out_of_memory();
+    }
+    job->written = document;
+    *made = job;
+    return QL_OK;
+}
+
+ql_status ql_job_load(const char *path, ql_job **job) {
+    *job = NULL;
+    ql_yaml *document = NULL;
+    QL_TRY(ql_yaml_load(path, &document));
+    return adopt_document(path, document, job);
+}
+
+ql_status ql_job_parse(const char *name, const char *yaml, ql_job **job) {
+    *job = NULL;
+    ql_yaml *document = NULL;
+    QL_TRY(ql_yaml_parse(name, yaml, strlen(yaml), &document));
+    return adopt_document(name, document, job);
+}
+
+void ql_job_free(ql_job *job) {
+    if (!job)
+        return;
+    ql_job_uncheck(job);
+    ql_yaml_free(job->written);
+    free(job->name);
+    free(job);
+}
+
+/* Turns a topology that is a short form or a file's name into the map that it stands for. */
+static ql_status expand_topology(ql_yaml *document) {
+    ql_yaml *node = ql_yaml_get(document, "topology");
+    if (!node || node->kind != QL_YAML_SCALAR || !*node->text)
+        return QL_OK;
+    ql_topology *topology = NULL;
+    QL_TRY(ql_topology_read(node, &topology));
+    ql_topology_free(topology);
+    if (node->kind == QL_YAML_MAP)
+        return QL_OK;
+    ql_yaml *shape = ql_yaml_copy(node);
+    if (!shape)
+        return ql_out_of_memory();
+    ql_yaml_remove(document, "topology");
+    return ql_yaml_put(document, "topology.shape", shape);
+}
+
+static bool is_null(const ql_yaml *value) {
+    return value->kind == QL_YAML_SCALAR && !value->quoted &&
+           (strcmp(value->text, "null") == 0 || strcmp(value->text, "~") == 0);
+}
+
+static bool has_empty_part(const char *key) {
+    return !*key || *key == '.' || key[strlen(key) - 1] == '.' || strstr(key, "..");
+}
+
+/* Takes the value over, even on failure. NULL removes the key. */
+static ql_status store(ql_job *job, const char *key, ql_yaml *value, const char *origin) {
+    ql_status status = QL_OK;
+    if (has_empty_part(key))
+        status = ql_fail(QL_INVALID, "%s: \"%s\" is not a key; write one as in search.seed", origin, key);
+    else if (strncmp(key, "topology.", strlen("topology.")) == 0)
+        status = expand_topology(job->written);
+    if (status != QL_OK) {
+        ql_yaml_free(value);
+        return status;
+    }
+    ql_job_uncheck(job);
+    if (value)
+        return ql_yaml_put(job->written, key, value);
+    ql_yaml_remove(job->written, key);
+    return QL_OK;
+}
+
+ql_status ql_job_set(ql_job *job, const char *key, const char *yaml, const char *origin) {
+    origin = origin ? origin : key;
+    if (!yaml[strspn(yaml, " \t\r\n")])
+        return ql_fail(QL_INVALID, "%s: the value is missing; give one, or null for the default", origin);
+    ql_yaml *value = NULL;
+    QL_TRY(ql_yaml_parse(origin, yaml, strlen(yaml), &value));
+    if (is_null(value)) {
+        ql_yaml_free(value);
+        value = NULL;
+    }
+    return store(job, key, value, origin);
+}
+
+static ql_status replace_text(ql_yaml *scalar, const char *text) {
+    char *copy = strdup(text);
+    if (!copy)
+        return ql_out_of_memory();
+    free(scalar->text);
+    scalar->text = copy;
+    return QL_OK;
+}
+
+/* Parses a skeleton with a scalar for each text, which gives the nodes their origin, then fills it in. */
+static ql_status store_texts(ql_job *job, const char *key, const char *skeleton, size_t skeleton_size,
+                             const char *const *texts, const char *origin) {
+    origin = origin ? origin : key;
+    ql_yaml *value = NULL;
+    QL_TRY(ql_yaml_parse(origin, skeleton, skeleton_size, &value));
+    ql_status status = value->kind == QL_YAML_SCALAR ? replace_text(value, texts[0]) : QL_OK;
+    for (size_t i = 0; i < value->count && status == QL_OK; i++)
+        status = replace_text(value->items[i], texts[i]);
+    if (status != QL_OK) {
+        ql_yaml_free(value);
+        return status;
+    }
+    return store(job, key, value, origin);
+}
+
+ql_status ql_job_set_text(ql_job *job, const char *key, const char *text, const char *origin) {
+    return store_texts(job, key, "x", 1, &text, origin);
+}
+
+ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts, size_t count,
+                          const char *origin) {
+    ql_writer skeleton = {0};
+    ql_put_u8(&skeleton, '[');
+    for (size_t i = 0; i < count; i++)
+        ql_put_raw(&skeleton, "x, ", 3);
+    ql_put_u8(&skeleton, ']');
+    ql_status status = ql_writer_status(&skeleton);
+    if (status == QL_OK)
+        status = store_texts(job, key, (const char *)skeleton.data, skeleton.size, texts, origin);
+    ql_writer_free(&skeleton);
+    return status;
+}
+
+static const ql_yaml *member(const ql_yaml *map, const char *name, size_t length) {
+    for (size_t i = 0; map->kind == QL_YAML_MAP && i < map->count; i++)
+        if (strncmp(map->keys[i]->text, name, length) == 0 && !map->keys[i]->text[length])
+            return map->items[i];
+    return NULL;
+}
+
+const char *ql_job_get(const ql_job *job, const char *key) {
+    const ql_yaml *node = job->document ? job->document : job->written;
+    for (;;) {
+        size_t length = strcspn(key, ".");
+        node = member(node, key, length);
+        if (!node || !key[length])
+            return node ? node->text : NULL;
+        key += length + 1;
+    }
+}
