@@ -1,6 +1,8 @@
 #include <quadlink/internal/codec.h>
 #include <quadlink/internal/error.h>
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static bool fail_writer(ql_writer *writer) {
@@ -71,6 +73,22 @@ const char *ql_get_text(ql_reader *reader) {
         return text;
     reader->failed = true;
     return "";
+}
+
+void ql_put_format(ql_writer *writer, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        fail_writer(writer);
+        return;
+    }
+    ql_put_raw(writer, text, (size_t)length + 1);
+    if (!writer->failed)
+        writer->size--;
+    free(text);
 }
 
 size_t ql_get_count(ql_reader *reader, size_t item_size) {

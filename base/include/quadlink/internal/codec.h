@@ -104,6 +104,9 @@ const void *ql_get_bytes(ql_reader *reader, size_t *size);
 void ql_put_text(ql_writer *writer, const char *text);
 const char *ql_get_text(ql_reader *reader);
 
+/* Appends text as printf makes it, with a zero byte after it that `size` does not count. */
+void ql_put_format(ql_writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Reads a u64 that counts items of at least `item_size` bytes each, and fails if the rest cannot hold them.
  * The result is therefore safe to allocate for. */
 size_t ql_get_count(ql_reader *reader, size_t item_size);
