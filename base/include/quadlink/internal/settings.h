@@ -25,7 +25,7 @@ typedef struct {
     const char *name;
     ql_setting_type type;
     size_t offset;              /* of the field */
-    double least, most;         /* the range of a number or duration, inclusive; both 0: any */
+    double least, most;         /* the inclusive range of a number, or of nanoseconds; both 0: any */
     const char *const *choices; /* ends with NULL */
     const char *fallback;       /* the default, as YAML; with NULL an absent key leaves the field alone */
     const char *help;
@@ -47,5 +47,7 @@ ql_status ql_yaml_path(ql_yaml *node, const char *name, const char **value);
 
 /* The one of `count` names that `word` most likely misspells, or NULL if none is near. */
 const char *ql_nearest_name(const char *word, const char *const *names, size_t count);
+/* Appends the way out of an unknown word: `did you mean "x"?`, or else `expected a, b or c`. */
+void ql_put_suggestion(ql_writer *out, const char *word, const char *const *names, size_t count);
 
 #endif

@@ -24,26 +24,34 @@ struct ql_yaml {
  * document is an empty map. `origin` names the text in errors, as in "--set search.seed". */
 ql_status ql_yaml_load(const char *path, ql_yaml **root);
 ql_status ql_yaml_parse(const char *origin, const char *text, size_t size, ql_yaml **root);
-/* Appends YAML that parses to the same tree. */
+/* Appends YAML that parses to the same tree, with a zero byte after it that `out->size` does not count. */
 ql_status ql_yaml_emit(const ql_yaml *root, ql_writer *out);
 /* NULL when out of memory. */
 ql_yaml *ql_yaml_copy(const ql_yaml *node);
 void ql_yaml_free(ql_yaml *root);
 
-/* The value of a key; NULL if it is absent, or if `map` is NULL or not a map. */
+/* Gives `node` the content and place of `value`, which it takes over. */
+void ql_yaml_replace(ql_yaml *node, ql_yaml *value);
+/* QL_INVALID, with the likely cause, unless the node is a map. An empty scalar becomes an empty map. `name`
+ * is what the error calls the node, and may be NULL. */
+ql_status ql_yaml_map(ql_yaml *node, const char *name);
+
+/* The value of a key; NULL if it is absent, or if `map` is NULL or not a map. It looks at each key in turn,
+ * so walk `keys` and `items` to visit a whole map. */
 ql_yaml *ql_yaml_get(const ql_yaml *map, const char *key);
 
 /* These take a dotted path such as "search.seed", and create the maps along it. */
 /* Takes `value` over, even on failure. */
 ql_status ql_yaml_put(ql_yaml *map, const char *path, ql_yaml *value);
-/* Stores literal text, which is not parsed. */
+/* Stores literal text, which is not parsed. It counts as unquoted, and as a path it starts from the
+ * working folder. */
 ql_status ql_yaml_put_text(ql_yaml *map, const char *path, const char *text);
 /* Stores the YAML that `format` gives, unless the path has a value already. */
 ql_status ql_yaml_default(ql_yaml *map, const char *path, const char *format, ...) QL_PRINTF(3, 4);
 void ql_yaml_remove(ql_yaml *map, const char *path);
 
-/* Records "FILE:LINE:COLUMN: text" and gives QL_INVALID. */
-#define ql_yaml_fail(node, ...) (ql_yaml_error((node), __VA_ARGS__), QL_INVALID)
+/* Records "FILE:LINE:COLUMN: text" and gives QL_INVALID. With a NULL node there is no place. */
+#define ql_yaml_fail(node, ...) (ql_yaml_error((node), __VA_ARGS__), (ql_status)QL_INVALID)
 void ql_yaml_error(const ql_yaml *node, const char *format, ...) QL_PRINTF(2, 3);
 
 #endif

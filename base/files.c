@@ -1,0 +1,120 @@
+#include <quadlink/internal/error.h>
+#include <quadlink/internal/files.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 1 << 16, MEBIBYTE = 1 << 20 };
+
+static ql_status refuse_size(const char *path, size_t limit) {
+    if (limit && limit % MEBIBYTE == 0)
+        return ql_fail(QL_INVALID, "%s: the file is larger than the limit of %zu MiB", path,
+                       limit / MEBIBYTE);
+    return ql_fail(QL_INVALID, "%s: the file is larger than the limit of %zu bytes", path, limit);
+}
+
+static ql_status read_all(int descriptor, const char *path, size_t limit, ql_writer *out) {
+    /* A pipe has no size, so the limit is checked while reading as well. */
+    struct stat facts;
+    size_t expected = fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : 0;
+    if (expected > limit)
+        return refuse_size(path, limit);
+    if (!ql_writer_reserve(out, expected + READ_SIZE))
+        return ql_out_of_memory();
+    for (size_t start = out->size; out->size - start <= limit;) {
+        if (!ql_writer_reserve(out, READ_SIZE))
+            return ql_out_of_memory();
+        ssize_t got = read(descriptor, out->data + out->size, READ_SIZE);
+        if (got == 0)
+            return QL_OK;
+        if (got > 0)
+            out->size += (size_t)got;
+        else if (errno != EINTR)
+            return ql_fail(QL_INVALID, "%s: cannot read the file: %m", path);
+    }
+    return refuse_size(path, limit);
+}
+
+ql_status ql_file_read(const char *path, size_t limit, ql_writer *out) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return ql_fail(QL_INVALID, "%s: cannot read the file: %m", path);
+    size_t start = out->size;
+    ql_status status = read_all(descriptor, path, limit, out);
+    close(descriptor);
+    if (status != QL_OK)
+        out->size = start;
+    if (out->size < out->capacity)
+        out->data[out->size] = '\0';
+    return status;
+}
+
+static bool write_durably(int descriptor, const char *data, size_t size) {
+    while (size > 0) {
+        ssize_t written = write(descriptor, data, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        data += written;
+        size -= (size_t)written;
+    }
+    return fsync(descriptor) == 0;
+}
+
+/* Unlike mkstemp's, the file has the permissions that the user's umask asks for. */
+static int create_beside(const char *path, ql_writer *name) {
+    static atomic_uint serial;
+    for (;;) {
+        name->size = 0;
+        ql_put_format(name, "%s.%d-%u.tmp", path, (int)getpid(), atomic_fetch_add(&serial, 1));
+        if (name->failed)
+            return -1;
+        int descriptor = open((char *)name->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+    }
+}
+
+/* Makes a rename survive a power cut. Some file systems cannot, and the file is whole either way. */
+static void sync_folder(const char *folder) {
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+static ql_status cannot_write(const char *path) {
+    return ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", path);
+}
+
+static ql_status replace_through(ql_writer *temporary, const char *path, const void *data, size_t size) {
+    int descriptor = create_beside(path, temporary);
+    if (descriptor < 0)
+        return cannot_write(path);
+    char *name = (char *)temporary->data;
+    ql_status status = write_durably(descriptor, data, size) ? QL_OK : cannot_write(path);
+    if (close(descriptor) != 0 && status == QL_OK)
+        status = cannot_write(path);
+    if (status == QL_OK && rename(name, path) != 0)
+        status = cannot_write(path);
+    if (status == QL_OK)
+        sync_folder(dirname(name));
+    else
+        unlink(name);
+    return status;
+}
+
+ql_status ql_file_replace(const char *path, const void *data, size_t size) {
+    ql_writer temporary = {0};
+    ql_status status = replace_through(&temporary, path, data, size);
+    ql_writer_free(&temporary);
+    return status;
+}
