@@ -10,8 +10,8 @@
 
 /* Records the text and gives the status: `return ql_fail(QL_INVALID, "...")`. The arguments may include
  * ql_error_text(), to add a place to the last failure, and the format may hold %m. */
-#define ql_fail(status, ...) (ql_error_format(__VA_ARGS__), (status))
-#define ql_out_of_memory() (ql_error_constant("out of memory"), QL_NO_MEMORY)
+#define ql_fail(status, ...) (ql_error_format(__VA_ARGS__), (ql_status)(status))
+#define ql_out_of_memory() (ql_error_constant("out of memory"), (ql_status)QL_NO_MEMORY)
 
 /* Returns the call's status from the enclosing function unless it is QL_OK. */
 #define QL_TRY(call)                                                                                         \
