@@ -1,0 +1,174 @@
+/* The usual test functions, over all of a job's genes in order. */
+#include "fitness/kind.h"
+
+#include <quadlink/internal/maths.h>
+#include <quadlink/internal/pace.h>
+#include <stdlib.h>
+
+/* Eight running sums, joined in a fixed order, vectorise without changing a bit. */
+static double sphere(const double *genes, size_t count) {
+    enum { LANES = 8 };
+    double sums[LANES] = {0}, rest = 0;
+    size_t at = 0;
+    for (; at + LANES <= count; at += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            sums[lane] += genes[at + lane] * genes[at + lane];
+    for (; at < count; at++)
+        rest += genes[at] * genes[at];
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])) + rest;
+}
+
+static double rastrigin(const double *genes, size_t count) {
+    double ripples = 0;
+    for (size_t i = 0; i < count; i++)
+        ripples += 1 - ql_cos_turns(genes[i]);
+    return sphere(genes, count) + 10 * ripples;
+}
+
+static double rosenbrock(const double *genes, size_t count) {
+    double sum = 0;
+    for (size_t i = 1; i < count; i++) {
+        double across = genes[i] - genes[i - 1] * genes[i - 1], along = 1 - genes[i - 1];
+        sum += 100 * (across * across) + along * along;
+    }
+    return sum;
+}
+
+static double onemax(const double *genes, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += genes[i];
+    return sum;
+}
+
+typedef struct {
+    double (*value)(const double *genes, size_t count);
+    ql_objective objective;
+    size_t least_genes;
+    bool shifts; /* it has an optimum that a shift can move */
+} function;
+
+static const char *const names[] = {"sphere", "rastrigin", "rosenbrock", "onemax", NULL};
+static const function functions[] = {
+    {sphere, {"fitness", false}, 1, true},
+    {rastrigin, {"fitness", false}, 1, true},
+    {rosenbrock, {"fitness", false}, 2, true},
+    {onemax, {"fitness", true}, 1, false},
+};
+
+typedef struct {
+    ql_problem problem;
+    const function *function;
+    size_t gene_count;
+    bool shifted;
+    double shift[]; /* for each gene, if `shifted` */
+} builtin;
+
+static ql_status open_scratch(const ql_problem *problem, int node, void **workspace) {
+    (void)node;
+    *workspace = malloc(((const builtin *)problem)->gene_count * sizeof(double));
+    return *workspace ? QL_OK : ql_out_of_memory();
+}
+
+static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
+                          size_t count) {
+    enum { GENES_BETWEEN_PACES = 1 << 14 };
+    (void)seed;
+    const builtin *self = (const builtin *)problem;
+    double *scratch = workspace;
+    size_t gene_count = self->gene_count, unpaced = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double *genes = ql_space_genes(problem->space, list[i].genome, scratch);
+        if (self->shifted) {
+            for (size_t gene = 0; gene < gene_count; gene++)
+                scratch[gene] = genes[gene] - self->shift[gene];
+            genes = scratch;
+        }
+        list[i].values[0] = self->function->value(genes, gene_count);
+        if (list[i].improved)
+            memmove(list[i].improved, list[i].genome, problem->genome_size);
+        unpaced += gene_count;
+        if (unpaced >= GENES_BETWEEN_PACES) {
+            unpaced = 0;
+            if (!ql_pace())
+                return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
+        }
+    }
+    return QL_OK;
+}
+
+static void destroy(ql_problem *problem) {
+    ql_space_free(problem->space);
+    free(problem);
+}
+
+static const ql_problem_type type = {
+    .open = open_scratch, .close = free, .evaluate = evaluate, .destroy = destroy};
+
+typedef struct {
+    int function;
+    ql_yaml *shift;
+    int64_t cost_ns;
+} builtin_keys;
+
+static const ql_setting keys[] = {
+    {"builtin", QL_SETTING_CHOICE, offsetof(builtin_keys, function), .choices = names,
+     .help = "a test function"},
+    {"shift", QL_SETTING_NODE, offsetof(builtin_keys, shift),
+     .help = "moves the optimum: one number for all genes, or a list with one for each"},
+    {"cost", QL_SETTING_DURATION, offsetof(builtin_keys, cost_ns),
+     .help = "computing added to each evaluation, for benchmarks"},
+    {0}};
+
+static ql_status read_shift(const ql_yaml *node, double *shift, size_t count) {
+    bool listed = node->kind == QL_YAML_LIST;
+    if (listed && node->count != count)
+        return ql_yaml_fail(
+            node,
+            "shift has %zu numbers, and the parameters have %zu; give one for each, or one number for all",
+            node->count, count);
+    for (size_t i = 0; i < count; i++) {
+        if (listed || i == 0)
+            QL_TRY(ql_yaml_real(listed ? node->items[i] : node, "shift", &shift[i]));
+        else
+            shift[i] = shift[0];
+    }
+    return QL_OK;
+}
+
+static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
+    builtin_keys given = {0};
+    QL_TRY(ql_settings_read(keys, fitness, &given));
+    const function *chosen = &functions[given.function];
+    size_t gene_count = ql_space_gene_count(space);
+    if (gene_count < chosen->least_genes)
+        return ql_yaml_fail(ql_yaml_get(fitness, "builtin"),
+                            "%s needs at least %zu values; add a parameter or a count", names[given.function],
+                            chosen->least_genes);
+    if (given.shift && !chosen->shifts)
+        return ql_yaml_fail(given.shift, "a shift cannot move the optimum of %s; remove it",
+                            names[given.function]);
+    builtin *self = malloc(sizeof *self + (given.shift ? gene_count * sizeof(double) : 0));
+    if (!self)
+        return ql_out_of_memory();
+    *self = (builtin){
+        .problem = {.type = &type,
+                    .space = space,
+                    .genome_size = ql_space_genome_size(space),
+                    .objectives = &chosen->objective,
+                    .objective_count = 1,
+                    .value_count = 1,
+                    .cost_ns = given.cost_ns},
+        .function = chosen,
+        .gene_count = gene_count,
+        .shifted = given.shift != NULL,
+    };
+    ql_status status = given.shift ? read_shift(given.shift, self->shift, gene_count) : QL_OK;
+    if (status == QL_OK)
+        *problem = &self->problem;
+    else
+        free(self);
+    return status;
+}
+
+const ql_fitness_kind ql_fitness_builtin = {"builtin", read_builtin};

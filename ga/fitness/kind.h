@@ -1,0 +1,15 @@
+/* The kinds of fitness that a job's `fitness` map can name. */
+#ifndef GA_FITNESS_KIND_H
+#define GA_FITNESS_KIND_H
+
+#include <quadlink/internal/problem.h>
+
+typedef struct {
+    const char *key; /* that selects it */
+    /* Reads the whole map. The problem takes the space over, but only on success. */
+    ql_status (*read)(ql_yaml *fitness, ql_space *space, ql_problem **problem);
+} ql_fitness_kind;
+
+extern const ql_fitness_kind ql_fitness_builtin;
+
+#endif

@@ -1,0 +1,142 @@
+/* The keys of `search` that every method has. */
+#include <quadlink/internal/method.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* ql_settings_read fills one struct from one table, so the method's own settings are read after these. */
+typedef struct {
+    int64_t seed, population, local_generations;
+    int shares, model;
+    const char *method;
+    max_align_t own[];
+} search_keys;
+
+static const char *const shares[] = {"balanced", "equal", NULL};
+static const char *const models[] = {"global", NULL};
+
+static const ql_setting common_keys[] = {
+    {"method", QL_SETTING_TEXT, offsetof(search_keys, method), .help = "the search algorithm"},
+    {"seed", QL_SETTING_INTEGER, offsetof(search_keys, seed), 0, 0x1p53 - 1,
+     .help = "fixes every random choice"},
+    {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
+     .help = "new candidates in each generation"},
+    {"model", QL_SETTING_CHOICE, offsetof(search_keys, model), .choices = models, .fallback = "global",
+     .help = "where selection happens"},
+    {"local_generations", QL_SETTING_INTEGER, offsetof(search_keys, local_generations), 0, 1e6,
+     .fallback = "0", .help = "local selections on each node between two global ones"},
+    {"shares", QL_SETTING_CHOICE, offsetof(search_keys, shares), .choices = shares, .fallback = "balanced",
+     .help = "equal gives every node the same portion; balanced gives more to those that finish sooner"},
+    {0}};
+
+/* Appends a table's entries, with their fields moved by `offset`. */
+static void append_keys(ql_writer *joined, const ql_setting *table, size_t offset) {
+    for (; table->name; table++) {
+        ql_setting key = *table;
+        key.offset += offset;
+        ql_put_raw(joined, &key, sizeof key);
+    }
+}
+
+static ql_status read_joined(ql_yaml *search, const ql_setting *const *tables, search_keys *keys) {
+    ql_writer joined = {0};
+    append_keys(&joined, common_keys, 0);
+    for (; *tables; tables++)
+        append_keys(&joined, *tables, offsetof(search_keys, own));
+    ql_put_raw(&joined, &(ql_setting){0}, sizeof(ql_setting));
+    ql_status status = ql_writer_status(&joined);
+    if (status == QL_OK)
+        status = ql_settings_read((const ql_setting *)joined.data, search, keys);
+    ql_writer_free(&joined);
+    return status;
+}
+
+ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setting *const *tables,
+                              size_t settings_size) {
+    search_keys *keys = calloc(1, sizeof *keys + settings_size);
+    if (!keys)
+        return ql_out_of_memory();
+    ql_status status = read_joined(search, tables, keys);
+    method->seed = keys->seed;
+    method->population = keys->population;
+    method->local_generations = keys->local_generations;
+    method->shares = keys->shares;
+    method->settings = memmove(keys, keys->own, settings_size);
+    return status;
+}
+
+static double memory_limit(void) {
+    double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0 && (double)address_space.rlim_cur < limit)
+        return (double)address_space.rlim_cur;
+    return limit;
+}
+
+static ql_status check(const ql_method *method, const ql_yaml *search) {
+    if (method->local_generations && !method->type->adopt)
+        return ql_yaml_fail(ql_yaml_get(search, "local_generations"),
+                            "method %s cannot run local generations; remove the key", method->type->name);
+    /* Parents and children live together, each with its genome and the records that describe it. */
+    const double record_bytes = 256;
+    double needed = 2 * (double)method->population * ((double)method->problem->genome_size + record_bytes);
+    double limit = memory_limit();
+    if (needed > limit)
+        return ql_yaml_fail(ql_yaml_get(search, "population"),
+                            "a population of %" PRId64
+                            " needs %.1f GiB of memory, and the limit here is %.1f GiB; make it smaller",
+                            method->population, needed * 0x1p-30, limit * 0x1p-30);
+    return QL_OK;
+}
+
+static ql_status find_type(const ql_yaml *search, const ql_method_type *const *types,
+                           const ql_method_type **type) {
+    const ql_yaml *name = ql_yaml_get(search, "method");
+    if (!name || !ql_yaml_get(search, "seed"))
+        return ql_fail(QL_MISUSE,
+                       "search.method and search.seed must be filled in before the method is read");
+    size_t count = 0;
+    while (types[count])
+        count++;
+    const char **names = calloc(count + 1, sizeof *names);
+    if (!names)
+        return ql_out_of_memory();
+    for (size_t i = 0; i < count; i++)
+        names[i] = types[i]->name;
+    int index = 0;
+    ql_status status = ql_yaml_choice(name, "method", names, &index);
+    free(names);
+    *type = types[index];
+    return status;
+}
+
+static ql_status set_up(ql_method *method, ql_yaml *search) {
+    QL_TRY(method->type->defaults(method->problem, search));
+    QL_TRY(method->type->configure(method, search));
+    return check(method, search);
+}
+
+ql_status ql_method_read(ql_yaml *search, const ql_method_type *const *types, const ql_problem *problem,
+                         ql_method **method) {
+    const ql_method_type *type;
+    *method = NULL;
+    QL_TRY(find_type(search, types, &type));
+    ql_method *made = malloc(sizeof *made);
+    if (!made)
+        return ql_out_of_memory();
+    *made = (ql_method){.type = type, .problem = problem};
+    ql_status status = set_up(made, search);
+    if (status == QL_OK)
+        *method = made;
+    else
+        ql_method_free(made);
+    return status;
+}
+
+void ql_method_free(ql_method *method) {
+    if (method)
+        free(method->settings);
+    free(method);
+}

@@ -1,0 +1,76 @@
+/* A job's `parameters`. */
+#include "space/parameter.h"
+
+#include <stdlib.h>
+
+static const ql_gene_kind *const kinds[] = {&ql_real_genes, &ql_bit_genes};
+enum { KIND_COUNT = sizeof kinds / sizeof kinds[0] };
+
+static ql_status refuse_kind(const char *name, const ql_yaml *map) {
+    const char *known[KIND_COUNT];
+    for (size_t i = 0; i < KIND_COUNT; i++)
+        known[i] = kinds[i]->key;
+    for (size_t i = 0; map->kind == QL_YAML_MAP && i < map->count; i++) {
+        const char *key = map->keys[i]->text, *nearest = ql_nearest_name(key, known, KIND_COUNT);
+        if (nearest)
+            return ql_yaml_fail(map->keys[i], "unknown key \"%s\"; did you mean \"%s\"?", key, nearest);
+    }
+    return ql_yaml_fail(
+        map, "\"%s\" is of no type that this version has; write {real: [LOW, HIGH]} or {bits: N}", name);
+}
+
+static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *map) {
+    if (!*name->text)
+        return ql_yaml_fail(name, "a parameter needs a name");
+    ql_parameter parameter = {.name = name->text};
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        if (!ql_yaml_get(map, kinds[i]->key))
+            continue;
+        if (parameter.kind)
+            return ql_yaml_fail(map, "\"%s\" has both %s and %s; keep one", name->text, parameter.kind->key,
+                                kinds[i]->key);
+        parameter.kind = kinds[i];
+    }
+    if (!parameter.kind)
+        return refuse_kind(name->text, map);
+    QL_TRY(parameter.kind->read(&parameter, map));
+    if (!ql_space_add(space, &parameter))
+        return ql_yaml_fail(map, "with \"%s\" the parameters pass the limit of %d values in all", name->text,
+                            QL_MOST_GENES);
+    return QL_OK;
+}
+
+ql_status ql_space_read(ql_yaml *parameters, ql_space **space) {
+    *space = NULL;
+    if (parameters->kind != QL_YAML_MAP || parameters->count == 0)
+        return ql_yaml_fail(parameters, "parameters must name at least one, as in x: {real: [-5, 5]}");
+    ql_space *made = ql_space_new(parameters->count);
+    if (!made)
+        return ql_out_of_memory();
+    for (size_t i = 0; i < parameters->count; i++) {
+        ql_status status = add_parameter(made, parameters->keys[i], parameters->items[i]);
+        if (status != QL_OK) {
+            ql_space_free(made);
+            return status;
+        }
+    }
+    *space = made;
+    return QL_OK;
+}
+
+ql_status ql_encoding_read(const ql_yaml *node, unsigned *gray_bits) {
+    static const char prefix[] = "gray:";
+    *gray_bits = 0;
+    if (!node || (node->text && strcmp(node->text, "real") == 0))
+        return QL_OK;
+    if (node->text && strncmp(node->text, prefix, strlen(prefix)) == 0) {
+        char *rest;
+        long bits = strtol(node->text + strlen(prefix), &rest, 10);
+        if (!*rest && bits >= 2 && bits <= 32) {
+            *gray_bits = (unsigned)bits;
+            return QL_OK;
+        }
+    }
+    return ql_yaml_fail(node,
+                        "encoding must be real, or gray:N with N from 2 to 32 and no space, as in gray:12");
+}

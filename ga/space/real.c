@@ -1,0 +1,96 @@
+/* Real genes: doubles for users' parameters, and floats for networks' weights. */
+#include "space/real.h"
+
+#include "operators/operator.h"
+
+#include <math.h>
+
+typedef struct {
+    ql_yaml *range, *encoding;
+    int64_t count;
+    int scale;
+} real_keys;
+
+enum { LINEAR, LOGARITHMIC };
+static const char *const scales[] = {"linear", "log", NULL};
+
+static const ql_setting keys[] = {
+    {"real", QL_SETTING_NODE, offsetof(real_keys, range), .help = "the range, as [low, high]"},
+    {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
+     .help = "makes it a list of this many"},
+    {"scale", QL_SETTING_CHOICE, offsetof(real_keys, scale), .choices = scales, .fallback = "linear",
+     .help = "log searches every power of ten alike"},
+    {"encoding", QL_SETTING_NODE, offsetof(real_keys, encoding), .fallback = "real",
+     .help = "gray:N keeps each value as N Gray-coded bits"},
+    {0}};
+
+static ql_status read_range(ql_parameter *parameter, const ql_yaml *range) {
+    const char *name = parameter->name;
+    if (range->kind != QL_YAML_LIST || range->count != 2)
+        return ql_yaml_fail(range, "the range of \"%s\" must be two numbers, as in real: [0.5, 3]", name);
+    QL_TRY(ql_yaml_real(range->items[0], name, &parameter->low));
+    QL_TRY(ql_yaml_real(range->items[1], name, &parameter->high));
+    if (parameter->low > parameter->high)
+        return ql_yaml_fail(range, "the range of \"%s\" runs backwards; write [%s, %s]", name,
+                            range->items[1]->text, range->items[0]->text);
+    if (parameter->logarithmic && parameter->low <= 0)
+        return ql_yaml_fail(range, "\"%s\" has scale: log, so its range must lie above 0", name);
+    parameter->start = parameter->logarithmic ? ql_log(parameter->low) : parameter->low;
+    parameter->end = parameter->logarithmic ? ql_log(parameter->high) : parameter->high;
+    if (!isfinite(ql_real_width(parameter)))
+        return ql_yaml_fail(range, "the range of \"%s\" is wider than a double can hold; narrow it", name);
+    return QL_OK;
+}
+
+static ql_status read_real(ql_parameter *parameter, ql_yaml *map) {
+    real_keys given = {0};
+    unsigned gray_bits;
+    QL_TRY(ql_settings_read(keys, map, &given));
+    QL_TRY(ql_encoding_read(given.encoding, &gray_bits));
+    parameter->kind = gray_bits ? &ql_gray_genes : &ql_real_genes;
+    parameter->gene_sites = gray_bits ? gray_bits : 1;
+    parameter->site_bits = gray_bits ? 1 : 64;
+    parameter->listed = given.count > 0;
+    parameter->count = given.count ? (size_t)given.count : 1;
+    parameter->logarithmic = given.scale == LOGARITHMIC;
+    return read_range(parameter, given.range);
+}
+
+static void draw(const ql_parameter *parameter, ql_random *random, void *genes) {
+    for (size_t gene = 0; gene < parameter->count; gene++)
+        ql_real_set(parameter, genes, gene, ql_real_draw(parameter, random));
+}
+
+static double double_number(const ql_parameter *parameter, const void *genes, size_t gene) {
+    (void)parameter;
+    return ((const double *)genes)[gene];
+}
+
+static const ql_operator *const mutations[] = {&ql_mutation_log_uniform, &ql_mutation_gaussian,
+                                               &ql_mutation_polynomial, &ql_mutation_reset_real, NULL};
+
+const ql_gene_kind ql_real_genes = {
+    .key = "real",
+    .noun = "reals",
+    .read = read_real,
+    .draw = draw,
+    .number = double_number,
+    .show = json_real,
+    .crossovers =
+        (const ql_operator *const[]){&ql_crossover_uniform, &ql_crossover_one_point, &ql_crossover_two_point,
+                                     &ql_crossover_midpoint, &ql_crossover_blend, &ql_crossover_sbx,
+                                     &ql_crossover_none, NULL},
+    .mutations = mutations,
+};
+
+const ql_gene_kind ql_float_genes = {
+    .noun = "reals",
+    .draw = draw,
+    .number = ql_real_get,
+    .show = json_real,
+    .crossovers =
+        (const ql_operator *const[]){&ql_crossover_midpoint, &ql_crossover_uniform, &ql_crossover_one_point,
+                                     &ql_crossover_two_point, &ql_crossover_blend, &ql_crossover_sbx,
+                                     &ql_crossover_none, NULL},
+    .mutations = mutations,
+};
