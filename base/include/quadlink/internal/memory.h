@@ -1,0 +1,12 @@
+/* Refusing what cannot fit in memory before it is allocated. Linux grants almost any allocation, and kills
+ * the program later, when the pages are touched. */
+#ifndef QUADLINK_INTERNAL_MEMORY_H
+#define QUADLINK_INTERNAL_MEMORY_H
+
+#include <quadlink/internal/error.h>
+
+/* QL_INVALID, naming `what` and both sizes, if `bytes` is more than this process could ever hold. A double
+ * lets the caller multiply sizes without overflow. */
+ql_status ql_memory_check(double bytes, const char *what);
+
+#endif
