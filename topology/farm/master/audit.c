@@ -1,0 +1,64 @@
+#include "farm/master/master.h"
+
+#include <quadlink/internal/error.h>
+#include <stdlib.h>
+
+/* A node that has not answered by then is given the figures of its last report. */
+#define AUDIT_PATIENCE_NS (2 * QL_SECOND)
+
+void ql_farm_add_computing(ql_farm *farm, ql_time work) {
+    farm->own_work_ns += work;
+}
+
+static ql_status ask_for_accounts(ql_farm *farm) {
+    for (int node = 0; node < farm->member_count; node++) {
+        ql_member *member = &farm->members[node];
+        member->audited = member->state != QL_MEMBER_READY;
+        if (member->audited)
+            continue;
+        ql_writer writer = {0}, cargo = {0};
+        ql_members_address(farm, node, QL_FARM_AUDIT, &writer);
+        QL_TRY(ql_members_send(farm, &writer, &cargo));
+    }
+    return QL_OK;
+}
+
+static void await_accounts(ql_farm *farm) {
+    ql_time deadline = ql_after(AUDIT_PATIENCE_NS);
+    for (int node = 0; node < farm->member_count; node++) {
+        const ql_member *member = &farm->members[node];
+        while (!member->audited && member->state == QL_MEMBER_READY)
+            if (ql_farm_step(farm, deadline) != QL_OK)
+                return;
+    }
+}
+
+static ql_node_account account_of(const ql_farm *farm, int node, ql_time end) {
+    const ql_member *member = &farm->members[node];
+    ql_node_account account = {.id = node,
+                               .host = member->host,
+                               .evaluations = member->evaluations,
+                               .compute_ns = member->tally.compute_ns + (node == 0 ? farm->own_work_ns : 0),
+                               .communicate_ns = member->tally.communicate_ns,
+                               .bytes_sent = member->tally.bytes_sent,
+                               .bytes_received = member->tally.bytes_received};
+    /* A node's processes may run side by side on several threads, so its busy time can pass its whole time.
+     */
+    ql_time idle = end - member->joined - account.compute_ns - account.communicate_ns;
+    account.idle_ns = idle > 0 ? idle : 0;
+    return account;
+}
+
+ql_status ql_farm_settle(ql_farm *farm, ql_node_account **accounts, size_t *count) {
+    ql_time end = ql_now();
+    farm->settled = true;
+    QL_TRY(ask_for_accounts(farm));
+    await_accounts(farm);
+    *accounts = calloc((size_t)farm->member_count, sizeof **accounts);
+    if (!*accounts)
+        return ql_out_of_memory();
+    *count = (size_t)farm->member_count;
+    for (int node = 0; node < farm->member_count; node++)
+        (*accounts)[node] = account_of(farm, node, end);
+    return QL_OK;
+}

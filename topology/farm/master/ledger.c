@@ -1,0 +1,153 @@
+#include "farm/master/ledger.h"
+
+#include <quadlink/internal/error.h>
+#include <stdlib.h>
+
+typedef struct {
+    ql_blob *blob; /* held */
+    ql_holder *holders;
+    size_t holder_count;
+} entry;
+
+/* The ids that the root gives. Those of products start at 2^40. */
+static _Atomic uint64_t last_blob_id;
+
+static size_t weight_of(const ql_blob *blob) {
+    return blob->size + 128;
+}
+
+static void free_entry(entry *record) {
+    if (!record)
+        return;
+    ql_blob_release(record->blob);
+    free(record->holders);
+    free(record);
+}
+
+void ql_ledger_clear(ql_ledger *ledger) {
+    for (size_t i = 0; i < ledger->entries.capacity; i++)
+        free_entry(ledger->entries.slots[i].value);
+    ql_id_map_clear(&ledger->entries);
+    ql_writer *discards = (ql_writer *)ledger->discards.data;
+    for (size_t host = 0; host < ledger->discards.size / sizeof *discards; host++)
+        ql_writer_free(&discards[host]);
+    ql_writer_free(&ledger->discards);
+}
+
+static entry *entry_of(const ql_ledger *ledger, const ql_blob *blob) {
+    return blob->id ? ql_id_map_get(&ledger->entries, blob->id) : NULL;
+}
+
+static ql_holder *holder_in(const entry *record, int host) {
+    for (size_t i = 0; record && i < record->holder_count; i++)
+        if (record->holders[i].host == host)
+            return &record->holders[i];
+    return NULL;
+}
+
+size_t ql_ledger_holders(const ql_ledger *ledger, const ql_blob *blob, const ql_holder **holders) {
+    const entry *record = entry_of(ledger, blob);
+    *holders = record ? record->holders : NULL;
+    return record ? record->holder_count : 0;
+}
+
+bool ql_ledger_holds(const ql_ledger *ledger, const ql_blob *blob, int host) {
+    const ql_holder *holder = holder_in(entry_of(ledger, blob), host);
+    return holder && !holder->doubted;
+}
+
+static entry *add_entry(ql_ledger *ledger, ql_blob *blob) {
+    if (!blob->id)
+        blob->id = ++last_blob_id;
+    entry *record = calloc(1, sizeof *record);
+    if (!record || !ql_id_map_add(&ledger->entries, blob->id, record)) {
+        free(record);
+        return NULL;
+    }
+    record->blob = ql_blob_hold(blob);
+    ledger->weight += weight_of(blob);
+    return record;
+}
+
+ql_status ql_ledger_record(ql_ledger *ledger, ql_blob *blob, int host) {
+    entry *record = entry_of(ledger, blob);
+    if (!record && !(record = add_entry(ledger, blob)))
+        return ql_out_of_memory();
+    ql_holder *holder = holder_in(record, host);
+    if (!holder) {
+        ql_holder *holders = reallocarray(record->holders, record->holder_count + 1, sizeof *holders);
+        if (!holders)
+            return ql_out_of_memory();
+        record->holders = holders;
+        holder = &holders[record->holder_count++];
+    }
+    *holder = (ql_holder){.host = host};
+    return QL_OK;
+}
+
+ql_status ql_ledger_supply(ql_ledger *ledger, ql_blob *blob, int host, ql_writer *cargo) {
+    if (ql_ledger_holds(ledger, blob, host))
+        return QL_OK;
+    QL_TRY(ql_ledger_record(ledger, blob, host));
+    if (host == 0)
+        return ql_site_store(ledger->root, blob);
+    ql_put_u64(cargo, blob->id);
+    ql_put_bytes(cargo, blob->data, blob->size);
+    return ql_writer_status(cargo);
+}
+
+void ql_ledger_doubt(ql_ledger *ledger, const ql_blob *blob, int host) {
+    ql_holder *holder = holder_in(entry_of(ledger, blob), host);
+    if (holder)
+        holder->doubted = true;
+}
+
+static ql_writer *discards_of(ql_ledger *ledger, int host) {
+    const ql_writer empty = {0};
+    while (ledger->discards.size / sizeof empty <= (size_t)host && !ledger->discards.failed)
+        ql_put_raw(&ledger->discards, &empty, sizeof empty);
+    return ledger->discards.failed ? NULL : (ql_writer *)ledger->discards.data + host;
+}
+
+ql_status ql_ledger_discard(ql_ledger *ledger, uint64_t id, int host) {
+    if (host == 0) {
+        ql_site_discard(ledger->root, id);
+        return QL_OK;
+    }
+    ql_writer *discards = discards_of(ledger, host);
+    if (!discards)
+        return ql_out_of_memory();
+    ql_put_u64(discards, id);
+    return ql_writer_status(discards);
+}
+
+ql_writer ql_ledger_take_discards(ql_ledger *ledger, int host) {
+    ql_writer taken = {0}, *discards = discards_of(ledger, host);
+    if (discards) {
+        taken = *discards;
+        *discards = (ql_writer){0};
+    }
+    return taken;
+}
+
+static bool is_unused(const entry *record) {
+    size_t ours = holder_in(record, 0) ? 2 : 1;
+    return atomic_load_explicit(&record->blob->references, memory_order_relaxed) <= ours;
+}
+
+ql_status ql_ledger_sweep(ql_ledger *ledger) {
+    /* Waiting until the weight has doubled makes the cost constant for each blob, and bounds the waste. */
+    if (ledger->weight < 2 * ledger->weight_after_sweep + 65536)
+        return QL_OK;
+    for (size_t i = 0; i < ledger->entries.capacity; i++) {
+        entry *record;
+        while ((record = ledger->entries.slots[i].value) && is_unused(record)) {
+            for (size_t h = 0; h < record->holder_count; h++)
+                QL_TRY(ql_ledger_discard(ledger, record->blob->id, record->holders[h].host));
+            ledger->weight -= weight_of(record->blob);
+            free_entry(ql_id_map_remove(&ledger->entries, record->blob->id));
+        }
+    }
+    ledger->weight_after_sweep = ledger->weight;
+    return QL_OK;
+}

@@ -1,0 +1,86 @@
+/* The master's state. Only the master's process touches it, so nothing here is locked.
+ *
+ *     members.c   who takes part, and the route to each
+ *     dispatch.c  how many tasks each node gets, and when
+ *     collect.c   what comes back
+ *     audit.c     the nodes' accounts */
+#ifndef TOPOLOGY_FARM_MASTER_MASTER_H
+#define TOPOLOGY_FARM_MASTER_MASTER_H
+
+#include "farm/master/backlog.h"
+#include "farm/node/station.h"
+
+/* One batch to run and one to follow it hide the round trip, and bound every queue on the way. */
+enum { QL_BATCHES_AT_ONCE = 2 };
+
+typedef struct {
+    uint32_t number;
+    ql_task_list tasks; /* those that have no result yet */
+} ql_batch;
+
+typedef enum {
+    QL_MEMBER_GREETED, /* gets no tasks until its welcome arrives */
+    QL_MEMBER_READY
+} ql_member_state;
+
+/* A node, as the master sees it. */
+typedef struct {
+    int host;
+    int parent, parent_link; /* its parent in the spanning tree, and that node's link to it; -1 at node 0 */
+    ql_member_state state;
+    uint32_t epoch, last_batch, last_report;
+    ql_batch batches[QL_BATCHES_AT_ONCE]; /* the oldest first */
+    int batch_count;
+    size_t portion; /* under equal shares, the tasks that it is still due */
+    bool hungry;    /* it is in the line for work */
+    int next_hungry;
+    bool audited;
+    ql_time joined;
+    uint64_t evaluations;
+    ql_tally tally;
+} ql_member;
+
+struct ql_farm {
+    ql_farm_settings settings;
+    ql_station *station; /* node 0's */
+    ql_mailbox *inbox;
+    ql_member *members; /* by node id */
+    int member_count, ready_count;
+    ql_backlog backlog;
+    ql_ledger ledger;
+
+    int first_hungry, last_hungry, hungry_count; /* the nodes with no batch, longest waiting first */
+    size_t portioned;                            /* the sum of the members' portions */
+    int next_extra;  /* under equal shares, who is first in line for what does not divide */
+    ql_time task_ns; /* a running mean; 0 until a task has ended */
+
+    ql_time own_work_ns; /* the master's, beside node 0's tasks */
+    bool settled;        /* the run is over, and reports are dropped */
+
+    ql_message *report; /* the latest, into which the results point */
+    ql_writer results;  /* an array of ql_task_result */
+};
+
+/* ---- members.c ---- */
+
+/* Enrols the topology's nodes and greets them. */
+ql_status ql_members_enrol(ql_farm *farm, const ql_topology *topology);
+ql_status ql_members_welcome(ql_farm *farm, int node, ql_reader *body);
+/* Starts a message to the node. */
+void ql_members_address(const ql_farm *farm, int node, uint32_t kind, ql_writer *writer);
+/* Sends it with the cargo, which holds blobs, and with the host's discards. Empties both writers. */
+ql_status ql_members_send(ql_farm *farm, ql_writer *writer, ql_writer *cargo);
+
+/* ---- dispatch.c ---- */
+
+/* Notes that the node may have room for more tasks. */
+ql_status ql_dispatch_to(ql_farm *farm, int node);
+/* Gives the waiting tasks to the nodes that have none. */
+ql_status ql_dispatch(ql_farm *farm);
+
+/* ---- collect.c ---- */
+
+/* Waits for one message and acts on it. It may leave results in `farm->results`. */
+ql_status ql_farm_step(ql_farm *farm, ql_time deadline);
+
+#endif

@@ -1,0 +1,130 @@
+#include "farm/node/station.h"
+
+#include <quadlink/internal/error.h>
+#include <quadlink/internal/node.h>
+#include <quadlink/internal/pace.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Cargo is unloaded at the first node of its host, not at its own. A later batch for a nearer node of that
+ * host counts on it, and would otherwise overtake it. */
+static ql_status unload_cargo(ql_station *station, ql_message *message, ql_envelope *envelope) {
+    ql_time start = ql_work_clock();
+    ql_reader cargo = ql_reader_of((const char *)envelope + envelope->cargo_offset,
+                                   ql_message_size(message) - envelope->cargo_offset);
+    envelope->cargo_offset = 0;
+    ql_status status = ql_site_unload(station->site, &cargo);
+    station->communicate_ns += ql_work_clock() - start;
+    return status;
+}
+
+static ql_status route_down(ql_station *station, ql_message *message, ql_envelope *envelope, int link) {
+    ql_status status = QL_OK;
+    if (envelope->cargo_offset && envelope->host == (uint32_t)station->host)
+        status = unload_cargo(station, message, envelope);
+    if (status == QL_OK && envelope->hops_left == 0)
+        return ql_uplink_receive(station, message, link);
+    if (status == QL_OK) {
+        const uint8_t *route = (const uint8_t *)(envelope + 1);
+        status = ql_mailbox_post(station->gates[route[--envelope->hops_left] % QL_LINKS].queue, message);
+    }
+    if (status != QL_OK)
+        ql_message_free(message);
+    return status;
+}
+
+void ql_station_route(ql_station *station, ql_message *message, int link) {
+    ql_reader body;
+    ql_envelope *envelope = ql_unseal(message, &body);
+    ql_status status = QL_OK;
+    if (!envelope) {
+        ql_message_free(message);
+        status = ql_fail(QL_INVALID, "a malformed message arrived on link %d", link);
+    } else if (envelope->kind >= QL_FARM_WELCOME) {
+        ql_uplink_forward(station, message);
+    } else {
+        status = route_down(station, message, envelope, link);
+    }
+    if (status != QL_OK)
+        ql_uplink_fail(station, status);
+}
+
+static void read_link(void *arg) {
+    ql_gate *gate = arg;
+    ql_station *station = gate->station;
+    ql_channel *input = ql_link_input(ql_node_link(station->node, gate->link), QL_PAIR_FARM);
+    ql_message *message;
+    while (ql_receive_message(input, &message, QL_FOREVER) == QL_OK) {
+        atomic_fetch_add_explicit(&station->bytes_received, ql_message_size(message), memory_order_relaxed);
+        ql_station_route(station, message, gate->link);
+    }
+}
+
+static void write_link(void *arg) {
+    ql_gate *gate = arg;
+    ql_station *station = gate->station;
+    ql_channel *output = ql_link_output(ql_node_link(station->node, gate->link), QL_PAIR_FARM);
+    void *message;
+    while (ql_mailbox_take(gate->queue, &message, QL_FOREVER) == QL_OK) {
+        atomic_fetch_add_explicit(&station->bytes_sent, ql_message_size(message), memory_order_relaxed);
+        if (ql_send_message(output, message, QL_FOREVER) != QL_OK)
+            ql_message_free(message);
+    }
+}
+
+static ql_status spawn(ql_station *station, const char *role, int link, void (*body)(void *), void *arg) {
+    char name[48];
+    int length = snprintf(name, sizeof name, "node %d %s", station->id, role);
+    if (link >= 0)
+        snprintf(name + length, sizeof name - (size_t)length, " %d", link);
+    return ql_spawn(station->processes, name, body, arg);
+}
+
+static ql_status start_processes(ql_station *station) {
+    station->work = ql_mailbox_new();
+    station->processes = ql_group_new();
+    if (!station->work || !station->processes)
+        return ql_out_of_memory();
+    for (int link = 0; link < QL_LINKS; link++) {
+        station->gates[link] = (ql_gate){station, link, ql_mailbox_new()};
+        if (!station->gates[link].queue)
+            return ql_out_of_memory();
+    }
+    for (int link = 0; link < QL_LINKS; link++) {
+        if (ql_link_peer(station->node, link) < 0)
+            continue;
+        QL_TRY(spawn(station, "reader", link, read_link, &station->gates[link]));
+        QL_TRY(spawn(station, "sender", link, write_link, &station->gates[link]));
+    }
+    return spawn(station, "worker", -1, ql_worker_main, station);
+}
+
+ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_station **station) {
+    *station = malloc(sizeof **station);
+    if (!*station)
+        return ql_out_of_memory();
+    **station = (ql_station){.node = node,
+                             .id = ql_node_id(node),
+                             .site = site,
+                             .inbox = inbox,
+                             .parent_link = -1,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    ql_status status = start_processes(*station);
+    if (status != QL_OK) {
+        ql_station_stop(*station);
+        *station = NULL;
+    }
+    return status;
+}
+
+void ql_station_stop(ql_station *station) {
+    if (!station)
+        return;
+    ql_group_free(station->processes);
+    for (int link = 0; link < QL_LINKS; link++)
+        ql_free_message_queue(station->gates[link].queue);
+    ql_free_message_queue(station->work);
+    ql_uplink_forget_reports(station);
+    pthread_mutex_destroy(&station->lock);
+    free(station);
+}

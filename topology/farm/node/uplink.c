@@ -1,0 +1,161 @@
+/* A node's side of its conversation with the master. */
+#include "farm/node/station.h"
+
+#include <quadlink/internal/error.h>
+#include <quadlink/internal/message.h>
+
+void ql_uplink_forward(ql_station *station, ql_message *message) {
+    int link = atomic_load_explicit(&station->parent_link, memory_order_relaxed);
+    ql_mailbox *queue = station->inbox || link < 0 ? station->inbox : station->gates[link].queue;
+    if (!queue || ql_mailbox_post(queue, message) != QL_OK)
+        ql_message_free(message);
+}
+
+static ql_status send_up(ql_station *station, ql_writer *writer) {
+    ql_message *message;
+    QL_TRY(ql_seal(writer, &message));
+    ql_uplink_forward(station, message);
+    return QL_OK;
+}
+
+static ql_status send_record(ql_station *station, uint32_t kind, const void *record, size_t size) {
+    ql_writer writer = {0};
+    ql_put_upward_envelope(&writer, kind, station->id);
+    ql_put_raw(&writer, record, size);
+    return send_up(station, &writer);
+}
+
+void ql_uplink_fail(ql_station *station, ql_status status) {
+    ql_writer writer = {0};
+    ql_put_upward_envelope(&writer, QL_FARM_FAILURE, station->id);
+    ql_put_u32(&writer, status);
+    ql_put_text(&writer, ql_error_text());
+    send_up(station, &writer);
+}
+
+static ql_tally tally_of(ql_station *station) {
+    return (ql_tally){station->compute_ns, station->communicate_ns, station->bytes_sent,
+                      station->bytes_received};
+}
+
+/* ---- Reports are kept until the master has them, so losing a parent loses no finished work ---- */
+
+static size_t kept_reports(const ql_station *station, ql_message ***reports) {
+    *reports = (ql_message **)station->kept.data;
+    return station->kept.size / sizeof **reports;
+}
+
+static void forget_acknowledged(ql_station *station, uint32_t acknowledged) {
+    ql_message **reports;
+    size_t count = kept_reports(station, &reports), pending = station->last_report - acknowledged;
+    if (pending >= count)
+        return;
+    for (size_t i = 0; i < count - pending; i++)
+        ql_message_free(reports[i]);
+    station->kept.size = pending * sizeof *reports;
+    memmove(reports, reports + count - pending, station->kept.size);
+}
+
+void ql_uplink_forget_reports(ql_station *station) {
+    forget_acknowledged(station, station->last_report);
+    ql_writer_free(&station->kept);
+}
+
+static ql_status send_copy(ql_station *station, const ql_message *report) {
+    ql_message *copy = ql_message_copy(ql_message_data(report), ql_message_size(report));
+    if (!copy)
+        return ql_out_of_memory();
+    ql_uplink_forward(station, copy);
+    return QL_OK;
+}
+
+ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t count, uint64_t evaluations) {
+    ql_message *message;
+    QL_TRY(ql_seal(report, &message));
+    ql_reader body;
+    ql_unseal(message, &body);
+    ql_report_head *head = (ql_report_head *)body.at;
+
+    ql_status status = QL_OK;
+    pthread_mutex_lock(&station->lock);
+    *head = (ql_report_head){++station->last_report, count, evaluations, tally_of(station)};
+    if (station->greeting.keep_reports) {
+        ql_put_raw(&station->kept, &message, sizeof message);
+        status = station->kept.failed ? ql_out_of_memory() : send_copy(station, message);
+        if (station->kept.failed)
+            ql_message_free(message);
+    } else {
+        ql_uplink_forward(station, message);
+    }
+    pthread_mutex_unlock(&station->lock);
+    return status;
+}
+
+/* ---- What the master says; the lock is held ---- */
+
+static ql_status send_welcome(ql_station *station) {
+    ql_message **reports;
+    size_t count = kept_reports(station, &reports);
+    for (size_t i = 0; i < count; i++)
+        QL_TRY(send_copy(station, reports[i]));
+    ql_welcome welcome = {station->greeting.epoch, station->last_batch};
+    return send_record(station, QL_FARM_WELCOME, &welcome, sizeof welcome);
+}
+
+void ql_uplink_announce_open(ql_station *station) {
+    pthread_mutex_lock(&station->lock);
+    station->open = true;
+    ql_status status = send_welcome(station);
+    pthread_mutex_unlock(&station->lock);
+    if (status != QL_OK)
+        ql_uplink_fail(station, status);
+}
+
+/* A greeting names the node's parent by the link that it comes in on. It is answered here and not by the
+ * worker, which may be an hour into a task. */
+static ql_status accept_greeting(ql_station *station, ql_reader *body, int link, bool *for_worker) {
+    ql_greeting greeting;
+    ql_get_into(body, &greeting, sizeof greeting);
+    QL_TRY(ql_reader_status(body, "a greeting"));
+    if (greeting.epoch <= station->greeting.epoch)
+        return QL_OK;
+    *for_worker = station->greeting.epoch == 0;
+    station->greeting = greeting;
+    station->parent_link = link;
+    forget_acknowledged(station, greeting.acknowledged);
+    return station->open ? send_welcome(station) : QL_OK;
+}
+
+static ql_status accept_batch(ql_station *station, ql_reader *body, bool *for_worker) {
+    ql_batch_head head;
+    ql_get_into(body, &head, sizeof head);
+    QL_TRY(ql_reader_status(body, "a batch"));
+    *for_worker = station->open && head.epoch == station->greeting.epoch;
+    if (*for_worker) {
+        station->last_batch = head.number;
+        forget_acknowledged(station, head.acknowledged);
+    }
+    return QL_OK;
+}
+
+ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) {
+    ql_reader body;
+    uint32_t kind = ql_unseal(message, &body)->kind;
+    bool for_worker = false;
+    ql_status status;
+    pthread_mutex_lock(&station->lock);
+    if (kind == QL_FARM_GREETING) {
+        status = accept_greeting(station, &body, link, &for_worker);
+    } else if (kind == QL_FARM_BATCH) {
+        status = accept_batch(station, &body, &for_worker);
+    } else {
+        ql_tally tally = tally_of(station);
+        status = send_record(station, QL_FARM_ACCOUNT, &tally, sizeof tally);
+    }
+    if (status == QL_OK && for_worker)
+        status = ql_mailbox_post(station->work, message);
+    pthread_mutex_unlock(&station->lock);
+    if (status != QL_OK || !for_worker)
+        ql_message_free(message);
+    return status;
+}
