@@ -41,6 +41,7 @@ typedef struct {
 
 typedef struct {
     ql_search_progress progress;
+    double *best_values; /* the memory behind `progress.best` */
     ql_node_account *nodes;
     size_t node_count;
 } ql_search_outcome;

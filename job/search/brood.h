@@ -1,0 +1,34 @@
+/* One generation's children, from their recipes to their fitness. */
+#ifndef JOB_SEARCH_BROOD_H
+#define JOB_SEARCH_BROOD_H
+
+#include <quadlink/internal/method.h>
+
+typedef struct {
+    uint64_t evaluations, gradient_passes, failures;
+} ql_effort;
+
+/* All zero is an empty brood. Its memory is reused from one generation to the next. */
+typedef struct {
+    ql_scored *children; /* in order of id; `values` is NULL until a child is scored */
+    double *values;
+    size_t count, capacity;
+    ql_effort effort; /* spent on it so far */
+} ql_brood;
+
+/* Starts again, with `count` children that have no genomes. They take the ids of `recipes`, unless that is
+ * NULL. */
+ql_status ql_brood_begin(ql_brood *brood, const ql_problem *problem, const ql_recipe *recipes, size_t count);
+/* Makes every genome, on all threads if that pays. */
+ql_status ql_brood_make(ql_brood *brood, const ql_method *method, const ql_recipe *recipes);
+void ql_brood_clear(ql_brood *brood);
+
+/* Where the child's values belong. Calling it marks the child as scored. */
+double *ql_brood_score(ql_brood *brood, const ql_problem *problem, size_t child);
+
+/* A fitness on a link: one byte of flags, and the values. */
+void ql_put_fitness(ql_writer *out, const ql_problem *problem, const double *values, bool failed,
+                    bool solved);
+void ql_brood_get_fitness(ql_brood *brood, const ql_problem *problem, size_t child, ql_reader *in);
+
+#endif

@@ -1,0 +1,43 @@
+/* The master's side of a search.
+ *
+ *     search.c    the loop: plan, score, tell, and see whether to stop
+ *     scoring.c   gets one generation scored by the farm
+ *     stop.c      the stop rules */
+#ifndef JOB_SEARCH_DRIVER_H
+#define JOB_SEARCH_DRIVER_H
+
+#include "search/search.h"
+#include "search/service.h"
+
+/* Progress that owns its best candidate. */
+typedef struct {
+    ql_search_progress progress;
+    double *best_values;
+    int64_t improved_in; /* the generation that found the best */
+} ql_standing;
+
+typedef struct {
+    const ql_job *job;
+    const ql_search_observer *observer;
+    ql_farm *farm;
+    void *state;          /* the method's */
+    ql_standing standing; /* after the last generation that the method was told */
+    size_t portion_count; /* for local generations: the nodes that the run began with */
+    ql_time started, next_tick;
+
+    ql_brood brood;
+    ql_writer portions; /* the inputs of the portion tasks under way */
+} ql_driver;
+
+/* Scores the first `count` recipes into `driver->brood`, each followed by that many local generations.
+ * QL_CANCELLED is an interruption, and QL_TIMEOUT the end of the time allowed; both leave some unscored. */
+ql_status ql_score_generation(ql_driver *driver, const ql_recipe *recipes, size_t count,
+                              int64_t local_generations);
+/* Calls the observer if a tick is due, and gives the two statuses above. */
+ql_status ql_driver_tick(ql_driver *driver);
+
+/* The rule that ends the search here, or QL_RUNNING. */
+ql_stop_reason ql_stop_check(const ql_job *job, const ql_standing *standing);
+double ql_stop_fraction(const ql_stop_rules *rules, const ql_search_progress *progress);
+
+#endif

@@ -1,0 +1,212 @@
+#include "search/driver.h"
+
+#include <math.h>
+#include <quadlink/internal/pace.h>
+#include <stdlib.h>
+
+#define TICK_NS (100 * QL_MILLISECOND)
+
+static void add_effort(ql_search_progress *progress, const ql_effort *effort) {
+    progress->evaluations += effort->evaluations;
+    progress->gradient_passes += effort->gradient_passes;
+    progress->failures += effort->failures;
+}
+
+/* Of equals, the one found first stays the best. */
+static const ql_scored *best_of(const ql_driver *driver) {
+    const ql_scored *best = &driver->standing.progress.best;
+    for (size_t i = 0; i < driver->brood.count; i++) {
+        const ql_scored *child = &driver->brood.children[i];
+        if (child->values && !child->failed &&
+            (!best->genome || ql_better(driver->job->problem, child, best)))
+            best = child;
+    }
+    return best;
+}
+
+static void read_clock(const ql_driver *driver, ql_search_progress *progress) {
+    progress->elapsed_ns = ql_now() - driver->started;
+    progress->fraction = ql_stop_fraction(&driver->job->stop, progress);
+}
+
+ql_status ql_driver_tick(ql_driver *driver) {
+    ql_time now = ql_now(), allowed = driver->job->stop.time_ns;
+    if (now < driver->next_tick)
+        return QL_OK;
+    ql_search_progress progress = driver->standing.progress;
+    add_effort(&progress, &driver->brood.effort);
+    progress.best = *best_of(driver);
+    read_clock(driver, &progress);
+    QL_TRY(driver->observer->tick(driver->observer->context, &progress));
+
+    /* The first population is always finished, so that there is an answer. */
+    bool timed = allowed >= 0 && progress.generation >= 0;
+    if (timed && progress.elapsed_ns >= allowed)
+        return QL_TIMEOUT;
+    ql_time left = timed ? allowed - progress.elapsed_ns : TICK_NS;
+    driver->next_tick = now + (left < TICK_NS ? left : TICK_NS);
+    return QL_OK;
+}
+
+static double mean_of(const ql_scored *members, size_t count) {
+    double sum = 0;
+    size_t summed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (members[i].values && !members[i].failed) {
+            sum += members[i].values[0];
+            summed++;
+        }
+    }
+    return summed ? sum / (double)summed : NAN;
+}
+
+/* Moves what the brood has brought into the standing. */
+static void absorb_brood(ql_driver *driver) {
+    ql_standing *standing = &driver->standing;
+    ql_search_progress *progress = &standing->progress;
+    const ql_scored *best = best_of(driver);
+    if (best != &progress->best) {
+        ql_blob_release(progress->best.genome);
+        memcpy(standing->best_values, best->values, driver->job->problem->value_count * sizeof(double));
+        progress->best = *best;
+        progress->best.values = standing->best_values;
+        ql_blob_hold(best->genome);
+        standing->improved_in = progress->generation + 1;
+    }
+    add_effort(progress, &driver->brood.effort);
+    driver->brood.effort = (ql_effort){0};
+    read_clock(driver, progress);
+}
+
+/* `otherwise` is the reason to give if no rule has a better one. */
+static ql_status close_generation(ql_driver *driver, double mean, ql_stop_reason otherwise) {
+    ql_search_progress *progress = &driver->standing.progress;
+    absorb_brood(driver);
+    progress->generation++;
+    progress->mean = mean;
+    progress->fraction = ql_stop_fraction(&driver->job->stop, progress);
+    if (!progress->best.genome)
+        return ql_fail(QL_FAILED, "all %llu evaluations of the first population failed",
+                       (unsigned long long)progress->evaluations);
+    ql_stop_reason reason = ql_stop_check(driver->job, &driver->standing);
+    progress->stopped_by = reason == QL_RUNNING ? otherwise : reason;
+    return driver->observer->generation(driver->observer->context, progress);
+}
+
+/* The method is not told of such a generation, but its results count. */
+static ql_status close_short_generation(ql_driver *driver, ql_stop_reason reason) {
+    if (reason != QL_STOP_INTERRUPTED && driver->brood.effort.evaluations > 0)
+        return close_generation(driver, mean_of(driver->brood.children, driver->brood.count), reason);
+    absorb_brood(driver);
+    driver->standing.progress.stopped_by = reason;
+    return QL_OK;
+}
+
+/* Shortens the generation to what `stop.evaluations` still allows. False if it had to. */
+static bool fit_budget(const ql_driver *driver, size_t *count, int64_t *local_generations) {
+    int64_t budget = driver->job->stop.evaluations;
+    uint64_t left = (uint64_t)budget - driver->standing.progress.evaluations;
+    if (budget < 0 || left / *count > (uint64_t)*local_generations)
+        return true;
+    *local_generations = left < *count ? 0 : (int64_t)(left / *count) - 1;
+    *count = left < *count ? left : *count;
+    return false;
+}
+
+static ql_status run_generation(ql_driver *driver) {
+    const ql_method *method = driver->job->method;
+    const ql_recipe *recipes;
+    size_t count;
+    ql_time start = ql_work_clock();
+    QL_TRY(method->type->plan(driver->state, &recipes, &count));
+    ql_farm_add_computing(driver->farm, ql_work_clock() - start);
+
+    int64_t local_generations = method->local_generations;
+    bool whole = fit_budget(driver, &count, &local_generations);
+    ql_status status = ql_driver_tick(driver);
+    if (status == QL_OK)
+        status = ql_score_generation(driver, recipes, count, local_generations);
+    if (status == QL_CANCELLED || status == QL_TIMEOUT)
+        return close_short_generation(driver, status == QL_TIMEOUT ? QL_STOP_TIME : QL_STOP_INTERRUPTED);
+    QL_TRY(status);
+    if (!whole)
+        return close_short_generation(driver, QL_STOP_EVALUATIONS);
+
+    start = ql_work_clock();
+    QL_TRY(method->type->tell(driver->state, driver->brood.children, count));
+    const ql_scored *members;
+    count = method->type->members(driver->state, &members);
+    status = close_generation(driver, mean_of(members, count), QL_RUNNING);
+    ql_farm_add_computing(driver->farm, ql_work_clock() - start);
+    return status;
+}
+
+typedef struct {
+    ql_driver driver;
+    ql_search_outcome *outcome;
+} search;
+
+static ql_status lead_search(ql_farm *farm, void *arg) {
+    search *run = arg;
+    ql_driver *driver = &run->driver;
+    driver->farm = farm;
+    driver->started = driver->next_tick = ql_now();
+    ql_status status = QL_OK;
+    while (status == QL_OK && driver->standing.progress.stopped_by == QL_RUNNING)
+        status = run_generation(driver);
+    if (status != QL_OK)
+        absorb_brood(driver);
+
+    /* The accounts are wanted after a failure too, but must not replace its text. */
+    char *cause = status == QL_OK ? NULL : strdup(ql_error_text());
+    ql_status settled = ql_farm_settle(farm, &run->outcome->nodes, &run->outcome->node_count);
+    if (cause)
+        ql_error_format("%s", cause);
+    free(cause);
+    return status == QL_OK ? settled : status;
+}
+
+static ql_status run_farm(search *run) {
+    const ql_job *job = run->driver.job;
+    ql_writer encoded = {0};
+    ql_status status = ql_job_encode(job, &encoded);
+    ql_farm_settings settings = {.service = &ql_search_service,
+                                 .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
+                                 .equal_shares = job->method->shares == QL_SHARES_EQUAL,
+                                 .report_ns = TICK_NS};
+    ql_writer_free(&encoded);
+    if (status == QL_OK)
+        status =
+            settings.setup ? ql_farm_run(job->topology, &settings, lead_search, run) : ql_out_of_memory();
+    ql_blob_release(settings.setup);
+    return status;
+}
+
+ql_status ql_search_run(const ql_job *job, const ql_search_observer *observer, ql_search_outcome *outcome) {
+    const ql_method *method = job->method;
+    search run = {.driver = {.job = job,
+                             .observer = observer,
+                             .standing = {.progress = {.generation = -1, .mean = NAN}, .improved_in = -1},
+                             .portion_count = (size_t)ql_topology_node_count(job->topology)},
+                  .outcome = outcome};
+    ql_driver *driver = &run.driver;
+    *outcome = (ql_search_outcome){.best_values = calloc(job->problem->value_count, sizeof(double))};
+    driver->standing.best_values = outcome->best_values;
+    ql_status status = outcome->best_values
+                           ? method->type->create(method, (size_t)method->population, 0, &driver->state)
+                           : ql_out_of_memory();
+    if (status == QL_OK)
+        status = run_farm(&run);
+    outcome->progress = driver->standing.progress;
+    method->type->destroy(driver->state);
+    ql_brood_clear(&driver->brood);
+    ql_writer_free(&driver->portions);
+    return status;
+}
+
+void ql_search_outcome_clear(ql_search_outcome *outcome) {
+    ql_blob_release(outcome->progress.best.genome);
+    free(outcome->best_values);
+    free(outcome->nodes);
+    *outcome = (ql_search_outcome){0};
+}

@@ -1,0 +1,116 @@
+#include "search/service.h"
+
+#include <stdlib.h>
+
+/* A list is long enough for a kernel to sweep many candidates over each run of patterns, and short enough to
+ * stay in the cache. */
+enum { LONGEST_LIST = 256, LIST_BYTES = 1 << 20 };
+
+static ql_status open_host(const void *setup, size_t size, void **context) {
+    ql_reader reader = ql_reader_of(setup, size);
+    ql_job *job = NULL;
+    QL_TRY(ql_job_decode(&reader, &job));
+    *context = job;
+    return QL_OK;
+}
+
+static void close_host(void *job) {
+    ql_job_free(job);
+}
+
+static void close_node(void *workspace) {
+    ql_evaluator *evaluator = workspace;
+    if (evaluator->problem_workspace)
+        evaluator->problem->type->close(evaluator->problem_workspace);
+    ql_brood_clear(&evaluator->brood);
+    free(evaluator->list);
+    free(evaluator->values);
+    free(evaluator->improved);
+    free(evaluator);
+}
+
+static ql_status equip(ql_evaluator *evaluator, int node) {
+    const ql_problem *problem = evaluator->problem;
+    bool improves = evaluator->method->type->improves;
+    evaluator->genome_stride = (problem->genome_size + 15) / 16 * 16;
+    size_t fitting = LIST_BYTES / evaluator->genome_stride + 1;
+    evaluator->capacity = fitting < LONGEST_LIST ? fitting : LONGEST_LIST;
+    evaluator->list = reallocarray(NULL, evaluator->capacity, sizeof *evaluator->list);
+    evaluator->values = reallocarray(NULL, evaluator->capacity, problem->value_count * sizeof(double));
+    if (improves)
+        evaluator->improved = reallocarray(NULL, evaluator->capacity, evaluator->genome_stride);
+    if (!evaluator->list || !evaluator->values || (improves && !evaluator->improved))
+        return ql_out_of_memory();
+    return problem->type->open ? problem->type->open(problem, node, &evaluator->problem_workspace) : QL_OK;
+}
+
+static ql_status open_node(void *context, int node, void **workspace) {
+    const ql_job *job = context;
+    ql_evaluator *evaluator = calloc(1, sizeof *evaluator);
+    if (!evaluator)
+        return ql_out_of_memory();
+    evaluator->method = job->method;
+    evaluator->problem = job->problem;
+    ql_status status = equip(evaluator, node);
+    if (status == QL_OK)
+        *workspace = evaluator;
+    else
+        close_node(evaluator);
+    return status;
+}
+
+void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
+                      const void *genome) {
+    evaluator->list[index] = (ql_evaluation){
+        .id = id,
+        .island = island,
+        .genome = genome,
+        .improved = evaluator->improved ? evaluator->improved + index * evaluator->genome_stride : NULL,
+        .values = evaluator->values + index * evaluator->problem->value_count};
+}
+
+ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count) {
+    memset(evaluator->values, 0, count * evaluator->problem->value_count * sizeof(double));
+    return ql_problem_evaluate(evaluator->problem, evaluator->problem_workspace,
+                               (uint64_t)evaluator->method->seed, evaluator->list, count);
+}
+
+static ql_status run_genomes(ql_evaluator *evaluator, const ql_task *tasks, size_t count,
+                             ql_outputs *outputs) {
+    const ql_problem *problem = evaluator->problem;
+    for (size_t i = 0; i < count; i++) {
+        if (tasks[i].size != problem->genome_size)
+            return ql_fail(QL_INVALID, "a genome of the wrong size arrived");
+        ql_evaluator_set(evaluator, i, tasks[i].id, 0, tasks[i].input);
+    }
+    QL_TRY(ql_evaluator_run(evaluator, count));
+    for (size_t i = 0; i < count; i++) {
+        const ql_evaluation *done = &evaluator->list[i];
+        ql_writer *out = ql_output_begin(outputs);
+        ql_put_fitness(out, problem, done->values, done->failed, done->solved);
+        if (done->improved) {
+            ql_put_u32(out, done->gradient_passes);
+            ql_put_raw(out, done->improved, problem->genome_size);
+        }
+        ql_output_end(outputs, 1, NULL);
+    }
+    return QL_OK;
+}
+
+static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
+    ql_evaluator *evaluator = workspace;
+    for (size_t done = 0, alike; done < count; done += alike) {
+        alike = 1;
+        if (tasks[done].kind == QL_TASK_PORTION) {
+            QL_TRY(ql_portion_run(evaluator, &tasks[done], outputs));
+            continue;
+        }
+        while (done + alike < count && alike < evaluator->capacity &&
+               tasks[done + alike].kind == tasks[done].kind)
+            alike++;
+        QL_TRY(run_genomes(evaluator, tasks + done, alike, outputs));
+    }
+    return QL_OK;
+}
+
+const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host};

@@ -1,0 +1,49 @@
+/* The tasks that a search gives the farm, and the nodes' side of them.
+ *
+ * QL_TASK_GENOME   in: a genome, under the task's id.
+ *                  out: its fitness; from a method that improves, also u32 gradient passes and the new
+ * genome. QL_TASK_PORTION  in: a ql_portion_head, then its genomes, each padded to 16 bytes. out: a
+ * ql_effort, then as many survivors of the local generations: a fitness and a genome each. */
+#ifndef JOB_SEARCH_SERVICE_H
+#define JOB_SEARCH_SERVICE_H
+
+#include "read/job.h"
+#include "search/brood.h"
+
+#include <quadlink/internal/farm.h>
+
+enum { QL_TASK_GENOME, QL_TASK_PORTION };
+
+typedef struct {
+    uint64_t first_id;       /* the genomes have consecutive ids in the global population */
+    uint64_t first_local_id; /* of their children, on the portion's island */
+    uint32_t island, count;
+    uint64_t generations;
+} ql_portion_head;
+
+/* Its set-up blob is what ql_job_encode wrote. */
+extern const ql_service ql_search_service;
+
+/* One node's workspace. */
+typedef struct {
+    const ql_method *method;
+    const ql_problem *problem;
+    void *problem_workspace;
+    /* Scratch memory for a list of up to `capacity` evaluations. */
+    size_t capacity, genome_stride;
+    ql_evaluation *list;
+    double *values;
+    unsigned char *improved;
+    ql_brood brood; /* of a local generation */
+} ql_evaluator;
+
+/* Makes `list[index]` ask for this genome's fitness. */
+void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
+                      const void *genome);
+/* Scores the first `count` of the list. */
+ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count);
+
+/* In portion.c. */
+ql_status ql_portion_run(ql_evaluator *evaluator, const ql_task *task, ql_outputs *outputs);
+
+#endif
