@@ -1,0 +1,263 @@
+#include "channel/channel.h"
+
+#include <quadlink/internal/message.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- Lifetime ---- */
+
+void ql_channel_init(ql_channel *channel, ql_sharing sharing) {
+    *channel = (ql_channel){.destination = channel, .source = channel, .sharing = sharing & QL_SHARED_BOTH};
+}
+
+ql_channel *ql_channel_new_shared(ql_sharing sharing) {
+    ql_channel *channel = aligned_alloc(_Alignof(ql_channel), sizeof *channel);
+    if (channel)
+        ql_channel_init(channel, sharing);
+    else
+        (void)ql_out_of_memory();
+    return channel;
+}
+
+ql_channel *ql_channel_new(void) {
+    return ql_channel_new_shared(0);
+}
+
+void ql_channel_shut(ql_channel *channel, ql_status state) {
+    if (ql_peek(&channel->state) != QL_CLOSED)
+        ql_poke(&channel->state, state);
+    ql_point_release_all(&channel->point, state);
+}
+
+void ql_channel_close(ql_channel *channel) {
+    if (!channel)
+        return;
+    if (channel->detour) {
+        channel->detour->close(channel);
+        return;
+    }
+    ql_lock_take(&channel->point.lock);
+    ql_channel_shut(channel, QL_CLOSED);
+}
+
+void ql_channel_free(ql_channel *channel) {
+    if (!channel || channel->in_link)
+        return;
+    /* Anyone who still waits here is woken, and not left in freed memory. */
+    ql_channel_close(channel);
+    ql_point_retire(&channel->point);
+    free(channel);
+}
+
+/* ---- Refusals ---- */
+
+static ql_status refuse_second(const char *role) {
+    return ql_fail(QL_MISUSE,
+                   "process \"%s\" is a second %s on a plain channel; give each its own, or use "
+                   "ql_channel_new_shared",
+                   ql_this_process()->name, role);
+}
+
+ql_status ql_refuse_second_sender(void) {
+    return refuse_second("sender");
+}
+
+ql_status ql_refuse_receiver(const ql_channel *channel) {
+    if (channel->detour)
+        return ql_fail(QL_MISUSE, "a link's output only sends; receive on its input");
+    return refuse_second("receiver");
+}
+
+static ql_status refuse_call(const ql_process *self) {
+    return self ? ql_fail(QL_MISUSE, "the channel or message is NULL") : ql_not_a_process();
+}
+
+/* ---- The meeting ---- */
+
+QL_INLINE bool fits(const ql_waiter *sender, const ql_waiter *receiver) {
+    if (receiver->size_slot)
+        *receiver->size_slot = sender->size;
+    return sender->size <= receiver->size;
+}
+
+static bool move_with_message(const ql_waiter *sender, const ql_waiter *receiver) {
+    if (receiver->message_slot) {
+        *receiver->message_slot =
+            sender->message ? sender->message : ql_message_copy(sender->data, sender->size);
+        return *receiver->message_slot != NULL;
+    }
+    if (sender->size)
+        memcpy(receiver->data, sender->data, sender->size);
+    ql_message_free(sender->message);
+    return true;
+}
+
+/* Moves the message between the caller and the partner that it has claimed, and wakes the partner. */
+QL_INLINE ql_status complete(const ql_waiter *sender, const ql_waiter *receiver, ql_waiter *partner) {
+    if (sender->message || receiver->message_slot) {
+        if (!move_with_message(sender, receiver)) {
+            ql_waiter_fail(partner, QL_NO_MEMORY);
+            return QL_NO_MEMORY;
+        }
+    } else if (sender->size == sizeof(uint64_t)) {
+        memcpy(receiver->data, sender->data, sizeof(uint64_t)); /* a word is common, and needs no call */
+    } else if (sender->size) {
+        memcpy(receiver->data, sender->data, sender->size);
+    }
+    ql_waiter_wake(partner, QL_OK);
+    return QL_OK;
+}
+
+/* ---- Sending ---- */
+
+/* `channel` no longer takes messages from `origin`, or never did. */
+static ql_status turn_sender_away(ql_process *self, ql_channel *origin, ql_channel *channel) {
+    bool admitted = channel->source == origin;
+    ql_status state = ql_peek(&channel->state);
+    ql_point_leave(self, &channel->point);
+    if (admitted)
+        return ql_wait_failure(state);
+    if (origin == channel)
+        return ql_fail(QL_MISUSE, "a link's input only receives; send on its output");
+    return ql_wait_failure(QL_LINK_DOWN);
+}
+
+QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *channel) {
+    ql_wait_point *point = &channel->point;
+    for (;;) {
+        if (!ql_point_enter(self, point))
+            return ql_wait_failure(QL_CANCELLED);
+        if (QL_RARELY(channel->source != origin || ql_peek(&channel->state) != QL_OK))
+            return turn_sender_away(self, origin, channel);
+        ql_waiter *first = ql_peek(&point->first);
+        if (!first || ql_peek(&channel->senders_queue)) {
+            if (QL_RARELY(first && !(channel->sharing & QL_SHARED_SENDERS))) {
+                ql_point_leave(self, point);
+                return ql_refuse_second_sender();
+            }
+            ql_poke(&channel->senders_queue, true);
+            return ql_point_wait(self, point, "waits to send on channel");
+        }
+        bool claimed = ql_point_claim(point, first);
+        ql_point_leave(self, point);
+        if (QL_RARELY(!claimed))
+            continue;
+        if (fits(&self->waiter, first))
+            return complete(&self->waiter, first, first);
+        ql_waiter_fail(first, QL_TOO_BIG);
+    }
+}
+
+static ql_status attempt_send(ql_process *self, void *object) {
+    ql_channel *origin = object, *channel = atomic_load_explicit(&origin->destination, memory_order_acquire);
+    return channel ? offer(self, origin, channel) : ql_wait_failure(QL_LINK_DOWN);
+}
+
+QL_INLINE ql_status send_waiter(ql_process *self, ql_channel *origin, ql_time deadline) {
+    ql_channel *channel = atomic_load_explicit(&origin->destination, memory_order_acquire);
+    if (QL_RARELY(!channel))
+        return origin->detour->send(self, origin, deadline);
+    if (deadline != QL_FOREVER)
+        return ql_attempt_until(self, attempt_send, origin, deadline);
+    return offer(self, origin, channel);
+}
+
+ql_status ql_channel_send(ql_process *self, ql_channel *channel, ql_time deadline) {
+    return send_waiter(self, channel, deadline);
+}
+
+ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline) {
+    ql_process *self = ql_this_process();
+    if (QL_RARELY(!self || !channel))
+        return refuse_call(self);
+    if (QL_RARELY(size > QL_MESSAGE_LIMIT))
+        return ql_check_message_size(size);
+    self->waiter.data = (void *)data;
+    self->waiter.size = size;
+    self->waiter.message = NULL;
+    return send_waiter(self, channel, deadline);
+}
+
+ql_status ql_send_message(ql_channel *channel, ql_message *message, ql_time deadline) {
+    ql_process *self = ql_this_process();
+    if (!self || !channel || !message)
+        return refuse_call(self);
+    self->waiter.data = ql_message_data(message);
+    self->waiter.size = ql_message_size(message);
+    self->waiter.message = message;
+    return ql_channel_send(self, channel, deadline);
+}
+
+/* ---- Receiving ---- */
+
+bool ql_channel_admits_receiver(ql_channel *channel, const ql_process *self) {
+    if (channel->detour)
+        return false;
+    ql_waiter *first;
+    /* A choice that went another way may not have cleared up yet. */
+    while ((first = ql_peek(&channel->point.first)) && first->in_choice && ql_peek(&first->process->chosen))
+        ql_point_claim(&channel->point, first);
+    return !first || first->process == self || channel->sharing & QL_SHARED_RECEIVERS;
+}
+
+QL_INLINE ql_status take(ql_process *self, ql_channel *channel, bool may_wait) {
+    ql_wait_point *point = &channel->point;
+    if (!ql_point_enter(self, point))
+        return ql_wait_failure(QL_CANCELLED);
+    ql_waiter *first = ql_peek(&point->first);
+    if (first && ql_peek(&channel->senders_queue) && !channel->detour) {
+        if (QL_RARELY(!fits(first, &self->waiter))) {
+            ql_point_leave(self, point);
+            return ql_wait_failure(QL_TOO_BIG);
+        }
+        ql_point_claim(point, first);
+        ql_point_leave(self, point);
+        return complete(first, &self->waiter, first);
+    }
+    ql_status state = ql_peek(&channel->state);
+    if (QL_RARELY(state != QL_OK)) {
+        ql_point_leave(self, point);
+        return ql_wait_failure(state);
+    }
+    if (QL_RARELY((first || channel->detour) && !ql_channel_admits_receiver(channel, self))) {
+        ql_point_leave(self, point);
+        return ql_refuse_receiver(channel);
+    }
+    if (!may_wait) {
+        ql_point_leave(self, point);
+        return QL_TIMEOUT;
+    }
+    ql_poke(&channel->senders_queue, false);
+    return ql_point_wait(self, point, "waits to receive on channel");
+}
+
+ql_status ql_channel_poll(ql_process *self, ql_channel *channel) {
+    return take(self, channel, false);
+}
+
+static ql_status attempt_receive(ql_process *self, void *channel) {
+    return take(self, channel, true);
+}
+
+ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t *size, ql_time deadline) {
+    ql_process *self = ql_this_process();
+    if (size)
+        *size = 0;
+    if (QL_RARELY(!self || !channel))
+        return refuse_call(self);
+    ql_waiter_expect(&self->waiter, buffer, capacity, size, NULL);
+    if (deadline != QL_FOREVER)
+        return ql_attempt_until(self, attempt_receive, channel, deadline);
+    return take(self, channel, true);
+}
+
+ql_status ql_receive_message(ql_channel *channel, ql_message **message, ql_time deadline) {
+    ql_process *self = ql_this_process();
+    if (message)
+        *message = NULL;
+    if (!self || !channel || !message)
+        return refuse_call(self);
+    ql_waiter_expect(&self->waiter, NULL, 0, NULL, message);
+    return ql_attempt_until(self, attempt_receive, channel, deadline);
+}

@@ -1,0 +1,245 @@
+/* Waking a process signals nobody: it would cost more than the message, and the waker usually parks a moment
+ * later and runs the process itself. Idle workers look for themselves instead.
+ *
+ * When to steal. Moving a process costs some hundreds of nanoseconds in cache misses, which short turns never
+ * repay. So each worker keeps a credit: the time that its recent turns took, less that cost for each. With
+ * credit it spins and takes whatever it sees. Without, it takes only a backlog that the owner is seen not to
+ * clear, and naps between looks. Talkers thus stay on one thread, and computing spreads.
+ *
+ * Who looks. One idle worker is the watcher, and the others sleep until they are roused. The watcher wakes
+ * for the earliest timer and, while any other worker is awake, patrols: it naps for a millisecond at most. A
+ * worker that has slept makes sure of a patrol before it runs a process. When all sleep, nobody patrols. */
+#include "scheduler/idle.h"
+
+#include <time.h>
+
+#define COST_OF_MOVING INT64_C(400)
+#define CREDIT_LIMIT (20 * QL_MICROSECOND)
+#define BACKLOG_AGE (2 * QL_MICROSECOND)
+#define SPIN_TIME (50 * QL_MICROSECOND)
+#define SHORTEST_NAP (20 * QL_MICROSECOND)
+#define LONGEST_NAP QL_MILLISECOND
+
+static ql_time clamp(ql_time value, ql_time low, ql_time high) {
+    return value < low ? low : value > high ? high : value;
+}
+
+/* ---- Rousing; the caller of a static function here holds the mutex ---- */
+
+static void mark_awake(ql_worker *worker) {
+    worker->asleep = false;
+    ql_poke(&worker->runtime->sleepers, ql_peek(&worker->runtime->sleepers) - 1);
+}
+
+/* NULL if nobody sleeps. It spares a watcher if it can, who would only have to rouse a successor. */
+static ql_worker *rouse_one(ql_runtime *runtime) {
+    ql_worker *sleeper = NULL;
+    for (int i = 0; i < runtime->worker_count && (!sleeper || sleeper == runtime->watcher); i++)
+        if (runtime->workers[i].asleep)
+            sleeper = &runtime->workers[i];
+    if (sleeper) {
+        mark_awake(sleeper);
+        pthread_cond_signal(&sleeper->alarm);
+    }
+    return sleeper;
+}
+
+static unsigned count_searchers(ql_runtime *runtime) {
+    unsigned count = 0;
+    for (int i = 0; i < runtime->worker_count; i++)
+        count += ql_peek(&runtime->workers[i].searching);
+    return count;
+}
+
+void ql_invite_thieves(ql_worker *worker) {
+    ql_runtime *runtime = worker->runtime;
+    unsigned waiting = ql_peek(&worker->queue.length);
+    if (!waiting || !ql_peek(&runtime->sleepers))
+        return;
+    ql_run_queue_share(&worker->queue);
+    pthread_mutex_lock(&runtime->mutex);
+    ql_worker *guest;
+    for (unsigned takers = count_searchers(runtime); takers < waiting && (guest = rouse_one(runtime));
+         takers++)
+        guest->invited = true;
+    pthread_mutex_unlock(&runtime->mutex);
+}
+
+void ql_inbox_post(ql_runtime *runtime, ql_process *process) {
+    pthread_mutex_lock(&runtime->mutex);
+    ql_process_list_append(&runtime->inbox, process);
+    ql_poke(&runtime->has_mail, true);
+    if (runtime->inbox.length == 1 && !count_searchers(runtime))
+        rouse_one(runtime);
+    pthread_mutex_unlock(&runtime->mutex);
+}
+
+ql_process_list ql_inbox_take(ql_runtime *runtime) {
+    pthread_mutex_lock(&runtime->mutex);
+    ql_process_list mail = runtime->inbox;
+    runtime->inbox = (ql_process_list){0};
+    ql_poke(&runtime->has_mail, false);
+    pthread_mutex_unlock(&runtime->mutex);
+    return mail;
+}
+
+void ql_runtime_stop(ql_runtime *runtime) {
+    pthread_mutex_lock(&runtime->mutex);
+    runtime->stopping = true;
+    while (rouse_one(runtime))
+        continue;
+    pthread_mutex_unlock(&runtime->mutex);
+}
+
+ql_runtime *ql_runtime_hold(void) {
+    ql_process *process = ql_acting_process();
+    if (!process)
+        return NULL;
+    atomic_fetch_add(&process->runtime->holds, 1);
+    return process->runtime;
+}
+
+void ql_runtime_release(ql_runtime *runtime) {
+    if (!runtime)
+        return;
+    pthread_mutex_lock(&runtime->mutex);
+    /* Somebody must be awake to notice that this was the last hope. */
+    if (atomic_fetch_sub(&runtime->holds, 1) == 1 && ql_peek(&runtime->sleepers) == runtime->worker_count)
+        rouse_one(runtime);
+    pthread_mutex_unlock(&runtime->mutex);
+}
+
+/* ---- Searching ---- */
+
+static bool others_are_awake(ql_runtime *runtime) {
+    return ql_peek(&runtime->sleepers) < runtime->worker_count - 1;
+}
+
+/* Whether some process that is in the queue now is still there a little later. */
+static bool has_backlog(ql_run_queue *queue) {
+    unsigned length = ql_peek(&queue->length), turns = ql_peek(&queue->turns);
+    for (ql_time until = ql_real_now() + BACKLOG_AGE; ql_real_now() < until;)
+        ql_relax();
+    return ql_peek(&queue->turns) - turns < length;
+}
+
+static bool steal(ql_worker *thief) {
+    ql_runtime *runtime = thief->runtime;
+    int own = (int)(thief - runtime->workers);
+    for (int step = 1; step < runtime->worker_count; step++) {
+        ql_run_queue *victim = &runtime->workers[(own + step) % runtime->worker_count].queue;
+        if (ql_peek(&victim->length) && (thief->credit > 0 || has_backlog(victim)) &&
+            ql_run_queue_steal(&thief->queue, victim))
+            return true;
+    }
+    return false;
+}
+
+static bool search(ql_worker *worker, ql_time *now) {
+    ql_runtime *runtime = worker->runtime;
+    ql_time until = *now + SPIN_TIME;
+    bool found;
+    ql_poke(&worker->searching, true);
+    do {
+        ql_worker_collect(worker, *now);
+        found = ql_peek(&worker->queue.length) || steal(worker);
+        *now = ql_real_now();
+    } while (!found && worker->credit > 0 && *now < until &&
+             (others_are_awake(runtime) || ql_peek(&runtime->holds)));
+    ql_poke(&worker->searching, false);
+    return found;
+}
+
+/* On the virtual clock, time passes only here. */
+static bool skip_to_next_timer(ql_worker *worker, ql_time *now) {
+    ql_runtime *runtime = worker->runtime;
+    ql_worker_collect(worker, *now);
+    while (!ql_peek(&worker->queue.length) && ql_peek(&runtime->timers.earliest) != QL_FOREVER) {
+        *now = runtime->virtual_now = ql_peek(&runtime->timers.earliest);
+        ql_worker_collect(worker, *now);
+    }
+    return ql_peek(&worker->queue.length) > 0;
+}
+
+/* ---- Sleeping ---- */
+
+/* Takes up the watch if it is not well kept, and says when to wake. The caller holds the mutex. */
+static ql_time plan_sleep(ql_worker *worker, ql_time nap_ends_at) {
+    ql_runtime *runtime = worker->runtime;
+    ql_time timer = ql_peek(&runtime->timers.earliest);
+    bool needs_patrol = others_are_awake(runtime);
+    if (runtime->watcher && runtime->watcher != worker && runtime->watcher_wakes_at <= timer &&
+        (runtime->patrolling || !needs_patrol))
+        return QL_FOREVER;
+    runtime->watcher = worker;
+    runtime->patrolling = needs_patrol;
+    runtime->watcher_wakes_at = needs_patrol && nap_ends_at < timer ? nap_ends_at : timer;
+    return runtime->watcher_wakes_at;
+}
+
+static void await_alarm(ql_worker *worker, ql_time until) {
+    ql_runtime *runtime = worker->runtime;
+    struct timespec limit = {until / QL_SECOND, until % QL_SECOND};
+    worker->asleep = true;
+    ql_poke(&runtime->sleepers, ql_peek(&runtime->sleepers) + 1);
+    while (worker->asleep) {
+        if (until == QL_FOREVER)
+            pthread_cond_wait(&worker->alarm, &runtime->mutex);
+        else if (pthread_cond_timedwait(&worker->alarm, &runtime->mutex, &limit) != 0 && worker->asleep)
+            mark_awake(worker);
+    }
+    worker->credit = worker->invited ? CREDIT_LIMIT : 0;
+    worker->invited = false;
+}
+
+/* False once the runtime stops. */
+static bool doze(ql_worker *worker, ql_time nap_ends_at) {
+    ql_runtime *runtime = worker->runtime;
+    pthread_mutex_lock(&runtime->mutex);
+    bool stopping = runtime->stopping, may_sleep = !stopping && !runtime->inbox.length;
+    bool standstill = may_sleep && !others_are_awake(runtime) && !ql_peek(&runtime->holds) &&
+                      ql_peek(&runtime->timers.earliest) == QL_FOREVER;
+    if (may_sleep && !standstill)
+        await_alarm(worker, plan_sleep(worker, nap_ends_at));
+    pthread_mutex_unlock(&runtime->mutex);
+    if (standstill && !runtime->at_standstill(runtime))
+        ql_runtime_stop(runtime);
+    return !stopping;
+}
+
+static void ensure_patrol(ql_worker *worker) {
+    ql_runtime *runtime = worker->runtime;
+    pthread_mutex_lock(&runtime->mutex);
+    if (runtime->watcher == worker || !runtime->patrolling) {
+        runtime->watcher = rouse_one(runtime);
+        runtime->patrolling = runtime->watcher != NULL;
+        runtime->watcher_wakes_at = 0;
+    }
+    pthread_mutex_unlock(&runtime->mutex);
+}
+
+static void settle_credit(ql_worker *worker, ql_time now) {
+    unsigned turns = ql_peek(&worker->queue.turns);
+    ql_time gain = now - worker->busy_since - COST_OF_MOVING * (turns - worker->turns_when_idle);
+    worker->credit = clamp(worker->credit + gain, -CREDIT_LIMIT, CREDIT_LIMIT);
+    worker->turns_when_idle = turns;
+}
+
+bool ql_find_work(ql_worker *worker, ql_time *now) {
+    ql_runtime *runtime = worker->runtime;
+    ql_time idle_since = *now;
+    bool dozed = false;
+    settle_credit(worker, *now);
+    while (!(runtime->virtual_clock ? skip_to_next_timer(worker, now) : search(worker, now))) {
+        if (!doze(worker, *now + clamp((*now - idle_since) / 8, SHORTEST_NAP, LONGEST_NAP)))
+            return false;
+        dozed = true;
+        *now = ql_runtime_now(runtime);
+    }
+    if (dozed) {
+        ensure_patrol(worker);
+        *now = ql_runtime_now(runtime);
+    }
+    worker->busy_since = *now;
+    return true;
+}

@@ -1,0 +1,117 @@
+#include "scheduler/wait.h"
+
+ql_lock ql_interrupt_lock;
+
+static const char *usual_text(ql_status status) {
+    switch (status) {
+    case QL_TIMEOUT:
+        return "the deadline passed";
+    case QL_CLOSED:
+        return "the channel is closed";
+    case QL_CANCELLED:
+        return "the process was cancelled";
+    case QL_LINK_DOWN:
+        return "the link is down";
+    case QL_TOO_BIG:
+        return "the message is too big for the buffer; it is still there, so receive it into a larger one";
+    default:
+        return "out of memory";
+    }
+}
+
+ql_status ql_wait_failure(ql_status status) {
+    ql_error_constant(usual_text(status));
+    return status;
+}
+
+ql_status ql_not_a_process(void) {
+    ql_error_constant("only a process can make this call; make it under ql_run, and outside ql_blocking");
+    return QL_MISUSE;
+}
+
+/* The waker writes the text, since a parked process resumes straight in its caller's code. */
+static void record_failure(ql_process *process, ql_status status) {
+    process->error.text = usual_text(status);
+}
+
+void ql_waiter_fail(ql_waiter *waiter, ql_status status) {
+    record_failure(waiter->process, status);
+    ql_waiter_wake(waiter, status);
+}
+
+void ql_point_release_all(ql_wait_point *point, ql_status status) {
+    ql_waiter *claimed = NULL, **end = &claimed;
+    for (ql_waiter *waiter; (waiter = ql_peek(&point->first));) {
+        if (ql_point_claim(point, waiter)) {
+            *end = waiter;
+            end = &waiter->next;
+        }
+    }
+    *end = NULL;
+    ql_lock_release(&point->lock);
+    for (ql_waiter *next; claimed; claimed = next) {
+        next = claimed->next;
+        if (status == QL_OK)
+            ql_waiter_wake(claimed, status);
+        else
+            ql_waiter_fail(claimed, status);
+    }
+}
+
+void ql_interrupt(ql_process *process, ql_status status) {
+    atomic_store(status == QL_CANCELLED ? &process->cancelled : &process->expired, true);
+    ql_wait_point *point = atomic_load(&process->approaching);
+    if (!point)
+        return;
+    ql_lock_take(&point->lock);
+    bool claimed = ql_peek(&process->parked_at) == point &&
+                   (point == &process->own_point ? ql_choice_claim(process, &process->waiter)
+                                                 : ql_point_claim(point, &process->waiter));
+    ql_lock_release(&point->lock);
+    if (!claimed)
+        return;
+    /* During a blocking call the error slot belongs to the thread that makes it. */
+    if (status == QL_CANCELLED && !process->call)
+        record_failure(process, status);
+    ql_wake(process, status);
+}
+
+void ql_point_retire(ql_wait_point *point) {
+    ql_lock_take(&ql_interrupt_lock);
+    ql_lock_release(&ql_interrupt_lock);
+    ql_lock_await(&point->lock);
+}
+
+ql_status ql_choice_begin(ql_process *self) {
+    if (!ql_point_enter(self, &self->own_point))
+        return ql_wait_failure(QL_CANCELLED);
+    if (atomic_load(&self->expired)) {
+        ql_point_leave(self, &self->own_point);
+        return QL_TIMEOUT;
+    }
+    ql_poke(&self->chosen, NULL);
+    return QL_OK;
+}
+
+ql_status ql_choice_wait(ql_process *self, const char *awaits) {
+    self->awaits = awaits;
+    ql_poke(&self->parked_at, &self->own_point);
+    ql_status status = ql_park(self, &self->own_point.lock);
+    ql_poke(&self->parked_at, NULL);
+    ql_poke(&self->approaching, NULL);
+    return status;
+}
+
+ql_status ql_attempt_until(ql_process *self, ql_attempt *attempt, void *object, ql_time deadline) {
+    if (deadline == QL_FOREVER)
+        return attempt(self, object);
+    ql_poke(&self->expired, true);
+    ql_status status = attempt(self, object);
+    ql_poke(&self->expired, false);
+    if (status == QL_TIMEOUT && deadline > 0 && deadline > ql_runtime_now(self->runtime)) {
+        QL_TRY(ql_timer_start(&self->runtime->timers, self, deadline));
+        status = attempt(self, object);
+        ql_timer_stop(&self->runtime->timers, self);
+    }
+    return status == QL_TIMEOUT ? ql_wait_failure(status) : status;
+}

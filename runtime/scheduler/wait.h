@@ -1,0 +1,132 @@
+/* The one way to wait. Channels, mailboxes, groups and blocking calls each hold a wait point.
+ *
+ * - A process enters the point, which locks it, and looks at the object. Then it either leaves, or waits: it
+ *   joins the queue and parks, and the lock is freed once its registers are saved.
+ * - Whoever takes a waiter off the queue has claimed it, and alone may touch its buffers and wake it. So a
+ *   plain rendezvous costs each side one lock and nothing more.
+ * - A choice has a waiter at several points, and parks at the process's own. Its claim is a compare-and-swap.
+ * - Cancellation and deadlines interrupt: they raise a flag and then look where the process is `approaching`.
+ *   The process says where before it takes the lock, and reads the flags after. One of them sees the other.
+ * - Interrupters hold ql_interrupt_lock, and a point is retired through it before its memory is freed.
+ *
+ * Locks are taken in this order: ql_interrupt_lock; the timers' or a group's; a process's own point; any
+ * other point; a run queue's or the runtime's mutex. */
+#ifndef RUNTIME_SCHEDULER_WAIT_H
+#define RUNTIME_SCHEDULER_WAIT_H
+
+#include "scheduler/worker.h"
+
+/* It guards the tree of groups too. */
+extern ql_lock ql_interrupt_lock;
+
+/* With QL_CANCELLED or QL_TIMEOUT. The caller holds ql_interrupt_lock, and keeps the process from ending. */
+void ql_interrupt(ql_process *process, ql_status status);
+/* Returns once nobody is still touching a point at which nobody waits. */
+void ql_point_retire(ql_wait_point *point);
+
+/* Records the usual text for the status as the caller's failure, and returns the status. */
+ql_status ql_wait_failure(ql_status status);
+/* The refusal of a call that only a process can make. */
+ql_status ql_not_a_process(void);
+
+/* An operation that enters a point and may wait there. It records no text for QL_TIMEOUT. */
+typedef ql_status ql_attempt(ql_process *self, void *object);
+/* Reads no clock and sets no timer if the attempt succeeds without waiting. */
+ql_status ql_attempt_until(ql_process *self, ql_attempt *attempt, void *object, ql_time deadline);
+
+/* ---- The queue; the caller holds the point's lock ---- */
+
+QL_INLINE void ql_point_append(ql_wait_point *point, ql_waiter *waiter) {
+    ql_waiter *first = ql_peek(&point->first);
+    if (!first) {
+        waiter->next = waiter->previous = waiter;
+        ql_poke(&point->first, waiter);
+        return;
+    }
+    waiter->next = first;
+    waiter->previous = first->previous;
+    first->previous->next = waiter;
+    first->previous = waiter;
+}
+
+QL_INLINE void ql_point_remove(ql_wait_point *point, ql_waiter *waiter) {
+    if (waiter->next == waiter) {
+        ql_poke(&point->first, NULL);
+        return;
+    }
+    waiter->next->previous = waiter->previous;
+    waiter->previous->next = waiter->next;
+    if (ql_peek(&point->first) == waiter)
+        ql_poke(&point->first, waiter->next);
+}
+
+/* Decides the process's choice for this waiter. False if it is decided already. */
+QL_INLINE bool ql_choice_claim(ql_process *process, ql_waiter *waiter) {
+    ql_waiter *open = NULL;
+    return atomic_compare_exchange_strong(&process->chosen, &open, waiter);
+}
+
+/* Takes the waiter off the queue. False if it belongs to a choice that went another way. */
+QL_INLINE bool ql_point_claim(ql_wait_point *point, ql_waiter *waiter) {
+    ql_process *process = waiter->process;
+    ql_point_remove(point, waiter);
+    if (QL_RARELY(waiter->in_choice)) {
+        bool won = ql_choice_claim(process, waiter);
+        atomic_store_explicit(&waiter->queued, false, memory_order_release);
+        return won;
+    }
+    ql_poke(&process->parked_at, NULL);
+    ql_poke(&process->approaching, NULL);
+    return true;
+}
+
+/* ---- Waking; the caller has claimed the waiter and freed the lock ---- */
+
+QL_INLINE void ql_waiter_wake(ql_waiter *waiter, ql_status status) {
+    /* A choice can be claimed while it is still visiting its other points. */
+    if (QL_RARELY(waiter->in_choice))
+        ql_lock_await(&waiter->process->own_point.lock);
+    ql_wake(waiter->process, status);
+}
+
+/* Also gives the waiter's process the usual text for the status. */
+void ql_waiter_fail(ql_waiter *waiter, ql_status status);
+/* Claims every waiter, frees the lock, which the caller holds, and wakes them with the status. */
+void ql_point_release_all(ql_wait_point *point, ql_status status);
+
+/* ---- Waiting ---- */
+
+QL_INLINE void ql_point_leave(ql_process *self, ql_wait_point *point) {
+    ql_poke(&self->approaching, NULL);
+    ql_lock_release(&point->lock);
+}
+
+/* False, with the point left again, if the process is cancelled. */
+QL_INLINE bool ql_point_enter(ql_process *self, ql_wait_point *point) {
+    atomic_store_explicit(&self->approaching, point, memory_order_release);
+    ql_lock_take(&point->lock);
+    if (!QL_RARELY(atomic_load(&self->cancelled)))
+        return true;
+    ql_point_leave(self, point);
+    return false;
+}
+
+/* `awaits` completes the sentence "process NAME ...". A caller that has only locked the point, and not
+ * entered it, is not woken by cancellation, except perhaps once by one that was already under way. */
+QL_INLINE ql_status ql_point_wait(ql_process *self, ql_wait_point *point, const char *awaits) {
+    if (QL_RARELY(atomic_load(&self->expired))) {
+        ql_point_leave(self, point);
+        return QL_TIMEOUT;
+    }
+    self->awaits = awaits;
+    ql_point_append(point, &self->waiter);
+    ql_poke(&self->parked_at, point);
+    return ql_park(self, &point->lock);
+}
+
+/* Opens a choice. After QL_OK the caller holds its own point, which keeps a claimer from waking it too soon,
+ * and may queue waiters elsewhere. Then it waits, or else claims the choice itself and leaves the point. */
+ql_status ql_choice_begin(ql_process *self);
+ql_status ql_choice_wait(ql_process *self, const char *awaits);
+
+#endif

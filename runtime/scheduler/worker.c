@@ -1,0 +1,113 @@
+#include "scheduler/worker.h"
+
+#include "scheduler/idle.h"
+
+/* A worker visits home about this often, judging by how quickly its last switches came. */
+#define VISIT_INTERVAL (50 * QL_MICROSECOND)
+enum { MOST_SWITCHES_PER_VISIT = 128 };
+
+_Thread_local ql_worker *ql_thread_worker;
+static _Thread_local ql_process *acting_for;
+
+#ifndef __x86_64__
+__attribute__((noinline)) ql_worker *ql_this_worker(void) {
+    __asm__ volatile("" ::: "memory");
+    return ql_thread_worker;
+}
+#endif
+
+__attribute__((noinline)) ql_process *ql_acting_process(void) {
+    ql_process *process = ql_this_process();
+    return process ? process : acting_for;
+}
+
+void ql_act_for(ql_process *process) {
+    acting_for = process;
+}
+
+/* SplitMix64. */
+static uint64_t next_random(uint64_t *state) {
+    uint64_t bits = *state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+void ql_wake_indirectly(ql_process *process) {
+    ql_worker *worker = ql_this_worker();
+    ql_runtime *runtime = process->runtime;
+    if (worker && worker->runtime == runtime)
+        ql_run_queue_shuffle_in(&worker->queue, process, next_random(&runtime->random_state));
+    else
+        ql_inbox_post(runtime, process);
+}
+
+bool ql_worker_collect(ql_worker *worker, ql_time now) {
+    ql_runtime *runtime = worker->runtime;
+    bool timers_due = ql_peek(&runtime->timers.earliest) <= now, has_mail = ql_peek(&runtime->has_mail);
+    if (timers_due)
+        ql_timers_fire(&runtime->timers, now);
+    if (has_mail)
+        ql_run_queue_push_list(&worker->queue, QL_LANE_WOKEN, ql_inbox_take(runtime));
+    return timers_due || has_mail;
+}
+
+void ql_go_home(ql_process *self, ql_errand *errand) {
+    ql_worker *worker = self->worker;
+    worker->errand = errand;
+    worker->errand_for = self;
+    ql_context_switch(&self->context, &worker->home, &worker->no_lock, QL_OK);
+}
+
+static void plan_next_visit(ql_worker *worker, ql_time now) {
+    ql_time elapsed = now - worker->visited_at;
+    int switches = worker->switches_per_visit;
+    if (elapsed > VISIT_INTERVAL)
+        switches = (int)(switches * VISIT_INTERVAL / elapsed);
+    else if (switches < MOST_SWITCHES_PER_VISIT)
+        switches = switches < MOST_SWITCHES_PER_VISIT / 2 ? 2 * switches + 1 : MOST_SWITCHES_PER_VISIT;
+    worker->switches_left = worker->switches_per_visit = switches;
+    worker->visited_at = now;
+}
+
+/* Woken processes come first, but cannot keep the paced ones out for longer than a time slice. */
+static ql_process *take_ready(ql_worker *worker, ql_time now) {
+    bool paced_overdue = now - worker->paced_at > QL_TIME_SLICE;
+    ql_process *next = paced_overdue ? NULL : ql_run_queue_pop(&worker->queue, QL_LANE_WOKEN);
+    if (next)
+        return next;
+    worker->paced_at = now;
+    next = ql_run_queue_pop(&worker->queue, QL_LANE_PACED);
+    return next ? next : ql_run_queue_pop(&worker->queue, QL_LANE_WOKEN);
+}
+
+/* NULL once the runtime stops. */
+static ql_process *choose(ql_worker *worker) {
+    ql_time now = ql_runtime_now(worker->runtime);
+    if (worker->switches_left <= 0)
+        plan_next_visit(worker, now);
+    ql_worker_collect(worker, now);
+    for (;;) {
+        ql_process *next = take_ready(worker, now);
+        if (next || !ql_find_work(worker, &now))
+            return next;
+    }
+}
+
+void ql_worker_run(ql_worker *worker) {
+    ql_thread_worker = worker;
+    ql_context_adopt_thread(&worker->home);
+    for (ql_process *next; (next = worker->runs_next ? worker->runs_next : choose(worker));) {
+        if (next->borrows_guard)
+            ql_guard_borrow(&worker->borrowed_guard, &next->stack->guard);
+        worker->runs_next = NULL;
+        worker->errand = NULL;
+        worker->current = next;
+        next->worker = worker;
+        ql_context_switch(&worker->home, &next->context, &worker->no_lock, next->wake_status);
+        worker->current = NULL;
+        if (worker->errand)
+            worker->errand(worker, worker->errand_for);
+    }
+    ql_thread_worker = NULL;
+}
