@@ -51,7 +51,7 @@ typedef struct ql_node ql_node;
 
 /* The body of a node program's main: starts a runtime and runs `program` on one node. The result is an exit
  * status: 0, what a failing program returned (1 if that is outside 1 to 255), or 1 if the run itself failed.
- * Standing in for main, it is the one call that prints: the reason for such a failure goes to stderr. */
+ * Standing in for main, it is the one call that prints: why a run itself failed goes to stderr. */
 int ql_node_main(int (*program)(ql_node *, void *), void *arg);
 
 /* Called from a process: runs `program` on every node, as processes named "node 0", "node 1" and so on, and

@@ -27,8 +27,8 @@ int ql_topology_child(const ql_topology *topology, int node, int link);
 int ql_topology_depth(const ql_topology *topology);
 ql_status ql_topology_diameter(const ql_topology *topology, int *diameter);
 
-/* Each appends whole lines of UTF-8, with no zero byte. The drawing begins with the shape, its counts, depth
- * and diameter, and fits `columns`; 0 means 80. */
+/* Each appends whole lines of UTF-8, with a zero byte after them that `out->size` does not count. The drawing
+ * begins with the shape, its counts, depth and diameter, and fits `columns` (at least 40; 0 means 80). */
 ql_status ql_topology_draw(const ql_topology *topology, int columns, ql_writer *out);
 ql_status ql_topology_write_dot(const ql_topology *topology, ql_writer *out);
 ql_status ql_topology_write_json(const ql_topology *topology, ql_writer *out);

@@ -1,0 +1,104 @@
+/* Collectives whose data flows to the root: gather and reduce.
+ *
+ * Each node merges its own parcel with the streams from farther out, by id. The root therefore meets the
+ * parcels in order of id, and a reduction folds each in as it comes. Folding on the way would send less, but
+ * the order, and so the rounding, would then depend on the wiring. */
+#include "collectives/parcel.h"
+
+#include <math.h>
+#include <quadlink/internal/error.h>
+
+enum { OWN = QL_LINKS, STREAMS };
+
+typedef struct {
+    ql_parcel next; /* received but not passed on, if it has a message */
+    int awaited;    /* parcels still to receive */
+} stream;
+
+static void absorb(const ql_collective *call, ql_parcel parcel) {
+    if (!call->combine || parcel.owner == 0) {
+        ql_parcel_unpack(call, parcel, parcel.owner);
+        return;
+    }
+    call->combine(call->output, ql_message_data(parcel.message), call->size, call->arg);
+    ql_message_free(parcel.message);
+}
+
+/* Takes the parcel with the lowest id. It has no message once the streams have run dry. */
+static ql_status take_lowest(const ql_collective *call, stream *streams, ql_parcel *lowest) {
+    stream *best = &streams[OWN];
+    for (int link = 0; link < QL_LINKS; link++) {
+        stream *from = &streams[link];
+        if (!from->next.message && from->awaited > 0) {
+            QL_TRY(ql_parcel_receive(call, link, &from->next));
+            from->awaited--;
+        }
+        if (from->next.message && (!best->next.message || from->next.owner < best->next.owner))
+            best = from;
+    }
+    *lowest = best->next;
+    best->next.message = NULL;
+    return QL_OK;
+}
+
+static ql_status merge(const ql_collective *call, stream *streams, int inward) {
+    for (;;) {
+        ql_parcel parcel;
+        QL_TRY(take_lowest(call, streams, &parcel));
+        if (!parcel.message)
+            return QL_OK;
+        if (inward >= 0)
+            QL_TRY(ql_collective_send(call, inward, parcel.message));
+        else
+            absorb(call, parcel);
+    }
+}
+
+static ql_status move_inward(const ql_collective *call) {
+    int inward = ql_tree_link_towards(call->node, call->root);
+    stream streams[STREAMS] = {[OWN].next = ql_parcel_pack(call, call->node->id, call->input)};
+    for (int link = 0; link < QL_LINKS; link++)
+        streams[link].awaited = link == inward ? 0 : ql_nodes_beyond(call->node, link);
+    ql_status status = streams[OWN].next.message ? merge(call, streams, inward) : ql_out_of_memory();
+    for (int i = 0; i < STREAMS; i++)
+        ql_message_free(streams[i].next.message);
+    return status;
+}
+
+ql_status ql_gather(ql_node *node, int root, const void *part, void *parts, size_t size, ql_time deadline) {
+    const char *missing = !part ? "part" : node->id == root && !parts ? "parts" : NULL;
+    return ql_collective_run(&(ql_collective){node, "ql_gather", root, size, deadline, part, parts,
+                                              .missing = size ? missing : NULL, .move = move_inward});
+}
+
+ql_status ql_reduce(ql_node *node, int root, const void *value, void *result, size_t size,
+                    ql_combine *combine, void *arg, ql_time deadline) {
+    const char *missing = size && !value ? "value" : NULL;
+    if (!missing && node->id == root)
+        missing = size && !result ? "result" : !combine ? "combine" : NULL;
+    return ql_collective_run(&(ql_collective){node, "ql_reduce", root, size, deadline, value, result, combine,
+                                              arg, missing, move_inward});
+}
+
+void ql_sum_doubles(void *total, const void *next, size_t size, void *arg) {
+    (void)arg;
+    for (size_t i = 0; i < size / sizeof(double); i++)
+        ((double *)total)[i] += ((const double *)next)[i];
+}
+
+/* Keeps whichever is larger once multiplied by `sign`. fmax would be free to choose between 0 and -0. */
+static void keep_extremes(double *total, const double *next, size_t size, double sign) {
+    for (size_t i = 0; i < size / sizeof *total; i++)
+        if (isnan(total[i]) || sign * next[i] > sign * total[i])
+            total[i] = next[i];
+}
+
+void ql_min_doubles(void *total, const void *next, size_t size, void *arg) {
+    (void)arg;
+    keep_extremes(total, next, size, -1);
+}
+
+void ql_max_doubles(void *total, const void *next, size_t size, void *arg) {
+    (void)arg;
+    keep_extremes(total, next, size, 1);
+}

@@ -1,0 +1,101 @@
+/* The ways to describe a topology: a short form, a map, or a file that holds either. */
+#include "wiring/graph.h"
+
+#include <quadlink/internal/settings.h>
+#include <unistd.h>
+
+typedef struct {
+    ql_yaml *shape, *links;
+} topology_keys;
+
+static const ql_setting keys[] = {
+    {"shape", QL_SETTING_NODE, offsetof(topology_keys, shape), .help = "A short form, such as tree:16"},
+    {"links", QL_SETTING_NODE, offsetof(topology_keys, links),
+     .help = "Custom wiring: a list of node.link-node.link"},
+    {0},
+};
+
+static ql_status from_form(const ql_yaml *place, const char *text, ql_topology **topology) {
+    ql_form form;
+    QL_TRY(ql_form_parse(place, text, &form));
+    ql_topology *made = ql_topology_allocate(&form, (int)form.shape->node_count(&form));
+    if (!made)
+        return ql_out_of_memory();
+    for (int node = 0; node < made->node_count; node++)
+        for (int link = 0; link < QL_LINKS; link++)
+            made->peers[node][link] = form.shape->peer(&form, node, link);
+    ql_topology_span(made);
+    *topology = made;
+    return QL_OK;
+}
+
+static ql_status from_content(ql_yaml *node, ql_topology **topology) {
+    if (node->text && ql_form_is_known(node->text))
+        return from_form(node, node->text, topology);
+    if (node->kind == QL_YAML_LIST)
+        return ql_yaml_fail(node, "a list of links needs \"links:\" before it");
+    topology_keys found = {0};
+    QL_TRY(ql_settings_read(keys, node, &found));
+    if (found.shape && found.links)
+        return ql_yaml_fail(found.links, "a topology has either shape or links, not both; remove one");
+    if (found.links)
+        return ql_topology_from_links(found.links, topology);
+    if (!found.shape)
+        return ql_yaml_fail(node, "a topology needs a shape, such as \"shape: tree:16\", or a list of links");
+    const char *text = NULL;
+    QL_TRY(ql_yaml_text(found.shape, "shape", &text));
+    return from_form(found.shape, text, topology);
+}
+
+/* Text that names no file, and has neither a folder nor an extension, was probably meant as a short form. */
+static bool means_form(const char *text, const char *path) {
+    return ql_form_is_known(text) || (!strpbrk(text, "/.") && access(path, F_OK) != 0);
+}
+
+/* On success the caller frees *content. */
+static ql_status from_file(const ql_yaml *place, const char *path, ql_yaml **content,
+                           ql_topology **topology) {
+    if (access(path, R_OK) != 0)
+        return ql_yaml_fail(
+            place, "cannot read the topology file %s: %m; give a file, or a short form such as tree:16",
+            path);
+    QL_TRY(ql_yaml_load(path, content));
+    ql_status status = from_content(*content, topology);
+    if (status != QL_OK)
+        ql_yaml_free(*content);
+    return status;
+}
+
+ql_status ql_topology_new(const char *description, ql_topology **topology) {
+    if (!description || !topology)
+        return ql_fail(QL_MISUSE, "ql_topology_new needs a description, and a place for the topology");
+    *topology = NULL;
+    if (means_form(description, description))
+        return from_form(NULL, description, topology);
+    ql_yaml *content = NULL;
+    QL_TRY(from_file(NULL, description, &content, topology));
+    ql_yaml_free(content);
+    return QL_OK;
+}
+
+/* `name` is a copy of the node, free to be made absolute. */
+static ql_status from_name(ql_yaml *node, ql_yaml *name, ql_topology **topology) {
+    const char *path = NULL;
+    QL_TRY(ql_yaml_path(name, "topology", &path));
+    if (means_form(node->text, path))
+        return from_form(node, node->text, topology);
+    ql_yaml *content = NULL;
+    QL_TRY(from_file(node, path, &content, topology));
+    ql_yaml_replace(node, content);
+    return QL_OK;
+}
+
+ql_status ql_topology_read(ql_yaml *node, ql_topology **topology) {
+    *topology = NULL;
+    if (!node->text || !node->text[0] || ql_form_is_known(node->text))
+        return from_content(node, topology);
+    ql_yaml *name = ql_yaml_copy(node);
+    ql_status status = name ? from_name(node, name, topology) : ql_out_of_memory();
+    ql_yaml_free(name);
+    return status;
+}
