@@ -25,7 +25,9 @@ typedef struct {
     ql_output_kind output_kind;
     bool truth_table;
     ql_patterns train, test; /* test.rows may be 0 */
-    ql_schema *schema;       /* only on the root; NULL after ql_dataset_decode */
+    /* Only on the root; NULL after ql_dataset_decode. */
+    ql_schema *schema;
+    struct ql_dataset_source *source;
 } ql_dataset;
 
 /* The keys of a job's `network` map that choose the data. Absent ones are NULL. */
@@ -35,26 +37,33 @@ typedef struct {
 } ql_dataset_keys;
 
 /* Their entries for a settings table whose struct holds a ql_dataset_keys at offset `at`. */
-#define QL_DATASET_KEY(at, key, text) QL_NODE_SETTING(#key, (at) + offsetof(ql_dataset_keys, key), text)
+#define QL_DATASET_KEY(at, key, preset, text)                                                                \
+    QL_NODE_SETTING(#key, (at) + offsetof(ql_dataset_keys, key), preset, text)
 #define QL_DATASET_SETTINGS(at)                                                                              \
-    QL_DATASET_KEY(at, data, "a table's path, or a truth table: encdec:N, parity:N, count:N or compare:N"),  \
-        QL_DATASET_KEY(at, target, "the column to predict: a name, a number from 1, or a list"),             \
-        QL_DATASET_KEY(at, inputs, "the columns to learn from; by default all the others"),                  \
-        QL_DATASET_KEY(at, ignore, "columns to leave out"),                                                  \
-        QL_DATASET_KEY(at, test,                                                                             \
-                       "a table to test on, or the fraction of rows to hold out; by default none"),          \
-        QL_DATASET_KEY(at, split, "which rows are held out: random (the default) or last"),                  \
-        QL_DATASET_KEY(at, task,                                                                             \
-                       "classify, regress, or auto, which classifies text and two-valued targets"),          \
-        QL_DATASET_KEY(at, categorical,                                                                      \
-                       "columns whose cells are labels, even where they look like numbers"),                 \
-        QL_DATASET_KEY(at, missing, "further words that stand for a missing value, such as -999"),           \
+    QL_DATASET_KEY(at, data, NULL, "a table's path, or encdec:N, parity:N, count:N or compare:N"),           \
+        QL_DATASET_KEY(at, target, NULL, "the column to predict: a name, a number from 1, or a list"),       \
+        QL_DATASET_KEY(at, inputs, NULL, "the columns to learn from; by default all the others"),            \
+        QL_DATASET_KEY(at, ignore, NULL, "columns to leave out"),                                            \
+        QL_DATASET_KEY(at, test, "0", "a table to test on, or the fraction of rows to hold out"),            \
+        QL_DATASET_KEY(at, split, "random", "which rows are held out: random or last"),                      \
+        QL_DATASET_KEY(at, task, "auto",                                                                     \
+                       "classify or regress; auto classifies text and two-valued targets"),                  \
+        QL_DATASET_KEY(at, categorical, NULL,                                                                \
+                       "columns that hold labels, even where they look like numbers"),                       \
+        QL_DATASET_KEY(at, missing, NULL, "further words that stand for a missing value, such as -999"),     \
         QL_TABLE_SETTINGS((at) + offsetof(ql_dataset_keys, table))
+
+/* Whether a value of `data` names a truth table, such as parity:4, and not a file. */
+bool ql_dataset_is_truth_table(const char *data);
 
 /* Makes the paths in `keys` absolute. The seed decides a random split. */
 ql_status ql_dataset_load(const ql_dataset_keys *keys, uint64_t seed, ql_dataset **dataset);
 /* Accepts NULL. */
 void ql_dataset_free(ql_dataset *dataset);
+
+/* A training pattern before it was rounded to floats: input_count and output_count doubles. The dataset comes
+ * from ql_dataset_load. */
+void ql_dataset_exact_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets);
 
 /* What was read and decided, as lines that each end in a newline, for the program to print. It lives as long
  * as the dataset, and is empty after ql_dataset_decode. */

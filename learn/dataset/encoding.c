@@ -1,0 +1,198 @@
+#include "dataset/encoding.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Far outside the training rows a value is held to this many deviations, so that no sum overflows a float. */
+#define FARTHEST 1e15
+
+static bool is_needed(const ql_schema *schema, size_t field, bool targets) {
+    return schema->fields[field].type != QL_FIELD_UNUSED && (targets || field < schema->input_fields);
+}
+
+static ql_status match_names(const ql_schema *schema, const ql_table *table, bool targets, ql_frame *frame) {
+    ql_matcher matcher;
+    ql_status status = ql_matcher_start(&matcher, &table->names);
+    for (size_t i = 0; status == QL_OK && i < schema->field_count; i++) {
+        const char *name = ql_label(&schema->names, i);
+        if (!is_needed(schema, i, targets))
+            continue;
+        size_t *position = &frame->columns[i].position;
+        status = ql_matcher_find(&matcher, name, position);
+        /* "x" is no stand-in for "X" where the model knows both. */
+        size_t owner =
+            *position == QL_NONE ? i : ql_labels_find(&schema->names, ql_label(&table->names, *position));
+        if (status == QL_OK && (*position == QL_NONE || (owner != i && owner != QL_NONE))) {
+            status = ql_fail(QL_INVALID, "%s:%zu: there is no column \"%s\", which the model needs",
+                             table->origin, table->first_line, ql_shown(name));
+            ql_table_suggest(table, name);
+        }
+    }
+    ql_matcher_free(&matcher);
+    return status;
+}
+
+static size_t fields_before(const ql_schema *schema, size_t first, size_t end, size_t position) {
+    size_t count = 0;
+    for (size_t i = first; i < end; i++)
+        count += schema->fields[i].position < position;
+    return count;
+}
+
+/* The table has all the columns of the first one, or all but the targets, or only the inputs. */
+static ql_status match_positions(const ql_schema *schema, const ql_table *table, bool targets,
+                                 ql_frame *frame) {
+    size_t whole = schema->table_width, inputs = schema->input_fields;
+    size_t untargeted = whole - (schema->field_count - inputs);
+    if (table->width != whole && (targets || (table->width != untargeted && table->width != inputs))) {
+        ql_error_format("%s:%zu: the table has %zu column%s; with no names to match, it needs the training "
+                        "table's %zu",
+                        table->origin, table->first_line, table->width, ql_plural(table->width), whole);
+        return targets ? QL_INVALID
+                       : ql_fail(QL_INVALID, "%s, or %zu without the target", ql_error_text(), untargeted);
+    }
+    for (size_t i = 0; i < schema->field_count; i++) {
+        size_t position = schema->fields[i].position;
+        if (table->width == untargeted)
+            position -= fields_before(schema, inputs, schema->field_count, position);
+        else if (table->width != whole)
+            position = i;
+        if (is_needed(schema, i, targets))
+            frame->columns[i].position = position;
+    }
+    return QL_OK;
+}
+
+static ql_cell_kind cell_kind(const ql_field *field) {
+    if (field->type == QL_FIELD_CATEGORY || field->type == QL_FIELD_CLASS)
+        return field->codes ? QL_CELLS_CODES : QL_CELLS_LABELS;
+    return field->type == QL_FIELD_BIT ? QL_CELLS_BITS : QL_CELLS_NUMBERS;
+}
+
+static ql_status read_matched(const ql_schema *schema, ql_table *table, bool targets, ql_frame *frame) {
+    QL_TRY(ql_frame_start(frame, schema->field_count));
+    for (size_t i = 0; i < schema->field_count; i++)
+        frame->columns[i] = (ql_column){.position = QL_NONE, .kind = cell_kind(&schema->fields[i])};
+    QL_TRY(schema->named && table->has_header ? match_names(schema, table, targets, frame)
+                                              : match_positions(schema, table, targets, frame));
+    return ql_frame_read(frame, table, &schema->missing);
+}
+
+ql_status ql_encoding_read(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
+                           ql_frame *frame, ql_writer *notes) {
+    ql_table table;
+    ql_status status = ql_table_open(&table, path, keys, (ql_header_hints){&schema->names, true});
+    if (status == QL_OK)
+        status = read_matched(schema, &table, targets, frame);
+    if (status == QL_OK)
+        ql_table_note(&table, notes);
+    ql_table_close(&table);
+    return status == QL_OK ? ql_encoding_align(schema, frame, ql_text_origin(path), notes) : status;
+}
+
+static ql_status align_labels(const ql_schema *schema, ql_frame *frame, size_t index, const char *origin,
+                              ql_writer *notes) {
+    const ql_labels *found = &frame->columns[index].labels;
+    size_t *known = calloc(found->count + 1, sizeof *known);
+    ql_matcher matcher;
+    ql_status status = ql_matcher_start(&matcher, &schema->fields[index].labels);
+    if (!known)
+        status = ql_out_of_memory();
+    for (size_t i = 0; status == QL_OK && i < found->count; i++)
+        status = ql_matcher_find(&matcher, ql_label(found, i), &known[i]);
+
+    size_t unknown = 0, example = 0;
+    for (size_t row = 0; status == QL_OK && row < frame->rows; row++) {
+        double *value = &ql_frame_row(frame, row)[index];
+        if (isnan(*value))
+            continue;
+        size_t label = (size_t)*value;
+        if (known[label] == QL_NONE && unknown++ == 0)
+            example = label;
+        *value = known[label] == QL_NONE ? NAN : (double)known[label];
+    }
+    if (unknown > 0)
+        ql_put_format(notes,
+                      "note: %s: %zu label%s in \"%s\" that the model does not learn, such as \"%s\", taken "
+                      "as missing\n",
+                      origin, unknown, ql_plural(unknown), ql_shown(ql_label(&schema->names, index)),
+                      ql_shown(ql_label(found, example)));
+    ql_matcher_free(&matcher);
+    free(known);
+    return status;
+}
+
+static ql_status note_missing(const ql_schema *schema, const ql_frame *frame, const char *origin,
+                              ql_writer *notes) {
+    size_t *missing = calloc(schema->input_fields, sizeof *missing), total = 0, listed = 0;
+    if (!missing)
+        return ql_out_of_memory();
+    for (size_t row = 0; row < frame->rows; row++)
+        for (size_t i = 0; i < schema->input_fields; i++)
+            missing[i] += isnan(ql_frame_row(frame, row)[i]) && schema->fields[i].type != QL_FIELD_UNUSED;
+    for (size_t i = 0; i < schema->input_fields; i++)
+        total += missing[i];
+    if (total > 0)
+        ql_put_format(notes, "note: %s: %zu missing input%s filled with the training rows' mean", origin,
+                      total, ql_plural(total));
+    for (size_t i = 0; i < schema->input_fields && listed <= 6; i++) {
+        if (missing[i] > 0 && listed++ < 6)
+            ql_put_format(notes, "%s %zu in \"%s\"", listed == 1 ? ":" : ",", missing[i],
+                          ql_shown(ql_label(&schema->names, i)));
+    }
+    ql_put_format(notes, "%s", listed > 6 ? ", ...\n" : listed > 0 ? "\n" : "");
+    free(missing);
+    return QL_OK;
+}
+
+ql_status ql_encoding_align(const ql_schema *schema, ql_frame *frame, const char *origin, ql_writer *notes) {
+    QL_TRY(note_missing(schema, frame, origin, notes));
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (schema->fields[i].labels.count > 0)
+            QL_TRY(align_labels(schema, frame, i, origin, notes));
+    return ql_writer_status(notes);
+}
+
+void ql_encoding_drop_untargeted(const ql_schema *schema, ql_frame *frame, const char *origin,
+                                 ql_writer *notes) {
+    size_t kept = 0;
+    for (size_t row = 0; row < frame->rows; row++) {
+        const double *values = ql_frame_row(frame, row);
+        bool whole = true;
+        for (size_t i = schema->input_fields; i < schema->field_count; i++)
+            whole &= !isnan(values[i]);
+        if (whole && kept < row)
+            memcpy(ql_frame_row(frame, kept), values, frame->width * sizeof *values);
+        kept += whole;
+    }
+    if (kept < frame->rows)
+        ql_put_format(notes, "note: %s: %zu row%s without a target left out\n", origin, frame->rows - kept,
+                      ql_plural(frame->rows - kept));
+    frame->rows = kept;
+}
+
+size_t ql_encoding_row(const ql_schema *schema, size_t first, size_t end, const double *row, double *units) {
+    double *unit = units;
+    for (size_t i = first; i < end; i++) {
+        const ql_field *field = &schema->fields[i];
+        bool missing = isnan(row[i]);
+        if (field->type == QL_FIELD_NUMBER) {
+            *unit++ = missing ? 0 : (row[i] - field->mean) / field->scale;
+        } else if (field->type == QL_FIELD_BIT ||
+                   (field->type == QL_FIELD_CLASS && field->labels.count == 2)) {
+            *unit++ = row[i];
+        } else {
+            for (size_t label = 0; label < field->labels.count; label++)
+                *unit++ =
+                    missing ? 0 : (row[i] == (double)label) - (field->shares ? field->shares[label] : 0);
+        }
+    }
+    return (size_t)(unit - units);
+}
+
+void ql_encoding_floats(const ql_schema *schema, size_t first, size_t end, const double *row, double *scratch,
+                        float *units) {
+    size_t count = ql_encoding_row(schema, first, end, row, scratch);
+    for (size_t i = 0; i < count; i++)
+        units[i] = (float)(fabs(scratch[i]) > FARTHEST ? copysign(FARTHEST, scratch[i]) : scratch[i]);
+}

@@ -1,0 +1,27 @@
+/* From a table's columns to a network's units. A frame here has one column for each field of its schema. */
+#ifndef LEARN_DATASET_ENCODING_H
+#define LEARN_DATASET_ENCODING_H
+
+#include "dataset/schema.h"
+
+/* Reads a further table for a schema that is fixed, and aligns it. Columns are matched by name, or by
+ * position where either side has no header. Without `targets`, those need not be there and are not read. */
+ql_status ql_encoding_read(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
+                           ql_frame *frame, ql_writer *notes);
+
+/* Numbers the frame's labels as the schema does, and makes those that it lacks missing. Notes how many inputs
+ * are missing or unknown in the table that `origin` names. */
+ql_status ql_encoding_align(const ql_schema *schema, ql_frame *frame, const char *origin, ql_writer *notes);
+
+/* Removes the rows in which a target is missing, and notes how many they were. */
+void ql_encoding_drop_untargeted(const ql_schema *schema, ql_frame *frame, const char *origin,
+                                 ql_writer *notes);
+
+/* Writes the units of the fields from `first` up to `end`, for one row of an aligned frame, and counts them.
+ */
+size_t ql_encoding_row(const ql_schema *schema, size_t first, size_t end, const double *row, double *units);
+/* The same, rounded for the network. `scratch` has room for the units as doubles. */
+void ql_encoding_floats(const ql_schema *schema, size_t first, size_t end, const double *row, double *scratch,
+                        float *units);
+
+#endif

@@ -1,0 +1,111 @@
+/* From a user's table to patterns, step by step. */
+#include "dataset/loading.h"
+
+#include <stdlib.h>
+
+static ql_status read_columns(ql_loading *loading) {
+    const ql_schema *schema = loading->schema;
+    ql_frame *frame = loading->frame;
+    QL_TRY(ql_frame_start(frame, schema->field_count));
+    for (size_t i = 0; i < schema->field_count; i++) {
+        size_t position = schema->fields[i].position;
+        frame->columns[i].position = position;
+        frame->columns[i].kind = loading->roles[position].categorical ? QL_CELLS_CODES : QL_CELLS_ANY;
+    }
+    QL_TRY(ql_frame_read(frame, &loading->table, &schema->missing));
+    if (frame->rows == 0)
+        return ql_fail(QL_INVALID, "%s:%zu: the table has no rows below its header", loading->table.origin,
+                       loading->table.first_line);
+    loading->rows_read = frame->rows;
+    ql_table_note(&loading->table, &loading->notes);
+    return QL_OK;
+}
+
+static ql_status keep_targeted_rows(const ql_schema *schema, ql_frame *frame, const char *origin,
+                                    ql_writer *notes) {
+    ql_encoding_drop_untargeted(schema, frame, origin, notes);
+    return frame->rows ? QL_OK : ql_fail(QL_INVALID, "%s: no row has a target that can be used", origin);
+}
+
+/* Encodes the `count` rows whose mark is `wanted`, or all where there are no marks. */
+static ql_status make_patterns(const ql_dataset *dataset, const ql_frame *frame, const bool *marks,
+                               bool wanted, size_t count, ql_patterns *patterns) {
+    const ql_schema *schema = dataset->schema;
+    QL_TRY(ql_patterns_allocate(dataset, count, patterns));
+    double *scratch = calloc(dataset->input_count + dataset->output_count, sizeof *scratch);
+    if (!scratch)
+        return ql_out_of_memory();
+    for (size_t row = 0, at = 0; at < count; row++) {
+        if (marks && marks[row] != wanted)
+            continue;
+        const double *values = ql_frame_row(frame, row);
+        ql_encoding_floats(schema, 0, schema->input_fields, values, scratch,
+                           patterns->inputs + at * dataset->input_count);
+        ql_encoding_floats(schema, schema->input_fields, schema->field_count, values, scratch,
+                           patterns->targets + at++ * dataset->output_count);
+    }
+    free(scratch);
+    return QL_OK;
+}
+
+static ql_status load_test_file(ql_loading *loading, ql_dataset *dataset) {
+    const char *path = loading->request->test_path;
+    ql_frame frame = {0};
+    ql_status status = ql_encoding_read(dataset->schema, path, &loading->request->keys->table, true, &frame,
+                                        &loading->notes);
+    if (status == QL_OK)
+        status = keep_targeted_rows(dataset->schema, &frame, ql_text_origin(path), &loading->notes);
+    if (status == QL_OK)
+        status = make_patterns(dataset, &frame, NULL, true, frame.rows, &dataset->test);
+    ql_frame_free(&frame);
+    return status;
+}
+
+/* What stays of the frame serves ql_dataset_exact_row. */
+static void keep_training_rows(ql_frame *frame, const bool *held_out) {
+    size_t kept = 0;
+    for (size_t row = 0; row < frame->rows; row++)
+        if (!held_out[row])
+            memmove(ql_frame_row(frame, kept++), ql_frame_row(frame, row), frame->width * sizeof(double));
+    frame->rows = kept;
+    for (size_t i = 0; i < frame->width; i++)
+        ql_labels_free(&frame->columns[i].labels);
+}
+
+static ql_status load(ql_loading *loading, ql_dataset *dataset) {
+    ql_frame *frame = loading->frame;
+    ql_status status = ql_columns_choose(loading, loading->request->keys->data->text);
+    dataset->schema = loading->schema;
+    QL_TRY(status);
+    QL_TRY(read_columns(loading));
+    QL_TRY(ql_fit_task(loading));
+    ql_writer_free(&loading->table.text); /* before the patterns take its place in memory */
+    QL_TRY(keep_targeted_rows(loading->schema, frame, loading->table.origin, &loading->notes));
+
+    size_t held_count;
+    bool classes = loading->schema->fields[frame->width - 1].type == QL_FIELD_CLASS;
+    QL_TRY(ql_split_rows(loading->request, frame->rows, classes ? frame : NULL, &loading->held_out,
+                         &held_count));
+    QL_TRY(ql_fit_fields(loading));
+    ql_dataset_shape(dataset, loading->schema);
+
+    QL_TRY(ql_encoding_align(loading->schema, frame, loading->table.origin, &loading->notes));
+    QL_TRY(
+        make_patterns(dataset, frame, loading->held_out, false, frame->rows - held_count, &dataset->train));
+    QL_TRY(loading->request->test_path
+               ? load_test_file(loading, dataset)
+               : make_patterns(dataset, frame, loading->held_out, true, held_count, &dataset->test));
+    ql_describe_table(loading, dataset, &dataset->source->description);
+    keep_training_rows(frame, loading->held_out);
+    return ql_writer_status(&loading->notes);
+}
+
+ql_status ql_user_table_load(const ql_request *request, ql_dataset *dataset) {
+    ql_loading loading = {.request = request, .frame = &dataset->source->frame};
+    ql_status status = load(&loading, dataset);
+    ql_table_close(&loading.table);
+    ql_writer_free(&loading.notes);
+    free(loading.roles);
+    free(loading.held_out);
+    return status;
+}

@@ -1,0 +1,70 @@
+/* The steps of ql_dataset_load. */
+#ifndef LEARN_DATASET_LOADING_H
+#define LEARN_DATASET_LOADING_H
+
+#include "dataset/encoding.h"
+
+typedef struct ql_dataset_source {
+    ql_writer description;
+    ql_frame frame; /* the training rows, aligned; empty for a truth table */
+} ql_dataset_source;
+
+typedef enum { QL_TASK_AUTO, QL_TASK_CLASSIFY, QL_TASK_REGRESS } ql_learning_task;
+
+/* What the keys ask for, whatever the kind of data. */
+typedef struct {
+    const ql_dataset_keys *keys;
+    uint64_t seed;
+    ql_learning_task task;
+    double test_fraction;
+    const char *test_path; /* or NULL */
+    bool split_last;
+} ql_request;
+
+/* What the user said of a column. */
+typedef struct {
+    bool target, input, ignored, categorical;
+} ql_column_role;
+
+/* A user's table on its way to patterns. */
+typedef struct {
+    const ql_request *request;
+    ql_table table;
+    ql_column_role *roles; /* for each column of the table */
+    ql_schema *schema;
+    ql_frame *frame;
+    size_t rows_read;
+    bool *held_out;     /* for each row of the frame */
+    const char *reason; /* for the task */
+    ql_writer notes;
+} ql_loading;
+
+/* dataset.c: allocates `rows` patterns of the dataset's shape, all zero, if they fit in memory. */
+ql_status ql_patterns_allocate(const ql_dataset *dataset, size_t rows, ql_patterns *patterns);
+/* Gives the dataset its schema, and the shape that follows from it. */
+void ql_dataset_shape(ql_dataset *dataset, ql_schema *schema);
+
+/* truth.c and load.c: each fills a dataset that has only its source. */
+ql_status ql_truth_table_load(const ql_request *request, ql_dataset *dataset);
+ql_status ql_user_table_load(const ql_request *request, ql_dataset *dataset);
+
+/* columns.c: opens the table, and makes the roles and a schema with the chosen columns' names and positions.
+ */
+ql_status ql_columns_choose(ql_loading *loading, const char *path);
+
+/* task.c: settles the task and the types of the targets. The frame still has every row of the table. */
+ql_status ql_fit_task(ql_loading *loading);
+
+/* fit.c: gives each field its scaling or its labels, from the rows that are not held out. */
+ql_status ql_fit_fields(ql_loading *loading);
+
+/* split.c: marks the rows to hold out, and gives them to the caller to free. Where `frame` is not NULL, the
+ * labels in its last column keep their proportions. */
+ql_status ql_split_rows(const ql_request *request, size_t rows, const ql_frame *frame, bool **held_out,
+                        size_t *held_count);
+
+/* describe.c */
+void ql_describe_table(const ql_loading *loading, const ql_dataset *dataset, ql_writer *out);
+void ql_describe_split(const ql_request *request, const ql_dataset *dataset, ql_writer *out);
+
+#endif

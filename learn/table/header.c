@@ -1,0 +1,194 @@
+/* Columns of numbers are the best witness: a header has words in them, and data has none. The search finds
+ * the first row that is surely data and climbs from there, so a damaged row stays in the table and is
+ * reported, and is never skipped as a title. */
+#include "table/header.h"
+
+#include "table/text.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const ql_sample *sample;
+    bool *numeric; /* for each column */
+    size_t numeric_count;
+    ql_matcher names;
+} survey;
+
+typedef struct {
+    size_t numbers, words; /* in the numeric columns */
+    size_t filled;         /* in any column */
+} census;
+
+static size_t marker_of(const ql_sample *sample, size_t row) {
+    const char *first = ql_sample_cell(sample, row, 0);
+    return sample->separator == ' ' && sample->rows[row].count == sample->width + 1 && *first &&
+           strchr("#%:", first[strlen(first) - 1]);
+}
+
+static bool fits(const ql_sample *sample, size_t row) {
+    return marker_of(sample, row) ||
+           (sample->rows[row].count >= sample->least_width && sample->rows[row].used <= sample->width);
+}
+
+/* The run's second half is judged, since its first may hold titles and the header. */
+static void find_numeric_columns(survey *table) {
+    const ql_sample *sample = table->sample;
+    for (size_t column = 0; column < sample->width; column++) {
+        size_t numbers = 0, filled = 0;
+        for (size_t row = (sample->run_start + sample->run_end) / 2; row < sample->run_end; row++) {
+            const char *cell = ql_sample_cell(sample, row, column);
+            double value;
+            numbers += ql_sample_number(cell, &value);
+            filled += !ql_number_missing(cell);
+        }
+        table->numeric[column] = numbers > 0 && 2 * numbers >= filled;
+        table->numeric_count += table->numeric[column];
+    }
+}
+
+static census count_cells(const survey *table, size_t row) {
+    census found = {0};
+    size_t marker = marker_of(table->sample, row);
+    for (size_t column = 0; column < table->sample->width; column++) {
+        const char *cell = ql_sample_cell(table->sample, row, column + marker);
+        double value;
+        found.filled += *cell != '\0';
+        if (table->numeric[column] && !ql_number_missing(cell))
+            ++*(ql_sample_number(cell, &value) ? &found.numbers : &found.words);
+    }
+    return found;
+}
+
+static bool mostly_filled(const survey *table, size_t row) {
+    return 2 * count_cells(table, row).filled > table->sample->least_width;
+}
+
+static bool surely_data(const survey *table, size_t row) {
+    census found = count_cells(table, row);
+    bool ragged_prose =
+        table->sample->separator == ' ' && table->sample->rows[row].count > table->sample->width + 1;
+    return found.words == 0 && 2 * found.numbers > table->numeric_count && mostly_filled(table, row) &&
+           !ragged_prose;
+}
+
+static ql_status holds_a_name(const survey *table, size_t row, bool *holds) {
+    *holds = false;
+    for (size_t column = 0; column < table->sample->rows[row].count && !*holds; column++) {
+        const char *cell = ql_sample_cell(table->sample, row, column);
+        double value;
+        size_t name = QL_NONE;
+        if (!ql_sample_number(cell, &value))
+            QL_TRY(ql_matcher_find(&table->names, cell, &name));
+        *holds = name != QL_NONE;
+    }
+    return QL_OK;
+}
+
+/* Whether the row's numbers rise in equal steps, as years, wavelengths or 0, 1, 2 do when they are names. */
+static bool counts_up(const survey *table, size_t row) {
+    size_t count = 0;
+    double last = 0, step = 0, value;
+    for (size_t column = 0; column < table->sample->width; column++) {
+        if (!ql_sample_number(ql_sample_cell(table->sample, row, column), &value))
+            continue;
+        if (++count == 2)
+            step = value - last;
+        if (count >= 2 && (step <= 0 || value - last != step))
+            return false;
+        last = value;
+    }
+    return count >= 3;
+}
+
+static bool alone_counts_up(const survey *table, size_t top) {
+    for (size_t row = top + 1; row < table->sample->row_count; row++)
+        if (counts_up(table, row))
+            return false;
+    return table->sample->row_count > top + 4 && counts_up(table, top);
+}
+
+static bool recurs_below(const ql_sample *sample, size_t row, size_t column) {
+    const char *cell = ql_sample_cell(sample, row, column);
+    for (size_t below = row + 1; *cell && below < sample->row_count; below++)
+        if (strcmp(cell, ql_sample_cell(sample, below, column)) == 0)
+            return true;
+    return false;
+}
+
+/* With no numbers to go by: labels come again further down, and names do not. */
+static ql_header_claim judge_by_repeats(const ql_sample *sample, size_t top) {
+    size_t repeats = 0, cells = 0;
+    for (size_t column = 0; column < sample->least_width; column++) {
+        if (recurs_below(sample, top, column))
+            return QL_HEADER_ABSENT;
+        for (size_t row = top + 1; row < sample->row_count; row++, cells++)
+            repeats += recurs_below(sample, row, column);
+    }
+    return 3 * repeats > cells ? QL_HEADER_PRESENT : QL_HEADER_UNKNOWN;
+}
+
+static ql_header_claim judge(const survey *table, size_t top) {
+    if (table->numeric_count == 0)
+        return judge_by_repeats(table->sample, top);
+    census found = count_cells(table, top);
+    if (found.words > found.numbers)
+        return QL_HEADER_PRESENT;
+    return found.words > 0 || alone_counts_up(table, top) ? QL_HEADER_UNKNOWN : QL_HEADER_ABSENT;
+}
+
+static size_t first_sure_row(const survey *table) {
+    const ql_sample *sample = table->sample;
+    for (size_t row = 0; table->numeric_count > 0 && row < sample->run_end; row++)
+        if (surely_data(table, row))
+            return row;
+    for (size_t row = 0; row < sample->run_end; row++)
+        if (fits(sample, row) && mostly_filled(table, row))
+            return row;
+    return sample->run_start;
+}
+
+/* Moves `top` up over the rows that belong to the table, and stops on a header. */
+static ql_status climb(const survey *table, size_t *top, bool *named) {
+    const ql_sample *sample = table->sample;
+    for (;; --*top) {
+        QL_TRY(holds_a_name(table, *top, named));
+        if (*top == 0 || *named)
+            return QL_OK;
+        size_t above = *top - 1;
+        census here = count_cells(table, *top), there = count_cells(table, above);
+        if (here.words > here.numbers || (there.filled <= 1 && there.numbers == 0 && sample->least_width > 1))
+            return QL_OK;
+        /* A header with a name too few or too many is still the header. Words parted by spaces are prose. */
+        if (!fits(sample, above) && (sample->separator == ' ' || !mostly_filled(table, above)))
+            return QL_OK;
+    }
+}
+
+static ql_status decide(const survey *table, const char *origin, ql_header_claim claim, bool complete,
+                        ql_header *header) {
+    size_t top = first_sure_row(table);
+    bool named;
+    QL_TRY(climb(table, &top, &named));
+    if (claim == QL_HEADER_UNKNOWN)
+        claim = named ? QL_HEADER_PRESENT : judge(table, top);
+    if (claim == QL_HEADER_UNKNOWN && !complete)
+        return ql_fail(QL_INVALID,
+                       "%s:%zu: this row may be the columns' names or the first row of data; set header "
+                       "(--header) to yes or no",
+                       origin, table->sample->rows[top].start.line);
+    *header = (ql_header){top, claim == QL_HEADER_PRESENT, marker_of(table->sample, top)};
+    return QL_OK;
+}
+
+ql_status ql_header_find(const ql_sample *sample, const char *origin, ql_header_claim claim,
+                         ql_header_hints hints, ql_header *header) {
+    survey table = {.sample = sample, .numeric = calloc(sample->width, sizeof(bool))};
+    ql_status status = table.numeric ? ql_matcher_start(&table.names, hints.names) : ql_out_of_memory();
+    if (status == QL_OK) {
+        find_numeric_columns(&table);
+        status = decide(&table, origin, claim, hints.complete, header);
+    }
+    ql_matcher_free(&table.names);
+    free(table.numeric);
+    return status;
+}

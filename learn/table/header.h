@@ -1,0 +1,26 @@
+/* Telling a table's header from the titles above it and the data below. */
+#ifndef LEARN_TABLE_HEADER_H
+#define LEARN_TABLE_HEADER_H
+
+#include "table/labels.h"
+#include "table/sample.h"
+
+typedef enum { QL_HEADER_UNKNOWN, QL_HEADER_PRESENT, QL_HEADER_ABSENT } ql_header_claim;
+
+/* What the caller knows of the header. */
+typedef struct {
+    const ql_labels *names; /* a row that holds one of these is the header */
+    bool complete;          /* in case of doubt, a row that holds none of them is data */
+} ql_header_hints;
+
+typedef struct {
+    size_t row;    /* of the sample: the table's first row, below any titles */
+    bool present;  /* that row is the header */
+    size_t marker; /* 1 if its first cell, such as "#" or "Data:", names no column */
+} ql_header;
+
+/* The sample has rows. */
+ql_status ql_header_find(const ql_sample *sample, const char *origin, ql_header_claim claim,
+                         ql_header_hints hints, ql_header *header);
+
+#endif

@@ -1,0 +1,27 @@
+/* Numbers as tables spell them, whatever the program's locale. */
+#ifndef LEARN_TABLE_NUMBER_H
+#define LEARN_TABLE_NUMBER_H
+
+#include <stdbool.h>
+
+typedef struct {
+    char decimal;
+    char grouping; /* the mark between thousands, or 0 where it would be a guess */
+} ql_notation;
+
+#define QL_PLAIN_NOTATION ((ql_notation){'.', 0})
+
+/* Whether the whole cell is a finite decimal number. The value is correctly rounded. */
+bool ql_number_parse(const char *cell, ql_notation notation, double *value);
+
+/* Whether the cell is empty, or one of the usual words for "no value". */
+bool ql_number_missing(const char *cell);
+
+typedef struct {
+    char text[32];
+} ql_numeral;
+
+/* With `digits` significant digits, or for 0 the fewest that parse to the same double. */
+ql_numeral ql_number_format(double value, int digits);
+
+#endif

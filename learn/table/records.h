@@ -1,0 +1,42 @@
+/* Cuts text into records of cells with libcsv, one record at a time and with its line. */
+#ifndef LEARN_TABLE_RECORDS_H
+#define LEARN_TABLE_RECORDS_H
+
+#include <quadlink/internal/codec.h>
+
+#include <csv.h>
+
+enum { QL_CELL_LIMIT = 1 << 20, QL_COLUMN_LIMIT = 1 << 20 };
+
+/* A place in the text, at the start of a line. */
+typedef struct {
+    const char *at;
+    size_t line; /* from 1 */
+} ql_place;
+
+typedef struct {
+    /* The current record. Its cells have no quotes and no spaces around them. */
+    ql_place start;
+    size_t count; /* of its cells; 0 after the last record */
+    size_t used;  /* the cells up to the last that is not empty */
+
+    ql_place next;
+    const char *origin, *end;
+    char separator; /* a space stands for any run of spaces and tabs */
+    struct csv_parser parser;
+    ql_writer text, starts; /* the cells, and a size_t for each */
+    bool ended, too_long;
+} ql_records;
+
+/* Borrows the text, which ends with a zero byte at `end`. `origin` names it in errors. */
+void ql_records_start(ql_records *records, const char *origin, ql_place from, const char *end,
+                      char separator);
+/* Moves to the next record that is not blank. */
+ql_status ql_records_next(ql_records *records);
+void ql_records_free(ql_records *records);
+
+static inline const char *ql_records_cell(const ql_records *records, size_t column) {
+    return (const char *)records->text.data + ((const size_t *)records->starts.data)[column];
+}
+
+#endif

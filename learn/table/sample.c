@@ -1,0 +1,166 @@
+#include "table/sample.h"
+
+#include "table/text.h"
+
+#include <stdlib.h>
+
+enum { SAMPLE_BYTES = 1 << 19, FEWEST_ROWS = 8 };
+
+static const ql_notation with_point = {'.', ','}, with_comma = {',', '.'};
+
+bool ql_sample_number(const char *cell, double *value) {
+    return ql_number_parse(cell, with_point, value) || ql_number_parse(cell, with_comma, value);
+}
+
+const char *ql_sample_cell(const ql_sample *sample, size_t row, size_t column) {
+    if (column >= sample->rows[row].count)
+        return "";
+    const size_t *starts = (const size_t *)sample->starts.data;
+    return (const char *)sample->text.data + starts[sample->rows[row].first + column];
+}
+
+void ql_sample_free(ql_sample *sample) {
+    if (!sample)
+        return;
+    ql_writer_free(&sample->text);
+    ql_writer_free(&sample->starts);
+    free(sample);
+}
+
+static void add_row(ql_sample *sample, const ql_records *records) {
+    sample->rows[sample->row_count++] =
+        (ql_sample_row){records->start, records->count, records->used, sample->starts.size / sizeof(size_t)};
+    for (size_t column = 0; column < records->count; column++) {
+        const char *cell = ql_records_cell(records, column);
+        ql_put_raw(&sample->starts, &sample->text.size, sizeof(size_t));
+        ql_put_raw(&sample->text, cell, strlen(cell) + 1);
+    }
+}
+
+/* Of equal runs the last is taken, since titles come first. Rows of one cell count only if all are such. */
+static void find_run(ql_sample *sample) {
+    sample->run_end = sample->row_count;
+    sample->width = 1;
+    for (size_t start = 0, end = 0, longest = 0; start < sample->row_count; start = end) {
+        size_t width = sample->rows[start].count;
+        while (end < sample->row_count && sample->rows[end].count == width)
+            end++;
+        if (width > 1 && end - start >= longest) {
+            longest = end - start;
+            sample->run_start = start;
+            sample->run_end = end;
+            sample->width = width;
+        }
+    }
+    for (size_t row = sample->run_start; row < sample->run_end; row++)
+        if (sample->rows[row].used > sample->least_width)
+            sample->least_width = sample->rows[row].used;
+}
+
+/* A fault in the text ends the sample, and gives QL_INVALID beside it. */
+static ql_status cut(const char *origin, ql_place from, const char *end, char separator, ql_sample **result) {
+    ql_sample *sample = *result = calloc(1, sizeof *sample);
+    if (!sample)
+        return ql_out_of_memory();
+    sample->separator = separator;
+    ql_records records;
+    ql_records_start(&records, origin, from, end, separator);
+    ql_status status = QL_OK;
+    while (sample->row_count < QL_SAMPLE_ROWS &&
+           (sample->text.size < SAMPLE_BYTES || sample->row_count < FEWEST_ROWS) &&
+           (status = ql_records_next(&records)) == QL_OK && records.count > 0)
+        add_row(sample, &records);
+    ql_records_free(&records);
+    find_run(sample);
+    return sample->text.failed || sample->starts.failed ? ql_out_of_memory() : status;
+}
+
+typedef struct {
+    size_t rows;    /* that have the table's width; 0 if this is no table */
+    double numbers; /* the share of their filled cells that are numbers */
+} merit;
+
+static merit judge(const ql_sample *sample) {
+    size_t rows = 0, filled = 0, numbers = 0;
+    for (size_t row = sample->run_start; row < sample->row_count; row++) {
+        if (sample->rows[row].count != sample->width || sample->width == 1)
+            continue;
+        /* The run's first row is likely a header, and would favour the separator that makes more cells. */
+        if (rows++ == 0 && row + 1 < sample->row_count)
+            continue;
+        for (size_t column = 0; column < sample->width; column++) {
+            const char *cell = ql_sample_cell(sample, row, column);
+            double value;
+            filled += !ql_number_missing(cell);
+            numbers += ql_sample_number(cell, &value);
+        }
+    }
+    if (2 * rows < sample->row_count - sample->run_start)
+        return (merit){0};
+    return (merit){rows, filled ? (double)numbers / (double)filled : 0};
+}
+
+static bool beats(merit challenger, char separator, merit holder) {
+    if (challenger.rows == 0 || holder.rows == 0)
+        return challenger.rows > 0;
+    /* Spaces also stand inside cells, so they need the better case. */
+    if (separator == ' ' && holder.numbers > 0 && challenger.numbers < 1)
+        return false;
+    if (challenger.rows > 2 * holder.rows || holder.rows > 2 * challenger.rows)
+        return challenger.rows > holder.rows && (separator != ' ' || challenger.numbers > 0);
+    return challenger.numbers > holder.numbers;
+}
+
+/* Ties go to the separator that is least often part of a cell. */
+static ql_status choose_separator(const char *origin, ql_place from, const char *end, char *separator) {
+    merit best = {0};
+    *separator = ',';
+    for (const char *candidate = "\t;|, "; *candidate; candidate++) {
+        ql_sample *sample;
+        ql_status status = cut(origin, from, end, *candidate, &sample);
+        merit found = status == QL_NO_MEMORY ? (merit){0} : judge(sample);
+        ql_sample_free(sample);
+        if (status == QL_NO_MEMORY)
+            return status;
+        if (beats(found, *candidate, best)) {
+            best = found;
+            *separator = *candidate;
+        }
+    }
+    return QL_OK;
+}
+
+ql_status ql_sample_take(const char *origin, ql_place from, const char *end, char separator,
+                         ql_sample **sample) {
+    *sample = NULL;
+    if (!separator)
+        QL_TRY(choose_separator(origin, from, end, &separator));
+    return cut(origin, from, end, separator, sample);
+}
+
+ql_status ql_sample_notation(const ql_sample *sample, const char *origin, size_t first_row,
+                             ql_notation *notation) {
+    size_t points = 0, commas = 0, doubtful_row = 0;
+    const char *doubtful = NULL;
+    for (size_t row = first_row; row < sample->row_count; row++) {
+        for (size_t column = 0; column < sample->rows[row].count; column++) {
+            const char *cell = ql_sample_cell(sample, row, column);
+            double value;
+            bool point = ql_number_parse(cell, with_point, &value);
+            bool comma = ql_number_parse(cell, with_comma, &value);
+            points += point && !comma;
+            commas += comma && !point;
+            if (point && comma && !doubtful && strchr(cell, ',')) {
+                doubtful = cell;
+                doubtful_row = row;
+            }
+        }
+    }
+    if (points == 0 && commas == 0 && doubtful)
+        return ql_fail(QL_INVALID,
+                       "%s:%zu: the comma in \"%s\" may mark decimals or thousands; set decimal (--decimal) "
+                       "to comma or point",
+                       origin, sample->rows[doubtful_row].start.line, doubtful);
+    *notation = commas > points ? with_comma : points > 0 ? with_point : QL_PLAIN_NOTATION;
+    return QL_OK;
+}

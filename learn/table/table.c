@@ -1,0 +1,224 @@
+#include "table/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <utf8proc.h>
+
+/* What the keys say. Zero leaves it to be worked out. */
+typedef struct {
+    ql_header_claim header;
+    char separator, decimal;
+    const char *charset;
+    int64_t skip;
+} layout;
+
+/* A mark is given by its name or as itself. */
+static ql_status read_mark(const ql_yaml *node, const char *key, const char *const *names, const char *marks,
+                           char *mark) {
+    if (node->text && strlen(node->text) == 1 && strchr(marks, node->text[0])) {
+        *mark = node->text[0];
+        return QL_OK;
+    }
+    int index = 0;
+    QL_TRY(ql_yaml_choice(node, key, names, &index));
+    *mark = marks[index];
+    return QL_OK;
+}
+
+static ql_status read_keys(const ql_table_keys *keys, layout *given) {
+    static const char *const separators[] = {"comma", "semicolon", "tab", "space", "bar", NULL};
+    static const char *const decimals[] = {"point", "comma", NULL};
+    if (keys->header) {
+        bool present = false;
+        QL_TRY(ql_yaml_flag(keys->header, "header", &present));
+        given->header = present ? QL_HEADER_PRESENT : QL_HEADER_ABSENT;
+    }
+    if (keys->separator)
+        QL_TRY(read_mark(keys->separator, "separator", separators, ",;\t |:~^!/&*@#$%=", &given->separator));
+    if (keys->decimal)
+        QL_TRY(read_mark(keys->decimal, "decimal", decimals, ".,", &given->decimal));
+    if (keys->charset)
+        QL_TRY(ql_yaml_text(keys->charset, "charset", &given->charset));
+    return keys->skip ? ql_yaml_integer(keys->skip, "skip", 0, INT32_MAX, &given->skip) : QL_OK;
+}
+
+static const char *text_end(const ql_table *table) {
+    return (const char *)table->text.data + table->text.size;
+}
+
+/* Passes the lines that the user skips, and the line in which a file tells Excel its separator. */
+static ql_place skip_lines(const ql_table *table, layout *given) {
+    ql_place place = {(const char *)table->text.data, 1};
+    for (; place.line <= (size_t)given->skip && *place.at; place.line++)
+        place.at = ql_text_next_line(place.at, text_end(table));
+    if (strncmp(place.at, "sep=", 4) != 0 || strcspn(place.at, "\r\n") != 5)
+        return place;
+    if (!given->separator)
+        given->separator = place.at[4];
+    return (ql_place){ql_text_next_line(place.at, text_end(table)), place.line + 1};
+}
+
+/* A name that is taken gets its column's number after it, so that every column can be asked for. */
+static ql_status add_name(ql_table *table, const char *cell) {
+    size_t number = table->names.count + 1;
+    char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)cell);
+    if (!composed)
+        return ql_out_of_memory();
+    ql_writer name = {0};
+    if (*composed)
+        ql_put_format(&name, "%s", composed);
+    else
+        ql_put_format(&name, "column %zu", number);
+    while (!name.failed && ql_labels_find(&table->names, (char *)name.data) != QL_NONE)
+        ql_put_format(&name, " (column %zu)", number);
+    bool added = !name.failed && ql_labels_add(&table->names, (char *)name.data) != QL_NONE;
+    ql_writer_free(&name);
+    free(composed);
+    return added ? QL_OK : ql_out_of_memory();
+}
+
+static ql_status name_columns(ql_table *table, const ql_sample *sample, ql_header header) {
+    const ql_sample_row *row = &sample->rows[header.row];
+    table->width = sample->least_width;
+    if (header.present) {
+        size_t named = row->used - header.marker;
+        if (row->count - header.marker < sample->least_width || named > sample->width)
+            return ql_fail(QL_INVALID,
+                           "%s:%zu: the header has %zu name%s, but line %zu has %zu cell%s; give each column "
+                           "one name, and put quotes around a cell that holds the separator",
+                           table->origin, row->start.line, named, ql_plural(named),
+                           sample->rows[sample->run_start].start.line, sample->width,
+                           ql_plural(sample->width));
+        if (named > table->width)
+            table->width = named;
+    }
+    for (size_t column = 0; column < table->width; column++) {
+        const char *cell = header.present ? ql_sample_cell(sample, header.row, column + header.marker) : "";
+        QL_TRY(add_name(table, column == 0 && strncmp(cell, "# ", 2) == 0 ? cell + 2 : cell));
+    }
+    return QL_OK;
+}
+
+static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout *given,
+                         ql_header_hints hints) {
+    if (sample->row_count == 0)
+        return ql_fail(QL_INVALID, "%s:1: the table is empty", table->origin);
+    ql_header header;
+    QL_TRY(ql_header_find(sample, table->origin, given->header, hints, &header));
+    size_t first_row = header.row + header.present;
+    table->separator = sample->separator;
+    table->has_header = header.present;
+    table->first_line = sample->rows[header.row].start.line;
+    table->title_lines = header.row;
+    table->data =
+        first_row < sample->row_count ? sample->rows[first_row].start : (ql_place){text_end(table), 0};
+    QL_TRY(name_columns(table, sample, header));
+    if (!given->decimal)
+        return ql_sample_notation(sample, table->origin, first_row, &table->notation);
+    table->notation = (ql_notation){given->decimal, given->decimal == '.' ? ',' : '.'};
+    return QL_OK;
+}
+
+ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *keys, ql_header_hints hints) {
+    *table = (ql_table){.origin = ql_text_origin(path)};
+    layout given = {0};
+    if (keys)
+        QL_TRY(read_keys(keys, &given));
+    QL_TRY(ql_text_load(path, given.charset, &table->text));
+    ql_place from = skip_lines(table, &given);
+    ql_sample *sample;
+    ql_status status = ql_sample_take(table->origin, from, text_end(table), given.separator, &sample);
+    if (status == QL_OK)
+        status = lay_out(table, sample, &given, hints);
+    ql_sample_free(sample);
+    return status;
+}
+
+void ql_table_close(ql_table *table) {
+    ql_writer_free(&table->text);
+    ql_labels_free(&table->names);
+}
+
+static bool is_total(const ql_records *row) {
+    const char *first = ql_records_cell(row, 0);
+    return (*first | 0x20) == 't' && (strcasecmp(first, "total") == 0 || strcasecmp(first, "totals") == 0);
+}
+
+static bool is_last(const ql_records *row) {
+    for (const char *at = row->next.at; *at; at++)
+        if (*at != row->separator && !strchr(" \t\r\n", *at))
+            return false;
+    return true;
+}
+
+static bool is_lone_word(const ql_table *table, const ql_records *row) {
+    double value;
+    return row->count == 1 && table->width > 1 && !ql_sample_number(ql_records_cell(row, 0), &value);
+}
+
+static ql_status check_width(const ql_table *table, const ql_records *row) {
+    if (row->count >= table->width && row->used <= table->width)
+        return QL_OK;
+    size_t cells = row->count < table->width ? row->count : row->used;
+    return ql_fail(QL_INVALID, "%s:%zu: this row has %zu cell%s, but the table has %zu column%s; %s",
+                   table->origin, row->start.line, cells, ql_plural(cells), table->width,
+                   ql_plural(table->width),
+                   cells < table->width ? "write NA for a missing value, or remove the row"
+                                        : "put quotes around a cell that holds the separator");
+}
+
+ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *, void *), void *context) {
+    ql_records row;
+    ql_records_start(&row, table->origin, table->data, text_end(table), table->separator);
+    ql_status status;
+    size_t totals = 0; /* where an earlier row is called "total" too, that is just a label */
+    while ((status = ql_records_next(&row)) == QL_OK && row.count > 0) {
+        bool lone_total = is_total(&row) && ++totals == 1 && row.start.at != table->data.at;
+        if ((lone_total || is_lone_word(table, &row)) && is_last(&row))
+            table->footer_line = row.start.line;
+        else if ((status = check_width(table, &row)) != QL_OK || (status = visit(&row, context)) != QL_OK)
+            break;
+    }
+    ql_records_free(&row);
+    return status;
+}
+
+void ql_table_note(const ql_table *table, ql_writer *notes) {
+    if (table->title_lines > 0)
+        ql_put_format(notes,
+                      "note: %s: the table begins on line %zu; what stands above is taken as a title\n",
+                      table->origin, table->first_line);
+    if (table->footer_line > 0)
+        ql_put_format(notes, "note: %s: line %zu is taken as a footer, and left out\n", table->origin,
+                      table->footer_line);
+}
+
+void ql_table_suggest(const ql_table *table, const char *word) {
+    if (!table->has_header) {
+        ql_error_format(
+            "%s; no header was found, so give a number from 1 to %zu, or set header (--header) to yes",
+            ql_error_text(), table->width);
+        return;
+    }
+    const char **names = calloc(table->width, sizeof *names);
+    if (!names)
+        return;
+    for (size_t i = 0; i < table->width; i++)
+        names[i] = ql_label(&table->names, i);
+    ql_writer advice = {0};
+    ql_put_suggestion(&advice, word, names, table->width);
+    if (!advice.failed)
+        ql_error_format("%s; %.1000s", ql_error_text(), (char *)advice.data);
+    ql_writer_free(&advice);
+    free(names);
+}
+
+ql_column_title ql_table_title(const ql_table *table, size_t column) {
+    ql_column_title title;
+    if (table->has_header)
+        snprintf(title.text, sizeof title.text, "column \"%s\"", ql_shown(ql_label(&table->names, column)));
+    else
+        snprintf(title.text, sizeof title.text, "column %zu", column + 1);
+    return title;
+}

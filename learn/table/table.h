@@ -1,0 +1,45 @@
+/* A table as people save it: its layout worked out, its columns named, and its rows ready to be walked. */
+#ifndef LEARN_TABLE_TABLE_H
+#define LEARN_TABLE_TABLE_H
+
+#include "table/header.h"
+#include "table/text.h"
+
+#include <quadlink/internal/table_keys.h>
+
+/* All zero is closed. */
+typedef struct {
+    const char *origin; /* what messages call the file */
+    ql_writer text;
+    char separator;
+    ql_notation notation;
+    size_t width;
+    bool has_header;
+    ql_labels names;    /* one for each column; "column 3" where the file gives none */
+    size_t first_line;  /* of the header, or of the first row */
+    size_t title_lines; /* the lines above that were found to be titles */
+    size_t footer_line; /* a last line that ql_table_walk left out, such as "EOF" or a total; or 0 */
+    ql_place data;
+} ql_table;
+
+/* `keys` may be NULL. The table borrows `path`, and needs closing even after a failure. */
+ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *keys, ql_header_hints hints);
+void ql_table_close(ql_table *table);
+
+/* Calls `visit` for each row of data, which has at least `width` cells, until it fails. */
+ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *row, void *context),
+                        void *context);
+
+/* Appends a line for each thing in the file that was passed over. */
+void ql_table_note(const ql_table *table, ql_writer *notes);
+
+/* Adds to the last failure's text the name that `word` may misspell, or else what names there are. */
+void ql_table_suggest(const ql_table *table, const char *word);
+
+/* A column as messages name it: `column "mass"`, or `column 3` without a header. */
+typedef struct {
+    char text[80];
+} ql_column_title;
+ql_column_title ql_table_title(const ql_table *table, size_t column);
+
+#endif
