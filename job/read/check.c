@@ -28,8 +28,7 @@ static ql_status check_kind(const ql_yaml *document, const ql_job_sections *sect
 
 /* The seed is needed before the rest of its section, because it decides which rows are held out. */
 static ql_status read_seed(ql_yaml *search, int64_t *seed) {
-    if (search->kind == QL_YAML_LIST || (search->text && *search->text))
-        return ql_yaml_fail(search, "search must be a map of keys, such as search: {method: ga}");
+    QL_TRY(ql_yaml_map(search, "search"));
     if (!ql_yaml_get(search, "seed")) {
         enum { SHORT_ENOUGH_TO_TYPE = 10000000 };
         uint32_t drawn = 0;

@@ -41,6 +41,7 @@ static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
 ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
     ql_stop_rules *rules = &job->stop;
     *rules = (ql_stop_rules){-1, -1, -1, -1, NAN, false};
+    QL_TRY(ql_yaml_map(stop, "stop"));
     QL_TRY(ql_settings_read(ql_stop_settings, stop, rules));
     if (rules->solved && !job->problem->solvable)
         return ql_yaml_fail(ql_yaml_get(stop, "solved"),

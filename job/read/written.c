@@ -8,10 +8,10 @@
 
 /* Takes the document over, even on failure. */
 static ql_status adopt_document(const char *name, ql_yaml *document, ql_job **made) {
-    if (document->kind != QL_YAML_MAP) {
-        ql_yaml_error(document, "a job is a map of keys, with either network: or parameters: and fitness:");
+    ql_status status = ql_yaml_map(document, "a job");
+    if (status != QL_OK) {
         ql_yaml_free(document);
-        return QL_INVALID;
+        return status;
     }
     ql_job *job = calloc(1, sizeof *job);
     if (!job || !(job->name = strdup(name))) {
@@ -69,25 +69,49 @@ static bool is_null(const ql_yaml *value) {
            (strcmp(value->text, "null") == 0 || strcmp(value->text, "~") == 0);
 }
 
-static bool has_empty_part(const char *key) {
-    return !*key || *key == '.' || key[strlen(key) - 1] == '.' || strstr(key, "..");
+static const ql_yaml *member(const ql_yaml *parent, const char *name, size_t length) {
+    if (parent->kind == QL_YAML_LIST && length > 0 && strspn(name, "0123456789") == length) {
+        size_t index = strtoul(name, NULL, 10);
+        return index < parent->count ? parent->items[index] : NULL;
+    }
+    for (size_t i = 0; parent->kind == QL_YAML_MAP && i < parent->count; i++)
+        if (strncmp(parent->keys[i]->text, name, length) == 0 && !parent->keys[i]->text[length])
+            return parent->items[i];
+    return NULL;
 }
 
-/* Takes the value over, even on failure. NULL removes the key. */
-static ql_status store(ql_job *job, const char *key, ql_yaml *value, const char *origin) {
-    ql_status status = QL_OK;
-    if (has_empty_part(key))
-        status = ql_fail(QL_INVALID, "%s: \"%s\" is not a key; write one as in search.seed", origin, key);
-    else if (strncmp(key, "topology.", strlen("topology.")) == 0)
-        status = expand_topology(job->written);
-    if (status != QL_OK) {
-        ql_yaml_free(value);
-        return status;
+const char *ql_job_get(const ql_job *job, const char *key) {
+    const ql_yaml *node = job->document ? job->document : job->written;
+    for (;;) {
+        size_t length = strcspn(key, ".");
+        node = member(node, key, length);
+        if (!node)
+            return NULL;
+        if (!key[length])
+            return node->text ? node->text : "";
+        key += length + 1;
     }
+}
+
+/* Takes the value over, even on failure. */
+static ql_status store(ql_job *job, const char *key, ql_yaml *value) {
     ql_job_uncheck(job);
-    if (value)
+    ql_status status =
+        strncmp(key, "topology.", strlen("topology.")) == 0 ? expand_topology(job->written) : QL_OK;
+    if (status == QL_OK)
         return ql_yaml_put(job->written, key, value);
+    ql_yaml_free(value);
+    return status;
+}
+
+/* Removing a key that is not there is refused, since it is most likely misspelt. */
+static ql_status remove_key(ql_job *job, const char *key, const char *origin) {
+    ql_job_uncheck(job);
+    if (!ql_job_get(job, key))
+        return ql_fail(QL_INVALID, "%s: the job has no %s to remove", origin, key);
     ql_yaml_remove(job->written, key);
+    if (ql_job_get(job, key))
+        return ql_fail(QL_INVALID, "%s: an item cannot be removed; set the whole list", origin);
     return QL_OK;
 }
 
@@ -97,11 +121,10 @@ ql_status ql_job_set(ql_job *job, const char *key, const char *yaml, const char 
         return ql_fail(QL_INVALID, "%s: the value is missing; give one, or null for the default", origin);
     ql_yaml *value = NULL;
     QL_TRY(ql_yaml_parse(origin, yaml, strlen(yaml), &value));
-    if (is_null(value)) {
-        ql_yaml_free(value);
-        value = NULL;
-    }
-    return store(job, key, value, origin);
+    if (!is_null(value))
+        return store(job, key, value);
+    ql_yaml_free(value);
+    return remove_key(job, key, origin);
 }
 
 static ql_status replace_text(ql_yaml *scalar, const char *text) {
@@ -110,15 +133,15 @@ static ql_status replace_text(ql_yaml *scalar, const char *text) {
         return ql_out_of_memory();
     free(scalar->text);
     scalar->text = copy;
+    scalar->quoted = !*text;
     return QL_OK;
 }
 
 /* Parses a skeleton with a scalar for each text, which gives the nodes their origin, then fills it in. */
 static ql_status store_texts(ql_job *job, const char *key, const char *skeleton, size_t skeleton_size,
                              const char *const *texts, const char *origin) {
-    origin = origin ? origin : key;
     ql_yaml *value = NULL;
-    QL_TRY(ql_yaml_parse(origin, skeleton, skeleton_size, &value));
+    QL_TRY(ql_yaml_parse(origin ? origin : key, skeleton, skeleton_size, &value));
     ql_status status = value->kind == QL_YAML_SCALAR ? replace_text(value, texts[0]) : QL_OK;
     for (size_t i = 0; i < value->count && status == QL_OK; i++)
         status = replace_text(value->items[i], texts[i]);
@@ -126,7 +149,7 @@ static ql_status store_texts(ql_job *job, const char *key, const char *skeleton,
         ql_yaml_free(value);
         return status;
     }
-    return store(job, key, value, origin);
+    return store(job, key, value);
 }
 
 ql_status ql_job_set_text(ql_job *job, const char *key, const char *text, const char *origin) {
@@ -145,22 +168,4 @@ ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts
         status = store_texts(job, key, (const char *)skeleton.data, skeleton.size, texts, origin);
     ql_writer_free(&skeleton);
     return status;
-}
-
-static const ql_yaml *member(const ql_yaml *map, const char *name, size_t length) {
-    for (size_t i = 0; map->kind == QL_YAML_MAP && i < map->count; i++)
-        if (strncmp(map->keys[i]->text, name, length) == 0 && !map->keys[i]->text[length])
-            return map->items[i];
-    return NULL;
-}
-
-const char *ql_job_get(const ql_job *job, const char *key) {
-    const ql_yaml *node = job->document ? job->document : job->written;
-    for (;;) {
-        size_t length = strcspn(key, ".");
-        node = member(node, key, length);
-        if (!node || !key[length])
-            return node ? node->text : NULL;
-        key += length + 1;
-    }
 }

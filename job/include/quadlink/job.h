@@ -51,7 +51,8 @@ ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts
 ql_status ql_job_check(ql_job *job);
 
 /* These two are valid until the job is changed or freed. */
-/* The text of a key's single value, or NULL if it has none. A checked job has its defaults too. */
+/* The text of a key's value: NULL if it is absent, and "" for a map or a list, whose items are reached as in
+ * "network.hidden.0". A checked job has its defaults too. */
 const char *ql_job_get(const ql_job *job, const char *key);
 /* Lines for people on what a checked job has read and will do; "" before it is checked. */
 const char *ql_job_description(const ql_job *job);

@@ -1,0 +1,159 @@
+/* Building result.json. Jansson's calls accept NULL and then fail, so one check covers a whole expression. */
+#include "result/result.h"
+
+#include <quadlink/internal/space.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { RESULT_FORMAT = 1 };
+
+json_t *ql_json_number(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *seconds(int64_t nanoseconds) {
+    return json_real((double)nanoseconds / QL_SECOND);
+}
+
+static json_t *count(uint64_t value) {
+    return json_integer((json_int_t)value);
+}
+
+static json_t *discard(json_t *value) {
+    json_decref(value);
+    return NULL;
+}
+
+typedef struct {
+    const char *name;
+    json_t *value;
+} member;
+
+/* Takes over the values of a list that ends with an empty member. NULL if any of them is. */
+static json_t *object_of(const member *members) {
+    json_t *object = json_object();
+    int failed = 0;
+    for (; members->name; members++)
+        failed |= json_object_set_new(object, members->name, members->value);
+    return failed ? discard(object) : object;
+}
+
+static json_t *best_of(const ql_job *job, const ql_scored *best) {
+    if (!best->genome)
+        return json_null();
+    const ql_problem *problem = job->problem;
+    json_t *values = json_object();
+    for (size_t i = 0; i < problem->objective_count; i++)
+        if (json_object_set_new(values, problem->objectives[i].name, ql_json_number(best->values[i])) != 0)
+            return discard(values);
+    bool feasible = true;
+    for (size_t i = problem->objective_count; i < problem->value_count; i++)
+        feasible &= best->values[i] <= 0;
+
+    if (job->trains_network)
+        return json_pack("{so sb}", "values", values, "feasible", feasible);
+    return json_pack("{so so sb}", "params", ql_space_params(problem->space, best->genome->data), "values",
+                     values, "feasible", feasible);
+}
+
+static json_t *node_of(const ql_node_account *node) {
+    member members[] = {
+        {"id", json_integer(node->id)},
+        {"host", json_integer(node->host)},
+        {"evaluations", count(node->evaluations)},
+        {"compute_s", seconds(node->compute_ns)},
+        {"communicate_s", seconds(node->communicate_ns)},
+        {"idle_s", seconds(node->idle_ns)},
+        {"bytes_sent", count(node->bytes_sent)},
+        {"bytes_received", count(node->bytes_received)},
+        {0},
+    };
+    return object_of(members);
+}
+
+static json_t *nodes_of(const ql_search_outcome *outcome) {
+    json_t *nodes = json_array();
+    for (size_t i = 0; i < outcome->node_count; i++)
+        if (json_array_append_new(nodes, node_of(&outcome->nodes[i])) != 0)
+            return discard(nodes);
+    return nodes;
+}
+
+/* Null for a lone node, which never communicates. */
+static json_t *ratio_of(const ql_search_outcome *outcome) {
+    double computing = 0, communicating = 0;
+    for (size_t i = 0; i < outcome->node_count; i++) {
+        computing += (double)outcome->nodes[i].compute_ns;
+        communicating += (double)outcome->nodes[i].communicate_ns;
+    }
+    return communicating > 0 ? json_real(computing / communicating) : json_null();
+}
+
+static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) {
+    const ql_search_progress *end = &outcome->progress;
+    ql_stop_reason reason = end->stopped_by;
+    member members[] = {
+        {"format", json_integer(RESULT_FORMAT)},
+        {"status", json_string(reason == QL_STOP_INTERRUPTED ? "interrupted" : "finished")},
+        {"stopped_by", reason == QL_RUNNING ? json_null() : json_string(ql_stop_reason_name(reason))},
+        {"seed", json_integer(job->method->seed)},
+        {"generations", json_integer(end->generation > 0 ? end->generation : 0)},
+        {"evaluations", count(end->evaluations)},
+        {"gradient_passes", count(end->gradient_passes)},
+        {"failures", count(end->failures)},
+        {"hosts_lost", json_integer(0)},
+        {"seconds", seconds(end->elapsed_ns)},
+        {"best", best_of(job, &end->best)},
+        /* The scores hold their place in the order; sealing drops those that stay empty. */
+        {"train", json_object()},
+        {"test", json_object()},
+        {"ratio", ratio_of(outcome)},
+        {"nodes", nodes_of(outcome)},
+        {0},
+    };
+    return object_of(members);
+}
+
+ql_status ql_result_new(const ql_job *job, const ql_search_outcome *outcome, const char *folder,
+                        ql_result **made) {
+    *made = NULL;
+    ql_result *result = calloc(1, sizeof *result);
+    if (!result || !(result->document = document_of(job, outcome)) ||
+        (folder && !(result->folder = strdup(folder)))) {
+        ql_result_free(result);
+        return ql_out_of_memory();
+    }
+    *made = result;
+    return QL_OK;
+}
+
+static ql_status mark_failed(json_t *document, const char *failure) {
+    if (json_object_set_new(document, "status", json_string("failed")) != 0)
+        return ql_out_of_memory();
+    /* JSON cannot hold a reason that quotes a path which is not UTF-8; the caller is still told it. */
+    json_object_set_new(document, "error", json_string(failure));
+    return QL_OK;
+}
+
+ql_status ql_result_seal(ql_result *result, const char *failure) {
+    static const char *const scores[] = {"train", "test"};
+    for (size_t i = 0; i < sizeof scores / sizeof *scores; i++)
+        if (json_object_size(json_object_get(result->document, scores[i])) == 0)
+            json_object_del(result->document, scores[i]);
+    if (failure)
+        QL_TRY(mark_failed(result->document, failure));
+
+    /* In ASCII, no name of the user's can carry a control code to the terminal that prints this. */
+    char *text = json_dumps(result->document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    size_t length = text ? strlen(text) : 0;
+    char *line = text ? realloc(text, length + 2) : NULL;
+    if (!line) {
+        free(text);
+        return ql_out_of_memory();
+    }
+    memcpy(line + length, "\n", 2);
+    free(result->json);
+    result->json = line;
+    return QL_OK;
+}

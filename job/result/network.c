@@ -1,0 +1,75 @@
+/* The part of a result that only a network has: its model and its scores. */
+#include "result/result.h"
+
+#include <quadlink/internal/model.h>
+#include <quadlink/internal/training.h>
+
+#include <stdlib.h>
+
+typedef struct {
+    const ql_problem *problem;
+    const float *weights;
+    const ql_model *model;
+} trained_network;
+
+static ql_status add_scores(ql_result *result, const trained_network *trained, const char *name,
+                            const ql_patterns *patterns) {
+    if (patterns->rows == 0)
+        return QL_OK;
+    double loss = 0;
+    ql_scores scores;
+    QL_TRY(ql_training_loss(trained->problem, trained->weights, patterns, &loss));
+    QL_TRY(ql_model_score(trained->model, ql_training_dataset(trained->problem), patterns, &scores));
+
+    json_t *ours = NULL, *baseline = NULL;
+    if (scores.regression) {
+        ours = json_pack("{so so so}", "loss", ql_json_number(loss), "r2", ql_json_number(scores.r2), "rmse",
+                         ql_json_number(scores.rmse));
+        baseline = json_pack("{so so}", "r2", ql_json_number(scores.baseline_r2), "rmse",
+                             ql_json_number(scores.baseline_rmse));
+    } else {
+        ours =
+            json_pack("{so so}", "loss", ql_json_number(loss), "accuracy", ql_json_number(scores.accuracy));
+        baseline = json_pack("{so}", "accuracy", ql_json_number(scores.baseline_accuracy));
+    }
+    int failed = json_object_set_new(result->document, name, ours);
+    failed |= json_object_set_new(result->baseline, name, baseline);
+    return failed ? ql_out_of_memory() : QL_OK;
+}
+
+static ql_status add_model(ql_result *result, const ql_model *model) {
+    ql_writer text = {0};
+    ql_status status = ql_model_encode(model, &text);
+    ql_put_u8(&text, 0);
+    if (status == QL_OK)
+        status = ql_writer_status(&text);
+    if (status == QL_OK)
+        result->model = (char *)text.data;
+    else
+        ql_writer_free(&text);
+    return status;
+}
+
+static ql_status add_trained(ql_result *result, const trained_network *trained) {
+    const ql_dataset *dataset = ql_training_dataset(trained->problem);
+    QL_TRY(add_model(result, trained->model));
+    result->baseline = json_object();
+    QL_TRY(add_scores(result, trained, "train", &dataset->train));
+    return add_scores(result, trained, "test", &dataset->test);
+}
+
+ql_status ql_result_add_network(ql_result *result, const ql_problem *problem, const void *genome) {
+    const ql_network *network = ql_training_network(problem);
+    float *weights = calloc(ql_network_weight_count(network), sizeof *weights);
+    if (!weights)
+        return ql_out_of_memory();
+    ql_training_weights(problem, genome, weights);
+
+    ql_model *model = NULL;
+    ql_status status = ql_model_new(ql_training_dataset(problem), network, weights, &model);
+    if (status == QL_OK)
+        status = add_trained(result, &(trained_network){problem, weights, model});
+    ql_model_free(model);
+    free(weights);
+    return status;
+}

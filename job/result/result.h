@@ -1,0 +1,28 @@
+/* What a run came to, as result.json and model.json hold it. */
+#ifndef JOB_RESULT_RESULT_H
+#define JOB_RESULT_RESULT_H
+
+#include "search/search.h"
+
+#include <jansson.h>
+
+struct ql_result {
+    json_t *document; /* result.json */
+    json_t *baseline; /* a network's `train` and `test` again, for answers that ignore the inputs; or NULL */
+    char *json;       /* the document's text; NULL until ql_result_seal */
+    char *model;
+    char *folder;
+};
+
+/* Records the search. `folder` may be NULL. */
+ql_status ql_result_new(const ql_job *job, const ql_search_outcome *outcome, const char *folder,
+                        ql_result **result);
+/* Adds the model that the best genome stands for, and its scores. */
+ql_status ql_result_add_network(ql_result *result, const ql_problem *problem, const void *genome);
+/* Sets the text. With a `failure`, the run is marked as failed for that reason. It may be repeated. */
+ql_status ql_result_seal(ql_result *result, const char *failure);
+
+/* A JSON number, or null where the value is not finite. */
+json_t *ql_json_number(double value);
+
+#endif

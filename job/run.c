@@ -1,0 +1,147 @@
+/* One run of a job, from checking it to storing its result. */
+#include "folder/folder.h"
+#include "result/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { THREAD_LIMIT = 1024 };
+
+_Static_assert(ATOMIC_BOOL_LOCK_FREE == 2, "ql_job_interrupt must be safe in a signal handler");
+
+typedef struct {
+    ql_job *job;
+    const ql_job_settings *settings;
+    ql_folder folder; /* all zero with `no_folder` */
+    ql_progress progress;
+    int64_t flushed_ns; /* the search's time when the history was last written out */
+    ql_search_outcome outcome;
+    ql_result *result;
+    ql_status status; /* the first failure */
+    char *failure;    /* its text, which must outlive the process that met it */
+} job_run;
+
+/* A run carries on after a failure in order to save what it can, and reports the first. */
+static void note(job_run *run, ql_status status) {
+    if (status == QL_OK || run->status != QL_OK)
+        return;
+    run->status = status;
+    run->failure = strdup(ql_error_text());
+}
+
+static const char *failure_of(const job_run *run) {
+    if (run->status == QL_OK)
+        return NULL;
+    return run->failure ? run->failure : "out of memory";
+}
+
+static void call_progress(void *argument) {
+    job_run *run = argument;
+    run->settings->progress(&run->progress, run->settings->context);
+}
+
+static ql_status report(job_run *run, const ql_search_progress *progress) {
+    if (!run->settings->progress)
+        return QL_OK;
+    run->progress = (ql_progress){
+        .generation = progress->generation,
+        .evaluations = progress->evaluations,
+        .seconds = (double)progress->elapsed_ns / QL_SECOND,
+        .objective = run->job->problem->objectives[0].name,
+        .best = progress->best.genome ? progress->best.values[0] : NAN,
+        .mean = progress->best.genome ? progress->mean : NAN,
+        .fraction = progress->fraction,
+        .folder = run->folder.path,
+    };
+    return ql_blocking(call_progress, run);
+}
+
+static ql_status on_generation(void *context, const ql_search_progress *progress) {
+    job_run *run = context;
+    return run->folder.history ? ql_history_add(run->folder.history, progress) : QL_OK;
+}
+
+static ql_status on_tick(void *context, const ql_search_progress *progress) {
+    job_run *run = context;
+    /* Often enough to follow with tail -f, and to lose little to kill -9. */
+    if (run->folder.history && progress->elapsed_ns - run->flushed_ns >= QL_SECOND) {
+        run->flushed_ns = progress->elapsed_ns;
+        QL_TRY(ql_history_flush(run->folder.history));
+    }
+    QL_TRY(report(run, progress));
+    return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
+}
+
+static void search(void *argument) {
+    job_run *run = argument;
+    ql_search_observer observer = {.generation = on_generation, .tick = on_tick, .context = run};
+    note(run, ql_search_run(run->job, &observer, &run->outcome));
+}
+
+/* The model goes first, as the dearest thing on a disk that is filling. result.json goes last, so that it can
+ * tell of any failure, and so that a folder which has it is complete. */
+static void conclude(job_run *run) {
+    const ql_folder *folder = &run->folder;
+    const ql_blob *best = run->outcome.progress.best.genome;
+    note(run, ql_result_new(run->job, &run->outcome, folder->path, &run->result));
+    ql_result *result = run->result;
+    if (!result)
+        return;
+    if (run->job->trains_network && best)
+        note(run, ql_result_add_network(result, run->job->problem, best->data));
+    if (folder->path && result->model)
+        note(run, ql_folder_write(folder, "model.json", result->model));
+    if (folder->path)
+        note(run, ql_history_sync(folder->history));
+
+    ql_status status = ql_result_seal(result, failure_of(run));
+    if (status == QL_OK && folder->path && (status = ql_folder_write(folder, "result.json", result->json))) {
+        note(run, status);
+        status = ql_result_seal(result, failure_of(run));
+    }
+    note(run, status);
+    if (status != QL_OK) {
+        ql_result_free(result);
+        run->result = NULL;
+    }
+}
+
+static ql_status check_settings(const ql_job_settings *settings) {
+    for (size_t i = 0; i < sizeof settings->reserved / sizeof *settings->reserved; i++)
+        if (settings->reserved[i] != 0)
+            return ql_fail(QL_MISUSE, "ql_job_run: the reserved settings must be zero");
+    if (settings->no_folder && settings->folder)
+        return ql_fail(QL_MISUSE, "ql_job_run: give either a folder or no_folder");
+    if (settings->threads < 0 || settings->threads > THREAD_LIMIT)
+        return ql_fail(QL_INVALID, "the number of threads must be from 1 to %d, not %d", THREAD_LIMIT,
+                       settings->threads);
+    return QL_OK;
+}
+
+ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **result) {
+    static const ql_job_settings defaults;
+    *result = NULL;
+    job_run run = {.job = job, .settings = settings ? settings : &defaults};
+    run.outcome.progress.generation = -1;
+    QL_TRY(check_settings(run.settings));
+    QL_TRY(ql_job_check(job));
+    if (!run.settings->no_folder)
+        QL_TRY(ql_folder_open(run.settings->folder, job, &run.folder));
+
+    note(&run, report(&run, &run.outcome.progress));
+    note(&run, ql_run(search, &run, &(ql_settings){.threads = run.settings->threads}));
+    conclude(&run);
+
+    atomic_store(&job->interrupted, false);
+    ql_search_outcome_clear(&run.outcome);
+    ql_folder_close(&run.folder);
+    if (run.status != QL_OK)
+        ql_error_format("%s", failure_of(&run));
+    free(run.failure);
+    *result = run.result;
+    return run.status;
+}
+
+void ql_job_interrupt(ql_job *job) {
+    atomic_store(&job->interrupted, true);
+}
