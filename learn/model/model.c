@@ -1,0 +1,73 @@
+#include "model/parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { BATCH_UNITS = 1 << 18, LEAST_BATCH = 64 };
+
+const char *const ql_model_type_names[] = {
+    [QL_FIELD_NUMBER] = "number", [QL_FIELD_BIT] = "bit",       [QL_FIELD_CATEGORY] = "category",
+    [QL_FIELD_CLASS] = "class",   [QL_FIELD_UNUSED] = "unused", NULL};
+const char *const ql_model_activation_names[] = {
+    [QL_SIGMOID] = "sigmoid", [QL_TANH] = "tanh",       [QL_RELU] = "relu",
+    [QL_LINEAR] = "linear",   [QL_SOFTMAX] = "softmax", NULL};
+
+static void *duplicate(const void *data, size_t size) {
+    void *copy = malloc(size);
+    return copy ? memcpy(copy, data, size) : NULL;
+}
+
+ql_status ql_model_new(const ql_dataset *dataset, const ql_network *network, const float *weights,
+                       ql_model **model) {
+    *model = NULL;
+    if (!dataset->schema || network->layer_count == 0 || network->layers[0].inputs != dataset->input_count ||
+        network->layers[network->layer_count - 1].units != dataset->output_count)
+        return ql_fail(QL_MISUSE, "a model needs a loaded dataset and a network of the same shape");
+    size_t count = ql_network_weight_count(network);
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(weights[i]))
+            return ql_fail(QL_FAILED, "training diverged: the network's weights are no longer finite");
+
+    ql_model *made = calloc(1, sizeof *made);
+    if (!made)
+        return ql_out_of_memory();
+    made->schema = ql_schema_copy(dataset->schema);
+    made->network.layers = duplicate(network->layers, network->layer_count * sizeof *network->layers);
+    made->network.layer_count = network->layer_count;
+    made->weights = duplicate(weights, count * sizeof *weights);
+    if (!made->schema || !made->network.layers || !made->weights) {
+        ql_model_free(made);
+        return ql_out_of_memory();
+    }
+    *model = made;
+    return QL_OK;
+}
+
+void ql_model_free(ql_model *model) {
+    if (!model)
+        return;
+    ql_schema_free(model->schema);
+    free(model->network.layers);
+    free(model->weights);
+    free(model);
+}
+
+ql_status ql_model_apply(const ql_model *model, size_t rows, ql_model_client client, void *context) {
+    size_t input_count = ql_schema_input_units(model->schema),
+           output_count = ql_schema_output_units(model->schema);
+    size_t batch = BATCH_UNITS / (input_count + output_count) + LEAST_BATCH;
+    float *room = malloc(batch * (input_count + output_count) * sizeof *room);
+    if (!room)
+        return ql_out_of_memory();
+    float *outputs = room + batch * input_count;
+    ql_status status = QL_OK;
+    for (size_t first = 0; status == QL_OK && first < rows; first += batch) {
+        size_t count = rows - first < batch ? rows - first : batch;
+        const float *inputs = client.inputs(context, first, count, room);
+        status = ql_network_predict(&model->network, model->weights, inputs, count, outputs);
+        for (size_t i = 0; status == QL_OK && i < count; i++)
+            client.answer(context, first + i, outputs + i * output_count);
+    }
+    free(room);
+    return status;
+}

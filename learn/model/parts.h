@@ -1,0 +1,30 @@
+/* What a model is made of, and the words for it in model.json. */
+#ifndef LEARN_MODEL_PARTS_H
+#define LEARN_MODEL_PARTS_H
+
+#include "dataset/schema.h"
+
+#include <quadlink/internal/model.h>
+
+enum { QL_MODEL_FORMAT = 1 };
+
+struct ql_model {
+    ql_schema *schema;
+    ql_network network;
+    float *weights;
+};
+
+/* Indexed by ql_field_type and by ql_activation. Each ends with NULL. */
+extern const char *const ql_model_type_names[];
+extern const char *const ql_model_activation_names[];
+
+/* Calls `answer` with the network's outputs for each of `rows` rows, in order. `inputs` gives `count` rows
+ * from `first` on, for which it may use `room`. Rows go a batch at a time, so memory does not grow with them.
+ */
+typedef struct {
+    const float *(*inputs)(void *context, size_t first, size_t count, float *room);
+    void (*answer)(void *context, size_t row, const float *outputs);
+} ql_model_client;
+ql_status ql_model_apply(const ql_model *model, size_t rows, ql_model_client client, void *context);
+
+#endif

@@ -1,0 +1,140 @@
+#include "model/parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Sums over the rows for one standardised target. */
+typedef struct {
+    double mean;
+    double missed, missed_by_baseline, spread; /* squares */
+} errors;
+
+typedef struct {
+    const ql_schema *schema;
+    const ql_dataset *dataset;
+    const ql_patterns *patterns;
+    errors *sums;          /* for regression */
+    const float *baseline; /* for classes: the outputs that ignore the inputs */
+    size_t right, baseline_right;
+} scoring;
+
+static const float *give_inputs(void *context, size_t first, size_t count, float *room) {
+    (void)count, (void)room;
+    const scoring *score = context;
+    return score->patterns->inputs + first * score->dataset->input_count;
+}
+
+static bool is_right(const ql_schema *schema, const float *outputs, const float *targets) {
+    size_t unit = 0;
+    for (size_t i = schema->input_fields; i < schema->field_count; i++) {
+        const ql_field *field = &schema->fields[i];
+        if (ql_field_choice(field, outputs + unit) != ql_field_choice(field, targets + unit))
+            return false;
+        unit += ql_field_units(field);
+    }
+    return true;
+}
+
+static void count_answer(void *context, size_t row, const float *outputs) {
+    scoring *score = context;
+    const float *targets = score->patterns->targets + row * score->dataset->output_count;
+    score->right += is_right(score->schema, outputs, targets);
+    score->baseline_right += is_right(score->schema, score->baseline, targets);
+}
+
+/* The training rows' mean is 0 once standardised, so the baseline misses by the target itself. */
+static void sum_errors(void *context, size_t row, const float *outputs) {
+    scoring *score = context;
+    for (size_t i = 0; i < score->dataset->output_count; i++) {
+        errors *sum = &score->sums[i];
+        double target = score->patterns->targets[row * score->dataset->output_count + i];
+        sum->missed += (outputs[i] - target) * (outputs[i] - target);
+        sum->missed_by_baseline += target * target;
+        sum->spread += (target - sum->mean) * (target - sum->mean);
+    }
+}
+
+static double mean_target(const ql_patterns *patterns, size_t width, size_t output) {
+    double sum = 0;
+    for (size_t row = 0; row < patterns->rows; row++)
+        sum += patterns->targets[row * width + output];
+    return sum / (double)patterns->rows;
+}
+
+static ql_status score_values(const ql_model *model, scoring *score, ql_scores *scores) {
+    size_t width = score->dataset->output_count;
+    for (size_t i = 0; i < width; i++)
+        score->sums[i].mean = mean_target(score->patterns, width, i);
+    QL_TRY(ql_model_apply(model, score->patterns->rows, (ql_model_client){give_inputs, sum_errors}, score));
+    double missed = 0, missed_by_baseline = 0, values = (double)score->patterns->rows * (double)width;
+    for (size_t i = 0; i < width; i++) {
+        const errors *sum = &score->sums[i];
+        double scale = score->schema->fields[score->schema->input_fields + i].scale;
+        double spread = sum->spread > 0 ? sum->spread : NAN;
+        scores->r2 += (1 - sum->missed / spread) / (double)width;
+        scores->baseline_r2 += (1 - sum->missed_by_baseline / spread) / (double)width;
+        missed += sum->missed / values * scale * scale;
+        missed_by_baseline += sum->missed_by_baseline / values * scale * scale;
+    }
+    scores->rmse = sqrt(missed);
+    scores->baseline_rmse = sqrt(missed_by_baseline);
+    return QL_OK;
+}
+
+typedef struct {
+    const float *targets;
+    size_t size;
+} answer_row;
+
+static int compare_rows(const void *left, const void *right) {
+    const answer_row *a = left, *b = right;
+    return memcmp(a->targets, b->targets, a->size);
+}
+
+/* Whole rows are counted: each output's commonest value need not add up to an answer that ever occurs. */
+static const float *commonest_answer(const ql_dataset *dataset) {
+    size_t count = dataset->train.rows;
+    answer_row *rows = calloc(count, sizeof *rows);
+    if (!rows)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (answer_row){dataset->train.targets + i * dataset->output_count,
+                               dataset->output_count * sizeof(float)};
+    qsort(rows, count, sizeof *rows, compare_rows);
+    const float *commonest = NULL;
+    for (size_t start = 0, end = 0, most = 0; start < count; start = end) {
+        while (end < count && compare_rows(&rows[start], &rows[end]) == 0)
+            end++;
+        if (end - start > most) {
+            most = end - start;
+            commonest = rows[start].targets;
+        }
+    }
+    free(rows);
+    return commonest;
+}
+
+static ql_status score_classes(const ql_model *model, scoring *score, ql_scores *scores) {
+    size_t rows = score->patterns->rows;
+    score->baseline = commonest_answer(score->dataset);
+    if (!score->baseline)
+        return ql_out_of_memory();
+    QL_TRY(ql_model_apply(model, rows, (ql_model_client){give_inputs, count_answer}, score));
+    scores->accuracy = (double)score->right / (double)rows;
+    scores->baseline_accuracy = (double)score->baseline_right / (double)rows;
+    return QL_OK;
+}
+
+ql_status ql_model_score(const ql_model *model, const ql_dataset *dataset, const ql_patterns *patterns,
+                         ql_scores *scores) {
+    *scores = (ql_scores){.regression = dataset->output_kind == QL_OUTPUT_VALUES};
+    if (patterns->rows == 0)
+        return ql_fail(QL_MISUSE, "there are no patterns to score");
+    scoring score = {.schema = model->schema, .dataset = dataset, .patterns = patterns};
+    if (!scores->regression)
+        return score_classes(model, &score, scores);
+    score.sums = calloc(dataset->output_count, sizeof *score.sums);
+    ql_status status = score.sums ? score_values(model, &score, scores) : ql_out_of_memory();
+    free(score.sums);
+    return status;
+}

@@ -1,0 +1,97 @@
+/* model.json is laid out by hand, a column or a unit to a line, so that people can read and compare it. */
+#include "model/parts.h"
+
+#include <jansson.h>
+
+static int append(const char *text, size_t size, void *out) {
+    ql_put_raw(out, text, size);
+    return 0;
+}
+
+static ql_status put_string(ql_writer *out, const char *text) {
+    json_t *string = json_string(text);
+    int failed = json_dump_callback(string, append, out, JSON_ENCODE_ANY);
+    json_decref(string);
+    return failed ? ql_out_of_memory() : QL_OK;
+}
+
+static ql_status put_labels(ql_writer *out, const ql_labels *labels) {
+    ql_put_format(out, "[");
+    for (size_t i = 0; i < labels->count; i++) {
+        ql_put_format(out, "%s", i ? ", " : "");
+        QL_TRY(put_string(out, ql_label(labels, i)));
+    }
+    ql_put_format(out, "]");
+    return QL_OK;
+}
+
+static ql_status put_field(ql_writer *out, const ql_field *field, const char *name) {
+    ql_put_format(out, "    {\"name\": ");
+    QL_TRY(put_string(out, name));
+    ql_put_format(out, ", \"column\": %zu, \"type\": \"%s\"", field->position + 1,
+                  ql_model_type_names[field->type]);
+    if (field->type == QL_FIELD_NUMBER)
+        ql_put_format(out, ", \"mean\": %s, \"scale\": %s", ql_number_format(field->mean, 0).text,
+                      ql_number_format(field->scale, 0).text);
+    if (field->labels.count > 0) {
+        ql_put_format(out, "%s, \"labels\": ", field->codes ? ", \"codes\": true" : "");
+        QL_TRY(put_labels(out, &field->labels));
+    }
+    for (size_t i = 0; field->shares && i < field->labels.count; i++)
+        ql_put_format(out, "%s%s", i ? ", " : ", \"shares\": [", ql_number_format(field->shares[i], 0).text);
+    ql_put_format(out, "%s}", field->shares ? "]" : "");
+    return QL_OK;
+}
+
+static ql_status put_fields(ql_writer *out, const char *key, const ql_schema *schema, size_t first,
+                            size_t end) {
+    ql_put_format(out, "  \"%s\": [\n", key);
+    for (size_t i = first; i < end; i++) {
+        QL_TRY(put_field(out, &schema->fields[i], ql_label(&schema->names, i)));
+        ql_put_format(out, "%s\n", i + 1 < end ? "," : "");
+    }
+    ql_put_format(out, "  ],\n");
+    return QL_OK;
+}
+
+/* Nine digits give back every float exactly. */
+static void put_floats(ql_writer *out, const float *values, size_t count, size_t stride) {
+    ql_put_format(out, "[");
+    for (size_t i = 0; i < count; i++)
+        ql_put_format(out, "%s%s", i ? ", " : "", ql_number_format(values[i * stride], 9).text);
+    ql_put_format(out, "]");
+}
+
+static void put_layer(ql_writer *out, const ql_layer *layer, const float *weights) {
+    size_t stride = layer->inputs + 1;
+    ql_put_format(out, "    {\"activation\": \"%s\",\n     \"weights\": [",
+                  ql_model_activation_names[layer->activation]);
+    for (size_t unit = 0; unit < layer->units; unit++) {
+        ql_put_format(out, "%s\n       ", unit ? "," : "");
+        put_floats(out, weights + unit * stride, layer->inputs, 1);
+    }
+    ql_put_format(out, "],\n     \"bias\": ");
+    put_floats(out, weights + layer->inputs, layer->units, stride);
+    ql_put_format(out, "}");
+}
+
+ql_status ql_model_encode(const ql_model *model, ql_writer *out) {
+    const ql_schema *schema = model->schema;
+    ql_put_format(out, "{\n  \"format\": %d,\n  \"table\": {\"columns\": %zu, \"header\": %s, \"missing\": ",
+                  QL_MODEL_FORMAT, schema->table_width, schema->named ? "true" : "false");
+    QL_TRY(put_labels(out, &schema->missing));
+    ql_put_format(out, "},\n");
+    QL_TRY(put_fields(out, "inputs", schema, 0, schema->input_fields));
+    QL_TRY(put_fields(out, "outputs", schema, schema->input_fields, schema->field_count));
+
+    ql_put_format(out, "  \"layers\": [");
+    const float *weights = model->weights;
+    for (size_t i = 0; i < model->network.layer_count; i++) {
+        const ql_layer *layer = &model->network.layers[i];
+        ql_put_format(out, "%s\n", i ? "," : "");
+        put_layer(out, layer, weights);
+        weights += layer->units * (layer->inputs + 1);
+    }
+    ql_put_format(out, "\n  ]\n}\n");
+    return ql_writer_status(out);
+}
