@@ -1,2 +1,1 @@
 quadlink_layer(ga USES topology PACKAGES jansson LIBRARIES m)
-target_include_directories(quadlink_ga PUBLIC ../runtime/include)

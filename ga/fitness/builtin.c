@@ -3,19 +3,38 @@
 
 #include <quadlink/internal/maths.h>
 #include <quadlink/internal/pace.h>
+#include <quadlink/internal/simd.h>
 #include <stdlib.h>
 
-/* Eight running sums, joined in a fixed order, vectorise without changing a bit. */
-static double sphere(const double *genes, size_t count) {
-    enum { LANES = 8 };
-    double sums[LANES] = {0}, rest = 0;
+/* Eight running sums, joined in a fixed order, give the same bits with vectors of any width. */
+static inline __attribute__((always_inline)) double sum_squares(const double *genes, size_t count) {
+    typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
+    four low = {0}, high = {0};
     size_t at = 0;
-    for (; at + LANES <= count; at += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += genes[at + lane] * genes[at + lane];
+    for (; at + 8 <= count; at += 8) {
+        const four *next = (const four *)(genes + at);
+        low += next[0] * next[0];
+        high += next[1] * next[1];
+    }
+    double rest = 0;
     for (; at < count; at++)
         rest += genes[at] * genes[at];
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])) + rest;
+    low += high;
+    return (low[0] + low[2]) + (low[1] + low[3]) + rest;
+}
+
+#if QL_SIMD_X86
+QL_TARGET_AVX2 static double sphere_avx2(const double *genes, size_t count) {
+    return sum_squares(genes, count);
+}
+#endif
+
+static double sphere(const double *genes, size_t count) {
+#if QL_SIMD_X86
+    if (ql_simd_level() >= QL_SIMD_AVX2)
+        return sphere_avx2(genes, count);
+#endif
+    return sum_squares(genes, count);
 }
 
 static double rastrigin(const double *genes, size_t count) {

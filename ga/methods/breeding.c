@@ -19,10 +19,7 @@ ql_status ql_population_defaults(ql_yaml *search, int population, int tournament
     const char *selection = ql_yaml_get(search, "selection")->text;
     if (selection && strcmp(selection, tournament) == 0)
         QL_TRY(ql_yaml_default(search, "tournament_size", "%d", tournament_size));
-    int64_t size = elites;
-    if (ql_yaml_integer(ql_yaml_get(search, "population"), "population", 1, elites, &size) != QL_OK)
-        size = elites; /* larger, or wrong in a way that reading it will report */
-    return ql_yaml_default(search, "elites", "%" PRId64, size);
+    return ql_yaml_default(search, "elites", "%d", elites);
 }
 
 ql_status ql_population_configure(ql_method *method, ql_yaml *search, const ql_setting *own_keys,

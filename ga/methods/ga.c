@@ -1,8 +1,8 @@
 /* The genetic algorithm: a child is a crossover of two parents or a copy of one, and is then mutated. */
 #include "operators/operator.h"
+#include "operators/sites.h"
 
 #include <math.h>
-#include <quadlink/internal/maths.h>
 #include <quadlink/internal/population.h>
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ typedef struct {
     ql_yaml *crossover, *mutation;
     double mutation_rate;
     ql_steps steps;
-    double gap_scale;         /* 1 / log(1 - mutation_rate) */
+    ql_site_chances chances;
     ql_operators operators[]; /* for each parameter */
 } ga_settings;
 
@@ -39,7 +39,7 @@ typedef struct {
 } ga_defaults;
 
 static const ga_defaults for_parameters = {256, 4, 1, 1, 1};
-static const ga_defaults for_real_weights = {32, 8, 1, 1, 4};
+static const ga_defaults for_real_weights = {32, 8, 1, 1, 6};
 static const ga_defaults for_gray_weights = {32, 8, 1, 1, 4};
 
 static const ga_defaults *defaults_for(const ql_space *space) {
@@ -95,7 +95,7 @@ static ql_status configure(ql_method *method, ql_yaml *search) {
     QL_TRY(ql_operators_read(space, search, settings->operators));
     if (!crosses(space, settings->operators))
         settings->breeding.crossover_rate = 0;
-    settings->gap_scale = settings->mutation_rate > 0 ? 1 / ql_log1p(-settings->mutation_rate) : -INFINITY;
+    ql_site_chances_set(&settings->chances, space->site_count, settings->mutation_rate);
     return QL_OK;
 }
 
@@ -110,21 +110,25 @@ static void cross(const ga_settings *settings, const ql_space *space, const ql_r
     }
 }
 
-/* How many sites pass before one mutates. Drawing these geometric gaps costs a number for each mutation,
- * where a coin for each site would cost one for each site. */
-static size_t gap(const ga_settings *settings, ql_random *random) {
-    return (size_t)(int64_t)ql_clamp(ql_log(ql_random_fraction(random)) * settings->gap_scale, 0, 0x1p40);
+static size_t parameter_at(const ql_space *space, size_t site) {
+    size_t index = 0;
+    for (size_t left = space->parameter_count; left > 1; left -= left / 2)
+        index += space->parameters[index + left / 2].first_site <= site ? left / 2 : 0;
+    return index;
 }
 
 static void mutate(const ga_settings *settings, const ql_space *space, ql_random *random,
                    unsigned char *child) {
-    size_t i = 0;
-    for (size_t site = gap(settings, random); site < space->site_count; site += 1 + gap(settings, random)) {
-        while (site >= space->parameters[i].first_site + space->parameters[i].sites)
-            i++;
-        const ql_parameter *parameter = &space->parameters[i];
-        settings->operators[i][QL_MUTATION]->mutate(parameter, &settings->steps, random,
-                                                    child + parameter->offset, site - parameter->first_site);
+    for (size_t first = 0; first < space->site_count; first += settings->chances.run_length) {
+        uint32_t sites[QL_RUN_MOST];
+        size_t count = ql_sites_draw(&settings->chances, first, random, sites);
+        for (size_t i = 0; i < count; i++) {
+            size_t index = parameter_at(space, sites[i]);
+            const ql_parameter *parameter = &space->parameters[index];
+            settings->operators[index][QL_MUTATION]->mutate(parameter, &settings->steps, random,
+                                                            child + parameter->offset,
+                                                            sites[i] - parameter->first_site);
+        }
     }
 }
 

@@ -13,11 +13,17 @@ static inline double random_sign(ql_random *random) {
     return 1 - 2 * (int)(ql_random_word(random) & 1);
 }
 
-/* Every size of step is as likely as its half, so one setting both leaves local optima and polishes. */
+/* Every size of step is as likely as its half, so one setting both leaves local optima and polishes. A
+ * double's bits rise evenly through each octave, so subtracting from the bits of 1 stands in for a power of
+ * two. */
 static void mutate_log_uniform(const ql_parameter *parameter, const ql_steps *steps, ql_random *random,
                                void *genes, size_t site) {
-    double largest = random_sign(random) * steps->scale;
-    move(parameter, genes, site, largest * ql_exp2(-steps->octaves * ql_random_fraction(random)));
+    uint32_t word = ql_random_word(random);
+    uint64_t fall = (uint64_t)(int64_t)(steps->octaves * 0x1p21 * (word >> 1));
+    uint64_t bits = ((UINT64_C(1023) << 52) - fall) | (uint64_t)word << 63;
+    double share;
+    memcpy(&share, &bits, sizeof share);
+    move(parameter, genes, site, steps->scale * share);
 }
 
 const ql_operator ql_mutation_log_uniform = {"log-uniform", .mutate = mutate_log_uniform,

@@ -43,14 +43,18 @@ static void mix_sites(const ql_parameter *parameter, ql_random *random, const wo
 
 QL_TARGET_AVX512 static void mix_doubles_avx512(size_t count, ql_random *random, const double *first,
                                                 const double *second, double *child) {
-    uint32_t choices = 0;
-    for (size_t at = 0; at < count; at += 8, choices >>= 8) {
-        if (at % 32 == 0)
-            choices = ql_random_word(random);
-        __mmask8 present = count - at < 8 ? (__mmask8)((1U << (count - at)) - 1) : 0xff;
-        __m512d mixed = _mm512_mask_blend_pd((__mmask8)choices, _mm512_maskz_loadu_pd(present, first + at),
-                                             _mm512_maskz_loadu_pd(present, second + at));
-        _mm512_mask_storeu_pd(child + at, present, mixed);
+    for (size_t run = 0; run < count; run += 32) {
+        uint32_t choices = ql_random_word(random);
+        size_t at = run, end = count - run < 32 ? count : run + 32;
+        for (; at + 8 <= end; at += 8, choices >>= 8)
+            _mm512_storeu_pd(child + at, _mm512_mask_blend_pd((__mmask8)choices, _mm512_loadu_pd(first + at),
+                                                              _mm512_loadu_pd(second + at)));
+        if (at < end) {
+            __mmask8 present = (__mmask8)((1U << (end - at)) - 1);
+            __m512d mixed = _mm512_mask_loadu_pd(_mm512_maskz_loadu_pd(present, first + at),
+                                                 present & (__mmask8)choices, second + at);
+            _mm512_mask_storeu_pd(child + at, present, mixed);
+        }
     }
 }
 #endif
