@@ -54,7 +54,7 @@ ql_status ql_farm_settle(ql_farm *farm, ql_node_account **accounts, size_t *coun
     farm->settled = true;
     QL_TRY(ask_for_accounts(farm));
     await_accounts(farm);
-    *accounts = calloc((size_t)farm->member_count, sizeof **accounts);
+    *accounts = calloc((unsigned)farm->member_count, sizeof **accounts);
     if (!*accounts)
         return ql_out_of_memory();
     *count = (size_t)farm->member_count;
