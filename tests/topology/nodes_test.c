@@ -85,6 +85,27 @@ static void a_deadlock_names_the_nodes(void **state) {
     assert_fails(run_network("ring:3", ON_THREADS, wait_unless_chosen, &(int){-1}), QL_DEADLOCK, "node 2");
 }
 
+static atomic_int listeners_cancelled;
+
+static void listen_for_ever(void *node) {
+    ql_status status = ql_receive(ql_link_in(node, 0), NULL, 0, NULL, QL_FOREVER);
+    listeners_cancelled += status == QL_CANCELLED && ql_node_count(node) == 3;
+}
+
+static int leave_a_listener(ql_node *node, void *groups) {
+    ql_group *group = ((ql_group **)groups)[ql_node_id(node)] = ql_group_new();
+    return (int)ql_spawn(group, "listener", listen_for_ever, node);
+}
+
+static void processes_left_behind_end_before_their_links_do(void **state) {
+    (void)state;
+    ql_group *groups[3] = {0};
+    assert_ok(run_network("ring:3", ON_THREADS, leave_a_listener, groups));
+    assert_int_equal(listeners_cancelled, 3);
+    for (int id = 0; id < 3; id++)
+        ql_group_free(groups[id]);
+}
+
 static int give_status(ql_node *node, void *status) {
     return ql_node_count(node) == 1 && ql_node_id(node) == 0 ? *(int *)status : 99;
 }
@@ -102,6 +123,7 @@ int main(void) {
         cmocka_unit_test(a_node_knows_its_shape_and_has_its_own_processor),
         cmocka_unit_test(a_failing_node_stops_the_others),
         cmocka_unit_test(a_deadlock_names_the_nodes),
+        cmocka_unit_test(processes_left_behind_end_before_their_links_do),
         cmocka_unit_test(main_passes_the_status_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* Runs one program on every node, and reports the first that fails. */
 #include "nodes/node.h"
 
+#include <quadlink/internal/drain.h>
 #include <quadlink/internal/error.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,7 @@ static ql_status run_nodes(node_run *run) {
     QL_TRY(ql_nodes_wire(run->topology, &nodes));
     run->group = ql_group_new();
     ql_status status = run->group ? spawn_and_join(run, nodes, count) : ql_out_of_memory();
+    ql_group_drain(run->group); /* a process that a node left behind may still wait on a link */
     ql_group_free(run->group);
     ql_nodes_free(nodes, count);
     if (run->failed)

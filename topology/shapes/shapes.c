@@ -2,6 +2,7 @@
 #include "shapes/shape.h"
 
 #include <quadlink/internal/settings.h>
+#include <stdio.h>
 
 static const ql_shape *const shapes[] = {
     &ql_shape_tree, &ql_shape_binary, &ql_shape_chain,     &ql_shape_ring,
@@ -39,8 +40,8 @@ static ql_status refuse_shape(const ql_yaml *place, const char *text) {
     const char *names[SHAPE_COUNT];
     for (size_t i = 0; i < SHAPE_COUNT; i++)
         names[i] = shapes[i]->name;
-    char word[64] = "";
-    strncat(word, text, sizeof word - 1);
+    char word[64];
+    snprintf(word, sizeof word, "%s", text);
     word[strcspn(word, ":")] = '\0';
     ql_writer advice = {0};
     ql_put_suggestion(&advice, word, names, SHAPE_COUNT);

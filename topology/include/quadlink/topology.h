@@ -56,7 +56,8 @@ int ql_node_main(int (*program)(ql_node *, void *), void *arg);
 
 /* Called from a process: runs `program` on every node, as processes named "node 0", "node 1" and so on, and
  * waits for them all. The first to return anything but 0 cancels the others; the result is then QL_FAILED,
- * and ql_error_text gives the node, its status and its own last error. */
+ * and ql_error_text gives the node, its status and its own last error. Processes that the nodes leave
+ * behind are cancelled and awaited. */
 ql_status ql_topology_run(const ql_topology *topology, int (*program)(ql_node *, void *), void *arg);
 
 int ql_node_id(const ql_node *node);
