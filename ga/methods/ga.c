@@ -36,11 +36,12 @@ typedef struct {
     int population, tournament_size, elites;
     double crossover_rate;
     double mutations; /* in a child, on average */
+    double octaves;   /* in place of the operator's own, unless 0 */
 } ga_defaults;
 
-static const ga_defaults for_parameters = {256, 4, 1, 1, 1};
-static const ga_defaults for_real_weights = {32, 8, 1, 1, 6};
-static const ga_defaults for_gray_weights = {32, 8, 1, 1, 4};
+static const ga_defaults for_parameters = {256, 4, 1, 1, 1, 0};
+static const ga_defaults for_real_weights = {32, 8, 1, 1, 4, 8};
+static const ga_defaults for_gray_weights = {32, 8, 1, 1, 4, 0};
 
 static const ga_defaults *defaults_for(const ql_space *space) {
     if (!space->weights)
@@ -48,11 +49,12 @@ static const ga_defaults *defaults_for(const ql_space *space) {
     return space->parameters[0].kind == &ql_gray_genes ? &for_gray_weights : &for_real_weights;
 }
 
-static ql_status default_steps(const ql_steps *steps, ql_yaml *search) {
+static ql_status default_steps(const ga_defaults *chosen, const ql_steps *steps, ql_yaml *search) {
     if (steps->scale > 0)
         QL_TRY(ql_yaml_default(search, "mutation_scale", "%g", steps->scale));
     if (steps->octaves > 0)
-        QL_TRY(ql_yaml_default(search, "mutation_octaves", "%g", steps->octaves));
+        QL_TRY(ql_yaml_default(search, "mutation_octaves", "%g",
+                               chosen->octaves > 0 ? chosen->octaves : steps->octaves));
     return QL_OK;
 }
 
@@ -72,7 +74,7 @@ static ql_status default_tuning(const ql_space *space, ql_yaml *search, ql_opera
     QL_TRY(ql_yaml_default(search, "mutation_rate", "%.3g",
                            fmin(0.5, chosen->mutations / (double)space->site_count)));
     for (size_t i = 0; i < space->parameter_count; i++)
-        QL_TRY(default_steps(&operators[i][QL_MUTATION]->steps, search));
+        QL_TRY(default_steps(chosen, &operators[i][QL_MUTATION]->steps, search));
     return QL_OK;
 }
 

@@ -25,7 +25,7 @@ void ql_random_fill(ql_random *random, uint32_t *words, size_t count) {
 
 void ql_random_fill_uniform(ql_random *random, double *numbers, size_t count) {
     enum { CHUNK = 128 };
-    uint32_t words[2 * CHUNK];
+    uint32_t words[2 * CHUNK] = {0};
     for (size_t first = 0; first < count; first += CHUNK) {
         size_t chunk = count - first < CHUNK ? count - first : CHUNK;
         ql_random_fill(random, words, 2 * chunk);

@@ -27,7 +27,7 @@ static void mutate_log_uniform(const ql_parameter *parameter, const ql_steps *st
 }
 
 const ql_operator ql_mutation_log_uniform = {"log-uniform", .mutate = mutate_log_uniform,
-                                             .steps = {0.25, 12}};
+                                             .steps = {0.25, 14}};
 
 static void mutate_gaussian(const ql_parameter *parameter, const ql_steps *steps, ql_random *random,
                             void *genes, size_t site) {
