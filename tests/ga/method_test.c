@@ -143,6 +143,18 @@ static double best_of(const char *parameters, const char *fitness, const char *s
     return best;
 }
 
+/* The value was recorded once. It holds every processor, compiler and C library to the same bits, and a
+ * change to it means that old seeds no longer repeat their runs. */
+static void a_seed_gives_the_recorded_answer(void **state) {
+    (void)state;
+    const char *search =
+        "population: 30, tournament_size: 3, elites: 2, crossover: [sbx, two-point], crossover_rate: 0.8, "
+        "mutation: [gaussian, bit-flip], mutation_rate: 0.05, mutation_scale: 0.1";
+    double best = best_of(mixed, "builtin: rastrigin", search, 30);
+    if (best != 0x1.e08b93406dd76p+7)
+        fail_msg("the best is %a", best);
+}
+
 static void the_defaults_solve_the_test_functions(void **state) {
     (void)state;
     const char *reals = "x: {real: [-5.12, 5.12], count: 100}";
@@ -162,6 +174,7 @@ int main(void) {
         cmocka_unit_test(every_instruction_set_gives_the_same_population),
         cmocka_unit_test(defaults_are_written_into_the_job),
         cmocka_unit_test(bad_keys_are_refused),
+        cmocka_unit_test(a_seed_gives_the_recorded_answer),
         cmocka_unit_test(the_defaults_solve_the_test_functions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
