@@ -12,6 +12,7 @@
 typedef struct {
     ql_yaml_input input;
     yaml_parser_t parser;
+    size_t fed;         /* bytes of the text that it has had */
     yaml_event_t event; /* the current one */
     ql_yaml place;      /* of that event */
     void *anchors;      /* a tsearch tree */
@@ -37,9 +38,27 @@ static void keep(void *borrowed) {
     (void)borrowed;
 }
 
+/* libyaml compares each %TAG directive with every other before it gives any event, so a flood of them can be
+ * stopped only by cutting off its input. It keeps two of its own. */
+static bool has_tag_directives(const reading *in) {
+    return in->parser.tag_directives.top - in->parser.tag_directives.start > 2;
+}
+
+static int feed(void *context, unsigned char *buffer, size_t capacity, size_t *size) {
+    reading *in = context;
+    size_t left = in->input.size - in->fed;
+    *size = left < capacity ? left : capacity;
+    memcpy(buffer, in->input.text + in->fed, *size);
+    in->fed += *size;
+    return !has_tag_directives(in);
+}
+
 static ql_status advance(reading *in) {
     yaml_event_delete(&in->event);
-    if (!yaml_parser_parse(&in->parser, &in->event))
+    bool parsed = yaml_parser_parse(&in->parser, &in->event);
+    if (has_tag_directives(in))
+        return ql_yaml_fail(&in->place, "YAML tags are not supported; remove the %%TAG lines");
+    if (!parsed)
         return ql_yaml_diagnose(&in->input, &in->parser);
     in->place = ql_yaml_place(&in->input, in->event.start_mark);
     return QL_OK;
@@ -207,12 +226,9 @@ static ql_status parse(ql_yaml_input input, ql_yaml **root) {
     reading in = {.input = input, .place.source = input.source, .bulk = input.size};
     if (input.size > QL_YAML_SIZE_LIMIT)
         return ql_yaml_fail(&in.place, "the text is larger than the limit of 1 MiB");
-    /* libyaml would compare each of these directives with every other before it gave us an event. */
-    if (memmem(input.text, input.size, "\n%TAG", 5))
-        return ql_yaml_fail(&in.place, "YAML tags are not supported; remove the %%TAG lines");
     if (!yaml_parser_initialize(&in.parser))
         return ql_out_of_memory();
-    yaml_parser_set_input_string(&in.parser, (const unsigned char *)input.text, input.size);
+    yaml_parser_set_input(&in.parser, feed, &in);
     ql_status status = read_stream(&in, root);
     if (status != QL_OK) {
         ql_yaml_free(*root);

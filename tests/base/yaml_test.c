@@ -61,6 +61,7 @@ static void slips_are_named(void **state) {
         {"a: echo b: c\n", "in quotes"},
         {"a: \"x\\0y\"\n", "zero byte"},
         {"a: !x y\n", "tags are not supported"},
+        {"#\r%TAG !a! b\r---\ra: 1", "remove the %TAG lines"},
         {"[a]: 1\n", "a key must be a name"},
         {"a: &x [*x]\n", "*x refers to no finished anchor"},
         {"a: &x {b: 1}\nc: {<<: *x}\n", "merging with <<"},
