@@ -18,6 +18,17 @@ typedef struct {
     size_t layer_count;
 } ql_network;
 
+/* Cross-entropy needs a sigmoid or softmax output layer. */
+typedef enum { QL_SQUARED_ERROR, QL_CROSS_ENTROPY } ql_loss;
+
+static inline const ql_layer *ql_output_layer(const ql_network *network) {
+    return &network->layers[network->layer_count - 1];
+}
+
+static inline size_t ql_layer_weight_count(const ql_layer *layer) {
+    return layer->units * (layer->inputs + 1);
+}
+
 size_t ql_network_weight_count(const ql_network *network);
 
 /* The outputs for `rows` rows of inputs, both stored row after row. The bits are those that training saw. */

@@ -1,0 +1,30 @@
+/* Builds one instruction set's kernels. The file that includes this defines first:
+ *
+ *   KERNEL                 the name of the table to define
+ *   KERNEL_TARGET          the attribute that lets a function use the instructions
+ *   vector, vector_bits    VECTOR_WIDTH floats, and as many unsigned integers, with C's operators
+ *   VECTOR_WIDTH           a power of two up to QL_LANES
+ *   TILE_VECTORS           6 * TILE_VECTORS sums, TILE_VECTORS inputs and a weight must fit the registers
+ *   WORK_PER_PACE          see ql_kernel
+ *   splat(x)               x in every lane
+ *   multiply_add(a, b, c)  a * b + c, rounded once
+ *   lesser, greater(a, b)  a < b ? a : b and a > b ? a : b, also for NaN and for zeros of either sign
+ *   if_positive(test, x)   test > 0 ? x : 0
+ *   evens, odds(a, b)      the even or the odd lanes of a, followed by those of b */
+#ifndef LEARN_KERNELS_GENERIC_KERNEL_BODY_H
+#define LEARN_KERNELS_GENERIC_KERNEL_BODY_H
+
+#include "kernels/generic/crowd.h"
+#include "kernels/generic/gradient.h"
+
+const ql_kernel KERNEL = {
+    .crowd_size = VECTOR_WIDTH,
+    .work_per_pace = WORK_PER_PACE,
+    .predict = predict_block,
+    .score = score_block,
+    .score_crowd = score_crowd,
+    .gradient = add_gradient,
+    .adam = adam_step,
+};
+
+#endif

@@ -1,0 +1,86 @@
+/* Moving between vectors, their bits and their lanes. */
+#ifndef LEARN_KERNELS_GENERIC_LANES_H
+#define LEARN_KERNELS_GENERIC_LANES_H
+
+#include <string.h>
+
+/* For functions whose loops must meet their constant bounds, so that their arrays become registers. */
+#define KERNEL_INLINE KERNEL_TARGET static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+enum {
+    LANE_VECTORS = QL_LANES / VECTOR_WIDTH, /* registers that make up the logical lanes */
+    BLOCK_VECTORS = QL_BLOCK_ROWS / VECTOR_WIDTH,
+    LANE_HALVINGS = 4
+};
+
+KERNEL_INLINE vector_bits bits_of(vector x) {
+    vector_bits bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+KERNEL_INLINE vector from_bits(vector_bits bits) {
+    vector x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+KERNEL_INLINE vector load_unaligned(const float *from) {
+    vector x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+/* Sets the rows of a column that are only padding. */
+KERNEL_INLINE void fill_padding(const ql_block *block, vector *column, float value) {
+    for (size_t row = block->rows; row < block->width; row++)
+        ((float *)column)[row] = value;
+}
+
+/* Takes `count` vectors as groups of QL_LANES floats, and gives each group's sum in a lane of its own.
+ * Sixteen vectors fill the result. `count` is a power of two. */
+KERNEL_INLINE vector fold_lanes(const vector *groups, size_t count) {
+    vector sums[QL_LANES];
+    UNROLLED for (size_t i = 0; i < count; i++) {
+        sums[i] = groups[i];
+    }
+    UNROLLED for (size_t halving = 1; halving <= LANE_HALVINGS; halving++) {
+        size_t pairs = count >> halving;
+        UNROLLED for (size_t i = 0; i < pairs; i++) {
+            sums[i] = evens(sums[2 * i], sums[2 * i + 1]) + odds(sums[2 * i], sums[2 * i + 1]);
+        }
+        if (pairs == 0)
+            sums[0] = evens(sums[0], sums[0]) + odds(sums[0], sums[0]);
+    }
+    return sums[0];
+}
+
+KERNEL_INLINE float sum_column(const vector *column, size_t vectors) {
+    vector lanes[LANE_VECTORS];
+    for (size_t part = 0; part < LANE_VECTORS; part++) {
+        lanes[part] = column[part];
+        for (size_t v = part + LANE_VECTORS; v < vectors; v += LANE_VECTORS)
+            lanes[part] += column[v];
+    }
+    vector folded = fold_lanes(lanes, LANE_VECTORS);
+    float sum;
+    memcpy(&sum, &folded, sizeof sum);
+    return sum;
+}
+
+/* Each round rotates the bits of every float's index by one place. */
+KERNEL_INLINE void transpose(vector square[VECTOR_WIDTH]) {
+    UNROLLED for (int round = 0; round < __builtin_ctz(VECTOR_WIDTH); round++) {
+        vector next[VECTOR_WIDTH];
+        UNROLLED for (size_t i = 0; 2 * i + 1 < VECTOR_WIDTH; i++) {
+            next[i] = evens(square[2 * i], square[2 * i + 1]);
+            next[i + VECTOR_WIDTH / 2] = odds(square[2 * i], square[2 * i + 1]);
+        }
+        UNROLLED for (size_t i = 0; i < VECTOR_WIDTH; i++) {
+            square[i] = next[i];
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,163 @@
+#include "network/evaluator.h"
+
+#include <math.h>
+#include <quadlink/internal/memory.h>
+#include <quadlink/internal/pace.h>
+#include <stdlib.h>
+
+enum {
+    RUN_BYTES = 256 << 10, /* of blocks that stay in the second-level cache while a population sweeps them */
+    CROWD_BATCH = 128,     /* candidates between two chances to pace */
+    WORK_PER_ROW = 100     /* what a row costs beside its multiply-adds, counted in them */
+};
+
+static const ql_kernel *const kernels[QL_SIMD_LEVELS] = {
+    [QL_SIMD_SCALAR] = &ql_kernel_scalar,
+#if QL_SIMD_X86
+    [QL_SIMD_AVX2] = &ql_kernel_avx2,
+    [QL_SIMD_AVX512] = &ql_kernel_avx512,
+#endif
+};
+
+/* The floats in each part of a ql_pass's scratch memory. */
+typedef struct {
+    double columns, pending, crowd;
+} scratch_sizes;
+
+static scratch_sizes measure_scratch(const ql_network *network) {
+    double units = 0, weights = 0, widest = 0, most_inputs = 0;
+    for (size_t i = 0; i < network->layer_count; i++) {
+        double layer_units = (double)network->layers[i].units, inputs = (double)network->layers[i].inputs;
+        units += layer_units;
+        weights += layer_units * (inputs + 1);
+        widest = fmax(widest, layer_units);
+        most_inputs = fmax(most_inputs, inputs);
+    }
+    scratch_sizes sizes = {.columns = (units + widest) * QL_BLOCK_ROWS,
+                           .pending = (QL_PENDING_SUMS + QL_LANES + most_inputs + 1) * QL_LANES};
+    if (weights <= QL_CROWD_WEIGHTS) {
+        size_t cells = QL_CROWD_ROWS * (network->layers[0].inputs + ql_output_layer(network)->units);
+        sizes.crowd = (weights + (double)cells) * QL_LANES;
+        sizes.columns = fmax(sizes.columns, units * QL_CROWD_ROWS * QL_LANES);
+    }
+    return sizes;
+}
+
+double ql_evaluator_size(const ql_network *network) {
+    scratch_sizes sizes = measure_scratch(network);
+    return (sizes.columns + sizes.pending + sizes.crowd) * sizeof(float);
+}
+
+ql_status ql_evaluator_open(ql_evaluator *evaluator, const ql_network *network, ql_loss loss,
+                            bool checks_sides) {
+    *evaluator = (ql_evaluator){0};
+    ql_activation output = ql_output_layer(network)->activation;
+    if (output != QL_SIGMOID && (checks_sides || (loss == QL_CROSS_ENTROPY && output != QL_SOFTMAX)))
+        return ql_fail(QL_MISUSE, "the network's output layer does not suit its loss");
+    double size = ql_evaluator_size(network);
+    QL_TRY(ql_memory_check(size, "the network"));
+    float *scratch = aligned_alloc(QL_KERNEL_ALIGNMENT, (size_t)size);
+    if (!scratch)
+        return ql_out_of_memory();
+
+    scratch_sizes sizes = measure_scratch(network);
+    float *pending = scratch + (size_t)sizes.columns;
+    memset(pending, 0, (size_t)sizes.pending * sizeof *pending);
+    evaluator->kernel = kernels[ql_simd_level()];
+    evaluator->pass = (ql_pass){.network = network,
+                                .weight_count = ql_network_weight_count(network),
+                                .loss = loss,
+                                .checks_sides = checks_sides,
+                                .columns = scratch,
+                                .pending = pending,
+                                .crowd = sizes.crowd > 0 ? pending + (size_t)sizes.pending : NULL};
+    return QL_OK;
+}
+
+void ql_evaluator_close(ql_evaluator *evaluator) {
+    free(evaluator->pass.columns);
+    *evaluator = (ql_evaluator){0};
+}
+
+/* Counts the work of a forward pass over so many rows. Counting is much cheaper than reading the clock. */
+static ql_status pace(ql_evaluator *evaluator, size_t rows) {
+    evaluator->work += rows * (evaluator->pass.weight_count + WORK_PER_ROW);
+    if (evaluator->work < evaluator->kernel->work_per_pace)
+        return QL_OK;
+    evaluator->work = 0;
+    return ql_pace() ? QL_OK : ql_fail(QL_CANCELLED, "the work on the network was cancelled");
+}
+
+static ql_status check_shapes(const ql_evaluator *evaluator, const ql_blocks *blocks) {
+    const ql_network *network = evaluator->pass.network;
+    if (blocks->input_count == network->layers[0].inputs &&
+        blocks->output_count == ql_output_layer(network)->units)
+        return QL_OK;
+    return ql_fail(QL_MISUSE, "patterns of %zu inputs and %zu outputs do not fit the network",
+                   blocks->input_count, blocks->output_count);
+}
+
+/* How many of the candidates are quicker to score as a crowd. A crowd takes a vector for each row, however
+ * empty its lanes, where a block takes QL_LANES lanes for each candidate. */
+static size_t crowd_share(const ql_evaluator *evaluator, const ql_blocks *blocks, size_t count) {
+    if (!evaluator->pass.crowd || blocks->rows == 0 || blocks->rows > QL_CROWD_ROWS)
+        return 0;
+    size_t lanes = evaluator->kernel->crowd_size, rest = count % lanes;
+    return 2 * rest * QL_LANES >= blocks->rows * lanes ? count : count - rest;
+}
+
+static ql_status score_crowds(ql_evaluator *evaluator, const ql_blocks *blocks, const float *const *weights,
+                              size_t count, ql_score *scores) {
+    for (size_t first = 0; first < count; first += CROWD_BATCH) {
+        ql_block block = ql_block_at(blocks, 0);
+        size_t batch = count - first < CROWD_BATCH ? count - first : CROWD_BATCH;
+        evaluator->kernel->score_crowd(&evaluator->pass, &block, weights + first, batch, scores + first);
+        QL_TRY(pace(evaluator, batch * block.rows));
+    }
+    return QL_OK;
+}
+
+static ql_status add_score(ql_evaluator *evaluator, const ql_blocks *run, const float *weights,
+                           ql_score *score) {
+    for (size_t index = 0; index < ql_block_count(run); index++) {
+        ql_block block = ql_block_at(run, index);
+        evaluator->kernel->score(&evaluator->pass, &block, weights, score);
+        QL_TRY(pace(evaluator, block.width));
+    }
+    return QL_OK;
+}
+
+ql_status ql_evaluator_score(ql_evaluator *evaluator, const ql_blocks *blocks, const float *const *weights,
+                             size_t count, ql_score *scores) {
+    QL_TRY(check_shapes(evaluator, blocks));
+    memset(scores, 0, count * sizeof *scores);
+    size_t crowded = crowd_share(evaluator, blocks, count);
+    QL_TRY(score_crowds(evaluator, blocks, weights, crowded, scores));
+
+    size_t block_size = QL_BLOCK_ROWS * (blocks->input_count + blocks->output_count) * sizeof(float);
+    size_t run_length = RUN_BYTES / block_size + 1;
+    for (size_t first = 0; first < ql_block_count(blocks); first += run_length) {
+        ql_blocks run = ql_blocks_slice(blocks, first, run_length);
+        for (size_t i = crowded; i < count; i++)
+            QL_TRY(add_score(evaluator, &run, weights[i], &scores[i]));
+    }
+    return QL_OK;
+}
+
+ql_status ql_evaluator_gradient(ql_evaluator *evaluator, const ql_blocks *blocks, const float *weights,
+                                float *gradient, ql_score *score) {
+    QL_TRY(check_shapes(evaluator, blocks));
+    *score = (ql_score){0};
+    for (size_t index = 0; index < ql_block_count(blocks); index++) {
+        ql_block block = ql_block_at(blocks, index);
+        evaluator->kernel->gradient(&evaluator->pass, &block, weights, gradient, score);
+        QL_TRY(pace(evaluator, QL_GRADIENT_COST * block.width));
+    }
+    return QL_OK;
+}
+
+ql_status ql_evaluator_predict(ql_evaluator *evaluator, const ql_block *block, const float *weights,
+                               const float **columns) {
+    *columns = evaluator->kernel->predict(&evaluator->pass, block, weights);
+    return pace(evaluator, block->width);
+}
