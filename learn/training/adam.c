@@ -1,0 +1,117 @@
+/* Adam on a table, one block of rows to a step, with a rate that falls to nothing over the candidate's steps.
+ */
+#include "training/descent.h"
+
+#include <math.h>
+#include <quadlink/internal/random.h>
+
+#define EPSILON 1e-8
+
+typedef struct {
+    const ql_training *training;
+    const ql_descent_scratch *scratch;
+    ql_blocks fitted;
+    float *weights, *gradient;
+    ql_adam_step step;
+    int64_t steps_taken;
+    size_t rows_seen;
+    double mean_bias, square_bias; /* the share of each moment that is still its starting zero */
+} adam;
+
+void ql_fill_decay(const ql_network *network, float *decay) {
+    for (size_t i = 0; i < network->layer_count; i++) {
+        const ql_layer *layer = &network->layers[i];
+        for (size_t unit = 0; unit < layer->units; unit++) {
+            for (size_t input = 0; input < layer->inputs; input++)
+                *decay++ = 1;
+            *decay++ = 0;
+        }
+    }
+}
+
+static adam start(const ql_training *training, const ql_descent_scratch *scratch, const void *genome) {
+    size_t count = training->weight_count, blocks = ql_block_count(&training->regimen->fitted);
+    float *arrays = scratch->arrays, *decay = arrays + 4 * count;
+    adam a = {.training = training,
+              .scratch = scratch,
+              .fitted = training->regimen->fitted,
+              .weights = arrays,
+              .gradient = arrays + count,
+              .step = {.mean = arrays + 2 * count, .square = arrays + 3 * count, .decay = decay},
+              .mean_bias = 1,
+              .square_bias = 1};
+    memcpy(a.weights, genome, count * sizeof *arrays);
+    memset(a.gradient, 0, 3 * count * sizeof *arrays);
+    /* Every step has the same scale, so a short last block counts for no more than its rows. */
+    a.step.scale = (float)blocks / (float)a.fitted.rows;
+    ql_fill_decay(&training->network, decay);
+    for (size_t i = 0; i < blocks; i++)
+        scratch->order[i] = (uint32_t)i;
+    return a;
+}
+
+static ql_status take_step(adam *a, size_t block) {
+    const ql_regimen *regimen = a->training->regimen;
+    ql_blocks batch = ql_blocks_slice(&a->fitted, block, 1);
+    ql_score score;
+    QL_TRY(ql_evaluator_gradient(a->scratch->evaluator, &batch, a->weights, a->gradient, &score));
+
+    a->mean_bias *= a->mean_bias > 1e-30 ? QL_ADAM_MEAN_MEMORY : 0;
+    a->square_bias *= a->square_bias > 1e-30 ? QL_ADAM_SQUARE_MEMORY : 0;
+    double rate = regimen->rate * (1 - (double)a->steps_taken / (double)regimen->steps);
+    double correction = sqrt(1 - a->square_bias);
+    a->step.rate = (float)(rate * correction / (1 - a->mean_bias));
+    a->step.epsilon = (float)(EPSILON * correction);
+    a->scratch->evaluator->kernel->adam(&a->step, a->training->weight_count, a->gradient, a->weights);
+    a->steps_taken++;
+    a->rows_seen += batch.rows;
+    return QL_OK;
+}
+
+static ql_status judge(const adam *a, ql_score *score) {
+    const float *weights = a->weights;
+    return ql_evaluator_score(a->scratch->evaluator, &a->training->regimen->judged, &weights, 1, score);
+}
+
+/* Held-out rows tell the noise best, since fitting it lowers the error on the others. */
+static ql_status set_penalty(adam *a, double share) {
+    const ql_training *training = a->training;
+    double mean_loss = 1;
+    if (training->penalty > 0 && training->dataset->output_kind == QL_OUTPUT_VALUES) {
+        ql_score score;
+        QL_TRY(judge(a, &score));
+        mean_loss = ql_training_mean_loss(training, score.loss, training->regimen->judged.rows);
+    }
+    a->step.penalty = (float)(share * ql_training_penalty(training, mean_loss) / (double)a->fitted.rows);
+    return QL_OK;
+}
+
+/* A network that has learnt nothing yet mistakes its whole error for noise, and the penalty would keep it
+ * so. Each child therefore feels its own share of the penalty, and selection finds what the table needs. */
+static double penalty_share(ql_random *random) {
+    double fraction = ql_random_fraction(random);
+    return fraction * fraction;
+}
+
+ql_status ql_descend_adam(const ql_training *training, const ql_descent_scratch *scratch, uint64_t seed,
+                          ql_evaluation *candidate) {
+    adam a = start(training, scratch, candidate->genome);
+    ql_random random;
+    ql_random_start(&random, seed, candidate->island, candidate->id, QL_RANDOM_EVALUATE);
+    size_t blocks = ql_block_count(&a.fitted);
+    int64_t steps = training->regimen->steps;
+    double share = penalty_share(&random);
+    while (a.steps_taken < steps) {
+        QL_TRY(set_penalty(&a, share));
+        ql_random_shuffle(&random, scratch->order, blocks);
+        for (size_t i = 0; i < blocks && a.steps_taken < steps; i++)
+            QL_TRY(take_step(&a, scratch->order[i]));
+    }
+    candidate->gradient_passes = (uint32_t)((a.rows_seen + a.fitted.rows - 1) / a.fitted.rows);
+    memcpy(candidate->improved, a.weights, training->weight_count * sizeof *a.weights);
+
+    ql_score score;
+    QL_TRY(judge(&a, &score));
+    candidate->values[0] = ql_training_fitness(training, a.weights, score.loss);
+    return QL_OK;
+}
