@@ -1,0 +1,250 @@
+/* One suite for every kind of link. A new kind is one more row in `kinds`. */
+#include "scenario.h"
+
+#include <quadlink/internal/link.h>
+#include <quadlink/internal/message.h>
+#include <quadlink/internal/pace.h>
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct wire wire;
+
+typedef struct {
+    const char *name;
+    void (*join)(wire *link);
+    void (*cut)(wire *link);
+} link_kind;
+
+struct wire {
+    const link_kind *kind;
+    ql_link *a, *b;
+    ql_channel *out, *in; /* the user's pair, from a to b */
+};
+
+static void join_memory(wire *link) {
+    expect_ok(ql_link_join_memory(link->a, link->b));
+}
+
+static void cut_memory(wire *link) {
+    ql_link_fail(link->a);
+}
+
+/* The simplest transport: the sender itself delivers to the peer's input. */
+static ql_status relay_send(void *input, ql_message *message, ql_time deadline) {
+    return ql_send_message(input, message, deadline);
+}
+
+static void relay_close(void *input) {
+    ql_channel_close(input);
+}
+
+static void join_relay_end(ql_link *end, ql_link *peer) {
+    static const ql_transport relay = {relay_send, relay_close};
+    void *inputs[QL_LINK_PAIRS];
+    for (int pair = 0; pair < QL_LINK_PAIRS; pair++)
+        inputs[pair] = ql_link_input(peer, pair);
+    expect_ok(ql_link_join_transport(end, &relay, inputs));
+}
+
+static void join_relay(wire *link) {
+    join_relay_end(link->a, link->b);
+    join_relay_end(link->b, link->a);
+}
+
+static void cut_relay(wire *link) {
+    ql_link_fail(link->a);
+    ql_link_fail(link->b);
+}
+
+static link_kind kinds[] = {{"memory", join_memory, cut_memory}, {"transport", join_relay, cut_relay}};
+
+static wire unjoined(const link_kind *kind) {
+    wire link = {.kind = kind, .a = ql_link_new(), .b = ql_link_new()};
+    link.out = ql_link_output(link.a, QL_PAIR_USER);
+    link.in = ql_link_input(link.b, QL_PAIR_USER);
+    return link;
+}
+
+static wire joined(const link_kind *kind) {
+    wire link = unjoined(kind);
+    link.kind->join(&link);
+    return link;
+}
+
+static void dispose(wire *link) {
+    ql_link_free(link->a);
+    ql_link_free(link->b);
+}
+
+static void check_delivery(ql_channel *out, ql_channel *in, int value) {
+    ql_group *sender = start("sender", send_one, &(errand){out, value, QL_OK});
+    alt_one(&(errand){in, value, QL_OK});
+    finish(sender);
+}
+
+static void pairs_and_directions_are_independent(void *kind) {
+    wire link = joined(kind);
+    errand errands[QL_LINK_PAIRS][2];
+    ql_group *senders = ql_group_new();
+    for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
+        for (int way = 0; way < 2; way++) {
+            errands[pair][way] =
+                (errand){ql_link_output(way ? link.b : link.a, pair), 10 * pair + way, QL_OK};
+            expect_ok(ql_spawn(senders, "sender", send_one, &errands[pair][way]));
+        }
+    }
+    for (int pair = QL_LINK_PAIRS; pair--;)
+        for (int way = 0; way < 2; way++)
+            expect(receive_int(ql_link_input(way ? link.a : link.b, pair)) == 10 * pair + way);
+    finish(senders);
+    dispose(&link);
+}
+
+static void send_growing(void *out) {
+    for (int shift = 0; shift <= 20; shift++) {
+        ql_message *message = ql_message_new((size_t)1 << shift);
+        memset(ql_message_data(message), shift, ql_message_size(message));
+        expect_ok(ql_send_message(out, message, QL_FOREVER));
+    }
+}
+
+static void messages_arrive_whole_and_in_order(void *kind) {
+    wire link = joined(kind);
+    ql_group *sender = start("sender", send_growing, link.out);
+    for (int shift = 0; shift <= 20; shift++) {
+        size_t size;
+        ql_message *message;
+        expect_status(ql_receive(link.in, NULL, 0, &size, QL_FOREVER), QL_TOO_BIG);
+        expect_ok(ql_receive_message(link.in, &message, QL_FOREVER));
+        expect(size == (size_t)1 << shift && ql_message_size(message) == size);
+        expect(((char *)ql_message_data(message))[size - 1] == shift);
+        ql_message_free(message);
+    }
+    finish(sender);
+    dispose(&link);
+}
+
+static void a_timeout_or_cancellation_delivers_nothing(void *kind) {
+    wire link = joined(kind);
+    expect_status(send_int(link.out, 1, ql_after(QL_MILLISECOND)), QL_TIMEOUT);
+    ql_group *sender = start("sender", send_one, &(errand){link.out, 2, QL_CANCELLED});
+    await_waiters(link.in, 1);
+    ql_group_free(sender);
+    check_delivery(link.out, link.in, 3);
+    dispose(&link);
+}
+
+static void misuse_is_refused(void *kind) {
+    wire link = joined(kind);
+    ql_group *sender = start("sender", send_one, &(errand){link.out, 1, QL_OK});
+    await_waiters(link.in, 1);
+    expect_failure(send_int(link.out, 2, QL_FOREVER), QL_MISUSE, "second sender");
+    expect(receive_int(link.in) == 1);
+    finish(sender);
+    expect_failure(ql_receive(link.out, NULL, 0, NULL, QL_FOREVER), QL_MISUSE, "only sends");
+    expect_failure(ql_link_join_memory(link.a, link.b), QL_MISUSE, "joined already");
+    expect_failure(ql_link_reset(link.a), QL_MISUSE, "not down");
+    dispose(&link);
+}
+
+static void closing_reaches_the_other_end(void *kind) {
+    wire link = joined(kind);
+    ql_group *receiver = start("receiver", receive_one, &(errand){link.in, 0, QL_CLOSED});
+    ql_channel_close(link.out);
+    finish(receiver);
+    expect_status(send_int(link.out, 1, QL_FOREVER), QL_CLOSED);
+    ql_channel_close(ql_link_input(link.a, QL_PAIR_USER));
+    expect_status(send_int(ql_link_output(link.b, QL_PAIR_USER), 1, QL_FOREVER), QL_CLOSED);
+    check_delivery(ql_link_output(link.a, QL_PAIR_FARM), ql_link_input(link.b, QL_PAIR_FARM), 4);
+    link.kind->cut(&link);
+    receive_one(&(errand){link.in, 0, QL_CLOSED});
+    dispose(&link);
+}
+
+static void an_unjoined_end_waits_for_its_peer(void *kind) {
+    wire link = unjoined(kind);
+    expect_status(send_int(link.out, 1, ql_after(QL_MILLISECOND)), QL_TIMEOUT);
+    ql_group *group = start("sender", send_one, &(errand){link.out, 2, QL_OK});
+    expect_ok(ql_spawn(group, "receiver", receive_one, &(errand){link.in, 2, QL_OK}));
+    await_waiters(link.out, 1);
+    await_waiters(link.in, 1);
+    expect_failure(send_int(link.out, 3, QL_FOREVER), QL_MISUSE, "second sender");
+    ql_channel_close(ql_link_output(link.a, QL_PAIR_FARM));
+    link.kind->join(&link);
+    finish(group);
+    receive_one(&(errand){ql_link_input(link.b, QL_PAIR_FARM), 0, QL_CLOSED});
+    dispose(&link);
+}
+
+static void a_failure_wakes_both_ends_until_a_new_peer_comes(void *kind) {
+    wire link = joined(kind);
+    void (*const waits[])(void *) = {send_one, receive_one, alt_one};
+    errand errands[] = {{link.out, 1, QL_LINK_DOWN},
+                        {ql_link_input(link.a, QL_PAIR_USER), 0, QL_LINK_DOWN},
+                        {ql_link_input(link.b, QL_PAIR_FARM), 0, QL_LINK_DOWN}};
+    ql_group *group = ql_group_new();
+    for (size_t i = 0; i < 3; i++) {
+        expect_ok(ql_spawn(group, "waiter", waits[i], &errands[i]));
+        await_waiters(i == 0 ? link.in : errands[i].channel, 1);
+    }
+    link.kind->cut(&link);
+    finish(group);
+    for (size_t i = 0; i < 3; i++)
+        waits[i](&errands[i]);
+
+    ql_link_free(link.b);
+    link.b = ql_link_new();
+    expect_failure(ql_link_join_memory(link.a, link.b), QL_MISUSE, "reset it first");
+    expect_ok(ql_link_reset(link.a));
+    link.kind->join(&link);
+    check_delivery(link.out, ql_link_input(link.b, QL_PAIR_USER), 5);
+    check_delivery(ql_link_output(link.b, QL_PAIR_USER), errands[1].channel, 6);
+    dispose(&link);
+}
+
+static void keep_sending(void *out) {
+    while (send_int(out, 1, QL_FOREVER) != QL_CANCELLED)
+        ql_yield();
+}
+
+static void a_memory_end_outlives_many_peers(void *unused) {
+    (void)unused;
+    ql_link *end = ql_link_new();
+    ql_group *sender = start("sender", keep_sending, ql_link_output(end, QL_PAIR_USER));
+    for (int round = 0; round < 500; round++) {
+        ql_link *peer = ql_link_new();
+        expect_ok(ql_link_join_memory(end, peer));
+        expect(receive_int(ql_link_input(peer, QL_PAIR_USER)) == 1);
+        expect_failure(send_int(ql_link_input(peer, QL_PAIR_USER), 1, 0), QL_MISUSE, "only receives");
+        ql_offer_work();
+        ql_link_free(peer);
+        expect_ok(ql_link_reset(end));
+    }
+    ql_group_free(sender);
+    ql_link_free(end);
+}
+
+#define over(body) scenario_of(#body, body, kind, NULL)
+
+static int test_kind(link_kind *kind) {
+    const struct CMUnitTest tests[] = {
+        over(pairs_and_directions_are_independent),
+        over(messages_arrive_whole_and_in_order),
+        over(a_timeout_or_cancellation_delivers_nothing),
+        over(misuse_is_refused),
+        over(closing_reaches_the_other_end),
+        over(an_unjoined_end_waits_for_its_peer),
+        over(a_failure_wakes_both_ends_until_a_new_peer_comes),
+    };
+    printf("Links of kind %s\n", kind->name);
+    return cmocka_run_group_tests_name(kind->name, tests, NULL, NULL);
+}
+
+int main(void) {
+    const struct CMUnitTest memory_only[] = {everywhere(a_memory_end_outlives_many_peers)};
+    int failed = cmocka_run_group_tests(memory_only, NULL, NULL);
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        failed += test_kind(&kinds[i]);
+    return failed;
+}

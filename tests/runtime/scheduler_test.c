@@ -1,0 +1,189 @@
+/* That everybody gets to run. Most of these would never end if the scheduler broke its promise. */
+#include "scenario.h"
+
+#include <quadlink/internal/pace.h>
+
+#include <sys/resource.h>
+
+static void raise_flag(void *flag) {
+    *(atomic_bool *)flag = true;
+}
+
+static void sleep_then_raise_flag(void *flag) {
+    expect_ok(ql_sleep(2 * QL_MILLISECOND));
+    raise_flag(flag);
+}
+
+static void compute_until(atomic_bool *flag) {
+    while (!*flag)
+        sched_yield();
+}
+
+static void computing_strands_no_process(void *unused) {
+    (void)unused;
+    for (int round = 0; round < 20; round++) {
+        atomic_bool flag = false;
+        /* Lets the other threads fall fully asleep. */
+        expect_ok(ql_sleep(round % 4 * QL_MILLISECOND));
+        ql_group *group = start("woken", raise_flag, &flag);
+        if (round % 5 == 0)
+            ql_offer_work();
+        compute_until(&flag);
+        finish(group);
+    }
+}
+
+static void computing_strands_no_timer(void *unused) {
+    (void)unused;
+    for (int round = 0; round < 10; round++) {
+        atomic_bool flag = false;
+        ql_group *group = start("sleeper", sleep_then_raise_flag, &flag);
+        expect_ok(ql_yield());
+        compute_until(&flag);
+        finish(group);
+    }
+}
+
+static void pace_until_cancelled(void *unused) {
+    (void)unused;
+    while (ql_pace())
+        continue;
+}
+
+static void echo(void *channel) {
+    for (int value; ql_receive(channel, &value, sizeof value, NULL, QL_FOREVER) == QL_OK;)
+        continue;
+}
+
+static void chatter(void *channel) {
+    while (send_int(channel, 1, QL_FOREVER) == QL_OK)
+        continue;
+}
+
+static void talkers_and_computers_starve_nobody(void *unused) {
+    ql_channel *channel = ql_channel_new();
+    ql_group *noise = start("echo", echo, channel);
+    expect_ok(ql_spawn(noise, "chatter", chatter, channel));
+    expect_ok(ql_spawn(noise, "computer", pace_until_cancelled, unused));
+    atomic_bool flag = false;
+    ql_group *sleeper = start("sleeper", sleep_then_raise_flag, &flag);
+    while (!flag)
+        expect(ql_pace());
+    finish(sleeper);
+    ql_group_free(noise);
+    ql_channel_free(channel);
+}
+
+static void work_five_slices(void *unused) {
+    (void)unused;
+    for (ql_time until = ql_work_clock() + 5 * QL_MILLISECOND; ql_work_clock() < until;)
+        expect(ql_pace());
+}
+
+static void the_work_clock_leaves_out_other_processes(void *unused) {
+    ql_time before = ql_now();
+    ql_group *group = ql_group_new();
+    for (int i = 0; i < 4; i++)
+        expect_ok(ql_spawn(group, "worker", work_five_slices, unused));
+    finish(group);
+    expect(ql_now() - before >= 20 * QL_MILLISECOND);
+}
+
+static long thread_switches(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* A patrol that went on would wake a thread every millisecond. */
+static void a_waiting_runtime_lets_its_threads_sleep(void *unused) {
+    (void)unused;
+    long before = thread_switches();
+    expect_ok(ql_sleep(300 * QL_MILLISECOND));
+    expect(thread_switches() - before < 100);
+}
+
+enum { ITEMS = 1003 };
+
+typedef struct {
+    size_t grain;
+    int visits[ITEMS];
+} tally;
+
+static void visit(size_t begin, size_t end, void *arg) {
+    tally *counts = arg;
+    expect(begin < end && end <= ITEMS);
+    expect(!counts->grain || (begin % counts->grain == 0 && (end - begin == counts->grain || end == ITEMS)));
+    for (size_t i = begin; i < end; i++)
+        counts->visits[i]++;
+}
+
+static void a_parallel_loop_covers_each_item_once(void *unused) {
+    (void)unused;
+    const size_t grains[] = {0, 1, 17, ITEMS, SIZE_MAX};
+    for (size_t i = 0; i < sizeof grains / sizeof *grains; i++) {
+        tally counts = {.grain = grains[i]};
+        expect_ok(ql_parallel_for(0, grains[i], visit, &counts));
+        expect_ok(ql_parallel_for(ITEMS, grains[i], visit, &counts));
+        for (size_t item = 0; item < ITEMS; item++)
+            expect(counts.visits[item] == 1);
+    }
+}
+
+static void meet_the_other_chunks(size_t begin, size_t end, void *arrived) {
+    (void)begin, (void)end;
+    ++*(atomic_int *)arrived;
+    while (*(atomic_int *)arrived < ql_thread_count())
+        sched_yield();
+}
+
+static void a_parallel_loop_uses_every_thread(void *unused) {
+    (void)unused;
+    atomic_int arrived = 0;
+    expect_ok(ql_parallel_for(6, 1, meet_the_other_chunks, &arrived));
+    expect(arrived == 6 && ql_thread_count() == 6);
+}
+
+static void pace_once(size_t begin, size_t end, void *unused) {
+    (void)begin, (void)end, (void)unused;
+    ql_pace();
+}
+
+static void loop_for_ever(void *unused) {
+    expect_status(ql_parallel_for(SIZE_MAX / 2, 1, pace_once, unused), QL_CANCELLED);
+}
+
+static void a_parallel_loop_can_be_cancelled(void *unused) {
+    ql_group *group = start("loop", loop_for_ever, unused);
+    expect_ok(ql_sleep(2 * QL_MILLISECOND));
+    ql_group_free(group);
+}
+
+static void computing_calls_work_outside_a_runtime(void **state) {
+    (void)state;
+    tally counts = {.grain = 10};
+    assert_ok(ql_parallel_for(ITEMS, 10, visit, &counts));
+    assert_int_equal(counts.visits[ITEMS - 1], 1);
+    assert_true(ql_pace());
+    ql_time before = ql_now();
+    assert_true(ql_work_clock() >= before);
+    ql_offer_work();
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        on_threads(2, computing_strands_no_process),
+        on_threads(8, computing_strands_no_process),
+        on_threads(2, computing_strands_no_timer),
+        on_threads(8, computing_strands_no_timer),
+        on_threads(1, talkers_and_computers_starve_nobody),
+        on_threads(2, talkers_and_computers_starve_nobody),
+        on_threads(1, the_work_clock_leaves_out_other_processes),
+        on_threads(4, a_waiting_runtime_lets_its_threads_sleep),
+        everywhere(a_parallel_loop_covers_each_item_once),
+        on_threads(6, a_parallel_loop_uses_every_thread),
+        on_threads(3, a_parallel_loop_can_be_cancelled),
+        cmocka_unit_test(computing_calls_work_outside_a_runtime),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
