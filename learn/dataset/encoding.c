@@ -78,8 +78,8 @@ static ql_status read_matched(const ql_schema *schema, ql_table *table, bool tar
     return ql_frame_read(frame, table, &schema->missing);
 }
 
-ql_status ql_encoding_read(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
-                           ql_frame *frame, ql_writer *notes) {
+ql_status ql_read_encoded(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
+                          ql_frame *frame, ql_writer *notes) {
     ql_table table;
     ql_status status = ql_table_open(&table, path, keys, (ql_header_hints){&schema->names, true});
     if (status == QL_OK)

@@ -6,8 +6,8 @@
 
 /* Reads a further table for a schema that is fixed, and aligns it. Columns are matched by name, or by
  * position where either side has no header. Without `targets`, those need not be there and are not read. */
-ql_status ql_encoding_read(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
-                           ql_frame *frame, ql_writer *notes);
+ql_status ql_read_encoded(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
+                          ql_frame *frame, ql_writer *notes);
 
 /* Numbers the frame's labels as the schema does, and makes those that it lacks missing. Notes how many inputs
  * are missing or unknown in the table that `origin` names. */

@@ -51,8 +51,8 @@ static ql_status make_patterns(const ql_dataset *dataset, const ql_frame *frame,
 static ql_status load_test_file(ql_loading *loading, ql_dataset *dataset) {
     const char *path = loading->request->test_path;
     ql_frame frame = {0};
-    ql_status status = ql_encoding_read(dataset->schema, path, &loading->request->keys->table, true, &frame,
-                                        &loading->notes);
+    ql_status status =
+        ql_read_encoded(dataset->schema, path, &loading->request->keys->table, true, &frame, &loading->notes);
     if (status == QL_OK)
         status = keep_targeted_rows(dataset->schema, &frame, ql_text_origin(path), &loading->notes);
     if (status == QL_OK)

@@ -120,7 +120,7 @@ ql_status ql_model_predict(const ql_model *model, const char *path, const ql_tab
                       .csv = csv};
     job.scratch = calloc(job.input_units, sizeof *job.scratch);
     ql_status status =
-        job.scratch ? ql_encoding_read(schema, path, keys, false, &job.frame, notes) : ql_out_of_memory();
+        job.scratch ? ql_read_encoded(schema, path, keys, false, &job.frame, notes) : ql_out_of_memory();
     if (status == QL_OK)
         status = put_header(&job);
     if (status == QL_OK)
