@@ -1,0 +1,25 @@
+/* The program's commands. Adding one means a file in commands/ and a line in program.c. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "flags.h"
+
+enum { QL_EXIT_DONE, QL_EXIT_FAILED, QL_EXIT_BAD_INPUT, QL_EXIT_SIGNAL = 128 };
+
+struct ql_command {
+    const char *name;
+    const char *operands[QL_OPERAND_LIMIT]; /* their names in the help; every one is required */
+    const char *summary;                    /* one line, for the list of commands */
+    const char *details;                    /* whole lines, for the command's own help */
+    const struct poptOption *flags;
+    int (*run)(const ql_arguments *arguments); /* gives the exit status */
+};
+
+extern const ql_command ql_command_run, ql_command_train, ql_command_predict, ql_command_topology;
+
+/* Prints the last failure's text, if `status` is one, and gives the exit status that suits it. */
+int ql_exit_status(ql_status status);
+
+int ql_cli_main(int argc, const char **argv);
+
+#endif

@@ -1,0 +1,70 @@
+#include "command.h"
+#include "show/terminal.h"
+
+#include <quadlink/internal/model.h>
+
+#include <stdlib.h>
+
+static const struct poptOption flags[] = {
+    QL_OPTION("set", QL_FLAG_SET, "KEY=VALUE",
+              "say how the table is laid out: network.header, separator, decimal, charset or skip"),
+    POPT_TABLEEND,
+};
+
+static const ql_setting table_settings[] = {QL_TABLE_SETTINGS(0), {0}};
+
+/* The keys are a job's, so their section's name may stand before them. */
+static ql_status put_assignment(ql_yaml *map, const char *text) {
+    static const char section[] = "network.";
+    ql_assignment assignment;
+    QL_TRY(ql_assignment_parse(text, &assignment));
+    const char *key = assignment.key;
+    if (strncmp(key, section, strlen(section)) == 0)
+        key += strlen(section);
+    ql_yaml *value = NULL;
+    ql_status status = ql_yaml_parse(assignment.origin, assignment.value, strlen(assignment.value), &value);
+    if (status == QL_OK)
+        status = ql_yaml_put(map, key, value);
+    free(assignment.origin);
+    return status;
+}
+
+static ql_status read_keys(const ql_arguments *arguments, ql_yaml **map, ql_table_keys *keys) {
+    QL_TRY(ql_yaml_parse("--set", "", 0, map));
+    for (size_t i = 0; i < arguments->flag_count; i++)
+        if (arguments->flags[i].flag == QL_FLAG_SET)
+            QL_TRY(put_assignment(*map, arguments->flags[i].value));
+    return ql_settings_read(table_settings, *map, keys);
+}
+
+static int predict(const ql_arguments *arguments) {
+    ql_yaml *map = NULL;
+    ql_table_keys keys = {0};
+    ql_model *model = NULL;
+    ql_writer csv = {0}, notes = {0};
+    ql_status status = read_keys(arguments, &map, &keys);
+    if (status == QL_OK)
+        status = ql_model_load(arguments->operands[0], &model);
+    if (status == QL_OK)
+        status = ql_model_predict(model, arguments->operands[1], &keys, &csv, &notes);
+    if (status == QL_OK) {
+        ql_print_bytes(stderr, notes.data, notes.size);
+        ql_print_data(csv.data, csv.size);
+    }
+    ql_writer_free(&csv);
+    ql_writer_free(&notes);
+    ql_model_free(model);
+    ql_yaml_free(map);
+    return ql_exit_status(status);
+}
+
+const ql_command ql_command_predict = {
+    .name = "predict",
+    .operands = {"MODEL.json", "DATA"},
+    .summary = "apply a trained network to a table",
+    .details = "Prints CSV on stdout: a header, then one row for each row of DATA, with the\n"
+               "prediction first. With - as DATA, the table is read from standard input.\n\n"
+               "    quadlink predict runs/flowers-1/model.json new-flowers.csv > answers.csv\n",
+    .flags = flags,
+    .run = predict,
+};

@@ -1,0 +1,144 @@
+#include "command.h"
+
+#include <quadlink/internal/settings.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FLAG_LIMIT = 64 };
+
+static const struct poptOption help_flags[] = {
+    {"help", 'h', POPT_ARG_NONE, NULL, QL_FLAG_HELP, "show this help", NULL},
+    POPT_TABLEEND,
+};
+
+/* A command's own flags and those that every command has. */
+#define ALL_FLAGS(command)                                                                                   \
+    { QL_FLAG_GROUP((command)->flags, NULL), QL_FLAG_GROUP(help_flags, "Help:"), POPT_TABLEEND }
+
+static size_t collect_names(const struct poptOption *table, const char **names, size_t count) {
+    for (; table->longName || table->arg; table++) {
+        if (!table->longName)
+            count = collect_names(table->arg, names, count);
+        else if (count < FLAG_LIMIT)
+            names[count++] = table->longName;
+    }
+    return count;
+}
+
+static ql_status refuse_unknown(const ql_command *command, const struct poptOption *table,
+                                const char *typed) {
+    const char *names[FLAG_LIMIT];
+    size_t count = collect_names(table, names, 0);
+    char flag[80];
+    snprintf(flag, sizeof flag, "%.*s", (int)strcspn(typed, "="), typed);
+    const char *nearest = ql_nearest_name(flag + strspn(flag, "-"), names, count);
+    if (nearest)
+        return ql_fail(QL_INVALID, "unknown flag %s; did you mean --%s?", flag, nearest);
+    return ql_fail(QL_INVALID, "unknown flag %s; quadlink %s --help lists the flags", flag, command->name);
+}
+
+static ql_status read_flags(poptContext context, const ql_command *command, const struct poptOption *table,
+                            ql_arguments *arguments) {
+    int code = 0;
+    while ((code = poptGetNextOpt(context)) > 0) {
+        ql_given_flag *flags = reallocarray(arguments->flags, arguments->flag_count + 1, sizeof *flags);
+        if (!flags)
+            return ql_out_of_memory();
+        arguments->flags = flags;
+        char *value = poptGetOptArg(context);
+        flags[arguments->flag_count++] = (ql_given_flag){(ql_flag)code, value};
+        /* Otherwise `--out --json` would make a folder of that name. */
+        if (value && strncmp(value, "--", 2) == 0)
+            return ql_fail(QL_INVALID, "the flag before %s needs a value", value);
+    }
+    if (code == -1)
+        return QL_OK;
+    const char *typed = poptBadOption(context, POPT_BADOPTION_NOALIAS);
+    if (code == POPT_ERROR_BADOPT)
+        return refuse_unknown(command, table, typed);
+    const char *cause = code == POPT_ERROR_NOARG         ? "needs a value"
+                        : code == POPT_ERROR_UNWANTEDARG ? "takes no value"
+                                                         : poptStrerror(code);
+    return ql_fail(QL_INVALID, "%.*s %s; see quadlink %s --help", (int)strcspn(typed, "="), typed, cause,
+                   command->name);
+}
+
+static ql_status read_operands(poptContext context, const ql_command *command, ql_arguments *arguments) {
+    for (size_t i = 0; i < QL_OPERAND_LIMIT && command->operands[i]; i++) {
+        const char *operand = poptGetArg(context);
+        if (!operand)
+            return ql_fail(QL_INVALID, "%s needs %s; see quadlink %s --help", command->name,
+                           command->operands[i], command->name);
+        if (!(arguments->operands[i] = strdup(operand)))
+            return ql_out_of_memory();
+    }
+    const char *extra = poptGetArg(context);
+    if (extra && strchr(extra, '='))
+        return ql_fail(QL_INVALID, "unexpected argument \"%s\"; each key needs a --set of its own", extra);
+    if (extra)
+        return ql_fail(QL_INVALID, "unexpected argument \"%s\"; see quadlink %s --help", extra,
+                       command->name);
+    return QL_OK;
+}
+
+ql_status ql_arguments_parse(const ql_command *command, int argc, const char **argv,
+                             ql_arguments *arguments) {
+    *arguments = (ql_arguments){0};
+    const struct poptOption table[] = ALL_FLAGS(command);
+    poptContext context = poptGetContext(NULL, argc, argv, table, POPT_CONTEXT_NO_EXEC);
+    if (!context)
+        return ql_out_of_memory();
+    ql_status status = read_flags(context, command, table, arguments);
+    if (status == QL_OK && !ql_flag_value(arguments, QL_FLAG_HELP))
+        status = read_operands(context, command, arguments);
+    poptFreeContext(context);
+    return status;
+}
+
+void ql_arguments_clear(ql_arguments *arguments) {
+    for (size_t i = 0; i < QL_OPERAND_LIMIT; i++)
+        free(arguments->operands[i]);
+    for (size_t i = 0; i < arguments->flag_count; i++)
+        free(arguments->flags[i].value);
+    free(arguments->flags);
+    *arguments = (ql_arguments){0};
+}
+
+const char *ql_flag_value(const ql_arguments *arguments, ql_flag flag) {
+    for (size_t i = arguments->flag_count; i-- > 0;)
+        if (arguments->flags[i].flag == flag)
+            return arguments->flags[i].value ? arguments->flags[i].value : "";
+    return NULL;
+}
+
+ql_status ql_assignment_parse(const char *text, ql_assignment *assignment) {
+    static const char flag[] = "--set ";
+    const char *sign = strchr(text, '=');
+    if (!sign)
+        return ql_fail(QL_INVALID, "--set %s: write KEY=VALUE, with no space around the =", text);
+    if (asprintf(&assignment->origin, "%s%.*s", flag, (int)(sign - text), text) < 0)
+        return ql_out_of_memory();
+    assignment->key = assignment->origin + strlen(flag);
+    assignment->value = sign + 1;
+    return QL_OK;
+}
+
+ql_status ql_command_help(const ql_command *command) {
+    const struct poptOption table[] = ALL_FLAGS(command);
+    const char *const *operands = command->operands;
+    const char *argv[] = {"quadlink", NULL};
+    char *usage = NULL;
+    if (asprintf(&usage, "%s %s%s%s [FLAG]...\n\n%s", command->name, operands[0], operands[1] ? " " : "",
+                 operands[1] ? operands[1] : "", command->details) < 0)
+        return ql_out_of_memory();
+    poptContext context = poptGetContext(NULL, 1, argv, table, 0);
+    if (context) {
+        poptSetOtherOptionHelp(context, usage);
+        poptPrintHelp(context, stdout, 0);
+    }
+    ql_status status = context ? QL_OK : ql_out_of_memory();
+    poptFreeContext(context);
+    free(usage);
+    return status;
+}

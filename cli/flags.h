@@ -1,0 +1,71 @@
+/* A command's flags and operands. */
+#ifndef CLI_FLAGS_H
+#define CLI_FLAGS_H
+
+#include <quadlink/internal/error.h>
+
+#include <popt.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    QL_FLAG_HELP = 1, /* popt reports only flags whose value is positive */
+    QL_FLAG_SET,
+    QL_FLAG_SEED,
+    QL_FLAG_OUT,
+    QL_FLAG_JSON,
+    QL_FLAG_QUIET,
+    QL_FLAG_TOPOLOGY,
+    QL_FLAG_THREADS,
+    QL_FLAG_TARGET,
+    QL_FLAG_INPUTS,
+    QL_FLAG_IGNORE,
+    QL_FLAG_TEST,
+    QL_FLAG_TASK,
+    QL_FLAG_HIDDEN,
+    QL_FLAG_METHOD,
+    QL_FLAG_DOT
+} ql_flag;
+
+/* Entries of a popt table. */
+#define QL_SWITCH(name, flag, help)                                                                          \
+    { (name), '\0', POPT_ARG_NONE, NULL, (flag), (help), NULL }
+#define QL_OPTION(name, flag, value_name, help)                                                              \
+    { (name), '\0', POPT_ARG_STRING, NULL, (flag), (help), (value_name) }
+#define QL_FLAG_GROUP(table, title)                                                                          \
+    { NULL, '\0', POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, (title), NULL }
+
+enum { QL_OPERAND_LIMIT = 2 };
+
+typedef struct {
+    ql_flag flag;
+    char *value; /* NULL for a switch */
+} ql_given_flag;
+
+typedef struct {
+    char *operands[QL_OPERAND_LIMIT];
+    ql_given_flag *flags; /* in the order typed */
+    size_t flag_count;
+} ql_arguments;
+
+typedef struct ql_command ql_command;
+
+/* argv[0] is the command's name. With --help, nothing else is required. Clear the arguments either way. */
+ql_status ql_arguments_parse(const ql_command *command, int argc, const char **argv, ql_arguments *arguments);
+void ql_arguments_clear(ql_arguments *arguments);
+
+/* The value that the flag was given last: "" for a switch, and NULL if it was not given. */
+const char *ql_flag_value(const ql_arguments *arguments, ql_flag flag);
+
+/* Takes `--set KEY=VALUE` apart. */
+typedef struct {
+    char *origin;      /* "--set KEY", for errors; the caller frees it */
+    const char *key;   /* lies in `origin` */
+    const char *value; /* lies in the flag's text */
+} ql_assignment;
+
+ql_status ql_assignment_parse(const char *text, ql_assignment *assignment);
+
+ql_status ql_command_help(const ql_command *command);
+
+#endif

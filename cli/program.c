@@ -1,0 +1,100 @@
+/* Choosing the command, and making sure that its output arrived. */
+#include "command.h"
+#include "show/terminal.h"
+
+#include <quadlink/internal/settings.h>
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+static const ql_command *const commands[] = {&ql_command_run, &ql_command_train, &ql_command_predict,
+                                             &ql_command_topology};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+int ql_exit_status(ql_status status) {
+    if (status == QL_OK)
+        return QL_EXIT_DONE;
+    ql_print_error(ql_error_text());
+    return status == QL_INVALID ? QL_EXIT_BAD_INPUT : QL_EXIT_FAILED;
+}
+
+static void print_overview(FILE *stream) {
+    fputs("Usage: quadlink COMMAND [ARGUMENT]... [FLAG]...\n\n"
+          "Searches with a parallel genetic algorithm on a network of transputer-style nodes.\n\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nquadlink COMMAND --help describes a command, and quadlink --version gives the version.\n",
+          stream);
+}
+
+static bool is(const char *word, const char *name) {
+    return strcmp(word, name) == 0;
+}
+
+static ql_status find_command(const char *word, const ql_command **command) {
+    const char *names[COMMAND_COUNT + 2] = {[COMMAND_COUNT] = "--help", "--version"};
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        *command = commands[i];
+        names[i] = commands[i]->name;
+        if (is(word, names[i]))
+            return QL_OK;
+    }
+    const char *nearest = ql_nearest_name(word, names, sizeof names / sizeof *names);
+    if (nearest)
+        return ql_fail(QL_INVALID, "unknown command \"%s\"; did you mean \"%s\"?", word, nearest);
+    if (word[0] == '-')
+        return ql_fail(QL_INVALID, "the command comes before %s; quadlink --help lists the commands", word);
+    if (strstr(word, ".yaml") || strstr(word, ".yml"))
+        return ql_fail(QL_INVALID, "unknown command \"%s\"; did you mean \"run %s\"?", word, word);
+    return ql_fail(QL_INVALID, "unknown command \"%s\"; quadlink --help lists the commands", word);
+}
+
+static int run_command(const ql_command *command, int argc, const char **argv) {
+    ql_arguments arguments;
+    int status = ql_exit_status(ql_arguments_parse(command, argc, argv, &arguments));
+    if (status == QL_EXIT_DONE)
+        status = ql_flag_value(&arguments, QL_FLAG_HELP) ? ql_exit_status(ql_command_help(command))
+                                                         : command->run(&arguments);
+    ql_arguments_clear(&arguments);
+    return status;
+}
+
+static int dispatch(int argc, const char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return QL_EXIT_BAD_INPUT;
+    }
+    if (is(argv[1], "--version")) {
+        puts("quadlink " QL_VERSION);
+        return QL_EXIT_DONE;
+    }
+    bool help = is(argv[1], "--help") || is(argv[1], "-h") || is(argv[1], "help");
+    if (help && argc == 2) {
+        print_overview(stdout);
+        return QL_EXIT_DONE;
+    }
+    const ql_command *command = NULL;
+    ql_status status = find_command(argv[help ? 2 : 1], &command);
+    if (status != QL_OK)
+        return ql_exit_status(status);
+    return help ? ql_exit_status(ql_command_help(command)) : run_command(command, argc - 1, argv + 1);
+}
+
+/* A standard stream that is closed would lend its number to the next file opened, and our messages would land
+ * in a run's history. Opening it the wrong way round keeps the number taken, and every use of it failing. */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+int ql_cli_main(int argc, const char **argv) {
+    occupy_closed_streams();
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error with a message, as a full disk is */
+    int status = dispatch(argc, argv);
+    int lost = ql_exit_status(ql_flush_output());
+    return status != QL_EXIT_DONE ? status : lost;
+}

@@ -1,0 +1,125 @@
+#include "running.h"
+
+#include "show/progress.h"
+#include "show/summary.h"
+#include "show/terminal.h"
+#include "signals.h"
+
+#include <quadlink/internal/settings.h>
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const struct poptOption placement_flags[] = {
+    QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",
+              "a short form such as tree:16, or a file (default: a ternary tree with a node for each core)"),
+    QL_OPTION("threads", QL_FLAG_THREADS, "N", "scheduler threads (default: the cores this program may use)"),
+    POPT_TABLEEND,
+};
+
+const struct poptOption ql_running_flags[] = {
+    QL_OPTION("set", QL_FLAG_SET, "KEY=VALUE",
+              "override a key of the job, as in search.population=64; the value is YAML; repeatable"),
+    QL_OPTION("seed", QL_FLAG_SEED, "N",
+              "short for --set search.seed=N (default: one is drawn and recorded)"),
+    QL_OPTION("out", QL_FLAG_OUT, "DIR", "the run folder (default: a new one under runs/)"),
+    QL_SWITCH("json", QL_FLAG_JSON, "print the result as JSON on stdout, and nothing else there"),
+    QL_SWITCH("quiet", QL_FLAG_QUIET, "show no progress"),
+    QL_FLAG_GROUP(placement_flags, "Placement, which changes the speed and not the result:"),
+    POPT_TABLEEND,
+};
+
+static ql_status apply_assignment(ql_job *job, const char *text) {
+    ql_assignment assignment;
+    QL_TRY(ql_assignment_parse(text, &assignment));
+    ql_status status = ql_job_set(job, assignment.key, assignment.value, assignment.origin);
+    free(assignment.origin);
+    return status;
+}
+
+ql_status ql_apply_overrides(ql_job *job, const ql_arguments *arguments) {
+    const char *topology = ql_flag_value(arguments, QL_FLAG_TOPOLOGY);
+    if (topology)
+        QL_TRY(ql_job_set_text(job, "topology", topology, "--topology"));
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        const ql_given_flag *given = &arguments->flags[i];
+        if (given->flag == QL_FLAG_SET)
+            QL_TRY(apply_assignment(job, given->value));
+        else if (given->flag == QL_FLAG_SEED)
+            QL_TRY(ql_job_set_text(job, "search.seed", given->value, "--seed"));
+    }
+    return QL_OK;
+}
+
+static ql_status read_threads(const char *text, int *threads) {
+    enum { THREAD_LIMIT = 1024 };
+    if (!text)
+        return QL_OK;
+    char *end = NULL;
+    long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > THREAD_LIMIT)
+        return ql_fail(QL_INVALID, "--threads: expected a whole number from 1 to %d, not \"%s\"",
+                       THREAD_LIMIT, text);
+    *threads = (int)count;
+    return QL_OK;
+}
+
+/* The command that applies the new model to the table that it learnt from. */
+static void print_next_step(const ql_job *job, const ql_result *result, const char *typed_data) {
+    const char *data = ql_job_get(job, "network.data");
+    bool from_table = data && data[0] == '/'; /* a checked job's paths are absolute */
+    char *model = NULL;
+    if (!from_table || !ql_result_model(result) ||
+        asprintf(&model, "%s/model.json", ql_result_folder(result)) < 0)
+        return;
+    fputs("To predict:", stdout);
+    ql_print_shell_word(stdout, program_invocation_name);
+    fputs(" predict", stdout);
+    ql_print_shell_word(stdout, model);
+    ql_print_shell_word(stdout, typed_data ? typed_data : data);
+    putchar('\n');
+    free(model);
+}
+
+static void print_result(const ql_job *job, const ql_result *result, const ql_arguments *arguments,
+                         const char *data) {
+    if (ql_flag_value(arguments, QL_FLAG_JSON)) {
+        ql_print_data(ql_result_json(result), strlen(ql_result_json(result)));
+        return;
+    }
+    ql_print_summary(result);
+    if (strcmp(ql_result_text(result, "status"), "failed") == 0)
+        return;
+    ql_print(stdout, "Saved in %s\n", ql_result_folder(result));
+    print_next_step(job, result, data);
+}
+
+int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data) {
+    ql_progress_display display = {0};
+    ql_job_settings settings = {.folder = ql_flag_value(arguments, QL_FLAG_OUT), .context = &display};
+    ql_status status = read_threads(ql_flag_value(arguments, QL_FLAG_THREADS), &settings.threads);
+    if (status == QL_OK)
+        status = ql_job_check(job);
+    if (status != QL_OK)
+        return ql_exit_status(status);
+
+    ql_signals_watch(job);
+    if (!ql_flag_value(arguments, QL_FLAG_QUIET)) {
+        ql_print(stderr, "%s", ql_job_description(job));
+        settings.progress = ql_progress_show;
+    }
+    ql_result *result = NULL;
+    status = ql_job_run(job, &settings, &result);
+    int signal_number = ql_signals_release();
+    ql_progress_end(&display);
+    if (!result)
+        return ql_exit_status(status);
+
+    print_result(job, result, arguments, data);
+    bool interrupted = strcmp(ql_result_text(result, "status"), "interrupted") == 0;
+    ql_result_free(result);
+    if (status == QL_OK)
+        return interrupted ? QL_EXIT_SIGNAL + signal_number : QL_EXIT_DONE;
+    ql_print_error(ql_error_text());
+    return QL_EXIT_FAILED;
+}

@@ -1,0 +1,18 @@
+/* What `run` and `train` share: the flags that change a job, and running it in front of the user. */
+#ifndef CLI_RUNNING_H
+#define CLI_RUNNING_H
+
+#include "command.h"
+
+#include <quadlink/job.h>
+
+extern const struct poptOption ql_running_flags[];
+
+/* Applies --topology, and then --set and --seed in the order typed. */
+ql_status ql_apply_overrides(ql_job *job, const ql_arguments *arguments);
+
+/* Checks and runs the job, and gives the exit status. `data` is the table's name as the user typed it, or
+ * NULL. */
+int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data);
+
+#endif

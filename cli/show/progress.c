@@ -1,0 +1,92 @@
+#include "show/progress.h"
+
+#include "show/terminal.h"
+#include "show/units.h"
+
+#include <math.h>
+
+enum { LINE_SIZE = 256, NARROWEST_BAR = 8, WIDEST_BAR = 30 };
+
+static ql_figure time_left(const ql_progress *progress) {
+    double seconds = ceil(progress->seconds * (1 - progress->fraction) / progress->fraction);
+    if (seconds >= 60)
+        return ql_figure_duration(seconds);
+    ql_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.0f s", seconds);
+    return figure;
+}
+
+static ql_figure best_of(const ql_progress *progress) {
+    ql_figure figure = {"none yet"};
+    if (!isnan(progress->best))
+        snprintf(figure.text, sizeof figure.text, "%.6g", progress->best);
+    return figure;
+}
+
+static ql_figure rate_of(const ql_progress *progress) {
+    return ql_figure_rate(progress->seconds > 0 ? (double)progress->evaluations / progress->seconds : 0);
+}
+
+/* The generation that is under way counts as 0 until the first has been scored. */
+static ql_figure generation_of(const ql_progress *progress) {
+    return ql_figure_count(fmax((double)progress->generation, 0));
+}
+
+static void draw_bar(const ql_progress *progress, int columns) {
+    bool budgeted = progress->fraction > 0;
+    char text[LINE_SIZE];
+    int length = snprintf(text, sizeof text, "gen %s  %s evals/s  best %s  %s %s",
+                          generation_of(progress).text, rate_of(progress).text, best_of(progress).text,
+                          (budgeted ? time_left(progress) : ql_figure_duration(progress->seconds)).text,
+                          budgeted ? "left" : "so far");
+    /* The last column stays free, since writing there makes some terminals wrap. The bar's width follows the
+     * terminal's and not the text's, so that it keeps still. */
+    enum { USUAL_TEXT = 56, PERCENTAGE = sizeof " 100%  " - 1 };
+    int room = columns - 1, width = room - PERCENTAGE - USUAL_TEXT;
+    width = width > WIDEST_BAR ? WIDEST_BAR : width;
+    fputc('\r', stderr);
+    if (budgeted && width >= NARROWEST_BAR) {
+        int done = (int)(progress->fraction * width);
+        ql_print_strip(stderr, QL_GREEN, "█", done);
+        ql_print_strip(stderr, QL_FAINT, "░", width - done);
+        fprintf(stderr, " %3d%%  ", (int)(progress->fraction * 100));
+        room -= width + PERCENTAGE;
+    }
+    fprintf(stderr, "%.*s\033[K", length < room ? length : room, text);
+}
+
+static void print_line(const ql_progress *progress) {
+    fprintf(stderr, "%s: generation %s, %s evaluations (%s a second), best %s",
+            ql_figure_duration(progress->seconds).text, generation_of(progress).text,
+            ql_figure_count((double)progress->evaluations).text, rate_of(progress).text,
+            best_of(progress).text);
+    if (progress->fraction > 0)
+        fprintf(stderr, ", %s left", time_left(progress).text);
+    fputc('\n', stderr);
+}
+
+void ql_progress_show(const ql_progress *progress, void *context) {
+    ql_progress_display *display = context;
+    int columns = ql_terminal_columns(stderr);
+    if (!display->begun) {
+        display->begun = true;
+        ql_print(stderr, "Folder: %s\n", progress->folder);
+    } else if (columns > 0) {
+        display->bar_showing = true;
+        draw_bar(progress, columns);
+    } else if (progress->generation >= 0 && progress->seconds >= display->next_line_s) {
+        /* The gaps grow with the run, so that a week's log stays short. */
+        enum { SHORTEST_GAP_S = 2, LONGEST_GAP_S = 600 };
+        display->next_line_s =
+            progress->seconds + fmin(fmax(progress->seconds / 2, SHORTEST_GAP_S), LONGEST_GAP_S);
+        print_line(progress);
+    }
+    fflush(stderr);
+}
+
+void ql_progress_end(ql_progress_display *display) {
+    if (display->bar_showing)
+        fputs("\r\033[K", stderr);
+    fflush(stderr);
+    display->bar_showing = false;
+}

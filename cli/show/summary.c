@@ -1,0 +1,127 @@
+#include "show/summary.h"
+
+#include "show/terminal.h"
+#include "show/units.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_PARAMETERS = 20, MOST_REALS = 5, MOST_ITEMS = 28 };
+
+static void print_ending(const ql_result *result) {
+    const char *status = ql_result_text(result, "status"), *rule = ql_result_text(result, "stopped_by");
+    double evaluations = ql_result_number(result, "evaluations"),
+           seconds = ql_result_number(result, "seconds");
+    double passes = ql_result_number(result, "gradient_passes"),
+           failures = ql_result_number(result, "failures");
+
+    printf("\n%s", ql_style_code(stdout, QL_BOLD));
+    if (strcmp(status, "finished") != 0)
+        fputs(strcmp(status, "failed") == 0 ? "Failed" : "Interrupted", stdout);
+    else if (strcmp(rule, "solved") == 0)
+        fputs("Solved", stdout);
+    else
+        printf("Reached stop.%s", rule);
+    printf("%s in generation %s, after %s\n", ql_style_code(stdout, QL_PLAIN),
+           ql_figure_count(ql_result_number(result, "generations")).text, ql_figure_duration(seconds).text);
+    printf("Evaluations: %s", ql_figure_count(evaluations).text);
+    if (seconds > 0)
+        printf(" (%s a second)", ql_figure_rate(evaluations / seconds).text);
+    if (passes > 0)
+        printf(", with %s gradient passes", ql_figure_count(passes).text);
+    if (failures > 0)
+        printf(", of which %s failed", ql_figure_count(failures).text);
+    putchar('\n');
+}
+
+static void print_scalar(const json_t *value) {
+    if (json_is_string(value))
+        ql_print(stdout, "%s", json_string_value(value));
+    else if (json_is_integer(value))
+        printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else
+        printf("%.6g", json_number_value(value));
+}
+
+static void print_value(const json_t *value) {
+    if (!json_is_array(value)) {
+        print_scalar(value);
+        return;
+    }
+    size_t count = json_array_size(value);
+    size_t most = json_is_real(json_array_get(value, 0)) ? MOST_REALS : MOST_ITEMS;
+    for (size_t i = 0; i < count && i < most; i++) {
+        fputs(i > 0 ? " " : "", stdout);
+        print_scalar(json_array_get(value, i));
+    }
+    if (count > most)
+        printf(" ... (%s in all)", ql_figure_count((double)count).text);
+}
+
+static void print_members(json_t *object, const char *before) {
+    size_t printed = 0;
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        if (printed++ == MOST_PARAMETERS) {
+            printf("%s... (%zu in all)\n", before, json_object_size(object));
+            return;
+        }
+        ql_print(stdout, "%s%s: ", before, json_object_iter_key(at));
+        print_value(json_object_iter_value(at));
+        putchar('\n');
+    }
+}
+
+static void print_best(const ql_result *result) {
+    json_t *document = json_loads(ql_result_json(result), 0, NULL);
+    json_t *best = json_object_get(document, "best");
+    print_members(json_object_get(best, "values"), "Best ");
+    print_members(json_object_get(best, "params"), "  ");
+    json_decref(document);
+}
+
+static double score(const ql_result *result, const char *whose, const char *rows, const char *name) {
+    char path[64];
+    snprintf(path, sizeof path, "%s%s.%s", whose, rows, name);
+    return ql_result_number(result, path);
+}
+
+static void print_score(const ql_result *result, const char *rows, const char *name, const char *label,
+                        int decimals) {
+    double ours = score(result, "", rows, name), baseline = score(result, "baseline.", rows, name);
+    if (isnan(ours))
+        return;
+    if (decimals > 0)
+        printf("%s %.*f (baseline %.*f), ", label, decimals, ours, decimals, baseline);
+    else
+        printf("%s %.5g (baseline %.5g), ", label, ours, baseline);
+}
+
+static void print_scores(const ql_result *result, const char *rows, const char *label) {
+    if (ql_result_count(result, rows) == 0)
+        return;
+    printf("%-10s", label);
+    print_score(result, rows, "accuracy", "accuracy", 4);
+    print_score(result, rows, "r2", "R²", 4);
+    print_score(result, rows, "rmse", "RMSE", 0);
+    printf("loss %.4g\n", score(result, "", rows, "loss"));
+}
+
+static void print_network(const ql_result *result) {
+    print_scores(result, "train", "Training:");
+    print_scores(result, "test", "Held out:");
+    bool regression = isnan(ql_result_number(result, "train.accuracy"));
+    printf("The baseline always gives the training rows' %s.\n", regression ? "mean" : "commonest answer");
+}
+
+void ql_print_summary(const ql_result *result) {
+    print_ending(result);
+    ql_print_nodes(result);
+    putchar('\n');
+    if (ql_result_count(result, "best") == 0)
+        puts("No candidate was scored, so there is no best.");
+    else if (ql_result_count(result, "train") > 0)
+        print_network(result);
+    else
+        print_best(result);
+}
