@@ -5,8 +5,9 @@
 #include "show/terminal.h"
 #include "signals.h"
 
-#include <quadlink/internal/settings.h>
+#include <quadlink/internal/table_keys.h>
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -64,6 +65,23 @@ static ql_status read_threads(const char *text, int *threads) {
     return QL_OK;
 }
 
+/* A table that needed keys to be read for training needs them again. */
+static void print_layout_flags(const ql_job *job) {
+    static const ql_setting layout[] = {QL_TABLE_SETTINGS(0), {0}};
+    for (const ql_setting *setting = layout; setting->name; setting++) {
+        char key[64], assignment[256];
+        snprintf(key, sizeof key, "network.%s", setting->name);
+        const char *value = ql_job_get(job, key);
+        if (!value)
+            continue;
+        /* A separator such as | or # means something else to YAML unless it is quoted. */
+        const char *quote = isalnum((unsigned char)*value) ? "" : *value == '\'' ? "\"" : "'";
+        snprintf(assignment, sizeof assignment, "%s=%s%s%s", key, quote, value, quote);
+        fputs(" --set", stdout);
+        ql_print_shell_word(stdout, assignment);
+    }
+}
+
 /* The command that applies the new model to the table that it learnt from. */
 static void print_next_step(const ql_job *job, const ql_result *result, const char *typed_data) {
     const char *data = ql_job_get(job, "network.data");
@@ -77,6 +95,7 @@ static void print_next_step(const ql_job *job, const ql_result *result, const ch
     fputs(" predict", stdout);
     ql_print_shell_word(stdout, model);
     ql_print_shell_word(stdout, typed_data ? typed_data : data);
+    print_layout_flags(job);
     putchar('\n');
     free(model);
 }

@@ -8,7 +8,7 @@
 static void describe_network(const ql_job *job, ql_writer *out) {
     const ql_network *network = ql_training_network(job->problem);
     ql_put_format(out, "%s", ql_dataset_description(ql_training_dataset(job->problem)));
-    ql_put_format(out, "Network: %zu", network->layers[0].inputs);
+    ql_put_format(out, "network: %zu", network->layers[0].inputs);
     for (size_t i = 0; i < network->layer_count; i++)
         ql_put_format(out, "-%zu", network->layers[i].units);
     ql_put_format(out, ", %zu weights\n", ql_network_weight_count(network));
@@ -17,14 +17,14 @@ static void describe_network(const ql_job *job, ql_writer *out) {
 static void describe_goal(const ql_job *job, ql_writer *out) {
     const ql_objective *objective = &job->problem->objectives[0];
     const char *builtin = ql_job_get(job, "fitness.builtin");
-    ql_put_format(out, "Goal: %s %s\n", objective->maximize ? "maximize" : "minimize",
+    ql_put_format(out, "goal: %s %s\n", objective->maximize ? "maximize" : "minimize",
                   builtin ? builtin : objective->name);
 }
 
 static void describe_search(const ql_job *job, ql_writer *out) {
     const ql_method *method = job->method;
     const ql_topology *topology = job->topology;
-    ql_put_format(out, "Search: %s, population %" PRId64 ", seed %" PRId64 ", on ", method->type->name,
+    ql_put_format(out, "search: %s, population %" PRId64 ", seed %" PRId64 ", on ", method->type->name,
                   method->population, method->seed);
     if (ql_topology_dimension(topology, 0) < 0)
         ql_put_format(out, "%d nodes with custom wiring", ql_topology_node_count(topology));
@@ -38,7 +38,7 @@ static void describe_search(const ql_job *job, ql_writer *out) {
 static void describe_stop(const ql_job *job, ql_writer *out) {
     const ql_stop_rules *rules = &job->stop;
     const ql_yaml *stop = ql_yaml_get(job->document, "stop");
-    const char *separator = "Stop: ";
+    const char *separator = "stop: ";
     for (size_t i = 0; i < stop->count; i++) {
         if (strcmp(stop->keys[i]->text, "solved") == 0)
             continue;
@@ -51,10 +51,10 @@ static void describe_stop(const ql_job *job, ql_writer *out) {
 
     if (!ql_stop_is_bounded(rules))
         ql_put_format(
-            out, "Note: there is no budget, so the search goes on until it gets there or is interrupted\n");
+            out, "note: there is no budget, so the search goes on until it gets there or is interrupted\n");
     if (rules->time_ns >= 0)
         ql_put_format(
-            out, "Note: where stop.time ends the search, the result depends on timing as well as the seed\n");
+            out, "note: where stop.time ends the search, the result depends on timing as well as the seed\n");
 }
 
 ql_status ql_job_describe(ql_job *job) {

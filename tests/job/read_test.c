@@ -1,0 +1,153 @@
+/* Reading, overriding and sending a job. */
+#include "read/sections.h"
+#include "support/testing.h"
+
+#include <quadlink/internal/training.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SPHERE "parameters: {x: {real: [-1, 1], count: 3}}\nfitness: {builtin: sphere}\n"
+#define PARITY "network: {data: 'parity:3', hidden: [3]}\n"
+
+static ql_job *checked(const char *yaml) {
+    ql_job *job = NULL;
+    assert_ok(ql_job_parse("job", yaml, &job));
+    assert_ok(ql_job_check(job));
+    return job;
+}
+
+static void defaults_suit_the_kind_of_job(void **state) {
+    (void)state;
+    ql_job *function = checked(SPHERE), *network = checked(PARITY "search:\nstop:\n");
+    assert_string_equal(ql_job_get(function, "search.method"), "ga");
+    assert_string_equal(ql_job_get(network, "search.method"), "memetic");
+    assert_true(function->default_budget && ql_stop_is_bounded(&function->stop) && !function->stop.solved);
+    assert_true(network->default_budget && ql_stop_is_bounded(&network->stop) && network->stop.solved);
+    assert_string_equal(ql_topology_shape(function->topology), "tree");
+    assert_in_range(strlen(ql_job_get(function, "search.seed")), 1, 7);
+    assert_int_equal(strtol(ql_job_get(function, "search.seed"), NULL, 10), function->method->seed);
+    ql_job_free(function);
+    ql_job_free(network);
+}
+
+static void a_goal_alone_gets_no_budget_and_says_so(void **state) {
+    (void)state;
+    ql_job *job = checked(SPHERE "stop: {fitness: 1e-8}");
+    assert_false(ql_stop_is_bounded(&job->stop));
+    assert_contains(ql_job_description(job), "there is no budget");
+    ql_job_free(job);
+
+    job = checked(PARITY "stop: {solved: false}");
+    assert_true(ql_stop_is_bounded(&job->stop) && !job->stop.solved);
+    ql_job_free(job);
+
+    job = checked(PARITY "stop: {generations: 0}");
+    assert_true(job->stop.generations == 0 && job->stop.solved);
+    assert_true(job->stop.evaluations == -1 && job->stop.stall == -1 && job->stop.time_ns == -1);
+    assert_true(isnan(job->stop.fitness));
+    ql_job_free(job);
+}
+
+static void defaults_follow_the_keys_that_are_set_later(void **state) {
+    (void)state;
+    ql_job *job = checked(SPHERE);
+    assert_ok(ql_job_set(job, "stop.generations", "5", NULL));
+    assert_string_equal(ql_job_description(job), "");
+    assert_ok(ql_job_check(job));
+    assert_true(job->stop.generations == 5 && job->stop.evaluations == -1);
+
+    assert_fails(ql_job_set(job, "stop.generatons", "null", NULL), QL_INVALID,
+                 "no stop.generatons to remove");
+    assert_ok(ql_job_set(job, "stop.generations", "null", NULL));
+    assert_ok(ql_job_check(job));
+    assert_true(job->stop.generations == -1 && job->default_budget);
+    ql_job_free(job);
+}
+
+static void a_job_can_be_mended_after_a_failed_check(void **state) {
+    (void)state;
+    ql_job *job = checked(SPHERE);
+    assert_ok(ql_job_set(job, "stop.stall", "0", "the stall box"));
+    assert_fails(ql_job_check(job), QL_INVALID, "the stall box: stall must be");
+    assert_fails(ql_job_set(job, "stop..stall", "1", NULL), QL_INVALID, "not a key");
+    assert_fails(ql_job_set(job, "stop.stall", "[1", NULL), QL_INVALID, "stop.stall");
+    assert_ok(ql_job_set(job, "stop.stall", "1", NULL));
+    assert_ok(ql_job_check(job));
+    ql_job_free(job);
+}
+
+static void texts_are_not_parsed(void **state) {
+    (void)state;
+    ql_job *job = NULL;
+    assert_ok(ql_job_parse("job", "", &job));
+    assert_ok(ql_job_set_text(job, "network.data", "a: [b] #c", NULL));
+    assert_ok(ql_job_set_list(job, "network.ignore", (const char *[]){"x, y", "null"}, 2, NULL));
+    assert_string_equal(ql_job_get(job, "network.data"), "a: [b] #c");
+    assert_string_equal(ql_job_get(job, "network.ignore"), "");
+    assert_string_equal(ql_job_get(job, "network.ignore.0"), "x, y");
+    assert_string_equal(ql_job_get(job, "network.ignore.1"), "null");
+    assert_null(ql_job_get(job, "network.ignore.2"));
+    assert_null(ql_job_get(job, "network.dat"));
+    ql_job_free(job);
+}
+
+static void a_topologys_key_can_be_set_whatever_its_form(void **state) {
+    (void)state;
+    assert_int_equal(mkdir("jobs", 0777), 0);
+    write_text_file("jobs/wiring.yaml", "shape: chain:3\n");
+    const char *const jobs[] = {SPHERE, SPHERE "topology: tree:16", SPHERE "topology: wiring.yaml"};
+    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
+        ql_job *job = NULL;
+        write_text_file("jobs/job.yaml", jobs[i]);
+        assert_ok(ql_job_load("jobs/job.yaml", &job));
+        assert_ok(ql_job_set(job, "topology.shape", "ring:5", NULL));
+        assert_ok(ql_job_check(job));
+        assert_string_equal(ql_topology_shape(job->topology), "ring");
+        assert_ok(ql_job_set(job, "topology.shap", "ring:5", NULL));
+        assert_fails(ql_job_check(job), QL_INVALID, "topology.shap: unknown key");
+        ql_job_free(job);
+    }
+}
+
+static void a_decoded_job_needs_no_file(void **state) {
+    (void)state;
+    write_text_file("table.csv", "x,y\n1,a\n2,a\n8,b\n9,b\n");
+    ql_job *job = checked("network: {data: table.csv, target: y, hidden: [2]}"), *copy = NULL;
+    assert_int_equal(unlink("table.csv"), 0);
+    ql_writer bytes = {0};
+    assert_ok(ql_job_encode(job, &bytes));
+    for (size_t size = 0; size < bytes.size; size += 7) {
+        ql_reader cut = ql_reader_of(bytes.data, size);
+        assert_fails(ql_job_decode(&cut, &copy), QL_INVALID, "");
+        assert_null(copy);
+    }
+    ql_reader reader = ql_reader_of(bytes.data, bytes.size);
+    assert_ok(ql_job_decode(&reader, &copy));
+    ql_writer_free(&bytes);
+
+    assert_int_equal(copy->method->seed, job->method->seed);
+    assert_ptr_equal(copy->method->type, job->method->type);
+    assert_int_equal(copy->problem->genome_size, job->problem->genome_size);
+    const ql_patterns *sent = &ql_training_dataset(job->problem)->train;
+    const ql_patterns *received = &ql_training_dataset(copy->problem)->train;
+    assert_int_equal(received->rows, 4);
+    assert_memory_equal(received->inputs, sent->inputs, 4 * sizeof(float));
+    ql_job_free(copy);
+    ql_job_free(job);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults_suit_the_kind_of_job),
+        cmocka_unit_test(a_goal_alone_gets_no_budget_and_says_so),
+        cmocka_unit_test(defaults_follow_the_keys_that_are_set_later),
+        cmocka_unit_test(a_job_can_be_mended_after_a_failed_check),
+        cmocka_unit_test(texts_are_not_parsed),
+        scratch_test(a_topologys_key_can_be_set_whatever_its_form),
+        scratch_test(a_decoded_job_needs_no_file),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
