@@ -147,28 +147,45 @@ static size_t first_sure_row(const survey *table) {
     return sample->run_start;
 }
 
-/* Moves `top` up over the rows that belong to the table, and stops on a header. */
-static ql_status climb(const survey *table, size_t *top, bool *named) {
+/* A spreadsheet pads a title to the table's width. */
+static bool like_title(const survey *table, size_t row) {
+    return count_cells(table, row).numbers == 0 && !mostly_filled(table, row) &&
+           !ql_number_missing(ql_sample_cell(table->sample, row, 0));
+}
+
+static bool like_header(const survey *table, size_t row) {
+    census found = count_cells(table, row);
+    return found.words > found.numbers;
+}
+
+/* Moves up from the header's `row` over the rows that belong to the table, and stops on a header. */
+static ql_status climb(const survey *table, ql_header *header, bool *named) {
     const ql_sample *sample = table->sample;
-    for (;; --*top) {
-        QL_TRY(holds_a_name(table, *top, named));
-        if (*top == 0 || *named)
-            return QL_OK;
-        size_t above = *top - 1;
-        census here = count_cells(table, *top), there = count_cells(table, above);
-        if (here.words > here.numbers || (there.filled <= 1 && there.numbers == 0 && sample->least_width > 1))
-            return QL_OK;
+    QL_TRY(holds_a_name(table, header->row, named));
+    for (size_t row = header->row; !*named && row-- > 0;) {
+        census here = count_cells(table, header->row), above = count_cells(table, row);
+        bool at_header = like_header(table, header->row);
+        /* Names can stand above a row of words, but a row with gaps only groups them. */
+        if (at_header && (!fits(sample, row) || above.filled < here.filled || !like_header(table, row)))
+            break;
         /* A header with a name too few or too many is still the header. Words parted by spaces are prose. */
-        if (!fits(sample, above) && (sample->separator == ' ' || !mostly_filled(table, above)))
-            return QL_OK;
+        if (!fits(sample, row) && (sample->separator == ' ' || !mostly_filled(table, row)))
+            break;
+        if (like_title(table, row))
+            continue; /* or else a row with many gaps, if a header turns up above it */
+        QL_TRY(holds_a_name(table, row, named));
+        header->units = *named && here.words > 1 && here.numbers == 0 && row + 1 == header->row;
+        header->row = row;
     }
+    return QL_OK;
 }
 
 static ql_status decide(const survey *table, const char *origin, ql_header_claim claim, bool complete,
                         ql_header *header) {
-    size_t top = first_sure_row(table);
+    *header = (ql_header){.row = first_sure_row(table)};
     bool named;
-    QL_TRY(climb(table, &top, &named));
+    QL_TRY(climb(table, header, &named));
+    size_t top = header->row;
     if (claim == QL_HEADER_UNKNOWN)
         claim = named ? QL_HEADER_PRESENT : judge(table, top);
     if (claim == QL_HEADER_UNKNOWN && !complete)
@@ -176,7 +193,9 @@ static ql_status decide(const survey *table, const char *origin, ql_header_claim
                        "%s:%zu: this row may be the columns' names or the first row of data; set header "
                        "(--header) to yes or no",
                        origin, table->sample->rows[top].start.line);
-    *header = (ql_header){top, claim == QL_HEADER_PRESENT, marker_of(table->sample, top)};
+    header->present = claim == QL_HEADER_PRESENT;
+    header->units &= header->present;
+    header->marker = marker_of(table->sample, top);
     return QL_OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     size_t row;    /* of the sample: the table's first row, below any titles */
     bool present;  /* that row is the header */
+    bool units;    /* the row below it gives the units */
     size_t marker; /* 1 if its first cell, such as "#" or "Data:", names no column */
 } ql_header;
 

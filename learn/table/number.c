@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,21 +61,42 @@ static bool parse_any(const char *at, ql_notation notation, double *value) {
     return end > plain && end == to && isfinite(*value);
 }
 
-/* Most cells have few digits and no exponent. Both sides of this division are then exact, so it rounds
- * correctly (Clinger, 1990), at a fifth of strtod's cost. */
+/* digits / 10^places, correctly rounded. */
+static double divide(uint64_t digits, size_t places) {
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    /* Both sides are exact, so there is one rounding (Clinger, 1990). */
+    if (digits <= 1ULL << 53)
+        return (double)(int64_t)digits / tens[places];
+    /* Otherwise divide by 5^places in integers. The quotient has bits to spare, and its last one records a
+     * remainder, so that the conversion rounds as the true value would. */
+    double twos = (double)(1U << places);
+    uint64_t fives = (uint64_t)(tens[places] / twos);
+    int shift = 63 - __builtin_clzll(fives), spare = __builtin_clzll(digits);
+    unsigned __int128 wide = (unsigned __int128)digits << (shift + spare);
+    uint64_t quotient = (uint64_t)(wide / fives);
+    quotient |= (unsigned __int128)quotient * fives != wide;
+    return (double)quotient / ((double)(1ULL << shift) * (double)(1ULL << spare) * twos);
+}
+
+/* Nearly every cell has at most 19 digits and a small exponent, and costs a fifth of strtod's time here. */
 static bool parse_short(const char *at, char decimal, double *value) {
-    static const double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    uint64_t whole = 0;
-    size_t digits = 0, places = 0;
-    for (; is_digit(*at); at++, digits++)
-        whole = 10 * whole + (uint64_t)(*at - '0');
+    const char *start = at;
+    uint64_t digits = 0;
+    for (; is_digit(*at); at++)
+        digits = 10 * digits + (uint64_t)(*at - '0');
+    ptrdiff_t count = at - start, places = 0;
     if (*at == decimal)
         for (at++; is_digit(*at); at++, places++)
-            whole = 10 * whole + (uint64_t)(*at - '0');
-    if (*at || digits + places == 0 || digits + places > 15)
+            digits = 10 * digits + (uint64_t)(*at - '0');
+    count += places;
+    if ((*at | 0x20) == 'e' && (at[1] == '-' || at[1] == '+') && is_digit(at[2]) && is_digit(at[3])) {
+        places += (at[1] == '-' ? 1 : -1) * (10 * (at[2] - '0') + at[3] - '0');
+        at += 4;
+    }
+    if (*at || count == 0 || count > 19 || places < 0 || places > 22)
         return false;
-    *value = (double)(int64_t)whole / tens[places];
+    *value = divide(digits, (size_t)places);
     return true;
 }
 

@@ -17,27 +17,29 @@ static size_t space_after(const char *text, size_t size) {
     return size > 1 && space_before(text + size - 2, 2) == 2 ? 2 : 0;
 }
 
+/* The cell lies in the record's text, with a byte to spare after it. */
+static inline void add_cell(ql_records *records, char *cell, size_t size) {
+    for (size_t space; (space = space_before(cell, size)); size -= space)
+        cell += space;
+    for (size_t space; (space = space_after(cell, size));)
+        size -= space;
+    cell[size] = '\0';
+    size_t start = (size_t)(cell - (char *)records->text.data);
+    ql_put_raw(&records->starts, &start, sizeof start);
+    records->count++;
+    if (size > 0)
+        records->used = records->count;
+}
+
 /* libcsv gives NULL for a cell that is empty and has no quotes. */
 static void take_cell(void *data, size_t size, void *context) {
     ql_records *records = context;
     if (!data && records->separator == ' ')
         return;
-    const char *cell = data ? data : "";
     records->too_long |= size > QL_CELL_LIMIT;
-    for (size_t space; (space = space_before(cell, size)); size -= space)
-        cell += space;
-    for (size_t space; (space = space_after(cell, size));)
-        size -= space;
-
-    ql_put_raw(&records->starts, &records->text.size, sizeof(size_t));
-    char *copy = ql_put_space(&records->text, size + 1);
-    if (copy) {
-        memcpy(copy, cell, size);
-        copy[size] = '\0';
-    }
-    records->count++;
-    if (size > 0)
-        records->used = records->count;
+    char *cell = ql_put_space(&records->text, size + 1);
+    if (cell)
+        add_cell(records, memcpy(cell, data ? data : "", size), size);
 }
 
 static void end_record(int terminator, void *context) {
@@ -88,11 +90,37 @@ static ql_status feed_line(ql_records *records) {
     return stop[-1] == '\n' || stop[-1] == '\r' ? QL_OK : feed_piece(records, "\n", 1);
 }
 
+/* A line without quotes needs only cutting, and libcsv would take longer over it than all the rest of
+ * loading.
+ */
+static ql_status cut_plain_line(ql_records *records, size_t size) {
+    char *cell = ql_put_space(&records->text, size + 1);
+    if (!cell)
+        return ql_out_of_memory();
+    memcpy(cell, records->next.at, size);
+    records->next =
+        (ql_place){ql_text_next_line(records->next.at + size, records->end), records->next.line + 1};
+    char *end = cell + size, separator = records->separator;
+    for (char *tab = cell; separator == ' ' && (tab = memchr(tab, '\t', (size_t)(end - tab)));)
+        *tab = ' ';
+    for (char *stop; cell <= end; cell = stop + 1) {
+        stop = memchr(cell, separator, (size_t)(end - cell));
+        stop = stop ? stop : end;
+        if (stop > cell || separator != ' ')
+            add_cell(records, cell, (size_t)(stop - cell));
+    }
+    return ql_writer_status(&records->starts);
+}
+
 static ql_status read_record(ql_records *records) {
+    records->start = records->next;
+    size_t plain = strcspn(records->next.at, "\r\n\"");
+    if (records->next.at[plain] != '"' && plain < QL_CELL_LIMIT)
+        return cut_plain_line(records, plain);
+
     /* A quote inside a cell, as in 5" pipe, is only a character. Past a record's first line it is an error,
      * or one forgotten quote would swallow the rows up to the next. */
     csv_set_opts(&records->parser, CSV_EMPTY_IS_NULL | CSV_REPALL_NL);
-    records->start = records->next;
     records->ended = false;
     while (!records->ended) {
         if (records->next.at == records->end)

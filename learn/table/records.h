@@ -1,4 +1,4 @@
-/* Cuts text into records of cells with libcsv, one record at a time and with its line. */
+/* Cuts text into records of cells, one at a time and each with its line. libcsv deals with quotes. */
 #ifndef LEARN_TABLE_RECORDS_H
 #define LEARN_TABLE_RECORDS_H
 

@@ -106,11 +106,12 @@ static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout 
         return ql_fail(QL_INVALID, "%s:1: the table is empty", table->origin);
     ql_header header;
     QL_TRY(ql_header_find(sample, table->origin, given->header, hints, &header));
-    size_t first_row = header.row + header.present;
+    size_t first_row = header.row + header.present + header.units;
     table->separator = sample->separator;
     table->has_header = header.present;
     table->first_line = sample->rows[header.row].start.line;
     table->title_lines = header.row;
+    table->units_line = header.units ? sample->rows[header.row + 1].start.line : 0;
     table->data =
         first_row < sample->row_count ? sample->rows[first_row].start : (ql_place){text_end(table), 0};
     QL_TRY(name_columns(table, sample, header));
@@ -189,6 +190,9 @@ void ql_table_note(const ql_table *table, ql_writer *notes) {
         ql_put_format(notes,
                       "note: %s: the table begins on line %zu; what stands above is taken as a title\n",
                       table->origin, table->first_line);
+    if (table->units_line > 0)
+        ql_put_format(notes, "note: %s: line %zu is taken as the columns' units, and left out\n",
+                      table->origin, table->units_line);
     if (table->footer_line > 0)
         ql_put_format(notes, "note: %s: line %zu is taken as a footer, and left out\n", table->origin,
                       table->footer_line);

@@ -18,6 +18,7 @@ typedef struct {
     ql_labels names;    /* one for each column; "column 3" where the file gives none */
     size_t first_line;  /* of the header, or of the first row */
     size_t title_lines; /* the lines above that were found to be titles */
+    size_t units_line;  /* a row of units below the header; or 0 */
     size_t footer_line; /* a last line that ql_table_walk left out, such as "EOF" or a total; or 0 */
     ql_place data;
 } ql_table;
