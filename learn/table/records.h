@@ -22,7 +22,8 @@ typedef struct {
 
     ql_place next;
     const char *origin, *end;
-    char separator; /* a space stands for any run of spaces and tabs */
+    char separator;  /* a space stands for any run of spaces and tabs */
+    bool keep_empty; /* a record of bare separators is not blank */
     struct csv_parser parser;
     ql_writer text, starts; /* the cells, and a size_t for each */
     bool ended, too_long;

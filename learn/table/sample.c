@@ -28,8 +28,8 @@ void ql_sample_free(ql_sample *sample) {
 }
 
 static void add_row(ql_sample *sample, const ql_records *records) {
-    sample->rows[sample->row_count++] =
-        (ql_sample_row){records->start, records->count, records->used, sample->starts.size / sizeof(size_t)};
+    sample->rows[sample->row_count++] = (ql_sample_row){records->start, records->next, records->count,
+                                                        records->used, sample->starts.size / sizeof(size_t)};
     for (size_t column = 0; column < records->count; column++) {
         const char *cell = ql_records_cell(records, column);
         ql_put_raw(&sample->starts, &sample->text.size, sizeof(size_t));
@@ -104,7 +104,7 @@ static bool beats(merit challenger, char separator, merit holder) {
     if (challenger.rows == 0 || holder.rows == 0)
         return challenger.rows > 0;
     /* Spaces also stand inside cells, so they need the better case. */
-    if (separator == ' ' && holder.numbers > 0 && challenger.numbers < 1)
+    if (separator == ' ' && holder.numbers > 0 && challenger.numbers < 1 && challenger.rows <= holder.rows)
         return false;
     if (challenger.rows > 2 * holder.rows || holder.rows > 2 * challenger.rows)
         return challenger.rows > holder.rows && (separator != ' ' || challenger.numbers > 0);

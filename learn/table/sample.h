@@ -8,7 +8,7 @@
 enum { QL_SAMPLE_ROWS = 300 };
 
 typedef struct {
-    ql_place start;
+    ql_place start, next;
     size_t count, used; /* as in ql_records */
     size_t first;       /* the number of its first cell in the sample */
 } ql_sample_row;

@@ -112,13 +112,21 @@ static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout 
     table->first_line = sample->rows[header.row].start.line;
     table->title_lines = header.row;
     table->units_line = header.units ? sample->rows[header.row + 1].start.line : 0;
-    table->data =
-        first_row < sample->row_count ? sample->rows[first_row].start : (ql_place){text_end(table), 0};
+    table->data = header.present ? sample->rows[first_row - 1].next : sample->rows[first_row].start;
     QL_TRY(name_columns(table, sample, header));
     if (!given->decimal)
         return ql_sample_notation(sample, table->origin, first_row, &table->notation);
     table->notation = (ql_notation){given->decimal, given->decimal == '.' ? ',' : '.'};
     return QL_OK;
+}
+
+/* Below a header of one name, commas are decimal marks and spaces are parts of labels. */
+static bool is_one_name(const char *line, const ql_labels *names) {
+    size_t size = strcspn(line, "\r\n");
+    for (size_t i = 0; i < names->count; i++)
+        if (strlen(ql_label(names, i)) == size && strncasecmp(line, ql_label(names, i), size) == 0)
+            return true;
+    return false;
 }
 
 ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *keys, ql_header_hints hints) {
@@ -128,6 +136,8 @@ ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *
         QL_TRY(read_keys(keys, &given));
     QL_TRY(ql_text_load(path, given.charset, &table->text));
     ql_place from = skip_lines(table, &given);
+    if (!given.separator && hints.complete && is_one_name(from.at, hints.names))
+        given.separator = '\t';
     ql_sample *sample;
     ql_status status = ql_sample_take(table->origin, from, text_end(table), given.separator, &sample);
     if (status == QL_OK)
@@ -146,11 +156,12 @@ static bool is_total(const ql_records *row) {
     return (*first | 0x20) == 't' && (strcasecmp(first, "total") == 0 || strcasecmp(first, "totals") == 0);
 }
 
-static bool is_last(const ql_records *row) {
-    for (const char *at = row->next.at; *at; at++)
-        if (*at != row->separator && !strchr(" \t\r\n", *at))
-            return false;
-    return true;
+/* Only separators and spaces follow. */
+static const char *end_of_last_cell(const ql_table *table) {
+    const char *end = text_end(table);
+    while (end > table->data.at && (end[-1] == table->separator || strchr(" \t\r\n", end[-1])))
+        end--;
+    return end;
 }
 
 static bool is_lone_word(const ql_table *table, const ql_records *row) {
@@ -173,13 +184,18 @@ ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *, 
     ql_records row;
     ql_records_start(&row, table->origin, table->data, text_end(table), table->separator);
     ql_status status;
-    size_t totals = 0; /* where an earlier row is called "total" too, that is just a label */
+    const char *last_cell = end_of_last_cell(table);
+    row.keep_empty = table->keep_empty;
+    size_t visited = 0, totals = 0; /* where an earlier row is called "total" too, that is just a label */
     while ((status = ql_records_next(&row)) == QL_OK && row.count > 0) {
-        bool lone_total = is_total(&row) && ++totals == 1 && row.start.at != table->data.at;
-        if ((lone_total || is_lone_word(table, &row)) && is_last(&row))
+        if (row.used == 0 && (row.count < table->width || row.start.at >= last_cell))
+            continue;
+        bool lone_total = is_total(&row) && ++totals == 1 && visited > 0;
+        if ((lone_total || is_lone_word(table, &row)) && row.next.at >= last_cell)
             table->footer_line = row.start.line;
         else if ((status = check_width(table, &row)) != QL_OK || (status = visit(&row, context)) != QL_OK)
             break;
+        visited++;
     }
     ql_records_free(&row);
     return status;

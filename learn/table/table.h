@@ -21,6 +21,7 @@ typedef struct {
     size_t units_line;  /* a row of units below the header; or 0 */
     size_t footer_line; /* a last line that ql_table_walk left out, such as "EOF" or a total; or 0 */
     ql_place data;
+    bool keep_empty; /* for the caller to set: bare separators between rows of data are a row too */
 } ql_table;
 
 /* `keys` may be NULL. The table borrows `path`, and needs closing even after a failure. */
