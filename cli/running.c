@@ -75,7 +75,7 @@ static void print_layout_flags(const ql_job *job) {
         if (!value)
             continue;
         /* A separator such as | or # means something else to YAML unless it is quoted. */
-        const char *quote = isalnum((unsigned char)*value) ? "" : *value == '\'' ? "\"" : "'";
+        const char *quote = isalnum((unsigned char)*value) ? "" : strpbrk(value, "\"\\") ? "'" : "\"";
         snprintf(assignment, sizeof assignment, "%s=%s%s%s", key, quote, value, quote);
         fputs(" --set", stdout);
         ql_print_shell_word(stdout, assignment);

@@ -50,13 +50,23 @@ static void a_line_is_fitted_in_the_tables_own_units(void **state) {
     assert_contains(trained->out, " predict runs/it-s-a-line-1/model.json 'it'\\''s a line.csv'\n");
     assert_false(has_test_scores("runs/it-s-a-line-1"));
 
-    write_text_file("new.csv", "a: b\n50\n");
+    write_text_file("new.csv", "noise,a: b\n0,50\n");
     const char *answers = finish(start_quadlink(WORDS("predict", "runs/it-s-a-line-1/model.json", "-",
                                                       "--set", "network.header=yes"),
                                                 &(launch_options){.input = "new.csv"}),
                                  0)
                               ->out;
     assert_true(fabs(strtod(strchr(answers, '\n'), NULL) - 1150) < 1);
+}
+
+static void the_suggested_command_repeats_the_tables_layout(void **state) {
+    (void)state;
+    write_text_file("table.txt", "x|y\n1|a\n2|a\n8|b\n9|b\n");
+    const program *trained = quadlink("train", "table.txt", "--target", "y", "--hidden", "0", "--set",
+                                      "network.separator='|'", BRIEFLY, "--out", "run");
+    assert_contains(trained->out, " predict run/model.json table.txt --set 'network.separator=\"|\"'\n");
+    assert_contains(
+        quadlink("predict", "run/model.json", "table.txt", "--set", "network.separator=\"|\"")->out, "\nb,");
 }
 
 static void only_a_table_with_hidden_layers_is_split_by_default(void **state) {
@@ -84,6 +94,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(breast_cancer_is_learnt_and_predicted),
         scratch_test(a_line_is_fitted_in_the_tables_own_units),
+        scratch_test(the_suggested_command_repeats_the_tables_layout),
         scratch_test(only_a_table_with_hidden_layers_is_split_by_default),
         scratch_test(flags_and_a_job_file_say_the_same),
     };
