@@ -4,7 +4,8 @@
  * When to steal. Moving a process costs some hundreds of nanoseconds in cache misses, which short turns never
  * repay. So each worker keeps a credit: the time that its recent turns took, less that cost for each. With
  * credit it spins and takes whatever it sees. Without, it takes only a backlog that the owner is seen not to
- * clear, and naps between looks. Talkers thus stay on one thread, and computing spreads.
+ * clear, and naps between looks, for longer as its last credit recedes. Talkers thus stay on one thread, and
+ * computing spreads.
  *
  * Who looks. One idle worker is the watcher, and the others sleep until they are roused. The watcher wakes
  * for the earliest timer and, while any other worker is awake, patrols: it naps for a millisecond at most. A
@@ -223,15 +224,16 @@ static void settle_credit(ql_worker *worker, ql_time now) {
     ql_time gain = now - worker->busy_since - COST_OF_MOVING * (turns - worker->turns_when_idle);
     worker->credit = clamp(worker->credit + gain, -CREDIT_LIMIT, CREDIT_LIMIT);
     worker->turns_when_idle = turns;
+    if (worker->credit > 0)
+        worker->in_credit_at = now;
 }
 
 bool ql_find_work(ql_worker *worker, ql_time *now) {
     ql_runtime *runtime = worker->runtime;
-    ql_time idle_since = *now;
     bool dozed = false;
     settle_credit(worker, *now);
     while (!(runtime->virtual_clock ? skip_to_next_timer(worker, now) : search(worker, now))) {
-        if (!doze(worker, *now + clamp((*now - idle_since) / 8, SHORTEST_NAP, LONGEST_NAP)))
+        if (!doze(worker, *now + clamp((*now - worker->in_credit_at) / 8, SHORTEST_NAP, LONGEST_NAP)))
             return false;
         dozed = true;
         *now = ql_runtime_now(runtime);

@@ -75,8 +75,8 @@ ql_status ql_spawn(ql_group *group, const char *name, void (*body)(void *), void
 /* occam's PAR: waits until every member has ended, whatever the result, since members often use the caller's
  * variables. If the caller is cancelled, so is the group, and the result is QL_CANCELLED. */
 ql_status ql_group_join(ql_group *group);
-/* Cancels, for good, the members and the groups nested in this one: their waits answer QL_CANCELLED, and
- * they should then return. It does not wait, and any thread may call it. */
+/* Cancels, for the rest of the run, the members and the groups nested in this one: their waits answer
+ * QL_CANCELLED, and they should then return. It does not wait, and any thread may call it. */
 void ql_group_cancel(ql_group *group);
 /* Cancels and awaits any members that remain. Accepts NULL. */
 void ql_group_free(ql_group *group);
@@ -131,7 +131,7 @@ ql_channel *ql_channel_new(void);
 ql_channel *ql_channel_new_shared(ql_sharing sharing);
 /* Wakes both ends; from then on they answer QL_CLOSED. It may be repeated, and any thread may call it. */
 void ql_channel_close(ql_channel *channel);
-/* Nobody may be using the channel, or use it again. Accepts NULL. */
+/* Nobody may be using the channel, or use it again. A link's channels are left alone. Accepts NULL. */
 void ql_channel_free(ql_channel *channel);
 
 ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline);

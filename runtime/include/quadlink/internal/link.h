@@ -4,7 +4,8 @@
  * An end is unjoined, joined or down. While it is unjoined its channels wait, as for a slow partner, and
  * carry on when it is joined. While it is down they answer QL_LINK_DOWN, and are ready guards in an ALT.
  * The channels belong to the end, and keep their addresses through every change of peer. Closing an output
- * closes the peer's input, and the reverse, until the end is reset. */
+ * closes the peer's input, and the reverse, until the end is reset; a channel that was closed before the link
+ * went down still answers QL_CLOSED. */
 #ifndef QUADLINK_INTERNAL_LINK_H
 #define QUADLINK_INTERNAL_LINK_H
 
@@ -36,8 +37,8 @@ typedef struct {
      * only if it answers QL_OK. QL_TIMEOUT and QL_CANCELLED must mean that nothing was delivered. Whoever
      * calls ql_link_fail must also make a call that is under way return. */
     ql_status (*send)(void *context, ql_message *message, ql_time deadline);
-    /* The output was closed. Called at most once, on any thread; it must not wait, and must make a `send`
-     * that is under way return. */
+    /* The output was closed. Called at most once, on any thread; it must not wait, call ql_link_* or close
+     * another output, and must make a `send` that is under way return. */
     void (*close)(void *context);
 } ql_transport;
 

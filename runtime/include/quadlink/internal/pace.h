@@ -15,7 +15,7 @@ bool ql_pace(void);
 ql_time ql_work_clock(void);
 
 /* A hint from a process that is about to compute for a while: the processes that it has just woken or
- * spawned go to idle threads now, instead of some tens of microseconds later. */
+ * spawned go to idle threads now, instead of up to a millisecond later. */
 void ql_offer_work(void);
 
 #endif
