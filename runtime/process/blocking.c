@@ -128,26 +128,26 @@ static void call_at_home(ql_worker *worker, ql_process *process) {
     worker->runs_next = process;
 }
 
-ql_status ql_blocking(void (*function)(void *), void *arg) {
+ql_status ql_blocking(void (*call)(void *), void *arg) {
     ql_process *self = ql_this_process();
     if (!self) {
-        function(arg);
+        call(arg);
         return QL_OK;
     }
     if (atomic_load(&self->cancelled))
         return ql_wait_failure(QL_CANCELLED);
-    ql_blocking_call call = {.cancel_descriptor = -1, .process = self, .function = function, .arg = arg};
+    ql_blocking_call request = {.cancel_descriptor = -1, .process = self, .function = call, .arg = arg};
     ql_status status = QL_OK;
-    self->call = &call;
+    self->call = &request;
     if (self->runtime->virtual_clock)
         ql_go_home(self, call_at_home);
     else
-        status = call_on_helper(self, &call);
+        status = call_on_helper(self, &request);
     self->call = NULL;
-    if (call.cancel_descriptor >= 0)
-        close(call.cancel_descriptor);
-    if (call.owed)
-        ql_charge(call.owed);
+    if (request.cancel_descriptor >= 0)
+        close(request.cancel_descriptor);
+    if (request.owed)
+        ql_charge(request.owed);
     return status;
 }
 

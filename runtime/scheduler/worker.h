@@ -17,6 +17,7 @@
 /* Work done at home for a process that has just left its stack. It must see that the process runs again. */
 typedef void ql_errand(ql_worker *worker, ql_process *process);
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps threads off each other's cache lines */
 struct ql_worker {
     _Alignas(2 * QL_CACHE_LINE) ql_run_queue queue;
 
@@ -48,6 +49,7 @@ struct ql_worker {
     void *signal_stack;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps threads off each other's cache lines */
 struct ql_runtime {
     ql_worker *workers;
     int worker_count;

@@ -12,21 +12,23 @@
 #include <unistd.h>
 
 /* What the kernel refuses, in a child that sets it. */
-static enum { NOTHING, GUARD_MARKS, LASTING_GUARDS } refused;
+typedef enum { NOTHING, GUARD_MARKS, LASTING_GUARDS } refusal;
+static refusal refused;
 
 /* These two replace libc's in this program. */
 #ifndef QL_SANITIZED
-int madvise(void *start, size_t size,
-            int advice) { /* NOLINT(readability-inconsistent-*): libc's are reserved */
+int choosy_madvise(void *start, size_t size, int advice) __asm__("madvise");
+int choosy_mprotect(void *start, size_t size, int access) __asm__("mprotect");
+
+int choosy_madvise(void *start, size_t size, int advice) {
     if (refused == NOTHING || advice != 102)
         return (int)syscall(SYS_madvise, start, size, advice);
     errno = EINVAL;
     return -1;
 }
 
-int mprotect(void *start, size_t size, int access) { /* NOLINT(readability-inconsistent-*): as above */
-    static int calls;
-    /* The first two calls guard "main" and the process that it starts. */
+int choosy_mprotect(void *start, size_t size, int access) {
+    static int calls; /* the first two would guard "main" and the process that it starts */
     if (refused != LASTING_GUARDS || ++calls > 2)
         return (int)syscall(SYS_mprotect, start, size, access);
     errno = ENOMEM;
@@ -105,7 +107,7 @@ static void exit_with_seven(int number) {
 }
 
 /* Gives the child's status, and what it printed. */
-static int crash(void (*body)(void *), int kernel_refuses, char (*printed)[512]) {
+static int crash(void (*body)(void *), refusal kernel_refuses, char (*printed)[512]) {
     int ends[2], status = 0;
     assert_int_equal(pipe(ends), 0);
     pid_t child = fork();
@@ -124,7 +126,7 @@ static int crash(void (*body)(void *), int kernel_refuses, char (*printed)[512])
     return status;
 }
 
-static void check_overflow(void (*body)(void *), int kernel_refuses) {
+static void check_overflow(void (*body)(void *), refusal kernel_refuses) {
     char printed[512];
     int status = crash(body, kernel_refuses, &printed);
     assert_contains(printed, "process \"bottomless\" overflowed its stack");
