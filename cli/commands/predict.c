@@ -1,4 +1,5 @@
 #include "command.h"
+#include "layout_flags.h"
 #include "show/terminal.h"
 
 #include <quadlink/internal/model.h>
@@ -8,6 +9,7 @@
 static const struct poptOption flags[] = {
     QL_OPTION("set", QL_FLAG_SET, "KEY=VALUE",
               "say how the table is laid out: network.header, separator, decimal, charset or skip"),
+    QL_LAYOUT_FLAG_GROUP,
     POPT_TABLEEND,
 };
 
@@ -34,6 +36,11 @@ static ql_status read_keys(const ql_arguments *arguments, ql_yaml **map, ql_tabl
     for (size_t i = 0; i < arguments->flag_count; i++)
         if (arguments->flags[i].flag == QL_FLAG_SET)
             QL_TRY(put_assignment(*map, arguments->flags[i].value));
+    for (const struct poptOption *option = ql_layout_flags; option->longName; option++) {
+        const char *value = ql_flag_value(arguments, (ql_flag)option->val);
+        if (value)
+            QL_TRY(ql_yaml_put_text(*map, option->longName, value));
+    }
     return ql_settings_read(table_settings, *map, keys);
 }
 

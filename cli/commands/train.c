@@ -1,4 +1,5 @@
 /* `train` writes a network's job from its flags, and runs it as `run` would. */
+#include "layout_flags.h"
 #include "running.h"
 
 #include <quadlink/internal/codec.h>
@@ -13,9 +14,14 @@ static const struct poptOption flags[] = {
     QL_OPTION(
         "test", QL_FLAG_TEST, "DATA|FRACTION",
         "a table to test on, or the fraction of rows to hold out (default: 0.2, or none with --hidden 0)"),
+    QL_OPTION("split", QL_FLAG_SPLIT, "random|last", "which rows are held out (default: random)"),
+    QL_OPTION("categorical", QL_FLAG_CATEGORICAL, "A,B",
+              "columns that hold labels, though they look like numbers"),
+    QL_OPTION("missing", QL_FLAG_MISSING, "A,B", "further words for a missing value, such as -999"),
     QL_OPTION("task", QL_FLAG_TASK, "TASK", "classify, regress or auto (the default)"),
     QL_OPTION("hidden", QL_FLAG_HIDDEN, "32,16|0", "the units of each hidden layer; 0 is a linear model"),
     QL_OPTION("method", QL_FLAG_METHOD, "NAME", "the search method: memetic (the default) or ga"),
+    QL_LAYOUT_FLAG_GROUP,
     QL_FLAG_GROUP(ql_running_flags, "Running:"),
     POPT_TABLEEND,
 };
@@ -31,6 +37,14 @@ static const keyed_flag keyed_flags[] = {
     {QL_FLAG_INPUTS, "--inputs", "network.inputs", true},
     {QL_FLAG_IGNORE, "--ignore", "network.ignore", true},
     {QL_FLAG_TEST, "--test", "network.test", false},
+    {QL_FLAG_SPLIT, "--split", "network.split", false},
+    {QL_FLAG_CATEGORICAL, "--categorical", "network.categorical", true},
+    {QL_FLAG_MISSING, "--missing", "network.missing", true},
+    {QL_FLAG_HEADER, "--header", "network.header", false},
+    {QL_FLAG_SEPARATOR, "--separator", "network.separator", false},
+    {QL_FLAG_DECIMAL, "--decimal", "network.decimal", false},
+    {QL_FLAG_CHARSET, "--charset", "network.charset", false},
+    {QL_FLAG_SKIP, "--skip", "network.skip", false},
     {QL_FLAG_TASK, "--task", "network.task", false},
     {QL_FLAG_HIDDEN, "--hidden", "network.hidden", true},
     {QL_FLAG_METHOD, "--method", "search.method", false},
