@@ -13,7 +13,7 @@ const char *const ql_model_activation_names[] = {
     [QL_LINEAR] = "linear",   [QL_SOFTMAX] = "softmax", NULL};
 
 static void *duplicate(const void *data, size_t size) {
-    void *copy = malloc(size);
+    void *copy = size ? malloc(size) : NULL;
     return copy ? memcpy(copy, data, size) : NULL;
 }
 

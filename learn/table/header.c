@@ -180,9 +180,9 @@ static ql_status climb(const survey *table, ql_header *header, bool *named) {
     return QL_OK;
 }
 
-static ql_status decide(const survey *table, const char *origin, ql_header_claim claim, bool complete,
-                        ql_header *header) {
-    *header = (ql_header){.row = first_sure_row(table)};
+static ql_status decide(const survey *table, const char *origin, ql_header_claim claim, bool titles,
+                        bool complete, ql_header *header) {
+    *header = (ql_header){.row = titles ? first_sure_row(table) : 0};
     bool named;
     QL_TRY(climb(table, header, &named));
     size_t top = header->row;
@@ -199,13 +199,13 @@ static ql_status decide(const survey *table, const char *origin, ql_header_claim
     return QL_OK;
 }
 
-ql_status ql_header_find(const ql_sample *sample, const char *origin, ql_header_claim claim,
+ql_status ql_header_find(const ql_sample *sample, const char *origin, ql_header_claim claim, bool titles,
                          ql_header_hints hints, ql_header *header) {
     survey table = {.sample = sample, .numeric = calloc(sample->width, sizeof(bool))};
     ql_status status = table.numeric ? ql_matcher_start(&table.names, hints.names) : ql_out_of_memory();
     if (status == QL_OK) {
         find_numeric_columns(&table);
-        status = decide(&table, origin, claim, hints.complete, header);
+        status = decide(&table, origin, claim, titles, hints.complete, header);
     }
     ql_matcher_free(&table.names);
     free(table.numeric);

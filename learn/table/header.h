@@ -20,8 +20,8 @@ typedef struct {
     size_t marker; /* 1 if its first cell, such as "#" or "Data:", names no column */
 } ql_header;
 
-/* The sample has rows. */
-ql_status ql_header_find(const ql_sample *sample, const char *origin, ql_header_claim claim,
+/* The sample has rows. Without `titles`, the table begins with its first. */
+ql_status ql_header_find(const ql_sample *sample, const char *origin, ql_header_claim claim, bool titles,
                          ql_header_hints hints, ql_header *header);
 
 #endif

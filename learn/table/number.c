@@ -91,7 +91,8 @@ static bool parse_short(const char *at, char decimal, double *value) {
             digits = 10 * digits + (uint64_t)(*at - '0');
     count += places;
     if ((*at | 0x20) == 'e' && (at[1] == '-' || at[1] == '+') && is_digit(at[2]) && is_digit(at[3])) {
-        places += (at[1] == '-' ? 1 : -1) * (10 * (at[2] - '0') + at[3] - '0');
+        int exponent = 10 * (at[2] - '0') + at[3] - '0';
+        places += at[1] == '-' ? exponent : -exponent;
         at += 4;
     }
     if (*at || count == 0 || count > 19 || places < 0 || places > 22)

@@ -11,6 +11,7 @@ typedef struct {
     char separator, decimal;
     const char *charset;
     int64_t skip;
+    bool skip_given;
 } layout;
 
 /* A mark is given by its name or as itself. */
@@ -40,6 +41,7 @@ static ql_status read_keys(const ql_table_keys *keys, layout *given) {
         QL_TRY(read_mark(keys->decimal, "decimal", decimals, ".,", &given->decimal));
     if (keys->charset)
         QL_TRY(ql_yaml_text(keys->charset, "charset", &given->charset));
+    given->skip_given = keys->skip != NULL;
     return keys->skip ? ql_yaml_integer(keys->skip, "skip", 0, INT32_MAX, &given->skip) : QL_OK;
 }
 
@@ -105,7 +107,7 @@ static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout 
     if (sample->row_count == 0)
         return ql_fail(QL_INVALID, "%s:1: the table is empty", table->origin);
     ql_header header;
-    QL_TRY(ql_header_find(sample, table->origin, given->header, hints, &header));
+    QL_TRY(ql_header_find(sample, table->origin, given->header, !given->skip_given, hints, &header));
     size_t first_row = header.row + header.present + header.units;
     table->separator = sample->separator;
     table->has_header = header.present;

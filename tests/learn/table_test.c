@@ -35,8 +35,7 @@ static void every_form_gives_the_clean_table(void **state) {
         "body mass|kind|y\n1000.5|é|1\n2.25|b|4\n-3|é|2\n4|b|8\n",
         "# mass kind y\n  1000.5   é\t1\n 2.25 \"b\"\t4 \n-3 é 2\n4 b 8\n",
         "1000,5 é 1\n2,25 b 4\n-3 é 2\n4 b 8\n",
-        "\"body mass\", \"kind\", \"y\"\n\"1000.5\", \" é \", 1\n2.25 , b\u00a0, 4\n-3, e\u0301, 2\n4, b, "
-        "8.0\n",
+        "\"m\", \"kind\", \"y\"\n\"1000.5\", \" é \", 1\n2.25 , b\u00a0, 4\n-3, e\u0301, 2\n4, b, 8.0\n",
         "\n\nbody mass,kind,y,\n1000.5,é,1,\n  \n2.25,b,4,\n,,,\n-3,é,2,\n4,b,8,\n,,,\n\n",
         "body mass,kind,y\n1000.5,é,1,\n2.25,b,4,\n-3,é,2,\n4,b,8,\n",
         "Masses, by kind\nExported by me\n\nbody mass,kind,y\n1000.5,é,1\n2.25,b,4\n-3,é,2\n4,b,8\n",
@@ -53,6 +52,13 @@ static void every_form_gives_the_clean_table(void **state) {
     assert_like_clean(
         load_table("9:a:9\n1000.5:é:1\n2.25:b:4\n-3:é:2\n4:b:8\n", "target: 3, skip: 1, separator: ':'"),
         "keys");
+}
+
+static void skip_overrules_the_search_for_titles(void **state) {
+    (void)state;
+    ql_dataset *dataset = load_table("a,,\nb,1,2\na,3,4\nb,5,7\n", "target: 1, skip: 0, header: no");
+    assert_int_equal(dataset->train.rows, 4);
+    ql_dataset_free(dataset);
 }
 
 static void standard_input_is_read(void **state) {
@@ -226,6 +232,7 @@ int main(void) {
         cmocka_unit_test(the_csv_spectrum_parses_to_its_json),
         cmocka_unit_test(public_tables_load_as_they_stand),
         scratch_test(every_form_gives_the_clean_table),
+        scratch_test(skip_overrules_the_search_for_titles),
         scratch_test(standard_input_is_read),
         scratch_test(an_encoding_is_named_and_never_guessed),
         scratch_test(doubt_is_reported_with_the_key_that_settles_it),
