@@ -27,27 +27,27 @@ static const struct poptOption flags[] = {
 };
 
 typedef struct {
-    ql_flag flag;
     const char *name, *key;
+    ql_flag flag;
     bool list;
 } keyed_flag;
 
 static const keyed_flag keyed_flags[] = {
-    {QL_FLAG_TARGET, "--target", "network.target", true},
-    {QL_FLAG_INPUTS, "--inputs", "network.inputs", true},
-    {QL_FLAG_IGNORE, "--ignore", "network.ignore", true},
-    {QL_FLAG_TEST, "--test", "network.test", false},
-    {QL_FLAG_SPLIT, "--split", "network.split", false},
-    {QL_FLAG_CATEGORICAL, "--categorical", "network.categorical", true},
-    {QL_FLAG_MISSING, "--missing", "network.missing", true},
-    {QL_FLAG_HEADER, "--header", "network.header", false},
-    {QL_FLAG_SEPARATOR, "--separator", "network.separator", false},
-    {QL_FLAG_DECIMAL, "--decimal", "network.decimal", false},
-    {QL_FLAG_CHARSET, "--charset", "network.charset", false},
-    {QL_FLAG_SKIP, "--skip", "network.skip", false},
-    {QL_FLAG_TASK, "--task", "network.task", false},
-    {QL_FLAG_HIDDEN, "--hidden", "network.hidden", true},
-    {QL_FLAG_METHOD, "--method", "search.method", false},
+    {"--target", "network.target", QL_FLAG_TARGET, true},
+    {"--inputs", "network.inputs", QL_FLAG_INPUTS, true},
+    {"--ignore", "network.ignore", QL_FLAG_IGNORE, true},
+    {"--test", "network.test", QL_FLAG_TEST, false},
+    {"--split", "network.split", QL_FLAG_SPLIT, false},
+    {"--categorical", "network.categorical", QL_FLAG_CATEGORICAL, true},
+    {"--missing", "network.missing", QL_FLAG_MISSING, true},
+    {"--header", "network.header", QL_FLAG_HEADER, false},
+    {"--separator", "network.separator", QL_FLAG_SEPARATOR, false},
+    {"--decimal", "network.decimal", QL_FLAG_DECIMAL, false},
+    {"--charset", "network.charset", QL_FLAG_CHARSET, false},
+    {"--skip", "network.skip", QL_FLAG_SKIP, false},
+    {"--task", "network.task", QL_FLAG_TASK, false},
+    {"--hidden", "network.hidden", QL_FLAG_HIDDEN, true},
+    {"--method", "search.method", QL_FLAG_METHOD, false},
 };
 
 static char *trim(char *text) {
