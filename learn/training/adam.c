@@ -68,26 +68,8 @@ static ql_status take_step(adam *a, size_t block) {
     return QL_OK;
 }
 
-static ql_status judge(const adam *a, ql_score *score) {
-    const float *weights = a->weights;
-    return ql_evaluator_score(a->scratch->evaluator, &a->training->regimen->judged, &weights, 1, score);
-}
-
-/* Held-out rows tell the noise best, since fitting it lowers the error on the others. */
-static ql_status set_penalty(adam *a, double share) {
-    const ql_training *training = a->training;
-    double mean_loss = 1;
-    if (training->penalty > 0 && training->dataset->output_kind == QL_OUTPUT_VALUES) {
-        ql_score score;
-        QL_TRY(judge(a, &score));
-        mean_loss = ql_training_mean_loss(training, score.loss, training->regimen->judged.rows);
-    }
-    a->step.penalty = (float)(share * ql_training_penalty(training, mean_loss) / (double)a->fitted.rows);
-    return QL_OK;
-}
-
-/* A network that has learnt nothing yet mistakes its whole error for noise, and the penalty would keep it
- * so. Each child therefore feels its own share of the penalty, and selection finds what the table needs. */
+/* The full penalty can hold a young network in the nearly straight middle of its units, where it never learns
+ * a curve. Each child therefore feels its own share of it, and selection finds what the table needs. */
 static double penalty_share(ql_random *random) {
     double fraction = ql_random_fraction(random);
     return fraction * fraction;
@@ -102,7 +84,9 @@ ql_status ql_descend_adam(const ql_training *training, const ql_descent_scratch 
     int64_t steps = training->regimen->steps;
     double share = penalty_share(&random);
     while (a.steps_taken < steps) {
-        QL_TRY(set_penalty(&a, share));
+        double penalty;
+        QL_TRY(ql_training_penalty(training, scratch->evaluator, a.weights, &penalty));
+        a.step.penalty = (float)(share * penalty / (double)a.fitted.rows);
         ql_random_shuffle(&random, scratch->order, blocks);
         for (size_t i = 0; i < blocks && a.steps_taken < steps; i++)
             QL_TRY(take_step(&a, scratch->order[i]));
@@ -110,8 +94,5 @@ ql_status ql_descend_adam(const ql_training *training, const ql_descent_scratch 
     candidate->gradient_passes = (uint32_t)((a.rows_seen + a.fitted.rows - 1) / a.fitted.rows);
     memcpy(candidate->improved, a.weights, training->weight_count * sizeof *a.weights);
 
-    ql_score score;
-    QL_TRY(judge(&a, &score));
-    candidate->values[0] = ql_training_fitness(training, a.weights, score.loss);
-    return QL_OK;
+    return ql_training_judge(training, scratch->evaluator, (const float *[]){a.weights}, candidate, 1);
 }

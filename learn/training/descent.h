@@ -2,7 +2,7 @@
 #ifndef LEARN_TRAINING_DESCENT_H
 #define LEARN_TRAINING_DESCENT_H
 
-#include "training/training.h"
+#include "training/fitness.h"
 
 enum { QL_DESCENT_ARRAYS = 5 };
 

@@ -32,7 +32,7 @@ const ql_setting ql_memetic_settings[] = {
      .help = "gradient steps for each child: over a whole truth table, or over 64 rows of a table"},
     {"rate", QL_SETTING_REAL, offsetof(memetic, rate), 1e-9, 5, .help = "the size of a child's first steps"},
     {"validation", QL_SETTING_REAL, offsetof(memetic, validation), 0, 0.9,
-     .help = "the share of the training rows that judges the children instead of training them"},
+     .help = "the share of the training rows that gradients never see, and that show up overfitting"},
     {0},
 };
 

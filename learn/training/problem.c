@@ -6,56 +6,14 @@
 #include <quadlink/internal/space.h>
 #include <stdlib.h>
 
-enum {
-    BATCH = 64,         /* candidates that share a sweep over the rows */
-    DECODED_BATCH = 16, /* the same for Gray codes, each of which needs an array to be decoded into */
-    SQUARE_LANES = 16
-};
+/* Fewer Gray codes share a sweep over the rows, because each needs an array to be decoded into. */
+enum { DECODED_BATCH = 16 };
 
 typedef struct {
     const ql_training *training;
     ql_evaluator evaluator;
     ql_descent_scratch descent; /* Gray codes, which are never improved, are decoded into its arrays */
 } workspace;
-
-double ql_training_mean_loss(const ql_training *training, double sum, size_t rows) {
-    size_t terms = training->loss == QL_SQUARED_ERROR ? training->dataset->output_count : 1;
-    return sum / (double)(rows * terms);
-}
-
-/* Separate sums let the compiler use vectors without changing the order of any addition. */
-static double sum_of_squares(const float *values, size_t count) {
-    float lanes[SQUARE_LANES] = {0};
-    size_t i = 0;
-    for (; i + SQUARE_LANES <= count; i += SQUARE_LANES)
-        for (size_t lane = 0; lane < SQUARE_LANES; lane++)
-            lanes[lane] += values[i + lane] * values[i + lane];
-    double sum = 0;
-    for (; i < count; i++)
-        sum += values[i] * values[i];
-    for (size_t lane = 0; lane < SQUARE_LANES; lane++)
-        sum += lanes[lane];
-    return sum;
-}
-
-double ql_training_penalty(const ql_training *training, double mean_loss) {
-    bool regression = training->dataset->output_kind == QL_OUTPUT_VALUES;
-    return training->penalty * (regression && mean_loss < 1 ? mean_loss : 1);
-}
-
-double ql_training_fitness(const ql_training *training, const float *weights, double sum) {
-    size_t rows = training->regimen->judged.rows;
-    bool penalised = training->penalty > 0 && !ql_regimen_holds_out(training->regimen);
-    double squares = 0;
-    for (size_t i = 0; penalised && i < training->network.layer_count; i++) {
-        const ql_layer *layer = &training->network.layers[i];
-        for (size_t unit = 0; unit < layer->units; unit++, weights += layer->inputs + 1)
-            squares += sum_of_squares(weights, layer->inputs);
-    }
-    if (penalised)
-        sum += ql_training_penalty(training, ql_training_mean_loss(training, sum, rows)) / 2 * squares;
-    return ql_training_mean_loss(training, sum, rows);
-}
 
 double ql_training_spread(const ql_training *training, const ql_layer *layer) {
     return training->dataset->truth_table ? 1 : 1 / sqrt((double)layer->inputs);
@@ -113,18 +71,12 @@ static ql_status open_workspace(const ql_problem *problem, int node, void **open
 
 static ql_status score_batch(workspace *own, ql_evaluation *list, size_t count) {
     const ql_training *training = own->training;
-    const float *weights[BATCH] = {0};
-    ql_score scores[BATCH];
+    const float *weights[QL_JUDGED_AT_ONCE] = {0};
     for (size_t i = 0; i < count; i++)
         weights[i] = training->encoding ? ql_space_weights(training->problem.space, list[i].genome,
                                                            own->descent.arrays + i * training->weight_count)
                                         : list[i].genome;
-    QL_TRY(ql_evaluator_score(&own->evaluator, &training->regimen->judged, weights, count, scores));
-    for (size_t i = 0; i < count; i++) {
-        list[i].values[0] = ql_training_fitness(training, weights[i], scores[i].loss);
-        list[i].solved = training->problem.solvable && !scores[i].wrong && isfinite(scores[i].loss);
-    }
-    return QL_OK;
+    return ql_training_judge(training, &own->evaluator, weights, list, count);
 }
 
 static ql_status improve(workspace *own, uint64_t seed, ql_evaluation *candidate) {
@@ -137,7 +89,7 @@ static ql_status improve(workspace *own, uint64_t seed, ql_evaluation *candidate
 
 static ql_status evaluate(const ql_problem *problem, void *opaque, uint64_t seed, ql_evaluation *list,
                           size_t count) {
-    size_t most = ql_training_of(problem)->encoding ? DECODED_BATCH : BATCH;
+    size_t most = ql_training_of(problem)->encoding ? DECODED_BATCH : QL_JUDGED_AT_ONCE;
     for (size_t first = 0; first < count;) {
         size_t batch = 0;
         while (batch < most && first + batch < count && !list[first + batch].improved)
@@ -151,8 +103,10 @@ static ql_status evaluate(const ql_problem *problem, void *opaque, uint64_t seed
 static void destroy(ql_problem *problem) {
     ql_training *training = (ql_training *)problem;
     ql_space_free(problem->space);
-    if (training->regimen)
-        ql_regimen_clear_rows(training->regimen);
+    if (training->regimen) {
+        ql_blocks_clear(&training->regimen->fitted);
+        ql_blocks_clear(&training->regimen->held_out);
+    }
     ql_dataset_free(training->dataset);
     free(training->network.layers);
     free(training->regimen);

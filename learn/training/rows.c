@@ -4,13 +4,6 @@
 #include <quadlink/internal/random.h>
 #include <stdlib.h>
 
-void ql_regimen_clear_rows(ql_regimen *regimen) {
-    if (ql_regimen_holds_out(regimen))
-        ql_blocks_clear(&regimen->judged);
-    ql_blocks_clear(&regimen->fitted);
-    regimen->judged = regimen->fitted;
-}
-
 static ql_status pack(const ql_dataset *dataset, const uint32_t *order, size_t count, ql_blocks *blocks) {
     ql_patterns chosen = dataset->train;
     chosen.rows = count;
@@ -36,11 +29,11 @@ ql_status ql_training_pack_rows(const ql_training *training, size_t held_out) {
     }
 
     ql_regimen *regimen = training->regimen;
-    ql_regimen_clear_rows(regimen);
+    ql_blocks_clear(&regimen->fitted);
+    ql_blocks_clear(&regimen->held_out);
     ql_status status = pack(dataset, order, rows - held_out, &regimen->fitted);
-    regimen->judged = regimen->fitted;
     if (status == QL_OK && held_out > 0)
-        status = pack(dataset, order + rows - held_out, held_out, &regimen->judged);
+        status = pack(dataset, order + rows - held_out, held_out, &regimen->held_out);
     free(order);
     return status;
 }

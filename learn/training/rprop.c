@@ -28,7 +28,7 @@ static void take_step(rprop r, float penalty, size_t count) {
 /* The loss does not fall with every step, so the candidate becomes the best point on the way. */
 static void keep_if_better(const ql_training *training, const float *weights, ql_score score, bool first,
                            ql_evaluation *candidate) {
-    double fitness = ql_training_fitness(training, weights, score.loss);
+    double fitness = ql_training_fitness(training, weights, score.loss, 0);
     bool solved = !score.wrong;
     if (first || (solved == candidate->solved ? fitness < candidate->values[0] : solved)) {
         candidate->values[0] = fitness;
@@ -55,8 +55,7 @@ ql_status ql_descend_rprop(const ql_training *training, const ql_descent_scratch
         QL_TRY(ql_evaluator_gradient(scratch->evaluator, &regimen->fitted, r.weights, r.gradient, &score));
         candidate->gradient_passes++;
         keep_if_better(training, r.weights, score, step == 0, candidate);
-        double mean_loss = ql_training_mean_loss(training, score.loss, regimen->fitted.rows);
-        take_step(r, (float)ql_training_penalty(training, mean_loss), count);
+        take_step(r, (float)training->penalty, count);
     }
     const float *reached = r.weights;
     QL_TRY(ql_evaluator_score(scratch->evaluator, &regimen->fitted, &reached, 1, &score));

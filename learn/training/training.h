@@ -8,9 +8,9 @@
 
 /* How a method uses the problem. The method sets it when it is configured, before any evaluation. */
 typedef struct {
-    /* The rows that train a candidate, and those that give its fitness. Both are all the training rows unless
-     * some are held out. A table's are shuffled, so that any block is a fair sample. */
-    ql_blocks fitted, judged;
+    /* The training rows: those that gradients fit, and any that are kept from them for validation. A table's
+     * are shuffled, so that any block is a fair sample. */
+    ql_blocks fitted, held_out;
     /* The gradient steps that improve a candidate, and the size of the first ones. */
     int64_t steps;
     double rate;
@@ -43,23 +43,7 @@ ql_status ql_training_check_memory(const ql_training *training, size_t workspace
 /* The standard deviation of a layer's starting weights. */
 double ql_training_spread(const ql_training *training, const ql_layer *layer);
 
-/* Turns a loss that is summed over `rows` rows into their mean. */
-double ql_training_mean_loss(const ql_training *training, double sum, size_t rows);
-
-/* Half of this times each squared weight is added to the summed loss. In a regression it follows the error
- * that remains, which estimates the noise: a clean table is fitted closely and a noisy one smoothly. */
-double ql_training_penalty(const ql_training *training, double mean_loss);
-
-/* What the search minimises, from the loss summed over the judged rows: its mean, with the penalty added
- * unless those rows are held out. */
-double ql_training_fitness(const ql_training *training, const float *weights, double sum);
-
-/* Packs the regimen's rows afresh, with `held_out` of them judged instead of fitted. */
+/* Packs the regimen's rows afresh. */
 ql_status ql_training_pack_rows(const ql_training *training, size_t held_out);
-void ql_regimen_clear_rows(ql_regimen *regimen);
-
-static inline bool ql_regimen_holds_out(const ql_regimen *regimen) {
-    return regimen->judged.cells != regimen->fitted.cells;
-}
 
 #endif
