@@ -3,6 +3,7 @@
 
 #include <quadlink/internal/maths.h>
 #include <quadlink/internal/pace.h>
+#include <quadlink/internal/search_keys.h>
 #include <quadlink/internal/simd.h>
 #include <stdlib.h>
 
@@ -130,7 +131,7 @@ typedef struct {
     int64_t cost_ns;
 } builtin_keys;
 
-static const ql_setting keys[] = {
+const ql_setting ql_builtin_settings[] = {
     {"builtin", QL_SETTING_CHOICE, offsetof(builtin_keys, function), .choices = names,
      .help = "a test function"},
     {"shift", QL_SETTING_NODE, offsetof(builtin_keys, shift),
@@ -157,7 +158,7 @@ static ql_status read_shift(const ql_yaml *node, double *shift, size_t count) {
 
 static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
     builtin_keys given = {0};
-    QL_TRY(ql_settings_read(keys, fitness, &given));
+    QL_TRY(ql_settings_read(ql_builtin_settings, fitness, &given));
     const function *chosen = &functions[given.function];
     size_t gene_count = ql_space_gene_count(space);
     if (gene_count < chosen->least_genes)

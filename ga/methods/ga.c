@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <quadlink/internal/population.h>
+#include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -15,21 +16,21 @@ typedef struct {
     ql_operators operators[]; /* for each parameter */
 } ga_settings;
 
-static const ql_setting keys[] = {{"crossover", QL_SETTING_NODE, offsetof(ga_settings, crossover),
-                                   .help = "how two parents are mixed: a name, or a list from which each "
-                                           "parameter takes the first that suits it"},
-                                  {"crossover_rate", QL_SETTING_REAL,
-                                   offsetof(ga_settings, breeding.crossover_rate), 0, 1,
-                                   .help = "the chance that a child has two parents"},
-                                  {"mutation", QL_SETTING_NODE, offsetof(ga_settings, mutation),
-                                   .help = "how a site is changed: a name, or a list as for crossover"},
-                                  {"mutation_rate", QL_SETTING_REAL, offsetof(ga_settings, mutation_rate), 0,
-                                   1, .help = "the chance that each real or bit of a child mutates"},
-                                  {"mutation_scale", QL_SETTING_REAL, offsetof(ga_settings, steps.scale),
-                                   1e-15, 1, .help = "the size of a real's steps, as a share of its range"},
-                                  {"mutation_octaves", QL_SETTING_REAL, offsetof(ga_settings, steps.octaves),
-                                   0, 52, .help = "how many halvings the steps of log-uniform span"},
-                                  {0}};
+const ql_setting ql_ga_settings[] = {
+    {"crossover", QL_SETTING_NODE, offsetof(ga_settings, crossover),
+     .help = "how two parents are mixed: a name, or a list from which each "
+             "parameter takes the first that suits it"},
+    {"crossover_rate", QL_SETTING_REAL, offsetof(ga_settings, breeding.crossover_rate), 0, 1,
+     .help = "the chance that a child has two parents"},
+    {"mutation", QL_SETTING_NODE, offsetof(ga_settings, mutation),
+     .help = "how a site is changed: a name, or a list as for crossover"},
+    {"mutation_rate", QL_SETTING_REAL, offsetof(ga_settings, mutation_rate), 0, 1,
+     .help = "the chance that each real or bit of a child mutates"},
+    {"mutation_scale", QL_SETTING_REAL, offsetof(ga_settings, steps.scale), 1e-15, 1,
+     .help = "the size of a real's steps, as a share of its range"},
+    {"mutation_octaves", QL_SETTING_REAL, offsetof(ga_settings, steps.octaves), 0, 52,
+     .help = "how many halvings the steps of log-uniform span"},
+    {0}};
 
 /* The default operators are the first in the lists of each kind of gene. */
 typedef struct {
@@ -91,7 +92,7 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
 
 static ql_status configure(ql_method *method, ql_yaml *search) {
     const ql_space *space = method->problem->space;
-    QL_TRY(ql_population_configure(method, search, keys,
+    QL_TRY(ql_population_configure(method, search, ql_ga_settings,
                                    sizeof(ga_settings) + space->parameter_count * sizeof(ql_operators)));
     ga_settings *settings = method->settings;
     QL_TRY(ql_operators_read(space, search, settings->operators));

@@ -1,5 +1,6 @@
 /* The keys of `search` that every method has. */
 #include <quadlink/internal/method.h>
+#include <quadlink/internal/search_keys.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ typedef struct {
 static const char *const shares[] = {"balanced", "equal", NULL};
 static const char *const models[] = {"global", NULL};
 
-static const ql_setting common_keys[] = {
+const ql_setting ql_search_settings[] = {
     {"method", QL_SETTING_TEXT, offsetof(search_keys, method), .help = "the search algorithm"},
     {"seed", QL_SETTING_INTEGER, offsetof(search_keys, seed), 0, 0x1p53 - 1,
      .help = "fixes every random choice"},
@@ -42,7 +43,7 @@ static void append_keys(ql_writer *joined, const ql_setting *table, size_t offse
 
 static ql_status read_joined(ql_yaml *search, const ql_setting *const *tables, search_keys *keys) {
     ql_writer joined = {0};
-    append_keys(&joined, common_keys, 0);
+    append_keys(&joined, ql_search_settings, 0);
     for (; *tables; tables++)
         append_keys(&joined, *tables, offsetof(search_keys, own));
     ql_put_raw(&joined, &(ql_setting){0}, sizeof(ql_setting));

@@ -4,16 +4,18 @@
 #include "space/real.h"
 
 #include <math.h>
+#include <quadlink/internal/search_keys.h>
 
 static const ql_operator *const crossovers[] = {&ql_crossover_uniform, &ql_crossover_one_point,
                                                 &ql_crossover_two_point, &ql_crossover_none, NULL};
 static const ql_operator *const mutations[] = {&ql_mutation_bit_flip, &ql_mutation_reset_bit, NULL};
 
+const ql_setting ql_bits_settings[] = {
+    {"bits", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES, .help = "a list of this many 0s and 1s"}, {0}};
+
 static ql_status read_bits(ql_parameter *parameter, ql_yaml *map) {
-    static const ql_setting keys[] = {
-        {"bits", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES, .help = "a list of this many 0s and 1s"}, {0}};
     int64_t count = 0;
-    QL_TRY(ql_settings_read(keys, map, &count));
+    QL_TRY(ql_settings_read(ql_bits_settings, map, &count));
     parameter->count = (size_t)count;
     parameter->listed = true;
     parameter->gene_sites = parameter->site_bits = 1;

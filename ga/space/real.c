@@ -4,6 +4,7 @@
 #include "operators/operator.h"
 
 #include <math.h>
+#include <quadlink/internal/search_keys.h>
 
 typedef struct {
     ql_yaml *range, *encoding;
@@ -14,7 +15,7 @@ typedef struct {
 enum { LINEAR, LOGARITHMIC };
 static const char *const scales[] = {"linear", "log", NULL};
 
-static const ql_setting keys[] = {
+const ql_setting ql_real_settings[] = {
     {"real", QL_SETTING_NODE, offsetof(real_keys, range), .help = "the range, as [low, high]"},
     {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
      .help = "makes it a list of this many"},
@@ -45,7 +46,7 @@ static ql_status read_range(ql_parameter *parameter, const ql_yaml *range) {
 static ql_status read_real(ql_parameter *parameter, ql_yaml *map) {
     real_keys given = {0};
     unsigned gray_bits;
-    QL_TRY(ql_settings_read(keys, map, &given));
+    QL_TRY(ql_settings_read(ql_real_settings, map, &given));
     QL_TRY(ql_encoding_read(given.encoding, &gray_bits));
     parameter->kind = gray_bits ? &ql_gray_genes : &ql_real_genes;
     parameter->gene_sites = gray_bits ? gray_bits : 1;

@@ -8,7 +8,7 @@ typedef struct {
     ql_yaml *shape, *links;
 } topology_keys;
 
-static const ql_setting keys[] = {
+const ql_setting ql_topology_settings[] = {
     {"shape", QL_SETTING_NODE, offsetof(topology_keys, shape), .help = "A short form, such as tree:16"},
     {"links", QL_SETTING_NODE, offsetof(topology_keys, links),
      .help = "Custom wiring: a list of node.link-node.link"},
@@ -35,7 +35,7 @@ static ql_status from_content(ql_yaml *node, ql_topology **topology) {
     if (node->kind == QL_YAML_LIST)
         return ql_yaml_fail(node, "a list of links needs \"links:\" before it");
     topology_keys found = {0};
-    QL_TRY(ql_settings_read(keys, node, &found));
+    QL_TRY(ql_settings_read(ql_topology_settings, node, &found));
     if (found.shape && found.links)
         return ql_yaml_fail(found.links, "a topology has either shape or links, not both; remove one");
     if (found.links)

@@ -2,8 +2,11 @@
 #ifndef QUADLINK_INTERNAL_WIRING_H
 #define QUADLINK_INTERNAL_WIRING_H
 
-#include <quadlink/internal/yaml.h>
+#include <quadlink/internal/settings.h>
 #include <quadlink/topology.h>
+
+/* The keys of a topology's map. */
+extern const ql_setting ql_topology_settings[];
 
 /* Reads a short form, a file's name, or a map with `shape` or `links`. A file's name is replaced by the map
  * that the file holds, so the document no longer depends on it. */

@@ -1,0 +1,14 @@
+/* This layer's tables of job keys, for describing them to users. */
+#ifndef QUADLINK_INTERNAL_SEARCH_KEYS_H
+#define QUADLINK_INTERNAL_SEARCH_KEYS_H
+
+#include <quadlink/internal/settings.h>
+
+/* Of `search`: those of every method, of every generational population, and of the genetic algorithm. */
+extern const ql_setting ql_search_settings[], ql_breeding_settings[], ql_ga_settings[];
+/* Of each kind of parameter. */
+extern const ql_setting ql_real_settings[], ql_bits_settings[];
+/* Of each kind of `fitness`. */
+extern const ql_setting ql_builtin_settings[];
+
+#endif
