@@ -78,6 +78,9 @@ static ql_status check_line(const ql_yaml_input *input, size_t number) {
     ql_yaml place = ql_yaml_place(input, line.mark);
     if (line.has_tab)
         return ql_yaml_fail(&place, "this line is indented with a tab; YAML allows only spaces there");
+    if (begins(line.text, "```"))
+        return ql_yaml_fail(&place,
+                            "this is a Markdown fence, as in text copied from a page; delete the line");
     const char *value = strstr(line.text, ": ");
     const char *slip = ql_yaml_typography(line.text);
     if (!slip && value)

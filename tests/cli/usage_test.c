@@ -65,6 +65,7 @@ static void bad_jobs(void **state) {
     (void)state;
     check_refused(WORDS("run", "absent.yaml"), "absent.yaml", "No such file");
     check_job("", "job.yaml", "nothing to do");
+    check_job("```yaml\n" SPHERE "```\n", "job.yaml:1:1: ", "Markdown fence");
     check_job("- 1\n", "job.yaml:1:", "not a list");
     check_job(SPHERE "search:\n  populaton: 9\n", "job.yaml:4:3: ", "did you mean \"population\"?");
     check_job(SPHERE "search:\n  method: memetic\n", "job.yaml:4:", "network");
