@@ -1,6 +1,8 @@
 #include "read/sections.h"
 
+#include <quadlink/internal/search_keys.h>
 #include <quadlink/internal/training.h>
+#include <quadlink/internal/wiring.h>
 
 #define SECTION(key, default_yaml, text)                                                                     \
     {                                                                                                        \
@@ -17,6 +19,21 @@ const ql_setting ql_section_settings[] = {
     SECTION(topology, NULL, "a short form, a file or a map; by default a ternary tree, a node for each core"),
     {"format", QL_SETTING_INTEGER, offsetof(ql_job_sections, format), 1, 1, NULL, "1",
      "the version of the job file's format"},
+    {0},
+};
+
+const ql_key_group ql_job_keys[] = {
+    {"", NULL, ql_section_settings},
+    {"network", NULL, ql_network_settings},
+    {"parameters.NAME", "a real parameter", ql_real_settings},
+    {"parameters.NAME", "a string of bits", ql_bits_settings},
+    {"fitness", "a built-in function", ql_builtin_settings},
+    {"search", NULL, ql_search_settings},
+    {"search", "methods ga and memetic", ql_breeding_settings},
+    {"search", "method ga", ql_ga_settings},
+    {"search", "method memetic", ql_memetic_settings},
+    {"stop", NULL, ql_stop_settings},
+    {"topology", NULL, ql_topology_settings},
     {0},
 };
 

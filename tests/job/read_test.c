@@ -139,6 +139,34 @@ static void a_decoded_job_needs_no_file(void **state) {
     ql_job_free(job);
 }
 
+static bool is_listed(const char *section, const char *name) {
+    for (const ql_key_group *group = ql_job_keys; group->keys; group++)
+        for (const ql_setting *key = group->keys; key->name; key++)
+            if (strcmp(group->section, section) == 0 && strcmp(key->name, name) == 0)
+                return key->help && *key->help;
+    return false;
+}
+
+static void check_listed(const char *section, const ql_yaml *map) {
+    for (size_t i = 0; map && i < map->count; i++)
+        if (!is_listed(section, map->keys[i]->text))
+            fail_msg("%s.%s is missing from ql_job_keys, or has no help", section, map->keys[i]->text);
+}
+
+static void every_key_of_every_method_is_listed(void **state) {
+    (void)state;
+    static const char *const sections[] = {"network", "search", "stop", "topology"};
+    for (const ql_method_type *const *method = ql_job_methods; *method; method++) {
+        ql_job *job = checked(PARITY "topology: {shape: 'ring:2'}");
+        assert_ok(ql_job_set(job, "search.method", (*method)->name, NULL));
+        assert_ok(ql_job_check(job));
+        check_listed("", job->document);
+        for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
+            check_listed(sections[i], ql_yaml_get(job->document, sections[i]));
+        ql_job_free(job);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults_suit_the_kind_of_job),
@@ -146,6 +174,7 @@ int main(void) {
         cmocka_unit_test(defaults_follow_the_keys_that_are_set_later),
         cmocka_unit_test(a_job_can_be_mended_after_a_failed_check),
         cmocka_unit_test(texts_are_not_parsed),
+        cmocka_unit_test(every_key_of_every_method_is_listed),
         scratch_test(a_topologys_key_can_be_set_whatever_its_form),
         scratch_test(a_decoded_job_needs_no_file),
     };
