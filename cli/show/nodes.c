@@ -30,33 +30,57 @@ static work work_of(const ql_result *result, size_t begin, size_t end, double di
     return sum;
 }
 
-static void print_bar(work done) {
-    double total = done.computing + done.communication + done.idle;
-    double scale = total > 0 ? BAR_WIDTH / total : 0;
-    int computing = (int)lround(done.computing * scale);
-    if (computing == 0 && done.evaluations > 0)
-        computing = 1; /* a node that worked must not look as if it did not */
-    int busy = (int)fmax(computing, round((done.computing + done.communication) * scale));
-    ql_print_strip(stdout, QL_GREEN, "█", computing);
-    ql_print_strip(stdout, QL_YELLOW, "▒", busy - computing);
-    ql_print_strip(stdout, QL_FAINT, "·", BAR_WIDTH - busy);
+typedef struct {
+    char label[48];
+    work done;
+} row;
+
+/* The mean of the nodes from `begin` up to `end`. */
+static row row_of(const ql_result *result, size_t begin, size_t end) {
+    row made = {.done = work_of(result, begin, end, (double)(end - begin))};
+    if (end - begin == 1)
+        snprintf(made.label, sizeof made.label, "%.0f", fact(result, begin, "id"));
+    else
+        snprintf(made.label, sizeof made.label, "%.0f-%.0f", fact(result, begin, "id"),
+                 fact(result, end - 1, "id"));
+    return made;
 }
 
-static void print_row(const char *label, int label_width, work done) {
-    printf("%*s %11s %9s %9s %9s %8s %8s  ", label_width, label, ql_figure_count(done.evaluations).text,
+static void print_figures(const char *label, int label_width, work done) {
+    printf("%*s %11s %9s %9s %9s %8s %8s", label_width, label, ql_figure_count(done.evaluations).text,
            ql_figure_duration(done.computing).text, ql_figure_duration(done.communication).text,
            ql_figure_duration(done.idle).text, ql_figure_bytes(done.sent).text,
            ql_figure_bytes(done.received).text);
-    print_bar(done);
-    putchar('\n');
 }
 
-static void print_group(const ql_result *result, size_t begin, size_t end, int label_width) {
-    char label[48];
-    int length = snprintf(label, sizeof label, "%.0f", fact(result, begin, "id"));
-    if (end - begin > 1)
-        snprintf(label + length, sizeof label - (size_t)length, "-%.0f", fact(result, end - 1, "id"));
-    print_row(label, label_width, work_of(result, begin, end, (double)(end - begin)));
+/* Bars are drawn against the busiest node and not against the clock: with more nodes than threads, all are
+ * mostly idle, and what matters is how evenly they worked. */
+static void print_bar(work done, double busiest) {
+    double scale = busiest > 0 ? BAR_WIDTH / busiest : 0;
+    int computing = (int)lround(done.computing * scale);
+    if (computing == 0 && done.evaluations > 0)
+        computing = 1; /* a node that worked must not look as if it did not */
+    fputs("  ", stdout);
+    ql_print_strip(stdout, QL_GREEN, "█", computing);
+    ql_print_strip(stdout, QL_YELLOW, "▒",
+                   (int)lround((done.computing + done.communication) * scale) - computing);
+}
+
+static void print_rows(const ql_result *result, size_t count, size_t group, int label_width) {
+    /* The master also selects, so it keeps a row of its own. */
+    row rows[MOST_ROWS] = {row_of(result, 0, 1)};
+    size_t row_count = 1;
+    for (size_t begin = 1; begin < count; begin += group)
+        rows[row_count++] = row_of(result, begin, begin + group < count ? begin + group : count);
+    double busiest = 0;
+    for (size_t i = 0; i < row_count; i++)
+        busiest = fmax(busiest, rows[i].done.computing + rows[i].done.communication);
+
+    for (size_t i = 0; i < row_count; i++) {
+        print_figures(rows[i].label, label_width, rows[i].done);
+        print_bar(rows[i].done, busiest);
+        putchar('\n');
+    }
 }
 
 void ql_print_nodes(const ql_result *result) {
@@ -67,17 +91,15 @@ void ql_print_nodes(const ql_result *result) {
     int label_width = group == 1 ? (int)sizeof "node" - 1 : (int)sizeof "1000-1255" - 1;
     printf("\n%s%*s %11s %9s %9s %9s %8s %8s%s\n", ql_style_code(stdout, QL_BOLD), label_width, "node",
            "evaluations", "computing", "comms", "idle", "sent", "received", ql_style_code(stdout, QL_PLAIN));
-    /* The master also selects and breeds, so it keeps a row of its own. */
-    print_group(result, 0, 1, label_width);
-    for (size_t begin = 1; begin < count; begin += group)
-        print_group(result, begin, begin + group < count ? begin + group : count, label_width);
-    if (count > 1)
-        print_row("all", label_width, work_of(result, 0, count, 1));
-
+    print_rows(result, count, group, label_width);
+    if (count == 1)
+        return;
+    print_figures("all", label_width, work_of(result, 0, count, 1));
+    putchar('\n');
     if (group > 1)
         puts("A row for several nodes gives their mean; result.json has each one.");
     double ratio = ql_result_number(result, "ratio");
-    if (count > 1 && !isnan(ratio))
+    if (!isnan(ratio))
         printf("Ratio of computing (█) to communication (▒): %s\n",
                (ratio >= 1000 ? ql_figure_count(ratio) : ql_figure_rate(ratio)).text);
 }
