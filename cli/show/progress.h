@@ -12,7 +12,7 @@ typedef struct {
 } ql_progress_display;
 
 /* A job's progress callback, whose context is a ql_progress_display. */
-void ql_progress_show(const ql_progress *progress, void *display);
+void ql_progress_show(const ql_progress *progress, void *context);
 /* Takes the bar away. */
 void ql_progress_end(ql_progress_display *display);
 

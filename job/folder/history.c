@@ -28,26 +28,25 @@ struct ql_history {
     char buffer[BUFFER_SIZE];
 };
 
-ql_status ql_history_create(const char *path, ql_history **made) {
-    *made = NULL;
-    ql_history *history = calloc(1, sizeof *history);
-    if (!history)
+ql_status ql_history_create(const char *path, ql_history **history) {
+    *history = NULL;
+    ql_history *made = calloc(1, sizeof *made);
+    if (!made)
         return ql_out_of_memory();
-    history->descriptor = -1;
-    history->best.value = history->mean.value = NAN;
-    history->path = strdup(path);
-    history->plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    history->used = (size_t)sprintf(history->buffer, "generation,evaluations,best,mean,seconds\n");
+    made->descriptor = -1;
+    made->best.value = made->mean.value = NAN;
+    made->path = strdup(path);
+    made->plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    made->used = (size_t)sprintf(made->buffer, "generation,evaluations,best,mean,seconds\n");
 
-    ql_status status = history->path && history->plain ? QL_OK : ql_out_of_memory();
-    if (status == QL_OK &&
-        (history->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
+    ql_status status = made->path && made->plain ? QL_OK : ql_out_of_memory();
+    if (status == QL_OK && (made->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
         status = ql_fail(errno == ENOSPC || errno == EDQUOT ? QL_SYSTEM : QL_INVALID,
                          "%s: cannot create the file: %m", path);
     if (status == QL_OK)
-        *made = history;
+        *history = made;
     else
-        ql_history_free(history);
+        ql_history_free(made);
     return status;
 }
 

@@ -123,21 +123,21 @@ ql_status ql_job_encode(const ql_job *job, ql_writer *out) {
     return ql_writer_status(out);
 }
 
-ql_status ql_job_decode(ql_reader *in, ql_job **decoded) {
+ql_status ql_job_decode(ql_reader *in, ql_job **job) {
     static const char what[] = "the job that the master sent";
-    *decoded = NULL;
+    *job = NULL;
     size_t size = 0;
     const char *text = ql_get_bytes(in, &size);
     QL_TRY(ql_reader_status(in, what));
-    ql_job *job = calloc(1, sizeof *job);
-    if (!job)
+    ql_job *decoded = calloc(1, sizeof *decoded);
+    if (!decoded)
         return ql_out_of_memory();
-    ql_status status = ql_yaml_parse(what, text, size, &job->document);
+    ql_status status = ql_yaml_parse(what, text, size, &decoded->document);
     if (status == QL_OK)
-        status = read_search(job, in);
+        status = read_search(decoded, in);
     if (status == QL_OK)
-        *decoded = job;
+        *job = decoded;
     else
-        ql_job_free(job);
+        ql_job_free(decoded);
     return status;
 }

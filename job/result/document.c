@@ -116,15 +116,15 @@ static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) 
 }
 
 ql_status ql_result_new(const ql_job *job, const ql_search_outcome *outcome, const char *folder,
-                        ql_result **made) {
-    *made = NULL;
-    ql_result *result = calloc(1, sizeof *result);
-    if (!result || !(result->document = document_of(job, outcome)) ||
-        (folder && !(result->folder = strdup(folder)))) {
-        ql_result_free(result);
+                        ql_result **result) {
+    *result = NULL;
+    ql_result *made = calloc(1, sizeof *made);
+    if (!made || !(made->document = document_of(job, outcome)) ||
+        (folder && !(made->folder = strdup(folder)))) {
+        ql_result_free(made);
         return ql_out_of_memory();
     }
-    *made = result;
+    *result = made;
     return QL_OK;
 }
 
