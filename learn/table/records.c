@@ -63,6 +63,8 @@ static ql_status unclosed_quote(const ql_records *records) {
 
 static ql_status feed_piece(ql_records *records, const char *piece, size_t size) {
     char spaced[PIECE];
+    if (size == 0)
+        return QL_OK;
     if (records->separator == ' ') {
         for (size_t i = 0; i < size; i++)
             spaced[i] = (char)(piece[i] == '\t' ? ' ' : piece[i]);
