@@ -1,15 +1,14 @@
 #include "running.h"
 
+#include "layout_flags.h"
 #include "show/progress.h"
 #include "show/summary.h"
 #include "show/terminal.h"
 #include "signals.h"
 
-#include <quadlink/internal/table_keys.h>
-
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const struct poptOption placement_flags[] = {
     QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",
@@ -67,18 +66,14 @@ static ql_status read_threads(const char *text, int *threads) {
 
 /* A table that needed keys to be read for training needs them again. */
 static void print_layout_flags(const ql_job *job) {
-    static const ql_setting layout[] = {QL_TABLE_SETTINGS(0), {0}};
-    for (const ql_setting *setting = layout; setting->name; setting++) {
-        char key[64], assignment[256];
-        snprintf(key, sizeof key, "network.%s", setting->name);
+    for (const struct poptOption *flag = ql_layout_flags; flag->longName; flag++) {
+        char key[64];
+        snprintf(key, sizeof key, "network.%s", flag->longName);
         const char *value = ql_job_get(job, key);
-        if (!value)
-            continue;
-        /* A separator such as | or # means something else to YAML unless it is quoted. */
-        const char *quote = isalnum((unsigned char)*value) ? "" : strpbrk(value, "\"\\") ? "'" : "\"";
-        snprintf(assignment, sizeof assignment, "%s=%s%s%s", key, quote, value, quote);
-        fputs(" --set", stdout);
-        ql_print_shell_word(stdout, assignment);
+        if (value) {
+            printf(" --%s", flag->longName);
+            ql_print_shell_word(stdout, value);
+        }
     }
 }
 

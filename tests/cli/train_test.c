@@ -64,9 +64,8 @@ static void the_suggested_command_repeats_the_tables_layout(void **state) {
     write_text_file("table.txt", "x|y\n1|a\n2|a\n8|b\n9|b\n");
     const program *trained = quadlink("train", "table.txt", "--target", "y", "--hidden", "0", "--set",
                                       "network.separator='|'", BRIEFLY, "--out", "run");
-    assert_contains(trained->out, " predict run/model.json table.txt --set 'network.separator=\"|\"'\n");
-    assert_contains(
-        quadlink("predict", "run/model.json", "table.txt", "--set", "network.separator=\"|\"")->out, "\nb,");
+    assert_contains(trained->out, " predict run/model.json table.txt --separator '|'\n");
+    assert_contains(quadlink("predict", "run/model.json", "table.txt", "--separator", "|")->out, "\nb,");
 }
 
 static void only_a_table_with_hidden_layers_is_split_by_default(void **state) {
