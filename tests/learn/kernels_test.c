@@ -78,9 +78,8 @@ static void assert_near(double actual, double expected, double tolerance) {
  */
 static void check_slopes(const sample_network *sample, double *weights, const float *gradient) {
     const double step = 1e-6;
-    size_t count = sample->weight_count < CHECKED_SLOPES ? sample->weight_count : CHECKED_SLOPES;
-    for (size_t k = 0; k < count; k++) {
-        size_t i = k * (sample->weight_count - 1) / (count - 1);
+    for (size_t k = 0; k < CHECKED_SLOPES; k++) {
+        size_t i = k * (sample->weight_count - 1) / (CHECKED_SLOPES - 1);
         weights[i] = sample->weights[i] + step;
         double above = reference_loss(sample, weights, NULL);
         weights[i] = sample->weights[i] - step;

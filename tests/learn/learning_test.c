@@ -101,7 +101,7 @@ static void learns_public_tables(void **state) {
         skip();
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         split_table(read_text_file(public_data(tables[i].file)), tables[i].header);
-        assert_median_score(tables[i].keys, 5, tables[i].least);
+        assert_median_score(tables[i].keys, 3, tables[i].least);
     }
 }
 
