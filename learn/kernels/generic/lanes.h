@@ -6,7 +6,12 @@
 
 /* For functions whose loops must meet their constant bounds, so that their arrays become registers. */
 #define KERNEL_INLINE KERNEL_TARGET static inline __attribute__((always_inline))
+/* With a sanitizer's checks in every copy, unrolled tiles take four times as long to compile. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define UNROLLED _Pragma("GCC unroll 1")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 enum {
     LANE_VECTORS = QL_LANES / VECTOR_WIDTH, /* registers that make up the logical lanes */
