@@ -10,12 +10,13 @@
 /* ql_settings_read fills one struct from one table, so the method's own settings are read after these. */
 typedef struct {
     int64_t seed, population, local_generations;
-    int shares, model;
+    int shares, shipping, model;
     const char *method;
     max_align_t own[];
 } search_keys;
 
 static const char *const shares[] = {"balanced", "equal", NULL};
+static const char *const shippings[] = {"whole", "on-demand", NULL};
 static const char *const models[] = {"global", NULL};
 
 const ql_setting ql_search_settings[] = {
@@ -30,6 +31,8 @@ const ql_setting ql_search_settings[] = {
      .fallback = "0", .help = "local selections on each node between two global ones"},
     {"shares", QL_SETTING_CHOICE, offsetof(search_keys, shares), .choices = shares, .fallback = "balanced",
      .help = "equal gives every node the same portion; balanced gives more to those that finish sooner"},
+    {"shipping", QL_SETTING_CHOICE, offsetof(search_keys, shipping), .choices = shippings, .fallback = "whole",
+     .help = "whole sends each child to its node; on-demand sends its recipe, and the parents that the host lacks"},
     {0}};
 
 /* Appends a table's entries, with their fields moved by `offset`. */
@@ -64,6 +67,7 @@ ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setti
     method->population = keys->population;
     method->local_generations = keys->local_generations;
     method->shares = keys->shares;
+    method->shipping = keys->shipping;
     method->settings = memmove(keys, keys->own, settings_size);
     return status;
 }

@@ -25,6 +25,7 @@ typedef struct {
     size_t portion_count; /* for local generations: the nodes that the run began with */
     ql_time started, next_tick;
 
+    const ql_recipe *recipes; /* of the brood */
     ql_brood brood;
     ql_writer portions; /* the inputs of the portion tasks under way */
 } ql_driver;

@@ -16,18 +16,52 @@ static ql_status submit_genomes(ql_driver *driver) {
     return QL_OK;
 }
 
-static ql_status accept_child(ql_driver *driver, const ql_task_result *result) {
+static ql_status submit_recipes(ql_driver *driver) {
+    for (size_t i = 0; i < driver->brood.count; i++) {
+        const ql_recipe *recipe = &driver->recipes[i];
+        ql_task task = {.id = recipe->id,
+                        .kind = QL_TASK_RECIPE,
+                        .input = recipe,
+                        .size = QL_RECIPE_BYTES,
+                        .blobs = recipe->inputs,
+                        .blob_count = recipe->input_count};
+        QL_TRY(ql_farm_submit(driver->farm, &task));
+    }
+    return QL_OK;
+}
+
+/* The master needs every genome, for checkpoints and for hosts that lack a parent. Making the child again
+ * costs less than bringing it back. */
+static ql_status copy_product(ql_driver *driver, ql_task_result *result, size_t index) {
+    const ql_method *method = driver->job->method;
+    ql_blob *genome = driver->brood.children[index].genome = ql_blob_new(method->problem->genome_size);
+    if (!genome)
+        return ql_out_of_memory();
+    if (!method->type->improves)
+        method->type->make(method, &driver->recipes[index], genome->data);
+    return ql_farm_claim(driver->farm, result, genome);
+}
+
+static ql_status accept_child(ql_driver *driver, ql_task_result *result) {
     const ql_method *method = driver->job->method;
     ql_brood *brood = &driver->brood;
     size_t index = result->id - brood->children[0].id;
+    ql_scored *child = &brood->children[index];
+    bool made_here = result->product != NULL;
+    if (made_here)
+        child->genome = ql_blob_hold(result->product);
+    else if (!child->genome)
+        QL_TRY(copy_product(driver, result, index));
+
     ql_reader in = ql_reader_of(result->output, result->size);
     ql_brood_get_fitness(brood, method->problem, index, &in);
     if (method->type->improves) {
         brood->effort.gradient_passes += ql_get_u32(&in);
-        ql_get_into(&in, brood->children[index].genome->data, method->problem->genome_size);
+        if (!made_here)
+            ql_get_into(&in, child->genome->data, method->problem->genome_size);
     }
     brood->effort.evaluations++;
-    brood->effort.failures += brood->children[index].failed;
+    brood->effort.failures += child->failed;
     return in.failed ? ql_reader_status(&in, "a result") : QL_OK;
 }
 
@@ -75,7 +109,7 @@ static ql_status submit_portions(ql_driver *driver, uint64_t generations) {
 }
 
 /* The survivors take the places, and the ids, of the children that the portion began with. */
-static ql_status accept_portion(ql_driver *driver, const ql_task_result *result) {
+static ql_status accept_portion(ql_driver *driver, ql_task_result *result) {
     const ql_problem *problem = driver->job->problem;
     ql_brood *brood = &driver->brood;
     ql_reader in = ql_reader_of(result->output, result->size);
@@ -94,15 +128,17 @@ static ql_status accept_portion(ql_driver *driver, const ql_task_result *result)
 /* ---- Either ---- */
 
 static ql_status await_results(ql_driver *driver, size_t awaited,
-                               ql_status (*accept)(ql_driver *, const ql_task_result *)) {
+                               ql_status (*accept)(ql_driver *, ql_task_result *)) {
     while (awaited > 0) {
         ql_task_result *results;
         size_t count;
         ql_status status = ql_farm_collect(driver->farm, &results, &count, driver->next_tick);
         if (status != QL_OK && status != QL_TIMEOUT)
             return status;
+        ql_time start = ql_work_clock();
         for (size_t i = 0; i < count; i++)
             QL_TRY(accept(driver, &results[i]));
+        ql_farm_add_computing(driver->farm, ql_work_clock() - start);
         awaited -= count;
         if (awaited > 0)
             QL_TRY(ql_driver_tick(driver));
@@ -112,8 +148,13 @@ static ql_status await_results(ql_driver *driver, size_t awaited,
 
 ql_status ql_score_generation(ql_driver *driver, const ql_recipe *recipes, size_t count,
                               int64_t local_generations) {
+    driver->recipes = recipes;
     ql_time start = ql_work_clock();
     QL_TRY(ql_brood_begin(&driver->brood, driver->job->problem, recipes, count));
+    if (local_generations == 0 && driver->job->method->shipping == QL_SHIPPING_ON_DEMAND) {
+        QL_TRY(submit_recipes(driver));
+        return await_results(driver, count, accept_child);
+    }
     QL_TRY(ql_brood_make(&driver->brood, driver->job->method, recipes));
     ql_farm_add_computing(driver->farm, ql_work_clock() - start);
     if (local_generations > 0) {

@@ -75,24 +75,59 @@ ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count) {
                                (uint64_t)evaluator->method->seed, evaluator->list, count);
 }
 
+static void put_outcome(const ql_problem *problem, const ql_evaluation *done, ql_writer *out) {
+    ql_put_fitness(out, problem, done->values, done->failed, done->solved);
+    if (done->improved) {
+        ql_put_u32(out, done->gradient_passes);
+        ql_put_raw(out, done->improved, problem->genome_size);
+    }
+}
+
 static ql_status run_genomes(ql_evaluator *evaluator, const ql_task *tasks, size_t count,
                              ql_outputs *outputs) {
-    const ql_problem *problem = evaluator->problem;
     for (size_t i = 0; i < count; i++) {
-        if (tasks[i].size != problem->genome_size)
+        if (tasks[i].size != evaluator->problem->genome_size)
             return ql_fail(QL_INVALID, "a genome of the wrong size arrived");
         ql_evaluator_set(evaluator, i, tasks[i].id, 0, tasks[i].input);
     }
     QL_TRY(ql_evaluator_run(evaluator, count));
     for (size_t i = 0; i < count; i++) {
-        const ql_evaluation *done = &evaluator->list[i];
-        ql_writer *out = ql_output_begin(outputs);
-        ql_put_fitness(out, problem, done->values, done->failed, done->solved);
-        if (done->improved) {
-            ql_put_u32(out, done->gradient_passes);
-            ql_put_raw(out, done->improved, problem->genome_size);
-        }
+        put_outcome(evaluator->problem, &evaluator->list[i], ql_output_begin(outputs));
         ql_output_end(outputs, 1, NULL);
+    }
+    return QL_OK;
+}
+
+static ql_status make_child(ql_evaluator *evaluator, const ql_task *task, size_t index) {
+    ql_recipe recipe = {0};
+    if (task->size == QL_RECIPE_BYTES)
+        memcpy(&recipe, task->input, QL_RECIPE_BYTES);
+    if (task->size != QL_RECIPE_BYTES || recipe.input_count != task->blob_count)
+        return ql_fail(QL_INVALID, "a malformed recipe arrived");
+    for (size_t i = 0; i < task->blob_count; i++)
+        recipe.inputs[i] = task->blobs[i];
+    ql_blob *genome = evaluator->brood.children[index].genome = ql_blob_new(evaluator->problem->genome_size);
+    if (!genome)
+        return ql_out_of_memory();
+    evaluator->method->type->make(evaluator->method, &recipe, genome->data);
+    ql_evaluator_set(evaluator, index, recipe.id, recipe.island, genome->data);
+    return QL_OK;
+}
+
+static ql_status run_recipes(ql_evaluator *evaluator, const ql_task *tasks, size_t count,
+                             ql_outputs *outputs) {
+    QL_TRY(ql_brood_begin(&evaluator->brood, evaluator->problem, NULL, count));
+    for (size_t i = 0; i < count; i++)
+        QL_TRY(make_child(evaluator, &tasks[i], i));
+    QL_TRY(ql_evaluator_run(evaluator, count));
+    for (size_t i = 0; i < count; i++) {
+        const ql_evaluation *done = &evaluator->list[i];
+        ql_blob **genome = &evaluator->brood.children[i].genome;
+        if (done->improved)
+            memcpy((*genome)->data, done->improved, evaluator->problem->genome_size);
+        put_outcome(evaluator->problem, done, ql_output_begin(outputs));
+        ql_output_end(outputs, 1, *genome);
+        *genome = NULL;
     }
     return QL_OK;
 }
@@ -108,7 +143,8 @@ static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_out
         while (done + alike < count && alike < evaluator->capacity &&
                tasks[done + alike].kind == tasks[done].kind)
             alike++;
-        QL_TRY(run_genomes(evaluator, tasks + done, alike, outputs));
+        QL_TRY((tasks[done].kind == QL_TASK_RECIPE ? run_recipes : run_genomes)(evaluator, tasks + done,
+                                                                                alike, outputs));
     }
     return QL_OK;
 }

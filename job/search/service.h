@@ -1,9 +1,11 @@
 /* The tasks that a search gives the farm, and the nodes' side of them.
  *
- * QL_TASK_GENOME   in: a genome, under the task's id.
- *                  out: its fitness; from a method that improves, also u32 gradient passes and the new
- * genome. QL_TASK_PORTION  in: a ql_portion_head, then its genomes, each padded to 16 bytes. out: a
- * ql_effort, then as many survivors of the local generations: a fitness and a genome each. */
+ * GENOME   in: a genome, under the task's id.
+ *          out: its fitness; from a method that improves, also u32 gradient passes and the new genome.
+ * RECIPE   in: a ql_recipe up to its inputs, which are the task's blobs.
+ *          out: as for a genome. The child stays on the host as the task's product.
+ * PORTION  in: a ql_portion_head, then its genomes, each padded to 16 bytes.
+ *          out: a ql_effort, then as many survivors: a fitness and a genome each. */
 #ifndef JOB_SEARCH_SERVICE_H
 #define JOB_SEARCH_SERVICE_H
 
@@ -12,7 +14,9 @@
 
 #include <quadlink/internal/farm.h>
 
-enum { QL_TASK_GENOME, QL_TASK_PORTION };
+enum { QL_TASK_GENOME, QL_TASK_RECIPE, QL_TASK_PORTION };
+enum { QL_RECIPE_BYTES = offsetof(ql_recipe, inputs) };
+_Static_assert((int)QL_RECIPE_INPUTS <= (int)QL_TASK_BLOBS, "a recipe's inputs travel as its task's blobs");
 
 typedef struct {
     uint64_t first_id;       /* the genomes have consecutive ids in the global population */
@@ -34,7 +38,7 @@ typedef struct {
     ql_evaluation *list;
     double *values;
     unsigned char *improved;
-    ql_brood brood; /* of a local generation */
+    ql_brood brood; /* of a local generation, or of a list of recipes */
 } ql_evaluator;
 
 /* Makes `list[index]` ask for this genome's fitness. */

@@ -56,6 +56,7 @@ typedef struct {
 } ql_method_type;
 
 typedef enum { QL_SHARES_BALANCED, QL_SHARES_EQUAL } ql_shares;
+typedef enum { QL_SHIPPING_WHOLE, QL_SHIPPING_ON_DEMAND } ql_shipping;
 
 /* A method set up for one problem by a job's `search` map. Constant once read, and shared by a host's nodes.
  */
@@ -66,6 +67,7 @@ struct ql_method {
     int64_t population;
     int64_t local_generations;
     int shares;     /* ql_shares */
+    int shipping; /* ql_shipping */
     void *settings; /* the method's own: one block from malloc */
 };
 
