@@ -65,35 +65,3 @@ ql_status ql_topology_run(const ql_topology *topology, int (*program)(ql_node *,
         return ql_fail(QL_MISUSE, "ql_topology_run needs a topology and a program");
     return run_nodes(&(node_run){.topology = topology, .program = program, .arg = arg});
 }
-
-typedef struct {
-    node_run run;
-    ql_status status;
-    char *error; /* outlives the process that met it */
-} main_run;
-
-static void run_as_main(void *argument) {
-    main_run *whole = argument;
-    whole->status = run_nodes(&whole->run);
-    if (whole->status != QL_OK)
-        whole->error = strdup(ql_error_text());
-}
-
-int ql_node_main(int (*program)(ql_node *, void *), void *arg) {
-    ql_topology *topology = NULL;
-    ql_status status =
-        program ? ql_topology_new("tree:1", &topology) : ql_fail(QL_MISUSE, "ql_node_main needs a program");
-    main_run whole = {.run = {.topology = topology, .program = program, .arg = arg}};
-    if (status == QL_OK)
-        status = ql_run(run_as_main, &whole, NULL);
-    if (status == QL_OK && whole.status != QL_OK)
-        status = ql_fail(whole.status, "%s", whole.error ? whole.error : "out of memory");
-    free(whole.error);
-    ql_topology_free(topology);
-
-    if (whole.run.failed)
-        return whole.run.exit_status >= 1 && whole.run.exit_status <= 255 ? whole.run.exit_status : 1;
-    if (status != QL_OK)
-        fprintf(stderr, "quadlink: %s\n", ql_error_text());
-    return status != QL_OK;
-}
