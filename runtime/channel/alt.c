@@ -15,17 +15,32 @@ static void expect_guard(ql_waiter *waiter, ql_guard *guard) {
     ql_waiter_expect(waiter, guard->buffer, guard->capacity, &guard->size, guard->message);
 }
 
+/* A channel that no fair ALT has seen joins the back of the line, or a stream of new ones would starve the
+ * rest. */
+static void line_up_newcomers(choice *alt) {
+    for (size_t i = 0; i < alt->count; i++) {
+        ql_channel *channel = alt->guards[i].channel;
+        if (channel && !ql_peek(&channel->served))
+            ql_poke(&channel->served, ++alt->latest);
+    }
+}
+
 /* The index of the guard to try, or the count. Fairness prefers the channel that has gone longest unchosen.
  * Rotating the first guard would be cheaper, but starves some when a process alternates between two ALTs. */
 static size_t best_ready(choice *alt) {
     size_t best = alt->count;
     uint_fast64_t oldest = UINT_FAST64_MAX, latest = 0;
+    bool newcomers = false;
     for (size_t i = 0; i < alt->count; i++) {
         ql_channel *channel = alt->guards[i].channel;
         if (!channel)
             continue;
         uint_fast64_t served = ql_peek(&channel->served);
         latest = served > latest ? served : latest;
+        if (QL_RARELY(!served)) {
+            newcomers = true;
+            served = UINT_FAST64_MAX - 1;
+        }
         if (served < oldest && ql_channel_is_ready(channel)) {
             if (!alt->fair)
                 return i;
@@ -34,6 +49,8 @@ static size_t best_ready(choice *alt) {
         }
     }
     alt->latest = latest;
+    if (newcomers && alt->fair)
+        line_up_newcomers(alt);
     return best;
 }
 
@@ -73,7 +90,7 @@ static enabling enable(ql_process *self, ql_guard *guard, ql_waiter *waiter) {
 
 /* A channel that has already dropped the waiter is not touched: whoever did that may have freed it. */
 static void disable(ql_guard *guard, ql_waiter *waiter) {
-    if (!atomic_load_explicit(&waiter->queued, memory_order_acquire))
+    if (!atomic_load(&waiter->queued))
         return;
     ql_wait_point *point = &guard->channel->point;
     ql_lock_take(&point->lock);
@@ -106,8 +123,11 @@ static ql_status await_any(ql_process *self, choice *alt) {
         if (winner != &self->waiter)
             alt->chosen = (size_t)(winner - waiters);
     }
+    ql_lock *withdrawal = ql_withdrawal_lock(self);
+    ql_lock_take(withdrawal);
     for (size_t i = 0; i < enabled; i++)
         disable(&alt->guards[i], &waiters[i]);
+    ql_lock_release(withdrawal);
     return status;
 }
 
@@ -138,8 +158,10 @@ static ql_status attempt_choice(ql_process *self, void *object) {
 static ql_status choose(ql_guard *guards, size_t count, size_t *chosen, ql_time deadline, bool fair) {
     ql_process *self = ql_this_process();
     choice alt = {.guards = guards, .count = count, .chosen = count, .fair = fair};
-    ql_status status = self ? ql_attempt_until(self, attempt_choice, &alt, deadline) : ql_not_a_process();
-    if (alt.chosen < count && status != QL_OK && status != QL_TOO_BIG) {
+    ql_status status = !self              ? ql_not_a_process()
+                       : !guards && count ? ql_refuse_null("list of guards")
+                                          : ql_attempt_until(self, attempt_choice, &alt, deadline);
+    if (guards && alt.chosen < count && status != QL_OK && status != QL_TOO_BIG) {
         guards[alt.chosen].size = 0;
         if (guards[alt.chosen].message)
             *guards[alt.chosen].message = NULL;

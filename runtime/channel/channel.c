@@ -70,7 +70,7 @@ ql_status ql_refuse_receiver(const ql_channel *channel) {
 }
 
 static ql_status refuse_call(const ql_process *self) {
-    return self ? ql_fail(QL_MISUSE, "the channel or message is NULL") : ql_not_a_process();
+    return self ? ql_refuse_null("channel, buffer or message") : ql_not_a_process();
 }
 
 /* ---- The meeting ---- */
@@ -123,6 +123,32 @@ static ql_status turn_sender_away(ql_process *self, ql_channel *origin, ql_chann
     return ql_wait_failure(QL_LINK_DOWN);
 }
 
+static const char sending[] = "waits to send on channel";
+
+/* Fails the claimed receiver, whose buffer is too short. If the sender would wait next, it queues first, so
+ * that the receiver finds the message however soon it asks again. True then: the sender holds the lock, and
+ * must park. */
+static bool refuse_short_buffer(ql_process *self, ql_channel *origin, ql_channel *channel,
+                                ql_waiter *receiver) {
+    ql_wait_point *point = &channel->point;
+    if (receiver->in_choice) /* it may still need the channel's lock */
+        ql_lock_await(&receiver->process->own_point.lock);
+    bool entered = ql_point_enter(self, point);
+    /* A choice that names the channel twice has left a waiter behind. */
+    for (ql_waiter *twin; entered && (twin = ql_peek(&point->first)) && twin->process == receiver->process;)
+        ql_point_claim(point, twin);
+    bool waits = entered && channel->source == origin && ql_peek(&channel->state) == QL_OK &&
+                 !ql_peek(&point->first) && !atomic_load(&self->expired);
+    if (waits) {
+        ql_poke(&channel->senders_queue, true);
+        ql_point_queue(self, point, sending);
+    } else if (entered) {
+        ql_point_leave(self, point);
+    }
+    ql_waiter_fail(receiver, QL_TOO_BIG);
+    return waits;
+}
+
 QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *channel) {
     ql_wait_point *point = &channel->point;
     for (;;) {
@@ -137,7 +163,7 @@ QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *chan
                 return ql_refuse_second_sender();
             }
             ql_poke(&channel->senders_queue, true);
-            return ql_point_wait(self, point, "waits to send on channel");
+            return ql_point_wait(self, point, sending);
         }
         bool claimed = ql_point_claim(point, first);
         ql_point_leave(self, point);
@@ -145,7 +171,8 @@ QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *chan
             continue;
         if (fits(&self->waiter, first))
             return complete(&self->waiter, first, first);
-        ql_waiter_fail(first, QL_TOO_BIG);
+        if (refuse_short_buffer(self, origin, channel, first))
+            return ql_park(self, &point->lock);
     }
 }
 
@@ -173,6 +200,8 @@ ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time de
         return refuse_call(self);
     if (QL_RARELY(size > QL_MESSAGE_LIMIT))
         return ql_check_message_size(size);
+    if (QL_RARELY(!data) && size)
+        return refuse_call(self);
     self->waiter.data = (void *)data;
     self->waiter.size = size;
     self->waiter.message = NULL;
@@ -244,7 +273,7 @@ ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t 
     ql_process *self = ql_this_process();
     if (size)
         *size = 0;
-    if (QL_RARELY(!self || !channel))
+    if (QL_RARELY(!self || !channel || (!buffer && capacity)))
         return refuse_call(self);
     ql_waiter_expect(&self->waiter, buffer, capacity, size, NULL);
     if (deadline != QL_FOREVER)

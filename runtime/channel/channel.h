@@ -19,7 +19,7 @@ struct ql_channel {
     ql_channel *_Atomic destination; /* where its senders go: usually itself; NULL for the detour */
     ql_channel *source;              /* whose senders it admits: usually its own */
     const ql_detour *detour;         /* only in a link's output */
-    atomic_uint_fast64_t served;     /* when a fair ALT last chose it; only the order matters */
+    atomic_uint_fast64_t served;     /* its place in line for fair ALTs; 0 until one sees it */
     _Atomic ql_status state;         /* QL_OK, QL_CLOSED or QL_LINK_DOWN */
     atomic_bool senders_queue;       /* which side the queue holds, if it is not empty */
     unsigned char sharing;           /* a ql_sharing, or 0 */

@@ -129,6 +129,8 @@ static void call_at_home(ql_worker *worker, ql_process *process) {
 }
 
 ql_status ql_blocking(void (*call)(void *), void *arg) {
+    if (!call)
+        return ql_refuse_null("function to call");
     ql_process *self = ql_this_process();
     if (!self) {
         call(arg);

@@ -76,6 +76,8 @@ ql_status ql_group_adopt(ql_group *parent, ql_group *group) {
 }
 
 ql_status ql_group_set_stack_size(ql_group *group, size_t size) {
+    if (!group)
+        return ql_refuse_null("group");
     if (size)
         QL_TRY(ql_stack_check_size(size));
     ql_poke(&group->stack_size, size);
@@ -95,6 +97,8 @@ static void cancel_member(ql_process *member, void *unused) {
 }
 
 void ql_group_cancel(ql_group *group) {
+    if (!group)
+        return;
     ql_lock_take(&ql_interrupt_lock);
     /* What is nested in a cancelled group is always cancelled too. */
     if (!ql_peek(&group->cancelled)) {
@@ -113,12 +117,19 @@ bool ql_cancelled(void) {
 
 static const char joining[] = "waits for the members of group";
 
+/* The caller holds the group's lock. Members in another runtime are no sign of deadlock in this one. */
+static void await_members(ql_process *self, ql_group *group) {
+    ql_runtime *hold = ql_peek(&group->runtime) == self->runtime ? NULL : ql_runtime_hold();
+    ql_point_wait(self, &group->point, joining);
+    ql_runtime_release(hold);
+}
+
 /* `self` is NULL on a thread that cannot park. */
 static void cancel_and_await(ql_process *self, ql_group *group) {
     ql_group_cancel(group);
     for (ql_lock_take(&group->point.lock); group->members; ql_lock_take(&group->point.lock)) {
         if (self) {
-            ql_point_wait(self, &group->point, joining);
+            await_members(self, group);
         } else {
             ql_lock_release(&group->point.lock);
             nanosleep(&(struct timespec){.tv_nsec = 100 * QL_MICROSECOND}, NULL);
@@ -136,11 +147,13 @@ ql_status ql_group_join(ql_group *group) {
     ql_process *self = ql_this_process();
     if (!self)
         return ql_not_a_process();
+    if (!group)
+        return ql_refuse_null("group");
     if (self->group == group)
         return refuse_own_group(self);
     if (ql_point_enter(self, &group->point)) {
         if (group->members)
-            ql_point_wait(self, &group->point, joining);
+            await_members(self, group);
         else
             ql_point_leave(self, &group->point);
         if (!atomic_load(&self->cancelled))
@@ -161,6 +174,13 @@ void ql_group_free(ql_group *group) {
     ql_lock_take(&group->point.lock);
     bool has_members = group->members != NULL;
     ql_lock_release(&group->point.lock);
+    /* Such a call has the only thread, so the members could never end. */
+    if (has_members && acting && acting->call && acting->runtime->virtual_clock) {
+        ql_group_cancel(group);
+        ql_error_constant(
+            "a blocking call on the virtual clock cannot await a group; free it outside ql_blocking");
+        return;
+    }
     if (has_members)
         cancel_and_await(ql_this_process(), group);
 

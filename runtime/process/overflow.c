@@ -29,11 +29,15 @@ static void on_fault(int number, siginfo_t *fault, void *machine_state) {
     if (stack || earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
         signal(number, SIG_DFL);
         raise(number);
-    } else if (earlier.sa_flags & SA_SIGINFO) {
-        earlier.sa_sigaction(number, fault, machine_state);
-    } else {
-        earlier.sa_handler(number);
+        return;
     }
+    /* Such a handler counts on the fault's return to end the program. */
+    if ((unsigned)earlier.sa_flags & SA_RESETHAND)
+        signal(number, SIG_DFL);
+    if (earlier.sa_flags & SA_SIGINFO)
+        earlier.sa_sigaction(number, fault, machine_state);
+    else
+        earlier.sa_handler(number);
 }
 
 void ql_overflow_watch(void) {

@@ -40,6 +40,8 @@ static size_t divide_rounding_up(size_t dividend, size_t divisor) {
 
 ql_status ql_parallel_for(size_t count, size_t grain, void (*body)(size_t begin, size_t end, void *arg),
                           void *arg) {
+    if (!body)
+        return ql_refuse_null("loop's body");
     if (count == 0)
         return QL_OK;
     ql_process *self = ql_this_process();

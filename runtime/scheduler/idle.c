@@ -233,7 +233,8 @@ bool ql_find_work(ql_worker *worker, ql_time *now) {
     bool dozed = false;
     settle_credit(worker, *now);
     while (!(runtime->virtual_clock ? skip_to_next_timer(worker, now) : search(worker, now))) {
-        if (!doze(worker, *now + clamp((*now - worker->in_credit_at) / 8, SHORTEST_NAP, LONGEST_NAP)))
+        ql_time nap = clamp((*now - worker->in_credit_at) / 8, SHORTEST_NAP, LONGEST_NAP);
+        if (!doze(worker, runtime->virtual_clock ? QL_FOREVER : *now + nap))
             return false;
         dozed = true;
         *now = ql_runtime_now(runtime);

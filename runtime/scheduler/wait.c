@@ -2,6 +2,10 @@
 
 ql_lock ql_interrupt_lock;
 
+/* Several, so that threads rarely share one. */
+enum { WITHDRAWAL_LOCKS = 16 };
+static struct { _Alignas(QL_CACHE_LINE) ql_lock lock; } withdrawals[WITHDRAWAL_LOCKS];
+
 static const char *usual_text(ql_status status) {
     switch (status) {
     case QL_TIMEOUT:
@@ -27,6 +31,10 @@ ql_status ql_wait_failure(ql_status status) {
 ql_status ql_not_a_process(void) {
     ql_error_constant("only a process can make this call; make it under ql_run, and outside ql_blocking");
     return QL_MISUSE;
+}
+
+ql_status ql_refuse_null(const char *what) {
+    return ql_fail(QL_MISUSE, "the %s is NULL", what);
 }
 
 /* The waker writes the text, since a parked process resumes straight in its caller's code. */
@@ -76,9 +84,18 @@ void ql_interrupt(ql_process *process, ql_status status) {
     ql_wake(process, status);
 }
 
+ql_lock *ql_withdrawal_lock(const ql_process *self) {
+    return &withdrawals[(size_t)(self->worker - self->runtime->workers) % WITHDRAWAL_LOCKS].lock;
+}
+
 void ql_point_retire(ql_wait_point *point) {
     ql_lock_take(&ql_interrupt_lock);
     ql_lock_release(&ql_interrupt_lock);
+    /* A choice takes its lock and then reads `queued`; the caller has cleared that, and now reads the locks.
+     */
+    for (size_t i = 0; i < WITHDRAWAL_LOCKS; i++)
+        if (atomic_load(&withdrawals[i].lock.held))
+            ql_lock_await(&withdrawals[i].lock);
     ql_lock_await(&point->lock);
 }
 

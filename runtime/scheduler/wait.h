@@ -8,6 +8,8 @@
  * - Cancellation and deadlines interrupt: they raise a flag and then look where the process is `approaching`.
  *   The process says where before it takes the lock, and reads the flags after. One of them sees the other.
  * - Interrupters hold ql_interrupt_lock, and a point is retired through it before its memory is freed.
+ * - A decided choice still returns to the points where it lost, which the winner may be freeing. It holds a
+ *   ql_withdrawal_lock meanwhile, and retiring waits for those too.
  *
  * Locks are taken in this order: ql_interrupt_lock; the timers' or a group's; a process's own point; any
  * other point; a run queue's or the runtime's mutex. */
@@ -21,6 +23,9 @@ extern ql_lock ql_interrupt_lock;
 
 /* With QL_CANCELLED or QL_TIMEOUT. The caller holds ql_interrupt_lock, and keeps the process from ending. */
 void ql_interrupt(ql_process *process, ql_status status);
+/* The lock that the running process holds while it takes a choice's waiters off their queues. It comes before
+ * any point's. */
+ql_lock *ql_withdrawal_lock(const ql_process *self);
 /* Returns once nobody is still touching a point at which nobody waits. */
 void ql_point_retire(ql_wait_point *point);
 
@@ -28,6 +33,8 @@ void ql_point_retire(ql_wait_point *point);
 ql_status ql_wait_failure(ql_status status);
 /* The refusal of a call that only a process can make. */
 ql_status ql_not_a_process(void);
+/* The refusal of an argument, such as "group", that is NULL. */
+ql_status ql_refuse_null(const char *what);
 
 /* An operation that enters a point and may wait there. It records no text for QL_TIMEOUT. */
 typedef ql_status ql_attempt(ql_process *self, void *object);
@@ -111,6 +118,13 @@ QL_INLINE bool ql_point_enter(ql_process *self, ql_wait_point *point) {
     return false;
 }
 
+/* The first half of ql_point_wait; ql_park is the second. */
+QL_INLINE void ql_point_queue(ql_process *self, ql_wait_point *point, const char *awaits) {
+    self->awaits = awaits;
+    ql_point_append(point, &self->waiter);
+    ql_poke(&self->parked_at, point);
+}
+
 /* `awaits` completes the sentence "process NAME ...". A caller that has only locked the point, and not
  * entered it, is not woken by cancellation, except perhaps once by one that was already under way. */
 QL_INLINE ql_status ql_point_wait(ql_process *self, ql_wait_point *point, const char *awaits) {
@@ -118,9 +132,7 @@ QL_INLINE ql_status ql_point_wait(ql_process *self, ql_wait_point *point, const 
         ql_point_leave(self, point);
         return QL_TIMEOUT;
     }
-    self->awaits = awaits;
-    ql_point_append(point, &self->waiter);
-    ql_poke(&self->parked_at, point);
+    ql_point_queue(self, point, awaits);
     return ql_park(self, &point->lock);
 }
 

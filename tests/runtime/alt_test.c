@@ -1,5 +1,9 @@
 #include "scenario.h"
 
+#include "channel/channel.h"
+
+#include <unistd.h>
+
 enum { SOURCES = 4 };
 
 typedef struct {
@@ -109,13 +113,102 @@ static void a_channel_may_appear_twice_and_a_big_message_stays(void *unused) {
     ql_channel_free(guard.channel);
 }
 
+static void new_channels_starve_no_old_one(void *unused) {
+    (void)unused;
+    ql_guard guards[2] = {{0}, {.channel = ql_channel_new()}};
+    ql_channel_close(guards[1].channel);
+    size_t old_turns = 0;
+    for (int round = 0; round < 20; round++) {
+        guards[0].channel = ql_channel_new();
+        ql_channel_close(guards[0].channel);
+        size_t chosen;
+        expect_status(ql_alt(guards, 2, &chosen, QL_FOREVER), QL_CLOSED);
+        old_turns += chosen;
+        ql_channel_free(guards[0].channel);
+    }
+    expect(old_turns >= 9);
+    ql_channel_free(guards[1].channel);
+}
+
+typedef struct {
+    ql_guard guards[2];
+    atomic_bool returned;
+} last_choice;
+
+static void choose_once(void *arg) {
+    last_choice *choice = arg;
+    expect_ok(ql_alt(choice->guards, 2, NULL, QL_FOREVER));
+    choice->returned = true;
+}
+
+static bool returns_within(const last_choice *choice, ql_time duration) {
+    for (ql_time until = ql_after(duration); !choice->returned && ql_now() < until;)
+        sched_yield();
+    return choice->returned;
+}
+
+/* The steps of ql_channel_free, slowed so that the ALT is just about to clear up. A lock that stays held
+ * stands for the memory's next use. */
+static void a_sender_may_free_the_other_guards_at_once(void *unused) {
+    (void)unused;
+    for (int round = 0; round < 10; round++) {
+        ql_channel *winner = ql_channel_new(), *loser = ql_channel_new();
+        last_choice choice = {.guards = {{.channel = winner}, {.channel = loser}}};
+        ql_group *group = start("chooser", choose_once, &choice);
+        await_waiters(loser, 1);
+        ql_lock_take(&loser->point.lock);
+        expect_ok(ql_send(winner, NULL, 0, QL_FOREVER));
+        expect(!returns_within(&choice, 5 * QL_MILLISECOND));
+        ql_channel_shut(loser, QL_CLOSED);
+        ql_point_retire(&loser->point);
+        ql_lock_take(&loser->point.lock);
+        expect(returns_within(&choice, 10 * QL_SECOND));
+        ql_lock_release(&loser->point.lock);
+        finish(group);
+        ql_channel_free(winner);
+        ql_channel_free(loser);
+    }
+}
+
+static void retry_without_waiting(void *channel) {
+    int value = 0;
+    ql_guard guard = {.channel = channel, .buffer = &value, .capacity = 1};
+    expect_status(ql_alt(&guard, 1, NULL, QL_FOREVER), QL_TOO_BIG);
+    guard.capacity = guard.size;
+    expect_ok(ql_alt(&guard, 1, NULL, 0));
+    ql_channel_close(channel);
+}
+
+/* The two locks hold the sender up just after it has found the buffer too short. */
+static void a_message_that_is_too_big_is_there_at_once(void *unused) {
+    (void)unused;
+    ql_channel *channel = ql_channel_new();
+    ql_group *group = start("receiver", retry_without_waiting, channel);
+    await_waiters(channel, 1);
+    ql_lock *receivers = &channel->point.first->process->own_point.lock;
+    ql_lock_take(receivers);
+    errand offer = {channel, 7, QL_OK};
+    expect_ok(ql_spawn(group, "sender", send_one, &offer));
+    while (channel->point.first)
+        sched_yield();
+    ql_lock_take(&channel->point.lock);
+    ql_lock_release(receivers);
+    usleep(20000);
+    ql_lock_release(&channel->point.lock);
+    finish(group);
+    ql_channel_free(channel);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        everywhere(new_channels_starve_no_old_one),
+        on_threads(2, a_sender_may_free_the_other_guards_at_once),
         everywhere(priority_takes_the_first_ready_guard),
         everywhere(two_fair_alts_in_turn_serve_all_equally),
         everywhere(a_closed_guard_starves_no_other),
         everywhere(a_timeout_chooses_nothing_and_leaves_no_trace),
         everywhere(a_channel_may_appear_twice_and_a_big_message_stays),
+        on_threads(3, a_message_that_is_too_big_is_there_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,12 @@
 
 #include <quadlink/internal/pace.h>
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 static void raise_flag(void *flag) {
     *(atomic_bool *)flag = true;
@@ -170,6 +175,20 @@ static void computing_calls_work_outside_a_runtime(void **state) {
     ql_offer_work();
 }
 
+/* The refusal lasts for the rest of the program. */
+static void stealing_works_without_membarrier(void **state) {
+    (void)state;
+    struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) != 0)
+        skip();
+    run_with(computing_strands_no_process, NULL, (ql_settings){.threads = 2});
+    run_with(talkers_and_computers_starve_nobody, NULL, (ql_settings){.threads = 2});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         on_threads(2, computing_strands_no_process),
@@ -184,6 +203,7 @@ int main(void) {
         on_threads(6, a_parallel_loop_uses_every_thread),
         on_threads(3, a_parallel_loop_can_be_cancelled),
         cmocka_unit_test(computing_calls_work_outside_a_runtime),
+        cmocka_unit_test(stealing_works_without_membarrier),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

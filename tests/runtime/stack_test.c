@@ -106,6 +106,29 @@ static void exit_with_seven(int number) {
     _exit(7);
 }
 
+static void say_farewell(int number) {
+    static atomic_int calls;
+    (void)number;
+    if (calls++)
+        _exit(8);
+}
+
+static void fault_with_a_one_shot_handler(void) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = say_farewell, .sa_flags = (int)SA_RESETHAND}, NULL);
+    _exit((int)ql_run(fault_elsewhere, NULL, NULL));
+}
+
+static void a_one_shot_handler_runs_once(void **state) {
+    (void)state;
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0)
+        fault_with_a_one_shot_handler();
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+}
+
 /* Gives the child's status, and what it printed. */
 static int crash(void (*body)(void *), refusal kernel_refuses, char (*printed)[512]) {
     int ends[2], status = 0;
@@ -161,6 +184,7 @@ int main(void) {
         cmocka_unit_test(an_overflow_names_the_process),
         cmocka_unit_test(an_old_kernel_guards_every_stack_too),
         cmocka_unit_test(another_fault_goes_to_the_programs_handler),
+        cmocka_unit_test(a_one_shot_handler_runs_once),
         everywhere(a_group_chooses_its_stack_size),
         cmocka_unit_test(two_hundred_thousand_processes_live_at_once),
     };

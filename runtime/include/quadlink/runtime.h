@@ -76,9 +76,10 @@ ql_status ql_spawn(ql_group *group, const char *name, void (*body)(void *), void
  * variables. If the caller is cancelled, so is the group, and the result is QL_CANCELLED. */
 ql_status ql_group_join(ql_group *group);
 /* Cancels, for the rest of the run, the members and the groups nested in this one: their waits answer
- * QL_CANCELLED, and they should then return. It does not wait, and any thread may call it. */
+ * QL_CANCELLED, and they should then return. It does not wait, and any thread may call it. Accepts NULL. */
 void ql_group_cancel(ql_group *group);
-/* Cancels and awaits any members that remain. Accepts NULL. */
+/* Cancels and awaits any members that remain. Accepts NULL. A member cannot free its own group, nor can a
+ * blocking call on the virtual clock free one that has members: the group then stays. */
 void ql_group_free(ql_group *group);
 
 /* Whether the calling process is cancelled. Works inside ql_blocking too. */
