@@ -120,5 +120,8 @@ int ql_node_host(const ql_node *node);
 ql_status ql_node_await_peer(ql_node *node, int link);
 /* Whether any of the node's links may ever be given a new peer. */
 bool ql_node_may_be_rewired(const ql_node *node);
+/* For a node of a program that heals, before it cancels and awaits its own senders: takes its links to other
+ * hosts down for good, since a send to a frozen host cannot be withdrawn. It never waits. */
+void ql_node_unplug(ql_node *node);
 
 #endif
