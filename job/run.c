@@ -75,7 +75,11 @@ static ql_status on_tick(void *context, const ql_search_progress *progress) {
 static void search(void *argument) {
     job_run *run = argument;
     ql_search_observer observer = {.generation = on_generation, .tick = on_tick, .context = run};
-    note(run, ql_search_run(run->job, &observer, &run->outcome));
+    ql_cluster *cluster = NULL;
+    note(run, ql_cluster_found(NULL, NULL, &cluster));
+    if (cluster)
+        note(run, ql_search_run(run->job, cluster, &observer, &run->outcome));
+    ql_cluster_free(cluster);
 }
 
 /* The model goes first, as the dearest thing on a disk that is filling. result.json goes last, so that it can

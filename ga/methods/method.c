@@ -31,8 +31,10 @@ const ql_setting ql_search_settings[] = {
      .fallback = "0", .help = "local selections on each node between two global ones"},
     {"shares", QL_SETTING_CHOICE, offsetof(search_keys, shares), .choices = shares, .fallback = "balanced",
      .help = "equal gives every node the same portion; balanced gives more to those that finish sooner"},
-    {"shipping", QL_SETTING_CHOICE, offsetof(search_keys, shipping), .choices = shippings, .fallback = "whole",
-     .help = "whole sends each child to its node; on-demand sends its recipe, and the parents that the host lacks"},
+    {"shipping", QL_SETTING_CHOICE, offsetof(search_keys, shipping), .choices = shippings,
+     .fallback = "whole",
+     .help = "whole sends each child to its node; on-demand sends its recipe, and the parents that the host "
+             "lacks"},
     {0}};
 
 /* Appends a table's entries, with their fields moved by `offset`. */

@@ -102,7 +102,7 @@ static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) 
         {"evaluations", count(end->evaluations)},
         {"gradient_passes", count(end->gradient_passes)},
         {"failures", count(end->failures)},
-        {"hosts_lost", json_integer(0)},
+        {"hosts_lost", json_integer(outcome->hosts_lost)},
         {"seconds", seconds(end->elapsed_ns)},
         {"best", best_of(job, &end->best)},
         /* The scores hold their place in the order; sealing drops those that stay empty. */

@@ -69,8 +69,9 @@ static ql_status accept_child(ql_driver *driver, ql_task_result *result) {
 
 /* A portion of one would have nobody to be selected against. */
 static size_t count_portions(const ql_driver *driver) {
-    size_t most = driver->brood.count < 2 ? 1 : driver->brood.count / 2;
-    return driver->portion_count < most ? driver->portion_count : most;
+    size_t most = driver->brood.count / 2,
+           count = driver->portion_count < most ? driver->portion_count : most;
+    return count ? count : 1;
 }
 
 static size_t portion_start(const ql_driver *driver, size_t portion) {

@@ -146,17 +146,30 @@ typedef struct {
     ql_search_outcome *outcome;
 } search;
 
+/* The search's clock starts once the nodes have the job. The user may lose patience before that. */
+static ql_status await_nodes(ql_driver *driver) {
+    ql_status status;
+    while ((status = ql_farm_await_nodes(driver->farm, ql_after(TICK_NS))) == QL_TIMEOUT)
+        if ((status = driver->observer->tick(driver->observer->context, &driver->standing.progress)) != QL_OK)
+            break;
+    if (status != QL_CANCELLED)
+        return status;
+    driver->standing.progress.stopped_by = QL_STOP_INTERRUPTED;
+    return QL_OK;
+}
+
 static ql_status lead_search(ql_farm *farm, void *arg) {
     search *run = arg;
     ql_driver *driver = &run->driver;
     driver->farm = farm;
+    ql_status status = await_nodes(driver);
     driver->started = driver->next_tick = ql_now();
-    ql_status status = QL_OK;
     while (status == QL_OK && driver->standing.progress.stopped_by == QL_RUNNING)
         status = run_generation(driver);
     if (status != QL_OK)
         absorb_brood(driver);
 
+    run->outcome->hosts_lost = ql_farm_hosts_lost(farm);
     /* The accounts are wanted after a failure too, but must not replace its text. */
     char *cause = status == QL_OK ? NULL : strdup(ql_error_text());
     ql_status settled = ql_farm_settle(farm, &run->outcome->nodes, &run->outcome->node_count);
@@ -166,7 +179,7 @@ static ql_status lead_search(ql_farm *farm, void *arg) {
     return status == QL_OK ? settled : status;
 }
 
-static ql_status run_farm(search *run) {
+static ql_status run_farm(search *run, ql_cluster *cluster) {
     const ql_job *job = run->driver.job;
     ql_writer encoded = {0};
     ql_status status = ql_job_encode(job, &encoded);
@@ -176,13 +189,14 @@ static ql_status run_farm(search *run) {
                                  .report_ns = TICK_NS};
     ql_writer_free(&encoded);
     if (status == QL_OK)
-        status =
-            settings.setup ? ql_farm_run(job->topology, &settings, lead_search, run) : ql_out_of_memory();
+        status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead_search, run)
+                                : ql_out_of_memory();
     ql_blob_release(settings.setup);
     return status;
 }
 
-ql_status ql_search_run(const ql_job *job, const ql_search_observer *observer, ql_search_outcome *outcome) {
+ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, const ql_search_observer *observer,
+                        ql_search_outcome *outcome) {
     const ql_method *method = job->method;
     search run = {.driver = {.job = job,
                              .observer = observer,
@@ -196,7 +210,7 @@ ql_status ql_search_run(const ql_job *job, const ql_search_observer *observer, q
                            ? method->type->create(method, (size_t)method->population, 0, &driver->state)
                            : ql_out_of_memory();
     if (status == QL_OK)
-        status = run_farm(&run);
+        status = run_farm(&run, cluster);
     outcome->progress = driver->standing.progress;
     method->type->destroy(driver->state);
     ql_brood_clear(&driver->brood);

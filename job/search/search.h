@@ -44,11 +44,13 @@ typedef struct {
     double *best_values; /* the memory behind `progress.best` */
     ql_node_account *nodes;
     size_t node_count;
+    int hosts_lost;
 } ql_search_outcome;
 
 /* Call it from a process. An interrupted search is QL_OK. The outcome is filled as far as the search came,
  * even on failure, and must be cleared. */
-ql_status ql_search_run(const ql_job *job, const ql_search_observer *observer, ql_search_outcome *outcome);
+ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, const ql_search_observer *observer,
+                        ql_search_outcome *outcome);
 void ql_search_outcome_clear(ql_search_outcome *outcome);
 
 #endif

@@ -36,7 +36,11 @@ static void run_search(void *arg) {
     trial *test = arg;
     ql_search_observer observer = {.generation = note_generation, .tick = maybe_interrupt, .context = test};
     ql_search_outcome outcome;
-    test->status = ql_search_run(test->job, &observer, &outcome);
+    ql_cluster *cluster;
+    if ((test->status = ql_cluster_found(NULL, NULL, &cluster)) != QL_OK)
+        return;
+    test->status = ql_search_run(test->job, cluster, &observer, &outcome);
+    ql_cluster_free(cluster);
     test->end = outcome.progress;
     test->best = outcome.progress.best.genome ? outcome.progress.best.values[0] : -1;
     for (size_t i = 0; i < outcome.node_count; i++) {

@@ -58,6 +58,7 @@ static ql_status run_round(ql_farm *farm, const trial *test, ql_blob **products)
 static ql_status lead(ql_farm *farm, void *arg) {
     trial *test = arg;
     ql_blob *products[MOST_TASKS] = {0};
+    QL_TRY(ql_farm_await_nodes(farm, QL_FOREVER));
     ql_time start = ql_now();
     ql_status status = QL_OK;
     for (size_t round = 0; round < test->rounds && status == QL_OK; round++)
@@ -77,9 +78,13 @@ static void run_trial(void *arg) {
                                  .equal_shares = test->equal_shares,
                                  .report_ns = QL_SECOND};
     test->status = ql_topology_new(test->topology, &topology);
+    ql_cluster *cluster = NULL;
     if (test->status == QL_OK)
-        test->status = ql_farm_run(topology, &settings, lead, test);
+        test->status = ql_cluster_found(NULL, NULL, &cluster);
+    if (test->status == QL_OK)
+        test->status = ql_farm_run(cluster, topology, &settings, lead, test);
     strncat(test->error, test->status == QL_OK ? "" : ql_error_text(), sizeof test->error - 1);
+    ql_cluster_free(cluster);
     ql_blob_release(settings.setup);
     ql_topology_free(topology);
 }

@@ -1,4 +1,4 @@
-/* Starts the farm's program on every node, and the master beside node 0's. */
+/* Starts the farm's program on a host's nodes, and the master beside node 0's. */
 #include "farm/master/master.h"
 
 #include <quadlink/internal/error.h>
@@ -6,68 +6,86 @@
 #include <stdlib.h>
 
 typedef struct {
-    const ql_farm_settings *settings;
+    ql_site *site;
+    /* The rest is for the root host. */
+    ql_farm farm;
     ql_status (*master)(ql_farm *farm, void *arg);
     void *arg;
-    ql_site *site;
-    ql_channel *over; /* closed when the master has returned */
     ql_status status;
     char *error; /* the master's, carried to the caller's process */
-} farm_run;
+} farm_host;
 
-static ql_status lead(farm_run *run, ql_farm *farm, ql_node *node) {
-    QL_TRY(ql_station_start(node, run->site, farm->inbox, &farm->station));
+static ql_status lead(farm_host *host, ql_node *node) {
+    ql_farm *farm = &host->farm;
+    QL_TRY(ql_station_start(node, host->site, farm->inbox, &farm->station));
     QL_TRY(ql_members_enrol(farm, ql_node_topology(node)));
-    while (farm->ready_count < farm->member_count)
-        QL_TRY(ql_farm_step(farm, QL_FOREVER));
-    ql_time start = ql_now();
-    for (int id = 0; id < farm->member_count; id++)
-        farm->members[id].joined = start;
-    return run->master(farm, run->arg);
+    return host->master(farm, host->arg);
 }
 
-static void run_master(farm_run *run, ql_node *node) {
-    ql_farm farm = {.settings = *run->settings, .inbox = ql_mailbox_new(), .ledger.root = run->site};
-    run->status = farm.inbox ? lead(run, &farm, node) : ql_out_of_memory();
-    if (run->status != QL_OK)
-        run->error = strdup(ql_error_text());
-    ql_channel_close(run->over);
-    ql_station_stop(farm.station);
-    ql_free_message_queue(farm.inbox);
-    ql_message_free(farm.report);
-    ql_writer_free(&farm.results);
-    ql_ledger_clear(&farm.ledger);
-    ql_backlog_clear(&farm.backlog);
-    free(farm.members);
+static int run_master(farm_host *host, ql_node *node) {
+    host->status = lead(host, node);
+    if (host->status != QL_OK)
+        host->error = strdup(ql_error_text());
+    ql_station_stop(host->farm.station);
+    return host->status != QL_OK;
 }
 
-static int node_program(ql_node *node, void *arg) {
-    farm_run *run = arg;
-    if (ql_node_id(node) == 0) {
-        run_master(run, node);
-        return 0;
-    }
+static int run_node(ql_node *node, void *arg) {
+    farm_host *host = arg;
+    if (ql_node_id(node) == 0)
+        return run_master(host, node);
     ql_station *station;
-    if (ql_station_start(node, run->site, NULL, &station) != QL_OK)
-        return 1;
-    ql_receive(run->over, NULL, 0, NULL, QL_FOREVER);
+    ql_status status = ql_station_start(node, host->site, host->farm.inbox, &station);
+    if (status == QL_OK)
+        status = ql_station_await_failure(station);
+    /* Stopping is a wait, and must not replace the reason. */
+    char *cause = status == QL_CANCELLED ? NULL : strdup(ql_error_text());
     ql_station_stop(station);
-    return 0;
+    if (cause)
+        ql_error_format("%s", cause);
+    free(cause);
+    return status != QL_CANCELLED;
 }
 
-ql_status ql_farm_run(const ql_topology *topology, const ql_farm_settings *settings,
-                      ql_status (*master)(ql_farm *farm, void *arg), void *arg) {
-    farm_run run = {.settings = settings,
-                    .master = master,
-                    .arg = arg,
-                    .site = ql_site_new(settings->service),
-                    .over = ql_channel_new_shared(QL_SHARED_RECEIVERS)};
+static void pass_to_master(const ql_cluster_event *event, void *arg) {
+    const farm_host *host = arg;
+    ql_writer writer = {0};
+    ql_put_upward_envelope(&writer, QL_FARM_EVENT, 0);
+    ql_put_raw(&writer, event, sizeof *event);
+    ql_post_to_master(host->farm.inbox, &writer);
+}
+
+ql_status ql_farm_serve(ql_exchange *exchange, const ql_ticket *ticket, const ql_service *service) {
+    farm_host host = {.site = ql_site_new(service)};
+    if (!host.site)
+        return ql_out_of_memory();
     ql_status status =
-        run.site && run.over ? ql_topology_run(topology, node_program, &run) : ql_out_of_memory();
-    if (status == QL_OK && run.status != QL_OK)
-        status = ql_fail(run.status, "%s", run.error ? run.error : "out of memory");
-    free(run.error);
-    ql_channel_free(run.over);
-    ql_site_free(run.site);
+        ql_cluster_serve(exchange, ticket, &(ql_node_program){run_node, &host, pass_to_master});
+    ql_site_free(host.site);
+    return status;
+}
+
+static void clear_farm(ql_farm *farm) {
+    ql_free_message_queue(farm->inbox);
+    ql_message_free(farm->report);
+    ql_writer_free(&farm->results);
+    ql_ledger_clear(&farm->ledger);
+    ql_backlog_clear(&farm->backlog);
+    free(farm->members);
+}
+
+ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql_farm_settings *settings,
+                      ql_status (*master)(ql_farm *farm, void *arg), void *arg) {
+    farm_host host = {.site = ql_site_new(settings->service), .master = master, .arg = arg};
+    host.farm = (ql_farm){
+        .settings = *settings, .cluster = cluster, .inbox = ql_mailbox_new(), .ledger.root = host.site};
+    ql_node_program program = {run_node, &host, pass_to_master};
+    ql_status status =
+        host.site && host.farm.inbox ? ql_cluster_run(cluster, topology, &program, NULL) : ql_out_of_memory();
+    if (host.status != QL_OK && host.status != QL_CANCELLED)
+        status = ql_fail(host.status, "%s", host.error ? host.error : "out of memory");
+    free(host.error);
+    clear_farm(&host.farm);
+    ql_site_free(host.site);
     return status;
 }

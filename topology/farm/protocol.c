@@ -36,9 +36,22 @@ ql_envelope *ql_unseal(ql_message *message, ql_reader *body) {
     return sound ? envelope : NULL;
 }
 
-void ql_free_message_queue(ql_mailbox *queue) {
+void ql_post_to_master(ql_mailbox *inbox, ql_writer *writer) {
+    ql_message *message;
+    if (ql_seal(writer, &message) == QL_OK && ql_mailbox_post(inbox, message) == QL_OK)
+        return;
+    ql_message_free(message);
+    ql_mailbox_close(inbox);
+}
+
+void ql_empty_message_queue(ql_mailbox *queue) {
     void *message;
-    while (queue && ql_mailbox_try_take(queue, &message))
+    while (ql_mailbox_try_take(queue, &message))
         ql_message_free(message);
+}
+
+void ql_free_message_queue(ql_mailbox *queue) {
+    if (queue)
+        ql_empty_message_queue(queue);
     ql_mailbox_free(queue);
 }

@@ -10,7 +10,9 @@
  *     up     WELCOME   ql_welcome
  *            REPORT    ql_report_head, outputs
  *            ACCOUNT   ql_tally
+ *     to the master from its own host, not by a link
  *            FAILURE   u32 status, text
+ *            EVENT     ql_cluster_event
  *
  * A task is a ql_task_head, its blobs' ids and its input, each padded to 16 bytes. An output is a u32 size,
  * with QL_HAS_PRODUCT set if the u64 id of a product follows the bytes.
@@ -30,7 +32,8 @@ enum {
     QL_FARM_WELCOME, /* this and all later kinds travel up */
     QL_FARM_REPORT,
     QL_FARM_ACCOUNT,
-    QL_FARM_FAILURE
+    QL_FARM_FAILURE, /* this and the next never leave the root host */
+    QL_FARM_EVENT
 };
 
 enum { QL_FARM_ALIGNMENT = 16 };
@@ -95,6 +98,11 @@ ql_status ql_seal(ql_writer *writer, ql_message **message);
 /* The message's envelope, in place, and a reader of what follows the route. NULL if it is malformed. */
 ql_envelope *ql_unseal(ql_message *message, ql_reader *body);
 
+/* For a message that must not be lost: failing that, the inbox is closed, which ends the run. Empties the
+ * writer. */
+void ql_post_to_master(ql_mailbox *inbox, ql_writer *writer);
+
+void ql_empty_message_queue(ql_mailbox *queue);
 /* Frees a mailbox with the messages in it. Accepts NULL. */
 void ql_free_message_queue(ql_mailbox *queue);
 

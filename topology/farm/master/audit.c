@@ -26,8 +26,7 @@ static ql_status ask_for_accounts(ql_farm *farm) {
 static void await_accounts(ql_farm *farm) {
     ql_time deadline = ql_after(AUDIT_PATIENCE_NS);
     for (int node = 0; node < farm->member_count; node++) {
-        const ql_member *member = &farm->members[node];
-        while (!member->audited && member->state == QL_MEMBER_READY)
+        while (!farm->members[node].audited && farm->members[node].state == QL_MEMBER_READY)
             if (ql_farm_step(farm, deadline) != QL_OK)
                 return;
     }
@@ -44,7 +43,10 @@ static ql_node_account account_of(const ql_farm *farm, int node, ql_time end) {
                                .bytes_received = member->tally.bytes_received};
     /* A node's processes may run side by side on several threads, so its busy time can pass its whole time.
      */
-    ql_time idle = end - member->joined - account.compute_ns - account.communicate_ns;
+    if (member->state == QL_MEMBER_LOST && member->left < end)
+        end = member->left;
+    ql_time idle =
+        (member->has_begun ? end - member->joined : 0) - account.compute_ns - account.communicate_ns;
     account.idle_ns = idle > 0 ? idle : 0;
     return account;
 }

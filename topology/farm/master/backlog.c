@@ -120,3 +120,8 @@ void ql_backlog_return(ql_backlog *backlog, ql_task_list *batch) {
     backlog->waiting += batch->count;
     *batch = (ql_task_list){0};
 }
+
+void ql_backlog_return_queue(ql_backlog *backlog, int host) {
+    backlog->waiting -= backlog->queues[host].count;
+    ql_backlog_return(backlog, &backlog->queues[host]);
+}

@@ -37,5 +37,7 @@ const ql_task *ql_backlog_draw(ql_backlog *backlog, int host, ql_task_list *batc
 uint64_t ql_backlog_finish(ql_backlog *backlog, ql_task_list *batch);
 /* Puts what is left of a batch at the front of the root's queue, and empties it. */
 void ql_backlog_return(ql_backlog *backlog, ql_task_list *batch);
+/* The same for the queue of a host that is gone. */
+void ql_backlog_return_queue(ql_backlog *backlog, int host);
 
 #endif

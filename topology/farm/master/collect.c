@@ -60,17 +60,6 @@ static ql_status decode_results(ql_farm *farm, int node, ql_reader *body, size_t
     return QL_OK;
 }
 
-/* The host lacks a blob that the ledger says it has, so the next batch that needs one carries it again. */
-static void take_back_batch(ql_farm *farm, ql_member *member) {
-    ql_task_list *tasks = &member->batches[0].tasks;
-    for (uint32_t i = 0, slot = tasks->first; i < tasks->count; i++, slot = farm->backlog.slots[slot].next) {
-        const ql_task *task = &farm->backlog.slots[slot].task;
-        for (size_t b = 0; b < task->blob_count; b++)
-            ql_ledger_doubt(&farm->ledger, task->blobs[b], member->host);
-    }
-    ql_backlog_return(&farm->backlog, tasks);
-}
-
 static void learn_task_time(ql_farm *farm, ql_time work, size_t count) {
     ql_time each = work / (ql_time)count + 1;
     farm->task_ns = farm->task_ns ? farm->task_ns + (each - farm->task_ns) / 4 : each;
@@ -89,7 +78,7 @@ static ql_status accept_report(ql_farm *farm, int node, ql_reader *body) {
     member->last_report = head.number;
 
     if (head.count == 0) {
-        take_back_batch(farm, member);
+        ql_dispatch_take_back(farm, member->host, &member->batches[0]);
     } else {
         QL_TRY(decode_results(farm, node, body, head.count));
         learn_task_time(farm, head.tally.compute_ns - member->tally.compute_ns, head.count);
@@ -118,13 +107,23 @@ static ql_status accept_failure(int node, ql_reader *body) {
     return ql_fail(status, "node %d: %s", node, text);
 }
 
+static ql_status accept_event(ql_farm *farm, ql_reader *body) {
+    ql_cluster_event event;
+    ql_get_into(body, &event, sizeof event);
+    return ql_heal(farm, &event);
+}
+
 static ql_status accept_message(ql_farm *farm, ql_message *message) {
     ql_reader body;
     const ql_envelope *envelope = ql_unseal(message, &body);
     if (!envelope || envelope->node >= (uint32_t)farm->member_count)
         return ql_fail(QL_INVALID, "a message came from a node that is not in the run");
     int node = (int)envelope->node;
+    if (farm->members[node].state == QL_MEMBER_LOST)
+        return QL_OK; /* its tasks have gone to others */
     switch (envelope->kind) {
+    case QL_FARM_EVENT:
+        return accept_event(farm, &body);
     case QL_FARM_WELCOME:
         return ql_members_welcome(farm, node, &body);
     case QL_FARM_REPORT:

@@ -163,6 +163,14 @@ ql_status ql_dispatch_to(ql_farm *farm, int node) {
     return QL_OK;
 }
 
+void ql_dispatch_take_back(ql_farm *farm, int host, ql_batch *batch) {
+    const ql_task_slot *slots = farm->backlog.slots;
+    for (uint32_t i = 0, slot = batch->tasks.first; i < batch->tasks.count; i++, slot = slots[slot].next)
+        for (size_t b = 0; b < slots[slot].task.blob_count; b++)
+            ql_ledger_doubt(&farm->ledger, slots[slot].task.blobs[b], host);
+    ql_backlog_return(&farm->backlog, &batch->tasks);
+}
+
 ql_status ql_dispatch(ql_farm *farm) {
     if (farm->backlog.waiting == 0 || farm->settled)
         return QL_OK;

@@ -130,6 +130,17 @@ ql_writer ql_ledger_take_discards(ql_ledger *ledger, int host) {
     return taken;
 }
 
+void ql_ledger_forget_host(ql_ledger *ledger, int host) {
+    for (size_t i = 0; i < ledger->entries.capacity; i++) {
+        entry *record = ledger->entries.slots[i].value;
+        ql_holder *holder = holder_in(record, host);
+        if (holder)
+            *holder = record->holders[--record->holder_count];
+    }
+    ql_writer discards = ql_ledger_take_discards(ledger, host);
+    ql_writer_free(&discards);
+}
+
 static bool is_unused(const entry *record) {
     size_t ours = holder_in(record, 0) ? 2 : 1;
     return atomic_load_explicit(&record->blob->references, memory_order_relaxed) <= ours;

@@ -31,6 +31,8 @@ ql_status ql_ledger_supply(ql_ledger *ledger, ql_blob *blob, int host, ql_writer
 /* The blob will be sent again when that host next needs it. */
 void ql_ledger_doubt(ql_ledger *ledger, const ql_blob *blob, int host);
 
+void ql_ledger_forget_host(ql_ledger *ledger, int host);
+
 ql_status ql_ledger_discard(ql_ledger *ledger, uint64_t id, int host);
 /* Hands over the ids that the host has yet to be told to discard. */
 ql_writer ql_ledger_take_discards(ql_ledger *ledger, int host);

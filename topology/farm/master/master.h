@@ -1,6 +1,7 @@
 /* The master's state. Only the master's process touches it, so nothing here is locked.
  *
  *     members.c   who takes part, and the route to each
+ * healing.c   hosts that come and go
  *     dispatch.c  how many tasks each node gets, and when
  *     collect.c   what comes back
  *     audit.c     the nodes' accounts */
@@ -19,15 +20,26 @@ typedef struct {
 } ql_batch;
 
 typedef enum {
-    QL_MEMBER_GREETED, /* gets no tasks until its welcome arrives */
-    QL_MEMBER_READY
+    QL_MEMBER_OUT_OF_TOUCH, /* some link on the way to it is not up */
+    QL_MEMBER_GREETED,      /* gets no tasks until its welcome arrives */
+    QL_MEMBER_READY,
+    QL_MEMBER_LOST
 } ql_member_state;
 
 /* A node, as the master sees it. */
 typedef struct {
     int host;
-    int parent, parent_link; /* its parent in the spanning tree, and that node's link to it; -1 at node 0 */
     ql_member_state state;
+
+    /* Its place in the spanning tree. */
+    int parent;             /* -1 at node 0 and in an orphan */
+    int parent_link;        /* the parent's link to it */
+    int up_link;            /* its link to whichever parent it has; -1 at node 0 */
+    int children[QL_LINKS]; /* by link; -1: none */
+    int depth;              /* as of its last greeting */
+    uint64_t wiring;        /* of the link to its parent */
+    bool wired;             /* that link is up */
+
     uint32_t epoch, last_batch, last_report;
     ql_batch batches[QL_BATCHES_AT_ONCE]; /* the oldest first */
     int batch_count;
@@ -35,17 +47,20 @@ typedef struct {
     bool hungry;    /* it is in the line for work */
     int next_hungry;
     bool audited;
-    ql_time joined;
+    bool has_begun; /* it has sent a welcome */
+    ql_time joined, left;
     uint64_t evaluations;
     ql_tally tally;
 } ql_member;
 
 struct ql_farm {
     ql_farm_settings settings;
+    ql_cluster *cluster;
     ql_station *station; /* node 0's */
     ql_mailbox *inbox;
     ql_member *members; /* by node id */
-    int member_count, ready_count;
+    int member_count, live_count, ready_count;
+    int hosts_lost;
     ql_backlog backlog;
     ql_ledger ledger;
 
@@ -65,16 +80,28 @@ struct ql_farm {
 
 /* Enrols the topology's nodes and greets them. */
 ql_status ql_members_enrol(ql_farm *farm, const ql_topology *topology);
+/* Enrols the next `count` nodes as orphans. */
+ql_status ql_members_add(ql_farm *farm, int host, int count);
+/* Walks the subtree of `top` along links that are up, parents first: the node after `at`, or -1. */
+int ql_members_next(const ql_farm *farm, int top, int at);
+/* Greets all of that subtree. */
+ql_status ql_members_greet(ql_farm *farm, int top);
 ql_status ql_members_welcome(ql_farm *farm, int node, ql_reader *body);
 /* Starts a message to the node. */
 void ql_members_address(const ql_farm *farm, int node, uint32_t kind, ql_writer *writer);
 /* Sends it with the cargo, which holds blobs, and with the host's discards. Empties both writers. */
 ql_status ql_members_send(ql_farm *farm, ql_writer *writer, ql_writer *cargo);
 
+/* ---- healing.c ---- */
+
+ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event);
+
 /* ---- dispatch.c ---- */
 
 /* Notes that the node may have room for more tasks. */
 ql_status ql_dispatch_to(ql_farm *farm, int node);
+/* Queues a batch's tasks again, when the node's host has not received it or lacks one of its blobs. */
+void ql_dispatch_take_back(ql_farm *farm, int host, ql_batch *batch);
 /* Gives the waiting tasks to the nodes that have none. */
 ql_status ql_dispatch(ql_farm *farm);
 

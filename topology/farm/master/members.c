@@ -49,37 +49,64 @@ static ql_status greet(ql_farm *farm, int node) {
     ql_greeting greeting = {.setup_id = farm->settings.setup->id,
                             .report_ns = farm->settings.report_ns,
                             .epoch = ++member->epoch,
-                            .acknowledged = member->last_report};
+                            .acknowledged = member->last_report,
+                            .keep_reports = ql_cluster_is_spread(farm->cluster)};
+    member->state = QL_MEMBER_GREETED;
+    member->depth = node == 0 ? 0 : farm->members[member->parent].depth + 1;
     ql_members_address(farm, node, QL_FARM_GREETING, &writer);
     ql_put_raw(&writer, &greeting, sizeof greeting);
     return ql_members_send(farm, &writer, &cargo);
 }
 
-static ql_status greet_in_order(ql_farm *farm, const ql_topology *topology) {
-    int *by_rank = calloc((size_t)farm->member_count, sizeof *by_rank);
-    if (!by_rank)
+static int child_from(const ql_farm *farm, int node, int link) {
+    for (; link < QL_LINKS; link++) {
+        int child = farm->members[node].children[link];
+        if (child >= 0 && farm->members[child].wired)
+            return child;
+    }
+    return -1;
+}
+
+int ql_members_next(const ql_farm *farm, int top, int at) {
+    int next = child_from(farm, at, 0);
+    for (; next < 0 && at != top; at = farm->members[at].parent)
+        next = child_from(farm, farm->members[at].parent, farm->members[at].parent_link + 1);
+    return next;
+}
+
+ql_status ql_members_greet(ql_farm *farm, int top) {
+    for (int node = top; node >= 0; node = ql_members_next(farm, top, node))
+        QL_TRY(greet(farm, node));
+    return QL_OK;
+}
+
+ql_status ql_members_add(ql_farm *farm, int host, int count) {
+    ql_member *members = reallocarray(farm->members, (unsigned)(farm->member_count + count), sizeof *members);
+    if (!members)
         return ql_out_of_memory();
-    for (int node = 0; node < farm->member_count; node++)
-        by_rank[ql_topology_place(topology, node)->rank] = node;
-    ql_status status = QL_OK;
-    for (int rank = 0; rank < farm->member_count && status == QL_OK; rank++)
-        status = greet(farm, by_rank[rank]);
-    free(by_rank);
-    return status;
+    farm->members = members;
+    for (int i = 0; i < count; i++)
+        members[farm->member_count++] = (ql_member){.host = host, .parent = -1, .children = {-1, -1, -1, -1}};
+    farm->live_count += count;
+    while (farm->backlog.host_count <= (size_t)host)
+        QL_TRY(ql_backlog_add_host(&farm->backlog));
+    return QL_OK;
 }
 
 ql_status ql_members_enrol(ql_farm *farm, const ql_topology *topology) {
-    int count = ql_topology_node_count(topology);
-    farm->members = calloc((size_t)count, sizeof *farm->members);
-    if (!farm->members)
-        return ql_out_of_memory();
-    farm->member_count = count;
-    for (int node = 0; node < count; node++) {
+    QL_TRY(ql_members_add(farm, ql_cluster_seat_count(farm->cluster) - 1, ql_topology_node_count(topology)));
+    for (int node = 0; node < farm->member_count; node++) {
         const ql_tree_place *place = ql_topology_place(topology, node);
-        farm->members[node] = (ql_member){.parent = place->parent, .parent_link = place->parent_link};
+        ql_member *member = &farm->members[node];
+        member->host = ql_cluster_host_of(farm->cluster, node);
+        member->parent = place->parent;
+        member->parent_link = place->parent_link;
+        member->up_link = place->up_link;
+        member->wired = true;
+        if (node != 0)
+            farm->members[place->parent].children[place->parent_link] = node;
     }
-    QL_TRY(ql_backlog_add_host(&farm->backlog));
-    return greet_in_order(farm, topology);
+    return ql_members_greet(farm, 0);
 }
 
 ql_status ql_members_welcome(ql_farm *farm, int node, ql_reader *body) {
@@ -89,7 +116,23 @@ ql_status ql_members_welcome(ql_farm *farm, int node, ql_reader *body) {
     QL_TRY(ql_reader_status(body, "a welcome"));
     if (member->state != QL_MEMBER_GREETED || welcome.epoch != member->epoch)
         return QL_OK;
+    while (member->batch_count > 0 &&
+           ql_number_after(member->batches[member->batch_count - 1].number, welcome.last_batch))
+        ql_dispatch_take_back(farm, member->host, &member->batches[--member->batch_count]);
+    member->last_batch = welcome.last_batch;
+    if (!member->has_begun)
+        member->joined = ql_now();
+    member->has_begun = true;
     member->state = QL_MEMBER_READY;
     farm->ready_count++;
     return ql_dispatch_to(farm, node);
+}
+
+ql_status ql_farm_await_nodes(ql_farm *farm, ql_time deadline) {
+    while (farm->ready_count < farm->live_count)
+        QL_TRY(ql_farm_step(farm, deadline));
+    ql_time start = ql_now();
+    for (int node = 0; node < farm->member_count; node++)
+        farm->members[node].joined = start;
+    return QL_OK;
 }

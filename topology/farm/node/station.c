@@ -18,18 +18,20 @@ static ql_status unload_cargo(ql_station *station, ql_message *message, ql_envel
     return status;
 }
 
+/* A route that was written before healing may end at the wrong node or turn back up. Such a message is
+ * dropped: the master greets its node again, and learns of the loss. */
 static ql_status route_down(ql_station *station, ql_message *message, ql_envelope *envelope, int link) {
     ql_status status = QL_OK;
     if (envelope->cargo_offset && envelope->host == (uint32_t)station->host)
         status = unload_cargo(station, message, envelope);
-    if (status == QL_OK && envelope->hops_left == 0)
+    if (status == QL_OK && envelope->hops_left == 0 && envelope->node == (uint32_t)station->id)
         return ql_uplink_receive(station, message, link);
-    if (status == QL_OK) {
-        const uint8_t *route = (const uint8_t *)(envelope + 1);
-        status = ql_mailbox_post(station->gates[route[--envelope->hops_left] % QL_LINKS].queue, message);
+    if (status == QL_OK && envelope->hops_left > 0) {
+        int onward = ((const uint8_t *)(envelope + 1))[--envelope->hops_left] % QL_LINKS;
+        if (onward != link && (status = ql_mailbox_post(station->gates[onward].queue, message)) == QL_OK)
+            return QL_OK;
     }
-    if (status != QL_OK)
-        ql_message_free(message);
+    ql_message_free(message);
     return status;
 }
 
@@ -37,7 +39,7 @@ void ql_station_route(ql_station *station, ql_message *message, int link) {
     ql_reader body;
     ql_envelope *envelope = ql_unseal(message, &body);
     ql_status status = QL_OK;
-    if (!envelope) {
+    if (!envelope || envelope->kind >= QL_FARM_FAILURE) {
         ql_message_free(message);
         status = ql_fail(QL_INVALID, "a malformed message arrived on link %d", link);
     } else if (envelope->kind >= QL_FARM_WELCOME) {
@@ -49,8 +51,7 @@ void ql_station_route(ql_station *station, ql_message *message, int link) {
         ql_uplink_fail(station, status);
 }
 
-static void read_link(void *arg) {
-    ql_gate *gate = arg;
+static void read_link(ql_gate *gate) {
     ql_station *station = gate->station;
     ql_channel *input = ql_link_input(ql_node_link(station->node, gate->link), QL_PAIR_FARM);
     ql_message *message;
@@ -72,31 +73,51 @@ static void write_link(void *arg) {
     }
 }
 
-static ql_status spawn(ql_station *station, const char *role, int link, void (*body)(void *), void *arg) {
+static ql_status spawn(ql_group *group, const char *role, ql_gate *gate, void (*body)(void *)) {
     char name[48];
-    int length = snprintf(name, sizeof name, "node %d %s", station->id, role);
-    if (link >= 0)
-        snprintf(name + length, sizeof name - (size_t)length, " %d", link);
-    return ql_spawn(station->processes, name, body, arg);
+    snprintf(name, sizeof name, "node %d %s %d", gate->station->id, role, gate->link);
+    return ql_spawn(group, name, body, gate);
+}
+
+/* Serves one peer, until the link is down. */
+static ql_status serve_peer(ql_gate *gate) {
+    ql_group *sender = ql_group_new();
+    ql_status status = sender ? spawn(sender, "sender", gate, write_link) : ql_out_of_memory();
+    if (status == QL_OK)
+        read_link(gate);
+    ql_group_free(sender);
+    ql_empty_message_queue(gate->queue);
+    return status;
+}
+
+static void keep_gate(void *arg) {
+    ql_gate *gate = arg;
+    ql_node *node = gate->station->node;
+    ql_status status = ql_link_peer(node, gate->link) >= 0 ? serve_peer(gate) : QL_OK;
+    while (status == QL_OK && ql_node_may_be_rewired(node) &&
+           (status = ql_node_await_peer(node, gate->link)) == QL_OK)
+        status = serve_peer(gate);
+    if (status != QL_OK && !ql_cancelled())
+        ql_uplink_fail(gate->station, status);
 }
 
 static ql_status start_processes(ql_station *station) {
     station->work = ql_mailbox_new();
+    station->failures = ql_mailbox_new();
     station->processes = ql_group_new();
-    if (!station->work || !station->processes)
+    if (!station->work || !station->failures || !station->processes)
         return ql_out_of_memory();
     for (int link = 0; link < QL_LINKS; link++) {
         station->gates[link] = (ql_gate){station, link, ql_mailbox_new()};
         if (!station->gates[link].queue)
             return ql_out_of_memory();
     }
-    for (int link = 0; link < QL_LINKS; link++) {
-        if (ql_link_peer(station->node, link) < 0)
-            continue;
-        QL_TRY(spawn(station, "reader", link, read_link, &station->gates[link]));
-        QL_TRY(spawn(station, "sender", link, write_link, &station->gates[link]));
-    }
-    return spawn(station, "worker", -1, ql_worker_main, station);
+    for (int link = 0; link < QL_LINKS; link++)
+        if (ql_link_peer(station->node, link) >= 0 || ql_node_may_be_rewired(station->node))
+            QL_TRY(spawn(station->processes, "reader", &station->gates[link], keep_gate));
+    char name[32];
+    snprintf(name, sizeof name, "node %d worker", station->id);
+    return ql_spawn(station->processes, name, ql_worker_main, station);
 }
 
 ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_station **station) {
@@ -105,6 +126,7 @@ ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_s
         return ql_out_of_memory();
     **station = (ql_station){.node = node,
                              .id = ql_node_id(node),
+                             .host = ql_node_host(node),
                              .site = site,
                              .inbox = inbox,
                              .parent_link = -1,
@@ -117,6 +139,15 @@ ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_s
     return status;
 }
 
+ql_status ql_station_await_failure(ql_station *station) {
+    void *text = NULL;
+    if (ql_mailbox_take(station->failures, &text, QL_FOREVER) == QL_CANCELLED)
+        return QL_CANCELLED;
+    ql_error_format("%s", text ? (char *)text : "out of memory");
+    free(text);
+    return QL_FAILED;
+}
+
 void ql_station_stop(ql_station *station) {
     if (!station)
         return;
@@ -124,6 +155,10 @@ void ql_station_stop(ql_station *station) {
     for (int link = 0; link < QL_LINKS; link++)
         ql_free_message_queue(station->gates[link].queue);
     ql_free_message_queue(station->work);
+    void *text;
+    while (station->failures && ql_mailbox_try_take(station->failures, &text))
+        free(text);
+    ql_mailbox_free(station->failures);
     ql_uplink_forget_reports(station);
     pthread_mutex_destroy(&station->lock);
     free(station);

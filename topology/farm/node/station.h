@@ -12,6 +12,7 @@
 #include "farm/protocol.h"
 
 #include <pthread.h>
+#include <quadlink/internal/cluster.h>
 #include <quadlink/internal/mailbox.h>
 
 typedef struct ql_station ql_station;
@@ -27,8 +28,9 @@ struct ql_station {
     int id, host;
     ql_site *site;
     ql_gate gates[QL_LINKS];
-    ql_mailbox *work;  /* the first greeting, and then batches */
-    ql_mailbox *inbox; /* on node 0, where messages to the master end; borrowed */
+    ql_mailbox *work;     /* the first greeting, and then batches */
+    ql_mailbox *inbox;    /* the master's, on every node of the root host; borrowed */
+    ql_mailbox *failures; /* on other hosts: texts from malloc */
     ql_group *processes;
     atomic_int parent_link;
 
@@ -43,8 +45,12 @@ struct ql_station {
     ql_writer kept; /* pointers to copies of the reports not yet acknowledged, the oldest first */
 };
 
-/* Called in the node's process. `inbox` is NULL except on node 0. */
+/* Called in the node's process. `inbox` is NULL except on the root host. */
 ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_station **station);
+/* Waits until the node cannot go on, and gives the reason. On the root host only cancellation ends the wait:
+ * there a failure goes to the master, and ends the run. Any other host drops out, and the run goes on without
+ * it. */
+ql_status ql_station_await_failure(ql_station *station);
 /* Cancels the station's processes and waits for them. Accepts NULL. */
 void ql_station_stop(ql_station *station);
 
@@ -62,7 +68,7 @@ void ql_uplink_announce_open(ql_station *station);
 /* Numbers the report, which begins with an envelope and room for its head, and sends it. Empties the writer.
  */
 ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t count, uint64_t evaluations);
-/* Tells the master of the caller's last error. */
+/* Gives up, with the caller's last error. */
 void ql_uplink_fail(ql_station *station, ql_status status);
 void ql_uplink_forget_reports(ql_station *station);
 

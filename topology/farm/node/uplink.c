@@ -3,39 +3,45 @@
 
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/message.h>
+#include <quadlink/internal/node.h>
+#include <stdlib.h>
 
 void ql_uplink_forward(ql_station *station, ql_message *message) {
     int link = atomic_load_explicit(&station->parent_link, memory_order_relaxed);
-    ql_mailbox *queue = station->inbox || link < 0 ? station->inbox : station->gates[link].queue;
+    ql_mailbox *queue = station->id == 0 ? station->inbox : link < 0 ? NULL : station->gates[link].queue;
     if (!queue || ql_mailbox_post(queue, message) != QL_OK)
         ql_message_free(message);
-}
-
-static ql_status send_up(ql_station *station, ql_writer *writer) {
-    ql_message *message;
-    QL_TRY(ql_seal(writer, &message));
-    ql_uplink_forward(station, message);
-    return QL_OK;
 }
 
 static ql_status send_record(ql_station *station, uint32_t kind, const void *record, size_t size) {
     ql_writer writer = {0};
     ql_put_upward_envelope(&writer, kind, station->id);
     ql_put_raw(&writer, record, size);
-    return send_up(station, &writer);
+    ql_message *message;
+    QL_TRY(ql_seal(&writer, &message));
+    ql_uplink_forward(station, message);
+    return QL_OK;
 }
 
 void ql_uplink_fail(ql_station *station, ql_status status) {
+    if (!station->inbox) {
+        char *text = strdup(ql_error_text());
+        if (ql_mailbox_post(station->failures, text) != QL_OK)
+            free(text);
+        ql_mailbox_close(station->failures);
+        return;
+    }
     ql_writer writer = {0};
     ql_put_upward_envelope(&writer, QL_FARM_FAILURE, station->id);
     ql_put_u32(&writer, status);
     ql_put_text(&writer, ql_error_text());
-    send_up(station, &writer);
+    ql_post_to_master(station->inbox, &writer);
 }
 
 static ql_tally tally_of(ql_station *station) {
-    return (ql_tally){station->compute_ns, station->communicate_ns, station->bytes_sent,
+    ql_tally tally = {station->compute_ns, station->communicate_ns, station->bytes_sent,
                       station->bytes_received};
+    return tally;
 }
 
 /* ---- Reports are kept until the master has them, so losing a parent loses no finished work ---- */
@@ -130,7 +136,9 @@ static ql_status accept_batch(ql_station *station, ql_reader *body, bool *for_wo
     ql_batch_head head;
     ql_get_into(body, &head, sizeof head);
     QL_TRY(ql_reader_status(body, "a batch"));
-    *for_worker = station->open && head.epoch == station->greeting.epoch;
+    /* Any other was overtaken by healing, and the master takes it back when it reads the welcome. */
+    *for_worker =
+        station->open && head.epoch == station->greeting.epoch && head.number == station->last_batch + 1;
     if (*for_worker) {
         station->last_batch = head.number;
         forget_acknowledged(station, head.acknowledged);

@@ -67,7 +67,7 @@ struct ql_method {
     int64_t population;
     int64_t local_generations;
     int shares;     /* ql_shares */
-    int shipping; /* ql_shipping */
+    int shipping;   /* ql_shipping */
     void *settings; /* the method's own: one block from malloc */
 };
 

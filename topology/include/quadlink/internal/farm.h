@@ -7,8 +7,8 @@
 #define QUADLINK_INTERNAL_FARM_H
 
 #include <quadlink/internal/blob.h>
+#include <quadlink/internal/cluster.h>
 #include <quadlink/internal/codec.h>
-#include <quadlink/topology.h>
 
 enum { QL_TASK_BLOBS = 4 };
 
@@ -31,7 +31,8 @@ ql_writer *ql_output_begin(ql_outputs *outputs);
  * that later tasks are likely to need: this host keeps it, and it does not travel. The call takes it over. */
 void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product);
 
-/* What the tasks mean. An error from any slot ends the run with that error. */
+/* What the tasks mean. An error from any slot ends the run with that error if it is on the root host, and
+ * otherwise takes that host out of the run. */
 typedef struct {
     /* Once on each host, with the set-up blob that the master gave. Its nodes share the context. */
     ql_status (*open_host)(const void *setup, size_t size, void **context);
@@ -41,6 +42,9 @@ typedef struct {
     void (*close_node)(void *workspace);
     void (*close_host)(void *context);
 } ql_service;
+
+/* Lends this host to the farm of another; see ql_cluster_serve. */
+ql_status ql_farm_serve(ql_exchange *exchange, const ql_ticket *ticket, const ql_service *service);
 
 /* ---- On the master ---- */
 
@@ -56,9 +60,15 @@ typedef struct {
     ql_time report_ns;
 } ql_farm_settings;
 
-/* Called from a process. Starts every node, and then calls `master`, whose status it returns. */
-ql_status ql_farm_run(const ql_topology *topology, const ql_farm_settings *settings,
+/* Called from a process. Starts every node and calls `master`, whose status it returns. Hosts may come and go
+ * all the while. */
+ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql_farm_settings *settings,
                       ql_status (*master)(ql_farm *farm, void *arg), void *arg);
+
+/* Waits until every node can run tasks, so that the first are shared among them all, and starts their
+ * accounts. It may be called again after QL_TIMEOUT. */
+ql_status ql_farm_await_nodes(ql_farm *farm, ql_time deadline);
+int ql_farm_hosts_lost(const ql_farm *farm);
 
 /* Queues the task; it sets out at the next collect. What it points to must last until its result is
  * collected. */

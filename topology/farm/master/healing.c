@@ -1,0 +1,166 @@
+/* Mends the spanning tree when hosts come and go.
+ *
+ * A node whose link to its parent has failed is an orphan. It keeps its own subtree, and goes on with the
+ * tasks that it has. The master hangs it on a free link of a node that it can still reach, and then greets
+ * the whole subtree again; the welcomes tell it which batches and reports were lost on the way. Only the
+ * tasks of a lost host are run a second time. */
+#include "farm/master/master.h"
+
+#include <quadlink/internal/error.h>
+
+static bool is_reachable(const ql_member *member) {
+    return member->state == QL_MEMBER_GREETED || member->state == QL_MEMBER_READY;
+}
+
+static bool is_orphan(const ql_farm *farm, int node) {
+    return node != 0 && farm->members[node].parent < 0 && farm->members[node].state != QL_MEMBER_LOST;
+}
+
+/* ---- Taking the tree apart ---- */
+
+static void lose_touch(ql_farm *farm, ql_member *member) {
+    if (member->state == QL_MEMBER_READY)
+        farm->ready_count--;
+    /* Its greeting may have carried the job for the whole host. */
+    if (member->state == QL_MEMBER_GREETED && !member->has_begun)
+        ql_ledger_doubt(&farm->ledger, farm->settings.setup, member->host);
+    farm->portioned -= member->portion;
+    member->portion = 0;
+    member->state = QL_MEMBER_OUT_OF_TOUCH;
+}
+
+static void cut_from_parent(ql_farm *farm, int node) {
+    ql_member *member = &farm->members[node];
+    if (member->parent < 0)
+        return;
+    if (is_reachable(member))
+        for (int at = node; at >= 0; at = ql_members_next(farm, node, at))
+            lose_touch(farm, &farm->members[at]);
+    farm->members[member->parent].children[member->parent_link] = -1;
+    member->parent = -1;
+    member->wired = false;
+}
+
+static void lose_node(ql_farm *farm, int node) {
+    ql_member *member = &farm->members[node];
+    cut_from_parent(farm, node);
+    for (int link = 0; link < QL_LINKS; link++)
+        if (member->children[link] >= 0)
+            cut_from_parent(farm, member->children[link]);
+    while (member->batch_count > 0)
+        ql_backlog_return(&farm->backlog, &member->batches[--member->batch_count].tasks);
+    member->state = QL_MEMBER_LOST;
+    member->left = ql_now();
+    farm->live_count--;
+}
+
+static void lose_host(ql_farm *farm, int host) {
+    for (int node = 0; node < farm->member_count; node++)
+        if (farm->members[node].host == host && farm->members[node].state != QL_MEMBER_LOST)
+            lose_node(farm, node);
+    ql_backlog_return_queue(&farm->backlog, host);
+    ql_ledger_forget_host(&farm->ledger, host);
+}
+
+/* The node that hangs by this wiring, or -1 if the tree does not use it, or no longer does. */
+static int node_hanging_by(const ql_farm *farm, const ql_cluster_event *event) {
+    for (int node = 1; node < farm->member_count; node++) {
+        const ql_member *member = &farm->members[node];
+        if (member->parent < 0 || member->wiring != event->wiring)
+            continue;
+        if (event->wiring != 0 || (node == event->node && member->up_link == event->link) ||
+            (member->parent == event->node && member->parent_link == event->link))
+            return node;
+    }
+    return -1;
+}
+
+/* ---- Putting it together ---- */
+
+/* Any link that the tree does not use is free. */
+static int free_link_of(const ql_member *member) {
+    for (int link = 0; link < QL_LINKS; link++)
+        if (link != member->up_link && member->children[link] < 0)
+            return link;
+    return -1;
+}
+
+/* The shallowest reachable node with a free link, and one on the orphan's own host before any other, since
+ * links in memory cost nothing. -1 while another node of that host is being hung: it will soon be such a
+ * parent. */
+static int choose_parent(const ql_farm *farm, int host) {
+    int best = -1;
+    bool sibling_on_its_way = false;
+    for (int node = 0; node < farm->member_count; node++) {
+        const ql_member *member = &farm->members[node];
+        sibling_on_its_way |= member->host == host && member->parent >= 0 && !member->wired;
+        if (!is_reachable(member) || free_link_of(member) < 0)
+            continue;
+        const ql_member *rival = best < 0 ? NULL : &farm->members[best];
+        bool equally_near = rival && (member->host == host) == (rival->host == host);
+        if (!rival || (equally_near ? member->depth < rival->depth : member->host == host))
+            best = node;
+    }
+    return best >= 0 && sibling_on_its_way && farm->members[best].host != host ? -1 : best;
+}
+
+static ql_status hang(ql_farm *farm, int node, int parent) {
+    ql_member *member = &farm->members[node];
+    member->parent = parent;
+    member->parent_link = free_link_of(&farm->members[parent]);
+    farm->members[parent].children[member->parent_link] = node;
+    return ql_cluster_wire(farm->cluster, parent, member->parent_link, node, member->up_link,
+                           &member->wiring);
+}
+
+/* Those that find no place yet are tried again after the next event, which a wiring under way is sure to
+ * bring. */
+static ql_status hang_orphans(ql_farm *farm) {
+    int waiting_host = -1; /* saves asking again for each of a host's many nodes */
+    for (int node = 1; node < farm->member_count; node++) {
+        if (!is_orphan(farm, node) || farm->members[node].host == waiting_host)
+            continue;
+        int parent = choose_parent(farm, farm->members[node].host);
+        if (parent >= 0)
+            QL_TRY(hang(farm, node, parent));
+        else
+            waiting_host = farm->members[node].host;
+    }
+    return QL_OK;
+}
+
+static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
+    int node = -1;
+    switch (event->kind) {
+    case QL_HOST_JOINED:
+        if (event->node != farm->member_count)
+            return ql_fail(QL_MISUSE, "a host joined with node %d, out of turn", event->node);
+        return ql_members_add(farm, event->host, event->node_count);
+    case QL_HOST_LOST:
+    case QL_HOST_LEFT:
+        farm->hosts_lost += event->kind == QL_HOST_LOST;
+        lose_host(farm, event->host);
+        break;
+    case QL_WIRING_DOWN:
+        if ((node = node_hanging_by(farm, event)) >= 0)
+            cut_from_parent(farm, node);
+        break;
+    case QL_WIRING_UP:
+        if ((node = node_hanging_by(farm, event)) < 0 || farm->members[node].wired)
+            break;
+        farm->members[node].wired = true;
+        if (is_reachable(&farm->members[farm->members[node].parent]))
+            return ql_members_greet(farm, node);
+        break;
+    }
+    return QL_OK;
+}
+
+ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event) {
+    QL_TRY(take_in(farm, event));
+    return farm->settled ? QL_OK : hang_orphans(farm);
+}
+
+int ql_farm_hosts_lost(const ql_farm *farm) {
+    return farm->hosts_lost;
+}
