@@ -65,7 +65,10 @@ static size_t count_waiters(ql_wait_point *point) {
 void await_waiters(ql_channel *channel, size_t count) {
     ql_channel *destination = channel->destination;
     while (count_waiters(destination ? &destination->point : &channel->point) < count)
-        ql_yield();
+        if (ql_clock_is_virtual())
+            ql_sleep(QL_MICROSECOND); /* what is on a modelled wire arrives only as time passes */
+        else
+            ql_yield();
 }
 
 ql_status send_int(ql_channel *channel, int value, ql_time deadline) {
