@@ -1,1 +1,1 @@
-quadlink_layer(runtime USES base)
+quadlink_layer(runtime USES base PACKAGES libzmq)

@@ -26,7 +26,7 @@ build_in() {
   local folder=$1 target=$2
   shift 2
   need gcc libc6-dev make cmake pkgconf libyaml-dev libjansson-dev libpopt-dev libgsl-dev librandom123-dev \
-    libxxhash-dev libcsv-dev libutf8proc-dev libcmocka-dev
+    libxxhash-dev libcsv-dev libutf8proc-dev libcmocka-dev libzmq3-dev
   cmake -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
   echo "Building in $folder/" >&2
   cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2

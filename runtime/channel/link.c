@@ -7,8 +7,6 @@
 
 #include "channel/channel.h"
 
-#include <quadlink/internal/message.h>
-
 #include <stdlib.h>
 
 typedef struct {
@@ -24,6 +22,7 @@ struct ql_link {
     ql_channel inputs[QL_LINK_PAIRS];
     output outputs[QL_LINK_PAIRS];
     link_state state;
+    _Atomic ql_time wire_time;
     ql_link *peer;  /* while it is joined in memory */
     ql_link **kept; /* every end that it has been joined to */
     size_t kept_count;
@@ -65,14 +64,13 @@ static ql_status await_route(ql_process *self, void *object) {
 }
 
 static ql_status send_by_transport(const route *way, const ql_waiter *parcel, ql_time deadline) {
-    ql_message *copy = parcel->message ? NULL : ql_message_copy(parcel->data, parcel->size);
-    ql_message *message = copy ? copy : parcel->message;
-    ql_status status = message ? way->transport->send(way->context, message, deadline) : QL_NO_MEMORY;
-    if (status != QL_OK)
-        ql_message_free(copy);
+    ql_message *message = parcel->message;
+    ql_status status = way->transport->send(way->context, parcel->data, parcel->size, deadline);
+    if (status == QL_OK)
+        ql_message_free(message);
     ql_lock_take(&way->way_out->channel.point.lock);
     way->way_out->sending = false;
-    ql_lock_release(&way->way_out->channel.point.lock);
+    ql_point_release_all(&way->way_out->channel.point, QL_OK);
     return status;
 }
 
@@ -128,6 +126,7 @@ static void connect_output(output *way_out, ql_channel *destination, const ql_tr
 }
 
 static void take_down(ql_link *end) {
+    const output first = {.transport = end->outputs[0].transport, .context = end->outputs[0].context};
     for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
         output *way_out = &end->outputs[pair];
         ql_channel *destination = ql_peek(&way_out->channel.destination);
@@ -140,6 +139,8 @@ static void take_down(ql_link *end) {
     }
     end->state = DOWN;
     end->peer = NULL;
+    if (first.transport)
+        first.transport->fail(first.context);
 }
 
 static void fail_both(ql_link *end) {
@@ -266,6 +267,23 @@ void ql_link_fail(ql_link *end) {
     pthread_mutex_lock(&wiring);
     fail_both(end);
     pthread_mutex_unlock(&wiring);
+}
+
+void ql_link_await_senders(ql_link *end) {
+    for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
+        ql_wait_point *point = &end->outputs[pair].channel.point;
+        for (ql_lock_take(&point->lock); end->outputs[pair].sending; ql_lock_take(&point->lock))
+            ql_point_wait(ql_this_process(), point, "waits for a sender to leave the link with output");
+        ql_lock_release(&point->lock);
+    }
+}
+
+void ql_link_add_wire_time(ql_link *end, ql_time time) {
+    atomic_fetch_add_explicit(&end->wire_time, time, memory_order_relaxed);
+}
+
+ql_time ql_link_wire_time(const ql_link *end) {
+    return ql_peek(&end->wire_time);
 }
 
 ql_status ql_link_reset(ql_link *end) {

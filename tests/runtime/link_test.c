@@ -1,5 +1,5 @@
 /* One suite for every kind of link. A new kind is one more row in `kinds`. */
-#include "scenario.h"
+#include "testbed.h"
 
 #include <quadlink/internal/link.h>
 #include <quadlink/internal/message.h>
@@ -8,56 +8,73 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct wire wire;
-
 typedef struct {
     const char *name;
-    void (*join)(wire *link);
-    void (*cut)(wire *link);
+    int hosts; /* 1: in memory; 3: the middle one relays */
+    bool modelled;
 } link_kind;
 
-struct wire {
+static link_kind kinds[] = {{"memory", 1, false}, {"modelled", 2, true}, {"relayed", 3, true}};
+
+typedef struct {
+    ql_stream *from, *to;
+    ql_connection *onward;
+} relay;
+
+typedef struct {
     const link_kind *kind;
     ql_link *a, *b;
     ql_channel *out, *in; /* the user's pair, from a to b */
-};
+    testbed bed;
+    ql_bridge *bridges[2];
+    relay relays[2];
+    ql_group *relaying;
+} wire;
 
-static void join_memory(wire *link) {
-    expect_ok(ql_link_join_memory(link->a, link->b));
+static void pass_on(void *arg) {
+    const relay *way = arg;
+    for (ql_message *message; ql_stream_receive(way->from, &message, QL_FOREVER) == QL_OK;)
+        ql_stream_send(way->to, message);
+    ql_connection_close(way->onward);
 }
 
-static void cut_memory(wire *link) {
-    ql_link_fail(link->a);
+static void start_relay(wire *link) {
+    ql_stream *left = open_stream(link->bed.accepted[0], 1), *right = open_stream(link->bed.dialled[1], 1);
+    link->relays[0] = (relay){left, right, link->bed.dialled[1]};
+    link->relays[1] = (relay){right, left, link->bed.accepted[0]};
+    link->relaying = ql_group_new();
+    for (int way = 0; way < 2; way++)
+        expect_ok(ql_spawn(link->relaying, "relay", pass_on, &link->relays[way]));
 }
 
-/* The simplest transport: the sender itself delivers to the peer's input. */
-static ql_status relay_send(void *input, ql_message *message, ql_time deadline) {
-    return ql_send_message(input, message, deadline);
+static void join(wire *link) {
+    int hosts = link->kind->hosts;
+    if (hosts == 1) {
+        expect_ok(ql_link_join_memory(link->a, link->b));
+        return;
+    }
+    link->bed = testbed_chain(hosts, link->kind->modelled ? &typical_costs : NULL, 60 * QL_SECOND);
+    if (hosts == 3)
+        start_relay(link);
+    expect_ok(ql_bridge_open(link->a, open_stream(link->bed.dialled[0], 1), NULL, NULL, &link->bridges[0]));
+    expect_ok(ql_bridge_open(link->b, open_stream(link->bed.accepted[hosts - 2], 1), NULL, NULL,
+                             &link->bridges[1]));
 }
 
-static void relay_close(void *input) {
-    ql_channel_close(input);
+/* Leaves the ends free to be reset or freed. */
+static void part(wire *link) {
+    for (int end = 0; end < 2; end++) {
+        ql_bridge_free(link->bridges[end]);
+        link->bridges[end] = NULL;
+    }
+    ql_group_free(link->relaying);
+    link->relaying = NULL;
+    for (int way = 0; way < 2; way++) {
+        ql_stream_free(link->relays[way].from);
+        link->relays[way].from = NULL;
+    }
+    testbed_free(&link->bed);
 }
-
-static void join_relay_end(ql_link *end, ql_link *peer) {
-    static const ql_transport relay = {relay_send, relay_close};
-    void *inputs[QL_LINK_PAIRS];
-    for (int pair = 0; pair < QL_LINK_PAIRS; pair++)
-        inputs[pair] = ql_link_input(peer, pair);
-    expect_ok(ql_link_join_transport(end, &relay, inputs));
-}
-
-static void join_relay(wire *link) {
-    join_relay_end(link->a, link->b);
-    join_relay_end(link->b, link->a);
-}
-
-static void cut_relay(wire *link) {
-    ql_link_fail(link->a);
-    ql_link_fail(link->b);
-}
-
-static link_kind kinds[] = {{"memory", join_memory, cut_memory}, {"transport", join_relay, cut_relay}};
 
 static wire unjoined(const link_kind *kind) {
     wire link = {.kind = kind, .a = ql_link_new(), .b = ql_link_new()};
@@ -66,13 +83,8 @@ static wire unjoined(const link_kind *kind) {
     return link;
 }
 
-static wire joined(const link_kind *kind) {
-    wire link = unjoined(kind);
-    link.kind->join(&link);
-    return link;
-}
-
 static void dispose(wire *link) {
+    part(link);
     ql_link_free(link->a);
     ql_link_free(link->b);
 }
@@ -84,7 +96,8 @@ static void check_delivery(ql_channel *out, ql_channel *in, int value) {
 }
 
 static void pairs_and_directions_are_independent(void *kind) {
-    wire link = joined(kind);
+    wire link = unjoined(kind);
+    join(&link);
     errand errands[QL_LINK_PAIRS][2];
     ql_group *senders = ql_group_new();
     for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
@@ -110,7 +123,8 @@ static void send_growing(void *out) {
 }
 
 static void messages_arrive_whole_and_in_order(void *kind) {
-    wire link = joined(kind);
+    wire link = unjoined(kind);
+    join(&link);
     ql_group *sender = start("sender", send_growing, link.out);
     for (int shift = 0; shift <= 20; shift++) {
         size_t size;
@@ -126,7 +140,8 @@ static void messages_arrive_whole_and_in_order(void *kind) {
 }
 
 static void a_timeout_or_cancellation_delivers_nothing(void *kind) {
-    wire link = joined(kind);
+    wire link = unjoined(kind);
+    join(&link);
     expect_status(send_int(link.out, 1, ql_after(QL_MILLISECOND)), QL_TIMEOUT);
     ql_group *sender = start("sender", send_one, &(errand){link.out, 2, QL_CANCELLED});
     await_waiters(link.in, 1);
@@ -136,7 +151,8 @@ static void a_timeout_or_cancellation_delivers_nothing(void *kind) {
 }
 
 static void misuse_is_refused(void *kind) {
-    wire link = joined(kind);
+    wire link = unjoined(kind);
+    join(&link);
     ql_group *sender = start("sender", send_one, &(errand){link.out, 1, QL_OK});
     await_waiters(link.in, 1);
     expect_failure(send_int(link.out, 2, QL_FOREVER), QL_MISUSE, "second sender");
@@ -149,7 +165,8 @@ static void misuse_is_refused(void *kind) {
 }
 
 static void closing_reaches_the_other_end(void *kind) {
-    wire link = joined(kind);
+    wire link = unjoined(kind);
+    join(&link);
     ql_group *receiver = start("receiver", receive_one, &(errand){link.in, 0, QL_CLOSED});
     ql_channel_close(link.out);
     finish(receiver);
@@ -157,7 +174,7 @@ static void closing_reaches_the_other_end(void *kind) {
     ql_channel_close(ql_link_input(link.a, QL_PAIR_USER));
     expect_status(send_int(ql_link_output(link.b, QL_PAIR_USER), 1, QL_FOREVER), QL_CLOSED);
     check_delivery(ql_link_output(link.a, QL_PAIR_FARM), ql_link_input(link.b, QL_PAIR_FARM), 4);
-    link.kind->cut(&link);
+    ql_link_fail(link.a);
     receive_one(&(errand){link.in, 0, QL_CLOSED});
     dispose(&link);
 }
@@ -171,14 +188,15 @@ static void an_unjoined_end_waits_for_its_peer(void *kind) {
     await_waiters(link.in, 1);
     expect_failure(send_int(link.out, 3, QL_FOREVER), QL_MISUSE, "second sender");
     ql_channel_close(ql_link_output(link.a, QL_PAIR_FARM));
-    link.kind->join(&link);
+    join(&link);
     finish(group);
     receive_one(&(errand){ql_link_input(link.b, QL_PAIR_FARM), 0, QL_CLOSED});
     dispose(&link);
 }
 
 static void a_failure_wakes_both_ends_until_a_new_peer_comes(void *kind) {
-    wire link = joined(kind);
+    wire link = unjoined(kind);
+    join(&link);
     void (*const waits[])(void *) = {send_one, receive_one, alt_one};
     errand errands[] = {{link.out, 1, QL_LINK_DOWN},
                         {ql_link_input(link.a, QL_PAIR_USER), 0, QL_LINK_DOWN},
@@ -188,16 +206,17 @@ static void a_failure_wakes_both_ends_until_a_new_peer_comes(void *kind) {
         expect_ok(ql_spawn(group, "waiter", waits[i], &errands[i]));
         await_waiters(i == 0 ? link.in : errands[i].channel, 1);
     }
-    link.kind->cut(&link);
+    ql_link_fail(link.a);
     finish(group);
     for (size_t i = 0; i < 3; i++)
         waits[i](&errands[i]);
 
+    part(&link);
     ql_link_free(link.b);
     link.b = ql_link_new();
     expect_failure(ql_link_join_memory(link.a, link.b), QL_MISUSE, "reset it first");
     expect_ok(ql_link_reset(link.a));
-    link.kind->join(&link);
+    join(&link);
     check_delivery(link.out, ql_link_input(link.b, QL_PAIR_USER), 5);
     check_delivery(ql_link_output(link.b, QL_PAIR_USER), errands[1].channel, 6);
     dispose(&link);

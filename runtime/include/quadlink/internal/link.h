@@ -31,15 +31,20 @@ void ql_link_fail(ql_link *end);
 /* Makes an end that is down unjoined again, with open channels. QL_MISUSE if it is not down. */
 ql_status ql_link_reset(ql_link *end);
 
+/* The time that this end has spent on copying messages and on putting them on the wire, over all its peers,
+ * and never waiting for a partner. It stays 0 in memory. Any thread may call it. */
+ql_time ql_link_wire_time(const ql_link *end);
+
 /* How the outputs of an end reach a peer that is not in this host's memory. */
 typedef struct {
-    /* Runs in the sending process, one call at a time for each pair, and may wait. It takes the message over
-     * only if it answers QL_OK. QL_TIMEOUT and QL_CANCELLED must mean that nothing was delivered. Whoever
-     * calls ql_link_fail must also make a call that is under way return. */
-    ql_status (*send)(void *context, ql_message *message, ql_time deadline);
+    /* Runs in the sending process, one call at a time for each pair, and may wait. The bytes are lent until
+     * it returns. QL_TIMEOUT and QL_CANCELLED must mean that nothing was delivered. */
+    ql_status (*send)(void *context, const void *data, size_t size, ql_time deadline);
     /* The output was closed. Called at most once, on any thread; it must not wait, call ql_link_* or close
-     * another output, and must make a `send` that is under way return. */
+     * another output, and must see that a `send` that is under way returns. */
     void (*close)(void *context);
+    /* The end has gone down. Called once, with the first pair's context, under the rules of `close`. */
+    void (*fail)(void *context);
 } ql_transport;
 
 /* Joins an unjoined end to a transport, with a context for each pair's output. The table and the contexts
@@ -47,5 +52,8 @@ typedef struct {
  * the transport's own processes send what arrives. */
 ql_status ql_link_join_transport(ql_link *end, const ql_transport *transport,
                                  void *const contexts[QL_LINK_PAIRS]);
+/* For an end that is down: waits, even in a cancelled process, until no sender is inside its transport. */
+void ql_link_await_senders(ql_link *end);
+void ql_link_add_wire_time(ql_link *end, ql_time time);
 
 #endif

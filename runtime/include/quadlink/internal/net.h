@@ -43,8 +43,7 @@ void ql_exchange_set_timeout(ql_exchange *exchange, ql_time timeout);
 void ql_exchange_close(ql_exchange *exchange);
 
 /* At most once. `address` is tcp://HOST:PORT, where HOST may be a name, or * for every interface, and PORT
- * may be
- * * for any free one. A modelled exchange ignores it. */
+ * may be * for any free one. A modelled exchange ignores it. */
 ql_status ql_exchange_listen(ql_exchange *exchange, const char *address);
 /* Every address at which it may be reached, separated by spaces; "" if it does not listen. */
 const char *ql_exchange_addresses(const ql_exchange *exchange);
@@ -58,6 +57,13 @@ ql_status ql_exchange_dial(ql_exchange *exchange, const char *addresses, uint64_
 ql_status ql_exchange_accept(ql_exchange *exchange, ql_time deadline, ql_connection **connection);
 /* Never 0, and different for every exchange. */
 uint64_t ql_exchange_id(const ql_exchange *exchange);
+
+/* Has `on_refusal` told of each host that dials in with another version; the text names both. It runs on any
+ * thread, and must not wait or make any call of this header or of link.h. */
+void ql_exchange_watch_refusals(ql_exchange *exchange, void (*on_refusal)(void *arg, const char *text),
+                                void *arg);
+/* For tests: greets as that version in place of QL_WIRE_VERSION. */
+void ql_exchange_pose_as(ql_exchange *exchange, uint32_t version);
 
 /* ---- Connections and streams ---- */
 
@@ -86,16 +92,14 @@ void ql_stream_free(ql_stream *stream);
 typedef struct ql_bridge ql_bridge;
 
 /* Joins an unjoined end to the stream, which it takes over in any case. When the stream goes down, so does
- * the end, and then `on_down`, which may be NULL and must not wait, is called once. */
+ * the end, and then `on_down`, which may be NULL and must not wait, is called once. So it is after
+ * ql_link_fail. The bridge's processes are nested in the caller's group: cancelling that takes the end and
+ * the stream down without calling `on_down`. */
 ql_status ql_bridge_open(ql_link *end, ql_stream *stream, void (*on_down)(void *arg), void *arg,
                          ql_bridge **bridge);
 /* Takes the end and the stream down if they are not, without calling `on_down`, and waits for the bridge's
  * processes and for senders that are inside it. Afterwards the end may be reset or freed. Accepts NULL. */
 void ql_bridge_free(ql_bridge *bridge);
-
-/* The time that this end has spent on copying messages and on putting them on the wire, over all its peers,
- * and never waiting for a partner. It stays 0 in memory. Any thread may call it. */
-ql_time ql_link_wire_time(const ql_link *end);
 
 /* ---- A modelled network, for the virtual clock ---- */
 

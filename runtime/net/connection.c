@@ -1,0 +1,276 @@
+#include "net/connection.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int ql_compare_keys(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* ---- Lifetimes ---- */
+
+ql_connection *ql_connection_new(void (*alert)(void *carrier), void *carrier) {
+    ql_connection *connection = malloc(sizeof *connection);
+    if (connection)
+        *connection = (ql_connection){.alert = alert, .carrier = carrier, .keepers = 2};
+    return connection;
+}
+
+static void destroy_stream(void *record) {
+    ql_stream *stream = record;
+    ql_parcels_clear(&stream->inbox);
+    ql_parcels_clear(&stream->outbox);
+    ql_point_retire(&stream->bell.point);
+    free(stream->gathering);
+    free(stream);
+}
+
+void ql_connection_let_go(ql_connection *connection) {
+    if (--connection->keepers > 0)
+        return;
+    tdestroy(connection->streams, destroy_stream);
+    free(connection);
+}
+
+ql_stream *ql_connection_stream(ql_connection *connection, uint64_t number) {
+    ql_stream **found = tfind(&number, &connection->streams, ql_compare_keys);
+    if (found)
+        return *found;
+    ql_stream *stream = malloc(sizeof *stream);
+    if (!stream)
+        return NULL;
+    *stream = (ql_stream){.number = number, .connection = connection, .bell.foreign = connection->foreign};
+    if (tsearch(stream, &connection->streams, ql_compare_keys))
+        return stream;
+    free(stream);
+    return NULL;
+}
+
+static void forget_if_over(ql_stream *stream) {
+    ql_connection *connection = stream->connection;
+    if (stream->freed && (!connection->carrier || (stream->end_sent && stream->end_heard))) {
+        tdelete(stream, &connection->streams, ql_compare_keys);
+        destroy_stream(stream);
+    }
+}
+
+/* ---- Going down ---- */
+
+static void wake_receiver(const void *node, VISIT visit, int depth) {
+    (void)depth;
+    if (visit == postorder || visit == leaf)
+        ql_bell_ring(&(*(ql_stream *const *)node)->bell);
+}
+
+static bool seal_fate(ql_connection *connection, const char *fate) {
+    if (connection->fate[0])
+        return false;
+    snprintf(connection->fate, sizeof connection->fate, "%s", fate);
+    twalk(connection->streams, wake_receiver);
+    return true;
+}
+
+static void close_here(ql_connection *connection) {
+    if (seal_fate(connection, QL_FATE_CLOSED))
+        connection->alert(connection->carrier);
+}
+
+void ql_connection_disown(ql_connection *connection) {
+    close_here(connection);
+    ql_connection_let_go(connection);
+}
+
+void ql_connection_lose(ql_connection *connection, const char *fate) {
+    seal_fate(connection, fate);
+    for (ql_stream *stream; (stream = ql_connection_begin_turn(connection));)
+        ql_parcels_clear(&stream->outbox);
+    connection->carrier = NULL;
+    ql_connection_let_go(connection);
+}
+
+void ql_connection_lose_to_silence(ql_connection *connection, ql_time timeout) {
+    char fate[sizeof connection->fate];
+    snprintf(fate, sizeof fate, "silent for %gs", (double)timeout / QL_SECOND);
+    ql_connection_lose(connection, fate);
+}
+
+bool ql_connection_is_spent(const ql_connection *connection) {
+    return connection->fate[0] && !connection->first_turn && !connection->bridges;
+}
+
+/* ---- Sending ---- */
+
+static void queue_for_turn(ql_stream *stream) {
+    ql_connection *connection = stream->connection;
+    if (stream->has_turn)
+        return;
+    stream->has_turn = true;
+    stream->next_turn = NULL;
+    *(connection->first_turn ? &connection->last_turn->next_turn : &connection->first_turn) = stream;
+    connection->last_turn = stream;
+}
+
+ql_stream *ql_connection_begin_turn(ql_connection *connection) {
+    ql_stream *stream = connection->first_turn;
+    if (stream) {
+        connection->first_turn = stream->next_turn;
+        stream->has_turn = false;
+    }
+    return stream;
+}
+
+void ql_stream_end_turn(ql_stream *stream, bool sent_end) {
+    stream->end_sent = sent_end;
+    if (sent_end)
+        forget_if_over(stream);
+    else if (stream->outbox.first || stream->ending)
+        queue_for_turn(stream);
+}
+
+static bool may_send(const ql_stream *stream) {
+    const ql_connection *connection = stream->connection;
+    return !stream->ending && connection->carrier && (!connection->fate[0] || stream->bridged);
+}
+
+static ql_status report_down(const ql_stream *stream) {
+    const char *fate = stream->connection->fate;
+    return ql_fail(QL_LINK_DOWN, "%s", fate[0] ? fate : "the stream has ended");
+}
+
+ql_status ql_stream_post(ql_stream *stream, ql_parcel *parcels) {
+    if (!may_send(stream)) {
+        ql_parcel_free(parcels);
+        return report_down(stream);
+    }
+    ql_parcels_append(&stream->outbox, parcels);
+    queue_for_turn(stream);
+    stream->connection->alert(stream->connection->carrier);
+    return QL_OK;
+}
+
+void ql_stream_end(ql_stream *stream) {
+    if (stream->ending)
+        return;
+    ql_connection *connection = stream->connection;
+    bool tell = may_send(stream);
+    stream->ending = true;
+    connection->bridges -= stream->bridged;
+    ql_bell_ring(&stream->bell);
+    if (tell) {
+        queue_for_turn(stream);
+        connection->alert(connection->carrier);
+    }
+}
+
+/* What is queued behind a lent parcel must still arrive, so the parcel stays, as a copy. */
+void ql_stream_recall(ql_stream *stream, const void *lender) {
+    ql_parcel *parcel = stream->outbox.first;
+    while (parcel && parcel->lender != lender)
+        parcel = parcel->next;
+    if (parcel && !ql_parcel_own(parcel)) {
+        ql_parcels_clear(&stream->outbox);
+        ql_stream_end(stream);
+    }
+}
+
+/* ---- Receiving ---- */
+
+void ql_stream_deliver(ql_stream *stream, ql_parcel *parcel) {
+    if (stream->ending || stream->connection->fate[0]) {
+        ql_parcel_free(parcel);
+        return;
+    }
+    parcel->arrived_at = ql_now();
+    ql_parcels_append(&stream->inbox, parcel);
+    if (parcel->role != QL_PARCEL_HEADING)
+        ql_bell_ring(&stream->bell);
+}
+
+void ql_stream_hear_end(ql_stream *stream) {
+    ql_parcels_clear(&stream->outbox);
+    ql_stream_end(stream);
+    stream->end_heard = true;
+    forget_if_over(stream);
+}
+
+ql_status ql_stream_take(ql_stream *stream, ql_parcel **parcel, ql_time deadline) {
+    QL_TRY(ql_check_may_wait());
+    while (!(*parcel = ql_parcels_take(&stream->inbox))) {
+        if (stream->ending || stream->connection->fate[0])
+            return report_down(stream);
+        QL_TRY(ql_bell_wait(&stream->bell, "waits to receive on stream", deadline));
+    }
+    return QL_OK;
+}
+
+/* ---- The calls of net.h, which take the mutex ---- */
+
+void ql_connection_close(ql_connection *connection) {
+    ql_net_lock();
+    close_here(connection);
+    ql_net_unlock();
+}
+
+const char *ql_connection_fate(const ql_connection *connection) {
+    ql_net_lock();
+    const char *fate = connection->fate[0] ? connection->fate : NULL;
+    ql_net_unlock();
+    return fate;
+}
+
+void ql_connection_free(ql_connection *connection) {
+    if (!connection)
+        return;
+    ql_net_lock();
+    ql_connection_disown(connection);
+    ql_net_unlock();
+}
+
+ql_status ql_stream_open(ql_connection *connection, uint64_t number, ql_stream **stream) {
+    ql_net_lock();
+    ql_stream *found = ql_connection_stream(connection, number);
+    *stream = found && !found->opened ? found : NULL;
+    if (*stream) {
+        found->opened = true;
+        connection->keepers++;
+    }
+    ql_net_unlock();
+    if (!found)
+        return ql_out_of_memory();
+    return *stream ? QL_OK : ql_fail(QL_MISUSE, "stream %" PRIu64 " was opened before", number);
+}
+
+ql_status ql_stream_send(ql_stream *stream, ql_message *message) {
+    ql_parcel *parcel = ql_parcel_of(message);
+    ql_net_lock();
+    ql_status status = parcel ? ql_stream_post(stream, parcel) : ql_out_of_memory();
+    if (!parcel) /* a stream has no gaps */
+        ql_stream_end(stream);
+    ql_net_unlock();
+    return status;
+}
+
+ql_status ql_stream_receive(ql_stream *stream, ql_message **message, ql_time deadline) {
+    ql_parcel *parcel;
+    ql_net_lock();
+    ql_status status = ql_stream_take(stream, &parcel, deadline);
+    ql_net_unlock();
+    *message = status == QL_OK ? ql_parcel_unwrap(parcel) : NULL;
+    return status;
+}
+
+void ql_stream_free(ql_stream *stream) {
+    if (!stream)
+        return;
+    ql_net_lock();
+    ql_connection *connection = stream->connection;
+    ql_stream_end(stream);
+    ql_parcels_clear(&stream->inbox);
+    stream->freed = true;
+    forget_if_over(stream);
+    ql_connection_let_go(connection);
+    ql_net_unlock();
+}
