@@ -84,7 +84,7 @@ static ql_status read_operands(poptContext context, const ql_command *command, q
 
 ql_status ql_arguments_parse(const ql_command *command, int argc, const char **argv,
                              ql_arguments *arguments) {
-    *arguments = (ql_arguments){0};
+    *arguments = (ql_arguments){.command = command};
     const struct poptOption table[] = ALL_FLAGS(command);
     poptContext context = poptGetContext(NULL, argc, argv, table, POPT_CONTEXT_NO_EXEC);
     if (!context)

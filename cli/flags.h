@@ -13,6 +13,9 @@ typedef enum {
     QL_FLAG_SET,
     QL_FLAG_SEED,
     QL_FLAG_OUT,
+    QL_FLAG_RESUME,
+    QL_FLAG_ACCEPT_CHANGES,
+    QL_FLAG_CHECKPOINT_EVERY,
     QL_FLAG_JSON,
     QL_FLAG_QUIET,
     QL_FLAG_TOPOLOGY,
@@ -50,13 +53,14 @@ typedef struct {
     char *value; /* NULL for a switch */
 } ql_given_flag;
 
+typedef struct ql_command ql_command;
+
 typedef struct {
+    const ql_command *command;
     char *operands[QL_OPERAND_LIMIT];
     ql_given_flag *flags; /* in the order typed */
     size_t flag_count;
 } ql_arguments;
-
-typedef struct ql_command ql_command;
 
 /* argv[0] is the command's name. With --help, nothing else is required. Clear the arguments either way. */
 ql_status ql_arguments_parse(const ql_command *command, int argc, const char **argv, ql_arguments *arguments);

@@ -8,8 +8,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const ql_command *const commands[] = {&ql_command_run, &ql_command_train, &ql_command_predict,
-                                             &ql_command_topology};
+static const ql_command *const commands[] = {&ql_command_run, &ql_command_train, &ql_command_resume,
+                                             &ql_command_predict, &ql_command_topology};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 int ql_exit_status(ql_status status) {

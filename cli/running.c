@@ -1,6 +1,7 @@
 #include "running.h"
 
 #include "layout_flags.h"
+#include "resuming.h"
 #include "show/progress.h"
 #include "show/summary.h"
 #include "show/terminal.h"
@@ -17,15 +18,24 @@ static const struct poptOption placement_flags[] = {
     POPT_TABLEEND,
 };
 
+const struct poptOption ql_sitting_flags[] = {
+    QL_SWITCH("accept-changes", QL_FLAG_ACCEPT_CHANGES, "resume although the data has changed"),
+    QL_OPTION("checkpoint-every", QL_FLAG_CHECKPOINT_EVERY, "DURATION",
+              "the longest time between checkpoints (default: 10s)"),
+    QL_SWITCH("json", QL_FLAG_JSON, "print the result as JSON on stdout, and nothing else there"),
+    QL_SWITCH("quiet", QL_FLAG_QUIET, "show no progress"),
+    QL_FLAG_GROUP(placement_flags, "Placement, which changes the speed and not the result:"),
+    POPT_TABLEEND,
+};
+
 const struct poptOption ql_running_flags[] = {
     QL_OPTION("set", QL_FLAG_SET, "KEY=VALUE",
               "override a key of the job, as in search.population=64; the value is YAML; repeatable"),
     QL_OPTION("seed", QL_FLAG_SEED, "N",
               "short for --set search.seed=N (default: one is drawn and recorded)"),
     QL_OPTION("out", QL_FLAG_OUT, "DIR", "the run folder (default: a new one under runs/)"),
-    QL_SWITCH("json", QL_FLAG_JSON, "print the result as JSON on stdout, and nothing else there"),
-    QL_SWITCH("quiet", QL_FLAG_QUIET, "show no progress"),
-    QL_FLAG_GROUP(placement_flags, "Placement, which changes the speed and not the result:"),
+    QL_SWITCH("resume", QL_FLAG_RESUME, "with --out: start, or continue if DIR holds this job"),
+    QL_FLAG_GROUP(ql_sitting_flags, NULL),
     POPT_TABLEEND,
 };
 
@@ -110,8 +120,10 @@ static void print_result(const ql_job *job, const ql_result *result, const ql_ar
 
 int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data) {
     ql_progress_display display = {0};
-    ql_job_settings settings = {.folder = ql_flag_value(arguments, QL_FLAG_OUT), .context = &display};
+    ql_job_settings settings = {.context = &display};
     ql_status status = read_threads(ql_flag_value(arguments, QL_FLAG_THREADS), &settings.threads);
+    if (status == QL_OK)
+        status = ql_read_resuming_flags(job, arguments, &settings);
     if (status == QL_OK)
         status = ql_job_check(job);
     if (status != QL_OK)
@@ -130,6 +142,7 @@ int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data
         return ql_exit_status(status);
 
     print_result(job, result, arguments, data);
+    ql_print_how_to_resume(job, result, arguments, placement_flags);
     bool interrupted = strcmp(ql_result_text(result, "status"), "interrupted") == 0;
     ql_result_free(result);
     if (status == QL_OK)

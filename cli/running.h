@@ -1,4 +1,5 @@
-/* What `run` and `train` share: the flags that change a job, and running it in front of the user. */
+/* What `run`, `train` and `resume` share: the flags that change a job, and running it in front of the user.
+ */
 #ifndef CLI_RUNNING_H
 #define CLI_RUNNING_H
 
@@ -7,6 +8,8 @@
 #include <quadlink/job.h>
 
 extern const struct poptOption ql_running_flags[];
+/* Those of them that `resume` has too: they say how to run this time, and not what. */
+extern const struct poptOption ql_sitting_flags[];
 
 /* Applies --topology, and then --set and --seed in the order typed. */
 ql_status ql_apply_overrides(ql_job *job, const ql_arguments *arguments);

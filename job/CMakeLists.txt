@@ -1,1 +1,1 @@
-quadlink_layer(job USES learn)
+quadlink_layer(job USES learn PACKAGES libxxhash)

@@ -1,5 +1,5 @@
 /* One run of a job, from checking it to storing its result. */
-#include "folder/folder.h"
+#include "checkpoint/keeper.h"
 #include "result/result.h"
 
 #include <math.h>
@@ -12,9 +12,8 @@ _Static_assert(ATOMIC_BOOL_LOCK_FREE == 2, "ql_job_interrupt must be safe in a s
 typedef struct {
     ql_job *job;
     const ql_job_settings *settings;
-    ql_folder folder; /* all zero with `no_folder` */
+    ql_keeper keeper;
     ql_progress progress;
-    int64_t flushed_ns; /* the search's time when the history was last written out */
     ql_search_outcome outcome;
     ql_result *result;
     ql_status status; /* the first failure */
@@ -51,41 +50,44 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
         .best = progress->best.genome ? progress->best.values[0] : NAN,
         .mean = progress->best.genome ? progress->mean : NAN,
         .fraction = progress->fraction,
-        .folder = run->folder.path,
+        .folder = run->keeper.folder.path,
+        .note = run->keeper.note.size ? (const char *)run->keeper.note.data : "",
     };
     return ql_blocking(call_progress, run);
 }
 
 static ql_status on_generation(void *context, const ql_search_progress *progress) {
     job_run *run = context;
-    return run->folder.history ? ql_history_add(run->folder.history, progress) : QL_OK;
+    return ql_keeper_add_generation(&run->keeper, progress);
+}
+
+static ql_status on_pause(void *context, const ql_search_progress *progress) {
+    job_run *run = context;
+    return ql_keeper_tend(&run->keeper, progress->elapsed_ns);
 }
 
 static ql_status on_tick(void *context, const ql_search_progress *progress) {
     job_run *run = context;
-    /* Often enough to follow with tail -f, and to lose little to kill -9. */
-    if (run->folder.history && progress->elapsed_ns - run->flushed_ns >= QL_SECOND) {
-        run->flushed_ns = progress->elapsed_ns;
-        QL_TRY(ql_history_flush(run->folder.history));
-    }
+    QL_TRY(on_pause(run, progress));
     QL_TRY(report(run, progress));
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }
 
 static void search(void *argument) {
     job_run *run = argument;
-    ql_search_observer observer = {.generation = on_generation, .tick = on_tick, .context = run};
+    ql_search_observer observer = {
+        .generation = on_generation, .tick = on_tick, .pause = on_pause, .context = run};
     ql_cluster *cluster = NULL;
     note(run, ql_cluster_found(NULL, NULL, &cluster));
     if (cluster)
-        note(run, ql_search_run(run->job, cluster, &observer, &run->outcome));
+        note(run, ql_search_run(run->job, cluster, &run->keeper.state, &observer, &run->outcome));
     ql_cluster_free(cluster);
 }
 
-/* The model goes first, as the dearest thing on a disk that is filling. result.json goes last, so that it can
- * tell of any failure, and so that a folder which has it is complete. */
+/* result.json goes last, so that it can tell of any failure, and so that a folder which has it is complete.
+ */
 static void conclude(job_run *run) {
-    const ql_folder *folder = &run->folder;
+    const ql_folder *folder = &run->keeper.folder;
     const ql_blob *best = run->outcome.progress.best.genome;
     note(run, ql_result_new(run->job, &run->outcome, folder->path, &run->result));
     ql_result *result = run->result;
@@ -94,12 +96,10 @@ static void conclude(job_run *run) {
     if (run->job->trains_network && best)
         note(run, ql_result_add_network(result, run->job->problem, best->data));
     if (folder->path && result->model)
-        note(run, ql_folder_write(folder, "model.json", result->model));
-    if (folder->path)
-        note(run, ql_history_sync(folder->history));
+        note(run, ql_folder_write(folder, QL_MODEL_FILE, result->model));
 
     ql_status status = ql_result_seal(result, failure_of(run));
-    if (status == QL_OK && folder->path && (status = ql_folder_write(folder, "result.json", result->json))) {
+    if (status == QL_OK && folder->path && (status = ql_folder_write(folder, QL_RESULT_FILE, result->json))) {
         note(run, status);
         status = ql_result_seal(result, failure_of(run));
     }
@@ -116,6 +116,10 @@ static ql_status check_settings(const ql_job_settings *settings) {
             return ql_fail(QL_MISUSE, "ql_job_run: the reserved settings must be zero");
     if (settings->no_folder && settings->folder)
         return ql_fail(QL_MISUSE, "ql_job_run: give either a folder or no_folder");
+    if (settings->resume ? !settings->folder : settings->accept_changes)
+        return ql_fail(QL_MISUSE, "ql_job_run: resume needs a folder, and accept_changes needs resume");
+    if (settings->checkpoint_ns < 0)
+        return ql_fail(QL_INVALID, "the time between checkpoints cannot be negative");
     if (settings->threads < 0 || settings->threads > THREAD_LIMIT)
         return ql_fail(QL_INVALID, "the number of threads must be from 1 to %d, not %d", THREAD_LIMIT,
                        settings->threads);
@@ -128,17 +132,21 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     job_run run = {.job = job, .settings = settings ? settings : &defaults};
     run.outcome.progress.generation = -1;
     QL_TRY(check_settings(run.settings));
+    if (run.settings->resume)
+        QL_TRY(ql_job_recall_seed(job, run.settings->folder));
     QL_TRY(ql_job_check(job));
-    if (!run.settings->no_folder)
-        QL_TRY(ql_folder_open(run.settings->folder, job, &run.folder));
+    QL_TRY(ql_keeper_open(&run.keeper, job, run.settings, &run.outcome));
 
     note(&run, report(&run, &run.outcome.progress));
-    note(&run, ql_run(search, &run, &(ql_settings){.threads = run.settings->threads}));
+    if (!run.keeper.finished) {
+        note(&run, ql_run(search, &run, &(ql_settings){.threads = run.settings->threads}));
+        note(&run, ql_keeper_end(&run.keeper, &run.outcome, run.status != QL_OK));
+    }
     conclude(&run);
 
     atomic_store(&job->interrupted, false);
     ql_search_outcome_clear(&run.outcome);
-    ql_folder_close(&run.folder);
+    ql_keeper_close(&run.keeper);
     if (run.status != QL_OK)
         ql_error_format("%s", failure_of(&run));
     free(run.failure);

@@ -15,7 +15,7 @@ const ql_command ql_command_run = {
     .operands = {"JOB.yaml"},
     .summary = "run a job: search for parameters, or train a network",
     .details = "Runs a job, and saves its result in a run folder. Ctrl-C stops the search and\n"
-               "saves the best so far. A small job:\n\n"
+               "saves it, for quadlink resume to continue. A small job:\n\n"
                "    parameters: {x: {real: [-5, 5], count: 10}}\n"
                "    fitness: {builtin: rastrigin}\n"
                "    stop: {generations: 200}\n",

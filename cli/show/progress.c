@@ -70,7 +70,7 @@ void ql_progress_show(const ql_progress *progress, void *context) {
     int columns = ql_terminal_columns(stderr);
     if (!display->begun) {
         display->begun = true;
-        ql_print(stderr, "folder: %s\n", progress->folder);
+        ql_print(stderr, "folder: %s\n%s", progress->folder, progress->note);
     } else if (columns > 0) {
         display->bar_showing = true;
         draw_bar(progress, columns);

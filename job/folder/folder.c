@@ -4,15 +4,22 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_PARENT "runs"
+#define LOCK_FILE "lock"
 
-static ql_status join(char path[PATH_MAX], const char *folder, const char *name) {
+static const char *const run_files[] = {QL_RESULT_FILE, QL_MODEL_FILE, QL_HISTORY_FILE, QL_JOB_FILE,
+                                        QL_CHECKPOINT_FILE};
+enum { RUN_FILE_COUNT = sizeof run_files / sizeof *run_files };
+
+ql_status ql_folder_path(char path[PATH_MAX], const char *folder, const char *name) {
     if (snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
         return ql_fail(QL_INVALID, "the run folder's path is too long; choose a shorter one");
     return QL_OK;
@@ -87,8 +94,25 @@ static ql_status make_numbered_folder(const char *job_name, char **path, bool *m
     return *path ? QL_OK : ql_out_of_memory();
 }
 
-static ql_status make_named_folder(const char *given, char **path, bool *made) {
-    static const char *const run_files[] = {"result.json", "model.json", "history.csv", "job.yaml"};
+bool ql_folder_has(const char *folder, const char *name) {
+    char path[PATH_MAX];
+    struct stat facts;
+    return ql_folder_path(path, folder, name) == QL_OK && lstat(path, &facts) == 0;
+}
+
+static ql_status refuse_run(const char *path, bool resume) {
+    bool resumable = ql_folder_has(path, QL_CHECKPOINT_FILE);
+    for (size_t i = 0; i < RUN_FILE_COUNT && !(resume && resumable); i++)
+        if (ql_folder_has(path, run_files[i]))
+            return ql_fail(
+                QL_INVALID,
+                "%s already holds a run's %s, which is never overwritten%s; %schoose another run folder",
+                path, run_files[i], resume ? ", and has no checkpoint to resume from" : "",
+                resumable ? "continue that run with --resume, or " : "");
+    return QL_OK;
+}
+
+static ql_status make_named_folder(const char *given, bool resume, char **path, bool *made) {
     size_t length = strlen(given);
     if (length == 0)
         return ql_fail(QL_INVALID, "the run folder's name is empty");
@@ -97,58 +121,38 @@ static ql_status make_named_folder(const char *given, char **path, bool *made) {
     *path = strndup(given, length);
     if (!*path)
         return ql_out_of_memory();
-
-    for (size_t i = 0; i < sizeof run_files / sizeof *run_files; i++) {
-        char file[PATH_MAX];
-        struct stat facts;
-        QL_TRY(join(file, *path, run_files[i]));
-        if (lstat(file, &facts) == 0)
-            return ql_fail(
-                QL_INVALID,
-                "%s already holds a run's %s, which is never overwritten; choose another run folder", *path,
-                run_files[i]);
-    }
+    QL_TRY(refuse_run(*path, resume));
     return make_folders(*path, made);
 }
 
-ql_status ql_folder_write(const ql_folder *folder, const char *name, const char *text) {
+/* A file, and not the folder itself, because NFS shares only a file's lock between machines. On a file system
+ * that has no locks, the run goes unguarded rather than not at all. */
+static ql_status lock_folder(ql_folder *folder) {
     char path[PATH_MAX];
-    QL_TRY(join(path, folder->path, name));
-    return ql_file_replace(path, text, strlen(text));
+    QL_TRY(ql_folder_path(path, folder->path, LOCK_FILE));
+    folder->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (folder->lock < 0)
+        return ql_fail(errno == ENOSPC || errno == EDQUOT ? QL_SYSTEM : QL_INVALID,
+                       "%s: cannot create the file: %m", path);
+    folder->locked = true;
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return ql_fail(QL_INVALID,
+                       "%s is in use by a run that is still going; wait for it to end, or stop it first",
+                       folder->path);
+    return QL_OK;
 }
 
-static ql_status write_job(const ql_folder *folder, const ql_job *job) {
-    ql_writer text = {0};
-    ql_put_format(&text, "# The job with every default filled in. Running it repeats the run.\n");
-    ql_status status = ql_yaml_emit(job->document, &text);
-    if (status == QL_OK)
-        status = ql_folder_write(folder, "job.yaml", (const char *)text.data);
-    ql_writer_free(&text);
-    return status;
-}
-
-/* Creating the history is what claims a folder that was there already. */
-static ql_status write_first_files(ql_folder *folder, const ql_job *job) {
-    char history[PATH_MAX];
-    QL_TRY(join(history, folder->path, "history.csv"));
-    QL_TRY(ql_history_create(history, &folder->history));
-    ql_status status = ql_history_flush(folder->history);
-    if (status == QL_OK)
-        status = write_job(folder, job);
-    if (status != QL_OK)
-        unlink(history);
-    return status;
-}
-
-ql_status ql_folder_open(const char *path, const ql_job *job, ql_folder *folder) {
+ql_status ql_folder_open(const char *path, const char *job_name, bool resume, ql_folder *folder) {
     *folder = (ql_folder){0};
-    bool made = false;
-    ql_status status = path ? make_named_folder(path, &folder->path, &made)
-                            : make_numbered_folder(job->name, &folder->path, &made);
+    ql_status status = path ? make_named_folder(path, resume, &folder->path, &folder->made)
+                            : make_numbered_folder(job_name, &folder->path, &folder->made);
     if (status == QL_OK)
-        status = write_first_files(folder, job);
+        status = lock_folder(folder);
+    /* Another run may have come and gone before the lock was ours. */
+    if (status == QL_OK)
+        status = refuse_run(folder->path, resume);
     if (status != QL_OK) {
-        if (made && folder->path)
+        if (folder->made && folder->path)
             rmdir(folder->path);
         ql_folder_close(folder);
     }
@@ -157,6 +161,75 @@ ql_status ql_folder_open(const char *path, const ql_job *job, ql_folder *folder)
 
 void ql_folder_close(ql_folder *folder) {
     ql_history_free(folder->history);
+    if (folder->locked)
+        close(folder->lock);
     free(folder->path);
     *folder = (ql_folder){0};
+}
+
+void ql_folder_discard(const ql_folder *folder) {
+    char path[PATH_MAX];
+    for (size_t i = 0; i <= RUN_FILE_COUNT; i++)
+        if (ql_folder_path(path, folder->path, i < RUN_FILE_COUNT ? run_files[i] : LOCK_FILE) == QL_OK)
+            unlink(path);
+    if (folder->made)
+        rmdir(folder->path);
+}
+
+static bool holds(const char *path, const char *text, size_t size) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || (size_t)facts.st_size != size)
+        return false;
+    ql_writer stored = {0};
+    bool same = ql_file_read(path, size, &stored) == QL_OK && strcmp((const char *)stored.data, text) == 0;
+    ql_writer_free(&stored);
+    return same;
+}
+
+ql_status ql_folder_write(const ql_folder *folder, const char *name, const char *text) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, folder->path, name));
+    size_t size = strlen(text);
+    return holds(path, text, size) ? QL_OK : ql_file_replace(path, text, size);
+}
+
+ql_status ql_folder_remove(const ql_folder *folder, const char *name) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, folder->path, name));
+    return unlink(path) == 0 || errno == ENOENT ? QL_OK
+                                                : ql_fail(QL_SYSTEM, "%s: cannot remove the file: %m", path);
+}
+
+/* As ql_file_replace names them. */
+static bool is_temporary(const char *name) {
+    for (size_t i = 0; i < RUN_FILE_COUNT; i++) {
+        size_t length = strlen(run_files[i]);
+        if (strncmp(name, run_files[i], length) == 0 &&
+            fnmatch(".+([0-9])-+([0-9]).tmp", name + length, FNM_EXTMATCH) == 0)
+            return true;
+    }
+    return false;
+}
+
+void ql_folder_sweep(const ql_folder *folder) {
+    DIR *listing = opendir(folder->path);
+    if (!listing)
+        return;
+    for (struct dirent *entry; (entry = readdir(listing));)
+        if (is_temporary(entry->d_name))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+}
+
+uint64_t ql_folder_whole_rows(const ql_folder *folder, uint64_t size) {
+    char path[PATH_MAX];
+    return ql_folder_path(path, folder->path, QL_HISTORY_FILE) == QL_OK ? ql_history_whole_rows(path, size)
+                                                                        : 0;
+}
+
+ql_status ql_folder_open_history(ql_folder *folder, uint64_t size) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, folder->path, QL_HISTORY_FILE));
+    QL_TRY(ql_history_open(path, size, &folder->history));
+    return ql_history_flush(folder->history);
 }

@@ -4,19 +4,43 @@
 
 #include "folder/history.h"
 
+#include <limits.h>
+
+#define QL_CHECKPOINT_FILE "checkpoint"
+#define QL_JOB_FILE "job.yaml"
+#define QL_HISTORY_FILE "history.csv"
+#define QL_MODEL_FILE "model.json"
+#define QL_RESULT_FILE "result.json"
+
 typedef struct {
     char *path;
-    ql_history *history;
+    bool made;           /* it was not there before */
+    bool locked;         /* `lock` is open */
+    int lock;            /* held until it is closed or the program dies */
+    ql_history *history; /* NULL until it is opened */
 } ql_folder;
 
-/* Claims `path`, or with NULL a new folder under runs/, and writes the checked job's job.yaml there. A folder
- * that holds a run is refused. A failure leaves none of the run's files behind. */
-ql_status ql_folder_open(const char *path, const ql_job *job, ql_folder *folder);
-
-/* Stores a whole file, atomically. */
-ql_status ql_folder_write(const ql_folder *folder, const char *name, const char *text);
-
+/* Makes and locks `path`, or with NULL a new folder under runs/ that is named after the job. A folder that is
+ * in use is refused. So is one that holds a run, unless that has a checkpoint and `resume` is set. */
+ql_status ql_folder_open(const char *path, const char *job_name, bool resume, ql_folder *folder);
 /* Accepts a folder that is all zero. */
 void ql_folder_close(ql_folder *folder);
+/* Takes away what a new run that could not begin has made. */
+void ql_folder_discard(const ql_folder *folder);
+
+ql_status ql_folder_path(char path[PATH_MAX], const char *folder, const char *name);
+bool ql_folder_has(const char *folder, const char *name);
+
+/* Stores a whole file, atomically, unless it holds this text already. */
+ql_status ql_folder_write(const ql_folder *folder, const char *name, const char *text);
+/* The file need not be there. */
+ql_status ql_folder_remove(const ql_folder *folder, const char *name);
+/* Removes the temporary files of a run that was killed as it wrote. */
+void ql_folder_sweep(const ql_folder *folder);
+
+/* The bytes of whole rows among the history's first `size`. */
+uint64_t ql_folder_whole_rows(const ql_folder *folder, uint64_t size);
+/* Opens the history to go on after its first `size` bytes. */
+ql_status ql_folder_open_history(ql_folder *folder, uint64_t size);
 
 #endif

@@ -28,7 +28,7 @@ struct ql_history {
     char buffer[BUFFER_SIZE];
 };
 
-ql_status ql_history_create(const char *path, ql_history **history) {
+ql_status ql_history_open(const char *path, uint64_t size, ql_history **history) {
     *history = NULL;
     ql_history *made = calloc(1, sizeof *made);
     if (!made)
@@ -37,17 +37,39 @@ ql_status ql_history_create(const char *path, ql_history **history) {
     made->best.value = made->mean.value = NAN;
     made->path = strdup(path);
     made->plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    made->used = (size_t)sprintf(made->buffer, "generation,evaluations,best,mean,seconds\n");
+    made->stored = (off_t)size;
+    if (size == 0)
+        made->used = (size_t)sprintf(made->buffer, "generation,evaluations,best,mean,seconds\n");
 
     ql_status status = made->path && made->plain ? QL_OK : ql_out_of_memory();
-    if (status == QL_OK && (made->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
+    if (status == QL_OK && (made->descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) < 0)
         status = ql_fail(errno == ENOSPC || errno == EDQUOT ? QL_SYSTEM : QL_INVALID,
                          "%s: cannot create the file: %m", path);
+    if (status == QL_OK && ftruncate(made->descriptor, made->stored) != 0)
+        status = ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", path);
     if (status == QL_OK)
         *history = made;
     else
         ql_history_free(made);
     return status;
+}
+
+uint64_t ql_history_whole_rows(const char *path, uint64_t size) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 0;
+    off_t end = lseek(descriptor, 0, SEEK_END);
+    if (end > 0 && (uint64_t)end > size)
+        end = (off_t)size;
+    for (char last = 0; end > 0; end--)
+        if (pread(descriptor, &last, 1, end - 1) == 1 && last == '\n')
+            break;
+    close(descriptor);
+    return end > 0 ? (uint64_t)end : 0;
+}
+
+uint64_t ql_history_size(const ql_history *history) {
+    return (uint64_t)history->stored + history->used;
 }
 
 static char *put_digits(char *out, uint64_t value, int least_digits) {

@@ -90,6 +90,15 @@ static json_t *ratio_of(const ql_search_outcome *outcome) {
     return communicating > 0 ? json_real(computing / communicating) : json_null();
 }
 
+/* Empty for a run that was never resumed, and then dropped. */
+static json_t *before_resume_of(const ql_search_outcome *outcome) {
+    if (outcome->earlier_ns == 0)
+        return json_object();
+    return object_of((member[]){{"evaluations", count(outcome->earlier_evaluations)},
+                                {"seconds", seconds(outcome->earlier_ns)},
+                                {0}});
+}
+
 static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) {
     const ql_search_progress *end = &outcome->progress;
     ql_stop_reason reason = end->stopped_by;
@@ -102,7 +111,7 @@ static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) 
         {"evaluations", count(end->evaluations)},
         {"gradient_passes", count(end->gradient_passes)},
         {"failures", count(end->failures)},
-        {"hosts_lost", json_integer(outcome->hosts_lost)},
+        {"hosts_lost", count(end->hosts_lost)},
         {"seconds", seconds(end->elapsed_ns)},
         {"best", best_of(job, &end->best)},
         /* The scores hold their place in the order; sealing drops those that stay empty. */
@@ -110,6 +119,7 @@ static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) 
         {"test", json_object()},
         {"ratio", ratio_of(outcome)},
         {"nodes", nodes_of(outcome)},
+        {"before_resume", before_resume_of(outcome)},
         {0},
     };
     return object_of(members);
@@ -137,10 +147,10 @@ static ql_status mark_failed(json_t *document, const char *failure) {
 }
 
 ql_status ql_result_seal(ql_result *result, const char *failure) {
-    static const char *const scores[] = {"train", "test"};
-    for (size_t i = 0; i < sizeof scores / sizeof *scores; i++)
-        if (json_object_size(json_object_get(result->document, scores[i])) == 0)
-            json_object_del(result->document, scores[i]);
+    static const char *const optional[] = {"train", "test", "before_resume"};
+    for (size_t i = 0; i < sizeof optional / sizeof *optional; i++)
+        if (json_object_size(json_object_get(result->document, optional[i])) == 0)
+            json_object_del(result->document, optional[i]);
     if (failure)
         QL_TRY(mark_failed(result->document, failure));
 

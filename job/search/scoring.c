@@ -70,7 +70,7 @@ static ql_status accept_child(ql_driver *driver, ql_task_result *result) {
 /* A portion of one would have nobody to be selected against. */
 static size_t count_portions(const ql_driver *driver) {
     size_t most = driver->brood.count / 2,
-           count = driver->portion_count < most ? driver->portion_count : most;
+           count = driver->state->portion_count < most ? driver->state->portion_count : most;
     return count ? count : 1;
 }
 
@@ -161,6 +161,20 @@ ql_status ql_score_generation(ql_driver *driver, const ql_recipe *recipes, size_
     if (local_generations > 0) {
         QL_TRY(submit_portions(driver, (uint64_t)local_generations));
         return await_results(driver, count_portions(driver), accept_portion);
+    }
+    QL_TRY(submit_genomes(driver));
+    return await_results(driver, count, accept_child);
+}
+
+ql_status ql_score_members(ql_driver *driver, const ql_scored *members, size_t count) {
+    const ql_problem *problem = driver->job->problem;
+    QL_TRY(ql_brood_begin(&driver->brood, problem, NULL, count));
+    for (size_t i = 0; i < count; i++) {
+        ql_scored *child = &driver->brood.children[i];
+        child->id = i;
+        child->genome = ql_blob_copy(members[i].genome->data, problem->genome_size);
+        if (!child->genome)
+            return ql_out_of_memory();
     }
     QL_TRY(submit_genomes(driver));
     return await_results(driver, count, accept_child);

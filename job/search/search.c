@@ -14,7 +14,7 @@ static void add_effort(ql_search_progress *progress, const ql_effort *effort) {
 
 /* Of equals, the one found first stays the best. */
 static const ql_scored *best_of(const ql_driver *driver) {
-    const ql_scored *best = &driver->standing.progress.best;
+    const ql_scored *best = &driver->standing->progress.best;
     for (size_t i = 0; i < driver->brood.count; i++) {
         const ql_scored *child = &driver->brood.children[i];
         if (child->values && !child->failed &&
@@ -26,6 +26,7 @@ static const ql_scored *best_of(const ql_driver *driver) {
 
 static void read_clock(const ql_driver *driver, ql_search_progress *progress) {
     progress->elapsed_ns = ql_now() - driver->started;
+    progress->hosts_lost = driver->hosts_lost_earlier + (uint64_t)ql_farm_hosts_lost(driver->farm);
     progress->fraction = ql_stop_fraction(&driver->job->stop, progress);
 }
 
@@ -33,14 +34,14 @@ ql_status ql_driver_tick(ql_driver *driver) {
     ql_time now = ql_now(), allowed = driver->job->stop.time_ns;
     if (now < driver->next_tick)
         return QL_OK;
-    ql_search_progress progress = driver->standing.progress;
+    ql_search_progress progress = driver->standing->progress;
     add_effort(&progress, &driver->brood.effort);
     progress.best = *best_of(driver);
     read_clock(driver, &progress);
     QL_TRY(driver->observer->tick(driver->observer->context, &progress));
 
     /* The first population is always finished, so that there is an answer. */
-    bool timed = allowed >= 0 && progress.generation >= 0;
+    bool timed = allowed >= 0 && progress.generation >= 0 && !driver->state->stale;
     if (timed && progress.elapsed_ns >= allowed)
         return QL_TIMEOUT;
     ql_time left = timed ? allowed - progress.elapsed_ns : TICK_NS;
@@ -60,9 +61,25 @@ static double mean_of(const ql_scored *members, size_t count) {
     return summed ? sum / (double)summed : NAN;
 }
 
+/* From here on the standing is a copy, and the state stays as the method was last told. */
+static void leave_state(ql_driver *driver) {
+    ql_standing *last = &driver->last;
+    if (driver->standing == last)
+        return;
+    last->progress = driver->standing->progress;
+    last->improved_in = driver->standing->improved_in;
+    ql_scored *best = &last->progress.best;
+    if (best->genome) {
+        best->values =
+            memcpy(last->best_values, best->values, driver->job->problem->value_count * sizeof(double));
+        ql_blob_hold(best->genome);
+    }
+    driver->standing = last;
+}
+
 /* Moves what the brood has brought into the standing. */
 static void absorb_brood(ql_driver *driver) {
-    ql_standing *standing = &driver->standing;
+    ql_standing *standing = driver->standing;
     ql_search_progress *progress = &standing->progress;
     const ql_scored *best = best_of(driver);
     if (best != &progress->best) {
@@ -80,7 +97,7 @@ static void absorb_brood(ql_driver *driver) {
 
 /* `otherwise` is the reason to give if no rule has a better one. */
 static ql_status close_generation(ql_driver *driver, double mean, ql_stop_reason otherwise) {
-    ql_search_progress *progress = &driver->standing.progress;
+    ql_search_progress *progress = &driver->standing->progress;
     absorb_brood(driver);
     progress->generation++;
     progress->mean = mean;
@@ -88,24 +105,25 @@ static ql_status close_generation(ql_driver *driver, double mean, ql_stop_reason
     if (!progress->best.genome)
         return ql_fail(QL_FAILED, "all %llu evaluations of the first population failed",
                        (unsigned long long)progress->evaluations);
-    ql_stop_reason reason = ql_stop_check(driver->job, &driver->standing);
+    ql_stop_reason reason = ql_stop_check(driver->job, driver->standing);
     progress->stopped_by = reason == QL_RUNNING ? otherwise : reason;
     return driver->observer->generation(driver->observer->context, progress);
 }
 
 /* The method is not told of such a generation, but its results count. */
 static ql_status close_short_generation(ql_driver *driver, ql_stop_reason reason) {
+    leave_state(driver);
     if (reason != QL_STOP_INTERRUPTED && driver->brood.effort.evaluations > 0)
         return close_generation(driver, mean_of(driver->brood.children, driver->brood.count), reason);
     absorb_brood(driver);
-    driver->standing.progress.stopped_by = reason;
+    driver->standing->progress.stopped_by = reason;
     return QL_OK;
 }
 
 /* Shortens the generation to what `stop.evaluations` still allows. False if it had to. */
 static bool fit_budget(const ql_driver *driver, size_t *count, int64_t *local_generations) {
     int64_t budget = driver->job->stop.evaluations;
-    uint64_t left = (uint64_t)budget - driver->standing.progress.evaluations;
+    uint64_t left = (uint64_t)budget - driver->standing->progress.evaluations;
     if (budget < 0 || left / *count > (uint64_t)*local_generations)
         return true;
     *local_generations = left < *count ? 0 : (int64_t)(left / *count) - 1;
@@ -118,7 +136,7 @@ static ql_status run_generation(ql_driver *driver) {
     const ql_recipe *recipes;
     size_t count;
     ql_time start = ql_work_clock();
-    QL_TRY(method->type->plan(driver->state, &recipes, &count));
+    QL_TRY(method->type->plan(driver->state->method, &recipes, &count));
     ql_farm_add_computing(driver->farm, ql_work_clock() - start);
 
     int64_t local_generations = method->local_generations;
@@ -133,12 +151,50 @@ static ql_status run_generation(ql_driver *driver) {
         return close_short_generation(driver, QL_STOP_EVALUATIONS);
 
     start = ql_work_clock();
-    QL_TRY(method->type->tell(driver->state, driver->brood.children, count));
+    QL_TRY(method->type->tell(driver->state->method, driver->brood.children, count));
     const ql_scored *members;
-    count = method->type->members(driver->state, &members);
+    count = method->type->members(driver->state->method, &members);
     status = close_generation(driver, mean_of(members, count), QL_RUNNING);
     ql_farm_add_computing(driver->farm, ql_work_clock() - start);
-    return status;
+    const ql_search_observer *observer = driver->observer;
+    bool pauses = status == QL_OK && observer->pause && driver->standing->progress.stopped_by == QL_RUNNING;
+    return pauses ? observer->pause(observer->context, &driver->standing->progress) : status;
+}
+
+/* Gives a stale population its fitness under the problem as it now is. Each member has been counted once
+ * already, so this spends none of the budget. */
+static ql_status score_again(ql_driver *driver) {
+    const ql_method_type *method = driver->job->method->type;
+    ql_search_state *state = driver->state;
+    const ql_recipe *next;
+    const ql_scored *members;
+    size_t count;
+    QL_TRY(method->plan(state->method, &next, &count));
+    uint64_t next_id = next[0].id;
+    count = method->members(state->method, &members);
+    ql_status status = ql_score_members(driver, members, count);
+    driver->brood.effort = (ql_effort){0};
+    if (status == QL_CANCELLED)
+        return close_short_generation(driver, QL_STOP_INTERRUPTED);
+    QL_TRY(status);
+    for (size_t i = 0; i < count; i++)
+        driver->brood.children[i].id = members[i].id;
+    QL_TRY(method->adopt(state->method, driver->brood.children, count, next_id));
+    absorb_brood(driver);
+    state->standing.improved_in = state->standing.progress.generation;
+    state->standing.progress.mean = mean_of(driver->brood.children, count);
+    state->stale = false;
+    return QL_OK;
+}
+
+/* A resumed search may have met a rule already. */
+static ql_status take_up_state(ql_driver *driver) {
+    if (driver->state->stale)
+        QL_TRY(score_again(driver));
+    ql_search_progress *progress = &driver->standing->progress;
+    if (progress->generation >= 0 && progress->stopped_by == QL_RUNNING)
+        progress->stopped_by = ql_stop_check(driver->job, driver->standing);
+    return QL_OK;
 }
 
 typedef struct {
@@ -150,11 +206,12 @@ typedef struct {
 static ql_status await_nodes(ql_driver *driver) {
     ql_status status;
     while ((status = ql_farm_await_nodes(driver->farm, ql_after(TICK_NS))) == QL_TIMEOUT)
-        if ((status = driver->observer->tick(driver->observer->context, &driver->standing.progress)) != QL_OK)
+        if ((status = driver->observer->tick(driver->observer->context, &driver->standing->progress)) !=
+            QL_OK)
             break;
     if (status != QL_CANCELLED)
         return status;
-    driver->standing.progress.stopped_by = QL_STOP_INTERRUPTED;
+    driver->standing->progress.stopped_by = QL_STOP_INTERRUPTED;
     return QL_OK;
 }
 
@@ -163,13 +220,16 @@ static ql_status lead_search(ql_farm *farm, void *arg) {
     ql_driver *driver = &run->driver;
     driver->farm = farm;
     ql_status status = await_nodes(driver);
-    driver->started = driver->next_tick = ql_now();
-    while (status == QL_OK && driver->standing.progress.stopped_by == QL_RUNNING)
+    driver->next_tick = ql_now();
+    driver->started = driver->next_tick - driver->standing->progress.elapsed_ns;
+    if (status == QL_OK && driver->standing->progress.stopped_by == QL_RUNNING)
+        status = take_up_state(driver);
+    while (status == QL_OK && driver->standing->progress.stopped_by == QL_RUNNING)
         status = run_generation(driver);
+    leave_state(driver);
     if (status != QL_OK)
         absorb_brood(driver);
 
-    run->outcome->hosts_lost = ql_farm_hosts_lost(farm);
     /* The accounts are wanted after a failure too, but must not replace its text. */
     char *cause = status == QL_OK ? NULL : strdup(ql_error_text());
     ql_status settled = ql_farm_settle(farm, &run->outcome->nodes, &run->outcome->node_count);
@@ -195,24 +255,29 @@ static ql_status run_farm(search *run, ql_cluster *cluster) {
     return status;
 }
 
-ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, const ql_search_observer *observer,
-                        ql_search_outcome *outcome) {
-    const ql_method *method = job->method;
+ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state *state,
+                        const ql_search_observer *observer, ql_search_outcome *outcome) {
+    ql_search_progress *told = &state->standing.progress;
+    *outcome = (ql_search_outcome){.progress.generation = -1,
+                                   .best_values = calloc(job->problem->value_count, sizeof(double)),
+                                   .earlier_evaluations = told->evaluations,
+                                   .earlier_ns = told->elapsed_ns};
+    if (!outcome->best_values)
+        return ql_out_of_memory();
     search run = {.driver = {.job = job,
                              .observer = observer,
-                             .standing = {.progress = {.generation = -1, .mean = NAN}, .improved_in = -1},
-                             .portion_count = (size_t)ql_topology_node_count(job->topology)},
+                             .state = state,
+                             .standing = &state->standing,
+                             .last.best_values = outcome->best_values,
+                             .hosts_lost_earlier = told->hosts_lost},
                   .outcome = outcome};
     ql_driver *driver = &run.driver;
-    *outcome = (ql_search_outcome){.best_values = calloc(job->problem->value_count, sizeof(double))};
-    driver->standing.best_values = outcome->best_values;
-    ql_status status = outcome->best_values
-                           ? method->type->create(method, (size_t)method->population, 0, &driver->state)
-                           : ql_out_of_memory();
-    if (status == QL_OK)
-        status = run_farm(&run, cluster);
-    outcome->progress = driver->standing.progress;
-    method->type->destroy(driver->state);
+    ql_status status = run_farm(&run, cluster);
+    leave_state(driver);
+    outcome->progress = driver->last.progress;
+    /* These were spent, even on a generation that will be planned again. */
+    told->elapsed_ns = outcome->progress.elapsed_ns;
+    told->hosts_lost = outcome->progress.hosts_lost;
     ql_brood_clear(&driver->brood);
     ql_writer_free(&driver->portions);
     return status;

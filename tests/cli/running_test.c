@@ -132,7 +132,7 @@ static void a_folder_that_cannot_be_started_is_taken_away(void **state) {
     const program *run = finish(
         start_quadlink(WORDS("run", "job.yaml", "--out", "run"), &(launch_options){.file_size_limit = 64}),
         1);
-    assert_contains(run->err, "run/job.yaml: cannot write");
+    assert_contains(run->err, "run/checkpoint: cannot write");
     assert_false(file_exists("run"));
 }
 

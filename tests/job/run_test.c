@@ -143,6 +143,28 @@ static void an_interrupt_ends_one_run(void **state) {
     ql_job_free(watching.job);
 }
 
+static void a_run_is_extended_from_its_folder(void **state) {
+    (void)state;
+    ql_job_settings settings = {.folder = "run", .resume = true};
+    ql_result *extended = NULL, *whole = NULL;
+    ql_job *job = parsed(SPHERE "stop: {generations: 2}");
+    assert_ok(ql_job_run(job, &settings, &extended));
+    ql_result_free(extended);
+    ql_job_free(job);
+
+    assert_ok(ql_job_load_run("run", &job));
+    assert_ok(ql_job_set(job, "stop.generations", "9", NULL));
+    assert_ok(ql_job_run(job, &settings, &extended));
+    assert_ok(ql_job_run(job, &(ql_job_settings){.no_folder = true}, &whole));
+    assert_true(ql_result_number(extended, "before_resume.evaluations") > 0);
+    assert_true(ql_result_number(extended, "best.values.fitness") ==
+                ql_result_number(whole, "best.values.fitness"));
+    ql_result_free(extended);
+    ql_result_free(whole);
+    assert_fails(ql_job_run(job, &(ql_job_settings){.resume = true}, &whole), QL_MISUSE, "needs a folder");
+    ql_job_free(job);
+}
+
 static void bad_settings_leave_nothing(void **state) {
     (void)state;
     ql_job *job = parsed(SPHERE);
@@ -161,6 +183,7 @@ int main(void) {
         scratch_test(a_networks_folder_holds_its_result_and_model),
         scratch_test(the_history_has_every_generation_and_exact_numbers),
         scratch_test(an_interrupt_ends_one_run),
+        scratch_test(a_run_is_extended_from_its_folder),
         scratch_test(bad_settings_leave_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

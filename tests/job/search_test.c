@@ -35,11 +35,14 @@ static ql_status maybe_interrupt(void *context, const ql_search_progress *progre
 static void run_search(void *arg) {
     trial *test = arg;
     ql_search_observer observer = {.generation = note_generation, .tick = maybe_interrupt, .context = test};
-    ql_search_outcome outcome;
+    ql_search_outcome outcome = {0};
     ql_cluster *cluster;
     if ((test->status = ql_cluster_found(NULL, NULL, &cluster)) != QL_OK)
         return;
-    test->status = ql_search_run(test->job, cluster, &observer, &outcome);
+    ql_search_state start;
+    if ((test->status = ql_search_state_start(test->job, &start)) == QL_OK)
+        test->status = ql_search_run(test->job, cluster, &start, &observer, &outcome);
+    ql_search_state_clear(test->job, &start);
     ql_cluster_free(cluster);
     test->end = outcome.progress;
     test->best = outcome.progress.best.genome ? outcome.progress.best.values[0] : -1;

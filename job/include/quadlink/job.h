@@ -34,6 +34,8 @@ typedef struct ql_job ql_job;
 ql_status ql_job_load(const char *path, ql_job **job);
 /* From YAML text, which may be empty. `name` stands for it in errors. */
 ql_status ql_job_parse(const char *name, const char *yaml, ql_job **job);
+/* The job of the run in a run folder, from its checkpoint. Run it with `folder` and `resume` set. */
+ql_status ql_job_load_run(const char *folder, ql_job **job);
 /* Accepts NULL. */
 void ql_job_free(ql_job *job);
 
@@ -45,6 +47,10 @@ ql_status ql_job_set(ql_job *job, const char *key, const char *yaml, const char 
 ql_status ql_job_set_text(ql_job *job, const char *key, const char *text, const char *origin);
 ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts, size_t count,
                           const char *origin);
+
+/* Gives a job that names no seed the seed of the run in the folder, if there is one. ql_job_run does this
+ * when it resumes; call it before a ql_job_check of your own, so that the data is read only once. */
+ql_status ql_job_recall_seed(ql_job *job, const char *folder);
 
 /* Checks every key, fills in the defaults, draws a seed if none is given, and reads the data. It writes
  * nothing. The job stays checked until a key is set. */
@@ -67,6 +73,7 @@ typedef struct {
     double best, mean;     /* so far, and of the living population; NaN until an evaluation succeeds */
     double fraction;       /* of the nearest budget that is spent, from 0 to 1; 0 if there is none */
     const char *folder;    /* the run folder, or NULL */
+    const char *note;      /* lines for people on how the run was resumed; "" for a new run */
 } ql_progress;
 
 /* Zero means the default, in every field. */
@@ -78,7 +85,13 @@ typedef struct {
      * thread. The master waits for it. */
     void (*progress)(const ql_progress *progress, void *context);
     void *context;
-    uint64_t reserved[8]; /* room for later settings; must be zero */
+    /* If `folder` holds a run, continue it. The job must be the same apart from its limits and placement, and
+     * is given the run's seed and defaults. A finished run whose limits are unchanged gives its result again.
+     */
+    bool resume;
+    bool accept_changes;   /* resume although the data has changed */
+    int64_t checkpoint_ns; /* the longest time between checkpoints; the default is 10 seconds */
+    uint64_t reserved[8];  /* room for later settings; must be zero */
 } ql_job_settings;
 
 typedef struct ql_result ql_result;
@@ -87,7 +100,7 @@ typedef struct ql_result ql_result;
  * interrupted; both are QL_OK. NULL settings are the defaults. A job may be run again.
  *
  * A run that fails after it has begun still gives a result, with the best found so far. Otherwise a failure
- * leaves *result NULL and no run folder. */
+ * leaves *result NULL, and no new run folder. */
 ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **result);
 
 /* Ends the job's run, or its next if none is under way, within about a tenth of a second. Any thread may call

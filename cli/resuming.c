@@ -1,0 +1,72 @@
+#include "resuming.h"
+
+#include "show/terminal.h"
+
+#include <quadlink/internal/settings.h>
+
+#include <errno.h>
+
+static ql_status read_interval(const char *text, int64_t *interval_ns) {
+    ql_yaml *value = NULL;
+    QL_TRY(ql_yaml_parse("--checkpoint-every", text, strlen(text), &value));
+    ql_status status = ql_yaml_duration(value, "the interval", interval_ns);
+    if (status == QL_OK && *interval_ns <= 0)
+        status = ql_yaml_fail(value, "the interval must be longer than zero, such as 30s");
+    ql_yaml_free(value);
+    return status;
+}
+
+ql_status ql_read_resuming_flags(ql_job *job, const ql_arguments *arguments, ql_job_settings *settings) {
+    bool by_command = arguments->command == &ql_command_resume;
+    settings->folder = by_command ? arguments->operands[0] : ql_flag_value(arguments, QL_FLAG_OUT);
+    settings->resume = by_command || ql_flag_value(arguments, QL_FLAG_RESUME);
+    settings->accept_changes = ql_flag_value(arguments, QL_FLAG_ACCEPT_CHANGES);
+    if (settings->resume && !settings->folder)
+        return ql_fail(QL_INVALID, "--resume needs --out DIR, the folder in which to start or continue");
+    if (settings->accept_changes && !settings->resume)
+        return ql_fail(QL_INVALID, "--accept-changes is for resuming a run; add --resume and --out DIR");
+    const char *interval = ql_flag_value(arguments, QL_FLAG_CHECKPOINT_EVERY);
+    if (interval)
+        QL_TRY(read_interval(interval, &settings->checkpoint_ns));
+    return settings->resume ? ql_job_recall_seed(job, settings->folder) : QL_OK;
+}
+
+const char *ql_key_of_standard_input(const ql_job *job) {
+    static const char *const keys[] = {"network.data", "network.test"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        const char *path = ql_job_get(job, keys[i]);
+        if (path && strcmp(path, "-") == 0)
+            return keys[i];
+    }
+    return NULL;
+}
+
+static void repeat_flags(FILE *stream, const ql_arguments *arguments, const struct poptOption *flag) {
+    for (; flag->longName; flag++) {
+        /* The folder remembers the topology. */
+        for (size_t i = 0; i < arguments->flag_count && flag->val != QL_FLAG_TOPOLOGY; i++) {
+            const ql_given_flag *given = &arguments->flags[i];
+            if ((int)given->flag != flag->val)
+                continue;
+            fprintf(stream, " --%s", flag->longName);
+            if (given->value)
+                ql_print_shell_word(stream, given->value);
+        }
+    }
+}
+
+void ql_print_how_to_resume(const ql_job *job, const ql_result *result, const ql_arguments *arguments,
+                            const struct poptOption *repeated) {
+    bool json = ql_flag_value(arguments, QL_FLAG_JSON);
+    if (strcmp(ql_result_text(result, "status"), "finished") == 0 ||
+        (json && ql_flag_value(arguments, QL_FLAG_QUIET)))
+        return;
+    FILE *stream = json ? stderr : stdout;
+    fputs(ql_key_of_standard_input(job) ? "To resume, with the same table on standard input:" : "To resume:",
+          stream);
+    ql_print_shell_word(stream, program_invocation_name);
+    fputs(" resume", stream);
+    ql_print_shell_word(stream, ql_result_folder(result));
+    repeat_flags(stream, arguments, repeated);
+    fputc('\n', stream);
+}

@@ -1,0 +1,78 @@
+#include "checkpoint/file.h"
+
+#include "folder/folder.h"
+
+#include <quadlink/internal/files.h>
+
+#include <xxhash.h>
+
+#define MAGIC "QLCHKPT\n"
+
+enum { FORMAT = 1, TAG_SIZE = 4, MAGIC_SIZE = sizeof MAGIC - 1, HEAD_SIZE = MAGIC_SIZE + 4, SUM_SIZE = 8 };
+
+void ql_checkpoint_begin(ql_writer *out) {
+    out->size = 0;
+    ql_put_raw(out, MAGIC, MAGIC_SIZE);
+    ql_put_u32(out, FORMAT);
+}
+
+size_t ql_section_begin(ql_writer *out, const char *tag) {
+    ql_put_raw(out, tag, TAG_SIZE);
+    ql_put_u64(out, 0);
+    return out->size;
+}
+
+void ql_section_end(ql_writer *out, size_t mark) {
+    uint64_t size = out->size - mark;
+    if (!out->failed)
+        memcpy(out->data + mark - sizeof size, &size, sizeof size);
+}
+
+ql_status ql_checkpoint_store(ql_writer *out, const char *folder) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, folder, QL_CHECKPOINT_FILE));
+    ql_put_u64(out, XXH3_64bits(out->data, out->size));
+    QL_TRY(ql_writer_status(out));
+    return ql_file_replace(path, out->data, out->size);
+}
+
+static bool sum_matches(const ql_writer *bytes) {
+    if (bytes->size < HEAD_SIZE + SUM_SIZE)
+        return false;
+    ql_reader sum = ql_reader_of(bytes->data + bytes->size - SUM_SIZE, SUM_SIZE);
+    return ql_get_u64(&sum) == XXH3_64bits(bytes->data, bytes->size - SUM_SIZE);
+}
+
+ql_status ql_checkpoint_read(const char *folder, ql_writer *bytes) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, folder, QL_CHECKPOINT_FILE));
+    QL_TRY(ql_file_read(path, SIZE_MAX / 2, bytes));
+    ql_reader in = ql_reader_of(bytes->data, bytes->size);
+    const void *magic = ql_get_raw(&in, MAGIC_SIZE);
+    uint32_t format = ql_get_u32(&in);
+    bool ours = magic && memcmp(magic, MAGIC, MAGIC_SIZE) == 0, whole = sum_matches(bytes);
+    if (ours && format > FORMAT)
+        return ql_fail(QL_INVALID,
+                       "%s: the checkpoint %shas format %u, and this release reads up to format %d; resume "
+                       "it with a newer Quadlink",
+                       path, whole ? "" : "is damaged or ", format, FORMAT);
+    if (!ours || !whole)
+        return ql_fail(QL_INVALID,
+                       "%s: the checkpoint is damaged or truncated, for its checksum does not match; restore "
+                       "it from a copy, or run %s/" QL_JOB_FILE " again in another folder",
+                       path, folder);
+    return QL_OK;
+}
+
+ql_reader ql_section_find(const ql_writer *bytes, const char *tag, size_t index) {
+    ql_reader in = ql_reader_of(bytes->data + HEAD_SIZE, bytes->size - HEAD_SIZE - SUM_SIZE);
+    for (;;) {
+        const void *found = ql_get_raw(&in, TAG_SIZE);
+        size_t size = ql_get_u64(&in);
+        const void *content = ql_get_raw(&in, size);
+        if (!found || !content)
+            return in;
+        if (memcmp(found, tag, TAG_SIZE) == 0 && index-- == 0)
+            return ql_reader_of(content, size);
+    }
+}

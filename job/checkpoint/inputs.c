@@ -1,0 +1,132 @@
+#include "checkpoint/inputs.h"
+
+#include <quadlink/internal/training.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+typedef struct {
+    const char *key;   /* of the job. It identifies the input, so that the file may move */
+    const char *path;  /* "-" is standard input */
+    const char *shape; /* in words, what of it the genomes depend on; "" if nothing */
+    uint64_t bytes;    /* the digest of the file; 0 for a stream, which cannot be read twice */
+    uint64_t meaning;  /* the digest of what was read from it, which stands in for a stream's */
+    bool scores;       /* fitness depends on it */
+} input;
+
+static bool digest_rest(int descriptor, XXH3_state_t *state) {
+    char chunk[1 << 16];
+    ssize_t got = 0;
+    XXH3_64bits_reset(state);
+    while ((got = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk))) > 0)
+        XXH3_64bits_update(state, chunk, (size_t)got);
+    return got == 0;
+}
+
+static ql_status digest_file(const char *path, uint64_t *digest) {
+    struct stat facts;
+    if (strcmp(path, "-") == 0 || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return QL_OK;
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        return ql_out_of_memory();
+    ql_status status = QL_OK;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0 && digest_rest(descriptor, state))
+        *digest = XXH3_64bits_digest(state);
+    else
+        status = ql_fail(QL_INVALID, "%s: cannot read the file: %m", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    XXH3_freeState(state);
+    return status;
+}
+
+static ql_status add_input(ql_writer *list, input added) {
+    QL_TRY(digest_file(added.path, &added.bytes));
+    ql_put_text(list, added.key);
+    ql_put_text(list, added.path);
+    ql_put_text(list, added.shape);
+    ql_put_u64(list, added.bytes);
+    ql_put_u64(list, added.meaning);
+    ql_put_u8(list, added.scores);
+    return ql_writer_status(list);
+}
+
+static bool next_input(ql_reader *list, input *next) {
+    next->key = ql_get_text(list);
+    next->path = ql_get_text(list);
+    next->shape = ql_get_text(list);
+    next->bytes = ql_get_u64(list);
+    next->meaning = ql_get_u64(list);
+    next->scores = ql_get_u8(list);
+    return !list->failed;
+}
+
+static uint64_t digest_patterns(const ql_dataset *dataset, const ql_patterns *patterns, uint64_t digest) {
+    size_t column = patterns->rows * sizeof(float);
+    digest = XXH3_64bits_withSeed(patterns->inputs, column * dataset->input_count, digest);
+    return XXH3_64bits_withSeed(patterns->targets, column * dataset->output_count, digest);
+}
+
+static ql_status list_tables(const ql_job *job, ql_writer *list) {
+    const ql_dataset *dataset = ql_training_dataset(job->problem);
+    if (dataset->truth_table)
+        return QL_OK;
+    char shape[96];
+    snprintf(shape, sizeof shape, "%zu inputs and %zu outputs for %s", dataset->input_count,
+             dataset->output_count, dataset->output_kind == QL_OUTPUT_VALUES ? "regression" : "classes");
+    input data = {.key = "network.data", .shape = shape, .scores = true};
+    input test = {.key = "network.test", .shape = ""};
+    data.path = ql_job_get(job, data.key);
+    test.path = ql_job_get(job, test.key);
+    test.meaning = digest_patterns(dataset, &dataset->test, 0);
+    /* A checked job's paths are absolute; anything else is a fraction of the data's own rows. */
+    bool test_table = test.path[0] == '/' || strcmp(test.path, "-") == 0;
+    data.meaning = digest_patterns(dataset, &dataset->train, test_table ? 0 : test.meaning);
+    QL_TRY(add_input(list, data));
+    return test_table ? add_input(list, test) : QL_OK;
+}
+
+ql_status ql_inputs_list(const ql_job *job, ql_writer *list) {
+    list->size = 0;
+    return job->trains_network ? list_tables(job, list) : QL_OK;
+}
+
+static bool find_input(ql_reader list, const char *key, input *found) {
+    while (next_input(&list, found))
+        if (strcmp(found->key, key) == 0)
+            return true;
+    return false;
+}
+
+bool ql_inputs_have(ql_reader list, const char *key) {
+    input found;
+    return find_input(list, key, &found);
+}
+
+static const char *name_of(const input *named) {
+    return strcmp(named->path, "-") == 0 ? "the table on standard input" : named->path;
+}
+
+ql_status ql_inputs_compare(ql_reader stored, ql_reader present, ql_input_changes *changes) {
+    for (input old, now; next_input(&stored, &old);) {
+        if (!find_input(present, old.key, &now) ||
+            (old.bytes && now.bytes ? old.bytes == now.bytes : old.meaning == now.meaning))
+            continue;
+        if (strcmp(old.shape, now.shape) != 0)
+            return ql_fail(QL_INVALID,
+                           "%s (%s) has changed and no longer fits the run: it gave %s, and now gives %s; "
+                           "put the old one back, or start a new run",
+                           name_of(&now), now.key, old.shape, now.shape);
+        ql_put_format(&changes->names, "%s%s (%s)", changes->names.size ? " and " : "", name_of(&now),
+                      now.key);
+        changes->stale |= now.scores;
+    }
+    return ql_writer_status(&changes->names);
+}

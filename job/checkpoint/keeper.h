@@ -1,0 +1,52 @@
+/* Keeps a run's folder in step with its search, so that the run can be resumed after any ending.
+ *
+ * The checkpoint is the truth. It is the first file of a new run, it holds job.yaml's text, and it counts
+ * only rows of history.csv that are already on the disk. So whatever else a crash leaves, it can be put
+ * right. */
+#ifndef JOB_CHECKPOINT_KEEPER_H
+#define JOB_CHECKPOINT_KEEPER_H
+
+#include "folder/folder.h"
+
+typedef struct {
+    ql_job *job;
+    ql_folder folder; /* all zero with `no_folder`, and then the calls below store nothing */
+    ql_search_state state;
+    bool finished;  /* the folder's run is over already, and its outcome has been read */
+    ql_writer note; /* lines for people on how the run was resumed; empty for a new one */
+
+    /* The same in every checkpoint. */
+    ql_writer job_text, given_text, inputs;
+    uint64_t former_digest; /* of the job.yaml on the disk, while that is not yet `job_text` */
+
+    int64_t recorded;                        /* the last generation of `state` that the history has */
+    uint64_t history_size;                   /* up to that generation's row */
+    int64_t saved;                           /* the generation in the checkpoint */
+    int64_t interval_ns, due_ns, flushed_ns; /* in the search's time */
+} ql_keeper;
+
+/* Claims the folder that the settings ask for, and makes the state that the search starts from. If `finished`
+ * is then set, so is the outcome. A refusal leaves the folder as it was. A failure leaves nothing to close.
+ */
+ql_status ql_keeper_open(ql_keeper *keeper, ql_job *job, const ql_job_settings *settings,
+                         ql_search_outcome *outcome);
+void ql_keeper_close(ql_keeper *keeper);
+
+/* These two are called in the master's process. */
+ql_status ql_keeper_add_generation(ql_keeper *keeper, const ql_search_progress *progress);
+/* Writes what is due, and costs two comparisons when nothing is. */
+ql_status ql_keeper_tend(ql_keeper *keeper, int64_t elapsed_ns);
+
+/* Writes the last checkpoint of a search that has ended, in whatever way. */
+ql_status ql_keeper_end(ql_keeper *keeper, const ql_search_outcome *outcome, bool failed);
+
+/* ---- Between keeper.c and resume.c ---- */
+
+/* Sets the two texts. `given` is the job without its defaults. */
+ql_status ql_keeper_describe_job(ql_keeper *keeper, const ql_yaml *given);
+/* Writes a checkpoint, and then makes the folder's other files agree with it. */
+ql_status ql_keeper_lay_out(ql_keeper *keeper);
+/* Takes up the run in the keeper's folder. */
+ql_status ql_keeper_resume(ql_keeper *keeper, bool accept_changes, ql_search_outcome *outcome);
+
+#endif
