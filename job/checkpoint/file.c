@@ -39,8 +39,9 @@ ql_status ql_checkpoint_store(ql_writer *out, const char *folder) {
 static bool sum_matches(const ql_writer *bytes) {
     if (bytes->size < HEAD_SIZE + SUM_SIZE)
         return false;
-    ql_reader sum = ql_reader_of(bytes->data + bytes->size - SUM_SIZE, SUM_SIZE);
-    return ql_get_u64(&sum) == XXH3_64bits(bytes->data, bytes->size - SUM_SIZE);
+    ql_reader in = ql_reader_of(bytes->data, bytes->size);
+    const void *summed = ql_get_raw(&in, bytes->size - SUM_SIZE);
+    return ql_get_u64(&in) == XXH3_64bits(summed, bytes->size - SUM_SIZE);
 }
 
 ql_status ql_checkpoint_read(const char *folder, ql_writer *bytes) {
