@@ -93,6 +93,8 @@ static ql_status agree(const ql_collective *call, report *outcome) {
 
 ql_status ql_collective_run(const ql_collective *call) {
     ql_node *node = call->node;
+    if (node->id >= ql_node_count(node))
+        return ql_fail(QL_MISUSE, "node %d joined the run, and has no part in %s", node->id, call->name);
     if (atomic_exchange(&node->in_collective, true))
         return ql_fail(QL_MISUSE, "node %d called %s while another of its processes was in a collective",
                        node->id, call->name);

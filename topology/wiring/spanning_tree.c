@@ -42,7 +42,8 @@ void ql_topology_span(ql_topology *topology) {
 }
 
 const ql_tree_place *ql_topology_place(const ql_topology *topology, int node) {
-    return &topology->places[node];
+    static const ql_tree_place nowhere = {.parent = -1, .up_link = -1, .parent_link = -1};
+    return node >= 0 && node < topology->node_count ? &topology->places[node] : &nowhere;
 }
 
 int ql_topology_child(const ql_topology *topology, int node, int link) {

@@ -22,6 +22,7 @@ typedef struct {
     int rank;        /* in depth-first order: its subtree has the `size` ranks that begin here */
 } ql_tree_place;
 
+/* A node that the topology lacks, such as one that joined a run, has no parent and size 0. */
 const ql_tree_place *ql_topology_place(const ql_topology *topology, int node);
 /* The child in the spanning tree that the link leads to, or -1. */
 int ql_topology_child(const ql_topology *topology, int node, int link);
