@@ -56,26 +56,37 @@ typedef struct {
      * wait. */
     void (*say)(const char *line, void *context);
     void *context;
+    int cores; /* the root's own; 0: its scheduler threads */
 } ql_cluster_settings;
 
+/* Fills `hosts` with the seat of each node. Node 0 is on seat 0, every seat has a node, and subtrees of the
+ * spanning tree stay together where they can. `cores` is by seat; with NULL they are equal. QL_INVALID: the
+ * seats do not fit the topology. */
+ql_status ql_place_nodes(const ql_topology *topology, const ql_seat *seats, const int *cores, int seat_count,
+                         int *hosts);
+
 /* Begins to admit hosts at the exchange, which listens already and outlasts the cluster. With NULL for both,
- * the cluster is this host alone. */
+ * the cluster is this host alone. Hosts get their answer while ql_cluster_await_seats or ql_cluster_run is
+ * under way, and `say` and `notify` are called from within those. */
 ql_status ql_cluster_found(ql_exchange *exchange, const ql_cluster_settings *settings, ql_cluster **cluster);
-/* Tells the hosts that the run is over, with success unless ql_cluster_run failed or never ran. Accepts NULL.
- */
+/* If ql_cluster_run has not told the hosts how the run ended, tells them that it failed. Accepts NULL. */
 void ql_cluster_free(ql_cluster *cluster);
 
-/* Waits until every seat is taken. It may be called again after QL_TIMEOUT. */
+/* Waits until every seat is taken. It may be called again after QL_TIMEOUT. QL_FAILED: a seated host is
+ * lost. */
 ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline);
+/* Any process may ask. */
 bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat);
 
 /* The size of the default topology: the nodes that the seats ask for, or else one for each `cores_per_node`
  * cores of a host, and at least one. */
 int ql_cluster_default_nodes(const ql_cluster *cluster, int cores_per_node);
+/* The same rule, for joiners that name no count. Without this call it is one node for each core. */
+void ql_cluster_set_cores_per_node(ql_cluster *cluster, int cores_per_node);
 
-/* Once. Places the nodes on the seats, wires them and runs the program. After QL_FAILED, *exit_status, which
- * may be NULL, is what the failing node returned, or 1 if a host was lost. A host's number is its seat, or
- * later. */
+/* Once, when every seat is taken. Places the nodes on the seats, wires them and runs the program. After
+ * QL_FAILED, *exit_status, which may be NULL, is what the failing node returned, or 1 if a host was lost. A
+ * host's number is its seat, or later. */
 ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const ql_node_program *program,
                          int *exit_status);
 
