@@ -79,15 +79,22 @@ void ql_cluster_free(ql_cluster *cluster) {
     free(cluster);
 }
 
+static bool has_loss_to_report(const ql_cluster *cluster) {
+    return cluster->early_loss && !cluster->early_loss_reported;
+}
+
 ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline) {
     int count = cluster->settings.seat_count;
-    while (cluster->seats_taken < count && !cluster->early_loss) {
+    while (cluster->seats_taken < count && !has_loss_to_report(cluster)) {
         ql_status status = ql_root_attend(cluster, deadline);
         if (status == QL_TIMEOUT)
             return ql_fail(status, "only %d of %d hosts have reached the root", cluster->seats_taken, count);
         QL_TRY(status);
     }
-    return cluster->early_loss ? ql_fail(QL_FAILED, "%s", cluster->early_loss) : QL_OK;
+    if (!has_loss_to_report(cluster))
+        return QL_OK;
+    cluster->early_loss_reported = true;
+    return ql_fail(QL_FAILED, "%s", cluster->early_loss);
 }
 
 bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat) {

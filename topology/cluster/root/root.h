@@ -36,6 +36,7 @@ struct ql_cluster {
     TAILQ_HEAD(, ql_host) members; /* in order of admission */
     int next_host, next_node, live_nodes, cores_per_node;
     char *early_loss; /* the first seated host that was lost before the start, and how */
+    bool early_loss_reported;
 
     const ql_topology *topology; /* NULL until the start */
     const ql_node_program *program;

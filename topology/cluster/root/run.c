@@ -69,7 +69,7 @@ ql_status ql_root_attend(ql_cluster *cluster, ql_time deadline) {
 
 static ql_status conduct(ql_cluster *cluster, const ql_topology *topology, const ql_node_program *program) {
     const ql_cluster_settings *settings = &cluster->settings;
-    if (cluster->early_loss && (!program->notify || cluster->seats_taken < settings->seat_count)) {
+    if (cluster->early_loss && !program->notify) {
         cluster->exit_status = 1;
         return ql_fail(QL_FAILED, "%s", cluster->early_loss);
     }
@@ -87,7 +87,7 @@ static ql_status conduct(ql_cluster *cluster, const ql_topology *topology, const
 
 ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const ql_node_program *program,
                          int *exit_status) {
-    if (cluster->program || (cluster->seats_taken < cluster->settings.seat_count && !cluster->early_loss))
+    if (cluster->program || cluster->seats_taken < cluster->settings.seat_count)
         return ql_fail(QL_MISUSE, "a cluster runs once, when every seat is taken");
     cluster->program = cluster->board.program = program;
     ql_status status = conduct(cluster, topology, program);

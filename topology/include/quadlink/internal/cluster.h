@@ -72,8 +72,8 @@ ql_status ql_cluster_found(ql_exchange *exchange, const ql_cluster_settings *set
 /* If ql_cluster_run has not told the hosts how the run ended, tells them that it failed. Accepts NULL. */
 void ql_cluster_free(ql_cluster *cluster);
 
-/* Waits until every seat is taken. It may be called again after QL_TIMEOUT. QL_FAILED: a seated host is
- * lost. */
+/* Waits until every seat is taken. The first seated host that is lost meanwhile gives QL_FAILED, once. It may
+ * be called again after that, for a program that heals, and after QL_TIMEOUT. */
 ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline);
 /* Any process may ask. */
 bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat);
