@@ -41,6 +41,8 @@ void ql_uplink_fail(ql_station *station, ql_status status) {
 static ql_tally tally_of(ql_station *station) {
     ql_tally tally = {station->compute_ns, station->communicate_ns, station->bytes_sent,
                       station->bytes_received};
+    for (int link = 0; link < QL_LINKS; link++)
+        tally.communicate_ns += ql_link_wire_time(ql_node_link(station->node, link));
     return tally;
 }
 
