@@ -73,9 +73,20 @@ static ql_status send_portion(ql_farm *farm, int node) {
     return QL_OK;
 }
 
+/* A portion is never taken back from a node that is there, so none is dealt while orphans are on their way
+ * back. */
+static bool is_healing(const ql_farm *farm) {
+    for (int node = 0; farm->ready_count < farm->live_count && node < farm->member_count; node++) {
+        const ql_member *member = &farm->members[node];
+        if (member->has_begun && member->state != QL_MEMBER_READY && member->state != QL_MEMBER_LOST)
+            return true;
+    }
+    return false;
+}
+
 static ql_status deal_portions(ql_farm *farm) {
     size_t fresh = farm->backlog.waiting - farm->portioned;
-    if (fresh == 0 || farm->ready_count == 0)
+    if (fresh == 0 || farm->ready_count == 0 || is_healing(farm))
         return QL_OK;
     size_t each = fresh / (size_t)farm->ready_count;
     for (size_t extra = fresh % (size_t)farm->ready_count; extra > 0;) {
