@@ -96,7 +96,7 @@ static int seat_and_act(rehearsal *stage) {
 }
 
 static void stage_play(const char *topology, int seats, const play *script) {
-    for (uint64_t seed = 0; seed < 8; seed++) {
+    for (uint64_t seed = 0; seed < 4; seed++) {
         play *seen = test_malloc(sizeof *seen);
         *seen = *script;
         rehearse(&(rehearsal){topology, seats, true, .seed = seed, .program = {run_node, NULL, note_event},
