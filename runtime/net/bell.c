@@ -48,9 +48,11 @@ ql_status ql_bell_wait(ql_bell *bell, const char *awaits, ql_time deadline) {
 
 void ql_bell_insist(ql_bell *bell, const char *awaits) {
     listening ear = {bell, bell->rings, awaits};
+    ql_runtime *held = bell->foreign ? ql_runtime_hold() : NULL;
     ql_net_unlock();
     ql_lock_take(&bell->point.lock);
     park_unless_rung(ql_this_process(), &ear);
+    ql_runtime_release(held);
     ql_net_lock();
 }
 

@@ -14,7 +14,11 @@ typedef struct {
     bool modelled;
 } link_kind;
 
-static link_kind kinds[] = {{"memory", 1, false}, {"modelled", 2, true}, {"relayed", 3, true}};
+static link_kind kinds[] = {{"memory", 1, false},
+                            {"ZeroMQ", 2, false},
+                            {"modelled", 2, true},
+                            {"relayed over ZeroMQ", 3, false},
+                            {"relayed in the model", 3, true}};
 
 typedef struct {
     ql_stream *from, *to;
@@ -244,7 +248,7 @@ static void a_memory_end_outlives_many_peers(void *unused) {
     ql_link_free(end);
 }
 
-#define over(body) scenario_of(#body, body, kind, NULL)
+#define over(body) on_network(kind->hosts > 1 && !kind->modelled, body, kind)
 
 static int test_kind(link_kind *kind) {
     const struct CMUnitTest tests[] = {

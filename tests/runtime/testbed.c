@@ -8,7 +8,8 @@ const ql_link_costs typical_costs = {.latency_ns = 20 * QL_MICROSECOND,
 
 ql_exchange *testbed_exchange(const testbed *bed, ql_time timeout) {
     ql_exchange *exchange = NULL;
-    expect_ok(ql_exchange_open_modelled(bed->model, timeout, &exchange));
+    expect_ok(bed->model ? ql_exchange_open_modelled(bed->model, timeout, &exchange)
+                         : ql_exchange_open(&bed->key, timeout, &exchange));
     return exchange;
 }
 
@@ -78,4 +79,14 @@ void expect_down(ql_stream *stream, const char *text) {
     ql_message *message;
     expect_failure(ql_stream_receive(stream, &message, QL_FOREVER), QL_LINK_DOWN, text);
     ql_message_free(message);
+}
+
+void run_on_network(void **state) {
+    const scenario *plot = *state;
+    if (plot->settings) {
+        run_with(plot->body, plot->arg, (ql_settings){.threads = 1});
+        run_with(plot->body, plot->arg, *plot->settings);
+    } else {
+        run_everywhere(plot->body, plot->arg);
+    }
 }

@@ -25,6 +25,15 @@ ql_exchange *testbed_exchange(const testbed *bed, ql_time timeout);
 /* Leaves it empty. */
 void testbed_free(testbed *bed);
 
+/* A scenario that leaves the virtual clock out if its network is `real`. */
+#define on_network(real, body, arg)                                                                          \
+    {                                                                                                        \
+#body, run_on_network, NULL, NULL, &(scenario) {                                                     \
+            body, arg, (real) ? &(ql_settings){.threads = 4} : NULL                                          \
+        }                                                                                                    \
+    }
+void run_on_network(void **state);
+
 ql_stream *open_stream(ql_connection *connection, uint64_t number);
 /* A message whose bytes follow from its size, and a check of one, which frees it. */
 ql_message *patterned(size_t size);

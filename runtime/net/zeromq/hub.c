@@ -1,0 +1,211 @@
+/* Each turn takes the processes' wishes, empties the sockets, tends every line, and sleeps. Credits are given
+ * only while tending, so emptying a socket always comes to an end. */
+#include "net/zeromq/hub.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+/* A ROUTER makes up names of a zero byte and a 32-bit count. As a number with ROUTE_MARK, none is 0. */
+enum { ROUTE_SIZE = 5 };
+#define ROUTE_MARK (UINT64_C(1) << 63)
+#define FIRST_PROBE_GAP (250 * QL_MICROSECOND)
+
+void ql_hub_rouse(ql_hub *hub) {
+    hub->roused = true;
+    if (hub->asleep)
+        eventfd_write(hub->alarm, 1);
+    hub->asleep = false;
+}
+
+/* ---- Wishes ---- */
+
+static void take_listener(ql_hub *hub, int descriptor) {
+    bool listens = (hub->gate.handle || ql_gate_open(&hub->gate, hub->context)) &&
+                   ql_port_listen(&hub->router, hub->context, &hub->key, descriptor);
+    int failure = listens ? 0 : errno;
+    ql_net_lock();
+    hub->listen_failure = failure;
+    hub->new_listener = -1;
+    ql_bell_ring(&hub->progress);
+    ql_net_unlock();
+}
+
+/* Time for which this host was stopped or starved is nobody else's silence. */
+static void read_clock(ql_hub *hub) {
+    hub->now = ql_real_now();
+    ql_time overslept = hub->now - hub->wakes_at;
+    for (ql_line *line = hub->lines; line && overslept > hub->timeout / 8; line = line->next)
+        line->heard_at = ql_earlier_of(line->heard_at + overslept, hub->now);
+    hub->wakes_at = QL_FOREVER;
+}
+
+static void take_wishes(ql_hub *hub) {
+    ql_net_lock();
+    hub->roused = hub->asleep = false;
+    hub->greeting = (ql_greeting){hub->exchange.version, hub->exchange.id};
+    ql_time timeout = ql_later_of(hub->exchange.timeout, 1);
+    bool begins_closing = hub->exchange.closing && !hub->closing_since;
+    int listener = hub->new_listener;
+    ql_dial *dials = hub->new_dials;
+    hub->new_dials = NULL;
+    ql_net_unlock();
+
+    /* Peers hear of a new timeout at once, and are judged by it only from now on. */
+    for (ql_line *line = hub->lines; line && timeout != hub->timeout; line = line->next) {
+        line->heard_at = hub->now;
+        line->spoke_at = 0;
+    }
+    hub->timeout = timeout;
+    if (listener >= 0)
+        take_listener(hub, listener);
+    for (ql_dial *next; dials; dials = next) {
+        next = dials->next;
+        ql_dial_begin(hub, dials);
+    }
+    if (begins_closing)
+        hub->closing_since = hub->now;
+}
+
+/* ---- The ROUTER ---- */
+
+bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size) {
+    return ql_socket_send(&hub->router.data, &route, ROUTE_SIZE, ZMQ_SNDMORE) &&
+           ql_socket_send(&hub->router.data, data, size, 0);
+}
+
+static void empty_router(ql_hub *hub) {
+    zmq_msg_t part;
+    zmq_msg_init(&part);
+    uint64_t route = 0;
+    for (bool is_name = true; ql_socket_receive(&hub->router.data, &part); is_name = !zmq_msg_more(&part)) {
+        if (is_name) {
+            route = zmq_msg_size(&part) == ROUTE_SIZE ? ROUTE_MARK : 0;
+            if (route)
+                memcpy(&route, zmq_msg_data(&part), ROUTE_SIZE);
+        } else if (route) {
+            ql_line **found = tfind(&route, &hub->routes, ql_compare_keys);
+            if (found)
+                ql_line_hear(*found, zmq_msg_data(&part), zmq_msg_size(&part));
+            else
+                ql_hub_hear_newcomer(hub, route, &part);
+        }
+    }
+    zmq_msg_close(&part);
+}
+
+/* An event names only a descriptor, which may be a stranger's or in use again, so it is grounds for a probe
+ * and no more. */
+static void serve_router(ql_hub *hub) {
+    for (int event, descriptor; ql_port_next_event(&hub->router, &event, &descriptor);) {
+        hub->router.data.stirred = true;
+        empty_router(hub);
+        for (ql_line *line = hub->lines; line; line = line->next) {
+            if (line->route && line->descriptor == descriptor) {
+                line->probe_at = hub->now;
+                line->probe_gap = FIRST_PROBE_GAP;
+            }
+        }
+    }
+    empty_router(hub);
+}
+
+static void tend_lines(ql_hub *hub) {
+    for (ql_line **place = &hub->lines, *line; (line = *place);) {
+        if (line->state != QL_LINE_GONE)
+            ql_line_tend(line);
+        if (line->state != QL_LINE_GONE) {
+            place = &line->next;
+            continue;
+        }
+        *place = line->next;
+        if (line->route)
+            tdelete(line, &hub->routes, ql_compare_keys);
+        ql_port_close(&line->port);
+        free(line);
+    }
+}
+
+/* ---- Sleeping ---- */
+
+/* What the thread polls, kept from turn to turn for its memory. */
+typedef struct {
+    ql_writer descriptors, sockets;
+    bool any_stirred;
+} watch_list;
+
+static void watch(watch_list *list, ql_socket *socket) {
+    if (!socket->handle)
+        return;
+    list->any_stirred |= socket->stirred;
+    ql_put_raw(&list->descriptors, &(struct pollfd){socket->descriptor, POLLIN, 0}, sizeof(struct pollfd));
+    ql_put_raw(&list->sockets, &socket, sizeof socket);
+    socket->stirred |= list->descriptors.failed || list->sockets.failed; /* then it is read on every turn */
+}
+
+static void list_sockets(ql_hub *hub, watch_list *list, ql_socket *alarm) {
+    if (list->descriptors.failed || list->sockets.failed) {
+        ql_writer_free(&list->descriptors);
+        ql_writer_free(&list->sockets);
+    }
+    list->descriptors.size = list->sockets.size = 0;
+    list->any_stirred = false;
+    watch(list, alarm);
+    watch(list, &hub->gate);
+    watch(list, &hub->router.data);
+    watch(list, &hub->router.monitor);
+    for (ql_line *line = hub->lines; line; line = line->next) {
+        watch(list, &line->port.data);
+        watch(list, &line->port.monitor);
+    }
+}
+
+static void await_news(ql_hub *hub, watch_list *list) {
+    ql_socket alarm = {.handle = hub, .descriptor = hub->alarm};
+    list_sockets(hub, list, &alarm);
+    bool listed = !list->descriptors.failed && !list->sockets.failed;
+    ql_net_lock();
+    bool sleeps = hub->asleep = !hub->roused && !list->any_stirred && listed;
+    ql_net_unlock();
+    hub->wakes_at = sleeps ? ql_later_of(hub->wakes_at, hub->now) : hub->now;
+
+    struct pollfd *descriptors = (struct pollfd *)list->descriptors.data;
+    ql_socket **sockets = (ql_socket **)list->sockets.data;
+    size_t count = (list->descriptors.failed ? list->descriptors.size / sizeof *descriptors
+                                             : list->sockets.size / sizeof *sockets);
+    ql_time nap = hub->wakes_at - hub->now;
+    struct timespec limit = {nap / QL_SECOND, nap % QL_SECOND};
+    if (ppoll(descriptors, count, hub->wakes_at == QL_FOREVER ? NULL : &limit, NULL) > 0)
+        for (size_t i = 0; i < count; i++)
+            sockets[i]->stirred |= descriptors[i].revents != 0;
+    if (alarm.stirred)
+        eventfd_read(hub->alarm, &(eventfd_t){0});
+}
+
+void *ql_hub_run(void *arg) {
+    ql_hub *hub = arg;
+    watch_list list = {0};
+    for (;;) {
+        read_clock(hub);
+        take_wishes(hub);
+        ql_gate_serve(&hub->gate, &hub->key);
+        serve_router(hub);
+        tend_lines(hub);
+        if (hub->closing_since && !hub->lines)
+            break;
+        await_news(hub, &list);
+    }
+    ql_writer_free(&list.descriptors);
+    ql_writer_free(&list.sockets);
+    ql_port_close(&hub->router);
+    ql_socket_close(&hub->gate);
+    while (zmq_ctx_term(hub->context) != 0 && errno == EINTR)
+        continue;
+    ql_net_lock();
+    hub->ended = true;
+    ql_bell_ring(&hub->progress);
+    ql_net_unlock();
+    return NULL;
+}

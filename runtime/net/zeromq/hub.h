@@ -1,0 +1,114 @@
+/* An exchange over ZeroMQ. One thread owns its sockets: a ROUTER for the hosts that dial in, and a DEALER for
+ * each that it dials. Processes leave their wishes under the mutex of bell.h, and rouse that thread.
+ *
+ *     calls.c    what processes do
+ *     hub.c      the thread's loop
+ *     greeting.c how a line begins, at each end
+ *     line.c     its life and its end */
+#ifndef RUNTIME_NET_ZEROMQ_HUB_H
+#define RUNTIME_NET_ZEROMQ_HUB_H
+
+#include "net/exchange.h"
+#include "net/frame.h"
+#include "net/zeromq/sockets.h"
+
+#include <quadlink/internal/codec.h>
+
+typedef struct ql_hub ql_hub;
+
+/* One call of ql_exchange_dial, which tries each address on a line of its own. Under the mutex. */
+typedef struct ql_dial {
+    struct ql_dial *next; /* among those that the thread has not begun */
+    ql_writer addresses;  /* as ql_addresses_resolve gives them */
+    uint64_t expected;
+    size_t attempts; /* that may still succeed; 1 until they have begun */
+    bool abandoned;  /* by its caller; the last attempt frees it */
+    ql_connection *connection;
+    ql_status failure; /* the most telling so far, or QL_OK */
+    char text[QL_REFUSAL_SIZE];
+    ql_bell bell;
+} ql_dial;
+
+typedef enum {
+    QL_LINE_DIALLING,
+    QL_LINE_GREETED, /* the dialler may yet prefer another address; its first frame says that it does not */
+    QL_LINE_OPEN,
+    QL_LINE_LEAVING, /* we have said farewell, and wait to hear that all before it has arrived */
+    QL_LINE_GONE
+} ql_line_state;
+
+/* One life of one TCP connection. It is the thread's own, except for `alerted`. */
+typedef struct ql_line {
+    uint64_t route; /* the ROUTER's name for it; first, as the key of the hub's tree */
+    ql_hub *hub;
+    struct ql_line *next;
+    ql_line_state state;
+    ql_port port;              /* if we dialled */
+    ql_connection *connection; /* while it is open */
+    atomic_bool alerted;
+    ql_framing framing;
+    ql_time heard_at, spoke_at;
+    bool severed; /* TCP has closed, but what arrived before may still be unread */
+
+    ql_dial *dial; /* these three while it is dialling */
+    const char *address;
+    int failed_handshakes;
+
+    int descriptor;              /* these three if it dialled us */
+    ql_time probe_at, probe_gap; /* while it is suspected of having closed */
+} ql_line;
+
+struct ql_hub {
+    ql_exchange exchange;
+    ql_key key;
+    void *context;
+    pthread_t thread;
+    int alarm; /* an eventfd */
+
+    /* Under the mutex. */
+    bool roused, asleep, ended;
+    ql_dial *new_dials;
+    int new_listener;   /* a descriptor for the thread to take over, or -1 */
+    int listen_failure; /* an errno, or 0 */
+    ql_bell progress;   /* the listener is taken, or the thread has ended */
+
+    /* The thread's own. */
+    ql_socket gate;
+    ql_port router;
+    ql_line *lines;
+    void *routes; /* a tree of tsearch: the lines that dialled us */
+    ql_greeting greeting;
+    ql_time now, wakes_at, timeout;
+    ql_time closing_since; /* or 0 */
+    unsigned char frame[QL_FRAME_LIMIT];
+};
+
+/* The caller of these two holds the mutex. */
+void ql_hub_rouse(ql_hub *hub);
+void ql_dial_free(ql_dial *dial);
+
+/* The rest are the thread's. */
+void *ql_hub_run(void *hub);
+
+/* NULL if memory is short. */
+ql_line *ql_line_new(ql_hub *hub, ql_line_state state);
+/* Gives it a connection; the caller holds the mutex. False if memory is short. */
+bool ql_line_open(ql_line *line);
+/* Sends on the ROUTER. False if that peer has gone. */
+bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size);
+void ql_line_send(ql_line *line, const void *data, size_t size);
+void ql_line_hear(ql_line *line, const void *data, size_t size);
+/* Reads a dialled line's socket, sends what is due, and judges. Brings the hub's `wakes_at` forward. */
+void ql_line_tend(ql_line *line);
+/* Ends it at once, without a word. */
+void ql_line_drop(ql_line *line, const char *fate);
+
+void ql_dial_begin(ql_hub *hub, ql_dial *dial);
+/* For a line that is dialling. */
+void ql_attempt_notice(ql_line *line, int event);
+void ql_attempt_hear(ql_line *line, const void *data, size_t size);
+void ql_attempt_tend(ql_line *line);
+/* For what comes to the ROUTER from a peer that has no line. */
+void ql_hub_hear_newcomer(ql_hub *hub, uint64_t route, zmq_msg_t *message);
+
+#endif
