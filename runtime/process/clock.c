@@ -7,6 +7,7 @@
 
 struct ql_processor {
     ql_time free_at; /* when the last charge in its queue ends */
+    void *owner;
 };
 
 ql_time ql_real_now(void) {
@@ -73,6 +74,17 @@ void ql_processor_enter(ql_processor *processor) {
     ql_process *process = ql_acting_process();
     if (process)
         process->processor = processor;
+}
+
+void ql_processor_set_owner(void *owner) {
+    ql_process *process = ql_acting_process();
+    if (process && process->processor)
+        process->processor->owner = owner;
+}
+
+void *ql_processor_owner(void) {
+    ql_process *process = ql_acting_process();
+    return process && process->processor ? process->processor->owner : NULL;
 }
 
 /* Charges are served in order of arrival, so each can book its time in advance. */

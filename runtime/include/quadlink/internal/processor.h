@@ -15,6 +15,11 @@ void ql_processor_free(ql_processor *processor);
 /* Puts the calling process, and those that it spawns from now on, on the processor, or with NULL on none. */
 void ql_processor_enter(ql_processor *processor);
 
+/* A pointer that the processes on the caller's processor share, on either clock: it tells code that is given
+ * no argument whose work it is doing. Set it before spawning. NULL where the caller is on no processor. */
+void ql_processor_set_owner(void *owner);
+void *ql_processor_owner(void);
+
 /* Whether the caller runs on the virtual clock. */
 bool ql_clock_is_virtual(void);
 
