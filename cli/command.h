@@ -9,6 +9,8 @@ enum { QL_EXIT_DONE, QL_EXIT_FAILED, QL_EXIT_BAD_INPUT, QL_EXIT_SIGNAL = 128 };
 struct ql_command {
     const char *name;
     const char *operands[QL_OPERAND_LIMIT]; /* their names in the help; every one is required */
+    bool takes_program;                     /* in place of operands: a program and its arguments */
+    bool runs_job;                          /* so under srun or mpirun only the first task carries it out */
     const char *summary;                    /* one line, for the list of commands */
     const char *details;                    /* whole lines, for the command's own help */
     const struct poptOption *flags;
@@ -16,7 +18,7 @@ struct ql_command {
 };
 
 extern const ql_command ql_command_run, ql_command_train, ql_command_resume, ql_command_predict,
-    ql_command_topology;
+    ql_command_topology, ql_command_launch, ql_command_keygen, ql_command_join;
 
 /* Prints the last failure's text, if `status` is one, and gives the exit status that suits it. */
 int ql_exit_status(ql_status status);

@@ -82,16 +82,31 @@ static ql_status read_operands(poptContext context, const ql_command *command, q
     return QL_OK;
 }
 
+/* Flags end at the first other word, so what is left is the end of argv. */
+static ql_status read_program(poptContext context, const char **argv_end, ql_arguments *arguments) {
+    ptrdiff_t count = 0;
+    while (poptGetArg(context))
+        count++;
+    if (count == 0)
+        return ql_fail(QL_INVALID, "%s needs a program after --; see quadlink %s --help",
+                       arguments->command->name, arguments->command->name);
+    arguments->program = argv_end - count;
+    return QL_OK;
+}
+
 ql_status ql_arguments_parse(const ql_command *command, int argc, const char **argv,
                              ql_arguments *arguments) {
     *arguments = (ql_arguments){.command = command};
     const struct poptOption table[] = ALL_FLAGS(command);
-    poptContext context = poptGetContext(NULL, argc, argv, table, POPT_CONTEXT_NO_EXEC);
+    poptContext context =
+        poptGetContext(NULL, argc, argv, table,
+                       POPT_CONTEXT_NO_EXEC | (command->takes_program ? POPT_CONTEXT_POSIXMEHARDER : 0));
     if (!context)
         return ql_out_of_memory();
     ql_status status = read_flags(context, command, table, arguments);
     if (status == QL_OK && !ql_flag_value(arguments, QL_FLAG_HELP))
-        status = read_operands(context, command, arguments);
+        status = command->takes_program ? read_program(context, argv + argc, arguments)
+                                        : read_operands(context, command, arguments);
     poptFreeContext(context);
     return status;
 }
@@ -129,8 +144,11 @@ ql_status ql_command_help(const ql_command *command) {
     const char *const *operands = command->operands;
     const char *argv[] = {"quadlink", NULL};
     char *usage = NULL;
-    if (asprintf(&usage, "%s %s%s%s [FLAG]...\n\n%s", command->name, operands[0], operands[1] ? " " : "",
-                 operands[1] ? operands[1] : "", command->details) < 0)
+    if (asprintf(&usage,
+                 command->takes_program ? "%s [FLAG]... -- %s%s%s [ARGUMENT]...\n\n%s"
+                                        : "%s %s%s%s [FLAG]...\n\n%s",
+                 command->name, operands[0], operands[1] ? " " : "", operands[1] ? operands[1] : "",
+                 command->details) < 0)
         return ql_out_of_memory();
     poptContext context = poptGetContext(NULL, 1, argv, table, 0);
     if (context) {

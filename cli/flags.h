@@ -20,6 +20,12 @@ typedef enum {
     QL_FLAG_QUIET,
     QL_FLAG_TOPOLOGY,
     QL_FLAG_THREADS,
+    QL_FLAG_HOSTS,
+    QL_FLAG_SSH,
+    QL_FLAG_LISTEN,
+    QL_FLAG_KEY,
+    QL_FLAG_NODES,
+    QL_FLAG_WAIT,
     QL_FLAG_TARGET,
     QL_FLAG_INPUTS,
     QL_FLAG_IGNORE,
@@ -58,7 +64,8 @@ typedef struct ql_command ql_command;
 typedef struct {
     const ql_command *command;
     char *operands[QL_OPERAND_LIMIT];
-    ql_given_flag *flags; /* in the order typed */
+    const char *const *program; /* the words after the flags, in argv, if the command takes a program */
+    ql_given_flag *flags;       /* in the order typed */
     size_t flag_count;
 } ql_arguments;
 

@@ -1,5 +1,5 @@
 /* Choosing the command, and making sure that its output arrived. */
-#include "command.h"
+#include "placement.h"
 #include "show/terminal.h"
 
 #include <quadlink/internal/settings.h>
@@ -8,8 +8,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const ql_command *const commands[] = {&ql_command_run, &ql_command_train, &ql_command_resume,
-                                             &ql_command_predict, &ql_command_topology};
+static const ql_command *const commands[] = {&ql_command_run,     &ql_command_train,    &ql_command_resume,
+                                             &ql_command_predict, &ql_command_topology, &ql_command_launch,
+                                             &ql_command_keygen,  &ql_command_join};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 int ql_exit_status(ql_status status) {
@@ -52,17 +53,33 @@ static ql_status find_command(const char *word, const ql_command **command) {
     return ql_fail(QL_INVALID, "unknown command \"%s\"; quadlink --help lists the commands", word);
 }
 
+static int carry_out(const ql_command *command, const ql_arguments *arguments) {
+    return ql_flag_value(arguments, QL_FLAG_HELP) ? ql_exit_status(ql_command_help(command))
+                                                  : command->run(arguments);
+}
+
 static int run_command(const ql_command *command, int argc, const char **argv) {
     ql_arguments arguments;
-    int status = ql_exit_status(ql_arguments_parse(command, argc, argv, &arguments));
-    if (status == QL_EXIT_DONE)
-        status = ql_flag_value(&arguments, QL_FLAG_HELP) ? ql_exit_status(ql_command_help(command))
-                                                         : command->run(&arguments);
+    ql_status parsed = ql_arguments_parse(command, argc, argv, &arguments);
+    bool in_step = ql_joins_step(&arguments);
+    int status = QL_EXIT_DONE;
+    if (in_step && ql_job_is_host()) {
+        /* Whatever is wrong with the command is for the first task to say. */
+        ql_host_settings settings = {0};
+        (void)ql_read_threads(&arguments, &settings.threads);
+        status = ql_serve_for_user(&settings);
+    } else {
+        status = parsed == QL_OK ? carry_out(command, &arguments) : ql_exit_status(parsed);
+    }
+    if (in_step)
+        ql_dismiss_step();
     ql_arguments_clear(&arguments);
     return status;
 }
 
 static int dispatch(int argc, const char **argv) {
+    if (ql_launch_is_started_host())
+        return ql_serve_for_user(&(ql_host_settings){0});
     if (argc < 2) {
         print_overview(stderr);
         return QL_EXIT_BAD_INPUT;

@@ -1,6 +1,7 @@
 #include "running.h"
 
 #include "layout_flags.h"
+#include "placement.h"
 #include "resuming.h"
 #include "show/progress.h"
 #include "show/summary.h"
@@ -11,20 +12,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct poptOption placement_flags[] = {
-    QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",
-              "a short form such as tree:16, or a file (default: a ternary tree with a node for each core)"),
-    QL_OPTION("threads", QL_FLAG_THREADS, "N", "scheduler threads (default: the cores this program may use)"),
-    POPT_TABLEEND,
-};
-
 const struct poptOption ql_sitting_flags[] = {
     QL_SWITCH("accept-changes", QL_FLAG_ACCEPT_CHANGES, "resume although the data has changed"),
     QL_OPTION("checkpoint-every", QL_FLAG_CHECKPOINT_EVERY, "DURATION",
               "the longest time between checkpoints (default: 10s)"),
     QL_SWITCH("json", QL_FLAG_JSON, "print the result as JSON on stdout, and nothing else there"),
     QL_SWITCH("quiet", QL_FLAG_QUIET, "show no progress"),
-    QL_FLAG_GROUP(placement_flags, "Placement, which changes the speed and not the result:"),
+    QL_FLAG_GROUP(ql_placement_flags, "Placement, which changes the speed and not the result:"),
     POPT_TABLEEND,
 };
 
@@ -58,19 +52,6 @@ ql_status ql_apply_overrides(ql_job *job, const ql_arguments *arguments) {
         else if (given->flag == QL_FLAG_SEED)
             QL_TRY(ql_job_set_text(job, "search.seed", given->value, "--seed"));
     }
-    return QL_OK;
-}
-
-static ql_status read_threads(const char *text, int *threads) {
-    enum { THREAD_LIMIT = 1024 };
-    if (!text)
-        return QL_OK;
-    char *end = NULL;
-    long count = strtol(text, &end, 10);
-    if (*end || count < 1 || count > THREAD_LIMIT)
-        return ql_fail(QL_INVALID, "--threads: expected a whole number from 1 to %d, not \"%s\"",
-                       THREAD_LIMIT, text);
-    *threads = (int)count;
     return QL_OK;
 }
 
@@ -119,9 +100,9 @@ static void print_result(const ql_job *job, const ql_result *result, const ql_ar
 }
 
 int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data) {
-    ql_progress_display display = {0};
+    ql_progress_display display = {.job = job};
     ql_job_settings settings = {.context = &display};
-    ql_status status = read_threads(ql_flag_value(arguments, QL_FLAG_THREADS), &settings.threads);
+    ql_status status = ql_read_job_placement(arguments, &settings);
     if (status == QL_OK)
         status = ql_read_resuming_flags(job, arguments, &settings);
     if (status == QL_OK)
@@ -130,19 +111,19 @@ int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data
         return ql_exit_status(status);
 
     ql_signals_watch(job);
-    if (!ql_flag_value(arguments, QL_FLAG_QUIET)) {
-        ql_print(stderr, "%s", ql_job_description(job));
+    if (!ql_flag_value(arguments, QL_FLAG_QUIET))
         settings.progress = ql_progress_show;
-    }
     ql_result *result = NULL;
     status = ql_job_run(job, &settings, &result);
     int signal_number = ql_signals_release();
     ql_progress_end(&display);
-    if (!result)
-        return ql_exit_status(status);
+    if (!result) {
+        int exit_status = ql_exit_status(status);
+        return status == QL_CANCELLED ? QL_EXIT_SIGNAL + signal_number : exit_status;
+    }
 
     print_result(job, result, arguments, data);
-    ql_print_how_to_resume(job, result, arguments, placement_flags);
+    ql_print_how_to_resume(job, result, arguments, ql_placement_flags);
     bool interrupted = strcmp(ql_result_text(result, "status"), "interrupted") == 0;
     ql_result_free(result);
     if (status == QL_OK)

@@ -38,6 +38,11 @@ void ql_signals_watch(ql_job *job) {
     signal(SIGPIPE, SIG_IGN);
 }
 
+int ql_signal_received(void *unused) {
+    (void)unused;
+    return atomic_load(&first_signal);
+}
+
 int ql_signals_release(void) {
     atomic_store(&watched_job, NULL);
     return atomic_load(&first_signal);

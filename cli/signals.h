@@ -4,8 +4,11 @@
 
 #include <quadlink/job.h>
 
-/* From now on a signal interrupts the job. Another, a second or more later, ends the program at once. */
+/* From now on a signal interrupts the job, which may be NULL. Another, a second or more later, ends the
+ * program at once. */
 void ql_signals_watch(ql_job *job);
+/* The signal that has come, or 0. It suits a callback, on any thread. */
+int ql_signal_received(void *unused);
 /* Lets go of the job, and gives the signal that came, or 0. */
 int ql_signals_release(void);
 

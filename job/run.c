@@ -1,5 +1,6 @@
 /* One run of a job, from checking it to storing its result. */
 #include "checkpoint/keeper.h"
+#include "hosts.h"
 #include "result/result.h"
 
 #include <math.h>
@@ -13,6 +14,8 @@ typedef struct {
     ql_job *job;
     const ql_job_settings *settings;
     ql_keeper keeper;
+    ql_status opening; /* of the keeper */
+    bool begun;        /* the hosts have gathered, and the keeper is open */
     ql_progress progress;
     ql_search_outcome outcome;
     ql_result *result;
@@ -73,15 +76,25 @@ static ql_status on_tick(void *context, const ql_search_progress *progress) {
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }
 
-static void search(void *argument) {
+static void open_keeper(void *argument) {
     job_run *run = argument;
+    run->opening = ql_keeper_open(&run->keeper, run->job, run->settings, &run->outcome);
+    run->begun = run->opening == QL_OK;
+}
+
+/* The folder waits for the hosts: it records a topology that may depend on them, and is not to be made if one
+ * cannot start. */
+static ql_status search(ql_cluster *cluster, void *argument) {
+    job_run *run = argument;
+    QL_TRY(ql_blocking(open_keeper, run));
+    QL_TRY(run->opening);
+    note(run, report(run, &run->outcome.progress));
+    if (run->keeper.finished)
+        return QL_OK;
     ql_search_observer observer = {
         .generation = on_generation, .tick = on_tick, .pause = on_pause, .context = run};
-    ql_cluster *cluster = NULL;
-    note(run, ql_cluster_found(NULL, NULL, &cluster));
-    if (cluster)
-        note(run, ql_search_run(run->job, cluster, &run->keeper.state, &observer, &run->outcome));
-    ql_cluster_free(cluster);
+    note(run, ql_search_run(run->job, cluster, &run->keeper.state, &observer, &run->outcome));
+    return QL_OK;
 }
 
 /* result.json goes last, so that it can tell of any failure, and so that a folder which has it is complete.
@@ -123,7 +136,7 @@ static ql_status check_settings(const ql_job_settings *settings) {
     if (settings->threads < 0 || settings->threads > THREAD_LIMIT)
         return ql_fail(QL_INVALID, "the number of threads must be from 1 to %d, not %d", THREAD_LIMIT,
                        settings->threads);
-    return QL_OK;
+    return ql_job_check_role(settings);
 }
 
 ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **result) {
@@ -135,18 +148,16 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     if (run.settings->resume)
         QL_TRY(ql_job_recall_seed(job, run.settings->folder));
     QL_TRY(ql_job_check(job));
-    QL_TRY(ql_keeper_open(&run.keeper, job, run.settings, &run.outcome));
 
-    note(&run, report(&run, &run.outcome.progress));
-    if (!run.keeper.finished) {
-        note(&run, ql_run(search, &run, &(ql_settings){.threads = run.settings->threads}));
-        note(&run, ql_keeper_end(&run.keeper, &run.outcome, run.status != QL_OK));
+    note(&run, ql_job_lead_hosts(job, run.settings, search, &run));
+    if (run.begun) {
+        if (!run.keeper.finished)
+            note(&run, ql_keeper_end(&run.keeper, &run.outcome, run.status != QL_OK));
+        conclude(&run);
+        ql_search_outcome_clear(&run.outcome);
+        ql_keeper_close(&run.keeper);
     }
-    conclude(&run);
-
     atomic_store(&job->interrupted, false);
-    ql_search_outcome_clear(&run.outcome);
-    ql_keeper_close(&run.keeper);
     if (run.status != QL_OK)
         ql_error_format("%s", failure_of(&run));
     free(run.failure);

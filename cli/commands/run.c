@@ -13,6 +13,7 @@ static int run(const ql_arguments *arguments) {
 const ql_command ql_command_run = {
     .name = "run",
     .operands = {"JOB.yaml"},
+    .runs_job = true,
     .summary = "run a job: search for parameters, or train a network",
     .details = "Runs a job, and saves its result in a run folder. Ctrl-C stops the search and\n"
                "saves it, for quadlink resume to continue. A small job:\n\n"

@@ -130,6 +130,7 @@ static int train(const ql_arguments *arguments) {
 const ql_command ql_command_train = {
     .name = "train",
     .operands = {"DATA"},
+    .runs_job = true,
     .summary = "train a network on a table, with no job file",
     .details = "Trains a network to predict a table's --target from its other columns, and saves\n"
                "model.json in a run folder. DATA may also be a truth table, which needs no target:\n"

@@ -31,7 +31,7 @@ static work work_of(const ql_result *result, size_t begin, size_t end, double di
 }
 
 typedef struct {
-    char label[48];
+    char label[48], host[16];
     work done;
 } row;
 
@@ -43,11 +43,27 @@ static row row_of(const ql_result *result, size_t begin, size_t end) {
     else
         snprintf(made.label, sizeof made.label, "%.0f-%.0f", fact(result, begin, "id"),
                  fact(result, end - 1, "id"));
+    bool one_host = true;
+    for (size_t node = begin; node < end; node++)
+        one_host &= fact(result, node, "host") == fact(result, begin, "host");
+    snprintf(made.host, sizeof made.host, one_host ? "%.0f" : "many", fact(result, begin, "host"));
     return made;
 }
 
-static void print_figures(const char *label, int label_width, work done) {
-    printf("%*s %11s %9s %9s %9s %8s %8s", label_width, label, ql_figure_count(done.evaluations).text,
+/* The columns that say whose row it is. */
+typedef struct {
+    int label_width;
+    bool hosts; /* there are several */
+} margin;
+
+static void print_margin(margin left, const char *label, const char *host) {
+    printf("%*s", left.label_width, label);
+    if (left.hosts)
+        printf(" %4s", host);
+}
+
+static void print_figures(work done) {
+    printf(" %11s %9s %9s %9s %8s %8s", ql_figure_count(done.evaluations).text,
            ql_figure_duration(done.computing).text, ql_figure_duration(done.communication).text,
            ql_figure_duration(done.idle).text, ql_figure_bytes(done.sent).text,
            ql_figure_bytes(done.received).text);
@@ -66,7 +82,7 @@ static void print_bar(work done, double busiest) {
                    (int)lround((done.computing + done.communication) * scale) - computing);
 }
 
-static void print_rows(const ql_result *result, size_t count, size_t group, int label_width) {
+static void print_rows(const ql_result *result, size_t count, size_t group, margin left) {
     /* The master also selects, so it keeps a row of its own. */
     row rows[MOST_ROWS] = {row_of(result, 0, 1)};
     size_t row_count = 1;
@@ -77,7 +93,8 @@ static void print_rows(const ql_result *result, size_t count, size_t group, int 
         busiest = fmax(busiest, rows[i].done.computing + rows[i].done.communication);
 
     for (size_t i = 0; i < row_count; i++) {
-        print_figures(rows[i].label, label_width, rows[i].done);
+        print_margin(left, rows[i].label, rows[i].host);
+        print_figures(rows[i].done);
         print_bar(rows[i].done, busiest);
         putchar('\n');
     }
@@ -88,16 +105,24 @@ void ql_print_nodes(const ql_result *result) {
     if (count == 0)
         return;
     size_t group = count <= MOST_ROWS ? 1 : (count - 1 + GROUPS - 1) / GROUPS;
-    int label_width = group == 1 ? (int)sizeof "node" - 1 : (int)sizeof "1000-1255" - 1;
-    printf("\n%s%*s %11s %9s %9s %9s %8s %8s%s\n", ql_style_code(stdout, QL_BOLD), label_width, "node",
-           "evaluations", "computing", "comms", "idle", "sent", "received", ql_style_code(stdout, QL_PLAIN));
-    print_rows(result, count, group, label_width);
+    margin left = {.label_width = group == 1 ? (int)sizeof "node" - 1 : (int)sizeof "1000-1255" - 1};
+    for (size_t node = 0; node < count; node++)
+        left.hosts |= fact(result, node, "host") > 0;
+    printf("\n%s", ql_style_code(stdout, QL_BOLD));
+    print_margin(left, "node", "host");
+    printf(" %11s %9s %9s %9s %8s %8s%s\n", "evaluations", "computing", "comms", "idle", "sent", "received",
+           ql_style_code(stdout, QL_PLAIN));
+    print_rows(result, count, group, left);
     if (count == 1)
         return;
-    print_figures("all", label_width, work_of(result, 0, count, 1));
+    print_margin(left, "all", "");
+    print_figures(work_of(result, 0, count, 1));
     putchar('\n');
     if (group > 1)
         puts("A row for several nodes gives their mean; result.json has each one.");
+    double lost = ql_result_number(result, "hosts_lost");
+    if (lost > 0)
+        printf("Hosts lost: %.0f. Their unfinished work was done again elsewhere.\n", lost);
     double ratio = ql_result_number(result, "ratio");
     if (!isnan(ratio))
         printf("Ratio of computing (█) to communication (▒): %s\n",

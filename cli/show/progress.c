@@ -68,9 +68,11 @@ static void print_line(const ql_progress *progress) {
 void ql_progress_show(const ql_progress *progress, void *context) {
     ql_progress_display *display = context;
     int columns = ql_terminal_columns(stderr);
+    flockfile(stderr);
     if (!display->begun) {
         display->begun = true;
-        ql_print(stderr, "folder: %s\n%s", progress->folder, progress->note);
+        ql_print(stderr, "%sfolder: %s\n%s", ql_job_description(display->job), progress->folder,
+                 progress->note);
     } else if (columns > 0) {
         display->bar_showing = true;
         draw_bar(progress, columns);
@@ -82,6 +84,16 @@ void ql_progress_show(const ql_progress *progress, void *context) {
         print_line(progress);
     }
     fflush(stderr);
+    funlockfile(stderr);
+}
+
+void ql_progress_say(const char *line, void *unused) {
+    (void)unused;
+    flockfile(stderr);
+    if (ql_terminal_columns(stderr) > 0)
+        fputs("\r\033[K", stderr);
+    ql_print(stderr, "%s\n", line);
+    funlockfile(stderr);
 }
 
 void ql_progress_end(ql_progress_display *display) {

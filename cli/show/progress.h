@@ -4,8 +4,9 @@
 
 #include <quadlink/job.h>
 
-/* All zero is the start. */
+/* All zero, apart from the job, is the start. */
 typedef struct {
+    const ql_job *job;  /* described once its hosts have settled its topology */
     bool begun;         /* the folder has been named */
     bool bar_showing;   /* the cursor stands at the end of a bar */
     double next_line_s; /* when the next plain line is due */
@@ -13,6 +14,8 @@ typedef struct {
 
 /* A job's progress callback, whose context is a ql_progress_display. */
 void ql_progress_show(const ql_progress *progress, void *context);
+/* A job's `say` callback: a line that takes the bar's place until that is drawn again below it. */
+void ql_progress_say(const char *line, void *unused);
 /* Takes the bar away. */
 void ql_progress_end(ql_progress_display *display);
 

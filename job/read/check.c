@@ -1,6 +1,7 @@
 /* Reading a job's sections. The root and the other nodes share this path, so they cannot disagree. */
 #include "read/sections.h"
 
+#include <quadlink/internal/launch.h>
 #include <quadlink/internal/training.h>
 #include <quadlink/internal/wiring.h>
 
@@ -59,19 +60,40 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
     return ql_stop_read(job, sections.stop);
 }
 
-static void count_cores(void *cores) {
-    *(int *)cores = ql_thread_count();
+static ql_status make_default_topology(ql_job *job) {
+    ql_yaml *given = ql_yaml_get(job->document, "topology");
+    int count = job->fitted_nodes             ? job->fitted_nodes
+                : ql_yaml_get(given, "hosts") ? ql_topology_node_count(job->topology)
+                                              : ql_usable_cores();
+    /* Hosts that this run replaced with others need not fit its tree, and job.yaml must be one that runs. */
+    if (job->fitted_nodes && job->hosts_replaced)
+        ql_yaml_remove(job->document, "topology.hosts");
+    bool is_map = given && given->kind == QL_YAML_MAP;
+    const char *key = is_map ? "topology.shape" : "topology";
+    ql_yaml_remove(job->document, key);
+    QL_TRY(ql_yaml_default(job->document, key, "tree:%d", count));
+    ql_topology_free(job->topology);
+    job->topology = NULL;
+    return ql_topology_default(count, &job->topology);
 }
 
 static ql_status read_topology(ql_job *job) {
     ql_yaml *given = ql_yaml_get(job->document, "topology");
-    if (!given ||
-        (given->kind == QL_YAML_MAP && !ql_yaml_get(given, "shape") && !ql_yaml_get(given, "links"))) {
-        int cores = 1;
-        QL_TRY(ql_run(count_cores, &cores, NULL));
-        QL_TRY(ql_yaml_default(job->document, given ? "topology.shape" : "topology", "tree:%d", cores));
-    }
-    return ql_topology_read(ql_yaml_get(job->document, "topology"), &job->topology);
+    if (given && (given->kind != QL_YAML_MAP || given->count > 0))
+        QL_TRY(ql_topology_read(given, &job->topology));
+    job->default_topology = !ql_topology_is_shaped(given);
+    return job->default_topology ? make_default_topology(job) : QL_OK;
+}
+
+ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced) {
+    if (!job->default_topology)
+        return QL_OK;
+    job->fitted_nodes = node_count;
+    job->hosts_replaced = hosts_replaced;
+    QL_TRY(make_default_topology(job));
+    free(job->description);
+    job->description = NULL;
+    return ql_job_describe(job);
 }
 
 static ql_status read_all(ql_job *job) {

@@ -19,6 +19,8 @@ struct ql_job {
     char *name;              /* its file's path, or what ql_job_parse was told; NULL after ql_job_decode */
     ql_yaml *written;        /* as the user gave it, overrides included; NULL after ql_job_decode */
     atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
+    int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
+    bool hosts_replaced;
 
     /* The rest is zero unless the job is checked. */
     ql_yaml *document; /* with every default filled in; the rest borrows from it */
@@ -27,6 +29,7 @@ struct ql_job {
     ql_method *method;
     ql_stop_rules stop;
     bool default_budget;   /* the user gave no stop rule */
+    bool default_topology; /* nor a shape or links */
     ql_topology *topology; /* NULL after ql_job_decode */
     char *description;     /* NULL after ql_job_decode */
 };
@@ -35,6 +38,10 @@ struct ql_job {
  * into the reader. */
 ql_status ql_job_encode(const ql_job *job, ql_writer *out);
 ql_status ql_job_decode(ql_reader *in, ql_job **job);
+
+/* If a checked job has the default topology, gives that so many nodes. `hosts_replaced` says that the run's
+ * hosts are not those that the job lists. */
+ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced);
 
 /* Frees what checking made. */
 void ql_job_uncheck(ql_job *job);

@@ -80,7 +80,7 @@ typedef struct {
 typedef struct {
     const char *folder; /* the run folder, which must hold no run; the default is a new one under runs/ */
     bool no_folder;     /* write nothing at all */
-    int threads;        /* the default is the cores that this program may use */
+    int threads;        /* of each host; the default is its share of its machine's cores */
     /* Called as the search begins and then about ten times a second, one call at a time, on an ordinary
      * thread. The master waits for it. */
     void (*progress)(const ql_progress *progress, void *context);
@@ -91,7 +91,18 @@ typedef struct {
     bool resume;
     bool accept_changes;   /* resume although the data has changed */
     int64_t checkpoint_ns; /* the longest time between checkpoints; the default is 10 seconds */
-    uint64_t reserved[8];  /* room for later settings; must be zero */
+
+    /* The placement, as the flags of these names give it; see docs/clusters.md. `hosts` or `ssh`, or else
+     * being a task of srun or mpirun, replaces the hosts that the topology lists. */
+    int hosts;
+    const char *ssh, *listen, *key_file;
+    /* What a started host runs: the path of quadlink, or by default this very program; see ql_job_is_host. */
+    const char *program;
+    /* A line for people on a host that joined, left or was lost. It comes on any thread, one at a time but
+     * perhaps during `progress`, and must not wait. */
+    void (*say)(const char *line, void *context);
+
+    uint64_t reserved[8]; /* room for later settings; must be zero */
 } ql_job_settings;
 
 typedef struct ql_result ql_result;
@@ -100,12 +111,43 @@ typedef struct ql_result ql_result;
  * interrupted; both are QL_OK. NULL settings are the defaults. A job may be run again.
  *
  * A run that fails after it has begun still gives a result, with the best found so far. Otherwise a failure
- * leaves *result NULL, and no new run folder. */
+ * leaves *result NULL, and no new run folder. That includes a host that cannot start, and an interruption
+ * while hosts are awaited, which is QL_CANCELLED. */
 ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **result);
 
 /* Ends the job's run, or its next if none is under way, within about a tenth of a second. Any thread may call
  * it, and so may a signal handler and the progress callback. */
 void ql_job_interrupt(ql_job *job);
+
+/* ---- Serving another's run ---- */
+
+/* Whether a root started this program as its host, or srun or mpirun as any task but the first. A program
+ * that may be spread begins its main with
+ *
+ *     if (ql_job_is_host())
+ *         return ql_job_serve(NULL) != QL_OK;
+ */
+bool ql_job_is_host(void);
+
+/* Zero means the default, in every field. */
+typedef struct {
+    const char *address, *key_file; /* of a run to join; by default, serve the one that this is a host of */
+    int nodes;                      /* that a joiner lends; the default is one for each thread */
+    bool wait;                      /* a joiner waits for a run to appear, and stays for the next */
+    int threads;
+    void (*say)(const char *line, void *context); /* as in ql_job_settings */
+    bool (*interrupted)(void *context); /* asked often, on any thread; true leaves the run politely */
+    void *context;
+    uint64_t reserved[8]; /* room for later settings; must be zero */
+} ql_host_settings;
+
+/* Lends this program to a run until that ends. NULL settings are the defaults. The job and its data come from
+ * the root. A started host that outlives its root by a second is ended, wherever it is. */
+ql_status ql_job_serve(const ql_host_settings *settings);
+
+/* For the first task of srun or mpirun, as it exits: if ql_job_run never got as far as the other tasks, tells
+ * them that no run is coming. Otherwise, and anywhere else, it does nothing. `interrupted` may be NULL. */
+void ql_job_dismiss_hosts(bool (*interrupted)(void *context), void *context);
 
 /* ---- The result ----
  *

@@ -49,9 +49,16 @@ int ql_topology_route(const ql_topology *topology, int from, int to);
 /* A node's view of its network. It lasts until every node's program has returned. */
 typedef struct ql_node ql_node;
 
-/* The body of a node program's main: starts a runtime and runs `program` on one node. The result is an exit
- * status: 0, what a failing program returned (1 if that is outside 1 to 255), or 1 if the run itself failed.
- * Standing in for main, it is the one call that prints: why a run itself failed goes to stderr. */
+/* The body of a node program's main. Under `quadlink launch`, srun or mpirun every host runs main, and this
+ * call runs `program` on that host's nodes; anywhere else it runs it on one node. Call it once.
+ *
+ * The result is an exit status. On the root it is 0, what a failing program returned (1 if that is outside 1
+ * to 255), 128 + N if a host that it started died of signal N, 2 for a bad topology, or 1 if the run itself
+ * failed. Only the root's tells how the run went.
+ *
+ * Standing in for main, it prints why a run failed on stderr, and ends a program whose launcher has gone.
+ * While it runs under one of the three, `stdout` and `stderr` are streams that label each line with its node.
+ */
 int ql_node_main(int (*program)(ql_node *, void *), void *arg);
 
 /* Called from a process: runs `program` on every node, as processes named "node 0", "node 1" and so on, and

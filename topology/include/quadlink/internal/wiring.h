@@ -11,6 +11,12 @@ extern const ql_setting ql_topology_settings[];
 /* Reads a short form, a file's name, or a map with `shape` or `links`. A file's name is replaced by the map
  * that the file holds, so the document no longer depends on it. */
 ql_status ql_topology_read(ql_yaml *node, ql_topology **topology);
+/* As ql_topology_new, and gives what the description stands for too. Free the document even on failure. */
+ql_status ql_topology_load(const char *description, ql_yaml **document, ql_topology **topology);
+/* False for NULL, and for a map with only `hosts` or `timeout`. Reading such a map gives the smallest default
+ * topology that fits it; a run makes its own once it knows its hosts' cores. */
+bool ql_topology_is_shaped(const ql_yaml *node);
+ql_status ql_topology_default(int node_count, ql_topology **topology);
 
 /* A node's place in the breadth-first spanning tree from node 0, which tries lower links first. */
 typedef struct {
@@ -34,6 +40,8 @@ ql_status ql_topology_diameter(const ql_topology *topology, int *diameter);
 /* Each appends whole lines of UTF-8, with a zero byte after them that `out->size` does not count. The drawing
  * begins with the shape, its counts, depth and diameter, and fits `columns` (at least 40; 0 means 80). */
 ql_status ql_topology_draw(const ql_topology *topology, int columns, ql_writer *out);
+/* Which nodes each of the document's hosts would hold; nothing if it lists none. */
+ql_status ql_topology_draw_placement(const ql_topology *topology, ql_yaml *document, ql_writer *out);
 ql_status ql_topology_write_dot(const ql_topology *topology, ql_writer *out);
 ql_status ql_topology_write_json(const ql_topology *topology, ql_writer *out);
 

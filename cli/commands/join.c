@@ -1,0 +1,36 @@
+#include "placement.h"
+
+static const struct poptOption flags[] = {
+    QL_OPTION("key", QL_FLAG_KEY, "FILE", "a copy of the key that the run was given"),
+    QL_OPTION("nodes", QL_FLAG_NODES, "N", "the nodes to lend (default: one for each thread)"),
+    QL_OPTION("threads", QL_FLAG_THREADS, "N", "scheduler threads (default: the cores this program may use)"),
+    QL_SWITCH("wait", QL_FLAG_WAIT, "wait for a run to appear, and stay for the next"),
+    POPT_TABLEEND,
+};
+
+static ql_status read_settings(const ql_arguments *arguments, ql_host_settings *settings) {
+    *settings = (ql_host_settings){.address = arguments->operands[0],
+                                   .key_file = ql_flag_value(arguments, QL_FLAG_KEY),
+                                   .wait = ql_flag_value(arguments, QL_FLAG_WAIT)};
+    if (!settings->key_file)
+        return ql_fail(QL_INVALID, "join needs --key FILE, a copy of the key that the run was given");
+    QL_TRY(ql_read_count(arguments, QL_FLAG_NODES, "--nodes", QL_NODE_LIMIT - 1, &settings->nodes));
+    return ql_read_threads(arguments, &settings->threads);
+}
+
+static int join(const ql_arguments *arguments) {
+    ql_host_settings settings;
+    ql_status status = read_settings(arguments, &settings);
+    return status == QL_OK ? ql_serve_for_user(&settings) : ql_exit_status(status);
+}
+
+const ql_command ql_command_join = {
+    .name = "join",
+    .operands = {"ADDRESS"},
+    .summary = "lend this machine to a run",
+    .details = "Joins a run that was started with --listen, at any time. This machine needs neither\n"
+               "the job nor its data. Ctrl-C leaves, and the run goes on.\n\n"
+               "    quadlink join tcp://lab0:7400 --key lab.key\n",
+    .flags = flags,
+    .run = join,
+};

@@ -1,0 +1,90 @@
+#include "placement.h"
+
+#include "show/progress.h"
+#include "signals.h"
+
+#include <stdlib.h>
+
+const struct poptOption ql_placement_flags[] = {
+    QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",
+              "a short form such as tree:16, or a file (default: a ternary tree with a node for each core of "
+              "each host)"),
+    QL_OPTION("threads", QL_FLAG_THREADS, "N",
+              "scheduler threads of each host (default: its share of its machine's cores)"),
+    QL_OPTION("hosts", QL_FLAG_HOSTS, "N",
+              "spread the nodes over N hosts on this machine, the root included"),
+    QL_OPTION("ssh", QL_FLAG_SSH, "A,B",
+              "spread them over this machine and those; QUADLINK_SSH replaces the ssh command"),
+    QL_OPTION("listen", QL_FLAG_LISTEN, "ADDRESS", "accept quadlink join at tcp://HOST:PORT during a job"),
+    QL_OPTION("key", QL_FLAG_KEY, "FILE", "the cluster's key, for --listen; quadlink keygen makes one"),
+    POPT_TABLEEND,
+};
+
+ql_status ql_read_count(const ql_arguments *arguments, ql_flag flag, const char *name, int most, int *count) {
+    const char *text = ql_flag_value(arguments, flag);
+    if (!text)
+        return QL_OK;
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    if (*end || number < 1 || number > most)
+        return ql_fail(QL_INVALID, "%s: expected a whole number from 1 to %d, not \"%s\"", name, most, text);
+    *count = (int)number;
+    return QL_OK;
+}
+
+ql_status ql_read_threads(const ql_arguments *arguments, int *threads) {
+    enum { THREAD_LIMIT = 1024 };
+    return ql_read_count(arguments, QL_FLAG_THREADS, "--threads", THREAD_LIMIT, threads);
+}
+
+ql_status ql_read_placement(const ql_arguments *arguments, ql_placement *placement) {
+    *placement = (ql_placement){.ssh = ql_flag_value(arguments, QL_FLAG_SSH),
+                                .listen = ql_flag_value(arguments, QL_FLAG_LISTEN),
+                                .key_file = ql_flag_value(arguments, QL_FLAG_KEY)};
+    for (size_t i = 0; i < arguments->flag_count; i++)
+        if (arguments->flags[i].flag == QL_FLAG_SSH && arguments->flags[i].value != placement->ssh)
+            return ql_fail(QL_INVALID,
+                           "--ssh is given twice; name all the machines in one, as in --ssh %s,%s",
+                           arguments->flags[i].value, placement->ssh);
+    if (placement->ssh && !placement->ssh[0])
+        return ql_fail(QL_INVALID, "--ssh: the list of machines is empty");
+    QL_TRY(ql_read_count(arguments, QL_FLAG_HOSTS, "--hosts", QL_HOST_LIMIT, &placement->hosts));
+    return ql_read_threads(arguments, &placement->threads);
+}
+
+ql_status ql_read_job_placement(const ql_arguments *arguments, ql_job_settings *settings) {
+    ql_placement placement;
+    QL_TRY(ql_read_placement(arguments, &placement));
+    settings->threads = placement.threads;
+    settings->hosts = placement.hosts;
+    settings->ssh = placement.ssh;
+    settings->listen = placement.listen;
+    settings->key_file = placement.key_file;
+    settings->say = ql_progress_say;
+    return QL_OK;
+}
+
+bool ql_joins_step(const ql_arguments *arguments) {
+    const char *hosts = ql_flag_value(arguments, QL_FLAG_HOSTS);
+    bool apart = hosts && strtol(hosts, NULL, 10) == 1 && !ql_flag_value(arguments, QL_FLAG_SSH);
+    return arguments->command->runs_job && !apart;
+}
+
+static bool was_signalled(void *unused) {
+    return ql_signal_received(unused) != 0;
+}
+
+int ql_serve_for_user(ql_host_settings *settings) {
+    bool root_will_tell = !settings->address && ql_launch_is_started_host();
+    settings->say = ql_progress_say;
+    settings->interrupted = was_signalled;
+    ql_signals_watch(NULL);
+    ql_status status = ql_job_serve(settings);
+    if (status != QL_OK && was_signalled(NULL))
+        return QL_EXIT_SIGNAL + ql_signal_received(NULL);
+    return root_will_tell ? status != QL_OK : ql_exit_status(status);
+}
+
+void ql_dismiss_step(void) {
+    ql_job_dismiss_hosts(was_signalled, NULL);
+}

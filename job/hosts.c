@@ -1,0 +1,112 @@
+#include "hosts.h"
+
+#include "search/service.h"
+
+#include <quadlink/internal/launch.h>
+#include <quadlink/internal/wiring.h>
+
+#include <limits.h>
+#include <stdlib.h>
+
+static const char program_name[] = "quadlink";
+
+/* ---- The root ---- */
+
+typedef struct {
+    ql_job *job;
+    const ql_job_settings *settings;
+    ql_status (*lead)(ql_cluster *cluster, void *arg);
+    void *arg;
+} leader;
+
+static void say_for_root(const char *line, void *context) {
+    const ql_job_settings *settings = ((const leader *)context)->settings;
+    if (settings->say)
+        settings->say(line, settings->context);
+}
+
+static bool is_interrupted(void *context) {
+    return atomic_load(&((const leader *)context)->job->interrupted);
+}
+
+static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
+    const leader *root = argument;
+    const ql_job_settings *settings = root->settings;
+    bool replaced = settings->hosts || settings->ssh || ql_launch_is_task();
+    bool listed = !replaced && ql_job_get(root->job, "topology.hosts");
+    /* On one host --threads leaves the topology alone. */
+    int count = listed || ql_cluster_seat_count(cluster) > 1 ? ql_cluster_default_nodes(cluster, 1)
+                                                             : ql_usable_cores();
+    QL_TRY(ql_job_fit_topology(root->job, count, replaced));
+    return root->lead(cluster, root->arg);
+}
+
+ql_status ql_job_check_role(const ql_job_settings *settings) {
+    /* A started host that went on to start hosts of its own would never stop. */
+    if (ql_launch_is_started_host() || (settings->hosts != 1 && ql_job_is_host()))
+        return ql_fail(QL_MISUSE,
+                       "ql_job_run: this program was started as a host of another's run; begin main "
+                       "with: if (ql_job_is_host()) return ql_job_serve(NULL) != QL_OK;");
+    return QL_OK;
+}
+
+ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings,
+                            ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
+    static const char self[] = "/proc/self/exe";
+    char path[PATH_MAX];
+    const char *program = settings->program ? settings->program : realpath(self, path) ? path : self;
+    /* A copy, since resuming may check the job again. */
+    ql_yaml *topology = ql_yaml_copy(ql_yaml_get(job->document, "topology"));
+    if (!topology)
+        return ql_out_of_memory();
+    leader root = {job, settings, lead, arg};
+    ql_launch launch = {
+        .program = program_name,
+        .command = (const char *const[]){program, "host", NULL},
+        .placement = {settings->hosts, settings->ssh, settings->listen, settings->key_file,
+                      settings->threads},
+        .topology = topology,
+        .node_count = job->default_topology ? 0 : ql_topology_node_count(job->topology),
+        .onlooker = {say_for_root, is_interrupted, &root},
+    };
+    ql_status status = ql_launch_lead(&launch, fit_and_lead, &root, NULL);
+    ql_yaml_free(topology);
+    return status;
+}
+
+void ql_job_dismiss_hosts(bool (*interrupted)(void *context), void *context) {
+    ql_launch_dismiss(program_name, &(ql_onlooker){NULL, interrupted, context});
+}
+
+/* ---- The others ---- */
+
+bool ql_job_is_host(void) {
+    return ql_launch_is_started_host() || ql_launch_rank() > 0;
+}
+
+static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *unused) {
+    (void)unused;
+    return ql_farm_serve(exchange, ticket, &ql_search_service);
+}
+
+ql_status ql_job_serve(const ql_host_settings *settings) {
+    static const ql_host_settings defaults;
+    settings = settings ? settings : &defaults;
+    if (memcmp(settings->reserved, defaults.reserved, sizeof defaults.reserved) != 0)
+        return ql_fail(QL_MISUSE, "ql_job_serve: the reserved settings must be zero");
+    if (settings->address ? !settings->key_file : settings->key_file || settings->nodes || settings->wait)
+        return ql_fail(QL_MISUSE,
+                       "ql_job_serve: an address needs key_file, and key_file, nodes and wait need "
+                       "an address");
+    if (settings->nodes < 0 || settings->nodes >= QL_NODE_LIMIT)
+        return ql_fail(QL_INVALID, "a host may lend 1 to %d nodes, not %d", QL_NODE_LIMIT - 1,
+                       settings->nodes);
+    ql_servant servant = {program_name,
+                          serve,
+                          NULL,
+                          settings->threads,
+                          {settings->say, settings->interrupted, settings->context}};
+    if (!settings->address)
+        return ql_launch_serve(&servant);
+    return ql_launch_join(&servant, settings->address, settings->key_file, settings->nodes, settings->wait);
+}

@@ -1,0 +1,16 @@
+/* The hosts of a job. */
+#ifndef JOB_HOSTS_H
+#define JOB_HOSTS_H
+
+#include "read/job.h"
+
+#include <quadlink/internal/cluster.h>
+
+/* QL_MISUSE in a program that should be serving another's run. */
+ql_status ql_job_check_role(const ql_job_settings *settings);
+
+/* Gathers the hosts of a checked job, fits a default topology to them, and calls `lead` in a process. */
+ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings,
+                            ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg);
+
+#endif

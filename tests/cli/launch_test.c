@@ -1,0 +1,180 @@
+/* `quadlink launch`, and jobs that a C program spreads. Given an argument, this is the program that is
+ * launched. */
+#include "family.h"
+
+#include <quadlink/job.h>
+#include <quadlink/topology.h>
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { LINES = 50, LONG_LINE = 100000 };
+
+static const char self[] = BUILD_FOLDER "/tests/cli_launch_test";
+
+/* ---- The node program ---- */
+
+static void print_from_thread(void *node) {
+    fprintf(stderr, "thread of %d\n", ql_node_id(node));
+}
+
+static void print_from_process(void *node) {
+    ql_blocking(print_from_thread, node);
+}
+
+static int chatter(ql_node *node) {
+    int id = ql_node_id(node);
+    for (int line = 0; line < LINES; line++) {
+        printf("line %d", line);
+        ql_yield();
+        printf(" of %d\n", id);
+    }
+    printf("%0*d\n", LONG_LINE, id);
+    ql_group *group = ql_group_new();
+    ql_spawn(group, "helper", print_from_process, node);
+    ql_group_join(group);
+    ql_group_free(group);
+    printf("unended %d", id);
+    return 0;
+}
+
+/* The arguments are a deed and the node that does it. The others wait for that node for ever. */
+static int act(ql_node *node, void *argument) {
+    char **argv = argument;
+    if (strcmp(argv[1], "chatter") == 0)
+        return chatter(node);
+    if (strcmp(argv[1], "raw") == 0)
+        return dprintf(fileno(stdout), "%s of %d\n", argv[2], ql_node_count(node)) < 0;
+    if (ql_barrier(node, QL_FOREVER) != QL_OK || ql_node_id(node) != strtol(argv[2], NULL, 10))
+        return ql_sleep(1000 * QL_SECOND) != QL_OK;
+    fprintf(stderr, "about to %s\n", argv[1]);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    if (strcmp(argv[1], "abort") == 0)
+        abort();
+    if (strcmp(argv[1], "exit") == 0)
+        _exit(9);
+    return strcmp(argv[1], "fail") == 0 ? 7 : 0;
+}
+
+/* ---- The tests ---- */
+
+static size_t count_lines(const char *text) {
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
+}
+
+static void every_line_is_whole_and_labelled_with_its_node(void **state) {
+    (void)state;
+    enum { NODES = 7 };
+    program *run =
+        quadlink("launch", "--hosts", "3", "--threads", "2", "--topology", "ring:7", "--", self, "chatter");
+    assert_int_equal(count_lines(run->out), NODES * (LINES + 2));
+    assert_int_equal(count_lines(run->err), NODES);
+    static char expected[LONG_LINE + 64];
+    for (int id = 0; id < NODES; id++) {
+        const char *after = run->out;
+        for (int line = 0; line < LINES; line++) {
+            snprintf(expected, sizeof expected, "[node %d] line %d of %d\n", id, line, id);
+            assert_contains(after, expected);
+            after = strstr(after, expected);
+        }
+        snprintf(expected, sizeof expected, "[node %d] %0*d\n", id, LONG_LINE, id);
+        assert_non_null(strstr(after, expected));
+        snprintf(expected, sizeof expected, "[node %d] unended %d\n", id, id);
+        assert_contains(after, expected);
+        snprintf(expected, sizeof expected, "[node %d] thread of %d\n", id, id);
+        assert_contains(run->err, expected);
+    }
+    assert_no_orphans();
+}
+
+static void output_that_goes_round_stdio_has_the_best_label_there_is(void **state) {
+    (void)state;
+    write_text_file("lab.yaml", "hosts: [{nodes: 2}, {nodes: 1}]\n");
+    program *run = quadlink("launch", "--topology", "lab.yaml", self, "raw", "--hosts $x");
+    assert_contains(run->out, "[host 0] --hosts $x of 3\n");
+    assert_contains(run->out, "[node 2] --hosts $x of 3\n");
+}
+
+static const char *ending(int status, const char *deed, const char *node) {
+    program *run =
+        quadlink_exits(status, "launch", "--hosts", "2", "--topology", "chain:2", "--", self, deed, node);
+    await_orphans();
+    return run->err;
+}
+
+static void a_failure_or_a_crash_is_named_and_its_status_passed_on(void **state) {
+    (void)state;
+    assert_contains(ending(7, "fail", "0"), "node 0 failed with status 7");
+    assert_contains(ending(7, "fail", "1"), "[node 1] about to fail\n");
+    assert_contains(ending(128 + SIGABRT, "abort", "0"), "host 0 was killed by signal 6 (SIGABRT");
+    assert_contains(ending(128 + SIGABRT, "abort", "1"), "host 1 was killed by signal 6 (SIGABRT");
+    assert_contains(ending(9, "exit", "1"), "host 1 exited with status 9");
+}
+
+static void a_signal_to_launch_ends_every_host(void **state) {
+    (void)state;
+    const int numbers[] = {SIGINT, SIGKILL}, statuses[] = {128 + SIGINT, -SIGKILL};
+    for (size_t i = 0; i < 2; i++) {
+        program *run = start_quadlink(WORDS("launch", "--hosts", "3", "--", self, "return", "1"), NULL);
+        await_text(run, "about to return");
+        send_signal(run, numbers[i]);
+        finish(run, statuses[i]);
+        await_orphans();
+    }
+}
+
+static void what_cannot_be_launched_is_refused(void **state) {
+    (void)state;
+    program *run = quadlink_exits(2, "launch", "--hosts", "2", "--", "echo", "hello");
+    assert_string_equal(run->out, "[host 0] hello\n");
+    assert_contains(run->err, "without calling ql_node_main");
+    assert_contains(quadlink_exits(2, "launch", "--", "./absent")->err, "absent is missing");
+    assert_contains(quadlink_exits(2, "launch", "--hosts", "2")->err, "needs a program");
+    assert_contains(quadlink_exits(2, "launch", "--topology", "rng:3", self, "chatter")->err, "ring");
+    assert_contains(quadlink_exits(2, "launch", "--listen", "tcp://127.0.0.1:*", self)->err, "are for jobs");
+}
+
+static void the_example_runs_on_a_ring_of_hosts(void **state) {
+    (void)state;
+    assert_contains(quadlink("launch", "--topology", "ring:5", "--hosts", "3", "--",
+                             (BUILD_FOLDER "/examples/token"), "10")
+                        ->out,
+                    "[node 0] the token is worth 100 after 10 laps");
+}
+
+static void a_c_program_is_its_own_jobs_host(void **state) {
+    (void)state;
+    ql_job *job = NULL;
+    ql_result *result = NULL;
+    assert_ok(ql_job_parse(
+        "job", "{parameters: {x: {bits: 16}}, fitness: {builtin: onemax}, stop: {generations: 3}}", &job));
+    assert_ok(ql_job_run(job, &(ql_job_settings){.no_folder = true, .hosts = 2, .threads = 1}, &result));
+    assert_true(ql_result_number(result, "nodes.1.host") == 1);
+    assert_no_orphans();
+    ql_result_free(result);
+    ql_job_free(job);
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "host") != 0)
+        return ql_node_main(act, (void *)argv);
+    if (ql_job_is_host())
+        return ql_job_serve(NULL) != QL_OK;
+    const struct CMUnitTest tests[] = {
+        scratch_test(every_line_is_whole_and_labelled_with_its_node),
+        scratch_test(output_that_goes_round_stdio_has_the_best_label_there_is),
+        scratch_test(a_failure_or_a_crash_is_named_and_its_status_passed_on),
+        scratch_test(a_signal_to_launch_ends_every_host),
+        scratch_test(what_cannot_be_launched_is_refused),
+        scratch_test(the_example_runs_on_a_ring_of_hosts),
+        scratch_test(a_c_program_is_its_own_jobs_host),
+    };
+    return cmocka_run_group_tests(tests, adopt_orphans, NULL);
+}

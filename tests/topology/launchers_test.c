@@ -1,0 +1,95 @@
+#include "launch/children/records.h"
+#include "launch/launcher.h"
+#include "launch/threads.h"
+#include "support/testing.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void set_slurm(const char *step, const char *node) {
+    clearenv();
+    setenv("SLURM_JOB_ID", "41", 1);
+    setenv("SLURM_STEP_ID", step, 1);
+    setenv("SLURM_PROCID", "3", 1);
+    setenv("SLURM_STEP_NUM_TASKS", "12", 1);
+    setenv("SLURM_STEP_TASKS_PER_NODE", "2(x3),1,5", 1);
+    setenv("SLURM_NODEID", node, 1);
+}
+
+static void slurm_tells_how_many_tasks_share_a_machine(void **state) {
+    (void)state;
+    const char *const nodes[] = {"0", "2", "3", "4", "5"};
+    const int sharers[] = {2, 2, 1, 5, 1};
+    ql_step step;
+    for (size_t i = 0; i < sizeof nodes / sizeof *nodes; i++) {
+        set_slurm("0", nodes[i]);
+        assert_true(ql_step_find(&step));
+        assert_int_equal(step.sharers, sharers[i]);
+    }
+    assert_string_equal(step.name, "slurm-41.0");
+    setenv("SLURM_RESTART_COUNT", "2", 1);
+    assert_true(ql_step_find(&step));
+    assert_string_equal(step.name, "slurm-41.0-2");
+}
+
+static void an_interactive_shell_is_no_step_and_mpirun_outranks_slurm(void **state) {
+    (void)state;
+    ql_step step;
+    set_slurm("4294967290", "0");
+    assert_false(ql_step_find(&step));
+    set_slurm("0", "0");
+    setenv("SLURM_PTY_PORT", "1", 1);
+    assert_false(ql_step_find(&step));
+
+    set_slurm("0", "0");
+    setenv("PMIX_NAMESPACE", "../job@1", 1);
+    setenv("OMPI_COMM_WORLD_RANK", "0", 1);
+    setenv("OMPI_COMM_WORLD_SIZE", "1", 1);
+    assert_false(ql_step_find(&step));
+    setenv("OMPI_COMM_WORLD_SIZE", "2", 1);
+    assert_true(ql_step_find(&step));
+    assert_int_equal(step.rank, 0);
+    assert_string_equal(step.name, "mpi-..-job-1");
+}
+
+static void hosts_divide_their_machines_cores(void **state) {
+    (void)state;
+    int usable = ql_usable_cores();
+    assert_int_equal(ql_share_of_cores(usable, 1), usable);
+    assert_int_equal(ql_share_of_cores(usable, usable), 1);
+    assert_int_equal(ql_share_of_cores(usable, usable + 1), 1);
+    assert_int_equal(ql_share_of_cores(8 * usable, 2), usable);
+}
+
+static void note_found(ql_record_kind kind, const char *text, size_t size, void *log) {
+    ql_put_format(log, "%c:%.*s|", kind == QL_RECORD_PLAIN ? '-' : kind, (int)size, text);
+}
+
+static void a_record_may_interrupt_a_plain_line_and_arrive_in_pieces(void **state) {
+    (void)state;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], "half ", 5), 5);
+    ql_record_send(ends[1], QL_RECORD_LINE, "a record\nand no more");
+    assert_int_equal(write(ends[1], "a line\n\nlast", 12), 12);
+    close(ends[1]);
+
+    ql_writer log = {0};
+    ql_record_reader reader = {.found = note_found, .context = &log};
+    for (char byte; read(ends[0], &byte, 1) == 1;)
+        ql_record_reader_feed(&reader, &byte, 1);
+    ql_record_reader_end(&reader);
+    close(ends[0]);
+    assert_string_equal(log.data, "L:a record|-:half a line|-:|-:last|");
+    ql_writer_free(&log);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slurm_tells_how_many_tasks_share_a_machine),
+        cmocka_unit_test(an_interactive_shell_is_no_step_and_mpirun_outranks_slurm),
+        cmocka_unit_test(hosts_divide_their_machines_cores),
+        cmocka_unit_test(a_record_may_interrupt_a_plain_line_and_arrive_in_pieces),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

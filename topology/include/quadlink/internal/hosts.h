@@ -1,0 +1,30 @@
+/* What a topology says of its hosts. */
+#ifndef QUADLINK_INTERNAL_HOSTS_H
+#define QUADLINK_INTERNAL_HOSTS_H
+
+#include <quadlink/internal/yaml.h>
+#include <quadlink/runtime.h>
+
+enum { QL_HOST_LIMIT = 512 }; /* that one root starts, itself included */
+
+typedef struct {
+    const char *ssh;     /* NULL: the root's machine */
+    const char *program; /* NULL: the root's own */
+    int64_t nodes;       /* 0: a share of the rest */
+} ql_listed_host;
+
+/* Its texts borrow from the document. */
+typedef struct {
+    ql_listed_host *hosts; /* the first is the root; the caller frees the array */
+    int count;
+    ql_time timeout;
+} ql_host_list;
+
+/* From what ql_topology_read has accepted. A short form, or NULL, lists no hosts and has the usual timeout.
+ */
+ql_status ql_host_list_read(ql_yaml *topology, ql_host_list *list);
+
+/* QL_INVALID unless ssh would take the text as a host's name. `place` may be NULL. */
+ql_status ql_check_ssh_name(const ql_yaml *place, const char *name);
+
+#endif

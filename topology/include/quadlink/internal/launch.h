@@ -1,0 +1,94 @@
+/* Getting the hosts of a run together.
+ *
+ * The root starts its hosts on this machine or through ssh, or finds that srun or mpirun has started them as
+ * the tasks of a step. Either way each is given orders: its seat, the root's addresses and the cluster's key.
+ *
+ * These calls stand in for parts of main. Make them from an ordinary thread; each runs a runtime of its own.
+ */
+#ifndef QUADLINK_INTERNAL_LAUNCH_H
+#define QUADLINK_INTERNAL_LAUNCH_H
+
+#include <quadlink/internal/cluster.h>
+#include <quadlink/internal/hosts.h>
+
+/* Where the user wants a run. Zero is the default, in every field. */
+typedef struct {
+    int hosts;                     /* on this machine, the root included */
+    const char *ssh;               /* further machines, separated by commas */
+    const char *listen, *key_file; /* for hosts that join */
+    int threads;                   /* of each host */
+} ql_placement;
+
+/* Whoever waits for a call. The functions may be NULL, are called from any thread, and must not wait. */
+typedef struct {
+    void (*say)(const char *line, void *context); /* one call at a time */
+    bool (*interrupted)(void *context);           /* asked about twenty times a second */
+    void *context;
+} ql_onlooker;
+
+/* The cores that this program may use. Any thread may ask. */
+int ql_usable_cores(void);
+
+/* ---- The root ---- */
+
+typedef struct {
+    const char *program;        /* its name in the greeting */
+    const char *const *command; /* what a host runs; ends with NULL */
+    ql_placement placement;
+    ql_yaml *topology;  /* as ql_topology_read left it, or NULL; the placement or a step replaces its hosts */
+    int node_count;     /* of the topology; 0 if it is to fit the hosts */
+    bool users_program; /* its hosts' output is labelled and printed, and they have time to finish main */
+    ql_onlooker onlooker;
+} ql_launch;
+
+/* Gathers the hosts, calls `lead` in a process, and sees that no host that it started is left. QL_CANCELLED:
+ * interrupted before `lead`. If a started host crashed, *crash_status, which may be NULL, becomes its status
+ * as a shell would give it. */
+ql_status ql_launch_lead(const ql_launch *launch, ql_status (*lead)(ql_cluster *cluster, void *arg),
+                         void *arg, int *crash_status);
+
+/* In the first task of a step that has led no run: tells the other tasks that none is coming. */
+void ql_launch_dismiss(const char *program, const ql_onlooker *onlooker);
+
+/* ---- The other hosts ---- */
+
+typedef struct {
+    const char *program;
+    ql_status (*serve)(ql_exchange *exchange, const ql_ticket *ticket, void *arg); /* as ql_cluster_serve */
+    void *arg;
+    int threads; /* 0: what the root says, or else this host's share of the cores */
+    ql_onlooker onlooker;
+} ql_servant;
+
+/* Whether a root started this program as a host. */
+bool ql_launch_is_started_host(void);
+/* Whether it is one of several tasks of srun or mpirun, and its place among them, or else 0. */
+bool ql_launch_is_task(void);
+int ql_launch_rank(void);
+
+/* In either of those: serves one run. How the run itself ends is for the root to tell, so its failure is
+ * QL_OK in a task, where any other status would have mpirun kill the root as it saves. A started host ends
+ * the program if it outlives its stdin. */
+ql_status ql_launch_serve(const ql_servant *servant);
+
+/* Lends `nodes` nodes, or with 0 the default, to the run at `address`, and with `wait` to every run there
+ * until interrupted. Being interrupted is QL_CANCELLED. */
+ql_status ql_launch_join(const ql_servant *servant, const char *address, const char *key_file, int nodes,
+                         bool wait);
+
+/* ---- Users' node programs ---- */
+
+typedef struct {
+    const char *const *command; /* ends with NULL */
+    const char *topology;       /* a short form or a file; NULL: the default */
+    ql_placement placement;
+    void (*say)(const char *line, void *context);
+    int (*stop_signal)(void *context); /* polled; a signal that it gives is passed on to the program */
+    void *context;
+} ql_program_launch;
+
+/* Starts the root of a program that is built on ql_node_main, and prints its hosts' lines on stdout and
+ * stderr until it ends. *exit_status is the root's as a shell would give it, or 0 if it never ran. */
+ql_status ql_launch_program(const ql_program_launch *launch, int *exit_status);
+
+#endif

@@ -1,0 +1,208 @@
+/* The lock guards the children and the fields below it. The thread holds it except while it polls, so also
+ * while it prints: a reader of our output that is slow holds up whoever asks after the children. */
+#include "launch/children/child.h"
+#include "launch/launcher.h"
+#include "launch/threads.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Between the end of a child's stdin and its death. A host that hears of it takes a second at most. */
+#define GRACE (1500 * QL_MILLISECOND)
+
+struct ql_children {
+    ql_children_settings settings;
+    int count;
+    struct pollfd *polled; /* the bell, then each child's two streams */
+    int bell;              /* wakes the thread */
+    pthread_t thread;
+    bool running;
+
+    pthread_mutex_t lock;
+    bool ending, lenient; /* the second: with some patience */
+    ql_time patience;     /* what is left of it once they are ending; below 0, the grace is being spent */
+    int crash_status;
+    ql_child child[];
+};
+
+/* sshd drops connections at random once ten are logging in. */
+static bool must_queue(const ql_children *children, const ql_child *child) {
+    enum { LOGINS_AT_ONCE = 8 };
+    int logins = 0;
+    for (const ql_child *other = children->child; child->host->ssh && other < child; other++)
+        logins += !other->entered && !other->ended && other->host->ssh &&
+                  strcmp(other->host->ssh, child->host->ssh) == 0;
+    return logins >= LOGINS_AT_ONCE;
+}
+
+static void tend(ql_children *children, ql_child *child) {
+    if (child->pid == 0 && children->ending)
+        child->ended = true;
+    else if (child->pid == 0 && !must_queue(children, child))
+        ql_child_start(child);
+    if (child->pid <= 0 || child->ended)
+        return;
+    if (children->ending && children->patience <= 0 && child->lifeline >= 0) {
+        if (children->lenient)
+            ql_say(children->settings.onlooker,
+                   "%s has not finished main, and is being ended; the topology's timeout is how long it has",
+                   child->name);
+        ql_close_descriptor(&child->lifeline);
+    }
+    /* One that never read its orders will not notice their end. */
+    if (children->ending && (children->patience <= -GRACE || (children->patience <= 0 && !child->entered)))
+        ql_child_signal(child, SIGKILL);
+    int wait_status = 0;
+    if (!ql_child_reap(child, children->ending, &wait_status))
+        return;
+    ql_child_conclude(child, wait_status);
+    if (child->crashed && !children->crash_status)
+        children->crash_status = child->exit_status;
+}
+
+/* Gives the milliseconds until the children need another look, or -1 if all have ended. A child's end shows
+ * as the end of its output, a moment before it can be reaped, unless its own children hold that open. */
+static int tend_all(ql_children *children) {
+    enum { SOON_MS = 5, LATER_MS = 100 };
+    int pause = -1;
+    for (int i = 0; i < children->count; i++) {
+        ql_child *child = &children->child[i];
+        tend(children, child);
+        for (int j = 0; j < 2; j++)
+            children->polled[1 + 2 * i + j] = (struct pollfd){child->streams[j].descriptor, POLLIN, 0};
+        if (!child->ended && pause != SOON_MS)
+            pause = child->streams[1].descriptor < 0 ? SOON_MS : LATER_MS;
+    }
+    return pause;
+}
+
+static void *supervise(void *argument) {
+    ql_children *children = argument;
+    pthread_mutex_lock(&children->lock);
+    for (int pause = 0; (pause = tend_all(children)) >= 0;) {
+        bool ending = children->ending;
+        pthread_mutex_unlock(&children->lock);
+        children->polled[0] = (struct pollfd){ending ? -1 : children->bell, POLLIN, 0};
+        ql_time before = ql_now();
+        poll(children->polled, 1 + 2 * (nfds_t)children->count, pause);
+        pthread_mutex_lock(&children->lock);
+        /* Time spent printing is not counted, or a slow reader would lose the last lines. */
+        if (ending)
+            children->patience -= ql_now() - before;
+        for (int i = 0; i < 2 * children->count; i++)
+            if (children->polled[1 + i].revents)
+                ql_child_read(&children->child[i / 2].streams[i % 2]);
+    }
+    pthread_mutex_unlock(&children->lock);
+    return NULL;
+}
+
+/* Each child takes three descriptors here and its connections a few more, and the usual limit is 1,024. */
+static void make_room_for(int capacity) {
+    struct rlimit files;
+    rlim_t needed = 256 + 8 * (rlim_t)capacity;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= needed)
+        return;
+    files.rlim_cur = needed < files.rlim_max ? needed : files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+ql_status ql_children_new(const ql_children_settings *settings, int capacity, ql_children **children) {
+    make_room_for(capacity);
+    ql_children *made = *children = calloc(1, sizeof *made + (size_t)capacity * sizeof *made->child);
+    if (!made)
+        return ql_out_of_memory();
+    made->settings = *settings;
+    pthread_mutex_init(&made->lock, NULL);
+    if ((made->bell = eventfd(0, EFD_CLOEXEC)) < 0)
+        return ql_fail(QL_SYSTEM, "cannot watch over hosts: %m");
+    made->polled = calloc(1 + 2 * (size_t)capacity, sizeof *made->polled);
+    return made->polled ? QL_OK : ql_out_of_memory();
+}
+
+ql_status ql_children_add(ql_children *children, int number, const ql_listed_host *host,
+                          const char *const *command, const ql_orders *orders) {
+    ql_child *child = &children->child[children->count++];
+    *child = (ql_child){.settings = &children->settings,
+                        .host = host,
+                        .program = host->program ? host->program : command[0],
+                        .is_root = orders->seat == 0,
+                        .lifeline = -1};
+    snprintf(child->name, sizeof child->name, host->ssh ? "host %d (%.100s)" : "host %d", number, host->ssh);
+    for (int i = 0; i < 2; i++) {
+        child->streams[i] = (ql_child_stream){.child = child, .number = STDOUT_FILENO + i, .descriptor = -1};
+        snprintf(child->streams[i].label, QL_LABEL_SIZE, "host %d", number);
+    }
+    ql_launcher_for(host)->write_command(host, command, &child->words);
+    QL_TRY(ql_writer_status(&child->words));
+    return ql_orders_encode(orders, &child->orders);
+}
+
+ql_status ql_children_start(ql_children *children) {
+    QL_TRY(ql_start_deaf_thread(&children->thread, supervise, children));
+    children->running = true;
+    return QL_OK;
+}
+
+ql_child_state ql_children_state(ql_children *children, int index) {
+    pthread_mutex_lock(&children->lock);
+    const ql_child *child = &children->child[index];
+    ql_child_state state = {child->entered, child->ended, child->exit_status};
+    pthread_mutex_unlock(&children->lock);
+    return state;
+}
+
+ql_status ql_children_check(ql_children *children) {
+    ql_status status = QL_OK;
+    pthread_mutex_lock(&children->lock);
+    for (const ql_child *child = children->child; child < children->child + children->count; child++)
+        if (child->ended && status == QL_OK)
+            status = ql_fail(QL_FAILED, "%s could not start: %s", child->name,
+                             child->failure ? child->failure : "it ended before the run began");
+    pthread_mutex_unlock(&children->lock);
+    return status;
+}
+
+void ql_children_signal(ql_children *children, int number) {
+    pthread_mutex_lock(&children->lock);
+    for (int i = 0; i < children->count; i++)
+        ql_child_signal(&children->child[i], number);
+    pthread_mutex_unlock(&children->lock);
+}
+
+static void clear_child(ql_child *child) {
+    ql_close_descriptor(&child->lifeline);
+    for (int i = 0; i < 2; i++)
+        ql_close_descriptor(&child->streams[i].descriptor);
+    ql_writer_free(&child->words);
+    ql_writer_free(&child->orders);
+    ql_writer_free(&child->last_words);
+    free(child->failure);
+}
+
+int ql_children_free(ql_children *children, ql_time patience) {
+    if (!children)
+        return 0;
+    if (children->running) {
+        pthread_mutex_lock(&children->lock);
+        children->ending = true;
+        children->lenient = patience > 0;
+        children->patience = patience;
+        pthread_mutex_unlock(&children->lock);
+        eventfd_write(children->bell, 1);
+        pthread_join(children->thread, NULL);
+    }
+    int crash_status = children->crash_status;
+    for (int i = 0; i < children->count; i++)
+        clear_child(&children->child[i]);
+    ql_close_descriptor(&children->bell);
+    pthread_mutex_destroy(&children->lock);
+    free(children->polled);
+    free(children);
+    return crash_status;
+}

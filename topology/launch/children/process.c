@@ -1,0 +1,144 @@
+/* A child as the kernel sees it. */
+#include "launch/children/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { READ_END, WRITE_END };
+
+/* All that the child needs is made before the fork, after which it may not allocate. */
+typedef struct {
+    int orders[2], output[2][2];
+    char **arguments, **environment;
+    char variable[48];
+    pid_t parent;
+} birth;
+
+void ql_close_descriptor(int *descriptor) {
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static char **split_words(const ql_writer *words) {
+    size_t count = 0;
+    for (size_t i = 0; i < words->size; i++)
+        count += words->data[i] == 0;
+    char **list = (char **)calloc(count + 1, sizeof *list), *word = (char *)words->data;
+    for (size_t i = 0; list && i < count; i++, word += strlen(word) + 1)
+        list[i] = word;
+    return list;
+}
+
+static char **environment_with(char *variable) {
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **list = (char **)calloc(count + 2, sizeof *list);
+    if (list) {
+        list[0] = variable;
+        memcpy((void *)(list + 1), (void *)environ, count * sizeof *list);
+    }
+    return list;
+}
+
+/* The orders wait whole in their pipe, so nothing that the child does or fails to do can block us. */
+static bool post_orders(const ql_writer *orders, int pipe_end) {
+    int size = (int)orders->size;
+    if (fcntl(pipe_end, F_GETPIPE_SZ) < size && fcntl(pipe_end, F_SETPIPE_SZ, size) < 0) {
+        errno = E2BIG;
+        return false;
+    }
+    return write(pipe_end, orders->data, orders->size) == size;
+}
+
+static bool prepare(const ql_child *child, birth *plan) {
+    if (pipe2(plan->orders, O_CLOEXEC) != 0 || pipe2(plan->output[0], O_CLOEXEC) != 0 ||
+        pipe2(plan->output[1], O_CLOEXEC) != 0 || !post_orders(&child->orders, plan->orders[WRITE_END]))
+        return false;
+    snprintf(plan->variable, sizeof plan->variable, "%s=%d",
+             child->is_root ? QL_ROOT_VARIABLE : QL_HOST_VARIABLE,
+             child->is_root ? plan->orders[READ_END] : STDIN_FILENO);
+    plan->arguments = split_words(&child->words);
+    plan->environment = environment_with(plan->variable);
+    return plan->arguments && plan->environment;
+}
+
+static _Noreturn void become_child(const ql_child *child, const birth *plan) {
+    enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
+    setsid();
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != plan->parent)
+        _exit(CANNOT_RUN);
+    if (child->is_root)
+        fcntl(plan->orders[READ_END], F_SETFD, 0);
+    else
+        dup2(plan->orders[READ_END], STDIN_FILENO);
+    dup2(plan->output[0][WRITE_END], STDOUT_FILENO);
+    dup2(plan->output[1][WRITE_END], STDERR_FILENO);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    execvpe(plan->arguments[0], plan->arguments, plan->environment);
+    int cause = errno;
+    const char *reason = strerrordesc_np(cause);
+    _exit(write(STDERR_FILENO, reason, strlen(reason)) >= 0 && cause == ENOENT ? NOT_FOUND : CANNOT_RUN);
+}
+
+void ql_child_start(ql_child *child) {
+    birth plan = {.orders = {-1, -1}, .output = {{-1, -1}, {-1, -1}}, .parent = getpid()};
+    child->pid = prepare(child, &plan) ? fork() : -1;
+    if (child->pid == 0)
+        become_child(child, &plan);
+    if (child->pid < 0) {
+        if (asprintf(&child->failure, "%m") < 0)
+            child->failure = NULL;
+        child->ended = true;
+        child->exit_status = EXIT_FAILURE;
+    }
+    child->lifeline = plan.orders[WRITE_END];
+    ql_close_descriptor(&plan.orders[READ_END]);
+    for (int i = 0; i < 2; i++) {
+        child->streams[i].descriptor = plan.output[i][READ_END];
+        fcntl(plan.output[i][READ_END], F_SETFL, O_NONBLOCK);
+        ql_close_descriptor(&plan.output[i][WRITE_END]);
+    }
+    free((void *)plan.arguments);
+    free((void *)plan.environment);
+}
+
+void ql_child_signal(ql_child *child, int number) {
+    if (child->pid <= 0 || child->ended)
+        return;
+    child->signalled = true;
+    /* It has no group of its own until it has called setsid. */
+    if (kill(-child->pid, number) != 0)
+        kill(child->pid, number);
+}
+
+bool ql_child_reap(ql_child *child, bool kill_if_stopped, int *wait_status) {
+    siginfo_t news = {0};
+    *wait_status = 0;
+    if (waitid(P_PID, (id_t)child->pid, &news,
+               WEXITED | WNOHANG | WNOWAIT | (kill_if_stopped ? WSTOPPED : 0)))
+        return errno == ECHILD; /* the program that we are part of reaps children itself */
+    if (news.si_pid == 0)
+        return false;
+    if (news.si_code == CLD_STOPPED || news.si_code == CLD_TRAPPED) {
+        if (kill_if_stopped)
+            ql_child_signal(child, SIGKILL);
+        return false;
+    }
+    /* Until it is reaped, its number cannot have passed to another group. */
+    kill(-child->pid, SIGKILL);
+    waitpid(child->pid, wait_status, 0);
+    return true;
+}

@@ -1,0 +1,53 @@
+#include "launch/launcher.h"
+
+#include <quadlink/internal/launch.h>
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+
+/* Inside an allocation mpirun starts its daemons with srun, so its ranks see both, and it must come first. */
+static const ql_launcher *const launchers[] = {&ql_launcher_local, &ql_launcher_ssh, &ql_launcher_open_mpi,
+                                               &ql_launcher_slurm, NULL};
+
+const ql_launcher *ql_launcher_for(const ql_listed_host *host) {
+    const ql_launcher *const *launcher = launchers;
+    while (*launcher && !((*launcher)->reaches && (*launcher)->reaches(host)))
+        launcher++;
+    return *launcher;
+}
+
+bool ql_step_find(ql_step *step) {
+    for (const ql_launcher *const *launcher = launchers; *launcher; launcher++) {
+        *step = (ql_step){0};
+        if (!(*launcher)->find_step || !(*launcher)->find_step(step))
+            continue;
+        for (char *at = step->name; *at; at++)
+            if (!isalnum((unsigned char)*at) && *at != '.')
+                *at = '-';
+        return step->size > 1 && step->rank >= 0 && step->rank < step->size;
+    }
+    return false;
+}
+
+bool ql_launch_is_task(void) {
+    return ql_step_find(&(ql_step){.rank = 0});
+}
+
+int ql_launch_rank(void) {
+    ql_step step;
+    return ql_step_find(&step) ? step.rank : 0;
+}
+
+void ql_put_word(ql_writer *words, const char *word) {
+    ql_put_raw(words, word, strlen(word) + 1);
+}
+
+int ql_environment_number(const char *name) {
+    const char *text = getenv(name);
+    if (!text || !isdigit((unsigned char)*text))
+        return -1;
+    char *end = NULL;
+    long long number = strtoll(text, &end, 10);
+    return *end || number > INT_MAX ? -1 : (int)number;
+}

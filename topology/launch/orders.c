@@ -1,0 +1,143 @@
+#include "launch/orders.h"
+
+#include "launch/children/records.h"
+#include "launch/launcher.h"
+#include "launch/threads.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SIZE_LIMIT = 4 << 20 };
+
+/* The same in every version, so that each can name the other. */
+typedef struct {
+    char magic[8], version[24];
+    uint32_t wire_version, size;
+} heading;
+
+static const heading our_heading = {"QLORDER", QL_VERSION, QL_WIRE_VERSION, 0};
+
+static void put_optional(ql_writer *out, const char *text) {
+    ql_put_text(out, text ? text : "");
+}
+
+ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out) {
+    ql_put_raw(out, &our_heading, sizeof our_heading);
+    ql_put_i64(out, orders->placement.hosts);
+    put_optional(out, orders->placement.ssh);
+    ql_put_i64(out, orders->placement.threads);
+    ql_put_i64(out, orders->seat);
+    ql_put_i64(out, orders->sharers);
+    ql_put_raw(out, &orders->key, sizeof orders->key);
+    put_optional(out, orders->root);
+    put_optional(out, orders->listen);
+    ql_put_i64(out, orders->timeout);
+    ql_put_i64(out, orders->patience);
+    ql_put_u64(out, orders->edition);
+    put_optional(out, orders->topology);
+    size_t count = 0;
+    while (orders->command && orders->command[count])
+        count++;
+    ql_put_u64(out, count);
+    for (size_t i = 0; i < count; i++)
+        ql_put_text(out, orders->command[i]);
+    QL_TRY(ql_writer_status(out));
+    memcpy(out->data + offsetof(heading, size), &(uint32_t){(uint32_t)(out->size - sizeof(heading))},
+           sizeof(uint32_t));
+    return QL_OK;
+}
+
+static ql_status decode(ql_reader *in, ql_orders *orders) {
+    orders->placement.hosts = (int)ql_get_i64(in);
+    orders->placement.ssh = ql_get_text(in);
+    orders->placement.threads = (int)ql_get_i64(in);
+    orders->seat = (int)ql_get_i64(in);
+    orders->sharers = (int)ql_get_i64(in);
+    ql_get_into(in, &orders->key, sizeof orders->key);
+    orders->root = ql_get_text(in);
+    orders->listen = ql_get_text(in);
+    orders->timeout = ql_get_i64(in);
+    orders->patience = ql_get_i64(in);
+    orders->edition = ql_get_u64(in);
+    orders->topology = ql_get_text(in);
+    size_t count = ql_get_count(in, 1);
+    if (!(orders->command = (const char **)calloc(count + 1, sizeof *orders->command)))
+        return ql_out_of_memory();
+    for (size_t i = 0; i < count; i++)
+        orders->command[i] = ql_get_text(in);
+    return ql_reader_status(in, "what the root sent");
+}
+
+static bool read_whole(int descriptor, void *buffer, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(descriptor, (char *)buffer + done, size - done);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+ql_status ql_orders_read(int descriptor, ql_orders *orders) {
+    *orders = (ql_orders){0};
+    heading theirs;
+    if (!read_whole(descriptor, &theirs, sizeof theirs) ||
+        memcmp(theirs.magic, our_heading.magic, sizeof theirs.magic) != 0 || theirs.size > SIZE_LIMIT)
+        return ql_fail(QL_FAILED,
+                       "no orders came from the root; ssh must pass its stdin on, with no -n or -t");
+    if (theirs.wire_version != QL_WIRE_VERSION)
+        return ql_fail(QL_INVALID,
+                       "it is Quadlink %s with wire version %d, but the root is %.23s with wire version %u; "
+                       "install one version everywhere",
+                       QL_VERSION, QL_WIRE_VERSION, theirs.version, theirs.wire_version);
+    void *body = ql_put_space(&orders->storage, theirs.size);
+    if (!body)
+        return ql_out_of_memory();
+    ql_reader in = ql_reader_of(body, read_whole(descriptor, body, theirs.size) ? theirs.size : 0);
+    return decode(&in, orders);
+}
+
+void ql_orders_clear(ql_orders *orders) {
+    free((void *)orders->command);
+    ql_writer_free(&orders->storage);
+    *orders = (ql_orders){0};
+}
+
+static int lifeline = -1;
+static atomic_bool withdrawn;
+
+static void *watch_lifeline(void *unused) {
+    (void)unused;
+    while (read_whole(lifeline, &(char){0}, 1))
+        continue;
+    withdrawn = true;
+    sleep(1);
+    ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");
+    _exit(EXIT_FAILURE);
+}
+
+bool ql_orders_withdrawn(void) {
+    return withdrawn;
+}
+
+ql_status ql_orders_accept(const char *variable, ql_orders *orders) {
+    *orders = (ql_orders){0};
+    int given = ql_environment_number(variable);
+    unsetenv(variable);
+    ql_record_send(STDERR_FILENO, QL_RECORD_ENTERED, "");
+    /* Moved out of the way, so that neither users' code nor its children read it. */
+    lifeline = fcntl(given, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (lifeline < 0)
+        return ql_fail(QL_SYSTEM, "%s is set, but leads to no orders: %m", variable);
+    close(given);
+    if (given == STDIN_FILENO)
+        open("/dev/null", O_RDONLY);
+    QL_TRY(ql_orders_read(lifeline, orders));
+    pthread_t watcher;
+    QL_TRY(ql_start_deaf_thread(&watcher, watch_lifeline, NULL));
+    pthread_detach(watcher);
+    return QL_OK;
+}

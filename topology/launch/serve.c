@@ -1,0 +1,158 @@
+/* The other hosts' side: finding the root as a started host, as a task of a step, or as one that joins. */
+#include "launch/children/records.h"
+#include "launch/lineup.h"
+#include "launch/notice.h"
+#include "launch/threads.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The root may have a large table to read before it listens. */
+#define NOTICE_PATIENCE (600 * QL_SECOND)
+#define SHORT_PATIENCE (2 * QL_SECOND)
+#define JOIN_PATIENCE (8 * QL_SECOND)
+
+typedef struct {
+    const ql_servant *servant;
+    ql_orders orders;
+    ql_step step; /* a task's */
+    bool started; /* by a root, which reads our stderr */
+    bool wait;    /* a joiner's */
+    int nodes;    /* a joiner's */
+    atomic_bool admitted;
+} service;
+
+static void on_admission(const char *line, void *context) {
+    service *host = context;
+    host->admitted = true;
+    if (host->started)
+        ql_record_send(STDERR_FILENO, QL_RECORD_ADMITTED, "");
+    else if (host->orders.seat < 0)
+        ql_say(&host->servant->onlooker, "%s", line);
+}
+
+static ql_status serve_once(service *host, ql_time patience) {
+    const ql_orders *orders = &host->orders;
+    ql_ticket ticket = {.program = host->servant->program,
+                        .root = orders->root,
+                        .listen = orders->listen,
+                        .seat = orders->seat,
+                        .cores = ql_thread_count(),
+                        .nodes = host->nodes,
+                        .deadline = ql_after(patience),
+                        .say = on_admission,
+                        .context = host};
+    ql_exchange *exchange = NULL;
+    host->admitted = false;
+    QL_TRY(ql_exchange_open(&orders->key, orders->timeout, &exchange));
+    ql_status status = host->servant->serve(exchange, &ticket, host->servant->arg);
+    if (status == QL_TIMEOUT && !host->admitted)
+        ql_error_format(
+            "cannot reach the root at %s; see that it listens there and that no firewall is in the "
+            "way (%s)",
+            orders->root, ql_error_text());
+    ql_exchange_close(exchange);
+    return status;
+}
+
+static ql_status serve_as_started(void *argument) {
+    service *host = argument;
+    return serve_once(host, host->orders.patience);
+}
+
+static ql_status serve_as_task(void *argument) {
+    service *host = argument;
+    ql_orders *orders = &host->orders;
+    for (ql_time deadline = ql_after(NOTICE_PATIENCE);;) {
+        ql_orders before = *orders;
+        ql_status status = ql_notice_read(&host->step, orders);
+        bool living = status == QL_OK && before.edition && orders->edition != before.edition &&
+                      memcmp(&orders->key, &before.key, sizeof before.key) == 0;
+        ql_orders_clear(&before);
+        if (status == QL_OK) {
+            orders->seat = host->step.rank;
+            status = serve_once(host, living ? orders->patience : SHORT_PATIENCE);
+        }
+        if (status == QL_OK || host->admitted || living || ql_now() >= deadline)
+            return status;
+        QL_TRY(ql_sleep(QL_GLANCE));
+    }
+}
+
+static ql_status serve_as_joiner(void *argument) {
+    service *host = argument;
+    if (!host->wait)
+        return serve_once(host, JOIN_PATIENCE);
+    const ql_onlooker *onlooker = &host->servant->onlooker;
+    for (bool news = true;; news = host->admitted) {
+        if (news)
+            ql_say(onlooker, "waiting for a run at %s", host->orders.root);
+        ql_status status = serve_once(host, JOIN_PATIENCE);
+        /* A run that is ending drops those that dial it, but a refusal would only be repeated. */
+        if (ql_cancelled() || (!host->admitted && status == QL_INVALID))
+            return status;
+        if (host->admitted)
+            ql_say(onlooker, "%s", status == QL_OK ? "the run has ended" : ql_error_text());
+        QL_TRY(ql_sleep(5 * QL_GLANCE));
+    }
+}
+
+typedef struct {
+    service *host;
+    ql_status (*body)(void *);
+} duty;
+
+static ql_status do_duty(void *argument) {
+    const duty *task = argument;
+    return ql_run_interruptibly(task->body, task->host, &task->host->servant->onlooker);
+}
+
+static ql_status run_service(service *host, ql_status (*body)(void *), int share_of_cores) {
+    int given = host->servant->threads ? host->servant->threads : host->orders.placement.threads;
+    return ql_run_fallible(do_duty, &(duty){host, body}, given ? given : share_of_cores);
+}
+
+bool ql_launch_is_started_host(void) {
+    return getenv(QL_HOST_VARIABLE) != NULL;
+}
+
+static ql_status obey_root(service *host) {
+    ql_status status = ql_orders_accept(QL_HOST_VARIABLE, &host->orders);
+    if (status == QL_OK)
+        status =
+            run_service(host, serve_as_started, ql_share_of_cores(ql_usable_cores(), host->orders.sharers));
+    if (status != QL_OK)
+        ql_record_send(STDERR_FILENO, QL_RECORD_FAILED, ql_error_text());
+    ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");
+    return status;
+}
+
+static ql_status follow_first_task(service *host) {
+    const ql_step *step = &host->step;
+    if (!ql_step_find(&host->step) || step->rank == 0)
+        return ql_fail(QL_MISUSE, "this program was not started as a host, so it needs an address to join");
+    if (access(".", W_OK) != 0)
+        return ql_fail(QL_SYSTEM, "task %d: the tasks of %s need a working folder that they may write",
+                       step->rank, step->starter);
+    ql_status status = run_service(host, serve_as_task, ql_share_of_cores(step->cores, step->sharers));
+    if (status == QL_OK || status == QL_CANCELLED || (host->admitted && status == QL_FAILED))
+        return QL_OK;
+    return ql_fail(status, "task %d: %s", step->rank, ql_error_text());
+}
+
+ql_status ql_launch_serve(const ql_servant *servant) {
+    service host = {.servant = servant, .started = ql_launch_is_started_host()};
+    ql_status status = host.started ? obey_root(&host) : follow_first_task(&host);
+    ql_orders_clear(&host.orders);
+    return status;
+}
+
+ql_status ql_launch_join(const ql_servant *servant, const char *address, const char *key_file, int nodes,
+                         bool wait) {
+    service host = {.servant = servant, .wait = wait, .nodes = nodes};
+    host.orders = (ql_orders){
+        .seat = -1, .root = address, .listen = ql_listen_like(address), .timeout = 30 * QL_SECOND};
+    QL_TRY(ql_key_read(key_file, &host.orders.key));
+    return run_service(&host, serve_as_joiner, 0);
+}

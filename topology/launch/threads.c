@@ -1,0 +1,96 @@
+#include "launch/threads.h"
+
+#include "launch/orders.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int ql_usable_cores(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+}
+
+int ql_share_of_cores(int cores, int sharers) {
+    long share = (cores > 0 ? cores : sysconf(_SC_NPROCESSORS_ONLN)) / (sharers > 1 ? sharers : 1);
+    int usable = ql_usable_cores();
+    return share < 1 ? 1 : share < usable ? (int)share : usable;
+}
+
+ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(thread, NULL, body, arg);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure ? ql_fail(QL_SYSTEM, "cannot start a thread: %s", strerror(failure)) : QL_OK;
+}
+
+typedef struct {
+    ql_status (*body)(void *);
+    void *arg;
+    ql_channel *ended; /* closed at the end; may be NULL */
+    ql_status status;
+    char *failure; /* outlives the process that met it */
+} fallible;
+
+static void run_body(void *argument) {
+    fallible *call = argument;
+    call->status = call->body(call->arg);
+    if (call->status != QL_OK)
+        call->failure = strdup(ql_error_text());
+    if (call->ended)
+        ql_channel_close(call->ended);
+}
+
+/* A failure of what ran the body, such as a deadlock, is the cause of the body's own. */
+static ql_status outcome(fallible *call, ql_status runner) {
+    if (runner == QL_OK && call->status != QL_OK)
+        runner = ql_fail(call->status, "%s", call->failure ? call->failure : "out of memory");
+    free(call->failure);
+    return runner;
+}
+
+ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, int threads) {
+    fallible call = {.body = body, .arg = arg};
+    return outcome(&call, ql_run(run_body, &call, &(ql_settings){.threads = threads}));
+}
+
+ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_onlooker *onlooker) {
+    fallible call = {.body = body, .arg = arg, .ended = ql_channel_new()};
+    ql_group *group = ql_group_new();
+    ql_status status = group && call.ended ? ql_spawn(group, "host", run_body, &call) : ql_out_of_memory();
+    while (status == QL_OK && !ql_is_interrupted(onlooker) &&
+           ql_receive(call.ended, NULL, 0, NULL, ql_after(QL_GLANCE)) == QL_TIMEOUT)
+        continue;
+    ql_group_free(group);
+    ql_channel_free(call.ended);
+    return outcome(&call, status);
+}
+
+bool ql_is_interrupted(const ql_onlooker *onlooker) {
+    return ql_orders_withdrawn() || (onlooker->interrupted && onlooker->interrupted(onlooker->context));
+}
+
+void ql_say_line(const char *line, void *onlooker) {
+    static pthread_mutex_t floor = PTHREAD_MUTEX_INITIALIZER;
+    const ql_onlooker *listener = onlooker;
+    if (!listener->say)
+        return;
+    pthread_mutex_lock(&floor);
+    listener->say(line, listener->context);
+    pthread_mutex_unlock(&floor);
+}
+
+void ql_say(const ql_onlooker *onlooker, const char *format, ...) {
+    char *line = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&line, format, arguments) >= 0) {
+        ql_say_line(line, (void *)onlooker);
+        free(line);
+    }
+    va_end(arguments);
+}

@@ -1,0 +1,32 @@
+/* The threads and runtimes of a host. */
+#ifndef TOPOLOGY_LAUNCH_THREADS_H
+#define TOPOLOGY_LAUNCH_THREADS_H
+
+#include <quadlink/internal/error.h>
+#include <quadlink/internal/launch.h>
+
+#include <pthread.h>
+
+/* How often an onlooker is asked whether it is interrupted. */
+#define QL_GLANCE (50 * QL_MILLISECOND)
+
+/* The scheduler threads for one of `sharers` hosts that have `cores` between them, or with 0 the machine's.
+ * It is never more than this program may use, so a task that is bound to its own cores keeps them all. */
+int ql_share_of_cores(int cores, int sharers);
+
+/* A thread with every signal blocked: the program's handlers stay off it, and a closed pipe is only an error.
+ */
+ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg);
+
+/* ql_run for a body that can fail: its status and text become the caller's. */
+ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, int threads);
+/* In a process: runs the body in another, which is cancelled once the onlooker is interrupted or this
+ * program's orders are withdrawn. */
+ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_onlooker *onlooker);
+
+bool ql_is_interrupted(const ql_onlooker *onlooker);
+void ql_say(const ql_onlooker *onlooker, const char *format, ...) QL_PRINTF(2, 3);
+/* ql_say for a cluster's settings, whose context is the onlooker. */
+void ql_say_line(const char *line, void *onlooker);
+
+#endif
