@@ -135,7 +135,7 @@ static const char *read_record(ql_connection *connection, ql_reader *reader) {
     return NULL;
 }
 
-const char *ql_frame_read(ql_framing *framing, ql_connection *connection, const void *frame, size_t size) {
+const char *ql_frame_parse(ql_framing *framing, ql_connection *connection, const void *frame, size_t size) {
     ql_reader reader = ql_reader_of(frame, size);
     uint64_t sequence = ql_get_u64(&reader), acknowledged = ql_get_u64(&reader);
     ql_time timeout = ql_get_i64(&reader);

@@ -34,6 +34,6 @@ typedef struct {
 size_t ql_frame_write(ql_framing *framing, ql_connection *connection, ql_time timeout, bool ping,
                       unsigned char frame[QL_FRAME_LIMIT]);
 /* Hands a frame's contents to the streams. Gives NULL, or the fate of a connection that cannot go on. */
-const char *ql_frame_read(ql_framing *framing, ql_connection *connection, const void *frame, size_t size);
+const char *ql_frame_parse(ql_framing *framing, ql_connection *connection, const void *frame, size_t size);
 
 #endif

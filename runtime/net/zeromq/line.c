@@ -73,7 +73,7 @@ static const char *read_frame(ql_line *line, const void *data, size_t size) {
             return "out of memory";
         ql_exchange_admit(&line->hub->exchange, line->connection);
     }
-    return ql_frame_read(&line->framing, line->connection, data, size);
+    return ql_frame_parse(&line->framing, line->connection, data, size);
 }
 
 void ql_line_hear(ql_line *line, const void *data, size_t size) {
