@@ -21,6 +21,7 @@ typedef struct {
 
     ql_parcel *offer; /* the peer's, until its verdict; the courier may have given its message away */
     bool brief;
+    bool paid; /* belongs to whoever presents the offer */
     ql_bell offered;
     ql_group *couriers; /* of one, made when it is needed, and cancelled to withdraw */
 } lane;
@@ -146,7 +147,8 @@ static bool present_offer(lane *way) {
     ql_parcel *offer = way->offer;
     ql_time deadline = way->brief ? 0 : QL_FOREVER;
     ql_net_unlock();
-    ql_status status = pay_for(way->bridge, offer->size);
+    ql_status status = way->paid ? QL_OK : pay_for(way->bridge, offer->size);
+    way->paid = status == QL_OK;
     if (status == QL_OK)
         status = ql_send_message(ql_link_input(way->bridge->end, way->pair), offer->message, deadline);
     ql_net_lock();
@@ -182,6 +184,7 @@ static ql_status hear_offer(lane *way, bool brief) {
     if (status == QL_OK) {
         way->offer = body;
         way->brief = brief;
+        way->paid = false;
         ql_bell_ring(&way->offered);
     }
     ql_net_unlock();
@@ -191,9 +194,13 @@ static ql_status hear_offer(lane *way, bool brief) {
     return way->couriers ? ql_spawn(way->couriers, "link courier", courier, way) : QL_NO_MEMORY;
 }
 
+/* Every offer gets a last chance, or a deadline shorter than the journey could never be met. */
 static void hear_withdrawal(lane *way) {
     dismiss_courier(way);
     ql_net_lock();
+    way->brief = true;
+    if (way->offer)
+        present_offer(way);
     if (way->offer)
         give_verdict(way, QL_NOTE_NOT_DELIVERED);
     ql_net_unlock();

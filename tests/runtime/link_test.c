@@ -154,6 +154,103 @@ static void a_timeout_or_cancellation_delivers_nothing(void *kind) {
     dispose(&link);
 }
 
+static void a_passed_deadline_meets_only_a_receiver_that_waits(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    expect_status(send_int(link.out, 1, 0), QL_TIMEOUT);
+    for (ql_time patience = 0; patience <= 4 * QL_MICROSECOND; patience += 2 * QL_MICROSECOND) {
+        ql_group *receiver = start("receiver", alt_one, &(errand){link.in, 2, QL_OK});
+        await_waiters(link.in, 1);
+        expect_ok(send_int(link.out, 2, ql_after(patience)));
+        finish(receiver);
+    }
+    dispose(&link);
+}
+
+/* Takes what comes with deadlines of its own, and adds it up until the channel closes. */
+static void add_up(void *arg) {
+    errand *total = arg;
+    ql_status status = QL_OK;
+    for (int round = 0, value; status == QL_OK || status == QL_TIMEOUT; round++) {
+        ql_sleep(round % 7 * (50 * QL_MICROSECOND));
+        status = ql_receive(total->channel, &value, sizeof value, NULL,
+                            ql_after(round % 5 * (50 * QL_MICROSECOND)));
+        total->value += status == QL_OK ? value : 0;
+    }
+    expect_status(status, QL_CLOSED);
+}
+
+static void both_ends_agree_on_what_met_its_deadline(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    errand received = {.channel = link.in};
+    ql_group *receiver = start("receiver", add_up, &received);
+    int sent = 0;
+    for (int value = 1; value <= scaled(200, 50); value++) {
+        ql_status status = send_int(link.out, value, ql_after(value % 11 * (20 * QL_MICROSECOND)));
+        expect(status == QL_OK || status == QL_TIMEOUT);
+        sent += status == QL_OK ? value : 0;
+    }
+    ql_channel_close(link.out);
+    finish(receiver);
+    expect(received.value == sent);
+    dispose(&link);
+}
+
+static void closing_either_end_releases_a_sender(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    for (int pair = 0; pair < 2; pair++) {
+        ql_channel *out = ql_link_output(link.a, pair), *in = ql_link_input(link.b, pair);
+        ql_group *sender = start("sender", send_one, &(errand){out, 1, QL_CLOSED});
+        await_waiters(in, 1);
+        ql_channel_close(pair ? in : out);
+        finish(sender);
+        receive_one(&(errand){in, 0, QL_CLOSED});
+    }
+    dispose(&link);
+}
+
+/* In the rudest order: the connection closes first. */
+static void leave(wire *link, bool is_b) {
+    int hosts = link->kind->hosts;
+    if (hosts > 1)
+        ql_connection_close(is_b ? link->bed.accepted[hosts - 2] : link->bed.dialled[0]);
+    ql_link_fail(is_b ? link->b : link->a);
+}
+
+static void what_happened_before_a_host_left_still_counts(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    ql_group *sender = start("sender", send_one, &(errand){link.out, 1, QL_OK});
+    await_waiters(link.in, 1);
+    ql_channel_close(ql_link_output(link.b, QL_PAIR_FARM));
+    ql_channel_close(ql_link_input(link.b, QL_PAIR_FARM));
+    expect(receive_int(link.in) == 1);
+    leave(&link, true);
+    finish(sender);
+    receive_one(&(errand){ql_link_input(link.a, QL_PAIR_USER), 0, QL_LINK_DOWN});
+    receive_one(&(errand){ql_link_input(link.a, QL_PAIR_FARM), 0, QL_CLOSED});
+    send_one(&(errand){ql_link_output(link.a, QL_PAIR_FARM), 0, QL_CLOSED});
+    dispose(&link);
+}
+
+static void send_in_vain(void *out) {
+    ql_message *message = patterned(8 << 20);
+    expect_status(ql_send_message(out, message, QL_FOREVER), QL_LINK_DOWN);
+    expect_patterned(message, 8 << 20);
+}
+
+static void a_message_that_fails_in_transit_is_still_its_senders(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    ql_group *sender = start("sender", send_in_vain, link.out);
+    ql_yield();
+    leave(&link, false);
+    finish(sender);
+    dispose(&link);
+}
+
 static void misuse_is_refused(void *kind) {
     wire link = unjoined(kind);
     join(&link);
@@ -255,6 +352,11 @@ static int test_kind(link_kind *kind) {
         over(pairs_and_directions_are_independent),
         over(messages_arrive_whole_and_in_order),
         over(a_timeout_or_cancellation_delivers_nothing),
+        over(a_passed_deadline_meets_only_a_receiver_that_waits),
+        over(both_ends_agree_on_what_met_its_deadline),
+        over(closing_either_end_releases_a_sender),
+        over(what_happened_before_a_host_left_still_counts),
+        over(a_message_that_fails_in_transit_is_still_its_senders),
         over(misuse_is_refused),
         over(closing_reaches_the_other_end),
         over(an_unjoined_end_waits_for_its_peer),

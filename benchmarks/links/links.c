@@ -1,0 +1,225 @@
+/* bench_links ROUNDS MESSAGES: each measurement forks a listener, which checks every message, and a dialler,
+ * which keeps the time. */
+#include <quadlink/internal/net.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <zmq.h>
+
+enum { SMALL = 64, LARGE = 256 << 10, ADDRESS_SIZE = 128, MOST_ROUNDS = 99 };
+
+typedef enum {
+    ECHO,      /* each message comes back */
+    CONFIRMED, /* each is confirmed before the next leaves, as on any link */
+    STREAMED   /* only the last is confirmed */
+} pattern;
+
+typedef struct {
+    pattern how;
+    size_t size;
+    int count; /* after one message that warms the connection */
+    ql_key key;
+    int addresses[2], results[2]; /* pipes */
+    bool listens;
+    unsigned char *buffer;
+} trial;
+
+static void require(bool holds, const char *what) {
+    if (!holds) {
+        fprintf(stderr, "bench_links: %s failed. %s\n", what, ql_error_text());
+        exit(1);
+    }
+}
+
+static void publish(const trial *test, const char *text) {
+    char address[ADDRESS_SIZE] = "";
+    snprintf(address, sizeof address, "%s", text);
+    require(write(test->addresses[1], address, sizeof address) == sizeof address, "publishing the address");
+}
+
+static void learn(const trial *test, char address[ADDRESS_SIZE]) {
+    require(read(test->addresses[0], address, ADDRESS_SIZE) == ADDRESS_SIZE, "learning the address");
+}
+
+static void stamp(const trial *test, int index) {
+    test->buffer[0] = test->buffer[test->size - 1] = (unsigned char)index;
+}
+
+static void check(const trial *test, size_t size, int index) {
+    require(size == test->size && test->buffer[0] == (unsigned char)index &&
+                test->buffer[size - 1] == (unsigned char)index,
+            "the check of a message");
+}
+
+static void report(const trial *test, ql_time started_at) {
+    double seconds = (double)(ql_now() - started_at) / QL_SECOND / test->count;
+    require(test->listens || write(test->results[1], &seconds, sizeof seconds) == sizeof seconds,
+            "reporting");
+}
+
+/* ---- Quadlink ---- */
+
+static void talk_on_link(const trial *test, ql_channel *in, ql_channel *out) {
+    ql_time started_at = 0;
+    for (int index = 0; index <= test->count; index++) {
+        for (int leg = 0; leg < (test->how == ECHO ? 2 : 1); leg++) {
+            size_t size;
+            if (test->listens == leg) {
+                stamp(test, index);
+                require(ql_send(out, test->buffer, test->size, QL_FOREVER) == QL_OK, "a send");
+            } else {
+                stamp(test, index + 1);
+                require(ql_receive(in, test->buffer, test->size, &size, QL_FOREVER) == QL_OK, "a receive");
+                check(test, size, index);
+            }
+        }
+        started_at = index ? started_at : ql_now();
+    }
+    report(test, started_at);
+}
+
+static void host(void *arg) {
+    const trial *test = arg;
+    ql_exchange *exchange;
+    ql_connection *connection;
+    require(ql_exchange_open(&test->key, 30 * QL_SECOND, &exchange) == QL_OK, "opening");
+    if (test->listens) {
+        require(ql_exchange_listen(exchange, "tcp://127.0.0.1:*") == QL_OK, "listening");
+        publish(test, ql_exchange_addresses(exchange));
+        require(ql_exchange_accept(exchange, QL_FOREVER, &connection) == QL_OK, "accepting");
+    } else {
+        char address[ADDRESS_SIZE];
+        learn(test, address);
+        require(ql_exchange_dial(exchange, address, 0, QL_FOREVER, &connection) == QL_OK, "dialling");
+    }
+    ql_link *end = ql_link_new();
+    ql_stream *stream;
+    ql_bridge *bridge;
+    require(end && ql_stream_open(connection, 1, &stream) == QL_OK &&
+                ql_bridge_open(end, stream, NULL, NULL, &bridge) == QL_OK,
+            "bridging");
+    talk_on_link(test, ql_link_input(end, QL_PAIR_USER), ql_link_output(end, QL_PAIR_USER));
+    ql_bridge_free(bridge);
+    ql_link_free(end);
+    ql_connection_free(connection);
+    ql_exchange_close(exchange);
+}
+
+static void ours(trial *test) {
+    require(ql_run(host, test, &(ql_settings){.threads = 1}) == QL_OK, "the run");
+}
+
+/* ---- Bare ZeroMQ ---- */
+
+static void *connect_bare(const trial *test, void *context) {
+    void *socket = zmq_socket(context, ZMQ_DEALER);
+    char address[ADDRESS_SIZE];
+    zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, test->key.secret_key, sizeof test->key.secret_key);
+    if (test->listens) {
+        zmq_setsockopt(socket, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int));
+        require(zmq_bind(socket, "tcp://127.0.0.1:*") == 0, "binding");
+        zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, address, &(size_t){sizeof address});
+        publish(test, address);
+    } else {
+        zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, test->key.public_key, sizeof test->key.public_key);
+        zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, test->key.public_key, sizeof test->key.public_key);
+        zmq_setsockopt(socket, ZMQ_SNDHWM, &(int){16},
+                       sizeof(int)); /* so that it does not just fill memory */
+        learn(test, address);
+        require(zmq_connect(socket, address) == 0, "connecting");
+    }
+    return socket;
+}
+
+static void bare(trial *test) {
+    void *context = zmq_ctx_new(), *socket = connect_bare(test, context);
+    ql_time started_at = 0;
+    for (int index = 0; index <= test->count; index++) {
+        bool answered = test->how != STREAMED || index == 0 || index == test->count;
+        size_t answer = test->how == ECHO ? test->size : 0;
+        if (test->listens) {
+            check(test, (size_t)zmq_recv(socket, test->buffer, test->size, 0), index);
+            require(!answered || zmq_send(socket, test->buffer, answer, 0) >= 0, "an answer");
+        } else {
+            stamp(test, index);
+            require(zmq_send(socket, test->buffer, test->size, 0) >= 0, "a send");
+            require(!answered || zmq_recv(socket, test->buffer, test->size, 0) == (int)answer, "an answer");
+        }
+        started_at = index ? started_at : ql_now();
+    }
+    report(test, started_at);
+    zmq_close(socket);
+    zmq_ctx_term(context);
+}
+
+/* ---- Comparing ---- */
+
+/* Seconds for each message. */
+static double measure(void (*side)(trial *), pattern how, size_t size, int count) {
+    trial test = {.how = how, .size = size, .count = count, .buffer = calloc(1, size)};
+    require(test.buffer && ql_key_generate(&test.key) == QL_OK && pipe(test.addresses) == 0 &&
+                pipe(test.results) == 0,
+            "preparing");
+    for (int role = 0; role < 2; role++) {
+        pid_t child = fork();
+        require(child >= 0, "forking");
+        if (child == 0) {
+            alarm(120); /* its partner may have failed */
+            test.listens = role;
+            side(&test);
+            _exit(0);
+        }
+    }
+    for (int status; wait(&status) > 0;)
+        require(status == 0, "a host");
+    double seconds;
+    require(read(test.results[0], &seconds, sizeof seconds) == sizeof seconds, "collecting");
+    for (int end = 0; end < 2; end++) {
+        close(test.addresses[end]);
+        close(test.results[end]);
+    }
+    free(test.buffer);
+    return seconds;
+}
+
+typedef struct {
+    double ratio, ours, bare;
+} sample;
+
+static int by_ratio(const void *a, const void *b) {
+    double left = ((const sample *)a)->ratio, right = ((const sample *)b)->ratio;
+    return (left > right) - (left < right);
+}
+
+static void print(const char *what, const char *unit, sample *samples, int rounds) {
+    qsort(samples, (size_t)rounds, sizeof *samples, by_ratio);
+    const sample *median = &samples[rounds / 2];
+    printf("%-54s %.2f times bare ZeroMQ's (%.2f to %.2f over %d rounds; %.0f against %.0f %s)\n", what,
+           median->ratio, samples[0].ratio, samples[rounds - 1].ratio, rounds, median->ours, median->bare,
+           unit);
+}
+
+static sample compare(double our_figure, double bare_figure) {
+    return (sample){our_figure / bare_figure, our_figure, bare_figure};
+}
+
+int main(int count, char **arguments) {
+    int rounds = count == 3 ? (int)strtol(arguments[1], NULL, 10) : 0;
+    int messages = count == 3 ? (int)strtol(arguments[2], NULL, 10) : 0;
+    require(rounds >= 1 && rounds <= MOST_ROUNDS && messages >= 4, "reading ROUNDS and MESSAGES");
+    sample trips[MOST_ROUNDS], confirmed[MOST_ROUNDS], streamed[MOST_ROUNDS];
+    for (int round = 0; round < rounds; round++) {
+        double trip = measure(ours, ECHO, SMALL, messages);
+        trips[round] = compare(1e6 * trip, 1e6 * measure(bare, ECHO, SMALL, messages));
+        double rate = LARGE / 1e6 / measure(ours, CONFIRMED, LARGE, messages / 4);
+        confirmed[round] = compare(rate, LARGE / 1e6 / measure(bare, CONFIRMED, LARGE, messages / 4));
+        streamed[round] = compare(rate, LARGE / 1e6 / measure(bare, STREAMED, LARGE, messages / 4));
+    }
+    print("round trip of 64 bytes:", "microseconds", trips, rounds);
+    print("throughput at 256 KiB, where both await each message:", "MB/s", confirmed, rounds);
+    print("throughput at 256 KiB, where ZeroMQ awaits nothing:", "MB/s", streamed, rounds);
+    return 0;
+}
