@@ -97,7 +97,7 @@ static void host(void *arg) {
     }
     ql_link *end = ql_link_new();
     ql_stream *stream;
-    ql_bridge *bridge;
+    ql_bridge *bridge = NULL;
     require(end && ql_stream_open(connection, 1, &stream) == QL_OK &&
                 ql_bridge_open(end, stream, NULL, NULL, &bridge) == QL_OK,
             "bridging");

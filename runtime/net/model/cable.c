@@ -12,6 +12,7 @@ static void let_go(ql_cable *cable) {
 
 void ql_event_free(ql_event *event) {
     ql_parcel_free(event->parcel);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the event is one of the cable's keepers */
     let_go(event->to->cable);
     free(event);
 }
@@ -109,6 +110,7 @@ static bool send_parcel(ql_plug *plug, ql_stream *stream) {
 }
 
 static void say_farewell(ql_plug *plug) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): every caller holds one of the cable's keepers */
     ql_time due = ql_later_of(plug->drained_at, ql_after(plug->cable->model->costs.latency_ns));
     if (plug->other->connection &&
         !book((ql_event){.due = due, .kind = QL_EVENT_FAREWELL, .to = plug->other}))

@@ -88,7 +88,7 @@ void ql_hub_rouse(ql_hub *hub);
 void ql_dial_free(ql_dial *dial);
 
 /* The rest are the thread's. */
-void *ql_hub_run(void *hub);
+void *ql_hub_run(void *arg); /* the hub */
 
 /* NULL if memory is short. */
 ql_line *ql_line_new(ql_hub *hub, ql_line_state state);
