@@ -1,0 +1,151 @@
+/* Whatever happens to the other machines, the result is that of a run on one. */
+#include "runs.h"
+
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+#define WHOLE "--set", "search.shipping=whole"
+#define ON_DEMAND "--set", "search.shipping=on-demand"
+
+static void kill_every_host(program *root) {
+    for (const char *const *machine = WORDS("lab2", "lab1", "lab3"); *machine; machine++) {
+        pid_t host = host_on(*machine);
+        await_work(host);
+        assert_int_equal(kill(host, SIGKILL), 0);
+        await_text(root, "lost host");
+    }
+    interrupt_run(root);
+    check_stopped_run(3);
+}
+
+static void the_root_outlives_hosts_killed_in_turn(void **state) {
+    (void)state;
+    kill_every_host(start_run(FUNCTION_JOB, WORDS(RUN, OVER_SSH, WHOLE), NULL));
+    kill_every_host(start_run(NETWORK_JOB, WORDS(RUN, OVER_SSH, ON_DEMAND), NULL));
+}
+
+static void the_root_outlives_hosts_killed_together(void **state) {
+    (void)state;
+    program *root = start_run(
+        FUNCTION_JOB, WORDS(RUN, "--ssh", "lab1,lab2,lab3", "--topology", "torus:4x4", ON_DEMAND), NULL);
+    pid_t hosts[] = {host_on("lab1"), host_on("lab2"), host_on("lab3")};
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(kill(hosts[i], SIGKILL), 0);
+    for (int i = 0; i < 3; i++)
+        await_text(root, "lost host");
+    interrupt_run(root);
+    check_stopped_run(3);
+}
+
+static void a_frozen_interior_host_is_lost_and_exits_when_continued(void **state) {
+    (void)state;
+    program *root = start_run(FUNCTION_JOB, WORDS(RUN, OVER_SSH, ON_DEMAND, SHORT_TIMEOUT), NULL);
+    pid_t frozen = host_on("lab1");
+    await_work(host_on("lab3"));
+    assert_int_equal(kill(frozen, SIGSTOP), 0);
+    await_text(root, "lost host 1 (lab1)");
+    await_work(host_on("lab3"));
+    assert_int_equal(kill(frozen, SIGCONT), 0);
+    await_exit(frozen, AT_ONCE_S);
+    interrupt_run(root);
+    check_stopped_run(1);
+}
+
+static void an_interior_host_that_is_cut_off_is_lost_and_exits(void **state) {
+    (void)state;
+    program *root = start_run(NETWORK_JOB, WORDS(RUN, OVER_SSH, WHOLE, SHORT_TIMEOUT), NULL);
+    pid_t stranded = host_on("lab2");
+    await_work(host_on("lab3"));
+    cut_off("lab2");
+    await_text(root, "lost host 2 (lab2)");
+    await_exit(stranded, AT_ONCE_S);
+    await_work(host_on("lab3"));
+    interrupt_run(root);
+    check_stopped_run(1);
+}
+
+static void a_cut_that_is_shorter_than_the_timeout_loses_nothing(void **state) {
+    (void)state;
+    program *root = start_run(FUNCTION_JOB, WORDS(RUN, OVER_SSH), NULL);
+    cut_off("lab2");
+    shell("until ip netns exec lab2 ss -Htin | grep -q backoff; do sleep 0.01; done");
+    reconnect("lab2");
+    await_work(host_on("lab3"));
+    interrupt_run(root);
+    check_stopped_run(0);
+}
+
+static void a_link_that_breaks_between_two_living_hosts_loses_neither(void **state) {
+    (void)state;
+    program *root = start_run(FUNCTION_JOB, WORDS(RUN, OVER_SSH, ON_DEMAND, SHORT_TIMEOUT), NULL);
+    await_work(host_on("lab3"));
+    shell("for n in 1 2 3; do ip link set to-lab$n type bridge_slave isolated on || exit; done");
+    await_generations();
+    await_work(host_on("lab3"));
+    interrupt_run(root);
+    check_stopped_run(0);
+}
+
+static program *join_from(const char *machine, program *root) {
+    program *joiner = start_on(machine, WORDS(JOIN, "--nodes", "3"));
+    await_text(root, "joined with 3 nodes");
+    await_work(joiner->pid);
+    return joiner;
+}
+
+static void check_comings_and_goings(const char *job, const char *shipping) {
+    program *root = start_run(job, WORDS(RUN, OPEN, "--topology", "tree:1", "--set", shipping), NULL);
+    program *polite = join_from("lab1", root), *doomed = join_from("lab2", root);
+    program *faithful = join_from("lab3", root);
+    send_signal(polite, SIGINT);
+    await_text(root, " left\n");
+    finish(polite, 128 + SIGINT);
+    send_signal(doomed, SIGKILL);
+    await_text(root, "lost host 2");
+    finish(doomed, -SIGKILL);
+    program *late = join_from("lab1", root);
+    await_work(faithful->pid);
+    interrupt_run(root);
+    finish(faithful, 0);
+    finish(late, 0);
+    assert_int_equal(count_working_hosts(), 5);
+    check_stopped_run(1);
+}
+
+static void hosts_join_and_leave_during_a_run(void **state) {
+    (void)state;
+    quadlink("keygen", "lab.key");
+    check_comings_and_goings(FUNCTION_JOB, "search.shipping=on-demand");
+    if (!SANITIZED)
+        check_comings_and_goings(NETWORK_JOB, "search.shipping=whole");
+}
+
+static void a_long_evaluation_is_not_silence(void **state) {
+    (void)state;
+    write_text_file("job.yaml", "parameters: {x: {real: [-5, 5]}}\nfitness: {builtin: sphere, cost: 1h}\n"
+                                "search: {population: 8, seed: 5, shares: equal}\n");
+    program *root = start_quadlink(WORDS(RUN, OVER_SSH, SHORT_TIMEOUT), NULL);
+    await_text(root, "folder: run\n");
+    for (time_t end = time(NULL) + 2 * (time_t)SHORT_TIMEOUT_S + 1; time(NULL) < end;)
+        await_work(host_on("lab3"));
+    send_signal(root, SIGINT);
+    assert_null(strstr(finish(root, 128 + SIGINT)->err, "lost"));
+    assert_int_equal(result_number("run", "hosts_lost"), 0);
+}
+
+int main(int argc, char **argv) {
+    (void)argc;
+    enter_lab("with-machines", argv);
+    const struct CMUnitTest tests[] = {
+        lab_test(the_root_outlives_hosts_killed_in_turn),
+        lab_test(the_root_outlives_hosts_killed_together),
+        lab_test(a_frozen_interior_host_is_lost_and_exits_when_continued),
+        lab_test(an_interior_host_that_is_cut_off_is_lost_and_exits),
+        lab_test(a_cut_that_is_shorter_than_the_timeout_loses_nothing),
+        lab_test(a_link_that_breaks_between_two_living_hosts_loses_neither),
+        lab_test(hosts_join_and_leave_during_a_run),
+        lab_test(a_long_evaluation_is_not_silence),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
