@@ -151,6 +151,7 @@ ql_status ql_station_await_failure(ql_station *station) {
 void ql_station_stop(ql_station *station) {
     if (!station)
         return;
+    ql_node_unplug(station->node);
     ql_group_free(station->processes);
     for (int link = 0; link < QL_LINKS; link++)
         ql_free_message_queue(station->gates[link].queue);
