@@ -2,6 +2,7 @@
 #include "runs.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -38,19 +39,35 @@ static void a_failure_ends_every_host(void **state) {
     assert_contains(launch->err, "0] this program needs a ring");
 }
 
+static program *start_endless_token(void) {
+    char ring[64];
+    snprintf(ring, sizeof ring, "shape: ring:4\ntimeout: %ds\n", SHORT_TIMEOUT_S);
+    write_text_file("ring.yaml", ring);
+    program *launch = start_quadlink(WORDS("launch", "--ssh", "lab1,lab2,lab3", "--topology", "ring.yaml",
+                                           "--", (BUILD_FOLDER "/examples/token"), "1000000000"),
+                                     NULL);
+    /* Only the token itself makes this much talk. */
+    shell("timeout 60 sh -c \"until ip netns exec lab2 ss -Htin | grep -qE 'data_segs_in:[0-9]{3}'; do"
+          " sleep 0.01; done\"");
+    return launch;
+}
+
 static void killing_launch_ends_its_program_everywhere(void **state) {
     (void)state;
     for (int round = 0; round < 2; round++) {
-        program *launch = start_quadlink(WORDS("launch", "--ssh", "lab1,lab2,lab3", "--topology", "ring:4",
-                                               "--", (BUILD_FOLDER "/examples/token"), "1000000000"),
-                                         NULL);
-        /* Only the token itself makes this much talk. */
-        shell("timeout 60 sh -c \"until ip netns exec lab2 ss -Htin | grep -qE 'data_segs_in:[0-9]{3}'; do"
-              " sleep 0.01; done\"");
+        program *launch = start_endless_token();
         send_signal(launch, round ? SIGKILL : SIGINT);
         await_empty_lab(AT_ONCE_S);
         finish(launch, round ? -SIGKILL : 128 + SIGINT);
     }
+}
+
+static void a_cut_fails_a_node_program_everywhere(void **state) {
+    (void)state;
+    program *launch = start_endless_token();
+    cut_off("lab2");
+    await_empty_lab(SHORT_TIMEOUT_S + AT_ONCE_S);
+    assert_contains(finish(launch, 1)->err, "(lab2)");
 }
 
 static void hosts_that_hear_nothing_of_the_end_go_after_the_timeout(void **state) {
@@ -124,6 +141,7 @@ int main(int argc, char **argv) {
         lab_test(a_signal_to_the_root_ends_every_host),
         lab_test(a_failure_ends_every_host),
         lab_test(killing_launch_ends_its_program_everywhere),
+        lab_test(a_cut_fails_a_node_program_everywhere),
         lab_test(hosts_that_hear_nothing_of_the_end_go_after_the_timeout),
         lab_test(ctrl_c_does_not_wait_for_a_host_that_is_cut_off),
         lab_test(a_function_survives_kills_of_the_root),
