@@ -32,7 +32,7 @@ static size_t write_frame(side *end) {
 }
 
 static const char *read_frame(side *end, const void *data, size_t size) {
-    return ql_frame_read(&end->framing, end->connection, data, size);
+    return ql_frame_parse(&end->framing, end->connection, data, size);
 }
 
 static void the_bytes_are_as_documented(void **state) {
