@@ -19,9 +19,7 @@ include(cmake/Layers.cmake)
 
 # Lowest first: a layer can use only those before it.
 foreach(layer base runtime topology ga learn job cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
 
 if(QUADLINK_TESTS)

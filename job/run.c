@@ -49,9 +49,9 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
         .generation = progress->generation,
         .evaluations = progress->evaluations,
         .seconds = (double)progress->elapsed_ns / QL_SECOND,
-        .objective = run->job->problem->objectives[0].name,
-        .best = progress->best.genome ? progress->best.values[0] : NAN,
-        .mean = progress->best.genome ? progress->mean : NAN,
+        .objective = run->job->problem->objective_count > 1 ? "hypervolume" : run->job->problem->objectives[0].name,
+        .best = progress->score,
+.mean = progress->mean,
         .fraction = progress->fraction,
         .folder = run->keeper.folder.path,
         .note = run->keeper.note.size ? (const char *)run->keeper.note.data : "",
@@ -62,6 +62,11 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
 static ql_status on_generation(void *context, const ql_search_progress *progress) {
     job_run *run = context;
     return ql_keeper_add_generation(&run->keeper, progress);
+}
+
+static ql_status on_entry(void *context, const ql_entry *entry, bool more) {
+    job_run *run = context;
+    return ql_keeper_add_entry(&run->keeper, entry, more);
 }
 
 static ql_status on_pause(void *context, const ql_search_progress *progress) {
@@ -88,11 +93,11 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     job_run *run = argument;
     QL_TRY(ql_blocking(open_keeper, run));
     QL_TRY(run->opening);
-    note(run, report(run, &run->outcome.progress));
+    note(run, report(run, &run->outcome.standing.progress));
     if (run->keeper.finished)
         return QL_OK;
     ql_search_observer observer = {
-        .generation = on_generation, .tick = on_tick, .pause = on_pause, .context = run};
+        .generation = on_generation, .tick = on_tick, .pause = on_pause, .entry = on_entry, .context = run};
     note(run, ql_search_run(run->job, cluster, &run->keeper.state, &observer, &run->outcome));
     return QL_OK;
 }
@@ -101,7 +106,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
  */
 static void conclude(job_run *run) {
     const ql_folder *folder = &run->keeper.folder;
-    const ql_blob *best = run->outcome.progress.best.genome;
+    const ql_blob *best = run->outcome.standing.progress.best.genome;
     note(run, ql_result_new(run->job, &run->outcome, folder->path, &run->result));
     ql_result *result = run->result;
     if (!result)
@@ -110,6 +115,10 @@ static void conclude(job_run *run) {
         note(run, ql_result_add_network(result, run->job->problem, best->data));
     if (folder->path && result->model)
         note(run, ql_folder_write(folder, QL_MODEL_FILE, result->model));
+    if (run->outcome.standing.front)
+        note(run, ql_result_add_front(result, run->job->problem, &run->outcome.standing));
+    if (folder->path && result->front)
+        note(run, ql_folder_write(folder, QL_FRONT_FILE, result->front));
 
     ql_status status = ql_result_seal(result, failure_of(run));
     if (status == QL_OK && folder->path && (status = ql_folder_write(folder, QL_RESULT_FILE, result->json))) {
@@ -143,7 +152,7 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     static const ql_job_settings defaults;
     *result = NULL;
     job_run run = {.job = job, .settings = settings ? settings : &defaults};
-    run.outcome.progress.generation = -1;
+    ql_search_outcome_clear(&run.outcome);
     QL_TRY(check_settings(run.settings));
     if (run.settings->resume)
         QL_TRY(ql_job_recall_seed(job, run.settings->folder));

@@ -19,7 +19,7 @@ static ql_status spend(int64_t cost_ns) {
 ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
                               size_t count) {
     QL_TRY(problem->type->evaluate(problem, workspace, seed, list, count));
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !list[i].deferred; i++) {
         for (size_t value = 0; value < problem->value_count; value++)
             if (!isfinite(list[i].values[value]))
                 list[i].failed = true;

@@ -82,7 +82,7 @@ static ql_status default_tuning(const ql_space *space, ql_yaml *search, ql_opera
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
     const ql_space *space = problem->space;
     const ga_defaults *chosen = defaults_for(space);
-    QL_TRY(ql_population_defaults(search, chosen->population, chosen->tournament_size, chosen->elites));
+    QL_TRY(ql_population_defaults(search, problem->recorded ? QL_PROGRAM_POPULATION : chosen->population, chosen->tournament_size, chosen->elites));
     QL_TRY(ql_operators_default(space, search));
     ql_operators *operators = calloc(space->parameter_count, sizeof *operators);
     ql_status status = operators ? default_tuning(space, search, operators) : ql_out_of_memory();

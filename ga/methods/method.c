@@ -1,15 +1,15 @@
 /* The keys of `search` that every method has. */
+#include <quadlink/internal/memory.h>
 #include <quadlink/internal/method.h>
 #include <quadlink/internal/search_keys.h>
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 /* ql_settings_read fills one struct from one table, so the method's own settings are read after these. */
 typedef struct {
-    int64_t seed, population, local_generations;
+    int64_t seed, population, local_generations, migration_interval, migrants;
     int shares, shipping, model;
     const char *method;
     max_align_t own[];
@@ -17,7 +17,7 @@ typedef struct {
 
 static const char *const shares[] = {"balanced", "equal", NULL};
 static const char *const shippings[] = {"whole", "on-demand", NULL};
-static const char *const models[] = {"global", NULL};
+static const char *const models[] = {"global", "steady-state", "islands", NULL};
 
 const ql_setting ql_search_settings[] = {
     {"method", QL_SETTING_TEXT, offsetof(search_keys, method), .help = "the search algorithm"},
@@ -26,7 +26,11 @@ const ql_setting ql_search_settings[] = {
     {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
      .help = "new candidates in each generation"},
     {"model", QL_SETTING_CHOICE, offsetof(search_keys, model), .choices = models, .fallback = "global",
-     .help = "where selection happens"},
+     .help = "global selects once a generation; steady-state after every result; islands in a population for each node"},
+    {"migration_interval", QL_SETTING_INTEGER, offsetof(search_keys, migration_interval), 1, 1e9,
+     .help = "for islands: the generations between two migrations"},
+    {"migrants", QL_SETTING_INTEGER, offsetof(search_keys, migrants), 0, 1e9,
+     .help = "for islands: the best members that each sends to each neighbour"},
     {"local_generations", QL_SETTING_INTEGER, offsetof(search_keys, local_generations), 0, 1e6,
      .fallback = "0", .help = "local selections on each node between two global ones"},
     {"shares", QL_SETTING_CHOICE, offsetof(search_keys, shares), .choices = shares, .fallback = "balanced",
@@ -70,32 +74,69 @@ ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setti
     method->local_generations = keys->local_generations;
     method->shares = keys->shares;
     method->shipping = keys->shipping;
+    method->model = keys->model;
+    method->migration_interval = keys->migration_interval;
+    method->migrants = keys->migrants;
     method->settings = memmove(keys, keys->own, settings_size);
     return status;
 }
 
-static double memory_limit(void) {
-    double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit address_space;
-    if (getrlimit(RLIMIT_AS, &address_space) == 0 && (double)address_space.rlim_cur < limit)
-        return (double)address_space.rlim_cur;
-    return limit;
+ql_search_model ql_search_model_named(const ql_yaml *search) {
+    const ql_yaml *named = ql_yaml_get(search, "model");
+    for (ql_search_model model = QL_MODEL_GLOBAL; named && named->text && models[model]; model++)
+        if (strcmp(named->text, models[model]) == 0)
+            return model;
+    return QL_MODEL_GLOBAL;
+}
+
+/* Parents and children live together, each with its genome and the records that describe it. */
+double ql_method_memory(const ql_method *method) {
+    const double record_bytes = 256;
+    return 2 * (double)method->population * ((double)method->problem->genome_size + record_bytes);
+}
+
+static ql_status check_memory(const ql_method *method, const ql_yaml *search) {
+    char what[64];
+    snprintf(what, sizeof what, "a population of %" PRId64, method->population);
+    if (ql_memory_check(ql_method_memory(method), what) == QL_OK)
+        return QL_OK;
+    char cause[256];
+    snprintf(cause, sizeof cause, "%s", ql_error_text());
+    return ql_yaml_fail(ql_yaml_get(search, "population"), "%s; make it smaller", cause);
+}
+
+static ql_status check_local_generations(const ql_method *method, const ql_yaml *key) {
+    if (!method->type->adopt)
+        return ql_yaml_fail(key, "method %s cannot run local generations; remove the key", method->type->name);
+    if (method->model != QL_MODEL_GLOBAL)
+        return ql_yaml_fail(key, "local generations come between global ones, which model: %s does not have; remove one of the keys", models[method->model]);
+    if (method->problem->recorded)
+        return ql_yaml_fail(key, "local generations would hide a program's evaluations from the journal, and save no time beside them; use model: islands");
+    return QL_OK;
+}
+
+static ql_status check_steady_state(const ql_method *method, const ql_yaml *search) {
+    const ql_yaml *key = ql_yaml_get(search, "model");
+    if (!method->type->plan_one)
+        return ql_yaml_fail(key, "method %s learns from whole generations, so it has no steady state; use model: global", method->type->name);
+    if (method->problem->noisy)
+        return ql_yaml_fail(key, "the steady state never scores a member again, so under noise it would keep the lucky ones; use model: global");
+    if (method->shares == QL_SHARES_EQUAL)
+        return ql_yaml_fail(ql_yaml_get(search, "shares"), "the steady state gives work to whichever node is free, so its shares cannot be equal; remove the key");
+    return QL_OK;
 }
 
 static ql_status check(const ql_method *method, const ql_yaml *search) {
-    if (method->local_generations && !method->type->adopt)
-        return ql_yaml_fail(ql_yaml_get(search, "local_generations"),
-                            "method %s cannot run local generations; remove the key", method->type->name);
-    /* Parents and children live together, each with its genome and the records that describe it. */
-    const double record_bytes = 256;
-    double needed = 2 * (double)method->population * ((double)method->problem->genome_size + record_bytes);
-    double limit = memory_limit();
-    if (needed > limit)
-        return ql_yaml_fail(ql_yaml_get(search, "population"),
-                            "a population of %" PRId64
-                            " needs %.1f GiB of memory, and the limit here is %.1f GiB; make it smaller",
-                            method->population, needed * 0x1p-30, limit * 0x1p-30);
-    return QL_OK;
+    if (method->local_generations)
+        QL_TRY(check_local_generations(method, ql_yaml_get(search, "local_generations")));
+    if (method->model == QL_MODEL_STEADY_STATE)
+        QL_TRY(check_steady_state(method, search));
+    if (method->model == QL_MODEL_ISLANDS && !method->type->adopt)
+        return ql_yaml_fail(ql_yaml_get(search, "model"), "method %s has no members that could migrate between islands; use model: global", method->type->name);
+    for (const char *const *key = (const char *const[]){"migration_interval", "migrants", NULL}; *key; key++)
+        if (method->model != QL_MODEL_ISLANDS && ql_yaml_get(search, *key))
+            return ql_yaml_fail(ql_yaml_get(search, *key), "%s is only for model: islands; remove it", *key);
+    return check_memory(method, search);
 }
 
 static ql_status find_type(const ql_yaml *search, const ql_method_type *const *types,
@@ -120,6 +161,10 @@ static ql_status find_type(const ql_yaml *search, const ql_method_type *const *t
 }
 
 static ql_status set_up(ql_method *method, ql_yaml *search) {
+    if (ql_search_model_named(search) == QL_MODEL_ISLANDS) {
+        QL_TRY(ql_yaml_default(search, "migration_interval", "5"));
+        QL_TRY(ql_yaml_default(search, "migrants", "1"));
+    }
     QL_TRY(method->type->defaults(method->problem, search));
     QL_TRY(method->type->configure(method, search));
     return check(method, search);

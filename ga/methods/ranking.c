@@ -1,5 +1,7 @@
 #include "methods/selection.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 ql_status ql_ranking_start(ql_ranking *ranking, const ql_problem *problem, size_t capacity) {
@@ -26,15 +28,28 @@ static uint64_t sortable(double value) {
     return bits ^ ((uint64_t)((int64_t)bits >> 63) | UINT64_C(1) << 63);
 }
 
+/* A violation is ranked as a float, whose bits sort as it does. */
+static uint32_t status_of(const ql_problem *problem, const ql_scored *member) {
+    enum { SOLVED, UNSOLVED, INFEASIBLE };
+    if (member->failed)
+        return UINT32_MAX;
+    double violation = ql_violation(problem, member->values);
+    if (violation == 0)
+        return member->solved ? SOLVED : UNSOLVED;
+    float rounded = (float)fmin(violation, FLT_MAX);
+    uint32_t bits;
+    memcpy(&bits, &rounded, sizeof bits);
+    return INFEASIBLE + bits;
+}
+
 void ql_ranking_set(ql_ranking *ranking, const ql_scored *members, size_t count, ql_random *ties) {
-    enum { SOLVED, UNSOLVED, FAILED };
     uint64_t reverse = ranking->problem->objectives[0].maximize ? UINT64_MAX : 0;
     ranking->members = members;
     ranking->count = count;
     ql_random_fill(ties, ranking->order, count);
     for (size_t i = 0; i < count; i++) {
         const ql_scored *member = &members[i];
-        ql_standing status = member->failed ? FAILED : member->solved ? SOLVED : UNSOLVED;
+        ql_standing status = status_of(ranking->problem, member);
         ql_standing fitness = member->failed ? 0 : sortable(member->values[0]) ^ reverse;
         ranking->standings[i] = status << 96 | fitness << 32 | ranking->order[i];
     }

@@ -1,5 +1,6 @@
 #include "methods/selection.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Scaling a word favours some members by one part in 2^32 / count, which no search can feel. */
@@ -55,29 +56,41 @@ static void by_rank(ql_ranking *ranking, const ql_breeding *breeding, ql_random 
     spin(ranking, random, parents, count);
 }
 
-/* The higher is the better. Halved, so that the difference of any two is finite. */
-static double merit(const ql_ranking *ranking, size_t member) {
-    return ranking->members[member].values[0] * (ranking->problem->objectives[0].maximize ? 0.5 : -0.5);
+typedef enum { FEASIBLE, INFEASIBLE, FAILED } grade;
+
+static grade grade_of(const ql_ranking *ranking, size_t member) {
+    const ql_scored *scored = &ranking->members[member];
+    return scored->failed ? FAILED : ql_violation(ranking->problem, scored->values) > 0 ? INFEASIBLE : FEASIBLE;
 }
 
-/* Weights are measured from the worst member, so the sign and origin of fitness do not matter. Each also gets
- * 1/n of the best one's lead, so the worst keeps a chance, and equal members have equal ones. */
+/* Within a grade, the higher is the better. Halved, so that the difference of any two is finite. */
+static double merit(const ql_ranking *ranking, size_t member, grade within) {
+    const double *values = ranking->members[member].values;
+    if (within == FEASIBLE)
+        return values[0] * (ranking->problem->objectives[0].maximize ? 0.5 : -0.5);
+    return within == INFEASIBLE ? -0.5 * fmin(ql_violation(ranking->problem, values), DBL_MAX) : 0;
+}
+
+/* Weights are measured from the worst member of the best grade, so the sign and origin of fitness do not matter.
+ * Each also gets 1/n of the best one's lead, so the worst keeps a chance, and equal members have equal ones. The
+ * infeasible get half that beside the feasible, and failures nothing beside either. */
 static void by_roulette(ql_ranking *ranking, const ql_breeding *breeding, ql_random *random,
                         uint32_t *parents, size_t count) {
     (void)breeding;
-    double least = INFINITY, most = -INFINITY;
+    grade top = FAILED;
     for (size_t i = 0; i < ranking->count; i++)
-        if (!ranking->members[i].failed) {
-            least = fmin(least, merit(ranking, i));
-            most = fmax(most, merit(ranking, i));
+        top = grade_of(ranking, i) < top ? grade_of(ranking, i) : top;
+    double least = INFINITY, most = -INFINITY, smallest = 1 / (double)ranking->count;
+    for (size_t i = 0; i < ranking->count; i++)
+        if (grade_of(ranking, i) == top) {
+            least = fmin(least, merit(ranking, i, top));
+            most = fmax(most, merit(ranking, i, top));
         }
-    bool all_failed = least > most;
     for (size_t i = 0; i < ranking->count; i++) {
-        if (ranking->members[i].failed)
-            ranking->wheel[i] = all_failed;
+        if (grade_of(ranking, i) == top)
+            ranking->wheel[i] = smallest + (most > least ? (merit(ranking, i, top) - least) / (most - least) : 0);
         else
-            ranking->wheel[i] = 1 / (double)ranking->count +
-                                (most > least ? (merit(ranking, i) - least) / (most - least) : 0);
+            ranking->wheel[i] = grade_of(ranking, i) == INFEASIBLE ? smallest / 2 : 0;
     }
     spin(ranking, random, parents, count);
 }

@@ -5,7 +5,7 @@
 #include <quadlink/internal/population.h>
 
 /* A member's place in the order of ql_better, as one number: the lower is the better. From the top, it holds
- * 32 bits of status, 64 of fitness, and 32 random ones that break ties. */
+ * 32 bits of status and violation, 64 of fitness, and 32 random ones that break ties. */
 typedef unsigned __int128 ql_standing;
 
 typedef struct {

@@ -18,7 +18,8 @@
 #define QL_SECTION_INPUTS "INPT"
 #define QL_SECTION_HISTORY "HIST"
 #define QL_SECTION_STANDING "STND"
-#define QL_SECTION_METHOD "METH" /* one for each population, in order */
+#define QL_SECTION_METHOD "METH"
+#define QL_SECTION_JOURNAL "JRNL"
 #define QL_SECTION_ENDING "ENDG"
 
 /* Empties the writer and starts a checkpoint in it. */

@@ -25,12 +25,19 @@ static ql_status save(ql_keeper *keeper, const ql_search_outcome *ending) {
     ql_history *history = keeper->folder.history;
     if (history)
         QL_TRY(ql_history_sync(history));
+    if (keeper->journal)
+        QL_TRY(ql_journal_sync(keeper->journal));
     ql_writer out = {0};
     ql_checkpoint_begin(&out);
     put_job(keeper, &out);
     size_t mark = ql_section_begin(&out, QL_SECTION_HISTORY);
     ql_put_u64(&out, keeper->history_size);
     ql_section_end(&out, mark);
+    if (keeper->journal) {
+        mark = ql_section_begin(&out, QL_SECTION_JOURNAL);
+        ql_put_u64(&out, ql_journal_synced_size(keeper->journal));
+        ql_section_end(&out, mark);
+    }
     ql_state_save(keeper->job, &keeper->state, &out);
     if (ending) {
         mark = ql_section_begin(&out, QL_SECTION_ENDING);
@@ -66,6 +73,8 @@ ql_status ql_keeper_lay_out(ql_keeper *keeper) {
     keeper->recorded = keeper->state.standing.progress.generation;
     keeper->flushed_ns = keeper->state.standing.progress.elapsed_ns;
     schedule(keeper, keeper->flushed_ns);
+    if (keeper->job->problem->recorded)
+        QL_TRY(ql_journal_open(folder->path, keeper->job, &keeper->state, &keeper->journal));
     return ql_folder_open_history(folder, keeper->history_size);
 }
 
@@ -103,7 +112,8 @@ ql_status ql_keeper_open(ql_keeper *keeper, ql_job *job, const ql_job_settings *
 }
 
 void ql_keeper_close(ql_keeper *keeper) {
-    ql_search_state_clear(keeper->job, &keeper->state);
+    ql_search_state_clear(&keeper->state);
+    ql_journal_close(keeper->journal);
     ql_folder_close(&keeper->folder);
     ql_writer_free(&keeper->note);
     ql_writer_free(&keeper->job_text);
@@ -124,6 +134,10 @@ ql_status ql_keeper_add_generation(ql_keeper *keeper, const ql_search_progress *
     return QL_OK;
 }
 
+ql_status ql_keeper_add_entry(ql_keeper *keeper, const ql_entry *entry, bool more) {
+    return keeper->journal ? ql_journal_add(keeper->journal, entry, more) : QL_OK;
+}
+
 typedef struct {
     ql_keeper *keeper;
     ql_status status;
@@ -132,6 +146,11 @@ typedef struct {
 static void save_meanwhile(void *argument) {
     saving *call = argument;
     call->status = save(call->keeper, NULL);
+}
+
+static void sync_meanwhile(void *argument) {
+    saving *call = argument;
+    call->status = ql_journal_sync(call->keeper->journal);
 }
 
 ql_status ql_keeper_tend(ql_keeper *keeper, int64_t elapsed_ns) {
@@ -145,10 +164,14 @@ ql_status ql_keeper_tend(ql_keeper *keeper, int64_t elapsed_ns) {
         schedule(keeper, elapsed_ns + ql_now() - start);
         return call.status;
     }
-    /* Often enough to follow with tail -f. */
+    /* Often enough to follow with tail -f, and for a power cut to cost next to no evaluations. */
     if (elapsed_ns - keeper->flushed_ns < QL_SECOND)
         return QL_OK;
     keeper->flushed_ns = elapsed_ns;
+    saving call = {.keeper = keeper};
+    if (keeper->journal && !ql_journal_is_synced(keeper->journal))
+        QL_TRY(ql_blocking(sync_meanwhile, &call));
+    QL_TRY(call.status);
     return ql_history_flush(keeper->folder.history);
 }
 
@@ -158,6 +181,6 @@ ql_status ql_keeper_end(ql_keeper *keeper, const ql_search_outcome *outcome, boo
     /* A failure may have come between a generation and its row. The last checkpoint then stands. */
     if (keeper->recorded != keeper->state.standing.progress.generation)
         return ql_history_sync(keeper->folder.history);
-    bool finished = !failed && outcome->progress.stopped_by != QL_STOP_INTERRUPTED;
+    bool finished = !failed && outcome->standing.progress.stopped_by != QL_STOP_INTERRUPTED;
     return save(keeper, finished ? outcome : NULL);
 }

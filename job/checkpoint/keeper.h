@@ -7,10 +7,12 @@
 #define JOB_CHECKPOINT_KEEPER_H
 
 #include "folder/folder.h"
+#include "journal/journal.h"
 
 typedef struct {
     ql_job *job;
-    ql_folder folder; /* all zero with `no_folder`, and then the calls below store nothing */
+    ql_folder folder;    /* all zero with `no_folder`, and then the calls below store nothing */
+    ql_journal *journal; /* NULL unless the fitness is a command or a worker */
     ql_search_state state;
     bool finished;  /* the folder's run is over already, and its outcome has been read */
     ql_writer note; /* lines for people on how the run was resumed; empty for a new one */
@@ -32,8 +34,9 @@ ql_status ql_keeper_open(ql_keeper *keeper, ql_job *job, const ql_job_settings *
                          ql_search_outcome *outcome);
 void ql_keeper_close(ql_keeper *keeper);
 
-/* These two are called in the master's process. */
+/* These are called in the master's process. */
 ql_status ql_keeper_add_generation(ql_keeper *keeper, const ql_search_progress *progress);
+ql_status ql_keeper_add_entry(ql_keeper *keeper, const ql_entry *entry, bool more);
 /* Writes what is due, and costs two comparisons when nothing is. */
 ql_status ql_keeper_tend(ql_keeper *keeper, int64_t elapsed_ns);
 

@@ -133,6 +133,14 @@ static ql_status check_history(ql_keeper *keeper, const stored_run *run, bool ac
     return QL_OK;
 }
 
+static ql_status check_journal(const ql_keeper *keeper, const stored_run *run, bool accept_changes) {
+    ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_JOURNAL, 0);
+    uint64_t synced = accept_changes ? 0 : ql_get_u64(&in);
+    return keeper->job->problem->recorded
+               ? ql_journal_verify(keeper->folder.path, keeper->job->problem, synced)
+               : QL_OK;
+}
+
 /* ---- Going on ---- */
 
 /* Sets `finished`, and the outcome, if the run has ended and nothing asks for more. */
@@ -180,6 +188,7 @@ static ql_status take_up(ql_keeper *keeper, stored_run *run, bool accept_changes
     QL_TRY(read_run(keeper->folder.path, run));
     QL_TRY(check_job(keeper, run, accept_changes));
     QL_TRY(check_history(keeper, run, accept_changes));
+    QL_TRY(check_journal(keeper, run, accept_changes));
     QL_TRY(ql_search_state_start(keeper->job, &keeper->state));
     QL_TRY(ql_state_load(keeper->job, &run->checkpoint, &keeper->state));
     QL_TRY(read_ending(keeper, run, outcome));

@@ -24,8 +24,8 @@ static void put_progress(ql_writer *out, const ql_problem *problem, const ql_sea
     ql_put_bytes(out, best->genome->data, problem->genome_size);
 }
 
-static ql_status get_progress(ql_reader *in, const ql_problem *problem, ql_search_progress *progress,
-                              double *best_values) {
+static ql_status get_progress(ql_reader *in, const ql_problem *problem, ql_standing *standing) {
+    ql_search_progress *progress = &standing->progress;
     progress->generation = ql_get_i64(in);
     progress->evaluations = ql_get_u64(in);
     progress->gradient_passes = ql_get_u64(in);
@@ -42,43 +42,96 @@ static ql_status get_progress(ql_reader *in, const ql_problem *problem, ql_searc
     const void *values = ql_get_bytes(in, &values_size), *genome = ql_get_bytes(in, &genome_size);
     in->failed |= values_size != problem->value_count * sizeof(double) || genome_size != problem->genome_size;
     QL_TRY(ql_reader_status(in, what));
-    best->values = memcpy(best_values, values, values_size);
+    best->values = memcpy(standing->best_values, values, values_size);
+    progress->score = best->values[0];
     best->genome = ql_blob_copy(genome, genome_size);
     return best->genome ? QL_OK : ql_out_of_memory();
 }
 
+static void put_front(ql_writer *out, const ql_standing *standing) {
+    if (!standing->front)
+        return;
+    ql_put_f64(out, standing->progress.score);
+    ql_front_save(standing->front, out);
+}
+
+static ql_status get_front(ql_reader *in, ql_standing *standing) {
+    if (!standing->front)
+        return QL_OK;
+    standing->progress.score = ql_get_f64(in);
+    return ql_front_load(standing->front, in);
+}
+
+/* The fields that only some jobs need are stored only for them. */
 void ql_state_save(const ql_job *job, const ql_search_state *state, ql_writer *out) {
     size_t mark = ql_section_begin(out, QL_SECTION_STANDING);
     put_progress(out, job->problem, &state->standing.progress);
     ql_put_i64(out, state->standing.improved_in);
     ql_put_u64(out, state->portion_count);
     ql_put_u8(out, state->stale);
+    if (job->problem->recorded)
+        ql_put_i64(out, state->standing.barren);
+    if (job->method->model == QL_MODEL_STEADY_STATE)
+        ql_put_u64(out, state->next_id);
+    put_front(out, &state->standing);
     ql_section_end(out, mark);
-    if (state->standing.progress.generation < 0)
-        return;
     mark = ql_section_begin(out, QL_SECTION_METHOD);
-    job->method->type->save(state->method, out);
+    state->steps->save(state->method, out);
     ql_section_end(out, mark);
 }
 
 ql_status ql_state_load(const ql_job *job, const ql_writer *checkpoint, ql_search_state *state) {
     ql_standing *standing = &state->standing;
     ql_reader in = ql_section_find(checkpoint, QL_SECTION_STANDING, 0);
-    QL_TRY(get_progress(&in, job->problem, &standing->progress, standing->best_values));
+    QL_TRY(get_progress(&in, job->problem, standing));
     standing->improved_in = ql_get_i64(&in);
     state->portion_count = ql_get_u64(&in);
     state->stale = ql_get_u8(&in);
+    if (job->problem->recorded)
+        standing->barren = ql_get_i64(&in);
+    if (job->method->model == QL_MODEL_STEADY_STATE)
+        state->next_id = ql_get_u64(&in);
+    QL_TRY(get_front(&in, standing));
     in.failed |= state->portion_count == 0;
     QL_TRY(ql_reader_status(&in, what));
-    if (standing->progress.generation < 0)
-        return QL_OK;
     in = ql_section_find(checkpoint, QL_SECTION_METHOD, 0);
-    return job->method->type->load(state->method, &in);
+    return state->steps->load(state->method, &in);
+}
+
+static void put_finalists(ql_writer *out, const ql_problem *problem, const ql_search_outcome *outcome) {
+    ql_put_u64(out, outcome->finalist_count);
+    for (const ql_finalist *finalist = outcome->finalists;
+         finalist < outcome->finalists + outcome->finalist_count; finalist++) {
+        ql_put_u64(out, finalist->mean.id);
+        ql_put_u64(out, finalist->count);
+        ql_put_f64(out, finalist->standard_error);
+        ql_put_raw(out, finalist->mean.values, problem->value_count * sizeof(double));
+        ql_put_raw(out, finalist->mean.genome->data, problem->genome_size);
+    }
+}
+
+static ql_status get_finalists(ql_reader *in, const ql_problem *problem, ql_search_outcome *outcome) {
+    size_t count = ql_get_count(in, problem->genome_size);
+    in->failed |= count > QL_MOST_FINALISTS;
+    while (!in->failed && outcome->finalist_count < count) {
+        ql_finalist *finalist = &outcome->finalists[outcome->finalist_count++];
+        double *values = calloc(problem->value_count, sizeof *values);
+        finalist->mean = (ql_scored){.genome = ql_blob_new(problem->genome_size), .values = values};
+        if (!values || !finalist->mean.genome)
+            return ql_out_of_memory();
+        finalist->mean.id = ql_get_u64(in);
+        finalist->count = ql_get_u64(in);
+        finalist->mean.failed = finalist->count == 0;
+        finalist->standard_error = ql_get_f64(in);
+        ql_get_into(in, values, problem->value_count * sizeof *values);
+        ql_get_into(in, finalist->mean.genome->data, problem->genome_size);
+    }
+    return QL_OK;
 }
 
 void ql_outcome_save(const ql_job *job, const ql_search_outcome *outcome, ql_writer *out) {
-    put_progress(out, job->problem, &outcome->progress);
-    ql_put_text(out, ql_stop_reason_name(outcome->progress.stopped_by));
+    put_progress(out, job->problem, &outcome->standing.progress);
+    ql_put_text(out, ql_stop_reason_name(outcome->standing.progress.stopped_by));
     ql_put_u64(out, outcome->earlier_evaluations);
     ql_put_i64(out, outcome->earlier_ns);
     ql_put_u64(out, outcome->node_count);
@@ -93,6 +146,9 @@ void ql_outcome_save(const ql_job *job, const ql_search_outcome *outcome, ql_wri
         ql_put_u64(out, node->bytes_sent);
         ql_put_u64(out, node->bytes_received);
     }
+    put_front(out, &outcome->standing);
+    if (job->problem->noisy)
+        put_finalists(out, job->problem, outcome);
 }
 
 /* By name, so that the list of reasons may grow anywhere. */
@@ -107,11 +163,9 @@ static ql_stop_reason get_reason(ql_reader *in) {
 
 ql_status ql_outcome_load(const ql_job *job, ql_reader *in, ql_search_outcome *outcome) {
     enum { ACCOUNT_SIZE = 8 * sizeof(uint64_t) };
-    outcome->best_values = calloc(job->problem->value_count, sizeof(double));
-    if (!outcome->best_values)
-        return ql_out_of_memory();
-    QL_TRY(get_progress(in, job->problem, &outcome->progress, outcome->best_values));
-    outcome->progress.stopped_by = get_reason(in);
+    QL_TRY(ql_standing_start(job, &outcome->standing));
+    QL_TRY(get_progress(in, job->problem, &outcome->standing));
+    outcome->standing.progress.stopped_by = get_reason(in);
     outcome->earlier_evaluations = ql_get_u64(in);
     outcome->earlier_ns = ql_get_i64(in);
     size_t count = ql_get_count(in, ACCOUNT_SIZE);
@@ -129,5 +183,8 @@ ql_status ql_outcome_load(const ql_job *job, ql_reader *in, ql_search_outcome *o
         node->bytes_sent = ql_get_u64(in);
         node->bytes_received = ql_get_u64(in);
     }
+    QL_TRY(get_front(in, &outcome->standing));
+    if (job->problem->noisy)
+        QL_TRY(get_finalists(in, job->problem, outcome));
     return ql_reader_status(in, what);
 }

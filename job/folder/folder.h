@@ -10,6 +10,7 @@
 #define QL_JOB_FILE "job.yaml"
 #define QL_HISTORY_FILE "history.csv"
 #define QL_MODEL_FILE "model.json"
+#define QL_FRONT_FILE "front.csv"
 #define QL_RESULT_FILE "result.json"
 
 typedef struct {

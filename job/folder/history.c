@@ -1,6 +1,6 @@
 #include "folder/history.h"
 
-#include <errno.h>
+#include "folder/log.h"
 #include <fcntl.h>
 #include <locale.h>
 #include <math.h>
@@ -19,13 +19,9 @@ typedef struct {
 } real_column;
 
 struct ql_history {
-    char *path;
-    int descriptor;
+    ql_log log;
     locale_t plain; /* a program that calls us may have chosen a decimal comma */
     real_column best, mean;
-    off_t stored; /* bytes in the file */
-    size_t used;  /* bytes in the buffer */
-    char buffer[BUFFER_SIZE];
 };
 
 ql_status ql_history_open(const char *path, uint64_t size, ql_history **history) {
@@ -33,20 +29,11 @@ ql_status ql_history_open(const char *path, uint64_t size, ql_history **history)
     ql_history *made = calloc(1, sizeof *made);
     if (!made)
         return ql_out_of_memory();
-    made->descriptor = -1;
     made->best.value = made->mean.value = NAN;
-    made->path = strdup(path);
     made->plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    made->stored = (off_t)size;
+    ql_status status = made->plain ? ql_log_open(&made->log, path, size) : ql_out_of_memory();
     if (size == 0)
-        made->used = (size_t)sprintf(made->buffer, "generation,evaluations,best,mean,seconds\n");
-
-    ql_status status = made->path && made->plain ? QL_OK : ql_out_of_memory();
-    if (status == QL_OK && (made->descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) < 0)
-        status = ql_fail(errno == ENOSPC || errno == EDQUOT ? QL_SYSTEM : QL_INVALID,
-                         "%s: cannot create the file: %m", path);
-    if (status == QL_OK && ftruncate(made->descriptor, made->stored) != 0)
-        status = ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", path);
+        ql_put_format(&made->log.pending, "generation,evaluations,best,mean,seconds\n");
     if (status == QL_OK)
         *history = made;
     else
@@ -69,7 +56,7 @@ uint64_t ql_history_whole_rows(const char *path, uint64_t size) {
 }
 
 uint64_t ql_history_size(const ql_history *history) {
-    return (uint64_t)history->stored + history->used;
+    return history->log.size + history->log.pending.size;
 }
 
 static char *put_digits(char *out, uint64_t value, int least_digits) {
@@ -96,16 +83,15 @@ static char *put_real(char *out, real_column *column, double value, locale_t pla
 }
 
 ql_status ql_history_add(ql_history *history, const ql_search_progress *progress) {
-    if (BUFFER_SIZE - history->used < LONGEST_ROW)
+    if (history->log.pending.size >= BUFFER_SIZE)
         QL_TRY(ql_history_flush(history));
     uint64_t microseconds = (uint64_t)(progress->elapsed_ns / QL_MICROSECOND);
-    char *out = history->buffer + history->used;
+    char row[LONGEST_ROW], *out = row;
     out = put_digits(out, (uint64_t)progress->generation, 1);
     *out++ = ',';
     out = put_digits(out, progress->evaluations, 1);
     *out++ = ',';
-    out =
-        put_real(out, &history->best, progress->best.genome ? progress->best.values[0] : NAN, history->plain);
+    out = put_real(out, &history->best, progress->score, history->plain);
     *out++ = ',';
     out = put_real(out, &history->mean, progress->mean, history->plain);
     *out++ = ',';
@@ -113,42 +99,23 @@ ql_status ql_history_add(ql_history *history, const ql_search_progress *progress
     *out++ = '.';
     out = put_digits(out, microseconds % 1000000, 6);
     *out++ = '\n';
-    history->used = (size_t)(out - history->buffer);
-    return QL_OK;
+    ql_put_raw(&history->log.pending, row, (size_t)(out - row));
+    return ql_writer_status(&history->log.pending);
 }
 
 ql_status ql_history_flush(ql_history *history) {
-    for (size_t done = 0; done < history->used;) {
-        ssize_t written = pwrite(history->descriptor, history->buffer + done, history->used - done,
-                                 history->stored + (off_t)done);
-        if (written >= 0) {
-            done += (size_t)written;
-        } else if (errno != EINTR) {
-            ql_error_format("%s: cannot write the file: %m", history->path);
-            if (ftruncate(history->descriptor, history->stored) != 0)
-                ql_error_format("%s; its last row may be cut short", ql_error_text());
-            return QL_SYSTEM;
-        }
-    }
-    history->stored += (off_t)history->used;
-    history->used = 0;
-    return QL_OK;
+    return ql_log_flush(&history->log);
 }
 
 ql_status ql_history_sync(ql_history *history) {
-    QL_TRY(ql_history_flush(history));
-    return fdatasync(history->descriptor) == 0
-               ? QL_OK
-               : ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", history->path);
+    return ql_log_sync(&history->log);
 }
 
 void ql_history_free(ql_history *history) {
     if (!history)
         return;
-    if (history->descriptor >= 0)
-        close(history->descriptor);
+    ql_log_close(&history->log);
     if (history->plain)
         freelocale(history->plain);
-    free(history->path);
     free(history);
 }

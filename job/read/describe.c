@@ -15,10 +15,16 @@ static void describe_network(const ql_job *job, ql_writer *out) {
 }
 
 static void describe_goal(const ql_job *job, ql_writer *out) {
-    const ql_objective *objective = &job->problem->objectives[0];
-    const char *builtin = ql_job_get(job, "fitness.builtin");
-    ql_put_format(out, "goal: %s %s\n", objective->maximize ? "maximize" : "minimize",
-                  builtin ? builtin : objective->name);
+    const ql_problem *problem = job->problem;
+    const char *builtin = problem->objective_count == 1 ? ql_job_get(job, "fitness.builtin") : NULL;
+    for (size_t i = 0; i < problem->objective_count; i++)
+        ql_put_format(out, "%s%s %s",
+                      i ? ", " : "goal: ", problem->objectives[i].maximize ? "maximize" : "minimize",
+                      builtin ? builtin : problem->objectives[i].name);
+    for (size_t i = problem->objective_count; i < problem->value_count; i++)
+        ql_put_format(out, "%s%s <= 0", i == problem->objective_count ? "; keep " : ", ",
+                      ql_value_name(problem, i));
+    ql_put_format(out, "\n");
 }
 
 static void describe_search(const ql_job *job, ql_writer *out) {
@@ -52,6 +58,9 @@ static void describe_stop(const ql_job *job, ql_writer *out) {
     if (!ql_stop_is_bounded(rules))
         ql_put_format(
             out, "note: there is no budget, so the search goes on until it gets there or is interrupted\n");
+    if (job->method->model == QL_MODEL_STEADY_STATE)
+        ql_put_format(
+            out, "note: under the steady-state model, the result depends on timing as well as the seed\n");
     if (rules->time_ns >= 0)
         ql_put_format(
             out, "note: where stop.time ends the search, the result depends on timing as well as the seed\n");

@@ -31,6 +31,9 @@ bool ql_stop_is_bounded(const ql_stop_rules *rules) {
 static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
     if (job->trains_network)
         return ql_training_default_stop(job->method, stop);
+    enum { PROGRAM_EVALUATIONS = 1000 };
+    if (job->problem->recorded)
+        return ql_yaml_default(stop, "evaluations", "%d", PROGRAM_EVALUATIONS);
     /* A large population still gets enough generations to move. */
     enum { LEAST_EVALUATIONS = 100000, LEAST_GENERATIONS = 20 };
     int64_t evaluations = job->method->population * LEAST_GENERATIONS;
@@ -46,6 +49,11 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
     if (rules->solved && !job->problem->solvable)
         return ql_yaml_fail(ql_yaml_get(stop, "solved"),
                             "only a truth table can be solved; use stop.fitness to stop at a goal");
+
+    if (!isnan(rules->fitness) && job->problem->objective_count > 1)
+        return ql_yaml_fail(ql_yaml_get(stop, "fitness"),
+                            "with several objectives no one fitness can be the goal; "
+                            "use stop.stall, which watches the front's hypervolume, or a budget");
 
     /* A goal alone is taken at its word: a budget that the user never asked for would cut the run short. */
     job->default_budget = !ql_stop_is_bounded(rules) && isnan(rules->fitness) && !rules->solved;

@@ -51,6 +51,10 @@ const char *ql_result_model(const ql_result *result) {
     return result->model;
 }
 
+const char *ql_result_front(const ql_result *result) {
+    return result->front;
+}
+
 const char *ql_result_folder(const ql_result *result) {
     return result->folder;
 }
@@ -62,6 +66,7 @@ void ql_result_free(ql_result *result) {
     json_decref(result->baseline);
     free(result->json);
     free(result->model);
+    free(result->front);
     free(result->folder);
     free(result);
 }

@@ -39,22 +39,37 @@ static json_t *object_of(const member *members) {
     return failed ? discard(object) : object;
 }
 
-static json_t *best_of(const ql_job *job, const ql_scored *best) {
-    if (!best->genome)
+static json_t *candidate_of(const ql_job *job, const ql_scored *candidate) {
+    if (!candidate->genome)
         return json_null();
     const ql_problem *problem = job->problem;
     json_t *values = json_object();
-    for (size_t i = 0; i < problem->objective_count; i++)
-        if (json_object_set_new(values, problem->objectives[i].name, ql_json_number(best->values[i])) != 0)
+    for (size_t i = 0; i < problem->value_count; i++)
+        if (json_object_set_new(values, ql_value_name(problem, i),
+                                ql_json_number(candidate->failed ? NAN : candidate->values[i])) != 0)
             return discard(values);
-    bool feasible = true;
-    for (size_t i = problem->objective_count; i < problem->value_count; i++)
-        feasible &= best->values[i] <= 0;
-
+    bool feasible = !candidate->failed && ql_violation(problem, candidate->values) == 0;
     if (job->trains_network)
         return json_pack("{so sb}", "values", values, "feasible", feasible);
-    return json_pack("{so so sb}", "params", ql_space_params(problem->space, best->genome->data), "values",
-                     values, "feasible", feasible);
+    return json_pack("{so so sb}", "params", ql_space_params(problem->space, candidate->genome->data),
+                     "values", values, "feasible", feasible);
+}
+
+static json_t *finalist_of(const ql_job *job, const ql_finalist *finalist) {
+    json_t *object = candidate_of(job, &finalist->mean);
+    int failed =
+        json_object_set_new(object, "mean", ql_json_number(finalist->count ? finalist->mean.values[0] : NAN));
+    failed |= json_object_set_new(object, "standard_error", ql_json_number(finalist->standard_error));
+    failed |= json_object_set_new(object, "count", count(finalist->count));
+    return failed ? discard(object) : object;
+}
+
+static json_t *finalists_of(const ql_job *job, const ql_search_outcome *outcome) {
+    json_t *finalists = json_array();
+    for (size_t i = 0; i < outcome->finalist_count; i++)
+        if (json_array_append_new(finalists, finalist_of(job, &outcome->finalists[i])) != 0)
+            return discard(finalists);
+    return finalists;
 }
 
 static json_t *node_of(const ql_node_account *node) {
@@ -100,7 +115,7 @@ static json_t *before_resume_of(const ql_search_outcome *outcome) {
 }
 
 static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) {
-    const ql_search_progress *end = &outcome->progress;
+    const ql_search_progress *end = &outcome->standing.progress;
     ql_stop_reason reason = end->stopped_by;
     member members[] = {
         {"format", json_integer(RESULT_FORMAT)},
@@ -113,8 +128,11 @@ static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) 
         {"failures", count(end->failures)},
         {"hosts_lost", count(end->hosts_lost)},
         {"seconds", seconds(end->elapsed_ns)},
-        {"best", best_of(job, &end->best)},
-        /* The scores hold their place in the order; sealing drops those that stay empty. */
+        {"best",
+         outcome->finalist_count ? finalist_of(job, outcome->finalists) : candidate_of(job, &end->best)},
+        /* These four hold their place in the order; sealing drops those that stay empty. */
+        {"finalists", finalists_of(job, outcome)},
+        {"front", json_object()},
         {"train", json_object()},
         {"test", json_object()},
         {"ratio", ratio_of(outcome)},
@@ -147,10 +165,12 @@ static ql_status mark_failed(json_t *document, const char *failure) {
 }
 
 ql_status ql_result_seal(ql_result *result, const char *failure) {
-    static const char *const optional[] = {"train", "test", "before_resume"};
-    for (size_t i = 0; i < sizeof optional / sizeof *optional; i++)
-        if (json_object_size(json_object_get(result->document, optional[i])) == 0)
+    static const char *const optional[] = {"finalists", "front", "train", "test", "before_resume"};
+    for (size_t i = 0; i < sizeof optional / sizeof *optional; i++) {
+        const json_t *part = json_object_get(result->document, optional[i]);
+        if (json_object_size(part) + json_array_size(part) == 0)
             json_object_del(result->document, optional[i]);
+    }
     if (failure)
         QL_TRY(mark_failed(result->document, failure));
 

@@ -11,6 +11,7 @@ struct ql_result {
     json_t *baseline; /* a network's `train` and `test` again, for answers that ignore the inputs; or NULL */
     char *json;       /* the document's text; NULL until ql_result_seal */
     char *model;
+    char *front; /* front.csv */
     char *folder;
 };
 
@@ -19,6 +20,8 @@ ql_status ql_result_new(const ql_job *job, const ql_search_outcome *outcome, con
                         ql_result **result);
 /* Adds the model that the best genome stands for, and its scores. */
 ql_status ql_result_add_network(ql_result *result, const ql_problem *problem, const void *genome);
+/* For a standing that has one. */
+ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_standing *standing);
 /* Sets the text. With a `failure`, the run is marked as failed for that reason. It may be repeated. */
 ql_status ql_result_seal(ql_result *result, const char *failure);
 

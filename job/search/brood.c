@@ -8,21 +8,21 @@
 
 enum { FAILED = 1, SOLVED = 2 };
 
-static void release_genomes(ql_brood *brood) {
-    for (size_t i = 0; i < brood->count; i++)
+void ql_brood_shorten(ql_brood *brood, size_t count) {
+    for (size_t i = count; i < brood->count; i++)
         ql_blob_release(brood->children[i].genome);
-    brood->count = 0;
+    brood->count = count;
 }
 
 void ql_brood_clear(ql_brood *brood) {
-    release_genomes(brood);
+    ql_brood_shorten(brood, 0);
     free(brood->children);
     free(brood->values);
     *brood = (ql_brood){0};
 }
 
 ql_status ql_brood_begin(ql_brood *brood, const ql_problem *problem, const ql_recipe *recipes, size_t count) {
-    release_genomes(brood);
+    ql_brood_shorten(brood, 0);
     if (count > brood->capacity) {
         ql_brood_clear(brood);
         brood->children = calloc(count, sizeof *brood->children);
@@ -49,7 +49,7 @@ static void make_some(size_t begin, size_t end, void *arg) {
     for (size_t i = begin; i < end; i++) {
         ql_blob *genome = ql_blob_new(work->method->problem->genome_size);
         if (genome)
-            work->method->type->make(work->method, &work->recipes[i], genome->data);
+            ql_method_make(work->method, &work->recipes[i], genome->data);
         work->brood->children[i].genome = genome;
     }
     ql_pace();

@@ -21,6 +21,8 @@ typedef struct {
 ql_status ql_brood_begin(ql_brood *brood, const ql_problem *problem, const ql_recipe *recipes, size_t count);
 /* Makes every genome, on all threads if that pays. */
 ql_status ql_brood_make(ql_brood *brood, const ql_method *method, const ql_recipe *recipes);
+/* Drops all but the first `count` children. */
+void ql_brood_shorten(ql_brood *brood, size_t count);
 void ql_brood_clear(ql_brood *brood);
 
 /* Where the child's values belong. Calling it marks the child as scored. */

@@ -30,39 +30,47 @@ static ql_status submit_recipes(ql_driver *driver) {
     return QL_OK;
 }
 
-/* The master needs every genome, for checkpoints and for hosts that lack a parent. Making the child again
- * costs less than bringing it back. */
-static ql_status copy_product(ql_driver *driver, ql_task_result *result, size_t index) {
-    const ql_method *method = driver->job->method;
-    ql_blob *genome = driver->brood.children[index].genome = ql_blob_new(method->problem->genome_size);
-    if (!genome)
-        return ql_out_of_memory();
-    if (!method->type->improves)
-        method->type->make(method, &driver->recipes[index], genome->data);
-    return ql_farm_claim(driver->farm, result, genome);
-}
-
-static ql_status accept_child(ql_driver *driver, ql_task_result *result) {
+ql_status ql_read_outcome(ql_driver *driver, size_t index, const ql_task_result *result, ql_trace *trace) {
     const ql_method *method = driver->job->method;
     ql_brood *brood = &driver->brood;
-    size_t index = result->id - brood->children[0].id;
     ql_scored *child = &brood->children[index];
-    bool made_here = result->product != NULL;
-    if (made_here)
-        child->genome = ql_blob_hold(result->product);
-    else if (!child->genome)
-        QL_TRY(copy_product(driver, result, index));
-
     ql_reader in = ql_reader_of(result->output, result->size);
     ql_brood_get_fitness(brood, method->problem, index, &in);
-    if (method->type->improves) {
+    if (driver->rewrites_genomes) {
         brood->effort.gradient_passes += ql_get_u32(&in);
-        if (!made_here)
-            ql_get_into(&in, child->genome->data, method->problem->genome_size);
+        const void *genome = ql_get_raw(&in, method->problem->genome_size);
+        /* A product of this host is that genome already, and is shared. */
+        if (genome && child->genome != result->product)
+            memcpy(child->genome->data, genome, method->problem->genome_size);
+    }
+    if (ql_reader_left(&in) > 0) {
+        ql_trace_get(&in, trace);
+        if (child->failed)
+            ql_search_state_note_failure(driver->state, child->id, trace->cause);
     }
     brood->effort.evaluations++;
     brood->effort.failures += child->failed;
     return in.failed ? ql_reader_status(&in, "a result") : QL_OK;
+}
+
+static ql_status accept_child(ql_driver *driver, ql_task_result *result) {
+    const ql_method *method = driver->job->method;
+    size_t index = result->id - driver->brood.children[0].id;
+    ql_scored *child = &driver->brood.children[index];
+    ql_trace trace;
+    if (result->product)
+        child->genome = ql_blob_hold(result->product);
+    if (child->genome)
+        return ql_read_outcome(driver, index, result, &trace);
+
+    /* The master needs every genome, for checkpoints and for hosts that lack a parent. Making the child again
+     * costs less than bringing it back. */
+    if (!(child->genome = ql_blob_new(method->problem->genome_size)))
+        return ql_out_of_memory();
+    if (!driver->rewrites_genomes)
+        ql_method_make(method, &driver->recipes[index], child->genome->data);
+    QL_TRY(ql_read_outcome(driver, index, result, &trace));
+    return ql_farm_claim(driver->farm, result, child->genome);
 }
 
 /* ---- A task for each portion ---- */
@@ -128,14 +136,17 @@ static ql_status accept_portion(ql_driver *driver, ql_task_result *result) {
 
 /* ---- Either ---- */
 
+ql_status ql_driver_collect(ql_driver *driver, ql_task_result **results, size_t *count) {
+    ql_status status = ql_farm_collect(driver->farm, results, count, driver->next_tick);
+    return status == QL_TIMEOUT ? QL_OK : status;
+}
+
 static ql_status await_results(ql_driver *driver, size_t awaited,
                                ql_status (*accept)(ql_driver *, ql_task_result *)) {
     while (awaited > 0) {
         ql_task_result *results;
         size_t count;
-        ql_status status = ql_farm_collect(driver->farm, &results, &count, driver->next_tick);
-        if (status != QL_OK && status != QL_TIMEOUT)
-            return status;
+        QL_TRY(ql_driver_collect(driver, &results, &count));
         ql_time start = ql_work_clock();
         for (size_t i = 0; i < count; i++)
             QL_TRY(accept(driver, &results[i]));
@@ -147,35 +158,49 @@ static ql_status await_results(ql_driver *driver, size_t awaited,
     return QL_OK;
 }
 
-ql_status ql_score_generation(ql_driver *driver, const ql_recipe *recipes, size_t count,
-                              int64_t local_generations) {
+/* A user's program is always sent whole genomes: the master makes them all anyway, to look for duplicates. */
+static ql_status score(ql_driver *driver, const ql_recipe *recipes, size_t count, uint64_t local_generations,
+                       uint64_t allowed, bool *whole) {
+    const ql_method *method = driver->job->method;
     driver->recipes = recipes;
     ql_time start = ql_work_clock();
-    QL_TRY(ql_brood_begin(&driver->brood, driver->job->problem, recipes, count));
-    if (local_generations == 0 && driver->job->method->shipping == QL_SHIPPING_ON_DEMAND) {
+    QL_TRY(ql_brood_begin(&driver->brood, method->problem, recipes, count));
+    if (method->shipping == QL_SHIPPING_ON_DEMAND && local_generations == 0 && !method->problem->recorded) {
         QL_TRY(submit_recipes(driver));
         return await_results(driver, count, accept_child);
     }
-    QL_TRY(ql_brood_make(&driver->brood, driver->job->method, recipes));
+    QL_TRY(ql_brood_make(&driver->brood, method, recipes));
     ql_farm_add_computing(driver->farm, ql_work_clock() - start);
+    if (method->problem->recorded)
+        return ql_score_candidates(driver, allowed, whole);
     if (local_generations > 0) {
-        QL_TRY(submit_portions(driver, (uint64_t)local_generations));
+        QL_TRY(submit_portions(driver, local_generations));
         return await_results(driver, count_portions(driver), accept_portion);
     }
     QL_TRY(submit_genomes(driver));
     return await_results(driver, count, accept_child);
 }
 
-ql_status ql_score_members(ql_driver *driver, const ql_scored *members, size_t count) {
-    const ql_problem *problem = driver->job->problem;
-    QL_TRY(ql_brood_begin(&driver->brood, problem, NULL, count));
+ql_status ql_score_generation(ql_driver *driver, const ql_recipe *recipes, size_t count, uint64_t allowed,
+                              bool *whole) {
+    uint64_t local_generations = (uint64_t)driver->job->method->local_generations;
+    /* Duplicates cost nothing, so a recorded generation is shortened only once they are known. */
+    *whole = driver->job->problem->recorded || allowed / count > local_generations;
+    if (*whole)
+        return score(driver, recipes, count, local_generations, allowed, whole);
+    return allowed < count ? score(driver, recipes, allowed, 0, allowed, whole)
+                           : score(driver, recipes, count, allowed / count - 1, allowed, whole);
+}
+
+ql_status ql_score_copies(ql_driver *driver, const ql_scored *originals, size_t count, uint64_t first_id) {
+    ql_writer *list = &driver->copies;
+    list->size = 0;
     for (size_t i = 0; i < count; i++) {
-        ql_scored *child = &driver->brood.children[i];
-        child->id = i;
-        child->genome = ql_blob_copy(members[i].genome->data, problem->genome_size);
-        if (!child->genome)
-            return ql_out_of_memory();
+        ql_recipe copy = ql_recipe_copy(&originals[i]);
+        copy.id = first_id + i;
+        ql_put_raw(list, &copy, sizeof copy);
     }
-    QL_TRY(submit_genomes(driver));
-    return await_results(driver, count, accept_child);
+    QL_TRY(ql_writer_status(list));
+    bool whole;
+    return score(driver, (const ql_recipe *)list->data, count, 0, UINT64_MAX, &whole);
 }

@@ -3,8 +3,11 @@
 #define JOB_SEARCH_SEARCH_H
 
 #include "read/job.h"
+#include "search/cache.h"
 
 #include <quadlink/internal/farm.h>
+#include <quadlink/internal/front.h>
+#include <quadlink/internal/trace.h>
 
 typedef enum {
     QL_RUNNING,
@@ -14,6 +17,7 @@ typedef enum {
     QL_STOP_TIME,
     QL_STOP_STALL,
     QL_STOP_SOLVED,
+    QL_STOP_EXHAUSTED,
     QL_STOP_INTERRUPTED
 } ql_stop_reason;
 
@@ -24,34 +28,63 @@ typedef struct {
     int64_t generation; /* the last one that was scored; 0 is the first population, and -1 is before it */
     uint64_t evaluations, gradient_passes, failures, hosts_lost;
     int64_t elapsed_ns;
-    ql_scored best;  /* so far; its genome is NULL until an evaluation succeeds */
-    double mean;     /* of the living population's first objective, leaving out failures; NAN if all failed */
+    ql_scored best; /* so far; its genome is NULL until an evaluation succeeds, and with several objectives */
+    double score;   /* the best's objective, or the front's hypervolume; NAN until an evaluation succeeds */
+    double mean;    /* of the living population's first objective, leaving out failures; NAN if all failed */
     double fraction; /* how near the nearest budget is to spent, from 0 to 1; 0 if there is none */
     ql_stop_reason stopped_by;
 } ql_search_progress;
 
-/* Progress that owns its best candidate. */
+/* Progress that owns its best candidate, or its front. */
 typedef struct {
     ql_search_progress progress;
     double *best_values;
-    int64_t improved_in; /* the generation that found the best */
+    ql_front *front;     /* NULL with one objective */
+    int64_t improved_in; /* the last generation that bettered the score */
+    int64_t barren;      /* generations in a row whose candidates were all known already */
 } ql_standing;
 
-/* All that a search needs in order to go on: how things stood after the last generation that the method was
- * told. It may be saved from any of the observer's calls, and once the search has ended. */
+/* Clear it either way. */
+ql_status ql_standing_start(const ql_job *job, ql_standing *standing);
+void ql_standing_clear(ql_standing *standing);
+
+/* One finished evaluation by a user's program. */
 typedef struct {
-    void *method; /* the method's own state */
+    ql_scored candidate;
+    uint64_t parents[2];
+    uint32_t parent_count;
+    int node;
+    int64_t generation;
+    ql_trace trace;
+} ql_entry;
+
+/* All that a search needs in order to go on: how things stood after the last generation that the method was
+ * told, or under the steady-state model the last result. It may be saved from any of the observer's calls but
+ * `entry`, and once the search has ended. */
+typedef struct {
+    const ql_method_type *steps; /* the method's, or those of its islands */
+    void *method;                /* the state that they take */
     ql_standing standing;
     size_t portion_count; /* for local generations: the nodes that the run began with */
+    uint64_t next_id;     /* under the steady-state model */
     bool stale;           /* the problem has changed, and the population must first be scored again */
+
+    /* These come from the journal, and not from a checkpoint. */
+    ql_cache cache;
+    ql_writer untold; /* under the steady-state model, an array of ql_scored that own their genomes */
+    char *first_failure;
+    uint64_t first_failure_id;
 } ql_search_state;
 
 /* The state before the first population. Clear it either way. */
 ql_status ql_search_state_start(const ql_job *job, ql_search_state *state);
 /* Says that the problem has changed under the state, and so forgets its best. */
 ql_status ql_search_state_outdate(const ql_job *job, ql_search_state *state);
+/* Gives a state that has been loaded each entry of the run's journal, in order, so that none is evaluated
+ * again. */
+ql_status ql_search_state_recall(const ql_job *job, ql_search_state *state, const ql_entry *entry);
 /* Accepts a state that is all zero. */
-void ql_search_state_clear(const ql_job *job, ql_search_state *state);
+void ql_search_state_clear(ql_search_state *state);
 
 /* Called in the master's process. An error from any ends the search with that error. */
 typedef struct {
@@ -61,12 +94,25 @@ typedef struct {
     ql_status (*tick)(void *context, const ql_search_progress *progress);
     /* Between generations, outside the time that counts as computing. It may be NULL. */
     ql_status (*pause)(void *context, const ql_search_progress *progress);
+    /* As soon as a user's program has finished an evaluation; `more` says that another follows at once. It
+     * may be NULL. */
+    ql_status (*entry)(void *context, const ql_entry *entry, bool more);
     void *context;
 } ql_search_observer;
 
+/* Under noise, a candidate that was scored again at the end. */
 typedef struct {
-    ql_search_progress progress;
-    double *best_values; /* the memory behind `progress.best` */
+    ql_scored mean;        /* it owns the genome and the values */
+    double standard_error; /* of the objective's mean; NAN with fewer than two scores */
+    uint64_t count;        /* of the scores that succeeded */
+} ql_finalist;
+
+enum { QL_MOST_FINALISTS = 5 };
+
+typedef struct {
+    ql_standing standing;
+    ql_finalist finalists[QL_MOST_FINALISTS]; /* the winner, which is the standing's best, comes first */
+    size_t finalist_count;
     ql_node_account *nodes;
     size_t node_count;
     /* What was spent before the run was last resumed, and so is in no node's account. */

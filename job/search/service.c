@@ -18,11 +18,20 @@ static void close_host(void *job) {
     ql_job_free(job);
 }
 
+static void release_traces(ql_evaluator *evaluator) {
+    ql_blob **traces = (ql_blob **)evaluator->traces.data;
+    for (size_t i = 0; i < evaluator->traces.size / sizeof *traces; i++)
+        ql_blob_release(traces[i]);
+    evaluator->traces.size = 0;
+}
+
 static void close_node(void *workspace) {
     ql_evaluator *evaluator = workspace;
     if (evaluator->problem_workspace)
         evaluator->problem->type->close(evaluator->problem_workspace);
     ql_brood_clear(&evaluator->brood);
+    release_traces(evaluator);
+    ql_writer_free(&evaluator->traces);
     free(evaluator->list);
     free(evaluator->values);
     free(evaluator->improved);
@@ -31,7 +40,7 @@ static void close_node(void *workspace) {
 
 static ql_status equip(ql_evaluator *evaluator, int node) {
     const ql_problem *problem = evaluator->problem;
-    bool improves = evaluator->method->type->improves;
+    bool improves = ql_rewrites_genomes(evaluator->method);
     evaluator->genome_stride = (problem->genome_size + 15) / 16 * 16;
     size_t fitting = LIST_BYTES / evaluator->genome_stride + 1;
     evaluator->capacity = fitting < LONGEST_LIST ? fitting : LONGEST_LIST;
@@ -39,7 +48,8 @@ static ql_status equip(ql_evaluator *evaluator, int node) {
     evaluator->values = reallocarray(NULL, evaluator->capacity, problem->value_count * sizeof(double));
     if (improves)
         evaluator->improved = reallocarray(NULL, evaluator->capacity, evaluator->genome_stride);
-    if (!evaluator->list || !evaluator->values || (improves && !evaluator->improved))
+    if (!ql_writer_reserve(&evaluator->traces, evaluator->capacity * sizeof(ql_blob *)) || !evaluator->list ||
+        !evaluator->values || (improves && !evaluator->improved))
         return ql_out_of_memory();
     return problem->type->open ? problem->type->open(problem, node, &evaluator->problem_workspace) : QL_OK;
 }
@@ -71,8 +81,13 @@ void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32
 
 ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count) {
     memset(evaluator->values, 0, count * evaluator->problem->value_count * sizeof(double));
-    return ql_problem_evaluate(evaluator->problem, evaluator->problem_workspace,
-                               (uint64_t)evaluator->method->seed, evaluator->list, count);
+    release_traces(evaluator);
+    ql_status status = ql_problem_evaluate(evaluator->problem, evaluator->problem_workspace,
+                                           (uint64_t)evaluator->method->seed, evaluator->list, count);
+    for (size_t i = 0; i < count; i++)
+        if (evaluator->list[i].trace)
+            ql_put_raw(&evaluator->traces, &evaluator->list[i].trace, sizeof(ql_blob *));
+    return status;
 }
 
 static void put_outcome(const ql_problem *problem, const ql_evaluation *done, ql_writer *out) {
@@ -81,17 +96,29 @@ static void put_outcome(const ql_problem *problem, const ql_evaluation *done, ql
         ql_put_u32(out, done->gradient_passes);
         ql_put_raw(out, done->improved, problem->genome_size);
     }
+    if (done->trace)
+        ql_put_raw(out, done->trace->data, done->trace->size);
+}
+
+static ql_status set_genome(ql_evaluator *evaluator, const ql_task *task, size_t index) {
+    const ql_candidate_head *head = task->kind == QL_TASK_CANDIDATE ? task->input : NULL;
+    if (task->size != (head ? sizeof *head : 0) + evaluator->problem->genome_size ||
+        (head && head->parent_count > 2))
+        return ql_fail(QL_INVALID, "a malformed genome arrived");
+    ql_evaluator_set(evaluator, index, head ? head->id : task->id, 0, head ? head + 1 : task->input);
+    if (head) {
+        evaluator->list[index].parents = head->parents;
+        evaluator->list[index].parent_count = head->parent_count;
+    }
+    return QL_OK;
 }
 
 static ql_status run_genomes(ql_evaluator *evaluator, const ql_task *tasks, size_t count,
                              ql_outputs *outputs) {
-    for (size_t i = 0; i < count; i++) {
-        if (tasks[i].size != evaluator->problem->genome_size)
-            return ql_fail(QL_INVALID, "a genome of the wrong size arrived");
-        ql_evaluator_set(evaluator, i, tasks[i].id, 0, tasks[i].input);
-    }
+    for (size_t i = 0; i < count; i++)
+        QL_TRY(set_genome(evaluator, &tasks[i], i));
     QL_TRY(ql_evaluator_run(evaluator, count));
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !evaluator->list[i].deferred; i++) {
         put_outcome(evaluator->problem, &evaluator->list[i], ql_output_begin(outputs));
         ql_output_end(outputs, 1, NULL);
     }
@@ -109,7 +136,7 @@ static ql_status make_child(ql_evaluator *evaluator, const ql_task *task, size_t
     ql_blob *genome = evaluator->brood.children[index].genome = ql_blob_new(evaluator->problem->genome_size);
     if (!genome)
         return ql_out_of_memory();
-    evaluator->method->type->make(evaluator->method, &recipe, genome->data);
+    ql_method_make(evaluator->method, &recipe, genome->data);
     ql_evaluator_set(evaluator, index, recipe.id, recipe.island, genome->data);
     return QL_OK;
 }
@@ -132,21 +159,15 @@ static ql_status run_recipes(ql_evaluator *evaluator, const ql_task *tasks, size
     return QL_OK;
 }
 
+/* One list of tasks of one kind. The farm comes back with the rest. */
 static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
     ql_evaluator *evaluator = workspace;
-    for (size_t done = 0, alike; done < count; done += alike) {
-        alike = 1;
-        if (tasks[done].kind == QL_TASK_PORTION) {
-            QL_TRY(ql_portion_run(evaluator, &tasks[done], outputs));
-            continue;
-        }
-        while (done + alike < count && alike < evaluator->capacity &&
-               tasks[done + alike].kind == tasks[done].kind)
-            alike++;
-        QL_TRY((tasks[done].kind == QL_TASK_RECIPE ? run_recipes : run_genomes)(evaluator, tasks + done,
-                                                                                alike, outputs));
-    }
-    return QL_OK;
+    if (tasks->kind == QL_TASK_PORTION)
+        return ql_portion_run(evaluator, tasks, outputs);
+    size_t alike = 1;
+    while (alike < count && alike < evaluator->capacity && tasks[alike].kind == tasks->kind)
+        alike++;
+    return (tasks->kind == QL_TASK_RECIPE ? run_recipes : run_genomes)(evaluator, tasks, alike, outputs);
 }
 
 const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host};

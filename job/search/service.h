@@ -1,11 +1,13 @@
 /* The tasks that a search gives the farm, and the nodes' side of them.
  *
- * GENOME   in: a genome, under the task's id.
- *          out: its fitness; from a method that improves, also u32 gradient passes and the new genome.
- * RECIPE   in: a ql_recipe up to its inputs, which are the task's blobs.
- *          out: as for a genome. The child stays on the host as the task's product.
- * PORTION  in: a ql_portion_head, then its genomes, each padded to 16 bytes.
- *          out: a ql_effort, then as many survivors: a fitness and a genome each. */
+ * GENOME     in: a genome, under the task's id.
+ *            out: its fitness; if it is rewritten, u32 gradient passes and the new genome; any trace.
+ * CANDIDATE  in: a ql_candidate_head and a genome.
+ *            out: as for a genome.
+ * RECIPE     in: a ql_recipe up to its inputs, which are the task's blobs.
+ *            out: as for a genome. The child stays on the host as the task's product.
+ * PORTION    in: a ql_portion_head, then its genomes, each padded to 16 bytes.
+ *            out: a ql_effort, then as many survivors: a fitness and a genome each. */
 #ifndef JOB_SEARCH_SERVICE_H
 #define JOB_SEARCH_SERVICE_H
 
@@ -14,7 +16,7 @@
 
 #include <quadlink/internal/farm.h>
 
-enum { QL_TASK_GENOME, QL_TASK_RECIPE, QL_TASK_PORTION };
+enum { QL_TASK_GENOME, QL_TASK_CANDIDATE, QL_TASK_RECIPE, QL_TASK_PORTION };
 enum { QL_RECIPE_BYTES = offsetof(ql_recipe, inputs) };
 _Static_assert((int)QL_RECIPE_INPUTS <= (int)QL_TASK_BLOBS, "a recipe's inputs travel as its task's blobs");
 
@@ -24,6 +26,19 @@ typedef struct {
     uint32_t island, count;
     uint64_t generations;
 } ql_portion_head;
+
+typedef struct {
+    uint64_t id, parents[2];
+    uint32_t parent_count, unused;
+} ql_candidate_head;
+
+/* Whether an evaluation gives a genome back: one that local search has improved, or that a program's note has
+ * marked. */
+static inline bool ql_rewrites_genomes(const ql_method *method) {
+    const ql_problem *problem = method->problem;
+    return method->type->improves ||
+           (problem->recorded && ql_space_identity_size(problem->space) < problem->genome_size);
+}
 
 /* Its set-up blob is what ql_job_encode wrote. */
 extern const ql_service ql_search_service;
@@ -36,6 +51,7 @@ typedef struct {
     /* Scratch memory for a list of up to `capacity` evaluations. */
     size_t capacity, genome_stride;
     ql_evaluation *list;
+    ql_writer traces; /* an array of ql_blob * */
     double *values;
     unsigned char *improved;
     ql_brood brood; /* of a local generation, or of a list of recipes */
@@ -44,7 +60,7 @@ typedef struct {
 /* Makes `list[index]` ask for this genome's fitness. */
 void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
                       const void *genome);
-/* Scores the first `count` of the list. */
+/* Scores the first `count` of the list. Their traces last until the next call. */
 ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count);
 
 /* In portion.c. */

@@ -1,37 +1,80 @@
-#include "search/search.h"
+#include "search/driver.h"
 
 #include <math.h>
+#include <quadlink/internal/islands.h>
 #include <stdlib.h>
 
 ql_status ql_search_state_start(const ql_job *job, ql_search_state *state) {
     const ql_method *method = job->method;
-    *state = (ql_search_state){.standing = {.progress = {.generation = -1, .mean = NAN},
-                                            .best_values = calloc(job->problem->value_count, sizeof(double)),
-                                            .improved_in = -1},
+    bool islands = method->model == QL_MODEL_ISLANDS;
+    *state = (ql_search_state){.steps = islands ? &ql_islands_steps : method->type,
                                .portion_count = (size_t)ql_topology_node_count(job->topology)};
-    if (!state->standing.best_values)
-        return ql_out_of_memory();
-    return method->type->create(method, (size_t)method->population, 0, &state->method);
+    QL_TRY(ql_standing_start(job, &state->standing));
+    return islands ? ql_islands_create(method, job->topology, &state->method)
+                   : method->type->create(method, (size_t)method->population, 0, &state->method);
 }
 
 ql_status ql_search_state_outdate(const ql_job *job, ql_search_state *state) {
     ql_search_progress *progress = &state->standing.progress;
-    if (progress->generation < 0)
+    if (progress->evaluations == 0)
         return QL_OK;
     if (!job->method->type->adopt)
         return ql_fail(QL_INVALID, "method %s cannot score its population again; start a new run",
                        job->method->type->name);
     ql_blob_release(progress->best.genome);
     progress->best = (ql_scored){0};
-    progress->mean = NAN;
+    progress->score = progress->mean = NAN;
     state->stale = true;
     return QL_OK;
 }
 
-void ql_search_state_clear(const ql_job *job, ql_search_state *state) {
+void ql_search_state_note_failure(ql_search_state *state, uint64_t id, const char *cause) {
+    if (state->first_failure && state->first_failure_id < id)
+        return;
+    free(state->first_failure);
+    state->first_failure = strdup(cause);
+    state->first_failure_id = id;
+}
+
+static ql_status keep_untold(const ql_problem *problem, ql_search_state *state, const ql_scored *candidate) {
+    size_t size = problem->value_count * sizeof(double);
+    double *values = malloc(size);
+    ql_scored *kept = values ? ql_put_space(&state->untold, sizeof *kept) : NULL;
+    if (!kept) {
+        free(values);
+        return ql_out_of_memory();
+    }
+    *kept = *candidate;
+    kept->values = memcpy(values, candidate->values, size);
+    ql_blob_hold(kept->genome);
+    return QL_OK;
+}
+
+ql_status ql_search_state_recall(const ql_job *job, ql_search_state *state, const ql_entry *entry) {
+    const ql_scored *candidate = &entry->candidate;
+    if (candidate->failed)
+        ql_search_state_note_failure(state, candidate->id, entry->trace.cause);
+    QL_TRY(ql_cache_put(&state->cache, job->problem, candidate));
+    if (job->method->model != QL_MODEL_STEADY_STATE)
+        return QL_OK;
+    if (state->next_id <= candidate->id)
+        state->next_id = candidate->id + 1;
+    /* That model tells results in the journal's order, and never evaluates a genome twice. */
+    bool told = state->cache.count <= state->standing.progress.evaluations;
+    return told ? QL_OK : keep_untold(job->problem, state, candidate);
+}
+
+void ql_search_state_clear(ql_search_state *state) {
     if (state->method)
-        job->method->type->destroy(state->method);
-    ql_blob_release(state->standing.progress.best.genome);
-    free(state->standing.best_values);
+        state->steps->destroy(state->method);
+    ql_standing_clear(&state->standing);
+    ql_cache_clear(&state->cache);
+    ql_scored *untold = (ql_scored *)state->untold.data;
+    for (size_t i = 0; i < state->untold.size / sizeof *untold; i++) {
+        ql_blob_release(untold[i].genome);
+        free((double *)untold[i].values);
+    }
+    ql_writer_free(&state->untold);
+    free(state->first_failure);
     *state = (ql_search_state){0};
 }

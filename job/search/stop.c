@@ -11,16 +11,24 @@ const char *ql_stop_reason_name(ql_stop_reason reason) {
         [QL_STOP_TIME] = "time",
         [QL_STOP_STALL] = "stall",
         [QL_STOP_SOLVED] = "solved",
+        [QL_STOP_EXHAUSTED] = "exhausted",
         [QL_STOP_INTERRUPTED] = "interrupted",
     };
     return names[reason];
 }
 
 static bool reaches_goal(const ql_job *job, const ql_scored *best) {
-    if (!best->genome || isnan(job->stop.fitness))
+    if (!best->genome || isnan(job->stop.fitness) || ql_violation(job->problem, best->values) > 0)
         return false;
     return job->problem->objectives[0].maximize ? best->values[0] >= job->stop.fitness
                                                 : best->values[0] <= job->stop.fitness;
+}
+
+uint64_t ql_stop_allowance(const ql_job *job, const ql_search_progress *progress) {
+    if (job->stop.evaluations < 0)
+        return UINT64_MAX;
+    uint64_t budget = (uint64_t)job->stop.evaluations - ql_finalist_budget(job);
+    return budget > progress->evaluations ? budget - progress->evaluations : 0;
 }
 
 /* Success comes before budgets, and time last, so that the reason given depends on timing only if it must. */
@@ -33,10 +41,12 @@ ql_stop_reason ql_stop_check(const ql_job *job, const ql_standing *standing) {
         return QL_STOP_FITNESS;
     if (rules->generations >= 0 && progress->generation >= rules->generations)
         return QL_STOP_GENERATIONS;
-    if (rules->evaluations >= 0 && progress->evaluations >= (uint64_t)rules->evaluations)
+    if (ql_stop_allowance(job, progress) == 0)
         return QL_STOP_EVALUATIONS;
     if (rules->stall >= 0 && progress->generation - standing->improved_in >= rules->stall)
         return QL_STOP_STALL;
+    if (standing->barren >= QL_BARREN_LIMIT)
+        return QL_STOP_EXHAUSTED;
     if (rules->time_ns >= 0 && progress->elapsed_ns >= rules->time_ns)
         return QL_STOP_TIME;
     return QL_RUNNING;

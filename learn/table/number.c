@@ -1,27 +1,12 @@
 #include "table/number.h"
 
-#include <locale.h>
 #include <math.h>
-#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_NUMBER = 400 }; /* enough for any double written out without an exponent */
-
-static locale_t c_locale;
-
-static void open_c_locale(void) {
-    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* built in, so this allocates nothing */
-}
-
-static locale_t plain_locale(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_c_locale);
-    return c_locale;
-}
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -57,7 +42,7 @@ static bool parse_any(const char *at, ql_notation notation, double *value) {
         *to++ = (char)(*at == notation.decimal ? '.' : *at);
     }
     *to = '\0';
-    *value = strtod_l(plain, &end, plain_locale());
+    *value = strtod_l(plain, &end, ql_plain_locale());
     return end > plain && end == to && isfinite(*value);
 }
 
@@ -123,16 +108,4 @@ bool ql_number_missing(const char *cell) {
         if (*cell == *words[i] && strcmp(cell, words[i]) == 0)
             return true;
     return false;
-}
-
-ql_numeral ql_number_format(double value, int digits) {
-    ql_numeral numeral;
-    locale_t before = uselocale(plain_locale());
-    for (int tried = digits > 0 ? digits : 15;; tried++) {
-        snprintf(numeral.text, sizeof numeral.text, "%.*g", tried < 17 ? tried : 17, value);
-        if (digits > 0 || tried == 17 || strtod(numeral.text, NULL) == value)
-            break;
-    }
-    uselocale(before);
-    return numeral;
 }

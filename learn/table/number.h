@@ -2,6 +2,7 @@
 #ifndef LEARN_TABLE_NUMBER_H
 #define LEARN_TABLE_NUMBER_H
 
+#include <quadlink/internal/numeral.h>
 #include <stdbool.h>
 
 typedef struct {
@@ -16,12 +17,5 @@ bool ql_number_parse(const char *cell, ql_notation notation, double *value);
 
 /* Whether the cell is empty, or one of the usual words for "no value". */
 bool ql_number_missing(const char *cell);
-
-typedef struct {
-    char text[32];
-} ql_numeral;
-
-/* With `digits` significant digits, or for 0 the fewest that parse to the same double. */
-ql_numeral ql_number_format(double value, int digits);
 
 #endif

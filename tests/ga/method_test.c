@@ -117,7 +117,7 @@ static void bad_keys_are_refused(void **state) {
     static const char *const cases[][2] = {
         {"populaton: 5", "job.yaml:3:10: unknown key \"populaton\"; did you mean \"population\"?"},
         {"method: cmaes", "job.yaml:3:18:"},
-        {"model: islands", "global"},
+        {"model: island", "islands"},
         {"population: 0", "population"},
         {"population: 1e9", "GiB of memory"},
         {"population: 4, elites: 5", "5 elites are more than the population of 4"},

@@ -99,14 +99,14 @@ static ql_status search_on(schedule *run, ql_cluster *cluster) {
     ql_status status = ql_search_state_start(run->job, &state);
     if (status == QL_OK)
         status = ql_search_run(run->job, cluster, &state, &observer, &outcome);
-    run->evaluations = outcome.progress.evaluations;
-    run->hosts_lost = outcome.progress.hosts_lost;
+    run->evaluations = outcome.standing.progress.evaluations;
+    run->hosts_lost = outcome.standing.progress.hosts_lost;
     for (size_t i = 0; i < outcome.node_count; i++) {
         run->accounted += outcome.nodes[i].evaluations;
         run->joined_work += outcome.nodes[i].host >= run->seat_count ? outcome.nodes[i].evaluations : 0;
     }
     ql_search_outcome_clear(&outcome);
-    ql_search_state_clear(run->job, &state);
+    ql_search_state_clear(&state);
     return status;
 }
 

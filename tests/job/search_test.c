@@ -42,10 +42,10 @@ static void run_search(void *arg) {
     ql_search_state start;
     if ((test->status = ql_search_state_start(test->job, &start)) == QL_OK)
         test->status = ql_search_run(test->job, cluster, &start, &observer, &outcome);
-    ql_search_state_clear(test->job, &start);
+    ql_search_state_clear(&start);
     ql_cluster_free(cluster);
-    test->end = outcome.progress;
-    test->best = outcome.progress.best.genome ? outcome.progress.best.values[0] : -1;
+    test->end = outcome.standing.progress;
+    test->best = outcome.standing.progress.best.genome ? outcome.standing.progress.best.values[0] : -1;
     for (size_t i = 0; i < outcome.node_count; i++) {
         test->node_evaluations += outcome.nodes[i].evaluations;
         test->bytes_sent += outcome.nodes[i].bytes_sent;

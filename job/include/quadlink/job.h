@@ -157,6 +157,8 @@ void ql_job_dismiss_hosts(bool (*interrupted)(void *context), void *context);
 const char *ql_result_json(const ql_result *result);
 /* The text of model.json; NULL unless a network was trained. */
 const char *ql_result_model(const ql_result *result);
+/* The text of front.csv; NULL unless there are several objectives. */
+const char *ql_result_front(const ql_result *result);
 /* NULL with `no_folder`. */
 const char *ql_result_folder(const ql_result *result);
 

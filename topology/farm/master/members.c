@@ -136,3 +136,7 @@ ql_status ql_farm_await_nodes(ql_farm *farm, ql_time deadline) {
         farm->members[node].joined = start;
     return QL_OK;
 }
+
+int ql_farm_ready_nodes(const ql_farm *farm) {
+    return farm->ready_count;
+}

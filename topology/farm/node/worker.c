@@ -120,9 +120,12 @@ static ql_status run_tasks(worker *self, const ql_task *tasks, size_t count) {
         ql_time unreported_ns = 0;
         do {
             size_t chunk = tasks_before_report(self, unreported_ns, count - done);
+            size_t before = outputs->count;
             ql_time start = ql_work_clock();
             QL_TRY(self->service->run(self->workspace, tasks + done, chunk, outputs));
             QL_TRY(outputs->status);
+            if ((chunk = outputs->count - before) == 0)
+                return ql_fail(QL_MISUSE, "the service ran none of its tasks");
             ql_time spent = ql_work_clock() - start;
             self->station->compute_ns += spent;
             self->task_ns = spent / (ql_time)chunk + 1;

@@ -6,6 +6,10 @@
 #include <quadlink/internal/problem.h>
 
 enum { QL_RECIPE_INPUTS = 4 };
+/* The default population where evaluations are dear. */
+enum { QL_PROGRAM_POPULATION = 32 };
+/* The `variant` that asks for an exact copy of the first input. A method's `make` never sees it. */
+enum { QL_VARIANT_COPY = 255 };
 
 /* All that `make` needs for one candidate. Every field but `inputs` is plain data that may cross a link. */
 typedef struct {
@@ -18,6 +22,11 @@ typedef struct {
     double arguments[2];               /* the method's own */
     ql_blob *inputs[QL_RECIPE_INPUTS]; /* borrowed from the method until its next `tell` */
 } ql_recipe;
+
+/* Asks for a member to be scored again. The caller fills in the id and the island. */
+static inline ql_recipe ql_recipe_copy(const ql_scored *member) {
+    return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .parent_count = 1, .parents = {member->id}, .inputs = {member->genome}};
+}
 
 typedef struct ql_method ql_method;
 
@@ -34,8 +43,9 @@ typedef struct {
     ql_status (*create)(const ql_method *method, size_t population, uint32_t island, void **state);
     void (*destroy)(void *state);
 
-    /* The next generation's recipes, in order of id and valid until `tell`. Serial and quick. Until `tell`,
-     * the state still saves as it was before `plan`, so a generation that is cut short can be planned again.
+    /* The next generation's recipes, with consecutive ids, and valid until `tell`. Serial and quick. Until
+     * `tell`, the state still saves as it was before `plan`, so a generation that is cut short can be planned
+     * again.
      */
     ql_status (*plan)(void *state, const ql_recipe **recipes, size_t *count);
     /* Pure, so it runs on any thread or node. Writes all `genome_size` bytes. */
@@ -47,8 +57,14 @@ typedef struct {
     /* The living population, valid until the next `tell` or `adopt`. */
     size_t (*members)(const void *state, const ql_scored **members);
     /* Replaces the population, of any size up to the state's own, and goes on with ids from `next_id`. NULL
-     * if the method cannot run local generations. */
+     * if the method can run neither local generations nor islands. */
     ql_status (*adopt)(void *state, const ql_scored *members, size_t count, uint64_t next_id);
+
+    /* For the steady-state model, in place of `plan` and `tell`; NULL if the method has none. The caller
+     * gives the ids, which rise but may have gaps. It makes the child before its next call, and may tell it
+     * much later, after a resume, or never. Ids below the population's size are the first population. */
+    ql_status (*plan_one)(void *state, uint64_t id, ql_recipe *recipe);
+    ql_status (*tell_one)(void *state, const ql_scored *child);
 
     void (*save)(const void *state, ql_writer *out);
     /* Into a state that was just created. */
@@ -57,6 +73,7 @@ typedef struct {
 
 typedef enum { QL_SHARES_BALANCED, QL_SHARES_EQUAL } ql_shares;
 typedef enum { QL_SHIPPING_WHOLE, QL_SHIPPING_ON_DEMAND } ql_shipping;
+typedef enum { QL_MODEL_GLOBAL, QL_MODEL_STEADY_STATE, QL_MODEL_ISLANDS } ql_search_model;
 
 /* A method set up for one problem by a job's `search` map. Constant once read, and shared by a host's nodes.
  */
@@ -66,8 +83,14 @@ struct ql_method {
     int64_t seed;
     int64_t population;
     int64_t local_generations;
-    int shares;     /* ql_shares */
-    int shipping;   /* ql_shipping */
+    int shares;   /* ql_shares */
+    int shipping; /* ql_shipping */
+    int model;    /* ql_search_model */
+    int64_t migration_interval, migrants; /* of islands */
+    /* The genomes of `search.start`, which the first population begins with. Only the root has them, so a
+     * recipe that uses one has it as its input. The method holds them. */
+    ql_blob **start;
+    size_t start_count;
     void *settings; /* the method's own: one block from malloc */
 };
 
@@ -78,10 +101,23 @@ ql_status ql_method_read(ql_yaml *search, const ql_method_type *const *types, co
 /* Accepts NULL. */
 void ql_method_free(ql_method *method);
 
+/* About how many bytes one population needs. */
+double ql_method_memory(const ql_method *method);
+/* For a method's `defaults`: the model that the job names, before the key is checked. */
+ql_search_model ql_search_model_named(const ql_yaml *search);
+
 /* For a method's `configure`. Allocates `method->settings` as zeros, and reads the keys that every method has
  * together with those of `tables`, which ends with NULL and has offsets into the settings. */
 ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setting *const *tables,
                               size_t settings_size);
+
+/* What callers use in place of `make`. */
+static inline void ql_method_make(const ql_method *method, const ql_recipe *recipe, void *genome) {
+    if (recipe->variant == QL_VARIANT_COPY)
+        memcpy(genome, recipe->inputs[0]->data, method->problem->genome_size);
+    else
+        method->type->make(method, recipe, genome);
+}
 
 extern const ql_method_type ql_method_ga;
 

@@ -12,13 +12,21 @@ typedef struct ql_problem ql_problem;
 /* One candidate to score. The outputs start as zeros. */
 typedef struct {
     uint64_t id;
-    uint32_t island;    /* with the job's seed and the id, it addresses the evaluation's random numbers */
-    const void *genome; /* `genome_size` bytes, aligned to 16 */
-    void *improved;     /* if not NULL, the method asks for local search: the genome scored is written here */
-    double *values;     /* out: the objectives and then the constraints, with the user's sign */
+    uint32_t island;       /* with the job's seed and the id, it addresses the evaluation's random numbers */
+    uint32_t parent_count; /* 0 unless the problem is `recorded` */
+    const uint64_t *parents; /* their ids */
+    const void *genome;      /* `genome_size` bytes, aligned to 16 */
+    /* If not NULL, the genome that was scored must be written here: the method asks for local search, or the
+     * space has room for notes (see ql_space_identity_size). */
+    void *improved;
+    double *values; /* out: the objectives and then the constraints, with the user's sign */
+    ql_blob *trace; /* out: see trace.h; always if the problem is `recorded`. The caller releases it */
     uint32_t gradient_passes; /* out */
     bool failed;              /* out; the caller also counts a value that is not finite as a failure */
     bool solved;              /* out: the problem has an exact goal, and this genome meets it */
+    /* Out, only if the problem is `recorded`, and never on the list's first: this one and all after it were
+     * not begun, because those before took long enough to be reported at once. */
+    bool deferred;
 } ql_evaluation;
 
 /* A candidate with its fitness, as a method is told it. */
@@ -54,9 +62,12 @@ struct ql_problem {
     size_t genome_size;
     const ql_objective *objectives;
     size_t objective_count;
-    size_t value_count; /* objectives and constraints */
-    bool solvable;      /* evaluations may set `solved` */
-    int64_t cost_ns;    /* computing added to each evaluation, for benchmarks */
+    size_t value_count;             /* objectives and constraints */
+    const char *const *constraints; /* their names */
+    bool recorded;   /* a command or a worker: every evaluation is dear, and is journalled and cached */
+    bool noisy;      /* two evaluations of one genome may differ */
+    bool solvable;   /* evaluations may set `solved` */
+    int64_t cost_ns; /* computing added to each evaluation, for benchmarks */
 };
 
 /* Makes the problem that a job's `parameters` and `fitness` describe. It borrows from both. */
@@ -68,7 +79,21 @@ void ql_problem_free(ql_problem *problem);
 ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
                               size_t count);
 
-/* Whether `a` is strictly better. A failure is worse than anything; a solved candidate beats an unsolved one.
+/* Of an objective or a constraint, by its place among the values. */
+static inline const char *ql_value_name(const ql_problem *problem, size_t value) {
+    size_t objectives = problem->objective_count;
+    return value < objectives ? problem->objectives[value].name : problem->constraints[value - objectives];
+}
+
+/* The sum of the constraints that are above 0. */
+static inline double ql_violation(const ql_problem *problem, const double *values) {
+    double sum = 0;
+    for (size_t i = problem->objective_count; i < problem->value_count; i++)
+        sum += values[i] > 0 ? values[i] : 0;
+    return sum;
+}
+
+/* Whether `a` is strictly better. A failure is worse than anything; then the smaller violation wins, then a solved candidate, and then the first objective.
  */
 bool ql_better(const ql_problem *problem, const ql_scored *a, const ql_scored *b);
 

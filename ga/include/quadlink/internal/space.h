@@ -43,6 +43,21 @@ const double *ql_space_genes(const ql_space *space, const void *genome, double *
 /* A new object with each parameter's value under its name, in the job's order. NULL when out of memory. */
 json_t *ql_space_params(const ql_space *space, const void *genome);
 
+size_t ql_space_parameter_count(const ql_space *space);
+const char *ql_space_parameter_name(const ql_space *space, size_t parameter);
+/* Appends one parameter's value as an environment variable or a CSV cell holds it, with no zero byte: a list
+ * is parted by spaces, a sequence is one string, and reals round-trip. */
+void ql_space_put_text(const ql_space *space, size_t parameter, const void *genome, ql_writer *out);
+/* Appends ql_space_params as JSON on one line, much faster than Jansson would. */
+void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out);
+
+/* Two genomes are the same candidate if this many of their first bytes are equal. Any more hold the weights
+ * of sites that a `sites=` note has set for the candidate's children. */
+size_t ql_space_identity_size(const ql_space *space);
+/* Stores such a note's weights in the genome. Only for a space with that room. QL_INVALID says what is wrong.
+ */
+ql_status ql_space_note_sites(const ql_space *space, const char *note, void *genome);
+
 /* These two take only a space of weights. The first gives the genome itself if it is plain, and otherwise
  * decodes it into `scratch`. The second writes the nearest genome, and may work in place if it is plain. */
 const float *ql_space_weights(const ql_space *space, const void *genome, float *scratch);

@@ -37,7 +37,8 @@ typedef struct {
     /* Once on each host, with the set-up blob that the master gave. Its nodes share the context. */
     ql_status (*open_host)(const void *setup, size_t size, void **context);
     ql_status (*open_node)(void *context, int node, void **workspace);
-    /* Runs in the node's worker process, and calls ql_pace as it goes. */
+    /* Runs in the node's worker process, and calls ql_pace as it goes. It may stop after any task, though not
+     * before the first, so that a slow one is reported at once; it is then given the rest again. */
     ql_status (*run)(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs);
     void (*close_node)(void *workspace);
     void (*close_host)(void *context);
@@ -68,6 +69,7 @@ ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql
 /* Waits until every node can run tasks, so that the first are shared among them all, and starts their
  * accounts. It may be called again after QL_TIMEOUT. */
 ql_status ql_farm_await_nodes(ql_farm *farm, ql_time deadline);
+int ql_farm_ready_nodes(const ql_farm *farm);
 int ql_farm_hosts_lost(const ql_farm *farm);
 
 /* Queues the task; it sets out at the next collect. What it points to must last until its result is

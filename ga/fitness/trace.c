@@ -1,0 +1,37 @@
+#include <quadlink/internal/trace.h>
+
+static void put_part(ql_writer *out, const ql_reader *part) {
+    ql_put_bytes(out, part->at, ql_reader_left(part));
+}
+
+static ql_reader get_part(ql_reader *in) {
+    size_t size;
+    const void *data = ql_get_bytes(in, &size);
+    return ql_reader_of(data, size);
+}
+
+void ql_trace_put(const ql_trace *trace, ql_writer *out) {
+    ql_put_text(out, trace->status);
+    ql_put_text(out, trace->cause);
+    ql_put_f64(out, trace->seconds);
+    put_part(out, &trace->notes);
+    put_part(out, &trace->log);
+    put_part(out, &trace->files);
+}
+
+void ql_trace_get(ql_reader *in, ql_trace *trace) {
+    trace->status = ql_get_text(in);
+    trace->cause = ql_get_text(in);
+    trace->seconds = ql_get_f64(in);
+    trace->notes = get_part(in);
+    trace->log = get_part(in);
+    trace->files = get_part(in);
+}
+
+ql_blob *ql_trace_blob(const ql_trace *trace) {
+    ql_writer out = {0};
+    ql_trace_put(trace, &out);
+    ql_blob *blob = out.failed ? NULL : ql_blob_copy(out.data, out.size);
+    ql_writer_free(&out);
+    return blob;
+}

@@ -1,0 +1,18 @@
+/* The island model: a population for each node of a topology, and migration between its neighbours. To a
+ * driver the islands together look like one population, whose generation is all of theirs in order of node.
+ */
+#ifndef QUADLINK_INTERNAL_ISLANDS_H
+#define QUADLINK_INTERNAL_ISLANDS_H
+
+#include <quadlink/internal/method.h>
+#include <quadlink/topology.h>
+
+/* The state keeps the wiring and saves it, so a run that is resumed elsewhere goes on with the one it began
+ * with. */
+ql_status ql_islands_create(const ql_method *method, const ql_topology *topology, void **state);
+
+/* The steps that take such a state: destroy, plan, tell, members, adopt, save and load. `make` stays the
+ * method's. */
+extern const ql_method_type ql_islands_steps;
+
+#endif

@@ -1,0 +1,24 @@
+/* What an evaluation by a user's program leaves behind besides its values. It travels to the root as bytes.
+ */
+#ifndef QUADLINK_INTERNAL_TRACE_H
+#define QUADLINK_INTERNAL_TRACE_H
+
+#include <quadlink/internal/blob.h>
+#include <quadlink/internal/codec.h>
+
+typedef struct {
+    const char *status; /* "ok", "failed" or "timeout" */
+    const char *cause;  /* of a failure, on one line; otherwise "" */
+    double seconds;     /* of all its tries */
+    ql_reader notes;    /* for each: its name and its value, both by ql_put_text */
+    ql_reader log;      /* after a failure, the end of what the program printed */
+    ql_reader files;    /* for each that is kept: a relative path by ql_put_text, and then ql_put_bytes */
+} ql_trace;
+
+void ql_trace_put(const ql_trace *trace, ql_writer *out);
+/* The trace points into the reader's bytes. */
+void ql_trace_get(ql_reader *in, ql_trace *trace);
+/* The same bytes as ql_trace_put. NULL when out of memory. */
+ql_blob *ql_trace_blob(const ql_trace *trace);
+
+#endif

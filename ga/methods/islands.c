@@ -1,0 +1,260 @@
+/* The islands are bred at the root and scored anywhere, as one generation. That way the cache, the journal and
+ * healing serve them unchanged, and an island outlives the node that it is named after. */
+#include "methods/cohort.h"
+
+#include <quadlink/internal/islands.h>
+#include <quadlink/internal/memory.h>
+#include <stdlib.h>
+
+typedef struct {
+    ql_method method; /* the job's, with this island's part of `start` */
+    void *state;
+    int32_t neighbours[QL_LINKS]; /* distinct; -1 in the places left over */
+    size_t first, count;          /* of its members, in the census */
+    size_t planned;
+} island;
+
+typedef struct {
+    const ql_method *method;
+    island *islands;
+    size_t count;
+    uint64_t next_id, generations;
+    ql_cohort census; /* every island's members, as of the last `tell` */
+    ql_writer recipes;
+} archipelago;
+
+static void remove_islands(archipelago *self) {
+    for (size_t i = 0; i < self->count; i++)
+        self->method->type->destroy(self->islands[i].state);
+    free(self->islands);
+    self->islands = NULL;
+    self->count = 0;
+}
+
+static void destroy(void *state) {
+    archipelago *self = state;
+    if (!self)
+        return;
+    remove_islands(self);
+    ql_cohort_clear(&self->census);
+    ql_writer_free(&self->recipes);
+    free(self);
+}
+
+static ql_status found_islands(archipelago *self, size_t count) {
+    const ql_method *method = self->method;
+    QL_TRY(ql_memory_check((double)count * ql_method_memory(method), "a population for each node"));
+    remove_islands(self);
+    if (!(self->islands = calloc(count, sizeof *self->islands)))
+        return ql_out_of_memory();
+    self->count = count;
+    for (size_t i = 0; i < count; i++) {
+        island *each = &self->islands[i];
+        size_t first = i * method->start_count / count;
+        each->method = *method;
+        each->method.start = method->start ? method->start + first : NULL;
+        each->method.start_count = (i + 1) * method->start_count / count - first;
+        QL_TRY(method->type->create(&each->method, (size_t)method->population, (uint32_t)i, &each->state));
+    }
+    return QL_OK;
+}
+
+static void find_neighbours(const ql_topology *topology, int node, int32_t *neighbours) {
+    for (int link = 0; link < QL_LINKS; link++) {
+        int peer = ql_topology_peer(topology, node, link);
+        for (int earlier = 0; earlier < link; earlier++)
+            peer = neighbours[earlier] == peer ? -1 : peer;
+        neighbours[link] = peer == node ? -1 : peer;
+    }
+}
+
+ql_status ql_islands_create(const ql_method *method, const ql_topology *topology, void **state) {
+    archipelago *self = *state = calloc(1, sizeof *self);
+    if (!self)
+        return ql_out_of_memory();
+    self->method = method;
+    ql_status status = found_islands(self, (size_t)ql_topology_node_count(topology));
+    if (status != QL_OK) {
+        destroy(self);
+        *state = NULL;
+        return status;
+    }
+    for (size_t i = 0; i < self->count; i++)
+        find_neighbours(topology, (int)i, self->islands[i].neighbours);
+    return QL_OK;
+}
+
+static ql_status take_census(archipelago *self) {
+    const ql_method_type *type = self->method->type;
+    const ql_scored *members;
+    size_t total = 0;
+    for (island *each = self->islands; each < self->islands + self->count; each++) {
+        each->first = total;
+        total += each->count = type->members(each->state, &members);
+    }
+    ql_cohort_empty(&self->census);
+    if (total > self->census.capacity) {
+        ql_cohort_clear(&self->census);
+        QL_TRY(ql_cohort_start(&self->census, self->method->problem, total));
+    }
+    for (const island *each = self->islands; each < self->islands + self->count; each++) {
+        type->members(each->state, &members);
+        ql_cohort_add(&self->census, members, each->count);
+    }
+    return QL_OK;
+}
+
+static const ql_scored *members_of(const archipelago *self, const island *which) {
+    return which->count ? self->census.members + which->first : NULL;
+}
+
+/* Each island takes its own members back, only to learn where its ids go on. */
+static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
+    archipelago *self = state;
+    const ql_method_type *type = self->method->type;
+    self->recipes.size = *count = 0;
+    for (island *each = self->islands; each < self->islands + self->count; each++) {
+        QL_TRY(type->adopt(each->state, members_of(self, each), each->count, self->next_id + *count));
+        QL_TRY(type->plan(each->state, recipes, &each->planned));
+        ql_put_raw(&self->recipes, *recipes, each->planned * sizeof **recipes);
+        *count += each->planned;
+    }
+    *recipes = (const ql_recipe *)self->recipes.data;
+    return ql_writer_status(&self->recipes);
+}
+
+/* ---- Migration ---- */
+
+static int compare_members(const void *left, const void *right, void *context) {
+    const ql_cohort *census = context;
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    if (ql_better(census->problem, &census->members[a], &census->members[b]))
+        return -1;
+    return ql_better(census->problem, &census->members[b], &census->members[a]) ? 1 : (a > b) - (a < b);
+}
+
+/* Puts each island's part of `order` best first. With several objectives the members come that way, but led by
+ * the front's extremes, so the better half is shuffled. */
+static void order_members(archipelago *self, size_t *order) {
+    for (size_t i = 0; i < self->census.count; i++)
+        order[i] = i;
+    for (size_t i = 0; i < self->count; i++) {
+        size_t *part = order + self->islands[i].first, count = self->islands[i].count;
+        if (self->method->problem->objective_count == 1) {
+            qsort_r(part, count, sizeof *part, compare_members, &self->census);
+            continue;
+        }
+        ql_random random;
+        ql_random_start(&random, (uint64_t)self->method->seed, (uint32_t)i, self->next_id, QL_RANDOM_MIGRATE);
+        for (size_t left = count / 2; left > 1; left--) {
+            size_t drawn = ql_random_below(&random, (uint32_t)left), last = part[left - 1];
+            part[left - 1] = part[drawn];
+            part[drawn] = last;
+        }
+    }
+}
+
+static bool lives_among(const ql_problem *problem, const ql_scored *migrant, const ql_scored *members,
+                        size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (members[i].values[0] == migrant->values[0] && ql_same_candidate(problem, &members[i], migrant))
+            return true;
+    return false;
+}
+
+/* Migrants take the places of the worst, and never more than half of all. */
+static ql_status receive_migrants(const archipelago *self, const island *home, const size_t *order,
+                                  ql_scored *members) {
+    size_t arrived = 0;
+    memcpy(members, self->census.members + home->first, home->count * sizeof *members);
+    for (size_t rank = 0; rank < (size_t)self->method->migrants; rank++) {
+        for (int link = 0; link < QL_LINKS && arrived < home->count / 2; link++) {
+            const island *abroad = home->neighbours[link] < 0 ? NULL : &self->islands[home->neighbours[link]];
+            if (!abroad || rank >= abroad->count)
+                continue;
+            const ql_scored *migrant = &self->census.members[order[abroad->first + rank]];
+            if (!migrant->failed && !lives_among(self->method->problem, migrant, members, home->count))
+                members[order[home->first + home->count - ++arrived] - home->first] = *migrant;
+        }
+    }
+    return self->method->type->adopt(home->state, members, home->count, self->next_id);
+}
+
+/* Every island draws on the census, so all move at once and the order of the nodes does not matter. */
+static ql_status migrate(archipelago *self) {
+    size_t *order = calloc(self->census.count, sizeof *order);
+    ql_scored *scratch = calloc(self->census.count, sizeof *scratch);
+    ql_status status = order && scratch ? QL_OK : ql_out_of_memory();
+    if (status == QL_OK)
+        order_members(self, order);
+    for (size_t i = 0; i < self->count && status == QL_OK; i++)
+        status = receive_migrants(self, &self->islands[i], order, scratch);
+    free(order);
+    free(scratch);
+    return status == QL_OK ? take_census(self) : status;
+}
+
+/* ---- The other steps ---- */
+
+static ql_status tell(void *state, const ql_scored *generation, size_t count) {
+    archipelago *self = state;
+    if (count != self->recipes.size / sizeof(ql_recipe))
+        return ql_fail(QL_MISUSE, "the islands must be told of their whole generation");
+    for (const island *each = self->islands; each < self->islands + self->count; each++) {
+        QL_TRY(self->method->type->tell(each->state, generation, each->planned));
+        generation += each->planned;
+    }
+    self->next_id += count;
+    QL_TRY(take_census(self));
+    bool due = ++self->generations % (uint64_t)self->method->migration_interval == 0;
+    return due && self->census.count > 0 ? migrate(self) : QL_OK;
+}
+
+static size_t members(const void *state, const ql_scored **all) {
+    const archipelago *self = state;
+    *all = self->census.members;
+    return self->census.count;
+}
+
+static ql_status adopt(void *state, const ql_scored *all, size_t count, uint64_t next_id) {
+    archipelago *self = state;
+    if (count != self->census.count)
+        return ql_fail(QL_MISUSE, "the islands can only adopt as many members as they have");
+    for (const island *each = self->islands; each < self->islands + self->count; each++)
+        QL_TRY(self->method->type->adopt(each->state, all + each->first, each->count, next_id));
+    self->next_id = next_id;
+    return take_census(self);
+}
+
+static void save(const void *state, ql_writer *out) {
+    const archipelago *self = state;
+    ql_put_u64(out, self->next_id);
+    ql_put_u64(out, self->generations);
+    ql_put_u64(out, self->count);
+    for (const island *each = self->islands; each < self->islands + self->count; each++) {
+        ql_put_raw(out, each->neighbours, sizeof each->neighbours);
+        self->method->type->save(each->state, out);
+    }
+}
+
+static ql_status load(void *state, ql_reader *in) {
+    static const char what[] = "the saved islands";
+    archipelago *self = state;
+    self->next_id = ql_get_u64(in);
+    self->generations = ql_get_u64(in);
+    size_t count = ql_get_count(in, sizeof self->islands->neighbours);
+    in->failed |= count == 0 || count > QL_NODE_LIMIT;
+    QL_TRY(ql_reader_status(in, what));
+    QL_TRY(found_islands(self, count));
+    for (island *each = self->islands; each < self->islands + count; each++) {
+        ql_get_into(in, each->neighbours, sizeof each->neighbours);
+        for (int link = 0; link < QL_LINKS; link++)
+            in->failed |= each->neighbours[link] >= (int32_t)count;
+        QL_TRY(ql_reader_status(in, what));
+        QL_TRY(self->method->type->load(each->state, in));
+    }
+    return take_census(self);
+}
+
+const ql_method_type ql_islands_steps = {
+    .destroy = destroy, .plan = plan, .tell = tell, .members = members, .adopt = adopt, .save = save, .load = load};

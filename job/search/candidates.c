@@ -1,0 +1,102 @@
+#include "search/driver.h"
+
+#include <quadlink/internal/pace.h>
+
+static ql_blob **parcel_of(ql_driver *driver, size_t child) {
+    const ql_blob *none = NULL;
+    while (driver->parcels.size / sizeof none <= child && !driver->parcels.failed)
+        ql_put_raw(&driver->parcels, &none, sizeof none);
+    return driver->parcels.failed ? NULL : (ql_blob **)driver->parcels.data + child;
+}
+
+void ql_candidates_clear(ql_driver *driver) {
+    ql_blob **parcels = (ql_blob **)driver->parcels.data;
+    for (size_t i = 0; i < driver->parcels.size / sizeof *parcels; i++)
+        ql_blob_release(parcels[i]);
+    ql_writer_free(&driver->parcels);
+}
+
+ql_status ql_candidate_submit(ql_driver *driver, size_t child, const ql_recipe *recipe) {
+    const ql_problem *problem = driver->job->problem;
+    const ql_scored *candidate = &driver->brood.children[child];
+    ql_candidate_head head = {
+        candidate->id, {recipe->parents[0], recipe->parents[1]}, recipe->parent_count, 0};
+    ql_blob **parcel = parcel_of(driver, child);
+    if (!parcel || (!*parcel && !(*parcel = ql_blob_new(sizeof head + problem->genome_size))))
+        return ql_out_of_memory();
+    memcpy((*parcel)->data, &head, sizeof head);
+    memcpy((*parcel)->data + sizeof head, candidate->genome->data, problem->genome_size);
+    if (problem->recorded)
+        QL_TRY(ql_cache_put(&driver->state->cache, problem, candidate));
+    ql_task task = {
+        .id = child, .kind = QL_TASK_CANDIDATE, .input = (*parcel)->data, .size = (*parcel)->size};
+    return ql_farm_submit(driver->farm, &task);
+}
+
+ql_status ql_candidate_accept(ql_driver *driver, const ql_task_result *result, bool more) {
+    const ql_problem *problem = driver->job->problem;
+    ql_entry entry = {.node = result->node, .generation = driver->standing->progress.generation + 1};
+    QL_TRY(ql_read_outcome(driver, result->id, result, &entry.trace));
+    if (!problem->recorded)
+        return QL_OK;
+    if (!entry.trace.status)
+        return ql_fail(QL_INVALID, "node %d sent a result without its trace", result->node);
+    const ql_candidate_head *head = (const void *)((ql_blob **)driver->parcels.data)[result->id]->data;
+    entry.candidate = driver->brood.children[result->id];
+    entry.parent_count = head->parent_count;
+    memcpy(entry.parents, head->parents, sizeof entry.parents);
+    QL_TRY(ql_cache_put(&driver->state->cache, problem, &entry.candidate));
+    const ql_search_observer *observer = driver->observer;
+    return observer->entry ? observer->entry(observer->context, &entry, more) : QL_OK;
+}
+
+static void recall(ql_driver *driver, size_t child, const ql_cached *known) {
+    const ql_problem *problem = driver->job->problem;
+    ql_cache_copy(known, problem, &driver->brood.children[child],
+                  ql_brood_score(&driver->brood, problem, child));
+}
+
+/* In order of id, so that which of two twins is the original never depends on timing. An entry under the
+ * child's own id was made before a resume, and counts now as it would have then. */
+static ql_status submit_unknown(ql_driver *driver, uint64_t allowed, size_t *awaited, bool *whole) {
+    ql_brood *brood = &driver->brood;
+    for (size_t i = 0; i < brood->count; i++) {
+        const ql_cached *known =
+            ql_cache_find(&driver->state->cache, driver->job->problem, &brood->children[i]);
+        if (known && known->id != brood->children[i].id)
+            continue;
+        if (allowed-- == 0) {
+            ql_brood_shorten(brood, i);
+            *whole = false;
+        } else if (known && known->scored) {
+            recall(driver, i, known);
+            brood->effort.evaluations++;
+            brood->effort.failures += known->failed;
+        } else {
+            QL_TRY(ql_candidate_submit(driver, i, &driver->recipes[i]));
+            ++*awaited;
+        }
+    }
+    return QL_OK;
+}
+
+ql_status ql_score_candidates(ql_driver *driver, uint64_t allowed, bool *whole) {
+    size_t awaited = 0, count = 0;
+    *whole = true;
+    QL_TRY(submit_unknown(driver, allowed, &awaited, whole));
+    for (; awaited > 0; awaited -= count) {
+        ql_task_result *results;
+        QL_TRY(ql_driver_tick(driver));
+        QL_TRY(ql_driver_collect(driver, &results, &count));
+        ql_time start = ql_work_clock();
+        for (size_t i = 0; i < count; i++)
+            QL_TRY(ql_candidate_accept(driver, &results[i], i + 1 < count));
+        ql_farm_add_computing(driver->farm, ql_work_clock() - start);
+    }
+    for (size_t i = 0; i < driver->brood.count; i++) {
+        const ql_scored *child = &driver->brood.children[i];
+        if (!child->values)
+            recall(driver, i, ql_cache_find(&driver->state->cache, driver->job->problem, child));
+    }
+    return QL_OK;
+}
