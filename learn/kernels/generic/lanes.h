@@ -46,7 +46,7 @@ KERNEL_INLINE void fill_padding(const ql_block *block, vector *column, float val
 /* Takes `count` vectors as groups of QL_LANES floats, and gives each group's sum in a lane of its own.
  * Sixteen vectors fill the result. `count` is a power of two. */
 KERNEL_INLINE vector fold_lanes(const vector *groups, size_t count) {
-    vector sums[QL_LANES];
+    vector sums[QL_LANES] = {0};
     UNROLLED for (size_t i = 0; i < count; i++) {
         sums[i] = groups[i];
     }
