@@ -25,21 +25,40 @@ static const char *join_names(const ql_operator *const *operators, char text[LIS
     return text;
 }
 
-static ql_status default_role(const ql_space *space, ql_yaml *search, ql_role role) {
+static size_t count_suited(const ql_space *space, ql_role role, const char *name) {
+    size_t count = 0;
+    for (size_t i = 0; i < space->parameter_count; i++)
+        count += find(suitable(&space->parameters[i], role), name) != NULL;
+    return count;
+}
+
+/* A parameter takes the first name that suits it, so those that suit the fewest must stand first. */
+static void insert_default(const ql_space *space, ql_role role, const ql_operator *added,
+                           const ql_operator **defaults, size_t count) {
+    size_t suited = count_suited(space, role, added->name);
+    for (; count > 0 && count_suited(space, role, defaults[count - 1]->name) > suited; count--)
+        defaults[count] = defaults[count - 1];
+    defaults[count] = added;
+}
+
+static ql_status default_role(const ql_space *space, const char *preferred, ql_yaml *search, ql_role role) {
     const ql_operator *defaults[MOST_OPERATORS + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < space->parameter_count && count < MOST_OPERATORS; i++) {
-        const ql_operator *preferred = suitable(&space->parameters[i], role)[0];
-        if (!find(defaults, preferred->name))
-            defaults[count++] = preferred;
+        const ql_operator *const *offered = suitable(&space->parameters[i], role);
+        const ql_operator *wanted =
+            preferred && find(offered, preferred) ? find(offered, preferred) : *offered;
+        if (!find(defaults, wanted->name))
+            insert_default(space, role, wanted, defaults, count++);
     }
     char text[LIST_TEXT_SIZE];
     return ql_yaml_default(search, role_keys[role], count > 1 ? "[%s]" : "%s", join_names(defaults, text));
 }
 
-ql_status ql_operators_default(const ql_space *space, ql_yaml *search) {
-    QL_TRY(default_role(space, search, QL_CROSSOVER));
-    return default_role(space, search, QL_MUTATION);
+ql_status ql_operators_default(const ql_space *space, const char *const preferred[QL_ROLES],
+                               ql_yaml *search) {
+    QL_TRY(default_role(space, preferred[QL_CROSSOVER], search, QL_CROSSOVER));
+    return default_role(space, preferred[QL_MUTATION], search, QL_MUTATION);
 }
 
 static ql_status refuse(const ql_yaml *name, const ql_space *space, const ql_parameter *parameter,

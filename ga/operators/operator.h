@@ -41,8 +41,9 @@ typedef enum { QL_CROSSOVER, QL_MUTATION, QL_ROLES } ql_role;
 /* One parameter's operators. */
 typedef const ql_operator *ql_operators[QL_ROLES];
 
-/* Writes `crossover` and `mutation` into a job's `search` map, unless it has them. */
-ql_status ql_operators_default(const ql_space *space, ql_yaml *search);
+/* Writes `crossover` and `mutation` into a job's `search` map, unless it has them. A parameter that the
+ * `preferred` name does not suit has the first of its kind's. */
+ql_status ql_operators_default(const ql_space *space, const char *const preferred[QL_ROLES], ql_yaml *search);
 
 /* Reads those two keys into an entry of `chosen` for each parameter. A key is one name or a list, from which
  * each parameter takes the first that suits it. A parameter with none, or a name that none takes, is refused.

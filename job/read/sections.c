@@ -30,7 +30,7 @@ const ql_key_group ql_job_keys[] = {
     {"fitness", "a built-in function", ql_builtin_settings},
     {"search", NULL, ql_search_settings},
     {"search", "methods ga and memetic", ql_breeding_settings},
-    {"search", "method ga", ql_ga_settings},
+    {"search", "method ga", ql_variation_settings},
     {"search", "method memetic", ql_memetic_settings},
     {"stop", NULL, ql_stop_settings},
     {"topology", NULL, ql_topology_settings},

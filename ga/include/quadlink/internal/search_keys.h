@@ -5,7 +5,7 @@
 #include <quadlink/internal/settings.h>
 
 /* Of `search`: those of every method, of every generational population, and of the genetic algorithm. */
-extern const ql_setting ql_search_settings[], ql_breeding_settings[], ql_ga_settings[];
+extern const ql_setting ql_search_settings[], ql_breeding_settings[], ql_variation_settings[];
 /* Of each kind of parameter. */
 extern const ql_setting ql_real_settings[], ql_bits_settings[];
 /* Of each kind of `fitness`. */

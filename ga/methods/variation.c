@@ -1,0 +1,120 @@
+#include "methods/variation.h"
+
+#include <math.h>
+#include <quadlink/internal/search_keys.h>
+#include <stdlib.h>
+
+const ql_setting ql_variation_settings[] = {
+    {"crossover", QL_SETTING_NODE, offsetof(ql_variation, crossover),
+     .help = "how two parents are mixed: a name, or a list from which each "
+             "parameter takes the first that suits it"},
+    {"crossover_rate", QL_SETTING_REAL, offsetof(ql_variation, breeding.crossover_rate), 0, 1,
+     .help = "the chance that a child has two parents"},
+    {"mutation", QL_SETTING_NODE, offsetof(ql_variation, mutation),
+     .help = "how a site is changed: a name, or a list as for crossover"},
+    {"mutation_rate", QL_SETTING_REAL, offsetof(ql_variation, mutation_rate), 0, 1,
+     .help = "the chance that each real or bit of a child mutates"},
+    {"mutation_scale", QL_SETTING_REAL, offsetof(ql_variation, steps.scale), 1e-15, 1,
+     .help = "the size of a real's steps, as a share of its range"},
+    {"mutation_octaves", QL_SETTING_REAL, offsetof(ql_variation, steps.octaves), 0, 52,
+     .help = "how many halvings the steps of log-uniform span"},
+    {0}};
+
+static ql_status default_steps(const ql_variation_style *style, const ql_steps *steps, ql_yaml *search) {
+    if (steps->scale > 0)
+        QL_TRY(ql_yaml_default(search, "mutation_scale", "%g", steps->scale));
+    if (steps->octaves > 0)
+        QL_TRY(ql_yaml_default(search, "mutation_octaves", "%g",
+                               style->octaves > 0 ? style->octaves : steps->octaves));
+    return QL_OK;
+}
+
+static bool crosses(const ql_space *space, ql_operators *operators) {
+    for (size_t i = 0; i < space->parameter_count; i++)
+        if (operators[i][QL_CROSSOVER] != &ql_crossover_none)
+            return true;
+    return false;
+}
+
+/* The keys that depend on which operators the job uses. */
+static ql_status default_tuning(const ql_space *space, const ql_variation_style *style, ql_yaml *search,
+                                ql_operators *operators) {
+    QL_TRY(ql_operators_read(space, search, operators));
+    if (crosses(space, operators))
+        QL_TRY(ql_yaml_default(search, "crossover_rate", "%g", style->crossover_rate));
+    QL_TRY(ql_yaml_default(search, "mutation_rate", "%.3g",
+                           fmin(0.5, style->mutations / (double)space->site_count)));
+    for (size_t i = 0; i < space->parameter_count; i++)
+        QL_TRY(default_steps(style, &operators[i][QL_MUTATION]->steps, search));
+    return QL_OK;
+}
+
+ql_status ql_variation_defaults(const ql_space *space, const ql_variation_style *style, ql_yaml *search) {
+    QL_TRY(ql_operators_default(space, style->operators, search));
+    ql_operators *operators = calloc(space->parameter_count, sizeof *operators);
+    ql_status status = operators ? default_tuning(space, style, search, operators) : ql_out_of_memory();
+    free(operators);
+    return status;
+}
+
+size_t ql_variation_size(const ql_space *space) {
+    return sizeof(ql_variation) + space->parameter_count * sizeof(ql_operators);
+}
+
+ql_status ql_variation_configure(ql_method *method, const ql_yaml *search) {
+    const ql_space *space = method->problem->space;
+    ql_variation *settings = method->settings;
+    QL_TRY(ql_operators_read(space, search, settings->operators));
+    if (!crosses(space, settings->operators))
+        settings->breeding.crossover_rate = 0;
+    ql_site_chances_set(&settings->chances, space->site_count, settings->mutation_rate);
+    return QL_OK;
+}
+
+static void cross(const ql_variation *settings, const ql_space *space, const ql_recipe *recipe,
+                  ql_random *random, unsigned char *child) {
+    ql_mating mating = {.random = random, .site_count = space->site_count};
+    for (size_t i = 0; i < space->parameter_count; i++) {
+        const ql_parameter *parameter = &space->parameters[i];
+        size_t at = parameter->offset;
+        settings->operators[i][QL_CROSSOVER]->cross(parameter, &mating, recipe->inputs[0]->data + at,
+                                                    recipe->inputs[1]->data + at, child + at);
+    }
+}
+
+static size_t parameter_at(const ql_space *space, size_t site) {
+    size_t index = 0;
+    for (size_t left = space->parameter_count; left > 1; left -= left / 2)
+        index += space->parameters[index + left / 2].first_site <= site ? left / 2 : 0;
+    return index;
+}
+
+static void mutate(const ql_variation *settings, const ql_space *space, ql_random *random,
+                   unsigned char *child) {
+    for (size_t first = 0; first < space->site_count; first += settings->chances.run_length) {
+        uint32_t sites[QL_RUN_MOST];
+        size_t count = ql_sites_draw(&settings->chances, first, random, sites);
+        for (size_t i = 0; i < count; i++) {
+            size_t index = parameter_at(space, sites[i]);
+            const ql_parameter *parameter = &space->parameters[index];
+            settings->operators[index][QL_MUTATION]->mutate(parameter, &settings->steps, random,
+                                                            child + parameter->offset,
+                                                            sites[i] - parameter->first_site);
+        }
+    }
+}
+
+void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *genome) {
+    const ql_space *space = method->problem->space;
+    ql_random random;
+    ql_random_start(&random, (uint64_t)method->seed, recipe->island, recipe->id, QL_RANDOM_MAKE);
+    if (recipe->input_count == 0) {
+        ql_space_draw(space, &random, genome);
+        return;
+    }
+    if (recipe->input_count == 1)
+        memcpy(genome, recipe->inputs[0]->data, space->genome_size);
+    else
+        cross(method->settings, space, recipe, &random, genome);
+    mutate(method->settings, space, &random, genome);
+}
