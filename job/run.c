@@ -49,9 +49,10 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
         .generation = progress->generation,
         .evaluations = progress->evaluations,
         .seconds = (double)progress->elapsed_ns / QL_SECOND,
-        .objective = run->job->problem->objective_count > 1 ? "hypervolume" : run->job->problem->objectives[0].name,
+        .objective =
+            run->job->problem->objective_count > 1 ? "hypervolume" : run->job->problem->objectives[0].name,
         .best = progress->score,
-.mean = progress->mean,
+        .mean = progress->mean,
         .fraction = progress->fraction,
         .folder = run->keeper.folder.path,
         .note = run->keeper.note.size ? (const char *)run->keeper.note.data : "",

@@ -22,9 +22,9 @@ static void print_ending(const ql_result *result) {
     else if (strcmp(rule, "solved") == 0)
         fputs("Solved", stdout);
     else if (strcmp(rule, "exhausted") == 0)
- fputs("Ran out of new candidates", stdout);
- else
- printf("Reached stop.%s", rule);
+        fputs("Ran out of new candidates", stdout);
+    else
+        printf("Reached stop.%s", rule);
     printf("%s in generation %s, after %s\n", ql_style_code(stdout, QL_PLAIN),
            ql_figure_count(ql_result_number(result, "generations")).text, ql_figure_duration(seconds).text);
     printf("Evaluations: %s", ql_figure_count(evaluations).text);
@@ -80,8 +80,8 @@ static void print_best(const ql_result *result) {
     print_members(json_object_get(best, "values"), "Best ");
     print_members(json_object_get(best, "params"), "  ");
     if (json_object_get(best, "count"))
-        printf("That is the mean of %.0f fresh scores, with a standard error of %.3g.\n", ql_result_number(result, "best.count"),
-               ql_result_number(result, "best.standard_error"));
+        printf("That is the mean of %.0f fresh scores, with a standard error of %.3g.\n",
+               ql_result_number(result, "best.count"), ql_result_number(result, "best.standard_error"));
     if (json_is_false(json_object_get(best, "feasible")))
         puts("Nothing was feasible: this is the candidate that violates the constraints least.");
     json_decref(document);
@@ -92,7 +92,8 @@ static void print_front(const ql_result *result) {
         puts("Nothing was feasible: front.csv has the candidate that violates the constraints least.");
     else
         printf("Pareto front: %s candidates in front.csv, with a hypervolume of %.6g\n",
-               ql_figure_count(ql_result_number(result, "front.size")).text, ql_result_number(result, "front.hypervolume"));
+               ql_figure_count(ql_result_number(result, "front.size")).text,
+               ql_result_number(result, "front.hypervolume"));
 }
 
 static double score(const ql_result *result, const char *whose, const char *rows, const char *name) {
@@ -134,9 +135,9 @@ void ql_print_summary(const ql_result *result) {
     ql_print_nodes(result);
     putchar('\n');
     if (ql_result_number(result, "front.size") > 0)
- print_front(result);
- else if (ql_result_count(result, "best") == 0)
- puts("No evaluation succeeded, so there is no best.");
+        print_front(result);
+    else if (ql_result_count(result, "best") == 0)
+        puts("No evaluation succeeded, so there is no best.");
     else if (ql_result_count(result, "train") > 0)
         print_network(result);
     else

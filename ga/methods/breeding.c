@@ -29,20 +29,27 @@ ql_status ql_population_defaults(ql_yaml *search, int population, int tournament
     const char *generational = replacements[QL_REPLACE_GENERATION];
     QL_TRY(ql_yaml_default(search, "replacement", "%s", generational));
     const char *replacement = ql_yaml_get(search, "replacement")->text;
-    return replacement && strcmp(replacement, generational) == 0 ? ql_yaml_default(search, "elites", "%d", elites) : QL_OK;
+    return replacement && strcmp(replacement, generational) == 0
+               ? ql_yaml_default(search, "elites", "%d", elites)
+               : QL_OK;
 }
 
 static ql_status check_replacement(const ql_method *method, const ql_yaml *search) {
     const ql_breeding *breeding = method->settings;
     const ql_yaml *elites = ql_yaml_get(search, "elites"), *replacement = ql_yaml_get(search, "replacement");
     if (method->model == QL_MODEL_STEADY_STATE && (elites || replacement))
-        return ql_yaml_fail(elites ? elites : replacement, "in the steady state a child replaces only the worst member, and all others live on; remove the key");
+        return ql_yaml_fail(elites ? elites : replacement,
+                            "in the steady state a child replaces only the worst member, and all others live "
+                            "on; remove the key");
     if (breeding->replacement == QL_REPLACE_BEST && elites)
-        return ql_yaml_fail(elites, "with replacement: best every member is an elite; remove the key, or add replacement: generational");
+        return ql_yaml_fail(elites, "with replacement: best every member is an elite; remove the key, or add "
+                                    "replacement: generational");
     if (breeding->replacement == QL_REPLACE_BEST && method->problem->noisy)
-        return ql_yaml_fail(replacement, "under noise replacement: best would keep the lucky members; use generational");
+        return ql_yaml_fail(replacement,
+                            "under noise replacement: best would keep the lucky members; use generational");
     if (breeding->elites > method->population)
-        return ql_yaml_fail(elites, "%" PRId64 " elites are more than the population of %" PRId64 "; keep fewer",
+        return ql_yaml_fail(elites,
+                            "%" PRId64 " elites are more than the population of %" PRId64 "; keep fewer",
                             breeding->elites, method->population);
     return QL_OK;
 }
@@ -52,6 +59,8 @@ ql_status ql_population_configure(ql_method *method, ql_yaml *search, const ql_s
     QL_TRY(ql_method_read_keys(
         method, search, (const ql_setting *const[]){ql_breeding_settings, own_keys, NULL}, settings_size));
     if (method->problem->objective_count > 1)
-        return ql_yaml_fail(ql_yaml_get(search, "method"), "method %s ranks by one objective, and the job has %zu; use nsga2", method->type->name, method->problem->objective_count);
+        return ql_yaml_fail(ql_yaml_get(search, "method"),
+                            "method %s ranks by one objective, and the job has %zu; use nsga2",
+                            method->type->name, method->problem->objective_count);
     return check_replacement(method, search);
 }

@@ -1,5 +1,5 @@
-/* The islands are bred at the root and scored anywhere, as one generation. That way the cache, the journal and
- * healing serve them unchanged, and an island outlives the node that it is named after. */
+/* The islands are bred at the root and scored anywhere, as one generation. That way the cache, the journal
+ * and healing serve them unchanged, and an island outlives the node that it is named after. */
 #include "methods/cohort.h"
 
 #include <quadlink/internal/islands.h>
@@ -133,8 +133,8 @@ static int compare_members(const void *left, const void *right, void *context) {
     return ql_better(census->problem, &census->members[b], &census->members[a]) ? 1 : (a > b) - (a < b);
 }
 
-/* Puts each island's part of `order` best first. With several objectives the members come that way, but led by
- * the front's extremes, so the better half is shuffled. */
+/* Puts each island's part of `order` best first. With several objectives the members come that way, but led
+ * by the front's extremes, so the better half is shuffled. */
 static void order_members(archipelago *self, size_t *order) {
     for (size_t i = 0; i < self->census.count; i++)
         order[i] = i;
@@ -256,5 +256,10 @@ static ql_status load(void *state, ql_reader *in) {
     return take_census(self);
 }
 
-const ql_method_type ql_islands_steps = {
-    .destroy = destroy, .plan = plan, .tell = tell, .members = members, .adopt = adopt, .save = save, .load = load};
+const ql_method_type ql_islands_steps = {.destroy = destroy,
+                                         .plan = plan,
+                                         .tell = tell,
+                                         .members = members,
+                                         .adopt = adopt,
+                                         .save = save,
+                                         .load = load};

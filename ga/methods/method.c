@@ -26,7 +26,8 @@ const ql_setting ql_search_settings[] = {
     {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
      .help = "new candidates in each generation"},
     {"model", QL_SETTING_CHOICE, offsetof(search_keys, model), .choices = models, .fallback = "global",
-     .help = "global selects once a generation; steady-state after every result; islands in a population for each node"},
+     .help = "global selects once a generation; steady-state after every result; islands in a population for "
+             "each node"},
     {"migration_interval", QL_SETTING_INTEGER, offsetof(search_keys, migration_interval), 1, 1e9,
      .help = "for islands: the generations between two migrations"},
     {"migrants", QL_SETTING_INTEGER, offsetof(search_keys, migrants), 0, 1e9,
@@ -107,22 +108,32 @@ static ql_status check_memory(const ql_method *method, const ql_yaml *search) {
 
 static ql_status check_local_generations(const ql_method *method, const ql_yaml *key) {
     if (!method->type->adopt)
-        return ql_yaml_fail(key, "method %s cannot run local generations; remove the key", method->type->name);
+        return ql_yaml_fail(key, "method %s cannot run local generations; remove the key",
+                            method->type->name);
     if (method->model != QL_MODEL_GLOBAL)
-        return ql_yaml_fail(key, "local generations come between global ones, which model: %s does not have; remove one of the keys", models[method->model]);
+        return ql_yaml_fail(key,
+                            "local generations come between global ones, which model: %s does not have; "
+                            "remove one of the keys",
+                            models[method->model]);
     if (method->problem->recorded)
-        return ql_yaml_fail(key, "local generations would hide a program's evaluations from the journal, and save no time beside them; use model: islands");
+        return ql_yaml_fail(key, "local generations would hide a program's evaluations from the journal, and "
+                                 "save no time beside them; use model: islands");
     return QL_OK;
 }
 
 static ql_status check_steady_state(const ql_method *method, const ql_yaml *search) {
     const ql_yaml *key = ql_yaml_get(search, "model");
     if (!method->type->plan_one)
-        return ql_yaml_fail(key, "method %s learns from whole generations, so it has no steady state; use model: global", method->type->name);
+        return ql_yaml_fail(
+            key, "method %s learns from whole generations, so it has no steady state; use model: global",
+            method->type->name);
     if (method->problem->noisy)
-        return ql_yaml_fail(key, "the steady state never scores a member again, so under noise it would keep the lucky ones; use model: global");
+        return ql_yaml_fail(key, "the steady state never scores a member again, so under noise it would keep "
+                                 "the lucky ones; use model: global");
     if (method->shares == QL_SHARES_EQUAL)
-        return ql_yaml_fail(ql_yaml_get(search, "shares"), "the steady state gives work to whichever node is free, so its shares cannot be equal; remove the key");
+        return ql_yaml_fail(ql_yaml_get(search, "shares"),
+                            "the steady state gives work to whichever node is free, so its shares cannot be "
+                            "equal; remove the key");
     return QL_OK;
 }
 
@@ -132,7 +143,9 @@ static ql_status check(const ql_method *method, const ql_yaml *search) {
     if (method->model == QL_MODEL_STEADY_STATE)
         QL_TRY(check_steady_state(method, search));
     if (method->model == QL_MODEL_ISLANDS && !method->type->adopt)
-        return ql_yaml_fail(ql_yaml_get(search, "model"), "method %s has no members that could migrate between islands; use model: global", method->type->name);
+        return ql_yaml_fail(ql_yaml_get(search, "model"),
+                            "method %s has no members that could migrate between islands; use model: global",
+                            method->type->name);
     for (const char *const *key = (const char *const[]){"migration_interval", "migrants", NULL}; *key; key++)
         if (method->model != QL_MODEL_ISLANDS && ql_yaml_get(search, *key))
             return ql_yaml_fail(ql_yaml_get(search, *key), "%s is only for model: islands; remove it", *key);

@@ -48,7 +48,8 @@ ql_status ql_population_create(const ql_method *method, size_t size, uint32_t is
     *self = (population){.method = method, .breeding = breeding, .size = size, .island = island};
     self->parents = calloc(size, 2 * sizeof *self->parents);
     self->recipes = calloc(size, sizeof *self->recipes);
-    if (!self->parents || !self->recipes || ql_cohort_start(&self->living, method->problem, capacity) != QL_OK ||
+    if (!self->parents || !self->recipes ||
+        ql_cohort_start(&self->living, method->problem, capacity) != QL_OK ||
         ql_cohort_start(&self->next, method->problem, capacity) != QL_OK ||
         ql_ranking_start(&self->ranking, method->problem, capacity) != QL_OK) {
         ql_population_destroy(self);
@@ -199,7 +200,8 @@ ql_status ql_population_tell_one(void *state, const ql_scored *child) {
     size_t worst = 0;
     for (size_t i = 0; i < living->count; i++) {
         const ql_scored *member = &living->members[i];
-        if (!child->failed && member->values[0] == child->values[0] && ql_same_candidate(problem, member, child))
+        if (!child->failed && member->values[0] == child->values[0] &&
+            ql_same_candidate(problem, member, child))
             return QL_OK;
         if (self->ranking.standings[i] > self->ranking.standings[worst])
             worst = i;
@@ -226,7 +228,8 @@ size_t ql_population_members(const void *state, const ql_scored **members) {
 ql_status ql_population_adopt(void *state, const ql_scored *members, size_t count, uint64_t next_id) {
     population *self = state;
     if (count > self->next.capacity)
-        return ql_fail(QL_MISUSE, "a population with room for %zu cannot adopt %zu", self->next.capacity, count);
+        return ql_fail(QL_MISUSE, "a population with room for %zu cannot adopt %zu", self->next.capacity,
+                       count);
     ql_cohort_add(&self->next, members, count);
     succeed(self, next_id);
     return QL_OK;

@@ -60,7 +60,9 @@ typedef enum { FEASIBLE, INFEASIBLE, FAILED } grade;
 
 static grade grade_of(const ql_ranking *ranking, size_t member) {
     const ql_scored *scored = &ranking->members[member];
-    return scored->failed ? FAILED : ql_violation(ranking->problem, scored->values) > 0 ? INFEASIBLE : FEASIBLE;
+    return scored->failed                                       ? FAILED
+           : ql_violation(ranking->problem, scored->values) > 0 ? INFEASIBLE
+                                                                : FEASIBLE;
 }
 
 /* Within a grade, the higher is the better. Halved, so that the difference of any two is finite. */
@@ -71,9 +73,9 @@ static double merit(const ql_ranking *ranking, size_t member, grade within) {
     return within == INFEASIBLE ? -0.5 * fmin(ql_violation(ranking->problem, values), DBL_MAX) : 0;
 }
 
-/* Weights are measured from the worst member of the best grade, so the sign and origin of fitness do not matter.
- * Each also gets 1/n of the best one's lead, so the worst keeps a chance, and equal members have equal ones. The
- * infeasible get half that beside the feasible, and failures nothing beside either. */
+/* Weights are measured from the worst member of the best grade, so the sign and origin of fitness do not
+ * matter. Each also gets 1/n of the best one's lead, so the worst keeps a chance, and equal members have
+ * equal ones. The infeasible get half that beside the feasible, and failures nothing beside either. */
 static void by_roulette(ql_ranking *ranking, const ql_breeding *breeding, ql_random *random,
                         uint32_t *parents, size_t count) {
     (void)breeding;
@@ -88,7 +90,8 @@ static void by_roulette(ql_ranking *ranking, const ql_breeding *breeding, ql_ran
         }
     for (size_t i = 0; i < ranking->count; i++) {
         if (grade_of(ranking, i) == top)
-            ranking->wheel[i] = smallest + (most > least ? (merit(ranking, i, top) - least) / (most - least) : 0);
+            ranking->wheel[i] =
+                smallest + (most > least ? (merit(ranking, i, top) - least) / (most - least) : 0);
         else
             ranking->wheel[i] = grade_of(ranking, i) == INFEASIBLE ? smallest / 2 : 0;
     }

@@ -17,7 +17,11 @@ static void put_genes(const ql_parameter *parameter, const void *genome, bool js
             parameter->kind->number(parameter, (const char *)genome + parameter->offset, gene), 0);
         /* A real that happens to be whole must not turn into an integer in the program. */
         bool needs_point = json && parameter->kind->show == json_real && !strpbrk(numeral.text, ".e");
-        ql_put_format(out, "%s%s%s", gene == 0 ? "" : json ? ", " : " ", numeral.text, needs_point ? ".0" : "");
+        ql_put_format(out, "%s%s%s",
+                      gene == 0 ? ""
+                      : json    ? ", "
+                                : " ",
+                      numeral.text, needs_point ? ".0" : "");
     }
 }
 

@@ -25,7 +25,11 @@ typedef struct {
 
 /* Asks for a member to be scored again. The caller fills in the id and the island. */
 static inline ql_recipe ql_recipe_copy(const ql_scored *member) {
-    return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .parent_count = 1, .parents = {member->id}, .inputs = {member->genome}};
+    return (ql_recipe){.variant = QL_VARIANT_COPY,
+                       .input_count = 1,
+                       .parent_count = 1,
+                       .parents = {member->id},
+                       .inputs = {member->genome}};
 }
 
 typedef struct ql_method ql_method;
@@ -83,9 +87,9 @@ struct ql_method {
     int64_t seed;
     int64_t population;
     int64_t local_generations;
-    int shares;   /* ql_shares */
-    int shipping; /* ql_shipping */
-    int model;    /* ql_search_model */
+    int shares;                           /* ql_shares */
+    int shipping;                         /* ql_shipping */
+    int model;                            /* ql_search_model */
     int64_t migration_interval, migrants; /* of islands */
     /* The genomes of `search.start`, which the first population begins with. Only the root has them, so a
      * recipe that uses one has it as its input. The method holds them. */

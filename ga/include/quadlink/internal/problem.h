@@ -93,7 +93,8 @@ static inline double ql_violation(const ql_problem *problem, const double *value
     return sum;
 }
 
-/* Whether `a` is strictly better. A failure is worse than anything; then the smaller violation wins, then a solved candidate, and then the first objective.
+/* Whether `a` is strictly better. A failure is worse than anything; then the smaller violation wins, then a
+ * solved candidate, and then the first objective.
  */
 bool ql_better(const ql_problem *problem, const ql_scored *a, const ql_scored *b);
 
