@@ -1,5 +1,7 @@
 #include "methods/variation.h"
 
+#include "space/notes.h"
+
 #include <math.h>
 #include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
@@ -13,7 +15,7 @@ const ql_setting ql_variation_settings[] = {
     {"mutation", QL_SETTING_NODE, offsetof(ql_variation, mutation),
      .help = "how a site is changed: a name, or a list as for crossover"},
     {"mutation_rate", QL_SETTING_REAL, offsetof(ql_variation, mutation_rate), 0, 1,
-     .help = "the chance that each real or bit of a child mutates"},
+     .help = "the chance that each site of a child mutates"},
     {"mutation_scale", QL_SETTING_REAL, offsetof(ql_variation, steps.scale), 1e-15, 1,
      .help = "the size of a real's steps, as a share of its range"},
     {"mutation_octaves", QL_SETTING_REAL, offsetof(ql_variation, steps.octaves), 0, 52,
@@ -89,23 +91,42 @@ static size_t parameter_at(const ql_space *space, size_t site) {
     return index;
 }
 
+static inline void mutate_site(const ql_variation *settings, const ql_space *space, ql_random *random,
+                               unsigned char *child, size_t site) {
+    size_t index = parameter_at(space, site);
+    const ql_parameter *parameter = &space->parameters[index];
+    settings->operators[index][QL_MUTATION]->mutate(parameter, &settings->steps, random,
+                                                    child + parameter->offset, site - parameter->first_site);
+}
+
 static void mutate(const ql_variation *settings, const ql_space *space, ql_random *random,
                    unsigned char *child) {
     for (size_t first = 0; first < space->site_count; first += settings->chances.run_length) {
         uint32_t sites[QL_RUN_MOST];
         size_t count = ql_sites_draw(&settings->chances, first, random, sites);
-        for (size_t i = 0; i < count; i++) {
-            size_t index = parameter_at(space, sites[i]);
-            const ql_parameter *parameter = &space->parameters[index];
-            settings->operators[index][QL_MUTATION]->mutate(parameter, &settings->steps, random,
-                                                            child + parameter->offset,
-                                                            sites[i] - parameter->first_site);
-        }
+        for (size_t i = 0; i < count; i++)
+            mutate_site(settings, space, random, child, sites[i]);
     }
+}
+
+static bool is_a_parent(const ql_space *space, const ql_recipe *recipe, const void *child) {
+    for (size_t i = 0; i < recipe->input_count; i++)
+        if (memcmp(child, recipe->inputs[i]->data, space->identity_size) == 0)
+            return true;
+    return false;
+}
+
+/* Scoring a parent again teaches nothing. The tries are few, since a space may have no other candidate. */
+static void make_distinct(const ql_variation *settings, const ql_space *space, const ql_recipe *recipe,
+                          ql_random *random, unsigned char *child) {
+    enum { MOST_TRIES = 16 };
+    for (int tries = 0; tries < MOST_TRIES && is_a_parent(space, recipe, child); tries++)
+        mutate_site(settings, space, random, child, ql_random_below(random, (uint32_t)space->site_count));
 }
 
 void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *genome) {
     const ql_space *space = method->problem->space;
+    const ql_variation *settings = method->settings;
     ql_random random;
     ql_random_start(&random, (uint64_t)method->seed, recipe->island, recipe->id, QL_RANDOM_MAKE);
     if (recipe->input_count == 0) {
@@ -115,6 +136,9 @@ void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *g
     if (recipe->input_count == 1)
         memcpy(genome, recipe->inputs[0]->data, space->genome_size);
     else
-        cross(method->settings, space, recipe, &random, genome);
-    mutate(method->settings, space, &random, genome);
+        cross(settings, space, recipe, &random, genome);
+    mutate(settings, space, &random, genome);
+    if (settings->mutation_rate > 0 && !space->weights)
+        make_distinct(settings, space, recipe, &random, genome);
+    ql_notes_clear(space, genome);
 }

@@ -2,10 +2,24 @@
 #include "operators/operator.h"
 #include "space/real.h"
 
-/* Moves a real gene by a share of its range. */
+/* A step that rounding or an end of the range would undo is one of 1 instead, turned round at an end. */
+static void move_whole(const ql_parameter *parameter, double *genes, size_t gene, double distance) {
+    double before = genes[gene], step = distance < 0 ? -1 : 1;
+    ql_real_set(parameter, genes, gene, ql_real_get(parameter, genes, gene) + distance);
+    if (genes[gene] != before)
+        return;
+    if (before + step < parameter->low || before + step > parameter->high)
+        step = -step;
+    genes[gene] = ql_clamp(before + step, parameter->low, parameter->high);
+}
+
+/* Moves a real or an integer by a share of its range. */
 static inline void move(const ql_parameter *parameter, void *genes, size_t gene, double share) {
-    ql_real_set(parameter, genes, gene,
-                ql_real_get(parameter, genes, gene) + share * ql_real_width(parameter));
+    double distance = share * ql_real_width(parameter);
+    if (parameter->whole)
+        move_whole(parameter, genes, gene, distance);
+    else
+        ql_real_set(parameter, genes, gene, ql_real_get(parameter, genes, gene) + distance);
 }
 
 /* By arithmetic, since a branch on a coin is mispredicted half of the time. */
@@ -28,6 +42,18 @@ static void mutate_log_uniform(const ql_parameter *parameter, const ql_steps *st
 
 const ql_operator ql_mutation_log_uniform = {"log-uniform", .mutate = mutate_log_uniform,
                                              .steps = {0.25, 14}};
+
+/* An integer's steps run from 1 to its whole range, so it needs neither a scale nor octaves. */
+static void mutate_log_uniform_whole(const ql_parameter *parameter, const ql_steps *steps, ql_random *random,
+                                     void *genes, size_t site) {
+    (void)steps;
+    double value = ((const double *)genes)[site];
+    double least = 0.5 * (parameter->logarithmic ? ql_log1p(1 / value) : 1);
+    double size = least * ql_pow(ql_real_width(parameter) / least, ql_random_fraction(random));
+    move_whole(parameter, genes, site, random_sign(random) * size);
+}
+
+const ql_operator ql_mutation_log_uniform_whole = {"log-uniform", .mutate = mutate_log_uniform_whole};
 
 static void mutate_gaussian(const ql_parameter *parameter, const ql_steps *steps, ql_random *random,
                             void *genes, size_t site) {
@@ -53,6 +79,18 @@ static void reset_real(const ql_parameter *parameter, const ql_steps *steps, ql_
 }
 
 const ql_operator ql_mutation_reset_real = {"reset", .mutate = reset_real};
+
+static void reset_choice(const ql_parameter *parameter, const ql_steps *steps, ql_random *random, void *genes,
+                         size_t site) {
+    (void)steps;
+    double *choice = (double *)genes + site;
+    if (parameter->high > 0) {
+        uint32_t other = ql_random_below(random, (uint32_t)parameter->high);
+        *choice = other + (other >= *choice);
+    }
+}
+
+const ql_operator ql_mutation_reset_choice = {"reset", .mutate = reset_choice};
 
 static void flip_bit(const ql_parameter *parameter, const ql_steps *steps, ql_random *random, void *genes,
                      size_t site) {

@@ -13,6 +13,10 @@ typedef struct {
     size_t from, to; /* the sites that point crossovers take from the second parent; `to` is 0 until drawn */
 } ql_mating;
 
+/* These draw `from` and `to`, unless an earlier parameter has. */
+void ql_mating_cut_once(ql_mating *mating);
+void ql_mating_cut_twice(ql_mating *mating);
+
 /* The size of a mutation's steps. */
 typedef struct {
     double scale;   /* as a share of the range */
@@ -35,6 +39,14 @@ extern const ql_operator ql_crossover_none, ql_crossover_uniform, ql_crossover_o
 extern const ql_operator ql_crossover_midpoint, ql_crossover_blend, ql_crossover_sbx;
 extern const ql_operator ql_mutation_log_uniform, ql_mutation_gaussian, ql_mutation_polynomial;
 extern const ql_operator ql_mutation_reset_real, ql_mutation_reset_bit, ql_mutation_bit_flip;
+extern const ql_operator ql_mutation_log_uniform_whole, ql_mutation_reset_choice;
+/* For permutations. */
+extern const ql_operator ql_crossover_mixed, ql_crossover_edge, ql_crossover_order, ql_crossover_pmx,
+    ql_crossover_cycle;
+extern const ql_operator ql_mutation_mixed, ql_mutation_inversion, ql_mutation_insertion, ql_mutation_swap;
+/* For sequences. */
+extern const ql_operator ql_crossover_uniform_letters, ql_crossover_one_point_letters,
+    ql_crossover_two_point_letters, ql_mutation_edit;
 
 typedef enum { QL_CROSSOVER, QL_MUTATION, QL_ROLES } ql_role;
 

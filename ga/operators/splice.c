@@ -1,5 +1,6 @@
 /* Crossovers that copy each site whole from one parent or the other, and so suit sites of any width. */
 #include "operators/operator.h"
+#include "space/notes.h"
 
 #include <quadlink/internal/simd.h>
 
@@ -10,6 +11,9 @@ static void copy_first(const ql_parameter *parameter, ql_mating *mating, const v
                        const void *second, void *child) {
     (void)mating, (void)second;
     memcpy(child, first, parameter->size);
+    if (parameter->alphabet)
+        memcpy(ql_notes_of(parameter, child), ql_notes_of(parameter, first),
+               parameter->sites * sizeof(float));
 }
 
 const ql_operator ql_crossover_none = {"none", .cross = copy_first};
@@ -97,8 +101,7 @@ static void splice(const ql_parameter *parameter, const ql_mating *mating, const
 }
 
 /* The cuts fall anywhere in the genome, so they work across many parameters of one gene each. */
-static void cross_one_point(const ql_parameter *parameter, ql_mating *mating, const void *first,
-                            const void *second, void *child) {
+void ql_mating_cut_once(ql_mating *mating) {
     size_t sites = mating->site_count;
     if (mating->to == 0 && sites > 1) {
         /* The second parent gives the shorter side. */
@@ -106,14 +109,18 @@ static void cross_one_point(const ql_parameter *parameter, ql_mating *mating, co
         mating->from = 2 * cut < sites ? 0 : cut;
         mating->to = 2 * cut < sites ? cut : sites;
     }
+}
+
+static void cross_one_point(const ql_parameter *parameter, ql_mating *mating, const void *first,
+                            const void *second, void *child) {
+    ql_mating_cut_once(mating);
     splice(parameter, mating, first, second, child);
 }
 
 const ql_operator ql_crossover_one_point = {"one-point", .cross = cross_one_point};
 
 /* The genome is a ring with a gap after each site, and two different gaps are cut. */
-static void cross_two_point(const ql_parameter *parameter, ql_mating *mating, const void *first,
-                            const void *second, void *child) {
+void ql_mating_cut_twice(ql_mating *mating) {
     uint32_t sites = (uint32_t)mating->site_count;
     if (mating->to == 0 && sites > 1) {
         uint32_t one = ql_random_below(mating->random, sites);
@@ -122,6 +129,11 @@ static void cross_two_point(const ql_parameter *parameter, ql_mating *mating, co
         mating->from = 1 + (size_t)(one < other ? one : other);
         mating->to = 1 + (size_t)(one < other ? other : one);
     }
+}
+
+static void cross_two_point(const ql_parameter *parameter, ql_mating *mating, const void *first,
+                            const void *second, void *child) {
+    ql_mating_cut_twice(mating);
     splice(parameter, mating, first, second, child);
 }
 

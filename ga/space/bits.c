@@ -2,6 +2,7 @@
 
 #include "operators/operator.h"
 #include "space/real.h"
+#include "space/text.h"
 
 #include <math.h>
 #include <quadlink/internal/search_keys.h>
@@ -17,7 +18,8 @@ static ql_status read_bits(ql_parameter *parameter, ql_yaml *map) {
     int64_t count = 0;
     QL_TRY(ql_settings_read(ql_bits_settings, map, &count));
     parameter->count = (size_t)count;
-    parameter->listed = true;
+    parameter->listed = parameter->whole = true;
+    parameter->high = 1;
     parameter->gene_sites = parameter->site_bits = 1;
     return QL_OK;
 }
@@ -35,8 +37,13 @@ static double bit_number(const ql_parameter *parameter, const void *genes, size_
     return ((const uint8_t *)genes)[gene / 8] >> gene % 8 & 1;
 }
 
-static json_t *show_bit(double number) {
-    return json_integer((json_int_t)number);
+static void store_bit(const ql_parameter *parameter, void *genes, size_t gene, double value) {
+    (void)parameter;
+    ((uint8_t *)genes)[gene / 8] |= (uint8_t)((unsigned)value << gene % 8);
+}
+
+static ql_status parse_bits(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
+    return ql_parse_numbers(parameter, cell, genes, store_bit);
 }
 
 const ql_gene_kind ql_bit_genes = {
@@ -45,7 +52,8 @@ const ql_gene_kind ql_bit_genes = {
     .read = read_bits,
     .draw = draw_bits,
     .number = bit_number,
-    .show = show_bit,
+    .put = ql_put_numbers,
+    .parse = parse_bits,
     .crossovers = crossovers,
     .mutations = mutations,
 };
@@ -86,11 +94,20 @@ static void draw_gray(const ql_parameter *parameter, ql_random *random, void *ge
         ql_gray_put(parameter, genes, gene, ql_real_draw(parameter, random));
 }
 
+static void store_gray(const ql_parameter *parameter, void *genes, size_t gene, double value) {
+    ql_gray_put(parameter, genes, gene, ql_real_position(parameter, value));
+}
+
+static ql_status parse_gray(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
+    return ql_parse_numbers(parameter, cell, genes, store_gray);
+}
+
 const ql_gene_kind ql_gray_genes = {
     .noun = "Gray-coded bits",
     .draw = draw_gray,
     .number = ql_gray_get,
-    .show = json_real,
+    .put = ql_put_numbers,
+    .parse = parse_gray,
     .crossovers = crossovers,
     .mutations = mutations,
 };

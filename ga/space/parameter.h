@@ -11,20 +11,26 @@ enum { QL_MOST_GENES = 1 << 24 };
 typedef struct ql_gene_kind ql_gene_kind;
 typedef struct ql_operator ql_operator;
 
-/* A gene is one value as users see it. A site is the least that an operator changes: a real, or one bit. */
+/* A gene is one number as a library sees it. A site is the least that an operator changes: a real, an
+ * integer, a choice, an item of a permutation, a letter or a bit. */
 typedef struct {
     const char *name;
     const ql_gene_kind *kind;
-    size_t count;             /* of genes */
-    bool listed;              /* shown as a list, even of one */
-    unsigned gene_sites;      /* sites in each gene */
-    unsigned site_bits;       /* 1, 32 or 64 */
-    double low, high;         /* a real's range */
-    bool logarithmic;         /* operators work on the logarithm */
-    double start, end;        /* the range as operators see it */
-    double spread;            /* above 0, first values are normal about 0 instead of uniform */
-    size_t offset, size;      /* bytes in the genome; these four are set by ql_space_add */
-    size_t first_site, sites; /* among the genome's */
+    size_t count;                 /* of genes */
+    bool listed;                  /* shown as a list, even of one */
+    unsigned gene_sites;          /* sites in each gene */
+    unsigned site_bits;           /* 1, 8, 32 or 64 */
+    unsigned header_genes;        /* 1 for a sequence, whose length stands before its letters in 32 bits */
+    double low, high;             /* the range of a gene; for a sequence, of its length */
+    bool whole;                   /* every gene is a whole number */
+    bool logarithmic;             /* operators work on the logarithm */
+    double start, end;            /* the range as operators see it */
+    double spread;                /* above 0, first values are normal about 0 instead of uniform */
+    const ql_yaml *choices;       /* a choice's list of texts */
+    struct ql_alphabet *alphabet; /* a sequence's: one block from malloc, which the space owns */
+    size_t offset, size;          /* bytes in the genome; these four are set by ql_space_add */
+    size_t first_site, sites;     /* among the genome's */
+    size_t notes_distance; /* from a sequence's bytes to the weights of its sites, past every parameter */
 } ql_parameter;
 
 /* `genes` points to the parameter's own bytes. */
@@ -36,14 +42,16 @@ struct ql_gene_kind {
     /* Writes all of the parameter's bytes. */
     void (*draw)(const ql_parameter *parameter, ql_random *random, void *genes);
     double (*number)(const ql_parameter *parameter, const void *genes, size_t gene);
-    /* One gene as JSON; NULL when out of memory. */
-    json_t *(*show)(double number);
+    /* Appends the parameter's value as JSON, or else as ql_space_put_text does. */
+    void (*put)(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out);
+    /* The reverse, into bytes that are zero. The error gives only the cause. NULL for a network's floats. */
+    ql_status (*parse)(const ql_parameter *parameter, const ql_cell *cell, void *genes);
     /* Those that suit it. Each list starts with the default and ends with NULL. */
     const ql_operator *const *crossovers, *const *mutations;
 };
 
 struct ql_space {
-    size_t genome_size, gene_count, site_count;
+    size_t genome_size, identity_size, gene_count, site_count;
     bool doubles; /* the genome is exactly its genes as doubles */
     bool weights; /* made by ql_space_of_weights */
     size_t parameter_count;
@@ -51,10 +59,14 @@ struct ql_space {
 };
 
 extern const ql_gene_kind ql_real_genes, ql_bit_genes, ql_gray_genes, ql_float_genes;
+extern const ql_gene_kind ql_integer_genes, ql_choice_genes, ql_permutation_genes, ql_sequence_genes;
 
 /* An empty space with room for this many parameters. NULL when out of memory. */
 ql_space *ql_space_new(size_t room);
 /* Places a parameter after the others. False if the space would pass QL_MOST_GENES. */
 bool ql_space_add(ql_space *space, const ql_parameter *parameter);
+
+/* The `number` of every kind whose genes are doubles. */
+double ql_double_gene(const ql_parameter *parameter, const void *genes, size_t gene);
 
 #endif

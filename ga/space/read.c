@@ -1,9 +1,10 @@
 /* A job's `parameters`. */
-#include "space/parameter.h"
+#include "space/notes.h"
 
 #include <stdlib.h>
 
-static const ql_gene_kind *const kinds[] = {&ql_real_genes, &ql_bit_genes};
+static const ql_gene_kind *const kinds[] = {&ql_real_genes, &ql_integer_genes,     &ql_choice_genes,
+                                            &ql_bit_genes,  &ql_permutation_genes, &ql_sequence_genes};
 enum { KIND_COUNT = sizeof kinds / sizeof kinds[0] };
 
 static ql_status refuse_kind(const char *name, const ql_yaml *map) {
@@ -15,8 +16,10 @@ static ql_status refuse_kind(const char *name, const ql_yaml *map) {
         if (nearest)
             return ql_yaml_fail(map->keys[i], "unknown key \"%s\"; did you mean \"%s\"?", key, nearest);
     }
-    return ql_yaml_fail(
-        map, "\"%s\" is of no type that this version has; write {real: [LOW, HIGH]} or {bits: N}", name);
+    return ql_yaml_fail(map,
+                        "\"%s\" has no type; write {real: [LOW, HIGH]}, {integer: [LOW, HIGH]}, {choice: [A, "
+                        "B]}, {bits: N}, {permutation: N} or {sequence: LETTERS, length: N}",
+                        name);
 }
 
 static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *map) {
@@ -33,11 +36,13 @@ static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *ma
     }
     if (!parameter.kind)
         return refuse_kind(name->text, map);
-    QL_TRY(parameter.kind->read(&parameter, map));
-    if (!ql_space_add(space, &parameter))
-        return ql_yaml_fail(map, "with \"%s\" the parameters pass the limit of %d values in all", name->text,
-                            QL_MOST_GENES);
-    return QL_OK;
+    ql_status status = parameter.kind->read(&parameter, map);
+    if (status == QL_OK && !ql_space_add(space, &parameter))
+        status = ql_yaml_fail(map, "with \"%s\" the parameters pass the limit of %d values in all",
+                              name->text, QL_MOST_GENES);
+    if (status != QL_OK)
+        free(parameter.alphabet);
+    return status;
 }
 
 ql_status ql_space_read(ql_yaml *parameters, ql_space **space) {
@@ -54,6 +59,7 @@ ql_status ql_space_read(ql_yaml *parameters, ql_space **space) {
             return status;
         }
     }
+    ql_notes_place(made);
     *space = made;
     return QL_OK;
 }

@@ -1,7 +1,8 @@
-/* Real genes: doubles for users' parameters, and floats for networks' weights. */
+/* Genes that lie in a range: doubles for users' reals and integers, and floats for networks' weights. */
 #include "space/real.h"
 
 #include "operators/operator.h"
+#include "space/text.h"
 
 #include <math.h>
 #include <quadlink/internal/search_keys.h>
@@ -25,19 +26,45 @@ const ql_setting ql_real_settings[] = {
      .help = "gray:N keeps each value as N Gray-coded bits"},
     {0}};
 
-static ql_status read_range(ql_parameter *parameter, const ql_yaml *range) {
+const ql_setting ql_integer_settings[] = {{"integer", QL_SETTING_NODE, offsetof(real_keys, range),
+                                           .help = "the range, as [low, high], ends included"},
+                                          {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1,
+                                           QL_MOST_GENES, .help = "makes it a list of this many"},
+                                          {"scale", QL_SETTING_CHOICE, offsetof(real_keys, scale),
+                                           .choices = scales, .fallback = "linear",
+                                           .help = "log searches every power of ten alike"},
+                                          {0}};
+
+static ql_status read_end(const ql_parameter *parameter, const ql_yaml *node, double *end) {
+    /* Up to here a double holds every integer and its halves. */
+    const int64_t most = 1000000000000000;
+    if (!parameter->whole)
+        return ql_yaml_real(node, parameter->name, end);
+    int64_t value = 0;
+    QL_TRY(ql_yaml_integer(node, parameter->name, -most, most, &value));
+    *end = (double)value;
+    return QL_OK;
+}
+
+static ql_status read_range(ql_parameter *parameter, const real_keys *given) {
     const char *name = parameter->name;
+    const ql_yaml *range = given->range;
+    parameter->listed = given->count > 0;
+    parameter->count = given->count ? (size_t)given->count : 1;
+    parameter->logarithmic = given->scale == LOGARITHMIC;
     if (range->kind != QL_YAML_LIST || range->count != 2)
-        return ql_yaml_fail(range, "the range of \"%s\" must be two numbers, as in real: [0.5, 3]", name);
-    QL_TRY(ql_yaml_real(range->items[0], name, &parameter->low));
-    QL_TRY(ql_yaml_real(range->items[1], name, &parameter->high));
+        return ql_yaml_fail(range, "the range of \"%s\" must be two numbers, as in %s", name,
+                            parameter->whole ? "integer: [2, 12]" : "real: [0.5, 3]");
+    QL_TRY(read_end(parameter, range->items[0], &parameter->low));
+    QL_TRY(read_end(parameter, range->items[1], &parameter->high));
     if (parameter->low > parameter->high)
         return ql_yaml_fail(range, "the range of \"%s\" runs backwards; write [%s, %s]", name,
                             range->items[1]->text, range->items[0]->text);
     if (parameter->logarithmic && parameter->low <= 0)
         return ql_yaml_fail(range, "\"%s\" has scale: log, so its range must lie above 0", name);
-    parameter->start = parameter->logarithmic ? ql_log(parameter->low) : parameter->low;
-    parameter->end = parameter->logarithmic ? ql_log(parameter->high) : parameter->high;
+    double margin = parameter->whole ? 0.5 : 0;
+    parameter->start = ql_real_position(parameter, parameter->low - margin);
+    parameter->end = ql_real_position(parameter, parameter->high + margin);
     if (!isfinite(ql_real_width(parameter)))
         return ql_yaml_fail(range, "the range of \"%s\" is wider than a double can hold; narrow it", name);
     return QL_OK;
@@ -51,10 +78,16 @@ static ql_status read_real(ql_parameter *parameter, ql_yaml *map) {
     parameter->kind = gray_bits ? &ql_gray_genes : &ql_real_genes;
     parameter->gene_sites = gray_bits ? gray_bits : 1;
     parameter->site_bits = gray_bits ? 1 : 64;
-    parameter->listed = given.count > 0;
-    parameter->count = given.count ? (size_t)given.count : 1;
-    parameter->logarithmic = given.scale == LOGARITHMIC;
-    return read_range(parameter, given.range);
+    return read_range(parameter, &given);
+}
+
+static ql_status read_integer(ql_parameter *parameter, ql_yaml *map) {
+    real_keys given = {0};
+    QL_TRY(ql_settings_read(ql_integer_settings, map, &given));
+    parameter->whole = true;
+    parameter->gene_sites = 1;
+    parameter->site_bits = 64;
+    return read_range(parameter, &given);
 }
 
 static void draw(const ql_parameter *parameter, ql_random *random, void *genes) {
@@ -62,11 +95,9 @@ static void draw(const ql_parameter *parameter, ql_random *random, void *genes) 
         ql_real_set(parameter, genes, gene, ql_real_draw(parameter, random));
 }
 
-static double double_number(const ql_parameter *parameter, const void *genes, size_t gene) {
-    (void)parameter;
-    return ((const double *)genes)[gene];
-}
-
+static const ql_operator *const crossovers[] = {
+    &ql_crossover_uniform, &ql_crossover_one_point, &ql_crossover_two_point, &ql_crossover_midpoint,
+    &ql_crossover_blend,   &ql_crossover_sbx,       &ql_crossover_none,      NULL};
 static const ql_operator *const mutations[] = {&ql_mutation_log_uniform, &ql_mutation_gaussian,
                                                &ql_mutation_polynomial, &ql_mutation_reset_real, NULL};
 
@@ -75,20 +106,31 @@ const ql_gene_kind ql_real_genes = {
     .noun = "reals",
     .read = read_real,
     .draw = draw,
-    .number = double_number,
-    .show = json_real,
-    .crossovers =
-        (const ql_operator *const[]){&ql_crossover_uniform, &ql_crossover_one_point, &ql_crossover_two_point,
-                                     &ql_crossover_midpoint, &ql_crossover_blend, &ql_crossover_sbx,
-                                     &ql_crossover_none, NULL},
+    .number = ql_double_gene,
+    .put = ql_put_numbers,
+    .parse = ql_parse_doubles,
+    .crossovers = crossovers,
     .mutations = mutations,
+};
+
+const ql_gene_kind ql_integer_genes = {
+    .key = "integer",
+    .noun = "integers",
+    .read = read_integer,
+    .draw = draw,
+    .number = ql_double_gene,
+    .put = ql_put_numbers,
+    .parse = ql_parse_doubles,
+    .crossovers = crossovers,
+    .mutations = (const ql_operator *const[]){&ql_mutation_log_uniform_whole, &ql_mutation_gaussian,
+                                              &ql_mutation_polynomial, &ql_mutation_reset_real, NULL},
 };
 
 const ql_gene_kind ql_float_genes = {
     .noun = "reals",
     .draw = draw,
     .number = ql_real_get,
-    .show = json_real,
+    .put = ql_put_numbers,
     .crossovers =
         (const ql_operator *const[]){&ql_crossover_midpoint, &ql_crossover_uniform, &ql_crossover_one_point,
                                      &ql_crossover_two_point, &ql_crossover_blend, &ql_crossover_sbx,

@@ -1,4 +1,4 @@
-#include "space/parameter.h"
+#include "space/notes.h"
 
 #include <stdlib.h>
 
@@ -15,23 +15,39 @@ bool ql_space_add(ql_space *space, const ql_parameter *parameter) {
     ql_parameter *added = &space->parameters[space->parameter_count++];
     *added = *parameter;
     added->first_site = space->site_count;
-    added->sites = added->count * added->gene_sites;
+    added->sites = (added->count - added->header_genes) * added->gene_sites;
     added->offset = space->genome_size;
-    /* Bits fill whole 64-bit words, which keeps a double after them aligned. */
-    added->size = added->site_bits == 1 ? (added->sites + 63) / 64 * 8 : added->sites * added->site_bits / 8;
+    /* Whole 64-bit words keep a double that follows aligned. A network's floats are alone. */
+    size_t bits = added->header_genes * 32 + added->sites * added->site_bits;
+    added->size = added->kind == &ql_float_genes ? bits / 8 : (bits + 63) / 64 * 8;
     space->genome_size += added->size;
+    space->identity_size = space->genome_size;
     space->gene_count += added->count;
     space->site_count += added->sites;
-    space->doubles = space->doubles && added->kind == &ql_real_genes;
+    space->doubles = space->doubles && added->kind->number == ql_double_gene;
     return true;
 }
 
 void ql_space_free(ql_space *space) {
+    for (size_t i = 0; space && i < space->parameter_count; i++)
+        free(space->parameters[i].alphabet);
     free(space);
 }
 
 size_t ql_space_genome_size(const ql_space *space) {
     return space->genome_size;
+}
+
+size_t ql_space_identity_size(const ql_space *space) {
+    return space->identity_size;
+}
+
+size_t ql_space_parameter_count(const ql_space *space) {
+    return space->parameter_count;
+}
+
+const char *ql_space_parameter_name(const ql_space *space, size_t parameter) {
+    return space->parameters[parameter].name;
 }
 
 size_t ql_space_gene_count(const ql_space *space) {
@@ -43,6 +59,12 @@ void ql_space_draw(const ql_space *space, ql_random *random, void *genome) {
         const ql_parameter *parameter = &space->parameters[i];
         parameter->kind->draw(parameter, random, (char *)genome + parameter->offset);
     }
+    ql_notes_clear(space, genome);
+}
+
+double ql_double_gene(const ql_parameter *parameter, const void *genes, size_t gene) {
+    (void)parameter;
+    return ((const double *)genes)[gene];
 }
 
 static double gene_number(const ql_parameter *parameter, const void *genome, size_t gene) {
@@ -57,28 +79,4 @@ const double *ql_space_genes(const ql_space *space, const void *genome, double *
         for (size_t gene = 0; gene < space->parameters[i].count; gene++)
             *next++ = gene_number(&space->parameters[i], genome, gene);
     return scratch;
-}
-
-static json_t *show_parameter(const ql_parameter *parameter, const void *genome) {
-    if (!parameter->listed)
-        return parameter->kind->show(gene_number(parameter, genome, 0));
-    json_t *list = json_array();
-    for (size_t gene = 0; gene < parameter->count; gene++)
-        if (json_array_append_new(list, parameter->kind->show(gene_number(parameter, genome, gene))) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    return list;
-}
-
-json_t *ql_space_params(const ql_space *space, const void *genome) {
-    json_t *params = json_object();
-    for (size_t i = 0; i < space->parameter_count; i++) {
-        const ql_parameter *parameter = &space->parameters[i];
-        if (json_object_set_new(params, parameter->name, show_parameter(parameter, genome)) != 0) {
-            json_decref(params);
-            return NULL;
-        }
-    }
-    return params;
 }

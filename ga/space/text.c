@@ -1,59 +1,82 @@
 /* A genome as the text that users' programs and spreadsheets get. */
-#include "space/parameter.h"
+#include "space/text.h"
 
 #include <quadlink/internal/numeral.h>
 
-size_t ql_space_parameter_count(const ql_space *space) {
-    return space->parameter_count;
+void ql_put_escaped(ql_writer *out, const char *text, size_t size, bool json) {
+    for (size_t i = 0; i < size; i++) {
+        uint8_t byte = (uint8_t)text[i];
+        if (json && (byte == '"' || byte == '\\'))
+            ql_put_u8(out, '\\');
+        if (json && byte < ' ')
+            ql_put_format(out, "\\u%04x", byte);
+        else
+            ql_put_u8(out, byte);
+    }
 }
 
-const char *ql_space_parameter_name(const ql_space *space, size_t parameter) {
-    return space->parameters[parameter].name;
+void ql_put_gap(ql_writer *out, size_t gene, bool json) {
+    if (gene > 0)
+        ql_put_raw(out, json ? ", " : " ", json ? 2 : 1);
 }
 
-static void put_genes(const ql_parameter *parameter, const void *genome, bool json, ql_writer *out) {
+/* By hand, since printf would cost more than a quick worker spends on a long list. */
+static void put_whole(ql_writer *out, int64_t value) {
+    char digits[24], *first = digits + sizeof digits;
+    uint64_t rest = (uint64_t)(value < 0 ? -value : value);
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--first = '-';
+    ql_put_raw(out, first, (size_t)(digits + sizeof digits - first));
+}
+
+static void put_real(ql_writer *out, double value, bool json) {
+    ql_numeral numeral = ql_number_format(value, 0);
+    ql_put_raw(out, numeral.text, strlen(numeral.text));
+    /* A real that happens to be whole must not turn into an integer in the program. */
+    if (json && !strpbrk(numeral.text, ".e"))
+        ql_put_raw(out, ".0", 2);
+}
+
+void ql_put_numbers(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out) {
     for (size_t gene = 0; gene < parameter->count; gene++) {
-        ql_numeral numeral = ql_number_format(
-            parameter->kind->number(parameter, (const char *)genome + parameter->offset, gene), 0);
-        /* A real that happens to be whole must not turn into an integer in the program. */
-        bool needs_point = json && parameter->kind->show == json_real && !strpbrk(numeral.text, ".e");
-        ql_put_format(out, "%s%s%s",
-                      gene == 0 ? ""
-                      : json    ? ", "
-                                : " ",
-                      numeral.text, needs_point ? ".0" : "");
+        double value = parameter->kind->number(parameter, genes, gene);
+        ql_put_gap(out, gene, json);
+        if (parameter->whole)
+            put_whole(out, (int64_t)value);
+        else
+            put_real(out, value, json);
     }
 }
 
 void ql_space_put_text(const ql_space *space, size_t parameter, const void *genome, ql_writer *out) {
-    put_genes(&space->parameters[parameter], genome, false, out);
-}
-
-static int append(const char *text, size_t size, void *out) {
-    ql_put_raw(out, text, size);
-    return 0;
+    const ql_parameter *shown = &space->parameters[parameter];
+    shown->kind->put(shown, (const char *)genome + shown->offset, false, out);
 }
 
 void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out) {
+    ql_put_u8(out, '{');
     for (size_t i = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        ql_put_format(out, i ? ", " : "{");
-        json_t *name = json_string(parameter->name);
-        out->failed |= json_dump_callback(name, append, out, JSON_ENCODE_ANY) != 0;
-        json_decref(name);
-        ql_put_format(out, parameter->listed ? ": [" : ": ");
-        put_genes(parameter, genome, true, out);
+        ql_put_gap(out, i, true);
+        ql_put_u8(out, '"');
+        ql_put_escaped(out, parameter->name, strlen(parameter->name), true);
+        ql_put_raw(out, "\": ", 3);
+        if (parameter->listed)
+            ql_put_u8(out, '[');
+        parameter->kind->put(parameter, (const char *)genome + parameter->offset, true, out);
         if (parameter->listed)
             ql_put_u8(out, ']');
     }
     ql_put_u8(out, '}');
 }
 
-size_t ql_space_identity_size(const ql_space *space) {
-    return space->genome_size;
-}
-
-ql_status ql_space_note_sites(const ql_space *space, const char *note, void *genome) {
-    (void)space, (void)note, (void)genome;
-    return ql_fail(QL_INVALID, "a sites= note needs a sequence among the parameters");
+json_t *ql_space_params(const ql_space *space, const void *genome) {
+    ql_writer text = {0};
+    ql_space_put_json(space, genome, &text);
+    json_t *params = text.failed ? NULL : json_loadb((const char *)text.data, text.size, 0, NULL);
+    ql_writer_free(&text);
+    return params;
 }

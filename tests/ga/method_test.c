@@ -100,7 +100,7 @@ static void defaults_are_written_into_the_job(void **state) {
                                        {"model", "global"},        {"local_generations", "0"}};
     for (size_t i = 0; i < sizeof expected / sizeof expected[0]; i++)
         assert_string_equal(ql_yaml_get(search, expected[i][0])->text, expected[i][1]);
-    assert_string_equal(ql_yaml_get(search, "mutation")->items[1]->text, "bit-flip");
+    assert_string_equal(ql_yaml_get(search, "mutation")->items[0]->text, "bit-flip");
     trial_end(&run);
 
     assert_ok(trial_start(&run, mixed, "builtin: sphere",
@@ -151,7 +151,7 @@ static void a_seed_gives_the_recorded_answer(void **state) {
         "population: 30, tournament_size: 3, elites: 2, crossover: [sbx, two-point], crossover_rate: 0.8, "
         "mutation: [gaussian, bit-flip], mutation_rate: 0.05, mutation_scale: 0.1";
     double best = best_of(mixed, "builtin: rastrigin", search, 30);
-    if (best != 0x1.e08b93406dd76p+7)
+    if (best != 0x1.94ece96d96cbcp+7)
         fail_msg("the best is %a", best);
 }
 

@@ -22,7 +22,7 @@ static void bad_parameters_are_refused_with_their_place(void **state) {
         {"x: {real: [0, 1], bits: 3}", "both real and bits"},
         {"x: {reel: [0, 1]}", "did you mean \"real\""},
         {"x: [0, 1]", "write {real: [LOW, HIGH]}"},
-        {"x: {permutation: 5}", "no type that this version has"},
+        {"x: {matrix: 5}", "\"x\" has no type"},
         {"x: {bits: 0}", "bits"},
         {"x: {bits: 16777216}, y: {bits: 1}", "limit of 16777216"},
     };

@@ -51,11 +51,23 @@ void ql_space_put_text(const ql_space *space, size_t parameter, const void *geno
 /* Appends ql_space_params as JSON on one line, much faster than Jansson would. */
 void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out);
 
+/* A parameter's value as a table holds it. */
+typedef struct {
+    const char *text;
+    /* Whether a word is a finite number in the table's notation, or with NULL in the job's. */
+    bool (*number)(const char *word, const void *notation, double *value);
+    const void *notation;
+} ql_cell;
+
+/* The reverse of ql_space_put_text, into a genome that began as zeros. QL_INVALID gives the cause, for the
+ * caller to add the place. Not for a space of weights. */
+ql_status ql_space_parse(const ql_space *space, size_t parameter, const ql_cell *cell, void *genome);
+
 /* Two genomes are the same candidate if this many of their first bytes are equal. Any more hold the weights
  * of sites that a `sites=` note has set for the candidate's children. */
 size_t ql_space_identity_size(const ql_space *space);
-/* Stores such a note's weights in the genome. Only for a space with that room. QL_INVALID says what is wrong.
- */
+/* Stores such a note's weights in the genome: numbers parted by commas, one for each letter of its sequences.
+ * Only for a space with that room. QL_INVALID says what is wrong, and leaves the genome with no weights. */
 ql_status ql_space_note_sites(const ql_space *space, const char *note, void *genome);
 
 /* These two take only a space of weights. The first gives the genome itself if it is plain, and otherwise

@@ -1,0 +1,170 @@
+/* One of a list of texts. A gene is its place in the list, as a double. */
+#include "operators/operator.h"
+#include "space/text.h"
+
+#include <quadlink/internal/search_keys.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct {
+    ql_yaml *choices;
+    int64_t count;
+} choice_keys;
+
+const ql_setting ql_choice_settings[] = {{"choice", QL_SETTING_NODE, offsetof(choice_keys, choices),
+                                          .help = "the texts to choose from, as a list"},
+                                         {"count", QL_SETTING_INTEGER, offsetof(choice_keys, count), 1,
+                                          QL_MOST_GENES, .help = "makes it a list of this many"},
+                                         {0}};
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A repeat would be the same candidate under two genomes. */
+static ql_status refuse_repeats(const ql_parameter *parameter, const char **texts) {
+    const ql_yaml *list = parameter->choices;
+    qsort(texts, list->count, sizeof *texts, by_text);
+    for (size_t i = 1; i < list->count; i++)
+        if (strcmp(texts[i - 1], texts[i]) == 0)
+            return ql_yaml_fail(list, "\"%s\" has the choice \"%s\" twice; keep one", parameter->name,
+                                texts[i]);
+    return QL_OK;
+}
+
+/* The caller frees the list. NULL when out of memory. */
+static const char **list_texts(const ql_yaml *list) {
+    const char **texts = calloc(list->count, sizeof *texts);
+    for (size_t i = 0; texts && i < list->count; i++)
+        texts[i] = list->items[i]->text;
+    return texts;
+}
+
+static ql_status read_choice(ql_parameter *parameter, ql_yaml *map) {
+    choice_keys given = {0};
+    QL_TRY(ql_settings_read(ql_choice_settings, map, &given));
+    const ql_yaml *list = parameter->choices = given.choices;
+    if (list->kind != QL_YAML_LIST || list->count == 0)
+        return ql_yaml_fail(list, "the choices of \"%s\" must be a list, as in choice: [cg, gmres]",
+                            parameter->name);
+    for (size_t i = 0; i < list->count; i++)
+        if (!list->items[i]->text || (!*list->items[i]->text && !list->items[i]->quoted))
+            return ql_yaml_fail(list->items[i],
+                                "each choice of \"%s\" must be a text; put quotes around this one",
+                                parameter->name);
+    parameter->listed = given.count > 0;
+    parameter->count = given.count ? (size_t)given.count : 1;
+    parameter->gene_sites = 1;
+    parameter->site_bits = 64;
+    parameter->whole = true;
+    parameter->high = (double)(list->count - 1);
+    const char **texts = list_texts(list);
+    ql_status status = texts ? refuse_repeats(parameter, texts) : ql_out_of_memory();
+    free(texts);
+    return status;
+}
+
+static void draw(const ql_parameter *parameter, ql_random *random, void *genes) {
+    for (size_t gene = 0; gene < parameter->count; gene++)
+        ((double *)genes)[gene] = ql_random_below(random, (uint32_t)parameter->choices->count);
+}
+
+static void put(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out) {
+    for (size_t gene = 0; gene < parameter->count; gene++) {
+        const char *text = parameter->choices->items[(size_t)((const double *)genes)[gene]]->text;
+        ql_put_gap(out, gene, json);
+        ql_put_raw(out, "\"", json);
+        ql_put_escaped(out, text, strlen(text), json);
+        ql_put_raw(out, "\"", json);
+    }
+}
+
+/* ---- Reading a cell ---- */
+
+static ql_status refuse_word(const ql_parameter *parameter, const char *word) {
+    const char **texts = list_texts(parameter->choices);
+    ql_writer advice = {0};
+    if (texts)
+        ql_put_suggestion(&advice, word, texts, parameter->choices->count);
+    ql_status status =
+        !texts || advice.failed
+            ? ql_out_of_memory()
+            : ql_fail(QL_INVALID, "\"%.60s\" is not one of the choices; %.300s", word, (char *)advice.data);
+    ql_writer_free(&advice);
+    free(texts);
+    return status;
+}
+
+/* A spreadsheet saves true as TRUE and 0.50 as 0.5, and the table's reader drops the spaces around a cell. */
+static bool resembles(const ql_cell *cell, const char *choice) {
+    double given = 0, wanted = 0;
+    if (cell->number(cell->text, cell->notation, &given) && cell->number(choice, NULL, &wanted))
+        return given == wanted;
+    size_t size = strlen(cell->text);
+    choice += strspn(choice, " \t");
+    return strncasecmp(choice, cell->text, size) == 0 && !choice[size + strspn(choice + size, " \t")];
+}
+
+static ql_status parse_one(const ql_parameter *parameter, const ql_cell *cell, double *gene) {
+    const ql_yaml *list = parameter->choices;
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i]->text, cell->text) == 0) {
+            *gene = (double)i;
+            return QL_OK;
+        }
+    size_t alike = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (resembles(cell, list->items[i]->text)) {
+            *gene = (double)i;
+            alike++;
+        }
+    return alike == 1 ? QL_OK : refuse_word(parameter, cell->text);
+}
+
+/* A choice may hold spaces itself, so the longest that ends at a space is taken. NULL if there is none. */
+static const char *take_longest(const ql_yaml *list, const char *text, double *gene) {
+    const char *end = NULL;
+    for (size_t i = 0; i < list->count; i++) {
+        size_t size = strlen(list->items[i]->text);
+        if (strncmp(text, list->items[i]->text, size) == 0 && (!text[size] || text[size] == ' ') &&
+            (!end || text + size > end)) {
+            end = text + size;
+            *gene = (double)i;
+        }
+    }
+    return end;
+}
+
+static ql_status parse(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
+    if (parameter->count == 1)
+        return parse_one(parameter, cell, genes);
+    const char *text = cell->text;
+    size_t gene = 0;
+    while (gene < parameter->count) {
+        const char *end = take_longest(parameter->choices, text, (double *)genes + gene);
+        if (end)
+            gene++;
+        else if (!*text)
+            break;
+        else if (*text != ' ')
+            return refuse_word(parameter, text);
+        text = end ? end + (*end == ' ') : text + 1;
+    }
+    if (gene < parameter->count || *text)
+        return ql_fail(QL_INVALID, "the cell must hold %zu choices parted by spaces, but has %s",
+                       parameter->count, *text ? "more" : "fewer");
+    return QL_OK;
+}
+
+const ql_gene_kind ql_choice_genes = {
+    .key = "choice",
+    .noun = "choices",
+    .read = read_choice,
+    .draw = draw,
+    .number = ql_double_gene,
+    .put = put,
+    .parse = parse,
+    .crossovers = (const ql_operator *const[]){&ql_crossover_uniform, &ql_crossover_one_point,
+                                               &ql_crossover_two_point, &ql_crossover_none, NULL},
+    .mutations = (const ql_operator *const[]){&ql_mutation_reset_choice, NULL},
+};

@@ -1,0 +1,77 @@
+/* The numbers from 0 in some order, each in 32 bits. */
+#include "operators/operator.h"
+#include "space/text.h"
+
+#include <quadlink/internal/search_keys.h>
+#include <stdlib.h>
+
+const ql_setting ql_permutation_settings[] = {{"permutation", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES,
+                                               .help = "this many numbers from 0, in some order"},
+                                              {0}};
+
+static ql_status read_permutation(ql_parameter *parameter, ql_yaml *map) {
+    const ql_yaml *given = ql_yaml_get(map, "permutation");
+    if (given->kind == QL_YAML_LIST)
+        return ql_yaml_fail(given,
+                            "a permutation is given by its length; write permutation: %zu, and let the "
+                            "program look each number up",
+                            given->count);
+    int64_t count = 0;
+    QL_TRY(ql_settings_read(ql_permutation_settings, map, &count));
+    parameter->count = (size_t)count;
+    parameter->listed = parameter->whole = true;
+    parameter->gene_sites = 1;
+    parameter->site_bits = 32;
+    parameter->high = (double)(count - 1);
+    return QL_OK;
+}
+
+static void draw(const ql_parameter *parameter, ql_random *random, void *genes) {
+    memset(genes, 0, parameter->size);
+    for (uint32_t i = 0; i < parameter->count; i++)
+        ((uint32_t *)genes)[i] = i;
+    ql_random_shuffle(random, genes, parameter->count);
+}
+
+static double number(const ql_parameter *parameter, const void *genes, size_t gene) {
+    (void)parameter;
+    return ((const uint32_t *)genes)[gene];
+}
+
+static void store(const ql_parameter *parameter, void *genes, size_t gene, double value) {
+    (void)parameter;
+    ((uint32_t *)genes)[gene] = (uint32_t)value;
+}
+
+static ql_status refuse_repeats(const uint32_t *items, size_t count, bool *seen) {
+    for (size_t i = 0; i < count; i++) {
+        if (seen[items[i]])
+            return ql_fail(QL_INVALID, "%u stands twice; a permutation has each number from 0 to %zu once",
+                           items[i], count - 1);
+        seen[items[i]] = true;
+    }
+    return QL_OK;
+}
+
+static ql_status parse(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
+    QL_TRY(ql_parse_numbers(parameter, cell, genes, store));
+    bool *seen = calloc(parameter->count, sizeof *seen);
+    ql_status status = seen ? refuse_repeats(genes, parameter->count, seen) : ql_out_of_memory();
+    free(seen);
+    return status;
+}
+
+const ql_gene_kind ql_permutation_genes = {
+    .key = "permutation",
+    .noun = "permutations",
+    .read = read_permutation,
+    .draw = draw,
+    .number = number,
+    .put = ql_put_numbers,
+    .parse = parse,
+    .crossovers =
+        (const ql_operator *const[]){&ql_crossover_mixed, &ql_crossover_edge, &ql_crossover_order,
+                                     &ql_crossover_pmx, &ql_crossover_cycle, &ql_crossover_none, NULL},
+    .mutations = (const ql_operator *const[]){&ql_mutation_mixed, &ql_mutation_inversion,
+                                              &ql_mutation_insertion, &ql_mutation_swap, NULL},
+};

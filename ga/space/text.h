@@ -1,0 +1,21 @@
+/* What the kinds of gene share in writing their values as text and reading them back. */
+#ifndef GA_SPACE_TEXT_H
+#define GA_SPACE_TEXT_H
+
+#include "space/parameter.h"
+
+/* Appends UTF-8 as it is, or as the inside of a JSON string. */
+void ql_put_escaped(ql_writer *out, const char *text, size_t size, bool json);
+/* Appends what stands between a gene and the one before it. */
+void ql_put_gap(ql_writer *out, size_t gene, bool json);
+/* The `put` of every kind whose genes are shown as their numbers. */
+void ql_put_numbers(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out);
+
+/* Reads a number for each gene, and stores those that are within `low` and `high`, and whole if need be. */
+ql_status ql_parse_numbers(const ql_parameter *parameter, const ql_cell *cell, void *genes,
+                           void (*store)(const ql_parameter *parameter, void *genes, size_t gene,
+                                         double value));
+/* The `parse` of reals and integers. */
+ql_status ql_parse_doubles(const ql_parameter *parameter, const ql_cell *cell, void *genes);
+
+#endif
