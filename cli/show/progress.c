@@ -4,6 +4,7 @@
 #include "show/units.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { LINE_SIZE = 256, NARROWEST_BAR = 8, WIDEST_BAR = 30 };
 
@@ -14,6 +15,10 @@ static ql_figure time_left(const ql_progress *progress) {
     ql_figure figure;
     snprintf(figure.text, sizeof figure.text, "%.0f s", seconds);
     return figure;
+}
+
+static bool measures_front(const ql_progress *progress) {
+    return strcmp(progress->objective, "hypervolume") == 0;
 }
 
 static ql_figure best_of(const ql_progress *progress) {
@@ -35,10 +40,11 @@ static ql_figure generation_of(const ql_progress *progress) {
 static void draw_bar(const ql_progress *progress, int columns) {
     bool budgeted = progress->fraction > 0;
     char text[LINE_SIZE];
-    int length = snprintf(text, sizeof text, "gen %s  %s evals/s  best %s  %s %s",
-                          generation_of(progress).text, rate_of(progress).text, best_of(progress).text,
-                          (budgeted ? time_left(progress) : ql_figure_duration(progress->seconds)).text,
-                          budgeted ? "left" : "so far");
+    int length =
+        snprintf(text, sizeof text, "gen %s  %s evals/s  %s %s  %s %s", generation_of(progress).text,
+                 rate_of(progress).text, measures_front(progress) ? "volume" : "best", best_of(progress).text,
+                 (budgeted ? time_left(progress) : ql_figure_duration(progress->seconds)).text,
+                 budgeted ? "left" : "so far");
     /* The last column stays free, since writing there makes some terminals wrap. The bar's width follows the
      * terminal's and not the text's, so that it keeps still. */
     enum { USUAL_TEXT = 56, PERCENTAGE = sizeof " 100%  " - 1 };
@@ -56,10 +62,10 @@ static void draw_bar(const ql_progress *progress, int columns) {
 }
 
 static void print_line(const ql_progress *progress) {
-    fprintf(stderr, "%s: generation %s, %s evaluations (%s a second), best %s",
+    fprintf(stderr, "%s: generation %s, %s evaluations (%s a second), %s %s",
             ql_figure_duration(progress->seconds).text, generation_of(progress).text,
             ql_figure_count((double)progress->evaluations).text, rate_of(progress).text,
-            best_of(progress).text);
+            measures_front(progress) ? "hypervolume" : "best", best_of(progress).text);
     if (progress->fraction > 0)
         fprintf(stderr, ", %s left", time_left(progress).text);
     fputc('\n', stderr);

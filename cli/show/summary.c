@@ -87,13 +87,37 @@ static void print_best(const ql_result *result) {
     json_decref(document);
 }
 
+static void print_least_violating(const ql_result *result) {
+    puts("Nothing was feasible: front.csv has the candidate that violates the constraints least.");
+    ql_result *member;
+    if (ql_result_front_member(result, 0, &member) != QL_OK)
+        return;
+    json_t *document = json_loads(ql_result_json(member), 0, NULL);
+    print_members(json_object_get(document, "values"), "  ");
+    json_decref(document);
+    ql_result_free(member);
+}
+
 static void print_front(const ql_result *result) {
-    if (ql_result_number(result, "front.feasible") == 0)
-        puts("Nothing was feasible: front.csv has the candidate that violates the constraints least.");
-    else
-        printf("Pareto front: %s candidates in front.csv, with a hypervolume of %.6g\n",
-               ql_figure_count(ql_result_number(result, "front.size")).text,
-               ql_result_number(result, "front.hypervolume"));
+    if (ql_result_number(result, "front.feasible") == 0) {
+        print_least_violating(result);
+        return;
+    }
+    json_t *document = json_loads(ql_result_json(result), 0, NULL), *range;
+    json_t *front = json_object_get(document, "front");
+    double size = ql_result_number(result, "front.size");
+    printf("Pareto front: %s candidate%s in front.csv, with a hypervolume of %s%.6g\n",
+           ql_figure_count(size).text, size == 1 ? "" : "s",
+           ql_result_number(result, "front.estimated") == 1 ? "about " : "",
+           ql_result_number(result, "front.hypervolume"));
+    const char *name;
+    json_object_foreach(json_object_get(front, "objectives"), name, range) {
+        ql_print(stdout, "  %s: from %.6g at best to %.6g (reference %.6g)\n", name,
+                 json_number_value(json_object_get(range, "best")),
+                 json_number_value(json_object_get(range, "worst")),
+                 json_number_value(json_object_get(json_object_get(front, "reference"), name)));
+    }
+    json_decref(document);
 }
 
 static double score(const ql_result *result, const char *whose, const char *rows, const char *name) {

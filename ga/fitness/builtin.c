@@ -1,5 +1,7 @@
 /* The usual test functions, over all of a job's genes in order. */
 #include "fitness/kind.h"
+#include "fitness/zdt.h"
+#include "space/parameter.h"
 
 #include <quadlink/internal/maths.h>
 #include <quadlink/internal/pace.h>
@@ -61,19 +63,34 @@ static double onemax(const double *genes, size_t count) {
     return sum;
 }
 
+/* The genes that must be reals within [0, 1]; where there are any, the rest must be reals too. */
+typedef enum { NO_GENE, FIRST_GENE, EVERY_GENE } unit_genes;
+
+/* It has one objective and `value`, or two and `values`. */
 typedef struct {
     double (*value)(const double *genes, size_t count);
-    ql_objective objective;
+    const ql_objective *objectives;
     size_t least_genes;
     bool shifts; /* it has an optimum that a shift can move */
+    unit_genes unit;
+    void (*values)(const double *genes, size_t count, double *values);
 } function;
 
-static const char *const names[] = {"sphere", "rastrigin", "rosenbrock", "onemax", NULL};
+static const ql_objective lowest[] = {{"fitness", false}}, highest[] = {{"fitness", true}};
+static const ql_objective pair[] = {{"f1", false}, {"f2", false}};
+
+static const char *const names[] = {"sphere", "rastrigin", "rosenbrock", "onemax", "zdt1",
+                                    "zdt2",   "zdt3",      "zdt4",       "zdt6",   NULL};
 static const function functions[] = {
-    {sphere, {"fitness", false}, 1, true},
-    {rastrigin, {"fitness", false}, 1, true},
-    {rosenbrock, {"fitness", false}, 2, true},
-    {onemax, {"fitness", true}, 1, false},
+    {sphere, lowest, 1, .shifts = true},
+    {rastrigin, lowest, 1, .shifts = true},
+    {rosenbrock, lowest, 2, .shifts = true},
+    {onemax, highest, 1, .shifts = false},
+    {NULL, pair, 2, .unit = EVERY_GENE, .values = ql_zdt1},
+    {NULL, pair, 2, .unit = EVERY_GENE, .values = ql_zdt2},
+    {NULL, pair, 2, .unit = EVERY_GENE, .values = ql_zdt3},
+    {NULL, pair, 2, .unit = FIRST_GENE, .values = ql_zdt4},
+    {NULL, pair, 2, .unit = EVERY_GENE, .values = ql_zdt6},
 };
 
 typedef struct {
@@ -104,7 +121,10 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
                 scratch[gene] = genes[gene] - self->shift[gene];
             genes = scratch;
         }
-        list[i].values[0] = self->function->value(genes, gene_count);
+        if (self->function->value)
+            list[i].values[0] = self->function->value(genes, gene_count);
+        else
+            self->function->values(genes, gene_count, list[i].values);
         if (list[i].improved)
             memmove(list[i].improved, list[i].genome, problem->genome_size);
         unpaced += gene_count;
@@ -156,6 +176,23 @@ static ql_status read_shift(const ql_yaml *node, double *shift, size_t count) {
     return QL_OK;
 }
 
+static ql_status check_ranges(const ql_yaml *name, const ql_space *space, unit_genes unit) {
+    for (size_t i = 0; i < space->parameter_count && unit != NO_GENE; i++) {
+        const ql_parameter *parameter = &space->parameters[i];
+        if (parameter->kind != &ql_real_genes && parameter->kind != &ql_gray_genes)
+            return ql_yaml_fail(name, "%s takes only reals, and \"%s\" holds %s; make it {real: [0, 1]}",
+                                name->text, parameter->name, parameter->kind->noun);
+        if ((i > 0 && unit == FIRST_GENE) || (parameter->low >= 0 && parameter->high <= 1))
+            continue;
+        return ql_yaml_fail(name, "%s needs %s within [0, 1], and \"%s\" has [%g, %g]; %s", name->text,
+                            unit == FIRST_GENE ? "its first value" : "every value", parameter->name,
+                            parameter->low, parameter->high,
+                            unit == FIRST_GENE ? "put a parameter {real: [0, 1]} before it"
+                                               : "narrow its range");
+    }
+    return QL_OK;
+}
+
 static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
     builtin_keys given = {0};
     QL_TRY(ql_settings_read(ql_builtin_settings, fitness, &given));
@@ -168,6 +205,7 @@ static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **pr
     if (given.shift && !chosen->shifts)
         return ql_yaml_fail(given.shift, "a shift cannot move the optimum of %s; remove it",
                             names[given.function]);
+    QL_TRY(check_ranges(ql_yaml_get(fitness, "builtin"), space, chosen->unit));
     builtin *self = malloc(sizeof *self + (given.shift ? gene_count * sizeof(double) : 0));
     if (!self)
         return ql_out_of_memory();
@@ -175,9 +213,9 @@ static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **pr
         .problem = {.type = &type,
                     .space = space,
                     .genome_size = ql_space_genome_size(space),
-                    .objectives = &chosen->objective,
-                    .objective_count = 1,
-                    .value_count = 1,
+                    .objectives = chosen->objectives,
+                    .objective_count = chosen->value ? 1 : 2,
+                    .value_count = chosen->value ? 1 : 2,
                     .cost_ns = given.cost_ns},
         .function = chosen,
         .gene_count = gene_count,

@@ -9,7 +9,8 @@
 
 /* ql_settings_read fills one struct from one table, so the method's own settings are read after these. */
 typedef struct {
-    int64_t seed, population, local_generations, migration_interval, migrants;
+    int64_t seed, population, local_generations, migration_interval, migrants, front_size;
+    ql_yaml *reference;
     int shares, shipping, model;
     const char *method;
     max_align_t own[];
@@ -32,6 +33,10 @@ const ql_setting ql_search_settings[] = {
      .help = "for islands: the generations between two migrations"},
     {"migrants", QL_SETTING_INTEGER, offsetof(search_keys, migrants), 0, 1e9,
      .help = "for islands: the best members that each sends to each neighbour"},
+    {"front_size", QL_SETTING_INTEGER, offsetof(search_keys, front_size), 2, 1e5,
+     .help = "with several objectives: the most candidates that the Pareto front keeps"},
+    {"reference", QL_SETTING_NODE, offsetof(search_keys, reference),
+     .help = "with several objectives: the worst value of interest in each, which bounds the hypervolume"},
     {"local_generations", QL_SETTING_INTEGER, offsetof(search_keys, local_generations), 0, 1e6,
      .fallback = "0", .help = "local selections on each node between two global ones"},
     {"shares", QL_SETTING_CHOICE, offsetof(search_keys, shares), .choices = shares, .fallback = "balanced",
@@ -78,6 +83,8 @@ ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setti
     method->model = keys->model;
     method->migration_interval = keys->migration_interval;
     method->migrants = keys->migrants;
+    method->front_size = keys->front_size;
+    method->reference = keys->reference;
     method->settings = memmove(keys, keys->own, settings_size);
     return status;
 }
@@ -173,7 +180,27 @@ static ql_status find_type(const ql_yaml *search, const ql_method_type *const *t
     return status;
 }
 
+static ql_status check_objectives(const ql_method *method, const ql_yaml *search) {
+    size_t count = method->problem->objective_count;
+    const ql_yaml *name = ql_yaml_get(search, "method");
+    if (count > 1 && !method->type->several_objectives)
+        return ql_yaml_fail(name,
+                            "method %s seeks one best, and this job has %zu objectives; use method: nsga2, "
+                            "or combine them into one",
+                            name->text, count);
+    if (count == 1 && method->type->several_objectives)
+        return ql_yaml_fail(name,
+                            "method %s trades several objectives off, and this job has one; remove the key",
+                            name->text);
+    for (const char *const *key = (const char *const[]){"front_size", "reference", NULL}; *key; key++)
+        if (count == 1 && ql_yaml_get(search, *key))
+            return ql_yaml_fail(ql_yaml_get(search, *key), "%s is only for several objectives; remove it",
+                                *key);
+    return QL_OK;
+}
+
 static ql_status set_up(ql_method *method, ql_yaml *search) {
+    QL_TRY(check_objectives(method, search));
     if (ql_search_model_named(search) == QL_MODEL_ISLANDS) {
         QL_TRY(ql_yaml_default(search, "migration_interval", "5"));
         QL_TRY(ql_yaml_default(search, "migrants", "1"));

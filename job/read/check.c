@@ -55,6 +55,8 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
         QL_TRY(ql_problem_read(sections.parameters, sections.fitness, &job->problem));
 
     const ql_method_type *usual = job->trains_network ? &ql_method_memetic : &ql_method_ga;
+    if (job->problem->objective_count > 1)
+        usual = &ql_method_nsga2;
     QL_TRY(ql_yaml_default(sections.search, "method", "%s", usual->name));
     QL_TRY(ql_method_read(sections.search, ql_job_methods, job->problem, &job->method));
     return ql_stop_read(job, sections.stop);

@@ -34,11 +34,12 @@ const ql_key_group ql_job_keys[] = {
     {"fitness", "a built-in function", ql_builtin_settings},
     {"search", NULL, ql_search_settings},
     {"search", "methods ga and memetic", ql_breeding_settings},
-    {"search", "method ga", ql_variation_settings},
+    {"search", "methods ga and nsga2", ql_variation_settings},
+    {"search", "method nsga2", ql_nsga2_settings},
     {"search", "method memetic", ql_memetic_settings},
     {"stop", NULL, ql_stop_settings},
     {"topology", NULL, ql_topology_settings},
     {0},
 };
 
-const ql_method_type *const ql_job_methods[] = {&ql_method_ga, &ql_method_memetic, NULL};
+const ql_method_type *const ql_job_methods[] = {&ql_method_ga, &ql_method_memetic, &ql_method_nsga2, NULL};

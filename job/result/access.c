@@ -67,6 +67,8 @@ void ql_result_free(ql_result *result) {
     free(result->json);
     free(result->model);
     free(result->front);
+    ql_writer_free(&result->members);
+    ql_writer_free(&result->member_starts);
     free(result->folder);
     free(result);
 }

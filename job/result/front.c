@@ -1,7 +1,11 @@
-/* The Pareto front, as front.csv and in result.json. */
+/* The Pareto front, as front.csv, in result.json and for callers in C. */
 #include "result/result.h"
 
 #include "folder/columns.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 
 static json_t *reference_of(const ql_problem *problem, const double *point) {
     if (!point)
@@ -12,9 +16,25 @@ static json_t *reference_of(const ql_problem *problem, const double *point) {
     return reference;
 }
 
-ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_standing *standing) {
-    const ql_scored *members;
-    size_t count = ql_front_members(standing->front, &members);
+/* Each objective's best and worst value on the front. */
+static json_t *ranges_of(const ql_problem *problem, const ql_scored *members, size_t count) {
+    json_t *ranges = json_object();
+    for (size_t i = 0; i < problem->objective_count && count > 0; i++) {
+        double least = members[0].values[i], most = least;
+        for (size_t member = 1; member < count; member++) {
+            least = fmin(least, members[member].values[i]);
+            most = fmax(most, members[member].values[i]);
+        }
+        bool maximize = problem->objectives[i].maximize;
+        json_object_set_new(
+            ranges, problem->objectives[i].name,
+            json_pack("{sf sf}", "best", maximize ? most : least, "worst", maximize ? least : most));
+    }
+    return ranges;
+}
+
+static ql_status add_table(ql_result *result, const ql_problem *problem, const ql_scored *members,
+                           size_t count) {
     ql_writer text = {0}, scratch = {0};
     ql_put_candidate_header(problem, &text);
     for (size_t i = 0; i < count; i++) {
@@ -29,10 +49,62 @@ ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, cons
     }
     result->front = (char *)text.data;
 
+    return QL_OK;
+}
+
+static void put_member(const ql_problem *problem, const ql_scored *member, ql_writer *out) {
+    json_t *values = json_object();
+    for (size_t i = 0; i < problem->value_count; i++)
+        out->failed |=
+            json_object_set_new(values, ql_value_name(problem, i), json_real(member->values[i])) != 0;
+    char *text = json_dumps(values, JSON_COMPACT);
+    out->failed |= !text;
+    ql_put_format(out, "{\"id\":%" PRIu64 ",\"values\":%s,\"params\":", member->id, text ? text : "");
+    ql_space_put_json(problem->space, member->genome->data, out);
+    ql_put_raw(out, "}", 2);
+    free(text);
+    json_decref(values);
+}
+
+/* As text, which for long genomes is many times smaller than Jansson's objects. */
+static ql_status add_members(ql_result *result, const ql_problem *problem, const ql_scored *members,
+                             size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        ql_put_raw(&result->member_starts, &result->members.size, sizeof(size_t));
+        put_member(problem, &members[i], &result->members);
+    }
+    QL_TRY(ql_writer_status(&result->member_starts));
+    return ql_writer_status(&result->members);
+}
+
+ql_status ql_result_front_member(const ql_result *result, size_t index, ql_result **member) {
+    size_t count = result->members.failed ? 0 : result->member_starts.size / sizeof(size_t);
+    *member = NULL;
+    if (index >= count)
+        return ql_fail(QL_INVALID, "the front has %zu members, so there is no number %zu", count, index);
+    const char *text =
+        (const char *)result->members.data + ((const size_t *)result->member_starts.data)[index];
+    ql_result *made = calloc(1, sizeof *made);
+    if (!made || !(made->json = strdup(text)) ||
+        !(made->document = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL))) {
+        ql_result_free(made);
+        return ql_out_of_memory();
+    }
+    *member = made;
+    return QL_OK;
+}
+
+ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_standing *standing) {
+    const ql_scored *members;
+    size_t count = ql_front_members(standing->front, &members);
+    QL_TRY(add_table(result, problem, members, count));
+    QL_TRY(add_members(result, problem, members, count));
     double hypervolume = ql_front_hypervolume(standing->front);
-    json_t *front = json_pack("{sI sb so so}", "size", (json_int_t)count, "feasible",
-                              count > 0 && ql_violation(problem, members[0].values) == 0, "hypervolume",
-                              ql_json_number(hypervolume), "reference",
-                              reference_of(problem, ql_front_reference(standing->front)));
+    json_t *front =
+        json_pack("{sI sb so sb so so}", "size", (json_int_t)count, "feasible",
+                  count > 0 && ql_violation(problem, members[0].values) == 0, "hypervolume",
+                  ql_json_number(hypervolume), "estimated", ql_front_is_estimated(standing->front),
+                  "reference", reference_of(problem, ql_front_reference(standing->front)), "objectives",
+                  ranges_of(problem, members, count));
     return json_object_set_new(result->document, "front", front) == 0 ? QL_OK : ql_out_of_memory();
 }

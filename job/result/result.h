@@ -11,7 +11,8 @@ struct ql_result {
     json_t *baseline; /* a network's `train` and `test` again, for answers that ignore the inputs; or NULL */
     char *json;       /* the document's text; NULL until ql_result_seal */
     char *model;
-    char *front; /* front.csv */
+    char *front;                      /* front.csv */
+    ql_writer members, member_starts; /* its rows as JSON texts, and a size_t for where each begins */
     char *folder;
 };
 

@@ -128,8 +128,10 @@ static void measure_front(ql_standing *standing) {
     const ql_scored *members;
     if (ql_front_members(standing->front, &members) == 0)
         return;
+    bool advanced = ql_front_has_advanced(standing->front);
     double hypervolume = ql_front_hypervolume(standing->front);
-    if (isnan(standing->progress.score) || hypervolume > standing->progress.score)
+    if (hypervolume > standing->progress.score || isnan(standing->progress.score) ||
+        (hypervolume == 0 && advanced))
         standing->improved_in = standing->progress.generation;
     standing->progress.score = hypervolume;
 }

@@ -25,7 +25,10 @@ ql_status ql_search_state_outdate(const ql_job *job, ql_search_state *state) {
     progress->best = (ql_scored){0};
     progress->score = progress->mean = NAN;
     state->stale = true;
-    return QL_OK;
+    if (!state->standing.front)
+        return QL_OK;
+    ql_front_free(state->standing.front);
+    return ql_front_new(job->method, &state->standing.front);
 }
 
 void ql_search_state_note_failure(ql_search_state *state, uint64_t id, const char *cause) {

@@ -172,6 +172,10 @@ const char *ql_result_text(const ql_result *result, const char *path);
 /* The items of a list or the members of a map; 0 for anything else. */
 size_t ql_result_count(const ql_result *result, const char *path);
 
+/* One of the "front.size" rows of front.csv, from 0, as a small result of its own for the caller to free. Its
+ * paths are "id", "params.NAME" and "values.NAME". */
+ql_status ql_result_front_member(const ql_result *result, size_t index, ql_result **member);
+
 /* Accepts NULL. */
 void ql_result_free(ql_result *result);
 

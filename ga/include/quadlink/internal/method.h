@@ -36,7 +36,8 @@ typedef struct ql_method ql_method;
 
 typedef struct {
     const char *name;
-    bool improves; /* its evaluations ask for local search, and it is told the improved genomes */
+    bool several_objectives; /* it takes two or more, where the others take exactly one */
+    bool improves;           /* its evaluations ask for local search, and it is told the improved genomes */
 
     /* Writes the defaults that suit this method and problem into a job's `search` map, before it is read. */
     ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
@@ -91,6 +92,8 @@ struct ql_method {
     int shipping;                         /* ql_shipping */
     int model;                            /* ql_search_model */
     int64_t migration_interval, migrants; /* of islands */
+    int64_t front_size;                   /* with several objectives; see front.h */
+    ql_yaml *reference;                   /* the same; NULL unless the job gives one */
     /* The genomes of `search.start`, which the first population begins with. Only the root has them, so a
      * recipe that uses one has it as its input. The method holds them. */
     ql_blob **start;
@@ -123,6 +126,7 @@ static inline void ql_method_make(const ql_method *method, const ql_recipe *reci
         method->type->make(method, recipe, genome);
 }
 
+extern const ql_method_type ql_method_nsga2;
 extern const ql_method_type ql_method_ga;
 
 #endif

@@ -1,0 +1,238 @@
+/* NSGA-II: parents and children compete together, and the best by pareto.h's order live on. The members are
+ * kept in that order, so a tournament is won by the lowest place. */
+#include "methods/cohort.h"
+#include "methods/pareto.h"
+#include "methods/variation.h"
+
+#include <quadlink/internal/front.h>
+#include <quadlink/internal/search_keys.h>
+#include <stdlib.h>
+
+const ql_setting ql_nsga2_settings[] = {{"tournament_size", QL_SETTING_INTEGER,
+                                         offsetof(ql_variation, breeding.tournament_size), 1, 1000,
+                                         .help = "the members that compete to be each parent"},
+                                        {0}};
+
+static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
+    enum { POPULATION = 100, FRONT_SIZE = 1000, PROGRAM_FRONT_SIZE = 10000 };
+    static const ql_variation_style style = {{"sbx", "polynomial"}, .crossover_rate = 1, .mutations = 1};
+    if (problem->noisy)
+        return ql_yaml_fail(ql_yaml_get(search, "method"),
+                            "under noise a Pareto front would collect the luckiest scores; have the fitness "
+                            "average its own repeats, and remove fitness.noisy");
+    QL_TRY(
+        ql_yaml_default(search, "population", "%d", problem->recorded ? QL_PROGRAM_POPULATION : POPULATION));
+    QL_TRY(ql_yaml_default(search, "front_size", "%d", problem->recorded ? PROGRAM_FRONT_SIZE : FRONT_SIZE));
+    QL_TRY(ql_yaml_default(search, "tournament_size", "2"));
+    return ql_variation_defaults(problem->space, &style, search);
+}
+
+static ql_status configure(ql_method *method, ql_yaml *search) {
+    const ql_setting *const tables[] = {ql_nsga2_settings, ql_variation_settings, NULL};
+    QL_TRY(ql_method_read_keys(method, search, tables, ql_variation_size(method->problem->space)));
+    if (method->local_generations)
+        return ql_yaml_fail(ql_yaml_get(search, "local_generations"),
+                            "local generations would hide their candidates from the Pareto front; "
+                            "use model: islands");
+    QL_TRY(ql_variation_configure(method, search));
+    return ql_front_check(method, search);
+}
+
+typedef struct {
+    const ql_method *method;
+    size_t size;
+    uint32_t island;
+    uint64_t next_id;
+    ql_cohort pool; /* the members, and in the steady state any children that wait behind them */
+    size_t member_count;
+    ql_cohort next; /* empty between calls */
+    ql_pareto *pareto;
+    ql_recipe *recipes;
+} population;
+
+static void destroy(void *state) {
+    population *self = state;
+    if (!self)
+        return;
+    ql_cohort_clear(&self->pool);
+    ql_cohort_clear(&self->next);
+    ql_pareto_free(self->pareto);
+    free(self->recipes);
+    free(self);
+}
+
+static ql_status create(const ql_method *method, size_t size, uint32_t island, void **state) {
+    *state = NULL;
+    if (size == 0)
+        return ql_fail(QL_MISUSE, "a population needs at least one member");
+    population *self = malloc(sizeof *self);
+    if (!self)
+        return ql_out_of_memory();
+    *self = (population){.method = method,
+                         .size = size,
+                         .island = island,
+                         .pareto = ql_pareto_new(method->problem, 2 * size),
+                         .recipes = calloc(size, sizeof *self->recipes)};
+    if (!self->pareto || !self->recipes || ql_cohort_start(&self->pool, method->problem, 2 * size) != QL_OK ||
+        ql_cohort_start(&self->next, method->problem, 2 * size) != QL_OK) {
+        destroy(self);
+        return ql_out_of_memory();
+    }
+    *state = self;
+    return QL_OK;
+}
+
+/* ---- Planning ---- */
+
+static const ql_scored *hold_tournament(const population *self, ql_random *random) {
+    const ql_variation *settings = self->method->settings;
+    uint32_t winner = UINT32_MAX;
+    for (int64_t i = 0; i < settings->breeding.tournament_size; i++) {
+        uint32_t drawn = ql_random_below(random, (uint32_t)self->member_count);
+        winner = drawn < winner ? drawn : winner;
+    }
+    return &self->pool.members[winner];
+}
+
+static void add_parent(ql_recipe *recipe, const ql_scored *parent) {
+    recipe->parents[recipe->parent_count++] = parent->id;
+    recipe->inputs[recipe->input_count++] = parent->genome;
+}
+
+static void plan_child(const population *self, ql_random *random, ql_recipe *recipe) {
+    const ql_variation *settings = self->method->settings;
+    const ql_scored *first = hold_tournament(self, random);
+    add_parent(recipe, first);
+    if (ql_random_fraction(random) >= settings->breeding.crossover_rate)
+        return;
+    const ql_scored *second = hold_tournament(self, random);
+    if (second != first)
+        add_parent(recipe, second);
+}
+
+static void plan_founder(const population *self, uint64_t place, ql_recipe *recipe) {
+    if (place >= self->method->start_count)
+        return;
+    recipe->variant = QL_VARIANT_COPY;
+    recipe->inputs[recipe->input_count++] = self->method->start[place];
+}
+
+static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
+    population *self = state;
+    ql_random random;
+    ql_random_start(&random, (uint64_t)self->method->seed, self->island, self->next_id, QL_RANDOM_SELECT);
+    for (size_t i = 0; i < self->size; i++) {
+        self->recipes[i] = (ql_recipe){.id = self->next_id + i, .island = self->island};
+        if (self->member_count == 0)
+            plan_founder(self, i, &self->recipes[i]);
+        else
+            plan_child(self, &random, &self->recipes[i]);
+    }
+    *recipes = self->recipes;
+    *count = self->size;
+    return QL_OK;
+}
+
+static ql_status plan_one(void *state, uint64_t id, ql_recipe *recipe) {
+    const population *self = state;
+    ql_random random;
+    ql_random_start(&random, (uint64_t)self->method->seed, self->island, id, QL_RANDOM_SELECT);
+    *recipe = (ql_recipe){.id = id, .island = self->island};
+    if (id < self->size || self->member_count == 0)
+        plan_founder(self, id, recipe);
+    else
+        plan_child(self, &random, recipe);
+    return QL_OK;
+}
+
+/* ---- Survival ---- */
+
+static void swap_pools(population *self) {
+    ql_cohort old = self->pool;
+    ql_cohort_empty(&old);
+    self->pool = self->next;
+    self->next = old;
+}
+
+static void keep_best(population *self, uint64_t next_id) {
+    ql_random ties;
+    ql_random_start(&ties, (uint64_t)self->method->seed, self->island, next_id, QL_RANDOM_TIES);
+    self->next_id = next_id;
+    self->member_count = self->pool.count < self->size ? self->pool.count : self->size;
+    const uint32_t *order = ql_pareto_rank(self->pareto, self->pool.members, self->pool.count,
+                                           self->member_count, ql_random_bits(&ties));
+    for (size_t i = 0; i < self->member_count; i++)
+        ql_cohort_add(&self->next, &self->pool.members[order[i]], 1);
+    swap_pools(self);
+}
+
+static ql_status tell(void *state, const ql_scored *generation, size_t count) {
+    population *self = state;
+    if (count > self->size || self->pool.count + count > self->pool.capacity)
+        return ql_fail(QL_MISUSE, "a population of %zu was told of %zu candidates", self->size, count);
+    ql_cohort_add(&self->pool, generation, count);
+    keep_best(self, self->next_id + count);
+    return QL_OK;
+}
+
+/* Ranking takes a pass over everyone, so a large population lets a few children gather for each. */
+static ql_status tell_one(void *state, const ql_scored *child) {
+    enum { MEMBERS_FOR_EACH_THAT_WAITS = 256 };
+    population *self = state;
+    ql_cohort_add(&self->pool, child, 1);
+    if ((self->pool.count - self->member_count) * MEMBERS_FOR_EACH_THAT_WAITS >= self->member_count)
+        keep_best(self, child->id + 1);
+    return QL_OK;
+}
+
+/* ---- The members ---- */
+
+static size_t members(const void *state, const ql_scored **living) {
+    const population *self = state;
+    *living = self->pool.members;
+    return self->member_count;
+}
+
+static ql_status adopt(void *state, const ql_scored *newcomers, size_t count, uint64_t next_id) {
+    population *self = state;
+    if (count > self->size)
+        return ql_fail(QL_MISUSE, "a population of %zu cannot adopt %zu", self->size, count);
+    ql_cohort_add(&self->next, newcomers, count);
+    swap_pools(self);
+    keep_best(self, next_id);
+    return QL_OK;
+}
+
+static void save(const void *state, ql_writer *out) {
+    const population *self = state;
+    ql_put_u64(out, self->next_id);
+    ql_put_u64(out, self->member_count);
+    ql_cohort_save(&self->pool, out);
+}
+
+static ql_status load(void *state, ql_reader *in) {
+    population *self = state;
+    self->next_id = ql_get_u64(in);
+    uint64_t member_count = ql_get_u64(in);
+    QL_TRY(ql_cohort_load(&self->pool, in));
+    in->failed |= member_count > self->size || member_count > self->pool.count ||
+                  self->pool.count == self->pool.capacity;
+    self->member_count = in->failed ? 0 : member_count;
+    return ql_reader_status(in, "the saved population");
+}
+
+const ql_method_type ql_method_nsga2 = {.name = "nsga2",
+                                        .several_objectives = true,
+                                        .defaults = defaults,
+                                        .configure = configure,
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .plan = plan,
+                                        .make = ql_variation_make,
+                                        .tell = tell,
+                                        .members = members,
+                                        .adopt = adopt,
+                                        .plan_one = plan_one,
+                                        .tell_one = tell_one,
+                                        .save = save,
+                                        .load = load};
