@@ -58,7 +58,7 @@ ql_status ql_score_copies(ql_driver *driver, const ql_scored *originals, size_t 
 ql_status ql_driver_collect(ql_driver *driver, ql_task_result **results, size_t *count);
 /* Reads a task's output into one of the brood's children, and counts it. `trace` is left alone if it has
  * none. */
-ql_status ql_read_outcome(ql_driver *driver, size_t child, const ql_task_result *result, ql_trace *trace);
+ql_status ql_read_outcome(ql_driver *driver, size_t index, const ql_task_result *result, ql_trace *trace);
 
 /* ---- candidates.c ---- */
 

@@ -35,7 +35,7 @@ static void a_failure_ends_every_host(void **state) {
     program *root = start_quadlink(WORDS(RUN, EVERY_KIND), &(launch_options){.file_size_limit = 4000});
     assert_contains(finish(root, 1)->err, "cannot write the file");
     await_empty_lab(AT_ONCE_S);
-    const program *launch = quadlink_exits(2, "launch", OVER_SSH, "--", BUILD_FOLDER "/examples/token");
+    const program *launch = quadlink_exits(2, "launch", OVER_SSH, "--", (BUILD_FOLDER "/examples/token"));
     assert_contains(launch->err, "0] this program needs a ring");
 }
 

@@ -147,8 +147,7 @@ static void count_call(void *calls) {
 static void a_bridge_drops_a_peer_that_breaks_the_rules(void *unused) {
     (void)unused;
     static const struct {
-        unsigned char bytes[11];
-        size_t size;
+        unsigned char bytes[11], size;
         int times;
     } notes[] = {{{0}, 0, 1},     {{0}, 10, 1},
                  {{8}, 10, 1},    {{1, QL_LINK_PAIRS}, 10, 1},

@@ -117,6 +117,8 @@ ql_status ql_launch_program(const ql_program_launch *launch, int *exit_status) {
     size_t count = 0;
     while (launch->command[count])
         count++;
+    if (count == 0)
+        return ql_fail(QL_MISUSE, "there is no program to launch");
     supervision watch = {.launch = launch, .onlooker = {.say = launch->say, .context = launch->context}};
     ql_writer path = {0};
     const char **command = (const char **)calloc(count + 1, sizeof *command);

@@ -74,6 +74,7 @@ void ql_uplink_forget_reports(ql_station *station);
 
 /* ---- Running tasks: worker.c ---- */
 
-void ql_worker_main(void *station);
+/* A process; `arg` is the station. */
+void ql_worker_main(void *arg);
 
 #endif
