@@ -70,6 +70,8 @@ static bool seal_fate(ql_connection *connection, const char *fate) {
         return false;
     snprintf(connection->fate, sizeof connection->fate, "%s", fate);
     twalk(connection->streams, wake_receiver);
+    if (connection->on_down)
+        connection->on_down(connection->on_down_arg);
     return true;
 }
 
@@ -219,6 +221,15 @@ const char *ql_connection_fate(const ql_connection *connection) {
     const char *fate = connection->fate[0] ? connection->fate : NULL;
     ql_net_unlock();
     return fate;
+}
+
+void ql_connection_watch(ql_connection *connection, void (*on_down)(void *arg), void *arg) {
+    ql_net_lock();
+    connection->on_down = on_down;
+    connection->on_down_arg = arg;
+    if (on_down && connection->fate[0])
+        on_down(arg);
+    ql_net_unlock();
 }
 
 void ql_connection_free(ql_connection *connection) {

@@ -61,6 +61,8 @@ struct ql_connection {
     size_t bridges; /* bridged streams that are not ending */
     size_t keepers; /* the owner, the carrier, and each stream between its opening and its freeing */
     char fate[80];  /* empty while it is up; written once */
+    void (*on_down)(void *arg);
+    void *on_down_arg;
     ql_connection *next_arrival;
 };
 

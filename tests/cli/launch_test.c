@@ -42,11 +42,28 @@ static int chatter(ql_node *node) {
     return 0;
 }
 
+/* Never returns, and cannot be cancelled. The child is a process that the host would leave behind. */
+static int delegate(ql_node *node) {
+    ql_barrier(node, QL_FOREVER);
+    return system("echo delegated >&2; exec sleep 1000"); /* NOLINT(cert-env33-c) */
+}
+
+static int get_stuck(ql_node *node) {
+    fprintf(stderr, "stuck\n");
+    while (ql_node_id(node) >= 0)
+        pause();
+    return 0;
+}
+
 /* The arguments are a deed and the node that does it. The others wait for that node for ever. */
 static int act(ql_node *node, void *argument) {
     char **argv = argument;
     if (strcmp(argv[1], "chatter") == 0)
         return chatter(node);
+    if (strcmp(argv[1], "delegate") == 0)
+        return delegate(node);
+    if (strcmp(argv[1], "stick") == 0)
+        return get_stuck(node);
     if (strcmp(argv[1], "raw") == 0)
         return dprintf(fileno(stdout), "%s of %d\n", argv[2], ql_node_count(node)) < 0;
     if (ql_barrier(node, QL_FOREVER) != QL_OK || ql_node_id(node) != strtol(argv[2], NULL, 10))
@@ -130,6 +147,36 @@ static void a_signal_to_launch_ends_every_host(void **state) {
     }
 }
 
+static void a_signal_to_launch_ends_what_its_nodes_started(void **state) {
+    (void)state;
+    const int numbers[] = {SIGINT, SIGKILL}, statuses[] = {128 + SIGINT, -SIGKILL};
+    for (size_t i = 0; i < 2; i++) {
+        program *run =
+            start_quadlink(WORDS("launch", "--hosts", "2", "--topology", "chain:2", self, "delegate"), NULL);
+        await_text(run, "delegated");
+        await_text(run, "delegated");
+        send_signal(run, numbers[i]);
+        finish(run, statuses[i]);
+        await_orphans();
+    }
+}
+
+#define AS_RANK(rank)                                                                                        \
+    (&(launch_options){.environment =                                                                        \
+                           WORDS("PMIX_NAMESPACE=job", "OMPI_COMM_WORLD_SIZE=2",                             \
+                                 "OMPI_COMM_WORLD_LOCAL_SIZE=2", ("OMPI_COMM_WORLD_RANK=" rank))})
+
+static void a_task_whose_node_is_stuck_does_not_outlive_the_root(void **state) {
+    (void)state;
+    const char *const *command = WORDS("launch", "--threads", "1", self, "stick");
+    program *root = start_quadlink(command, AS_RANK("0")), *task = start_quadlink(command, AS_RANK("1"));
+    await_text(task, "stuck");
+    send_signal(root, SIGKILL);
+    finish(root, -SIGKILL);
+    assert_string_equal(finish(task, 0)->err, "[node 1] stuck\n");
+    await_orphans();
+}
+
 static void what_cannot_be_launched_is_refused(void **state) {
     (void)state;
     program *run = quadlink_exits(2, "launch", "--hosts", "2", "--", "echo", "hello");
@@ -172,6 +219,8 @@ int main(int argc, char **argv) {
         scratch_test(output_that_goes_round_stdio_has_the_best_label_there_is),
         scratch_test(a_failure_or_a_crash_is_named_and_its_status_passed_on),
         scratch_test(a_signal_to_launch_ends_every_host),
+        scratch_test(a_signal_to_launch_ends_what_its_nodes_started),
+        scratch_test(a_task_whose_node_is_stuck_does_not_outlive_the_root),
         scratch_test(what_cannot_be_launched_is_refused),
         scratch_test(the_example_runs_on_a_ring_of_hosts),
         scratch_test(a_c_program_is_its_own_jobs_host),

@@ -1,9 +1,13 @@
-/* However the root ends, no process stays on any machine, and the run can be resumed. */
+/* However the root ends, no process stays on any machine, and the run can be resumed. Given "delegate", this
+ * is a node program. */
 #include "runs.h"
+
+#include <quadlink/topology.h>
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* With this timeout, a host that goes has seen its connection close. */
@@ -68,6 +72,28 @@ static void a_cut_fails_a_node_program_everywhere(void **state) {
     cut_off("lab2");
     await_empty_lab(SHORT_TIMEOUT_S + AT_ONCE_S);
     assert_contains(finish(launch, 1)->err, "(lab2)");
+}
+
+/* Node 1 cannot be cancelled, and has a child. */
+static int delegate(ql_node *node, void *unused) {
+    (void)unused;
+    if (ql_node_id(node) == 0)
+        return ql_sleep(QL_FOREVER) != QL_OK;
+    return system("echo delegated >&2; exec sleep 1000"); /* NOLINT(cert-env33-c) */
+}
+
+static void a_stuck_host_that_is_cut_off_goes_with_all_that_it_started(void **state) {
+    (void)state;
+    char chain[64];
+    snprintf(chain, sizeof chain, "shape: chain:2\ntimeout: %ds\n", SHORT_TIMEOUT_S);
+    write_text_file("chain.yaml", chain);
+    program *launch = start_quadlink(WORDS("launch", "--ssh", "lab1", "--topology", "chain.yaml", "--",
+                                           (BUILD_FOLDER "/tests/cluster_endings_test"), "delegate"),
+                                     NULL);
+    await_text(launch, "delegated");
+    cut_off("lab1");
+    await_empty_lab(SHORT_TIMEOUT_S + AT_ONCE_S);
+    assert_contains(finish(launch, 1)->err, "(lab1)");
 }
 
 static void hosts_that_hear_nothing_of_the_end_go_after_the_timeout(void **state) {
@@ -135,13 +161,15 @@ static void a_network_survives_kills_of_the_root(void **state) {
 }
 
 int main(int argc, char **argv) {
-    (void)argc;
+    if (argc > 1 && strcmp(argv[1], "delegate") == 0)
+        return ql_node_main(delegate, NULL);
     enter_lab("with-machines", argv);
     const struct CMUnitTest tests[] = {
         lab_test(a_signal_to_the_root_ends_every_host),
         lab_test(a_failure_ends_every_host),
         lab_test(killing_launch_ends_its_program_everywhere),
         lab_test(a_cut_fails_a_node_program_everywhere),
+        lab_test(a_stuck_host_that_is_cut_off_goes_with_all_that_it_started),
         lab_test(hosts_that_hear_nothing_of_the_end_go_after_the_timeout),
         lab_test(ctrl_c_does_not_wait_for_a_host_that_is_cut_off),
         lab_test(a_function_survives_kills_of_the_root),

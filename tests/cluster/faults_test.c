@@ -121,6 +121,20 @@ static void hosts_join_and_leave_during_a_run(void **state) {
         check_comings_and_goings(NETWORK_JOB, "search.shipping=whole");
 }
 
+static void a_waiting_joiner_outlasts_a_name_that_does_not_resolve(void **state) {
+    (void)state;
+    quadlink("keygen", "lab.key");
+    program *joiner =
+        start_on("lab1", WORDS("join", ("tcp://later:" LAB_PORT), "--key", "lab.key", "--wait"));
+    await_text(joiner, "\"later\" does not resolve");
+    shell("echo \"$(getent hosts lab0 | cut -d ' ' -f 1) later\" >>/etc/hosts");
+    program *root = start_run(FUNCTION_JOB, WORDS(RUN, OPEN), NULL);
+    await_text(joiner, "joined the run");
+    interrupt_run(root);
+    send_signal(joiner, SIGINT);
+    finish(joiner, 128 + SIGINT);
+}
+
 static void a_long_evaluation_is_not_silence(void **state) {
     (void)state;
     write_text_file("job.yaml", "parameters: {x: {real: [-5, 5]}}\nfitness: {builtin: sphere, cost: 1h}\n"
@@ -145,6 +159,7 @@ int main(int argc, char **argv) {
         lab_test(a_cut_that_is_shorter_than_the_timeout_loses_nothing),
         lab_test(a_link_that_breaks_between_two_living_hosts_loses_neither),
         lab_test(hosts_join_and_leave_during_a_run),
+        lab_test(a_waiting_joiner_outlasts_a_name_that_does_not_resolve),
         lab_test(a_long_evaluation_is_not_silence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

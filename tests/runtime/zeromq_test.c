@@ -48,7 +48,7 @@ static void bad_addresses_are_explained(void *unused) {
     /* A name with an empty label fails before any name server is asked. */
     expect_failure(ql_exchange_listen(other, "tcp://no..name:5"), QL_INVALID,
                    "\"no..name\" does not resolve");
-    expect_failure(ql_exchange_dial(other, "tcp://no..name:5", 0, QL_FOREVER, bed.dialled), QL_INVALID,
+    expect_failure(ql_exchange_dial(other, "tcp://no..name:5", 0, QL_FOREVER, bed.dialled), QL_SYSTEM,
                    "\"no..name\" does not resolve");
     expect_failure(ql_exchange_dial(other, LOOPBACK, 0, QL_FOREVER, bed.dialled), QL_INVALID,
                    "name the host and the port");

@@ -114,7 +114,10 @@ static void accept_hosts(void *arg) {
         ql_contact *contact = new_contact(desk, connection);
         /* The host must keep to the timeout from now on, even if the root is too busy to admit it. */
         if (contact && desk->is_root)
-            ql_desk_send(desk, contact, &(ql_memo){.kind = QL_MEMO_TERMS, .number = (uint64_t)desk->timeout});
+            ql_desk_send(desk, contact,
+                         &(ql_memo){.kind = QL_MEMO_TERMS,
+                                    .number = (uint64_t)desk->timeout,
+                                    .other = ql_exchange_id(desk->exchange)});
         if (contact && !post_about(desk, contact, &(ql_memo){.kind = QL_MEMO_ACCEPTED}))
             free_contact(contact);
     }

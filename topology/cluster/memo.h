@@ -12,7 +12,7 @@
 
 typedef enum {
     /* Orders, from the root. */
-    QL_MEMO_TERMS,       /* `number` is the run's timeout */
+    QL_MEMO_TERMS,       /* `number` is the run's timeout, and `other` the root's exchange */
     QL_MEMO_WELCOME,     /* `value` is the host's number */
     QL_MEMO_REFUSAL,     /* `text` says why */
     QL_MEMO_START,       /* `value` is the host's number; the body has the topology and its nodes' ids */

@@ -7,6 +7,7 @@
 #include "launch/threads.h"
 
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 typedef struct {
     const ql_launch *launch;
@@ -26,6 +27,16 @@ static ql_time allowance(const ql_lineup *lineup, ql_time for_one) {
     return for_one + lineup->list.count * (250 * QL_MILLISECOND);
 }
 
+/* A host takes a descriptor for its connection, and five more if we start it. The usual limit is 1,024. */
+static void make_room_for(int seats, bool joiners) {
+    struct rlimit files;
+    rlim_t needed = 256 + 8 * (rlim_t)seats + (joiners ? QL_NODE_LIMIT : 0);
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= needed)
+        return;
+    files.rlim_cur = needed < files.rlim_max ? needed : files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
 static ql_status open_doors(gathering *hosts) {
     const ql_placement *placement = &hosts->launch->placement;
     const ql_lineup *lineup = &hosts->lineup;
@@ -33,6 +44,7 @@ static ql_status open_doors(gathering *hosts) {
     const char *address = placement->listen            ? placement->listen
                           : ql_lineup_is_local(lineup) ? QL_LOOPBACK
                                                        : QL_EVERYWHERE;
+    make_room_for(lineup->list.count, placement->listen != NULL);
     QL_TRY(placement->key_file ? ql_key_read(placement->key_file, &orders->key)
                                : ql_key_generate(&orders->key));
     QL_TRY(ql_exchange_open(&orders->key, lineup->list.timeout, &hosts->exchange));

@@ -119,6 +119,10 @@ static void *watch_lifeline(void *unused) {
     _exit(EXIT_FAILURE);
 }
 
+bool ql_orders_were_accepted(void) {
+    return lifeline >= 0;
+}
+
 bool ql_orders_withdrawn(void) {
     return withdrawn;
 }

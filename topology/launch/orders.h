@@ -37,6 +37,7 @@ void ql_orders_clear(ql_orders *orders);
 /* Reads the orders that the variable points to, and removes it. From then on the end of their pipe ends the
  * program, after a second in which ql_orders_withdrawn lets it leave in good order. */
 ql_status ql_orders_accept(const char *variable, ql_orders *orders);
+bool ql_orders_were_accepted(void);
 bool ql_orders_withdrawn(void);
 
 #endif

@@ -1,4 +1,5 @@
 /* The other hosts' side: finding the root as a started host, as a task of a step, or as one that joins. */
+#include "launch/backstop.h"
 #include "launch/children/records.h"
 #include "launch/lineup.h"
 #include "launch/notice.h"
@@ -21,6 +22,8 @@ typedef struct {
     bool wait;    /* a joiner's */
     int nodes;    /* a joiner's */
     atomic_bool admitted;
+    uint64_t failed_in;   /* the exchange of the root in whose run this host has just failed, or 0 */
+    ql_backstop backstop; /* not a joiner's, whose program is its user's to end */
 } service;
 
 static void on_admission(const char *line, void *context) {
@@ -30,6 +33,19 @@ static void on_admission(const char *line, void *context) {
         ql_record_send(STDERR_FILENO, QL_RECORD_ADMITTED, "");
     else if (host->orders.seat < 0)
         ql_say(&host->servant->onlooker, "%s", line);
+}
+
+static void on_parting(void *context) {
+    ql_backstop_trip(&((service *)context)->backstop);
+}
+
+/* A task's status is 0 however the run ends, as in follow_first_task. */
+static ql_status serve_with_backstop(service *host, ql_exchange *exchange, ql_ticket *ticket) {
+    QL_TRY(ql_backstop_arm(&host->backstop, host->started ? EXIT_FAILURE : EXIT_SUCCESS));
+    ticket->parted = on_parting;
+    ql_status status = host->servant->serve(exchange, ticket, host->servant->arg);
+    ql_backstop_disarm(&host->backstop);
+    return status;
 }
 
 static ql_status serve_once(service *host, ql_time patience) {
@@ -42,16 +58,18 @@ static ql_status serve_once(service *host, ql_time patience) {
                         .nodes = host->nodes,
                         .deadline = ql_after(patience),
                         .say = on_admission,
-                        .context = host};
+                        .context = host,
+                        .failed_in = &host->failed_in};
     ql_exchange *exchange = NULL;
     host->admitted = false;
+    host->failed_in = 0;
     QL_TRY(ql_exchange_open(&orders->key, orders->timeout, &exchange));
-    ql_status status = host->servant->serve(exchange, &ticket, host->servant->arg);
+    ql_status status = orders->seat < 0 ? host->servant->serve(exchange, &ticket, host->servant->arg)
+                                        : serve_with_backstop(host, exchange, &ticket);
     if (status == QL_TIMEOUT && !host->admitted)
         ql_error_format(
-            "cannot reach the root at %s; see that it listens there and that no firewall is in the "
-            "way (%s)",
-            orders->root, ql_error_text());
+            "cannot reach the root at %s; see that it listens there and that no firewall is in the way",
+            orders->root);
     ql_exchange_close(exchange);
     return status;
 }
@@ -80,21 +98,43 @@ static ql_status serve_as_task(void *argument) {
     }
 }
 
+/* A host that has failed would most likely do so again, and each time the run would send it the job, and add
+ * its nodes to its books. */
+static void sit_out_run(const service *host) {
+    ql_exchange *exchange = NULL;
+    ql_status status = ql_exchange_open(&host->orders.key, host->orders.timeout, &exchange);
+    while (status == QL_OK) {
+        ql_connection *root = NULL;
+        status =
+            ql_exchange_dial(exchange, host->orders.root, host->failed_in, ql_after(JOIN_PATIENCE), &root);
+        ql_connection_free(root);
+        if (status == QL_OK)
+            status = ql_sleep(QL_SECOND);
+    }
+    ql_exchange_close(exchange);
+}
+
 static ql_status serve_as_joiner(void *argument) {
     service *host = argument;
     if (!host->wait)
         return serve_once(host, JOIN_PATIENCE);
     const ql_onlooker *onlooker = &host->servant->onlooker;
-    for (bool news = true;; news = host->admitted) {
+    for (bool news = true, hindered = false;; news = host->admitted) {
         if (news)
-            ql_say(onlooker, "waiting for a run at %s", host->orders.root);
+            ql_say(onlooker, "waiting for %s run at %s", host->failed_in ? "the next" : "a",
+                   host->orders.root);
+        if (host->failed_in)
+            sit_out_run(host);
         ql_status status = serve_once(host, JOIN_PATIENCE);
         /* A run that is ending drops those that dial it, but a refusal would only be repeated. */
         if (ql_cancelled() || (!host->admitted && status == QL_INVALID))
             return status;
         if (host->admitted)
             ql_say(onlooker, "%s", status == QL_OK ? "the run has ended" : ql_error_text());
-        QL_TRY(ql_sleep(5 * QL_GLANCE));
+        else if (status == QL_SYSTEM && !hindered)
+            ql_say(onlooker, "still waiting, but %s", ql_error_text());
+        hindered = status == QL_SYSTEM;
+        QL_TRY(ql_sleep((hindered ? 20 : 5) * QL_GLANCE));
     }
 }
 

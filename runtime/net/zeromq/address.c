@@ -44,12 +44,12 @@ static ql_status parse(const char *address, size_t length, place *where) {
                    (int)length, address);
 }
 
-static ql_status look_up(const place *where, struct addrinfo **found) {
+static ql_status look_up(const place *where, ql_status if_unknown, struct addrinfo **found) {
     int failure =
         getaddrinfo(where->host, where->port,
                     &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, found);
     if (failure)
-        return ql_fail(QL_INVALID,
+        return ql_fail(if_unknown,
                        "the host name \"%s\" does not resolve: %s; check it, or give an IP address",
                        where->host, gai_strerror(failure));
     return QL_OK;
@@ -74,7 +74,7 @@ ql_status ql_addresses_resolve(const char *addresses, ql_writer *numeric) {
             return ql_fail(QL_INVALID, "cannot dial \"%.*s\"; name the host and the port that it listens on",
                            (int)length, at);
         struct addrinfo *found;
-        if ((status = look_up(&where, &found)) == QL_OK) {
+        if ((status = look_up(&where, QL_SYSTEM, &found)) == QL_OK) {
             for (const struct addrinfo *each = found; each; each = each->ai_next) {
                 put_numeric(numeric, each->ai_addr, where.port);
                 ql_put_u8(numeric, 0);
@@ -108,7 +108,7 @@ static int listen_at(const struct sockaddr *address, socklen_t size) {
 /* Takes the first of the host's addresses that this machine has. */
 static ql_status listen_on_host(const char *address, const place *where, int *descriptor) {
     struct addrinfo *found;
-    QL_TRY(look_up(where, &found));
+    QL_TRY(look_up(where, QL_INVALID, &found));
     int cause = 0;
     *descriptor = -1;
     for (struct addrinfo *each = found; each && *descriptor < 0 && cause != EADDRINUSE; each = each->ai_next)

@@ -15,6 +15,7 @@ typedef struct {
     ql_desk desk;
     ql_switchboard board;
     ql_topology *topology;
+    uint64_t root_exchange;
     bool over; /* the root has said so, or is lost */
 } guest;
 
@@ -90,6 +91,7 @@ static ql_status hear_root(guest *host, const ql_memo *memo) {
     ql_contact *neighbour = NULL;
     switch (memo->kind) {
     case QL_MEMO_TERMS:
+        host->root_exchange = memo->other;
         host->desk.timeout = (ql_time)memo->number;
         ql_exchange_set_timeout(host->desk.exchange, host->desk.timeout);
         return QL_OK;
@@ -147,6 +149,7 @@ static ql_status take_part(guest *host) {
         QL_TRY(ql_exchange_listen(host->desk.exchange, ticket->listen));
     QL_TRY(ql_desk_open(&host->desk));
     QL_TRY(ql_desk_dial_root(&host->desk, ticket->root, ticket->deadline, &host->board.root));
+    ql_connection_watch(host->board.root->connection, ticket->parted, ticket->context);
     QL_TRY(greet(host));
     while (!host->over) {
         const ql_letter *letter = NULL;
@@ -163,6 +166,8 @@ ql_status ql_cluster_serve(ql_exchange *exchange, const ql_ticket *ticket, const
                   .board = {.desk = &host.desk, .program = program}};
     ql_status status = take_part(&host);
     char *cause = status == QL_OK ? NULL : strdup(ql_error_text());
+    if (ticket->failed_in && (host.board.failed || (!host.over && status != QL_CANCELLED)))
+        *ticket->failed_in = host.root_exchange;
     if (host.board.root && !host.over)
         ql_desk_send(&host.desk, host.board.root,
                      &(ql_memo){.kind = QL_MEMO_GOODBYE, .text = status == QL_CANCELLED ? NULL : cause});

@@ -30,12 +30,14 @@ static void report(ql_switchboard *board, const ql_memo *memo) {
 
 static void on_return(void *owner, int node, int exit_status, const char *cause) {
     ql_switchboard *board = owner;
-    if (exit_status != 0)
+    if (exit_status != 0) {
+        board->failed = true;
         report(board,
                &(ql_memo){
                    .kind = QL_MEMO_FAILED, .number = (uint64_t)node, .value = exit_status, .text = cause});
-    else if (board->program->notify ? node == 0 : atomic_fetch_sub(&board->running, 1) == 1)
+    } else if (board->program->notify ? node == 0 : atomic_fetch_sub(&board->running, 1) == 1) {
         report(board, &(ql_memo){.kind = QL_MEMO_FINISHED});
+    }
 }
 
 static void on_await(void *owner, int node, int link) {

@@ -13,6 +13,7 @@ typedef struct {
     ql_crew *crew;
     struct ql_socket *sockets; /* QL_LINKS for each of the crew's nodes; NULL on a host that is alone */
     atomic_int running;        /* nodes that have not returned */
+    atomic_bool failed;        /* some node has failed */
 } ql_switchboard;
 
 /* For a switchboard with its first three fields set. The ids ascend. */

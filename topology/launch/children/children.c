@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* Between the end of a child's stdin and its death. A host that hears of it takes a second at most. */
@@ -102,18 +101,7 @@ static void *supervise(void *argument) {
     return NULL;
 }
 
-/* Each child takes three descriptors here and its connections a few more, and the usual limit is 1,024. */
-static void make_room_for(int capacity) {
-    struct rlimit files;
-    rlim_t needed = 256 + 8 * (rlim_t)capacity;
-    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= needed)
-        return;
-    files.rlim_cur = needed < files.rlim_max ? needed : files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-}
-
 ql_status ql_children_new(const ql_children_settings *settings, int capacity, ql_children **children) {
-    make_room_for(capacity);
     ql_children *made = *children = calloc(1, sizeof *made + (size_t)capacity * sizeof *made->child);
     if (!made)
         return ql_out_of_memory();
@@ -132,7 +120,8 @@ ql_status ql_children_add(ql_children *children, int number, const ql_listed_hos
                         .host = host,
                         .program = host->program ? host->program : command[0],
                         .is_root = orders->seat == 0,
-                        .lifeline = -1};
+                        .lifeline = -1,
+                        .tripwire = {-1, -1}};
     snprintf(child->name, sizeof child->name, host->ssh ? "host %d (%.100s)" : "host %d", number, host->ssh);
     for (int i = 0; i < 2; i++) {
         child->streams[i] = (ql_child_stream){.child = child, .number = STDOUT_FILENO + i, .descriptor = -1};
@@ -177,8 +166,10 @@ void ql_children_signal(ql_children *children, int number) {
 
 static void clear_child(ql_child *child) {
     ql_close_descriptor(&child->lifeline);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
         ql_close_descriptor(&child->streams[i].descriptor);
+        ql_close_descriptor(&child->tripwire[i]);
+    }
     ql_writer_free(&child->words);
     ql_writer_free(&child->orders);
     ql_writer_free(&child->last_words);

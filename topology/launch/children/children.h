@@ -1,8 +1,8 @@
 /* The programs that this one has started, and one thread that starts them, reads their output and buries
  * them.
  *
- * Each has a session of its own, so the terminal's Ctrl-C does not reach it, and the kernel kills it if this
- * program dies. */
+ * Each has a session of its own, so the terminal's Ctrl-C does not reach it, and the kernel kills its whole
+ * group if this program dies. */
 #ifndef TOPOLOGY_LAUNCH_CHILDREN_CHILDREN_H
 #define TOPOLOGY_LAUNCH_CHILDREN_CHILDREN_H
 

@@ -93,6 +93,17 @@ static _Noreturn void become_child(const ql_child *child, const birth *plan) {
     _exit(write(STDERR_FILENO, reason, strlen(reason)) >= 0 && cause == ENOENT ? NOT_FOUND : CANNOT_RUN);
 }
 
+/* PR_SET_PDEATHSIG reaches only the child, not what the child has started. But we hold both ends of this
+ * pipe, and when our death closes one, the kernel sends the other's signal to the other's owner. */
+static void lay_tripwire(ql_child *child) {
+    if (pipe2(child->tripwire, O_CLOEXEC) != 0)
+        return;
+    for (int end = 0; end < 2; end++)
+        if (fcntl(child->tripwire[end], F_SETOWN, -child->pid) == 0 &&
+            fcntl(child->tripwire[end], F_SETSIG, SIGKILL) == 0)
+            fcntl(child->tripwire[end], F_SETFL, O_ASYNC);
+}
+
 void ql_child_start(ql_child *child) {
     birth plan = {.orders = {-1, -1}, .output = {{-1, -1}, {-1, -1}}, .parent = getpid()};
     child->pid = prepare(child, &plan) ? fork() : -1;
@@ -103,6 +114,8 @@ void ql_child_start(ql_child *child) {
             child->failure = NULL;
         child->ended = true;
         child->exit_status = EXIT_FAILURE;
+    } else {
+        lay_tripwire(child);
     }
     child->lifeline = plan.orders[WRITE_END];
     ql_close_descriptor(&plan.orders[READ_END]);

@@ -41,6 +41,13 @@ void ql_record_send(int descriptor, ql_record_kind kind, const char *text) {
     ql_record_write(descriptor, kind, text, strcspn(text, "\n"));
 }
 
+void ql_record_send_last(int descriptor, ql_record_kind kind) {
+    char record[] = MARK "?\n";
+    record[MARK_SIZE] = (char)kind;
+    if (poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, 1000) > 0)
+        write_parts(descriptor, &(struct iovec){record, sizeof record - 1}, 1);
+}
+
 static void end_plain_line(ql_record_reader *reader) {
     const char *text = reader->plain.data ? (const char *)reader->plain.data : "";
     reader->found(QL_RECORD_PLAIN, text, reader->plain.size, reader->context);

@@ -25,6 +25,9 @@ typedef enum {
 bool ql_record_write(int descriptor, ql_record_kind kind, const void *text, size_t size);
 /* The text's first line. */
 void ql_record_send(int descriptor, ql_record_kind kind, const char *text);
+/* A record with no text, for a program that is about to exit. It does not wait for its turn, and is dropped
+ * if the stream stays full for a second. */
+void ql_record_send_last(int descriptor, ql_record_kind kind);
 
 /* All zero, apart from the first two, is the start of a stream. */
 typedef struct {

@@ -21,9 +21,11 @@ static void put_quoted(ql_writer *line, const char *word) {
 }
 
 static void write_command(const ql_listed_host *host, const char *const *command, ql_writer *words) {
-    /* The shell stays, because ssh does not pass on the signal that killed a command, and a shell does. */
+    /* The shell stays, because ssh does not pass on the signal that killed a command, and a shell does. Then
+     * it ends whatever the host left behind, if it leads a group, as it does under sshd. */
     static const char script[] =
-        "cd \"$1\" 2>/dev/null; shift; " QL_HOST_VARIABLE "=0; export " QL_HOST_VARIABLE "; \"$@\"; exit $?";
+        "cd \"$1\" 2>/dev/null; shift; " QL_HOST_VARIABLE "=0; export " QL_HOST_VARIABLE "; \"$@\"; "
+        "s=$?; trap \"\" TERM; kill -TERM -$$ 2>/dev/null; exit $s";
     const char *ssh = getenv("QUADLINK_SSH");
     ql_put_word(words, "/bin/sh");
     ql_put_word(words, "-c");

@@ -50,7 +50,8 @@ const char *ql_exchange_addresses(const ql_exchange *exchange);
 /* Tries such a list until the deadline, and takes the first that answers. `expected` is the ql_exchange_id of
  * the host that is wanted, or 0 for any: a private address may lead to another host of the same cluster.
  * QL_TIMEOUT: nothing answered. QL_INVALID: a bad address, a wrong key or another version; the text says
- * which. */
+ * which. QL_SYSTEM: among other things, a name that does not resolve, as may happen while a network is down.
+ */
 ql_status ql_exchange_dial(ql_exchange *exchange, const char *addresses, uint64_t expected, ql_time deadline,
                            ql_connection **connection);
 /* The next host that has dialled with the right key and version. One process at a time. */
@@ -71,6 +72,9 @@ void ql_exchange_pose_as(ql_exchange *exchange, uint32_t version);
 void ql_connection_close(ql_connection *connection);
 /* Why it is down, as in "the connection closed" or "silent for 30s"; NULL while it is up. */
 const char *ql_connection_fate(const ql_connection *connection);
+/* Has `on_down` called once, as soon as it is down, from any thread and even while no process can run. That
+ * must not wait, nor call anything here. */
+void ql_connection_watch(ql_connection *connection, void (*on_down)(void *arg), void *arg);
 /* Closes it. Streams that remain stay usable, as streams that are down. Accepts NULL. */
 void ql_connection_free(ql_connection *connection);
 
