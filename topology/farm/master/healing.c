@@ -8,10 +8,6 @@
 
 #include <quadlink/internal/error.h>
 
-static bool is_reachable(const ql_member *member) {
-    return member->state == QL_MEMBER_GREETED || member->state == QL_MEMBER_READY;
-}
-
 static bool is_orphan(const ql_farm *farm, int node) {
     return node != 0 && farm->members[node].parent < 0 && farm->members[node].state != QL_MEMBER_LOST;
 }
@@ -24,6 +20,7 @@ static void lose_touch(ql_farm *farm, ql_member *member) {
     /* Its greeting may have carried the job for the whole host. */
     if (member->state == QL_MEMBER_GREETED && !member->has_begun)
         ql_ledger_doubt(&farm->ledger, farm->settings.setup, member->host);
+    ql_members_end_greeting(farm, member);
     farm->portioned -= member->portion;
     member->portion = 0;
     member->state = QL_MEMBER_OUT_OF_TOUCH;
@@ -33,7 +30,7 @@ static void cut_from_parent(ql_farm *farm, int node) {
     ql_member *member = &farm->members[node];
     if (member->parent < 0)
         return;
-    if (is_reachable(member))
+    if (ql_member_is_reachable(member))
         for (int at = node; at >= 0; at = ql_members_next(farm, node, at))
             lose_touch(farm, &farm->members[at]);
     farm->members[member->parent].children[member->parent_link] = -1;
@@ -94,7 +91,7 @@ static int choose_parent(const ql_farm *farm, int host) {
     for (int node = 0; node < farm->member_count; node++) {
         const ql_member *member = &farm->members[node];
         sibling_on_its_way |= member->host == host && member->parent >= 0 && !member->wired;
-        if (!is_reachable(member) || free_link_of(member) < 0)
+        if (!ql_member_is_reachable(member) || free_link_of(member) < 0)
             continue;
         const ql_member *rival = best < 0 ? NULL : &farm->members[best];
         bool equally_near = rival && (member->host == host) == (rival->host == host);
@@ -114,7 +111,7 @@ static ql_status hang(ql_farm *farm, int node, int parent) {
 }
 
 /* Those that find no place yet are tried again after the next event, which a wiring under way is sure to
- * bring. */
+ * bring, or once greetings that were held back have gone. */
 static ql_status hang_orphans(ql_farm *farm) {
     int waiting_host = -1; /* saves asking again for each of a host's many nodes */
     for (int node = 1; node < farm->member_count; node++) {
@@ -149,16 +146,24 @@ static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
         if ((node = node_hanging_by(farm, event)) < 0 || farm->members[node].wired)
             break;
         farm->members[node].wired = true;
-        if (is_reachable(&farm->members[farm->members[node].parent]))
-            return ql_members_greet(farm, node);
-        break;
+        return ql_members_greet(farm, node);
     }
     return QL_OK;
 }
 
+ql_status ql_extend_tree(ql_farm *farm) {
+    if (farm->settled)
+        return QL_OK;
+    if (ql_members_may_catch_up(farm)) {
+        farm->holds_back = false;
+        QL_TRY(ql_members_greet(farm, 0));
+    }
+    return hang_orphans(farm);
+}
+
 ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event) {
     QL_TRY(take_in(farm, event));
-    return farm->settled ? QL_OK : hang_orphans(farm);
+    return ql_extend_tree(farm);
 }
 
 int ql_farm_hosts_lost(const ql_farm *farm) {

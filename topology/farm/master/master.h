@@ -1,7 +1,7 @@
 /* The master's state. Only the master's process touches it, so nothing here is locked.
  *
  *     members.c   who takes part, and the route to each
- * healing.c   hosts that come and go
+ *     healing.c   hosts that come and go
  *     dispatch.c  how many tasks each node gets, and when
  *     collect.c   what comes back
  *     audit.c     the nodes' accounts */
@@ -20,7 +20,7 @@ typedef struct {
 } ql_batch;
 
 typedef enum {
-    QL_MEMBER_OUT_OF_TOUCH, /* some link on the way to it is not up */
+    QL_MEMBER_OUT_OF_TOUCH, /* some link on the way to it is not up, or its greeting is held back */
     QL_MEMBER_GREETED,      /* gets no tasks until its welcome arrives */
     QL_MEMBER_READY,
     QL_MEMBER_LOST
@@ -47,7 +47,8 @@ typedef struct {
     bool hungry;    /* it is in the line for work */
     int next_hungry;
     bool audited;
-    bool has_begun; /* it has sent a welcome */
+    bool brings_setup; /* its greeting carries the set-up, and is not yet answered */
+    bool has_begun;    /* it has sent a welcome */
     ql_time joined, left;
     uint64_t evaluations;
     ql_tally tally;
@@ -61,6 +62,8 @@ struct ql_farm {
     ql_member *members; /* by node id */
     int member_count, live_count, ready_count;
     int hosts_lost;
+    size_t setups_under_way;
+    bool holds_back; /* some greeting waits until there are fewer of those */
     ql_backlog backlog;
     ql_ledger ledger;
 
@@ -76,6 +79,10 @@ struct ql_farm {
     ql_writer results;  /* an array of ql_task_result */
 };
 
+static inline bool ql_member_is_reachable(const ql_member *member) {
+    return member->state == QL_MEMBER_GREETED || member->state == QL_MEMBER_READY;
+}
+
 /* ---- members.c ---- */
 
 /* Enrols the topology's nodes and greets them. */
@@ -84,8 +91,12 @@ ql_status ql_members_enrol(ql_farm *farm, const ql_topology *topology);
 ql_status ql_members_add(ql_farm *farm, int host, int count);
 /* Walks the subtree of `top` along links that are up, parents first: the node after `at`, or -1. */
 int ql_members_next(const ql_farm *farm, int top, int at);
-/* Greets all of that subtree. */
+/* Greets those of that subtree that are out of touch, though it may hold some back. */
 ql_status ql_members_greet(ql_farm *farm, int top);
+/* Notes that the member's greeting is answered or lost. */
+void ql_members_end_greeting(ql_farm *farm, ql_member *member);
+/* Whether a greeting that was held back can go now. */
+bool ql_members_may_catch_up(const ql_farm *farm);
 ql_status ql_members_welcome(ql_farm *farm, int node, ql_reader *body);
 /* Starts a message to the node. */
 void ql_members_address(const ql_farm *farm, int node, uint32_t kind, ql_writer *writer);
@@ -95,6 +106,8 @@ ql_status ql_members_send(ql_farm *farm, ql_writer *writer, ql_writer *cargo);
 /* ---- healing.c ---- */
 
 ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event);
+/* Sends the greetings that need no longer be held back, and hangs the orphans for which there is a place. */
+ql_status ql_extend_tree(ql_farm *farm);
 
 /* ---- dispatch.c ---- */
 

@@ -4,6 +4,10 @@
 #include <quadlink/internal/wiring.h>
 #include <stdlib.h>
 
+/* A greeting that carries the set-up has its own copy, which the root holds until it is delivered. Hundreds
+ * of hosts and a large table would not fit its memory at once. */
+enum { SETUP_BYTES_AT_ONCE = 64 << 20, FEWEST_SETUPS_AT_ONCE = 4 };
+
 void ql_members_address(const ql_farm *farm, int node, uint32_t kind, ql_writer *writer) {
     ql_envelope envelope = {.kind = kind, .node = (uint32_t)node, .host = (uint32_t)farm->members[node].host};
     ql_put_space(writer, sizeof envelope);
@@ -37,9 +41,31 @@ ql_status ql_members_send(ql_farm *farm, ql_writer *writer, ql_writer *cargo) {
     return QL_OK;
 }
 
+static bool has_room_for_setup(const ql_farm *farm) {
+    return farm->setups_under_way < FEWEST_SETUPS_AT_ONCE ||
+           (farm->setups_under_way + 1) * farm->settings.setup->size <= SETUP_BYTES_AT_ONCE;
+}
+
+bool ql_members_may_catch_up(const ql_farm *farm) {
+    return farm->holds_back && has_room_for_setup(farm);
+}
+
+void ql_members_end_greeting(ql_farm *farm, ql_member *member) {
+    farm->setups_under_way -= member->brings_setup;
+    member->brings_setup = false;
+}
+
 /* A node passes nothing up until it has been greeted, so parents must be greeted before their children. */
 static ql_status greet(ql_farm *farm, int node) {
     ql_member *member = &farm->members[node];
+    bool needs_setup =
+        member->host != 0 && !ql_ledger_holds(&farm->ledger, farm->settings.setup, member->host);
+    if (needs_setup && !has_room_for_setup(farm)) {
+        farm->holds_back = true;
+        return QL_OK;
+    }
+    member->brings_setup = needs_setup;
+    farm->setups_under_way += needs_setup;
     ql_writer writer = {0}, cargo = {0};
     ql_status status = ql_ledger_supply(&farm->ledger, farm->settings.setup, member->host, &cargo);
     if (status != QL_OK) {
@@ -75,8 +101,12 @@ int ql_members_next(const ql_farm *farm, int top, int at) {
 }
 
 ql_status ql_members_greet(ql_farm *farm, int top) {
-    for (int node = top; node >= 0; node = ql_members_next(farm, top, node))
-        QL_TRY(greet(farm, node));
+    for (int node = top; node >= 0; node = ql_members_next(farm, top, node)) {
+        const ql_member *member = &farm->members[node];
+        if (member->state == QL_MEMBER_OUT_OF_TOUCH &&
+            (node == 0 || ql_member_is_reachable(&farm->members[member->parent])))
+            QL_TRY(greet(farm, node));
+    }
     return QL_OK;
 }
 
@@ -123,9 +153,11 @@ ql_status ql_members_welcome(ql_farm *farm, int node, ql_reader *body) {
     if (!member->has_begun)
         member->joined = ql_now();
     member->has_begun = true;
+    ql_members_end_greeting(farm, member);
     member->state = QL_MEMBER_READY;
     farm->ready_count++;
-    return ql_dispatch_to(farm, node);
+    QL_TRY(ql_dispatch_to(farm, node));
+    return ql_members_may_catch_up(farm) ? ql_extend_tree(farm) : QL_OK;
 }
 
 ql_status ql_farm_await_nodes(ql_farm *farm, ql_time deadline) {
