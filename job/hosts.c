@@ -34,9 +34,11 @@ static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
     const ql_job_settings *settings = root->settings;
     bool replaced = settings->hosts || settings->ssh || ql_launch_is_task();
     bool listed = !replaced && ql_job_get(root->job, "topology.hosts");
+    int cores = ql_fitness_cores(root->job->problem);
+    ql_cluster_set_cores_per_node(cluster, cores);
     /* On one host --threads leaves the topology alone. */
-    int count = listed || ql_cluster_seat_count(cluster) > 1 ? ql_cluster_default_nodes(cluster, 1)
-                                                             : ql_usable_cores();
+    int count = listed || ql_cluster_seat_count(cluster) > 1 ? ql_cluster_default_nodes(cluster, cores)
+                                                             : ql_job_nodes_here(root->job);
     QL_TRY(ql_job_fit_topology(root->job, count, replaced));
     return root->lead(cluster, root->arg);
 }
@@ -50,8 +52,18 @@ ql_status ql_job_check_role(const ql_job_settings *settings) {
     return QL_OK;
 }
 
+static ql_status check_callback_stays_here(const ql_job *job, const ql_job_settings *settings) {
+    bool spread =
+        settings->hosts ? settings->hosts > 1 : ql_launch_is_task() || ql_job_get(job, "topology.hosts.1");
+    if (ql_fitness_is_callback(job->problem) && (spread || settings->ssh || settings->listen))
+        return ql_fail(QL_INVALID, "a fitness callback serves only one host; for more, build it as a library "
+                                   "and name that in fitness.library");
+    return QL_OK;
+}
+
 ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings,
                             ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
+    QL_TRY(check_callback_stays_here(job, settings));
     static const char self[] = "/proc/self/exe";
     char path[PATH_MAX];
     const char *program = settings->program ? settings->program : realpath(self, path) ? path : self;

@@ -10,6 +10,7 @@ typedef struct {
     ql_status (*read)(ql_yaml *fitness, ql_space *space, ql_problem **problem);
 } ql_fitness_kind;
 
-extern const ql_fitness_kind ql_fitness_builtin;
+extern const ql_fitness_kind ql_fitness_command, ql_fitness_worker, ql_fitness_library, ql_fitness_builtin,
+    ql_fitness_by_callback;
 
 #endif

@@ -1,15 +1,33 @@
 #include "fitness/kind.h"
 
-static const ql_fitness_kind *const kinds[] = {&ql_fitness_builtin};
+static const ql_fitness_kind *const kinds[] = {&ql_fitness_command, &ql_fitness_worker, &ql_fitness_library,
+                                               &ql_fitness_builtin, &ql_fitness_by_callback};
+enum { KIND_COUNT = sizeof kinds / sizeof kinds[0] };
+
+static ql_status refuse_kind(const ql_yaml *fitness) {
+    const char *known[KIND_COUNT];
+    for (size_t i = 0; i < KIND_COUNT; i++)
+        known[i] = kinds[i]->key;
+    for (size_t i = 0; fitness->kind == QL_YAML_MAP && i < fitness->count; i++) {
+        const char *key = fitness->keys[i]->text, *nearest = ql_nearest_name(key, known, KIND_COUNT);
+        if (nearest)
+            return ql_yaml_fail(fitness->keys[i], "unknown key \"%s\"; did you mean \"%s\"?", key, nearest);
+    }
+    return ql_yaml_fail(
+        fitness,
+        "fitness needs one of command, worker, library and builtin, as in {command: python3 wing.py}");
+}
 
 static ql_status read_fitness(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
-    for (size_t i = 0; i < sizeof kinds / sizeof kinds[0]; i++)
-        if (ql_yaml_get(fitness, kinds[i]->key))
-            return kinds[i]->read(fitness, space, problem);
-    bool has_keys = fitness->kind == QL_YAML_MAP && fitness->count > 0;
-    return ql_yaml_fail(
-        has_keys ? fitness->keys[0] : fitness,
-        "fitness is of no kind that this version has; name a function, as in builtin: sphere");
+    const ql_fitness_kind *chosen = NULL;
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        if (!ql_yaml_get(fitness, kinds[i]->key))
+            continue;
+        if (chosen)
+            return ql_yaml_fail(fitness, "fitness has both %s and %s; keep one", chosen->key, kinds[i]->key);
+        chosen = kinds[i];
+    }
+    return chosen ? chosen->read(fitness, space, problem) : refuse_kind(fitness);
 }
 
 ql_status ql_problem_read(ql_yaml *parameters, ql_yaml *fitness, ql_problem **problem) {

@@ -40,6 +40,11 @@ static ql_status read_seed(ql_yaml *search, int64_t *seed) {
     return ql_yaml_integer(ql_yaml_get(search, "seed"), "seed", 0, INT64_MAX, seed);
 }
 
+static ql_status read_problem(ql_job *job, const ql_job_sections *sections, ql_reader *data) {
+    QL_TRY(ql_problem_read(sections->parameters, sections->fitness, &job->problem));
+    return data ? ql_fitness_decode(job->problem, data) : ql_fitness_gather(job->problem, &job->callback);
+}
+
 /* Reads all but the topology. `data` is NULL on the root, which loads the data itself. */
 static ql_status read_search(ql_job *job, ql_reader *data) {
     ql_job_sections sections = {0};
@@ -52,7 +57,7 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
     if (job->trains_network)
         QL_TRY(ql_training_read(sections.network, (uint64_t)seed, data, &job->problem));
     else
-        QL_TRY(ql_problem_read(sections.parameters, sections.fitness, &job->problem));
+        QL_TRY(read_problem(job, &sections, data));
 
     const ql_method_type *usual = job->trains_network ? &ql_method_memetic : &ql_method_ga;
     if (job->problem->objective_count > 1)
@@ -62,11 +67,16 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
     return ql_stop_read(job, sections.stop);
 }
 
+int ql_job_nodes_here(const ql_job *job) {
+    int count = ql_usable_cores() / ql_fitness_cores(job->problem);
+    return count > 0 ? count : 1;
+}
+
 static ql_status make_default_topology(ql_job *job) {
     ql_yaml *given = ql_yaml_get(job->document, "topology");
     int count = job->fitted_nodes             ? job->fitted_nodes
                 : ql_yaml_get(given, "hosts") ? ql_topology_node_count(job->topology)
-                                              : ql_usable_cores();
+                                              : ql_job_nodes_here(job);
     /* Hosts that this run replaced with others need not fit its tree, and job.yaml must be one that runs. */
     if (job->fitted_nodes && job->hosts_replaced)
         ql_yaml_remove(job->document, "topology.hosts");
@@ -84,7 +94,7 @@ static ql_status read_topology(ql_job *job) {
     if (given && (given->kind != QL_YAML_MAP || given->count > 0))
         QL_TRY(ql_topology_read(given, &job->topology));
     job->default_topology = !ql_topology_is_shaped(given);
-    return job->default_topology ? make_default_topology(job) : QL_OK;
+    return QL_OK;
 }
 
 ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced) {
@@ -105,6 +115,8 @@ static ql_status read_all(ql_job *job) {
     /* The topology comes first, so that a slip in it does not wait for a large table to load. */
     QL_TRY(read_topology(job));
     QL_TRY(read_search(job, NULL));
+    if (job->default_topology)
+        QL_TRY(make_default_topology(job));
     return ql_job_describe(job);
 }
 
@@ -144,6 +156,8 @@ ql_status ql_job_encode(const ql_job *job, ql_writer *out) {
     QL_TRY(status);
     if (job->trains_network)
         ql_dataset_encode(ql_training_dataset(job->problem), out);
+    else
+        ql_fitness_encode(job->problem, out);
     return ql_writer_status(out);
 }
 

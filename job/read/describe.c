@@ -25,6 +25,7 @@ static void describe_goal(const ql_job *job, ql_writer *out) {
         ql_put_format(out, "%s%s <= 0", i == problem->objective_count ? "; keep " : ", ",
                       ql_value_name(problem, i));
     ql_put_format(out, "\n");
+    ql_fitness_describe(problem, out);
 }
 
 static void describe_search(const ql_job *job, ql_writer *out) {

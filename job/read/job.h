@@ -3,6 +3,7 @@
 #define JOB_READ_JOB_H
 
 #include <quadlink/internal/method.h>
+#include <quadlink/internal/users_fitness.h>
 #include <quadlink/job.h>
 #include <quadlink/topology.h>
 
@@ -21,6 +22,7 @@ struct ql_job {
     atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
     int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
     bool hosts_replaced;
+    ql_fitness_callback callback; /* what ql_job_set_fitness gave */
 
     /* The rest is zero unless the job is checked. */
     ql_yaml *document; /* with every default filled in; the rest borrows from it */
@@ -39,6 +41,8 @@ struct ql_job {
 ql_status ql_job_encode(const ql_job *job, ql_writer *out);
 ql_status ql_job_decode(ql_reader *in, ql_job **job);
 
+/* The default number of nodes for this machine alone, once the problem has been read. */
+int ql_job_nodes_here(const ql_job *job);
 /* If a checked job has the default topology, gives that so many nodes. `hosts_replaced` says that the run's
  * hosts are not those that the job lists. */
 ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced);

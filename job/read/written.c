@@ -169,3 +169,10 @@ ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts
     ql_writer_free(&skeleton);
     return status;
 }
+
+ql_status ql_job_set_fitness(ql_job *job, ql_fitness_function *fitness, void *context) {
+    if (!fitness)
+        return ql_fail(QL_MISUSE, "ql_job_set_fitness: the function is NULL");
+    job->callback = (ql_fitness_callback){fitness, context};
+    return ql_job_set(job, "fitness.callback", "true", "ql_job_set_fitness");
+}

@@ -65,7 +65,7 @@ static void bad_fitness_is_refused(void **state) {
     (void)state;
     static const char *const cases[][3] = {
         {three, "builtin: spere", "sphere"},
-        {three, "worker: ./simulate", "job.yaml:2:11: fitness is of no kind that this version has"},
+        {three, "wroker: ./simulate", "job.yaml:2:11: unknown key \"wroker\"; did you mean \"worker\"?"},
         {three, "builtin: sphere, noisy: true", "unknown key \"noisy\""},
         {three, "builtin: sphere, shift: [1, 2]", "shift has 2 numbers, and the parameters have 3"},
         {three, "builtin: sphere, shift: left", "shift"},

@@ -48,6 +48,17 @@ ql_status ql_job_set_text(ql_job *job, const char *key, const char *text, const 
 ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts, size_t count,
                           const char *origin);
 
+/* `x` holds every gene in the job's order: a choice or a letter as its index, and a sequence as its length
+ * and then its longest extent. `values` gets the objectives and then the constraints. `seed` is the
+ * candidate's own, and the same in every run with the job's seed. It returns 0, or the evaluation has failed.
+ */
+typedef int ql_fitness_function(const double *x, size_t count, uint32_t seed, double *values, void *context);
+/* Makes a function of this program the fitness. It is called from as many ordinary threads at once as there
+ * are nodes, and an interruption waits for the calls that are under way. The job's `fitness` may then hold
+ * only `objectives`, `constraints`, `noisy` and `cost`, and the job runs on one host. Set it again to resume.
+ */
+ql_status ql_job_set_fitness(ql_job *job, ql_fitness_function *fitness, void *context);
+
 /* Gives a job that names no seed the seed of the run in the folder, if there is one. ql_job_run does this
  * when it resumes; call it before a ql_job_check of your own, so that the data is read only once. */
 ql_status ql_job_recall_seed(ql_job *job, const char *folder);

@@ -11,6 +11,7 @@ extern const ql_setting ql_nsga2_settings[];
 extern const ql_setting ql_real_settings[], ql_integer_settings[], ql_choice_settings[], ql_bits_settings[],
     ql_permutation_settings[], ql_sequence_settings[];
 /* Of each kind of `fitness`. */
-extern const ql_setting ql_builtin_settings[];
+extern const ql_setting ql_builtin_settings[], ql_command_settings[], ql_worker_settings[],
+    ql_library_settings[], ql_callback_settings[];
 
 #endif

@@ -6,8 +6,10 @@
 #include <quadlink/internal/blob.h>
 #include <quadlink/internal/codec.h>
 
+#define QL_TRACE_TIMEOUT "timeout"
+
 typedef struct {
-    const char *status; /* "ok", "failed" or "timeout" */
+    const char *status; /* "ok", "failed" or QL_TRACE_TIMEOUT */
     const char *cause;  /* of a failure, on one line; otherwise "" */
     double seconds;     /* of all its tries */
     ql_reader notes;    /* for each: its name and its value, both by ql_put_text */

@@ -1,0 +1,28 @@
+/* Helper processes are this very program, started again under a name that makes it turn aside before main.
+ * So there is nothing more to install on a host, and a user's own program that runs jobs needs no code for
+ * them. A bare fork would not do: it would hold on to the host's memory and to other threads' locks. */
+#ifndef GA_FITNESS_PROCESS_HELPER_H
+#define GA_FITNESS_PROCESS_HELPER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define QL_OWN_PROGRAM "/proc/self/exe"
+/* Neither holds "quadlink", so that killing the hosts by name leaves the wardens to clean up. */
+#define QL_WARDEN_NAME "ql-warden"
+#define QL_LOADER_NAME "ql-library"
+
+_Noreturn void ql_warden_main(void);
+_Noreturn void ql_loader_main(void);
+
+/* Nanoseconds on a clock that all of a machine's processes share. Programs take real time, even where the
+ * runtime's clock is virtual. */
+int64_t ql_machine_time(void);
+
+/* False at the end of the stream, or on an error. */
+bool ql_read_whole(int descriptor, void *buffer, size_t size);
+/* Closes it unless it is -1, and makes it -1. */
+void ql_shut(int *descriptor);
+
+#endif
