@@ -13,6 +13,7 @@ typedef struct {
     ql_yaml *reference;
     int shares, shipping, model;
     const char *method;
+    ql_yaml *start; /* for the root to read */
     max_align_t own[];
 } search_keys;
 
@@ -26,6 +27,8 @@ const ql_setting ql_search_settings[] = {
      .help = "fixes every random choice"},
     {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
      .help = "new candidates in each generation"},
+    {"start", QL_SETTING_NODE, offsetof(search_keys, start),
+     .help = "a table of candidates for the first population; a front.csv or an evaluations.csv will do"},
     {"model", QL_SETTING_CHOICE, offsetof(search_keys, model), .choices = models, .fallback = "global",
      .help = "global selects once a generation; steady-state after every result; islands in a population for "
              "each node"},
@@ -228,7 +231,11 @@ ql_status ql_method_read(ql_yaml *search, const ql_method_type *const *types, co
 }
 
 void ql_method_free(ql_method *method) {
-    if (method)
-        free(method->settings);
+    if (!method)
+        return;
+    for (size_t i = 0; i < method->start_count; i++)
+        ql_blob_release(method->start[i]);
+    free(method->start);
+    free(method->settings);
     free(method);
 }

@@ -95,13 +95,14 @@ static ql_status refuse_word(const ql_parameter *parameter, const char *word) {
     return status;
 }
 
-/* A spreadsheet saves true as TRUE and 0.50 as 0.5, and the table's reader drops the spaces around a cell. */
+/* A spreadsheet saves true as TRUE and 0.50 as 0.5, and the table's reader drops the spaces around a cell and
+ * the apostrophe before a formula. */
 static bool resembles(const ql_cell *cell, const char *choice) {
     double given = 0, wanted = 0;
     if (cell->number(cell->text, cell->notation, &given) && cell->number(choice, NULL, &wanted))
         return given == wanted;
     size_t size = strlen(cell->text);
-    choice += strspn(choice, " \t");
+    choice += strspn(choice, *cell->text == '\'' ? " \t" : " \t'");
     return strncasecmp(choice, cell->text, size) == 0 && !choice[size + strspn(choice + size, " \t")];
 }
 

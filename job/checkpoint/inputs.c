@@ -1,5 +1,7 @@
 #include "checkpoint/inputs.h"
 
+#include "read/start.h"
+
 #include <quadlink/internal/training.h>
 
 #include <errno.h>
@@ -93,8 +95,20 @@ static ql_status list_tables(const ql_job *job, ql_writer *list) {
     return test_table ? add_input(list, test) : QL_OK;
 }
 
+static ql_status list_start(const ql_job *job, ql_writer *list) {
+    input start = {.key = ql_start_key(job), .shape = ""};
+    if (!start.key)
+        return QL_OK;
+    start.path = ql_job_get(job, start.key);
+    for (size_t i = 0; i < job->method->start_count; i++)
+        start.meaning =
+            XXH3_64bits_withSeed(job->method->start[i]->data, job->problem->genome_size, start.meaning);
+    return add_input(list, start);
+}
+
 ql_status ql_inputs_list(const ql_job *job, ql_writer *list) {
     list->size = 0;
+    QL_TRY(list_start(job, list));
     return job->trains_network ? list_tables(job, list) : QL_OK;
 }
 

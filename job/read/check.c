@@ -1,5 +1,6 @@
 /* Reading a job's sections. The root and the other nodes share this path, so they cannot disagree. */
 #include "read/sections.h"
+#include "read/start.h"
 
 #include <quadlink/internal/launch.h>
 #include <quadlink/internal/training.h>
@@ -117,6 +118,7 @@ static ql_status read_all(ql_job *job) {
     QL_TRY(read_search(job, NULL));
     if (job->default_topology)
         QL_TRY(make_default_topology(job));
+    QL_TRY(ql_start_read(job));
     return ql_job_describe(job);
 }
 
@@ -132,6 +134,7 @@ ql_status ql_job_check(ql_job *job) {
 void ql_job_uncheck(ql_job *job) {
     free(job->description);
     ql_topology_free(job->topology);
+    ql_writer_free(&job->start_note);
     ql_method_free(job->method);
     ql_problem_free(job->problem);
     ql_yaml_free(job->document);

@@ -74,6 +74,7 @@ ql_status ql_job_describe(ql_job *job) {
     else
         describe_goal(job, &text);
     describe_search(job, &text);
+    ql_put_raw(&text, job->start_note.data, job->start_note.size);
     describe_stop(job, &text);
     job->description = (char *)text.data;
     return ql_writer_status(&text);

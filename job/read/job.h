@@ -29,6 +29,7 @@ struct ql_job {
     bool trains_network;
     ql_problem *problem;
     ql_method *method;
+    ql_writer start_note; /* what was read from `search.start`, for the description */
     ql_stop_rules stop;
     bool default_budget;   /* the user gave no stop rule */
     bool default_topology; /* nor a shape or links */

@@ -1,5 +1,7 @@
 #include "read/sections.h"
 
+#include "read/start.h"
+
 #include <quadlink/internal/search_keys.h>
 #include <quadlink/internal/training.h>
 #include <quadlink/internal/wiring.h>
@@ -41,6 +43,7 @@ const ql_key_group ql_job_keys[] = {
     {"search", "methods ga and nsga2", ql_variation_settings},
     {"search", "method nsga2", ql_nsga2_settings},
     {"search", "method memetic", ql_memetic_settings},
+    {"search.start", NULL, ql_start_settings},
     {"stop", NULL, ql_stop_settings},
     {"topology", NULL, ql_topology_settings},
     {0},

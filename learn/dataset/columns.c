@@ -32,7 +32,7 @@ static ql_status open_table(ql_loading *loading, const char *path) {
     for (size_t i = 0; status == QL_OK && i < sizeof nodes / sizeof *nodes; i++)
         status = collect_words(nodes[i], names[i], &asked);
     if (status == QL_OK)
-        status = ql_table_open(&loading->table, path, &keys->table, (ql_header_hints){&asked, false});
+        status = ql_table_open(&loading->table, path, &keys->table, (ql_header_hints){.names = &asked});
     ql_labels_free(&asked);
     return status;
 }

@@ -27,6 +27,10 @@ void ql_csv_put_text(ql_writer *out, const char *text) {
         ql_put_u8(out, '"');
 }
 
+const char *ql_csv_unguarded(const char *cell) {
+    return cell + (*cell == '\'' && would_run(cell + 1));
+}
+
 void ql_csv_put_number(ql_writer *out, double value, int digits) {
     if (isnan(value))
         return;

@@ -11,6 +11,7 @@ typedef enum { QL_HEADER_UNKNOWN, QL_HEADER_PRESENT, QL_HEADER_ABSENT } ql_heade
 typedef struct {
     const ql_labels *names; /* a row that holds one of these is the header */
     bool complete;          /* in case of doubt, a row that holds none of them is data */
+    bool required;          /* there must be a header, and it is the row that holds the most of them */
 } ql_header_hints;
 
 typedef struct {
@@ -23,5 +24,11 @@ typedef struct {
 /* The sample has rows. Without `titles`, the table begins with its first. */
 ql_status ql_header_find(const ql_sample *sample, const char *origin, ql_header_claim claim, bool titles,
                          ql_header_hints hints, ql_header *header);
+
+/* For a required header: moves `from` to it, and sets the separator if that is 0. */
+ql_status ql_header_locate(const char *origin, const char *end, const ql_labels *names, ql_place *from,
+                           char *separator);
+/* A header's cell without the marks that programs put before it. */
+const char *ql_header_name(const ql_records *header, size_t column);
 
 #endif

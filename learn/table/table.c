@@ -111,7 +111,9 @@ static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout 
     size_t first_row = header.row + header.present + header.units;
     table->separator = sample->separator;
     table->has_header = header.present;
+    table->marker = header.marker;
     table->first_line = sample->rows[header.row].start.line;
+    table->first = sample->rows[header.row].start;
     table->title_lines = header.row;
     table->units_line = header.units ? sample->rows[header.row + 1].start.line : 0;
     table->data = header.present ? sample->rows[first_row - 1].next : sample->rows[first_row].start;
@@ -138,6 +140,11 @@ ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *
         QL_TRY(read_keys(keys, &given));
     QL_TRY(ql_text_load(path, given.charset, &table->text));
     ql_place from = skip_lines(table, &given);
+    if (hints.required) {
+        QL_TRY(ql_header_locate(table->origin, text_end(table), hints.names, &from, &given.separator));
+        given.header = QL_HEADER_PRESENT;
+        given.skip_given = true;
+    }
     if (!given.separator && hints.complete && is_one_name(from.at, hints.names))
         given.separator = '\t';
     ql_sample *sample;

@@ -15,13 +15,14 @@ typedef struct {
     ql_notation notation;
     size_t width;
     bool has_header;
-    ql_labels names;    /* one for each column; "column 3" where the file gives none */
-    size_t first_line;  /* of the header, or of the first row */
-    size_t title_lines; /* the lines above that were found to be titles */
-    size_t units_line;  /* a row of units below the header; or 0 */
-    size_t footer_line; /* a last line that ql_table_walk left out, such as "EOF" or a total; or 0 */
-    ql_place data;
-    bool keep_empty; /* for the caller to set: bare separators between rows of data are a row too */
+    size_t marker;        /* 1 if the header's first cell, such as "#", names no column */
+    ql_labels names;      /* one for each column; "column 3" where the file gives none */
+    size_t first_line;    /* of the header, or of the first row */
+    size_t title_lines;   /* the lines above that were found to be titles */
+    size_t units_line;    /* a row of units below the header; or 0 */
+    size_t footer_line;   /* a last line that ql_table_walk left out, such as "EOF" or a total; or 0 */
+    ql_place first, data; /* where `first_line` begins, and the rows of data */
+    bool keep_empty;      /* for the caller to set: bare separators between rows of data are a row too */
 } ql_table;
 
 /* `keys` may be NULL. The table borrows `path`, and needs closing even after a failure. */

@@ -170,6 +170,10 @@ static void unsuitable_operators_are_refused(void **state) {
         {"x: {real: [0, 1], encoding: gray:8}", "crossover: sbx", "not a crossover for Gray-coded bits"},
         {mixed, "mutation: gaussian", "which \"mask\" holds; make a list of it and one of bit-flip, reset"},
         {mixed, "crossover: [uniform, blend]", "\"blend\" would never be used"},
+        {"t: {permutation: 5}", "crossover: one-point", "\"one-point\" is not a crossover for permutations"},
+        {"t: {permutation: 5}", "mutation: reset", "\"reset\" is not a mutation for permutations"},
+        {"c: {choice: [a, b]}", "crossover: blend", "\"blend\" is not a crossover for choices"},
+        {"s: {sequence: AC, length: 3}", "crossover: order", "\"order\" is not a crossover for sequences"},
         {real, "crossover: []", "empty list"},
         {real, "crossover: {blend: 1}", "job.yaml:3:21:"},
     };

@@ -188,7 +188,8 @@ static void the_csv_spectrum_parses_to_its_json(void **state) {
         snprintf(path, sizeof path, "csv-spectrum/csvs/%s.csv", names[i]);
         ql_table table;
         gathering gathered = {&table, json_array()};
-        assert_ok(ql_table_open(&table, public_data(path), NULL, (ql_header_hints){&(ql_labels){0}, false}));
+        assert_ok(
+            ql_table_open(&table, public_data(path), NULL, (ql_header_hints){.names = &(ql_labels){0}}));
         assert_ok(ql_table_walk(&table, gather_row, &gathered));
         if (!json_equal(gathered.rows, expected))
             fail_msg("%s was read as %s", names[i], json_dumps(gathered.rows, 0));

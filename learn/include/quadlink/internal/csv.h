@@ -8,6 +8,9 @@
  * an apostrophe before it; a number such as -1.5 does not. */
 void ql_csv_put_text(ql_writer *out, const char *text);
 
+/* A cell that was read, without that apostrophe. */
+const char *ql_csv_unguarded(const char *cell);
+
 /* Appends a number rounded to `digits` significant digits, or with 0 the fewest that read back as the same
  * double. The decimal mark is a point in every locale. NaN gives an empty cell. */
 void ql_csv_put_number(ql_writer *out, double value, int digits);

@@ -1,0 +1,173 @@
+/* The table is walked twice: to check and weigh every row, and then to keep the chosen ones. So a long
+ * evaluations.csv never has all its genomes in memory. */
+#include "read/start.h"
+
+#include <quadlink/internal/sheet.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+typedef struct {
+    const char *file;
+    ql_table_keys layout;
+} start_keys;
+
+const ql_setting ql_start_settings[] = {
+    {"file", QL_SETTING_PATH, offsetof(start_keys, file),
+     .help = "the table; alone, it may stand for this map"},
+    QL_TABLE_KEY(offsetof(start_keys, layout), separator,
+                 "what parts the cells: comma, semicolon, tab, space, bar, or the mark itself"),
+    QL_TABLE_KEY(offsetof(start_keys, layout), decimal, "the decimal mark: point or comma"),
+    QL_TABLE_KEY(offsetof(start_keys, layout), charset,
+                 "the table's encoding as iconv names it, if it is not UTF-8"),
+    {0}};
+
+typedef struct {
+    const ql_problem *problem;
+    ql_method *method;
+    const char *path;
+    const char **names; /* of the parameters, and then of the values */
+    ql_sheet *sheet;
+    ql_blob *scratch;
+    ql_writer rows, costs; /* a ql_start_row for each row, and a double for each of its objectives */
+    size_t count;          /* of the rows that this walk has seen */
+    size_t *places;        /* for each row, 1 more than its place in the population; or 0 */
+    bool scored;           /* some row gives its values */
+} reading;
+
+static ql_status parse_row(const reading *self, size_t line, const ql_cell *cells, ql_blob *genome) {
+    const ql_space *space = self->problem->space;
+    memset(genome->data, 0, genome->size);
+    for (size_t i = 0; i < ql_space_parameter_count(space); i++) {
+        ql_status status = ql_space_parse(space, i, &cells[i], genome->data);
+        if (status != QL_OK)
+            return ql_fail(status, "%s:%zu: row %zu, parameter \"%s\": %s", self->path, line, self->count + 1,
+                           self->names[i], ql_error_text());
+    }
+    return QL_OK;
+}
+
+/* Appends the row's costs, and gives its violation. A constraint with no column counts as met. */
+static double weigh(reading *self, const ql_cell *values) {
+    const ql_problem *problem = self->problem;
+    double violation = 0;
+    for (size_t i = 0; i < problem->value_count; i++) {
+        bool objective = i < problem->objective_count;
+        double value = 0;
+        if (values[i].text ? !values[i].number(values[i].text, values[i].notation, &value) : objective)
+            violation = INFINITY;
+        if (objective)
+            ql_put_f64(&self->costs, problem->objectives[i].maximize ? -value : value);
+        else if (value > 0)
+            violation += value;
+    }
+    return violation;
+}
+
+static ql_status check_row(size_t line, const ql_cell *cells, void *context) {
+    reading *self = context;
+    const ql_space *space = self->problem->space;
+    QL_TRY(parse_row(self, line, cells, self->scratch));
+    XXH128_hash_t digest = XXH3_128bits(self->scratch->data, ql_space_identity_size(space));
+    ql_start_row row = {.number = self->count++,
+                        .digest = {digest.low64, digest.high64},
+                        .violation = weigh(self, cells + ql_space_parameter_count(space)),
+                        .width = self->problem->objective_count};
+    self->scored |= isfinite(row.violation);
+    ql_put_raw(&self->rows, &row, sizeof row);
+    return self->rows.failed || self->costs.failed ? ql_out_of_memory() : QL_OK;
+}
+
+static ql_status keep_row(size_t line, const ql_cell *cells, void *context) {
+    reading *self = context;
+    size_t place = self->places[self->count];
+    if (place > 0) {
+        ql_blob *genome = self->method->start[place - 1] = ql_blob_new(self->problem->genome_size);
+        QL_TRY(genome ? parse_row(self, line, cells, genome) : ql_out_of_memory());
+    }
+    self->count++;
+    return QL_OK;
+}
+
+static ql_status choose_rows(reading *self, ql_writer *note) {
+    ql_start_row *rows = (ql_start_row *)self->rows.data;
+    for (size_t i = 0; i < self->count; i++)
+        rows[i].costs = (double *)self->costs.data + i * rows[i].width;
+    size_t room = (size_t)self->method->population, distinct = ql_start_choose(rows, self->count, room);
+    size_t kept = distinct < room ? distinct : room;
+    self->places = calloc(self->count, sizeof *self->places);
+    self->method->start = calloc(kept, sizeof(ql_blob *));
+    if (!self->places || !self->method->start)
+        return ql_out_of_memory();
+    self->method->start_count = kept;
+    for (size_t i = 0; i < kept; i++)
+        self->places[rows[i].number] = i + 1;
+
+    ql_put_format(note, "start: ");
+    if (kept < distinct)
+        ql_put_format(note, "the %s %zu of ", self->scored ? "best" : "first", kept);
+    ql_put_format(note, "%zu %scandidate%s from %s\n", distinct, distinct < self->count ? "distinct " : "",
+                  distinct == 1 ? "" : "s", self->path);
+    ql_sheet_note(self->sheet, note);
+    return ql_writer_status(note);
+}
+
+static ql_status read_table(reading *self, const ql_table_keys *layout, ql_writer *note) {
+    static const char *const evaluation_columns[] = {"id",     "parents", "generation", "node",
+                                                     "status", "seconds", NULL};
+    const ql_problem *problem = self->problem;
+    size_t parameters = ql_space_parameter_count(problem->space), columns = parameters + problem->value_count;
+    self->names = calloc(columns, sizeof *self->names);
+    self->scratch = ql_blob_new(problem->genome_size);
+    if (!self->names || !self->scratch)
+        return ql_out_of_memory();
+    for (size_t i = 0; i < columns; i++)
+        self->names[i] = i < parameters ? ql_space_parameter_name(problem->space, i)
+                                        : ql_value_name(problem, i - parameters);
+    QL_TRY(ql_sheet_open(self->path, layout,
+                         (ql_sheet_columns){self->names, columns, parameters, evaluation_columns},
+                         &self->sheet));
+    QL_TRY(ql_sheet_walk(self->sheet, check_row, self));
+    if (self->count == 0)
+        return ql_fail(QL_INVALID,
+                       "%s: the table has no row below its header; add a candidate, or remove search.start",
+                       self->path);
+    QL_TRY(choose_rows(self, note));
+    self->count = 0;
+    return ql_sheet_walk(self->sheet, keep_row, self);
+}
+
+static ql_yaml *start_node(const ql_job *job) {
+    return ql_yaml_get(ql_yaml_get(job->document, "search"), "start");
+}
+
+const char *ql_start_key(const ql_job *job) {
+    const ql_yaml *given = start_node(job);
+    return !given ? NULL : given->kind == QL_YAML_MAP ? "search.start.file" : "search.start";
+}
+
+ql_status ql_start_read(ql_job *job) {
+    ql_yaml *given = start_node(job);
+    if (!given)
+        return QL_OK;
+    if (job->trains_network)
+        return ql_yaml_fail(given,
+                            "start gives the values of parameters, and a network has none; remove the key");
+    start_keys keys = {0};
+    if (given->kind != QL_YAML_LIST)
+        QL_TRY(given->text ? ql_yaml_path(given, "start", &keys.file)
+                           : ql_settings_read(ql_start_settings, given, &keys));
+    if (!keys.file)
+        return ql_yaml_fail(
+            given, "start must name a table with a column for each parameter, as in start: known.csv");
+    reading self = {.problem = job->problem, .method = job->method, .path = keys.file};
+    ql_status status = read_table(&self, &keys.layout, &job->start_note);
+    ql_sheet_free(self.sheet);
+    ql_blob_release(self.scratch);
+    ql_writer_free(&self.rows);
+    ql_writer_free(&self.costs);
+    free(self.places);
+    free(self.names);
+    return status;
+}

@@ -1,0 +1,146 @@
+#include <quadlink/internal/sheet.h>
+
+#include "table/table.h"
+
+#include <quadlink/internal/csv.h>
+
+#include <stdlib.h>
+
+typedef struct {
+    size_t column; /* QL_NONE until one is found */
+    bool exact;    /* spelt as it was asked for */
+    size_t rival;  /* a column with as good a claim, or QL_NONE */
+} match;
+
+struct ql_sheet {
+    ql_table table;
+    ql_sheet_columns wanted;
+    ql_labels names; /* of `wanted`; a repeat is left out, and so is never found */
+    size_t *owners;  /* for each of `names`, its place in `wanted` */
+    match *matches;  /* these two run beside `wanted` */
+    ql_cell *cells;
+    ql_status (*visit)(size_t line, const ql_cell *cells, void *context);
+    void *context;
+};
+
+static bool parse_number(const char *word, const void *notation, double *value) {
+    return ql_number_parse(word, notation ? *(const ql_notation *)notation : QL_PLAIN_NOTATION, value);
+}
+
+static ql_status list_names(ql_sheet *sheet) {
+    for (size_t i = 0; i < sheet->wanted.count; i++) {
+        size_t known = sheet->names.count, label = ql_labels_add(&sheet->names, sheet->wanted.names[i]);
+        if (label == QL_NONE)
+            return ql_out_of_memory();
+        if (label == known)
+            sheet->owners[label] = i;
+        sheet->matches[i] = (match){QL_NONE, false, QL_NONE};
+        sheet->cells[i] = (ql_cell){NULL, parse_number, &sheet->table.notation};
+    }
+    return QL_OK;
+}
+
+static size_t preamble_width(const ql_sheet *sheet, const ql_records *header) {
+    size_t width = 0;
+    for (const char *const *name = sheet->wanted.preamble; *name; name++, width++)
+        if (width == header->count || strcmp(*name, ql_records_cell(header, width)) != 0)
+            return 0;
+    return width;
+}
+
+static ql_status match_header(ql_sheet *sheet, const ql_records *header, const ql_matcher *matcher) {
+    size_t first = preamble_width(sheet, header);
+    for (size_t column = first; column < sheet->table.width; column++) {
+        const char *name = ql_header_name(header, column + sheet->table.marker);
+        size_t label = QL_NONE;
+        QL_TRY(ql_matcher_find(matcher, name, &label));
+        if (label == QL_NONE)
+            continue;
+        match *found = &sheet->matches[sheet->owners[label]];
+        bool exact = strcmp(name, ql_label(&sheet->names, label)) == 0;
+        if (found->column == QL_NONE || exact > found->exact)
+            *found = (match){column, exact, QL_NONE};
+        else if (exact == found->exact && first == 0)
+            found->rival = column;
+    }
+    return QL_OK;
+}
+
+static ql_status find_columns(ql_sheet *sheet) {
+    const ql_table *table = &sheet->table;
+    ql_records header;
+    ql_matcher matcher;
+    ql_records_start(&header, table->origin, table->first, (const char *)table->text.data + table->text.size,
+                     table->separator);
+    ql_status status = ql_matcher_start(&matcher, &sheet->names);
+    if (status == QL_OK)
+        status = ql_records_next(&header);
+    if (status == QL_OK)
+        status = match_header(sheet, &header, &matcher);
+    ql_matcher_free(&matcher);
+    ql_records_free(&header);
+    return status;
+}
+
+static ql_status check_columns(const ql_sheet *sheet) {
+    const ql_table *table = &sheet->table;
+    for (size_t i = 0; i < sheet->wanted.required; i++) {
+        const match *found = &sheet->matches[i];
+        const char *name = sheet->wanted.names[i];
+        if (found->column == QL_NONE)
+            return ql_fail(QL_INVALID, "%s:%zu: the header has no column \"%s\"; add it, or mend its name",
+                           table->origin, table->first.line, ql_shown(name));
+        if (found->rival != QL_NONE)
+            return ql_fail(QL_INVALID, "%s:%zu: columns %zu and %zu are both named \"%s\"; rename one",
+                           table->origin, table->first.line, found->column + 1, found->rival + 1,
+                           ql_shown(name));
+    }
+    return QL_OK;
+}
+
+ql_status ql_sheet_open(const char *path, const ql_table_keys *keys, ql_sheet_columns columns,
+                        ql_sheet **sheet) {
+    ql_sheet *made = *sheet = calloc(1, sizeof *made);
+    if (!made)
+        return ql_out_of_memory();
+    made->wanted = columns;
+    made->owners = calloc(columns.count, sizeof *made->owners);
+    made->matches = calloc(columns.count, sizeof *made->matches);
+    made->cells = calloc(columns.count, sizeof *made->cells);
+    if (!made->owners || !made->matches || !made->cells)
+        return ql_out_of_memory();
+    QL_TRY(list_names(made));
+    QL_TRY(
+        ql_table_open(&made->table, path, keys, (ql_header_hints){.names = &made->names, .required = true}));
+    QL_TRY(find_columns(made));
+    return check_columns(made);
+}
+
+void ql_sheet_free(ql_sheet *sheet) {
+    if (!sheet)
+        return;
+    ql_table_close(&sheet->table);
+    ql_labels_free(&sheet->names);
+    free(sheet->owners);
+    free(sheet->matches);
+    free(sheet->cells);
+    free(sheet);
+}
+
+static ql_status visit_row(const ql_records *row, void *context) {
+    ql_sheet *sheet = context;
+    for (size_t i = 0; i < sheet->wanted.count; i++)
+        if (sheet->matches[i].column != QL_NONE)
+            sheet->cells[i].text = ql_csv_unguarded(ql_records_cell(row, sheet->matches[i].column));
+    return sheet->visit(row->start.line, sheet->cells, sheet->context);
+}
+
+ql_status ql_sheet_walk(ql_sheet *sheet, ql_status (*visit)(size_t, const ql_cell *, void *), void *context) {
+    sheet->visit = visit;
+    sheet->context = context;
+    return ql_table_walk(&sheet->table, visit_row, sheet);
+}
+
+void ql_sheet_note(const ql_sheet *sheet, ql_writer *notes) {
+    ql_table_note(&sheet->table, notes);
+}
