@@ -1,1 +1,1 @@
-quadlink_layer(ga USES topology PACKAGES jansson LIBRARIES m)
+quadlink_layer(ga USES topology PACKAGES jansson gsl LIBRARIES m)

@@ -73,13 +73,6 @@ void ql_population_destroy(void *state) {
 
 /* ---- Planning ---- */
 
-static ql_recipe founder(const population *self, uint64_t place) {
-    const ql_method *method = self->method;
-    if (place >= method->start_count)
-        return (ql_recipe){0};
-    return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .inputs = {method->start[place]}};
-}
-
 static void choose_parents(population *self, uint64_t first_id, ql_recipe *recipes, size_t count) {
     double rate = self->breeding->crossover_rate;
     ql_random random;
@@ -117,7 +110,7 @@ ql_status ql_population_plan(void *state, const ql_recipe **recipes, size_t *cou
     population *self = state;
     if (self->living.count == 0) {
         for (size_t i = 0; i < self->size; i++)
-            self->recipes[i] = founder(self, i);
+            self->recipes[i] = ql_founder(self->method, i);
     } else {
         choose_parents(self, self->next_id, self->recipes, self->size);
         if (self->method->problem->noisy)
@@ -134,7 +127,7 @@ ql_status ql_population_plan(void *state, const ql_recipe **recipes, size_t *cou
 
 ql_status ql_population_plan_one(void *state, uint64_t id, ql_recipe *recipe) {
     population *self = state;
-    *recipe = founder(self, id);
+    *recipe = ql_founder(self->method, id);
     if (id >= self->size && self->living.count > 0)
         choose_parents(self, id, recipe, 1);
     recipe->id = id;

@@ -43,10 +43,13 @@ const ql_key_group ql_job_keys[] = {
     {"search", "methods ga and nsga2", ql_variation_settings},
     {"search", "method nsga2", ql_nsga2_settings},
     {"search", "method memetic", ql_memetic_settings},
+    {"search", "method cmaes", ql_cmaes_settings},
+    {"search", "method de", ql_de_settings},
     {"search.start", NULL, ql_start_settings},
     {"stop", NULL, ql_stop_settings},
     {"topology", NULL, ql_topology_settings},
     {0},
 };
 
-const ql_method_type *const ql_job_methods[] = {&ql_method_ga, &ql_method_memetic, &ql_method_nsga2, NULL};
+const ql_method_type *const ql_job_methods[] = {&ql_method_ga, &ql_method_memetic, &ql_method_cmaes,
+                                                &ql_method_de, &ql_method_nsga2,   NULL};

@@ -22,7 +22,10 @@ static ql_status score_again(ql_driver *driver) {
     QL_TRY(status);
     for (size_t i = 0; i < count; i++)
         driver->brood.children[i].id = members[i].id;
-    QL_TRY(state->steps->adopt(state->method, driver->brood.children, count, next_id));
+    if (state->steps->adopt)
+        QL_TRY(state->steps->adopt(state->method, driver->brood.children, count, next_id));
+    else
+        state->steps->revalue(state->method, driver->brood.children, count);
     QL_TRY(ql_driver_absorb(driver, driver->brood.children, count));
     state->standing.improved_in = state->standing.progress.generation;
     state->standing.progress.mean = ql_mean_objective(driver->brood.children, count);

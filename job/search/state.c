@@ -18,7 +18,7 @@ ql_status ql_search_state_outdate(const ql_job *job, ql_search_state *state) {
     ql_search_progress *progress = &state->standing.progress;
     if (progress->evaluations == 0)
         return QL_OK;
-    if (!job->method->type->adopt)
+    if (!job->method->type->adopt && !job->method->type->revalue)
         return ql_fail(QL_INVALID, "method %s cannot score its population again; start a new run",
                        job->method->type->name);
     ql_blob_release(progress->best.genome);

@@ -116,7 +116,7 @@ static void bad_keys_are_refused(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"populaton: 5", "job.yaml:3:10: unknown key \"populaton\"; did you mean \"population\"?"},
-        {"method: cmaes", "job.yaml:3:18:"},
+        {"method: annealing", "job.yaml:3:18:"},
         {"model: island", "islands"},
         {"population: 0", "population"},
         {"population: 1e9", "GiB of memory"},

@@ -64,6 +64,9 @@ typedef struct {
     /* Replaces the population, of any size up to the state's own, and goes on with ids from `next_id`. NULL
      * if the method can run neither local generations nor islands. */
     ql_status (*adopt)(void *state, const ql_scored *members, size_t count, uint64_t next_id);
+    /* For a method without `adopt`: its own members, in their order, scored again after the problem changed.
+     */
+    void (*revalue)(void *state, const ql_scored *members, size_t count);
 
     /* For the steady-state model, in place of `plan` and `tell`; NULL if the method has none. The caller
      * gives the ids, which rise but may have gaps. It makes the child before its next call, and may tell it
@@ -118,6 +121,13 @@ ql_search_model ql_search_model_named(const ql_yaml *search);
 ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setting *const *tables,
                               size_t settings_size);
 
+/* The recipe for a place in the first population. The caller fills in the id and the island. */
+static inline ql_recipe ql_founder(const ql_method *method, uint64_t place) {
+    if (place >= method->start_count)
+        return (ql_recipe){0};
+    return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .inputs = {method->start[place]}};
+}
+
 /* What callers use in place of `make`. */
 static inline void ql_method_make(const ql_method *method, const ql_recipe *recipe, void *genome) {
     if (recipe->variant == QL_VARIANT_COPY)
@@ -126,7 +136,6 @@ static inline void ql_method_make(const ql_method *method, const ql_recipe *reci
         method->type->make(method, recipe, genome);
 }
 
-extern const ql_method_type ql_method_nsga2;
-extern const ql_method_type ql_method_ga;
+extern const ql_method_type ql_method_ga, ql_method_cmaes, ql_method_de, ql_method_nsga2;
 
 #endif

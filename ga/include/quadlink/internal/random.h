@@ -21,6 +21,7 @@ typedef enum {
     QL_RANDOM_WEIGHTS,  /* a network's starting weights */
     QL_RANDOM_DEAL,     /* the members that each node gets for its local generations */
     QL_RANDOM_MIGRATE,  /* the members that leave an island */
+    QL_RANDOM_ARCHIVE,  /* the member that differential evolution forgets */
 } ql_purpose;
 
 enum { QL_RANDOM_BUFFER = 64 };

@@ -1,0 +1,402 @@
+/* CMA-ES as a series of runs, each with twice the population of the last (Auger and Hansen, 2005). A run
+ * opens with a generation from the whole space, and centres its distribution on the best of that. */
+#include "methods/cmaes/fold.h"
+#include "methods/cmaes/gaussian.h"
+#include "methods/cmaes/sample.h"
+#include "methods/cmaes/watch.h"
+#include "methods/cohort.h"
+#include "methods/selection.h"
+
+#include <float.h>
+#include <math.h>
+#include <quadlink/internal/memory.h>
+#include <quadlink/internal/pace.h>
+#include <quadlink/internal/search_keys.h>
+#include <stdlib.h>
+
+enum { LEAST_POPULATION = 4, MOST_DEFAULT_FULL_DIMENSIONS = 100 };
+/* The population stops growing before a generation takes more than this, on any machine. */
+#define MOST_GENERATION_BYTES ((size_t)256 << 20)
+/* As shares of a range: the first deviations of a run, those about a known start, and the greatest. */
+#define WIDE_STEP 0.25
+#define NEAR_STEP 0.05
+#define WIDEST_STEP (1.0 / 3)
+/* The generations' worth of ranks that a sample loses for lying a whole range behind a mirror. */
+#define OVERSHOOT_LOSS 50.0
+/* An update of more multiplications than this would hold up the node's other processes. */
+#define WORK_WORTH_A_THREAD 1e6
+enum { NORMALS_WORTH_A_THREAD = 4096 };
+
+/* ---- The keys ---- */
+
+static const char *const covariances[] = {"full", "separable", NULL};
+
+const ql_setting ql_cmaes_settings[] = {
+    {"covariance", QL_SETTING_CHOICE, offsetof(ql_cmaes_keys, covariance), .choices = covariances,
+     .help = "full learns how the parameters act together; separable learns only the scale of each"},
+    {"step_size", QL_SETTING_REAL, offsetof(ql_cmaes_keys, step_size), 1e-15, WIDEST_STEP,
+     .help = "the first standard deviation, as a share of each range"},
+    {"doublings", QL_SETTING_INTEGER, offsetof(ql_cmaes_keys, doublings), 0, 20, .fallback = "9",
+     .help = "how many restarts double the population; later ones keep it"},
+    {0}};
+
+static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
+    QL_TRY(ql_continuous_check(problem, search));
+    size_t n = ql_vector_dimension(problem->space);
+    QL_TRY(ql_yaml_default(search, "population", "%d", LEAST_POPULATION + (int)(3 * ql_log((double)n))));
+    QL_TRY(ql_yaml_default(search, "covariance", "%s", covariances[n > MOST_DEFAULT_FULL_DIMENSIONS]));
+    return ql_yaml_default(search, "step_size", "%g", ql_yaml_get(search, "start") ? NEAR_STEP : WIDE_STEP);
+}
+
+static ql_status configure(ql_method *method, ql_yaml *search) {
+    QL_TRY(ql_method_read_keys(method, search, (const ql_setting *const[]){ql_cmaes_settings, NULL},
+                               sizeof(ql_cmaes_keys)));
+    ql_cmaes_keys *keys = method->settings;
+    keys->dimension = ql_vector_dimension(method->problem->space);
+    if (keys->covariance == QL_COVARIANCE_FULL && keys->dimension > QL_MOST_FULL_DIMENSIONS)
+        return ql_yaml_fail(ql_yaml_get(search, "covariance"),
+                            "a full covariance is limited to %d values, and the job has %zu; use separable",
+                            QL_MOST_FULL_DIMENSIONS, keys->dimension);
+    return ql_continuous_check_population(method, search, LEAST_POPULATION,
+                                          "to learn from a better and a worse half");
+}
+
+/* ---- The state ---- */
+
+typedef struct {
+    const ql_method *method;
+    const ql_cmaes_keys *keys;
+    uint32_t island;
+    size_t first_size;
+
+    uint64_t next_id;
+    uint64_t restarts;
+    bool centred; /* the run's opening generation has been told */
+    ql_gaussian gaussian;
+    ql_watch watch;
+    ql_cohort living; /* the last generation, or its mean */
+
+    size_t room; /* for this many candidates in the next four */
+    ql_ranking ranking;
+    ql_recipe *recipes;
+    float *normals;
+    double *demerits;
+    ql_blob *centre, *root; /* copies of the distribution for recipes; NULL once they are out of date */
+} strategy;
+
+static size_t generation_size(const strategy *self) {
+    enum { RECORD_BYTES = 256 };
+    size_t size = self->first_size, each = self->method->problem->genome_size + RECORD_BYTES;
+    for (uint64_t i = 0; i < self->restarts && i < (uint64_t)self->keys->doublings; i++)
+        size *= 2 * size <= MOST_GENERATION_BYTES / each ? 2 : 1;
+    return size;
+}
+
+static void free_room(strategy *self) {
+    ql_ranking_clear(&self->ranking);
+    free(self->recipes);
+    free(self->normals);
+    free(self->demerits);
+}
+
+static ql_status make_room(strategy *self, size_t size) {
+    if (size <= self->room)
+        return QL_OK;
+    free_room(self);
+    self->room = 0;
+    self->recipes = calloc(size, sizeof *self->recipes);
+    self->normals = calloc(size, self->keys->dimension * sizeof *self->normals);
+    self->demerits = calloc(size, sizeof *self->demerits);
+    ql_cohort larger;
+    bool enough = ql_ranking_start(&self->ranking, self->method->problem, size) == QL_OK;
+    if (ql_cohort_start(&larger, self->method->problem, size) != QL_OK || !enough || !self->recipes ||
+        !self->normals || !self->demerits) {
+        ql_cohort_clear(&larger);
+        return ql_out_of_memory();
+    }
+    ql_cohort_add(&larger, self->living.members, self->living.count);
+    ql_cohort_clear(&self->living);
+    self->living = larger;
+    self->room = size;
+    return QL_OK;
+}
+
+static void destroy(void *state) {
+    strategy *self = state;
+    if (!self)
+        return;
+    free_room(self);
+    ql_cohort_clear(&self->living);
+    ql_gaussian_clear(&self->gaussian);
+    ql_blob_release(self->centre);
+    ql_blob_release(self->root);
+    free(self);
+}
+
+static ql_status create(const ql_method *method, size_t population, uint32_t island, void **state) {
+    const ql_cmaes_keys *keys = method->settings;
+    bool full = keys->covariance == QL_COVARIANCE_FULL;
+    *state = NULL;
+    QL_TRY(ql_memory_check(ql_gaussian_memory(keys->dimension, full) + 1.5 * ql_method_memory(method),
+                           "the distribution of CMA-ES, with its population,"));
+    strategy *self = malloc(sizeof *self);
+    if (!self)
+        return ql_out_of_memory();
+    *self = (strategy){.method = method, .keys = keys, .island = island, .first_size = population};
+    ql_status status = ql_gaussian_start(&self->gaussian, keys->dimension, full);
+    if (status == QL_OK)
+        status = make_room(self, population);
+    if (status == QL_OK)
+        *state = self;
+    else
+        destroy(self);
+    return status;
+}
+
+/* ---- Planning ---- */
+
+static ql_status publish(strategy *self) {
+    const ql_gaussian *gaussian = &self->gaussian;
+    size_t row_bytes = gaussian->n * sizeof(double);
+    if (!self->centre)
+        self->centre = ql_blob_copy(gaussian->mean, 2 * row_bytes);
+    if (!self->root && gaussian->root)
+        self->root = ql_blob_copy(gaussian->root, gaussian->n * row_bytes);
+    return self->centre && (self->root || !gaussian->root) ? QL_OK : ql_out_of_memory();
+}
+
+static ql_recipe recipe_for(const strategy *self, uint64_t id) {
+    if (self->centred)
+        return (ql_recipe){.input_count = self->root ? 2 : 1, .inputs = {self->centre, self->root}};
+    return id < self->first_size ? ql_founder(self->method, id) : (ql_recipe){0};
+}
+
+/* Under noise the best sample is merely lucky, and the mean is far nearer the optimum. So it is scored as
+ * each generation's last candidate, and stands for the population when the finalists are chosen. */
+static bool scores_mean(const strategy *self) {
+    return self->centred && self->method->problem->noisy;
+}
+
+static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
+    strategy *self = state;
+    size_t size = generation_size(self);
+    QL_TRY(make_room(self, size));
+    if (self->centred)
+        QL_TRY(publish(self));
+    for (size_t i = 0; i < size; i++) {
+        self->recipes[i] = recipe_for(self, self->next_id + i);
+        self->recipes[i].id = self->next_id + i;
+        self->recipes[i].island = self->island;
+    }
+    if (scores_mean(self))
+        self->recipes[size - 1].variant = QL_CMAES_MEAN;
+    *recipes = self->recipes;
+    *count = size;
+    return QL_OK;
+}
+
+/* ---- Learning ---- */
+
+/* Much wider, and the folds would make samples uniform, so that selection could no longer narrow them. An
+ * integer must still reach its neighbours now and then, or it would freeze while the reals converge. */
+static void confine(strategy *self) {
+    ql_gaussian *gaussian = &self->gaussian;
+    double grains = fmin(0.25, 0.5 / sqrt((double)gaussian->n) + 0.1);
+    for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
+        double deviation = gaussian->deviation[axis.index];
+        double least = grains * ql_axis_grain(&axis, ql_fold(&axis, gaussian->mean[axis.index]));
+        double allowed = ql_clamp(deviation, least, WIDEST_STEP * ql_real_width(axis.parameter));
+        if (allowed != deviation)
+            ql_gaussian_set_deviation(gaussian, axis.index, allowed);
+    }
+}
+
+/* A network's weights begin in a small part of their range. */
+static double starting_width(const ql_parameter *parameter) {
+    return parameter->spread > 0 ? parameter->spread / WIDE_STEP : ql_real_width(parameter);
+}
+
+static void centre_on(strategy *self, const ql_scored *best) {
+    double step = self->restarts ? WIDE_STEP : self->keys->step_size;
+    for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
+        self->gaussian.mean[axis.index] = ql_unfold(&axis, ql_axis_get(&axis, best->genome->data));
+        self->gaussian.deviation[axis.index] = fmax(step * starting_width(axis.parameter), DBL_MIN);
+    }
+    confine(self);
+    self->centred = true;
+}
+
+/* Noise hides the way down once the steps are small. A larger population averages it out, from where the
+ * smaller one got to, and longer steps show the slope again. */
+static void restart(strategy *self, bool in_place) {
+    enum { WIDENING = 8 };
+    self->restarts++;
+    self->watch = (ql_watch){0};
+    self->centred = in_place;
+    if (!in_place) {
+        ql_gaussian_reset(&self->gaussian);
+        return;
+    }
+    for (size_t i = 0; i < self->gaussian.n; i++)
+        self->gaussian.deviation[i] *= WIDENING;
+    confine(self);
+}
+
+static void draw_normals_again(size_t begin, size_t end, void *state) {
+    const strategy *self = state;
+    for (size_t i = begin; i < end; i++)
+        self->demerits[i] =
+            ql_cmaes_draw_again(self->method, &self->recipes[i], self->normals + i * self->gaussian.n);
+    ql_pace();
+}
+
+static int compare_demerits(const void *left, const void *right, void *context) {
+    const double *demerits = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    if (demerits[a] != demerits[b])
+        return demerits[a] < demerits[b] ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* A wide distribution that sees the mirror images as well settles on the mirror between them, and loses the
+ * trend of a rugged landscape. So samples far behind one lose ranks. The loss vanishes with the steps. */
+static void demote_overshoots(strategy *self, size_t successes) {
+    uint32_t *order = self->ranking.order;
+    double loss = OVERSHOOT_LOSS * (double)successes / sqrt((double)self->gaussian.n);
+    for (size_t rank = 0; rank < successes; rank++)
+        self->demerits[order[rank]] = (double)rank + loss * self->demerits[order[rank]];
+    qsort_r(order, successes, sizeof *order, compare_demerits, self->demerits);
+}
+
+typedef struct {
+    ql_gaussian *gaussian;
+    ql_lesson lesson;
+    bool sound;
+} update;
+
+static void run_update(void *arg) {
+    update *work = arg;
+    work->sound = ql_gaussian_learn(work->gaussian, &work->lesson);
+}
+
+/* The genomes are folded and rounded, so the steps are drawn again instead of being read from them. A failure
+ * leaves the distribution as it was. */
+static ql_status learn(strategy *self, ql_lesson lesson, bool *sound) {
+    ql_gaussian *gaussian = &self->gaussian;
+    QL_TRY(ql_parallel_for(lesson.count, NORMALS_WORTH_A_THREAD / gaussian->n + 1, draw_normals_again, self));
+    demote_overshoots(self, lesson.successes);
+    update work = {.gaussian = gaussian, .lesson = lesson};
+    if (ql_gaussian_work(gaussian, lesson.count) > WORK_WORTH_A_THREAD)
+        QL_TRY(ql_blocking(run_update, &work));
+    else
+        run_update(&work);
+    *sound = work.sound;
+    return QL_OK;
+}
+
+/* The mean came from candidates that could be scored, so there are more of those nearer to it. */
+static void retreat(ql_gaussian *gaussian) {
+    for (size_t i = 0; i < gaussian->n; i++)
+        gaussian->deviation[i] = fmax(gaussian->deviation[i] * 0.7, DBL_MIN);
+}
+
+static ql_status continue_run(strategy *self, const ql_scored *generation, const uint32_t *order,
+                              size_t count) {
+    const ql_problem *problem = self->method->problem;
+    ql_lesson lesson = {.normals = self->normals, .order = order, .count = count};
+    for (size_t i = 0; i < count; i++)
+        lesson.successes += !generation[i].failed;
+    ql_level best = ql_level_of(problem, &generation[order[0]]);
+    ql_level median = ql_level_of(problem, &generation[order[lesson.successes / 2]]);
+    bool sound = true;
+    if (lesson.successes > 0)
+        QL_TRY(learn(self, lesson, &sound));
+    else
+        retreat(&self->gaussian);
+    confine(self);
+    ql_watch_note(&self->watch, problem, best, median);
+    if (!sound || ql_watch_is_stalled(&self->watch, self->gaussian.n, count, problem->noisy))
+        restart(self, sound && problem->noisy && lesson.successes > 0);
+    return QL_OK;
+}
+
+static ql_status tell(void *state, const ql_scored *generation, size_t count) {
+    strategy *self = state;
+    if (count != generation_size(self) || count > self->room)
+        return ql_fail(QL_MISUSE, "CMA-ES must be told of the whole generation that it planned");
+    ql_random ties;
+    ql_random_start(&ties, (uint64_t)self->method->seed, self->island, self->next_id, QL_RANDOM_TIES);
+    size_t samples = count - scores_mean(self);
+    ql_ranking_set(&self->ranking, generation, samples, &ties);
+    const uint32_t *order = ql_ranking_best(&self->ranking, samples);
+    if (self->centred)
+        QL_TRY(continue_run(self, generation, order, samples));
+    else if (!generation[order[0]].failed)
+        centre_on(self, &generation[order[0]]);
+
+    ql_cohort_empty(&self->living);
+    size_t first = samples < count && !generation[samples].failed ? samples : 0;
+    ql_cohort_add(&self->living, generation + first, count - first);
+    self->next_id += count;
+    ql_blob_release(self->centre);
+    self->centre = NULL;
+    /* Between decompositions the hosts keep the matrix that they have. */
+    if (self->gaussian.waited == 0) {
+        ql_blob_release(self->root);
+        self->root = NULL;
+    }
+    return QL_OK;
+}
+
+/* ---- The other steps ---- */
+
+static size_t members(const void *state, const ql_scored **living) {
+    const strategy *self = state;
+    *living = self->living.members;
+    return self->living.count;
+}
+
+/* The distribution depends on no score, and follows the optimum if that has moved. */
+static void revalue(void *state, const ql_scored *living, size_t count) {
+    strategy *self = state;
+    for (size_t i = 0; i < count; i++)
+        ql_cohort_replace(&self->living, i, &living[i]);
+    self->watch = (ql_watch){0};
+}
+
+static void save(const void *state, ql_writer *out) {
+    const strategy *self = state;
+    ql_put_u64(out, self->next_id);
+    ql_put_u64(out, self->restarts);
+    ql_put_u8(out, self->centred);
+    ql_gaussian_save(&self->gaussian, out);
+    ql_watch_save(&self->watch, out);
+    ql_cohort_save(&self->living, out);
+}
+
+static ql_status load(void *state, ql_reader *in) {
+    strategy *self = state;
+    self->next_id = ql_get_u64(in);
+    self->restarts = ql_get_u64(in);
+    uint8_t centred = ql_get_u8(in);
+    self->centred = centred;
+    ql_gaussian_load(&self->gaussian, in);
+    ql_watch_load(&self->watch, in);
+    in->failed |= centred > 1 || self->restarts > self->next_id;
+    QL_TRY(ql_reader_status(in, "the saved state of CMA-ES"));
+    QL_TRY(make_room(self, generation_size(self)));
+    return ql_cohort_load(&self->living, in);
+}
+
+const ql_method_type ql_method_cmaes = {.name = "cmaes",
+                                        .defaults = defaults,
+                                        .configure = configure,
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .plan = plan,
+                                        .make = ql_cmaes_make,
+                                        .tell = tell,
+                                        .members = members,
+                                        .revalue = revalue,
+                                        .save = save,
+                                        .load = load};
