@@ -46,8 +46,8 @@ static json_t *member_at(json_t *value, const char *path) {
 
 double result_number(const char *folder, const char *path) {
     json_t *result = read_result(folder), *member = member_at(result, path);
-    assert_true(json_is_number(member));
-    double number = json_number_value(member);
+    assert_true(json_is_number(member) || json_is_boolean(member));
+    double number = json_is_true(member) ? 1 : json_number_value(member);
     json_decref(result);
     return number;
 }

@@ -52,7 +52,8 @@ bool file_exists(const char *path);
 char *read_run_file(const char *folder, const char *name);
 json_t *read_result(const char *folder);
 
-/* A member of a folder's result.json, by a path such as "nodes.0.evaluations". Fails if it is absent. */
+/* A member of a folder's result.json, by a path such as "nodes.0.evaluations". A flag is 0 or 1. Fails if it
+ * is absent. */
 double result_number(const char *folder, const char *path);
 void assert_result_text(const char *folder, const char *path, const char *expected);
 
