@@ -17,9 +17,6 @@ static ql_status refuse_keys(const ql_yaml *search, const ql_setting *table, con
 
 ql_status ql_continuous_check(const ql_problem *problem, const ql_yaml *search) {
     const ql_yaml *method = ql_yaml_get(search, "method");
-    if (problem->objective_count > 1)
-        return ql_yaml_fail(method, "method %s ranks by one objective, and the job has %zu; use nsga2",
-                            method->text, problem->objective_count);
     const ql_parameter *obstacle = ql_vector_obstacle(problem->space);
     if (obstacle && obstacle->kind == &ql_gray_genes)
         return ql_yaml_fail(method,

@@ -4,7 +4,7 @@
 
 #include <quadlink/internal/method.h>
 
-/* For a method's `defaults`. Refuses a problem that is of another kind, and the genetic algorithm's keys. */
+/* For a method's `defaults`. Refuses parameters of other kinds, and the genetic algorithm's keys. */
 ql_status ql_continuous_check(const ql_problem *problem, const ql_yaml *search);
 
 /* For a method's `configure`. `reason` ends the sentence "method NAME needs a population of at least N". */

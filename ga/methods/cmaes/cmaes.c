@@ -315,7 +315,7 @@ static ql_status continue_run(strategy *self, const ql_scored *generation, const
         retreat(&self->gaussian);
     confine(self);
     ql_watch_note(&self->watch, problem, best, median);
-    if (!sound || ql_watch_is_stalled(&self->watch, self->gaussian.n, count, problem->noisy))
+    if (!sound || ql_watch_is_stalled(&self->watch, problem, self->gaussian.n, count))
         restart(self, sound && problem->noisy && lesson.successes > 0);
     return QL_OK;
 }

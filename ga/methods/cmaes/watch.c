@@ -18,11 +18,15 @@ void ql_watch_note(ql_watch *watch, const ql_problem *problem, ql_level best, ql
 
 /* The spans are those of Hansen's criteria TolFunHist and Stagnation. Under noise a stall costs nothing that
  * has been learnt, so the short one serves for both. */
-bool ql_watch_is_stalled(const ql_watch *watch, size_t dimension, size_t population, bool noisy) {
+bool ql_watch_is_stalled(const ql_watch *watch, const ql_problem *problem, size_t dimension,
+                         size_t population) {
     double n = (double)dimension, since_record = (double)watch->since_record;
     double short_span = 10 + 30 * n / (double)population,
            long_span = 100 + 100 * n * sqrt(n) / (double)population;
-    bool at_rest = noisy || (double)watch->since_change > short_span;
+    /* A cached search ends after 50 generations of duplicates, and should have restarted before. */
+    if (problem->recorded && !problem->noisy)
+        short_span = fmin(short_span, 40);
+    bool at_rest = problem->noisy || (double)watch->since_change > short_span;
     return since_record > (at_rest ? short_span : long_span);
 }
 

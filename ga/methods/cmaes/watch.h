@@ -14,7 +14,8 @@ typedef struct {
 
 void ql_watch_note(ql_watch *watch, const ql_problem *problem, ql_level best, ql_level median);
 /* Whether it has converged, or lies on a plateau, or has long wandered without gain. */
-bool ql_watch_is_stalled(const ql_watch *watch, size_t dimension, size_t population, bool noisy);
+bool ql_watch_is_stalled(const ql_watch *watch, const ql_problem *problem, size_t dimension,
+                         size_t population);
 
 void ql_watch_save(const ql_watch *watch, ql_writer *out);
 void ql_watch_load(ql_watch *watch, ql_reader *in);
