@@ -133,6 +133,7 @@ static void a_failure_or_a_crash_is_named_and_its_status_passed_on(void **state)
     assert_contains(ending(128 + SIGABRT, "abort", "0"), "host 0 was killed by signal 6 (SIGABRT");
     assert_contains(ending(128 + SIGABRT, "abort", "1"), "host 1 was killed by signal 6 (SIGABRT");
     assert_contains(ending(9, "exit", "1"), "host 1 exited with status 9");
+    assert_contains(ending(3, "raw", "hosts fail later"), "host 1 exited with status 3");
 }
 
 static void a_signal_to_launch_ends_every_host(void **state) {
@@ -210,6 +211,8 @@ static void a_c_program_is_its_own_jobs_host(void **state) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 2 && strcmp(argv[2], "hosts fail later") == 0 && ql_job_is_host())
+        return ql_node_main(act, (void *)argv) + 3;
     if (argc > 1 && strcmp(argv[1], "host") != 0)
         return ql_node_main(act, (void *)argv);
     if (ql_job_is_host())

@@ -24,8 +24,10 @@ static void *keep_watch(void *argument) {
         await_bell(backstop, QL_GLANCE / QL_MILLISECOND);
     if (backstop->disarmed)
         return NULL;
-    if (ql_orders_were_accepted())
+    if (ql_orders_were_accepted()) {
+        ql_record_send_last(STDERR_FILENO, QL_RECORD_FAILED);
         ql_record_send_last(STDERR_FILENO, QL_RECORD_DONE);
+    }
     _exit(backstop->exit_status);
 }
 

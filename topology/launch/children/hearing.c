@@ -147,7 +147,10 @@ void ql_child_conclude(ql_child *child, int wait_status) {
     bool took_part = child->is_root ? child->entered || WIFSIGNALED(wait_status) : child->admitted;
     if (child->signalled)
         return;
-    if (took_part && (!child->done || WIFSIGNALED(wait_status)))
+    /* It served well, and we did not hurry it, so the status is that of the rest of its main. */
+    bool failed_later =
+        reached && child->exit_status != 0 && !child->is_root && !child->failure && child->lifeline >= 0;
+    if (took_part && (!child->done || WIFSIGNALED(wait_status) || failed_later))
         report_crash(child, reached, wait_status);
     else if (!took_part && !child->failure)
         explain_false_start(child, reached, wait_status);

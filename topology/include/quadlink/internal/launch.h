@@ -68,7 +68,7 @@ int ql_launch_rank(void);
 
 /* In either of those: serves one run. How the run itself ends is for the root to tell, so its failure is
  * QL_OK in a task, where any other status would have mpirun kill the root as it saves. A started host ends
- * the program if it outlives its stdin. */
+ * the program if it outlives its stdin, and either kind if it cannot wind down once it has lost the root. */
 ql_status ql_launch_serve(const ql_servant *servant);
 
 /* Lends `nodes` nodes, or with 0 the default, to the run at `address`, and with `wait` to every run there
