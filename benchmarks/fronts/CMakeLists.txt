@@ -1,0 +1,6 @@
+foreach(problem dtlz1 dtlz2 constr linked)
+  add_library(fronts_${problem} MODULE problems.c)
+  set_target_properties(fronts_${problem} PROPERTIES PREFIX "" OUTPUT_NAME ${problem})
+  target_compile_definitions(fronts_${problem} PRIVATE PROBLEM=${problem})
+  target_link_libraries(fronts_${problem} PRIVATE m)
+endforeach()
