@@ -13,7 +13,8 @@
 #include <string.h>
 
 const struct poptOption ql_sitting_flags[] = {
-    QL_SWITCH("accept-changes", QL_FLAG_ACCEPT_CHANGES, "resume although the data has changed"),
+    QL_SWITCH("accept-changes", QL_FLAG_ACCEPT_CHANGES,
+              "resume although the data or the program has changed"),
     QL_OPTION("checkpoint-every", QL_FLAG_CHECKPOINT_EVERY, "DURATION",
               "the longest time between checkpoints (default: 10s)"),
     QL_SWITCH("json", QL_FLAG_JSON, "print the result as JSON on stdout, and nothing else there"),

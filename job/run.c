@@ -112,6 +112,8 @@ static void conclude(job_run *run) {
     ql_result *result = run->result;
     if (!result)
         return;
+    note(run, ql_result_add_caveats(result, run->job, &run->keeper.state,
+                                    run->outcome.standing.progress.stopped_by));
     if (run->job->trains_network && best)
         note(run, ql_result_add_network(result, run->job->problem, best->data));
     if (folder->path && result->model)

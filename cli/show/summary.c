@@ -5,7 +5,9 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_PARAMETERS = 20, MOST_REALS = 5, MOST_ITEMS = 28 };
 
@@ -72,6 +74,12 @@ static void print_members(json_t *object, const char *before) {
         print_value(json_object_iter_value(at));
         putchar('\n');
     }
+}
+
+void ql_print_members(const ql_result *result, const char *name, const char *before) {
+    json_t *document = json_loads(ql_result_json(result), 0, NULL);
+    print_members(json_object_get(document, name), before);
+    json_decref(document);
 }
 
 static void print_best(const ql_result *result) {
@@ -154,8 +162,34 @@ static void print_network(const ql_result *result) {
     printf("The baseline always gives the training rows' %s.\n", regression ? "mean" : "commonest answer");
 }
 
+static void print_failures(const ql_result *result) {
+    const char *cause = ql_result_text(result, "first_failure.cause"), *folder = ql_result_folder(result);
+    char *logs = NULL;
+    /* A run that has failed gives its own reason. */
+    if (cause && ql_result_number(result, "failures") > 0 && !ql_result_text(result, "error"))
+        ql_print(stdout, "The first failure, id %.0f: %s\n", ql_result_number(result, "first_failure.id"),
+                 cause);
+    if (!cause || !folder || asprintf(&logs, "%s/failures", folder) < 0)
+        return;
+    if (access(logs, F_OK) == 0)
+        ql_print(stdout, "The logs of failures are in %s/\n", logs);
+    free(logs);
+}
+
+static void print_timing(const ql_result *result) {
+    size_t count = ql_result_count(result, "depends_on_timing");
+    for (size_t i = 0; i < count; i++) {
+        char path[48];
+        snprintf(path, sizeof path, "depends_on_timing.%zu", i);
+        printf("%s%s%s", i ? " and " : "This result depends on timing as well as the seed, because of ",
+               ql_result_text(result, path), i + 1 < count ? "" : ".\n");
+    }
+}
+
 void ql_print_summary(const ql_result *result) {
     print_ending(result);
+    print_failures(result);
+    print_timing(result);
     ql_print_nodes(result);
     putchar('\n');
     if (ql_result_number(result, "front.size") > 0)

@@ -13,7 +13,9 @@
 #include <xxhash.h>
 
 typedef struct {
-    const char *key;   /* of the job. It identifies the input, so that the file may move */
+    /* A key of the job, and where that names several files, a space and this one's name. It identifies the
+     * input, so that the file may move. */
+    const char *key;
     const char *path;  /* "-" is standard input */
     const char *shape; /* in words, what of it the genomes depend on; "" if nothing */
     uint64_t bytes;    /* the digest of the file; 0 for a stream, which cannot be read twice */
@@ -49,8 +51,7 @@ static ql_status digest_file(const char *path, uint64_t *digest) {
     return status;
 }
 
-static ql_status add_input(ql_writer *list, input added) {
-    QL_TRY(digest_file(added.path, &added.bytes));
+static ql_status put_input(ql_writer *list, input added) {
     ql_put_text(list, added.key);
     ql_put_text(list, added.path);
     ql_put_text(list, added.shape);
@@ -58,6 +59,11 @@ static ql_status add_input(ql_writer *list, input added) {
     ql_put_u64(list, added.meaning);
     ql_put_u8(list, added.scores);
     return ql_writer_status(list);
+}
+
+static ql_status add_input(ql_writer *list, input added) {
+    QL_TRY(digest_file(added.path, &added.bytes));
+    return put_input(list, added);
 }
 
 static bool next_input(ql_reader *list, input *next) {
@@ -106,41 +112,95 @@ static ql_status list_start(const ql_job *job, ql_writer *list) {
     return add_input(list, start);
 }
 
+static ql_status add_source(const ql_fitness_source *source, void *list) {
+    char *key = NULL;
+    if (asprintf(&key, "fitness.%s %s", source->key, source->name) < 0)
+        return ql_out_of_memory();
+    input added = {
+        .key = key, .path = source->path ? source->path : source->name, .shape = "", .scores = true};
+    if (!source->path)
+        added.meaning = XXH3_64bits(source->data, source->size);
+    ql_status status = (source->path ? add_input : put_input)(list, added);
+    free(key);
+    return status;
+}
+
+static ql_status list_program(const ql_job *job, ql_writer *list) {
+    /* These say only where things are. What is found there is compared file by file. */
+    static const char *const places[] = {"fitness.folder", "fitness.files", "fitness.library"};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++)
+        if (ql_job_get(job, places[i]))
+            QL_TRY(put_input(list, (input){.key = places[i], .path = "", .shape = ""}));
+    return ql_fitness_visit_sources(job->problem, add_source, list);
+}
+
 ql_status ql_inputs_list(const ql_job *job, ql_writer *list) {
     list->size = 0;
     QL_TRY(list_start(job, list));
-    return job->trains_network ? list_tables(job, list) : QL_OK;
+    return job->trains_network ? list_tables(job, list) : list_program(job, list);
 }
 
-static bool find_input(ql_reader list, const char *key, input *found) {
-    while (next_input(&list, found))
-        if (strcmp(found->key, key) == 0)
-            return true;
+/* It looks on from the last one found, so that a walk through two long lists in the same order is quick. */
+static bool find_input(ql_reader *list, const char *key, input *found) {
+    ql_reader parts[] = {*list, ql_reader_of(list->start, (size_t)(list->end - list->start))};
+    for (size_t i = 0; i < 2; i++) {
+        while (next_input(&parts[i], found)) {
+            if (strcmp(found->key, key) == 0) {
+                *list = parts[i];
+                return true;
+            }
+        }
+    }
     return false;
 }
 
 bool ql_inputs_have(ql_reader list, const char *key) {
     input found;
-    return find_input(list, key, &found);
+    return find_input(&list, key, &found);
 }
 
 static const char *name_of(const input *named) {
     return strcmp(named->path, "-") == 0 ? "the table on standard input" : named->path;
 }
 
+/* Only a program's files are this many, and the fitness depends on each, so the rest need not be looked at.
+ */
+enum { MOST_NAMED = 5 };
+
+static void note_change(ql_input_changes *changes, const input *changed, const char *how) {
+    if (++changes->count > MOST_NAMED)
+        ql_put_format(&changes->names, " and more");
+    else
+        ql_put_format(&changes->names, "%s%s (%.*s%s)", changes->names.size ? " and " : "", name_of(changed),
+                      (int)strcspn(changed->key, " "), changed->key, how);
+    changes->stale |= changed->scores;
+}
+
+/* A script that the command names may be new because the command itself has made it. */
+static void note_new_files(ql_reader stored, ql_reader present, ql_input_changes *changes) {
+    static const char prefix[] = "fitness.files ";
+    for (input old, now; changes->count <= MOST_NAMED && next_input(&present, &now);)
+        if (strncmp(now.key, prefix, strlen(prefix)) == 0 && !find_input(&stored, now.key, &old))
+            note_change(changes, &now, ", new");
+}
+
 ql_status ql_inputs_compare(ql_reader stored, ql_reader present, ql_input_changes *changes) {
-    for (input old, now; next_input(&stored, &old);) {
-        if (!find_input(present, old.key, &now) ||
-            (old.bytes && now.bytes ? old.bytes == now.bytes : old.meaning == now.meaning))
+    ql_reader olds = stored, nows = present;
+    for (input old, now; changes->count <= MOST_NAMED && next_input(&olds, &old);) {
+        if (!find_input(&nows, old.key, &now)) {
+            if (strchr(old.key, ' '))
+                note_change(changes, &old, ", gone");
+            continue;
+        }
+        if (old.bytes && now.bytes ? old.bytes == now.bytes : old.meaning == now.meaning)
             continue;
         if (strcmp(old.shape, now.shape) != 0)
             return ql_fail(QL_INVALID,
                            "%s (%s) has changed and no longer fits the run: it gave %s, and now gives %s; "
                            "put the old one back, or start a new run",
                            name_of(&now), now.key, old.shape, now.shape);
-        ql_put_format(&changes->names, "%s%s (%s)", changes->names.size ? " and " : "", name_of(&now),
-                      now.key);
-        changes->stale |= now.scores;
+        note_change(changes, &now, "");
     }
+    note_new_files(stored, present, changes);
     return ql_writer_status(&changes->names);
 }

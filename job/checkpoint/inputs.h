@@ -12,6 +12,7 @@ bool ql_inputs_have(ql_reader list, const char *key);
 
 typedef struct {
     ql_writer names; /* of the inputs that changed, as a phrase; empty if none did */
+    size_t count;    /* of them, but no more than a few */
     bool stale;      /* fitness depends on one of them */
 } ql_input_changes;
 

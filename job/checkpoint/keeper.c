@@ -33,9 +33,10 @@ static ql_status save(ql_keeper *keeper, const ql_search_outcome *ending) {
     size_t mark = ql_section_begin(&out, QL_SECTION_HISTORY);
     ql_put_u64(&out, keeper->history_size);
     ql_section_end(&out, mark);
-    if (keeper->journal) {
+    if (keeper->job->problem->recorded) {
         mark = ql_section_begin(&out, QL_SECTION_JOURNAL);
-        ql_put_u64(&out, ql_journal_synced_size(keeper->journal));
+        ql_put_u64(&out, keeper->journal ? ql_journal_synced_size(keeper->journal) : 0);
+        ql_put_u32(&out, keeper->edition);
         ql_section_end(&out, mark);
     }
     ql_state_save(keeper->job, &keeper->state, &out);
@@ -74,7 +75,7 @@ ql_status ql_keeper_lay_out(ql_keeper *keeper) {
     keeper->flushed_ns = keeper->state.standing.progress.elapsed_ns;
     schedule(keeper, keeper->flushed_ns);
     if (keeper->job->problem->recorded)
-        QL_TRY(ql_journal_open(folder->path, keeper->job, &keeper->state, &keeper->journal));
+        QL_TRY(ql_journal_open(folder->path, keeper->job, keeper->edition, &keeper->state, &keeper->journal));
     return ql_folder_open_history(folder, keeper->history_size);
 }
 
@@ -135,7 +136,9 @@ ql_status ql_keeper_add_generation(ql_keeper *keeper, const ql_search_progress *
 }
 
 ql_status ql_keeper_add_entry(ql_keeper *keeper, const ql_entry *entry, bool more) {
-    return keeper->journal ? ql_journal_add(keeper->journal, entry, more) : QL_OK;
+    if (keeper->journal)
+        return ql_journal_add(keeper->journal, entry, more);
+    return keeper->folder.path ? ql_keep_leavings(keeper->folder.path, entry) : QL_OK;
 }
 
 typedef struct {

@@ -133,11 +133,12 @@ static ql_status check_history(ql_keeper *keeper, const stored_run *run, bool ac
     return QL_OK;
 }
 
-static ql_status check_journal(const ql_keeper *keeper, const stored_run *run, bool accept_changes) {
+static ql_status check_journal(ql_keeper *keeper, const stored_run *run, bool accept_changes) {
     ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_JOURNAL, 0);
-    uint64_t synced = accept_changes ? 0 : ql_get_u64(&in);
+    uint64_t synced = ql_get_u64(&in);
+    keeper->edition = ql_get_u32(&in) + run->changes.stale;
     return keeper->job->problem->recorded
-               ? ql_journal_verify(keeper->folder.path, keeper->job->problem, synced)
+               ? ql_journal_verify(keeper->folder.path, keeper->job->problem, accept_changes ? 0 : synced)
                : QL_OK;
 }
 

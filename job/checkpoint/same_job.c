@@ -5,7 +5,8 @@
 #include "folder/folder.h"
 
 /* The keys that cannot change the result, and those that only say where it ends. */
-static const char *const free_keys[] = {"stop", "topology", "search.shares", "search.shipping"};
+static const char *const free_keys[] = {
+    "stop", "topology", "search.shares", "search.shipping", "fitness.timeout", "fitness.retries"};
 
 ql_status ql_stored_job_read(const char *folder, const ql_writer *checkpoint, ql_stored_job *stored) {
     char path[PATH_MAX];
@@ -90,7 +91,8 @@ static void put_value(ql_writer *out, const ql_yaml *value) {
 static ql_status refuse(const comparison *self, const char *difference) {
     return ql_fail(QL_INVALID,
                    "%s holds a different job: %s. That would change the result, so a resumed run may change "
-                   "only stop.*, topology, search.shares and search.shipping; start a new run in another "
+                   "only stop.*, topology, search.shares, search.shipping, fitness.timeout and "
+                   "fitness.retries; start a new run in another "
                    "folder",
                    self->folder, difference);
 }

@@ -62,6 +62,24 @@ static ql_status get_front(ql_reader *in, ql_standing *standing) {
     return ql_front_load(standing->front, in);
 }
 
+static void put_failures(ql_writer *out, const ql_search_state *state) {
+    if (!state->first_failure && !state->timed_out)
+        return;
+    size_t mark = ql_section_begin(out, QL_SECTION_FAILURES);
+    ql_put_u8(out, state->timed_out);
+    ql_put_u64(out, state->first_failure_id);
+    ql_put_text(out, state->first_failure ? state->first_failure : "");
+    ql_section_end(out, mark);
+}
+
+static void get_failures(const ql_writer *checkpoint, ql_search_state *state) {
+    ql_reader in = ql_section_find(checkpoint, QL_SECTION_FAILURES, 0);
+    state->timed_out = ql_get_u8(&in);
+    state->first_failure_id = ql_get_u64(&in);
+    const char *cause = ql_get_text(&in);
+    state->first_failure = *cause ? strdup(cause) : NULL;
+}
+
 /* The fields that only some jobs need are stored only for them. */
 void ql_state_save(const ql_job *job, const ql_search_state *state, ql_writer *out) {
     size_t mark = ql_section_begin(out, QL_SECTION_STANDING);
@@ -75,6 +93,7 @@ void ql_state_save(const ql_job *job, const ql_search_state *state, ql_writer *o
         ql_put_u64(out, state->next_id);
     put_front(out, &state->standing);
     ql_section_end(out, mark);
+    put_failures(out, state);
     mark = ql_section_begin(out, QL_SECTION_METHOD);
     state->steps->save(state->method, out);
     ql_section_end(out, mark);
@@ -94,6 +113,7 @@ ql_status ql_state_load(const ql_job *job, const ql_writer *checkpoint, ql_searc
     QL_TRY(get_front(&in, standing));
     in.failed |= state->portion_count == 0;
     QL_TRY(ql_reader_status(&in, what));
+    get_failures(checkpoint, state);
     in = ql_section_find(checkpoint, QL_SECTION_METHOD, 0);
     return state->steps->load(state->method, &in);
 }

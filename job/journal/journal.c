@@ -17,12 +17,13 @@ struct ql_journal {
     char *folder;
     ql_log file, csv;
     uint64_t synced_size;
+    uint32_t edition;
     ql_evaluation_table table;
 };
 
 /* ---- Entries ---- */
 
-static void put_entry(const ql_problem *problem, const ql_entry *entry, ql_writer *out) {
+static void put_entry(const ql_problem *problem, const ql_entry *entry, uint32_t edition, ql_writer *out) {
     size_t start = out->size;
     ql_put_u64(out, 0);
     ql_put_u64(out, entry->candidate.id);
@@ -31,7 +32,9 @@ static void put_entry(const ql_problem *problem, const ql_entry *entry, ql_write
     ql_put_u32(out, entry->parent_count);
     ql_put_u32(out, (uint32_t)entry->node);
     ql_put_i64(out, entry->generation);
-    ql_put_u64(out, entry->candidate.failed);
+    ql_put_u64(out, entry->number);
+    ql_put_u32(out, edition);
+    ql_put_u32(out, entry->candidate.failed);
     ql_put_bytes(out, entry->candidate.values, problem->value_count * sizeof(double));
     ql_put_bytes(out, entry->candidate.genome->data, problem->genome_size);
     ql_trace trace = entry->trace;
@@ -45,14 +48,16 @@ static void put_entry(const ql_problem *problem, const ql_entry *entry, ql_write
 }
 
 /* The entry points into the bytes, which are aligned, and has a new genome. */
-static ql_status get_entry(const ql_problem *problem, ql_reader *in, ql_entry *entry) {
+static ql_status get_entry(const ql_problem *problem, uint32_t edition, ql_reader *in, ql_entry *entry) {
     entry->candidate.id = ql_get_u64(in);
     entry->parents[0] = ql_get_u64(in);
     entry->parents[1] = ql_get_u64(in);
     entry->parent_count = ql_get_u32(in);
     entry->node = (int)ql_get_u32(in);
     entry->generation = ql_get_i64(in);
-    entry->candidate.failed = ql_get_u64(in);
+    entry->number = ql_get_u64(in);
+    entry->outdated = ql_get_u32(in) != edition;
+    entry->candidate.failed = ql_get_u32(in);
     size_t values_size, genome_size;
     entry->candidate.values = ql_get_bytes(in, &values_size);
     const void *genome = ql_get_bytes(in, &genome_size);
@@ -71,8 +76,9 @@ typedef struct {
     const ql_problem *problem;
     ql_status (*visit)(void *context, const ql_entry *entry); /* may be NULL */
     void *context;
-    uint64_t limit; /* entries that end after this byte are left unread */
-    uint64_t end;   /* out: of the entries that were whole; during a visit, where that entry begins */
+    uint64_t limit;   /* entries that end after this byte are left unread */
+    uint64_t end;     /* out: of the entries that were whole; during a visit, where that entry begins */
+    uint32_t edition; /* entries of any other are outdated */
 } reading;
 
 static ql_status read_entries(FILE *file, reading *walk, ql_writer *bytes) {
@@ -87,7 +93,7 @@ static ql_status read_entries(FILE *file, reading *walk, ql_writer *bytes) {
             break;
         ql_reader in = ql_reader_of(bytes->data, size);
         ql_entry entry = {0};
-        QL_TRY(get_entry(walk->problem, &in, &entry));
+        QL_TRY(get_entry(walk->problem, walk->edition, &in, &entry));
         ql_status status = walk->visit ? walk->visit(walk->context, &entry) : QL_OK;
         ql_blob_release(entry.candidate.genome);
         QL_TRY(status);
@@ -155,8 +161,8 @@ static ql_status rewrite_table(ql_journal *journal) {
     ql_log_close(&journal->csv);
     QL_TRY(ql_log_open(&journal->csv, path, 0));
     ql_evaluation_table_put_header(&journal->table, &journal->csv.pending);
-    QL_TRY(
-        read_journal(journal->folder, &(reading){journal->problem, put_row, journal, journal->file.size, 0}));
+    QL_TRY(read_journal(journal->folder, &(reading){journal->problem, put_row, journal, journal->file.size, 0,
+                                                    journal->edition}));
     return ql_log_flush(&journal->csv);
 }
 
@@ -169,18 +175,29 @@ typedef struct {
     ql_search_state *state;
     bool any_succeeded;
     uint64_t first_untold; /* where the entries that the checkpoint does not count begin */
+    uint64_t kept_size;
 } opening;
 
 static ql_status survey_entry(void *context, const ql_entry *entry) {
     opening *self = context;
+    if (entry->outdated)
+        return QL_OK;
     self->any_succeeded |= !entry->candidate.failed;
-    if (!self->first_untold && entry->generation > self->state->standing.progress.generation)
+    if (!self->first_untold && entry->number > self->state->standing.progress.evaluations)
         self->first_untold = self->walk.end;
     return QL_OK;
 }
 
 static ql_status recall_entry(void *context, const ql_entry *entry) {
     opening *self = context;
+    if (self->walk.end >= self->kept_size) {
+        ql_drop_leavings(self->journal->folder, entry->candidate.id);
+        if (self->state->first_failure_id == entry->candidate.id) {
+            free(self->state->first_failure);
+            self->state->first_failure = NULL;
+        }
+        return QL_OK;
+    }
     bool widened;
     QL_TRY(ql_evaluation_table_admit(&self->journal->table, entry, &widened));
     return ql_search_state_recall(self->job, self->state, entry);
@@ -188,18 +205,18 @@ static ql_status recall_entry(void *context, const ql_entry *entry) {
 
 static ql_status take_up(opening *self) {
     ql_journal *journal = self->journal;
-    self->walk = (reading){journal->problem, survey_entry, self, UINT64_MAX, 0};
+    self->walk = (reading){journal->problem, survey_entry, self, UINT64_MAX, 0, journal->edition};
     QL_TRY(read_journal(journal->folder, &self->walk));
     /* A run in which everything failed is resumed once the cause is mended. Its last failures must be tried
      * again, or it would give up at once. */
-    self->walk.limit = !self->any_succeeded && self->first_untold ? self->first_untold : self->walk.end;
+    self->kept_size = !self->any_succeeded && self->first_untold ? self->first_untold : self->walk.end;
     self->walk.visit = recall_entry;
     QL_TRY(read_journal(journal->folder, &self->walk));
 
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, journal->folder, QL_JOURNAL_FILE));
-    QL_TRY(ql_log_open(&journal->file, path, self->walk.end));
-    if (self->walk.end == 0) {
+    QL_TRY(ql_log_open(&journal->file, path, self->kept_size));
+    if (self->kept_size == 0) {
         ql_put_raw(&journal->file.pending, magic, sizeof magic);
         ql_put_u32(&journal->file.pending, FORMAT);
     }
@@ -207,13 +224,13 @@ static ql_status take_up(opening *self) {
     return ql_journal_sync(journal);
 }
 
-ql_status ql_journal_open(const char *folder, const ql_job *job, ql_search_state *state,
+ql_status ql_journal_open(const char *folder, const ql_job *job, uint32_t edition, ql_search_state *state,
                           ql_journal **journal) {
     *journal = calloc(1, sizeof **journal);
     if (!*journal)
         return ql_out_of_memory();
-    **journal =
-        (ql_journal){.problem = job->problem, .folder = strdup(folder), .table.problem = job->problem};
+    **journal = (ql_journal){
+        .problem = job->problem, .folder = strdup(folder), .edition = edition, .table.problem = job->problem};
     return (*journal)->folder ? take_up(&(opening){.journal = *journal, .job = job, .state = state})
                               : ql_out_of_memory();
 }
@@ -244,7 +261,7 @@ static void add_entry(void *arg) {
     self->status = ql_keep_leavings(journal->folder, self->entry);
     if (self->status != QL_OK)
         return;
-    put_entry(journal->problem, self->entry, &journal->file.pending);
+    put_entry(journal->problem, self->entry, journal->edition, &journal->file.pending);
     self->status = self->widened ? rewrite_table(journal) : put_row(journal, self->entry);
 }
 

@@ -19,8 +19,9 @@ typedef struct ql_journal ql_journal;
  * checkpoint has vouched for, are not whole entries. */
 ql_status ql_journal_verify(const char *folder, const ql_problem *problem, uint64_t synced);
 /* Opens the folder's journal or begins one, and recalls its entries into the state. What follows the last
- * whole entry is dropped: a crash left it. Close the journal either way. */
-ql_status ql_journal_open(const char *folder, const ql_job *job, ql_search_state *state,
+ * whole entry is dropped: a crash left it. Entries that were written under another `edition` of the program
+ * are outdated. Close the journal either way. */
+ql_status ql_journal_open(const char *folder, const ql_job *job, uint32_t edition, ql_search_state *state,
                           ql_journal **journal);
 /* Accepts NULL. */
 void ql_journal_close(ql_journal *journal);
@@ -32,6 +33,9 @@ ql_status ql_journal_sync(ql_journal *journal);
 bool ql_journal_is_synced(const ql_journal *journal);
 /* In bytes, as of the last sync. */
 uint64_t ql_journal_synced_size(const ql_journal *journal);
+
+/* Writes FOLDER/failures/ID.log for a failure, and the kept files under FOLDER/evaluations/ID/. */
+ql_status ql_keep_leavings(const char *folder, const ql_entry *entry);
 
 /* ---- Within this folder ---- */
 
@@ -49,7 +53,7 @@ void ql_evaluation_table_put_header(ql_evaluation_table *table, ql_writer *out);
 void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_entry *entry, ql_writer *out);
 void ql_evaluation_table_clear(ql_evaluation_table *table);
 
-/* Writes FOLDER/failures/ID.log for a failure, and the kept files under FOLDER/evaluations/ID/. */
-ql_status ql_keep_leavings(const char *folder, const ql_entry *entry);
+/* Removes the log of a failure that is to be tried again. */
+void ql_drop_leavings(const char *folder, uint64_t id);
 
 #endif

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Makes the folders of `path` that lie beyond its first `known` bytes. */
 static bool make_folders(char *path, size_t known) {
@@ -56,4 +57,10 @@ ql_status ql_keep_leavings(const char *folder, const ql_entry *entry) {
         QL_TRY(write_parts(folder, name, NULL, &content));
     }
     return QL_OK;
+}
+
+void ql_drop_leavings(const char *folder, uint64_t id) {
+    char path[PATH_MAX];
+    if ((size_t)snprintf(path, sizeof path, "%s/failures/%" PRIu64 ".log", folder, id) < sizeof path)
+        unlink(path);
 }

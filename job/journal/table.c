@@ -51,13 +51,38 @@ ql_status ql_evaluation_table_admit(ql_evaluation_table *table, const ql_entry *
     return QL_OK;
 }
 
+static bool is_the_jobs_column(const ql_problem *problem, const char *name) {
+    for (size_t i = 0; i < ql_space_parameter_count(problem->space); i++)
+        if (strcmp(name, ql_space_parameter_name(problem->space, i)) == 0)
+            return true;
+    for (size_t i = 0; i < problem->value_count; i++)
+        if (strcmp(name, ql_value_name(problem, i)) == 0)
+            return true;
+    return ql_is_evaluation_column(name);
+}
+
+/* A note named like another column is headed "note NAME". No note's own name has a space. */
+static void put_note_heading(ql_evaluation_table *table, const char *name, ql_writer *out) {
+    ql_writer *heading = &table->cell;
+    for (size_t prefixes = 0; prefixes == 0 || is_the_jobs_column(table->problem, (char *)heading->data);
+         prefixes++) {
+        heading->size = 0;
+        for (size_t i = 0; i < prefixes; i++)
+            ql_put_format(heading, "note ");
+        ql_put_format(heading, "%s", name);
+        if ((out->failed |= heading->failed))
+            return;
+    }
+    ql_csv_put_text(out, (const char *)heading->data);
+}
+
 void ql_evaluation_table_put_header(ql_evaluation_table *table, ql_writer *out) {
-    ql_put_format(out, "id,parents,generation,node,status,seconds,");
+    ql_put_format(out, QL_EVALUATION_COLUMNS ",");
     ql_put_candidate_header(table->problem, out);
     char **names;
     for (size_t i = 0, count = names_of(table, &names); i < count; i++) {
         ql_put_u8(out, ',');
-        ql_csv_put_text(out, names[i]);
+        put_note_heading(table, names[i], out);
     }
     ql_put_u8(out, '\n');
 }
@@ -67,7 +92,7 @@ void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_entry *ent
     for (uint32_t i = 0; i < entry->parent_count; i++)
         ql_put_format(out, i ? " %" PRIu64 : "%" PRIu64, entry->parents[i]);
     ql_put_format(out, ",%" PRId64 ",%d,", entry->generation, entry->node);
-    ql_csv_put_text(out, entry->trace.status);
+    ql_csv_put_text(out, entry->outdated ? "outdated" : entry->trace.status);
     ql_put_u8(out, ',');
     ql_csv_put_number(out, entry->trace.seconds, 6);
     ql_put_u8(out, ',');

@@ -23,6 +23,9 @@ ql_status ql_result_new(const ql_job *job, const ql_search_outcome *outcome, con
 ql_status ql_result_add_network(ql_result *result, const ql_problem *problem, const void *genome);
 /* For a standing that has one. */
 ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_standing *standing);
+/* Adds the first failure's cause, and what has made the result depend on timing. */
+ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_search_state *state,
+                                ql_stop_reason stopped_by);
 /* Sets the text. With a `failure`, the run is marked as failed for that reason. It may be repeated. */
 ql_status ql_result_seal(ql_result *result, const char *failure);
 

@@ -33,8 +33,33 @@ ql_status ql_candidate_submit(ql_driver *driver, size_t child, const ql_recipe *
     return ql_farm_submit(driver->farm, &task);
 }
 
+ql_status ql_candidate_note_failure(ql_driver *driver, const ql_scored *child, int node,
+                                    const ql_trace *trace) {
+    const ql_search_observer *observer = driver->observer;
+    ql_search_state_note_failure(driver->state, child->id, trace);
+    if (driver->job->problem->recorded || ql_reader_left(&trace->log) == 0 || !observer->entry)
+        return QL_OK;
+    return observer->entry(observer->context, &(ql_entry){.candidate = *child, .node = node, .trace = *trace},
+                           false);
+}
+
+/* Whatever signal interrupted the run may have caused this failure too. It is left for the resumed run to do
+ * again. */
+static bool is_doubtful(ql_driver *driver, const ql_task_result *result) {
+    if (!driver->job->problem->recorded || !atomic_load(&driver->job->interrupted))
+        return false;
+    ql_scored *child = &driver->brood.children[result->id], unscored = *child;
+    ql_reader in = ql_reader_of(result->output, result->size);
+    ql_brood_get_fitness(&driver->brood, driver->job->problem, result->id, &in);
+    bool failed = child->failed;
+    *child = unscored;
+    return failed;
+}
+
 ql_status ql_candidate_accept(ql_driver *driver, const ql_task_result *result, bool more) {
     const ql_problem *problem = driver->job->problem;
+    if (is_doubtful(driver, result))
+        return ql_fail(QL_CANCELLED, "the run was interrupted");
     ql_entry entry = {.node = result->node, .generation = driver->standing->progress.generation + 1};
     QL_TRY(ql_read_outcome(driver, result->id, result, &entry.trace));
     if (!problem->recorded)
@@ -43,6 +68,8 @@ ql_status ql_candidate_accept(ql_driver *driver, const ql_task_result *result, b
         return ql_fail(QL_INVALID, "node %d sent a result without its trace", result->node);
     const ql_candidate_head *head = (const void *)((ql_blob **)driver->parcels.data)[result->id]->data;
     entry.candidate = driver->brood.children[result->id];
+    entry.number =
+        driver->state->stale ? 0 : driver->standing->progress.evaluations + driver->brood.effort.evaluations;
     entry.parent_count = head->parent_count;
     memcpy(entry.parents, head->parents, sizeof entry.parents);
     QL_TRY(ql_cache_put(&driver->state->cache, problem, &entry.candidate));
@@ -80,6 +107,18 @@ static ql_status submit_unknown(ql_driver *driver, uint64_t allowed, size_t *awa
     return QL_OK;
 }
 
+static ql_status accept_all(ql_driver *driver, const ql_task_result *results, size_t count) {
+    ql_status outcome = QL_OK;
+    for (size_t i = 0; i < count; i++) {
+        ql_status status = ql_candidate_accept(driver, &results[i], i + 1 < count);
+        if (status == QL_CANCELLED)
+            outcome = status; /* the others have been paid for */
+        else
+            QL_TRY(status);
+    }
+    return outcome;
+}
+
 ql_status ql_score_candidates(ql_driver *driver, uint64_t allowed, bool *whole) {
     size_t awaited = 0, count = 0;
     *whole = true;
@@ -89,8 +128,7 @@ ql_status ql_score_candidates(ql_driver *driver, uint64_t allowed, bool *whole) 
         QL_TRY(ql_driver_tick(driver));
         QL_TRY(ql_driver_collect(driver, &results, &count));
         ql_time start = ql_work_clock();
-        for (size_t i = 0; i < count; i++)
-            QL_TRY(ql_candidate_accept(driver, &results[i], i + 1 < count));
+        QL_TRY(accept_all(driver, results, count));
         ql_farm_add_computing(driver->farm, ql_work_clock() - start);
     }
     for (size_t i = 0; i < driver->brood.count; i++) {

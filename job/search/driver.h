@@ -66,6 +66,9 @@ ql_status ql_read_outcome(ql_driver *driver, size_t index, const ql_task_result 
 ql_status ql_candidate_submit(ql_driver *driver, size_t child, const ql_recipe *recipe);
 /* Scores the child whose index is the result's id, and enters it in the cache and the journal. */
 ql_status ql_candidate_accept(ql_driver *driver, const ql_task_result *result, bool more);
+/* Notes the failure of a child that has a trace. */
+ql_status ql_candidate_note_failure(ql_driver *driver, const ql_scored *child, int node,
+                                    const ql_trace *trace);
 /* As ql_score_generation, for a problem that is recorded, once the brood is made. */
 ql_status ql_score_candidates(ql_driver *driver, uint64_t allowed, bool *whole);
 void ql_candidates_clear(ql_driver *driver);
@@ -101,10 +104,5 @@ ql_stop_reason ql_stop_check(const ql_job *job, const ql_standing *standing);
 double ql_stop_fraction(const ql_stop_rules *rules, const ql_search_progress *progress);
 /* The evaluations that the search may still spend. */
 uint64_t ql_stop_allowance(const ql_job *job, const ql_search_progress *progress);
-
-/* ---- state.c ---- */
-
-/* Keeps the cause of the failure with the lowest id. */
-void ql_search_state_note_failure(ql_search_state *state, uint64_t id, const char *cause);
 
 #endif

@@ -45,8 +45,8 @@ ql_status ql_read_outcome(ql_driver *driver, size_t index, const ql_task_result 
     }
     if (ql_reader_left(&in) > 0) {
         ql_trace_get(&in, trace);
-        if (child->failed)
-            ql_search_state_note_failure(driver->state, child->id, trace->cause);
+        if (child->failed && !in.failed)
+            QL_TRY(ql_candidate_note_failure(driver, child, result->node, trace));
     }
     brood->effort.evaluations++;
     brood->effort.failures += child->failed;

@@ -16,7 +16,10 @@ static ql_status score_again(ql_driver *driver) {
     uint64_t next_id = next[0].id;
     count = state->steps->members(state->method, &members);
     driver->untimed = true;
-    ql_status status = ql_score_copies(driver, members, count, 0);
+    /* In evaluations.csv an id must lead to one row, so there these lie beyond the search's and the
+     * finalists'. */
+    uint64_t first_id = driver->job->problem->recorded ? UINT64_C(2000000000000) + next_id : 0;
+    ql_status status = ql_score_copies(driver, members, count, first_id);
     driver->untimed = false;
     driver->brood.effort = (ql_effort){0};
     QL_TRY(status);

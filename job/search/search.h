@@ -55,6 +55,8 @@ typedef struct {
     uint32_t parent_count;
     int node;
     int64_t generation;
+    uint64_t number; /* the run's count of evaluations with this one; 0 if it is not counted */
+    bool outdated;   /* the program has been changed since */
     ql_trace trace;
 } ql_entry;
 
@@ -69,11 +71,13 @@ typedef struct {
     uint64_t next_id;     /* under the steady-state model */
     bool stale;           /* the problem has changed, and the population must first be scored again */
 
+    char *first_failure; /* its cause, or NULL */
+    uint64_t first_failure_id;
+    bool timed_out; /* some evaluation has */
+
     /* These come from the journal, and not from a checkpoint. */
     ql_cache cache;
     ql_writer untold; /* under the steady-state model, an array of ql_scored that own their genomes */
-    char *first_failure;
-    uint64_t first_failure_id;
 } ql_search_state;
 
 /* The state before the first population. Clear it either way. */
@@ -83,6 +87,8 @@ ql_status ql_search_state_outdate(const ql_job *job, ql_search_state *state);
 /* Gives a state that has been loaded each entry of the run's journal, in order, so that none is evaluated
  * again. */
 ql_status ql_search_state_recall(const ql_job *job, ql_search_state *state, const ql_entry *entry);
+/* Keeps the cause of the failure with the lowest id, and whether any was a timeout. */
+void ql_search_state_note_failure(ql_search_state *state, uint64_t id, const ql_trace *trace);
 /* Accepts a state that is all zero. */
 void ql_search_state_clear(ql_search_state *state);
 
@@ -94,8 +100,8 @@ typedef struct {
     ql_status (*tick)(void *context, const ql_search_progress *progress);
     /* Between generations, outside the time that counts as computing. It may be NULL. */
     ql_status (*pause)(void *context, const ql_search_progress *progress);
-    /* As soon as a user's program has finished an evaluation; `more` says that another follows at once. It
-     * may be NULL. */
+    /* As soon as a user's program has finished an evaluation, or a library has crashed or hung; `more` says
+     * that another follows at once. It may be NULL. */
     ql_status (*entry)(void *context, const ql_entry *entry, bool more);
     void *context;
 } ql_search_observer;

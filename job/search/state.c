@@ -16,6 +16,8 @@ ql_status ql_search_state_start(const ql_job *job, ql_search_state *state) {
 
 ql_status ql_search_state_outdate(const ql_job *job, ql_search_state *state) {
     ql_search_progress *progress = &state->standing.progress;
+    free(state->first_failure);
+    state->first_failure = NULL;
     if (progress->evaluations == 0)
         return QL_OK;
     if (!job->method->type->adopt && !job->method->type->revalue)
@@ -31,11 +33,12 @@ ql_status ql_search_state_outdate(const ql_job *job, ql_search_state *state) {
     return ql_front_new(job->method, &state->standing.front);
 }
 
-void ql_search_state_note_failure(ql_search_state *state, uint64_t id, const char *cause) {
+void ql_search_state_note_failure(ql_search_state *state, uint64_t id, const ql_trace *trace) {
+    state->timed_out |= strcmp(trace->status, QL_TRACE_TIMEOUT) == 0;
     if (state->first_failure && state->first_failure_id < id)
         return;
     free(state->first_failure);
-    state->first_failure = strdup(cause);
+    state->first_failure = strdup(trace->cause);
     state->first_failure_id = id;
 }
 
@@ -55,16 +58,17 @@ static ql_status keep_untold(const ql_problem *problem, ql_search_state *state, 
 
 ql_status ql_search_state_recall(const ql_job *job, ql_search_state *state, const ql_entry *entry) {
     const ql_scored *candidate = &entry->candidate;
-    if (candidate->failed)
-        ql_search_state_note_failure(state, candidate->id, entry->trace.cause);
-    QL_TRY(ql_cache_put(&state->cache, job->problem, candidate));
-    if (job->method->model != QL_MODEL_STEADY_STATE)
-        return QL_OK;
-    if (state->next_id <= candidate->id)
+    bool steady = job->method->model == QL_MODEL_STEADY_STATE;
+    if (steady && entry->number > 0 && state->next_id <= candidate->id)
         state->next_id = candidate->id + 1;
-    /* That model tells results in the journal's order, and never evaluates a genome twice. */
-    bool told = state->cache.count <= state->standing.progress.evaluations;
-    return told ? QL_OK : keep_untold(job->problem, state, candidate);
+    if (entry->outdated)
+        return QL_OK;
+    if (candidate->failed)
+        ql_search_state_note_failure(state, candidate->id, &entry->trace);
+    QL_TRY(ql_cache_put(&state->cache, job->problem, candidate));
+    /* That model tells results in the journal's order. */
+    bool untold = steady && entry->number > state->standing.progress.evaluations;
+    return untold ? keep_untold(job->problem, state, candidate) : QL_OK;
 }
 
 void ql_search_state_clear(ql_search_state *state) {

@@ -84,7 +84,7 @@ ql_program *ql_program_of(const ql_problem *problem) {
     QL_GOAL_SETTINGS,                                                                                        \
     {"files", QL_SETTING_NODE, FIELD(files),                                                                 \
      .help = "files and folders that travel to each host; the program runs in a private copy of them"},      \
-    {"folder", QL_SETTING_PATH, FIELD(folder), .fallback = ".",                                              \
+    {"folder", QL_SETTING_PATH, FIELD(folder), .fallback = "./",                                             \
      .help = "the job's folder, where the program runs unless there are files"},                             \
     {"cores", QL_SETTING_INTEGER, FIELD(cores), 1, 4096, .fallback = "1",                                    \
      .help = "that one evaluation uses"},                                                                    \

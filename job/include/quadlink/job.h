@@ -100,7 +100,7 @@ typedef struct {
      * is given the run's seed and defaults. A finished run whose limits are unchanged gives its result again.
      */
     bool resume;
-    bool accept_changes;   /* resume although the data has changed */
+    bool accept_changes;   /* resume although the data or the program has changed */
     int64_t checkpoint_ns; /* the longest time between checkpoints; the default is 10 seconds */
 
     /* The placement, as the flags of these names give it; see docs/clusters.md. `hosts` or `ssh`, or else
@@ -129,6 +129,31 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
 /* Ends the job's run, or its next if none is under way, within about a tenth of a second. Any thread may call
  * it, and so may a signal handler and the progress callback. */
 void ql_job_interrupt(ql_job *job);
+
+/* ---- Trying it ---- */
+
+typedef enum {
+    QL_TRIAL_SETTING, /* lines with the program's folder and the variables that it is given */
+    QL_TRIAL_INPUT,   /* its stdin */
+    QL_TRIAL_OUTPUT,  /* its stdout */
+    QL_TRIAL_ERRORS,  /* its stderr */
+    QL_TRIAL_REMARK   /* lines of advice for people */
+} ql_trial_stream;
+
+/* Gets the exchange with a user's program as it happens, in pieces of any size, on an ordinary thread. */
+typedef void ql_trial_listener(ql_trial_stream stream, const char *text, size_t size, void *context);
+
+/* Checks the job if need be, and scores its first candidate on this machine, with no run folder. `listen` may
+ * be NULL. A candidate that fails is QL_OK too; ql_job_interrupt gives QL_CANCELLED. The result has:
+ *
+ *     status    "ok", "failed" or "timeout", and unless it is "ok" a `cause`
+ *     seed      the job's
+ *     params    unless it is a network
+ *     values, notes, seconds
+ *     kept      the size of each file that `keep` found, under its path
+ *     estimate  the run's `nodes`, and as far as its limits tell, its most `evaluations` and their `seconds`
+ */
+ql_status ql_job_try(ql_job *job, ql_trial_listener *listen, void *context, ql_result **result);
 
 /* ---- Serving another's run ---- */
 

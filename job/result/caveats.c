@@ -1,0 +1,23 @@
+/* What a reader of the result should know before trusting it. */
+#include "result/result.h"
+
+ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_search_state *state,
+                                ql_stop_reason stopped_by) {
+    int failed = 0;
+    if (state->first_failure)
+        failed |= json_object_set_new(
+            result->document, "first_failure",
+            json_pack("{sI ss}", "id", (json_int_t)state->first_failure_id, "cause", state->first_failure));
+
+    const char *const keys[] = {job->method->model == QL_MODEL_STEADY_STATE ? "search.model" : NULL,
+                                stopped_by == QL_STOP_TIME ? "stop.time" : NULL,
+                                state->timed_out ? "fitness.timeout" : NULL};
+    json_t *reasons = json_array();
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i])
+            failed |= json_array_append_new(reasons, json_string(keys[i]));
+    if (json_array_size(reasons) > 0)
+        failed |= json_object_set(result->document, "depends_on_timing", reasons);
+    json_decref(reasons);
+    return failed ? ql_out_of_memory() : QL_OK;
+}
