@@ -6,3 +6,7 @@ foreach(source ${programs})
   target_link_libraries(${name} PRIVATE quadlink_runtime quadlink_topology quadlink_job)
   add_test(NAME examples/${name} COMMAND ${name})
 endforeach()
+
+# The tests build this one as its comment says. It is here so that it meets the same warnings as the rest.
+add_library(charges MODULE library/charges.c)
+target_link_libraries(charges PRIVATE m)

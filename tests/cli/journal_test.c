@@ -38,11 +38,11 @@ static void assert_no_point_twice(const char *folder, size_t count) {
 static void no_point_is_evaluated_twice_and_a_duplicate_is_not_counted(void **state) {
     (void)state;
     open_news();
-    write_program_job("command", BOWL, "", GRID "stop: {evaluations: 150}");
+    write_program_job("command", BOWL, "", GRID "search: {seed: 1, population: 8}\nstop: {evaluations: 150}");
     run_job(0, "--topology", "tree:8");
     assert_int_equal(drain_news(), 150);
     assert_no_point_twice("out", 150);
-    assert_true(32 * result_number("out", "generations") > 150);
+    assert_true(8 * result_number("out", "generations") > 150);
 
     /* Here twins are under way at once from the very first population. */
     quadlink("run", "job.yaml", "--out", "small", "--topology", "tree:8", "--set",
