@@ -4,26 +4,54 @@
 #include <quadlink/internal/search_keys.h>
 
 typedef struct {
-    int population, tournament_size, elites;
+    int population, tournament_size;
+    bool keeps_best; /* replacement: best */
     ql_variation_style variation;
 } ga_defaults;
 
-static const ga_defaults for_parameters = {256, 4, 1, {.crossover_rate = 1, .mutations = 1}};
-static const ga_defaults for_real_weights = {32, 8, 1, {.crossover_rate = 1, .mutations = 4, .octaves = 8}};
-static const ga_defaults for_gray_weights = {32, 8, 1, {.crossover_rate = 1, .mutations = 4}};
+static ga_defaults for_weights(const ql_space *space) {
+    bool gray = space->parameters[0].kind == &ql_gray_genes;
+    return (ga_defaults){32, 8, false, {.crossover_rate = 1, .mutations = 4, .octaves = gray ? 0 : 8}};
+}
 
-static const ga_defaults *defaults_for(const ql_space *space) {
-    if (!space->weights)
-        return &for_parameters;
-    return space->parameters[0].kind == &ql_gray_genes ? &for_gray_weights : &for_real_weights;
+static size_t count_genes(const ql_space *space, const ql_gene_kind *kind) {
+    size_t count = 0;
+    for (size_t i = 0; i < space->parameter_count; i++)
+        count += space->parameters[i].kind == kind ? space->parameters[i].count : 0;
+    return count;
+}
+
+static ga_defaults for_parameters(const ql_problem *problem) {
+    enum { FEW_GENES = 10 };
+    const ql_space *space = problem->space;
+    size_t reals = count_genes(space, &ql_real_genes),
+           bits = count_genes(space, &ql_bit_genes) + count_genes(space, &ql_gray_genes);
+    ga_defaults chosen = {
+        problem->recorded ? QL_PROGRAM_POPULATION : 256, 4, true, {.crossover_rate = 1, .mutations = 1}};
+    /* Long lists of reals or bits gain little from sorting parents and children, which would slow a cheap
+     * fitness. */
+    if (!problem->recorded && reals + bits == space->gene_count && space->gene_count > FEW_GENES)
+        chosen.keeps_best = false;
+    /* A few genes leave uniform crossover little to mix. Among many, averaging blurs the local optima. */
+    if (reals + count_genes(space, &ql_integer_genes) <= FEW_GENES)
+        chosen.variation.operators[QL_CROSSOVER] = ql_crossover_hybrid.name;
+    /* Most mutations wreck a good order, which a small budget cannot afford. A large one is best spent on
+     * converging late. */
+    bool ordering = 2 * count_genes(space, &ql_permutation_genes) > space->gene_count;
+    if (ordering && problem->recorded)
+        chosen.variation.mutations = 0.5;
+    else if (ordering)
+        chosen.tournament_size = 2;
+    return chosen;
 }
 
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
-    const ql_space *space = problem->space;
-    const ga_defaults *chosen = defaults_for(space);
-    QL_TRY(ql_population_defaults(search, problem->recorded ? QL_PROGRAM_POPULATION : chosen->population,
-                                  chosen->tournament_size, chosen->elites));
-    return ql_variation_defaults(space, &chosen->variation, search);
+    ga_defaults chosen = problem->space->weights ? for_weights(problem->space) : for_parameters(problem);
+    if (chosen.keeps_best && !problem->noisy && !ql_yaml_get(search, "elites") &&
+        ql_search_model_named(search) != QL_MODEL_STEADY_STATE)
+        QL_TRY(ql_yaml_default(search, "replacement", "best"));
+    QL_TRY(ql_population_defaults(search, chosen.population, chosen.tournament_size, 1));
+    return ql_variation_defaults(problem->space, &chosen.variation, search);
 }
 
 static ql_status configure(ql_method *method, ql_yaml *search) {

@@ -59,3 +59,25 @@ static void cross_sbx(const ql_parameter *parameter, ql_mating *mating, const vo
 }
 
 const ql_operator ql_crossover_sbx = {"sbx", .cross = cross_sbx};
+
+/* On the line through both parents, up to their distance beyond either. It follows a valley that lies across
+ * the axes, which no crossover of single genes can. */
+static void cross_line(const ql_parameter *parameter, ql_mating *mating, const void *first,
+                       const void *second, void *child) {
+    if (mating->share == 0)
+        mating->share = 3 * ql_random_fraction(mating->random) - 1;
+    for (size_t gene = 0; gene < parameter->count; gene++)
+        interpolate(parameter, first, second, child, gene, mating->share);
+}
+
+const ql_operator ql_crossover_line = {"line", .cross = cross_line};
+
+static void cross_hybrid(const ql_parameter *parameter, ql_mating *mating, const void *first,
+                         const void *second, void *child) {
+    static const ql_operator *const ways[] = {&ql_crossover_uniform, &ql_crossover_blend, &ql_crossover_line};
+    if (!mating->way)
+        mating->way = ways[ql_random_below(mating->random, 3)];
+    mating->way->cross(parameter, mating, first, second, child);
+}
+
+const ql_operator ql_crossover_hybrid = {"hybrid", .cross = cross_hybrid};

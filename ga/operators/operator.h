@@ -11,6 +11,9 @@ typedef struct {
     ql_random *random;
     size_t site_count; /* of the whole genome */
     size_t from, to; /* the sites that point crossovers take from the second parent; `to` is 0 until drawn */
+    double
+        share; /* how far along the line from the first parent to the second the child lies; 0 until drawn */
+    const ql_operator *way; /* the crossover that `hybrid` stands for; NULL until drawn */
 } ql_mating;
 
 /* These draw `from` and `to`, unless an earlier parameter has. */
@@ -36,7 +39,8 @@ struct ql_operator {
 
 extern const ql_operator ql_crossover_none, ql_crossover_uniform, ql_crossover_one_point,
     ql_crossover_two_point;
-extern const ql_operator ql_crossover_midpoint, ql_crossover_blend, ql_crossover_sbx;
+extern const ql_operator ql_crossover_midpoint, ql_crossover_blend, ql_crossover_sbx, ql_crossover_line,
+    ql_crossover_hybrid;
 extern const ql_operator ql_mutation_log_uniform, ql_mutation_gaussian, ql_mutation_polynomial;
 extern const ql_operator ql_mutation_reset_real, ql_mutation_reset_bit, ql_mutation_bit_flip;
 extern const ql_operator ql_mutation_log_uniform_whole, ql_mutation_reset_choice;

@@ -95,9 +95,11 @@ static void draw(const ql_parameter *parameter, ql_random *random, void *genes) 
         ql_real_set(parameter, genes, gene, ql_real_draw(parameter, random));
 }
 
-static const ql_operator *const crossovers[] = {
-    &ql_crossover_uniform, &ql_crossover_one_point, &ql_crossover_two_point, &ql_crossover_midpoint,
-    &ql_crossover_blend,   &ql_crossover_sbx,       &ql_crossover_none,      NULL};
+static const ql_operator *const crossovers[] = {&ql_crossover_uniform,   &ql_crossover_one_point,
+                                                &ql_crossover_two_point, &ql_crossover_midpoint,
+                                                &ql_crossover_blend,     &ql_crossover_sbx,
+                                                &ql_crossover_line,      &ql_crossover_hybrid,
+                                                &ql_crossover_none,      NULL};
 static const ql_operator *const mutations[] = {&ql_mutation_log_uniform, &ql_mutation_gaussian,
                                                &ql_mutation_polynomial, &ql_mutation_reset_real, NULL};
 

@@ -50,10 +50,42 @@ static void one_start_row_is_used_and_the_rest_are_random(void **state) {
     free(history);
 }
 
+/* The shortest tour was found by dynamic programming over all subsets of the towns. */
+static void the_tour_example_comes_close_to_the_shortest_tour(void **state) {
+    (void)state;
+    quadlink("run", EXAMPLE("tour/job.yaml"), "--out", "run");
+    assert_in_range((int)result_number("run", "best.values.fitness"), 4520, 4600);
+    quadlink("run", EXAMPLE("tour/job.yaml"), "--out", "again", "--set", "search.start=run/evaluations.csv",
+             "--set", "stop.evaluations=64");
+    assert_true(result_number("again", "best.values.fitness") == result_number("run", "best.values.fitness"));
+}
+
+/* Each reply marks the letters that are still wrong. Without that, the search needs several times this
+ * budget. */
+static void a_sites_note_steers_the_mutations(void **state) {
+    (void)state;
+    write_text_file("score.py",
+                    "import json, sys\n"
+                    "for line in sys.stdin:\n"
+                    "    wrong = [int(letter != 'W') for letter in json.loads(line)['params']['s']]\n"
+                    "    print(f'RESULT fitness={sum(wrong)} sites=' + ','.join(map(str, wrong)))\n");
+    write_text_file(
+        "job.yaml",
+        "parameters: {s: {sequence: amino-acids, length: 40}}\nfitness: {worker: python3 score.py}\n"
+        "search: {seed: 1}\nstop: {fitness: 0, evaluations: 2000}\n");
+    quadlink("run", "job.yaml", "--out", "run");
+    assert_result_text("run", "stopped_by", "fitness");
+    quadlink("run", "job.yaml", "--out", "resumed", "--set", "stop.generations=9", "--topology", "chain:3");
+    quadlink("resume", "resumed", "--set", "stop.generations=1000");
+    assert_same_result("run", "resumed");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_type_gives_one_result_on_any_placement_and_through_a_resume),
         scratch_test(one_start_row_is_used_and_the_rest_are_random),
+        scratch_test(the_tour_example_comes_close_to_the_shortest_tour),
+        scratch_test(a_sites_note_steers_the_mutations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

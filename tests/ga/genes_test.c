@@ -165,6 +165,26 @@ static void a_child_is_never_a_copy_of_a_parent(void **state) {
     }
 }
 
+static void line_crossover_moves_all_parameters_alike(void **state) {
+    (void)state;
+    trial run;
+    assert_ok(trial_start(&run, "x: {real: [-9, 9]}, y: {real: [-9, 9]}", "builtin: sphere",
+                          "crossover: line, mutation_rate: 0", 1));
+    ql_blob *first = ql_blob_copy((double[]){0, 0}, 16), *second = ql_blob_copy((double[]){1, -2}, 16);
+    unsigned thirds[3] = {0};
+    for (uint64_t id = 0; id < 900; id++) {
+        ql_blob *child = trial_make(&run, id, first, second);
+        const double *genes = (double *)child->data;
+        assert_true(genes[1] == -2 * genes[0] && genes[0] > -1 && genes[0] < 2);
+        thirds[(int)(genes[0] + 1)]++;
+        ql_blob_release(child);
+    }
+    for (int i = 0; i < 3; i++)
+        assert_in_range(thirds[i], 250, 350);
+    ql_blob_release(first), ql_blob_release(second);
+    trial_end(&run);
+}
+
 enum { ITEMS = 30 };
 typedef enum { NEIGHBOURS, ORDER, PLACES } feature;
 
@@ -219,6 +239,7 @@ int main(void) {
         cmocka_unit_test(programs_and_libraries_see_each_type_in_its_form),
         cmocka_unit_test(first_integers_are_even_with_their_ends),
         cmocka_unit_test(a_child_is_never_a_copy_of_a_parent),
+        cmocka_unit_test(line_crossover_moves_all_parameters_alike),
         cmocka_unit_test(each_crossover_of_permutations_keeps_its_feature),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -116,6 +116,7 @@ static void operators_have_their_distributions(void **state) {
         {"mutation_rate: 0, crossover: blend", true, 1, 1.5, 0.25},
         {"mutation_rate: 0, crossover: sbx", true, 0.95, 1.05,
          0.25 * (1 - 0.5 * (pow(0.9, 16) + pow(1.1, -16)))},
+        {"mutation_rate: 0, crossover: line", true, -1, 2, 1},
         {"mutation_rate: 0.25", false, 0, 0, 0.75},
         {"mutation_rate: 1", false, 25. / 8, 25, 3. / 28},
         {"mutation_rate: 1", false, -25. / 2048, -25. / 16384, 3. / 28},
