@@ -22,7 +22,7 @@ static size_t count_genes(const ql_space *space, const ql_gene_kind *kind) {
 }
 
 static ga_defaults for_parameters(const ql_problem *problem) {
-    enum { FEW_GENES = 10 };
+    enum { FEW_GENES = 10, FEW_ITEMS = 80 };
     const ql_space *space = problem->space;
     size_t reals = count_genes(space, &ql_real_genes),
            bits = count_genes(space, &ql_bit_genes) + count_genes(space, &ql_gray_genes);
@@ -35,13 +35,15 @@ static ga_defaults for_parameters(const ql_problem *problem) {
     /* A few genes leave uniform crossover little to mix. Among many, averaging blurs the local optima. */
     if (reals + count_genes(space, &ql_integer_genes) <= FEW_GENES)
         chosen.variation.operators[QL_CROSSOVER] = ql_crossover_hybrid.name;
-    /* Most mutations wreck a good order, which a small budget cannot afford. A large one is best spent on
-     * converging late. */
-    bool ordering = 2 * count_genes(space, &ql_permutation_genes) > space->gene_count;
-    if (ordering && problem->recorded)
-        chosen.variation.mutations = 0.5;
-    else if (ordering)
-        chosen.tournament_size = 2;
+    /* Most mutations wreck a good order, which a small budget or a long order cannot afford. Otherwise the
+     * budget is best spent on converging late. */
+    size_t items = count_genes(space, &ql_permutation_genes);
+    if (2 * items > space->gene_count) {
+        if (problem->recorded || items > FEW_ITEMS)
+            chosen.variation.mutations = 0.5;
+        else
+            chosen.tournament_size = 2;
+    }
     return chosen;
 }
 
