@@ -1,7 +1,8 @@
 #include "space/vector.h"
 
+/* The ends of a very short range can share a logarithm. */
 static bool is_pinned(const ql_parameter *parameter) {
-    return parameter->low == parameter->high;
+    return parameter->low == parameter->high || parameter->start == parameter->end;
 }
 
 const ql_parameter *ql_vector_obstacle(const ql_space *space) {

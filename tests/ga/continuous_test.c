@@ -80,7 +80,8 @@ static void the_distribution_learns_the_shape_of_a_valley(void **state) {
                 order[at] = order[at - 1];
             order[at] = (uint32_t)i;
         }
-        assert_true(ql_gaussian_learn(&gaussian, &(ql_lesson){normals, order, COUNT, COUNT}));
+        ql_gaussian_learn(&gaussian, &(ql_lesson){normals, order, COUNT, COUNT});
+        assert_true(ql_gaussian_is_sound(&gaussian));
     }
     assert_true(fabs(gaussian.deviation[1] / gaussian.deviation[0] - 50) < 2);
     assert_true(gaussian.elongation > 50 && gaussian.elongation < 200);

@@ -7,7 +7,6 @@
 #include "methods/cohort.h"
 #include "methods/selection.h"
 
-#include <float.h>
 #include <math.h>
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/pace.h>
@@ -220,7 +219,7 @@ static void centre_on(strategy *self, const ql_scored *best) {
     double step = self->restarts ? WIDE_STEP : self->keys->step_size;
     for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
         self->gaussian.mean[axis.index] = ql_unfold(&axis, ql_axis_get(&axis, best->genome->data));
-        self->gaussian.deviation[axis.index] = fmax(step * starting_width(axis.parameter), DBL_MIN);
+        self->gaussian.deviation[axis.index] = step * starting_width(axis.parameter);
     }
     confine(self);
     self->centred = true;
@@ -271,33 +270,30 @@ static void demote_overshoots(strategy *self, size_t successes) {
 typedef struct {
     ql_gaussian *gaussian;
     ql_lesson lesson;
-    bool sound;
 } update;
 
 static void run_update(void *arg) {
     update *work = arg;
-    work->sound = ql_gaussian_learn(work->gaussian, &work->lesson);
+    ql_gaussian_learn(work->gaussian, &work->lesson);
 }
 
 /* The genomes are folded and rounded, so the steps are drawn again instead of being read from them. A failure
  * leaves the distribution as it was. */
-static ql_status learn(strategy *self, ql_lesson lesson, bool *sound) {
+static ql_status learn(strategy *self, ql_lesson lesson) {
     ql_gaussian *gaussian = &self->gaussian;
     QL_TRY(ql_parallel_for(lesson.count, NORMALS_WORTH_A_THREAD / gaussian->n + 1, draw_normals_again, self));
     demote_overshoots(self, lesson.successes);
     update work = {.gaussian = gaussian, .lesson = lesson};
     if (ql_gaussian_work(gaussian, lesson.count) > WORK_WORTH_A_THREAD)
-        QL_TRY(ql_blocking(run_update, &work));
-    else
-        run_update(&work);
-    *sound = work.sound;
+        return ql_blocking(run_update, &work);
+    run_update(&work);
     return QL_OK;
 }
 
 /* The mean came from candidates that could be scored, so there are more of those nearer to it. */
 static void retreat(ql_gaussian *gaussian) {
     for (size_t i = 0; i < gaussian->n; i++)
-        gaussian->deviation[i] = fmax(gaussian->deviation[i] * 0.7, DBL_MIN);
+        gaussian->deviation[i] *= 0.7;
 }
 
 static ql_status continue_run(strategy *self, const ql_scored *generation, const uint32_t *order,
@@ -308,15 +304,14 @@ static ql_status continue_run(strategy *self, const ql_scored *generation, const
         lesson.successes += !generation[i].failed;
     ql_level best = ql_level_of(problem, &generation[order[0]]);
     ql_level median = ql_level_of(problem, &generation[order[lesson.successes / 2]]);
-    bool sound = true;
     if (lesson.successes > 0)
-        QL_TRY(learn(self, lesson, &sound));
+        QL_TRY(learn(self, lesson));
     else
         retreat(&self->gaussian);
     confine(self);
     ql_watch_note(&self->watch, problem, best, median);
-    if (!sound || ql_watch_is_stalled(&self->watch, problem, self->gaussian.n, count))
-        restart(self, sound && problem->noisy && lesson.successes > 0);
+    if (ql_watch_is_stalled(&self->watch, problem, self->gaussian.n, count))
+        restart(self, problem->noisy && lesson.successes > 0);
     return QL_OK;
 }
 
@@ -333,6 +328,8 @@ static ql_status tell(void *state, const ql_scored *generation, size_t count) {
         QL_TRY(continue_run(self, generation, order, samples));
     else if (!generation[order[0]].failed)
         centre_on(self, &generation[order[0]]);
+    if (!ql_gaussian_is_sound(&self->gaussian))
+        restart(self, false);
 
     ql_cohort_empty(&self->living);
     size_t first = samples < count && !generation[samples].failed ? samples : 0;

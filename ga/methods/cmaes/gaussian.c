@@ -77,12 +77,12 @@ void ql_gaussian_set_deviation(ql_gaussian *gaussian, size_t axis, double deviat
     gaussian->deviation[axis] = deviation;
 }
 
-static bool is_sound(const ql_gaussian *self) {
-    for (size_t i = 0; i < self->n; i++)
-        if (!(self->deviation[i] >= DBL_MIN))
+bool ql_gaussian_is_sound(const ql_gaussian *gaussian) {
+    for (size_t i = 0; i < gaussian->n; i++)
+        if (!(gaussian->deviation[i] >= DBL_MIN))
             return false;
-    return self->elongation >= 1 && self->elongation <= MOST_ELONGATION &&
-           ql_all_finite(self->mean, SAVED_VECTORS * self->n);
+    return gaussian->elongation >= 1 && gaussian->elongation <= MOST_ELONGATION &&
+           ql_all_finite(gaussian->mean, saved_count(gaussian));
 }
 
 /* ---- Learning ---- */
@@ -224,27 +224,27 @@ static void apply_pending(ql_gaussian *self, double *correlations, double *spare
             correlations[row * n + column] /= scales[row] * scales[column];
 }
 
-static bool decompose(ql_gaussian *self) {
+/* Gives the elongation, which is infinite if the matrix has degenerated. */
+static double decompose(ql_gaussian *self) {
     size_t n = self->n;
     double *values = self->scratch, *correlations = values + SCRATCH_VECTORS * n,
            *vectors = correlations + n * n;
     apply_pending(self, correlations, vectors);
     if (!ql_matrix_eigen(correlations, values, vectors, values + n, n))
-        return false;
+        return INFINITY;
     double least = INFINITY, greatest = 0;
     ql_matrix_reset(self->root, 0, n);
     ql_matrix_reset(self->inverse_root, 0, n);
     for (size_t i = 0; i < n; i++) {
         if (!(values[i] > 0))
-            return false;
+            return INFINITY;
         double length = sqrt(values[i]);
         least = fmin(least, length);
         greatest = fmax(greatest, length);
         ql_matrix_add_outer(self->root, length, vectors + i * n, n);
         ql_matrix_add_outer(self->inverse_root, 1 / length, vectors + i * n, n);
     }
-    self->elongation = greatest / least;
-    return true;
+    return greatest / least;
 }
 
 static bool decomposes_next(const ql_gaussian *self, const ql_rates *rates) {
@@ -258,16 +258,16 @@ double ql_gaussian_work(const ql_gaussian *gaussian, size_t population) {
            (decomposes_next(gaussian, &rates) ? 16 * n * n * n : 0);
 }
 
-bool ql_gaussian_learn(ql_gaussian *gaussian, const ql_lesson *lesson) {
+void ql_gaussian_learn(ql_gaussian *gaussian, const ql_lesson *lesson) {
     ql_rates rates = ql_rates_for(gaussian->n, lesson->count, lesson->successes);
     double step_change = advance(gaussian, &rates, lesson);
     adapt(gaussian, &rates, lesson);
     for (size_t i = 0; i < gaussian->n; i++)
         gaussian->deviation[i] *= step_change;
     if (decomposes_next(gaussian, &rates))
-        return decompose(gaussian) && is_sound(gaussian);
-    gaussian->waited++;
-    return is_sound(gaussian);
+        gaussian->elongation = decompose(gaussian);
+    else
+        gaussian->waited++;
 }
 
 /* ---- Saving ---- */
@@ -296,5 +296,5 @@ void ql_gaussian_load(ql_gaussian *gaussian, ql_reader *in) {
     load_variance(&gaussian->shape_path, in);
     gaussian->elongation = ql_get_f64(in);
     gaussian->waited = ql_get_u64(in);
-    in->failed |= !fits || !is_sound(gaussian) || !ql_all_finite(gaussian->mean, count);
+    in->failed |= !fits || !ql_gaussian_is_sound(gaussian);
 }

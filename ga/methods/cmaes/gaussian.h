@@ -46,8 +46,9 @@ typedef struct {
 
 /* Roughly the multiplications that ql_gaussian_learn will make. */
 double ql_gaussian_work(const ql_gaussian *gaussian, size_t population);
-/* False if the distribution has degenerated, and must be reset. */
-bool ql_gaussian_learn(ql_gaussian *gaussian, const ql_lesson *lesson);
+void ql_gaussian_learn(ql_gaussian *gaussian, const ql_lesson *lesson);
+/* False once it has degenerated. It must then be reset. */
+bool ql_gaussian_is_sound(const ql_gaussian *gaussian);
 void ql_gaussian_set_deviation(ql_gaussian *gaussian, size_t axis, double deviation);
 
 void ql_gaussian_save(const ql_gaussian *gaussian, ql_writer *out);
