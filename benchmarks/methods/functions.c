@@ -3,6 +3,10 @@
 #include <math.h>
 #include <stddef.h>
 
+#ifndef FUNCTION
+#define FUNCTION sphere
+#endif
+
 enum { MOST = 1000 };
 
 static double offset(const double *x, size_t i) {
@@ -29,29 +33,29 @@ static double steepness(size_t i, size_t n) {
     return pow(1e6, (double)i / (double)(n - 1));
 }
 
-void sphere(const double *x, size_t n, double *values) {
+static void sphere(const double *x, size_t n, double *values) {
     for (size_t i = 0; i < n; i++)
         values[0] += offset(x, i) * offset(x, i);
 }
 
-void ellipsoid(const double *x, size_t n, double *values) {
+static void ellipsoid(const double *x, size_t n, double *values) {
     for (size_t i = 0; i < n; i++)
         values[0] += steepness(i, n) * offset(x, i) * offset(x, i);
 }
 
-void rotated_ellipsoid(const double *x, size_t n, double *values) {
+static void rotated_ellipsoid(const double *x, size_t n, double *values) {
     double y[MOST];
     rotate(x, n, y);
     for (size_t i = 0; i < n; i++)
         values[0] += steepness(i, n) * y[i] * y[i];
 }
 
-void rastrigin(const double *x, size_t n, double *values) {
+static void rastrigin(const double *x, size_t n, double *values) {
     for (size_t i = 0; i < n; i++)
         values[0] += offset(x, i) * offset(x, i) + 10 * (1 - cos(2 * M_PI * offset(x, i)));
 }
 
-void rotated_rastrigin(const double *x, size_t n, double *values) {
+static void rotated_rastrigin(const double *x, size_t n, double *values) {
     double y[MOST];
     rotate(x, n, y);
     for (size_t i = 0; i < n; i++)
@@ -59,13 +63,13 @@ void rotated_rastrigin(const double *x, size_t n, double *values) {
 }
 
 /* Every other value is best at its bound. */
-void corner(const double *x, size_t n, double *values) {
+static void corner(const double *x, size_t n, double *values) {
     for (size_t i = 0; i < n; i++)
         values[0] += i % 2 ? offset(x, i) * offset(x, i) : 5 - x[i];
 }
 
 /* A sphere whose centre breaks a constraint, so that the optimum lies on its edge. */
-void constrained(const double *x, size_t n, double *values) {
+static void constrained(const double *x, size_t n, double *values) {
     sphere(x, n, values);
     values[0] -= 1 / (double)n;
     values[1] = 1;
@@ -74,14 +78,18 @@ void constrained(const double *x, size_t n, double *values) {
 }
 
 /* An ellipsoid whose first and flattest half are integers. */
-void mixed(const double *x, size_t n, double *values) {
+static void mixed(const double *x, size_t n, double *values) {
     for (size_t i = 0; i < n; i++) {
         double gap = i < n / 2 ? round(offset(x, i)) : offset(x, i);
         values[0] += steepness(i, n) * gap * gap;
     }
 }
 
+int quadlink_fitness(const double *x, size_t count, double *values);
+
 int quadlink_fitness(const double *x, size_t count, double *values) {
+    (void)sphere, (void)ellipsoid, (void)rotated_ellipsoid, (void)rastrigin, (void)rotated_rastrigin,
+        (void)corner, (void)constrained, (void)mixed;
     if (count > MOST)
         return 1;
     values[0] = 0;

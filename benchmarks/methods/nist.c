@@ -3,6 +3,13 @@
 #include <math.h>
 #include <stddef.h>
 
+#ifndef MODEL
+#define MODEL (b[0] + b[1] * x)
+#define ROWS 1, 0, 3, 1
+#endif
+
+int quadlink_fitness(const double *b, size_t count, double *values);
+
 int quadlink_fitness(const double *b, size_t count, double *values) {
     static const double rows[] = {ROWS};
     (void)count;

@@ -108,7 +108,7 @@ static ql_status refuse_asking(const ql_ga *ga) {
 ql_status ql_ga_ask(ql_ga *ga, const ql_candidate **candidates, size_t *count) {
     QL_TRY(check_list("ql_ga_ask", ga, candidates, count));
     const ql_method_type *type = ga->job->method->type;
-    ql_recipe one;
+    ql_recipe one = {0};
     const ql_recipe *recipes = &one;
     size_t planned = 1;
     if (ql_ga_is_steady(ga))

@@ -22,7 +22,8 @@ static void check_answer(const char *job, scorer *score, uint64_t evaluations, c
         ql_candidate best = only_best(ga);
         assert_true(best.feasible);
         for (size_t gene = 0; gene < count; gene++)
-            if (!(fabs(best.x[gene] - answer[gene]) <= tolerance * (answer[gene] ? fabs(answer[gene]) : 1)))
+            if (!(fabs(best.x[gene] - answer[gene]) <=
+                  tolerance * (answer[gene] != 0 ? fabs(answer[gene]) : 1)))
                 fail_msg("%s: gene %zu is %.17g, not %g", searches[i], gene, best.x[gene], answer[gene]);
         ql_ga_free(ga);
     }

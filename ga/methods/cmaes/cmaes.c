@@ -10,55 +10,15 @@
 #include <math.h>
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/pace.h>
-#include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
-enum { LEAST_POPULATION = 4, MOST_DEFAULT_FULL_DIMENSIONS = 100 };
 /* The population stops growing before a generation takes more than this, on any machine. */
 #define MOST_GENERATION_BYTES ((size_t)256 << 20)
-/* As shares of a range: the first deviations of a run, those about a known start, and the greatest. */
-#define WIDE_STEP 0.25
-#define NEAR_STEP 0.05
-#define WIDEST_STEP (1.0 / 3)
 /* The generations' worth of ranks that a sample loses for lying a whole range behind a mirror. */
 #define OVERSHOOT_LOSS 50.0
 /* An update of more multiplications than this would hold up the node's other processes. */
 #define WORK_WORTH_A_THREAD 1e6
 enum { NORMALS_WORTH_A_THREAD = 4096 };
-
-/* ---- The keys ---- */
-
-static const char *const covariances[] = {"full", "separable", NULL};
-
-const ql_setting ql_cmaes_settings[] = {
-    {"covariance", QL_SETTING_CHOICE, offsetof(ql_cmaes_keys, covariance), .choices = covariances,
-     .help = "full learns how the parameters act together; separable learns only the scale of each"},
-    {"step_size", QL_SETTING_REAL, offsetof(ql_cmaes_keys, step_size), 1e-15, WIDEST_STEP,
-     .help = "the first standard deviation, as a share of each range"},
-    {"doublings", QL_SETTING_INTEGER, offsetof(ql_cmaes_keys, doublings), 0, 20, .fallback = "9",
-     .help = "how many restarts double the population; later ones keep it"},
-    {0}};
-
-static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
-    QL_TRY(ql_continuous_check(problem, search));
-    size_t n = ql_vector_dimension(problem->space);
-    QL_TRY(ql_yaml_default(search, "population", "%d", LEAST_POPULATION + (int)(3 * ql_log((double)n))));
-    QL_TRY(ql_yaml_default(search, "covariance", "%s", covariances[n > MOST_DEFAULT_FULL_DIMENSIONS]));
-    return ql_yaml_default(search, "step_size", "%g", ql_yaml_get(search, "start") ? NEAR_STEP : WIDE_STEP);
-}
-
-static ql_status configure(ql_method *method, ql_yaml *search) {
-    QL_TRY(ql_method_read_keys(method, search, (const ql_setting *const[]){ql_cmaes_settings, NULL},
-                               sizeof(ql_cmaes_keys)));
-    ql_cmaes_keys *keys = method->settings;
-    keys->dimension = ql_vector_dimension(method->problem->space);
-    if (keys->covariance == QL_COVARIANCE_FULL && keys->dimension > QL_MOST_FULL_DIMENSIONS)
-        return ql_yaml_fail(ql_yaml_get(search, "covariance"),
-                            "a full covariance is limited to %d values, and the job has %zu; use separable",
-                            QL_MOST_FULL_DIMENSIONS, keys->dimension);
-    return ql_continuous_check_population(method, search, LEAST_POPULATION,
-                                          "to learn from a better and a worse half");
-}
 
 /* ---- The state ---- */
 
@@ -204,7 +164,7 @@ static void confine(strategy *self) {
     for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
         double deviation = gaussian->deviation[axis.index];
         double least = grains * ql_axis_grain(&axis, ql_fold(&axis, gaussian->mean[axis.index]));
-        double allowed = ql_clamp(deviation, least, WIDEST_STEP * ql_real_width(axis.parameter));
+        double allowed = ql_clamp(deviation, least, QL_WIDEST_STEP * ql_real_width(axis.parameter));
         if (allowed != deviation)
             ql_gaussian_set_deviation(gaussian, axis.index, allowed);
     }
@@ -212,11 +172,11 @@ static void confine(strategy *self) {
 
 /* A network's weights begin in a small part of their range. */
 static double starting_width(const ql_parameter *parameter) {
-    return parameter->spread > 0 ? parameter->spread / WIDE_STEP : ql_real_width(parameter);
+    return parameter->spread > 0 ? parameter->spread / QL_WIDE_STEP : ql_real_width(parameter);
 }
 
 static void centre_on(strategy *self, const ql_scored *best) {
-    double step = self->restarts ? WIDE_STEP : self->keys->step_size;
+    double step = self->restarts ? QL_WIDE_STEP : self->keys->step_size;
     for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
         self->gaussian.mean[axis.index] = ql_unfold(&axis, ql_axis_get(&axis, best->genome->data));
         self->gaussian.deviation[axis.index] = step * starting_width(axis.parameter);
@@ -386,8 +346,8 @@ static ql_status load(void *state, ql_reader *in) {
 }
 
 const ql_method_type ql_method_cmaes = {.name = "cmaes",
-                                        .defaults = defaults,
-                                        .configure = configure,
+                                        .defaults = ql_cmaes_defaults,
+                                        .configure = ql_cmaes_configure,
                                         .create = create,
                                         .destroy = destroy,
                                         .plan = plan,

@@ -1,20 +1,8 @@
-/* The settings of CMA-ES, and how a recipe becomes a candidate. */
+/* How a recipe of CMA-ES becomes a candidate. */
 #ifndef GA_METHODS_CMAES_SAMPLE_H
 #define GA_METHODS_CMAES_SAMPLE_H
 
-#include <quadlink/internal/method.h>
-
-/* One decomposition of a matrix with this side takes some seconds, and cannot be interrupted. */
-enum { QL_MOST_FULL_DIMENSIONS = 1000 };
-
-typedef enum { QL_COVARIANCE_FULL, QL_COVARIANCE_SEPARABLE } ql_covariance;
-
-typedef struct {
-    int covariance; /* ql_covariance */
-    double step_size;
-    int64_t doublings;
-    size_t dimension;
-} ql_cmaes_keys;
+#include "methods/cmaes/keys.h"
 
 enum { QL_CMAES_SAMPLE, QL_CMAES_MEAN }; /* the variants of a recipe */
 

@@ -40,11 +40,11 @@ size_t ql_ga_value_count(const ql_ga *ga);
 typedef struct {
     uint64_t id;
     uint32_t seed; /* the candidate's own, for an evaluation that needs random numbers */
+    bool feasible; /* no constraint is above 0; false from ql_ga_ask */
     /* Every gene in the job's order: a choice or a letter as its index, and a sequence as its length and then
      * its longest extent. */
     const double *x;
     const double *values; /* as they were told; NULL from ql_ga_ask */
-    bool feasible;        /* no constraint is above 0; false from ql_ga_ask */
 } ql_candidate;
 
 /* The next generation, whose size may change. All of it must be told before the next is asked for. With

@@ -3,6 +3,7 @@
  * The length of that move and the share of the axes are drawn about values that have lately won. */
 #include "methods/cohort.h"
 #include "methods/continuous.h"
+#include "methods/de/trial.h"
 #include "methods/selection.h"
 #include "space/vector.h"
 
@@ -11,8 +12,6 @@
 #include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
-enum { TARGET, LEADER, PLUS, MINUS, LEAST_POPULATION }; /* a trial's inputs */
-enum { LENGTH, SHARE };                                 /* its arguments */
 enum { MEMORIES = 6 };
 /* A population whose members have been equally fit for this many generations is replaced. */
 enum { LEVEL_GENERATIONS = 20 };
@@ -23,13 +22,8 @@ enum { TRIALS_REMEMBERED = 8192 };
 
 /* ---- The keys ---- */
 
-typedef struct {
-    double leaders;
-    size_t dimension;
-} de_keys;
-
 const ql_setting ql_de_settings[] = {
-    {"leaders", QL_SETTING_REAL, offsetof(de_keys, leaders), 0, 1, .fallback = "0.15",
+    {"leaders", QL_SETTING_REAL, offsetof(ql_de_keys, leaders), 0, 1, .fallback = "0.15",
      .help = "the best share of the population, towards which trials move; less is greedier"},
     {0}};
 
@@ -42,51 +36,14 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
 
 static ql_status configure(ql_method *method, ql_yaml *search) {
     QL_TRY(ql_method_read_keys(method, search, (const ql_setting *const[]){ql_de_settings, NULL},
-                               sizeof(de_keys)));
-    ((de_keys *)method->settings)->dimension = ql_vector_dimension(method->problem->space);
+                               sizeof(ql_de_keys)));
+    ((ql_de_keys *)method->settings)->dimension = ql_vector_dimension(method->problem->space);
     if (method->local_generations)
         return ql_yaml_fail(ql_yaml_get(search, "local_generations"),
                             "method de would forget what it has learnt in each node's local generations; "
                             "remove the key, or use model: islands");
-    return ql_continuous_check_population(method, search, LEAST_POPULATION,
+    return ql_continuous_check_population(method, search, QL_DE_INPUTS,
                                           "as each trial is made from that many members");
-}
-
-/* ---- Making a trial ---- */
-
-static double mutate(const ql_axis *axis, const ql_recipe *recipe, double nudge_chance, ql_random *random) {
-    double at[LEAST_POPULATION];
-    for (int input = 0; input < LEAST_POPULATION; input++)
-        at[input] = ql_axis_get(axis, recipe->inputs[input]->data);
-    double length = recipe->arguments[LENGTH];
-    double position = at[TARGET] + length * (at[LEADER] - at[TARGET]) + length * (at[PLUS] - at[MINUS]);
-    /* Stopping at a bound would pile the members up on it, and leave no difference to move them off. */
-    double bound = ql_clamp(position, axis->parameter->start, axis->parameter->end);
-    if (position != bound)
-        position = at[TARGET] + (bound - at[TARGET]) / 2;
-    /* Integers are rounded at random, so that a short move is not always lost. Members that agree on one
-     * would never change it, so then it sometimes takes a step of its own. */
-    double grain = ql_axis_grain(axis, position);
-    if (grain == 0)
-        return position;
-    double reach = at[PLUS] == at[MINUS] ? 1 + nudge_chance : 1;
-    return position + grain * reach * (ql_random_fraction(random) - 0.5);
-}
-
-static void make(const ql_method *method, const ql_recipe *recipe, void *genome) {
-    const ql_space *space = method->problem->space;
-    ql_random random;
-    ql_random_start(&random, (uint64_t)method->seed, recipe->island, recipe->id, QL_RANDOM_MAKE);
-    if (recipe->input_count == 0) {
-        ql_space_draw(space, &random, genome);
-        return;
-    }
-    size_t dimension = ((const de_keys *)method->settings)->dimension;
-    size_t certain = ql_random_below(&random, (uint32_t)dimension);
-    memcpy(genome, recipe->inputs[TARGET]->data, space->genome_size);
-    for (ql_axis axis = ql_first_axis(space); axis.parameter; ql_next_axis(&axis))
-        if (ql_random_fraction(&random) < recipe->arguments[SHARE] || axis.index == certain)
-            ql_axis_set(&axis, genome, mutate(&axis, recipe, 0.5 / (double)dimension, &random));
 }
 
 /* ---- The state ---- */
@@ -128,7 +85,7 @@ static void begin_population(evolution *self) {
     ql_cohort_empty(&self->living);
     ql_cohort_empty(&self->archive);
     for (size_t i = 0; i < MEMORIES; i++)
-        self->memory[i][LENGTH] = self->memory[i][SHARE] = 0.5;
+        self->memory[i][QL_DE_LENGTH] = self->memory[i][QL_DE_SHARE] = 0.5;
     self->level_generations = 0;
 }
 
@@ -177,25 +134,25 @@ typedef struct {
 
 static leaders find_leaders(evolution *self, uint64_t id) {
     const ql_cohort *living = &self->living;
-    if (living->count < LEAST_POPULATION || self->level_generations >= LEVEL_GENERATIONS)
+    if (living->count < QL_DE_INPUTS || self->level_generations >= LEVEL_GENERATIONS)
         return (leaders){0};
     ql_random ties;
     start_stream(self, id, QL_RANDOM_TIES, &ties);
     ql_ranking_set(&self->ranking, living->members, living->count, &ties);
-    double share = ((const de_keys *)self->method->settings)->leaders;
+    double share = ((const ql_de_keys *)self->method->settings)->leaders;
     uint32_t count = (uint32_t)fmax(2, share * (double)living->count + 0.5);
     return (leaders){ql_ranking_best(&self->ranking, count), count};
 }
 
 static void draw_arguments(const evolution *self, ql_random *random, double *arguments) {
     const double *remembered = self->memory[ql_random_below(random, MEMORIES)];
-    arguments[SHARE] = ql_clamp(remembered[SHARE] + 0.1 * ql_random_normal(random), 0, 1);
+    arguments[QL_DE_SHARE] = ql_clamp(remembered[QL_DE_SHARE] + 0.1 * ql_random_normal(random), 0, 1);
     do {
         /* The tangent of a uniform angle has Cauchy's distribution. */
         double turns = ql_random_fraction(random) / 2;
-        arguments[LENGTH] =
-            fmin(1, remembered[LENGTH] + 0.1 * ql_cos_turns(turns) / ql_cos_turns(turns - 0.25));
-    } while (arguments[LENGTH] <= 0);
+        arguments[QL_DE_LENGTH] =
+            fmin(1, remembered[QL_DE_LENGTH] + 0.1 * ql_cos_turns(turns) / ql_cos_turns(turns - 0.25));
+    } while (arguments[QL_DE_LENGTH] <= 0);
 }
 
 static ql_recipe trial_for(const evolution *self, uint64_t id, size_t place, leaders best) {
@@ -214,7 +171,7 @@ static ql_recipe trial_for(const evolution *self, uint64_t id, size_t place, lea
     const ql_scored *other =
         minus < living->count ? &living->members[minus] : &archive->members[minus - living->count];
     ql_recipe recipe = {
-        .input_count = LEAST_POPULATION,
+        .input_count = QL_DE_INPUTS,
         .inputs = {target->genome, leader->genome, living->members[plus].genome, other->genome},
         .parent_count = leader == target ? 1 : 2,
         .parents = {target->id, leader == target ? 0 : leader->id}};
@@ -261,9 +218,9 @@ static void note_win(evolution *self, const ql_scored *trial, const ql_scored *b
                      const double *arguments) {
     double weight = distance(self->method->problem->space, trial->genome, beaten->genome);
     self->won.weights += weight;
-    self->won.lengths += weight * arguments[LENGTH];
-    self->won.squared_lengths += weight * arguments[LENGTH] * arguments[LENGTH];
-    self->won.shares += weight * arguments[SHARE];
+    self->won.lengths += weight * arguments[QL_DE_LENGTH];
+    self->won.squared_lengths += weight * arguments[QL_DE_LENGTH] * arguments[QL_DE_LENGTH];
+    self->won.shares += weight * arguments[QL_DE_SHARE];
 }
 
 static void archive_member(evolution *self, const ql_scored *member, uint64_t winner_id) {
@@ -305,8 +262,8 @@ static void close_generation(evolution *self) {
     if (won->squared_lengths > 0) {
         double *remembered = self->memory[self->lessons++ % MEMORIES];
         /* Short moves win more often and gain less, so their mean leans towards the long ones. */
-        remembered[LENGTH] = fmin(1, won->squared_lengths / won->lengths);
-        remembered[SHARE] = fmin(1, won->shares / won->weights);
+        remembered[QL_DE_LENGTH] = fmin(1, won->squared_lengths / won->lengths);
+        remembered[QL_DE_SHARE] = fmin(1, won->shares / won->weights);
     }
     self->won = (winnings){0};
     self->generations++;
@@ -321,7 +278,7 @@ static ql_status tell(void *state, const ql_scored *generation, size_t count) {
     if (count != self->size)
         return ql_fail(QL_MISUSE,
                        "differential evolution must be told of the whole generation that it planned");
-    if (self->living.count < LEAST_POPULATION || self->level_generations >= LEVEL_GENERATIONS)
+    if (self->living.count < QL_DE_INPUTS || self->level_generations >= LEVEL_GENERATIONS)
         begin_population(self);
     for (size_t place = 0; place < count; place++) {
         const ql_recipe *recipe = &self->recipes[place];
@@ -359,14 +316,14 @@ static ql_status plan_one(void *state, uint64_t id, ql_recipe *recipe) {
     recipe->id = id;
     recipe->island = self->island;
     self->under_way[id % TRIALS_REMEMBERED] =
-        (trial_record){id, {recipe->arguments[LENGTH], recipe->arguments[SHARE]}};
+        (trial_record){id, {recipe->arguments[QL_DE_LENGTH], recipe->arguments[QL_DE_SHARE]}};
     return QL_OK;
 }
 
 static ql_status tell_one(void *state, const ql_scored *child) {
     evolution *self = state;
     const trial_record *record = &self->under_way[child->id % TRIALS_REMEMBERED];
-    bool was_trial = record->id == child->id && record->arguments[LENGTH] > 0;
+    bool was_trial = record->id == child->id && record->arguments[QL_DE_LENGTH] > 0;
     size_t place = child->id % self->size;
     /* A straggler from the last population would draw the new one back to the same place. */
     if (child->id < self->first_id)
@@ -426,7 +383,8 @@ static ql_status load(void *state, ql_reader *in) {
     ql_get_into(in, self->memory, sizeof self->memory);
     ql_get_into(in, &self->won, sizeof self->won);
     for (size_t i = 0; i < MEMORIES; i++)
-        in->failed |= !is_between(self->memory[i][LENGTH], 0, 1) || !is_between(self->memory[i][SHARE], 0, 1);
+        in->failed |= !is_between(self->memory[i][QL_DE_LENGTH], 0, 1) ||
+                      !is_between(self->memory[i][QL_DE_SHARE], 0, 1);
     in->failed |= !is_between(won->weights, 0, DBL_MAX) || !is_between(won->shares, 0, won->weights) ||
                   !is_between(won->lengths, 0, won->weights) ||
                   !is_between(won->squared_lengths, 0, won->lengths) || self->first_id > self->next_id ||
@@ -442,7 +400,7 @@ const ql_method_type ql_method_de = {.name = "de",
                                      .create = create,
                                      .destroy = destroy,
                                      .plan = plan,
-                                     .make = make,
+                                     .make = ql_de_make,
                                      .tell = tell,
                                      .members = members,
                                      .adopt = adopt,
