@@ -87,20 +87,26 @@ static ql_status get_member(ql_front *front, ql_reader *in, double *values) {
     return QL_OK;
 }
 
-ql_status ql_front_load(ql_front *front, ql_reader *in) {
+/* `values` is scratch for one member. */
+static ql_status get_front(ql_front *front, ql_reader *in, double *values) {
     const ql_problem *problem = front->problem;
     uint64_t genome_size = ql_get_u64(in), value_count = ql_get_u64(in);
-    if (!in->failed && (genome_size != problem->genome_size || value_count != problem->value_count))
+    QL_TRY(ql_reader_status(in, what));
+    if (genome_size != problem->genome_size || value_count != problem->value_count)
         return ql_fail(QL_INVALID, "%s has other parameters or values than this job", what);
     get_measures(front, in);
     size_t count = ql_get_count(in, problem->genome_size);
     in->failed |= count > (size_t)front->method->front_size;
-    double *values = calloc(problem->value_count, sizeof *values);
-    ql_status status = values ? ql_reader_status(in, what) : ql_out_of_memory();
-    while (status == QL_OK && front->count < count)
-        status = get_member(front, in, values);
+    while (!in->failed && front->count < count)
+        QL_TRY(get_member(front, in, values));
+    return ql_reader_status(in, what);
+}
+
+ql_status ql_front_load(ql_front *front, ql_reader *in) {
+    double *values = calloc(front->problem->value_count, sizeof *values);
+    ql_status status = values ? get_front(front, in, values) : ql_out_of_memory();
     free(values);
-    return status == QL_OK ? ql_reader_status(in, what) : status;
+    return status;
 }
 
 ql_status ql_front_copy(const ql_front *front, ql_front **copy) {
