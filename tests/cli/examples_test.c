@@ -15,7 +15,7 @@ static const struct {
     {"onemax", "fitness", "best.values.fitness", 100, 100, NULL},
     {"parity", "solved", "train.accuracy", 1, 1, NULL},
     {"rastrigin", "fitness", "best.values.fitness", 0, 0.001, NULL},
-    {"zdt3", "evaluations", "front.hypervolume", 128.7, 128.78, NULL},
+    {"zdt1", "evaluations", "front.hypervolume", 120.65, 120.667, NULL},
 };
 enum { EXAMPLE_COUNT = sizeof examples / sizeof *examples };
 

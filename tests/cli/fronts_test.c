@@ -204,6 +204,16 @@ static void a_run_in_which_everything_fails_has_no_front(void **state) {
     assert_true(result_number("run", "front.size") == 0);
 }
 
+static void accepting_changes_forgets_the_old_scores(void **state) {
+    (void)state;
+    write_worker_job("echo RESULT a=$n b=100 c=0", "");
+    quadlink("run", "job.yaml", "--out", "run", "--set", "stop.generations=2");
+    assert_front("run", "n,a,b,c\n0,0,100,0\n");
+    write_worker_job("echo RESULT a=$((20-n)) b=1 c=0", "");
+    quadlink("resume", "run", "--accept-changes", "--set", "stop.generations=9");
+    assert_front("run", "n,a,b,c\n9,11,1,0\n");
+}
+
 static void a_front_of_every_type_starts_another_run(void **state) {
     (void)state;
     write_worker_job("echo RESULT a=$n b=$n c=$((n-1))",
@@ -249,6 +259,7 @@ int main(void) {
         scratch_test(only_feasible_successes_reach_the_front),
         scratch_test(with_nothing_feasible_the_least_violating_is_reported),
         scratch_test(a_run_in_which_everything_fails_has_no_front),
+        scratch_test(accepting_changes_forgets_the_old_scores),
         scratch_test(a_front_of_every_type_starts_another_run),
         scratch_test(unsuitable_jobs_are_refused),
     };
