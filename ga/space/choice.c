@@ -32,9 +32,9 @@ static ql_status refuse_repeats(const ql_parameter *parameter, const char **text
     return QL_OK;
 }
 
-/* The caller frees the list. NULL when out of memory. */
+/* The list ends with NULL, and the caller frees it. NULL when out of memory. */
 static const char **list_texts(const ql_yaml *list) {
-    const char **texts = calloc(list->count, sizeof *texts);
+    const char **texts = calloc(list->count + 1, sizeof *texts);
     for (size_t i = 0; texts && i < list->count; i++)
         texts[i] = list->items[i]->text;
     return texts;

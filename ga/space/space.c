@@ -18,7 +18,7 @@ bool ql_space_add(ql_space *space, const ql_parameter *parameter) {
     added->sites = (added->count - added->header_genes) * added->gene_sites;
     added->offset = space->genome_size;
     /* Whole 64-bit words keep a double that follows aligned. A network's floats are alone. */
-    size_t bits = added->header_genes * 32 + added->sites * added->site_bits;
+    size_t bits = (size_t)added->header_genes * 32 + added->sites * added->site_bits;
     added->size = added->kind == &ql_float_genes ? bits / 8 : (bits + 63) / 64 * 8;
     space->genome_size += added->size;
     space->identity_size = space->genome_size;

@@ -5,6 +5,7 @@
 #include <quadlink/internal/sheet.h>
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -36,14 +37,24 @@ typedef struct {
     bool scored;           /* some row gives its values */
 } reading;
 
+/* The cause quotes the cell, whose control characters must not reach a terminal. */
+static ql_status refuse_cell(const reading *self, size_t line, size_t parameter) {
+    char cause[512];
+    snprintf(cause, sizeof cause, "%s", ql_error_text());
+    for (char *at = cause; *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = '?';
+    return ql_fail(QL_INVALID, "%s:%zu: row %zu, parameter \"%s\": %s", self->path, line, self->count + 1,
+                   self->names[parameter], cause);
+}
+
 static ql_status parse_row(const reading *self, size_t line, const ql_cell *cells, ql_blob *genome) {
     const ql_space *space = self->problem->space;
     memset(genome->data, 0, genome->size);
     for (size_t i = 0; i < ql_space_parameter_count(space); i++) {
         ql_status status = ql_space_parse(space, i, &cells[i], genome->data);
         if (status != QL_OK)
-            return ql_fail(status, "%s:%zu: row %zu, parameter \"%s\": %s", self->path, line, self->count + 1,
-                           self->names[i], ql_error_text());
+            return status == QL_INVALID ? refuse_cell(self, line, i) : status;
     }
     return QL_OK;
 }

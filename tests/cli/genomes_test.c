@@ -60,7 +60,7 @@ static void the_tour_example_comes_close_to_the_shortest_tour(void **state) {
     assert_true(result_number("again", "best.values.fitness") == result_number("run", "best.values.fitness"));
 }
 
-/* Each reply marks the letters that are still wrong. Without that, the search needs several times this
+/* Each reply marks the letters that are still wrong. Without that, the search needs twice this
  * budget. */
 static void a_sites_note_steers_the_mutations(void **state) {
     (void)state;

@@ -38,7 +38,7 @@ static void drift(const trial *run, int children, double *least, double *most) {
     *least = INFINITY, *most = -INFINITY;
     for (int id = 0; id < children; id++) {
         ql_recipe recipe = {.id = (uint64_t)id,
-                            .input_count = id < POOL ? 0 : 1 + (id % 3 == 0),
+                            .input_count = (uint8_t)(id < POOL ? 0 : 1 + (id % 3 == 0)),
                             .inputs = {pool[id % POOL], pool[(id + 3) % POOL]}};
         ql_blob *child = ql_blob_new(run->problem->genome_size);
         memset(child->data, 0xA5, child->size);

@@ -109,6 +109,7 @@ static void bad_rows_are_refused_with_their_row_and_parameter(void **state) {
         {PLAIN, "x,n\n1,2\n1,3\n1,13\n", "row 3, parameter \"n\": 13 is outside the range [2, 12]"},
         {PLAIN, "x,n\n1,2.5\n", "2.5 is not a whole number"},
         {PLAIN, "x,n\nnan,2\n", "\"nan\" is not a number"},
+        {PLAIN, "x,n\n\x1b[2J,2\n", "\"?[2J\" is not a number"},
         {PLAIN, "x,n\n,2\n", "the cell is empty"},
         {PLAIN, "x,m\n1,2\n", "known.csv:1: the header has no column \"n\""},
         {PLAIN, "x,n,x\n1,2,3\n", "columns 1 and 3 are both named \"x\""},
