@@ -118,3 +118,10 @@ ql_status ql_file_replace(const char *path, const void *data, size_t size) {
     ql_writer_free(&temporary);
     return status;
 }
+
+bool ql_path_stays_inside(const char *path) {
+    for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/')
+        if (strcspn(part, "/") == 2 && strncmp(part, "..", 2) == 0)
+            return false;
+    return path[0] != '\0' && path[0] != '/';
+}

@@ -1,5 +1,7 @@
 #include "journal/journal.h"
 
+#include <quadlink/internal/files.h>
+
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -33,13 +35,6 @@ static ql_status write_parts(const char *folder, const char *name, const char *f
     return written ? QL_OK : ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", path);
 }
 
-static bool stays_inside(const char *path) {
-    for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/')
-        if (strcspn(part, "/") == 2 && strncmp(part, "..", 2) == 0)
-            return false;
-    return path[0] != '\0';
-}
-
 ql_status ql_keep_leavings(const char *folder, const ql_entry *entry) {
     char name[PATH_MAX];
     if (entry->candidate.failed) {
@@ -50,7 +45,7 @@ ql_status ql_keep_leavings(const char *folder, const ql_entry *entry) {
         const char *path = ql_get_text(&files);
         size_t size;
         const void *data = ql_get_bytes(&files, &size);
-        files.failed |= !stays_inside(path);
+        files.failed |= !ql_path_stays_inside(path);
         QL_TRY(ql_reader_status(&files, "the list of kept files"));
         snprintf(name, sizeof name, "evaluations/%" PRIu64 "/%s", entry->candidate.id, path);
         ql_reader content = ql_reader_of(data, size);

@@ -151,6 +151,20 @@ static void each_command_has_fresh_private_files_and_keeps_its_own(void **state)
     assert_file_contains("mesh/fine/cells", "5");
 }
 
+static void a_command_may_do_what_it_likes_to_its_folders(void **state) {
+    (void)state;
+    shell("mkdir precious && touch precious/a.txt");
+    write_program_job("command",
+                      "[ -z \"$(ls -A \"$QL_SCRATCH\")\" ] && [ ! -L \"$QL_SCRATCH\" ] && echo RESULT 1\n"
+                      "case $QL_ID in 0) rm -r \"${QL_SCRATCH%/*}\" ;; 1) chmod 0 \"$QL_SCRATCH\" ;;\n"
+                      "2) ln -s \"$PWD/precious\" \"$QL_SCRATCH/link\" ;;\n"
+                      "3) rmdir \"$QL_SCRATCH\"; ln -s \"$PWD/precious\" \"$QL_SCRATCH\" ;; esac",
+                      ", keep: [link/a.txt, a.txt]", ONE_INTEGER SIX "topology: tree:1");
+    run_job(0, "--quiet");
+    assert_true(result_number("out", "failures") == 0 && file_exists("out/evaluations/2/link/a.txt"));
+    assert_true(file_exists("precious/a.txt"));
+}
+
 static void files_reach_a_host_although_the_originals_are_gone(void **state) {
     (void)state;
     shell("mkdir job && echo 'rm -rf \"$TMPDIR/../job\"; echo RESULT 1' >job/fit.sh");
@@ -278,6 +292,7 @@ int main(void) {
         program_test(a_long_candidate_reaches_a_command_whether_or_not_it_reads),
         program_test(a_python_worker_need_not_flush_and_starts_once_on_each_node),
         program_test(each_command_has_fresh_private_files_and_keeps_its_own),
+        program_test(a_command_may_do_what_it_likes_to_its_folders),
         program_test(files_reach_a_host_although_the_originals_are_gone),
         program_test(a_workers_kept_file_belongs_to_one_candidate),
         program_test(as_many_evaluations_run_at_once_as_there_are_nodes),

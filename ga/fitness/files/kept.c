@@ -28,15 +28,20 @@ typedef struct {
     ql_status status; /* of the last file that was left behind */
 } taking;
 
+static const char *name_of(const taking *self, const ql_tree_entry *found) {
+    const char *name = found->path + self->folder_length + 1;
+    while (strncmp(name, "./", 2) == 0)
+        name += 2;
+    return name;
+}
+
 static ql_status take(ql_tree_entry *found, void *context) {
     taking *self = context;
     /* A link to a file gives that file. One to a folder may lead anywhere, and is not entered. */
     struct stat facts;
     if (stat(found->path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return QL_OK;
-    const char *name = found->path + self->folder_length + 1;
-    while (strncmp(name, "./", 2) == 0)
-        name += 2;
+    const char *name = name_of(self, found);
     size_t limit = (size_t)QL_MOST_KEPT_MEBIBYTES << 20;
     self->content.size = 0;
     ql_status status = self->out->size + (size_t)facts.st_size > limit
@@ -56,7 +61,7 @@ static ql_status take(ql_tree_entry *found, void *context) {
 static bool is_private(const char *path, size_t folder_length) {
     char folder[PATH_MAX];
     struct stat facts;
-    for (const char *slash = path + folder_length; (slash = strchr(slash + 1, '/'));) {
+    for (const char *slash = path + folder_length; slash; slash = strchr(slash + 1, '/')) {
         size_t length = (size_t)(slash - path);
         if (length >= sizeof folder)
             return false;
@@ -69,9 +74,7 @@ static bool is_private(const char *path, size_t folder_length) {
 
 static ql_status discard(ql_tree_entry *found, void *context) {
     const taking *self = context;
-    const char *name = found->path + self->folder_length + 1;
-    while (strncmp(name, "./", 2) == 0)
-        name += 2;
+    const char *name = name_of(self, found);
     if (!S_ISDIR(found->facts->st_mode) && !ql_bundle_find(self->bundle, name) &&
         is_private(found->path, self->folder_length))
         unlink(found->path);

@@ -31,11 +31,12 @@ static ql_status remove_unless_intact(ql_tree_entry *found, void *context) {
     const ql_bundled *entry = ql_bundle_find(self->bundle, found->below);
     if (entry && is_intact(entry, found->facts, self->stamp)) {
         self->intact[entry - self->bundle->entries] = true;
-    } else {
-        ql_tree_remove(found->path);
-        found->skip = true;
+        return QL_OK;
     }
-    return QL_OK;
+    ql_tree_remove(found->path);
+    found->skip = true;
+    return lstat(found->path, &(struct stat){0}) != 0 ? QL_OK
+                                                      : ql_fail(QL_SYSTEM, "cannot remove %s", found->path);
 }
 
 static bool fill(int descriptor, const ql_bundled *entry, time_t stamp) {
@@ -74,7 +75,9 @@ static ql_status write_missing(const survey *self, const char *folder) {
 }
 
 ql_status ql_bundle_lay_out(const ql_bundle *bundle, const char *folder, time_t stamp) {
-    if (mkdir(folder, 0700) != 0 && (errno != EEXIST || chmod(folder, 0700) != 0))
+    struct stat facts;
+    if (mkdir(folder, 0700) != 0 && (errno != EEXIST || lstat(folder, &facts) != 0 ||
+                                     !S_ISDIR(facts.st_mode) || chmod(folder, 0700) != 0))
         return ql_fail(QL_SYSTEM, "cannot make %s: %m; TMPDIR says where private folders go", folder);
     survey self = {bundle, stamp, calloc(bundle->count + 1, sizeof(bool))};
     if (!self.intact)

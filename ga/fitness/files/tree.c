@@ -14,13 +14,6 @@ ql_status ql_path_join(char path[PATH_MAX], const char *folder, const char *name
     return QL_OK;
 }
 
-bool ql_path_stays_inside(const char *path) {
-    for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/')
-        if (strcspn(part, "/") == 2 && strncmp(part, "..", 2) == 0)
-            return false;
-    return path[0] != '\0' && path[0] != '/';
-}
-
 static ql_status walk(FTS *tree, bool follow, ql_status (*visit)(ql_tree_entry *, void *), void *context) {
     size_t top_length = 0;
     for (FTSENT *found; (found = fts_read(tree));) {

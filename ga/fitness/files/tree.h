@@ -10,8 +10,6 @@
 
 /* FOLDER/NAME, or NAME alone if the folder is "". */
 ql_status ql_path_join(char path[PATH_MAX], const char *folder, const char *name);
-/* Whether the path is relative and has no part that is "..". */
-bool ql_path_stays_inside(const char *path);
 
 typedef struct {
     const char *path;

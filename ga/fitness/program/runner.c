@@ -63,19 +63,25 @@ void ql_runner_tell(const ql_runner *runner, ql_heard kind, const void *text, si
 
 /* ---- Starting ---- */
 
-/* The last one is renamed and put right, which is cheaper than making another. */
+/* The last one is put right and renamed, which is cheaper than making another. If that cannot be done, as
+ * when a container has left files of another user's, it is abandoned. */
 static ql_status renew_folder(const ql_runner *runner, const char *kind, uint64_t id,
                               const ql_bundle *content, char folder[PATH_MAX]) {
     char name[48], path[PATH_MAX];
     snprintf(name, sizeof name, "%s-%" PRIu64, kind, id);
     QL_TRY(ql_path_join(path, runner->warden.home, name));
-    struct stat facts;
-    if (folder[0] && (lstat(folder, &facts) != 0 || !S_ISDIR(facts.st_mode) || rename(folder, path) != 0)) {
-        ql_tree_remove(folder);
+    bool reused =
+        folder[0] && ql_bundle_lay_out(content, folder, runner->stamp) == QL_OK && rename(folder, path) == 0;
+    if (!reused) {
         mkdir(runner->warden.home, 0700); /* whatever tidies /tmp may have taken it */
+        snprintf(name, sizeof name, "%s-%" PRIu64 "-XXXXXX", kind, id);
+        if (access(path, F_OK) == 0 &&
+            (ql_path_join(path, runner->warden.home, name) != QL_OK || !mkdtemp(path)))
+            return ql_fail(QL_SYSTEM, "cannot make a private folder in %s: %m", runner->warden.home);
+        QL_TRY(ql_bundle_lay_out(content, path, runner->stamp));
     }
     memcpy(folder, path, strlen(path) + 1);
-    return ql_bundle_lay_out(content, folder, runner->stamp);
+    return QL_OK;
 }
 
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {

@@ -12,4 +12,7 @@ ql_status ql_file_read(const char *path, size_t limit, ql_writer *out);
  * whole. */
 ql_status ql_file_replace(const char *path, const void *data, size_t size);
 
+/* Whether the path is relative and has no part that is "..". */
+bool ql_path_stays_inside(const char *path);
+
 #endif
