@@ -99,14 +99,18 @@ static inline void mutate_site(const ql_variation *settings, const ql_space *spa
                                                     child + parameter->offset, site - parameter->first_site);
 }
 
-static void mutate(const ql_variation *settings, const ql_space *space, ql_random *random,
+/* Whether any site was chosen. */
+static bool mutate(const ql_variation *settings, const ql_space *space, ql_random *random,
                    unsigned char *child) {
+    bool mutated = false;
     for (size_t first = 0; first < space->site_count; first += settings->chances.run_length) {
         uint32_t sites[QL_RUN_MOST];
         size_t count = ql_sites_draw(&settings->chances, first, random, sites);
         for (size_t i = 0; i < count; i++)
             mutate_site(settings, space, random, child, sites[i]);
+        mutated |= count > 0;
     }
+    return mutated;
 }
 
 static bool is_a_parent(const ql_space *space, const ql_recipe *recipe, const void *child) {
@@ -137,8 +141,12 @@ void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *g
         memcpy(genome, recipe->inputs[0]->data, space->genome_size);
     else
         cross(settings, space, recipe, &random, genome);
-    mutate(settings, space, &random, genome);
-    if (settings->mutation_rate > 0 && !space->weights)
+    bool mutated = mutate(settings, space, &random, genome);
+    /* A long genome that has mutated is seldom a copy, and comparing it would slow a cheap fitness by a
+     * tenth. */
+    enum { SHORT_BYTES = 256 };
+    bool trusted = mutated && space->identity_size > SHORT_BYTES && !method->problem->recorded;
+    if (!trusted && settings->mutation_rate > 0 && !space->weights)
         make_distinct(settings, space, recipe, &random, genome);
     ql_notes_clear(space, genome);
 }
