@@ -63,12 +63,23 @@ size_t ql_variation_size(const ql_space *space) {
     return sizeof(ql_variation) + space->parameter_count * sizeof(ql_operators);
 }
 
+/* Children of many reals are seldom copies, and looking would slow a cheap fitness by a tenth. */
+static bool copies_matter(const ql_problem *problem) {
+    enum { MANY_REALS = 32 };
+    const ql_space *space = problem->space;
+    for (size_t i = 0; i < space->parameter_count; i++)
+        if (space->parameters[i].kind != &ql_real_genes)
+            return !space->weights;
+    return problem->recorded || space->gene_count < MANY_REALS;
+}
+
 ql_status ql_variation_configure(ql_method *method, const ql_yaml *search) {
     const ql_space *space = method->problem->space;
     ql_variation *settings = method->settings;
     QL_TRY(ql_operators_read(space, search, settings->operators));
     if (!crosses(space, settings->operators))
         settings->breeding.crossover_rate = 0;
+    settings->avoids_copies = settings->mutation_rate > 0 && copies_matter(method->problem);
     ql_site_chances_set(&settings->chances, space->site_count, settings->mutation_rate);
     return QL_OK;
 }
@@ -99,18 +110,14 @@ static inline void mutate_site(const ql_variation *settings, const ql_space *spa
                                                     child + parameter->offset, site - parameter->first_site);
 }
 
-/* Whether any site was chosen. */
-static bool mutate(const ql_variation *settings, const ql_space *space, ql_random *random,
+static void mutate(const ql_variation *settings, const ql_space *space, ql_random *random,
                    unsigned char *child) {
-    bool mutated = false;
     for (size_t first = 0; first < space->site_count; first += settings->chances.run_length) {
         uint32_t sites[QL_RUN_MOST];
         size_t count = ql_sites_draw(&settings->chances, first, random, sites);
         for (size_t i = 0; i < count; i++)
             mutate_site(settings, space, random, child, sites[i]);
-        mutated |= count > 0;
     }
-    return mutated;
 }
 
 static bool is_a_parent(const ql_space *space, const ql_recipe *recipe, const void *child) {
@@ -141,12 +148,8 @@ void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *g
         memcpy(genome, recipe->inputs[0]->data, space->genome_size);
     else
         cross(settings, space, recipe, &random, genome);
-    bool mutated = mutate(settings, space, &random, genome);
-    /* A long genome that has mutated is seldom a copy, and comparing it would slow a cheap fitness by a
-     * tenth. */
-    enum { SHORT_BYTES = 256 };
-    bool trusted = mutated && space->identity_size > SHORT_BYTES && !method->problem->recorded;
-    if (!trusted && settings->mutation_rate > 0 && !space->weights)
+    mutate(settings, space, &random, genome);
+    if (settings->avoids_copies)
         make_distinct(settings, space, recipe, &random, genome);
     ql_notes_clear(space, genome);
 }

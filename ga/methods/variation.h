@@ -15,6 +15,7 @@ typedef struct {
     double mutation_rate;
     ql_steps steps;
     ql_site_chances chances;
+    bool avoids_copies;       /* a child that equals a parent mutates again */
     ql_operators operators[]; /* for each parameter */
 } ql_variation;
 
