@@ -157,7 +157,9 @@ static void every_key_of_every_method_is_listed(void **state) {
     (void)state;
     static const char *const sections[] = {"network", "search", "stop", "topology"};
     for (const ql_method_type *const *method = ql_job_methods; *method; method++) {
-        ql_job *job = checked(PARITY "topology: {shape: 'ring:2'}");
+        ql_job *job = checked((*method)->several_objectives
+                                  ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}"
+                                  : PARITY "topology: {shape: 'ring:2'}");
         assert_ok(ql_job_set(job, "search.method", (*method)->name, NULL));
         assert_ok(ql_job_check(job));
         check_listed("", job->document);
