@@ -28,8 +28,8 @@ static void print_estimate(const ql_result *trial) {
     if (isnan(evaluations))
         printf("Estimate: the run takes up to %s, its stop.time", ql_figure_duration(seconds).text);
     else
-        printf("Estimate: up to %s evaluations, whose scoring takes about %s", ql_figure_count(evaluations).text,
-               ql_figure_duration(seconds).text);
+        printf("Estimate: up to %s evaluations, whose scoring takes about %s",
+               ql_figure_count(evaluations).text, ql_figure_duration(seconds).text);
     printf(" on %s node%s.\n", ql_figure_count(nodes).text, nodes == 1 ? "" : "s");
 }
 

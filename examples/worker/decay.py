@@ -44,8 +44,8 @@ MEASUREMENTS = [(step / 10, wave(step / 10, 2.5, 0.4, 3.0)) for step in range(50
 
 
 def objective(params: Params) -> Score:
-    errors = [wave(time, **params) - measured for time, measured in MEASUREMENTS]
-    return {"rms": math.sqrt(sum(error**2 for error in errors) / len(errors)), "worst": max(map(abs, errors))}
+    errors = [abs(wave(time, **params) - measured) for time, measured in MEASUREMENTS]
+    return {"rms": math.sqrt(sum(error**2 for error in errors) / len(errors)), "worst": max(errors)}
 
 
 if __name__ == "__main__":

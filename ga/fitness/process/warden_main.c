@@ -99,8 +99,12 @@ static void end_all(warden *self) {
 
 /* ---- Starting ---- */
 
-static _Noreturn void become_program(char *plan, size_t size, const int *descriptors, pid_t parent) {
+static _Noreturn void become_program(char *plan, size_t size, const int *descriptors, pid_t parent,
+                                     int gate[2]) {
     setpgid(0, 0);
+    /* The host must have heard of the program before that can do anything, such as kill its warden. */
+    close(gate[1]);
+    ql_read_whole(gate[0], &(char){0}, 1);
     size_t count = 0;
     for (size_t i = 0; i < size; i++)
         count += plan[i] == '\0';
@@ -128,14 +132,17 @@ static _Noreturn void become_program(char *plan, size_t size, const int *descrip
 static bool start(warden *self, size_t plan_size, const int *descriptors) {
     char *plan = calloc(plan_size + 1, 1);
     bool heard = plan && ql_read_whole(HOST, plan, plan_size);
-    pid_t parent = getpid(), child = heard && chdir(plan) == 0 ? fork() : -1;
+    int gate[2] = {-1, -1};
+    pid_t parent = getpid(), child = heard && chdir(plan) == 0 && pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
     if (child == 0)
-        become_program(plan, plan_size, descriptors, parent);
+        become_program(plan, plan_size, descriptors, parent, gate);
     self->news = (ql_warden_news){
         .error = child < 0 ? errno : 0, .program = child, .wait_status = W_EXITCODE(0, SIGKILL)};
     self->owes_news = child > 0;
     self->program = child > 0 ? child : 0;
     tell(&self->news, sizeof self->news);
+    ql_shut(&gate[0]);
+    ql_shut(&gate[1]);
     free(plan);
     return heard;
 }

@@ -55,20 +55,40 @@ void ql_output_finish(ql_output *output) {
     output->line.size = 0;
 }
 
+static void hold_piece(ql_output *output, const char *data, size_t size) {
+    size_t room = QL_LONGEST_ANSWER + 1 - output->line.size;
+    ql_put_raw(&output->line, data, size < room ? size : room);
+}
+
+/* The first line end, or with memrchr the last; NULL if there is none. */
+static const char *find_line_end(void *(*search)(const void *, int, size_t), const char *data, size_t size) {
+    const char *feed = search(data, '\n', size), *carriage = search(data, '\r', size);
+    if (!feed || !carriage)
+        return feed ? feed : carriage;
+    return (feed < carriage) == (search == memchr) ? feed : carriage;
+}
+
+/* The text ends with a line end. Most of a flood holds no answer, and need not be taken apart. */
+static void consider_lines(ql_output *output, const char *text, size_t size) {
+    if (!memmem(text, size, "RESULT", strlen("RESULT")) && !memmem(text, size, "FAIL", strlen("FAIL")))
+        return;
+    for (size_t start = 0, end = 0; start < size; start = ++end) {
+        while (!ends_line(text[end]))
+            end++;
+        consider(output, text + start, end - start);
+    }
+}
+
 void ql_output_add(ql_output *output, const char *data, size_t size) {
     extend(&output->out, data, size);
-    for (const char *end = data + size, *stop; data < end; data = stop + (stop < end)) {
-        for (stop = data; stop < end && !ends_line(*stop);)
-            stop++;
-        size_t length = (size_t)(stop - data), room = QL_LONGEST_ANSWER + 1 - output->line.size;
-        if (stop < end && output->line.size == 0) {
-            consider(output, data, length);
-            continue;
-        }
-        ql_put_raw(&output->line, data, length < room ? length : room);
-        if (stop < end)
-            ql_output_finish(output);
-    }
+    const char *first = find_line_end(memchr, data, size), *end = data + size;
+    hold_piece(output, data, (size_t)((first ? first : end) - data));
+    if (!first)
+        return;
+    ql_output_finish(output);
+    const char *last = find_line_end(memrchr, data, size);
+    consider_lines(output, first + 1, (size_t)(last - first));
+    hold_piece(output, last + 1, (size_t)(end - last - 1));
 }
 
 void ql_output_add_errors(ql_output *output, const char *data, size_t size) {

@@ -85,6 +85,9 @@ static ql_status renew_folder(const ql_runner *runner, const char *kind, uint64_
 }
 
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
+    /* Between programs a warden has nothing to say, so this is one that has been killed. */
+    if (runner->warden.pid && poll(&(struct pollfd){runner->warden.socket, POLLIN, 0}, 1, 0) > 0)
+        ql_warden_close(&runner->warden);
     if (!runner->warden.pid)
         QL_TRY(ql_warden_open(&runner->warden));
     if (runner->program->keys.files)
