@@ -13,7 +13,7 @@ enum { LONGEST_VARIABLE = (128 << 10) - 1, MOST_PARAMETER_BYTES = 1 << 20 };
 static char letter_in_variable(char letter) {
     bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
                  (letter >= '0' && letter <= '9');
-    return plain ? letter : (char)'_';
+    return (char)(plain ? letter : '_');
 }
 
 static void put_variable_name(ql_writer *out, const char *parameter) {

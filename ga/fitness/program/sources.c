@@ -49,7 +49,7 @@ static const char *next_word(const char *text, char word[PATH_MAX]) {
     text += strspn(text, separators);
     for (char quote = 0; *text && (quote || !strchr(separators, *text)); text++) {
         if (quote ? *text == quote : *text == '"' || *text == '\'') {
-            quote = quote ? '\0' : *text;
+            quote = (char)(quote ? '\0' : *text);
             continue;
         }
         text += *text == '\\' && !quote && text[1];
