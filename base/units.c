@@ -1,4 +1,4 @@
-#include "show/units.h"
+#include <quadlink/internal/units.h>
 
 #include <math.h>
 #include <stdio.h>
