@@ -15,6 +15,14 @@ ql_status ql_patterns_allocate(const ql_dataset *dataset, size_t rows, ql_patter
     return patterns->inputs && patterns->targets ? QL_OK : ql_out_of_memory();
 }
 
+ql_status ql_request_check_rows(const ql_request *request, size_t rows) {
+    if (rows >= request->rows)
+        return QL_OK;
+    return ql_yaml_fail(request->keys->rows,
+                        "rows is %zu, but the table has only %zu; lower it, or leave it out to use them all",
+                        request->rows, rows);
+}
+
 void ql_dataset_shape(ql_dataset *dataset, ql_schema *schema) {
     dataset->schema = schema;
     dataset->input_count = ql_schema_input_units(schema);
@@ -54,6 +62,10 @@ static ql_status read_request(const ql_dataset_keys *keys, ql_request *request) 
         QL_TRY(ql_yaml_choice(keys->task, "task", tasks, &task));
     if (keys->split)
         QL_TRY(ql_yaml_choice(keys->split, "split", splits, &split));
+    int64_t rows = 0;
+    if (keys->rows)
+        QL_TRY(ql_yaml_integer(keys->rows, "rows", 1, INT32_MAX, &rows));
+    request->rows = (size_t)rows;
     request->task = (ql_learning_task)task;
     request->split_last = split == 1;
     return keys->test ? read_test(keys->test, request) : QL_OK;

@@ -8,8 +8,9 @@ static void describe_file(const ql_loading *loading, ql_writer *out) {
     static const char *const names[] = {"commas", "semicolons", "tabs", "spaces"};
     const ql_table *table = &loading->table;
     const char *mark = strchr(marks, table->separator), other[] = {'"', table->separator, '"', '\0'};
-    ql_put_format(out, "data: %s, %zu rows of %zu columns parted by %s, %s%s\n", table->origin,
-                  loading->rows_read, table->width, mark ? names[mark - marks] : other,
+    ql_put_format(out, "data: %s, %s%zu rows of %zu columns parted by %s, %s%s\n", table->origin,
+                  table->row_limit ? "the first " : "", loading->rows_read, table->width,
+                  mark ? names[mark - marks] : other,
                   table->notation.decimal == ',' ? "with decimal commas, " : "",
                   table->has_header ? "with a header" : "with no header");
 }

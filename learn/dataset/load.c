@@ -12,10 +12,12 @@ static ql_status read_columns(ql_loading *loading) {
         frame->columns[i].position = position;
         frame->columns[i].kind = loading->roles[position].categorical ? QL_CELLS_CODES : QL_CELLS_ANY;
     }
+    loading->table.row_limit = loading->request->rows;
     QL_TRY(ql_frame_read(frame, &loading->table, &schema->missing));
     if (frame->rows == 0)
         return ql_fail(QL_INVALID, "%s:%zu: the table has no rows below its header", loading->table.origin,
                        loading->table.first_line);
+    QL_TRY(ql_request_check_rows(loading->request, frame->rows));
     loading->rows_read = frame->rows;
     ql_table_note(&loading->table, &loading->notes);
     return QL_OK;

@@ -15,6 +15,7 @@ typedef enum { QL_TASK_AUTO, QL_TASK_CLASSIFY, QL_TASK_REGRESS } ql_learning_tas
 typedef struct {
     const ql_dataset_keys *keys;
     uint64_t seed;
+    size_t rows; /* 0: all */
     ql_learning_task task;
     double test_fraction;
     const char *test_path; /* or NULL */
@@ -41,6 +42,8 @@ typedef struct {
 
 /* dataset.c: allocates `rows` patterns of the dataset's shape, all zero, if they fit in memory. */
 ql_status ql_patterns_allocate(const ql_dataset *dataset, size_t rows, ql_patterns *patterns);
+/* Refuses a table that has fewer rows than were asked for. */
+ql_status ql_request_check_rows(const ql_request *request, size_t rows);
 /* Gives the dataset its schema, and the shape that follows from it. */
 void ql_dataset_shape(ql_dataset *dataset, ql_schema *schema);
 

@@ -137,6 +137,8 @@ ql_status ql_truth_table_load(const ql_request *request, ql_dataset *dataset) {
     QL_TRY(refuse_table_keys(request));
 
     extent size = table->measure(n);
+    QL_TRY(ql_request_check_rows(request, size.rows));
+    size.rows = request->rows ? request->rows : size.rows;
     ql_schema *schema = make_schema(size);
     if (!schema)
         return ql_out_of_memory();
@@ -149,9 +151,10 @@ ql_status ql_truth_table_load(const ql_request *request, ql_dataset *dataset) {
     ql_status status = make_patterns(table, size, held_out, held_count, dataset);
     free(held_out);
     ql_writer *description = &dataset->source->description;
-    ql_put_format(description, "data: the truth table %s:%zu, %zu patterns of %zu input%s and %zu output%s\n",
-                  table->name, n, size.rows, size.inputs, ql_plural(size.inputs), size.outputs,
-                  ql_plural(size.outputs));
+    ql_put_format(description,
+                  "data: the truth table %s:%zu, %s%zu patterns of %zu input%s and %zu output%s\n",
+                  table->name, n, request->rows ? "the first " : "", size.rows, size.inputs,
+                  ql_plural(size.inputs), size.outputs, ql_plural(size.outputs));
     if (held_count > 0)
         ql_describe_split(request, dataset, description);
     return status;

@@ -204,7 +204,8 @@ ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *, 
             table->footer_line = row.start.line;
         else if ((status = check_width(table, &row)) != QL_OK || (status = visit(&row, context)) != QL_OK)
             break;
-        visited++;
+        if (++visited == table->row_limit)
+            break;
     }
     ql_records_free(&row);
     return status;

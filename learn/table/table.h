@@ -23,6 +23,7 @@ typedef struct {
     size_t footer_line;   /* a last line that ql_table_walk left out, such as "EOF" or a total; or 0 */
     ql_place first, data; /* where `first_line` begins, and the rows of data */
     bool keep_empty;      /* for the caller to set: bare separators between rows of data are a row too */
+    size_t row_limit;     /* for the caller to set: a walk ends after this many rows, unless it is 0 */
 } ql_table;
 
 /* `keys` may be NULL. The table borrows `path`, and needs closing even after a failure. */

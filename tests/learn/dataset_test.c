@@ -25,6 +25,26 @@ static void truth_tables_hold_their_functions(void **state) {
     ql_dataset_free(compare);
 }
 
+static void rows_cuts_a_table_short(void **state) {
+    (void)state;
+    ql_dataset *cut = load_table("x,y\n1,5\n3,7\n8,6\n100,word\nbroken\n2,2\n", "target: y, rows: 3");
+    ql_dataset *brief = load_table("x,y\n1,5\n3,7\n8,6\n", "target: y");
+    assert_int_equal(cut->train.rows, 3);
+    assert_memory_equal(cut->train.inputs, brief->train.inputs, 3 * sizeof(float));
+    assert_memory_equal(cut->train.targets, brief->train.targets, 3 * sizeof(float));
+    assert_described(cut, "the first 3 rows");
+    ql_dataset *parity = load_dataset("parity:3", "rows: 4, test: 0.25, split: last");
+    assert_true(parity->train.rows == 3 && parity->test.rows == 1);
+    assert_floats(parity->test.inputs, 0, 1, 1);
+    ql_dataset_free(cut);
+    ql_dataset_free(brief);
+    ql_dataset_free(parity);
+
+    assert_refused("x,y\n1,5\n3,7\n8,6\ntotal,18\n", "target: y, rows: 4", "the table has only 3");
+    assert_refused("x,y\n1,5\n3,7\n", "target: y, rows: 0", "rows");
+    assert_fails(try_dataset("parity:3", "rows: 9", 1, &parity), QL_INVALID, "the table has only 8");
+}
+
 static void truth_tables_have_limits(void **state) {
     (void)state;
     const char *const names[] = {"parity:21",
@@ -195,6 +215,7 @@ static void training_patterns_travel_whole_or_not_at_all(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        scratch_test(rows_cuts_a_table_short),
         scratch_test(truth_tables_hold_their_functions),
         scratch_test(truth_tables_have_limits),
         scratch_test(only_training_rows_set_the_scaling),

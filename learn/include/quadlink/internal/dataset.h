@@ -32,7 +32,7 @@ typedef struct {
 
 /* The keys of a job's `network` map that choose the data. Absent ones are NULL. */
 typedef struct {
-    ql_yaml *data, *target, *inputs, *ignore, *test, *split, *task, *categorical, *missing;
+    ql_yaml *data, *rows, *target, *inputs, *ignore, *test, *split, *task, *categorical, *missing;
     ql_table_keys table;
 } ql_dataset_keys;
 
@@ -41,6 +41,7 @@ typedef struct {
     QL_NODE_SETTING(#key, (at) + offsetof(ql_dataset_keys, key), preset, text)
 #define QL_DATASET_SETTINGS(at)                                                                              \
     QL_DATASET_KEY(at, data, NULL, "a table's path, or encdec:N, parity:N, count:N or compare:N"),           \
+        QL_DATASET_KEY(at, rows, NULL, "use only this many rows, from the top; by default all"),             \
         QL_DATASET_KEY(at, target, NULL, "the column to predict: a name, a number from 1, or a list"),       \
         QL_DATASET_KEY(at, inputs, NULL, "the columns to learn from; by default all the others"),            \
         QL_DATASET_KEY(at, ignore, NULL, "columns to leave out"),                                            \
