@@ -22,7 +22,7 @@ struct ql_link {
     ql_channel inputs[QL_LINK_PAIRS];
     output outputs[QL_LINK_PAIRS];
     link_state state;
-    _Atomic ql_time wire_time;
+    ql_wire_clock *wire_clock;
     ql_link *peer;  /* while it is joined in memory */
     ql_link **kept; /* every end that it has been joined to */
     size_t kept_count;
@@ -278,12 +278,12 @@ void ql_link_await_senders(ql_link *end) {
     }
 }
 
-void ql_link_add_wire_time(ql_link *end, ql_time time) {
-    atomic_fetch_add_explicit(&end->wire_time, time, memory_order_relaxed);
+void ql_link_set_wire_clock(ql_link *end, ql_wire_clock *clock) {
+    end->wire_clock = clock;
 }
 
-ql_time ql_link_wire_time(const ql_link *end) {
-    return ql_peek(&end->wire_time);
+ql_wire_clock *ql_link_wire_clock(const ql_link *end) {
+    return end->wire_clock;
 }
 
 ql_status ql_link_reset(ql_link *end) {

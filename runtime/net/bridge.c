@@ -17,6 +17,7 @@ typedef struct {
     bool undecided; /* our sender's offer is open */
     ql_status verdict;
     ql_time offered_at;
+    size_t offered_size;
     ql_bell decided;
 
     ql_parcel *offer; /* the peer's, until its verdict; the courier may have given its message away */
@@ -34,6 +35,9 @@ struct ql_bridge {
     void (*on_down)(void *arg);
     void *arg;
     atomic_bool failed_here, freeing;
+    /* The quickest that any message has crossed, and the quickest for each byte; 0 before the first. The
+     * mutex guards them, and the wire clock. */
+    double best_crossing_ns, best_byte_ns;
     lane lanes[QL_LINK_PAIRS];
 };
 
@@ -60,9 +64,30 @@ static ql_status pay_for(const ql_bridge *bridge, size_t size) {
     ql_processor_enter(bridge->processor);
     ql_status status = ql_charge(work);
     ql_processor_enter(own);
-    if (status == QL_OK)
-        ql_link_add_wire_time(bridge->end, work);
-    return status;
+    QL_TRY(status);
+    ql_time now = ql_now();
+    ql_net_lock();
+    ql_wire_clock_add(ql_link_wire_clock(bridge->end), (ql_spell){now - work, now});
+    ql_net_unlock();
+    return QL_OK;
+}
+
+/* A message to a host that is frozen, or short of cores, is not moving for most of its journey, and the peer
+ * cannot say so. The best crossing bounds the link's latency from above, and the best time for a byte bounds
+ * its bandwidth from below, so whatever a crossing takes beyond the two is waiting. The caller holds the
+ * mutex. */
+static void count_crossing(const lane *way, ql_time crossing_ns) {
+    ql_bridge *bridge = way->bridge;
+    double taken = (double)crossing_ns, size = (double)way->offered_size + 1;
+    bool first = bridge->best_crossing_ns == 0;
+    if (first || taken < bridge->best_crossing_ns)
+        bridge->best_crossing_ns = taken;
+    if (first || taken / size < bridge->best_byte_ns)
+        bridge->best_byte_ns = taken / size;
+    double unhindered = bridge->best_crossing_ns + bridge->best_byte_ns * size;
+    ql_time moving_ns = taken < unhindered ? crossing_ns : (ql_time)unhindered;
+    ql_wire_clock_add(ql_link_wire_clock(bridge->end),
+                      (ql_spell){way->offered_at, way->offered_at + moving_ns});
 }
 
 /* ---- Sending; the caller of the first two holds the mutex ---- */
@@ -101,6 +126,7 @@ static ql_status send_across(void *context, const void *data, size_t size, ql_ti
     if (status == QL_OK) {
         way->undecided = true;
         way->offered_at = now;
+        way->offered_size = size;
         status = await_verdict(way, brief, deadline);
         ql_stream_recall(way->bridge->stream, way);
     }
@@ -126,7 +152,7 @@ static void hear_verdict(lane *way, const ql_note *note, ql_time arrived_at) {
         ql_channel_close(ql_link_output(way->bridge->end, way->pair));
     ql_net_lock();
     if (way->undecided && arrived_at - way->offered_at > note->held_ns)
-        ql_link_add_wire_time(way->bridge->end, arrived_at - way->offered_at - note->held_ns);
+        count_crossing(way, arrived_at - way->offered_at - note->held_ns);
     decide(way, note->kind == QL_NOTE_DELIVERED       ? QL_OK
                 : note->kind == QL_NOTE_NOT_DELIVERED ? QL_TIMEOUT
                                                       : QL_CLOSED);

@@ -46,7 +46,9 @@ static void a_link_costs_what_it_was_told(void *unused) {
     ql_link *ends[] = {ql_link_new(), ql_link_new()};
     ql_processor *processors[] = {ql_processor_new(), ql_processor_new()};
     ql_bridge *bridges[2];
+    ql_wire_clock clocks[2] = {0};
     for (int end = 0; end < 2; end++) {
+        ql_link_set_wire_clock(ends[end], &clocks[end]);
         ql_processor_enter(processors[end]);
         expect_ok(ql_bridge_open(ends[end], end ? line.far : line.near, NULL, NULL, &bridges[end]));
     }
@@ -61,12 +63,49 @@ static void a_link_costs_what_it_was_told(void *unused) {
         expect(ql_now() - began == (busy ? 50000 : processor + wire + latency) + processor + latency);
         finish(group);
     }
-    expect(ql_link_wire_time(ends[0]) == 2 * (processor + wire + 2 * latency));
-    expect(ql_link_wire_time(ends[1]) == 2 * processor);
+    expect(clocks[0].total == 2 * (processor + wire + 2 * latency));
+    expect(clocks[1].total == 2 * processor);
     for (int end = 0; end < 2; end++) {
         ql_bridge_free(bridges[end]);
         ql_link_free(ends[end]);
         ql_processor_free(processors[end]);
+    }
+    testbed_free(&line.bed);
+}
+
+static void send_thousand(void *out) {
+    expect_ok(ql_send_message(out, patterned(1000), QL_FOREVER));
+}
+
+static void a_frozen_peer_and_messages_side_by_side_add_no_wire_time(void *unused) {
+    (void)unused;
+    const ql_time crossing = 2 * plain.latency_ns, frozen = 100 * QL_MILLISECOND;
+    pipeline line = lay(&plain, QL_SECOND);
+    ql_link *ends[] = {ql_link_new(), ql_link_new()};
+    ql_bridge *bridges[2];
+    ql_wire_clock clock = {0};
+    ql_link_set_wire_clock(ends[0], &clock);
+    for (int end = 0; end < 2; end++)
+        expect_ok(ql_bridge_open(ends[end], end ? line.far : line.near, NULL, NULL, &bridges[end]));
+    for (int freeze = 0; freeze < 2; freeze++) {
+        ql_time began = ql_now();
+        if (freeze)
+            strike(&line, 1, QL_FAULT_SILENT);
+        ql_group *group = ql_group_new();
+        for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
+            expect_ok(ql_spawn(group, "receiver", receive_thousand, ql_link_input(ends[1], pair)));
+            expect_ok(ql_spawn(group, "sender", send_thousand, ql_link_output(ends[0], pair)));
+        }
+        if (freeze) {
+            expect_ok(ql_sleep(frozen));
+            strike(&line, 1, QL_FAULT_NONE);
+        }
+        finish(group);
+        expect(freeze ? ql_now() - began > frozen && clock.total <= 3 * crossing : clock.total == crossing);
+    }
+    for (int end = 0; end < 2; end++) {
+        ql_bridge_free(bridges[end]);
+        ql_link_free(ends[end]);
     }
     testbed_free(&line.bed);
 }
@@ -174,6 +213,7 @@ static void a_bridge_drops_a_peer_that_breaks_the_rules(void *unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         on_virtual_clock(a_link_costs_what_it_was_told),
+        on_virtual_clock(a_frozen_peer_and_messages_side_by_side_add_no_wire_time),
         on_virtual_clock(a_kill_loses_what_is_under_way_and_is_known_after_the_latency),
         on_virtual_clock(a_short_silence_only_delays_and_a_long_one_is_fatal),
         cmocka_unit_test(the_seed_decides_the_jitter),

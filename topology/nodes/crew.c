@@ -20,10 +20,12 @@ static ql_status equip(ql_crew *crew, ql_node *node, int id) {
     node->crew = crew;
     if (!(node->processor = ql_processor_new()))
         return ql_out_of_memory();
-    for (int link = 0; link < QL_LINKS; link++)
+    for (int link = 0; link < QL_LINKS; link++) {
         if (!(node->links[link] = ql_link_new()) ||
             (crew->settings.rewirable && !(node->new_peers[link] = ql_mailbox_new())))
             return ql_out_of_memory();
+        ql_link_set_wire_clock(node->links[link], &node->wire_clock);
+    }
     return QL_OK;
 }
 

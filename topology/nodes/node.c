@@ -29,6 +29,10 @@ ql_link *ql_node_link(ql_node *node, int link) {
     return node->links[link];
 }
 
+ql_time ql_node_wire_time(const ql_node *node) {
+    return node->wire_clock.total;
+}
+
 int ql_link_peer(const ql_node *node, int link) {
     return ql_topology_peer(node->topology, node->id, link);
 }

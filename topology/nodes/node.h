@@ -14,6 +14,7 @@ struct ql_node {
     ql_link *links[QL_LINKS];
     ql_mailbox *new_peers[QL_LINKS]; /* an item ends one ql_node_await_peer; NULL if links never change */
     ql_processor *processor;
+    ql_wire_clock wire_clock;
     atomic_bool in_collective; /* catches a second process of the node that begins one meanwhile */
 };
 

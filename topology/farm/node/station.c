@@ -43,8 +43,12 @@ void ql_station_route(ql_station *station, ql_message *message, int link) {
         ql_message_free(message);
         status = ql_fail(QL_INVALID, "a malformed message arrived on link %d", link);
     } else if (envelope->kind >= QL_FARM_WELCOME) {
+        if (envelope->kind == QL_FARM_WELCOME)
+            ql_uplink_discount_set_up(station);
         ql_uplink_forward(station, message);
     } else {
+        if (envelope->kind == QL_FARM_BATCH && !station->at_work)
+            station->at_work = true;
         status = route_down(station, message, envelope, link);
     }
     if (status != QL_OK)

@@ -35,6 +35,8 @@ struct ql_station {
     atomic_int parent_link;
 
     _Atomic int64_t compute_ns, communicate_ns;
+    _Atomic int64_t set_up_ns; /* the communication that came before the search */
+    atomic_bool at_work;       /* a batch has come by */
     _Atomic uint64_t bytes_sent, bytes_received;
 
     /* The lock guards the rest, and keeps reports in order while they are posted. */
@@ -65,6 +67,9 @@ ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link);
 /* Takes the message over. While the parent is lost, the message is lost too. */
 void ql_uplink_forward(ql_station *station, ql_message *message);
 void ql_uplink_announce_open(ql_station *station);
+/* For each welcome that leaves the node. The search's clock starts once every node has the job and its data,
+ * so shipping those is no part of a node's time. */
+void ql_uplink_discount_set_up(ql_station *station);
 /* Numbers the report, which begins with an envelope and room for its head, and sends it. Empties the writer.
  */
 ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t count, uint64_t evaluations);

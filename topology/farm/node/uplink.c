@@ -38,12 +38,19 @@ void ql_uplink_fail(ql_station *station, ql_status status) {
     ql_post_to_master(station->inbox, &writer);
 }
 
+static int64_t communication_of(ql_station *station) {
+    return station->communicate_ns + ql_node_wire_time(station->node);
+}
+
+void ql_uplink_discount_set_up(ql_station *station) {
+    if (!station->at_work)
+        station->set_up_ns = communication_of(station);
+}
+
 static ql_tally tally_of(ql_station *station) {
-    ql_tally tally = {station->compute_ns, station->communicate_ns, station->bytes_sent,
+    int64_t set_up_ns = station->set_up_ns;
+    return (ql_tally){station->compute_ns, communication_of(station) - set_up_ns, station->bytes_sent,
                       station->bytes_received};
-    for (int link = 0; link < QL_LINKS; link++)
-        tally.communicate_ns += ql_link_wire_time(ql_node_link(station->node, link));
-    return tally;
 }
 
 /* ---- Reports are kept until the master has them, so losing a parent loses no finished work ---- */
@@ -106,6 +113,7 @@ static ql_status send_welcome(ql_station *station) {
     size_t count = kept_reports(station, &reports);
     for (size_t i = 0; i < count; i++)
         QL_TRY(send_copy(station, reports[i]));
+    ql_uplink_discount_set_up(station);
     ql_welcome welcome = {station->greeting.epoch, station->last_batch};
     return send_record(station, QL_FARM_WELCOME, &welcome, sizeof welcome);
 }

@@ -9,7 +9,7 @@
 #ifndef QUADLINK_INTERNAL_LINK_H
 #define QUADLINK_INTERNAL_LINK_H
 
-#include <quadlink/runtime.h>
+#include <quadlink/internal/wire_clock.h>
 
 enum { QL_PAIR_USER, QL_PAIR_COLLECTIVES, QL_PAIR_FARM, QL_LINK_PAIRS };
 
@@ -31,9 +31,10 @@ void ql_link_fail(ql_link *end);
 /* Makes an end that is down unjoined again, with open channels. QL_MISUSE if it is not down. */
 ql_status ql_link_reset(ql_link *end);
 
-/* The time that this end has spent on copying messages and on putting them on the wire, over all its peers,
- * and never waiting for a partner. It stays 0 in memory. Any thread may call it. */
-ql_time ql_link_wire_time(const ql_link *end);
+/* Before the end is joined: gives it a clock, which several ends may share, for the time that it spends on
+ * copying messages and on putting them on the wire. Waiting for a partner is left out, and so is a link in
+ * memory. */
+void ql_link_set_wire_clock(ql_link *end, ql_wire_clock *clock);
 
 /* How the outputs of an end reach a peer that is not in this host's memory. */
 typedef struct {
@@ -54,6 +55,7 @@ ql_status ql_link_join_transport(ql_link *end, const ql_transport *transport,
                                  void *const contexts[QL_LINK_PAIRS]);
 /* For an end that is down: waits, even in a cancelled process, until no sender is inside its transport. */
 void ql_link_await_senders(ql_link *end);
-void ql_link_add_wire_time(ql_link *end, ql_time time);
+/* NULL if it has none. */
+ql_wire_clock *ql_link_wire_clock(const ql_link *end);
 
 #endif

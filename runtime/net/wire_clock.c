@@ -1,0 +1,36 @@
+#include <quadlink/internal/wire_clock.h>
+
+#include <string.h>
+
+static ql_time length_of(ql_spell spell) {
+    return spell.end - spell.begin;
+}
+
+/* The oldest spell moves up against the next. It keeps its length, so a long message that began before both
+ * is still charged only for the gaps. */
+static void fuse_oldest(ql_wire_clock *clock) {
+    clock->recent[1].begin -= length_of(clock->recent[0]);
+    memmove(clock->recent, clock->recent + 1, (size_t)--clock->count * sizeof *clock->recent);
+}
+
+void ql_wire_clock_add(ql_wire_clock *clock, ql_spell spell) {
+    if (!clock || length_of(spell) <= 0)
+        return;
+    if (clock->count == QL_WIRE_SPELLS)
+        fuse_oldest(clock);
+    ql_spell *recent = clock->recent;
+    int first = 0;
+    while (first < clock->count && recent[first].end < spell.begin)
+        first++;
+    ql_time counted = 0;
+    int past = first;
+    for (; past < clock->count && recent[past].begin <= spell.end; past++) {
+        counted += length_of(recent[past]);
+        spell.begin = recent[past].begin < spell.begin ? recent[past].begin : spell.begin;
+        spell.end = recent[past].end > spell.end ? recent[past].end : spell.end;
+    }
+    memmove(recent + first + 1, recent + past, (size_t)(clock->count - past) * sizeof *recent);
+    recent[first] = spell;
+    clock->count += first + 1 - past;
+    atomic_fetch_add_explicit(&clock->total, length_of(spell) - counted, memory_order_relaxed);
+}
