@@ -48,11 +48,11 @@ typedef struct {
     int shift, exponent;
 } exact_decimal;
 
-static wide power_of(wide base, int exponent) {
-    wide power = 1;
-    for (; exponent > 0; exponent /= 2, base *= base)
-        power *= exponent % 2 ? base : 1;
-    return power;
+/* Up to the 31st. */
+static wide power_of_five(int exponent) {
+    static const uint32_t low[] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
+    static const uint64_t high[] = {1, 390625, 152587890625, 59604644775390625};
+    return (wide)high[exponent / 8] * low[exponent % 8];
 }
 
 static bool scale(double magnitude, exact_decimal *exact) {
@@ -67,7 +67,7 @@ static bool scale(double magnitude, exact_decimal *exact) {
     /* The estimate is right, or one too small. The offset makes the cast round down. */
     for (exact->exponent = (int)(binary_exponent * 0.30102999566398120 + 100) - 100;; exact->exponent++) {
         int tens = ALL_DIGITS - 1 - exact->exponent;
-        exact->gap = power_of(5, tens);
+        exact->gap = power_of_five(tens);
         exact->scaled = exact->gap * (leading_bit | fraction);
         exact->shift = 52 - binary_exponent - tens;
         if (exact->scaled >> exact->shift < UINT64_C(100000000000000000))
@@ -76,7 +76,7 @@ static bool scale(double magnitude, exact_decimal *exact) {
 }
 
 /* To the nearest multiple of `unit`, and from half way to the even one. */
-static uint64_t round_to(const exact_decimal *exact, uint64_t unit) {
+static inline uint64_t round_to(const exact_decimal *exact, uint64_t unit) {
     uint64_t units = (uint64_t)(exact->scaled >> exact->shift) / unit;
     wide rest = exact->scaled - ((wide)(units * unit) << exact->shift), whole = (wide)unit << exact->shift;
     return (units + (2 * rest > whole || (2 * rest == whole && units % 2))) * unit;
@@ -90,9 +90,15 @@ static bool reads_back(const exact_decimal *exact, uint64_t rounded) {
 
 /* As %g does. `rounded` has 17 digits, or 18 if rounding has carried. */
 static void lay_out(uint64_t rounded, int exponent, int precision, char *out) {
-    char buffer[ALL_DIGITS + 1], *end = buffer + sizeof buffer, *digit = end;
-    for (; rounded > 0; rounded /= 10)
-        *--digit = (char)('0' + rounded % 10);
+    enum { HALF = (ALL_DIGITS + 1) / 2 };
+    char buffer[2 * HALF], *end = buffer + sizeof buffer;
+    /* The processor divides the two halves side by side. */
+    uint32_t high = (uint32_t)(rounded / 1000000000), low = (uint32_t)(rounded % 1000000000);
+    for (int i = HALF - 1; i >= 0; i--, high /= 10, low /= 10) {
+        buffer[i] = (char)('0' + high % 10);
+        buffer[HALF + i] = (char)('0' + low % 10);
+    }
+    const char *digit = buffer + (buffer[0] == '0');
     exponent += digit == buffer;
     bool scientific = exponent < -4 || exponent >= precision;
     int before_point = scientific ? 1 : exponent + 1;
@@ -123,10 +129,18 @@ ql_numeral ql_number_format(double value, int digits) {
         format_by_printf(value, digits, &numeral);
         return numeral;
     }
-    int precision = digits > 0 ? digits : SAFE_DIGITS;
-    uint64_t unit = (uint64_t)power_of(10, ALL_DIGITS - precision), rounded = round_to(&exact, unit);
-    for (; digits <= 0 && precision < ALL_DIGITS && !reads_back(&exact, rounded); precision++)
-        rounded = round_to(&exact, unit /= 10);
+    int precision = digits > 0 ? digits : SAFE_DIGITS, dropped = ALL_DIGITS - precision;
+    /* Written out, so that the usual divisions are by constants. */
+    uint64_t rounded =
+        digits > 0 ? round_to(&exact, (uint64_t)power_of_five(dropped) << dropped) : round_to(&exact, 100);
+    if (digits <= 0 && !reads_back(&exact, rounded)) {
+        rounded = round_to(&exact, 10);
+        precision++;
+    }
+    if (digits <= 0 && !reads_back(&exact, rounded)) {
+        rounded = round_to(&exact, 1);
+        precision++;
+    }
     numeral.text[0] = '-';
     lay_out(rounded, exact.exponent, precision, numeral.text + (value < 0));
     return numeral;

@@ -21,6 +21,10 @@ ql_status ql_fitness_decode(ql_problem *problem, ql_reader *in) {
     return ql_program_of(problem) ? ql_bundle_decode(&ql_program_of(problem)->bundle, in) : QL_OK;
 }
 
+bool ql_fitness_is_users(const ql_problem *problem) {
+    return ql_program_of(problem) || ql_fitness_is_callback(problem);
+}
+
 int ql_fitness_cores(const ql_problem *problem) {
     return ql_program_of(problem) ? (int)ql_program_of(problem)->keys.cores : 1;
 }

@@ -92,7 +92,8 @@ static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {
     ql_farm_settings settings = {.service = &ql_search_service,
                                  .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
                                  .equal_shares = job->method->shares == QL_SHARES_EQUAL,
-                                 .report_ns = job->problem->recorded ? RECORDED_REPORT_NS : QL_TICK_NS};
+                                 .report_ns = job->problem->recorded ? RECORDED_REPORT_NS : QL_TICK_NS,
+                                 .distant = ql_fitness_is_users(job->problem)};
     ql_writer_free(&encoded);
     if (status == QL_OK)
         status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead_search, driver)

@@ -119,7 +119,8 @@ static size_t balanced_batch(const ql_farm *farm, const ql_member *member, size_
     if (farm->task_ns == 0)
         return 1;
     size_t size = divide_up(waiting, 2 * (size_t)farm->ready_count);
-    size_t least = (size_t)((member->host ? LEAST_REMOTE_BATCH_NS : LEAST_LOCAL_BATCH_NS) / farm->task_ns);
+    bool distant = member->host || farm->settings.distant;
+    size_t least = (size_t)((distant ? LEAST_REMOTE_BATCH_NS : LEAST_LOCAL_BATCH_NS) / farm->task_ns);
     size_t most = divide_up(waiting, claimants);
     if (farm->task_ns > LONGEST_TASK_SENT_AHEAD_NS && size > 1)
         size = divide_up(size, 4); /* users' programs vary far more in length than kernels do */

@@ -22,6 +22,7 @@ ql_status ql_fitness_gather(ql_problem *problem, const ql_fitness_callback *call
 ql_status ql_fitness_decode(ql_problem *problem, ql_reader *in);
 void ql_fitness_encode(const ql_problem *problem, ql_writer *out);
 
+bool ql_fitness_is_users(const ql_problem *problem);
 /* That one evaluation uses. */
 int ql_fitness_cores(const ql_problem *problem);
 /* Whether it can run only on the root. */

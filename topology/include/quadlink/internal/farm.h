@@ -59,6 +59,9 @@ typedef struct {
     bool equal_shares;
     /* A node reports what it has finished at least this often; with 0, after every task. */
     ql_time report_ns;
+    /* Tasks run on another thread or in another program, so a batch costs about what it does on another host.
+     */
+    bool distant;
 } ql_farm_settings;
 
 /* Called from a process. Starts every node and calls `master`, whose status it returns. Hosts may come and go
