@@ -24,6 +24,7 @@ typedef enum {
     QL_FLAG_SSH,
     QL_FLAG_LISTEN,
     QL_FLAG_KEY,
+    QL_FLAG_MACHINE,
     QL_FLAG_NODES,
     QL_FLAG_VARY,
     QL_FLAG_SHAPE,

@@ -17,6 +17,8 @@ const struct poptOption ql_placement_flags[] = {
               "spread them over this machine and those; QUADLINK_SSH replaces the ssh command"),
     QL_OPTION("listen", QL_FLAG_LISTEN, "ADDRESS", "accept quadlink join at tcp://HOST:PORT during a job"),
     QL_OPTION("key", QL_FLAG_KEY, "FILE", "the cluster's key, for --listen; quadlink keygen makes one"),
+    QL_OPTION("machine", QL_FLAG_MACHINE, "NAME|FILE",
+              "simulate the nodes and links of t800, gigabit, infiniband or a file's machine"),
     POPT_TABLEEND,
 };
 
@@ -60,6 +62,7 @@ ql_status ql_read_job_placement(const ql_arguments *arguments, ql_job_settings *
     settings->ssh = placement.ssh;
     settings->listen = placement.listen;
     settings->key_file = placement.key_file;
+    settings->machine = ql_flag_value(arguments, QL_FLAG_MACHINE);
     settings->say = ql_progress_say;
     return QL_OK;
 }

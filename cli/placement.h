@@ -12,7 +12,7 @@ extern const struct poptOption ql_placement_flags[];
 /* Leaves *count alone unless the flag, whose name is for errors, was given. */
 ql_status ql_read_count(const ql_arguments *arguments, ql_flag flag, const char *name, int most, int *count);
 ql_status ql_read_threads(const ql_arguments *arguments, int *threads);
-/* The placement borrows from the arguments. */
+/* The placement borrows from the arguments, and has no machine. */
 ql_status ql_read_placement(const ql_arguments *arguments, ql_placement *placement);
 /* The same, for a job. What its hosts do is then said on stderr. */
 ql_status ql_read_job_placement(const ql_arguments *arguments, ql_job_settings *settings);

@@ -39,7 +39,8 @@ static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
     /* On one host --threads leaves the topology alone. */
     int count = listed || ql_cluster_seat_count(cluster) > 1 ? ql_cluster_default_nodes(cluster, cores)
                                                              : ql_job_nodes_here(root->job);
-    QL_TRY(ql_job_fit_topology(root->job, count, replaced));
+    bool simulated = ql_cluster_is_simulated(cluster);
+    QL_TRY(ql_job_fit_topology(root->job, simulated ? QL_SIMULATED_NODES : count, replaced || simulated));
     return root->lead(cluster, root->arg);
 }
 
@@ -61,9 +62,13 @@ static ql_status check_callback_stays_here(const ql_job *job, const ql_job_setti
     return QL_OK;
 }
 
-ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings,
+ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
                             ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
     QL_TRY(check_callback_stays_here(job, settings));
+    if (machine && job->problem->operations == 0 && job->problem->cost_ns == 0)
+        return ql_yaml_fail(
+            ql_yaml_get(job->document, "fitness"),
+            "a simulated machine cannot tell how long your code takes; say so, as in --set fitness.cost=90s");
     static const char self[] = "/proc/self/exe";
     char path[PATH_MAX];
     const char *program = settings->program ? settings->program : realpath(self, path) ? path : self;
@@ -75,8 +80,8 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings,
     ql_launch launch = {
         .program = program_name,
         .command = (const char *const[]){program, "host", NULL},
-        .placement = {settings->hosts, settings->ssh, settings->listen, settings->key_file,
-                      settings->threads},
+        .placement = {settings->hosts, settings->ssh, settings->listen, settings->key_file, settings->threads,
+                      machine},
         .topology = topology,
         .node_count = job->default_topology ? 0 : ql_topology_node_count(job->topology),
         .onlooker = {say_for_root, is_interrupted, &root},

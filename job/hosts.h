@@ -10,7 +10,7 @@
 ql_status ql_job_check_role(const ql_job_settings *settings);
 
 /* Gathers the hosts of a checked job, fits a default topology to them, and calls `lead` in a process. */
-ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings,
+ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
                             ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg);
 
 #endif

@@ -13,6 +13,7 @@ _Static_assert(ATOMIC_BOOL_LOCK_FREE == 2, "ql_job_interrupt must be safe in a s
 typedef struct {
     ql_job *job;
     const ql_job_settings *settings;
+    const ql_machine *machine; /* NULL unless the run is simulated */
     ql_keeper keeper;
     ql_status opening; /* of the keeper */
     bool begun;        /* the hosts have gathered, and the keeper is open */
@@ -54,6 +55,7 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
         .best = progress->score,
         .mean = progress->mean,
         .fraction = progress->fraction,
+        .machine = run->machine ? run->machine->name : NULL,
         .folder = run->keeper.folder.path,
         .note = run->keeper.note.size ? (const char *)run->keeper.note.data : "",
     };
@@ -84,7 +86,7 @@ static ql_status on_tick(void *context, const ql_search_progress *progress) {
 
 static void open_keeper(void *argument) {
     job_run *run = argument;
-    run->opening = ql_keeper_open(&run->keeper, run->job, run->settings, &run->outcome);
+    run->opening = ql_keeper_open(&run->keeper, run->job, run->settings, run->machine, &run->outcome);
     run->begun = run->opening == QL_OK;
 }
 
@@ -108,7 +110,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
 static void conclude(job_run *run) {
     const ql_folder *folder = &run->keeper.folder;
     const ql_blob *best = run->outcome.standing.progress.best.genome;
-    note(run, ql_result_new(run->job, &run->outcome, folder->path, &run->result));
+    note(run, ql_result_new(run->job, run->machine, &run->outcome, folder->path, &run->result));
     ql_result *result = run->result;
     if (!result)
         return;
@@ -157,11 +159,16 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     job_run run = {.job = job, .settings = settings ? settings : &defaults};
     ql_search_outcome_clear(&run.outcome);
     QL_TRY(check_settings(run.settings));
+    ql_machine machine;
+    if (run.settings->machine) {
+        QL_TRY(ql_machine_load(run.settings->machine, &machine));
+        run.machine = &machine;
+    }
     if (run.settings->resume)
         QL_TRY(ql_job_recall_seed(job, run.settings->folder));
     QL_TRY(ql_job_check(job));
 
-    note(&run, ql_job_lead_hosts(job, run.settings, search, &run));
+    note(&run, ql_job_lead_hosts(job, run.settings, run.machine, search, &run));
     if (run.begun) {
         if (!run.keeper.finished)
             note(&run, ql_keeper_end(&run.keeper, &run.outcome, run.status != QL_OK));

@@ -19,6 +19,12 @@ static int launch(const ql_arguments *arguments) {
                                  .stop_signal = ql_signal_received};
     int program_status = 0;
     ql_status status = ql_read_placement(arguments, &request.placement);
+    const char *simulated = ql_flag_value(arguments, QL_FLAG_MACHINE);
+    ql_machine machine;
+    if (status == QL_OK && simulated) {
+        status = ql_machine_load(simulated, &machine);
+        request.placement.machine = &machine;
+    }
     ql_signals_watch(NULL);
     if (status == QL_OK)
         status = ql_launch_program(&request, &program_status);

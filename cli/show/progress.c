@@ -40,11 +40,11 @@ static ql_figure generation_of(const ql_progress *progress) {
 static void draw_bar(const ql_progress *progress, int columns) {
     bool budgeted = progress->fraction > 0;
     char text[LINE_SIZE];
-    int length =
-        snprintf(text, sizeof text, "gen %s  %s evals/s  %s %s  %s %s", generation_of(progress).text,
-                 rate_of(progress).text, measures_front(progress) ? "volume" : "best", best_of(progress).text,
-                 (budgeted ? time_left(progress) : ql_figure_duration(progress->seconds)).text,
-                 budgeted ? "left" : "so far");
+    int length = snprintf(
+        text, sizeof text, "%sgen %s  %s evals/s  %s %s  %s %s", progress->machine ? "simulated " : "",
+        generation_of(progress).text, rate_of(progress).text, measures_front(progress) ? "volume" : "best",
+        best_of(progress).text, (budgeted ? time_left(progress) : ql_figure_duration(progress->seconds)).text,
+        budgeted ? "left" : "so far");
     /* The last column stays free, since writing there makes some terminals wrap. The bar's width follows the
      * terminal's and not the text's, so that it keeps still. */
     enum { USUAL_TEXT = 56, PERCENTAGE = sizeof " 100%  " - 1 };
@@ -62,10 +62,11 @@ static void draw_bar(const ql_progress *progress, int columns) {
 }
 
 static void print_line(const ql_progress *progress) {
-    fprintf(stderr, "%s: generation %s, %s evaluations (%s a second), %s %s",
-            ql_figure_duration(progress->seconds).text, generation_of(progress).text,
-            ql_figure_count((double)progress->evaluations).text, rate_of(progress).text,
-            measures_front(progress) ? "hypervolume" : "best", best_of(progress).text);
+    fprintf(stderr, "%s%s: generation %s, %s evaluations (%s a second), %s %s",
+            ql_figure_duration(progress->seconds).text, progress->machine ? " simulated" : "",
+            generation_of(progress).text, ql_figure_count((double)progress->evaluations).text,
+            rate_of(progress).text, measures_front(progress) ? "hypervolume" : "best",
+            best_of(progress).text);
     if (progress->fraction > 0)
         fprintf(stderr, ", %s left", time_left(progress).text);
     fputc('\n', stderr);

@@ -29,6 +29,9 @@ static void print_ending(const ql_result *result) {
         printf("Reached stop.%s", rule);
     printf("%s in generation %s, after %s\n", ql_style_code(stdout, QL_PLAIN),
            ql_figure_count(ql_result_number(result, "generations")).text, ql_figure_duration(seconds).text);
+    if (ql_result_text(result, "machine"))
+        ql_print(stdout, "Simulated on %s: every time and rate here is that machine's.\n",
+                 ql_result_text(result, "machine"));
     printf("Evaluations: %s", ql_figure_count(evaluations).text);
     if (seconds > 0)
         printf(" (%s a second)", ql_figure_rate(evaluations / seconds).text);

@@ -194,6 +194,7 @@ static ql_status check_ranges(const ql_yaml *name, const ql_space *space, unit_g
 }
 
 static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
+    enum { OPERATIONS_FOR_A_GENE = 10 };
     builtin_keys given = {0};
     QL_TRY(ql_settings_read(ql_builtin_settings, fitness, &given));
     const function *chosen = &functions[given.function];
@@ -216,7 +217,8 @@ static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **pr
                     .objectives = chosen->objectives,
                     .objective_count = chosen->value ? 1 : 2,
                     .value_count = chosen->value ? 1 : 2,
-                    .cost_ns = given.cost_ns},
+                    .cost_ns = given.cost_ns,
+                    .operations = OPERATIONS_FOR_A_GENE * (double)gene_count},
         .function = chosen,
         .gene_count = gene_count,
         .shifted = given.shift != NULL,

@@ -3,12 +3,10 @@
 
 #include <math.h>
 #include <quadlink/internal/pace.h>
+#include <quadlink/internal/processor.h>
 
-/* On the virtual clock the charge takes the whole cost. On the real one it takes none, and the loop computes.
- */
-static ql_status spend(int64_t cost_ns) {
+static ql_status compute_for(int64_t cost_ns) {
     ql_time start = ql_work_clock();
-    QL_TRY(ql_charge(cost_ns));
     do {
         if (!ql_pace())
             return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
@@ -16,17 +14,33 @@ static ql_status spend(int64_t cost_ns) {
     return QL_OK;
 }
 
+/* A program gets one candidate at a time, or it would defer some by the real clock. */
+static ql_status simulate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
+                          size_t count) {
+    enum { EVALUATIONS_IN_A_GRADIENT = 3 };
+    size_t together = problem->recorded ? 1 : count;
+    for (size_t first = 0; first < count; first += together)
+        QL_TRY(problem->type->evaluate(problem, workspace, seed, list + first, together));
+    double evaluations = (double)count;
+    for (size_t i = 0; i < count; i++) {
+        evaluations += EVALUATIONS_IN_A_GRADIENT * (double)list[i].gradient_passes;
+        QL_TRY(ql_charge(problem->cost_ns));
+    }
+    return ql_charge_operations(evaluations * problem->operations);
+}
+
 ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
                               size_t count) {
-    QL_TRY(problem->type->evaluate(problem, workspace, seed, list, count));
+    bool simulated = ql_clock_is_virtual();
+    QL_TRY((simulated ? simulate : problem->type->evaluate)(problem, workspace, seed, list, count));
     for (size_t i = 0; i < count && !list[i].deferred; i++) {
         for (size_t value = 0; value < problem->value_count; value++)
             if (!isfinite(list[i].values[value]))
                 list[i].failed = true;
         if (list[i].failed)
             list[i].solved = false;
-        if (problem->cost_ns > 0)
-            QL_TRY(spend(problem->cost_ns));
+        if (problem->cost_ns > 0 && !simulated)
+            QL_TRY(compute_for(problem->cost_ns));
     }
     return QL_OK;
 }

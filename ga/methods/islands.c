@@ -243,7 +243,7 @@ static ql_status load(void *state, ql_reader *in) {
     self->next_id = ql_get_u64(in);
     self->generations = ql_get_u64(in);
     size_t count = ql_get_count(in, sizeof self->islands->neighbours);
-    if (count == 0 || count > QL_NODE_LIMIT)
+    if (count == 0 || count > QL_SIMULATED_NODE_LIMIT)
         return ql_fail(QL_INVALID, "the count of %s is damaged", what);
     QL_TRY(found_islands(self, count));
     for (island *each = self->islands; each < self->islands + count; each++) {

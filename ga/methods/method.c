@@ -1,6 +1,7 @@
 /* The keys of `search` that every method has. */
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/method.h>
+#include <quadlink/internal/processor.h>
 #include <quadlink/internal/search_keys.h>
 
 #include <inttypes.h>
@@ -104,6 +105,11 @@ ql_search_model ql_search_model_named(const ql_yaml *search) {
 double ql_method_memory(const ql_method *method) {
     const double record_bytes = 256;
     return 2 * (double)method->population * ((double)method->problem->genome_size + record_bytes);
+}
+
+ql_status ql_method_charge(const ql_method *method, size_t children) {
+    enum { SELECTION_BYTES = 64 };
+    return ql_charge_breeding((double)children * (double)(method->problem->genome_size + SELECTION_BYTES));
 }
 
 static ql_status check_memory(const ql_method *method, const ql_yaml *search) {

@@ -21,6 +21,7 @@
 #define QL_SECTION_METHOD "METH"
 #define QL_SECTION_JOURNAL "JRNL"
 #define QL_SECTION_FAILURES "FAIL"
+#define QL_SECTION_MACHINE "MACH"
 #define QL_SECTION_ENDING "ENDG"
 
 /* Empties the writer and starts a checkpoint in it. */

@@ -4,6 +4,7 @@
 #include "checkpoint/inputs.h"
 #include "checkpoint/state.h"
 
+#include <quadlink/internal/pace.h>
 #include <stdlib.h>
 
 #define DEFAULT_INTERVAL_NS (10 * QL_SECOND)
@@ -18,6 +19,12 @@ static void put_job(const ql_keeper *keeper, ql_writer *out) {
     mark = ql_section_begin(out, QL_SECTION_INPUTS);
     ql_put_raw(out, keeper->inputs.data, keeper->inputs.size);
     ql_section_end(out, mark);
+
+    if (keeper->machine) {
+        mark = ql_section_begin(out, QL_SECTION_MACHINE);
+        ql_put_text(out, keeper->machine->name);
+        ql_section_end(out, mark);
+    }
 }
 
 /* `ending` is NULL unless the run is finished. */
@@ -51,6 +58,11 @@ static ql_status save(ql_keeper *keeper, const ql_search_outcome *ending) {
     return status;
 }
 
+/* A checkpoint saves real time, whatever the search's own clock says. */
+static int64_t time_spent(const ql_keeper *keeper, int64_t elapsed_ns) {
+    return keeper->machine ? ql_real_now() : elapsed_ns;
+}
+
 /* A little early, since the clock is looked at only now and then. */
 static void schedule(ql_keeper *keeper, int64_t elapsed_ns) {
     keeper->saved = keeper->recorded;
@@ -72,7 +84,7 @@ ql_status ql_keeper_lay_out(ql_keeper *keeper) {
     QL_TRY(ql_folder_write(folder, QL_JOB_FILE, (const char *)keeper->job_text.data));
     keeper->former_digest = 0;
     keeper->recorded = keeper->state.standing.progress.generation;
-    keeper->flushed_ns = keeper->state.standing.progress.elapsed_ns;
+    keeper->flushed_ns = time_spent(keeper, keeper->state.standing.progress.elapsed_ns);
     schedule(keeper, keeper->flushed_ns);
     if (keeper->job->problem->recorded)
         QL_TRY(ql_journal_open(folder->path, keeper->job, keeper->edition, &keeper->state, &keeper->journal));
@@ -101,9 +113,11 @@ static ql_status start_or_resume(ql_keeper *keeper, const ql_job_settings *setti
 }
 
 ql_status ql_keeper_open(ql_keeper *keeper, ql_job *job, const ql_job_settings *settings,
-                         ql_search_outcome *outcome) {
-    *keeper = (ql_keeper){
-        .job = job, .interval_ns = settings->checkpoint_ns ? settings->checkpoint_ns : DEFAULT_INTERVAL_NS};
+                         const ql_machine *machine, ql_search_outcome *outcome) {
+    *keeper =
+        (ql_keeper){.job = job,
+                    .machine = machine,
+                    .interval_ns = settings->checkpoint_ns ? settings->checkpoint_ns : DEFAULT_INTERVAL_NS};
     ql_status status = start_or_resume(keeper, settings, outcome);
     if (status != QL_OK) {
         ql_search_outcome_clear(outcome);
@@ -159,12 +173,13 @@ static void sync_meanwhile(void *argument) {
 ql_status ql_keeper_tend(ql_keeper *keeper, int64_t elapsed_ns) {
     if (!keeper->folder.history)
         return QL_OK;
+    elapsed_ns = time_spent(keeper, elapsed_ns);
     if (elapsed_ns >= keeper->due_ns && keeper->recorded != keeper->saved) {
         saving call = {.keeper = keeper};
-        ql_time start = ql_now();
+        ql_time start = ql_real_now();
         QL_TRY(ql_blocking(save_meanwhile, &call));
         /* Counted from the write's end, so that a slow disk still leaves time to search. */
-        schedule(keeper, elapsed_ns + ql_now() - start);
+        schedule(keeper, elapsed_ns + ql_real_now() - start);
         return call.status;
     }
     /* Often enough to follow with tail -f, and for a power cut to cost next to no evaluations. */

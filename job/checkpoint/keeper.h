@@ -11,8 +11,9 @@
 
 typedef struct {
     ql_job *job;
-    ql_folder folder;    /* all zero with `no_folder`, and then the calls below store nothing */
-    ql_journal *journal; /* NULL unless the fitness is a command or a worker */
+    const ql_machine *machine; /* NULL unless the run is simulated */
+    ql_folder folder;          /* all zero with `no_folder`, and then the calls below store nothing */
+    ql_journal *journal;       /* NULL unless the fitness is a command or a worker */
     ql_search_state state;
     bool finished;  /* the folder's run is over already, and its outcome has been read */
     ql_writer note; /* lines for people on how the run was resumed; empty for a new one */
@@ -32,7 +33,7 @@ typedef struct {
  * is then set, so is the outcome. A refusal leaves the folder as it was. A failure leaves nothing to close.
  */
 ql_status ql_keeper_open(ql_keeper *keeper, ql_job *job, const ql_job_settings *settings,
-                         ql_search_outcome *outcome);
+                         const ql_machine *machine, ql_search_outcome *outcome);
 void ql_keeper_close(ql_keeper *keeper);
 
 /* These are called in the master's process. */

@@ -142,6 +142,20 @@ static ql_status check_journal(ql_keeper *keeper, const stored_run *run, bool ac
                : QL_OK;
 }
 
+/* One run's seconds are all of one kind. */
+static ql_status check_machine(const ql_keeper *keeper, const stored_run *run) {
+    ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_MACHINE, 0);
+    const char *stored = ql_get_text(&in);
+    if (strcmp(stored, keeper->machine ? keeper->machine->name : "") == 0)
+        return QL_OK;
+    if (in.failed)
+        return ql_fail(QL_INVALID,
+                       "the run in %s is a real one, and cannot go on as a simulation; leave out --machine",
+                       keeper->folder.path);
+    return ql_fail(QL_INVALID, "the run in %s was simulated on %s; give that --machine again",
+                   keeper->folder.path, stored);
+}
+
 /* ---- Going on ---- */
 
 /* Sets `finished`, and the outcome, if the run has ended and nothing asks for more. */
@@ -187,6 +201,7 @@ static void write_note(ql_keeper *keeper, const ql_input_changes *changes) {
 static ql_status take_up(ql_keeper *keeper, stored_run *run, bool accept_changes,
                          ql_search_outcome *outcome) {
     QL_TRY(read_run(keeper->folder.path, run));
+    QL_TRY(check_machine(keeper, run));
     QL_TRY(check_job(keeper, run, accept_changes));
     QL_TRY(check_history(keeper, run, accept_changes));
     QL_TRY(check_journal(keeper, run, accept_changes));

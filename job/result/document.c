@@ -114,7 +114,7 @@ static json_t *before_resume_of(const ql_search_outcome *outcome) {
                                 {0}});
 }
 
-static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) {
+static json_t *document_of(const ql_job *job, const ql_machine *machine, const ql_search_outcome *outcome) {
     const ql_search_progress *end = &outcome->standing.progress;
     ql_stop_reason reason = end->stopped_by;
     member members[] = {
@@ -128,6 +128,8 @@ static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) 
         {"failures", count(end->failures)},
         {"hosts_lost", count(end->hosts_lost)},
         {"seconds", seconds(end->elapsed_ns)},
+        {"simulated", json_boolean(machine)},
+        {"machine", machine ? json_string(machine->name) : json_null()},
         {"best",
          outcome->finalist_count ? finalist_of(job, outcome->finalists) : candidate_of(job, &end->best)},
         /* These four hold their place in the order; sealing drops those that stay empty. */
@@ -143,11 +145,11 @@ static json_t *document_of(const ql_job *job, const ql_search_outcome *outcome) 
     return object_of(members);
 }
 
-ql_status ql_result_new(const ql_job *job, const ql_search_outcome *outcome, const char *folder,
-                        ql_result **result) {
+ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_search_outcome *outcome,
+                        const char *folder, ql_result **result) {
     *result = NULL;
     ql_result *made = calloc(1, sizeof *made);
-    if (!made || !(made->document = document_of(job, outcome)) ||
+    if (!made || !(made->document = document_of(job, machine, outcome)) ||
         (folder && !(made->folder = strdup(folder)))) {
         ql_result_free(made);
         return ql_out_of_memory();

@@ -17,8 +17,8 @@ struct ql_result {
 };
 
 /* Records the search. `folder` may be NULL. */
-ql_status ql_result_new(const ql_job *job, const ql_search_outcome *outcome, const char *folder,
-                        ql_result **result);
+ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_search_outcome *outcome,
+                        const char *folder, ql_result **result);
 /* Adds the model that the best genome stands for, and its scores. */
 ql_status ql_result_add_network(ql_result *result, const ql_problem *problem, const void *genome);
 /* For a standing that has one. */

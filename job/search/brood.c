@@ -62,7 +62,7 @@ ql_status ql_brood_make(ql_brood *brood, const ql_method *method, const ql_recip
     for (size_t i = 0; i < brood->count; i++)
         if (!brood->children[i].genome)
             return ql_out_of_memory();
-    return QL_OK;
+    return ql_method_charge(method, brood->count);
 }
 
 double *ql_brood_score(ql_brood *brood, const ql_problem *problem, size_t child) {

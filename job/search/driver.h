@@ -29,6 +29,8 @@ typedef struct {
         *standing; /* the state's, until it must count what the method is not told; then the outcome's */
     uint64_t hosts_lost_earlier; /* before the run was resumed */
     ql_time started, next_tick;
+    ql_time
+        next_real_tick; /* on a simulated machine, where ticks follow the real clock; otherwise QL_FOREVER */
     bool rewrites_genomes;
     bool untimed; /* stop.time must not cut the present work short */
 

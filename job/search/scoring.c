@@ -67,8 +67,10 @@ static ql_status accept_child(ql_driver *driver, ql_task_result *result) {
      * costs less than bringing it back. */
     if (!(child->genome = ql_blob_new(method->problem->genome_size)))
         return ql_out_of_memory();
-    if (!driver->rewrites_genomes)
+    if (!driver->rewrites_genomes) {
         ql_method_make(method, &driver->recipes[index], child->genome->data);
+        QL_TRY(ql_method_charge(method, 1));
+    }
     QL_TRY(ql_read_outcome(driver, index, result, &trace));
     return ql_farm_claim(driver->farm, result, child->genome);
 }

@@ -109,6 +109,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
     QL_TRY(ql_standing_start(job, &outcome->standing));
     ql_driver driver = {.job = job,
                         .observer = observer,
+                        .next_real_tick = ql_cluster_is_simulated(cluster) ? 0 : QL_FOREVER,
                         .state = state,
                         .outcome = outcome,
                         .rewrites_genomes = ql_rewrites_genomes(job->method),

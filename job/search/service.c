@@ -146,6 +146,7 @@ static ql_status run_recipes(ql_evaluator *evaluator, const ql_task *tasks, size
     QL_TRY(ql_brood_begin(&evaluator->brood, evaluator->problem, NULL, count));
     for (size_t i = 0; i < count; i++)
         QL_TRY(make_child(evaluator, &tasks[i], i));
+    QL_TRY(ql_method_charge(evaluator->method, count));
     QL_TRY(ql_evaluator_run(evaluator, count));
     for (size_t i = 0; i < count; i++) {
         const ql_evaluation *done = &evaluator->list[i];

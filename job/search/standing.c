@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <quadlink/internal/pace.h>
 #include <stdlib.h>
 
 /* A small population may well begin with nothing but failures. This many say that the program is broken. */
@@ -79,7 +80,8 @@ static void read_clock(const ql_driver *driver, ql_search_progress *progress) {
 
 ql_status ql_driver_tick(ql_driver *driver) {
     ql_time now = ql_now(), allowed = driver->job->stop.time_ns;
-    if (now < driver->next_tick)
+    bool simulated = driver->next_real_tick != QL_FOREVER;
+    if (now < driver->next_tick && !(simulated && ql_real_now() >= driver->next_real_tick))
         return QL_OK;
     ql_search_progress progress = driver->standing->progress;
     add_effort(&progress, &driver->brood.effort);
@@ -93,6 +95,14 @@ ql_status ql_driver_tick(ql_driver *driver) {
     bool timed = allowed >= 0 && progress.generation >= 0 && !driver->untimed;
     if (timed && progress.elapsed_ns >= allowed)
         return QL_TIMEOUT;
+    if (simulated) {
+        /* When a tick comes must change nothing on the virtual clock. */
+        driver->next_real_tick = ql_real_now() + QL_TICK_NS;
+        driver->next_tick = allowed >= 0 && progress.elapsed_ns < allowed
+                                ? ql_later_by(driver->started, allowed)
+                                : QL_FOREVER;
+        return QL_OK;
+    }
     ql_time left = timed ? allowed - progress.elapsed_ns : QL_TICK_NS;
     driver->next_tick = now + (left < QL_TICK_NS ? left : QL_TICK_NS);
     return QL_OK;

@@ -58,6 +58,7 @@ static ql_status breed(pool *self) {
     if (!child->genome)
         return ql_out_of_memory();
     ql_method_make(driver->job->method, &recipe, child->genome->data);
+    QL_TRY(ql_method_charge(driver->job->method, 1));
     if (problem->recorded && ql_cache_find(&state->cache, problem, child)) {
         self->repeats++;
         vacate(self, place);
@@ -154,11 +155,13 @@ static ql_status run(pool *self) {
 
 ql_status ql_run_steadily(ql_driver *driver) {
     /* Hosts may join, so there is a place for every node that a run can have. */
-    QL_TRY(ql_brood_begin(&driver->brood, driver->job->problem, NULL, QL_NODE_LIMIT));
-    pool self = {.driver = driver, .free_places = calloc(QL_NODE_LIMIT, sizeof(size_t))};
+    size_t nodes = (size_t)ql_farm_ready_nodes(driver->farm),
+           places = nodes > QL_NODE_LIMIT ? nodes : QL_NODE_LIMIT;
+    QL_TRY(ql_brood_begin(&driver->brood, driver->job->problem, NULL, places));
+    pool self = {.driver = driver, .free_places = calloc(places, sizeof(size_t))};
     if (!self.free_places)
         return ql_out_of_memory();
-    for (size_t place = QL_NODE_LIMIT; place > 0; place--)
+    for (size_t place = places; place > 0; place--)
         vacate(&self, place - 1);
     ql_status status = run(&self);
     free(self.free_places);

@@ -84,6 +84,7 @@ static ql_status read_layers(ql_yaml *hidden, ql_activation activation, ql_train
     if (ql_training_check_memory(training, 1) != QL_OK)
         return ql_yaml_fail(hidden, "%s; use fewer hidden units", ql_error_text());
     training->weight_count = ql_network_weight_count(network);
+    training->problem.operations = (double)training->weight_count * (double)training->dataset->train.rows;
     return QL_OK;
 }
 

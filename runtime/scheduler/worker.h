@@ -10,6 +10,7 @@
 #include "scheduler/timers.h"
 
 #include <pthread.h>
+#include <quadlink/internal/pace.h>
 
 /* How long a process computes before ql_pace sets it aside. */
 #define QL_TIME_SLICE QL_MILLISECOND
@@ -103,8 +104,6 @@ QL_INLINE ql_process *ql_this_process(void) {
 ql_process *ql_acting_process(void);
 /* Not for use in a process. */
 void ql_act_for(ql_process *process);
-
-ql_time ql_real_now(void);
 
 static inline ql_time ql_runtime_now(const ql_runtime *runtime) {
     return runtime->virtual_clock ? runtime->virtual_now : ql_real_now();

@@ -34,13 +34,17 @@ static int run_node(ql_node *node, void *arg) {
     farm_host *host = arg;
     if (ql_node_id(node) == 0)
         return run_master(host, node);
-    ql_station *station;
-    ql_status status = ql_station_start(node, host->site, host->farm.inbox, &station);
+    bool simulated = host->farm.cluster && ql_cluster_is_simulated(host->farm.cluster);
+    ql_site *site = simulated ? ql_site_new_beside(host->site) : host->site;
+    ql_station *station = NULL;
+    ql_status status = site ? ql_station_start(node, site, host->farm.inbox, &station) : ql_out_of_memory();
     if (status == QL_OK)
         status = ql_station_await_failure(station);
     /* Stopping is a wait, and must not replace the reason. */
     char *cause = status == QL_CANCELLED ? NULL : strdup(ql_error_text());
     ql_station_stop(station);
+    if (simulated)
+        ql_site_free(site);
     if (cause)
         ql_error_format("%s", cause);
     free(cause);

@@ -136,7 +136,8 @@ static ql_status await_seats(gathering *hosts) {
 static ql_status gather(gathering *hosts) {
     const ql_lineup *lineup = &hosts->lineup;
     if (lineup->list.count == 1 && !hosts->launch->placement.listen)
-        return ql_cluster_found(NULL, NULL, &hosts->cluster);
+        return ql_cluster_found(NULL, &(ql_cluster_settings){.machine = hosts->launch->placement.machine},
+                                &hosts->cluster);
     QL_TRY(open_doors(hosts));
     if (!lineup->in_step) {
         QL_TRY(start_children(hosts));
@@ -176,7 +177,9 @@ ql_status ql_launch_lead(const ql_launch *launch, ql_status (*lead)(ql_cluster *
     gathering hosts = {.launch = launch, .lead = lead, .arg = arg};
     ql_status status = ql_lineup_draw_up(launch, &hosts.lineup);
     if (status == QL_OK)
-        status = ql_run_fallible(gather_and_lead, &hosts, threads_of_root(&hosts));
+        status = ql_run_fallible(gather_and_lead, &hosts,
+                                 &(ql_settings){.threads = threads_of_root(&hosts),
+                                                .virtual_clock = launch->placement.machine != NULL});
     bool lingers = launch->users_program && status == QL_OK;
     int crashed = ql_children_free(hosts.children, lingers ? hosts.lineup.list.timeout : 0);
     if (crash_status)

@@ -1,5 +1,6 @@
 #include "launch/lineup.h"
 
+#include <quadlink/internal/wiring.h>
 #include <stdlib.h>
 
 static ql_status make_list(ql_host_list *list, int count) {
@@ -51,6 +52,17 @@ static ql_status choose_hosts(const ql_placement *placement, ql_lineup *lineup) 
     return given || lineup->list.count == 0 ? list_from_placement(placement, lineup) : QL_OK;
 }
 
+/* A simulation is one thread of one host, whatever hosts the topology lists. */
+static ql_status choose_simulation(const ql_placement *placement, ql_lineup *lineup) {
+    if (placement->hosts > 1 || placement->ssh || placement->listen || placement->threads > 1)
+        return ql_fail(QL_INVALID, "--machine simulates every node on one thread here; leave out --hosts, "
+                                   "--ssh, --listen and --threads");
+    if (!placement->hosts && ql_step_find(&lineup->step))
+        return ql_fail(QL_INVALID, "--machine needs no %s; run it alone, or give --hosts 1",
+                       lineup->step.starter);
+    return make_list(&lineup->list, 1);
+}
+
 ql_status ql_lineup_draw_up(const ql_launch *launch, ql_lineup *lineup) {
     *lineup = (ql_lineup){0};
     const ql_placement *placement = &launch->placement;
@@ -59,7 +71,9 @@ ql_status ql_lineup_draw_up(const ql_launch *launch, ql_lineup *lineup) {
     if (placement->key_file && !placement->listen)
         return ql_fail(QL_INVALID, "--key is for hosts that join, so it needs --listen tcp://HOST:PORT");
     QL_TRY(ql_host_list_read(launch->topology, &lineup->list));
-    QL_TRY(choose_hosts(placement, lineup));
+    if (!placement->machine)
+        QL_TRY(ql_check_real_nodes(launch->topology, launch->node_count));
+    QL_TRY(placement->machine ? choose_simulation(placement, lineup) : choose_hosts(placement, lineup));
     const ql_host_list *list = &lineup->list;
     /* The cluster would refuse this too, but only once the hosts had been started. */
     if (launch->node_count > 0 && list->count > launch->node_count)

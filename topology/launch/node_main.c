@@ -5,6 +5,7 @@
 #include "launch/orders.h"
 #include "launch/threads.h"
 
+#include <quadlink/internal/numeral.h>
 #include <quadlink/internal/wiring.h>
 
 #include <stdlib.h>
@@ -52,9 +53,16 @@ static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *run
 
 static ql_status lead(ql_cluster *cluster, void *argument) {
     main_run *run = argument;
+    const ql_machine *machine = run->orders.placement.machine;
+    int usual = machine ? QL_SIMULATED_NODES : run->labelled ? ql_cluster_default_nodes(cluster, 1) : 1;
     if (!run->topology)
-        QL_TRY(ql_topology_default(run->labelled ? ql_cluster_default_nodes(cluster, 1) : 1, &run->topology));
-    return ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, run, NULL}, &run->node_status);
+        QL_TRY(ql_topology_default(usual, &run->topology));
+    QL_TRY(
+        ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, run, NULL}, &run->node_status));
+    if (machine)
+        ql_say(&(ql_onlooker){.say = complain}, "simulated: this would take %s s on %s",
+               ql_number_format((double)ql_now() / QL_SECOND, 9).text, machine->name);
+    return QL_OK;
 }
 
 static ql_status read_topology(main_run *run) {

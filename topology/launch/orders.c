@@ -44,6 +44,9 @@ ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out) {
     ql_put_u64(out, count);
     for (size_t i = 0; i < count; i++)
         ql_put_text(out, orders->command[i]);
+    ql_put_u8(out, orders->placement.machine != NULL);
+    if (orders->placement.machine)
+        ql_put_raw(out, orders->placement.machine, sizeof(ql_machine));
     QL_TRY(ql_writer_status(out));
     memcpy(out->data + offsetof(heading, size), &(uint32_t){(uint32_t)(out->size - sizeof(heading))},
            sizeof(uint32_t));
@@ -68,6 +71,10 @@ static ql_status decode(ql_reader *in, ql_orders *orders) {
         return ql_out_of_memory();
     for (size_t i = 0; i < count; i++)
         orders->command[i] = ql_get_text(in);
+    if (ql_get_u8(in)) {
+        ql_get_into(in, &orders->machine, sizeof orders->machine);
+        orders->placement.machine = &orders->machine;
+    }
     return ql_reader_status(in, "what the root sent");
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     /* A root's */
     const char *topology;
     const char **command;
+    ql_machine machine; /* behind `placement.machine`, once they are read */
 
     ql_writer storage; /* behind the texts of orders that were read */
 } ql_orders;

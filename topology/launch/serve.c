@@ -150,7 +150,8 @@ static ql_status do_duty(void *argument) {
 
 static ql_status run_service(service *host, ql_status (*body)(void *), int share_of_cores) {
     int given = host->servant->threads ? host->servant->threads : host->orders.placement.threads;
-    return ql_run_fallible(do_duty, &(duty){host, body}, given ? given : share_of_cores);
+    return ql_run_fallible(do_duty, &(duty){host, body},
+                           &(ql_settings){.threads = given ? given : share_of_cores});
 }
 
 bool ql_launch_is_started_host(void) {

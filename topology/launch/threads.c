@@ -53,9 +53,9 @@ static ql_status outcome(fallible *call, ql_status runner) {
     return runner;
 }
 
-ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, int threads) {
+ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, const ql_settings *settings) {
     fallible call = {.body = body, .arg = arg};
-    return outcome(&call, ql_run(run_body, &call, &(ql_settings){.threads = threads}));
+    return outcome(&call, ql_run(run_body, &call, settings));
 }
 
 ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_onlooker *onlooker) {

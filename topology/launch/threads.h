@@ -19,7 +19,7 @@ int ql_share_of_cores(int cores, int sharers);
 ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg);
 
 /* ql_run for a body that can fail: its status and text become the caller's. */
-ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, int threads);
+ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, const ql_settings *settings);
 /* In a process: runs the body in another, which is cancelled once the onlooker is interrupted or this
  * program's orders are withdrawn. */
 ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_onlooker *onlooker);

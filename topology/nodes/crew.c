@@ -20,6 +20,8 @@ static ql_status equip(ql_crew *crew, ql_node *node, int id) {
     node->crew = crew;
     if (!(node->processor = ql_processor_new()))
         return ql_out_of_memory();
+    if (crew->settings.machine)
+        ql_processor_set_speeds(node->processor, crew->settings.machine->speeds);
     for (int link = 0; link < QL_LINKS; link++) {
         if (!(node->links[link] = ql_link_new()) ||
             (crew->settings.rewirable && !(node->new_peers[link] = ql_mailbox_new())))
@@ -29,11 +31,16 @@ static ql_status equip(ql_crew *crew, ql_node *node, int id) {
     return QL_OK;
 }
 
-static ql_status join_in_memory(ql_crew *crew, ql_node *node) {
+static ql_status join_links(ql_crew *crew, ql_node *node) {
     for (int link = 0; link < QL_LINKS; link++) {
         ql_node *peer = ql_crew_node(crew, ql_link_peer(node, link));
-        if (peer && ql_topology_link_begins(node->topology, node->id, link))
-            QL_TRY(ql_link_join_memory(node->links[link], peer->links[ql_link_peer_link(node, link)]));
+        if (!peer || !ql_topology_link_begins(node->topology, node->id, link))
+            continue;
+        ql_wire_end near = {node->links[link], node->processor},
+                    far = {peer->links[ql_link_peer_link(node, link)], peer->processor};
+        QL_TRY(crew->settings.machine
+                   ? ql_wire_lay(near, far, &crew->settings.machine->link, &node->wires[link])
+                   : ql_link_join_memory(near.end, far.end));
     }
     return QL_OK;
 }
@@ -57,7 +64,7 @@ static ql_status assemble(ql_crew *crew, const int *ids) {
     for (int i = 0; i < crew->count; i++)
         QL_TRY(equip(crew, &crew->nodes[i], ids[i]));
     for (int i = 0; i < crew->count; i++)
-        QL_TRY(join_in_memory(crew, &crew->nodes[i]));
+        QL_TRY(join_links(crew, &crew->nodes[i]));
     if (!(crew->group = ql_group_new()))
         return ql_out_of_memory();
     for (int i = 0; i < crew->count; i++) {
@@ -87,6 +94,8 @@ void ql_crew_free(ql_crew *crew) {
         return;
     ql_group_drain(crew->group);
     ql_group_free(crew->group);
+    for (int i = 0; i < crew->count * QL_LINKS; i++)
+        ql_wire_free(crew->nodes[i / QL_LINKS].wires[i % QL_LINKS]);
     for (ql_node *node = crew->nodes; node < crew->nodes + crew->count; node++) {
         for (int link = 0; link < QL_LINKS; link++) {
             ql_link_free(node->links[link]);
@@ -98,7 +107,7 @@ void ql_crew_free(ql_crew *crew) {
 }
 
 int ql_node_host(const ql_node *node) {
-    return node->crew->settings.host;
+    return node->crew->settings.machine ? node->id : node->crew->settings.host;
 }
 
 bool ql_node_may_be_rewired(const ql_node *node) {

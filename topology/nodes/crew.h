@@ -24,6 +24,7 @@ typedef struct {
     bool rewirable;
     const ql_crew_calls *calls;
     void *owner;
+    const ql_machine *machine; /* NULL: the links among them are in memory */
 } ql_crew_settings;
 
 typedef struct ql_crew {
@@ -33,7 +34,7 @@ typedef struct ql_crew {
     ql_node nodes[]; /* in order of id */
 } ql_crew;
 
-/* Makes the nodes with these ascending ids, joins the links among them in memory, and starts the program on
+/* Makes the nodes with these ascending ids, joins the links among them, and starts the program on
  * each. Links to other hosts are left unjoined. */
 ql_status ql_crew_start(const ql_crew_settings *settings, const int *ids, int count, ql_crew **crew);
 /* Cancels and awaits the nodes, and any process that they left behind. Accepts NULL. */

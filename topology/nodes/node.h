@@ -4,7 +4,7 @@
 
 #include <quadlink/internal/mailbox.h>
 #include <quadlink/internal/node.h>
-#include <quadlink/internal/processor.h>
+#include <quadlink/internal/wire.h>
 #include <stdatomic.h>
 
 struct ql_node {
@@ -13,6 +13,7 @@ struct ql_node {
     struct ql_crew *crew;
     ql_link *links[QL_LINKS];
     ql_mailbox *new_peers[QL_LINKS]; /* an item ends one ql_node_await_peer; NULL if links never change */
+    ql_wire *wires[QL_LINKS];        /* on a simulated machine, those that begin here */
     ql_processor *processor;
     ql_wire_clock wire_clock;
     atomic_bool in_collective; /* catches a second process of the node that begins one meanwhile */

@@ -85,6 +85,7 @@ typedef struct {
     double fraction;       /* of the nearest budget that is spent, from 0 to 1; 0 if there is none */
     const char *folder;    /* the run folder, or NULL */
     const char *note;      /* lines for people on how the run was resumed; "" for a new run */
+    const char *machine;   /* whose simulated seconds these are, or NULL */
 } ql_progress;
 
 /* Zero means the default, in every field. */
@@ -107,6 +108,9 @@ typedef struct {
      * being a task of srun or mpirun, replaces the hosts that the topology lists. */
     int hosts;
     const char *ssh, *listen, *key_file;
+    /* The name or file of a machine to simulate in place of those; see docs/machines.md. Times are then its
+     * own. */
+    const char *machine;
     /* What a started host runs: the path of quadlink, or by default this very program; see ql_job_is_host. */
     const char *program;
     /* A line for people on a host that joined, left or was lost. It comes on any thread, one at a time but

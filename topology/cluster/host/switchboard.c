@@ -175,8 +175,8 @@ ql_status ql_switchboard_join_stream(ql_switchboard *board, const ql_memo *memo,
 ql_status ql_switchboard_start(ql_switchboard *board, const ql_topology *topology, int host, const int *ids,
                                int count, bool spread) {
     static const ql_crew_calls calls = {on_return, on_await, on_unplug};
-    ql_crew_settings settings = {topology, board->program, host, spread && board->program->notify,
-                                 &calls,   board};
+    ql_crew_settings settings = {topology, board->program, host,          spread && board->program->notify,
+                                 &calls,   board,          board->machine};
     board->running = count;
     QL_TRY(ql_crew_start(&settings, ids, count, &board->crew));
     if (!spread)

@@ -10,13 +10,14 @@ typedef struct {
     ql_desk *desk;
     ql_contact *root; /* NULL on the root */
     const ql_node_program *program;
+    const ql_machine *machine; /* NULL unless the nodes are simulated */
     ql_crew *crew;
     struct ql_socket *sockets; /* QL_LINKS for each of the crew's nodes; NULL on a host that is alone */
     atomic_int running;        /* nodes that have not returned */
     atomic_bool failed;        /* some node has failed */
 } ql_switchboard;
 
-/* For a switchboard with its first three fields set. The ids ascend. */
+/* For a switchboard with its first four fields set. The ids ascend. */
 ql_status ql_switchboard_start(ql_switchboard *board, const ql_topology *topology, int host, const int *ids,
                                int count, bool spread);
 /* Comes before any link is taken down, so that the nodes do not take the end for a fault. */

@@ -30,6 +30,7 @@ static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_
     cluster->next_host = cluster->settings.seat_count;
     cluster->desk = (ql_desk){.exchange = exchange, .timeout = settings->timeout, .is_root = true};
     cluster->board.desk = &cluster->desk;
+    cluster->board.machine = settings->machine;
     if (exchange)
         ql_exchange_set_timeout(exchange, settings->timeout);
     QL_TRY(ql_desk_open(&cluster->desk));
@@ -118,10 +119,19 @@ int ql_cluster_seat_count(const ql_cluster *cluster) {
     return cluster->settings.seat_count;
 }
 
+bool ql_cluster_is_simulated(const ql_cluster *cluster) {
+    return cluster->settings.machine != NULL;
+}
+
+int ql_cluster_first_hosts(const ql_cluster *cluster) {
+    return cluster->settings.machine ? ql_topology_node_count(cluster->topology)
+                                     : cluster->settings.seat_count;
+}
+
 int ql_cluster_host_of(const ql_cluster *cluster, int node) {
-    return cluster->topology && node >= 0 && node < ql_topology_node_count(cluster->topology)
-               ? cluster->hosts[node]
-               : -1;
+    if (!cluster->topology || node < 0 || node >= ql_topology_node_count(cluster->topology))
+        return -1;
+    return cluster->settings.machine ? node : cluster->hosts[node];
 }
 
 bool ql_cluster_is_spread(const ql_cluster *cluster) {

@@ -58,8 +58,10 @@ void ql_members_end_greeting(ql_farm *farm, ql_member *member) {
 /* A node passes nothing up until it has been greeted, so parents must be greeted before their children. */
 static ql_status greet(ql_farm *farm, int node) {
     ql_member *member = &farm->members[node];
-    bool needs_setup =
-        member->host != 0 && !ql_ledger_holds(&farm->ledger, farm->settings.setup, member->host);
+    /* Simulated hosts share the root's job. Thousands of copies would not fit, and their journey is not
+     * timed. */
+    int host = ql_cluster_is_simulated(farm->cluster) ? 0 : member->host;
+    bool needs_setup = host != 0 && !ql_ledger_holds(&farm->ledger, farm->settings.setup, host);
     if (needs_setup && !has_room_for_setup(farm)) {
         farm->holds_back = true;
         return QL_OK;
@@ -67,7 +69,7 @@ static ql_status greet(ql_farm *farm, int node) {
     member->brings_setup = needs_setup;
     farm->setups_under_way += needs_setup;
     ql_writer writer = {0}, cargo = {0};
-    ql_status status = ql_ledger_supply(&farm->ledger, farm->settings.setup, member->host, &cargo);
+    ql_status status = ql_ledger_supply(&farm->ledger, farm->settings.setup, host, &cargo);
     if (status != QL_OK) {
         ql_writer_free(&cargo);
         return status;
@@ -124,7 +126,7 @@ ql_status ql_members_add(ql_farm *farm, int host, int count) {
 }
 
 ql_status ql_members_enrol(ql_farm *farm, const ql_topology *topology) {
-    QL_TRY(ql_members_add(farm, ql_cluster_seat_count(farm->cluster) - 1, ql_topology_node_count(topology)));
+    QL_TRY(ql_members_add(farm, ql_cluster_first_hosts(farm->cluster) - 1, ql_topology_node_count(topology)));
     for (int node = 0; node < farm->member_count; node++) {
         const ql_tree_place *place = ql_topology_place(topology, node);
         ql_member *member = &farm->members[node];

@@ -16,6 +16,7 @@ struct ql_site {
     atomic_flag opening;
     ql_status open_status; /* this and `context` are read only once `opened` is closed */
     void *context;
+    ql_site *root; /* if set, it is opened in place of this one */
 };
 
 ql_site *ql_site_new(const ql_service *service) {
@@ -31,6 +32,13 @@ ql_site *ql_site_new(const ql_service *service) {
         return site;
     ql_site_free(site);
     return NULL;
+}
+
+ql_site *ql_site_new_beside(ql_site *root) {
+    ql_site *site = ql_site_new(root->service);
+    if (site)
+        site->root = root;
+    return site;
 }
 
 void ql_site_free(ql_site *site) {
@@ -110,6 +118,7 @@ static ql_status await_closing(ql_channel *latch) {
 }
 
 ql_status ql_site_open(ql_site *site, uint64_t setup_id, void **context) {
+    site = site->root ? site->root : site;
     QL_TRY(await_closing(site->first_blob));
     if (atomic_flag_test_and_set(&site->opening)) {
         QL_TRY(await_closing(site->opened));

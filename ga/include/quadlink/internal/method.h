@@ -128,6 +128,9 @@ static inline ql_recipe ql_founder(const ql_method *method, uint64_t place) {
     return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .inputs = {method->start[place]}};
 }
 
+/* Charges a simulated machine for selecting and making this many children. */
+ql_status ql_method_charge(const ql_method *method, size_t children);
+
 /* What callers use in place of `make`. */
 static inline void ql_method_make(const ql_method *method, const ql_recipe *recipe, void *genome) {
     if (recipe->variant == QL_VARIANT_COPY)

@@ -64,10 +64,11 @@ struct ql_problem {
     size_t objective_count;
     size_t value_count;             /* objectives and constraints */
     const char *const *constraints; /* their names */
-    bool recorded;   /* a command or a worker: every evaluation is dear, and is journalled and cached */
-    bool noisy;      /* two evaluations of one genome may differ */
-    bool solvable;   /* evaluations may set `solved` */
-    int64_t cost_ns; /* computing added to each evaluation, for benchmarks */
+    bool recorded;     /* a command or a worker: every evaluation is dear, and is journalled and cached */
+    bool noisy;        /* two evaluations of one genome may differ */
+    bool solvable;     /* evaluations may set `solved` */
+    int64_t cost_ns;   /* computing added to each evaluation, for benchmarks */
+    double operations; /* in one evaluation, as a simulated machine counts them; 0 for a user's code */
 };
 
 /* Makes the problem that a job's `parameters` and `fitness` describe. It borrows from both. */

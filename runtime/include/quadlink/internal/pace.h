@@ -14,6 +14,9 @@ bool ql_pace(void);
  * simulated processor. The difference of two readings is the true time of the computing between them. */
 ql_time ql_work_clock(void);
 
+/* The real clock, even beside the virtual one. */
+ql_time ql_real_now(void);
+
 /* A hint from a process that is about to compute for a while: the processes that it has just woken or
  * spawned go to idle threads now, instead of up to a millisecond later. */
 void ql_offer_work(void);

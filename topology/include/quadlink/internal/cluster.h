@@ -7,7 +7,7 @@
 #ifndef QUADLINK_INTERNAL_CLUSTER_H
 #define QUADLINK_INTERNAL_CLUSTER_H
 
-#include <quadlink/internal/net.h>
+#include <quadlink/internal/machine.h>
 #include <quadlink/topology.h>
 
 /* ---- What the nodes run ---- */
@@ -57,6 +57,9 @@ typedef struct {
     void (*say)(const char *line, void *context);
     void *context;
     int cores; /* the root's own; 0: its scheduler threads */
+    /* For a root alone on the virtual clock: its nodes are this machine's, and each counts as a host. It
+     * outlasts the cluster. */
+    const ql_machine *machine;
 } ql_cluster_settings;
 
 /* Fills `hosts` with the seat of each node. Node 0 is on seat 0, every seat has a node, and subtrees of the
@@ -92,6 +95,9 @@ ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const
 
 /* The rest is for node 0 of a program that heals. */
 int ql_cluster_seat_count(const ql_cluster *cluster);
+/* Those that hold the topology's nodes. */
+int ql_cluster_first_hosts(const ql_cluster *cluster);
+bool ql_cluster_is_simulated(const ql_cluster *cluster);
 /* For a node of the topology. */
 int ql_cluster_host_of(const ql_cluster *cluster, int node);
 /* Whether the run has, or may come to have, other hosts. */

@@ -17,6 +17,7 @@ typedef struct {
     const char *ssh;               /* further machines, separated by commas */
     const char *listen, *key_file; /* for hosts that join */
     int threads;                   /* of each host */
+    const ql_machine *machine;     /* to simulate, in place of all the rest */
 } ql_placement;
 
 /* Whoever waits for a call. The functions may be NULL, are called from any thread, and must not wait. */
