@@ -85,6 +85,15 @@ static ql_status lead_search(ql_farm *farm, void *arg) {
     return status == QL_OK ? ended : status;
 }
 
+/* Early reports serve the display and bound what a lost host costs. A simulation needs neither, so there
+ * equal shares are exactly the classic scheme: one message to each node, and one back. */
+static ql_time report_interval(const ql_job *job, const ql_cluster *cluster) {
+    if (job->problem->recorded)
+        return RECORDED_REPORT_NS;
+    return ql_cluster_is_simulated(cluster) && job->method->shares == QL_SHARES_EQUAL ? QL_FOREVER
+                                                                                      : QL_TICK_NS;
+}
+
 static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {
     const ql_job *job = driver->job;
     ql_writer encoded = {0};
@@ -92,7 +101,7 @@ static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {
     ql_farm_settings settings = {.service = &ql_search_service,
                                  .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
                                  .equal_shares = job->method->shares == QL_SHARES_EQUAL,
-                                 .report_ns = job->problem->recorded ? RECORDED_REPORT_NS : QL_TICK_NS,
+                                 .report_ns = report_interval(job, cluster),
                                  .distant = ql_fitness_is_users(job->problem)};
     ql_writer_free(&encoded);
     if (status == QL_OK)

@@ -10,6 +10,7 @@ static const struct {
     const char *shortcut; /* for an example that is long on purpose */
 } examples[] = {
     {"demo", "evaluations", "nodes.15.evaluations", 2, 2, "stop.evaluations=32"},
+    {"encdec-t800", "generations", "nodes.15.evaluations", 682, 693, NULL},
     {"encdec", "solved", "train.accuracy", 1, 1, NULL},
     {"fruit", NULL, "test.accuracy", 0.9, 1, NULL},
     {"onemax", "fitness", "best.values.fitness", 100, 100, NULL},

@@ -131,7 +131,7 @@ static void bad_descriptions_are_refused_by_name(void **state) {
         {"ring:-1", "as in ring:8"},
         {"mesh:4", "as in mesh:4x3"},
         {"mesh:4x0", "at least 1"},
-        {"tree:4097", "limit of 4096 nodes"},
+        {"tree:65537", "limit of 4096 nodes, or 65536 if they are simulated"},
         {"torus:4294967297x99999999999999999999", "limit of 4096 nodes"},
         {"hypercube:5", "fifth link"},
         {"absent.yaml", "cannot read the topology file absent.yaml: No such file"},
