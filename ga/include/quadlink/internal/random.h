@@ -22,6 +22,7 @@ typedef enum {
     QL_RANDOM_DEAL,     /* the members that each node gets for its local generations */
     QL_RANDOM_MIGRATE,  /* the members that leave an island */
     QL_RANDOM_ARCHIVE,  /* the member that differential evolution forgets */
+    QL_RANDOM_PLAN,     /* the time that a step of a plan takes */
 } ql_purpose;
 
 enum { QL_RANDOM_BUFFER = 64 };

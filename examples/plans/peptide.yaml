@@ -1,0 +1,15 @@
+# Molecular dynamics on the mutants of a peptide. Would a larger cluster help?
+#
+#   quadlink plan peptide.yaml --vary steps.simulate.parallel=4,20 --vary processors=76,128
+#
+# Not while the long step is 4 wide: eight individuals then keep at most 32 processors busy.
+population: 8
+offspring: 80
+processors: 76
+steps:
+  - {name: prepare,  time: {normal: [80m, 5m]},     parallel: 4}
+  - {name: simulate, time: {normal: [180h, 15h]},   parallel: 4}
+  - {name: analyse,  time: {lognormal: [30m, 10m]}, parallel: 1}
+scheduler: fifo
+repeats: 100
+seed: 1

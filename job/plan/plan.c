@@ -1,0 +1,182 @@
+#include "plan/plan.h"
+
+#include <quadlink/internal/settings.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { PROCESSOR_LIMIT = 65536, NAME_LIMIT = 100 };
+
+typedef struct {
+    ql_plan plan;
+    ql_yaml *steps;
+} plan_fields;
+
+typedef struct {
+    ql_plan_step step;
+    ql_yaml *time;
+} step_fields;
+
+static const char *const schedulers[] = {"fifo", "backfill", NULL};
+
+static const ql_setting plan_keys[] = {
+    {"population", QL_SETTING_INTEGER, offsetof(plan_fields, plan.population), 1, 4096,
+     .help = "the mutations under way at once"},
+    {"offspring", QL_SETTING_INTEGER, offsetof(plan_fields, plan.offspring), 1, 1e6,
+     .help = "the mutations to make in all"},
+    {"processors", QL_SETTING_INTEGER, offsetof(plan_fields, plan.processors), 1, PROCESSOR_LIMIT,
+     .help = "the size of the cluster"},
+    {"steps", QL_SETTING_NODE, offsetof(plan_fields, steps),
+     .help = "a list such as [{name: simulate, time: 2h, parallel: 4}]"},
+    {"scheduler", QL_SETTING_CHOICE, offsetof(plan_fields, plan.scheduler), .choices = schedulers,
+     .fallback = "fifo", .help = "which waiting step gets free processors"},
+    {"repeats", QL_SETTING_INTEGER, offsetof(plan_fields, plan.repeats), 1, 1e5, .fallback = "100",
+     .help = "the simulations of each model"},
+    {"seed", QL_SETTING_INTEGER, offsetof(plan_fields, plan.seed), 0, 0x1p63,
+     .help = "a number that decides the times drawn"},
+    {0},
+};
+
+static const ql_setting step_keys[] = {
+    {"name", QL_SETTING_TEXT, offsetof(step_fields, step.name), .help = "what logs and charts call it"},
+    {"time", QL_SETTING_NODE, offsetof(step_fields, time),
+     .help = "its time on one processor, such as 2h or {normal: [2h, 10m]}"},
+    {"parallel", QL_SETTING_INTEGER, offsetof(step_fields, step.parallel), 1, PROCESSOR_LIMIT,
+     .fallback = "1", .help = "the processors that it takes at once"},
+    {0},
+};
+
+/* A key with no default is required. */
+static ql_status read_keys(const ql_setting *table, ql_yaml *map, const char *owner, void *fields) {
+    QL_TRY(ql_settings_read(table, map, fields));
+    for (; table->name; table++)
+        if (!ql_yaml_get(map, table->name))
+            return ql_yaml_fail(map, "%s needs \"%s\": %s", owner, table->name, table->help);
+    return QL_OK;
+}
+
+static ql_status read_step(ql_yaml *map, ql_plan *plan) {
+    step_fields fields = {0};
+    QL_TRY(ql_yaml_map(map, "a step"));
+    QL_TRY(ql_yaml_default(map, "name", "step %zu", plan->step_count + 1));
+    QL_TRY(read_keys(step_keys, map, "a step", &fields));
+    ql_plan_step *step = &fields.step;
+    QL_TRY(ql_step_time_read(fields.time, &step->time));
+    step->place = fields.time;
+    if (strlen(step->name) > NAME_LIMIT)
+        return ql_yaml_fail(ql_yaml_get(map, "name"), "a step's name has at most %d bytes", NAME_LIMIT);
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (strcmp(plan->steps[i].name, step->name) == 0)
+            return ql_yaml_fail(ql_yaml_get(map, "name"), "two steps are called \"%s\"; rename one",
+                                step->name);
+    if (step->parallel > plan->processors)
+        return ql_yaml_fail(ql_yaml_get(map, "parallel"),
+                            "step \"%s\" takes %" PRId64 " processors at once, but the cluster has %" PRId64
+                            "; lower parallel or raise processors",
+                            step->name, step->parallel, plan->processors);
+    plan->steps[plan->step_count++] = *step;
+    plan->total_width += step->parallel;
+    if (step->parallel > plan->widest)
+        plan->widest = step->parallel;
+    return QL_OK;
+}
+
+/* The first two bound the logs and their memory, and the others the time that simulating takes. */
+static ql_status check_size(const ql_yaml *document, const ql_plan *plan) {
+    int64_t steps = plan->offspring * (int64_t)plan->step_count, rows = plan->offspring * plan->total_width;
+    const struct {
+        const char *key, *what;
+        int64_t amount, most;
+    } limits[] = {
+        {"offspring", "offspring x steps", steps, 1000000},
+        {"offspring", "offspring x the sum of parallel", rows, 5000000},
+        {"repeats", "repeats x offspring x steps", plan->repeats * steps, 20000000},
+        {"repeats", "repeats x offspring x the sum of parallel", plan->repeats * rows, 500000000},
+    };
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+        if (limits[i].amount > limits[i].most)
+            return ql_yaml_fail(ql_yaml_get(document, limits[i].key),
+                                "%s is %" PRId64 ", past the limit of %" PRId64 "; lower %s", limits[i].what,
+                                limits[i].amount, limits[i].most, limits[i].key);
+    return QL_OK;
+}
+
+ql_status ql_plan_read(ql_yaml *document, ql_plan *plan) {
+    if (ql_yaml_get(document, "fitness") || ql_yaml_get(document, "network"))
+        return ql_yaml_fail(document, "this is a job, not a plan; quadlink check estimates a job's time, and "
+                                      "quadlink plan --help shows a plan");
+    plan_fields fields = {0};
+    QL_TRY(read_keys(plan_keys, document, "a plan", &fields));
+    *plan = fields.plan;
+    const ql_yaml *steps = fields.steps;
+    if (steps->kind != QL_YAML_LIST || steps->count == 0)
+        return ql_yaml_fail(steps, "steps must be a list of one or more, each on a line such as "
+                                   "\"- {name: simulate, time: 2h, parallel: 4}\"");
+    if (steps->count > QL_STEP_LIMIT)
+        return ql_yaml_fail(steps->items[QL_STEP_LIMIT], "a plan has at most %d steps; merge some",
+                            QL_STEP_LIMIT);
+    for (size_t i = 0; i < steps->count; i++)
+        QL_TRY(read_step(steps->items[i], plan));
+    return check_size(document, plan);
+}
+
+/* What follows "WORD." at the start of `path`, or NULL. */
+static const char *after_word(const char *path, const char *word) {
+    size_t length = strlen(word);
+    return strncmp(path, word, length) == 0 && path[length] == '.' ? path + length + 1 : NULL;
+}
+
+/* Takes the step off the front of *path. A name may hold dots, so the longest wins, and any beats a number.
+ */
+static ql_yaml *find_step(const ql_yaml *steps, const char **path) {
+    ql_yaml *named = NULL, *numbered = NULL;
+    const char *after_name = *path, *after_number = NULL;
+    for (size_t i = 0; steps && steps->kind == QL_YAML_LIST && i < steps->count; i++) {
+        const ql_yaml *name = ql_yaml_get(steps->items[i], "name");
+        const char *rest = name && name->text ? after_word(*path, name->text) : NULL;
+        if (rest && rest > after_name) {
+            named = steps->items[i];
+            after_name = rest;
+        }
+        char number[24];
+        snprintf(number, sizeof number, "%zu", i + 1);
+        if ((rest = after_word(*path, number))) {
+            numbered = steps->items[i];
+            after_number = rest;
+        }
+    }
+    *path = named ? after_name : after_number;
+    return named ? named : numbered;
+}
+
+ql_status ql_plan_put(ql_yaml *document, const char *key, ql_yaml *value) {
+    const char *rest = after_word(key, "steps");
+    if (!rest || !value)
+        return ql_yaml_put(document, key, value);
+    ql_yaml *step = find_step(ql_yaml_get(document, "steps"), &rest);
+    if (step)
+        return ql_yaml_put(step, rest, value);
+    ql_status status = ql_yaml_fail(value, "no step has this key; write steps.STEP.parallel or "
+                                           "steps.STEP.time, where STEP is a name or a number from 1");
+    ql_yaml_free(value);
+    return status;
+}
+
+void ql_plan_describe(const ql_plan *plan, ql_writer *out) {
+    ql_put_format(out,
+                  "population %" PRId64 ", offspring %" PRId64 ", processors %" PRId64
+                  ", scheduler %s, repeats %" PRId64 ", seed %" PRId64,
+                  plan->population, plan->offspring, plan->processors, schedulers[plan->scheduler],
+                  plan->repeats, plan->seed);
+}
+
+void ql_plan_caveat(const ql_plan *plan, ql_writer *out) {
+    size_t count = 0;
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (ql_step_time_is_cut(&plan->steps[i].time))
+            ql_put_format(out, "%s\"%s\"", count++ ? ", " : "over 1% of the times drawn for ",
+                          plan->steps[i].name);
+    if (count)
+        ql_put_format(out, " are negative and drawn again, which raises the mean; lognormal keeps it");
+}
