@@ -1,6 +1,7 @@
 /* One run of a job, from checking it to storing its result. */
 #include "checkpoint/keeper.h"
 #include "hosts.h"
+#include "report/report.h"
 #include "result/result.h"
 
 #include <math.h>
@@ -105,7 +106,16 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     return QL_OK;
 }
 
-/* result.json goes last, so that it can tell of any failure, and so that a folder which has it is complete.
+/* The page can be made again, so a run does not fail for want of it. */
+static void write_page(const job_run *run) {
+    if (ql_report_write(&run->keeper.folder, run->result->document) == QL_OK || !run->settings->say)
+        return;
+    ql_error_format("the result is saved, but not its report: %s", ql_error_text());
+    run->settings->say(ql_error_text(), run->settings->context);
+}
+
+/* result.json goes after all that it describes, so that it can tell of any failure, and so that a folder
+ * which has it is complete.
  */
 static void conclude(job_run *run) {
     const ql_folder *folder = &run->keeper.folder;
@@ -129,6 +139,8 @@ static void conclude(job_run *run) {
     if (status == QL_OK && folder->path && (status = ql_folder_write(folder, QL_RESULT_FILE, result->json))) {
         note(run, status);
         status = ql_result_seal(result, failure_of(run));
+    } else if (status == QL_OK && folder->path) {
+        write_page(run);
     }
     note(run, status);
     if (status != QL_OK) {

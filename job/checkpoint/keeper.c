@@ -81,6 +81,7 @@ ql_status ql_keeper_lay_out(ql_keeper *keeper) {
     ql_folder_sweep(folder);
     QL_TRY(save(keeper, NULL));
     QL_TRY(ql_folder_remove(folder, QL_RESULT_FILE));
+    (void)ql_folder_remove(folder, QL_REPORT_FILE); /* no search is held up for its page */
     QL_TRY(ql_folder_write(folder, QL_JOB_FILE, (const char *)keeper->job_text.data));
     keeper->former_digest = 0;
     keeper->recorded = keeper->state.standing.progress.generation;

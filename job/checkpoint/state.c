@@ -169,6 +169,11 @@ void ql_outcome_save(const ql_job *job, const ql_search_outcome *outcome, ql_wri
     put_front(out, &outcome->standing);
     if (job->problem->noisy)
         put_finalists(out, job->problem, outcome);
+    for (const ql_node_account *node = outcome->nodes; node < outcome->nodes + outcome->node_count; node++) {
+        ql_put_i64(out, node->parent);
+        ql_put_u32(out, node->fate);
+        ql_put_i64(out, node->gone_ns);
+    }
 }
 
 /* By name, so that the list of reasons may grow anywhere. */
@@ -206,5 +211,11 @@ ql_status ql_outcome_load(const ql_job *job, ql_reader *in, ql_search_outcome *o
     QL_TRY(get_front(in, &outcome->standing));
     if (job->problem->noisy)
         QL_TRY(get_finalists(in, job->problem, outcome));
+    bool placed = ql_reader_left(in) > 0; /* the section may end here */
+    for (ql_node_account *node = outcome->nodes; node < outcome->nodes + count; node++) {
+        node->parent = placed ? (int)ql_get_i64(in) : -1;
+        node->fate = placed ? ql_get_u32(in) : QL_NODE_STAYED;
+        node->gone_ns = placed ? ql_get_i64(in) : 0;
+    }
     return ql_reader_status(in, what);
 }

@@ -15,8 +15,8 @@
 #define DEFAULT_PARENT "runs"
 #define LOCK_FILE "lock"
 
-static const char *const run_files[] = {QL_RESULT_FILE, QL_MODEL_FILE, QL_HISTORY_FILE, QL_JOB_FILE,
-                                        QL_CHECKPOINT_FILE};
+static const char *const run_files[] = {QL_RESULT_FILE, QL_MODEL_FILE,      QL_HISTORY_FILE,
+                                        QL_JOB_FILE,    QL_CHECKPOINT_FILE, QL_REPORT_FILE};
 enum { RUN_FILE_COUNT = sizeof run_files / sizeof *run_files };
 
 ql_status ql_folder_path(char path[PATH_MAX], const char *folder, const char *name) {

@@ -12,6 +12,7 @@
 #define QL_MODEL_FILE "model.json"
 #define QL_FRONT_FILE "front.csv"
 #define QL_RESULT_FILE "result.json"
+#define QL_REPORT_FILE "report.html"
 
 typedef struct {
     char *path;

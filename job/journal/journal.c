@@ -40,6 +40,7 @@ static void put_entry(const ql_problem *problem, const ql_entry *entry, uint32_t
     ql_trace trace = entry->trace;
     trace.log = trace.files = ql_reader_of(NULL, 0); /* they are files of their own */
     ql_trace_put(&trace, out);
+    ql_put_f64(out, entry->ended_s);
     if (out->failed)
         return;
     uint64_t size = out->size - start - sizeof size;
@@ -47,7 +48,8 @@ static void put_entry(const ql_problem *problem, const ql_entry *entry, uint32_t
     ql_put_u64(out, XXH3_64bits(out->data + start + sizeof size, size));
 }
 
-/* The entry points into the bytes, which are aligned, and has a new genome. */
+/* The entry points into the bytes, which are aligned, and has a new genome. Without a problem it has neither
+ * genome nor values. */
 static ql_status get_entry(const ql_problem *problem, uint32_t edition, ql_reader *in, ql_entry *entry) {
     entry->candidate.id = ql_get_u64(in);
     entry->parents[0] = ql_get_u64(in);
@@ -62,6 +64,11 @@ static ql_status get_entry(const ql_problem *problem, uint32_t edition, ql_reade
     entry->candidate.values = ql_get_bytes(in, &values_size);
     const void *genome = ql_get_bytes(in, &genome_size);
     ql_trace_get(in, &entry->trace);
+    entry->ended_s = ql_reader_left(in) > 0 ? ql_get_f64(in) : 0;
+    if (!problem) {
+        entry->candidate.values = NULL;
+        return ql_reader_status(in, "an entry");
+    }
     in->failed |= values_size != problem->value_count * sizeof(double) ||
                   genome_size != problem->genome_size || entry->parent_count > 2;
     if (in->failed)
@@ -144,6 +151,14 @@ ql_status ql_journal_verify(const char *folder, const ql_problem *problem, uint6
                    " is missing, or damaged after byte %llu; restore it from a copy, or go "
                    "on without the lost evaluations with --accept-changes",
                    folder, (unsigned long long)walk.end);
+}
+
+ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, const ql_entry *entry),
+                          void *context, bool *whole) {
+    reading walk = {.visit = visit, .context = context, .limit = UINT64_MAX};
+    QL_TRY(read_journal(folder, &walk));
+    *whole = walk.end == walk.limit;
+    return QL_OK;
 }
 
 /* ---- evaluations.csv ---- */

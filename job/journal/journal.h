@@ -18,6 +18,10 @@ typedef struct ql_journal ql_journal;
 /* Changes nothing. QL_INVALID if the journal is of a later format, or if its first `synced` bytes, which a
  * checkpoint has vouched for, are not whole entries. */
 ql_status ql_journal_verify(const char *folder, const ql_problem *problem, uint64_t synced);
+/* Visits each whole entry, without its genome and values and whatever its edition. `whole` tells whether the
+ * journal is there and holds nothing else. */
+ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, const ql_entry *entry),
+                          void *context, bool *whole);
 /* Opens the folder's journal or begins one, and recalls its entries into the state. What follows the last
  * whole entry is dropped: a crash left it. Entries that were written under another `edition` of the program
  * are outdated. Close the journal either way. */

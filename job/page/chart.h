@@ -80,4 +80,27 @@ void ql_lanes_add(ql_lanes *lanes, size_t lane, double from_s, double to_s, size
 void ql_page_lanes(ql_page *page, const char *title, const ql_lanes *lanes);
 void ql_lanes_free(ql_lanes *lanes);
 
+/* A vertex stands in a grid, at a column `x` and a row `y` that are counted from 0 and need not be whole. */
+typedef struct {
+    double x, y;
+    int number; /* shown where there is room */
+    ql_colour colour;
+} ql_vertex;
+
+typedef struct {
+    const ql_vertex *from, *to;
+    double weight; /* sets its thickness; NAN makes it dotted */
+    bool wraps;    /* it leaves by one side, and comes back by the other */
+} ql_edge;
+
+/* Unlike the other charts it is drawn whole, at up to 40 bytes for a vertex and its edge. */
+typedef struct {
+    size_t columns, rows, vertex_count, edge_count, legend_count;
+    const ql_vertex *vertices;
+    const ql_edge *edges;
+    const ql_legend_entry *legend;
+} ql_graph;
+
+void ql_page_graph(ql_page *page, const ql_graph *graph);
+
 #endif

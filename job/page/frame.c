@@ -21,7 +21,7 @@ static void put_label(ql_page *page, const char *side, const ql_scale *scale) {
     ql_markup(page, "%s</div>", scale->axis.log ? " (log scale)" : "");
 }
 
-void ql_frame_open(ql_page *page, int height_px, size_t label_length) {
+static void open_frame(ql_page *page, int height_px, size_t label_length) {
     ql_markup(page, "<div class=\"frame\" style=\"padding-left:%zupx\"><svg width=\"100%%\" height=\"%d\">\n",
               16 + CHARACTER_PX * label_length, height_px);
 }
@@ -47,7 +47,7 @@ void ql_frame_open_plot(ql_page *page, const ql_scale *x, const ql_scale *y) {
         if (strlen(y->texts[i].text) > longest)
             longest = strlen(y->texts[i].text);
     put_label(page, "y", y);
-    ql_frame_open(page, PLOT_PX, longest);
+    open_frame(page, PLOT_PX, longest);
     put_x_ticks(page, x);
     ql_markup(page, "<line x2=\"100%%\" y1=\"100%%\" y2=\"100%%\"/><g class=\"ends\">");
     for (size_t i = 0; i < y->tick_count; i++) {
@@ -69,7 +69,7 @@ void ql_frame_open_rows(ql_page *page, const ql_scale *x, size_t rows, size_t co
                     : ROWS_PX / rows > THIN_ROW_PX ? ROWS_PX / rows
                                                    : THIN_ROW_PX;
     size_t stride = row_px >= 14 ? 1 : 4;
-    ql_frame_open(page, (int)(rows * row_px), longest);
+    open_frame(page, (int)(rows * row_px), longest);
     put_x_ticks(page, x);
     ql_markup(page, "<g class=\"ends\">");
     for (size_t row = 0; row < rows; row += stride) {

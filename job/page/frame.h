@@ -29,7 +29,6 @@ int ql_scale_place(const ql_scale *scale, double value);
 /* A place on the canvas as a percentage, for what must not be stretched. */
 ql_numeral ql_percentage(int place);
 
-void ql_frame_open(ql_page *page, int height_px, size_t label_length);
 void ql_frame_open_canvas(ql_page *page);
 /* These two leave the canvas open, and ql_frame_close ends the figure. */
 void ql_frame_open_plot(ql_page *page, const ql_scale *x, const ql_scale *y);

@@ -64,13 +64,14 @@ void ql_lanes_add(ql_lanes *lanes, size_t lane, double from_s, double to_s, size
 
 static void draw_exactly(ql_page *page, const ql_lanes *lanes, ql_colour colour) {
     /* An outline parts neighbours, but would wipe out a narrow box. */
-    enum { NARROW = 16, LEAST = 3 };
+    enum { NARROW = 16 };
+    int least = colour == QL_RED ? NARROW : 3; /* a failure must show, however quick it was */
     for (int narrow = 0; narrow < 2; narrow++) {
         ql_markup(page, "<path class=\"%s%s\" d=\"", ql_colour_class(colour), narrow ? "" : " apart");
         for (const interval *one = lanes->exact; one < lanes->exact + lanes->count; one++)
             if (one->colour == colour && (one->right - one->left < NARROW) == narrow)
                 ql_frame_box(page, one->lane, lanes->rows, one->left,
-                             one->right < one->left + LEAST ? one->left + LEAST : one->right);
+                             one->right < one->left + least ? one->left + least : one->right);
         ql_markup(page, "\"/>\n");
     }
 }

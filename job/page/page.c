@@ -19,7 +19,7 @@ static bool is_hidden(utf8proc_int32_t code) {
 void ql_markup_text(ql_page *page, const char *text, size_t limit) {
     /* The limit is on what is written, so that it bounds the page whatever needs escaping. */
     size_t start = page->html.size;
-    while (*text && page->html.size - start < limit) {
+    while (*text && page->html.size - start < limit && !page->html.failed) {
         utf8proc_int32_t code;
         utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &code);
         if (length < 0 || is_hidden(code))
@@ -74,9 +74,13 @@ void ql_page_begin(ql_page *page, const char *title) {
     ql_markup(page, "</h1>\n");
 }
 
-ql_status ql_page_save(ql_page *page, const char *path) {
+ql_status ql_page_end(ql_page *page) {
     open_block(page, "<footer>Quadlink " QL_VERSION "</footer></main></body></html>\n");
-    ql_status status = ql_writer_status(&page->html);
+    return ql_writer_status(&page->html);
+}
+
+ql_status ql_page_save(ql_page *page, const char *path) {
+    ql_status status = ql_page_end(page);
     if (status == QL_OK)
         status = ql_file_replace(path, page->html.data, page->html.size);
     ql_page_discard(page);

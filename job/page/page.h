@@ -21,7 +21,8 @@ typedef enum { QL_BANNER_NOTICE, QL_BANNER_FAILURE } ql_banner;
 void ql_page_begin(ql_page *page, const char *title);
 /* Replaces the file atomically, and frees the page whether or not that succeeds. */
 ql_status ql_page_save(ql_page *page, const char *path);
-/* For a page that is not to be saved. */
+/* In place of that: completes `html`, as a text that lasts until the page is discarded. */
+ql_status ql_page_end(ql_page *page);
 void ql_page_discard(ql_page *page);
 
 void ql_page_heading(ql_page *page, const char *format, ...) QL_PRINTF(2, 3);

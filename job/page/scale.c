@@ -15,21 +15,25 @@ int ql_scale_place(const ql_scale *scale, double value) {
     return (int)lround(fmin(fmax(part, 0), 1) * QL_CANVAS);
 }
 
-static ql_numeral tick_text(double value) {
-    double size = fabs(value);
-    const char *suffix = size >= 1e12 || size < 1e4 ? "" : size >= 1e9 ? "G" : size >= 1e6 ? "M" : "k";
+/* `size` chooses the suffix. */
+static ql_numeral tick_text(double value, double size) {
+    const char *suffix = value == 0 || size >= 1e12 || size < 1e3 ? ""
+                         : size >= 1e9                            ? "G"
+                         : size >= 1e6                            ? "M"
+                                                                  : "k";
     double divisor = !*suffix ? 1 : size >= 1e9 ? 1e9 : size >= 1e6 ? 1e6 : 1e3;
     ql_numeral text;
     snprintf(text.text, sizeof text.text, "%.20s%s", ql_number_format(value / divisor + 0.0, 7).text, suffix);
     return text;
 }
 
-static void add_tick(ql_scale *scale, double value, double shown) {
+static void add_tick(ql_scale *scale, double value, double shown, double size) {
     double at = scale->axis.log ? log10(value) : value, slack = scale->high * 1e-9 - scale->low * 1e-9;
-    if (at < scale->low - slack || at > scale->high + slack || scale->tick_count == QL_TICK_LIMIT)
+    if (!isfinite(at) || at < scale->low - slack || at > scale->high + slack ||
+        scale->tick_count == QL_TICK_LIMIT)
         return;
     scale->ticks[scale->tick_count] = value;
-    scale->texts[scale->tick_count++] = tick_text(shown);
+    scale->texts[scale->tick_count++] = tick_text(shown, size);
 }
 
 /* The least of 1, 2 and 5 times a power of ten that is not below `size`. */
@@ -46,22 +50,22 @@ static void add_even_ticks(ql_scale *scale, double low, double high, double unit
     if (fabs(first) > 1e4)
         scale->origin = first * step;
     for (int i = 0; i <= ticks; i++)
-        add_tick(scale, (first + i) * step * unit, (scale->origin != 0 ? i : first + i) * step);
+        add_tick(scale, (first + i) * step * unit, (scale->origin != 0 ? i : first + i) * step, step);
 }
 
 static void add_log_ticks(ql_scale *scale, double unit, int ticks) {
     double decades = scale->high - scale->low;
     if (decades < 1) {
-        add_even_ticks(scale, pow(10, scale->low), pow(10, scale->high), unit, ticks - 1);
+        add_even_ticks(scale, pow(10, scale->low), fmin(pow(10, scale->high), DBL_MAX), unit, ticks - 1);
         return;
     }
     int stride = (int)ceil(decades / ticks), first = (int)floor((scale->low - log10(unit)) / stride);
     for (int i = first; i <= first + ticks + 1; i++) {
         double power = pow(10, i * stride);
-        add_tick(scale, power * unit, power);
+        add_tick(scale, power * unit, power, power);
         if (decades * 3 <= ticks) {
-            add_tick(scale, 2 * power * unit, 2 * power);
-            add_tick(scale, 5 * power * unit, 5 * power);
+            add_tick(scale, 2 * power * unit, 2 * power, 2 * power);
+            add_tick(scale, 5 * power * unit, 5 * power, 5 * power);
         }
     }
 }
@@ -87,9 +91,13 @@ ql_scale ql_scale_of(ql_axis axis, double low, double high, int ticks) {
         low = fmin(low, 0);
         high = low == high ? fmax(high, 0) + (low == 0) : fmax(high, 0);
     }
-    if (high - low <= fmax(fabs(high) * 1e-13, axis.log ? 0 : 1e-300)) {
+    if (axis.log) {
+        low = fmax(low, 1e-300);
+        high = fmax(high, low);
+    }
+    if (high - low <= fmax(fabs(high) * 1e-12, axis.log ? 0 : 1e-300)) {
         double margin = axis.log ? high / 2 : fabs(high) < 1e-290 ? 1 : fabs(high) / 10;
-        low -= margin;
+        low = fmax(low - margin, -DBL_MAX);
         high = fmin(high + margin, DBL_MAX);
     }
     scale.low = axis.log ? log10(low) : low;

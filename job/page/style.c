@@ -29,11 +29,11 @@ const char ql_page_style[] =
     ".legend{display:flex;flex-wrap:wrap;gap:0 1rem;font-size:.82rem}\n"
     ".legend i{display:inline-block;width:.75em;height:.75em;margin-right:.4em;border-radius:2px;\n"
     "background:currentColor;print-color-adjust:exact}\n"
-    ".frame{padding:.7rem 1.4rem 1.5rem}.label.x{text-align:center}\n"
+    "figure>svg{margin:.8rem 0}.frame{padding:.7rem 1.4rem 1.5rem}.label.x{text-align:center}\n"
     "svg{display:block;overflow:visible}text{fill:var(--faint);font-size:11.5px}\n"
     ".ends text{text-anchor:end;dominant-baseline:central}.middles text{text-anchor:middle}\n"
     "line{stroke:var(--rule)}path{fill:currentColor;vector-effect:non-scaling-stroke}\n"
     ".stroke{fill:none;stroke:currentColor;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}\n"
     ".dashed{stroke-dasharray:5 6}.dots{stroke-width:7}.specks{stroke-width:3.5}.whiskers{stroke-width:1.5}\n"
-    ".apart{stroke:var(--paper);stroke-width:.5}\n"
+    ".dotted{stroke-dasharray:2 4}.apart{stroke:var(--paper);stroke-width:.5}\n"
     ".inside text{fill:#fff;font-weight:600;text-anchor:middle;dominant-baseline:central}\n";

@@ -72,7 +72,7 @@ static json_t *finalists_of(const ql_job *job, const ql_search_outcome *outcome)
     return finalists;
 }
 
-static json_t *node_of(const ql_node_account *node) {
+static json_t *node_of(const ql_node_account *node, int64_t earlier_ns) {
     member members[] = {
         {"id", json_integer(node->id)},
         {"host", json_integer(node->host)},
@@ -82,15 +82,20 @@ static json_t *node_of(const ql_node_account *node) {
         {"idle_s", seconds(node->idle_ns)},
         {"bytes_sent", count(node->bytes_sent)},
         {"bytes_received", count(node->bytes_received)},
+        {"parent", node->parent < 0 ? json_null() : json_integer(node->parent)},
+        {0},
         {0},
     };
+    if (node->fate != QL_NODE_STAYED)
+        members[sizeof members / sizeof *members - 2] =
+            (member){node->fate == QL_NODE_LOST ? "lost_s" : "left_s", seconds(earlier_ns + node->gone_ns)};
     return object_of(members);
 }
 
 static json_t *nodes_of(const ql_search_outcome *outcome) {
     json_t *nodes = json_array();
     for (size_t i = 0; i < outcome->node_count; i++)
-        if (json_array_append_new(nodes, node_of(&outcome->nodes[i])) != 0)
+        if (json_array_append_new(nodes, node_of(&outcome->nodes[i], outcome->earlier_ns)) != 0)
             return discard(nodes);
     return nodes;
 }

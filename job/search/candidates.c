@@ -60,7 +60,9 @@ ql_status ql_candidate_accept(ql_driver *driver, const ql_task_result *result, b
     const ql_problem *problem = driver->job->problem;
     if (is_doubtful(driver, result))
         return ql_fail(QL_CANCELLED, "the run was interrupted");
-    ql_entry entry = {.node = result->node, .generation = driver->standing->progress.generation + 1};
+    ql_entry entry = {.node = result->node,
+                      .ended_s = (double)(ql_now() - driver->started) / QL_SECOND,
+                      .generation = driver->standing->progress.generation + 1};
     QL_TRY(ql_read_outcome(driver, result->id, result, &entry.trace));
     if (!problem->recorded)
         return QL_OK;

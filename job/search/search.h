@@ -56,6 +56,7 @@ typedef struct {
     int node;
     int64_t generation;
     uint64_t number; /* the run's count of evaluations with this one; 0 if it is not counted */
+    double ended_s;  /* when the root heard of it, on the search's clock; 0 if that is unknown */
     bool outdated;   /* the program has been changed since */
     ql_trace trace;
 } ql_entry;

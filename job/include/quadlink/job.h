@@ -113,8 +113,8 @@ typedef struct {
     const char *machine;
     /* What a started host runs: the path of quadlink, or by default this very program; see ql_job_is_host. */
     const char *program;
-    /* A line for people on a host that joined, left or was lost. It comes on any thread, one at a time but
-     * perhaps during `progress`, and must not wait. */
+    /* A line for people on a host that joined, left or was lost, or on a report.html that could not be
+     * written. It comes on any thread, one at a time but perhaps during `progress`, and must not wait. */
     void (*say)(const char *line, void *context);
 
     uint64_t reserved[8]; /* room for later settings; must be zero */
@@ -133,6 +133,10 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
 /* Ends the job's run, or its next if none is under way, within about a tenth of a second. Any thread may call
  * it, and so may a signal handler and the progress callback. */
 void ql_job_interrupt(ql_job *job);
+
+/* Writes a run folder's report.html again, from its other files; ql_job_run has done so once. A file that is
+ * missing or damaged is QL_INVALID, and leaves the old page as it was. */
+ql_status ql_job_report(const char *folder);
 
 /* ---- Trying it ---- */
 

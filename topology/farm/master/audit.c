@@ -40,7 +40,12 @@ static ql_node_account account_of(const ql_farm *farm, int node, ql_time end) {
                                .compute_ns = member->tally.compute_ns + (node == 0 ? farm->own_work_ns : 0),
                                .communicate_ns = member->tally.communicate_ns,
                                .bytes_sent = member->tally.bytes_sent,
-                               .bytes_received = member->tally.bytes_received};
+                               .bytes_received = member->tally.bytes_received,
+                               .parent = member->parent >= 0 ? member->parent : member->former_parent};
+    if (member->state == QL_MEMBER_LOST) {
+        account.fate = member->took_leave ? QL_NODE_LEFT : QL_NODE_LOST;
+        account.gone_ns = member->left > farm->members[0].joined ? member->left - farm->members[0].joined : 0;
+    }
     /* A node's processes may run side by side on several threads, so its busy time can pass its whole time.
      */
     if (member->state == QL_MEMBER_LOST && member->left < end)

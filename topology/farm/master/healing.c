@@ -34,6 +34,7 @@ static void cut_from_parent(ql_farm *farm, int node) {
         for (int at = node; at >= 0; at = ql_members_next(farm, node, at))
             lose_touch(farm, &farm->members[at]);
     farm->members[member->parent].children[member->parent_link] = -1;
+    member->former_parent = member->parent;
     member->parent = -1;
     member->wired = false;
 }
@@ -51,10 +52,12 @@ static void lose_node(ql_farm *farm, int node) {
     farm->live_count--;
 }
 
-static void lose_host(ql_farm *farm, int host) {
+static void lose_host(ql_farm *farm, int host, bool took_leave) {
     for (int node = 0; node < farm->member_count; node++)
-        if (farm->members[node].host == host && farm->members[node].state != QL_MEMBER_LOST)
+        if (farm->members[node].host == host && farm->members[node].state != QL_MEMBER_LOST) {
             lose_node(farm, node);
+            farm->members[node].took_leave = took_leave;
+        }
     ql_backlog_return_queue(&farm->backlog, host);
     ql_ledger_forget_host(&farm->ledger, host);
 }
@@ -136,7 +139,7 @@ static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
     case QL_HOST_LOST:
     case QL_HOST_LEFT:
         farm->hosts_lost += event->kind == QL_HOST_LOST;
-        lose_host(farm, event->host);
+        lose_host(farm, event->host, event->kind == QL_HOST_LEFT);
         break;
     case QL_WIRING_DOWN:
         if ((node = node_hanging_by(farm, event)) >= 0)

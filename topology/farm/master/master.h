@@ -33,6 +33,7 @@ typedef struct {
 
     /* Its place in the spanning tree. */
     int parent;             /* -1 at node 0 and in an orphan */
+    int former_parent;      /* the last that it was cut from, or -1 */
     int parent_link;        /* the parent's link to it */
     int up_link;            /* its link to whichever parent it has; -1 at node 0 */
     int children[QL_LINKS]; /* by link; -1: none */
@@ -49,6 +50,7 @@ typedef struct {
     bool audited;
     bool brings_setup; /* its greeting carries the set-up, and is not yet answered */
     bool has_begun;    /* it has sent a welcome */
+    bool took_leave;   /* its host left, and was not lost */
     ql_time joined, left;
     uint64_t evaluations;
     ql_tally tally;

@@ -118,7 +118,8 @@ ql_status ql_members_add(ql_farm *farm, int host, int count) {
         return ql_out_of_memory();
     farm->members = members;
     for (int i = 0; i < count; i++)
-        members[farm->member_count++] = (ql_member){.host = host, .parent = -1, .children = {-1, -1, -1, -1}};
+        members[farm->member_count++] =
+            (ql_member){.host = host, .parent = -1, .former_parent = -1, .children = {-1, -1, -1, -1}};
     farm->live_count += count;
     while (farm->backlog.host_count <= (size_t)host)
         QL_TRY(ql_backlog_add_host(&farm->backlog));

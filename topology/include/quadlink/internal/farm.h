@@ -104,6 +104,9 @@ typedef struct {
     uint64_t evaluations;
     int64_t compute_ns, communicate_ns, idle_ns;
     uint64_t bytes_sent, bytes_received;
+    int parent; /* its latest in the spanning tree, or -1 */
+    enum { QL_NODE_STAYED, QL_NODE_LEFT, QL_NODE_LOST } fate;
+    int64_t gone_ns; /* unless it stayed: when it went, from the start of the accounts */
 } ql_node_account;
 
 /* Asks every node for its account, and ends the collecting: results still under way are dropped. The caller

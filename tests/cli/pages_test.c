@@ -1,0 +1,63 @@
+/* Every kind of page, as a browser shows it. browse.py does the looking. */
+#include "evaluations.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BROWSE "python3 '" SOURCE_FOLDER "/tests/cli/browse.py' "
+#define MARKUP "</script><b>"
+#define LONG_WORD "wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww"
+
+enum { SKIPPED = 77 };
+
+static void the_browser_finds_faults(void **state) {
+    (void)state;
+    write_text_file("bad.html", "<meta name=viewport content='width=device-width'><b>" LONG_WORD
+                                "</b><link rel=stylesheet href=other.css>");
+    shell("! " BROWSE "bad.html 2>faults");
+    assert_file_contains("faults", "on a phone: the page overflows");
+    assert_file_contains("faults", "there is an element B");
+    assert_file_contains("faults", "it asks for file://");
+}
+
+static void write_reports(void) {
+    write_text_file(
+        "job.yaml",
+        "parameters:\n  '" MARKUP "': {real: [0, 1]}\n  " LONG_WORD ": {choice: ['&lt;', '&amp;']}\n"
+        "fitness: {command: sh score.sh}\nsearch: {seed: 1, population: 10}\nstop: {evaluations: 30}\n");
+    write_text_file("score.sh",
+                    "test $QL_ID = 3 && echo '</pre><img src=x>' >&2 && exit 1\necho RESULT $QL_SEED\n");
+    quadlink("run", "job.yaml", "--out", "<i>", "--topology", "ring:5");
+    quadlink("run", "job.yaml", "--out", "front", "--topology", "torus:4x4", "--set",
+             "fitness.objectives={a: minimize, b: maximize, c: minimize}", "--set",
+             "fitness.command=echo RESULT a=$QL_ID b=$QL_ID c=-$QL_SEED");
+    quadlink("run", EXAMPLE("encdec.yaml"), "--out", "network", "--topology", "tree:100");
+}
+
+static void pages_fit_a_phone_fetch_nothing_and_keep_text_as_text(void **state) {
+    (void)state;
+    write_reports();
+    shell(BROWSE "*/*.html");
+    assert_file_contains("<i>/report.html.txt", "Run: <i>");
+    assert_file_contains("<i>/report.html.txt", "\n" MARKUP "\t0.");
+    assert_file_contains("<i>/report.html.txt", "&amp;");
+    assert_file_contains("<i>/report.html.txt", "</pre><img src=x>");
+    assert_file_contains("front/report.html.txt", "\t" MARKUP "\t");
+}
+
+int main(void) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    const char *obstacle = "the plain build's tests look at the same pages";
+#else
+    const char *obstacle = system("command -v chromium >/dev/null") != 0 ? "chromium is not installed" : NULL;
+#endif
+    if (obstacle) {
+        printf("Skipped: %s\n", obstacle);
+        return SKIPPED;
+    }
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_browser_finds_faults),
+        scratch_test(pages_fit_a_phone_fetch_nothing_and_keep_text_as_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
