@@ -68,7 +68,7 @@ typedef struct {
 void ql_page_bars(ql_page *page, const ql_bars *bars);
 
 /* Intervals of time in lanes numbered from 0, gathered in bounded memory. Up to a few thousand are drawn
- * exactly. More, or more than QL_ROW_LIMIT lanes, are shaded by how busy each part of the chart was. */
+ * exactly. More, or more than 128 lanes, are shaded by how busy each part of the chart was. */
 typedef struct ql_lanes ql_lanes;
 
 /* `kinds` must outlive the lanes. NULL, for want of memory, is accepted by the calls below and fails the

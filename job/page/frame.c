@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { PLOT_PX = 240, CHARACTER_PX = 7, ROW_LABEL_LIMIT = 16, ROW_PX = 22, THIN_ROW_PX = 7, ROWS_PX = 352 };
+enum { PLOT_PX = 240, CHARACTER_PX = 7, ROW_LABEL_LIMIT = 16, ROW_PX = 22, THIN_ROW_PX = 4, ROWS_PX = 352 };
 
 ql_numeral ql_percentage(int place) {
     ql_numeral text;
@@ -68,7 +68,7 @@ void ql_frame_open_rows(ql_page *page, const ql_scale *x, size_t rows, size_t co
     size_t row_px = rows * ROW_PX <= ROWS_PX       ? ROW_PX
                     : ROWS_PX / rows > THIN_ROW_PX ? ROWS_PX / rows
                                                    : THIN_ROW_PX;
-    size_t stride = row_px >= 14 ? 1 : 4;
+    size_t stride = row_px >= 14 ? 1 : row_px >= 7 ? 2 : 4;
     open_frame(page, (int)(rows * row_px), longest);
     put_x_ticks(page, x);
     ql_markup(page, "<g class=\"ends\">");

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { EXACT_LIMIT = 4000, COLUMNS = 200, SHADES = 4 };
+enum { EXACT_LIMIT = 4000, EXACT_LANES = 128, COLUMNS = 200, SHADES = 4 };
 
 typedef struct {
     size_t lane;
@@ -70,7 +70,7 @@ static void draw_exactly(ql_page *page, const ql_lanes *lanes, ql_colour colour)
         ql_markup(page, "<path class=\"%s%s\" d=\"", ql_colour_class(colour), narrow ? "" : " apart");
         for (const interval *one = lanes->exact; one < lanes->exact + lanes->count; one++)
             if (one->colour == colour && (one->right - one->left < NARROW) == narrow)
-                ql_frame_box(page, one->lane, lanes->rows, one->left,
+                ql_frame_box(page, one->lane, lanes->lane_count, one->left,
                              one->right < one->left + least ? one->left + least : one->right);
         ql_markup(page, "\"/>\n");
     }
@@ -112,9 +112,9 @@ void ql_page_lanes(ql_page *page, const char *title, const ql_lanes *lanes) {
         page->html.failed = true;
         return;
     }
-    bool exact = lanes->count <= EXACT_LIMIT && lanes->rows == lanes->lane_count;
+    bool exact = lanes->count <= EXACT_LIMIT && lanes->lane_count <= EXACT_LANES;
     ql_markup_figure(page, title, lanes->kinds, lanes->kind_count);
-    ql_frame_open_rows(page, &lanes->scale, lanes->rows, lanes->lane_count, NULL);
+    ql_frame_open_rows(page, &lanes->scale, exact ? lanes->lane_count : lanes->rows, lanes->lane_count, NULL);
     for (int index = 0; index <= QL_COLOUR_COUNT; index++) {
         if (exact)
             draw_exactly(page, lanes, colour_at(index));

@@ -22,6 +22,7 @@ const char ql_page_style[] =
     "th,td{padding:.3rem .7rem;border-bottom:1px solid var(--rule);text-align:left;vertical-align:top}\n"
     "th{color:var(--faint);font-weight:600;overflow-wrap:normal}td:not(.r){min-width:5rem}\n"
     ".r{text-align:right;font-variant-numeric:tabular-nums}td.r{white-space:nowrap}\n"
+    "@media(max-width:30rem){th,td{padding:.3rem .4rem}td:not(.r){min-width:3.5rem}}\n"
     "details{margin:.6rem 0}summary{cursor:pointer}\n"
     "pre{overflow-x:auto;padding:.8rem;background:var(--card);border-radius:6px;font-size:.8rem;line-height:"
     "1.3}\n"

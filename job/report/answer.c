@@ -35,7 +35,7 @@ static void put_count(ql_report *report, const char *label, const char *name, bo
 
 void ql_report_outcome(ql_report *report, const char *name) {
     ql_page *page = &report->page;
-    bool simulated = json_is_true(json_object_get(report->result, "simulated"));
+    bool simulated = report->simulated;
     char title[PATH_MAX + 32];
     snprintf(title, sizeof title, "%s: %s", simulated ? "Simulated run" : "Run", name);
     ql_page_begin(page, title);

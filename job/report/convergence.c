@@ -12,16 +12,23 @@ enum {
 
 typedef struct {
     size_t rows, next_kept;
-    double last[COLUMN_COUNT];
-    bool last_is_kept;
+    ql_writer last; /* the text of the latest row, unless that was kept */
+    size_t last_starts[COLUMN_COUNT];
+    double generation;            /* of the latest that was kept */
     ql_writer kept[COLUMN_COUNT]; /* arrays of doubles */
     double least, most;
 } history;
 
-static void keep_last(history *self) {
-    for (int i = 0; i < COLUMN_COUNT; i++)
-        ql_put_f64(&self->kept[i], self->last[i]);
-    self->last_is_kept = true;
+static ql_status keep(history *self, const ql_row *row) {
+    double values[SECONDS];
+    for (size_t i = 0; i < SECONDS; i++) {
+        QL_TRY(ql_row_number(row, i, &values[i]));
+        ql_put_f64(&self->kept[i], values[i]);
+    }
+    self->generation = values[GENERATION];
+    self->least = fmin(self->least, fmin(values[BEST], values[MEAN]));
+    self->most = fmax(self->most, fmax(values[BEST], values[MEAN]));
+    return QL_OK;
 }
 
 static ql_status take_row(void *context, const ql_row *row) {
@@ -30,27 +37,30 @@ static ql_status take_row(void *context, const ql_row *row) {
         return row->count == COLUMN_COUNT && strcmp(ql_row_cell(row, BEST), "best") == 0
                    ? QL_OK
                    : ql_fail(QL_INVALID, "it is not a history's header");
-    for (size_t i = 0; i < SECONDS; i++)
-        QL_TRY(ql_row_number(row, i, &self->last[i]));
-    self->least = fmin(self->least, fmin(self->last[BEST], self->last[MEAN]));
-    self->most = fmax(self->most, fmax(self->last[BEST], self->last[MEAN]));
     self->rows = row->index;
-    self->last_is_kept = false;
+    self->last.size = 0;
     if (row->index >= self->next_kept) {
-        keep_last(self);
         self->next_kept = row->index + 1 + row->index / RESOLUTION;
+        return keep(self, row);
     }
-    return QL_OK;
+    /* Converting every row's numbers would be most of the time that a long run's page takes. */
+    ql_put_raw(&self->last, row->text, row->starts[SECONDS]);
+    memcpy(self->last_starts, row->starts, sizeof self->last_starts);
+    return ql_writer_status(&self->last);
 }
 
 static ql_status draw(ql_report *report, history *self) {
+    ql_row last = {self->rows, SECONDS, (const char *)self->last.data, self->last_starts};
+    if (self->last.size > 0 && keep(self, &last) != QL_OK)
+        return ql_fail(QL_INVALID,
+                       "%s/" QL_HISTORY_FILE ": its last row is damaged: %s; restore the file from a copy",
+                       report->folder, ql_error_text());
     ql_page_heading(&report->page, "Convergence");
     if (!(self->least < INFINITY)) {
         ql_page_paragraph(&report->page, "No generation has a score.");
         return QL_OK;
     }
-    if (!self->last_is_kept)
-        keep_last(self);
+
     for (int i = 0; i < COLUMN_COUNT; i++)
         QL_TRY(ql_writer_status(&self->kept[i]));
     bool front = json_object_get(report->result, "front");
@@ -69,10 +79,10 @@ static ql_status draw(ql_report *report, history *self) {
                          .log = !front && self->least > 0 && self->most > self->least * WIDE_RANGE},
                    .series = series + front,
                    .series_count = front ? 1 : 2});
-    if (self->last[GENERATION] + 1 < ql_report_number(report->result, "generations"))
+    if (self->generation + 1 < ql_report_number(report->result, "generations"))
         ql_page_banner(&report->page, QL_BANNER_NOTICE,
                        QL_HISTORY_FILE " has lost its rows after generation %s.",
-                       ql_figure_count(self->last[GENERATION]).text);
+                       ql_figure_count(self->generation).text);
     return QL_OK;
 }
 
@@ -83,5 +93,6 @@ ql_status ql_report_convergence(ql_report *report) {
         status = draw(report, &self);
     for (int i = 0; i < COLUMN_COUNT; i++)
         ql_writer_free(&self.kept[i]);
+    ql_writer_free(&self.last);
     return status;
 }

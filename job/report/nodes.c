@@ -88,7 +88,7 @@ ql_status ql_report_hosts(ql_report *report) {
         return ql_out_of_memory();
     memcpy(nodes, report->nodes, count * sizeof *nodes);
     qsort(nodes, count, sizeof *nodes, compare_hosts);
-    if (count > 0 && (nodes[0].host != nodes[count - 1].host || lost > 0)) {
+    if (count > 0 && (report->spread || lost > 0)) {
         ql_page_heading(&report->page, "Hosts");
         if (lost > 0)
             ql_page_banner(&report->page, QL_BANNER_NOTICE,

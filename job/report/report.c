@@ -40,6 +40,8 @@ static ql_status read_node(const ql_report *report, json_t *listed, ql_reported_
     json_int_t above = json_is_integer(parent) ? json_integer_value(parent) : -1;
     if (node->host < 0 || above < -1 || above >= (json_int_t)report->node_count)
         return refuse_result(report->folder, "a node's host or parent does not exist");
+    if (report->simulated)
+        node->host = 0; /* each node is a host of its own there, which says nothing */
     node->parent = (int)above;
     node->bytes = sent + received;
     return QL_OK;
@@ -62,11 +64,14 @@ static ql_status read_result(ql_report *report) {
     if (!json_is_array(nodes))
         return refuse_result(report->folder, "its nodes are not a list");
     report->failed = strcmp(status, "failed") == 0;
+    report->simulated = json_is_true(json_object_get(report->result, "simulated"));
     report->node_count = json_array_size(nodes);
     if (!(report->nodes = calloc(report->node_count + 1, sizeof *report->nodes)))
         return ql_out_of_memory();
-    for (size_t i = 0; i < report->node_count; i++)
+    for (size_t i = 0; i < report->node_count; i++) {
         QL_TRY(read_node(report, json_array_get(nodes, i), &report->nodes[i]));
+        report->spread |= report->nodes[i].host != 0;
+    }
     return QL_OK;
 }
 

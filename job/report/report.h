@@ -28,6 +28,8 @@ typedef struct {
     json_t *result;
     ql_yaml *job;
     bool failed; /* so a file may be cut short, as by a full disk */
+    bool simulated;
+    bool spread; /* over several real hosts */
     ql_reported_node *nodes;
     size_t node_count;
     ql_page page;

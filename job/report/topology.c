@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const ql_reported_node *nodes;
     size_t count, reached, drawn, edge_count;
+    bool spread;
     ql_topology *wiring; /* NULL if it is unknown */
     int width, height;   /* of a mesh or a torus that is drawn as one; otherwise 0 */
     branch *tree;
@@ -120,7 +121,7 @@ static void add_edges(layout *self) {
 
 /* This spoils the order. */
 static void list_busiest_links(ql_page *page, layout *self) {
-    ql_page_table(page, "lrl", (const char *[]){"Busiest links", "Traffic", "Runs"});
+    ql_page_table(page, self->spread ? "lrl" : "lr", (const char *[]){"Busiest links", "Traffic", "Hosts"});
     for (size_t listed = 0; listed < BUSIEST && self->reached > 1; listed++) {
         size_t top = 1;
         for (size_t i = 2; i < self->reached; i++)
@@ -130,10 +131,8 @@ static void list_busiest_links(ql_page *page, layout *self) {
         self->order[top] = self->order[--self->reached];
         ql_page_cell(page, "%d – %d", parent, node);
         ql_page_cell(page, "%s", ql_figure_bytes(self->tree[node].bytes).text);
-        if (self->nodes[node].host == self->nodes[parent].host)
-            ql_page_cell(page, "within host %d", self->nodes[node].host);
-        else
-            ql_page_cell(page, "from host %d to %d", self->nodes[parent].host, self->nodes[node].host);
+        if (self->spread)
+            ql_page_cell(page, "%d – %d", self->nodes[parent].host, self->nodes[node].host);
     }
 }
 
@@ -192,6 +191,7 @@ ql_status ql_report_topology(ql_report *report) {
         return QL_OK;
     layout self = {.nodes = report->nodes,
                    .count = count,
+                   .spread = report->spread,
                    .tree = calloc(count, sizeof *self.tree),
                    .order = calloc(count, sizeof *self.order),
                    .vertices = calloc(count, sizeof *self.vertices),

@@ -34,14 +34,25 @@ static void write_reports(void) {
     quadlink("run", EXAMPLE("encdec.yaml"), "--out", "network", "--topology", "tree:100");
 }
 
+static void write_predictions(void) {
+    write_text_file("plan.yaml", "population: 8\noffspring: 40\nprocessors: 76\nsteps:\n  - {name: '" MARKUP
+                                 "', time: 1h}\n  - {name: " LONG_WORD ", time: 9h, parallel: 4}\n");
+    quadlink("plan", "plan.yaml", "--out", "plan", "--vary", "processors=8,76,200", "--minimum");
+    quadlink("run", EXAMPLE("encdec.yaml"), "--out", "simulated", "--topology", "chain:20", "--machine",
+             "t800");
+}
+
 static void pages_fit_a_phone_fetch_nothing_and_keep_text_as_text(void **state) {
     (void)state;
     write_reports();
+    write_predictions();
     shell(BROWSE "*/*.html");
     assert_file_contains("<i>/report.html.txt", "Run: <i>");
     assert_file_contains("<i>/report.html.txt", "\n" MARKUP "\t0.");
     assert_file_contains("<i>/report.html.txt", "&amp;");
     assert_file_contains("<i>/report.html.txt", "</pre><img src=x>");
+    assert_file_contains("plan/plan.html.txt", MARKUP);
+    assert_file_contains("simulated/report.html.txt", "Simulated on the machine “t800”");
     assert_file_contains("front/report.html.txt", "\t" MARKUP "\t");
 }
 

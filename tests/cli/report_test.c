@@ -112,8 +112,8 @@ static void a_links_traffic_follows_from_the_nodes_totals(void **state) {
                                   node_with(0, 0, 200), node_with(1, 1, 300)));
     save_result(result);
     quadlink("report", "run");
-    assert_file_contains(PAGE, "<td>0 – 1</td><td class=\"r\">700 B</td><td>from host 0 to 1</td>\n"
-                               "<tr><td>1 – 3</td><td class=\"r\">300 B</td><td>within host 1</td>\n"
+    assert_file_contains(PAGE, "<td>0 – 1</td><td class=\"r\">700 B</td><td>0 – 1</td>\n"
+                               "<tr><td>1 – 3</td><td class=\"r\">300 B</td><td>1 – 1</td>\n"
                                "<tr><td>0 – 2</td><td class=\"r\">200 B</td>");
 }
 
