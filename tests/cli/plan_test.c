@@ -197,6 +197,10 @@ static void bad_plans_are_refused_and_leave_nothing(void **state) {
 }
 
 int main(void) {
+#ifdef __SANITIZE_THREAD__
+    puts("skipped: a plan runs on one thread, and ThreadSanitizer makes its many processes dear");
+    return 77;
+#endif
     const struct CMUnitTest tests[] = {
         scratch_test(a_generation_waits_for_the_slowest_of_eight),
         scratch_test(more_processors_help_only_once_the_long_step_is_wide),

@@ -82,10 +82,10 @@ static void outside_a_process_only_writing_works(void **state) {
 
 typedef struct {
     ql_object_space *space;
-    bool reads;
     ql_time patience; /* 0: no deadline */
     ball found;       /* its colour is the one wanted */
     ql_status status;
+    bool reads;
 } caller;
 
 static void call(void *a_caller) {
