@@ -127,6 +127,20 @@ const char *ql_flag_value(const ql_arguments *arguments, ql_flag flag) {
     return NULL;
 }
 
+ql_status ql_read_duration(const ql_arguments *arguments, ql_flag flag, const char *name,
+                           int64_t *duration_ns) {
+    const char *text = ql_flag_value(arguments, flag);
+    if (!text)
+        return QL_OK;
+    ql_yaml *value = NULL;
+    QL_TRY(ql_yaml_parse(name, text, strlen(text), &value));
+    ql_status status = ql_yaml_duration(value, "the interval", duration_ns);
+    if (status == QL_OK && *duration_ns <= 0)
+        status = ql_yaml_fail(value, "the interval must be longer than zero, such as 30s");
+    ql_yaml_free(value);
+    return status;
+}
+
 ql_status ql_assignment_parse(const char *text, ql_assignment *assignment) {
     static const char flag[] = "--set ";
     const char *sign = strchr(text, '=');

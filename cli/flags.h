@@ -7,6 +7,7 @@
 #include <popt.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum {
     QL_FLAG_HELP = 1, /* popt reports only flags whose value is positive */
@@ -25,6 +26,7 @@ typedef enum {
     QL_FLAG_LISTEN,
     QL_FLAG_KEY,
     QL_FLAG_MACHINE,
+    QL_FLAG_TIME,
     QL_FLAG_NODES,
     QL_FLAG_VARY,
     QL_FLAG_SHAPE,
@@ -81,6 +83,10 @@ void ql_arguments_clear(ql_arguments *arguments);
 
 /* The value that the flag was given last: "" for a switch, and NULL if it was not given. */
 const char *ql_flag_value(const ql_arguments *arguments, ql_flag flag);
+
+/* Leaves *duration_ns alone unless the flag, whose name is for errors, was given. */
+ql_status ql_read_duration(const ql_arguments *arguments, ql_flag flag, const char *name,
+                           int64_t *duration_ns);
 
 /* Takes `--set KEY=VALUE` apart. */
 typedef struct {

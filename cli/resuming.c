@@ -6,16 +6,6 @@
 
 #include <errno.h>
 
-static ql_status read_interval(const char *text, int64_t *interval_ns) {
-    ql_yaml *value = NULL;
-    QL_TRY(ql_yaml_parse("--checkpoint-every", text, strlen(text), &value));
-    ql_status status = ql_yaml_duration(value, "the interval", interval_ns);
-    if (status == QL_OK && *interval_ns <= 0)
-        status = ql_yaml_fail(value, "the interval must be longer than zero, such as 30s");
-    ql_yaml_free(value);
-    return status;
-}
-
 ql_status ql_read_resuming_flags(ql_job *job, const ql_arguments *arguments, ql_job_settings *settings) {
     bool by_command = arguments->command == &ql_command_resume;
     settings->folder = by_command ? arguments->operands[0] : ql_flag_value(arguments, QL_FLAG_OUT);
@@ -25,9 +15,8 @@ ql_status ql_read_resuming_flags(ql_job *job, const ql_arguments *arguments, ql_
         return ql_fail(QL_INVALID, "--resume needs --out DIR, the folder in which to start or continue");
     if (settings->accept_changes && !settings->resume)
         return ql_fail(QL_INVALID, "--accept-changes is for resuming a run; add --resume and --out DIR");
-    const char *interval = ql_flag_value(arguments, QL_FLAG_CHECKPOINT_EVERY);
-    if (interval)
-        QL_TRY(read_interval(interval, &settings->checkpoint_ns));
+    QL_TRY(ql_read_duration(arguments, QL_FLAG_CHECKPOINT_EVERY, "--checkpoint-every",
+                            &settings->checkpoint_ns));
     return settings->resume ? ql_job_recall_seed(job, settings->folder) : QL_OK;
 }
 

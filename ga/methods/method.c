@@ -107,9 +107,13 @@ double ql_method_memory(const ql_method *method) {
     return 2 * (double)method->population * ((double)method->problem->genome_size + record_bytes);
 }
 
-ql_status ql_method_charge(const ql_method *method, size_t children) {
+double ql_method_child_bytes(const ql_method *method) {
     enum { SELECTION_BYTES = 64 };
-    return ql_charge_breeding((double)children * (double)(method->problem->genome_size + SELECTION_BYTES));
+    return (double)(method->problem->genome_size + SELECTION_BYTES);
+}
+
+ql_status ql_method_charge(const ql_method *method, size_t children) {
+    return ql_charge_breeding((double)children * ql_method_child_bytes(method));
 }
 
 static ql_status check_memory(const ql_method *method, const ql_yaml *search) {

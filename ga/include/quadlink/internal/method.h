@@ -128,7 +128,8 @@ static inline ql_recipe ql_founder(const ql_method *method, uint64_t place) {
     return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .inputs = {method->start[place]}};
 }
 
-/* Charges a simulated machine for selecting and making this many children. */
+/* What selecting and making one child counts as on a simulated machine, and the charge for so many. */
+double ql_method_child_bytes(const ql_method *method);
 ql_status ql_method_charge(const ql_method *method, size_t children);
 
 /* What callers use in place of `make`. */
