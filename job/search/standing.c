@@ -99,7 +99,7 @@ ql_status ql_driver_tick(ql_driver *driver) {
         /* When a tick comes must change nothing on the virtual clock. */
         driver->next_real_tick = ql_real_now() + QL_TICK_NS;
         driver->next_tick = allowed >= 0 && progress.elapsed_ns < allowed
-                                ? ql_later_by(driver->started, allowed)
+                                ? ql_after(allowed - progress.elapsed_ns)
                                 : QL_FOREVER;
         return QL_OK;
     }

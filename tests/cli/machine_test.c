@@ -83,7 +83,7 @@ static void a_simulation_repeats_exactly_and_gives_the_real_answer(void **state)
     check_repeats(SPHERE "search: {population: 20, local_generations: 2}\nstop: {generations: 1}\n"
                          "topology: torus:3x3\n");
     check_repeats("network: {data: 'parity:3', hidden: [3]}\ntopology: ring:5\n");
-    check_repeats("parameters: {x: {real: [0, 1]}}\nfitness: {command: echo RESULT $QL_PARAM_x, cost: 3d}\n"
+    check_repeats("parameters: {x: {real: [0, 1]}}\nfitness: {command: echo RESULT $QL_PARAM_x, cost: 1ms}\n"
                   "search: {population: 8}\nstop: {evaluations: 16}\ntopology: tree:3\n");
 }
 
