@@ -9,6 +9,7 @@
 
 extern const struct poptOption ql_placement_flags[];
 
+ql_status ql_parse_count(const char *text, const char *name, int most, int *count);
 /* Leaves *count alone unless the flag, whose name is for errors, was given. */
 ql_status ql_read_count(const ql_arguments *arguments, ql_flag flag, const char *name, int most, int *count);
 ql_status ql_read_threads(const ql_arguments *arguments, int *threads);

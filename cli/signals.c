@@ -43,6 +43,10 @@ int ql_signal_received(void *unused) {
     return atomic_load(&first_signal);
 }
 
+bool ql_was_signalled(void *unused) {
+    return ql_signal_received(unused) != 0;
+}
+
 int ql_signals_release(void) {
     atomic_store(&watched_job, NULL);
     return atomic_load(&first_signal);

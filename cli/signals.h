@@ -9,6 +9,7 @@
 void ql_signals_watch(ql_job *job);
 /* The signal that has come, or 0. It suits a callback, on any thread. */
 int ql_signal_received(void *unused);
+bool ql_was_signalled(void *unused);
 /* Lets go of the job, and gives the signal that came, or 0. */
 int ql_signals_release(void);
 

@@ -1,5 +1,6 @@
 #include "vary.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,27 +21,26 @@ static char *end_of_value(char *value) {
     return at;
 }
 
-static ql_status add_value(ql_variation *variation, char *value, char *end) {
+static ql_status add_value(ql_variation *variation, const char *flag, char *value, char *end) {
     while (end > value && end[-1] == ' ')
         end--;
     *end = '\0';
     if (!*value)
-        return ql_fail(QL_INVALID, "--vary %s: a value is missing; write KEY=A,B,C, with no spaces",
+        return ql_fail(QL_INVALID, "%s%s: a value is missing; write A,B,C, with no spaces", flag,
                        variation->key);
     for (size_t i = 0; i < variation->count; i++)
         if (strcmp(variation->values[i], value) == 0)
-            return ql_fail(QL_INVALID, "--vary %s: %s is listed twice; keep one", variation->key, value);
+            return ql_fail(QL_INVALID, "%s%s: %s is listed twice; keep one", flag, variation->key, value);
     variation->values[variation->count++] = value;
     return QL_OK;
 }
 
-ql_status ql_variation_parse(const char *text, ql_variation *variation) {
-    *variation = (ql_variation){0};
-    size_t length = strcspn(text, "=");
-    if (length == 0 || !text[length])
-        return ql_fail(QL_INVALID, "--vary %s: write KEY=A,B,C, with no space around the =", text);
-    variation->key = strdup(text);
-    variation->values = calloc(strlen(text), sizeof *variation->values);
+/* Errors begin with `flag` and the key. */
+static ql_status split(const char *flag, const char *key, int length, const char *values,
+                       ql_variation *variation) {
+    if (asprintf(&variation->key, "%.*s=%s", length, key, values) < 0)
+        variation->key = NULL;
+    variation->values = calloc(strlen(values) + 1, sizeof *variation->values);
     if (!variation->key || !variation->values)
         return ql_out_of_memory();
     char *end = variation->key + length;
@@ -49,9 +49,22 @@ ql_status ql_variation_parse(const char *text, ql_variation *variation) {
         char *value = end + 1 + strspn(end + 1, " ");
         end = end_of_value(value);
         more = *end == ',';
-        QL_TRY(add_value(variation, value, end));
+        QL_TRY(add_value(variation, flag, value, end));
     }
     return QL_OK;
+}
+
+ql_status ql_variation_parse(const char *text, ql_variation *variation) {
+    *variation = (ql_variation){0};
+    int length = (int)strcspn(text, "=");
+    if (length == 0 || !text[length])
+        return ql_fail(QL_INVALID, "--vary %s: write KEY=A,B,C, with no space around the =", text);
+    return split("--vary ", text, length, text + length + 1, variation);
+}
+
+ql_status ql_variation_parse_list(const char *flag, const char *text, ql_variation *list) {
+    *list = (ql_variation){0};
+    return split("", flag, (int)strlen(flag), text, list);
 }
 
 void ql_variation_clear(ql_variation *variation) {
