@@ -2,8 +2,9 @@
 #include "show/summary.h"
 #include "show/terminal.h"
 #include "show/transcript.h"
-#include "show/units.h"
 #include "signals.h"
+
+#include <quadlink/internal/units.h>
 
 #include <math.h>
 #include <string.h>

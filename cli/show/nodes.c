@@ -1,6 +1,7 @@
 #include "show/summary.h"
 #include "show/terminal.h"
-#include "show/units.h"
+
+#include <quadlink/internal/units.h>
 
 #include <math.h>
 

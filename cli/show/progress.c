@@ -1,7 +1,8 @@
 #include "show/progress.h"
 
 #include "show/terminal.h"
-#include "show/units.h"
+
+#include <quadlink/internal/units.h>
 
 #include <math.h>
 #include <string.h>

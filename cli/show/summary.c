@@ -1,7 +1,8 @@
 #include "show/summary.h"
 
 #include "show/terminal.h"
-#include "show/units.h"
+
+#include <quadlink/internal/units.h>
 
 #include <jansson.h>
 #include <math.h>

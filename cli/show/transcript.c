@@ -1,7 +1,8 @@
 #include "show/transcript.h"
 
 #include "show/terminal.h"
-#include "show/units.h"
+
+#include <quadlink/internal/units.h>
 
 enum { MOST_LINES = 200, LONGEST_LINE = 2000 };
 

@@ -6,6 +6,7 @@
 
 #define BROWSE "python3 '" SOURCE_FOLDER "/tests/cli/browse.py' "
 #define MARKUP "</script><b>"
+#define MARKUP_FILE "<b>.yaml"
 #define LONG_WORD "wwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwwww"
 
 enum { SKIPPED = 77 };
@@ -40,6 +41,9 @@ static void write_predictions(void) {
     quadlink("plan", "plan.yaml", "--out", "plan", "--vary", "processors=8,76,200", "--minimum");
     quadlink("run", EXAMPLE("encdec.yaml"), "--out", "simulated", "--topology", "chain:20", "--machine",
              "t800");
+    write_text_file(MARKUP_FILE, "parameters: {'" MARKUP "': {real: [0, 1]}}\nfitness: {builtin: sphere}\n");
+    quadlink("ratio", MARKUP_FILE, "--out", "ratio", "--machine", "t800", "--nodes", "1,4,16,64", "--vary",
+             "search.population=16,64,256", "--generations", "2");
 }
 
 static void pages_fit_a_phone_fetch_nothing_and_keep_text_as_text(void **state) {
@@ -51,6 +55,7 @@ static void pages_fit_a_phone_fetch_nothing_and_keep_text_as_text(void **state) 
     assert_file_contains("<i>/report.html.txt", "\n" MARKUP "\t0.");
     assert_file_contains("<i>/report.html.txt", "&amp;");
     assert_file_contains("<i>/report.html.txt", "</pre><img src=x>");
+    assert_file_contains("ratio/ratio.html.txt", MARKUP_FILE);
     assert_file_contains("plan/plan.html.txt", MARKUP);
     assert_file_contains("simulated/report.html.txt", "Simulated on the machine “t800”");
     assert_file_contains("front/report.html.txt", "\t" MARKUP "\t");

@@ -1,5 +1,6 @@
-#include "show/units.h"
 #include "support/testing.h"
+
+#include <quadlink/internal/units.h>
 
 static void figures_round_into_the_next_unit(void **state) {
     (void)state;
