@@ -75,7 +75,7 @@ static void the_ratio_grows_in_step_with_the_rows(void **state) {
         fprintf(table, "%d,%d,%d,%d,%d\n", row % 7, row % 11, row % 13, row % 17, row % 7 * (row % 11));
     fclose(table);
     write_text_file("job.yaml", "network: {data: table.csv, target: y, hidden: [8]}\n"
-                                "search: {method: ga, population: 32, seed: 1}\n");
+                                "search: {method: ga, population: 32, shares: equal, seed: 1}\n");
     json_t *found = sweep("--machine", "t800", "--nodes", "4", "--generations", "3", "--vary",
                           "network.rows=64,512,4096");
     double exponent = json_number_value(member(found, "fits", 0, "exponent"));
@@ -85,7 +85,7 @@ static void the_ratio_grows_in_step_with_the_rows(void **state) {
     assert_true(json_is_real(member(found, "fits", 0, "error")));
     assert_true(figure(found, 1, "value") == 512);
     /* Shipping the table comes before the search, and is no part of its communication. */
-    assert_true(figure(found, 2, "communicate_s") < 1.5 * figure(found, 0, "communicate_s"));
+    assert_true(figure(found, 2, "communicate_s") < 1.01 * figure(found, 0, "communicate_s"));
     json_decref(found);
 }
 
