@@ -19,7 +19,8 @@ static double master_time(const ql_sweep_sample *sample, const json_t *master) {
     return fmax(0, own_s - own * (sample->compute_s - own_s) / (sample->evaluations - own));
 }
 
-void ql_sweep_add_sample(const ql_sweep *sweep, ql_sweep_row *row, const ql_result *result, const ql_yaml *topology) {
+void ql_sweep_add_sample(const ql_sweep *sweep, ql_sweep_row *row, const ql_result *result,
+                         const ql_yaml *topology) {
     const json_t *document = result->document, *nodes = json_object_get(document, "nodes");
     ql_sweep_sample sample = {.seconds = fact(document, "seconds"),
                               .ratio = row->nodes > 1 ? ql_result_number(result, "ratio") : NAN,
@@ -34,7 +35,8 @@ void ql_sweep_add_sample(const ql_sweep *sweep, ql_sweep_row *row, const ql_resu
         sample.idle_s += fact(node, "idle_s");
         sample.bytes += fact(node, "bytes_sent");
         sample.unused_nodes += fact(node, "compute_s") == 0;
-        sample.nodes_here += ql_sweep_host_is_here(&sweep->request->placement, topology, (int)fact(node, "host"));
+        sample.nodes_here +=
+            ql_sweep_host_is_here(&sweep->request->placement, topology, (int)fact(node, "host"));
         if (communicate_s > sample.busiest_links_s) {
             sample.busiest_links_s = communicate_s;
             sample.busiest_node = (int)fact(node, "id");
@@ -54,7 +56,8 @@ typedef struct {
 } warnings;
 
 /* A row is one whole run, the middle one by time, so that its figures agree with each other. */
-static void derive_row(const ql_sweep *sweep, const ql_sweep_curve *curve, ql_sweep_row *row, warnings *found) {
+static void derive_row(const ql_sweep *sweep, const ql_sweep_curve *curve, ql_sweep_row *row,
+                       warnings *found) {
     const ql_sweep_sample *own = &row->median, *one = &curve->rows[0].median;
     row->median = row->samples[(row->repeats - 1) / 2];
     row->speedup = own->seconds > 0 ? one->seconds / own->seconds * (own->work / one->work) : NAN;
@@ -82,17 +85,19 @@ ql_status ql_sweep_derive(ql_sweep *sweep) {
                       strcmp(sweep->status, "failed") == 0 ? "failed" : "was interrupted", runs,
                       sweep->row_count * (size_t)sweep->repeats);
     if (found.crowded)
-        ql_put_format(&notes,
-                      "Rows marked * have more nodes than cores: this machine runs %d at a time, and the rest take "
-                      "turns. To see what more machines would bring, simulate them with --machine gigabit.\n",
-                      sweep->curves[found.crowded->curve].seats);
+        ql_put_format(
+            &notes,
+            "Rows marked * have more nodes than cores: this machine runs %d at a time, and the rest take "
+            "turns. To see what more machines would bring, simulate them with --machine gigabit.\n",
+            sweep->curves[found.crowded->curve].seats);
     if (found.unequal)
         ql_put_format(&notes, "This job's number of evaluations depends on its nodes, so speed-up compares "
                               "evaluations a second. It says nothing of how well they search.\n");
     if (found.hosts_lost)
         ql_put_format(&notes, "A host was lost during the sweep, which lengthens the row that it was in.\n");
     if (found.brief)
-        ql_put_format(&notes, "Some runs took under %.0f ms, which is too brief to time well; raise --generations.\n",
+        ql_put_format(&notes,
+                      "Some runs took under %.0f ms, which is too brief to time well; raise --generations.\n",
                       SHORTEST_TRUSTED_S * 1000);
     return ql_sweep_take_text(&notes, &sweep->notes);
 }

@@ -56,8 +56,8 @@ static bool solve(const ql_sweep *sweep, ql_sweep_fit *fit) {
         y[i] = ql_log(y[i]);
     }
     double intercept, intercept_variance, covariance, variance, residual;
-    gsl_fit_linear(x, 1, y, 1, fit->points, &intercept, &fit->exponent, &intercept_variance, &covariance, &variance,
-                   &residual);
+    gsl_fit_linear(x, 1, y, 1, fit->points, &intercept, &fit->exponent, &intercept_variance, &covariance,
+                   &variance, &residual);
     fit->coefficient = ql_exp(intercept);
     fit->error = fit->points > 2 ? sqrt(variance) : NAN;
     return true;

@@ -21,14 +21,17 @@ typedef struct {
 } canvas;
 
 /* Makes a series of the `count` points that were last written. */
-static ql_series *add_series(canvas *drawn, const char *name, ql_colour colour, ql_series_style style, size_t count) {
+static ql_series *add_series(canvas *drawn, const char *name, ql_colour colour, ql_series_style style,
+                             size_t count) {
     ql_series *series = &drawn->series[drawn->series_count++];
-    *series = (ql_series){name, colour, style, count, drawn->x + drawn->used, drawn->y + drawn->used, NULL, NULL};
+    *series =
+        (ql_series){name, colour, style, count, drawn->x + drawn->used, drawn->y + drawn->used, NULL, NULL};
     drawn->used += count;
     return series;
 }
 
-static void show(ql_page *page, const ql_sweep *sweep, const char *title, ql_axis x, ql_axis y, canvas *drawn) {
+static void show(ql_page *page, const ql_sweep *sweep, const char *title, ql_axis x, ql_axis y,
+                 canvas *drawn) {
     char full[256];
     snprintf(full, sizeof full, "%s%s", title, sweep->machine ? ", simulated" : "");
     ql_page_plot(page, &(ql_plot){full, x, y, drawn->series, drawn->series_count});
@@ -43,7 +46,8 @@ static void add_curves(const ql_sweep *sweep, bool speedup, canvas *drawn) {
             const ql_sweep_row *row = &curve->rows[at];
             drawn->x[first + at] = row->nodes;
             drawn->y[first + at] = speedup ? row->speedup : row->median.ratio;
-            drawn->low[first + at] = row->speedup * row->median.seconds / row->samples[row->repeats - 1].seconds;
+            drawn->low[first + at] =
+                row->speedup * row->median.seconds / row->samples[row->repeats - 1].seconds;
             drawn->high[first + at] = row->speedup * row->median.seconds / row->samples[0].seconds;
         }
         const char *name = *curve->label ? curve->label : curve->shape;
@@ -65,12 +69,14 @@ static void draw_by_nodes(ql_page *page, const ql_sweep *sweep, canvas *drawn) {
     drawn->x[1] = drawn->y[1] = most;
     add_series(drawn, "ideal", QL_GREY, QL_DASHED, 2);
     add_curves(sweep, true, drawn);
-    show(page, sweep, "Speed-up", nodes, (ql_axis){.label = "times as fast as one node", .log = wide, .from_zero = !wide}, drawn);
+    show(page, sweep, "Speed-up", nodes,
+         (ql_axis){.label = "times as fast as one node", .log = wide, .from_zero = !wide}, drawn);
     if (sweep->repeats > 1)
         ql_page_note(page, "Whiskers reach from a row's slowest run to its fastest.");
     if (first->measured > 2) {
         add_curves(sweep, false, drawn);
-        show(page, sweep, "Ratio of computing to communication", nodes, (ql_axis){.label = "ratio", .log = true}, drawn);
+        show(page, sweep, "Ratio of computing to communication", nodes,
+             (ql_axis){.label = "ratio", .log = true}, drawn);
     }
     if (sweep->curve_count > DRAWN_LIMIT)
         ql_page_note(page, "Only the first %d of %zu curves are drawn.", DRAWN_LIMIT, sweep->curve_count);
@@ -80,8 +86,8 @@ static void add_fit(const ql_sweep *sweep, const ql_sweep_fit *fit, canvas *draw
     size_t index = drawn->series_count / 2;
     ql_writer others = {0};
     ql_sweep_put_label(sweep, &sweep->curves[fit->row->curve], fit->key, &others);
-    snprintf(drawn->names[index], sizeof *drawn->names, "%d nodes%s%.*s", fit->row->nodes, others.size ? ", " : "",
-             (int)others.size, others.size ? (const char *)others.data : "");
+    snprintf(drawn->names[index], sizeof *drawn->names, "%d nodes%s%.*s", fit->row->nodes,
+             others.size ? ", " : "", (int)others.size, others.size ? (const char *)others.data : "");
     ql_writer_free(&others);
     size_t count = ql_sweep_fit_points(sweep, fit, drawn->x + drawn->used, drawn->y + drawn->used);
     const double *values = add_series(drawn, drawn->names[index], (ql_colour)index, QL_POINTS, count)->x;
@@ -101,7 +107,8 @@ static void draw_growth(ql_page *page, const ql_sweep *sweep, canvas *drawn) {
             add_fit(sweep, fit, drawn);
         if (i + 1 == sweep->fit_count || fit[1].key != fit->key)
             show(page, sweep, "The ratio and its fitted power law",
-                 (ql_axis){.label = sweep->request->keys[fit->key].key, .log = true}, (ql_axis){.label = "ratio", .log = true}, drawn);
+                 (ql_axis){.label = sweep->request->keys[fit->key].key, .log = true},
+                 (ql_axis){.label = "ratio", .log = true}, drawn);
     }
 }
 
@@ -113,8 +120,9 @@ static void put_figure(ql_page *page, double value) {
 }
 
 static void put_table(ql_page *page, const ql_sweep *sweep) {
-    static const char *const headings[] = {"setting", "topology", "nodes", "speed-up", "efficiency", "ratio", "time, s",
-                                           "spread", "computing, s", "communication, s", "idle, s", NULL};
+    static const char *const headings[] = {
+        "setting", "topology", "nodes",        "speed-up",         "efficiency", "ratio",
+        "time, s", "spread",   "computing, s", "communication, s", "idle, s",    NULL};
     size_t skipped = *sweep->curves->label ? 0 : 1;
     ql_page_heading(page, sweep->machine ? "Simulated figures" : "Measured figures");
     ql_page_table(page, &"llrrrrrrrrr"[skipped], headings + skipped);
@@ -140,7 +148,8 @@ static void put_table(ql_page *page, const ql_sweep *sweep) {
 static void put_verdicts(ql_page *page, const ql_sweep *sweep) {
     for (const ql_sweep_curve *curve = sweep->curves; curve < sweep->curves + sweep->curve_count; curve++)
         if (curve->recommended)
-            ql_page_paragraph(page, "%s%s%s %s", curve->label, *curve->label ? ": " : "", curve->bottleneck, curve->advice);
+            ql_page_paragraph(page, "%s%s%s %s", curve->label, *curve->label ? ": " : "", curve->bottleneck,
+                              curve->advice);
 }
 
 ql_status ql_sweep_save_page(const ql_sweep *sweep, const char *path) {
@@ -149,11 +158,14 @@ ql_status ql_sweep_save_page(const ql_sweep *sweep, const char *path) {
         return ql_out_of_memory();
     char title[256];
     const char *slash = strrchr(sweep->name, '/');
-    snprintf(title, sizeof title, "%s of %s", sweep->machine ? "Simulated speed-up" : "Speed-up", slash ? slash + 1 : sweep->name);
+    snprintf(title, sizeof title, "%s of %s", sweep->machine ? "Simulated speed-up" : "Speed-up",
+             slash ? slash + 1 : sweep->name);
     ql_page page;
     ql_page_begin(&page, title);
     if (sweep->machine)
-        ql_page_banner(&page, QL_BANNER_NOTICE, "Simulated: every time here is modelled on the machine %s, and none was measured.", sweep->machine);
+        ql_page_banner(&page, QL_BANNER_NOTICE,
+                       "Simulated: every time here is modelled on the machine %s, and none was measured.",
+                       sweep->machine);
     for (const char *line = sweep->notes; *line; line = strchr(line, '\n') + 1)
         ql_page_banner(&page, QL_BANNER_NOTICE, "%.*s", (int)strcspn(line, "\n"), line);
     draw_by_nodes(&page, sweep, drawn);

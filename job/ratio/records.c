@@ -64,34 +64,40 @@ static json_t *setting_of(const ql_sweep *sweep, const ql_sweep_curve *curve, si
     int failed = 0;
     for (size_t key = 0; key < request->key_count; key++)
         if (key != without)
-            failed |= json_object_set_new(values, request->keys[key].key, value_of(ql_sweep_value(sweep, curve, key)));
+            failed |= json_object_set_new(values, request->keys[key].key,
+                                          value_of(ql_sweep_value(sweep, curve, key)));
     return json_pack("{so ss}", "values", checked(values, failed), "shape", curve->shape);
 }
 
 static json_t *row_of(const ql_sweep *sweep, const ql_sweep_row *row) {
     const ql_sweep_curve *curve = &sweep->curves[row->curve];
-    json_t *object = json_pack("{si so}", "nodes", row->nodes, "value",
-                               sweep->request->key_count ? value_of(ql_sweep_value(sweep, curve, 0)) : json_null());
+    json_t *object =
+        json_pack("{si so}", "nodes", row->nodes, "value",
+                  sweep->request->key_count ? value_of(ql_sweep_value(sweep, curve, 0)) : json_null());
     figures all = figures_of(sweep, row);
     int failed = 0;
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         failed |= json_object_set_new(object, all.at[i].name,
-                                      all.at[i].whole ? json_integer((json_int_t)all.at[i].value) : ql_json_number(all.at[i].value));
+                                      all.at[i].whole ? json_integer((json_int_t)all.at[i].value)
+                                                      : ql_json_number(all.at[i].value));
     failed |= json_object_update_new(object, setting_of(sweep, curve, SIZE_MAX));
-    failed |= json_object_update_new(object, json_pack("{ss sb}", "topology", row->topology, "more_nodes_than_cores", row->crowded));
+    failed |= json_object_update_new(
+        object, json_pack("{ss sb}", "topology", row->topology, "more_nodes_than_cores", row->crowded));
     return checked(object, failed);
 }
 
 static json_t *fit_of(const ql_sweep *sweep, const ql_sweep_fit *fit) {
-    json_t *object = json_pack("{ss si so so so si}", "key", sweep->request->keys[fit->key].key, "nodes", fit->row->nodes,
-                               "exponent", ql_json_number(fit->exponent), "error", ql_json_number(fit->error),
-                               "coefficient", ql_json_number(fit->coefficient), "points", (int)fit->points);
-    return checked(object, json_object_update_new(object, setting_of(sweep, &sweep->curves[fit->row->curve], fit->key)));
+    json_t *object =
+        json_pack("{ss si so so so si}", "key", sweep->request->keys[fit->key].key, "nodes", fit->row->nodes,
+                  "exponent", ql_json_number(fit->exponent), "error", ql_json_number(fit->error),
+                  "coefficient", ql_json_number(fit->coefficient), "points", (int)fit->points);
+    return checked(
+        object, json_object_update_new(object, setting_of(sweep, &sweep->curves[fit->row->curve], fit->key)));
 }
 
 static json_t *verdict_of(const ql_sweep *sweep, const ql_sweep_curve *curve) {
-    json_t *object = json_pack("{si ss ss}", "recommended_nodes", curve->recommended, "bottleneck", curve->bottleneck,
-                               "advice", curve->advice);
+    json_t *object = json_pack("{si ss ss}", "recommended_nodes", curve->recommended, "bottleneck",
+                               curve->bottleneck, "advice", curve->advice);
     return checked(object, json_object_update_new(object, setting_of(sweep, curve, SIZE_MAX)));
 }
 
@@ -108,10 +114,10 @@ ql_status ql_sweep_write_json(ql_sweep *sweep) {
             failed |= json_array_append_new(verdicts, verdict_of(sweep, &sweep->curves[i]));
     for (const char *line = sweep->notes; *line; line = strchr(line, '\n') + 1)
         failed |= json_array_append_new(notes, json_stringn(line, strcspn(line, "\n")));
-    json_t *document = json_pack("{si ss sb so sI so so so so so}", "format", SWEEP_FORMAT, "status", sweep->status,
-                                 "simulated", sweep->machine != NULL, "machine", text_of(sweep->machine), "seed",
-                                 (json_int_t)sweep->seed, "method", text_of(sweep->method), "rows", rows, "fits", fits,
-                                 "verdicts", verdicts, "notes", notes);
+    json_t *document = json_pack(
+        "{si ss sb so sI so so so so so}", "format", SWEEP_FORMAT, "status", sweep->status, "simulated",
+        sweep->machine != NULL, "machine", text_of(sweep->machine), "seed", (json_int_t)sweep->seed, "method",
+        text_of(sweep->method), "rows", rows, "fits", fits, "verdicts", verdicts, "notes", notes);
     char *text = failed ? NULL : json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     json_decref(document);
     if (!text)
@@ -126,7 +132,8 @@ ql_status ql_sweep_write_json(ql_sweep *sweep) {
 
 static void put_line(const ql_sweep *sweep, const ql_sweep_row *row, bool header, ql_writer *out) {
     for (size_t key = 0; key < sweep->request->key_count; key++) {
-        ql_csv_put_text(out, header ? sweep->request->keys[key].key : ql_sweep_value(sweep, &sweep->curves[row->curve], key));
+        ql_csv_put_text(out, header ? sweep->request->keys[key].key
+                                    : ql_sweep_value(sweep, &sweep->curves[row->curve], key));
         ql_put_u8(out, ',');
     }
     figures all = figures_of(sweep, row);
@@ -139,7 +146,10 @@ static void put_line(const ql_sweep *sweep, const ql_sweep_row *row, bool header
             ql_csv_put_number(out, all.at[i].value, 0);
         ql_put_u8(out, ',');
     }
-    ql_put_format(out, "%s,%s\n", header ? "topology" : row->topology, header ? "simulated" : sweep->machine ? "true" : "false");
+    ql_put_format(out, "%s,%s\n", header ? "topology" : row->topology,
+                  header           ? "simulated"
+                  : sweep->machine ? "true"
+                                   : "false");
 }
 
 ql_status ql_sweep_save_csv(const ql_sweep *sweep, const char *path) {

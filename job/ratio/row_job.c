@@ -40,7 +40,8 @@ static ql_status check_keys(const ql_sweep_request *request, bool *varies_work) 
     return QL_OK;
 }
 
-/* The file's rules are for the real run, and give way. One that was set for this sweep is obeyed or refused. */
+/* The file's rules are for the real run, and give way. One that was set for this sweep is obeyed or refused.
+ */
 static ql_status fix_work(ql_job *job, bool varied) {
     ql_yaml *stop = ql_yaml_get(job->written, "stop");
     ql_stop_rules rules = {-1, -1, -1, -1, NAN, false};
@@ -98,8 +99,9 @@ ql_status ql_sweep_generalise(ql_job *job, const ql_sweep_request *request) {
     QL_TRY(check_keys(request, &varies_work));
     const ql_yaml *data = ql_yaml_get(ql_yaml_get(job->written, "network"), "data");
     if (data && data->text && is(data->text, "-"))
-        return ql_yaml_fail(data, "a sweep reads the table for each run, so it cannot come from standard input; "
-                                  "save it as a file");
+        return ql_yaml_fail(data,
+                            "a sweep reads the table for each run, so it cannot come from standard input; "
+                            "save it as a file");
     QL_TRY(fix_work(job, varies_work));
     return unshape(job, &request->placement);
 }
@@ -115,7 +117,8 @@ static ql_status vary(ql_job *job, const char *key, const char *value) {
     return status;
 }
 
-ql_status ql_sweep_specialise(ql_job *job, const ql_yaml *shared, const ql_sweep *sweep, const ql_sweep_row *row) {
+ql_status ql_sweep_specialise(ql_job *job, const ql_yaml *shared, const ql_sweep *sweep,
+                              const ql_sweep_row *row) {
     ql_yaml *written = ql_yaml_copy(shared);
     if (!written)
         return ql_out_of_memory();

@@ -30,11 +30,13 @@ static ql_status check_shapes(const ql_sweep_request *request) {
         if (is_among(shape, shapes, SHAPE_COUNT))
             continue;
         if (strchr(shape, ':'))
-            return ql_fail(QL_INVALID, "--shape %s: give the shape's name alone, and its sizes with --nodes", shape);
+            return ql_fail(QL_INVALID, "--shape %s: give the shape's name alone, and its sizes with --nodes",
+                           shape);
         ql_writer advice = {0};
         ql_put_suggestion(&advice, shape, shapes, SHAPE_COUNT);
         ql_status status = advice.failed ? ql_out_of_memory()
-                                         : ql_fail(QL_INVALID, "--shape: unknown shape \"%s\"; %s", shape, (char *)advice.data);
+                                         : ql_fail(QL_INVALID, "--shape: unknown shape \"%s\"; %s", shape,
+                                                   (char *)advice.data);
         ql_writer_free(&advice);
         return status;
     }
@@ -63,10 +65,12 @@ static ql_status name_topology(const char *shape, ql_sweep_row *row) {
 }
 
 /* Doubling up to what the hosts can run at once. Other machines are taken to be like this one. */
-static size_t default_counts(const ql_sweep *sweep, const ql_yaml *topology, int cores_per_node, int *counts) {
+static size_t default_counts(const ql_sweep *sweep, const ql_yaml *topology, int cores_per_node,
+                             int *counts) {
     const ql_sweep_request *request = sweep->request;
     const ql_job_settings *placement = &request->placement;
-    int hosts = ql_sweep_host_count(placement, topology), cores = ql_sweep_cores_here(placement, topology, hosts);
+    int hosts = ql_sweep_host_count(placement, topology),
+        cores = ql_sweep_cores_here(placement, topology, hosts);
     for (int host = 0; host < hosts; host++)
         if (!ql_sweep_host_is_here(placement, topology, host))
             cores += placement->threads ? placement->threads : ql_usable_cores();
@@ -128,7 +132,8 @@ static ql_status make_curve(ql_sweep *sweep, size_t index) {
 }
 
 static ql_status refuse_size(void) {
-    return ql_fail(QL_INVALID, "the sweep has more than the limit of %d rows; list fewer nodes, shapes or values",
+    return ql_fail(QL_INVALID,
+                   "the sweep has more than the limit of %d rows; list fewer nodes, shapes or values",
                    QL_SWEEP_ROW_LIMIT);
 }
 

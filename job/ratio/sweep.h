@@ -22,11 +22,13 @@ ql_status ql_sweep_lay_out(ql_sweep *sweep, const ql_yaml *topology, int cores_p
 /* Turns a job into what all its rows share: a fixed amount of work, and a topology with no shape. */
 ql_status ql_sweep_generalise(ql_job *job, const ql_sweep_request *request);
 /* Makes the job that of one row, from what they share. With a NULL row it has each key's first value. */
-ql_status ql_sweep_specialise(ql_job *job, const ql_yaml *shared, const ql_sweep *sweep, const ql_sweep_row *row);
+ql_status ql_sweep_specialise(ql_job *job, const ql_yaml *shared, const ql_sweep *sweep,
+                              const ql_sweep_row *row);
 
 /* figures.c */
 /* Adds a finished run to its row. */
-void ql_sweep_add_sample(const ql_sweep *sweep, ql_sweep_row *row, const ql_result *result, const ql_yaml *topology);
+void ql_sweep_add_sample(const ql_sweep *sweep, ql_sweep_row *row, const ql_result *result,
+                         const ql_yaml *topology);
 /* Gives each measured row its figures, and the sweep its notes. */
 ql_status ql_sweep_derive(ql_sweep *sweep);
 

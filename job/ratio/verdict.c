@@ -25,20 +25,25 @@ static void name_cause(const ql_sweep_curve *curve, const ql_sweep_row *row, ql_
                       "search.shipping or search.local_generations.",
                       run->busiest_node, percent(links_s, run->seconds));
     else if (largest == master_s)
-        ql_put_format(out, "the master: its selecting and breeding, which no other node shares, take %.0f%% of the run.",
-                      percent(run->master_s, run->seconds));
+        ql_put_format(
+            out,
+            "the master: its selecting and breeding, which no other node shares, take %.0f%% of the run.",
+            percent(run->master_s, run->seconds));
     else if (largest == extra_s)
-        ql_put_format(out,
-                      "slower computing: the same work takes %.1f times as long as on one node, as when cores share "
-                      "memory, serve other programs or get too small a portion.",
-                      swelling);
+        ql_put_format(
+            out,
+            "slower computing: the same work takes %.1f times as long as on one node, as when cores share "
+            "memory, serve other programs or get too small a portion.",
+            swelling);
     else if (run->unused_nodes > 0)
-        ql_put_format(out, "too little work: %d of the nodes got none. Try a larger search.population.", run->unused_nodes);
+        ql_put_format(out, "too little work: %d of the nodes got none. Try a larger search.population.",
+                      run->unused_nodes);
     else
-        ql_put_format(out,
-                      "waiting: nodes are idle for %.0f%% of the run, while work crosses up to %d link%s and each "
-                      "generation waits for its slowest node.",
-                      percent(run->idle_s, run->seconds * row->nodes), row->depth, row->depth == 1 ? "" : "s");
+        ql_put_format(
+            out,
+            "waiting: nodes are idle for %.0f%% of the run, while work crosses up to %d link%s and each "
+            "generation waits for its slowest node.",
+            percent(run->idle_s, run->seconds * row->nodes), row->depth, row->depth == 1 ? "" : "s");
 }
 
 static void name_bottleneck(const ql_sweep *sweep, const ql_sweep_curve *curve, ql_writer *out) {
@@ -64,7 +69,8 @@ static const ql_sweep_row *best_value(const ql_sweep_curve *curve) {
     return best;
 }
 
-static void advise(const ql_sweep *sweep, const ql_sweep_curve *curve, const ql_sweep_row *best, ql_writer *out) {
+static void advise(const ql_sweep *sweep, const ql_sweep_curve *curve, const ql_sweep_row *best,
+                   ql_writer *out) {
     const ql_sweep_row *last = &curve->rows[curve->measured - 1], *fastest = best;
     for (const ql_sweep_row *row = curve->rows; row <= last; row++)
         fastest = row->speedup > fastest->speedup ? row : fastest;
@@ -72,11 +78,14 @@ static void advise(const ql_sweep *sweep, const ql_sweep_curve *curve, const ql_
     if (best->nodes == 1)
         ql_put_format(out, "1 node");
     else
-        ql_put_format(out, "%d nodes (--topology %s), %.2f times as fast as one", best->nodes, best->topology, best->speedup);
+        ql_put_format(out, "%d nodes (--topology %s), %.2f times as fast as one", best->nodes, best->topology,
+                      best->speedup);
     if (best == last)
-        ql_put_format(out, "; it is the most that was tried%s.", best->efficiency >= GOOD_EFFICIENCY ? ", and more should help" : "");
+        ql_put_format(out, "; it is the most that was tried%s.",
+                      best->efficiency >= GOOD_EFFICIENCY ? ", and more should help" : "");
     else if (fastest->speedup >= best->speedup * WORTHWHILE_GAIN)
-        ql_put_format(out, "; %d reach %.2f, but at %.0f%% efficiency.", fastest->nodes, fastest->speedup, 100 * fastest->efficiency);
+        ql_put_format(out, "; %d reach %.2f, but at %.0f%% efficiency.", fastest->nodes, fastest->speedup,
+                      100 * fastest->efficiency);
     else
         ql_put_format(out, "; the larger counts gain nothing.");
 }
