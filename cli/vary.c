@@ -38,10 +38,12 @@ static ql_status add_value(ql_variation *variation, const char *flag, char *valu
 /* Errors begin with `flag` and the key. */
 static ql_status split(const char *flag, const char *key, int length, const char *values,
                        ql_variation *variation) {
-    if (asprintf(&variation->key, "%.*s=%s", length, key, values) < 0)
-        variation->key = NULL;
+    char *copy = NULL;
+    if (asprintf(&copy, "%.*s=%s", length, key, values) < 0)
+        return ql_out_of_memory();
+    variation->key = copy;
     variation->values = calloc(strlen(values) + 1, sizeof *variation->values);
-    if (!variation->key || !variation->values)
+    if (!variation->values)
         return ql_out_of_memory();
     char *end = variation->key + length;
     *end = '\0';
