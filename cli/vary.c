@@ -28,8 +28,8 @@ static ql_status add_value(ql_variation *variation, const char *flag, char *valu
     if (!*value)
         return ql_fail(QL_INVALID, "%s%s: a value is missing; write A,B,C, with no spaces", flag,
                        variation->key);
-    for (size_t i = 0; i < variation->count; i++)
-        if (strcmp(variation->values[i], value) == 0)
+    for (const char **earlier = variation->values; *earlier; earlier++)
+        if (strcmp(*earlier, value) == 0)
             return ql_fail(QL_INVALID, "%s%s: %s is listed twice; keep one", flag, variation->key, value);
     variation->values[variation->count++] = value;
     return QL_OK;
