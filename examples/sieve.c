@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { LIMIT = 10000, PRIMES_BELOW_LIMIT = 1229 };
+enum { LIMIT = 2000, PRIMES_BELOW_LIMIT = 303 };
 
 static atomic_int primes_found, largest_prime;
 

@@ -16,9 +16,10 @@ need() {
   ((${#missing[@]} > 0)) || return 0
   echo "Installing: ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  # Scripts that run side by side take turns, since apt refuses a second caller.
+  # shellcheck disable=SC2016 # the inner shell expands it
+  flock scripts/common.sh "${as_root[@]}" sh -c 'apt-get update -qq &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"' sh "${missing[@]}" >&2
 }
 
 # build_in FOLDER TARGET [CMAKE OPTION]...: configures and builds, with what that needs installed.
