@@ -3,6 +3,7 @@
 #include "search/service.h"
 
 #include <quadlink/internal/launch.h>
+#include <quadlink/internal/shards.h>
 #include <quadlink/internal/wiring.h>
 
 #include <limits.h>
@@ -53,10 +54,17 @@ ql_status ql_job_check_role(const ql_job_settings *settings) {
     return QL_OK;
 }
 
-static ql_status check_callback_stays_here(const ql_job *job, const ql_job_settings *settings) {
+static ql_status check_may_spread(const ql_job *job, const ql_job_settings *settings) {
     bool spread =
         settings->hosts ? settings->hosts > 1 : ql_launch_is_task() || ql_job_get(job, "topology.hosts.1");
-    if (ql_fitness_is_callback(job->problem) && (spread || settings->ssh || settings->listen))
+    spread = spread || settings->ssh || settings->listen;
+    if (ql_shares_memory(job->method) && (spread || settings->machine))
+        return ql_yaml_fail(ql_yaml_get(ql_yaml_get(job->document, "search"), "method"),
+                            "the threads of method %s update one model in memory, which %s do not share; "
+                            "run it on this host alone, or use method: sgd",
+                            job->method->type->name,
+                            spread ? "several hosts" : "a simulated machine's nodes");
+    if (ql_fitness_is_callback(job->problem) && spread)
         return ql_fail(QL_INVALID, "a fitness callback serves only one host; for more, build it as a library "
                                    "and name that in fitness.library");
     return QL_OK;
@@ -64,7 +72,7 @@ static ql_status check_callback_stays_here(const ql_job *job, const ql_job_setti
 
 ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
                             ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
-    QL_TRY(check_callback_stays_here(job, settings));
+    QL_TRY(check_may_spread(job, settings));
     if (machine && job->problem->operations == 0 && job->problem->cost_ns == 0)
         return ql_yaml_fail(
             ql_yaml_get(job->document, "fitness"),

@@ -3,6 +3,7 @@
 #include "search/service.h"
 
 #include <quadlink/internal/launch.h>
+#include <quadlink/internal/shards.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,9 +65,8 @@ static json_t *values_of(const ql_problem *problem, const ql_evaluation *done) {
     return object;
 }
 
-static ql_status describe(trial *self, double *seconds) {
+static ql_status describe(trial *self, const ql_evaluation *done, double *seconds) {
     const ql_job *job = self->job;
-    const ql_evaluation *done = self->evaluator->list;
     ql_trace trace = {.status = done->failed ? "failed" : "ok", .cause = "it gave no finite fitness"};
     if (done->trace) {
         ql_reader in = ql_reader_of(done->trace->data, done->trace->size);
@@ -138,6 +138,12 @@ static ql_status time_again(trial *self, double *seconds) {
     return QL_OK;
 }
 
+static ql_status add_estimate(trial *self, double seconds) {
+    int failed = json_object_set_new(self->document, "seconds", json_real(seconds));
+    failed |= json_object_set_new(self->document, "estimate", estimate_of(self->job, seconds));
+    return failed ? ql_out_of_memory() : QL_OK;
+}
+
 static ql_status score_first_candidate(trial *self) {
     const ql_problem *problem = self->job->problem;
     QL_TRY(make_first_candidate(self));
@@ -147,12 +153,53 @@ static ql_status score_first_candidate(trial *self) {
     QL_TRY(score_copies(self, 1, &lasted));
     ql_fitness_listen(problem, self->evaluator->problem_workspace, (ql_listener){0});
     double seconds = (double)lasted / QL_SECOND;
-    QL_TRY(describe(self, &seconds));
+    QL_TRY(describe(self, self->evaluator->list, &seconds));
     if (!problem->recorded && !self->evaluator->list->failed && lasted < QL_SECOND)
         QL_TRY(time_again(self, &seconds));
-    int failed = json_object_set_new(self->document, "seconds", json_real(seconds));
-    failed |= json_object_set_new(self->document, "estimate", estimate_of(self->job, seconds));
-    return failed ? ql_out_of_memory() : QL_OK;
+    return add_estimate(self, seconds);
+}
+
+/* ---- The first epoch, for a method that splits the rows ---- */
+
+static ql_status run_shard(trial *self, size_t shard, ql_blob *briefing, ql_time *lasted) {
+    const ql_method *method = self->job->method;
+    const ql_shard_steps *steps = method->type->shards;
+    ql_blob *rows = NULL;
+    QL_TRY(steps->cut(method, shard, &rows));
+    ql_writer output = {0};
+    ql_time start = ql_now();
+    ql_status status = steps->run(method, self->evaluator->shard_workspace,
+                                  &(ql_shard_task){shard, rows, briefing}, &output);
+    *lasted += ql_now() - start;
+    ql_reader in = ql_reader_of(output.data, output.size);
+    if (status == QL_OK && (status = ql_writer_status(&output)) == QL_OK)
+        status = steps->fold(self->state.method, shard, &in);
+    ql_writer_free(&output);
+    ql_blob_release(rows);
+    return status;
+}
+
+static ql_status run_first_epoch(trial *self) {
+    const ql_method *method = self->job->method;
+    QL_TRY(ql_search_state_start(self->job, &self->state));
+    QL_TRY(ql_search_service.open_node(self->job, 0, (void **)&self->evaluator));
+    ql_time lasted = 0;
+    ql_epoch epoch = {.unfinished = true};
+    while (epoch.unfinished) {
+        ql_blob *briefing = NULL;
+        ql_status status = method->type->shards->brief(self->state.method, &briefing);
+        for (size_t shard = 0; status == QL_OK && shard < ql_shard_count(method); shard++)
+            status = run_shard(self, shard, briefing, &lasted);
+        ql_blob_release(briefing);
+        QL_TRY(status);
+        epoch = (ql_epoch){0};
+        QL_TRY(method->type->shards->conclude(self->state.method, &epoch));
+    }
+    self->genome = epoch.genome;
+    double seconds = (double)lasted / QL_SECOND / (double)ql_shard_count(method);
+    QL_TRY(
+        describe(self, &(ql_evaluation){.values = &epoch.loss, .failed = !isfinite(epoch.loss)}, &seconds));
+    return add_estimate(self, seconds);
 }
 
 static void keep_status(trial *self, ql_status status) {
@@ -162,7 +209,7 @@ static void keep_status(trial *self, ql_status status) {
 
 static void be_node(void *arg) {
     trial *self = arg;
-    keep_status(self, score_first_candidate(self));
+    keep_status(self, self->job->method->type->shards ? run_first_epoch(self) : score_first_candidate(self));
     if (self->evaluator)
         ql_search_service.close_node(self->evaluator);
     ql_channel_close(self->ended);

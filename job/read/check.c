@@ -157,7 +157,9 @@ ql_status ql_job_encode(const ql_job *job, ql_writer *out) {
     ql_put_bytes(out, text.data, text.size);
     ql_writer_free(&text);
     QL_TRY(status);
-    if (job->trains_network)
+    if (job->method->type->shards)
+        ql_dataset_encode_shape(ql_training_dataset(job->problem), out);
+    else if (job->trains_network)
         ql_dataset_encode(ql_training_dataset(job->problem), out);
     else
         ql_fitness_encode(job->problem, out);

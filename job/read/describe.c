@@ -1,7 +1,7 @@
 /* What a checked job has read and will do, in words. */
 #include "read/sections.h"
 
-#include <quadlink/internal/training.h>
+#include <quadlink/internal/shards.h>
 
 #include <inttypes.h>
 
@@ -31,8 +31,8 @@ static void describe_goal(const ql_job *job, ql_writer *out) {
 static void describe_search(const ql_job *job, ql_writer *out) {
     const ql_method *method = job->method;
     const ql_topology *topology = job->topology;
-    ql_put_format(out, "search: %s, population %" PRId64 ", seed %" PRId64 ", on ", method->type->name,
-                  method->population, method->seed);
+    ql_put_format(out, "search: %s, %s %" PRId64 ", seed %" PRId64 ", on ", method->type->name,
+                  method->type->shards ? "shards" : "population", method->population, method->seed);
     if (ql_topology_dimension(topology, 0) < 0)
         ql_put_format(out, "%d nodes with custom wiring", ql_topology_node_count(topology));
     else
@@ -62,6 +62,9 @@ static void describe_stop(const ql_job *job, ql_writer *out) {
     if (job->method->model == QL_MODEL_STEADY_STATE)
         ql_put_format(
             out, "note: under the steady-state model, the result depends on timing as well as the seed\n");
+    if (ql_shares_memory(job->method))
+        ql_put_format(out, "note: with method %s, the result depends on timing as well as the seed\n",
+                      job->method->type->name);
     if (rules->time_ns >= 0)
         ql_put_format(
             out, "note: where stop.time ends the search, the result depends on timing as well as the seed\n");

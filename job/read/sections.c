@@ -3,7 +3,7 @@
 #include "read/start.h"
 
 #include <quadlink/internal/search_keys.h>
-#include <quadlink/internal/training.h>
+#include <quadlink/internal/shards.h>
 #include <quadlink/internal/wiring.h>
 
 #define SECTION(key, default_yaml, text)                                                                     \
@@ -45,11 +45,14 @@ const ql_key_group ql_job_keys[] = {
     {"search", "method memetic", ql_memetic_settings},
     {"search", "method cmaes", ql_cmaes_settings},
     {"search", "method de", ql_de_settings},
+    {"search", "methods that split the rows", ql_shard_settings},
+    {"search", "methods gd, sgd and hogwild", ql_gradient_settings},
     {"search.start", NULL, ql_start_settings},
     {"stop", NULL, ql_stop_settings},
     {"topology", NULL, ql_topology_settings},
     {0},
 };
 
-const ql_method_type *const ql_job_methods[] = {&ql_method_ga, &ql_method_memetic, &ql_method_cmaes,
-                                                &ql_method_de, &ql_method_nsga2,   NULL};
+const ql_method_type *const ql_job_methods[] = {&ql_method_ga,  &ql_method_memetic, &ql_method_cmaes,
+                                                &ql_method_de,  &ql_method_nsga2,   &ql_method_gd,
+                                                &ql_method_sgd, &ql_method_hogwild, NULL};

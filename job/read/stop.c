@@ -1,7 +1,7 @@
 /* The stop section: its keys, and the budget of a job that gives none. */
 #include "read/sections.h"
 
-#include <quadlink/internal/training.h>
+#include <quadlink/internal/shards.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -29,6 +29,8 @@ bool ql_stop_is_bounded(const ql_stop_rules *rules) {
 }
 
 static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
+    if (job->method->type->shards)
+        return job->method->type->shards->default_stop(job->method, stop);
     if (job->trains_network)
         return ql_training_default_stop(job->method, stop);
     enum { PROGRAM_EVALUATIONS = 1000 };
@@ -54,6 +56,12 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
         return ql_yaml_fail(ql_yaml_get(stop, "fitness"),
                             "with several objectives no one fitness can be the goal; "
                             "use stop.stall, which watches the front's hypervolume, or a budget");
+
+    if (job->method->type->shards && rules->evaluations >= 0 && rules->evaluations < job->method->population)
+        return ql_yaml_fail(ql_yaml_get(stop, "evaluations"),
+                            "an epoch takes %" PRId64 " evaluations, one for each shard; allow that many, or "
+                            "count epochs with stop.generations",
+                            job->method->population);
 
     /* A goal alone is taken at its word: a budget that the user never asked for would cut the run short. */
     job->default_budget = !ql_stop_is_bounded(rules) && isnan(rules->fitness) && !rules->solved;

@@ -1,6 +1,8 @@
 /* What a reader of the result should know before trusting it. */
 #include "result/result.h"
 
+#include <quadlink/internal/shards.h>
+
 ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_search_state *state,
                                 ql_stop_reason stopped_by) {
     int failed = 0;
@@ -10,6 +12,7 @@ ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_s
             json_pack("{sI ss}", "id", (json_int_t)state->first_failure_id, "cause", state->first_failure));
 
     const char *const keys[] = {job->method->model == QL_MODEL_STEADY_STATE ? "search.model" : NULL,
+                                ql_shares_memory(job->method) ? "search.method" : NULL,
                                 stopped_by == QL_STOP_TIME ? "stop.time" : NULL,
                                 state->timed_out ? "fitness.timeout" : NULL};
     json_t *reasons = json_array();

@@ -1,8 +1,9 @@
 /* The master's side of a search.
  *
- *     search.c       starts the farm, and runs one of the two loops
+ *     search.c       starts the farm, and runs one of the loops
  *     generations.c  the loop of the global and island models: plan, score, tell
  *     steady.c       the loop of the steady-state model
+ *     epochs.c       the loop of the methods that split the rows
  *     scoring.c      gets one generation scored by the farm
  *     candidates.c   the same for single candidates, with the cache and the journal
  *     finalists.c    picks the winner under noise
@@ -18,6 +19,12 @@
 #define QL_TICK_NS (100 * QL_MILLISECOND)
 /* A cached search is exhausted after this many generations with no new candidate. */
 enum { QL_BARREN_LIMIT = 50 };
+
+typedef struct {
+    ql_blob *blobs[QL_SHARD_BLOBS]; /* of its task; it holds the rows */
+    ql_writer output;
+    bool arrived;
+} ql_shard;
 
 typedef struct {
     const ql_job *job;
@@ -39,6 +46,9 @@ typedef struct {
     ql_writer copies;   /* the recipes that ql_score_copies made */
     ql_writer portions; /* the inputs of the portion tasks under way */
     ql_writer parcels;  /* those of the candidate tasks: a ql_blob * for each of the brood's children */
+
+    ql_shard *shards; /* NULL unless the method splits the rows */
+    ql_blob *briefing;
 } ql_driver;
 
 /* Wherever the driver waits, QL_CANCELLED is an interruption, and QL_TIMEOUT the end of the time allowed. */
@@ -47,6 +57,8 @@ typedef struct {
 
 ql_status ql_run_generations(ql_driver *driver);
 ql_status ql_run_steadily(ql_driver *driver);
+ql_status ql_run_epochs(ql_driver *driver);
+void ql_epochs_clear(ql_driver *driver);
 
 /* ---- scoring.c ---- */
 

@@ -50,6 +50,8 @@ static ql_status await_nodes(ql_driver *driver) {
 
 static ql_status search(ql_driver *driver) {
     QL_TRY(await_nodes(driver));
+    if (driver->job->method->type->shards)
+        return ql_run_epochs(driver);
     if (driver->state->stale)
         QL_TRY(score_again(driver));
     if (driver->job->method->model == QL_MODEL_STEADY_STATE)
@@ -133,6 +135,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
     ql_writer_free(&driver.copies);
     ql_writer_free(&driver.portions);
     ql_candidates_clear(&driver);
+    ql_epochs_clear(&driver);
     return status == QL_OK ? left : status;
 }
 

@@ -1,5 +1,6 @@
 #include "search/service.h"
 
+#include <quadlink/internal/shards.h>
 #include <stdlib.h>
 
 /* A list is long enough for a kernel to sweep many candidates over each run of patterns, and short enough to
@@ -29,6 +30,8 @@ static void close_node(void *workspace) {
     ql_evaluator *evaluator = workspace;
     if (evaluator->problem_workspace)
         evaluator->problem->type->close(evaluator->problem_workspace);
+    if (evaluator->shard_workspace)
+        evaluator->method->type->shards->close(evaluator->shard_workspace);
     ql_brood_clear(&evaluator->brood);
     release_traces(evaluator);
     ql_writer_free(&evaluator->traces);
@@ -40,6 +43,9 @@ static void close_node(void *workspace) {
 
 static ql_status equip(ql_evaluator *evaluator, int node) {
     const ql_problem *problem = evaluator->problem;
+    const ql_shard_steps *shards = evaluator->method->type->shards;
+    if (shards)
+        return shards->open ? shards->open(evaluator->method, &evaluator->shard_workspace) : QL_OK;
     bool improves = ql_rewrites_genomes(evaluator->method);
     evaluator->genome_stride = (problem->genome_size + 15) / 16 * 16;
     size_t fitting = LIST_BYTES / evaluator->genome_stride + 1;
@@ -160,9 +166,22 @@ static ql_status run_recipes(ql_evaluator *evaluator, const ql_task *tasks, size
     return QL_OK;
 }
 
+static ql_status run_shard(ql_evaluator *evaluator, const ql_task *task, ql_outputs *outputs) {
+    const ql_method *method = evaluator->method;
+    if (task->kind != QL_TASK_SHARD || task->blob_count != QL_SHARD_BLOBS ||
+        task->id >= ql_shard_count(method))
+        return ql_fail(QL_INVALID, "a malformed shard arrived");
+    ql_shard_task shard = {task->id, task->blobs[QL_SHARD_ROWS], task->blobs[QL_SHARD_BRIEFING]};
+    QL_TRY(method->type->shards->run(method, evaluator->shard_workspace, &shard, ql_output_begin(outputs)));
+    ql_output_end(outputs, 1, NULL);
+    return QL_OK;
+}
+
 /* One list of tasks of one kind. The farm comes back with the rest. */
 static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
     ql_evaluator *evaluator = workspace;
+    if (evaluator->method->type->shards)
+        return run_shard(evaluator, tasks, outputs);
     if (tasks->kind == QL_TASK_PORTION)
         return ql_portion_run(evaluator, tasks, outputs);
     size_t alike = 1;

@@ -7,7 +7,9 @@
  * RECIPE     in: a ql_recipe up to its inputs, which are the task's blobs.
  *            out: as for a genome. The child stays on the host as the task's product.
  * PORTION    in: a ql_portion_head, then its genomes, each padded to 16 bytes.
- *            out: a ql_effort, then as many survivors: a fitness and a genome each. */
+ *            out: a ql_effort, then as many survivors: a fitness and a genome each.
+ * SHARD      in: nothing but the blobs, under the shard's number as the task's id.
+ *            out: the method's own. */
 #ifndef JOB_SEARCH_SERVICE_H
 #define JOB_SEARCH_SERVICE_H
 
@@ -16,7 +18,12 @@
 
 #include <quadlink/internal/farm.h>
 
-enum { QL_TASK_GENOME, QL_TASK_CANDIDATE, QL_TASK_RECIPE, QL_TASK_PORTION };
+enum { QL_TASK_GENOME, QL_TASK_CANDIDATE, QL_TASK_RECIPE, QL_TASK_PORTION, QL_TASK_SHARD };
+enum {
+    QL_SHARD_ROWS,
+    QL_SHARD_BRIEFING,
+    QL_SHARD_BLOBS
+}; /* the rows come first, to draw the task to their host */
 enum { QL_RECIPE_BYTES = offsetof(ql_recipe, inputs) };
 _Static_assert((int)QL_RECIPE_INPUTS <= (int)QL_TASK_BLOBS, "a recipe's inputs travel as its task's blobs");
 
@@ -48,6 +55,7 @@ typedef struct {
     const ql_method *method;
     const ql_problem *problem;
     void *problem_workspace;
+    void *shard_workspace; /* in place of all else, if the method splits the rows */
     /* Scratch memory for a list of up to `capacity` evaluations. */
     size_t capacity, genome_stride;
     ql_evaluation *list;

@@ -35,13 +35,16 @@ uint64_t ql_stop_allowance(const ql_job *job, const ql_search_progress *progress
 ql_stop_reason ql_stop_check(const ql_job *job, const ql_standing *standing) {
     const ql_stop_rules *rules = &job->stop;
     const ql_search_progress *progress = &standing->progress;
-    if (rules->solved && progress->best.solved)
+    /* Where the problem has no exact goal, only a method can say that it is solved. */
+    if ((rules->solved || !job->problem->solvable) && progress->best.solved)
         return QL_STOP_SOLVED;
     if (reaches_goal(job, &progress->best))
         return QL_STOP_FITNESS;
     if (rules->generations >= 0 && progress->generation >= rules->generations)
         return QL_STOP_GENERATIONS;
-    if (ql_stop_allowance(job, progress) == 0)
+    /* A generation can be cut short to fit the budget, but an epoch cannot. */
+    if (ql_stop_allowance(job, progress) <
+        (job->method->type->shards ? (uint64_t)job->method->population : 1))
         return QL_STOP_EVALUATIONS;
     if (rules->stall >= 0 && progress->generation - standing->improved_in >= rules->stall)
         return QL_STOP_STALL;

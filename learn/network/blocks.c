@@ -36,6 +36,26 @@ ql_status ql_blocks_pack(const ql_patterns *patterns, size_t input_count, size_t
     return QL_OK;
 }
 
+void ql_blocks_copy_rows(const ql_blocks *from, size_t first, const ql_blocks *to) {
+    size_t columns = to->input_count + to->output_count;
+    for (size_t index = 0; index < ql_block_count(to); index++) {
+        ql_blocks block = ql_blocks_slice(to, index, 1);
+        size_t width = ql_block_width(block.rows);
+        if (block.rows < width)
+            memset(block.cells, 0, columns * width * sizeof(float));
+        for (size_t row = 0; row < block.rows;) {
+            ql_block source = ql_block_at(from, first / QL_BLOCK_ROWS);
+            size_t skipped = first % QL_BLOCK_ROWS, left = source.rows - skipped;
+            size_t count = left < block.rows - row ? left : block.rows - row;
+            for (size_t column = 0; column < columns; column++)
+                memcpy(block.cells + column * width + row, source.inputs + column * source.width + skipped,
+                       count * sizeof(float));
+            row += count;
+            first += count;
+        }
+    }
+}
+
 void ql_blocks_clear(ql_blocks *blocks) {
     free(blocks->cells);
     *blocks = (ql_blocks){0};

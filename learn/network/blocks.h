@@ -17,6 +17,9 @@ ql_status ql_blocks_pack(const ql_patterns *patterns, size_t input_count, size_t
 /* Accepts blocks that are all zero, but not a slice. */
 void ql_blocks_clear(ql_blocks *blocks);
 
+/* Fills `to`, whose cells and counts are set, with the rows of `from` that begin at `first`. */
+void ql_blocks_copy_rows(const ql_blocks *from, size_t first, const ql_blocks *to);
+
 /* Fills one block's columns from `rows` rows of `count` values, which are chosen as in ql_blocks_pack. */
 void ql_fill_columns(const float *values, size_t count, const uint32_t *order, size_t rows, float *columns);
 

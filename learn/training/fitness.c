@@ -76,6 +76,16 @@ double ql_training_fitness(const ql_training *training, const float *weights, do
     return ql_training_mean_loss(training, sum, training->dataset->train.rows);
 }
 
+/* Where the strength follows the noise, lowering the loss also lowers the penalty, and so counts for more. */
+double ql_training_decay(const ql_training *training, const float *weights, double fitted) {
+    size_t rows = training->dataset->train.rows;
+    double strength = strength_for(training, fitted), decay = ql_training_mean_loss(training, strength, rows);
+    if (!follows_noise(training) || strength == training->penalty)
+        return decay;
+    double penalty = training->penalty / 2 * squared_weights(&training->network, weights);
+    return decay / (1 + ql_training_mean_loss(training, penalty, rows));
+}
+
 ql_status ql_training_judge(const ql_training *training, ql_evaluator *evaluator, const float *const *weights,
                             ql_evaluation *candidates, size_t count) {
     const ql_regimen *regimen = training->regimen;

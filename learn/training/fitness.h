@@ -18,6 +18,10 @@ ql_status ql_training_penalty(const ql_training *training, ql_evaluator *evaluat
 /* From the losses summed over the regimen's two sets of rows. */
 double ql_training_fitness(const ql_training *training, const float *weights, double fitted, double held_out);
 
+/* With no rows held out, the fitness falls fastest against the slope of the mean loss plus this much of each
+ * penalised weight. */
+double ql_training_decay(const ql_training *training, const float *weights, double fitted);
+
 /* Gives up to QL_JUDGED_AT_ONCE candidates their value and `solved`. */
 ql_status ql_training_judge(const ql_training *training, ql_evaluator *evaluator, const float *const *weights,
                             ql_evaluation *candidates, size_t count);

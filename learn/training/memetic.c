@@ -105,15 +105,6 @@ static ql_status configure(ql_method *method, ql_yaml *search) {
     return ql_training_pack_rows(training, held_out);
 }
 
-static void draw_network(const ql_training *training, ql_random *random, float *weights) {
-    for (size_t i = 0; i < training->network.layer_count; i++) {
-        const ql_layer *layer = &training->network.layers[i];
-        ql_random_fill_normal(random, weights, ql_layer_weight_count(layer),
-                              ql_training_spread(training, layer));
-        weights += ql_layer_weight_count(layer);
-    }
-}
-
 /* Draws afresh the weights into one hidden unit and out of it. */
 static void redraw_unit(const ql_training *training, ql_random *random, float *weights) {
     const ql_layer *layer = training->network.layers;
@@ -143,7 +134,7 @@ static void make(const ql_method *method, const ql_recipe *recipe, void *genome)
     ql_random_start(&random, (uint64_t)method->seed, recipe->island, recipe->id, QL_RANDOM_MAKE);
     if (recipe->input_count == 0) {
         memset(genome, 0, method->problem->genome_size);
-        draw_network(training, &random, genome);
+        ql_training_draw_weights(training, &random, genome);
         return;
     }
     memcpy(genome, recipe->inputs[0]->data, method->problem->genome_size);

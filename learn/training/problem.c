@@ -19,6 +19,15 @@ double ql_training_spread(const ql_training *training, const ql_layer *layer) {
     return training->dataset->truth_table ? 1 : 1 / sqrt((double)layer->inputs);
 }
 
+void ql_training_draw_weights(const ql_training *training, ql_random *random, float *weights) {
+    for (size_t i = 0; i < training->network.layer_count; i++) {
+        const ql_layer *layer = &training->network.layers[i];
+        ql_random_fill_normal(random, weights, ql_layer_weight_count(layer),
+                              ql_training_spread(training, layer));
+        weights += ql_layer_weight_count(layer);
+    }
+}
+
 static size_t array_count(const ql_training *training) {
     return training->encoding ? DECODED_BATCH : QL_DESCENT_ARRAYS;
 }

@@ -132,7 +132,8 @@ static ql_status read_training(ql_yaml *map, ql_reader *data, ql_training *train
     QL_TRY(ql_yaml_default(map, "hidden", "[%zu]", default_units(training->dataset)));
     QL_TRY(read_layers(ql_yaml_get(map, "hidden"), (ql_activation)keys.activation, training));
     QL_TRY(choose_loss(map, &keys, training));
-    QL_TRY(ql_training_pack_rows(training, 0));
+    if (training->dataset->train.inputs)
+        QL_TRY(ql_training_pack_rows(training, 0));
     return make_space(training, gray_bits);
 }
 

@@ -4,6 +4,7 @@
 
 #include "network/evaluator.h"
 
+#include <quadlink/internal/random.h>
 #include <quadlink/internal/training.h>
 
 /* How a method uses the problem. The method sets it when it is configured, before any evaluation. */
@@ -42,6 +43,7 @@ ql_status ql_training_check_memory(const ql_training *training, size_t workspace
 
 /* The standard deviation of a layer's starting weights. */
 double ql_training_spread(const ql_training *training, const ql_layer *layer);
+void ql_training_draw_weights(const ql_training *training, ql_random *random, float *weights);
 
 /* Packs the regimen's rows afresh. */
 ql_status ql_training_pack_rows(const ql_training *training, size_t held_out);

@@ -4,9 +4,13 @@
 #include <string.h>
 
 ql_blob *ql_blob_new(size_t size) {
-    ql_blob *blob = size < SIZE_MAX / 2 ? malloc(sizeof *blob + size) : NULL;
-    if (!blob)
+    size_t slack = size % QL_BLOB_LINE == 0 ? QL_BLOB_LINE - _Alignof(ql_blob) : 0;
+    unsigned char *memory = size < SIZE_MAX / 2 ? malloc(sizeof(ql_blob) + size + slack) : NULL;
+    if (!memory)
         return NULL;
+    size_t shift = slack ? -((uintptr_t)memory + offsetof(ql_blob, data)) % QL_BLOB_LINE : 0;
+    ql_blob *blob = (ql_blob *)(memory + shift);
+    blob->shift = shift;
     atomic_init(&blob->references, 1);
     blob->size = size;
     blob->id = 0;
@@ -22,5 +26,5 @@ ql_blob *ql_blob_copy(const void *data, size_t size) {
 
 void ql_blob_release(ql_blob *blob) {
     if (blob && atomic_fetch_sub_explicit(&blob->references, 1, memory_order_acq_rel) == 1)
-        free(blob);
+        free((unsigned char *)blob - blob->shift);
 }

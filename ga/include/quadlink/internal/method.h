@@ -39,6 +39,9 @@ typedef struct {
     bool several_objectives; /* it takes two or more, where the others take exactly one */
     bool improves;           /* its evaluations ask for local search, and it is told the improved genomes */
 
+    /* NULL unless it splits a network's rows instead of a population; see shards.h. */
+    const struct ql_shard_steps *shards;
+
     /* Writes the defaults that suit this method and problem into a job's `search` map, before it is read. */
     ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
     /* Calls ql_method_read_keys once, and refuses what does not suit the problem. */
@@ -89,7 +92,7 @@ struct ql_method {
     const ql_method_type *type;
     const ql_problem *problem;
     int64_t seed;
-    int64_t population;
+    int64_t population; /* or the shards: either way, the evaluations in a generation */
     int64_t local_generations;
     int shares;                           /* ql_shares */
     int shipping;                         /* ql_shipping */

@@ -72,6 +72,8 @@ const char *ql_dataset_description(const ql_dataset *dataset);
 
 /* What other hosts need: the training patterns alone. */
 void ql_dataset_encode(const ql_dataset *dataset, ql_writer *out);
+/* The counts alone, for hosts that are sent their rows in shards. The patterns decode as NULL. */
+void ql_dataset_encode_shape(const ql_dataset *dataset, ql_writer *out);
 ql_status ql_dataset_decode(ql_reader *in, ql_dataset **dataset);
 
 #endif

@@ -7,10 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Data whose size is a multiple of this is also aligned to it, so that kernels can read it in place. */
+enum { QL_BLOB_LINE = 64 };
+
 typedef struct {
     atomic_size_t references;
     size_t size;
-    uint64_t id; /* its name between hosts, which the farm gives it; 0 until it first travels */
+    uint64_t id;  /* its name between hosts, which the farm gives it; 0 until it first travels */
+    size_t shift; /* from the start of its allocation */
     _Alignas(16) unsigned char data[];
 } ql_blob;
 

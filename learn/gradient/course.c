@@ -1,0 +1,217 @@
+/* From one epoch's weights to the next.
+ *
+ * Momentum is Nesterov's. It builds up while the loss falls, and is dropped when the loss rises (O'Donoghue
+ * and Candes, 2015). The automatic rate is a "bold driver": it grows while the loss falls and shrinks when it
+ * rises, which also anneals the noise of batches. Neither looks at the stop rules, so raising those changes
+ * no epoch. */
+#include "gradient/gradient.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <quadlink/internal/random.h>
+#include <stdlib.h>
+
+#define FIRST_GROWTH 1.5 /* until the first setback has shown the scale */
+#define GROWTH 1.03
+#define SHRINKAGE 0.7
+#define RETREAT_SHRINKAGE 0.3
+#define RETREAT_LOSS 2.0 /* times the best */
+#define LEAST_RATE 1e-12
+#define MOST_RATE 1e3
+#define DIVERGED_LOSS 1e3 /* times the first */
+
+enum { STORED_ARRAYS = 3, ARRAYS = 4, MOST_EPOCHS_ASTRAY = 10 };
+
+/* A unit's curvature is at most twice the sum of its inputs' variances, so this step cannot overshoot. */
+static double cautious_rate(const ql_network *network) {
+    size_t most_inputs = 0;
+    for (size_t i = 0; i < network->layer_count; i++)
+        most_inputs = network->layers[i].inputs > most_inputs ? network->layers[i].inputs : most_inputs;
+    return 0.5 / (double)(most_inputs + 1);
+}
+
+static void forget_losses(ql_bearings *bearings) {
+    bearings->first_loss = bearings->last_loss = bearings->best_loss = INFINITY;
+    bearings->run = bearings->setbacks = bearings->astray = 0;
+}
+
+ql_status ql_course_create(const ql_method *method, size_t population, uint32_t island, void **state) {
+    (void)population;
+    const ql_training *training = ql_training_of(method->problem);
+    const ql_gradient_keys *keys = method->settings;
+    size_t count = training->weight_count;
+    ql_course *course = calloc(1, sizeof *course);
+    if (!course)
+        return ql_out_of_memory();
+    course->weights = calloc(ARRAYS * count, sizeof *course->weights);
+    course->sums = calloc(count, sizeof *course->sums);
+    if (!course->weights || !course->sums) {
+        ql_course_destroy(course);
+        return ql_out_of_memory();
+    }
+    course->method = method;
+    course->training = training;
+    course->landing = course->weights + count;
+    course->best = course->landing + count;
+    course->penalised = course->best + count;
+    course->bearings.rate = keys->rate > 0 ? keys->rate : cautious_rate(&training->network);
+    forget_losses(&course->bearings);
+    ql_fill_decay(&training->network, course->penalised);
+    /* A linear model has no symmetry to break, and starts from zeros. */
+    if (training->network.layer_count > 1) {
+        ql_random random;
+        ql_random_start(&random, (uint64_t)method->seed, island, 0, QL_RANDOM_WEIGHTS);
+        ql_training_draw_weights(training, &random, course->weights);
+    }
+    *state = course;
+    return QL_OK;
+}
+
+void ql_course_destroy(void *state) {
+    ql_course *course = state;
+    if (!course)
+        return;
+    ql_blob_release(course->briefing);
+    free(course->weights);
+    free(course->sums);
+    free(course);
+}
+
+static size_t weights_size(const ql_course *course) {
+    return course->training->weight_count * sizeof(float);
+}
+
+void ql_course_save(const void *state, ql_writer *out) {
+    const ql_course *course = state;
+    ql_put_raw(out, &course->bearings, sizeof course->bearings);
+    ql_put_raw(out, course->weights, STORED_ARRAYS * weights_size(course));
+}
+
+ql_status ql_course_load(void *state, ql_reader *in) {
+    ql_course *course = state;
+    ql_get_into(in, &course->bearings, sizeof course->bearings);
+    ql_get_into(in, course->weights, STORED_ARRAYS * weights_size(course));
+    in->failed |= ql_reader_left(in) > 0;
+    return ql_reader_status(in, "the stored weights");
+}
+
+void ql_course_revalue(void *state, const ql_scored *members, size_t count) {
+    (void)members;
+    (void)count;
+    ql_course *course = state;
+    const ql_gradient_keys *keys = course->method->settings;
+    if (isfinite(course->bearings.best_loss))
+        memcpy(course->weights, course->best, weights_size(course));
+    if (keys->rate == 0)
+        course->bearings.rate = cautious_rate(&course->training->network);
+    forget_losses(&course->bearings);
+}
+
+ql_status ql_course_brief(ql_course *course, size_t copies, ql_blob **briefing) {
+    ql_blob_release(course->briefing);
+    if (!(course->briefing = ql_blob_new(sizeof(ql_briefing) + copies * weights_size(course))))
+        return ql_out_of_memory();
+    ql_briefing *written = (ql_briefing *)course->briefing->data;
+    written->epoch = course->bearings.epoch;
+    written->rate = course->bearings.rate;
+    written->decay = course->bearings.decay;
+    memcpy(written->weights, course->weights, weights_size(course));
+    course->score = (ql_shard_score){0};
+    memset(course->sums, 0, course->training->weight_count * sizeof *course->sums);
+    *briefing = ql_blob_hold(course->briefing);
+    return QL_OK;
+}
+
+ql_status ql_course_fold(ql_course *course, ql_reader *output, double share) {
+    ql_shard_score score;
+    ql_get_into(output, &score, sizeof score);
+    const float *values = share > 0 ? ql_get_raw(output, weights_size(course)) : NULL;
+    QL_TRY(ql_reader_status(output, "a shard's result"));
+    course->score.loss += score.loss;
+    course->score.wrong |= score.wrong;
+    for (size_t i = 0; values && i < course->training->weight_count; i++)
+        course->sums[i] += share * values[i];
+    return QL_OK;
+}
+
+static ql_status check_divergence(ql_course *course, double loss) {
+    ql_bearings *bearings = &course->bearings;
+    uint64_t astray = loss > bearings->first_loss ? bearings->astray + 1 : 0;
+    if (loss <= DIVERGED_LOSS * bearings->first_loss && astray < MOST_EPOCHS_ASTRAY) {
+        bearings->astray = astray;
+        return QL_OK;
+    }
+    const ql_gradient_keys *keys = course->method->settings;
+    return ql_fail(
+        QL_FAILED,
+        "training diverged: by epoch %" PRIu64 " the loss had gone from %.3g to %.3g, because steps "
+        "at search.rate %s overshoot; start again with a rate a tenth as large, or with rate: auto, "
+        "the default, which finds its own",
+        bearings->epoch, bearings->first_loss, isfinite(loss) ? loss : INFINITY, keys->given_rate->text);
+}
+
+static void scale_rate(ql_course *course, double factor) {
+    const ql_gradient_keys *keys = course->method->settings;
+    if (keys->rate == 0)
+        course->bearings.rate = fmax(LEAST_RATE, fmin(course->bearings.rate * factor, MOST_RATE));
+}
+
+static void retreat(ql_course *course) {
+    memcpy(course->weights, course->best, weights_size(course));
+    course->bearings.last_loss = course->bearings.best_loss;
+    course->bearings.run = 0;
+    course->bearings.setbacks++;
+    scale_rate(course, RETREAT_SHRINKAGE);
+}
+
+static void advance(ql_course *course, double loss) {
+    const ql_gradient_keys *keys = course->method->settings;
+    ql_bearings *bearings = &course->bearings;
+    if (loss > bearings->last_loss) {
+        bearings->run = 0;
+        bearings->setbacks++;
+        scale_rate(course, SHRINKAGE);
+    } else if (loss < bearings->last_loss) {
+        scale_rate(course, bearings->setbacks ? GROWTH : FIRST_GROWTH);
+    }
+    bearings->last_loss = loss;
+    bearings->decay = ql_training_decay(course->training, course->weights, course->score.loss);
+    double momentum = fmin(keys->momentum, (double)bearings->run / (double)(bearings->run + 3));
+    bearings->run++;
+    for (size_t i = 0; i < course->training->weight_count; i++) {
+        double landing = course->sums[i];
+        course->weights[i] =
+            (float)(momentum > 0 ? landing + momentum * (landing - course->landing[i]) : landing);
+        course->landing[i] = (float)landing;
+    }
+}
+
+ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch) {
+    const ql_gradient_keys *keys = course->method->settings;
+    ql_bearings *bearings = &course->bearings;
+    double loss = ql_training_fitness(course->training, course->weights, course->score.loss, 0);
+    if (!isfinite(bearings->first_loss)) {
+        if (!isfinite(loss))
+            return ql_fail(QL_FAILED,
+                           "the starting weights give no finite loss; look for extreme values in the table");
+        bearings->first_loss = loss;
+    }
+    if (keys->rate > 0)
+        QL_TRY(check_divergence(course, loss));
+    *epoch = (ql_epoch){.genome = ql_blob_copy(course->weights, weights_size(course)),
+                        .loss = loss,
+                        .solved = course->method->problem->solvable && !course->score.wrong && isfinite(loss),
+                        .gradient_passes = 1};
+    if (!epoch->genome)
+        return ql_out_of_memory();
+    if (loss < bearings->best_loss) {
+        bearings->best_loss = loss;
+        memcpy(course->best, course->weights, weights_size(course));
+    }
+    if (keys->rate > 0 || loss <= RETREAT_LOSS * bearings->best_loss)
+        advance(course, loss);
+    else
+        retreat(course);
+    bearings->epoch++;
+    return QL_OK;
+}

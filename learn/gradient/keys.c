@@ -1,0 +1,58 @@
+#include "gradient/gradient.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The default budget shrinks for big problems, to about this many multiply-adds: under a minute of one core.
+ */
+#define MOST_WORK 1e12
+
+enum {
+    LEAST_BATCHED_ROWS = 2048, /* in a shard: fewer would take too few steps between two averages */
+    SMALL_BATCH = 16,
+    ROW_WORK = 100, /* what a row costs beside its multiply-adds */
+    LEAST_EPOCHS = 30,
+    WHOLE_EPOCHS = 3000,
+    BATCHED_EPOCHS = 500,
+    LINEAR_STALL = 30,
+    NETWORK_STALL = 100
+};
+
+const ql_setting ql_gradient_settings[] = {
+    {"rate", QL_SETTING_NODE, offsetof(ql_gradient_keys, given_rate), .fallback = "auto",
+     .help = "a step is this times the slope of the mean loss; auto follows the loss from epoch to epoch"},
+    {"batch", QL_SETTING_INTEGER, offsetof(ql_gradient_keys, batch), 1, 1e9,
+     .help = "for sgd and hogwild: the rows in one step; multiples of 64 are quickest"},
+    {"momentum", QL_SETTING_REAL, offsetof(ql_gradient_keys, momentum), 0, 1, .fallback = "0.99",
+     .help = "the most of an epoch's move that is carried into the next; 0 is plain descent"},
+    {0},
+};
+
+ql_status ql_batch_defaults(const ql_problem *problem, ql_yaml *search, size_t most_shards) {
+    QL_TRY(ql_shards_defaults(problem, search, LEAST_BATCHED_ROWS, most_shards));
+    bool small = ql_training_dataset(problem)->train.rows < LEAST_BATCHED_ROWS;
+    return ql_yaml_default(search, "batch", "%d", small ? SMALL_BATCH : QL_BLOCK_ROWS);
+}
+
+ql_status ql_gradient_configure(ql_method *method, ql_yaml *search) {
+    QL_TRY(ql_shards_configure(method, search, ql_gradient_settings, sizeof(ql_gradient_keys)));
+    ql_gradient_keys *keys = method->settings;
+    if (keys->given_rate->text && strcmp(keys->given_rate->text, "auto") == 0)
+        return QL_OK;
+    if (ql_yaml_real(keys->given_rate, "rate", &keys->rate) != QL_OK || keys->rate <= 0)
+        return ql_yaml_fail(keys->given_rate, "rate must be auto, or a number above 0 such as 0.05");
+    return QL_OK;
+}
+
+ql_status ql_gradient_default_stop(const ql_method *method, ql_yaml *stop) {
+    const ql_training *training = ql_training_of(method->problem);
+    const ql_gradient_keys *keys = method->settings;
+    bool truth_table = training->dataset->truth_table;
+    double epoch_work = (double)training->dataset->train.rows * (QL_GRADIENT_COST + (keys->batch > 0)) *
+                        (double)(training->weight_count + ROW_WORK);
+    double wanted = keys->batch > 0 && !truth_table ? BATCHED_EPOCHS : WHOLE_EPOCHS;
+    QL_TRY(ql_yaml_default(stop, "generations", "%" PRId64,
+                           (int64_t)fmax(LEAST_EPOCHS, fmin(wanted, MOST_WORK / epoch_work))));
+    return ql_yaml_default(stop, "stall", "%d",
+                           training->network.layer_count == 1 ? LINEAR_STALL : NETWORK_STALL);
+}

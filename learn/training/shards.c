@@ -1,0 +1,100 @@
+/* The keys of every method that splits the rows. */
+#include "training/training.h"
+
+#include <quadlink/internal/memory.h>
+#include <quadlink/internal/shards.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MOST_SHARDS = 1 << 16 };
+
+/* A shard travels as one message. These count its cells as doubles, the widest form that a method uses. */
+#define USUAL_SHARD_BYTES 0x1p26
+#define LARGEST_SHARD_BYTES 0x1p29
+
+const ql_setting ql_shard_settings[] = {
+    {"shards", QL_SETTING_INTEGER, 0, 1, MOST_SHARDS,
+     .help = "the parts that the rows are cut into, and so the most nodes that can work; by default from the "
+             "data"},
+    {0},
+};
+
+/* A stored job has every default filled in, so a key's usual value is let through. */
+static const struct {
+    const char *key, *usual, *purpose;
+} population_keys[] = {
+    {"population", NULL, "sizes a population"},
+    {"start", NULL, "fills a first population"},
+    {"model", "global", "says how a population is selected"},
+    {"local_generations", "0", "selects within parts of a population"},
+    {"shipping", "whole", "says how a population's children travel"},
+    {"selection", NULL, "picks parents from a population"},
+    {"elites", NULL, "keeps the best of a population"},
+    {"crossover", NULL, "breeds a population"},
+    {"crossover_rate", NULL, "breeds a population"},
+    {"mutation", NULL, "varies a population"},
+    {"mutation_rate", NULL, "varies a population"},
+};
+
+static ql_status refuse_population_keys(const ql_yaml *search, const char *method) {
+    for (size_t i = 0; i < sizeof population_keys / sizeof *population_keys; i++) {
+        const ql_yaml *given = ql_yaml_get(search, population_keys[i].key);
+        const char *usual = population_keys[i].usual;
+        if (given && !(usual && given->text && strcmp(given->text, usual) == 0))
+            return ql_yaml_fail(given,
+                                "%s %s, and method %s has none: it trains one model on shards of the rows; "
+                                "remove the key, or use method: memetic",
+                                population_keys[i].key, population_keys[i].purpose, method);
+    }
+    return QL_OK;
+}
+
+static double table_bytes(const ql_dataset *dataset) {
+    return (double)dataset->train.rows * (double)(dataset->input_count + dataset->output_count) *
+           sizeof(double);
+}
+
+ql_status ql_shards_defaults(const ql_problem *problem, ql_yaml *search, size_t least_rows, size_t most) {
+    const ql_yaml *method = ql_yaml_get(search, "method");
+    if (problem->type != &ql_training_type)
+        return ql_yaml_fail(
+            method,
+            "method %s splits the rows that a network learns from, and this job has no network; "
+            "use method: ga or cmaes",
+            method->text);
+    const ql_training *training = ql_training_of(problem);
+    if (training->encoding)
+        return ql_yaml_fail(training->encoding,
+                            "method %s computes real weights, which Gray-coded bits would round away; use "
+                            "\"encoding: real\", or search with \"method: ga\"",
+                            method->text);
+    QL_TRY(refuse_population_keys(search, method->text));
+
+    size_t rows = training->dataset->train.rows, shards = 1;
+    while (2 * shards <= most && rows / (2 * shards) >= least_rows)
+        shards *= 2;
+    while (table_bytes(training->dataset) / (double)shards > USUAL_SHARD_BYTES && 2 * shards <= rows)
+        shards *= 2;
+    QL_TRY(ql_yaml_default(search, "shards", "%zu", shards));
+    /* A node that took over another's shard to balance the load would first have to be sent its rows. */
+    return ql_yaml_default(search, "shares", "equal");
+}
+
+ql_status ql_shards_configure(ql_method *method, ql_yaml *search, const ql_setting *own,
+                              size_t settings_size) {
+    QL_TRY(ql_method_read_keys(method, search, (const ql_setting *[]){ql_shard_settings, own, NULL},
+                               settings_size));
+    const ql_dataset *dataset = ql_training_dataset(method->problem);
+    const ql_yaml *key = ql_yaml_get(search, "shards");
+    method->population = *(const int64_t *)method->settings;
+    if (ql_shard_count(method) > dataset->train.rows)
+        return ql_yaml_fail(key, "%zu training rows cannot fill %" PRId64 " shards; use fewer",
+                            dataset->train.rows, method->population);
+    double fewest = ceil(table_bytes(dataset) / LARGEST_SHARD_BYTES);
+    if ((double)method->population < fewest)
+        return ql_yaml_fail(key, "such large shards could not be sent; use at least %.0f", fewest);
+    if (ql_memory_check(ql_method_memory(method), "a result from every shard") != QL_OK)
+        return ql_yaml_fail(key, "%s; use fewer shards", ql_error_text());
+    return QL_OK;
+}
