@@ -1,5 +1,6 @@
 #include "show/summary.h"
 
+#include "show/coefficients.h"
 #include "show/terminal.h"
 
 #include <quadlink/internal/units.h>
@@ -160,6 +161,7 @@ static void print_scores(const ql_result *result, const char *rows, const char *
 }
 
 static void print_network(const ql_result *result) {
+    ql_print_coefficients(result);
     print_scores(result, "train", "Training:");
     print_scores(result, "test", "Held out:");
     bool regression = isnan(ql_result_number(result, "train.accuracy"));

@@ -121,6 +121,38 @@ static void put_scores(ql_report *report) {
     }
 }
 
+static void put_terms(ql_page *page, const char *output, json_t *terms, size_t *count) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(terms, name, value) {
+        if (json_is_object(value) || (*count)++ >= MEMBER_LIMIT)
+            continue;
+        ql_page_cell(page, "%s%s%s", output, *output ? ": " : "", name);
+        put_value(page, value);
+    }
+}
+
+static void put_coefficients(ql_report *report) {
+    ql_page *page = &report->page;
+    json_t *coefficients = json_object_get(report->result, "coefficients"), *value;
+    const char *meaning = json_string_value(json_object_get(report->result, "coefficients_give")), *output;
+    if (!meaning)
+        return;
+    ql_page_paragraph(page, "These coefficients, in the table's units, give %s.", meaning);
+    ql_page_table(page, "lr", (const char *[]){"Term", "Coefficient"});
+    size_t count = 0;
+    put_terms(page, "", coefficients, &count);
+    json_object_foreach(coefficients, output, value) {
+        put_terms(page, output, value, &count);
+    }
+    if (count > MEMBER_LIMIT)
+        ql_page_note(page, "These are the first %d of %zu; " QL_RESULT_FILE " has them all.", MEMBER_LIMIT,
+                     count);
+    const json_t *warnings = json_object_get(report->result, "warnings");
+    for (size_t i = 0; json_is_string(json_array_get(warnings, i)); i++)
+        ql_page_banner(page, QL_BANNER_NOTICE, "%s", json_string_value(json_array_get(warnings, i)));
+}
+
 void ql_report_answer(ql_report *report) {
     ql_page *page = &report->page;
     json_t *best = json_object_get(report->result, "best"), *values = json_object_get(best, "values");
@@ -133,6 +165,7 @@ void ql_report_answer(ql_report *report) {
     }
     if (json_object_get(report->result, "train")) {
         put_scores(report);
+        put_coefficients(report);
         ql_page_note(page, "The network is in " QL_MODEL_FILE ".");
         return;
     }

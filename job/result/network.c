@@ -50,9 +50,20 @@ static ql_status add_model(ql_result *result, const ql_model *model) {
     return status;
 }
 
+static ql_status add_coefficients(ql_result *result, const ql_model *model) {
+    json_t *coefficients, *meaning;
+    QL_TRY(ql_model_coefficients(model, &coefficients, &meaning));
+    if (!coefficients)
+        return QL_OK;
+    int failed = json_object_set_new(result->document, "coefficients", coefficients);
+    failed |= json_object_set_new(result->document, "coefficients_give", meaning);
+    return failed ? ql_out_of_memory() : QL_OK;
+}
+
 static ql_status add_trained(ql_result *result, const trained_network *trained) {
     const ql_dataset *dataset = ql_training_dataset(trained->problem);
     QL_TRY(add_model(result, trained->model));
+    QL_TRY(add_coefficients(result, trained->model));
     result->baseline = json_object();
     QL_TRY(add_scores(result, trained, "train", &dataset->train));
     return add_scores(result, trained, "test", &dataset->test);

@@ -108,6 +108,7 @@ void ql_dataset_free(ql_dataset *dataset) {
     if (dataset->source) {
         ql_writer_free(&dataset->source->description);
         ql_frame_free(&dataset->source->frame);
+        ql_frame_free(&dataset->source->test_frame);
     }
     free(dataset->source);
     ql_schema_free(dataset->schema);
@@ -122,6 +123,11 @@ const char *ql_dataset_description(const ql_dataset *dataset) {
     return dataset->source ? (const char *)dataset->source->description.data : "";
 }
 
+static void encode_exactly(const ql_schema *schema, const double *values, double *inputs, double *targets) {
+    ql_encoding_row(schema, 0, schema->input_fields, values, inputs);
+    ql_encoding_row(schema, schema->input_fields, schema->field_count, values, targets);
+}
+
 void ql_dataset_exact_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets) {
     if (dataset->truth_table) {
         for (size_t i = 0; i < dataset->input_count; i++)
@@ -130,10 +136,11 @@ void ql_dataset_exact_row(const ql_dataset *dataset, size_t row, double *inputs,
             targets[i] = dataset->train.targets[row * dataset->output_count + i];
         return;
     }
-    const ql_schema *schema = dataset->schema;
-    const double *values = ql_frame_row(&dataset->source->frame, row);
-    ql_encoding_row(schema, 0, schema->input_fields, values, inputs);
-    ql_encoding_row(schema, schema->input_fields, schema->field_count, values, targets);
+    encode_exactly(dataset->schema, ql_frame_row(&dataset->source->frame, row), inputs, targets);
+}
+
+void ql_dataset_exact_test_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets) {
+    encode_exactly(dataset->schema, ql_frame_row(&dataset->source->test_frame, row), inputs, targets);
 }
 
 static void put_columns(const ql_dataset *dataset, ql_writer *out) {

@@ -52,15 +52,28 @@ static ql_status make_patterns(const ql_dataset *dataset, const ql_frame *frame,
 
 static ql_status load_test_file(ql_loading *loading, ql_dataset *dataset) {
     const char *path = loading->request->test_path;
-    ql_frame frame = {0};
-    ql_status status =
-        ql_read_encoded(dataset->schema, path, &loading->request->keys->table, true, &frame, &loading->notes);
-    if (status == QL_OK)
-        status = keep_targeted_rows(dataset->schema, &frame, ql_text_origin(path), &loading->notes);
-    if (status == QL_OK)
-        status = make_patterns(dataset, &frame, NULL, true, frame.rows, &dataset->test);
-    ql_frame_free(&frame);
-    return status;
+    ql_frame *frame = &dataset->source->test_frame;
+    QL_TRY(
+        ql_read_encoded(dataset->schema, path, &loading->request->keys->table, true, frame, &loading->notes));
+    QL_TRY(keep_targeted_rows(dataset->schema, frame, ql_text_origin(path), &loading->notes));
+    QL_TRY(make_patterns(dataset, frame, NULL, true, frame->rows, &dataset->test));
+    if (dataset->output_kind != QL_OUTPUT_VALUES)
+        ql_frame_free(frame);
+    return QL_OK;
+}
+
+static ql_status take_held_out_rows(const ql_loading *loading, size_t count, ql_dataset *dataset) {
+    const ql_frame *frame = loading->frame;
+    QL_TRY(make_patterns(dataset, frame, loading->held_out, true, count, &dataset->test));
+    if (dataset->output_kind != QL_OUTPUT_VALUES || count == 0)
+        return QL_OK;
+    ql_frame *copy = &dataset->source->test_frame;
+    QL_TRY(ql_frame_start(copy, frame->width));
+    for (size_t row = 0; row < frame->rows; row++)
+        if (loading->held_out[row])
+            ql_put_raw(&copy->values, ql_frame_row(frame, row), frame->width * sizeof(double));
+    copy->rows = count;
+    return ql_writer_status(&copy->values);
 }
 
 /* What stays of the frame serves ql_dataset_exact_row. */
@@ -94,9 +107,8 @@ static ql_status load(ql_loading *loading, ql_dataset *dataset) {
     QL_TRY(ql_encoding_align(loading->schema, frame, loading->table.origin, &loading->notes));
     QL_TRY(
         make_patterns(dataset, frame, loading->held_out, false, frame->rows - held_count, &dataset->train));
-    QL_TRY(loading->request->test_path
-               ? load_test_file(loading, dataset)
-               : make_patterns(dataset, frame, loading->held_out, true, held_count, &dataset->test));
+    QL_TRY(loading->request->test_path ? load_test_file(loading, dataset)
+                                       : take_held_out_rows(loading, held_count, dataset));
     ql_describe_table(loading, dataset, &dataset->source->description);
     keep_training_rows(frame, loading->held_out);
     return ql_writer_status(&loading->notes);

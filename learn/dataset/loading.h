@@ -6,7 +6,8 @@
 
 typedef struct ql_dataset_source {
     ql_writer description;
-    ql_frame frame; /* the training rows, aligned; empty for a truth table */
+    ql_frame frame;      /* the training rows, aligned; empty for a truth table */
+    ql_frame test_frame; /* likewise, but only for a regression */
 } ql_dataset_source;
 
 typedef enum { QL_TASK_AUTO, QL_TASK_CLASSIFY, QL_TASK_REGRESS } ql_learning_task;

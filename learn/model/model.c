@@ -17,30 +17,58 @@ static void *duplicate(const void *data, size_t size) {
     return copy ? memcpy(copy, data, size) : NULL;
 }
 
+/* Copies a model that only borrows its parts. */
+static ql_status copy_model(const ql_model *borrowed, ql_model **model) {
+    const ql_network *network = &borrowed->network;
+    size_t count = ql_network_weight_count(network);
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(ql_model_weight(borrowed, i)))
+            return ql_fail(QL_FAILED, "training diverged: the network's weights are no longer finite");
+
+    ql_model *made = calloc(1, sizeof *made);
+    if (!made)
+        return ql_out_of_memory();
+    made->schema = ql_schema_copy(borrowed->schema);
+    made->network.layers = duplicate(network->layers, network->layer_count * sizeof *network->layers);
+    made->network.layer_count = network->layer_count;
+    if (borrowed->exact_weights)
+        made->exact_weights = duplicate(borrowed->exact_weights, count * sizeof(double));
+    else
+        made->weights = duplicate(borrowed->weights, count * sizeof(float));
+    if (!made->schema || !made->network.layers || (!made->weights && !made->exact_weights)) {
+        ql_model_free(made);
+        return ql_out_of_memory();
+    }
+    *model = made;
+    return QL_OK;
+}
+
 ql_status ql_model_new(const ql_dataset *dataset, const ql_network *network, const float *weights,
                        ql_model **model) {
     *model = NULL;
     if (!dataset->schema || network->layer_count == 0 || network->layers[0].inputs != dataset->input_count ||
         network->layers[network->layer_count - 1].units != dataset->output_count)
         return ql_fail(QL_MISUSE, "a model needs a loaded dataset and a network of the same shape");
-    size_t count = ql_network_weight_count(network);
-    for (size_t i = 0; i < count; i++)
-        if (!isfinite(weights[i]))
-            return ql_fail(QL_FAILED, "training diverged: the network's weights are no longer finite");
+    return copy_model(&(ql_model){dataset->schema, *network, .weights = (float *)weights}, model);
+}
 
-    ql_model *made = calloc(1, sizeof *made);
-    if (!made)
-        return ql_out_of_memory();
-    made->schema = ql_schema_copy(dataset->schema);
-    made->network.layers = duplicate(network->layers, network->layer_count * sizeof *network->layers);
-    made->network.layer_count = network->layer_count;
-    made->weights = duplicate(weights, count * sizeof *weights);
-    if (!made->schema || !made->network.layers || !made->weights) {
-        ql_model_free(made);
-        return ql_out_of_memory();
+ql_status ql_model_new_exact(const ql_dataset *dataset, const double *weights, ql_model **model) {
+    *model = NULL;
+    if (!dataset->schema || dataset->output_kind != QL_OUTPUT_VALUES)
+        return ql_fail(QL_MISUSE, "an exact model needs a loaded dataset for regression");
+    ql_layer layer = {dataset->input_count, dataset->output_count, QL_LINEAR};
+    return copy_model(&(ql_model){dataset->schema, {&layer, 1}, .exact_weights = (double *)weights}, model);
+}
+
+void ql_model_exact_outputs(const ql_model *model, const double *inputs, double *outputs) {
+    const ql_layer *layer = model->network.layers;
+    const double *weights = model->exact_weights;
+    for (size_t unit = 0; unit < layer->units; unit++, weights += layer->inputs + 1) {
+        double sum = weights[layer->inputs];
+        for (size_t i = 0; i < layer->inputs; i++)
+            sum += weights[i] * inputs[i];
+        outputs[unit] = sum;
     }
-    *model = made;
-    return QL_OK;
 }
 
 void ql_model_free(ql_model *model) {
@@ -49,6 +77,7 @@ void ql_model_free(ql_model *model) {
     ql_schema_free(model->schema);
     free(model->network.layers);
     free(model->weights);
+    free(model->exact_weights);
     free(model);
 }
 

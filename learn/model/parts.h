@@ -11,8 +11,17 @@ enum { QL_MODEL_FORMAT = 1 };
 struct ql_model {
     ql_schema *schema;
     ql_network network;
+    /* One of these is NULL. A model with exact weights is a linear regression. */
     float *weights;
+    double *exact_weights;
 };
+
+static inline double ql_model_weight(const ql_model *model, size_t index) {
+    return model->exact_weights ? model->exact_weights[index] : model->weights[index];
+}
+
+/* For a model with exact weights: one row's outputs from its inputs. */
+void ql_model_exact_outputs(const ql_model *model, const double *inputs, double *outputs);
 
 /* Indexed by ql_field_type and by ql_activation. Each ends with NULL. */
 extern const char *const ql_model_type_names[];

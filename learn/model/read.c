@@ -145,7 +145,8 @@ static ql_status read_schema(const json_t *root, ql_model *model) {
     return check_columns(schema);
 }
 
-static ql_status read_layer(const json_t *object, bool last, ql_layer *layer, ql_writer *weights) {
+static ql_status read_layer(const json_t *object, bool last, bool exact, ql_layer *layer,
+                            ql_writer *weights) {
     const json_t *rows = json_object_get(object, "weights"), *bias = json_object_get(object, "bias");
     int activation;
     QL_TRY(read_choice(object, "activation", ql_model_activation_names, &activation));
@@ -163,15 +164,18 @@ static ql_status read_layer(const json_t *object, bool last, ql_layer *layer, ql
             return ql_fail(QL_INVALID, "weights[%zu] must be %zu numbers, one for each of the layer's inputs",
                            unit, layer->inputs);
         for (size_t i = 0; i <= layer->inputs; i++) {
-            float weight = (float)json_number_value(i < layer->inputs ? json_array_get(row, i)
-                                                                      : json_array_get(bias, unit));
-            ql_put_raw(weights, &weight, sizeof weight);
+            double weight =
+                json_number_value(i < layer->inputs ? json_array_get(row, i) : json_array_get(bias, unit));
+            if (exact)
+                ql_put_f64(weights, weight);
+            else
+                ql_put_raw(weights, &(float){(float)weight}, sizeof(float));
         }
     }
     return ql_writer_status(weights);
 }
 
-static ql_status read_network(const json_t *root, ql_model *model) {
+static ql_status read_network(const json_t *root, bool exact, ql_model *model) {
     const json_t *layers = json_object_get(root, "layers");
     size_t count = json_array_size(layers), units = ql_schema_input_units(model->schema);
     if (count == 0)
@@ -184,10 +188,14 @@ static ql_status read_network(const json_t *root, ql_model *model) {
     for (size_t i = 0; status == QL_OK && i < count; i++) {
         ql_layer *layer = &model->network.layers[i];
         layer->inputs = units;
-        status = within(read_layer(json_array_get(layers, i), i + 1 == count, layer, &weights), "layers", i);
+        status = within(read_layer(json_array_get(layers, i), i + 1 == count, exact, layer, &weights),
+                        "layers", i);
         units = layer->units;
     }
-    model->weights = (float *)weights.data;
+    if (exact)
+        model->exact_weights = (double *)weights.data;
+    else
+        model->weights = (float *)weights.data;
     if (status == QL_OK && units != ql_schema_output_units(model->schema))
         return ql_fail(QL_INVALID, "the last layer has %zu unit%s, but the outputs need %zu", units,
                        ql_plural(units), ql_schema_output_units(model->schema));
@@ -206,7 +214,14 @@ static ql_status read_model(const json_t *root, ql_model *model) {
         return ql_fail(QL_INVALID, "this is not a model, as it lacks %s; give a run folder's model.json",
                        numbered ? "\"layers\"" : "a \"format\" number");
     QL_TRY(read_schema(root, model));
-    return read_network(root, model);
+    int exact = 0;
+    if (json_object_get(root, "precision"))
+        QL_TRY(read_choice(root, "precision", (const char *const[]){"single", "double", NULL}, &exact));
+    QL_TRY(read_network(root, exact, model));
+    if (exact && (model->network.layer_count > 1 || model->network.layers[0].activation != QL_LINEAR ||
+                  ql_schema_output_kind(model->schema) != QL_OUTPUT_VALUES))
+        return must_be("precision", "single, unless the model is a linear regression");
+    return QL_OK;
 }
 
 static ql_status parse(const char *path, json_t **root) {

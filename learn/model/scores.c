@@ -5,8 +5,8 @@
 
 /* Sums over the rows for one standardised target. */
 typedef struct {
-    double mean;
-    double missed, missed_by_baseline, spread; /* squares */
+    double mean;           /* of the rows so far */
+    double missed, spread; /* squares */
 } errors;
 
 typedef struct {
@@ -42,42 +42,58 @@ static void count_answer(void *context, size_t row, const float *outputs) {
     score->baseline_right += is_right(score->schema, score->baseline, targets);
 }
 
-/* The training rows' mean is 0 once standardised, so the baseline misses by the target itself. */
-static void sum_errors(void *context, size_t row, const float *outputs) {
-    scoring *score = context;
-    for (size_t i = 0; i < score->dataset->output_count; i++) {
-        errors *sum = &score->sums[i];
-        double target = score->patterns->targets[row * score->dataset->output_count + i];
-        sum->missed += (outputs[i] - target) * (outputs[i] - target);
-        sum->missed_by_baseline += target * target;
-        sum->spread += (target - sum->mean) * (target - sum->mean);
-    }
+/* The spread is summed by Welford's method. */
+static void add_error(errors *sum, size_t row, double output, double target) {
+    double surprise = target - sum->mean;
+    sum->mean += surprise / (double)(row + 1);
+    sum->spread += surprise * (target - sum->mean);
+    sum->missed += (output - target) * (output - target);
 }
 
-static double mean_target(const ql_patterns *patterns, size_t width, size_t output) {
-    double sum = 0;
-    for (size_t row = 0; row < patterns->rows; row++)
-        sum += patterns->targets[row * width + output];
-    return sum / (double)patterns->rows;
+static void sum_errors(void *context, size_t row, const float *outputs) {
+    scoring *score = context;
+    size_t width = score->dataset->output_count;
+    for (size_t i = 0; i < width; i++)
+        add_error(&score->sums[i], row, outputs[i], score->patterns->targets[row * width + i]);
+}
+
+static ql_status sum_exact_errors(const ql_model *model, const scoring *score) {
+    const ql_dataset *dataset = score->dataset;
+    double *inputs = calloc(dataset->input_count + 2 * dataset->output_count, sizeof *inputs);
+    if (!inputs)
+        return ql_out_of_memory();
+    double *targets = inputs + dataset->input_count, *outputs = targets + dataset->output_count;
+    for (size_t row = 0; row < score->patterns->rows; row++) {
+        if (score->patterns == &dataset->test)
+            ql_dataset_exact_test_row(dataset, row, inputs, targets);
+        else
+            ql_dataset_exact_row(dataset, row, inputs, targets);
+        ql_model_exact_outputs(model, inputs, outputs);
+        for (size_t i = 0; i < dataset->output_count; i++)
+            add_error(&score->sums[i], row, outputs[i], targets[i]);
+    }
+    free(inputs);
+    return QL_OK;
 }
 
 static ql_status score_values(const ql_model *model, scoring *score, ql_scores *scores) {
     size_t width = score->dataset->output_count;
-    for (size_t i = 0; i < width; i++)
-        score->sums[i].mean = mean_target(score->patterns, width, i);
-    QL_TRY(ql_model_apply(model, score->patterns->rows, (ql_model_client){give_inputs, sum_errors}, score));
-    double missed = 0, missed_by_baseline = 0, values = (double)score->patterns->rows * (double)width;
+    QL_TRY(model->exact_weights ? sum_exact_errors(model, score)
+                                : ql_model_apply(model, score->patterns->rows,
+                                                 (ql_model_client){give_inputs, sum_errors}, score));
+    double values = (double)score->patterns->rows * (double)width;
     for (size_t i = 0; i < width; i++) {
         const errors *sum = &score->sums[i];
         double scale = score->schema->fields[score->schema->input_fields + i].scale;
+        /* The training rows' mean is 0 once standardised, and that is the baseline's answer. */
+        double missed_by_baseline = sum->spread + (double)score->patterns->rows * sum->mean * sum->mean;
         double spread = sum->spread > 0 ? sum->spread : NAN;
         scores->r2 += (1 - sum->missed / spread) / (double)width;
-        scores->baseline_r2 += (1 - sum->missed_by_baseline / spread) / (double)width;
-        missed += sum->missed / values * scale * scale;
-        missed_by_baseline += sum->missed_by_baseline / values * scale * scale;
+        scores->baseline_r2 += (1 - missed_by_baseline / spread) / (double)width;
+        scores->standard_mse += sum->missed / values;
+        scores->rmse = hypot(scores->rmse, sqrt(sum->missed / values) * scale);
+        scores->baseline_rmse = hypot(scores->baseline_rmse, sqrt(missed_by_baseline / values) * scale);
     }
-    scores->rmse = sqrt(missed);
-    scores->baseline_rmse = sqrt(missed_by_baseline);
     return QL_OK;
 }
 

@@ -55,23 +55,25 @@ static ql_status put_fields(ql_writer *out, const char *key, const ql_schema *sc
 }
 
 /* Nine digits give back every float exactly. */
-static void put_floats(ql_writer *out, const float *values, size_t count, size_t stride) {
+static void put_weights(ql_writer *out, const ql_model *model, size_t first, size_t count, size_t stride) {
+    int digits = model->exact_weights ? 0 : 9;
     ql_put_format(out, "[");
     for (size_t i = 0; i < count; i++)
-        ql_put_format(out, "%s%s", i ? ", " : "", ql_number_format(values[i * stride], 9).text);
+        ql_put_format(out, "%s%s", i ? ", " : "",
+                      ql_number_format(ql_model_weight(model, first + i * stride), digits).text);
     ql_put_format(out, "]");
 }
 
-static void put_layer(ql_writer *out, const ql_layer *layer, const float *weights) {
+static void put_layer(ql_writer *out, const ql_model *model, const ql_layer *layer, size_t first) {
     size_t stride = layer->inputs + 1;
     ql_put_format(out, "    {\"activation\": \"%s\",\n     \"weights\": [",
                   ql_model_activation_names[layer->activation]);
     for (size_t unit = 0; unit < layer->units; unit++) {
         ql_put_format(out, "%s\n       ", unit ? "," : "");
-        put_floats(out, weights + unit * stride, layer->inputs, 1);
+        put_weights(out, model, first + unit * stride, layer->inputs, 1);
     }
     ql_put_format(out, "],\n     \"bias\": ");
-    put_floats(out, weights + layer->inputs, layer->units, stride);
+    put_weights(out, model, first + layer->inputs, layer->units, stride);
     ql_put_format(out, "}");
 }
 
@@ -84,13 +86,14 @@ ql_status ql_model_encode(const ql_model *model, ql_writer *out) {
     QL_TRY(put_fields(out, "inputs", schema, 0, schema->input_fields));
     QL_TRY(put_fields(out, "outputs", schema, schema->input_fields, schema->field_count));
 
+    if (model->exact_weights)
+        ql_put_format(out, "  \"precision\": \"double\",\n");
     ql_put_format(out, "  \"layers\": [");
-    const float *weights = model->weights;
-    for (size_t i = 0; i < model->network.layer_count; i++) {
+    for (size_t i = 0, first = 0; i < model->network.layer_count; i++) {
         const ql_layer *layer = &model->network.layers[i];
         ql_put_format(out, "%s\n", i ? "," : "");
-        put_layer(out, layer, weights);
-        weights += layer->units * (layer->inputs + 1);
+        put_layer(out, model, layer, first);
+        first += ql_layer_weight_count(layer);
     }
     ql_put_format(out, "\n  ]\n}\n");
     return ql_writer_status(out);

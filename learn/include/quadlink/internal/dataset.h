@@ -65,6 +65,8 @@ void ql_dataset_free(ql_dataset *dataset);
 /* A training pattern before it was rounded to floats: input_count and output_count doubles. The dataset comes
  * from ql_dataset_load. */
 void ql_dataset_exact_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets);
+/* The same for a test pattern of a regression. */
+void ql_dataset_exact_test_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets);
 
 /* What was read and decided, as lines that each end in a newline, for the program to print. It lives as long
  * as the dataset, and is empty after ql_dataset_decode. */

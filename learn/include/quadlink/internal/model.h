@@ -5,17 +5,25 @@
 #include <quadlink/internal/dataset.h>
 #include <quadlink/internal/network.h>
 
+#include <jansson.h>
+
 typedef struct ql_model ql_model;
 
 /* Copies what it needs. The dataset comes from ql_dataset_load. Weights that are not finite are QL_FAILED. */
 ql_status ql_model_new(const ql_dataset *dataset, const ql_network *network, const float *weights,
                        ql_model **model);
+/* A linear regression that keeps its weights, and computes, in double. */
+ql_status ql_model_new_exact(const ql_dataset *dataset, const double *weights, ql_model **model);
 /* Accepts NULL. */
 void ql_model_free(ql_model *model);
 
 /* Appends the text of model.json, which depends on the columns and the weights alone. */
 ql_status ql_model_encode(const ql_model *model, ql_writer *out);
 ql_status ql_model_load(const char *path, ql_model **model);
+
+/* A linear model in the table's units, as docs/linear.md lays it out, and a phrase for what the sums stand
+ * for. The caller owns both. They are NULL for a model with hidden layers. */
+ql_status ql_model_coefficients(const ql_model *model, json_t **coefficients, json_t **meaning);
 
 /* How well a model answers some patterns. The baseline ignores the inputs: it always gives the training rows'
  * commonest answer, or their mean. */
@@ -24,6 +32,7 @@ typedef struct {
     double accuracy, baseline_accuracy; /* the share of rows in which every output is right */
     /* Over several targets, r2 is the mean and rmse pools the errors. r2 is NaN for a constant target. */
     double r2, baseline_r2, rmse, baseline_rmse; /* rmse is in the table's units */
+    double standard_mse;                         /* on the standardised targets, as training sees it */
 } ql_scores;
 
 /* `patterns` is the train or test member of the dataset that the model was made from, and has rows. */
