@@ -74,6 +74,15 @@ static void answers_are_understood_as_programs_really_print_them(void **state) {
     assert_true(result_number("out", "best.values.fitness") == 2);
 }
 
+static void a_commands_seconds_cover_all_of_its_life(void **state) {
+    (void)state;
+    write_program_job("command", "sleep 0.01; echo RESULT 1", "", "parameters: {x: {real: [0, 1]}}\n" SIX);
+    quadlink("run", "job.yaml", "--out", "out");
+    json_t *rows = read_evaluations("out");
+    for (size_t i = 0; i < 6; i++)
+        assert_true(strtod(cell_text(json_array_get(rows, i), "seconds"), NULL) >= 0.01);
+}
+
 static void text_stays_text(void **state) {
     (void)state;
     write_program_job(

@@ -55,12 +55,11 @@ static ql_status read_answer(ql_runner *runner, ql_evaluation *evaluation) {
 
 /* ---- A command ---- */
 
-static ql_status ask_command(ql_runner *runner, const ql_try *try, ql_evaluation *evaluation,
-                             int64_t *begun) {
+/* Its time counts from before the start: a quick command may have ended by when word of that comes back. */
+static ql_status ask_command(ql_runner *runner, const ql_try *try, ql_evaluation *evaluation) {
     QL_TRY(start(runner, try));
-    *begun = ql_machine_time();
     send_request(runner);
-    ql_status status = ql_runner_converse(runner, false, deadline_after(runner, *begun, 1));
+    ql_status status = ql_runner_converse(runner, false, deadline_after(runner, ql_machine_time(), 1));
     if (status == QL_TIMEOUT)
         return ql_fail_by_timeout(runner, "");
     QL_TRY(status);
@@ -164,8 +163,8 @@ static ql_status try_once(ql_runner *runner, const ql_try *try, ql_evaluation *e
     if (evaluation->improved)
         memmove(evaluation->improved, evaluation->genome, program->problem.genome_size);
     int64_t begun = ql_machine_time();
-    ql_status status =
-        (program->kind == QL_COMMAND ? ask_command : ask_worker)(runner, try, evaluation, &begun);
+    ql_status status = program->kind == QL_COMMAND ? ask_command(runner, try, evaluation)
+                                                   : ask_worker(runner, try, evaluation, &begun);
     int64_t lasted_ns = ql_machine_time() - begun;
     *spent_ns += lasted_ns;
     status = ql_await_verdict(runner, status, lasted_ns);
