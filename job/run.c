@@ -127,7 +127,7 @@ static void conclude(job_run *run) {
     note(run, ql_result_add_caveats(result, run->job, &run->keeper.state,
                                     run->outcome.standing.progress.stopped_by));
     if (run->job->trains_network && best)
-        note(run, ql_result_add_network(result, run->job->problem, best->data));
+        note(run, ql_result_add_network(result, run->job->method, best->data));
     if (folder->path && result->model)
         note(run, ql_folder_write(folder, QL_MODEL_FILE, result->model));
     if (run->outcome.standing.front)

@@ -2,6 +2,7 @@
 #include "read/sections.h"
 #include "read/start.h"
 
+#include <quadlink/internal/exact.h>
 #include <quadlink/internal/launch.h>
 #include <quadlink/internal/training.h>
 #include <quadlink/internal/wiring.h>
@@ -63,6 +64,8 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
     const ql_method_type *usual = job->trains_network ? &ql_method_memetic : &ql_method_ga;
     if (job->problem->objective_count > 1)
         usual = &ql_method_nsga2;
+    if (job->trains_network && ql_exact_suits(job->problem))
+        usual = &ql_method_exact;
     QL_TRY(ql_yaml_default(sections.search, "method", "%s", usual->name));
     QL_TRY(ql_method_read(sections.search, ql_job_methods, job->problem, &job->method));
     return ql_stop_read(job, sections.stop);

@@ -2,8 +2,8 @@
 
 #include "read/start.h"
 
+#include <quadlink/internal/exact.h>
 #include <quadlink/internal/search_keys.h>
-#include <quadlink/internal/shards.h>
 #include <quadlink/internal/wiring.h>
 
 #define SECTION(key, default_yaml, text)                                                                     \
@@ -53,6 +53,6 @@ const ql_key_group ql_job_keys[] = {
     {0},
 };
 
-const ql_method_type *const ql_job_methods[] = {&ql_method_ga,  &ql_method_memetic, &ql_method_cmaes,
-                                                &ql_method_de,  &ql_method_nsga2,   &ql_method_gd,
-                                                &ql_method_sgd, &ql_method_hogwild, NULL};
+const ql_method_type *const ql_job_methods[] = {
+    &ql_method_ga, &ql_method_memetic, &ql_method_cmaes,   &ql_method_de,    &ql_method_nsga2,
+    &ql_method_gd, &ql_method_sgd,     &ql_method_hogwild, &ql_method_exact, NULL};

@@ -1,14 +1,14 @@
 /* The part of a result that only a network has: its model and its scores. */
 #include "result/result.h"
 
+#include <quadlink/internal/exact.h>
 #include <quadlink/internal/model.h>
-#include <quadlink/internal/training.h>
 
 #include <stdlib.h>
 
 typedef struct {
     const ql_problem *problem;
-    const float *weights;
+    const float *weights; /* NULL for an exact model */
     const ql_model *model;
 } trained_network;
 
@@ -16,10 +16,11 @@ static ql_status add_scores(ql_result *result, const trained_network *trained, c
                             const ql_patterns *patterns) {
     if (patterns->rows == 0)
         return QL_OK;
-    double loss = 0;
     ql_scores scores;
-    QL_TRY(ql_training_loss(trained->problem, trained->weights, patterns, &loss));
     QL_TRY(ql_model_score(trained->model, ql_training_dataset(trained->problem), patterns, &scores));
+    double loss = scores.standard_mse;
+    if (trained->weights)
+        QL_TRY(ql_training_loss(trained->problem, trained->weights, patterns, &loss));
 
     json_t *ours = NULL, *baseline = NULL;
     if (scores.regression) {
@@ -69,7 +70,23 @@ static ql_status add_trained(ql_result *result, const trained_network *trained) 
     return add_scores(result, trained, "test", &dataset->test);
 }
 
-ql_status ql_result_add_network(ql_result *result, const ql_problem *problem, const void *genome) {
+static ql_status add_exact(ql_result *result, const ql_problem *problem, const void *genome) {
+    ql_model *model = NULL;
+    QL_TRY(ql_model_new_exact(ql_training_dataset(problem), ql_exact_weights(genome), &model));
+    ql_status status = add_trained(result, &(trained_network){problem, NULL, model});
+    ql_model_free(model);
+    QL_TRY(status);
+    json_t *warnings = ql_exact_warnings(problem, genome);
+    bool failed = !warnings || (json_array_size(warnings) > 0 &&
+                                json_object_set(result->document, "warnings", warnings) != 0);
+    json_decref(warnings);
+    return failed ? ql_out_of_memory() : QL_OK;
+}
+
+ql_status ql_result_add_network(ql_result *result, const ql_method *method, const void *genome) {
+    const ql_problem *problem = method->problem;
+    if (method->type == &ql_method_exact)
+        return add_exact(result, problem, genome);
     const ql_network *network = ql_training_network(problem);
     float *weights = calloc(ql_network_weight_count(network), sizeof *weights);
     if (!weights)

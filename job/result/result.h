@@ -20,7 +20,7 @@ struct ql_result {
 ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_search_outcome *outcome,
                         const char *folder, ql_result **result);
 /* Adds the model that the best genome stands for, and its scores. */
-ql_status ql_result_add_network(ql_result *result, const ql_problem *problem, const void *genome);
+ql_status ql_result_add_network(ql_result *result, const ql_method *method, const void *genome);
 /* For a standing that has one. */
 ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_standing *standing);
 /* Adds the first failure's cause, and what has made the result depend on timing. */

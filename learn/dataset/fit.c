@@ -12,8 +12,7 @@ enum { CATEGORY_LIMIT = 256, FEWEST_FOR_ID = 20, ID_SAMPLE = 1000 };
 typedef struct {
     size_t count;
     double first, sum, squares; /* the sums are of distances, which keeps the digits of values far from 0 */
-    double reach;               /* the greatest distance from the first value */
-    double unit;                /* of the squares: a power of two, lest they overflow or vanish */
+    bool varies;
 } moments;
 
 /* Row by row, as the frame lies in memory. */
@@ -27,25 +26,20 @@ static void sum_moments(const ql_loading *loading, moments *sums) {
             if (sums[i].count++ == 0)
                 sums[i].first = values[i];
             sums[i].sum += values[i] - sums[i].first;
-            double distance = fabs(values[i] - sums[i].first);
-            sums[i].reach = distance > sums[i].reach ? distance : sums[i].reach;
+            sums[i].varies |= values[i] != sums[i].first;
         }
     }
     ql_field *fields = loading->schema->fields;
-    for (size_t i = 0; i < frame->width; i++) {
+    for (size_t i = 0; i < frame->width; i++)
         fields[i].mean = sums[i].count ? sums[i].first + sums[i].sum / (double)sums[i].count : 0;
-        sums[i].unit = sums[i].reach > 1e100 ? 0x1p600 : sums[i].reach < 1e-100 ? 0x1p-600 : 1;
-    }
     for (size_t row = 0; row < frame->rows; row++) {
         const double *values = ql_frame_row(frame, row);
-        for (size_t i = 0; !loading->held_out[row] && i < frame->width; i++) {
-            double distance = (values[i] - fields[i].mean) / sums[i].unit;
-            if (!isnan(distance))
-                sums[i].squares += distance * distance;
-        }
+        for (size_t i = 0; !loading->held_out[row] && i < frame->width; i++)
+            if (!isnan(values[i]))
+                sums[i].squares += (values[i] - fields[i].mean) * (values[i] - fields[i].mean);
     }
     for (size_t i = 0; i < frame->width; i++) {
-        double scale = sums[i].reach > 0 ? sqrt(sums[i].squares / (double)sums[i].count) * sums[i].unit : 0;
+        double scale = sums[i].varies ? sqrt(sums[i].squares / (double)sums[i].count) : 0;
         fields[i].scale = scale > 0 ? scale : 1;
     }
 }
@@ -181,7 +175,7 @@ static ql_status fit_labels(ql_loading *loading, size_t index, size_t rows) {
 static void leave_out_constants(ql_loading *loading, const moments *sums) {
     size_t count = 0;
     for (size_t i = 0; i < loading->schema->input_fields; i++) {
-        if (sums[i].reach > 0)
+        if (sums[i].varies)
             continue;
         loading->schema->fields[i].type = QL_FIELD_UNUSED;
         if (count++ < 6)
@@ -208,12 +202,6 @@ ql_status ql_fit_fields(ql_loading *loading) {
             continue;
         if (loading->frame->columns[i].kind != QL_CELLS_NUMBERS)
             status = fit_labels(loading, i, sums[i].count);
-        else if (!isfinite(field->mean) || !isfinite(field->scale))
-            status =
-                ql_fail(QL_INVALID,
-                        "%s: the numbers in %s are too large to add up; give them in a larger unit, or list "
-                        "one that stands for no value under missing (--missing)",
-                        loading->table.origin, TITLE(loading, i));
         else if (i < schema->input_fields && !loading->roles[field->position].input &&
                  numbers_each_row(loading->frame, i))
             ql_put_format(&loading->notes,

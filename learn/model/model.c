@@ -60,17 +60,6 @@ ql_status ql_model_new_exact(const ql_dataset *dataset, const double *weights, q
     return copy_model(&(ql_model){dataset->schema, {&layer, 1}, .exact_weights = (double *)weights}, model);
 }
 
-void ql_model_exact_outputs(const ql_model *model, const double *inputs, double *outputs) {
-    const ql_layer *layer = model->network.layers;
-    const double *weights = model->exact_weights;
-    for (size_t unit = 0; unit < layer->units; unit++, weights += layer->inputs + 1) {
-        double sum = weights[layer->inputs];
-        for (size_t i = 0; i < layer->inputs; i++)
-            sum += weights[i] * inputs[i];
-        outputs[unit] = sum;
-    }
-}
-
 void ql_model_free(ql_model *model) {
     if (!model)
         return;

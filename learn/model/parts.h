@@ -22,6 +22,10 @@ static inline double ql_model_weight(const ql_model *model, size_t index) {
 
 /* For a model with exact weights: one row's outputs from its inputs. */
 void ql_model_exact_outputs(const ql_model *model, const double *inputs, double *outputs);
+/* Such a model cannot be given to ql_model_apply. This appends a line of CSV for each of `count` rows of an
+ * aligned frame, from `first` on. */
+ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, size_t first, size_t count,
+                                     ql_writer *csv);
 
 /* Indexed by ql_field_type and by ql_activation. Each ends with NULL. */
 extern const char *const ql_model_type_names[];

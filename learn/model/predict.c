@@ -124,7 +124,9 @@ ql_status ql_model_predict(const ql_model *model, const char *path, const ql_tab
     if (status == QL_OK)
         status = put_header(&job);
     if (status == QL_OK)
-        status = ql_model_apply(model, job.frame.rows, (ql_model_client){encode_rows, put_answer}, &job);
+        status = model->exact_weights ? ql_model_put_exact_answers(model, &job.frame, 0, job.frame.rows, csv)
+                                      : ql_model_apply(model, job.frame.rows,
+                                                       (ql_model_client){encode_rows, put_answer}, &job);
     ql_frame_free(&job.frame);
     free(job.scratch);
     return status == QL_OK ? ql_writer_status(csv) : status;

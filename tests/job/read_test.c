@@ -156,9 +156,12 @@ static void check_listed(const char *section, const ql_yaml *map) {
 static void every_key_of_every_method_is_listed(void **state) {
     (void)state;
     static const char *const sections[] = {"network", "search", "stop", "topology"};
+    write_text_file("line.csv", "x,y\n1,2\n2,4\n3,7\n");
     for (const ql_method_type *const *method = ql_job_methods; *method; method++) {
         ql_job *job = checked((*method)->several_objectives
                                   ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}"
+                              : strcmp((*method)->name, "exact") == 0
+                                  ? "network: {data: line.csv, target: y, hidden: []}"
                                   : PARITY "topology: {shape: 'ring:2'}");
         assert_ok(ql_job_set(job, "search.method", (*method)->name, NULL));
         assert_ok(ql_job_check(job));
@@ -176,7 +179,7 @@ int main(void) {
         cmocka_unit_test(defaults_follow_the_keys_that_are_set_later),
         cmocka_unit_test(a_job_can_be_mended_after_a_failed_check),
         cmocka_unit_test(texts_are_not_parsed),
-        cmocka_unit_test(every_key_of_every_method_is_listed),
+        scratch_test(every_key_of_every_method_is_listed),
         scratch_test(a_topologys_key_can_be_set_whatever_its_form),
         scratch_test(a_decoded_job_needs_no_file),
     };
