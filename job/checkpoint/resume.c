@@ -194,8 +194,8 @@ static void write_note(ql_keeper *keeper, const ql_input_changes *changes) {
         ql_put_format(&keeper->note, "note: going on with the changes to %s\n",
                       (const char *)changes->names.data);
     if (keeper->state.stale)
-        ql_put_format(&keeper->note, "note: the population is scored again; the history so far is of the "
-                                     "old input\n");
+        ql_put_format(&keeper->note, "note: the %s is scored again; the history so far is of the old input\n",
+                      keeper->job->method->type->shards ? "model" : "population");
 }
 
 static ql_status take_up(ql_keeper *keeper, stored_run *run, bool accept_changes,

@@ -12,15 +12,21 @@
 #include <stdlib.h>
 
 #define FIRST_GROWTH 1.5 /* until the first setback has shown the scale */
-#define GROWTH 1.03
-#define SHRINKAGE 0.7
+#define GROWTH 1.02
+#define SHRINKAGE 0.55
 #define RETREAT_SHRINKAGE 0.3
 #define RETREAT_LOSS 2.0 /* times the best */
 #define LEAST_RATE 1e-12
 #define MOST_RATE 1e3
 #define DIVERGED_LOSS 1e3 /* times the first */
 
-enum { STORED_ARRAYS = 3, ARRAYS = 4, MOST_EPOCHS_ASTRAY = 10 };
+enum {
+    STORED_ARRAYS = 3,
+    ARRAYS = 4,
+    MOST_EPOCHS_ASTRAY = 10,
+    FORGIVING_STEPS = 1000,
+    FORGIVING_EPOCHS = 20
+};
 
 /* A unit's curvature is at most twice the sum of its inputs' variances, so this step cannot overshoot. */
 static double cautious_rate(const ql_network *network) {
@@ -164,13 +170,27 @@ static void retreat(ql_course *course) {
     scale_rate(course, RETREAT_SHRINKAGE);
 }
 
+/* The share by which the loss may rise without slowing the rate. Hidden units need long steps to find their
+ * curves, and batches make the loss wander, so a young network that still makes progress is let off. */
+static double tolerance(const ql_course *course) {
+    const ql_gradient_keys *keys = course->method->settings;
+    const ql_bearings *bearings = &course->bearings;
+    size_t rows = ql_shard_rows(course->method, 0);
+    if (keys->batch == 0 || (size_t)keys->batch >= rows || course->training->network.layer_count == 1 ||
+        bearings->epoch - bearings->best_epoch > FORGIVING_EPOCHS)
+        return 0;
+    double steps = (double)(bearings->epoch + 1) * (double)rows / (double)keys->batch;
+    return FORGIVING_STEPS / steps;
+}
+
 static void advance(ql_course *course, double loss) {
     const ql_gradient_keys *keys = course->method->settings;
     ql_bearings *bearings = &course->bearings;
     if (loss > bearings->last_loss) {
         bearings->run = 0;
         bearings->setbacks++;
-        scale_rate(course, SHRINKAGE);
+        if (loss > bearings->last_loss * (1 + tolerance(course)))
+            scale_rate(course, SHRINKAGE);
     } else if (loss < bearings->last_loss) {
         scale_rate(course, bearings->setbacks ? GROWTH : FIRST_GROWTH);
     }
@@ -206,6 +226,7 @@ ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch) {
         return ql_out_of_memory();
     if (loss < bearings->best_loss) {
         bearings->best_loss = loss;
+        bearings->best_epoch = bearings->epoch;
         memcpy(course->best, course->weights, weights_size(course));
     }
     if (keys->rate > 0 || loss <= RETREAT_LOSS * bearings->best_loss)

@@ -46,7 +46,7 @@ typedef struct {
 /* ---- course.c ---- */
 
 typedef struct {
-    uint64_t epoch;
+    uint64_t epoch, best_epoch;
     uint64_t run;      /* epochs since momentum was last dropped */
     uint64_t setbacks; /* epochs that ended worse than the one before */
     uint64_t astray;   /* epochs in a row that ended worse than the start */

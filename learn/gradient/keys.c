@@ -53,6 +53,9 @@ ql_status ql_gradient_default_stop(const ql_method *method, ql_yaml *stop) {
     double wanted = keys->batch > 0 && !truth_table ? BATCHED_EPOCHS : WHOLE_EPOCHS;
     QL_TRY(ql_yaml_default(stop, "generations", "%" PRId64,
                            (int64_t)fmax(LEAST_EPOCHS, fmin(wanted, MOST_WORK / epoch_work))));
+    /* A truth table is often solved only after a long plateau. */
+    if (truth_table)
+        return QL_OK;
     return ql_yaml_default(stop, "stall", "%d",
                            training->network.layer_count == 1 ? LINEAR_STALL : NETWORK_STALL);
 }
