@@ -60,6 +60,7 @@ static const ql_yaml *topology_of(const session *self) {
 }
 
 static ql_status describe_method(ql_sweep *sweep, const ql_job *job) {
+    sweep->splits_rows = job->method->type->shards != NULL;
     bool varied = false;
     for (size_t key = 0; key < sweep->request->key_count; key++)
         varied |= strncmp(sweep->request->keys[key].key, "stop.", strlen("stop.")) == 0;
@@ -70,8 +71,9 @@ static ql_status describe_method(ql_sweep *sweep, const ql_job *job) {
     else if (job->stop.evaluations >= 0)
         ql_put_format(&text, "at most %" PRId64 " evaluations", job->stop.evaluations);
     else
-        ql_put_format(&text, "the first population and %" PRId64 " generation%s (--generations)",
-                      job->stop.generations, job->stop.generations == 1 ? "" : "s");
+        ql_put_format(&text, "the first %s and %" PRId64 " generation%s (--generations)",
+                      sweep->splits_rows ? "epoch" : "population", job->stop.generations,
+                      job->stop.generations == 1 ? "" : "s");
     ql_put_format(&text, " with seed %" PRId64, sweep->seed);
     if (sweep->machine)
         ql_put_format(&text, ", simulated on %s.", sweep->machine);

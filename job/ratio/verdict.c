@@ -12,7 +12,8 @@ static double percent(double part, double whole) {
 }
 
 /* The run's time beyond a perfect share is laid at the door of the largest of four causes. */
-static void name_cause(const ql_sweep_curve *curve, const ql_sweep_row *row, ql_writer *out) {
+static void name_cause(const ql_sweep *sweep, const ql_sweep_curve *curve, const ql_sweep_row *row,
+                       ql_writer *out) {
     const ql_sweep_sample *run = &row->median, *one = &curve->rows[0].median;
     double master_s = run->master_s * (1 - 1.0 / row->nodes), links_s = run->busiest_links_s;
     double swelling = run->compute_s / run->work / (one->compute_s / one->work);
@@ -21,14 +22,15 @@ static void name_cause(const ql_sweep_curve *curve, const ql_sweep_row *row, ql_
     double largest = fmax(fmax(master_s, links_s), fmax(extra_s, waiting_s));
     if (largest == links_s)
         ql_put_format(out,
-                      "communication: node %d's links are busy for %.0f%% of the run. Try faster links, "
-                      "search.shipping or search.local_generations.",
-                      run->busiest_node, percent(links_s, run->seconds));
+                      "communication: node %d's links are busy for %.0f%% of the run. Try faster links, %s.",
+                      run->busiest_node, percent(links_s, run->seconds),
+                      sweep->splits_rows ? "or more --generations, since the rows travel only once"
+                                         : "search.shipping or search.local_generations");
     else if (largest == master_s)
-        ql_put_format(
-            out,
-            "the master: its selecting and breeding, which no other node shares, take %.0f%% of the run.",
-            percent(run->master_s, run->seconds));
+        ql_put_format(out, "the master: its %s, which no other node shares, take %.0f%% of the run.",
+                      sweep->splits_rows ? "cutting of shards and adding of results"
+                                         : "selecting and breeding",
+                      percent(run->master_s, run->seconds));
     else if (largest == extra_s)
         ql_put_format(
             out,
@@ -36,8 +38,8 @@ static void name_cause(const ql_sweep_curve *curve, const ql_sweep_row *row, ql_
             "memory, serve other programs or get too small a portion.",
             swelling);
     else if (run->unused_nodes > 0)
-        ql_put_format(out, "too little work: %d of the nodes got none. Try a larger search.population.",
-                      run->unused_nodes);
+        ql_put_format(out, "too little work: %d of the nodes got none. Try a larger search.%s.",
+                      run->unused_nodes, sweep->splits_rows ? "shards" : "population");
     else
         ql_put_format(
             out,
@@ -57,7 +59,7 @@ static void name_bottleneck(const ql_sweep *sweep, const ql_sweep_curve *curve, 
     else if (row->crowded)
         ql_put_format(out, "this machine, which has cores for %d of them.", curve->seats);
     else
-        name_cause(curve, row, out);
+        name_cause(sweep, curve, row, out);
 }
 
 /* More nodes must pay their way, and gain more than timing noise could. */

@@ -97,6 +97,7 @@ typedef struct {
     float *weights, *gradient, *penalised;
     double *sums;
     float *block;    /* for rows that do not begin a block of the shard */
+    float *lanes;    /* for the kernel's `line_sums`; NULL unless the network suits it */
     uint32_t *order; /* of the batches */
 
     /* The task under way. */

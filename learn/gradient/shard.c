@@ -1,5 +1,6 @@
 #include "gradient/gradient.h"
 
+#include <quadlink/internal/pace.h>
 #include <quadlink/internal/processor.h>
 #include <quadlink/internal/random.h>
 #include <stdlib.h>
@@ -32,6 +33,15 @@ ql_status ql_shard_cut(const ql_method *method, size_t shard, ql_blob **rows) {
     return QL_OK;
 }
 
+static bool is_line(const ql_training *training) {
+    const ql_layer *layer = training->network.layers;
+    return layer->activation == QL_LINEAR && layer->units == 1 && training->network.layer_count == 1;
+}
+
+static size_t lanes_size(const ql_training *training) {
+    return (training->weight_count + 1) * QL_LANES * sizeof(float);
+}
+
 static ql_status furnish(ql_shard_worker *worker) {
     const ql_training *training = worker->training;
     const ql_gradient_keys *keys = worker->method->settings;
@@ -47,6 +57,8 @@ static ql_status furnish(ql_shard_worker *worker) {
     worker->order = calloc(keys->batch ? most_rows / (size_t)keys->batch + 1 : 1, sizeof *worker->order);
     if (!worker->weights || !worker->gradient || !worker->penalised || !worker->sums || !worker->block ||
         !worker->order)
+        return ql_out_of_memory();
+    if (is_line(training) && !(worker->lanes = aligned_alloc(QL_KERNEL_ALIGNMENT, lanes_size(training))))
         return ql_out_of_memory();
     ql_fill_decay(&training->network, worker->penalised);
     return QL_OK;
@@ -75,6 +87,7 @@ void ql_shard_worker_close(void *workspace) {
     free(worker->penalised);
     free(worker->sums);
     free(worker->block);
+    free(worker->lanes);
     free(worker->order);
     free(worker);
 }
@@ -91,7 +104,59 @@ ql_status ql_shard_begin(ql_shard_worker *worker, const ql_shard_task *task, siz
     return ql_charge_operations(passes * (double)rows * (double)training->weight_count);
 }
 
+static double sum_of_lanes(const float *lanes) {
+    double sum = 0;
+    for (size_t lane = 0; lane < QL_LANES; lane++)
+        sum += lanes[lane];
+    return sum;
+}
+
+/* The slice has only full blocks. */
+static ql_status add_line_slice(ql_shard_worker *worker, const ql_blocks *slice, ql_shard_score *total) {
+    size_t count = worker->training->weight_count;
+    memset(worker->lanes, 0, lanes_size(worker->training));
+    worker->evaluator.kernel->line_sums(slice->cells, ql_block_count(slice), slice->input_count,
+                                        worker->briefing->weights, worker->lanes);
+    for (size_t i = 0; i < count; i++)
+        worker->sums[i] += 2 * sum_of_lanes(worker->lanes + i * QL_LANES);
+    total->loss += sum_of_lanes(worker->lanes + count * QL_LANES);
+    return ql_pace() ? QL_OK : ql_fail(QL_CANCELLED, "the work on the shard was cancelled");
+}
+
+static ql_status add_slice(ql_shard_worker *worker, const ql_blocks *slice, ql_shard_score *total) {
+    size_t count = worker->training->weight_count;
+    ql_score score;
+    memset(worker->gradient, 0, count * sizeof *worker->gradient);
+    QL_TRY(ql_evaluator_gradient(&worker->evaluator, slice, worker->briefing->weights, worker->gradient,
+                                 &score));
+    total->loss += score.loss;
+    total->wrong |= score.wrong;
+    for (size_t i = 0; i < count; i++)
+        worker->sums[i] += worker->gradient[i];
+    return QL_OK;
+}
+
+/* Appends the score, and leaves its gradient in `sums`. */
+static ql_status sweep(ql_shard_worker *worker, ql_writer *output) {
+    ql_shard_score total = {0};
+    size_t quick = worker->lanes ? worker->rows.rows / QL_BLOCK_ROWS : 0;
+    memset(worker->sums, 0, worker->training->weight_count * sizeof *worker->sums);
+    for (size_t first = 0; first < quick; first += SLICE_BLOCKS) {
+        ql_blocks slice = ql_blocks_slice(&worker->rows, first, lesser(quick - first, SLICE_BLOCKS));
+        QL_TRY(add_line_slice(worker, &slice, &total));
+    }
+    for (size_t first = quick; first < ql_block_count(&worker->rows); first += SLICE_BLOCKS) {
+        ql_blocks slice = ql_blocks_slice(&worker->rows, first, SLICE_BLOCKS);
+        QL_TRY(add_slice(worker, &slice, &total));
+    }
+    ql_put_raw(output, &total, sizeof total);
+    return QL_OK;
+}
+
 ql_status ql_shard_put_score(ql_shard_worker *worker, ql_writer *output) {
+    /* A line's own kernel is the quicker, even with a gradient that is not wanted. */
+    if (worker->lanes)
+        return sweep(worker, output);
     ql_score score;
     QL_TRY(ql_evaluator_score(&worker->evaluator, &worker->rows, (const float *[]){worker->briefing->weights},
                               1, &score));
@@ -101,22 +166,9 @@ ql_status ql_shard_put_score(ql_shard_worker *worker, ql_writer *output) {
 
 ql_status ql_shard_put_gradient(ql_shard_worker *worker, ql_writer *output) {
     size_t count = worker->training->weight_count;
-    ql_shard_score total = {0};
-    memset(worker->sums, 0, count * sizeof *worker->sums);
-    for (size_t first = 0; first < ql_block_count(&worker->rows); first += SLICE_BLOCKS) {
-        ql_blocks slice = ql_blocks_slice(&worker->rows, first, SLICE_BLOCKS);
-        ql_score score;
-        memset(worker->gradient, 0, count * sizeof *worker->gradient);
-        QL_TRY(ql_evaluator_gradient(&worker->evaluator, &slice, worker->briefing->weights, worker->gradient,
-                                     &score));
-        total.loss += score.loss;
-        total.wrong |= score.wrong;
-        for (size_t i = 0; i < count; i++)
-            worker->sums[i] += worker->gradient[i];
-    }
+    QL_TRY(sweep(worker, output));
     for (size_t i = 0; i < count; i++)
         worker->gradient[i] = (float)worker->sums[i];
-    ql_put_raw(output, &total, sizeof total);
     ql_put_raw(output, worker->gradient, count * sizeof *worker->gradient);
     return QL_OK;
 }

@@ -71,6 +71,9 @@ typedef struct {
     /* Adds to `score`, and adds the derivative of that loss to `gradient`. */
     void (*gradient)(const ql_pass *pass, const ql_block *block, const float *weights, float *gradient,
                      ql_score *score);
+    /* For one linear output, over full blocks that lie one after another. Adds to QL_LANES floats each: the
+     * errors times each input, the errors, and their squares. */
+    void (*line_sums)(const float *cells, size_t blocks, size_t inputs, const float *weights, float *lanes);
     /* Leaves `gradient` zero, ready for the next batch. */
     void (*adam)(const ql_adam_step *step, size_t count, float *gradient, float *weights);
 } ql_kernel;

@@ -16,6 +16,7 @@
 
 #include "kernels/generic/crowd.h"
 #include "kernels/generic/gradient.h"
+#include "kernels/generic/line.h"
 
 const ql_kernel KERNEL = {
     .crowd_size = VECTOR_WIDTH,
@@ -24,6 +25,7 @@ const ql_kernel KERNEL = {
     .score = score_block,
     .score_crowd = score_crowd,
     .gradient = add_gradient,
+    .line_sums = add_line_sums,
     .adam = adam_step,
 };
 

@@ -93,6 +93,7 @@ struct ql_sweep {
     const char *status;  /* "finished", "interrupted" or "failed" */
     int64_t seed;
     int repeats;
+    bool splits_rows; /* the method has shards, and no population */
     size_t curve_count, rows_per_curve, row_count, fit_count;
     ql_sweep_curve *curves;
     ql_sweep_row *rows;

@@ -1,0 +1,43 @@
+/* The gradient of a linear regression with one target. A block is so little work there that folding its lanes
+ * would take most of the time, so the lanes are carried from block to block. */
+#ifndef LEARN_KERNELS_GENERIC_LINE_H
+#define LEARN_KERNELS_GENERIC_LINE_H
+
+#include "kernels/generic/forward.h"
+
+KERNEL_INLINE void add_products(const vector *a, const vector *b, vector *lanes) {
+    UNROLLED for (size_t part = 0; part < LANE_VECTORS; part++) {
+        vector sum = a[part] * b[part];
+        UNROLLED for (size_t v = part + LANE_VECTORS; v < BLOCK_VECTORS; v += LANE_VECTORS) {
+            sum = multiply_add(a[v], b[v], sum);
+        }
+        lanes[part] += sum;
+    }
+}
+
+KERNEL_TARGET static void add_line_sums(const float *restrict cells, size_t blocks, size_t inputs,
+                                        const float *restrict weights, float *restrict lanes) {
+    const vector *block = (const vector *)cells;
+    vector *sums = (vector *)lanes, ones[BLOCK_VECTORS];
+    UNROLLED for (size_t v = 0; v < BLOCK_VECTORS; v++) {
+        ones[v] = splat(1);
+    }
+    for (; blocks > 0; blocks--, block += (inputs + 1) * BLOCK_VECTORS) {
+        vector errors[BLOCK_VECTORS];
+        UNROLLED for (size_t v = 0; v < BLOCK_VECTORS; v++) {
+            errors[v] = splat(weights[inputs]) - block[inputs * BLOCK_VECTORS + v];
+        }
+        for (size_t input = 0; input < inputs; input++) {
+            vector weight = splat(weights[input]);
+            UNROLLED for (size_t v = 0; v < BLOCK_VECTORS; v++) {
+                errors[v] = multiply_add(weight, block[input * BLOCK_VECTORS + v], errors[v]);
+            }
+        }
+        for (size_t input = 0; input < inputs; input++)
+            add_products(errors, block + input * BLOCK_VECTORS, sums + input * LANE_VECTORS);
+        add_products(errors, ones, sums + inputs * LANE_VECTORS);
+        add_products(errors, errors, sums + (inputs + 1) * LANE_VECTORS);
+    }
+}
+
+#endif
