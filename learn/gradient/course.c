@@ -20,6 +20,7 @@
 #define MOST_RATE 1e3
 #define DIVERGED_LOSS 1e3 /* times the first */
 
+enum { YOUTH_EPOCHS = 200, YOUTH_STEPS = 5000, YOUTH_STALL = 80 };
 enum {
     STORED_ARRAYS = 3,
     ARRAYS = 4,
@@ -65,6 +66,7 @@ ql_status ql_course_create(const ql_method *method, size_t population, uint32_t 
     ql_fill_decay(&training->network, course->penalised);
     /* A linear model has no symmetry to break, and starts from zeros. */
     if (training->network.layer_count > 1) {
+        course->bearings.young = training->dataset->output_kind == QL_OUTPUT_VALUES;
         ql_random random;
         ql_random_start(&random, (uint64_t)method->seed, island, 0, QL_RANDOM_WEIGHTS);
         ql_training_draw_weights(training, &random, course->weights);
@@ -164,14 +166,37 @@ static void scale_rate(ql_course *course, double factor) {
 
 static void retreat(ql_course *course) {
     memcpy(course->weights, course->best, weights_size(course));
-    course->bearings.last_loss = course->bearings.best_loss;
+    course->bearings.last_loss = INFINITY;
     course->bearings.run = 0;
     course->bearings.setbacks++;
     scale_rate(course, RETREAT_SHRINKAGE);
 }
 
+/* The steps that a shard will have taken by the end of this epoch. */
+static double steps_taken(const ql_course *course) {
+    const ql_gradient_keys *keys = course->method->settings;
+    double rows = (double)ql_shard_rows(course->method, 0);
+    return (double)(course->bearings.epoch + 1) * (keys->batch ? ceil(rows / (double)keys->batch) : 1);
+}
+
+/* A regression's penalty takes the error that remains for noise. At first that is nearly all of the target,
+ * and would flatten the network before it had found its curves. So a young one follows the plain loss. */
+static void grow_up(ql_course *course) {
+    ql_bearings *bearings = &course->bearings;
+    if (bearings->young && (bearings->epoch >= YOUTH_EPOCHS || steps_taken(course) >= YOUTH_STEPS ||
+                            bearings->epoch - bearings->best_epoch >= YOUTH_STALL)) {
+        bearings->young = false;
+        bearings->last_loss = INFINITY;
+    }
+}
+
+double ql_course_decay(const ql_course *course) {
+    return course->bearings.young ? 0
+                                  : ql_training_decay(course->training, course->weights, course->score.loss);
+}
+
 /* The share by which the loss may rise without slowing the rate. Hidden units need long steps to find their
- * curves, and batches make the loss wander, so a young network that still makes progress is let off. */
+ * curves, and batches make the loss wander, so a network that still makes progress is let off. */
 static double tolerance(const ql_course *course) {
     const ql_gradient_keys *keys = course->method->settings;
     const ql_bearings *bearings = &course->bearings;
@@ -179,8 +204,7 @@ static double tolerance(const ql_course *course) {
     if (keys->batch == 0 || (size_t)keys->batch >= rows || course->training->network.layer_count == 1 ||
         bearings->epoch - bearings->best_epoch > FORGIVING_EPOCHS)
         return 0;
-    double steps = (double)(bearings->epoch + 1) * (double)rows / (double)keys->batch;
-    return FORGIVING_STEPS / steps;
+    return FORGIVING_STEPS / steps_taken(course);
 }
 
 static void advance(ql_course *course, double loss) {
@@ -191,11 +215,11 @@ static void advance(ql_course *course, double loss) {
         bearings->setbacks++;
         if (loss > bearings->last_loss * (1 + tolerance(course)))
             scale_rate(course, SHRINKAGE);
-    } else if (loss < bearings->last_loss) {
+    } else if (loss < bearings->last_loss && isfinite(bearings->last_loss)) {
         scale_rate(course, bearings->setbacks ? GROWTH : FIRST_GROWTH);
     }
     bearings->last_loss = loss;
-    bearings->decay = ql_training_decay(course->training, course->weights, course->score.loss);
+    bearings->decay = ql_course_decay(course);
     double momentum = fmin(keys->momentum, (double)bearings->run / (double)(bearings->run + 3));
     bearings->run++;
     for (size_t i = 0; i < course->training->weight_count; i++) {
@@ -229,10 +253,14 @@ ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch) {
         bearings->best_epoch = bearings->epoch;
         memcpy(course->best, course->weights, weights_size(course));
     }
+    if (bearings->young)
+        loss = ql_training_mean_loss(course->training, course->score.loss,
+                                     course->training->dataset->train.rows);
     if (keys->rate > 0 || loss <= RETREAT_LOSS * bearings->best_loss)
         advance(course, loss);
     else
         retreat(course);
     bearings->epoch++;
+    grow_up(course);
     return QL_OK;
 }

@@ -33,7 +33,7 @@ static ql_status conclude(void *state, ql_epoch *epoch) {
     ql_course *course = state;
     const ql_training *training = course->training;
     double scale = ql_training_mean_loss(training, 1, training->dataset->train.rows);
-    double decay = ql_training_decay(training, course->weights, course->score.loss);
+    double decay = ql_course_decay(course);
     for (size_t i = 0; i < training->weight_count; i++) {
         double slope = scale * course->sums[i] + decay * course->penalised[i] * course->weights[i];
         course->sums[i] = course->weights[i] - course->bearings.rate * slope;

@@ -50,6 +50,7 @@ typedef struct {
     uint64_t run;      /* epochs since momentum was last dropped */
     uint64_t setbacks; /* epochs that ended worse than the one before */
     uint64_t astray;   /* epochs in a row that ended worse than the start */
+    uint64_t young;    /* the penalty is not yet felt */
     double rate, decay;
     double first_loss, last_loss, best_loss; /* infinite until there is one */
 } ql_bearings;
@@ -81,6 +82,8 @@ ql_status ql_course_brief(ql_course *course, size_t copies, ql_blob **briefing);
 /* Adds a task's score to the epoch's. Unless `share` is 0, a float for each weight follows it, and that share
  * of each is added to `sums`. */
 ql_status ql_course_fold(ql_course *course, ql_reader *output, double share);
+/* The penalty's slope for each unit of a weight, once every score has been folded. */
+double ql_course_decay(const ql_course *course);
 /* Ends the epoch, once `sums` holds the weights that its move leads to. */
 ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch);
 
