@@ -1,23 +1,28 @@
-"""compare.py QUADLINK WORK_FOLDER [--quick]: the measurements of `run`, which has built the peers in the folder."""
+"""compare.py BUILD_FOLDER WORK_FOLDER [--quick]: the measurements of `run`."""
 import json
 import os
 import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from statistics import median
+from typing import Any
 
 import numpy
 
-quadlink, quick = sys.argv[1], "--quick" in sys.argv[3:]
+Timing = tuple[float, float]
+
+build, quick = sys.argv[1], "--quick" in sys.argv[3:]
+peers = f"{build}/benchmarks/descent/bench_descent"
 os.chdir(sys.argv[2])
-ROWS, EPOCHS, ROUNDS = (20_000, 20, 1) if quick else (500_000, 300, 7)
+ROWS, EPOCHS, ROUNDS = (20_000, 20, 1) if quick else (500_000, 300, 5)
 # So small that the loss is still falling at the end, where the versions must agree.
 RATE = 0.002
 GROWTH_EPOCHS = 50
 
 
-def generate(path, rows):
+def generate(path: str, rows: int) -> Any:
     """Seven correlated inputs on different scales, and a noisy linear target."""
     random = numpy.random.default_rng(1)
     inputs = random.normal(size=(rows, 7)) + random.normal(size=(rows, 1)) * numpy.linspace(0, 2, 7)
@@ -27,24 +32,24 @@ def generate(path, rows):
     return table
 
 
-def train(table, method, *flags, wrapper=()):
+def train(table: str, method: str, *flags: str, wrapper: Sequence[str] = ()) -> Any:
     shutil.rmtree("out", ignore_errors=True)
     return json.loads(subprocess.check_output(
-        [*wrapper, quadlink, "train", table, "--target", "y", "--hidden", "0", "--method", method, "--seed", "1",
-         "--out", "out", "--quiet", "--json", *flags]))
+        [*wrapper, f"{build}/quadlink", "train", table, "--target", "y", "--hidden", "0", "--method", method,
+         "--seed", "1", "--out", "out", "--quiet", "--json", *flags]))
 
 
 # Each version gives the seconds of an epoch, leaving out the first, and its last loss.
 
 
-def ours(nodes, *flags):
+def ours(nodes: int, *flags: str) -> Timing:
     train("table.csv", "gd", "--topology", f"tree:{nodes}", "--set", f"stop.generations={EPOCHS}",
           "--set", f"search.rate={RATE}", "--set", "search.momentum=0", *flags)
     history = numpy.genfromtxt("out/history.csv", delimiter=",", names=True)
     return (history["seconds"][-1] - history["seconds"][0]) / EPOCHS, history["mean"][-1]
 
 
-def with_numpy(standard, order):
+def with_numpy(standard: Any, order: Any) -> Timing:
     inputs, target = numpy.array(standard[:, :7], order=order), standard[:, 7].copy()
     weights, bias, step = numpy.zeros(7, numpy.float32), numpy.float32(0), numpy.float32(2 * RATE / ROWS)
     for epoch in range(EPOCHS + 1):
@@ -56,32 +61,35 @@ def with_numpy(standard, order):
         bias -= step * error.sum()
         if epoch == 0:
             start = time.perf_counter()
-    return (time.perf_counter() - start) / EPOCHS, loss
+    return (time.perf_counter() - start) / EPOCHS, float(loss)
 
 
-def peer(*command):
+def peer(*command: str) -> Timing:
     output = subprocess.check_output([*command, "table.f32", str(ROWS), str(EPOCHS), str(RATE)])
-    return tuple(map(float, output.split()))
+    seconds, loss = output.split()
+    return float(seconds), float(loss)
 
 
-def with_mpi(*flags):
-    return peer("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", "--mca", "pml", "ob1", *flags, "./mpi")
+def with_mpi(*flags: str) -> Timing:
+    return peer("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", "--mca", "pml", "ob1", *flags,
+                f"{peers}_mpi")
 
 
-def compare_epochs(table):
+def compare_epochs(table: Any) -> None:
     standard = ((table - table.mean(0)) / table.std(0)).astype(numpy.float32)
     standard.tofile("table.f32")
-    versions = {
+    versions: dict[str, Callable[[], Timing]] = {
         "one thread": lambda: ours(1, "--threads", "1"),
         "numpy by rows": lambda: with_numpy(standard, "C"),
         "numpy by columns": lambda: with_numpy(standard, "F"),
         "two threads": lambda: ours(2, "--threads", "2"),
-        "OpenMP": lambda: peer("env", "OMP_NUM_THREADS=2", "./openmp"),
+        "OpenMP": lambda: peer("env", "OMP_NUM_THREADS=2", f"{peers}_openmp"),
         "two hosts": lambda: ours(2, "--threads", "1", "--hosts", "2"),
         "Open MPI by memory": lambda: with_mpi("--mca", "btl", "^tcp,openib,ofi,uct"),
         "Open MPI by TCP": lambda: with_mpi("--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo"),
     }
-    seconds, losses = {name: [] for name in versions}, {}
+    seconds: dict[str, list[float]] = {name: [] for name in versions}
+    losses = {}
     for _ in range(ROUNDS):
         for name, version in versions.items():
             lasted, losses[name] = version()
@@ -89,15 +97,17 @@ def compare_epochs(table):
     if max(losses.values()) > 1.001 * min(losses.values()):
         sys.exit(f"The versions ended at different losses: {losses}")
 
-    print(f"An epoch of gd on {ROWS:,} rows of 7 inputs; medians of {ROUNDS} rounds, which all ended at one loss:")
-    for we, they in [("one thread", "numpy by rows"), ("one thread", "numpy by columns"), ("two threads", "OpenMP"),
+    print(f"An epoch of gd on {ROWS:,} rows of 7 inputs; medians of {ROUNDS} rounds, all ending at one loss:")
+    for we, they in [("one thread", "numpy by rows"), ("one thread", "numpy by columns"),
+                     ("two threads", "OpenMP"),
                      ("two hosts", "Open MPI by memory"), ("two hosts", "Open MPI by TCP")]:
-        ratios = [b / a for a, b in zip(seconds[we], seconds[they])]
-        print(f"  on {we}, {median(ratios):.2f} times as fast as {they} ({min(ratios):.2f} to {max(ratios):.2f}; "
-              f"{median(seconds[we]) * 1e3:.3f} ms against {median(seconds[they]) * 1e3:.3f} ms)")
+        ratios = sorted(b / a for a, b in zip(seconds[we], seconds[they]))
+        print(f"  on {we}, {median(ratios):.2f} times as fast as {they} ({ratios[0]:.2f} to "
+              f"{ratios[-1]:.2f}; {median(seconds[we]) * 1e3:.3f} ms against "
+              f"{median(seconds[they]) * 1e3:.3f} ms)")
 
 
-def compare_errors(table):
+def compare_errors(table: Any) -> None:
     design = numpy.column_stack([table[:, :7], numpy.ones(ROWS)])
     exact = numpy.linalg.lstsq(design, table[:, 7], rcond=None)[1][0] / ROWS
     print("With defaults, the mean squared error over that of least squares:")
@@ -109,14 +119,15 @@ def compare_errors(table):
             sys.exit(f"{method} did not come within 1%")
 
 
-def whole_command(table):
+def whole_command(table: str) -> tuple[float, float]:
     start = time.perf_counter()
-    train(table, "gd", "--set", f"stop.generations={GROWTH_EPOCHS}", wrapper=["time", "-f", "%M", "-o", "peak"])
+    train(table, "gd", "--set", f"stop.generations={GROWTH_EPOCHS}",
+          wrapper=["time", "-f", "%M", "-o", "peak"])
     with open("peak") as peak:
         return time.perf_counter() - start, int(peak.read()) / 1024
 
 
-def compare_sizes():
+def compare_sizes() -> None:
     generate("large.csv", 10 * ROWS)
     rounds = [[whole_command("table.csv"), whole_command("large.csv")] for _ in range(min(ROUNDS, 3))]
     small, large = numpy.median(rounds, axis=0)

@@ -69,8 +69,10 @@ static ql_status draw(ql_report *report, history *self) {
     size_t count = self->kept[BEST].size / sizeof(double);
     const double *x = (const double *)self->kept[EVALUATIONS].data;
     ql_series_style style = count < 20 ? QL_LINE_AND_POINTS : QL_LINE;
+    bool epochs = ql_yaml_get(ql_yaml_get(report->job, "search"), "shards");
     ql_series series[] = {
-        {"mean of the population", QL_ORANGE, style, count, x, .y = (const double *)self->kept[MEAN].data},
+        {epochs ? "each epoch" : "mean of the population", QL_ORANGE, style, count, x,
+         .y = (const double *)self->kept[MEAN].data},
         {"best so far", QL_BLUE, style, count, x, .y = (const double *)self->kept[BEST].data}};
     ql_page_plot(
         &report->page,
