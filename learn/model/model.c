@@ -81,8 +81,10 @@ ql_status ql_model_apply(const ql_model *model, size_t rows, ql_model_client cli
     ql_status status = QL_OK;
     for (size_t first = 0; status == QL_OK && first < rows; first += batch) {
         size_t count = rows - first < batch ? rows - first : batch;
-        const float *inputs = client.inputs(context, first, count, room);
-        status = ql_network_predict(&model->network, model->weights, inputs, count, outputs);
+        gsl_matrix_float inputs =
+                             ql_matrix_of(client.inputs(context, first, count, room), count, input_count),
+                         answers = ql_matrix_of(outputs, count, output_count);
+        status = ql_network_predict(&model->network, model->weights, &inputs, &answers);
         for (size_t i = 0; status == QL_OK && i < count; i++)
             client.answer(context, first + i, outputs + i * output_count);
     }

@@ -1,36 +1,51 @@
 #include "network/blocks.h"
 
+#include "network/arrays.h"
+
 #include <quadlink/internal/memory.h>
 #include <stdlib.h>
 
-void ql_fill_columns(const float *values, size_t count, const uint32_t *order, size_t rows, float *columns) {
-    size_t width = ql_block_width(rows);
+void ql_fill_columns(const gsl_matrix_float *values, const gsl_vector_uint *order, size_t first, size_t rows,
+                     float *restrict columns) {
+    size_t width = ql_block_width(rows), count = values->size2;
     if (rows < width)
         memset(columns, 0, count * width * sizeof *columns);
     for (size_t row = 0; row < rows; row++) {
-        const float *from = values + (order ? order[row] : row) * count;
+        size_t chosen = order ? order->data[(first + row) * order->stride] : first + row;
+        const float *restrict from = values->data + chosen * values->tda;
         for (size_t column = 0; column < count; column++)
             columns[column * width + row] = from[column];
     }
 }
 
+static ql_status check_order(const gsl_vector_uint *order, size_t rows) {
+    for (size_t i = 0; order && i < order->size; i++)
+        if (order->data[i * order->stride] >= rows)
+            return ql_fail(QL_MISUSE, "there is no row %u among %zu", order->data[i * order->stride], rows);
+    return QL_OK;
+}
+
 ql_status ql_blocks_pack(const ql_patterns *patterns, size_t input_count, size_t output_count,
-                         const uint32_t *order, ql_blocks *blocks) {
-    size_t size = ql_block_width(patterns->rows) * (input_count + output_count) * sizeof(float);
+                         const gsl_vector_uint *order, ql_blocks *blocks) {
+    *blocks = (ql_blocks){0};
+    gsl_matrix_float inputs = ql_matrix_of(patterns->inputs, patterns->rows, input_count),
+                     targets = ql_matrix_of(patterns->targets, patterns->rows, output_count);
+    QL_TRY(ql_matrix_check(&inputs, patterns->rows, input_count, "inputs"));
+    QL_TRY(ql_matrix_check(&targets, patterns->rows, output_count, "targets"));
+    QL_TRY(check_order(order, patterns->rows));
+    size_t rows = order ? order->size : patterns->rows;
+    size_t size = ql_block_width(rows) * (input_count + output_count) * sizeof(float);
     /* The patterns themselves stay in memory beside their blocks. */
     QL_TRY(ql_memory_check(2.0 * (double)size, "the table"));
-    *blocks =
-        (ql_blocks){aligned_alloc(QL_KERNEL_ALIGNMENT, size), patterns->rows, input_count, output_count};
+    *blocks = (ql_blocks){aligned_alloc(QL_KERNEL_ALIGNMENT, size), rows, input_count, output_count};
     if (!blocks->cells)
         return ql_out_of_memory();
 
     for (size_t index = 0; index < ql_block_count(blocks); index++) {
         ql_blocks block = ql_blocks_slice(blocks, index, 1);
-        size_t first = index * QL_BLOCK_ROWS, skipped = order ? 0 : first;
-        const uint32_t *chosen = order ? order + first : NULL;
-        ql_fill_columns(patterns->inputs + skipped * input_count, input_count, chosen, block.rows,
-                        block.cells);
-        ql_fill_columns(patterns->targets + skipped * output_count, output_count, chosen, block.rows,
+        size_t first = index * QL_BLOCK_ROWS;
+        ql_fill_columns(&inputs, order, first, block.rows, block.cells);
+        ql_fill_columns(&targets, order, first, block.rows,
                         block.cells + input_count * ql_block_width(block.rows));
     }
     return QL_OK;

@@ -4,6 +4,7 @@
 
 #include "kernels/kernel.h"
 
+#include <gsl/gsl_vector_uint.h>
 #include <quadlink/internal/dataset.h>
 
 typedef struct {
@@ -11,17 +12,18 @@ typedef struct {
     size_t rows, input_count, output_count;
 } ql_blocks;
 
-/* Row r of the blocks is row order[r] of the patterns, or row r where `order` is NULL. */
+/* Packs the rows that `order` lists, or all where it is NULL. One that the patterns lack is QL_MISUSE. */
 ql_status ql_blocks_pack(const ql_patterns *patterns, size_t input_count, size_t output_count,
-                         const uint32_t *order, ql_blocks *blocks);
+                         const gsl_vector_uint *order, ql_blocks *blocks);
 /* Accepts blocks that are all zero, but not a slice. */
 void ql_blocks_clear(ql_blocks *blocks);
 
 /* Fills `to`, whose cells and counts are set, with the rows of `from` that begin at `first`. */
 void ql_blocks_copy_rows(const ql_blocks *from, size_t first, const ql_blocks *to);
 
-/* Fills one block's columns from `rows` rows of `count` values, which are chosen as in ql_blocks_pack. */
-void ql_fill_columns(const float *values, size_t count, const uint32_t *order, size_t rows, float *columns);
+/* Fills one block's columns, unchecked, with `rows` rows from `first` on: of `order`, or else of `values`. */
+void ql_fill_columns(const gsl_matrix_float *values, const gsl_vector_uint *order, size_t first, size_t rows,
+                     float *restrict columns);
 
 static inline size_t ql_block_width(size_t rows) {
     return (rows + QL_LANES - 1) / QL_LANES * QL_LANES;

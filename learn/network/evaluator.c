@@ -1,5 +1,7 @@
 #include "network/evaluator.h"
 
+#include "network/arrays.h"
+
 #include <math.h>
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/pace.h>
@@ -51,6 +53,7 @@ double ql_evaluator_size(const ql_network *network) {
 ql_status ql_evaluator_open(ql_evaluator *evaluator, const ql_network *network, ql_loss loss,
                             bool checks_sides) {
     *evaluator = (ql_evaluator){0};
+    QL_TRY(ql_network_check(network));
     ql_activation output = ql_output_layer(network)->activation;
     if (output != QL_SIGMOID && (checks_sides || (loss == QL_CROSS_ENTROPY && output != QL_SOFTMAX)))
         return ql_fail(QL_MISUSE, "the network's output layer does not suit its loss");
@@ -95,6 +98,17 @@ static ql_status check_shapes(const ql_evaluator *evaluator, const ql_blocks *bl
         return QL_OK;
     return ql_fail(QL_MISUSE, "patterns of %zu inputs and %zu outputs do not fit the network",
                    blocks->input_count, blocks->output_count);
+}
+
+static ql_status check_gradient(const ql_evaluator *evaluator, const ql_blocks *blocks, const float *weights,
+                                const float *gradient) {
+    size_t count = evaluator->pass.weight_count;
+    size_t cells = ql_block_width(blocks->rows) * (blocks->input_count + blocks->output_count);
+    if (ql_floats_overlap(gradient, count, weights, count))
+        return ql_fail(QL_MISUSE, "the gradient overlaps the weights");
+    if (ql_floats_overlap(gradient, count, blocks->cells, cells))
+        return ql_fail(QL_MISUSE, "the gradient overlaps the patterns");
+    return QL_OK;
 }
 
 /* How many of the candidates are quicker to score as a crowd. A crowd takes a vector for each row, however
@@ -147,6 +161,7 @@ ql_status ql_evaluator_score(ql_evaluator *evaluator, const ql_blocks *blocks, c
 ql_status ql_evaluator_gradient(ql_evaluator *evaluator, const ql_blocks *blocks, const float *weights,
                                 float *gradient, ql_score *score) {
     QL_TRY(check_shapes(evaluator, blocks));
+    QL_TRY(check_gradient(evaluator, blocks, weights, gradient));
     *score = (ql_score){0};
     for (size_t index = 0; index < ql_block_count(blocks); index++) {
         ql_block block = ql_block_at(blocks, index);

@@ -1,5 +1,7 @@
 /* The door to the kernels: one thread's means of scoring a network and finding its gradient.
  *
+ * Shapes and overlap are checked here, once a call, and are QL_MISUSE; the kernels check nothing.
+ *
  * Results depend only on the weights and the rows, never on the instruction set or on which candidates are
  * scored together. The calls pace themselves, and give QL_CANCELLED once the calling process is cancelled. */
 #ifndef LEARN_NETWORK_EVALUATOR_H

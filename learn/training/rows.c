@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 static ql_status pack(const ql_dataset *dataset, const uint32_t *order, size_t count, ql_blocks *blocks) {
-    ql_patterns chosen = dataset->train;
-    chosen.rows = count;
-    return ql_blocks_pack(&chosen, dataset->input_count, dataset->output_count, order, blocks);
+    gsl_vector_uint_const_view chosen = gsl_vector_uint_const_view_array(order, count);
+    return ql_blocks_pack(&dataset->train, dataset->input_count, dataset->output_count, &chosen.vector,
+                          blocks);
 }
 
 ql_status ql_training_pack_rows(const ql_training *training, size_t held_out) {

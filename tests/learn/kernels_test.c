@@ -58,8 +58,10 @@ static outcome compute(const sample_network *sample) {
     assert_ok(ql_evaluator_score(&evaluator, &sample->blocks, &weights, 1, &result.score));
     assert_ok(ql_evaluator_gradient(&evaluator, &sample->blocks, weights, result.gradient, &beside_gradient));
     assert_same_score(result.score, beside_gradient);
-    assert_ok(ql_network_predict(&sample->network, weights, sample->patterns.inputs, sample->patterns.rows,
-                                 result.outputs));
+    gsl_matrix_float inputs =
+                         ql_matrix_of(sample->patterns.inputs, sample->patterns.rows, sample->input_count),
+                     outputs = ql_matrix_of(result.outputs, sample->patterns.rows, sample->output_count);
+    assert_ok(ql_network_predict(&sample->network, weights, &inputs, &outputs));
     ql_evaluator_close(&evaluator);
     return result;
 }

@@ -15,9 +15,9 @@ typedef enum {
 
 /* `units` columns, each a weighted sum of `terms` columns. */
 typedef struct {
-    const float *weights;
-    const vector *in;
-    vector *out;
+    const float *restrict weights;
+    const vector *restrict in;
+    vector *restrict out;
     size_t units, terms;
     size_t vectors; /* in a column */
 } product;

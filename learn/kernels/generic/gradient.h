@@ -83,8 +83,9 @@ KERNEL_TARGET static void add_layer_gradient(const ql_pass *pass, const ql_layer
     }
 }
 
-KERNEL_TARGET static void add_gradient(const ql_pass *pass, const ql_block *block, const float *weights,
-                                       float *gradient, ql_score *score) {
+KERNEL_TARGET static void add_gradient(const ql_pass *pass, const ql_block *block,
+                                       const float *restrict weights, float *restrict gradient,
+                                       ql_score *score) {
     const ql_layer *first = pass->network->layers, *layer = ql_output_layer(pass->network);
     size_t vectors = block->width / VECTOR_WIDTH, offset = pass->weight_count;
     vector *deltas = forward_block(pass, block, weights), *spare = deltas + layer->units * vectors;

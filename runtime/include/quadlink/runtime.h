@@ -102,6 +102,27 @@ int ql_cancel_descriptor(void);
 ql_status ql_parallel_for(size_t count, size_t grain, void (*body)(size_t begin, size_t end, void *arg),
                           void *arg);
 
+/* How a loop's chunks are dealt to the threads. The chunks themselves are the same, given a grain. */
+typedef enum {
+    QL_SCHEDULE_DYNAMIC, /* one at a time, to whichever thread is free: for uneven work */
+    QL_SCHEDULE_STATIC,  /* one equal run of neighbours for each thread: the cheapest, for even work */
+    QL_SCHEDULE_GUIDED   /* runs that shrink with what is left: for many small chunks of uneven work */
+} ql_loop_schedule;
+
+/* ql_parallel_for, whose schedule is dynamic, with a choice of schedule. */
+ql_status ql_parallel_for_scheduled(size_t count, size_t grain, ql_loop_schedule schedule,
+                                    void (*body)(size_t begin, size_t end, void *arg), void *arg);
+
+/* A loop that adds up `width` numbers. `body` adds its chunk's terms to `sums`, which start at zero and share
+ * no cache line with another thread's. The chunks' sums are then added in order, and stored in `totals`.
+ *
+ * The chunks depend on `count`, `grain` and `width` alone, so the totals have the same bits for any schedule
+ * and any number of threads. There are at most 1,024, each a multiple of `grain` long except the last; a
+ * grain of 0 is 1. After a failure `totals` is unchanged. */
+ql_status ql_parallel_sum(size_t count, size_t grain, ql_loop_schedule schedule,
+                          void (*body)(size_t begin, size_t end, double *sums, void *arg), void *arg,
+                          double *totals, size_t width);
+
 /* ---- Messages ---- */
 
 #define QL_MESSAGE_LIMIT ((size_t)1 << 30)

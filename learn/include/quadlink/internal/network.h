@@ -3,6 +3,7 @@
 #ifndef QUADLINK_INTERNAL_NETWORK_H
 #define QUADLINK_INTERNAL_NETWORK_H
 
+#include <gsl/gsl_matrix_float.h>
 #include <quadlink/status.h>
 #include <stddef.h>
 
@@ -31,8 +32,14 @@ static inline size_t ql_layer_weight_count(const ql_layer *layer) {
 
 size_t ql_network_weight_count(const ql_network *network);
 
-/* The outputs for `rows` rows of inputs, both stored row after row. The bits are those that training saw. */
-ql_status ql_network_predict(const ql_network *network, const float *weights, const float *inputs,
-                             size_t rows, float *outputs);
+/* A view of floats that are stored row after row. */
+static inline gsl_matrix_float ql_matrix_of(const float *cells, size_t rows, size_t columns) {
+    return gsl_matrix_float_const_view_array(cells, rows, columns).matrix;
+}
+
+/* Writes a row of outputs for each row of inputs, with the bits that training saw. Either may be part of a
+ * wider matrix. Shapes that do not fit, and outputs that overlap the inputs or the weights, are QL_MISUSE. */
+ql_status ql_network_predict(const ql_network *network, const float *weights, const gsl_matrix_float *inputs,
+                             gsl_matrix_float *outputs);
 
 #endif
