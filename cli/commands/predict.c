@@ -1,14 +1,17 @@
 #include "command.h"
 #include "layout_flags.h"
+#include "placement.h"
 #include "show/terminal.h"
 
 #include <quadlink/internal/model.h>
+#include <quadlink/runtime.h>
 
 #include <stdlib.h>
 
 static const struct poptOption flags[] = {
     QL_OPTION("set", QL_FLAG_SET, "KEY=VALUE",
               "say how the table is laid out: network.header, separator, decimal, charset or skip"),
+    QL_OPTION("threads", QL_FLAG_THREADS, "N", "threads (default: the cores this program may use)"),
     QL_LAYOUT_FLAG_GROUP,
     POPT_TABLEEND,
 };
@@ -44,25 +47,41 @@ static ql_status read_keys(const ql_arguments *arguments, ql_yaml **map, ql_tabl
     return ql_settings_read(table_settings, *map, keys);
 }
 
+typedef struct {
+    const char *path;
+    ql_table_keys keys;
+    ql_model *model;
+    ql_writer csv, notes;
+    int exit_status;
+} request;
+
+/* A failure is reported from here, since its text belongs to this process. */
+static void answer(void *a_request) {
+    request *asked = a_request;
+    ql_status status = ql_model_predict(asked->model, asked->path, &asked->keys, &asked->csv, &asked->notes);
+    if (status == QL_OK) {
+        ql_print_bytes(stderr, asked->notes.data, asked->notes.size);
+        ql_print_data(asked->csv.data, asked->csv.size);
+    }
+    asked->exit_status = ql_exit_status(status);
+}
+
 static int predict(const ql_arguments *arguments) {
     ql_yaml *map = NULL;
-    ql_table_keys keys = {0};
-    ql_model *model = NULL;
-    ql_writer csv = {0}, notes = {0};
-    ql_status status = read_keys(arguments, &map, &keys);
+    request asked = {.path = arguments->operands[1]};
+    ql_settings settings = {0};
+    ql_status status = ql_read_threads(arguments, &settings.threads);
     if (status == QL_OK)
-        status = ql_model_load(arguments->operands[0], &model);
+        status = read_keys(arguments, &map, &asked.keys);
     if (status == QL_OK)
-        status = ql_model_predict(model, arguments->operands[1], &keys, &csv, &notes);
-    if (status == QL_OK) {
-        ql_print_bytes(stderr, notes.data, notes.size);
-        ql_print_data(csv.data, csv.size);
-    }
-    ql_writer_free(&csv);
-    ql_writer_free(&notes);
-    ql_model_free(model);
+        status = ql_model_load(arguments->operands[0], &asked.model);
+    if (status == QL_OK)
+        status = ql_run(answer, &asked, &settings);
+    ql_writer_free(&asked.csv);
+    ql_writer_free(&asked.notes);
+    ql_model_free(asked.model);
     ql_yaml_free(map);
-    return ql_exit_status(status);
+    return status == QL_OK ? asked.exit_status : ql_exit_status(status);
 }
 
 const ql_command ql_command_predict = {

@@ -74,6 +74,8 @@ ql_status ql_model_apply(const ql_model *model, size_t rows, ql_model_client cli
     size_t input_count = ql_schema_input_units(model->schema),
            output_count = ql_schema_output_units(model->schema);
     size_t batch = BATCH_UNITS / (input_count + output_count) + LEAST_BATCH;
+    if (rows > 0 && batch > rows)
+        batch = rows;
     float *room = malloc(batch * (input_count + output_count) * sizeof *room);
     if (!room)
         return ql_out_of_memory();

@@ -3,17 +3,26 @@
 #include "model/parts.h"
 
 #include <quadlink/internal/csv.h>
+#include <quadlink/runtime.h>
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { FLOAT_DIGITS = 7, PROBABILITY_DIGITS = 6 };
+enum {
+    WORK_PER_PIECE = 1 << 23, /* multiply-adds in a few hundred microseconds */
+    WORK_PER_UNIT = 200,      /* what encoding or printing one costs, counted in them */
+    LEAST_PIECE = 64,         /* rows, to fill the kernels' blocks */
+    PIECES_PER_THREAD = 16    /* in a round, after which their text is joined */
+};
 
 typedef struct {
     const ql_schema *schema;
     const ql_field *targets;
     size_t target_count, input_units;
-    ql_frame frame;
+    const ql_model *model;
+    const ql_frame *frame;
+    size_t first_row; /* the rest is each piece's own */
     double *scratch;
     ql_writer *csv;
 } prediction;
@@ -61,8 +70,9 @@ static ql_status put_header(const prediction *job) {
 static const float *encode_rows(void *context, size_t first, size_t count, float *room) {
     const prediction *job = context;
     for (size_t i = 0; i < count; i++)
-        ql_encoding_floats(job->schema, 0, job->schema->input_fields, ql_frame_row(&job->frame, first + i),
-                           job->scratch, room + i * job->input_units);
+        ql_encoding_floats(job->schema, 0, job->schema->input_fields,
+                           ql_frame_row(job->frame, job->first_row + first + i), job->scratch,
+                           room + i * job->input_units);
     return room;
 }
 
@@ -110,24 +120,90 @@ static void put_answer(void *context, size_t row, const float *outputs) {
     ql_put_u8(job->csv, '\n');
 }
 
+/* Neighbouring rows, which one thread turns into text. */
+typedef struct {
+    prediction job;
+    size_t rows;
+    ql_writer csv;
+    ql_status status;
+} piece;
+
+static ql_status put_rows(prediction job, size_t rows, ql_writer *csv) {
+    if (job.model->exact_weights)
+        return ql_model_put_exact_answers(job.model, job.frame, job.first_row, rows, csv);
+    job.csv = csv;
+    job.scratch = calloc(job.input_units, sizeof *job.scratch);
+    if (!job.scratch)
+        return ql_out_of_memory();
+    ql_status status = ql_model_apply(job.model, rows, (ql_model_client){encode_rows, put_answer}, &job);
+    free(job.scratch);
+    return status;
+}
+
+static ql_status answer_piece(piece *part) {
+    ql_writer csv = part->csv; /* a copy, because pieces share cache lines */
+    csv.size = 0;
+    ql_status status = put_rows(part->job, part->rows, &csv);
+    part->csv = csv;
+    return status == QL_OK ? ql_writer_status(&csv) : status;
+}
+
+static void answer_pieces(size_t begin, size_t end, void *pieces) {
+    for (piece *part = (piece *)pieces + begin; begin < end; begin++, part++)
+        part->status = answer_piece(part);
+}
+
+static ql_status answer_round(piece *pieces, size_t count, ql_writer *csv) {
+    QL_TRY(ql_parallel_for(count, 1, answer_pieces, pieces));
+    for (size_t i = 0; i < count; i++) {
+        /* A failure's text stays with the process that met it, so meet it here. */
+        if (pieces[i].status != QL_OK)
+            QL_TRY(answer_piece(&pieces[i]));
+        ql_put_raw(csv, pieces[i].csv.data, pieces[i].csv.size);
+    }
+    return ql_writer_status(csv);
+}
+
+static ql_status put_answers(const prediction *job) {
+    size_t units = job->input_units + ql_schema_output_units(job->schema);
+    size_t work_per_row = ql_network_weight_count(&job->model->network) + WORK_PER_UNIT * units;
+    size_t length = (WORK_PER_PIECE / work_per_row / LEAST_PIECE + 1) * LEAST_PIECE;
+    size_t most = PIECES_PER_THREAD * (size_t)ql_thread_count(), rows = job->frame->rows;
+    piece *pieces = calloc(most, sizeof *pieces);
+    if (!pieces)
+        return ql_out_of_memory();
+    ql_status status = QL_OK;
+    for (size_t row = 0; status == QL_OK && row < rows;) {
+        size_t count = 0;
+        for (; count < most && row < rows; row += pieces[count++].rows) {
+            pieces[count].job = *job;
+            pieces[count].job.first_row = row;
+            pieces[count].rows = rows - row < length ? rows - row : length;
+        }
+        status = answer_round(pieces, count, job->csv);
+    }
+    for (size_t i = 0; i < most; i++)
+        ql_writer_free(&pieces[i].csv);
+    free(pieces);
+    return status;
+}
+
 ql_status ql_model_predict(const ql_model *model, const char *path, const ql_table_keys *keys, ql_writer *csv,
                            ql_writer *notes) {
     const ql_schema *schema = model->schema;
+    ql_frame frame = {0};
     prediction job = {.schema = schema,
                       .targets = schema->fields + schema->input_fields,
                       .target_count = schema->field_count - schema->input_fields,
                       .input_units = ql_schema_input_units(schema),
+                      .model = model,
+                      .frame = &frame,
                       .csv = csv};
-    job.scratch = calloc(job.input_units, sizeof *job.scratch);
-    ql_status status =
-        job.scratch ? ql_read_encoded(schema, path, keys, false, &job.frame, notes) : ql_out_of_memory();
+    ql_status status = ql_read_encoded(schema, path, keys, false, &frame, notes);
     if (status == QL_OK)
         status = put_header(&job);
     if (status == QL_OK)
-        status = model->exact_weights ? ql_model_put_exact_answers(model, &job.frame, 0, job.frame.rows, csv)
-                                      : ql_model_apply(model, job.frame.rows,
-                                                       (ql_model_client){encode_rows, put_answer}, &job);
-    ql_frame_free(&job.frame);
-    free(job.scratch);
+        status = put_answers(&job);
+    ql_frame_free(&frame);
     return status == QL_OK ? ql_writer_status(csv) : status;
 }

@@ -1,5 +1,7 @@
 #include "table/frame.h"
 
+#include "table/pieces.h"
+
 #include <quadlink/internal/memory.h>
 
 #include <math.h>
@@ -8,6 +10,8 @@
 
 /* Squares of values up to this can be summed without overflow. */
 #define LARGEST_VALUE 1e140
+
+enum { UNCHECKED_BYTES = 4 << 20 }; /* a matrix this small is not worth asking how much memory there is */
 
 /* One walk over the table. */
 typedef struct {
@@ -115,18 +119,21 @@ static ql_status read_cell(const reading *walk, ql_column *column, const char *c
     return label == QL_NONE ? ql_out_of_memory() : QL_OK;
 }
 
+ql_status ql_frame_grow(ql_frame *frame, const ql_table *table, size_t rows) {
+    size_t extra = rows * frame->width * sizeof(double), size = frame->values.size + extra;
+    if (size >= frame->values.capacity && size > UNCHECKED_BYTES)
+        QL_TRY(ql_memory_check((double)table->text.size + 2 * (double)size, table->origin));
+    if (!ql_put_space(&frame->values, extra))
+        return ql_out_of_memory();
+    frame->rows += rows;
+    return QL_OK;
+}
+
 static ql_status read_row(const ql_records *row, void *context) {
     reading *walk = context;
     ql_frame *frame = walk->frame;
-    if (!walk->again) {
-        /* Checked whenever the matrix may have to double. */
-        if (frame->rows >= 1024 && (frame->rows & (frame->rows - 1)) == 0)
-            QL_TRY(ql_memory_check((double)walk->table->text.size + 2 * (double)frame->values.size,
-                                   walk->table->origin));
-        frame->rows++;
-        if (!ql_put_space(&frame->values, frame->width * sizeof(double)))
-            return ql_out_of_memory();
-    }
+    if (!walk->again)
+        QL_TRY(ql_frame_grow(frame, walk->table, 1));
     double *values = ql_frame_row(frame, walk->row++);
     for (size_t i = 0; i < frame->width; i++) {
         ql_column *column = &frame->columns[i];
@@ -139,16 +146,27 @@ static ql_status read_row(const ql_records *row, void *context) {
     return QL_OK;
 }
 
-static ql_status walk_table(ql_frame *frame, ql_table *table, const ql_labels *missing, const bool *again) {
-    reading walk = {frame, table, missing, calloc(missing->count + 1, sizeof(double)), again, 0};
+static ql_status walk_stretch(ql_frame *frame, ql_table *table, ql_stretch *stretch, const ql_labels *missing,
+                              const bool *again) {
+    reading walk = {
+        frame, table, missing, calloc(missing->count + 1, sizeof(double)), again, again ? 0 : frame->rows};
     if (!walk.missing_numbers)
         return ql_out_of_memory();
     for (size_t i = 0; i < missing->count; i++)
         if (!ql_number_parse(ql_label(missing, i), QL_PLAIN_NOTATION, &walk.missing_numbers[i]))
             walk.missing_numbers[i] = NAN;
-    ql_status status = ql_table_walk(table, read_row, &walk);
+    ql_status status = ql_table_walk_stretch(table, stretch, read_row, &walk);
     free(walk.missing_numbers);
     return status;
+}
+
+ql_status ql_frame_append(ql_frame *frame, ql_table *table, ql_stretch *stretch, const ql_labels *missing) {
+    return walk_stretch(frame, table, stretch, missing, NULL);
+}
+
+static ql_status read_again(ql_frame *frame, ql_table *table, const ql_labels *missing, const bool *columns) {
+    ql_stretch all = ql_table_all_rows(table);
+    return walk_stretch(frame, table, &all, missing, columns);
 }
 
 /* The number in `labels` of the one spelling that a label's many share. */
@@ -212,7 +230,9 @@ static ql_status settle_kind(const ql_table *table, ql_column *column, bool *aga
 }
 
 ql_status ql_frame_read(ql_frame *frame, ql_table *table, const ql_labels *missing) {
-    QL_TRY(walk_table(frame, table, missing, NULL));
+    ql_stretch rest = ql_table_all_rows(table);
+    QL_TRY(ql_frame_append_pieces(frame, table, &rest, missing));
+    QL_TRY(ql_frame_append(frame, table, &rest, missing));
     bool *again = calloc(frame->width, sizeof *again), any_again = false;
     ql_status status = again ? QL_OK : ql_out_of_memory();
     for (size_t i = 0; status == QL_OK && i < frame->width; i++) {
@@ -220,7 +240,7 @@ ql_status ql_frame_read(ql_frame *frame, ql_table *table, const ql_labels *missi
         any_again |= again[i];
     }
     if (status == QL_OK && any_again)
-        status = walk_table(frame, table, missing, again);
+        status = read_again(frame, table, missing, again);
     free(again);
     for (size_t i = 0; status == QL_OK && i < frame->width; i++)
         if (frame->columns[i].kind >= QL_CELLS_LABELS)
@@ -265,7 +285,7 @@ ql_status ql_frame_label(ql_frame *frame, size_t column, ql_table *table, const 
     if (!again)
         return ql_out_of_memory();
     again[column] = true;
-    ql_status status = walk_table(frame, table, missing, again);
+    ql_status status = read_again(frame, table, missing, again);
     free(again);
     return status == QL_OK ? merge_spellings(frame, column, table->notation) : status;
 }

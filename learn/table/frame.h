@@ -30,7 +30,8 @@ typedef struct {
 
 /* Makes `width` columns of QL_CELLS_ANY, for the caller to place. */
 ql_status ql_frame_start(ql_frame *frame, size_t width);
-/* `missing` holds further words that stand for no value. */
+/* `missing` holds further words that stand for no value. In a runtime it uses every thread, which changes
+ * neither the frame nor any message. */
 ql_status ql_frame_read(ql_frame *frame, ql_table *table, const ql_labels *missing);
 /* Turns a column of numbers into one of labels. Other columns stay as they are. */
 ql_status ql_frame_label(ql_frame *frame, size_t column, ql_table *table, const ql_labels *missing);

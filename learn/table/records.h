@@ -29,7 +29,8 @@ typedef struct {
     bool ended, too_long;
 } ql_records;
 
-/* Borrows the text, which ends with a zero byte at `end`. `origin` names it in errors. */
+/* Borrows the text, in which `end` is the start of a line or the final zero byte. `origin` names it in
+ * errors. */
 void ql_records_start(ql_records *records, const char *origin, ql_place from, const char *end,
                       char separator);
 /* Moves to the next record that is not blank. */

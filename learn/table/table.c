@@ -102,6 +102,13 @@ static ql_status name_columns(ql_table *table, const ql_sample *sample, ql_heade
     return QL_OK;
 }
 
+static const char *end_of_last_cell(const ql_table *table) {
+    const char *end = text_end(table);
+    while (end > table->data.at && (end[-1] == table->separator || strchr(" \t\r\n", end[-1])))
+        end--;
+    return end;
+}
+
 static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout *given,
                          ql_header_hints hints) {
     if (sample->row_count == 0)
@@ -117,6 +124,7 @@ static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout 
     table->title_lines = header.row;
     table->units_line = header.units ? sample->rows[header.row + 1].start.line : 0;
     table->data = header.present ? sample->rows[first_row - 1].next : sample->rows[first_row].start;
+    table->last_cell = end_of_last_cell(table);
     QL_TRY(name_columns(table, sample, header));
     if (!given->decimal)
         return ql_sample_notation(sample, table->origin, first_row, &table->notation);
@@ -165,14 +173,6 @@ static bool is_total(const ql_records *row) {
     return (*first | 0x20) == 't' && (strcasecmp(first, "total") == 0 || strcasecmp(first, "totals") == 0);
 }
 
-/* Only separators and spaces follow. */
-static const char *end_of_last_cell(const ql_table *table) {
-    const char *end = text_end(table);
-    while (end > table->data.at && (end[-1] == table->separator || strchr(" \t\r\n", end[-1])))
-        end--;
-    return end;
-}
-
 static bool is_lone_word(const ql_table *table, const ql_records *row) {
     double value;
     return row->count == 1 && table->width > 1 && !ql_sample_number(ql_records_cell(row, 0), &value);
@@ -189,13 +189,18 @@ static ql_status check_width(const ql_table *table, const ql_records *row) {
                                         : "put quotes around a cell that holds the separator");
 }
 
-ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *, void *), void *context) {
+ql_stretch ql_table_all_rows(const ql_table *table) {
+    return (ql_stretch){.from = table->data, .end = text_end(table)};
+}
+
+ql_status ql_table_walk_stretch(ql_table *table, ql_stretch *stretch,
+                                ql_status (*visit)(const ql_records *, void *), void *context) {
     ql_records row;
-    ql_records_start(&row, table->origin, table->data, text_end(table), table->separator);
+    ql_records_start(&row, table->origin, stretch->from, stretch->end, table->separator);
     ql_status status;
-    const char *last_cell = end_of_last_cell(table);
+    const char *last_cell = table->last_cell;
     row.keep_empty = table->keep_empty;
-    size_t visited = 0, totals = 0; /* where an earlier row is called "total" too, that is just a label */
+    size_t visited = stretch->visited, totals = stretch->totals;
     while ((status = ql_records_next(&row)) == QL_OK && row.count > 0) {
         if (row.used == 0 && (row.count < table->width || row.start.at >= last_cell))
             continue;
@@ -207,8 +212,14 @@ ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *, 
         if (++visited == table->row_limit)
             break;
     }
+    *stretch = (ql_stretch){row.next, stretch->end, visited, totals};
     ql_records_free(&row);
     return status;
+}
+
+ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *, void *), void *context) {
+    ql_stretch all = ql_table_all_rows(table);
+    return ql_table_walk_stretch(table, &all, visit, context);
 }
 
 void ql_table_note(const ql_table *table, ql_writer *notes) {

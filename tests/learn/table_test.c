@@ -217,6 +217,10 @@ static void public_tables_load_as_they_stand(void **state) {
         {"motor.csv", "target: [pm, stator_winding]", 3000, 9, 2},
         {"nist/Longley.dat", "target: y", 16, 6, 1},
         {"nist/BoxBOD.dat", "target: 1", 6, 1, 1},
+        {"nist/Eckerle4.dat", "target: y", 35, 1, 1},
+        {"nist/Misra1a.dat", "target: y", 14, 1, 1},
+        {"nist/Rat43.dat", "target: y", 15, 1, 1},
+        {"berlin52.tsp", "target: 3", 52, 2, 1},
         {"nist/Norris.dat", "target: y", 36, 1, 1},
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {

@@ -108,67 +108,8 @@ static void a_waiting_runtime_lets_its_threads_sleep(void *unused) {
     expect(thread_switches() - before < 100);
 }
 
-enum { ITEMS = 1003 };
-
-typedef struct {
-    size_t grain;
-    int visits[ITEMS];
-} tally;
-
-static void visit(size_t begin, size_t end, void *arg) {
-    tally *counts = arg;
-    expect(begin < end && end <= ITEMS);
-    expect(!counts->grain || (begin % counts->grain == 0 && (end - begin == counts->grain || end == ITEMS)));
-    for (size_t i = begin; i < end; i++)
-        counts->visits[i]++;
-}
-
-static void a_parallel_loop_covers_each_item_once(void *unused) {
-    (void)unused;
-    const size_t grains[] = {0, 1, 17, ITEMS, SIZE_MAX};
-    for (size_t i = 0; i < sizeof grains / sizeof *grains; i++) {
-        tally counts = {.grain = grains[i]};
-        expect_ok(ql_parallel_for(0, grains[i], visit, &counts));
-        expect_ok(ql_parallel_for(ITEMS, grains[i], visit, &counts));
-        for (size_t item = 0; item < ITEMS; item++)
-            expect(counts.visits[item] == 1);
-    }
-}
-
-static void meet_the_other_chunks(size_t begin, size_t end, void *arrived) {
-    (void)begin, (void)end;
-    ++*(atomic_int *)arrived;
-    while (*(atomic_int *)arrived < ql_thread_count())
-        sched_yield();
-}
-
-static void a_parallel_loop_uses_every_thread(void *unused) {
-    (void)unused;
-    atomic_int arrived = 0;
-    expect_ok(ql_parallel_for(6, 1, meet_the_other_chunks, &arrived));
-    expect(arrived == 6 && ql_thread_count() == 6);
-}
-
-static void pace_once(size_t begin, size_t end, void *unused) {
-    (void)begin, (void)end, (void)unused;
-    ql_pace();
-}
-
-static void loop_for_ever(void *unused) {
-    expect_status(ql_parallel_for(SIZE_MAX / 2, 1, pace_once, unused), QL_CANCELLED);
-}
-
-static void a_parallel_loop_can_be_cancelled(void *unused) {
-    ql_group *group = start("loop", loop_for_ever, unused);
-    expect_ok(ql_sleep(2 * QL_MILLISECOND));
-    ql_group_free(group);
-}
-
 static void computing_calls_work_outside_a_runtime(void **state) {
     (void)state;
-    tally counts = {.grain = 10};
-    assert_ok(ql_parallel_for(ITEMS, 10, visit, &counts));
-    assert_int_equal(counts.visits[ITEMS - 1], 1);
     assert_true(ql_pace());
     ql_time before = ql_now();
     assert_true(ql_work_clock() >= before);
@@ -199,9 +140,6 @@ int main(void) {
         on_threads(2, talkers_and_computers_starve_nobody),
         on_threads(1, the_work_clock_leaves_out_other_processes),
         on_threads(4, a_waiting_runtime_lets_its_threads_sleep),
-        everywhere(a_parallel_loop_covers_each_item_once),
-        on_threads(6, a_parallel_loop_uses_every_thread),
-        on_threads(3, a_parallel_loop_can_be_cancelled),
         cmocka_unit_test(computing_calls_work_outside_a_runtime),
         cmocka_unit_test(stealing_works_without_membarrier),
     };

@@ -41,7 +41,8 @@ ql_status ql_model_score(const ql_model *model, const ql_dataset *dataset, const
 
 /* Answers each row of the table at `path`, or of standard input for "-". `keys` may be NULL.
  * Appends to `csv` a header and one row for each: the prediction, then any class probabilities.
- * Appends to `notes` a line for each thing the user should hear of, such as unseen categories. */
+ * Appends to `notes` a line for each thing the user should hear of, such as unseen categories.
+ * In a runtime it uses every thread, and gives the same bytes. */
 ql_status ql_model_predict(const ql_model *model, const char *path, const ql_table_keys *keys, ql_writer *csv,
                            ql_writer *notes);
 
