@@ -1,6 +1,7 @@
 /* Scores the same networks on the same patterns with our kernel and with FANN, in turns on one thread.
  *
  *     bench_kernel ROUNDS SECONDS    each side gets that much processor time in each round */
+#include "../rounds.h"
 #include "network/evaluator.h"
 
 #include <floatfann.h>
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { INPUTS = 64, HIDDEN = 32, OUTPUTS = 10, ROWS = 1797, CANDIDATES = 16, MOST_ROUNDS = 99 };
+enum { INPUTS = 64, HIDDEN = 32, OUTPUTS = 10, ROWS = 1797, CANDIDATES = 16 };
 enum { WEIGHTS = HIDDEN * (INPUTS + 1) + OUTPUTS * (HIDDEN + 1) };
 
 /* FANN adds up its error in a float. */
@@ -23,13 +24,6 @@ typedef struct {
     struct fann *peers[CANDIDATES];
     double our_errors[CANDIDATES], peer_errors[CANDIDATES];
 } contest;
-
-static void require(bool condition, const char *failure) {
-    if (condition)
-        return;
-    fprintf(stderr, "bench_kernel: %s\n", failure);
-    exit(1);
-}
 
 static void generate(contest *c) {
     ql_random random;
@@ -86,17 +80,6 @@ static double evaluations_a_second(void (*score)(contest *), contest *c, double 
         elapsed = processor_seconds() - start;
     } while (elapsed <= seconds);
     return evaluations / elapsed;
-}
-
-static int ascending(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-/* Sorts the values. */
-static double median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, ascending);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
 static void compete(contest *c, size_t rounds, double seconds) {
