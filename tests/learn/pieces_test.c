@@ -42,7 +42,8 @@ static void load(void *an_attempt) {
         ql_put_format(&made->out, "%s", ql_error_text());
         return;
     }
-    ql_put_text(&made->out, ql_dataset_description(dataset));
+    ql_put_format(&made->out, "%s", ql_dataset_description(dataset));
+    ql_put_u8(&made->out, 0);
     ql_dataset_encode(dataset, &made->out);
     ql_dataset_free(dataset);
 }
