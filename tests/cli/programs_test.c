@@ -297,6 +297,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(a_command_gets_each_candidate_on_stdin_and_in_its_environment),
         program_test(answers_are_understood_as_programs_really_print_them),
+        program_test(a_commands_seconds_cover_all_of_its_life),
         program_test(text_stays_text),
         program_test(a_long_candidate_reaches_a_command_whether_or_not_it_reads),
         program_test(a_python_worker_need_not_flush_and_starts_once_on_each_node),
