@@ -132,7 +132,7 @@ static void the_minimum_is_the_first_count_within_one_percent(void **state) {
     quadlink("plan", "p.yaml", "--set", "repeats=10", "--minimum", "--out", "least");
     char counts[128] = "processors=5";
     for (int count = 6; count <= 30; count++)
-        snprintf(strchr(counts, '\0'), 4, ",%d", count);
+        snprintf(strchr(counts, '\0'), sizeof counts - strlen(counts), ",%d", count);
     quadlink("plan", "p.yaml", "--set", "repeats=10", "--vary", counts, "--out", "a");
     for (const char *const *model = WORDS("generational", "steady_state"); *model; model++) {
         int row = 0;
