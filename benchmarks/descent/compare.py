@@ -45,7 +45,7 @@ def train(table: str, method: str, *flags: str, wrapper: Sequence[str] = ()) -> 
 def ours(nodes: int, *flags: str) -> Timing:
     train("table.csv", "gd", "--topology", f"tree:{nodes}", "--set", f"stop.generations={EPOCHS}",
           "--set", f"search.rate={RATE}", "--set", "search.momentum=0", *flags)
-    history = numpy.genfromtxt("out/history.csv", delimiter=",", names=True)
+    history: Any = numpy.genfromtxt("out/history.csv", delimiter=",", names=True)
     return (history["seconds"][-1] - history["seconds"][0]) / EPOCHS, history["mean"][-1]
 
 
