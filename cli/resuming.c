@@ -47,8 +47,9 @@ static void repeat_flags(FILE *stream, const ql_arguments *arguments, const stru
 void ql_print_how_to_resume(const ql_job *job, const ql_result *result, const ql_arguments *arguments,
                             const struct poptOption *repeated) {
     bool json = ql_flag_value(arguments, QL_FLAG_JSON);
+    const char *reason = ql_result_text(result, "stopped_by");
     if (strcmp(ql_result_text(result, "status"), "finished") == 0 ||
-        (json && ql_flag_value(arguments, QL_FLAG_QUIET)))
+        (reason && strcmp(reason, "diverged") == 0) || (json && ql_flag_value(arguments, QL_FLAG_QUIET)))
         return;
     FILE *stream = json ? stderr : stdout;
     fputs(ql_key_of_standard_input(job) ? "To resume, with the same table on standard input:" : "To resume:",

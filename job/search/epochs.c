@@ -108,6 +108,8 @@ static ql_status run_epoch(ql_driver *driver) {
     }
     if (status == QL_OK)
         status = close_epoch(driver, &epoch, evaluations);
+    else if (epoch.diverged)
+        driver->standing->progress.stopped_by = QL_STOP_DIVERGED;
     ql_blob_release(epoch.genome);
     return status == QL_OK ? ql_driver_pause(driver) : status;
 }

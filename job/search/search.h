@@ -18,6 +18,7 @@ typedef enum {
     QL_STOP_STALL,
     QL_STOP_SOLVED,
     QL_STOP_EXHAUSTED,
+    QL_STOP_DIVERGED, /* the run has failed, and would again if it were resumed */
     QL_STOP_INTERRUPTED
 } ql_stop_reason;
 

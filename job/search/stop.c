@@ -12,6 +12,7 @@ const char *ql_stop_reason_name(ql_stop_reason reason) {
         [QL_STOP_STALL] = "stall",
         [QL_STOP_SOLVED] = "solved",
         [QL_STOP_EXHAUSTED] = "exhausted",
+        [QL_STOP_DIVERGED] = "diverged",
         [QL_STOP_INTERRUPTED] = "interrupted",
     };
     return names[reason];

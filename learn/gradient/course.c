@@ -142,7 +142,7 @@ ql_status ql_course_fold(ql_course *course, ql_reader *output, double share) {
     return QL_OK;
 }
 
-static ql_status check_divergence(ql_course *course, double loss) {
+static ql_status check_divergence(ql_course *course, double loss, ql_epoch *epoch) {
     ql_bearings *bearings = &course->bearings;
     uint64_t astray = loss > bearings->first_loss ? bearings->astray + 1 : 0;
     if (loss <= DIVERGED_LOSS * bearings->first_loss && astray < MOST_EPOCHS_ASTRAY) {
@@ -150,6 +150,7 @@ static ql_status check_divergence(ql_course *course, double loss) {
         return QL_OK;
     }
     const ql_gradient_keys *keys = course->method->settings;
+    epoch->diverged = true;
     return ql_fail(
         QL_FAILED,
         "training diverged: by epoch %" PRIu64 " the loss had gone from %.3g to %.3g, because steps "
@@ -241,7 +242,7 @@ ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch) {
         bearings->first_loss = loss;
     }
     if (keys->rate > 0)
-        QL_TRY(check_divergence(course, loss));
+        QL_TRY(check_divergence(course, loss, epoch));
     *epoch = (ql_epoch){.genome = ql_blob_copy(course->weights, weights_size(course)),
                         .loss = loss,
                         .solved = course->method->problem->solvable && !course->score.wrong && isfinite(loss),

@@ -217,7 +217,11 @@ static void divergence_is_explained(void **state) {
     (void)state;
     write_line(1000);
     for (int i = 0; i < METHODS; i++) {
-        const char *said = quadlink_exits(1, RUN(methods[i], methods[i]), "--set", "search.rate=5")->err;
+        const program *run = quadlink_exits(1, RUN(methods[i], methods[i]), "--set", "search.rate=5");
+        const char *said = run->err;
+        assert_null(strstr(run->out, "To resume"));
+        assert_result_text(methods[i], "stopped_by", "diverged");
+        assert_contains(quadlink_exits(1, "resume", methods[i])->err, "training diverged");
         assert_contains(said, "training diverged");
         assert_contains(said, "search.rate 5 ");
         assert_contains(said, "rate: auto");

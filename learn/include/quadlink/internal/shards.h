@@ -27,6 +27,7 @@ typedef struct {
     double loss;     /* their fitness; if it is not finite, they are passed over */
     bool solved;     /* as in ql_evaluation */
     bool final;      /* no later epoch could do better, so the search stops as `solved` */
+    bool diverged;   /* set beside an error that resuming would only meet again */
     uint32_t gradient_passes;
 } ql_epoch;
 
