@@ -7,6 +7,8 @@
 
 #define EPSILON 1e-8
 
+enum { MOST_HALVINGS = 3, MOST_DOUBLINGS = 4, PENALTY_PARTS = 4 };
+
 typedef struct {
     const ql_training *training;
     const ql_descent_scratch *scratch;
@@ -75,6 +77,14 @@ static double penalty_share(ql_random *random) {
     return fraction * fraction;
 }
 
+/* Where validation rows alone judge, they can also tell when noisy classes need far more than the penalty.
+ * Neighbouring children take different parts of the range, so that even a small generation tries all of it.
+ */
+static double penalty_multiple(ql_random *random, uint64_t id) {
+    double place = ((double)(id % PENALTY_PARTS) + ql_random_fraction(random)) / PENALTY_PARTS;
+    return ldexp(1, (int)(place * (MOST_HALVINGS + 1 + MOST_DOUBLINGS)) - MOST_HALVINGS);
+}
+
 ql_status ql_descend_adam(const ql_training *training, const ql_descent_scratch *scratch, uint64_t seed,
                           ql_evaluation *candidate) {
     adam a = start(training, scratch, candidate->genome);
@@ -82,7 +92,8 @@ ql_status ql_descend_adam(const ql_training *training, const ql_descent_scratch 
     ql_random_start(&random, seed, candidate->island, candidate->id, QL_RANDOM_EVALUATE);
     size_t blocks = ql_block_count(&a.fitted);
     int64_t steps = training->regimen->steps;
-    double share = penalty_share(&random);
+    double share = ql_training_validates_classes(training) ? penalty_multiple(&random, candidate->id)
+                                                           : penalty_share(&random);
     while (a.steps_taken < steps) {
         double penalty;
         QL_TRY(ql_training_penalty(training, scratch->evaluator, a.weights, &penalty));

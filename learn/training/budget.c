@@ -10,6 +10,11 @@
 enum {
     TRUTH_TABLE_GENERATIONS = 1000,
     TABLE_GENERATIONS = 30,
+    VALIDATED_GENERATIONS = 120,
+    /* A network with few rows for each weight has fitted them at once, and any later gain is mostly luck. */
+    STALL_PER_ROW_PER_WEIGHT = 4,
+    LEAST_STALL = 2,
+    MOST_STALL = 30,
     LEAST_MEMETIC_GENERATIONS = 3,
     TRUTH_TABLE_EVALUATIONS = 200000,
     TABLE_EVALUATIONS = 100000,
@@ -33,7 +38,13 @@ ql_status ql_training_default_stop(const ql_method *method, ql_yaml *stop) {
 
     double rows_stepped = (double)training->regimen->steps * (truth_table ? rows : QL_BLOCK_ROWS);
     double generation_work = (double)method->population * (QL_GRADIENT_COST * rows_stepped + rows) * weights;
+    int64_t wanted = truth_table ? TRUTH_TABLE_GENERATIONS : TABLE_GENERATIONS;
+    if (ql_training_validates_classes(training)) {
+        wanted = VALIDATED_GENERATIONS;
+        QL_TRY(ql_yaml_default(
+            stop, "stall", "%" PRId64,
+            (int64_t)fmax(LEAST_STALL, fmin(STALL_PER_ROW_PER_WEIGHT * rows / weights, MOST_STALL))));
+    }
     return ql_yaml_default(stop, "generations", "%" PRId64,
-                           affordable(truth_table ? TRUTH_TABLE_GENERATIONS : TABLE_GENERATIONS,
-                                      generation_work, LEAST_MEMETIC_GENERATIONS));
+                           affordable(wanted, generation_work, LEAST_MEMETIC_GENERATIONS));
 }

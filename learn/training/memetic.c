@@ -10,12 +10,15 @@
 
 enum {
     POPULATION = 16,
+    /* The more children a few validation rows must choose between, the more they choose by luck. */
+    VALIDATED_CLASSES_POPULATION = 4,
     RPROP_STEPS = 30,
     ADAM_EPOCHS = 10,
     /* A tiny table needs more epochs than that to get anywhere, and a huge one needs less than one. */
     LEAST_ADAM_STEPS = 200,
     MOST_ADAM_STEPS = 5000,
-    LEAST_ROWS_TO_VALIDATE = 50
+    LEAST_ROWS_TO_VALIDATE = 50,
+    LEAST_ROWS_TO_VALIDATE_CLASSES = 300 /* there those rows alone judge, so it takes more */
 };
 
 typedef struct {
@@ -49,14 +52,17 @@ static double adam_rate(const ql_network *network) {
 static ql_status write_table_defaults(const ql_training *training, ql_yaml *search) {
     size_t steps = ADAM_EPOCHS * ((training->dataset->train.rows - 1) / QL_BLOCK_ROWS + 1);
     steps = steps < LEAST_ADAM_STEPS ? LEAST_ADAM_STEPS : steps > MOST_ADAM_STEPS ? MOST_ADAM_STEPS : steps;
-    /* A regression can always lower its loss further by fitting the noise. */
-    bool validates = training->dataset->output_kind == QL_OUTPUT_VALUES &&
-                     training->network.layer_count > 1 &&
-                     training->dataset->train.rows >= LEAST_ROWS_TO_VALIDATE;
+    /* Hidden layers can always lower the loss further by fitting the noise. */
+    bool classes = training->dataset->output_kind != QL_OUTPUT_VALUES;
+    bool validates =
+        training->network.layer_count > 1 &&
+        training->dataset->train.rows >= (classes ? LEAST_ROWS_TO_VALIDATE_CLASSES : LEAST_ROWS_TO_VALIDATE);
+    QL_TRY(ql_population_defaults(search, classes && validates ? VALIDATED_CLASSES_POPULATION : POPULATION, 2,
+                                  1));
     QL_TRY(ql_yaml_default(search, "steps", "%zu", steps));
     /* Whole millionths, because %g would write the locale's decimal mark. */
     QL_TRY(ql_yaml_default(search, "rate", "0.%06ld", lround(adam_rate(&training->network) * 1e6)));
-    return ql_yaml_default(search, "validation", validates ? "0.15" : "0");
+    return ql_yaml_default(search, "validation", !validates ? "0" : classes ? "0.1" : "0.15");
 }
 
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
@@ -71,9 +77,9 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
             training->encoding,
             "the memetic method takes gradient steps, which Gray-coded bits would round away; "
             "use \"encoding: real\", or search with \"method: ga\"");
-    QL_TRY(ql_population_defaults(search, POPULATION, 2, 1));
     if (!training->dataset->truth_table)
         return write_table_defaults(training, search);
+    QL_TRY(ql_population_defaults(search, POPULATION, 2, 1));
     QL_TRY(ql_yaml_default(search, "steps", "%d", RPROP_STEPS));
     return ql_yaml_default(search, "rate", "0.1");
 }

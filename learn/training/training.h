@@ -37,6 +37,10 @@ static inline const ql_training *ql_training_of(const ql_problem *problem) {
     return (const ql_training *)problem;
 }
 
+static inline bool ql_training_validates_classes(const ql_training *training) {
+    return training->regimen->held_out.rows > 0 && training->dataset->output_kind != QL_OUTPUT_VALUES;
+}
+
 /* Refuses a network of which `workspaces` nodes' scratch memory does not fit, before its size can overflow.
  */
 ql_status ql_training_check_memory(const ql_training *training, size_t workspaces);

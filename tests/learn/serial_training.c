@@ -34,6 +34,7 @@ static void keep_if_best(serial_training *training, const ql_scored *candidate) 
     training->best = ql_blob_hold(candidate->genome);
     training->best_value = candidate->values[0];
     training->solved = candidate->solved;
+    training->improved_in = training->generations;
 }
 
 static void run_generation(serial_training *training, void *state, void *workspace) {
@@ -76,8 +77,9 @@ void serial_training_run(serial_training *training) {
     assert_ok(method->type->create(method, (size_t)method->population, 0, &state));
     assert_ok(training->problem->type->open(training->problem, 0, &workspace));
     int64_t generations = stop_limit(training, "generations"),
-            evaluations = stop_limit(training, "evaluations");
+            evaluations = stop_limit(training, "evaluations"), stall = stop_limit(training, "stall");
     while (!training->solved && training->generations <= generations &&
+           training->generations - training->improved_in <= stall &&
            training->evaluations + method->population <= evaluations) {
         run_generation(training, state, workspace);
         training->generations++;

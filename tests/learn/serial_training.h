@@ -12,12 +12,13 @@ typedef struct {
     ql_blob *best;
     double best_value;
     bool solved;
-    int64_t generations, evaluations, gradient_passes;
+    int64_t generations, improved_in, evaluations, gradient_passes;
 } serial_training;
 
 /* `job` is YAML with `network` and perhaps `search` and `stop`. Clear the training even after a failure. */
 ql_status serial_training_read(serial_training *training, const char *job, int seed);
-/* Obeys `solved`, `generations` and `evaluations`, and takes the default budget if the job has no `stop`. */
+/* Obeys `solved`, `generations`, `evaluations` and `stall`, and takes the default budget if the job has no
+ * `stop`. */
 void serial_training_run(serial_training *training);
 void serial_training_clear(serial_training *training);
 
