@@ -3,6 +3,7 @@
 #include <quadlink/internal/memory.h>
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 ql_status ql_patterns_allocate(const ql_dataset *dataset, size_t rows, ql_patterns *patterns) {
     size_t units = dataset->input_count + dataset->output_count;
@@ -141,6 +142,11 @@ void ql_dataset_exact_row(const ql_dataset *dataset, size_t row, double *inputs,
 
 void ql_dataset_exact_test_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets) {
     encode_exactly(dataset->schema, ql_frame_row(&dataset->source->test_frame, row), inputs, targets);
+}
+
+uint64_t ql_dataset_exact_digest(const ql_dataset *dataset, uint64_t digest) {
+    const ql_frame *frame = &dataset->source->frame;
+    return XXH3_64bits_withSeed(frame->values.data, frame->rows * frame->width * sizeof(double), digest);
 }
 
 static void put_columns(const ql_dataset *dataset, ql_writer *out) {

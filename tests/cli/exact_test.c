@@ -257,6 +257,28 @@ static void too_few_rows_get_the_smallest_fit(void **state) {
     assert_near(result_number("repeated", "train.rmse"), sqrt(0.125), 1e-13);
 }
 
+static void resuming_notices_a_change_too_small_for_a_float(void **state) {
+    (void)state;
+    write_text_file("t.csv", "x,y\n0,0\n1,1\n3,3\n");
+    quadlink(LINEAR("t.csv", "run"), "--target", "y");
+    write_text_file("t.csv", "x,y\n0,0\n1,1.00000000001\n3,3\n");
+    quadlink_exits(2, "resume", "run");
+    quadlink("resume", "run", "--accept-changes");
+    assert_near(coefficient("run", "x"), 1 - 1e-11 / 14, 1e-15);
+}
+
+static void only_a_linear_regression_may_claim_double_precision(void **state) {
+    (void)state;
+    write_text_file("t.csv", "x\n1\n");
+    write_text_file(
+        "model.json",
+        "{\"format\": 1, \"table\": {\"columns\": 2, \"header\": true, \"missing\": []},"
+        "\"inputs\": [{\"name\": \"x\", \"column\": 1, \"type\": \"bit\"}],"
+        "\"outputs\": [{\"name\": \"y\", \"column\": 2, \"type\": \"bit\"}], \"precision\": \"double\","
+        "\"layers\": [{\"activation\": \"sigmoid\", \"weights\": [[1]], \"bias\": [0]}]}");
+    assert_contains(quadlink_exits(2, "predict", "model.json", "t.csv")->err, "\"precision\" must be single");
+}
+
 static void what_it_cannot_solve_is_refused(void **state) {
     (void)state;
     write_table(MIXED, 20, put_mixed);
@@ -282,6 +304,8 @@ int main(void) {
         scratch_test(collinear_columns_are_named_and_do_no_harm),
         scratch_test(hard_columns_are_kept),
         scratch_test(too_few_rows_get_the_smallest_fit),
+        scratch_test(resuming_notices_a_change_too_small_for_a_float),
+        scratch_test(only_a_linear_regression_may_claim_double_precision),
         scratch_test(what_it_cannot_solve_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -151,6 +151,17 @@ static void does_not_fit_the_noise(void **state) {
     assert_median_score("target: 21", 3, 0.55);
 }
 
+/* The side of a plane, with one label in five wrong. The noise comes from an input's far digits. */
+static double noisy_side(const double *x) {
+    return (plane(x) > 0) != (fmod(fabs(x[2]) * 1e9, 1) < 0.2);
+}
+
+static void does_not_learn_wrong_labels_by_heart(void **state) {
+    (void)state;
+    generate_table(1600, 20, noisy_side, 0);
+    assert_median_score("target: 21", SEEDS(3), 0.72);
+}
+
 static void a_linear_model_finds_an_exact_plane(void **state) {
     (void)state;
     generate_table(80, 3, plane, 0);
@@ -165,6 +176,7 @@ int main(void) {
         scratch_test(learns_public_tables),
         scratch_test(fits_a_clean_curve_closely),
         scratch_test(does_not_fit_the_noise),
+        scratch_test(does_not_learn_wrong_labels_by_heart),
         scratch_test(a_linear_model_finds_an_exact_plane),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

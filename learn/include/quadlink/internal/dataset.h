@@ -67,6 +67,8 @@ void ql_dataset_free(ql_dataset *dataset);
 void ql_dataset_exact_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets);
 /* The same for a test pattern of a regression. */
 void ql_dataset_exact_test_row(const ql_dataset *dataset, size_t row, double *inputs, double *targets);
+/* Carries a digest on over the training rows' numbers, before any rounding. */
+uint64_t ql_dataset_exact_digest(const ql_dataset *dataset, uint64_t digest);
 
 /* What was read and decided, as lines that each end in a newline, for the program to print. It lives as long
  * as the dataset, and is empty after ql_dataset_decode. */
