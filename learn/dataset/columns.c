@@ -52,7 +52,7 @@ static ql_status find_column(const ql_table *table, const ql_matcher *names, con
         return ql_yaml_fail(item, "%s has no column %s; its columns are numbered from 1 to %zu",
                             table->origin, ql_shown(text), table->width);
     ql_yaml_error(item, "%s has no column \"%s\"", table->origin, ql_shown(text));
-    ql_table_suggest(table, text);
+    ql_table_suggest(table, text, NULL);
     return QL_INVALID;
 }
 
@@ -76,7 +76,7 @@ static ql_status assign_roles(ql_loading *loading, const ql_matcher *names) {
     if (item_count(keys->target) == 0) {
         ql_yaml_error(keys->data, "set target (--target) to the column to predict");
         if (loading->table.has_header)
-            ql_table_suggest(&loading->table, "");
+            ql_table_suggest(&loading->table, "", NULL);
         else
             ql_error_format("%s, a number from 1 to %zu", ql_error_text(), loading->table.width);
         return QL_INVALID;

@@ -25,7 +25,7 @@ static ql_status match_names(const ql_schema *schema, const ql_table *table, boo
         if (status == QL_OK && (*position == QL_NONE || (owner != i && owner != QL_NONE))) {
             status = ql_fail(QL_INVALID, "%s:%zu: there is no column \"%s\", which the model needs",
                              table->origin, table->first_line, ql_shown(name));
-            ql_table_suggest(table, name);
+            ql_table_suggest(table, name, &schema->names);
         }
     }
     ql_matcher_free(&matcher);

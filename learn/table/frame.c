@@ -91,8 +91,8 @@ static bool is_lossy(const char *cell, double value) {
     return (cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9') | (fabs(value) >= 0x1p53);
 }
 
-static ql_status read_cell(const reading *walk, ql_column *column, const char *cell, size_t line,
-                           double *value) {
+__attribute__((noinline)) static ql_status read_cell(const reading *walk, ql_column *column, const char *cell,
+                                                     size_t line, double *value) {
     double parsed = NAN;
     bool number = ql_number_parse(cell, walk->table->notation, &parsed);
     if (column->kind == QL_CELLS_BITS && !(number && (parsed == 0 || parsed == 1)))
@@ -135,13 +135,21 @@ static ql_status read_row(const ql_records *row, void *context) {
     if (!walk->again)
         QL_TRY(ql_frame_grow(frame, walk->table, 1));
     double *values = ql_frame_row(frame, walk->row++);
+    ql_notation notation = walk->table->notation;
+    bool numbers_are_values = walk->missing->count == 0;
     for (size_t i = 0; i < frame->width; i++) {
         ql_column *column = &frame->columns[i];
-        if (column->position == QL_NONE)
+        if (column->position == QL_NONE) {
             values[i] = NAN;
-        else if (!walk->again || walk->again[i])
-            QL_TRY(
-                read_cell(walk, column, ql_records_cell(row, column->position), row->start.line, &values[i]));
+        } else if (!walk->again || walk->again[i]) {
+            const char *cell = ql_records_cell(row, column->position);
+            /* Nearly every cell is an ordinary number, which needs none of read_cell's care. */
+            if (numbers_are_values && column->kind <= QL_CELLS_NUMBERS && column->words == 0 &&
+                ql_number_parse(cell, notation, &values[i]) && !is_lossy(cell, values[i]))
+                column->numbers++;
+            else
+                QL_TRY(read_cell(walk, column, cell, row->start.line, &values[i]));
+        }
     }
     return QL_OK;
 }

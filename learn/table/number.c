@@ -26,7 +26,7 @@ static size_t grouping_size(const char *at, ql_notation notation) {
 }
 
 /* Spells an unsigned number as C does, and leaves the rest to strtod. */
-static bool parse_any(const char *at, ql_notation notation, double *value) {
+__attribute__((noinline)) static bool parse_any(const char *at, ql_notation notation, double *value) {
     char plain[LONGEST_NUMBER + 1], *to = plain, *end;
     if (strnlen(at, sizeof plain) == sizeof plain)
         return false;
@@ -82,7 +82,7 @@ static bool parse_short(const char *at, char decimal, double *value) {
     }
     if (*at || count == 0 || count > 19 || places < 0 || places > 22)
         return false;
-    *value = divide(digits, (size_t)places);
+    *value = places == 0 ? (double)digits : divide(digits, (size_t)places);
     return true;
 }
 
@@ -95,9 +95,10 @@ bool ql_number_parse(const char *cell, ql_notation notation, double *value) {
     }
     if (!is_digit(*cell) && *cell != notation.decimal)
         return false;
-    if (!parse_short(cell, notation.decimal, value) && !parse_any(cell, notation, value))
+    double size;
+    if (!parse_short(cell, notation.decimal, &size) && !parse_any(cell, notation, &size))
         return false;
-    *value = copysign(*value, 0.5 - negative);
+    *value = size * (double)(1 - 2 * negative);
     return true;
 }
 

@@ -2,6 +2,8 @@
 
 #include "table/text.h"
 
+#include <endian.h>
+
 enum { PIECE = 1024 };
 
 /* The size of the space, tab or no-break space that the text begins with, or 0. */
@@ -17,18 +19,21 @@ static size_t space_after(const char *text, size_t size) {
     return size > 1 && space_before(text + size - 2, 2) == 2 ? 2 : 0;
 }
 
-/* The cell lies in the record's text, with a byte to spare after it. */
-static inline void add_cell(ql_records *records, char *cell, size_t size) {
-    for (size_t space; (space = space_before(cell, size)); size -= space)
-        cell += space;
-    for (size_t space; (space = space_after(cell, size));)
-        size -= space;
+/* Whether an end of a cell may be some kind of space. */
+static bool may_be_space(char byte) {
+    return (signed char)byte <= ' ';
+}
+
+/* Takes the spaces off a cell, which has a byte to spare after it, and ends it with a zero byte. */
+static inline char *trim(char *cell, size_t size) {
+    if (size > 0 && (may_be_space(cell[0]) || may_be_space(cell[size - 1]))) {
+        for (size_t space; (space = space_before(cell, size)); size -= space)
+            cell += space;
+        for (size_t space; (space = space_after(cell, size));)
+            size -= space;
+    }
     cell[size] = '\0';
-    size_t start = (size_t)(cell - (char *)records->text.data);
-    ql_put_raw(&records->starts, &start, sizeof start);
-    records->count++;
-    if (size > 0)
-        records->used = records->count;
+    return cell;
 }
 
 /* libcsv gives NULL for a cell that is empty and has no quotes. */
@@ -38,8 +43,14 @@ static void take_cell(void *data, size_t size, void *context) {
         return;
     records->too_long |= size > QL_CELL_LIMIT;
     char *cell = ql_put_space(&records->text, size + 1);
-    if (cell)
-        add_cell(records, memcpy(cell, data ? data : "", size), size);
+    if (!cell)
+        return;
+    cell = trim(memcpy(cell, data ? data : "", size), size);
+    size_t start = (size_t)(cell - (char *)records->text.data);
+    ql_put_raw(&records->starts, &start, sizeof start);
+    records->count++;
+    if (*cell)
+        records->used = records->count;
 }
 
 static void end_record(int terminator, void *context) {
@@ -92,33 +103,78 @@ static ql_status feed_line(ql_records *records) {
     return stop[-1] == '\n' || stop[-1] == '\r' ? QL_OK : feed_piece(records, "\n", 1);
 }
 
-/* A line without quotes needs only cutting, and libcsv would take longer over it than all the rest of
- * loading.
+/* The top bit of each of the eight bytes at `at` that is `byte`, with the first of them lowest. */
+static uint64_t find_in_eight(const char *at, char byte) {
+    const uint64_t ones = 0x0101010101010101, low_bits = 0x7f * ones;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word) ^ (unsigned char)byte * ones;
+    return ~(((word & low_bits) + low_bits) | word | low_bits);
+}
+
+static size_t count_quotes(const char *line, size_t size) {
+    size_t count = 0;
+    for (size_t at = 0; at < size; at += 8)
+        count += (find_in_eight(line + at, '"') >> 7) * 0x0101010101010101 >> 56;
+    return count;
+}
+
+/* The line ends with a separator, and then zeros to fill a word. Counts the quotes that it takes off cells.
  */
-static ql_status cut_plain_line(ql_records *records, size_t size) {
-    char *cell = ql_put_space(&records->text, size + 1);
-    if (!cell)
-        return ql_out_of_memory();
-    memcpy(cell, records->next.at, size);
-    records->next =
-        (ql_place){ql_text_next_line(records->next.at + size, records->end), records->next.line + 1};
-    char *end = cell + size, separator = records->separator;
-    for (char *tab = cell; separator == ' ' && (tab = memchr(tab, '\t', (size_t)(end - tab)));)
-        *tab = ' ';
-    for (char *stop; cell <= end; cell = stop + 1) {
-        stop = memchr(cell, separator, (size_t)(end - cell));
-        stop = stop ? stop : end;
-        if (stop > cell || separator != ' ')
-            add_cell(records, cell, (size_t)(stop - cell));
+static size_t cut_cells(ql_records *records, char *line, size_t size) {
+    size_t *starts = (size_t *)records->starts.data, count = 0, quotes = 0;
+    char *cell = line, separator = records->separator;
+    for (size_t at = 0; at < size; at += 8) {
+        for (uint64_t found = find_in_eight(line + at, separator); found; found &= found - 1) {
+            char *stop = line + at + __builtin_ctzll(found) / 8;
+            size_t length = (size_t)(stop - cell);
+            if (length >= 2 && *cell == '"' && stop[-1] == '"') {
+                starts[count++] = (size_t)(trim(cell + 1, length - 2) - line);
+                quotes += 2;
+            } else if (length > 0 || separator != ' ') {
+                starts[count++] = (size_t)(trim(cell, length) - line);
+            }
+            cell = stop + 1;
+        }
     }
-    return ql_writer_status(&records->starts);
+    records->count = count;
+    while (count > 0 && !line[starts[count - 1]])
+        count--;
+    records->used = count;
+    return quotes;
+}
+
+/* Most lines need only cutting, since any quotes just wrap whole cells, and libcsv would take longer over
+ * them than all the rest of loading. False, with the record still empty, for any other line. */
+static bool cut_simple_line(ql_records *records) {
+    const char *from = records->next.at;
+    size_t size = strcspn(from, "\r\n\"");
+    bool quoted = from[size] == '"';
+    if (quoted)
+        size += strcspn(from + size, "\r\n");
+    if (size >= QL_CELL_LIMIT || !ql_writer_reserve(&records->text, size + 9) ||
+        !ql_writer_reserve(&records->starts, (size + 1) * sizeof(size_t)))
+        return false;
+    char *line = memcpy(records->text.data, from, size);
+    line[size] = records->separator;
+    memset(line + size + 1, 0, 8);
+    for (char *tab = line; records->separator == ' ' && (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    size_t quotes = quoted ? count_quotes(line, size) : 0;
+    if (cut_cells(records, line, size + 1) != quotes) {
+        records->count = records->used = 0;
+        return false;
+    }
+    const char *end = from + size;
+    records->next =
+        (ql_place){end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n'), records->next.line + 1};
+    return true;
 }
 
 static ql_status read_record(ql_records *records) {
     records->start = records->next;
-    size_t plain = strcspn(records->next.at, "\r\n\"");
-    if (records->next.at[plain] != '"' && plain < QL_CELL_LIMIT)
-        return cut_plain_line(records, plain);
+    if (cut_simple_line(records))
+        return QL_OK;
 
     /* A quote inside a cell, as in 5" pipe, is only a character. Past a record's first line it is an error,
      * or one forgotten quote would swallow the rows up to the next. */

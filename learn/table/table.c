@@ -235,7 +235,7 @@ void ql_table_note(const ql_table *table, ql_writer *notes) {
                       table->footer_line);
 }
 
-void ql_table_suggest(const ql_table *table, const char *word) {
+void ql_table_suggest(const ql_table *table, const char *word, const ql_labels *taken) {
     if (!table->has_header) {
         ql_error_format(
             "%s; no header was found, so give a number from 1 to %zu, or set header (--header) to yes",
@@ -245,10 +245,15 @@ void ql_table_suggest(const ql_table *table, const char *word) {
     const char **names = calloc(table->width, sizeof *names);
     if (!names)
         return;
+    size_t count = 0;
     for (size_t i = 0; i < table->width; i++)
-        names[i] = ql_label(&table->names, i);
+        if (!taken || ql_labels_find(taken, ql_label(&table->names, i)) == QL_NONE)
+            names[count++] = ql_label(&table->names, i);
     ql_writer advice = {0};
-    ql_put_suggestion(&advice, word, names, table->width);
+    if (count > 0)
+        ql_put_suggestion(&advice, word, names, count);
+    else
+        ql_put_format(&advice, "add it, with NA where its values are not known");
     if (!advice.failed)
         ql_error_format("%s; %.1000s", ql_error_text(), (char *)advice.data);
     ql_writer_free(&advice);

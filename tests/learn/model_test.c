@@ -149,6 +149,7 @@ static void columns_are_found_by_name_or_position(void **state) {
                      "new.csv:1: there is no column \"kind\", which the model needs; did you mean \"kinds\"?",
                      "");
     check_prediction("x,kind\n3,a\nthree,a\n4,a\n", QL_INVALID, "new.csv:3: \"three\" in column \"x\"", "");
+    check_prediction("x\n3\n", QL_INVALID, "no column \"kind\", which the model needs; add it, with NA", "");
     check_prediction("1,2,3,4,5\n", QL_INVALID, "the table has 5 columns", "");
 }
 
