@@ -1,6 +1,6 @@
 /* Loads a table as `train` does, on one thread, and prints the seconds that it took.
  *
- *     bench_tables TABLE "target: 8" [DUMP]    DUMP gets the standardised inputs, as floats */
+ *     bench_loading TABLE "target: 8" [DUMP]    DUMP gets the standardised inputs, as floats */
 #include "../rounds.h"
 
 #include <quadlink/internal/dataset.h>

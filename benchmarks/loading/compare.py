@@ -51,7 +51,7 @@ def report(name, ours, theirs):
 
 
 def compare_loading(name, table, columns, cell, separator):
-    command = [BUILD / "benchmarks/tables/bench_tables", table, f"target: {columns}"]
+    command = [BUILD / "benchmarks/loading/bench_loading", table, f"target: {columns}"]
     layout = {"delimiter": separator, "skiprows": 1, "quotechar": '"' if '"' in cell else None}
     ours, theirs = [], []
     for _ in range(ROUNDS):
