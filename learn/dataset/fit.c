@@ -51,13 +51,17 @@ static int compare_doubles(const void *left, const void *right) {
 
 /* Judged by the first rows. */
 static bool numbers_each_row(const ql_frame *frame, size_t column) {
-    double values[ID_SAMPLE];
+    double values[ID_SAMPLE], least = INFINITY, most = -INFINITY;
     size_t count = frame->rows < ID_SAMPLE ? frame->rows : ID_SAMPLE;
     for (size_t row = 0; row < count; row++) {
         values[row] = ql_frame_row(frame, row)[column];
         if (values[row] != floor(values[row]))
             return false;
+        least = values[row] < least ? values[row] : least;
+        most = values[row] > most ? values[row] : most;
     }
+    if (most - least + 1 < (double)count) /* counts and pixels, which need no sorting to show a repeat */
+        return false;
     qsort(values, count, sizeof *values, compare_doubles);
     for (size_t i = 1; i < count; i++)
         if (values[i] == values[i - 1])

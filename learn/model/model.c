@@ -54,8 +54,8 @@ ql_status ql_model_new(const ql_dataset *dataset, const ql_network *network, con
 
 ql_status ql_model_new_exact(const ql_dataset *dataset, const double *weights, ql_model **model) {
     *model = NULL;
-    if (!dataset->schema || dataset->output_kind != QL_OUTPUT_VALUES)
-        return ql_fail(QL_MISUSE, "an exact model needs a loaded dataset for regression");
+    if (!dataset->schema || dataset->output_kind != QL_OUTPUT_VALUES || !weights)
+        return ql_fail(QL_MISUSE, "an exact model needs weights, and a loaded dataset for regression");
     ql_layer layer = {dataset->input_count, dataset->output_count, QL_LINEAR};
     return copy_model(&(ql_model){dataset->schema, {&layer, 1}, .exact_weights = (double *)weights}, model);
 }
