@@ -55,7 +55,7 @@ static bool numbers_each_row(const ql_frame *frame, size_t column) {
     size_t count = frame->rows < ID_SAMPLE ? frame->rows : ID_SAMPLE;
     for (size_t row = 0; row < count; row++) {
         values[row] = ql_frame_row(frame, row)[column];
-        if (values[row] != floor(values[row]))
+        if (values[row] != floor(values[row]) || (row > 0 && values[row] == values[row / 2]))
             return false;
         least = values[row] < least ? values[row] : least;
         most = values[row] > most ? values[row] : most;

@@ -87,8 +87,9 @@ static bool listed_as_missing(const reading *walk, const char *cell, bool number
     return ql_labels_find(walk->missing, cell) != QL_NONE;
 }
 
+/* For a number. It has no branch, since no predictor can guess first digits. */
 static bool is_lossy(const char *cell, double value) {
-    return (cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9') | (fabs(value) >= 0x1p53);
+    return ((cell[0] == '0') & ((unsigned char)(cell[1] - '0') <= 9)) | (fabs(value) >= 0x1p53);
 }
 
 __attribute__((noinline)) static ql_status read_cell(const reading *walk, ql_column *column, const char *cell,
