@@ -126,6 +126,11 @@ static ql_status align_labels(const ql_schema *schema, ql_frame *frame, size_t i
 
 static ql_status note_missing(const ql_schema *schema, const ql_frame *frame, const char *origin,
                               ql_writer *notes) {
+    bool gaps = false;
+    for (size_t i = 0; i < schema->input_fields; i++)
+        gaps |= frame->columns[i].gaps;
+    if (!gaps)
+        return QL_OK;
     size_t *missing = calloc(schema->input_fields, sizeof *missing), total = 0, listed = 0;
     if (!missing)
         return ql_out_of_memory();

@@ -16,7 +16,7 @@ typedef struct {
 } moments;
 
 /* Row by row, as the frame lies in memory. */
-static void sum_moments(const ql_loading *loading, moments *sums) {
+static void sum_moments(const ql_loading *loading, moments *restrict sums) {
     const ql_frame *frame = loading->frame;
     for (size_t row = 0; row < frame->rows; row++) {
         const double *values = ql_frame_row(frame, row);
@@ -26,7 +26,8 @@ static void sum_moments(const ql_loading *loading, moments *sums) {
             if (sums[i].count++ == 0)
                 sums[i].first = values[i];
             sums[i].sum += values[i] - sums[i].first;
-            sums[i].varies |= values[i] != sums[i].first;
+            if (!sums[i].varies)
+                sums[i].varies = values[i] != sums[i].first;
         }
     }
     ql_field *fields = loading->schema->fields;

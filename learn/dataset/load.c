@@ -80,8 +80,8 @@ static ql_status take_held_out_rows(const ql_loading *loading, size_t count, ql_
 static void keep_training_rows(ql_frame *frame, const bool *held_out) {
     size_t kept = 0;
     for (size_t row = 0; row < frame->rows; row++)
-        if (!held_out[row])
-            memmove(ql_frame_row(frame, kept++), ql_frame_row(frame, row), frame->width * sizeof(double));
+        if (!held_out[row] && kept++ < row)
+            memcpy(ql_frame_row(frame, kept - 1), ql_frame_row(frame, row), frame->width * sizeof(double));
     frame->rows = kept;
     for (size_t i = 0; i < frame->width; i++)
         ql_labels_free(&frame->columns[i].labels);

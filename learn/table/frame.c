@@ -100,6 +100,7 @@ __attribute__((noinline)) static ql_status read_cell(const reading *walk, ql_col
         return bad_cell(walk->table, column, line, cell, "is not 0 or 1, which a truth table's model needs");
     if ((!number && ql_number_missing(cell)) ||
         (walk->missing->count > 0 && listed_as_missing(walk, cell, number, parsed))) {
+        column->gaps = true;
         *value = NAN;
         return QL_OK;
     }
@@ -130,6 +131,26 @@ ql_status ql_frame_grow(ql_frame *frame, const ql_table *table, size_t rows) {
     return QL_OK;
 }
 
+/* One or two digits, as counts, codes and pixels mostly are, without a branch on which. */
+static bool read_small_whole(const char *cell, double *value) {
+    unsigned first = (unsigned char)(cell[0] - '0');
+    if (first > 9)
+        return false;
+    unsigned second = (unsigned char)(cell[1] - '0'), two = (second <= 9) & (first > 0);
+    if (cell[1 + two] != '\0')
+        return false;
+    *value = first + two * (9 * first + second);
+    return true;
+}
+
+static bool read_ordinary_number(ql_column *column, const char *cell, ql_notation notation, double *value) {
+    if (column->numbers == column->small && read_small_whole(cell, value)) {
+        column->small++;
+        return true;
+    }
+    return ql_number_parse(cell, notation, value) && !is_lossy(cell, *value);
+}
+
 static ql_status read_row(const ql_records *row, void *context) {
     reading *walk = context;
     ql_frame *frame = walk->frame;
@@ -146,7 +167,7 @@ static ql_status read_row(const ql_records *row, void *context) {
             const char *cell = ql_records_cell(row, column->position);
             /* Nearly every cell is an ordinary number, which needs none of read_cell's care. */
             if (numbers_are_values && column->kind <= QL_CELLS_NUMBERS && column->words == 0 &&
-                ql_number_parse(cell, notation, &values[i]) && !is_lossy(cell, values[i]))
+                read_ordinary_number(column, cell, notation, &values[i]))
                 column->numbers++;
             else
                 QL_TRY(read_cell(walk, column, cell, row->start.line, &values[i]));

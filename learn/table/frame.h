@@ -17,7 +17,9 @@ typedef struct {
     ql_cell_kind kind; /* reading settles QL_CELLS_ANY */
     ql_labels labels;  /* unless the column holds numbers, its values are the numbers of these */
     size_t numbers, words;
+    size_t small; /* how many numbers from the top have at most two digits, and so took a short cut */
     size_t first_word_line;
+    bool gaps;  /* a cell was missing */
     bool lossy; /* as a double, one of its numbers would lose leading zeros or digits */
 } ql_column;
 

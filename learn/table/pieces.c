@@ -58,6 +58,7 @@ static ql_status join_column(ql_column *joined, const ql_column *column, size_t 
         joined->first_word_line = first_line + column->first_word_line;
     joined->numbers += column->numbers;
     joined->words += column->words;
+    joined->gaps |= column->gaps;
     joined->lossy |= column->lossy;
     for (size_t i = 0; i < column->labels.count; i++) {
         size_t number = ql_labels_add(&joined->labels, ql_label(&column->labels, i));

@@ -3,7 +3,7 @@
 #include "network/evaluator.h"
 #include "support/testing.h"
 
-enum { ROWS = 70, COLUMNS = 5 };
+enum { ROWS = 70, COLUMNS = 5, CELLS = ROWS * COLUMNS };
 
 static ql_layer layer = {2, 1, QL_LINEAR};
 static const ql_network network = {&layer, 1};
@@ -15,13 +15,13 @@ static gsl_matrix_float part(gsl_matrix_float whole, size_t row, size_t column, 
 
 static void predict_from_some_columns_of_a_matrix_into_another(void **state) {
     (void)state;
-    float cells[ROWS * COLUMNS];
-    for (size_t i = 0; i < ROWS * COLUMNS; i++)
+    float cells[CELLS];
+    for (size_t i = 0; i < CELLS; i++)
         cells[i] = (float)i;
     gsl_matrix_float whole = ql_matrix_of(cells, ROWS, COLUMNS);
     gsl_matrix_float inputs = part(whole, 0, 1, ROWS, 2), outputs = part(whole, 0, 3, ROWS, 1);
     assert_ok(ql_network_predict(&network, weights, &inputs, &outputs));
-    for (size_t i = 0; i < ROWS * COLUMNS; i++)
+    for (size_t i = 0; i < CELLS; i++)
         assert_true(cells[i] == (i % COLUMNS == 3 ? (float)(10 * (i - 2) + i - 1) + 0.5F : (float)i));
 
     inputs = ql_matrix_of(NULL, 0, 2);
@@ -31,7 +31,7 @@ static void predict_from_some_columns_of_a_matrix_into_another(void **state) {
 
 static void refuse_to_predict_with_wrong_shapes_or_aliases(void **state) {
     (void)state;
-    float cells[ROWS * COLUMNS] = {0};
+    float cells[CELLS] = {0};
     gsl_matrix_float whole = ql_matrix_of(cells, ROWS, COLUMNS);
     gsl_matrix_float inputs = part(whole, 0, 0, 9, 2), outputs = part(whole, 9, 0, 9, 1);
     gsl_matrix_float too_few = part(whole, 9, 0, 8, 1), aliased = part(whole, 8, 1, 9, 1), folded = inputs;
