@@ -120,6 +120,8 @@ static void ctrl_c_does_not_wait_for_a_host_that_is_cut_off(void **state) {
 static void lose_host(program *root, const char *machine) {
     assert_int_equal(kill(host_on(machine), SIGKILL), 0);
     await_text(root, "lost host");
+    /* Rows are written just before their checkpoint, so only later ones show that it has the loss. */
+    await_generations();
     await_generations();
 }
 
