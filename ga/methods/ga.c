@@ -66,4 +66,5 @@ const ql_method_type ql_method_ga = {.name = "ga",
                                      .defaults = defaults,
                                      .configure = configure,
                                      .make = ql_variation_make,
+                                     .make_several = ql_variation_make_several,
                                      QL_POPULATION_STEPS};

@@ -37,5 +37,7 @@ ql_status ql_variation_configure(ql_method *method, const ql_yaml *search);
 
 /* A method's `make`. A recipe with no inputs is drawn at random. */
 void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *genome);
+void ql_variation_make_several(const ql_method *method, const ql_recipe *recipes, size_t count,
+                               void *const *genomes);
 
 #endif

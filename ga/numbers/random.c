@@ -12,6 +12,11 @@ void ql_random_refill(ql_random *random) {
     ql_philox(random->seed, random->counter, random->words + random->used, count / QL_PHILOX_GROUP);
 }
 
+void ql_random_prime(ql_random *streams, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ql_random_refill(&streams[i]);
+}
+
 void ql_random_fill(ql_random *random, uint32_t *words, size_t count) {
     size_t at = 0;
     while (at < count && random->used < QL_RANDOM_BUFFER)

@@ -27,8 +27,8 @@ size_t ql_sites_draw(const ql_site_chances *chances, size_t first, ql_random *ra
     const uint32_t *more_than = left > chances->run_length ? chances->full : chances->last;
     uint32_t length = (uint32_t)(left > chances->run_length ? chances->run_length : left);
     uint32_t mark = ql_random_word(random) >> 1, count = 0;
-    for (size_t k = 0; k < QL_RUN_MOST; k++)
-        count += mark < more_than[k];
+    while (count < QL_RUN_MOST && mark < more_than[count])
+        count++;
     /* Floyd's sampling without replacement (Bentley and Floyd, 1987). */
     for (uint32_t i = 0; i < count; i++) {
         uint32_t top = length - count + i, site = (uint32_t)first + ql_random_below(random, top + 1);

@@ -5,6 +5,8 @@
 
 /* Making this many bytes of genomes takes about as long as waking another thread. */
 #define BYTES_WORTH_A_THREAD ((size_t)256 << 10)
+/* In a larger generation, memory matters more than the time to allocate it. */
+#define MOST_BYTES_REUSED ((size_t)64 << 20)
 
 enum { FAILED = 1, SOLVED = 2 };
 
@@ -16,26 +18,76 @@ void ql_brood_shorten(ql_brood *brood, size_t count) {
 
 void ql_brood_clear(ql_brood *brood) {
     ql_brood_shorten(brood, 0);
+    for (size_t i = 0; i < brood->capacity; i++) {
+        ql_blob_release(brood->last[i]);
+        ql_blob_release(brood->earlier[i]);
+    }
+    free(brood->last);
+    free(brood->earlier);
     free(brood->children);
     free(brood->values);
     *brood = (ql_brood){0};
 }
 
-ql_status ql_brood_begin(ql_brood *brood, const ql_problem *problem, const ql_recipe *recipes, size_t count) {
-    ql_brood_shorten(brood, 0);
-    if (count > brood->capacity) {
-        ql_brood_clear(brood);
-        brood->children = calloc(count, sizeof *brood->children);
-        brood->values = calloc(count, problem->value_count * sizeof *brood->values);
-        if (!brood->children || !brood->values)
-            return ql_out_of_memory();
-        brood->capacity = count;
+static ql_status make_room(ql_brood *brood, const ql_problem *problem, size_t count) {
+    ql_brood_clear(brood);
+    brood->children = calloc(count, sizeof *brood->children);
+    brood->values = calloc(count, problem->value_count * sizeof *brood->values);
+    brood->last = calloc(count, sizeof *brood->last);
+    brood->earlier = calloc(count, sizeof *brood->earlier);
+    if (!brood->children || !brood->values || !brood->last || !brood->earlier)
+        return ql_out_of_memory();
+    brood->capacity = count;
+    return QL_OK;
+}
+
+static void set_genomes_aside(ql_brood *brood) {
+    for (size_t i = 0; i < brood->count; i++) {
+        if (brood->earlier[i])
+            ql_blob_release(brood->earlier[i]);
+        brood->earlier[i] = brood->last[i];
+        brood->last[i] = brood->children[i].genome;
     }
+    brood->count = 0;
+}
+
+ql_status ql_brood_begin(ql_brood *brood, const ql_problem *problem, const ql_recipe *recipes, size_t count) {
+    if (brood->reuses && brood->count <= MOST_BYTES_REUSED / problem->genome_size)
+        set_genomes_aside(brood);
+    ql_brood_shorten(brood, 0);
+    if (count > brood->capacity)
+        QL_TRY(make_room(brood, problem, count));
     for (size_t i = 0; i < count; i++)
         brood->children[i] = (ql_scored){.id = recipes ? recipes[i].id : 0};
     brood->count = count;
     brood->effort = (ql_effort){0};
     return QL_OK;
+}
+
+static ql_blob *find_memory(ql_brood *brood, size_t child, size_t size) {
+    ql_blob *genome = brood->earlier[child];
+    brood->earlier[child] = NULL;
+    if (genome && ql_blob_is_private(genome))
+        return genome;
+    ql_blob_release(genome);
+    return ql_blob_new(size);
+}
+
+bool ql_brood_make_some(ql_brood *brood, const ql_method *method, const ql_recipe *recipes, size_t begin,
+                        size_t end) {
+    for (size_t count; begin < end; begin += count) {
+        void *genomes[QL_MADE_TOGETHER];
+        count = end - begin < QL_MADE_TOGETHER ? end - begin : QL_MADE_TOGETHER;
+        for (size_t i = 0; i < count; i++) {
+            ql_blob *genome = brood->children[begin + i].genome =
+                find_memory(brood, begin + i, method->problem->genome_size);
+            if (!genome)
+                return false;
+            genomes[i] = genome->data;
+        }
+        ql_method_make_several(method, recipes + begin, count, genomes);
+    }
+    return true;
 }
 
 typedef struct {
@@ -46,29 +98,19 @@ typedef struct {
 
 static void make_some(size_t begin, size_t end, void *arg) {
     const making *work = arg;
-    for (size_t i = begin; i < end; i++) {
-        ql_blob *genome = ql_blob_new(work->method->problem->genome_size);
-        if (genome)
-            ql_method_make(work->method, &work->recipes[i], genome->data);
-        work->brood->children[i].genome = genome;
-    }
+    ql_brood_make_some(work->brood, work->method, work->recipes, begin, end);
     ql_pace();
 }
 
 ql_status ql_brood_make(ql_brood *brood, const ql_method *method, const ql_recipe *recipes) {
     making work = {brood, method, recipes};
+    brood->reuses = true;
     QL_TRY(ql_parallel_for(brood->count, BYTES_WORTH_A_THREAD / method->problem->genome_size + 1, make_some,
                            &work));
     for (size_t i = 0; i < brood->count; i++)
         if (!brood->children[i].genome)
             return ql_out_of_memory();
     return ql_method_charge(method, brood->count);
-}
-
-double *ql_brood_score(ql_brood *brood, const ql_problem *problem, size_t child) {
-    double *values = brood->values + child * problem->value_count;
-    brood->children[child].values = values;
-    return values;
 }
 
 void ql_put_fitness(ql_writer *out, const ql_problem *problem, const double *values, bool failed,

@@ -39,13 +39,16 @@ typedef struct {
     ql_time
         next_real_tick; /* on a simulated machine, where ticks follow the real clock; otherwise QL_FOREVER */
     bool rewrites_genomes;
+    /* Nodes work in the brood itself. After a generation that was cut short they may still be doing so until
+     * the farm ends, and only the children that are marked as scored may be read. */
+    bool in_place;
     bool untimed; /* stop.time must not cut the present work short */
 
     const ql_recipe *recipes; /* of the brood */
     ql_brood brood;
-    ql_writer copies;   /* the recipes that ql_score_copies made */
-    ql_writer portions; /* the inputs of the portion tasks under way */
-    ql_writer parcels;  /* those of the candidate tasks: a ql_blob * for each of the brood's children */
+    ql_writer copies;  /* the recipes that ql_score_copies made */
+    ql_writer inputs;  /* of the portions or spans under way */
+    ql_writer parcels; /* those of the candidate tasks: a ql_blob * for each of the brood's children */
 
     ql_shard *shards; /* NULL unless the method splits the rows */
     ql_blob *briefing;

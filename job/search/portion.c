@@ -14,16 +14,8 @@ static ql_status score_brood(ql_evaluator *evaluator, uint32_t island, ql_effort
             ql_evaluator_set(evaluator, i, children[i].id, island, children[i].genome->data);
         QL_TRY(ql_evaluator_run(evaluator, count));
         for (size_t i = 0; i < count; i++) {
-            const ql_evaluation *done = &evaluator->list[i];
-            memcpy(ql_brood_score(brood, problem, first + i), done->values,
-                   problem->value_count * sizeof(double));
-            if (done->improved)
-                memcpy(children[i].genome->data, done->improved, problem->genome_size);
-            children[i].failed = done->failed;
-            children[i].solved = done->solved;
-            effort->evaluations++;
-            effort->gradient_passes += done->gradient_passes;
-            effort->failures += done->failed;
+            ql_evaluator_store(evaluator, i, brood, first + i, effort);
+            ql_brood_score(brood, problem, first + i);
         }
     }
     return QL_OK;

@@ -91,7 +91,7 @@ static size_t portion_start(const ql_driver *driver, size_t portion) {
 static ql_status submit_portions(ql_driver *driver, uint64_t generations) {
     const ql_brood *brood = &driver->brood;
     size_t genome_size = driver->job->problem->genome_size, portions = count_portions(driver);
-    ql_writer *inputs = &driver->portions;
+    ql_writer *inputs = &driver->inputs;
     inputs->size = 0;
     /* The tasks point into the buffer, so it must not move. */
     if (!ql_writer_reserve(inputs, portions * sizeof(ql_portion_head) + brood->count * (genome_size + 16)))
@@ -126,9 +126,7 @@ static ql_status accept_portion(ql_driver *driver, ql_task_result *result) {
     ql_reader in = ql_reader_of(result->output, result->size);
     ql_effort effort;
     ql_get_into(&in, &effort, sizeof effort);
-    brood->effort.evaluations += effort.evaluations;
-    brood->effort.gradient_passes += effort.gradient_passes;
-    brood->effort.failures += effort.failures;
+    ql_effort_add(&brood->effort, &effort);
     for (size_t i = portion_start(driver, result->id); i < portion_start(driver, result->id + 1); i++) {
         ql_brood_get_fitness(brood, problem, i, &in);
         ql_get_into(&in, brood->children[i].genome->data, problem->genome_size);
@@ -136,7 +134,37 @@ static ql_status accept_portion(ql_driver *driver, ql_task_result *result) {
     return ql_reader_status(&in, "a portion's result");
 }
 
-/* ---- Either ---- */
+/* ---- A task for each span ---- */
+
+static ql_status submit_spans(ql_driver *driver, size_t *submitted) {
+    ql_brood *brood = &driver->brood;
+    size_t length = ql_span_length(driver->job->method), count = (brood->count + length - 1) / length;
+    driver->inputs.size = 0;
+    ql_span *spans = ql_put_space(&driver->inputs, count * sizeof *spans);
+    if (!spans)
+        return ql_out_of_memory();
+    brood->reuses = true;
+    for (size_t i = 0; i < count; i++) {
+        size_t first = i * length, left = brood->count - first;
+        spans[i] = (ql_span){brood, driver->recipes, first, left < length ? left : length};
+        ql_task task = {.id = i, .kind = QL_TASK_SPAN, .input = &spans[i], .size = sizeof *spans};
+        QL_TRY(ql_farm_submit(driver->farm, &task));
+    }
+    *submitted = count;
+    return QL_OK;
+}
+
+static ql_status accept_span(ql_driver *driver, ql_task_result *result) {
+    const ql_span *span = (const ql_span *)driver->inputs.data + result->id;
+    ql_effort effort;
+    memcpy(&effort, result->output, sizeof effort);
+    ql_effort_add(&driver->brood.effort, &effort);
+    for (size_t i = 0; i < span->count; i++)
+        ql_brood_score(&driver->brood, driver->job->problem, span->first + i);
+    return QL_OK;
+}
+
+/* ---- Any of them ---- */
 
 ql_status ql_driver_collect(ql_driver *driver, ql_task_result **results, size_t *count) {
     ql_status status = ql_farm_collect(driver->farm, results, count, driver->next_tick);
@@ -167,6 +195,12 @@ static ql_status score(ql_driver *driver, const ql_recipe *recipes, size_t count
     driver->recipes = recipes;
     ql_time start = ql_work_clock();
     QL_TRY(ql_brood_begin(&driver->brood, method->problem, recipes, count));
+    if (driver->in_place && local_generations == 0) {
+        size_t spans = 0;
+        QL_TRY(submit_spans(driver, &spans));
+        ql_farm_add_computing(driver->farm, ql_work_clock() - start);
+        return await_results(driver, spans, accept_span);
+    }
     if (method->shipping == QL_SHIPPING_ON_DEMAND && local_generations == 0 && !method->problem->recorded) {
         QL_TRY(submit_recipes(driver));
         return await_results(driver, count, accept_child);

@@ -61,6 +61,8 @@ static ql_status search(ql_driver *driver) {
         driver->standing->progress.stopped_by = ql_stop_check(driver->job, driver->standing);
     QL_TRY(ql_run_generations(driver));
     QL_TRY(ql_driver_leave_state(driver));
+    if (driver->in_place)
+        return QL_OK;
     ql_brood_shorten(&driver->brood, 0);
     return ql_test_finalists(driver);
 }
@@ -96,6 +98,13 @@ static ql_time report_interval(const ql_job *job, const ql_cluster *cluster) {
                                                                                       : QL_TICK_NS;
 }
 
+/* Equal shares are the classic scheme and keep their messages. Users' code is slow, and leaves traces. */
+static bool can_work_in_place(const ql_job *job, const ql_cluster *cluster) {
+    return !ql_cluster_is_spread(cluster) && !ql_cluster_is_simulated(cluster) &&
+           job->method->shares == QL_SHARES_BALANCED && !ql_fitness_is_users(job->problem) &&
+           !job->problem->noisy;
+}
+
 static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {
     const ql_job *job = driver->job;
     ql_writer encoded = {0};
@@ -124,6 +133,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
                         .state = state,
                         .outcome = outcome,
                         .rewrites_genomes = ql_rewrites_genomes(job->method),
+                        .in_place = can_work_in_place(job, cluster),
                         .standing = &state->standing,
                         .hosts_lost_earlier = told->hosts_lost};
     ql_status status = run_farm(&driver, cluster);
@@ -133,7 +143,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
     told->hosts_lost = outcome->standing.progress.hosts_lost;
     ql_brood_clear(&driver.brood);
     ql_writer_free(&driver.copies);
-    ql_writer_free(&driver.portions);
+    ql_writer_free(&driver.inputs);
     ql_candidates_clear(&driver);
     ql_epochs_clear(&driver);
     return status == QL_OK ? left : status;

@@ -75,16 +75,6 @@ static ql_status open_node(void *context, int node, void **workspace) {
     return status;
 }
 
-void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
-                      const void *genome) {
-    evaluator->list[index] = (ql_evaluation){
-        .id = id,
-        .island = island,
-        .genome = genome,
-        .improved = evaluator->improved ? evaluator->improved + index * evaluator->genome_stride : NULL,
-        .values = evaluator->values + index * evaluator->problem->value_count};
-}
-
 ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count) {
     memset(evaluator->values, 0, count * evaluator->problem->value_count * sizeof(double));
     release_traces(evaluator);
@@ -184,6 +174,8 @@ static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_out
         return run_shard(evaluator, tasks, outputs);
     if (tasks->kind == QL_TASK_PORTION)
         return ql_portion_run(evaluator, tasks, outputs);
+    if (tasks->kind == QL_TASK_SPAN)
+        return ql_spans_run(evaluator, tasks, count, outputs);
     size_t alike = 1;
     while (alike < count && alike < evaluator->capacity && tasks[alike].kind == tasks->kind)
         alike++;

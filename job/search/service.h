@@ -8,6 +8,8 @@
  *            out: as for a genome. The child stays on the host as the task's product.
  * PORTION    in: a ql_portion_head, then its genomes, each padded to 16 bytes.
  *            out: a ql_effort, then as many survivors: a fitness and a genome each.
+ * SPAN       in: a ql_span, which points into the master's memory; so only in a run on one host.
+ *            out: a ql_effort. The children and their fitness are left in the master's brood.
  * SHARD      in: nothing but the blobs, under the shard's number as the task's id.
  *            out: the method's own. */
 #ifndef JOB_SEARCH_SERVICE_H
@@ -18,7 +20,7 @@
 
 #include <quadlink/internal/farm.h>
 
-enum { QL_TASK_GENOME, QL_TASK_CANDIDATE, QL_TASK_RECIPE, QL_TASK_PORTION, QL_TASK_SHARD };
+enum { QL_TASK_GENOME, QL_TASK_CANDIDATE, QL_TASK_RECIPE, QL_TASK_PORTION, QL_TASK_SPAN, QL_TASK_SHARD };
 enum {
     QL_SHARD_ROWS,
     QL_SHARD_BRIEFING,
@@ -38,6 +40,14 @@ typedef struct {
     uint64_t id, parents[2];
     uint32_t parent_count, unused;
 } ql_candidate_head;
+
+/* Neighbouring children, to be made and scored where they lie. Until its result is in, the node alone writes
+ * their genomes, values and flags, and the master leaves them unmarked. */
+typedef struct {
+    ql_brood *brood;
+    const ql_recipe *recipes; /* of the whole brood */
+    size_t first, count;
+} ql_span;
 
 /* Whether an evaluation gives a genome back: one that local search has improved, or that a program's note has
  * marked. */
@@ -66,11 +76,38 @@ typedef struct {
 } ql_evaluator;
 
 /* Makes `list[index]` ask for this genome's fitness. */
-void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
-                      const void *genome);
+static inline void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
+                                    const void *genome) {
+    evaluator->list[index] = (ql_evaluation){
+        .id = id,
+        .island = island,
+        .genome = genome,
+        .improved = evaluator->improved ? evaluator->improved + index * evaluator->genome_stride : NULL,
+        .values = evaluator->values + index * evaluator->problem->value_count};
+}
+
 /* Scores the first `count` of the list. Their traces last until the next call. */
 ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count);
 
+/* Takes the outcome of `list[index]` into one of a brood's children, without marking it as scored. */
+static inline void ql_evaluator_store(const ql_evaluator *evaluator, size_t index, ql_brood *brood,
+                                      size_t child, ql_effort *effort) {
+    const ql_problem *problem = evaluator->problem;
+    const ql_evaluation *done = &evaluator->list[index];
+    for (size_t i = 0; i < problem->value_count; i++)
+        brood->values[child * problem->value_count + i] = done->values[i];
+    if (done->improved)
+        memcpy(brood->children[child].genome->data, done->improved, problem->genome_size);
+    brood->children[child].failed = done->failed;
+    brood->children[child].solved = done->solved;
+    effort->evaluations++;
+    effort->gradient_passes += done->gradient_passes;
+    effort->failures += done->failed;
+}
+
+/* In span.c: the children in each span, and the running of some of a list of them. */
+size_t ql_span_length(const ql_method *method);
+ql_status ql_spans_run(ql_evaluator *evaluator, const ql_task *tasks, size_t count, ql_outputs *outputs);
 /* In portion.c. */
 ql_status ql_portion_run(ql_evaluator *evaluator, const ql_task *task, ql_outputs *outputs);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 ql_blob *ql_blob_new(size_t size) {
-    size_t slack = size % QL_BLOB_LINE == 0 ? QL_BLOB_LINE - _Alignof(ql_blob) : 0;
+    size_t slack = size % QL_BLOB_LINE == 0 || size > QL_BLOB_LONG ? QL_BLOB_LINE - _Alignof(ql_blob) : 0;
     unsigned char *memory = size < SIZE_MAX / 2 ? malloc(sizeof(ql_blob) + size + slack) : NULL;
     if (!memory)
         return NULL;

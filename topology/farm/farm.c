@@ -83,6 +83,8 @@ ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql
     farm_host host = {.site = ql_site_new(settings->service), .master = master, .arg = arg};
     host.farm = (ql_farm){
         .settings = *settings, .cluster = cluster, .inbox = ql_mailbox_new(), .ledger.root = host.site};
+    host.farm.shares_threads =
+        !settings->distant && !ql_cluster_is_spread(cluster) && !ql_cluster_is_simulated(cluster);
     ql_node_program program = {run_node, &host, pass_to_master};
     ql_status status =
         host.site && host.farm.inbox ? ql_cluster_run(cluster, topology, &program, NULL) : ql_out_of_memory();

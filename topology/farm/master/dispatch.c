@@ -3,7 +3,7 @@
 #include <quadlink/internal/error.h>
 
 /* A batch shorter than this would spend too much of its time in transit. */
-#define LEAST_LOCAL_BATCH_NS (50 * QL_MICROSECOND)
+#define LEAST_LOCAL_BATCH_NS (20 * QL_MICROSECOND)
 #define LEAST_REMOTE_BATCH_NS (2 * QL_MILLISECOND)
 /* Beside tasks longer than this a round trip is nothing, and a task sent ahead could wait behind a slow one.
  */
@@ -111,7 +111,8 @@ static ql_status deal_portions(ql_farm *farm) {
 
 /* Batches shrink as the work runs out, so that the nodes finish together: each takes half of what would be
  * its equal share of the rest (Hummel, Schonberg and Flynn's "factoring"). Quick tasks are not worth that
- * many messages, and go out in one batch for each of the `claimants`. */
+ * many messages, and go out in one batch for each of the `claimants`; or for fewer, where the nodes only
+ * share one host's threads and waking another would take longer than the work. */
 static size_t balanced_batch(const ql_farm *farm, const ql_member *member, size_t claimants) {
     size_t waiting = farm->backlog.waiting;
     if (farm->ready_count == 1)
@@ -121,7 +122,11 @@ static size_t balanced_batch(const ql_farm *farm, const ql_member *member, size_
     size_t size = divide_up(waiting, 2 * (size_t)farm->ready_count);
     bool distant = member->host || farm->settings.distant;
     size_t least = (size_t)((distant ? LEAST_REMOTE_BATCH_NS : LEAST_LOCAL_BATCH_NS) / farm->task_ns);
+    if (farm->shares_threads && waiting < claimants * least)
+        claimants = waiting > least ? waiting / least : 1;
     size_t most = divide_up(waiting, claimants);
+    if (farm->shares_threads && most < 2 * least)
+        return most;
     if (farm->task_ns > LONGEST_TASK_SENT_AHEAD_NS && size > 1)
         size = divide_up(size, 4); /* users' programs vary far more in length than kernels do */
     size = size > least ? size : least;

@@ -59,6 +59,7 @@ typedef struct {
 struct ql_farm {
     ql_farm_settings settings;
     ql_cluster *cluster;
+    bool shares_threads; /* all tasks run on this host's own threads, by the real clock */
     ql_station *station; /* node 0's */
     ql_mailbox *inbox;
     ql_member *members; /* by node id */

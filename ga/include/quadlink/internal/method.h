@@ -5,7 +5,7 @@
 
 #include <quadlink/internal/problem.h>
 
-enum { QL_RECIPE_INPUTS = 4 };
+enum { QL_RECIPE_INPUTS = 4, QL_MADE_TOGETHER = 16 };
 /* The default population where evaluations are dear. */
 enum { QL_PROGRAM_POPULATION = 32 };
 /* The `variant` that asks for an exact copy of the first input. A method's `make` never sees it. */
@@ -58,6 +58,9 @@ typedef struct {
     ql_status (*plan)(void *state, const ql_recipe **recipes, size_t *count);
     /* Pure, so it runs on any thread or node. Writes all `genome_size` bytes. */
     void (*make)(const ql_method *method, const ql_recipe *recipe, void *genome);
+    /* Optional: the same as ql_method_make for each of up to QL_MADE_TOGETHER recipes, but quicker. */
+    void (*make_several)(const ql_method *method, const ql_recipe *recipes, size_t count,
+                         void *const *genomes);
     /* The whole generation, in order of id. The method holds the genomes and copies the values that it keeps.
      */
     ql_status (*tell)(void *state, const ql_scored *generation, size_t count);
@@ -141,6 +144,15 @@ static inline void ql_method_make(const ql_method *method, const ql_recipe *reci
         memcpy(genome, recipe->inputs[0]->data, method->problem->genome_size);
     else
         method->type->make(method, recipe, genome);
+}
+
+static inline void ql_method_make_several(const ql_method *method, const ql_recipe *recipes, size_t count,
+                                          void *const *genomes) {
+    if (method->type->make_several)
+        method->type->make_several(method, recipes, count, genomes);
+    else
+        for (size_t i = 0; i < count; i++)
+            ql_method_make(method, &recipes[i], genomes[i]);
 }
 
 extern const ql_method_type ql_method_ga, ql_method_cmaes, ql_method_de, ql_method_nsga2;

@@ -47,6 +47,9 @@ static inline void ql_random_start(ql_random *random, uint64_t seed, uint32_t is
 }
 
 void ql_random_refill(ql_random *random);
+/* Computes the first words of streams that were just started with one seed, side by side. It changes no
+ * number. */
+void ql_random_prime(ql_random *streams, size_t count);
 
 static inline uint32_t ql_random_word(ql_random *random) {
     if (random->used == QL_RANDOM_BUFFER)

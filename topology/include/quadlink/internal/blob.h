@@ -4,11 +4,13 @@
 #define QUADLINK_INTERNAL_BLOB_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Data whose size is a multiple of this is also aligned to it, so that kernels can read it in place. */
-enum { QL_BLOB_LINE = 64 };
+/* Data that is long, or a whole number of cache lines, starts a line: kernels read it in place, and a vector
+ * that straddles two lines costs two loads. */
+enum { QL_BLOB_LINE = 64, QL_BLOB_LONG = 256 };
 
 typedef struct {
     atomic_size_t references;
@@ -25,6 +27,11 @@ ql_blob *ql_blob_copy(const void *data, size_t size);
 static inline ql_blob *ql_blob_hold(ql_blob *blob) {
     atomic_fetch_add_explicit(&blob->references, 1, memory_order_relaxed);
     return blob;
+}
+
+/* Whether the caller has the only reference to a blob that has never travelled, and so may fill it anew. */
+static inline bool ql_blob_is_private(ql_blob *blob) {
+    return atomic_load_explicit(&blob->references, memory_order_acquire) == 1 && blob->id == 0;
 }
 
 /* Accepts NULL. */
