@@ -44,14 +44,3 @@ void ql_problem_free(ql_problem *problem) {
     if (problem)
         problem->type->destroy(problem);
 }
-
-bool ql_better(const ql_problem *problem, const ql_scored *a, const ql_scored *b) {
-    if (a->failed || b->failed)
-        return !a->failed;
-    double violation_a = ql_violation(problem, a->values), violation_b = ql_violation(problem, b->values);
-    if (violation_a != violation_b)
-        return violation_a < violation_b;
-    if (a->solved != b->solved)
-        return a->solved;
-    return problem->objectives[0].maximize ? a->values[0] > b->values[0] : a->values[0] < b->values[0];
-}

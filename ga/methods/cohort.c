@@ -10,9 +10,18 @@ ql_status ql_cohort_start(ql_cohort *cohort, const ql_problem *problem, size_t c
     return cohort->members && cohort->values ? QL_OK : ql_out_of_memory();
 }
 
+/* An atomic count waits for its cache line, which another core may have, and nothing overlaps with it. */
+static inline void fetch_count_ahead(const ql_scored *members, size_t at, size_t count) {
+    enum { AHEAD = 16 };
+    if (at + AHEAD < count)
+        __builtin_prefetch(&members[at + AHEAD].genome->references, 1);
+}
+
 void ql_cohort_empty(ql_cohort *cohort) {
-    for (size_t i = 0; i < cohort->count; i++)
+    for (size_t i = 0; i < cohort->count; i++) {
+        fetch_count_ahead(cohort->members, i, cohort->count);
         ql_blob_release(cohort->members[i].genome);
+    }
     cohort->count = 0;
 }
 
@@ -34,8 +43,10 @@ static inline void put(ql_cohort *cohort, size_t place, const ql_scored *member)
 }
 
 void ql_cohort_add(ql_cohort *cohort, const ql_scored *members, size_t count) {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        fetch_count_ahead(members, i, count);
         put(cohort, cohort->count++, &members[i]);
+    }
 }
 
 void ql_cohort_replace(ql_cohort *cohort, size_t place, const ql_scored *member) {

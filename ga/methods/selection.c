@@ -4,8 +4,16 @@
 #include <math.h>
 
 /* Scaling a word favours some members by one part in 2^32 / count, which no search can feel. */
-static inline uint32_t any_member(uint32_t word, uint64_t count) {
-    return (uint32_t)(word * count >> 32);
+static void draw_members(ql_random *random, uint32_t members, uint32_t *drawn, size_t count) {
+    ql_random_fill(random, drawn, count);
+    for (size_t i = 0; i < count; i++)
+        drawn[i] = (uint32_t)((uint64_t)drawn[i] * members >> 32);
+}
+
+static inline uint32_t better_of(const ql_standing *standings, uint32_t leader, uint32_t rival) {
+    /* By a mask, since the outcome cannot be predicted. */
+    uint32_t beaten = -(uint32_t)(standings[rival] < standings[leader]);
+    return leader ^ ((leader ^ rival) & beaten);
 }
 
 /* Many tournaments advance one round at a time, so that none waits for its last comparison. */
@@ -13,21 +21,14 @@ static void by_tournament(ql_ranking *ranking, const ql_breeding *breeding, ql_r
                           uint32_t *parents, size_t count) {
     enum { TOGETHER = 256 };
     const ql_standing *standings = ranking->standings;
-    uint64_t members = ranking->count;
-    uint32_t words[TOGETHER];
-    ql_random_fill(random, parents, count);
-    for (size_t i = 0; i < count; i++)
-        parents[i] = any_member(parents[i], members);
+    uint32_t members = (uint32_t)ranking->count, rivals[TOGETHER];
+    draw_members(random, members, parents, count);
     for (size_t first = 0; first < count; first += TOGETHER) {
         size_t together = count - first < TOGETHER ? count - first : TOGETHER;
         for (int64_t round = 1; round < breeding->tournament_size; round++) {
-            ql_random_fill(random, words, together);
-            for (size_t i = 0; i < together; i++) {
-                uint32_t leader = parents[first + i], rival = any_member(words[i], members);
-                /* By arithmetic, since the outcome cannot be predicted. */
-                uint32_t beaten = standings[rival] < standings[leader];
-                parents[first + i] = leader + beaten * (rival - leader);
-            }
+            draw_members(random, members, rivals, together);
+            for (size_t i = 0; i < together; i++)
+                parents[first + i] = better_of(standings, parents[first + i], rivals[i]);
         }
     }
 }

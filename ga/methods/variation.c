@@ -135,16 +135,6 @@ static void make_distinct(const ql_variation *settings, const ql_space *space, c
         mutate_site(settings, space, random, child, ql_random_below(random, (uint32_t)space->site_count));
 }
 
-/* Parents are chosen at random, so in a large population each is a miss in the cache. The processor follows a
- * long genome by itself. */
-static void fetch_inputs(const ql_space *space, const ql_recipe *recipe) {
-    enum { LINE = 64, MOST_BYTES = 1024 };
-    size_t size = space->genome_size < MOST_BYTES ? space->genome_size : MOST_BYTES;
-    for (size_t i = 0; i < recipe->input_count; i++)
-        for (size_t at = 0; at < size; at += LINE)
-            __builtin_prefetch(recipe->inputs[i]->data + at);
-}
-
 static void inherit(const ql_variation *settings, const ql_space *space, const ql_recipe *recipe,
                     ql_random *random, void *genome) {
     if (recipe->input_count == 0)
@@ -165,9 +155,7 @@ static void vary(const ql_variation *settings, const ql_space *space, const ql_r
     ql_notes_clear(space, genome);
 }
 
-/* Each step is done for all before the next. A child's first random numbers take longer to arrive than its
- * crossover, and mutation's branches cannot be predicted; apart, the first two steps overlap from child to
- * child. */
+/* Alone, a child would spend most of its time waiting for its first random numbers and for its parents. */
 void ql_variation_make_several(const ql_method *method, const ql_recipe *recipes, size_t count,
                                void *const *genomes) {
     const ql_space *space = method->problem->space;
@@ -177,11 +165,8 @@ void ql_variation_make_several(const ql_method *method, const ql_recipe *recipes
         ql_random_start(&streams[i], (uint64_t)method->seed, recipes[i].island, recipes[i].id,
                         QL_RANDOM_MAKE);
     ql_random_prime(streams, count);
-    for (size_t i = 0; i < count; i++) {
-        if (i + 2 < count)
-            fetch_inputs(space, &recipes[i + 2]);
+    for (size_t i = 0; i < count; i++)
         inherit(settings, space, &recipes[i], &streams[i], genomes[i]);
-    }
     for (size_t i = 0; i < count; i++)
         vary(settings, space, &recipes[i], &streams[i], genomes[i]);
 }

@@ -63,6 +63,15 @@ static void balanced_shares_give_work_to_every_node(void **state) {
     assert_contains(summary, "Ratio of computing");
 }
 
+static void nodes_take_turns_at_generations_too_quick_to_share(void **state) {
+    (void)state;
+    write_costly_job();
+    quadlink("run", "job.yaml", "--set", "fitness.cost=0s", "--set", "search.population=8", "--set",
+             "stop.generations=99", "--out", "run");
+    for (int node = 0; node < NODES; node++)
+        assert_true(node_fact(node, "evaluations") > 0);
+}
+
 static void many_nodes_share_rows(void **state) {
     (void)state;
     const char *summary =
@@ -77,6 +86,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(equal_shares_differ_by_at_most_one_a_generation),
         scratch_test(balanced_shares_give_work_to_every_node),
+        scratch_test(nodes_take_turns_at_generations_too_quick_to_share),
         scratch_test(many_nodes_share_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,6 +46,33 @@ static void generations_count_ids_and_keep_their_elites(void **state) {
     trial_end(&run);
 }
 
+static void children_made_together_are_those_made_alone(void **state) {
+    (void)state;
+    trial run;
+    assert_ok(trial_start(&run, mixed, "builtin: sphere", "population: 32, crossover_rate: 0.5", 3));
+    trial_run(&run, 2);
+    const ql_recipe *planned;
+    const ql_scored *members;
+    size_t count, size = run.problem->genome_size;
+    assert_ok(ql_method_ga.plan(run.state, &planned, &count));
+    ql_method_ga.members(run.state, &members);
+    ql_recipe recipes[QL_MADE_TOGETHER];
+    memcpy(recipes, planned, sizeof recipes);
+    recipes[3] = ql_recipe_copy(&members[0]);
+    recipes[7] = (ql_recipe){.id = 7};
+    void *together[QL_MADE_TOGETHER], *alone = malloc(size);
+    for (size_t i = 0; i < QL_MADE_TOGETHER; i++)
+        together[i] = malloc(size);
+    ql_method_make_several(run.method, recipes, QL_MADE_TOGETHER, together);
+    for (size_t i = 0; i < QL_MADE_TOGETHER; i++) {
+        ql_method_make(run.method, &recipes[i], alone);
+        assert_memory_equal(together[i], alone, size);
+        free(together[i]);
+    }
+    free(alone);
+    trial_end(&run);
+}
+
 static void a_saved_or_adopted_population_goes_on_the_same(void **state) {
     (void)state;
     trial runs[3];
@@ -170,6 +197,7 @@ static void the_defaults_solve_the_test_functions(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(generations_count_ids_and_keep_their_elites),
+        cmocka_unit_test(children_made_together_are_those_made_alone),
         cmocka_unit_test(a_saved_or_adopted_population_goes_on_the_same),
         cmocka_unit_test(every_instruction_set_gives_the_same_population),
         cmocka_unit_test(defaults_are_written_into_the_job),

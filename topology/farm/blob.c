@@ -23,8 +23,3 @@ ql_blob *ql_blob_copy(const void *data, size_t size) {
         memcpy(blob->data, data, size);
     return blob;
 }
-
-void ql_blob_release(ql_blob *blob) {
-    if (blob && atomic_fetch_sub_explicit(&blob->references, 1, memory_order_acq_rel) == 1)
-        free((unsigned char *)blob - blob->shift);
-}

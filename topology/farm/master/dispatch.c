@@ -3,8 +3,10 @@
 #include <quadlink/internal/error.h>
 
 /* A batch shorter than this would spend too much of its time in transit. */
-#define LEAST_LOCAL_BATCH_NS (20 * QL_MICROSECOND)
+#define LEAST_LOCAL_BATCH_NS (50 * QL_MICROSECOND)
 #define LEAST_REMOTE_BATCH_NS (2 * QL_MILLISECOND)
+/* Less work than this is over before another thread could have begun it. */
+#define LEAST_WORK_FOR_A_THREAD_NS (20 * QL_MICROSECOND)
 /* Beside tasks longer than this a round trip is nothing, and a task sent ahead could wait behind a slow one.
  */
 #define LONGEST_TASK_SENT_AHEAD_NS (5 * QL_MILLISECOND)
@@ -111,8 +113,7 @@ static ql_status deal_portions(ql_farm *farm) {
 
 /* Batches shrink as the work runs out, so that the nodes finish together: each takes half of what would be
  * its equal share of the rest (Hummel, Schonberg and Flynn's "factoring"). Quick tasks are not worth that
- * many messages, and go out in one batch for each of the `claimants`; or for fewer, where the nodes only
- * share one host's threads and waking another would take longer than the work. */
+ * many messages, and go out in one batch for each of the `claimants`. */
 static size_t balanced_batch(const ql_farm *farm, const ql_member *member, size_t claimants) {
     size_t waiting = farm->backlog.waiting;
     if (farm->ready_count == 1)
@@ -122,11 +123,7 @@ static size_t balanced_batch(const ql_farm *farm, const ql_member *member, size_
     size_t size = divide_up(waiting, 2 * (size_t)farm->ready_count);
     bool distant = member->host || farm->settings.distant;
     size_t least = (size_t)((distant ? LEAST_REMOTE_BATCH_NS : LEAST_LOCAL_BATCH_NS) / farm->task_ns);
-    if (farm->shares_threads && waiting < claimants * least)
-        claimants = waiting > least ? waiting / least : 1;
     size_t most = divide_up(waiting, claimants);
-    if (farm->shares_threads && most < 2 * least)
-        return most;
     if (farm->task_ns > LONGEST_TASK_SENT_AHEAD_NS && size > 1)
         size = divide_up(size, 4); /* users' programs vary far more in length than kernels do */
     size = size > least ? size : least;
@@ -142,15 +139,30 @@ static ql_status send_ahead(ql_farm *farm, int node) {
     return send_batch(farm, node, balanced_batch(farm, member, ready));
 }
 
+/* Where nodes only share one host's threads, a little work is quickest in one batch for each thread, or in
+ * just one. The nodes then take turns. */
+static size_t count_worth_feeding(const ql_farm *farm) {
+    size_t hungry = (size_t)farm->hungry_count, threads = (size_t)ql_thread_count();
+    if (!farm->shares_threads || farm->task_ns == 0 || farm->task_ns >= LEAST_LOCAL_BATCH_NS)
+        return hungry;
+    size_t work_ns = farm->backlog.waiting * (size_t)farm->task_ns;
+    size_t ways = work_ns / LEAST_WORK_FOR_A_THREAD_NS;
+    if (ways > threads)
+        ways = divide_up(work_ns, threads * LEAST_LOCAL_BATCH_NS) * threads;
+    return ways < 1 ? 1 : ways < hungry ? ways : hungry;
+}
+
 static ql_status feed_hungry(ql_farm *farm) {
     int first_fed = farm->first_hungry, fed = 0;
+    size_t claimants = count_worth_feeding(farm);
     for (; farm->hungry_count > 0 && farm->backlog.waiting > 0; farm->hungry_count--, fed++) {
         int node = farm->first_hungry;
         ql_member *member = &farm->members[node];
         farm->first_hungry = member->next_hungry;
         member->hungry = false;
         if (member->state == QL_MEMBER_READY)
-            QL_TRY(send_batch(farm, node, balanced_batch(farm, member, (size_t)farm->hungry_count)));
+            QL_TRY(send_batch(farm, node, balanced_batch(farm, member, claimants)));
+        claimants -= claimants > 1;
     }
     for (int node = first_fed; fed > 0; fed--, node = farm->members[node].next_hungry)
         if (farm->members[node].state == QL_MEMBER_READY)

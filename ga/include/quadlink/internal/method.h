@@ -5,7 +5,7 @@
 
 #include <quadlink/internal/problem.h>
 
-enum { QL_RECIPE_INPUTS = 4, QL_MADE_TOGETHER = 16 };
+enum { QL_RECIPE_INPUTS = 4, QL_MADE_TOGETHER = 32 };
 /* The default population where evaluations are dear. */
 enum { QL_PROGRAM_POPULATION = 32 };
 /* The `variant` that asks for an exact copy of the first input. A method's `make` never sees it. */

@@ -97,6 +97,15 @@ static inline double ql_violation(const ql_problem *problem, const double *value
 /* Whether `a` is strictly better. A failure is worse than anything; then the smaller violation wins, then a
  * solved candidate, and then the first objective.
  */
-bool ql_better(const ql_problem *problem, const ql_scored *a, const ql_scored *b);
+static inline bool ql_better(const ql_problem *problem, const ql_scored *a, const ql_scored *b) {
+    if (a->failed || b->failed)
+        return !a->failed;
+    double violation_a = ql_violation(problem, a->values), violation_b = ql_violation(problem, b->values);
+    if (violation_a != violation_b)
+        return violation_a < violation_b;
+    if (a->solved != b->solved)
+        return a->solved;
+    return problem->objectives[0].maximize ? a->values[0] > b->values[0] : a->values[0] < b->values[0];
+}
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 /* Data that is long, or a whole number of cache lines, starts a line: kernels read it in place, and a vector
  * that straddles two lines costs two loads. */
@@ -35,6 +36,9 @@ static inline bool ql_blob_is_private(ql_blob *blob) {
 }
 
 /* Accepts NULL. */
-void ql_blob_release(ql_blob *blob);
+static inline void ql_blob_release(ql_blob *blob) {
+    if (blob && atomic_fetch_sub_explicit(&blob->references, 1, memory_order_acq_rel) == 1)
+        free((unsigned char *)blob - blob->shift);
+}
 
 #endif
