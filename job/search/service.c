@@ -133,7 +133,7 @@ static ql_status make_child(ql_evaluator *evaluator, const ql_task *task, size_t
     if (!genome)
         return ql_out_of_memory();
     ql_method_make(evaluator->method, &recipe, genome->data);
-    ql_evaluator_set(evaluator, index, recipe.id, recipe.island, genome->data);
+    ql_evaluator_set(evaluator, index, recipe.id, 0, genome->data);
     return QL_OK;
 }
 

@@ -75,7 +75,8 @@ typedef struct {
     ql_brood brood; /* of a local generation, or of a list of recipes */
 } ql_evaluator;
 
-/* Makes `list[index]` ask for this genome's fitness. */
+/* Makes `list[index]` ask for this genome's fitness. The island is 0 except in local generations: a genome
+ * that is shipped whole does not say where it was bred, and shipping must not change a result. */
 static inline void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
                                     const void *genome) {
     evaluator->list[index] = (ql_evaluation){

@@ -68,6 +68,18 @@ static void a_function_of_reals(void **state) {
     assert_true(result_number("0", "evaluations") <= 1234);
 }
 
+static void local_search_on_islands_whatever_the_shipping(void **state) {
+    (void)state;
+#define ISLANDS                                                                                              \
+    "run", EXAMPLE("fruit.yaml"), "--seed", "1", "--topology", "tree:4", "--set", "search.model=islands",    \
+        "--set", "search.population=8", "--set", "stop.generations=2"
+    quadlink(ISLANDS, "--out", "in-place");
+    quadlink(ISLANDS, "--out", "whole", "--hosts", "2");
+    quadlink(ISLANDS, "--out", "on-demand", "--hosts", "2", "--set", "search.shipping=on-demand");
+    assert_same_result("in-place", "whole");
+    assert_same_result("in-place", "on-demand");
+}
+
 static void the_stored_job_repeats_a_run_whose_seed_was_drawn(void **state) {
     (void)state;
     quadlink("train", EXAMPLE("fruit.csv"), "--target", "fruit", "--ignore", "id", "--set",
@@ -84,6 +96,7 @@ int main(void) {
         scratch_test(a_truth_table_with_gray_coded_weights),
         scratch_test(a_table_by_the_memetic_method),
         scratch_test(a_function_of_reals),
+        scratch_test(local_search_on_islands_whatever_the_shipping),
         scratch_test(the_stored_job_repeats_a_run_whose_seed_was_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
