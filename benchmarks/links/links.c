@@ -1,5 +1,5 @@
-/* bench_links ROUNDS MESSAGES: each measurement forks a listener, which checks every message, and a dialler,
- * which keeps the time. */
+/* bench_links ROUNDS MESSAGES [MPI COMMAND...]: each measurement forks a listener, which checks every
+ * message, and a dialler, which keeps the time. The command prints the seconds of Open MPI's round trip. */
 #include <quadlink/internal/net.h>
 
 #include <stdio.h>
@@ -185,8 +185,26 @@ static double measure(void (*side)(trial *), pattern how, size_t size, int count
     return seconds;
 }
 
+/* The number that the command prints. */
+static double measure_command(char **command) {
+    int output[2], status;
+    require(pipe(output) == 0, "preparing");
+    pid_t child = fork();
+    require(child >= 0, "forking");
+    if (child == 0) {
+        dup2(output[1], STDOUT_FILENO);
+        execvp(command[0], command);
+        _exit(1);
+    }
+    close(output[1]);
+    char text[64] = "";
+    require(wait(&status) == child && status == 0 && read(output[0], text, sizeof text - 1) > 0, command[0]);
+    close(output[0]);
+    return strtod(text, NULL);
+}
+
 typedef struct {
-    double ratio, ours, bare;
+    double ratio, ours, peer;
 } sample;
 
 static int by_ratio(const void *a, const void *b) {
@@ -194,32 +212,37 @@ static int by_ratio(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void print(const char *what, const char *unit, sample *samples, int rounds) {
+static void print(const char *what, const char *peer, const char *unit, sample *samples, int rounds) {
     qsort(samples, (size_t)rounds, sizeof *samples, by_ratio);
     const sample *median = &samples[rounds / 2];
-    printf("%-54s %.2f times bare ZeroMQ's (%.2f to %.2f over %d rounds; %.0f against %.0f %s)\n", what,
-           median->ratio, samples[0].ratio, samples[rounds - 1].ratio, rounds, median->ours, median->bare,
-           unit);
+    printf("%-54s %.2f times %s's (%.2f to %.2f over %d rounds; %.0f against %.0f %s)\n", what, median->ratio,
+           peer, samples[0].ratio, samples[rounds - 1].ratio, rounds, median->ours, median->peer, unit);
 }
 
-static sample compare(double our_figure, double bare_figure) {
-    return (sample){our_figure / bare_figure, our_figure, bare_figure};
+static sample compare(double our_figure, double peer_figure) {
+    return (sample){our_figure / peer_figure, our_figure, peer_figure};
 }
 
 int main(int count, char **arguments) {
-    int rounds = count == 3 ? (int)strtol(arguments[1], NULL, 10) : 0;
-    int messages = count == 3 ? (int)strtol(arguments[2], NULL, 10) : 0;
+    int rounds = count >= 3 ? (int)strtol(arguments[1], NULL, 10) : 0;
+    int messages = count >= 3 ? (int)strtol(arguments[2], NULL, 10) : 0;
     require(rounds >= 1 && rounds <= MOST_ROUNDS && messages >= 4, "reading ROUNDS and MESSAGES");
-    sample trips[MOST_ROUNDS], confirmed[MOST_ROUNDS], streamed[MOST_ROUNDS];
+    char **mpi_command = count > 3 ? arguments + 3 : NULL;
+    sample trips[MOST_ROUNDS], mpi_trips[MOST_ROUNDS], confirmed[MOST_ROUNDS], streamed[MOST_ROUNDS];
     for (int round = 0; round < rounds; round++) {
         double trip = measure(ours, ECHO, SMALL, messages);
         trips[round] = compare(1e6 * trip, 1e6 * measure(bare, ECHO, SMALL, messages));
+        if (mpi_command)
+            mpi_trips[round] = compare(1e6 * trip, 1e6 * measure_command(mpi_command));
         double rate = LARGE / 1e6 / measure(ours, CONFIRMED, LARGE, messages / 4);
         confirmed[round] = compare(rate, LARGE / 1e6 / measure(bare, CONFIRMED, LARGE, messages / 4));
         streamed[round] = compare(rate, LARGE / 1e6 / measure(bare, STREAMED, LARGE, messages / 4));
     }
-    print("round trip of 64 bytes:", "microseconds", trips, rounds);
-    print("throughput at 256 KiB, where both await each message:", "MB/s", confirmed, rounds);
-    print("throughput at 256 KiB, where ZeroMQ awaits nothing:", "MB/s", streamed, rounds);
+    print("round trip of 64 bytes:", "bare ZeroMQ", "microseconds", trips, rounds);
+    if (mpi_command)
+        print("the same, where the peer polls and does not encrypt:", "Open MPI", "microseconds", mpi_trips,
+              rounds);
+    print("throughput at 256 KiB, where both await each message:", "bare ZeroMQ", "MB/s", confirmed, rounds);
+    print("throughput at 256 KiB, where ZeroMQ awaits nothing:", "bare ZeroMQ", "MB/s", streamed, rounds);
     return 0;
 }
