@@ -2,6 +2,7 @@
  * message, and a dialler, which keeps the time. The command prints the seconds of Open MPI's round trip. */
 #include <quadlink/internal/net.h>
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,10 @@ typedef enum {
     CONFIRMED, /* each is confirmed before the next leaves, as on any link */
     STREAMED   /* only the last is confirmed */
 } pattern;
+
+/* Left to itself, the kernel may put both hosts' threads on one core, which never happens between machines.
+ */
+typedef enum { ANY_CORE, OWN_CORE } placement;
 
 typedef struct {
     pattern how;
@@ -157,8 +162,18 @@ static void bare(trial *test) {
 
 /* ---- Comparing ---- */
 
+static void confine_to_core(int index) {
+    cpu_set_t cores;
+    require(sched_getaffinity(0, sizeof cores, &cores) == 0, "listing the cores");
+    index %= CPU_COUNT(&cores);
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores) && index-- != 0)
+            CPU_CLR(core, &cores);
+    require(sched_setaffinity(0, sizeof cores, &cores) == 0, "choosing a core");
+}
+
 /* Seconds for each message. */
-static double measure(void (*side)(trial *), pattern how, size_t size, int count) {
+static double measure(void (*side)(trial *), placement where, pattern how, size_t size, int count) {
     trial test = {.how = how, .size = size, .count = count, .buffer = calloc(1, size)};
     require(test.buffer && ql_key_generate(&test.key) == QL_OK && pipe(test.addresses) == 0 &&
                 pipe(test.results) == 0,
@@ -169,6 +184,8 @@ static double measure(void (*side)(trial *), pattern how, size_t size, int count
         if (child == 0) {
             alarm(120); /* its partner may have failed */
             test.listens = role;
+            if (where == OWN_CORE)
+                confine_to_core(role);
             side(&test);
             _exit(0);
         }
@@ -215,28 +232,34 @@ static int by_ratio(const void *a, const void *b) {
 static void print(const char *what, const char *peer, const char *unit, sample *samples, int rounds) {
     qsort(samples, (size_t)rounds, sizeof *samples, by_ratio);
     const sample *median = &samples[rounds / 2];
-    printf("%-54s %.2f times %s's (%.2f to %.2f over %d rounds; %.0f against %.0f %s)\n", what, median->ratio,
-           peer, samples[0].ratio, samples[rounds - 1].ratio, rounds, median->ours, median->peer, unit);
+    printf("  %-54s %.2f times %s's (%.2f to %.2f over %d rounds; %.0f against %.0f %s)\n", what,
+           median->ratio, peer, samples[0].ratio, samples[rounds - 1].ratio, rounds, median->ours,
+           median->peer, unit);
 }
 
 static sample compare(double our_figure, double peer_figure) {
     return (sample){our_figure / peer_figure, our_figure, peer_figure};
 }
 
-int main(int count, char **arguments) {
-    int rounds = count >= 3 ? (int)strtol(arguments[1], NULL, 10) : 0;
-    int messages = count >= 3 ? (int)strtol(arguments[2], NULL, 10) : 0;
-    require(rounds >= 1 && rounds <= MOST_ROUNDS && messages >= 4, "reading ROUNDS and MESSAGES");
-    char **mpi_command = count > 3 ? arguments + 3 : NULL;
+static double trip_microseconds(void (*side)(trial *), placement where, int messages) {
+    return 1e6 * measure(side, where, ECHO, SMALL, messages);
+}
+
+static double megabytes_a_second(void (*side)(trial *), placement where, pattern how, int messages) {
+    return LARGE / 1e6 / measure(side, where, how, LARGE, messages / 4);
+}
+
+/* `mpi_command` may be NULL. */
+static void compare_all(placement where, int rounds, int messages, char **mpi_command) {
     sample trips[MOST_ROUNDS], mpi_trips[MOST_ROUNDS], confirmed[MOST_ROUNDS], streamed[MOST_ROUNDS];
     for (int round = 0; round < rounds; round++) {
-        double trip = measure(ours, ECHO, SMALL, messages);
-        trips[round] = compare(1e6 * trip, 1e6 * measure(bare, ECHO, SMALL, messages));
+        double trip = trip_microseconds(ours, where, messages);
+        trips[round] = compare(trip, trip_microseconds(bare, where, messages));
         if (mpi_command)
-            mpi_trips[round] = compare(1e6 * trip, 1e6 * measure_command(mpi_command));
-        double rate = LARGE / 1e6 / measure(ours, CONFIRMED, LARGE, messages / 4);
-        confirmed[round] = compare(rate, LARGE / 1e6 / measure(bare, CONFIRMED, LARGE, messages / 4));
-        streamed[round] = compare(rate, LARGE / 1e6 / measure(bare, STREAMED, LARGE, messages / 4));
+            mpi_trips[round] = compare(trip, 1e6 * measure_command(mpi_command));
+        double rate = megabytes_a_second(ours, where, CONFIRMED, messages);
+        confirmed[round] = compare(rate, megabytes_a_second(bare, where, CONFIRMED, messages));
+        streamed[round] = compare(rate, megabytes_a_second(bare, where, STREAMED, messages));
     }
     print("round trip of 64 bytes:", "bare ZeroMQ", "microseconds", trips, rounds);
     if (mpi_command)
@@ -244,5 +267,15 @@ int main(int count, char **arguments) {
               rounds);
     print("throughput at 256 KiB, where both await each message:", "bare ZeroMQ", "MB/s", confirmed, rounds);
     print("throughput at 256 KiB, where ZeroMQ awaits nothing:", "bare ZeroMQ", "MB/s", streamed, rounds);
+}
+
+int main(int count, char **arguments) {
+    int rounds = count >= 3 ? (int)strtol(arguments[1], NULL, 10) : 0;
+    int messages = count >= 3 ? (int)strtol(arguments[2], NULL, 10) : 0;
+    require(rounds >= 1 && rounds <= MOST_ROUNDS && messages >= 4, "reading ROUNDS and MESSAGES");
+    puts("With the hosts' threads wherever the kernel puts them:");
+    compare_all(ANY_CORE, rounds, messages, count > 3 ? arguments + 3 : NULL);
+    puts("With each host confined to a core of its own:");
+    compare_all(OWN_CORE, rounds, messages, NULL);
     return 0;
 }
