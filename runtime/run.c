@@ -1,4 +1,5 @@
 /* ql_run: builds a runtime, lends it the calling thread as its first worker, and takes it apart. */
+#include "machine/fence.h"
 #include "process/blocking.h"
 #include "process/group.h"
 #include "process/overflow.h"
@@ -41,7 +42,7 @@ static ql_status apply_settings(ql_runtime *runtime, const ql_settings *settings
 }
 
 static void prepare_workers(ql_runtime *runtime, char *signal_stacks) {
-    bool private_queues = runtime->worker_count == 1 || ql_run_queue_prepare();
+    runtime->can_fence = ql_fence_prepare();
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -52,7 +53,7 @@ static void prepare_workers(ql_runtime *runtime, char *signal_stacks) {
                               .stacks.store = &runtime->stacks,
                               .busy_since = ql_runtime_now(runtime),
                               .signal_stack = signal_stacks + (size_t)i * QL_SIGNAL_STACK_SIZE};
-        ql_run_queue_init(&worker->queue, private_queues);
+        ql_run_queue_init(&worker->queue, runtime->can_fence || runtime->worker_count == 1);
         pthread_cond_init(&worker->alarm, &monotonic);
     }
     pthread_condattr_destroy(&monotonic);
@@ -88,8 +89,10 @@ static ql_status run_workers(ql_runtime *runtime, program *main_program) {
         else
             started++;
     }
+    ql_thread_arrive();
     if (status == QL_OK)
         status = ql_process_start(runtime->workers, runtime->root, "main", run_main, main_program);
+    ql_thread_depart();
     if (status == QL_OK)
         work(runtime->workers);
     ql_runtime_stop(runtime);

@@ -2,6 +2,8 @@
  * is does it queue a waiter on every channel, and the first sender to claim one completes the rendezvous. */
 #include "channel/channel.h"
 
+#include "scheduler/serving.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -27,7 +29,7 @@ static void line_up_newcomers(choice *alt) {
 
 /* The index of the guard to try, or the count. Fairness prefers the channel that has gone longest unchosen.
  * Rotating the first guard would be cheaper, but starves some when a process alternates between two ALTs. */
-static size_t best_ready(choice *alt) {
+QL_INLINE size_t best_ready(choice *alt) {
     size_t best = alt->count;
     uint_fast64_t oldest = UINT_FAST64_MAX, latest = 0;
     bool newcomers = false;
@@ -67,7 +69,7 @@ static ql_status reserve_waiters(ql_process *self, size_t count) {
 
 typedef enum { QUEUED, READY, REFUSED } enabling;
 
-static enabling enable(ql_process *self, ql_guard *guard, ql_waiter *waiter) {
+QL_INLINE enabling enable(ql_process *self, ql_guard *guard, ql_waiter *waiter) {
     ql_channel *channel = guard->channel;
     waiter->process = self;
     waiter->in_choice = true;
@@ -75,10 +77,11 @@ static enabling enable(ql_process *self, ql_guard *guard, ql_waiter *waiter) {
     if (!channel)
         return QUEUED;
     expect_guard(waiter, guard);
-    ql_lock_take(&channel->point.lock);
-    enabling outcome = ql_channel_is_ready(channel)                ? READY
-                       : ql_channel_admits_receiver(channel, self) ? QUEUED
-                                                                   : REFUSED;
+    ql_lock_take_as(self, &channel->point.lock);
+    bool vacant = !ql_peek(&channel->point.first) && !channel->detour;
+    enabling outcome = ql_channel_is_ready(channel)                          ? READY
+                       : vacant || ql_channel_admits_receiver(channel, self) ? QUEUED
+                                                                             : REFUSED;
     if (outcome == QUEUED) {
         ql_poke(&channel->senders_queue, false);
         ql_poke(&waiter->queued, true);
@@ -89,18 +92,18 @@ static enabling enable(ql_process *self, ql_guard *guard, ql_waiter *waiter) {
 }
 
 /* A channel that has already dropped the waiter is not touched: whoever did that may have freed it. */
-static void disable(ql_guard *guard, ql_waiter *waiter) {
+QL_INLINE void disable(const ql_process *self, ql_guard *guard, ql_waiter *waiter) {
     if (!atomic_load(&waiter->queued))
         return;
     ql_wait_point *point = &guard->channel->point;
-    ql_lock_take(&point->lock);
+    ql_lock_take_as(self, &point->lock);
     if (ql_peek(&waiter->queued))
         ql_point_remove(point, waiter);
     ql_lock_release(&point->lock);
 }
 
 /* QL_OK with no guard chosen means that one became ready meanwhile. */
-static ql_status await_any(ql_process *self, choice *alt) {
+QL_INLINE ql_status await_any(ql_process *self, choice *alt) {
     QL_TRY(reserve_waiters(self, alt->count));
     QL_TRY(ql_choice_begin(self));
     ql_waiter *waiters = self->choice_waiters;
@@ -124,18 +127,22 @@ static ql_status await_any(ql_process *self, choice *alt) {
             alt->chosen = (size_t)(winner - waiters);
     }
     ql_lock *withdrawal = ql_withdrawal_lock(self);
-    ql_lock_take(withdrawal);
+    ql_lock_take_as(self, withdrawal);
     for (size_t i = 0; i < enabled; i++)
-        disable(&alt->guards[i], &waiters[i]);
+        disable(self, &alt->guards[i], &waiters[i]);
     ql_lock_release(withdrawal);
     return status;
 }
 
 /* A guard that is chosen while the ALT waits needs no mark: no other was ready, so none was passed over. */
-static ql_status attempt_choice(ql_process *self, void *object) {
-    choice *alt = object;
-    for (;;) {
+QL_INLINE ql_status make_choice(ql_process *self, choice *alt) {
+    for (bool may_stand_back = true;;) {
         size_t best = best_ready(alt);
+        if (best == alt->count && may_stand_back && self->worker->short_jobs && !ql_peek(&self->expired)) {
+            may_stand_back = false;
+            ql_serving_stand_back(self);
+            continue;
+        }
         if (best == alt->count) {
             ql_status status = await_any(self, alt);
             if (status != QL_OK || alt->chosen < alt->count)
@@ -155,12 +162,18 @@ static ql_status attempt_choice(ql_process *self, void *object) {
     }
 }
 
+static ql_status attempt_choice(ql_process *self, void *alt) {
+    return make_choice(self, alt);
+}
+
+/* With no deadline the whole ALT is this one frame, so that it has only one return to mispredict. */
 static ql_status choose(ql_guard *guards, size_t count, size_t *chosen, ql_time deadline, bool fair) {
     ql_process *self = ql_this_process();
     choice alt = {.guards = guards, .count = count, .chosen = count, .fair = fair};
-    ql_status status = !self              ? ql_not_a_process()
-                       : !guards && count ? ql_refuse_null("list of guards")
-                                          : ql_attempt_until(self, attempt_choice, &alt, deadline);
+    ql_status status = !self                    ? ql_not_a_process()
+                       : !guards && count       ? ql_refuse_null("list of guards")
+                       : deadline == QL_FOREVER ? make_choice(self, &alt)
+                                                : ql_attempt_until(self, attempt_choice, &alt, deadline);
     if (guards && alt.chosen < count && status != QL_OK && status != QL_TOO_BIG) {
         guards[alt.chosen].size = 0;
         if (guards[alt.chosen].message)

@@ -1,5 +1,7 @@
 #include "channel/channel.h"
 
+#include "scheduler/serving.h"
+
 #include <quadlink/internal/message.h>
 
 #include <stdlib.h>
@@ -81,31 +83,41 @@ QL_INLINE bool fits(const ql_waiter *sender, const ql_waiter *receiver) {
     return sender->size <= receiver->size;
 }
 
-static bool move_with_message(const ql_waiter *sender, const ql_waiter *receiver) {
+/* False if memory is short. */
+QL_INLINE bool move(const ql_waiter *sender, const ql_waiter *receiver) {
     if (receiver->message_slot) {
         *receiver->message_slot =
             sender->message ? sender->message : ql_message_copy(sender->data, sender->size);
         return *receiver->message_slot != NULL;
     }
-    if (sender->size)
+    if (sender->size == sizeof(uint64_t))
+        memcpy(receiver->data, sender->data, sizeof(uint64_t));
+    else if (sender->size)
         memcpy(receiver->data, sender->data, sender->size);
-    ql_message_free(sender->message);
+    if (sender->message)
+        ql_message_free(sender->message);
     return true;
 }
 
 /* Moves the message between the caller and the partner that it has claimed, and wakes the partner. */
-QL_INLINE ql_status complete(const ql_waiter *sender, const ql_waiter *receiver, ql_waiter *partner) {
-    if (sender->message || receiver->message_slot) {
-        if (!move_with_message(sender, receiver)) {
-            ql_waiter_fail(partner, QL_NO_MEMORY);
-            return QL_NO_MEMORY;
-        }
-    } else if (sender->size == sizeof(uint64_t)) {
-        memcpy(receiver->data, sender->data, sizeof(uint64_t)); /* a word is common, and needs no call */
-    } else if (sender->size) {
-        memcpy(receiver->data, sender->data, sender->size);
+QL_OUT_OF_LINE ql_status complete(const ql_waiter *sender, const ql_waiter *receiver, ql_waiter *partner) {
+    if (!move(sender, receiver)) {
+        ql_waiter_fail(partner, QL_NO_MEMORY);
+        return QL_NO_MEMORY;
     }
+    if (partner == sender && receiver->process->worker->short_jobs)
+        return ql_serving_wake_sender(receiver->process, sender->process);
     ql_waiter_wake(partner, QL_OK);
+    return QL_OK;
+}
+
+/* The same for a partner that is in no choice. A word is common, and needs no call. */
+QL_INLINE ql_status complete_plain(const ql_waiter *sender, const ql_waiter *receiver, ql_waiter *partner) {
+    if (QL_RARELY(sender->size != sizeof(uint64_t)) || QL_RARELY(sender->message) ||
+        QL_RARELY(receiver->message_slot))
+        return complete(sender, receiver, partner);
+    memcpy(receiver->data, sender->data, sizeof(uint64_t));
+    ql_wake(partner->process, QL_OK);
     return QL_OK;
 }
 
@@ -149,10 +161,12 @@ static bool refuse_short_buffer(ql_process *self, ql_channel *origin, ql_channel
     return waits;
 }
 
-QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *channel) {
+/* A send in any circumstances. `entered` says that the caller has entered the point already. */
+QL_OUT_OF_LINE ql_status offer_generally(ql_process *self, ql_channel *origin, ql_channel *channel,
+                                         bool entered) {
     ql_wait_point *point = &channel->point;
-    for (;;) {
-        if (!ql_point_enter(self, point))
+    for (;; entered = false) {
+        if (!entered && !ql_point_enter(self, point))
             return ql_wait_failure(QL_CANCELLED);
         if (QL_RARELY(channel->source != origin || ql_peek(&channel->state) != QL_OK))
             return turn_sender_away(self, origin, channel);
@@ -176,6 +190,28 @@ QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *chan
     }
 }
 
+/* Nearly every send finds the channel empty, or a plain receiver with room. Those two paths make no call but
+ * their last, and so need no frame: saving and restoring registers would be a fifth of a message's cost. */
+QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *channel) {
+    ql_wait_point *point = &channel->point;
+    if (!ql_point_try_enter(self, point))
+        return offer_generally(self, origin, channel, false);
+    if (QL_RARELY(channel->source != origin) || QL_RARELY(ql_peek(&channel->state) != QL_OK))
+        return offer_generally(self, origin, channel, true);
+    ql_waiter *first = ql_peek(&point->first);
+    if (!first) {
+        ql_poke(&channel->senders_queue, true);
+        return ql_point_wait(self, point, sending);
+    }
+    if (QL_RARELY(ql_peek(&channel->senders_queue)) || QL_RARELY(first->in_choice) ||
+        QL_RARELY(self->waiter.size > first->size))
+        return offer_generally(self, origin, channel, true);
+    ql_point_claim_plain(point, first);
+    ql_point_leave(self, point);
+    fits(&self->waiter, first);
+    return complete_plain(&self->waiter, first, first);
+}
+
 static ql_status attempt_send(ql_process *self, void *object) {
     ql_channel *origin = object, *channel = atomic_load_explicit(&origin->destination, memory_order_acquire);
     return channel ? offer(self, origin, channel) : ql_wait_failure(QL_LINK_DOWN);
@@ -185,7 +221,7 @@ QL_INLINE ql_status send_waiter(ql_process *self, ql_channel *origin, ql_time de
     ql_channel *channel = atomic_load_explicit(&origin->destination, memory_order_acquire);
     if (QL_RARELY(!channel))
         return origin->detour->send(self, origin, deadline);
-    if (deadline != QL_FOREVER)
+    if (QL_RARELY(deadline != QL_FOREVER))
         return ql_attempt_until(self, attempt_send, origin, deadline);
     return offer(self, origin, channel);
 }
@@ -230,9 +266,12 @@ bool ql_channel_admits_receiver(ql_channel *channel, const ql_process *self) {
     return !first || first->process == self || channel->sharing & QL_SHARED_RECEIVERS;
 }
 
-QL_INLINE ql_status take(ql_process *self, ql_channel *channel, bool may_wait) {
+static const char receiving[] = "waits to receive on channel";
+
+/* A receive in any circumstances. `entered` says that the caller has entered the point already. */
+QL_OUT_OF_LINE ql_status take_generally(ql_process *self, ql_channel *channel, bool may_wait, bool entered) {
     ql_wait_point *point = &channel->point;
-    if (!ql_point_enter(self, point))
+    if (!entered && !ql_point_enter(self, point))
         return ql_wait_failure(QL_CANCELLED);
     ql_waiter *first = ql_peek(&point->first);
     if (first && ql_peek(&channel->senders_queue) && !channel->detour) {
@@ -258,7 +297,29 @@ QL_INLINE ql_status take(ql_process *self, ql_channel *channel, bool may_wait) {
         return QL_TIMEOUT;
     }
     ql_poke(&channel->senders_queue, false);
-    return ql_point_wait(self, point, "waits to receive on channel");
+    ql_serving_note_wait(self);
+    return ql_point_wait(self, point, receiving);
+}
+
+/* The usual two cases, kept apart for the same reason as a send's. */
+QL_INLINE ql_status take(ql_process *self, ql_channel *channel, bool may_wait) {
+    ql_wait_point *point = &channel->point;
+    if (!ql_point_try_enter(self, point))
+        return take_generally(self, channel, may_wait, false);
+    if (QL_RARELY(channel->detour) || QL_RARELY(ql_peek(&channel->state) != QL_OK) ||
+        QL_RARELY(self->worker->short_jobs))
+        return take_generally(self, channel, may_wait, true);
+    ql_waiter *first = ql_peek(&point->first);
+    if (!first && may_wait) {
+        ql_poke(&channel->senders_queue, false);
+        return ql_point_wait(self, point, receiving);
+    }
+    if (QL_RARELY(!first) || QL_RARELY(!ql_peek(&channel->senders_queue)) ||
+        QL_RARELY(!fits(first, &self->waiter)))
+        return take_generally(self, channel, may_wait, true);
+    ql_point_claim_plain(point, first);
+    ql_point_leave(self, point);
+    return complete_plain(first, &self->waiter, first);
 }
 
 ql_status ql_channel_poll(ql_process *self, ql_channel *channel) {
@@ -276,7 +337,7 @@ ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t 
     if (QL_RARELY(!self || !channel || (!buffer && capacity)))
         return refuse_call(self);
     ql_waiter_expect(&self->waiter, buffer, capacity, size, NULL);
-    if (deadline != QL_FOREVER)
+    if (QL_RARELY(deadline != QL_FOREVER))
         return ql_attempt_until(self, attempt_receive, channel, deadline);
     return take(self, channel, true);
 }

@@ -56,7 +56,11 @@ static ql_status store(ql_mailbox *mailbox, void *item) {
 }
 
 ql_status ql_mailbox_post(ql_mailbox *mailbox, void *item) {
-    ql_lock_take(&mailbox->point.lock);
+    ql_process *self = ql_this_process();
+    if (self)
+        ql_lock_take_as(self, &mailbox->point.lock);
+    else
+        ql_lock_take(&mailbox->point.lock);
     ql_waiter *taker = ql_peek(&mailbox->point.first);
     if (!taker) {
         ql_status status = store(mailbox, item);

@@ -1,12 +1,15 @@
 #include "machine/lock.h"
 
+#include "machine/solo.h"
+
 void ql_lock_await(ql_lock *lock) {
     for (unsigned steps = 0; atomic_load_explicit(&lock->held, memory_order_acquire);)
         ql_back_off(&steps);
 }
 
-void ql_lock_contend(ql_lock *lock) {
-    do
+void ql_lock_take(ql_lock *lock) {
+    ql_thread_arrive();
+    while (atomic_exchange(&lock->held, 1))
         ql_lock_await(lock);
-    while (atomic_exchange(&lock->held, 1));
+    ql_thread_depart();
 }

@@ -9,6 +9,7 @@
 
 #define QL_CACHE_LINE 64
 #define QL_INLINE static inline __attribute__((always_inline))
+#define QL_OUT_OF_LINE static __attribute__((noinline))
 #define QL_RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* For a value that one side writes under a lock, and that others read only as a hint. */
@@ -28,6 +29,15 @@ QL_INLINE void ql_relax(void) {
 #endif
 }
 
+/* Starts to fetch a cache line that is about to be written. Any address is harmless. */
+QL_INLINE void ql_prefetch(const void *address) {
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)" ::"r"(address)); /* the built-in one only reads, without -mprfchw */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* One step of a busy wait. In a long one, the thread that is awaited probably needs this core. */
 static inline void ql_back_off(unsigned *steps) {
     if (++*steps < 200)
@@ -38,13 +48,8 @@ static inline void ql_back_off(unsigned *steps) {
 
 /* Returns once the lock has been seen free, without taking it. */
 void ql_lock_await(ql_lock *lock);
-void ql_lock_contend(ql_lock *lock);
-
-/* A full barrier too, which the waiting protocol relies on. */
-QL_INLINE void ql_lock_take(ql_lock *lock) {
-    if (QL_RARELY(atomic_exchange(&lock->held, 1)))
-        ql_lock_contend(lock);
-}
+/* On any thread. A full barrier too, which the waiting protocol relies on. solo.h has a quicker way. */
+void ql_lock_take(ql_lock *lock);
 
 QL_INLINE void ql_lock_release(ql_lock *lock) {
     atomic_store_explicit(&lock->held, 0, memory_order_release);

@@ -124,6 +124,7 @@ ql_stack *ql_stack_take(ql_stack_cache *cache, size_t size) {
     if (!pool)
         pool = add_pool(cache->store, size);
     ql_stack *stack = pool ? take_from_pool(pool) : NULL;
+    ql_poke(&cache->store->taken, ql_peek(&cache->store->taken) + (stack != NULL));
     ql_lock_release(&cache->store->lock);
     return stack;
 }
@@ -131,6 +132,7 @@ ql_stack *ql_stack_take(ql_stack_cache *cache, size_t size) {
 static void return_to_pool(ql_stack_store *store, ql_stack *stack) {
     ql_stack_pool *pool = find_pool(store, stack->size);
     ql_lock_take(&store->lock);
+    ql_poke(&store->taken, ql_peek(&store->taken) - 1);
     if (pool->warm_count < WARM_STACKS) {
         pool->warm_count++;
         push(&pool->warm, stack);

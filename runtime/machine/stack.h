@@ -22,6 +22,7 @@ struct ql_stack {
 typedef struct {
     ql_lock lock;
     ql_stack_pool *_Atomic pools;
+    atomic_size_t taken; /* out of the pools: in use, or in some thread's cache */
 } ql_stack_store;
 
 /* One thread's free stacks, all of one size, which it reaches without a lock. */

@@ -1,5 +1,7 @@
 #include "net/bell.h"
 
+#include "scheduler/idle.h"
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 void ql_net_lock(void) {
@@ -40,7 +42,11 @@ ql_status ql_bell_wait(ql_bell *bell, const char *awaits, ql_time deadline) {
     listening ear = {bell, bell->rings, awaits};
     ql_runtime *held = bell->foreign ? ql_runtime_hold() : NULL;
     ql_net_unlock();
-    ql_status status = ql_attempt_until(ql_this_process(), attempt_wait, &ear, deadline);
+    ql_process *self = ql_this_process();
+    ql_time began_at = held ? ql_real_now() : 0;
+    ql_status status = ql_attempt_until(self, attempt_wait, &ear, deadline);
+    if (held && status == QL_OK)
+        ql_note_network_wait(self->worker, began_at);
     ql_runtime_release(held);
     ql_net_lock();
     return status;

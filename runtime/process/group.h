@@ -24,7 +24,8 @@ void ql_group_visit(ql_group *group, void (*visit)(ql_process *, void *), void *
  * new. */
 void ql_group_dismantle(ql_group *root);
 
-/* Starts a process on the worker's queue. The group belongs to the worker's runtime. */
+/* Starts a process on the worker's queue. The group belongs to the worker's runtime, and the caller is
+ * the worker's thread, and present. */
 ql_status ql_process_start(ql_worker *worker, ql_group *group, const char *name, void (*body)(void *),
                            void *arg);
 /* Frees what the process has allocated, apart from its stack. */

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-static bool enrol(ql_group *group, ql_process *process) {
-    ql_lock_take(&group->point.lock);
+static bool enrol(ql_worker *worker, ql_group *group, ql_process *process) {
+    ql_solo_take(&worker->solo, &group->point.lock);
     bool open = !ql_peek(&group->cancelled);
     if (open) {
         process->previous_member = NULL;
@@ -19,7 +19,7 @@ static bool enrol(ql_group *group, ql_process *process) {
 
 /* The group may be freed as soon as this has released it. */
 static void resign(ql_group *group, ql_process *process) {
-    ql_lock_take(&group->point.lock);
+    ql_lock_take_as(process, &group->point.lock);
     if (process->next_member)
         process->next_member->previous_member = process->previous_member;
     if (process->previous_member)
@@ -54,6 +54,7 @@ static void live(ql_context *context) {
 /* Field by field, since clearing the whole record would take as long as the rest of a spawn. */
 static void initialise(ql_process *process, ql_stack *stack, const char *name) {
     process->stack = stack;
+    process->place_on_trail = 0;
     process->borrows_guard = stack->guard.kind == QL_GUARD_BORROWED;
     atomic_init(&process->approaching, NULL);
     atomic_init(&process->parked_at, NULL);
@@ -61,6 +62,7 @@ static void initialise(ql_process *process, ql_stack *stack, const char *name) {
     atomic_init(&process->expired, false);
     process->waiter.process = process;
     process->waiter.in_choice = false;
+    process->heard_by = NULL;
     process->own_point = (ql_wait_point){0};
     process->choice_waiters = NULL;
     process->choice_capacity = 0;
@@ -89,7 +91,7 @@ ql_status ql_process_start(ql_worker *worker, ql_group *group, const char *name,
     process->body = body;
     process->arg = arg;
     process->processor = worker->current ? worker->current->processor : NULL;
-    if (!enrol(group, process)) {
+    if (!enrol(worker, group, process)) {
         ql_stack_give_back(&worker->stacks, stack);
         return ql_fail(QL_CANCELLED, "process \"%s\" was not started, since its group is cancelled", name);
     }

@@ -7,6 +7,9 @@
  * clear, and naps between looks, for longer as its last credit recedes. Talkers thus stay on one thread, and
  * computing spreads.
  *
+ * When to listen. Rousing a thread takes longer than a message takes between hosts. So while the network's
+ * news comes briskly, the worker that had the last of it stays awake for the next.
+ *
  * Who looks. One idle worker is the watcher, and the others sleep until they are roused. The watcher wakes
  * for the earliest timer and, while any other worker is awake, patrols: it naps for a millisecond at most. A
  * worker that has slept makes sure of a patrol before it runs a process. When all sleep, nobody patrols. */
@@ -18,6 +21,8 @@
 #define CREDIT_LIMIT (20 * QL_MICROSECOND)
 #define BACKLOG_AGE (2 * QL_MICROSECOND)
 #define SPIN_TIME (50 * QL_MICROSECOND)
+#define LISTENING_TIME QL_MILLISECOND
+#define CROWDED_TIME (100 * QL_MILLISECOND)
 #define SHORTEST_NAP (20 * QL_MICROSECOND)
 #define LONGEST_NAP QL_MILLISECOND
 
@@ -136,8 +141,33 @@ static bool steal(ql_worker *thief) {
     return false;
 }
 
+void ql_note_network_wait(ql_worker *worker, ql_time began_at) {
+    ql_time now = ql_real_now();
+    if (now - began_at < LISTENING_TIME && now >= worker->crowded_until)
+        worker->listens_until = now + LISTENING_TIME;
+}
+
+/* The network's own threads may need this core. If another keeps it for long, the core is crowded, and a
+ * sleeper would be let back on sooner. */
+static void listen_once(ql_worker *worker, ql_time *now) {
+    ql_time before = *now;
+    sched_yield();
+    *now = ql_real_now();
+    if (*now - before > LISTENING_TIME)
+        worker->crowded_until = *now + CROWDED_TIME;
+}
+
+/* False if the worker should doze instead of looking again. */
+static bool spin(ql_worker *worker, ql_time until, ql_time *now) {
+    bool awaits_mail = ql_peek(&worker->runtime->holds);
+    if (awaits_mail && *now < worker->listens_until) {
+        listen_once(worker, now);
+        return true;
+    }
+    return worker->credit > 0 && *now < until && (awaits_mail || others_are_awake(worker->runtime));
+}
+
 static bool search(ql_worker *worker, ql_time *now) {
-    ql_runtime *runtime = worker->runtime;
     ql_time until = *now + SPIN_TIME;
     bool found;
     ql_poke(&worker->searching, true);
@@ -145,8 +175,7 @@ static bool search(ql_worker *worker, ql_time *now) {
         ql_worker_collect(worker, *now);
         found = ql_peek(&worker->queue.length) || steal(worker);
         *now = ql_real_now();
-    } while (!found && worker->credit > 0 && *now < until &&
-             (others_are_awake(runtime) || ql_peek(&runtime->holds)));
+    } while (!found && spin(worker, until, now));
     ql_poke(&worker->searching, false);
     return found;
 }
@@ -228,20 +257,32 @@ static void settle_credit(ql_worker *worker, ql_time now) {
         worker->in_credit_at = now;
 }
 
-bool ql_find_work(ql_worker *worker, ql_time *now) {
+static bool look_for_work(ql_worker *worker, ql_time *now) {
+    return worker->runtime->virtual_clock ? skip_to_next_timer(worker, now) : search(worker, now);
+}
+
+/* The worker is absent meanwhile, so that a patrol disturbs no solo. False once the runtime stops. */
+static bool doze_until_work(ql_worker *worker, ql_time *now) {
     ql_runtime *runtime = worker->runtime;
-    bool dozed = false;
-    settle_credit(worker, *now);
-    while (!(runtime->virtual_clock ? skip_to_next_timer(worker, now) : search(worker, now))) {
+    bool running;
+    ql_solo_end(&worker->solo);
+    ql_thread_depart();
+    do {
         ql_time nap = clamp((*now - worker->in_credit_at) / 8, SHORTEST_NAP, LONGEST_NAP);
-        if (!doze(worker, runtime->virtual_clock ? QL_FOREVER : *now + nap))
+        running = doze(worker, runtime->virtual_clock ? QL_FOREVER : *now + nap);
+        *now = ql_runtime_now(runtime);
+    } while (running && !look_for_work(worker, now));
+    ql_thread_arrive();
+    return running;
+}
+
+bool ql_find_work(ql_worker *worker, ql_time *now) {
+    settle_credit(worker, *now);
+    if (!look_for_work(worker, now)) {
+        if (!doze_until_work(worker, now))
             return false;
-        dozed = true;
-        *now = ql_runtime_now(runtime);
-    }
-    if (dozed) {
         ensure_patrol(worker);
-        *now = ql_runtime_now(runtime);
+        *now = ql_runtime_now(worker->runtime);
     }
     worker->busy_since = *now;
     return true;

@@ -11,6 +11,9 @@ bool ql_find_work(ql_worker *worker, ql_time *now);
 /* Rouses sleeping workers to take what is in this one's queue. */
 void ql_invite_thieves(ql_worker *worker);
 
+/* A process on this worker has just stopped waiting for the network. */
+void ql_note_network_wait(ql_worker *worker, ql_time began_at);
+
 /* Hands a woken process to the runtime from a thread that is not one of its workers. */
 void ql_inbox_post(ql_runtime *runtime, ql_process *process);
 ql_process_list ql_inbox_take(ql_runtime *runtime);

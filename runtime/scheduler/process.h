@@ -45,15 +45,17 @@ struct ql_process {
     ql_wait_point *_Atomic approaching; /* where an interrupter should look for it */
     ql_wait_point *_Atomic parked_at;   /* written under that point's lock */
     const char *awaits;                 /* for the deadlock report */
-    ql_status wake_status;
+    unsigned place_on_trail;            /* of its last turn; see trail.h */
+    unsigned char wake_status;          /* a ql_status */
     atomic_bool cancelled;
     atomic_bool expired; /* the deadline of the current call has passed */
     bool borrows_guard;
     _Alignas(QL_CACHE_LINE) ql_waiter waiter;
 
-    ql_wait_point own_point;   /* where it parks during a choice */
-    ql_waiter *_Atomic chosen; /* the choice's claim: NULL while it is open */
-    ql_waiter *choice_waiters; /* kept from one choice to the next */
+    const ql_process *heard_by; /* see serving.h; only ever compared */
+    ql_wait_point own_point;    /* where it parks during a choice */
+    ql_waiter *_Atomic chosen;  /* the choice's claim: NULL while it is open */
+    ql_waiter *choice_waiters;  /* kept from one choice to the next */
     size_t choice_capacity;
     size_t timer_index; /* its place in the heap of timers, or 0; under their lock */
 
@@ -68,6 +70,17 @@ struct ql_process {
     ql_error_slot error;
     char name[32];
 };
+
+enum { QL_PREFETCHED_STACK = 3 * QL_CACHE_LINE };
+
+/* Starts to fetch what a message touches: the record's first lines, the saved registers and the frame above.
+ */
+QL_INLINE void ql_process_prefetch(const char *process, const char *stack_pointer) {
+    ql_prefetch(process);
+    ql_prefetch(process + offsetof(ql_process, waiter));
+    for (size_t offset = 0; offset < QL_PREFETCHED_STACK; offset += QL_CACHE_LINE)
+        ql_prefetch(stack_pointer + offset);
+}
 
 static inline ql_process *ql_process_on(const ql_stack *stack) {
     return (ql_process *)stack->top - 1;

@@ -1,22 +1,12 @@
 #include "scheduler/run_queue.h"
 
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "machine/fence.h"
 
 enum {
     UNDISTURBED_UNTIL_PRIVATE = 2048, /* by then the locks have cost about as much as a membarrier */
     LARGEST_THEFT = 64,               /* the owner waits while the thief walks the list */
     DEEPEST_SHUFFLE = 32
 };
-
-static bool fence_threads(int command) {
-    return syscall(SYS_membarrier, command, 0, 0) == 0;
-}
-
-bool ql_run_queue_prepare(void) {
-    return fence_threads(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-}
 
 void ql_run_queue_init(ql_run_queue *queue, bool may_be_private) {
     *queue = (ql_run_queue){.may_be_private = may_be_private, .shared = !may_be_private};
@@ -50,6 +40,17 @@ void ql_run_queue_push_list(ql_run_queue *queue, ql_lane lane, ql_process_list l
     ql_lock_release(&queue->lock);
 }
 
+void ql_run_queue_push_first(ql_run_queue *queue, ql_process *process) {
+    ql_process_list *list = &queue->lanes[QL_LANE_WOKEN];
+    ql_lock_take(&queue->lock);
+    process->next_ready = list->first;
+    list->first = process;
+    if (!list->length++)
+        list->last = process;
+    ql_poke(&queue->length, ql_peek(&queue->length) + 1);
+    release_as_owner(queue);
+}
+
 void ql_run_queue_shuffle_in(ql_run_queue *queue, ql_process *process, uint64_t random) {
     ql_process_list *list = &queue->lanes[QL_LANE_WOKEN];
     size_t place = random % (list->length + 1);
@@ -77,7 +78,7 @@ void ql_run_queue_share(ql_run_queue *queue) {
  */
 static bool end_privacy(ql_run_queue *queue) {
     atomic_store(&queue->shared, true);
-    if (!fence_threads(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
+    if (!ql_fence_threads()) {
         atomic_store(&queue->shared, false);
         return false;
     }
@@ -94,8 +95,12 @@ bool ql_run_queue_steal(ql_run_queue *own, ql_run_queue *victim) {
         if (!victim->lanes[lane].length)
             lane = QL_LANE_PACED;
         size_t half = (victim->lanes[lane].length + 1) / 2;
-        while (loot.length < half && loot.length < LARGEST_THEFT)
-            ql_process_list_append(&loot, ql_process_list_pop(&victim->lanes[lane]));
+        while (loot.length < half && loot.length < LARGEST_THEFT) {
+            ql_prefetch(victim->lanes[lane].first); /* or the line would come twice: to read, and to write */
+            ql_process *process = ql_process_list_pop(&victim->lanes[lane]);
+            ql_process_prefetch((const char *)process, process->context.stack_pointer);
+            ql_process_list_append(&loot, process);
+        }
         ql_poke(&victim->length, ql_peek(&victim->length) - (unsigned)loot.length);
         victim->undisturbed = 0;
     }

@@ -44,14 +44,15 @@ QL_INLINE ql_process *ql_process_list_pop(ql_process_list *list) {
     return process;
 }
 
-/* Whether queues can be private on this kernel. Call it before starting threads, when it is quickest. */
-bool ql_run_queue_prepare(void);
+/* A queue with thieves may be private only if ql_fence_prepare has succeeded. */
 void ql_run_queue_init(ql_run_queue *queue, bool may_be_private);
 
 /* The owner's calls. */
 void ql_run_queue_push_shared(ql_run_queue *queue, ql_lane lane, ql_process *process);
 ql_process *ql_run_queue_pop_shared(ql_run_queue *queue, ql_lane lane);
 void ql_run_queue_push_list(ql_run_queue *queue, ql_lane lane, ql_process_list list);
+/* Puts the process before all the woken. */
+void ql_run_queue_push_first(ql_run_queue *queue, ql_process *process);
 /* Puts the process at a place among the woken that `random` decides. Only for a queue with no thieves. */
 void ql_run_queue_shuffle_in(ql_run_queue *queue, ql_process *process, uint64_t random);
 /* Spares the next thief its membarrier. */

@@ -47,6 +47,23 @@ void ql_waiter_fail(ql_waiter *waiter, ql_status status) {
     ql_waiter_wake(waiter, status);
 }
 
+bool ql_choice_claim(ql_process *process, ql_waiter *waiter) {
+    ql_worker *worker = ql_this_worker();
+    if (worker) {
+        bool alone = ql_solo_open(&worker->solo), won = alone && !atomic_load(&process->chosen);
+        if (won)
+            atomic_store_explicit(&process->chosen, waiter, memory_order_release);
+        ql_solo_close(&worker->solo);
+        if (alone)
+            return won;
+    }
+    ql_waiter *open = NULL;
+    ql_thread_arrive();
+    bool won = atomic_compare_exchange_strong(&process->chosen, &open, waiter);
+    ql_thread_depart();
+    return won;
+}
+
 void ql_point_release_all(ql_wait_point *point, ql_status status) {
     ql_waiter *claimed = NULL, **end = &claimed;
     for (ql_waiter *waiter; (waiter = ql_peek(&point->first));) {
@@ -67,8 +84,10 @@ void ql_point_release_all(ql_wait_point *point, ql_status status) {
 }
 
 void ql_interrupt(ql_process *process, ql_status status) {
+    ql_thread_arrive();
     atomic_store(status == QL_CANCELLED ? &process->cancelled : &process->expired, true);
     ql_wait_point *point = atomic_load(&process->approaching);
+    ql_thread_depart();
     if (!point)
         return;
     ql_lock_take(&point->lock);
@@ -97,26 +116,6 @@ void ql_point_retire(ql_wait_point *point) {
         if (atomic_load(&withdrawals[i].lock.held))
             ql_lock_await(&withdrawals[i].lock);
     ql_lock_await(&point->lock);
-}
-
-ql_status ql_choice_begin(ql_process *self) {
-    if (!ql_point_enter(self, &self->own_point))
-        return ql_wait_failure(QL_CANCELLED);
-    if (atomic_load(&self->expired)) {
-        ql_point_leave(self, &self->own_point);
-        return QL_TIMEOUT;
-    }
-    ql_poke(&self->chosen, NULL);
-    return QL_OK;
-}
-
-ql_status ql_choice_wait(ql_process *self, const char *awaits) {
-    self->awaits = awaits;
-    ql_poke(&self->parked_at, &self->own_point);
-    ql_status status = ql_park(self, &self->own_point.lock);
-    ql_poke(&self->parked_at, NULL);
-    ql_poke(&self->approaching, NULL);
-    return status;
 }
 
 ql_status ql_attempt_until(ql_process *self, ql_attempt *attempt, void *object, ql_time deadline) {

@@ -6,7 +6,8 @@
  *   plain rendezvous costs each side one lock and nothing more.
  * - A choice has a waiter at several points, and parks at the process's own. Its claim is a compare-and-swap.
  * - Cancellation and deadlines interrupt: they raise a flag and then look where the process is `approaching`.
- *   The process says where before it takes the lock, and reads the flags after. One of them sees the other.
+ *   The process says where before it takes the lock, and reads the flags after. One of them sees the other,
+ *   because the interrupter is present throughout, in the sense of solo.h.
  * - Interrupters hold ql_interrupt_lock, and a point is retired through it before its memory is freed.
  * - A decided choice still returns to the points where it lost, which the winner may be freeing. It holds a
  *   ql_withdrawal_lock meanwhile, and retiring waits for those too.
@@ -57,7 +58,7 @@ QL_INLINE void ql_point_append(ql_wait_point *point, ql_waiter *waiter) {
 }
 
 QL_INLINE void ql_point_remove(ql_wait_point *point, ql_waiter *waiter) {
-    if (waiter->next == waiter) {
+    if (!QL_RARELY(waiter->next != waiter)) {
         ql_poke(&point->first, NULL);
         return;
     }
@@ -68,23 +69,25 @@ QL_INLINE void ql_point_remove(ql_wait_point *point, ql_waiter *waiter) {
 }
 
 /* Decides the process's choice for this waiter. False if it is decided already. */
-QL_INLINE bool ql_choice_claim(ql_process *process, ql_waiter *waiter) {
-    ql_waiter *open = NULL;
-    return atomic_compare_exchange_strong(&process->chosen, &open, waiter);
+bool ql_choice_claim(ql_process *process, ql_waiter *waiter);
+
+/* For a waiter that is not in a choice. */
+QL_INLINE void ql_point_claim_plain(ql_wait_point *point, ql_waiter *waiter) {
+    ql_point_remove(point, waiter);
+    ql_poke(&waiter->process->parked_at, NULL);
+    ql_poke(&waiter->process->approaching, NULL);
 }
 
 /* Takes the waiter off the queue. False if it belongs to a choice that went another way. */
 QL_INLINE bool ql_point_claim(ql_wait_point *point, ql_waiter *waiter) {
-    ql_process *process = waiter->process;
-    ql_point_remove(point, waiter);
-    if (QL_RARELY(waiter->in_choice)) {
-        bool won = ql_choice_claim(process, waiter);
-        atomic_store_explicit(&waiter->queued, false, memory_order_release);
-        return won;
+    if (!QL_RARELY(waiter->in_choice)) {
+        ql_point_claim_plain(point, waiter);
+        return true;
     }
-    ql_poke(&process->parked_at, NULL);
-    ql_poke(&process->approaching, NULL);
-    return true;
+    ql_point_remove(point, waiter);
+    bool won = ql_choice_claim(waiter->process, waiter);
+    atomic_store_explicit(&waiter->queued, false, memory_order_release);
+    return won;
 }
 
 /* ---- Waking; the caller has claimed the waiter and freed the lock ---- */
@@ -103,6 +106,11 @@ void ql_point_release_all(ql_wait_point *point, ql_status status);
 
 /* ---- Waiting ---- */
 
+/* ql_lock_take for the running process, to whom it may come cheaper. */
+QL_INLINE void ql_lock_take_as(const ql_process *self, ql_lock *lock) {
+    ql_solo_take(&self->worker->solo, lock);
+}
+
 QL_INLINE void ql_point_leave(ql_process *self, ql_wait_point *point) {
     ql_poke(&self->approaching, NULL);
     ql_lock_release(&point->lock);
@@ -111,10 +119,21 @@ QL_INLINE void ql_point_leave(ql_process *self, ql_wait_point *point) {
 /* False, with the point left again, if the process is cancelled. */
 QL_INLINE bool ql_point_enter(ql_process *self, ql_wait_point *point) {
     atomic_store_explicit(&self->approaching, point, memory_order_release);
-    ql_lock_take(&point->lock);
+    ql_lock_take_as(self, &point->lock);
     if (!QL_RARELY(atomic_load(&self->cancelled)))
         return true;
     ql_point_leave(self, point);
+    return false;
+}
+
+/* The same without waiting for the lock. After false the caller must go on to ql_point_enter. */
+QL_INLINE bool ql_point_try_enter(ql_process *self, ql_wait_point *point) {
+    atomic_store_explicit(&self->approaching, point, memory_order_release);
+    if (QL_RARELY(!ql_solo_try(&self->worker->solo, &point->lock)))
+        return false;
+    if (!QL_RARELY(atomic_load(&self->cancelled)))
+        return true;
+    ql_lock_release(&point->lock);
     return false;
 }
 
@@ -138,7 +157,25 @@ QL_INLINE ql_status ql_point_wait(ql_process *self, ql_wait_point *point, const 
 
 /* Opens a choice. After QL_OK the caller holds its own point, which keeps a claimer from waking it too soon,
  * and may queue waiters elsewhere. Then it waits, or else claims the choice itself and leaves the point. */
-ql_status ql_choice_begin(ql_process *self);
-ql_status ql_choice_wait(ql_process *self, const char *awaits);
+QL_INLINE ql_status ql_choice_begin(ql_process *self) {
+    if (!ql_point_enter(self, &self->own_point))
+        return ql_wait_failure(QL_CANCELLED);
+    if (atomic_load(&self->expired)) {
+        ql_point_leave(self, &self->own_point);
+        return QL_TIMEOUT;
+    }
+    ql_poke(&self->chosen, NULL);
+    return QL_OK;
+}
+
+/* Inlined, since every return that follows a switch is mispredicted. */
+QL_INLINE ql_status ql_choice_wait(ql_process *self, const char *awaits) {
+    self->awaits = awaits;
+    ql_poke(&self->parked_at, &self->own_point);
+    ql_status status = ql_park(self, &self->own_point.lock);
+    ql_poke(&self->parked_at, NULL);
+    ql_poke(&self->approaching, NULL);
+    return status;
+}
 
 #endif

@@ -6,8 +6,10 @@
 #ifndef RUNTIME_SCHEDULER_WORKER_H
 #define RUNTIME_SCHEDULER_WORKER_H
 
+#include "machine/solo.h"
 #include "scheduler/run_queue.h"
 #include "scheduler/timers.h"
+#include "scheduler/trail.h"
 
 #include <pthread.h>
 #include <quadlink/internal/pace.h>
@@ -28,6 +30,10 @@ struct ql_worker {
     ql_runtime *direct_runtime; /* the same, or NULL on the virtual clock, where waking draws a number */
     int switches_left;          /* until the next visit home */
     int switches_per_visit;
+    ql_solo solo;
+    bool short_jobs;    /* its last turns were long enough to share, but not by much; see serving.h */
+    int quick_switches; /* in a row, and in company */
+    ql_trail trail;
     ql_time visited_at;
     ql_context home;
     ql_lock no_lock; /* for a switch that has nothing to release */
@@ -41,7 +47,7 @@ struct ql_worker {
     ql_time slice_started_at;
     unsigned slice_turn; /* the queue's turn that `slice_started_at` belongs to */
 
-    ql_time busy_since, credit, in_credit_at; /* see idle.c */
+    ql_time busy_since, credit, in_credit_at, listens_until, crowded_until; /* see idle.c */
     unsigned turns_when_idle;
     _Alignas(QL_CACHE_LINE) atomic_bool searching; /* a hint to others */
     bool asleep, invited;                          /* under the runtime's mutex */
@@ -55,7 +61,7 @@ struct ql_runtime {
     ql_worker *workers;
     int worker_count;
     size_t stack_size;
-    bool virtual_clock;
+    bool virtual_clock, can_fence;
     ql_time virtual_now;
     uint64_t random_state;
     ql_group *root;
@@ -117,23 +123,22 @@ bool ql_worker_collect(ql_worker *worker, ql_time now);
 void ql_go_home(ql_process *self, ql_errand *errand);
 
 void ql_wake_indirectly(ql_process *process);
+ql_status ql_park_slowly(ql_process *self, ql_lock *release);
 
 /* Makes a parked process ready, on the caller's own thread if that is one of its workers. The caller has the
  * sole right to wake it, and must not touch it afterwards. Its park returns `status`. */
 QL_INLINE void ql_wake(ql_process *process, ql_status status) {
     ql_worker *worker = ql_this_worker();
-    process->wake_status = status;
+    process->wake_status = (unsigned char)status;
     if (QL_RARELY(!worker || worker->direct_runtime != process->runtime))
         ql_wake_indirectly(process);
     else
         ql_run_queue_push(&worker->queue, QL_LANE_WOKEN, process);
 }
 
-/* Suspends the caller until it is woken, and frees the lock once it can safely be. As a tail call it resumes
- * straight in the user's code, with no mispredicted return on the way: that halves the cost of a message. */
-QL_INLINE ql_status ql_park(ql_process *self, ql_lock *release) {
-    ql_worker *worker = self->worker;
-    ql_process *next = --worker->switches_left > 0 ? ql_run_queue_pop(&worker->queue, QL_LANE_WOKEN) : NULL;
+/* Switches to a process that is off the queue, or goes home if there is none or it needs a guard from there.
+ */
+QL_INLINE ql_status ql_hand_over(ql_worker *worker, ql_process *self, ql_process *next, ql_lock *release) {
     if (QL_RARELY(!next || next->borrows_guard)) {
         worker->runs_next = next;
         return ql_context_switch(&self->context, &worker->home, release, QL_OK);
@@ -141,6 +146,18 @@ QL_INLINE ql_status ql_park(ql_process *self, ql_lock *release) {
     worker->current = next;
     next->worker = worker;
     return ql_context_switch(&self->context, &next->context, release, next->wake_status);
+}
+
+/* Suspends the caller until it is woken, and frees the lock once it can safely be. As a tail call it resumes
+ * straight in the user's code, with no mispredicted return on the way: that halves the cost of a message. */
+QL_INLINE ql_status ql_park(ql_process *self, ql_lock *release) {
+    ql_worker *worker = self->worker;
+    if (QL_RARELY(--worker->switches_left <= 0) || QL_RARELY(worker->trail.capacity) ||
+        !ql_run_queue_begin_private(&worker->queue))
+        return ql_park_slowly(self, release);
+    ql_process *next = ql_run_queue_remove(&worker->queue, QL_LANE_WOKEN);
+    ql_run_queue_end_private(&worker->queue);
+    return ql_hand_over(worker, self, next, release);
 }
 
 #endif

@@ -2,6 +2,8 @@
  * and must be received exactly as often as its send succeeded: once or never. */
 #include "scenario.h"
 
+#include "scheduler/worker.h"
+
 #include <quadlink/internal/link.h>
 #include <quadlink/internal/message.h>
 #include <quadlink/internal/pace.h>
@@ -40,8 +42,18 @@ static ql_time draw_deadline(unsigned *random) {
     return kind < 4 ? QL_FOREVER : kind == 4 ? 0 : ql_after(draw(random, 30) * QL_MICROSECOND);
 }
 
+/* The scheduler chooses these ways by the speed of its turns, which is no thing for a test to count on. */
+static void change_habits(unsigned *random) {
+    ql_worker *worker = ql_this_worker();
+    worker->short_jobs = draw(random, 2);
+    if (worker->runtime->can_fence)
+        ql_solo_begin(&worker->solo);
+}
+
 /* Computing now and then gives the other threads a reason to steal. */
 static void dawdle(unsigned *random) {
+    if (draw(random, 8) == 0)
+        change_habits(random);
     if (draw(random, 4) != 0)
         return;
     ql_offer_work();

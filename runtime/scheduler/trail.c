@@ -1,0 +1,39 @@
+#include "scheduler/trail.h"
+
+#include <stdlib.h>
+
+enum {
+    SMALLEST_CROWD = 4096, /* about as many pages as a TLB holds */
+    LONGEST_TRAIL = 1 << 21,
+    TURNS_AHEAD = 8
+};
+
+void ql_trail_fit(ql_trail *trail, size_t processes) {
+    if (processes < SMALLEST_CROWD / 2 && trail->capacity)
+        ql_trail_free(trail);
+    size_t capacity = trail->capacity ? trail->capacity : SMALLEST_CROWD;
+    while (capacity < 2 * processes && capacity < LONGEST_TRAIL)
+        capacity *= 2;
+    if (processes < SMALLEST_CROWD || capacity == trail->capacity)
+        return;
+    ql_footprint *footprints = calloc(capacity, sizeof *footprints);
+    if (!footprints)
+        return;
+    free(trail->footprints);
+    *trail = (ql_trail){.footprints = footprints, .capacity = (unsigned)capacity};
+}
+
+void ql_trail_follow(ql_trail *trail, ql_process *process) {
+    unsigned mask = trail->capacity - 1;
+    ql_footprint ahead = trail->footprints[(process->place_on_trail + TURNS_AHEAD) & mask];
+    if (ahead.process)
+        ql_process_prefetch(ahead.process, ahead.stack_pointer);
+    process->place_on_trail = trail->end++;
+    trail->footprints[process->place_on_trail & mask] =
+        (ql_footprint){(const char *)process, process->context.stack_pointer};
+}
+
+void ql_trail_free(ql_trail *trail) {
+    free(trail->footprints);
+    *trail = (ql_trail){0};
+}
