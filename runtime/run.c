@@ -41,6 +41,11 @@ static ql_status apply_settings(ql_runtime *runtime, const ql_settings *settings
     return ql_stack_check_size(runtime->stack_size);
 }
 
+/* Once a program has a second thread, its first such call takes tens of milliseconds. */
+__attribute__((constructor)) static void prepare_fence_early(void) {
+    (void)ql_fence_prepare();
+}
+
 static void prepare_workers(ql_runtime *runtime, char *signal_stacks) {
     runtime->can_fence = ql_fence_prepare();
     pthread_condattr_t monotonic;
