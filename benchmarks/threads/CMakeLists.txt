@@ -1,0 +1,2 @@
+add_executable(bench_kernel_alone alone.c)
+target_link_libraries(bench_kernel_alone PRIVATE bench_workload)
