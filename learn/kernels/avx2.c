@@ -44,5 +44,17 @@ KERNEL_TARGET static inline vector odds(vector a, vector b) {
     return swap_middle(_mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1)));
 }
 
+KERNEL_TARGET static inline void deal_within_quads(vector *a, vector *b) {
+    vector even = _mm256_shuffle_ps(*a, *b, _MM_SHUFFLE(2, 0, 2, 0));
+    *b = _mm256_shuffle_ps(*a, *b, _MM_SHUFFLE(3, 1, 3, 1));
+    *a = even;
+}
+
+KERNEL_TARGET static inline void deal_quads(vector *a, vector *b) {
+    vector even = _mm256_permute2f128_ps(*a, *b, 0x20);
+    *b = _mm256_permute2f128_ps(*a, *b, 0x31);
+    *a = even;
+}
+
 #include "kernels/generic/kernel_body.h"
 #endif

@@ -41,5 +41,17 @@ KERNEL_TARGET static inline vector odds(vector a, vector b) {
     return _mm512_permutex2var_ps(a, lanes, b);
 }
 
+KERNEL_TARGET static inline void deal_within_quads(vector *a, vector *b) {
+    vector even = _mm512_shuffle_ps(*a, *b, _MM_SHUFFLE(2, 0, 2, 0));
+    *b = _mm512_shuffle_ps(*a, *b, _MM_SHUFFLE(3, 1, 3, 1));
+    *a = even;
+}
+
+KERNEL_TARGET static inline void deal_quads(vector *a, vector *b) {
+    vector even = _mm512_shuffle_f32x4(*a, *b, _MM_SHUFFLE(2, 0, 2, 0));
+    *b = _mm512_shuffle_f32x4(*a, *b, _MM_SHUFFLE(3, 1, 3, 1));
+    *a = even;
+}
+
 #include "kernels/generic/kernel_body.h"
 #endif

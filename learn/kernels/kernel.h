@@ -42,7 +42,7 @@ typedef struct {
     bool checks_sides; /* needs sigmoid outputs, and targets of 0 and 1 */
     float *columns;    /* one for each unit, and as many again as the widest layer has */
     float *pending;    /* QL_LANES floats for each of QL_PENDING_SUMS + QL_LANES + the most inputs + 1 */
-    float *crowd;      /* QL_LANES floats for each weight, and for each cell of QL_CROWD_ROWS patterns */
+    float *crowd;      /* QL_LANES floats for each weight; NULL if the network does not suit a crowd */
 } ql_pass;
 
 /* One step of Adam (Kingma and Ba, 2015). The slope of weight i is
@@ -63,9 +63,11 @@ typedef struct {
 
     /* The output layer's columns, which lie in the pass's scratch memory. Needs no targets. */
     const float *(*predict)(const ql_pass *pass, const ql_block *block, const float *weights);
-    /* Adds to `score`. */
-    void (*score)(const ql_pass *pass, const ql_block *block, const float *weights, ql_score *score);
-    /* The same for many candidates, with candidates in the lanes, which a few patterns could not fill. */
+    /* Adds to each candidate's score. */
+    void (*score)(const ql_pass *pass, const ql_block *block, const float *const *weights, size_t count,
+                  ql_score *scores);
+    /* The same with candidates in the lanes, which a few patterns could not fill. Needs the pass's `crowd`,
+     * and sigmoid or linear outputs. */
     void (*score_crowd)(const ql_pass *pass, const ql_block *block, const float *const *weights, size_t count,
                         ql_score *scores);
     /* Adds to `score`, and adds the derivative of that loss to `gradient`. */

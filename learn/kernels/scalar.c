@@ -41,4 +41,8 @@ static inline vector odds(vector a, vector b) {
     return b;
 }
 
+/* One lane has nothing to transpose. */
+#define deal_within_quads(a, b) ((void)(a), (void)(b))
+#define deal_quads deal_within_quads
+
 #include "kernels/generic/kernel_body.h"

@@ -37,9 +37,9 @@ static scratch_sizes measure_scratch(const ql_network *network) {
     }
     scratch_sizes sizes = {.columns = (units + widest) * QL_BLOCK_ROWS,
                            .pending = (QL_PENDING_SUMS + QL_LANES + most_inputs + 1) * QL_LANES};
-    if (weights <= QL_CROWD_WEIGHTS) {
-        size_t cells = QL_CROWD_ROWS * (network->layers[0].inputs + ql_output_layer(network)->units);
-        sizes.crowd = (weights + (double)cells) * QL_LANES;
+    ql_activation output = ql_output_layer(network)->activation;
+    if (weights <= QL_CROWD_WEIGHTS && (output == QL_SIGMOID || output == QL_LINEAR)) {
+        sizes.crowd = weights * QL_LANES;
         sizes.columns = fmax(sizes.columns, units * QL_CROWD_ROWS * QL_LANES);
     }
     return sizes;
@@ -131,14 +131,22 @@ static ql_status score_crowds(ql_evaluator *evaluator, const ql_blocks *blocks, 
     return QL_OK;
 }
 
-static ql_status add_score(ql_evaluator *evaluator, const ql_blocks *run, const float *weights,
-                           ql_score *score) {
+/* A team of candidates passes over each block while that is in the first-level cache. */
+static ql_status score_team(ql_evaluator *evaluator, const ql_blocks *run, const float *const *weights,
+                            size_t count, ql_score *scores) {
     for (size_t index = 0; index < ql_block_count(run); index++) {
         ql_block block = ql_block_at(run, index);
-        evaluator->kernel->score(&evaluator->pass, &block, weights, score);
-        QL_TRY(pace(evaluator, block.width));
+        evaluator->kernel->score(&evaluator->pass, &block, weights, count, scores);
+        QL_TRY(pace(evaluator, count * block.width));
     }
     return QL_OK;
+}
+
+/* As many as a block has time for between two chances to pace. */
+static size_t team_size(const ql_evaluator *evaluator) {
+    size_t work = QL_BLOCK_ROWS * (evaluator->pass.weight_count + WORK_PER_ROW);
+    size_t size = evaluator->kernel->work_per_pace / work + 1;
+    return size < QL_LANES ? size : QL_LANES;
 }
 
 ql_status ql_evaluator_score(ql_evaluator *evaluator, const ql_blocks *blocks, const float *const *weights,
@@ -149,11 +157,11 @@ ql_status ql_evaluator_score(ql_evaluator *evaluator, const ql_blocks *blocks, c
     QL_TRY(score_crowds(evaluator, blocks, weights, crowded, scores));
 
     size_t block_size = QL_BLOCK_ROWS * (blocks->input_count + blocks->output_count) * sizeof(float);
-    size_t run_length = RUN_BYTES / block_size + 1;
+    size_t run_length = RUN_BYTES / block_size + 1, team = team_size(evaluator);
     for (size_t first = 0; first < ql_block_count(blocks); first += run_length) {
         ql_blocks run = ql_blocks_slice(blocks, first, run_length);
-        for (size_t i = crowded; i < count; i++)
-            QL_TRY(add_score(evaluator, &run, weights[i], &scores[i]));
+        for (size_t i = crowded; i < count; i += team)
+            QL_TRY(score_team(evaluator, &run, weights + i, count - i < team ? count - i : team, scores + i));
     }
     return QL_OK;
 }

@@ -10,10 +10,11 @@
 
 enum { CHECKED_SLOPES = 24, CROWD = 37 };
 
-static const size_t awkward_rows[] = {1, 15, 17, 65};
+static const size_t awkward_rows[] = {1, 15, 16, 17, 65};
 static const sample_shape awkward_shapes[] = {
-    {.sizes = {1, 1}},   {.sizes = {1, 1, 1}}, {.sizes = {3, 300, 2}},     {.sizes = {300, 1, 3}},
-    {.sizes = {2, 300}}, {.sizes = {8, 3, 8}}, {.sizes = {5, 7, 11, 4, 6}}};
+    {.sizes = {1, 1}},      {.sizes = {1, 1, 1}}, {.sizes = {3, 300, 2}},
+    {.sizes = {300, 1, 3}}, {.sizes = {2, 300}},  {.sizes = {2, 2, 70}},
+    {.sizes = {33, 17, 1}}, {.sizes = {8, 3, 8}}, {.sizes = {5, 7, 11, 4, 6}}};
 static const sample_shape heads[] = {{.hidden = QL_SIGMOID, .output = QL_SIGMOID, .loss = QL_CROSS_ENTROPY},
                                      {.hidden = QL_TANH, .output = QL_SIGMOID, .loss = QL_SQUARED_ERROR},
                                      {.hidden = QL_RELU, .output = QL_SOFTMAX, .loss = QL_CROSS_ENTROPY},
@@ -137,7 +138,7 @@ static void give_the_same_bits_on_every_instruction_set(void **state) {
 }
 
 static void check_company(const sample_network *sample) {
-    if (sample->weight_count > QL_CROWD_WEIGHTS && sample->patterns.rows > 1)
+    if (sample->weight_count > 2 * QL_CROWD_WEIGHTS && sample->patterns.rows > 1)
         return;
     const float *weights[CROWD];
     ql_score alone[CROWD], together[CROWD];
@@ -149,7 +150,7 @@ static void check_company(const sample_network *sample) {
             alone[i] = (ql_score){0};
             /* Straight to the kernel, where no crowd can form. */
             if (ql_block_count(&sample->blocks) == 1)
-                evaluator.kernel->score(&evaluator.pass, &block, weights[i], &alone[i]);
+                evaluator.kernel->score(&evaluator.pass, &block, &weights[i], 1, &alone[i]);
             else
                 assert_ok(ql_evaluator_score(&evaluator, &sample->blocks, &weights[i], 1, &alone[i]));
         }
@@ -203,6 +204,28 @@ static void keep_their_heads_at_the_extremes(void **state) {
         assert_true(score_bias(0, 0).wrong && score_bias(1e-9F, 1).wrong);
         assert_false(score_bias(1e-4F, 1).wrong || score_bias(-1e-4F, 0).wrong);
     }
+}
+
+static void check_curve(ql_activation activation, double steepness, double height) {
+    enum { POINTS = 20001 };
+    static float inputs[POINTS], outputs[POINTS];
+    for (int i = 0; i < POINTS; i++)
+        inputs[i] = (float)(i - POINTS / 2) * 0.00499F;
+    gsl_matrix_float in = ql_matrix_of(inputs, POINTS, 1), out = ql_matrix_of(outputs, POINTS, 1);
+    ql_network network = {&(ql_layer){1, 1, activation}, 1};
+    assert_ok(ql_network_predict(&network, (const float[]){1, 0}, &in, &out));
+    for (int i = 0; i < POINTS; i++) {
+        double share = (outputs[i] - 1.0) / height + 1;
+        assert_true(share >= 0 && share <= 1);
+        assert_true(fabs(share - 1 / (1 + exp(-steepness * inputs[i]))) < 3e-7);
+    }
+    assert_true(outputs[POINTS / 2] == 1 - height / 2);
+}
+
+static void keep_close_to_the_true_sigmoid_and_tanh(void **state) {
+    (void)state;
+    check_curve(QL_SIGMOID, 1, 1);
+    check_curve(QL_TANH, 2, 2);
 }
 
 static void refuse_shapes_that_do_not_fit(void **state) {
@@ -262,6 +285,7 @@ int main(void) {
         cmocka_unit_test(score_a_candidate_alike_in_any_company),
         cmocka_unit_test(sweep_a_table_that_is_larger_than_the_cache),
         cmocka_unit_test(keep_their_heads_at_the_extremes),
+        cmocka_unit_test(keep_close_to_the_true_sigmoid_and_tanh),
         cmocka_unit_test(refuse_shapes_that_do_not_fit),
         cmocka_unit_test(stop_when_their_process_is_cancelled),
     };

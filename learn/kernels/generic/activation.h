@@ -12,29 +12,28 @@
 enum { FRACTION_BITS = 23 };
 
 typedef struct {
-    vector fraction, power; /* their product is the value; `power` is a power of two */
-} split_number;
+    vector power; /* of two */
+    vector rest;  /* from -0.5 to 0.5 */
+} split_exponent;
 
-/* 2 to the power x * factor, with a relative error of about 1e-7. NaN stays NaN. */
-KERNEL_INLINE split_number power_of_two(vector x, float factor) {
+/* 2^(x * factor) = power * 2^rest. For NaN the rest is NaN. */
+KERNEL_INLINE split_exponent split_off_power(vector x, float factor) {
     /* Adding this rounds to a whole number, and leaves it in the low bits with the exponent's bias. */
     const float rounder = 0x1.8p23F + 127;
     vector rounded = multiply_add(x, splat(factor), splat(rounder));
-    vector rest = multiply_add(x, splat(factor), rounder - rounded);
-
-    /* The minimax polynomial on -0.5 to 0.5 that is exact at 0. */
-    vector sum = multiply_add(splat(0.00132647572F), rest, splat(0.00967152324F));
-    sum = multiply_add(sum, rest, splat(0.0555073377F));
-    sum = multiply_add(sum, rest, splat(0.240222419F));
-    sum = multiply_add(sum, rest, splat(0.693146978F));
-    sum = multiply_add(sum, rest, splat(1));
-    return (split_number){sum, from_bits(bits_of(rounded) << FRACTION_BITS)};
+    return (split_exponent){from_bits(bits_of(rounded) << FRACTION_BITS),
+                            multiply_add(x, splat(factor), rounder - rounded)};
 }
 
-/* For x <= 0. */
+/* For x <= 0, with a relative error of about 1e-7. */
 KERNEL_INLINE vector exponential(vector x) {
-    split_number e = power_of_two(greater(splat(-EXPONENT_LIMIT), x), LOG2_E);
-    return e.fraction * e.power;
+    split_exponent e = split_off_power(greater(splat(-EXPONENT_LIMIT), x), LOG2_E);
+    /* The minimax polynomial for 2^rest that is exact at 0. */
+    vector sum = multiply_add(splat(0.00132647572F), e.rest, splat(0.00967152324F));
+    sum = multiply_add(sum, e.rest, splat(0.0555073377F));
+    sum = multiply_add(sum, e.rest, splat(0.240222419F));
+    sum = multiply_add(sum, e.rest, splat(0.693146978F));
+    return multiply_add(sum, e.rest, splat(1)) * e.power;
 }
 
 /* For finite x >= 1. Splits off a power of two to leave m near 1, where log m = 2 atanh((m - 1) / (m + 1)).
@@ -52,11 +51,14 @@ KERNEL_INLINE vector logarithm(vector x) {
     return multiply_add(whole, splat(LN_2), sum * s);
 }
 
-/* height / (1 + exp(-height * z)) */
-KERNEL_INLINE vector logistic(vector z, float height) {
-    float limit = EXPONENT_LIMIT / height;
-    split_number e = power_of_two(lesser(splat(limit), greater(splat(-limit), z)), -height * LOG2_E);
-    return height / multiply_add(e.fraction, e.power, splat(1));
+/* 1 / (1 + exp(-steepness * z)), to within 3e-7. It must divide anyway, so it takes 2^rest as the minimax
+ * quotient q(rest) / q(-rest) of a quadratic: two multiply-adds, where a polynomial takes five. */
+KERNEL_INLINE vector logistic(vector z, float steepness) {
+    const float linear = 8.67784023F, constant = 25.0391121F, limit = EXPONENT_LIMIT / steepness;
+    split_exponent e = split_off_power(lesser(splat(limit), greater(splat(-limit), z)), -steepness * LOG2_E);
+    vector above = multiply_add(e.rest + linear, e.rest, splat(constant));
+    vector below = multiply_add(e.rest - linear, e.rest, splat(constant));
+    return below / multiply_add(above, e.power, below);
 }
 
 KERNEL_INLINE vector sigmoid(vector z) {
@@ -91,7 +93,7 @@ KERNEL_TARGET static void activate(const ql_layer *layer, vector *columns, size_
         break;
     case QL_TANH:
         for (size_t i = 0; i < count; i++)
-            columns[i] = logistic(columns[i], 2) - 1;
+            columns[i] = multiply_add(splat(2), logistic(columns[i], 2), splat(-1));
         break;
     case QL_RELU:
         for (size_t i = 0; i < count; i++)

@@ -3,17 +3,18 @@
 #ifndef LEARN_KERNELS_GENERIC_GRADIENT_H
 #define LEARN_KERNELS_GENERIC_GRADIENT_H
 
-#include "kernels/generic/loss.h"
+#include "kernels/generic/forward.h"
 
 #include <math.h>
 
-/* Follows add_score. `spare` has room for a layer's columns. */
+/* Follows judge_block. `spare` has room for a layer's columns. */
 KERNEL_INLINE void output_deltas(const ql_pass *pass, const ql_block *block, vector *columns, vector *spare) {
     const ql_layer *layer = ql_output_layer(pass->network);
     const vector *targets = (const vector *)block->targets;
     size_t vectors = block->width / VECTOR_WIDTH, count = layer->units * vectors;
-    if (pass->loss == QL_CROSS_ENTROPY) {
+    if (pass->loss == QL_CROSS_ENTROPY || layer->activation == QL_SIGMOID)
         activate(layer, columns, vectors);
+    if (pass->loss == QL_CROSS_ENTROPY) {
         for (size_t i = 0; i < count; i++)
             columns[i] -= targets[i];
     } else {
@@ -89,7 +90,9 @@ KERNEL_TARGET static void add_gradient(const ql_pass *pass, const ql_block *bloc
     const ql_layer *first = pass->network->layers, *layer = ql_output_layer(pass->network);
     size_t vectors = block->width / VECTOR_WIDTH, offset = pass->weight_count;
     vector *deltas = forward_block(pass, block, weights), *spare = deltas + layer->units * vectors;
-    add_score(pass, block, deltas, score);
+    vector lanes[LANE_VECTORS];
+    judge_block(pass, block, deltas, lanes, &score->wrong);
+    score->loss += sum_lanes(lanes);
     output_deltas(pass, block, deltas, spare);
 
     for (; layer != first; layer--) {
@@ -97,7 +100,7 @@ KERNEL_TARGET static void add_gradient(const ql_pass *pass, const ql_block *bloc
         offset -= ql_layer_weight_count(layer);
         add_layer_gradient(pass, layer, deltas, below, vectors, gradient + offset);
         multiply((product){weights + offset, deltas, spare, layer->inputs, layer->units, vectors},
-                 WEIGHTS_BACKWARD);
+                 PRODUCT_BACKWARD);
         apply_derivative(layer - 1, spare, below, vectors);
         deltas = below;
     }

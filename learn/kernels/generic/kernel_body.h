@@ -10,11 +10,14 @@
  *   multiply_add(a, b, c)  a * b + c, rounded once
  *   lesser, greater(a, b)  a < b ? a : b and a > b ? a : b, also for NaN and for zeros of either sign
  *   if_positive(test, x)   test > 0 ? x : 0
- *   evens, odds(a, b)      the even or the odd lanes of a, followed by those of b */
+ *   evens, odds(a, b)      the even or the odd lanes of a, followed by those of b
+ *   deal_within_quads      in each four lanes, gives a the evens of a and b, and gives b their odds
+ *   deal_quads             the same over the whole vectors, moving four lanes as one */
 #ifndef LEARN_KERNELS_GENERIC_KERNEL_BODY_H
 #define LEARN_KERNELS_GENERIC_KERNEL_BODY_H
 
 #include "kernels/generic/crowd.h"
+#include "kernels/generic/forward.h"
 #include "kernels/generic/gradient.h"
 #include "kernels/generic/line.h"
 

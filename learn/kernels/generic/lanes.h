@@ -6,6 +6,8 @@
 
 /* For functions whose loops must meet their constant bounds, so that their arrays become registers. */
 #define KERNEL_INLINE KERNEL_TARGET static inline __attribute__((always_inline))
+/* For functions that are quicker with the registers to themselves. */
+#define KERNEL_APART KERNEL_TARGET static __attribute__((noinline))
 /* With a sanitizer's checks in every copy, unrolled tiles take four times as long to compile. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define UNROLLED _Pragma("GCC unroll 1")
@@ -61,29 +63,36 @@ KERNEL_INLINE vector fold_lanes(const vector *groups, size_t count) {
     return sums[0];
 }
 
-KERNEL_INLINE float sum_column(const vector *column, size_t vectors) {
-    vector lanes[LANE_VECTORS];
+/* Adds a column's rows into the logical lanes, and may spoil its padding. */
+KERNEL_INLINE void sum_into_lanes(const ql_block *block, vector *column, vector lanes[LANE_VECTORS]) {
+    fill_padding(block, column, 0);
     for (size_t part = 0; part < LANE_VECTORS; part++) {
-        lanes[part] = column[part];
-        for (size_t v = part + LANE_VECTORS; v < vectors; v += LANE_VECTORS)
-            lanes[part] += column[v];
+        vector sum = column[part];
+        for (size_t v = part + LANE_VECTORS; v < block->width / VECTOR_WIDTH; v += LANE_VECTORS)
+            sum += column[v];
+        lanes[part] = sum;
     }
+}
+
+KERNEL_INLINE float sum_lanes(const vector lanes[LANE_VECTORS]) {
     vector folded = fold_lanes(lanes, LANE_VECTORS);
     float sum;
     memcpy(&sum, &folded, sizeof sum);
     return sum;
 }
 
-/* Each round rotates the bits of every float's index by one place. */
+/* Two rounds turn each 4 by 4 square, and the others move whole squares. Neither kind of shuffle needs a
+ * table of lanes or overwrites its source, which makes them much quicker than `evens` and `odds`. */
 KERNEL_INLINE void transpose(vector square[VECTOR_WIDTH]) {
     UNROLLED for (int round = 0; round < __builtin_ctz(VECTOR_WIDTH); round++) {
-        vector next[VECTOR_WIDTH];
-        UNROLLED for (size_t i = 0; 2 * i + 1 < VECTOR_WIDTH; i++) {
-            next[i] = evens(square[2 * i], square[2 * i + 1]);
-            next[i + VECTOR_WIDTH / 2] = odds(square[2 * i], square[2 * i + 1]);
-        }
+        size_t apart = (size_t)1 << round;
         UNROLLED for (size_t i = 0; i < VECTOR_WIDTH; i++) {
-            square[i] = next[i];
+            if (i & apart)
+                continue;
+            if (round < 2)
+                deal_within_quads(&square[i], &square[i + apart]);
+            else
+                deal_quads(&square[i], &square[i + apart]);
         }
     }
 }

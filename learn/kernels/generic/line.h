@@ -3,7 +3,7 @@
 #ifndef LEARN_KERNELS_GENERIC_LINE_H
 #define LEARN_KERNELS_GENERIC_LINE_H
 
-#include "kernels/generic/forward.h"
+#include "kernels/generic/lanes.h"
 
 KERNEL_INLINE void add_products(const vector *a, const vector *b, vector *lanes) {
     UNROLLED for (size_t part = 0; part < LANE_VECTORS; part++) {
