@@ -10,11 +10,10 @@
 #include <stdlib.h>
 
 #define TOLERANCE 1e-5
-#define PLAN_TRIAL_SECONDS 0.015
 
 static const shape shapes[] = {
     {8, 3, 8, 8}, {64, 6, 64, 64}, {30, 16, 1, 569}, {64, 32, 10, 1797}, {7, 16, 1, 500000}};
-enum { SHAPES = sizeof shapes / sizeof *shapes, PROBE_ROWS = 2048 };
+enum { SHAPES = sizeof shapes / sizeof *shapes, PROBE_ROWS = 2048, PLAN_TURNS = 12 };
 
 static workload *open_workload(shape size, size_t most_rows) {
     size.rows = size.rows < most_rows ? size.rows : most_rows;
@@ -36,7 +35,7 @@ static void print_ratio(const char *what, const double *ours, const double *thei
 
 static void compete(workload *work, size_t rounds, double seconds) {
     shape size = work->size;
-    blas_peer blas = blas_open_best(work, fmin(seconds, PLAN_TRIAL_SECONDS));
+    blas_peer blas = blas_open_best(work, seconds > 0 ? PLAN_TURNS : 0);
     fann_peer fann = fann_peer_open(work);
     double multiply_adds = (double)(size.rows * size.hidden * (size.inputs + size.outputs));
     double ours[MOST_ROUNDS], by_blas[MOST_ROUNDS], by_fann[MOST_ROUNDS], at_peak[MOST_ROUNDS];

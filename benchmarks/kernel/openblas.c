@@ -8,7 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { TRIAL_ROWS = 8192, TRIALS = 3, LARGEST_BLOCK = 2048 };
+#define TURN_SECONDS 0.002
+
+enum { TRIAL_ROWS = 2048, MOST_PLANS = 6 * 4 * 2 };
 
 static __typeof__(cblas_sgemm) *sgemm;
 
@@ -133,30 +135,26 @@ void blas_score(void *opaque) {
     }
 }
 
-/* The best of a few trials, so that a moment's disturbance does not cost the peer its best plan. */
-static double try_plan(const workload *work, blas_plan plan, double seconds) {
-    blas_peer peer = blas_open(work, plan, lesser(work->size.rows, TRIAL_ROWS));
-    double rate = 0;
-    for (int trial = 0; trial < TRIALS; trial++)
-        rate = fmax(rate, calls_a_second(blas_score, &peer, seconds / TRIALS));
-    blas_close(&peer);
-    return rate;
+static size_t open_every_plan(const workload *work, blas_peer peers[MOST_PLANS]) {
+    size_t rows = lesser(work->size.rows, TRIAL_ROWS), count = 0;
+    for (size_t block = lesser(rows, QL_BLOCK_ROWS); block < 2 * rows && block <= TRIAL_ROWS; block *= 2)
+        for (size_t group = 1; group <= CANDIDATES; group *= 4)
+            for (int row_major = 0; row_major <= 1; row_major++)
+                peers[count++] = blas_open(work, (blas_plan){lesser(block, rows), group, row_major}, rows);
+    return count;
 }
 
-blas_peer blas_open_best(const workload *work, double seconds) {
-    size_t rows = work->size.rows;
-    blas_plan best = {lesser(rows, QL_BLOCK_ROWS), 1, false};
-    double best_rate = 0;
-    for (size_t block = best.block_rows; seconds > 0 && block < 2 * rows && block <= LARGEST_BLOCK;
-         block *= 2)
-        for (size_t group = 1; group <= CANDIDATES; group *= 4)
-            for (int row_major = 0; row_major <= 1; row_major++) {
-                blas_plan plan = {lesser(block, rows), group, row_major};
-                double rate = try_plan(work, plan, seconds);
-                if (rate > best_rate) {
-                    best = plan;
-                    best_rate = rate;
-                }
-            }
-    return blas_open(work, best, rows);
+/* The plans take many short turns, so that a spell of disturbance does not cost the peer its best. */
+blas_peer blas_open_best(const workload *work, size_t turns) {
+    blas_peer peers[MOST_PLANS] = {0};
+    double rates[MOST_PLANS] = {0};
+    size_t count = open_every_plan(work, peers), best = 0;
+    for (size_t turn = 0; turn < turns; turn++)
+        for (size_t i = 0; i < count; i++)
+            rates[i] += calls_a_second(blas_score, &peers[i], TURN_SECONDS);
+    for (size_t i = 0; i < count; i++) {
+        best = rates[i] > rates[best] ? i : best;
+        blas_close(&peers[i]);
+    }
+    return blas_open(work, peers[best].plan, work->size.rows);
 }

@@ -22,8 +22,8 @@ typedef struct {
 
 /* Comes before the other calls, and names the kernels that OpenBLAS chose. */
 const char *blas_load(void);
-/* Tries each plan for so many seconds, and opens the peer with the quickest. */
-blas_peer blas_open_best(const workload *work, double seconds);
+/* Tries each plan so many times, and opens the peer with the quickest. */
+blas_peer blas_open_best(const workload *work, size_t turns);
 void blas_close(blas_peer *peer);
 /* Fills the peer's `losses`. */
 void blas_score(void *peer);
