@@ -26,7 +26,7 @@ const char *blas_load(void);
 blas_peer blas_open_best(const workload *work, size_t turns);
 void blas_close(blas_peer *peer);
 /* Fills the peer's `losses`. */
-void blas_score(void *peer);
+void blas_score(void *opaque);
 
 /* ---- fann.c: far slower, so it scores only the first candidate ---- */
 
@@ -38,7 +38,7 @@ typedef struct {
 
 fann_peer fann_peer_open(const workload *work);
 void fann_peer_close(fann_peer *peer);
-void fann_peer_score(void *peer);
+void fann_peer_score(void *opaque);
 
 /* ---- peak.c ---- */
 

@@ -27,7 +27,7 @@ typedef struct {
 workload *workload_new(shape size, ql_loss loss);
 void workload_free(workload *work);
 /* Fills the workload's `scores`. */
-void workload_score(void *work);
+void workload_score(void *opaque);
 
 /* Zeroed, and aligned to a cache line. */
 float *new_floats(size_t count);

@@ -42,7 +42,14 @@ static inline vector odds(vector a, vector b) {
 }
 
 /* One lane has nothing to transpose. */
-#define deal_within_quads(a, b) ((void)(a), (void)(b))
-#define deal_quads deal_within_quads
+static inline void deal_within_quads(const vector *a, const vector *b) {
+    (void)a;
+    (void)b;
+}
+
+static inline void deal_quads(const vector *a, const vector *b) {
+    (void)a;
+    (void)b;
+}
 
 #include "kernels/generic/kernel_body.h"

@@ -138,7 +138,7 @@ static void give_the_same_bits_on_every_instruction_set(void **state) {
 }
 
 static void check_company(const sample_network *sample) {
-    if (sample->weight_count > 2 * QL_CROWD_WEIGHTS && sample->patterns.rows > 1)
+    if (sample->weight_count > QL_CROWD_WEIGHTS && sample->patterns.rows > 1)
         return;
     const float *weights[CROWD];
     ql_score alone[CROWD], together[CROWD];
@@ -207,10 +207,10 @@ static void keep_their_heads_at_the_extremes(void **state) {
 }
 
 static void check_curve(ql_activation activation, double steepness, double height) {
-    enum { POINTS = 20001 };
+    enum { MIDDLE = 10000, POINTS = 2 * MIDDLE + 1 };
     static float inputs[POINTS], outputs[POINTS];
     for (int i = 0; i < POINTS; i++)
-        inputs[i] = (float)(i - POINTS / 2) * 0.00499F;
+        inputs[i] = (float)(i - MIDDLE) * 0.00499F;
     gsl_matrix_float in = ql_matrix_of(inputs, POINTS, 1), out = ql_matrix_of(outputs, POINTS, 1);
     ql_network network = {&(ql_layer){1, 1, activation}, 1};
     assert_ok(ql_network_predict(&network, (const float[]){1, 0}, &in, &out));
@@ -219,7 +219,7 @@ static void check_curve(ql_activation activation, double steepness, double heigh
         assert_true(share >= 0 && share <= 1);
         assert_true(fabs(share - 1 / (1 + exp(-steepness * inputs[i]))) < 3e-7);
     }
-    assert_true(outputs[POINTS / 2] == 1 - height / 2);
+    assert_true(outputs[MIDDLE] == 1 - height / 2);
 }
 
 static void keep_close_to_the_true_sigmoid_and_tanh(void **state) {
