@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 enum {
-    RUN_BYTES = 256 << 10, /* of blocks that stay in the second-level cache while a population sweeps them */
-    CROWD_BATCH = 128,     /* candidates between two chances to pace */
-    WORK_PER_ROW = 100     /* what a row costs beside its multiply-adds, counted in them */
+    RUN_BYTES = 1 << 20, /* of blocks that stay in the cache while a population sweeps them */
+    CROWD_BATCH = 128,   /* candidates between two chances to pace */
+    WORK_PER_ROW = 100   /* what a row costs beside its multiply-adds, counted in them */
 };
 
 static const ql_kernel *const kernels[QL_SIMD_LEVELS] = {

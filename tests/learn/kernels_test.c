@@ -171,7 +171,7 @@ static void score_a_candidate_alike_in_any_company(void **state) {
 
 static void sweep_a_table_that_is_larger_than_the_cache(void **state) {
     (void)state;
-    sample_shape shape = {{40, 2, 1}, QL_TANH, QL_LINEAR, QL_SQUARED_ERROR, 4001};
+    sample_shape shape = {{40, 2, 1}, QL_TANH, QL_LINEAR, QL_SQUARED_ERROR, 7001};
     sample_network *sample = sample_network_new(&shape, 1);
     check_against_reference(sample);
     sample_network_free(sample);
