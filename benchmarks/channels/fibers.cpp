@@ -1,6 +1,8 @@
 // fibers CASE COUNT: the cases of talk.c on Boost.Fiber's unbuffered channels, which have no ALT. It prints
 // nanoseconds a message. All fibers share one thread, which suits talk best, and their stacks have no guards.
-#include <boost/fiber/all.hpp>
+#include <boost/fiber/fiber.hpp>
+#include <boost/fiber/pooled_fixedsize_stack.hpp>
+#include <boost/fiber/unbuffered_channel.hpp>
 
 #include <chrono>
 #include <cstdio>
