@@ -7,6 +7,9 @@
  * clear, and naps between looks, for longer as its last credit recedes. Talkers thus stay on one thread, and
  * computing spreads.
  *
+ * How long to spin. Between two parallel steps there is often a short serial one, and a sleeper would miss
+ * much of the second. So a worker may spin for as long as it has lately computed, up to a limit.
+ *
  * When to listen. Rousing a thread takes longer than a message takes between hosts. So while the network's
  * news comes briskly, the worker that had the last of it stays awake for the next.
  *
@@ -20,7 +23,8 @@
 #define COST_OF_MOVING INT64_C(400)
 #define CREDIT_LIMIT (20 * QL_MICROSECOND)
 #define BACKLOG_AGE (2 * QL_MICROSECOND)
-#define SPIN_TIME (50 * QL_MICROSECOND)
+#define SHORTEST_SPIN (50 * QL_MICROSECOND)
+#define LONGEST_SPIN (300 * QL_MICROSECOND)
 #define LISTENING_TIME QL_MILLISECOND
 #define CROWDED_TIME (100 * QL_MILLISECOND)
 #define SHORTEST_NAP (20 * QL_MICROSECOND)
@@ -168,7 +172,7 @@ static bool spin(ql_worker *worker, ql_time until, ql_time *now) {
 }
 
 static bool search(ql_worker *worker, ql_time *now) {
-    ql_time until = *now + SPIN_TIME;
+    ql_time began_at = *now, until = *now + clamp(worker->patience, SHORTEST_SPIN, LONGEST_SPIN);
     bool found;
     ql_poke(&worker->searching, true);
     do {
@@ -177,6 +181,7 @@ static bool search(ql_worker *worker, ql_time *now) {
         *now = ql_real_now();
     } while (!found && spin(worker, until, now));
     ql_poke(&worker->searching, false);
+    worker->patience = clamp(worker->patience - (*now - began_at), 0, LONGEST_SPIN);
     return found;
 }
 
@@ -252,6 +257,7 @@ static void settle_credit(ql_worker *worker, ql_time now) {
     unsigned turns = ql_peek(&worker->queue.turns);
     ql_time gain = now - worker->busy_since - COST_OF_MOVING * (turns - worker->turns_when_idle);
     worker->credit = clamp(worker->credit + gain, -CREDIT_LIMIT, CREDIT_LIMIT);
+    worker->patience = clamp(worker->patience + gain, 0, LONGEST_SPIN);
     worker->turns_when_idle = turns;
     if (worker->credit > 0)
         worker->in_credit_at = now;

@@ -47,7 +47,7 @@ struct ql_worker {
     ql_time slice_started_at;
     unsigned slice_turn; /* the queue's turn that `slice_started_at` belongs to */
 
-    ql_time busy_since, credit, in_credit_at, listens_until, crowded_until; /* see idle.c */
+    ql_time busy_since, credit, in_credit_at, patience, listens_until, crowded_until; /* see idle.c */
     unsigned turns_when_idle;
     _Alignas(QL_CACHE_LINE) atomic_bool searching; /* a hint to others */
     bool asleep, invited;                          /* under the runtime's mutex */
