@@ -10,18 +10,9 @@ ql_status ql_cohort_start(ql_cohort *cohort, const ql_problem *problem, size_t c
     return cohort->members && cohort->values ? QL_OK : ql_out_of_memory();
 }
 
-/* An atomic count waits for its cache line, which another core may have, and nothing overlaps with it. */
-static inline void fetch_count_ahead(const ql_scored *members, size_t at, size_t count) {
-    enum { AHEAD = 16 };
-    if (at + AHEAD < count)
-        __builtin_prefetch(&members[at + AHEAD].genome->references, 1);
-}
-
 void ql_cohort_empty(ql_cohort *cohort) {
-    for (size_t i = 0; i < cohort->count; i++) {
-        fetch_count_ahead(cohort->members, i, cohort->count);
-        ql_blob_release(cohort->members[i].genome);
-    }
+    for (size_t i = 0; i < cohort->count; i++)
+        ql_blob_release_alone(cohort->members[i].genome);
     cohort->count = 0;
 }
 
@@ -39,14 +30,13 @@ static inline void put(ql_cohort *cohort, size_t place, const ql_scored *member)
         values[value] = member->failed ? 0 : member->values[value];
     cohort->members[place] = *member;
     cohort->members[place].values = values;
-    ql_blob_hold(member->genome);
+    ql_blob_hold_alone(member->genome);
 }
 
 void ql_cohort_add(ql_cohort *cohort, const ql_scored *members, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        fetch_count_ahead(members, i, count);
-        put(cohort, cohort->count++, &members[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        put(cohort, cohort->count + i, &members[i]);
+    cohort->count += count;
 }
 
 void ql_cohort_replace(ql_cohort *cohort, size_t place, const ql_scored *member) {

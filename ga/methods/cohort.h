@@ -1,4 +1,5 @@
-/* A list of scored candidates that holds their genomes and owns their values. */
+/* A list of scored candidates that holds their genomes and owns their values. While it changes, no other
+ * thread may hold or release one of those genomes, except through the farm. */
 #ifndef GA_METHODS_COHORT_H
 #define GA_METHODS_COHORT_H
 

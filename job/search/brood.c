@@ -41,11 +41,14 @@ static ql_status make_room(ql_brood *brood, const ql_problem *problem, size_t co
     return QL_OK;
 }
 
+/* Counts are looked at here and not by those who make the children, so their cache lines stay on one core. */
 static void set_genomes_aside(ql_brood *brood) {
     for (size_t i = 0; i < brood->count; i++) {
-        if (brood->earlier[i])
-            ql_blob_release(brood->earlier[i]);
-        brood->earlier[i] = brood->last[i];
+        ql_blob *older = brood->last[i];
+        if (older && !brood->earlier[i] && ql_blob_is_private(older))
+            brood->earlier[i] = older;
+        else
+            ql_blob_release(older);
         brood->last[i] = brood->children[i].genome;
     }
     brood->count = 0;
@@ -67,10 +70,7 @@ ql_status ql_brood_begin(ql_brood *brood, const ql_problem *problem, const ql_re
 static ql_blob *find_memory(ql_brood *brood, size_t child, size_t size) {
     ql_blob *genome = brood->earlier[child];
     brood->earlier[child] = NULL;
-    if (genome && ql_blob_is_private(genome))
-        return genome;
-    ql_blob_release(genome);
-    return ql_blob_new(size);
+    return genome ? genome : ql_blob_new(size);
 }
 
 bool ql_brood_make_some(ql_brood *brood, const ql_method *method, const ql_recipe *recipes, size_t begin,

@@ -18,8 +18,8 @@ static inline void ql_effort_add(ql_effort *sum, const ql_effort *more) {
 typedef struct {
     ql_scored *children; /* in order of id; `values` is NULL until a child is scored */
     double *values;
-    /* For each place, its genomes of the last generation and of the one before, or NULL. The method has
-     * usually dropped the earlier, and filling it again saves a third of a quick candidate's time. */
+    /* For each place, its genome of the last generation, and an earlier one that nobody else holds; or NULL.
+     * Filling that again is far quicker than allocating. */
     ql_blob **last, **earlier;
     bool reuses; /* it makes its own genomes, and so keeps those */
     size_t count, capacity;

@@ -63,11 +63,18 @@ static void add_effort(ql_search_progress *progress, const ql_effort *effort) {
 /* Of equals, the one found first stays the best. */
 static const ql_scored *best_of(const ql_driver *driver, const ql_scored *children, size_t count) {
     const ql_scored *best = &driver->standing->progress.best;
-    for (size_t i = 0; i < count && !driver->standing->front; i++) {
-        const ql_scored *child = &children[i];
-        if (child->values && !child->failed &&
-            (!best->genome || ql_better(driver->job->problem, child, best)))
+    if (driver->standing->front || count == 0)
+        return best;
+    const ql_problem *problem = driver->job->problem;
+    /* Without constraints, one comparison dismisses nearly every child. */
+    double sign = problem->objectives[0].maximize ? -1 : 1, bar = INFINITY;
+    for (const ql_scored *child = children; child < children + count; child++) {
+        if (!child->values || child->failed || (sign * child->values[0] > bar && !child->solved))
+            continue;
+        if (!best->genome || ql_better(problem, child, best))
             best = child;
+        if (problem->value_count == 1)
+            bar = sign * best->values[0];
     }
     return best;
 }

@@ -6,7 +6,7 @@
 #define LEAST_LOCAL_BATCH_NS (50 * QL_MICROSECOND)
 #define LEAST_REMOTE_BATCH_NS (2 * QL_MILLISECOND)
 /* Less work than this is over before another thread could have begun it. */
-#define LEAST_WORK_FOR_A_THREAD_NS (20 * QL_MICROSECOND)
+#define LEAST_WORK_FOR_A_THREAD_NS (50 * QL_MICROSECOND)
 /* Beside tasks longer than this a round trip is nothing, and a task sent ahead could wait behind a slow one.
  */
 #define LONGEST_TASK_SENT_AHEAD_NS (5 * QL_MILLISECOND)

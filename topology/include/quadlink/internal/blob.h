@@ -41,4 +41,23 @@ static inline void ql_blob_release(ql_blob *blob) {
         free((unsigned char *)blob - blob->shift);
 }
 
+/* An atomic count costs as much as choosing a parent. These two spare it where the caller knows that other
+ * threads have no use for the blob just now, unless through the farm. */
+static inline void ql_blob_hold_alone(ql_blob *blob) {
+    if (blob->id)
+        ql_blob_hold(blob);
+    else
+        atomic_store_explicit(&blob->references,
+                              atomic_load_explicit(&blob->references, memory_order_relaxed) + 1,
+                              memory_order_relaxed);
+}
+
+static inline void ql_blob_release_alone(ql_blob *blob) {
+    size_t references = atomic_load_explicit(&blob->references, memory_order_relaxed);
+    if (blob->id || references == 1)
+        ql_blob_release(blob);
+    else
+        atomic_store_explicit(&blob->references, references - 1, memory_order_relaxed);
+}
+
 #endif
