@@ -11,7 +11,22 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static ql_solo *_Atomic soloist;
 static atomic_int present;
+static atomic_bool fence_failed; /* there are no more solos */
 static _Thread_local int arrivals;
+
+/* A forked child has only the thread that forked. */
+static void forget_other_threads(void) {
+    ql_solo *solo = ql_peek(&soloist);
+    if (solo)
+        *solo = (ql_solo){0};
+    pthread_mutex_init(&mutex, NULL);
+    ql_poke(&soloist, NULL);
+    ql_poke(&present, arrivals > 0);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    ql_poke(&fence_failed, pthread_atfork(NULL, NULL, forget_other_threads) != 0);
+}
 
 static void interrupt_solo(void) {
     pthread_mutex_lock(&mutex);
@@ -19,10 +34,12 @@ static void interrupt_solo(void) {
     if (solo) {
         atomic_store(&solo->alone, false);
         /* If a sandbox has forbidden the fence meanwhile, time does its work: no store lingers this long. */
-        if (!ql_fence_threads())
+        if (!ql_fence_threads()) {
+            ql_poke(&fence_failed, true);
             for (struct timespec left = {.tv_nsec = 10000000};
                  nanosleep(&left, &left) != 0 && errno == EINTR;)
                 continue;
+        }
         for (unsigned steps = 0; atomic_load_explicit(&solo->taking, memory_order_acquire);)
             ql_back_off(&steps);
         atomic_store(&soloist, NULL);
@@ -45,7 +62,7 @@ __attribute__((noinline)) void ql_thread_depart(void) {
 }
 
 void ql_solo_begin(ql_solo *solo) {
-    if (ql_peek(&present) != 1)
+    if (ql_peek(&present) != 1 || ql_peek(&fence_failed))
         return;
     pthread_mutex_lock(&mutex);
     atomic_store(&soloist, solo);

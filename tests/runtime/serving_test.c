@@ -88,9 +88,30 @@ static void senders_that_wake_each_other_starve_nobody(void *unused) {
     ql_channel_free(silent);
 }
 
+static void answer_at_once(void *arg) {
+    client *asker = arg;
+    expect_ok(send_int(asker->hears, receive_int(asker->asks), QL_FOREVER));
+    asker->jobs_begun++;
+}
+
+static void a_poll_never_sets_its_caller_aside(void *unused) {
+    (void)unused;
+    client self = {ql_channel_new(), ql_channel_new(), 0};
+    ql_group *group = start("server", answer_at_once, &self);
+    force_short_jobs();
+    expect_ok(send_int(self.asks, 7, QL_FOREVER));
+    int answer = 0;
+    expect_ok(ql_receive(self.hears, &answer, sizeof answer, NULL, 0));
+    expect(answer == 7 && self.jobs_begun == 0);
+    finish(group);
+    ql_channel_free(self.asks);
+    ql_channel_free(self.hears);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         on_threads(1, a_server_answers_everybody_before_any_job_begins),
+        on_threads(1, a_poll_never_sets_its_caller_aside),
         on_threads(1, senders_that_wake_each_other_starve_nobody),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,6 +7,7 @@
 #include <quadlink/internal/mailbox.h>
 
 #include <pthread.h>
+#include <sys/wait.h>
 
 enum { VISITORS = 2, VISITS = scaled(5000, 1000) };
 
@@ -55,6 +56,42 @@ static void a_soloist_and_visitors_exclude_each_other(void **state) {
     ql_solo_end(&solo);
     ql_thread_depart();
     assert_int_equal(shared.count, shared.soloists_turns + (long)VISITORS * VISITS);
+}
+
+static void *pause_while_taking(void *barrier) {
+    ql_solo solo = {0};
+    ql_thread_arrive();
+    ql_solo_begin(&solo);
+    (void)ql_solo_open(&solo);
+    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(barrier);
+    ql_solo_close(&solo);
+    ql_solo_end(&solo);
+    ql_thread_depart();
+    return NULL;
+}
+
+static void a_forked_child_waits_for_no_soloist(void **state) {
+    (void)state;
+    if (!ql_fence_prepare())
+        skip();
+    pthread_barrier_t barrier;
+    pthread_t soloist;
+    pthread_barrier_init(&barrier, NULL, 2);
+    assert_int_equal(pthread_create(&soloist, NULL, pause_while_taking, &barrier), 0);
+    pthread_barrier_wait(&barrier);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        ql_lock_take(&(ql_lock){0});
+        _exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    pthread_barrier_wait(&barrier);
+    pthread_join(soloist, NULL);
+    pthread_barrier_destroy(&barrier);
+    assert_int_equal(status, 0);
 }
 
 static void *stay_for_two_meetings(void *barrier) {
@@ -142,6 +179,7 @@ static void another_thread_can_end_a_soloists_talk(void *unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_soloist_and_visitors_exclude_each_other),
+        cmocka_unit_test(a_forked_child_waits_for_no_soloist),
         cmocka_unit_test(a_solo_lasts_only_while_nobody_else_is_present),
         on_threads(1, another_thread_can_end_a_soloists_talk),
         on_threads(2, another_thread_can_end_a_soloists_talk),
