@@ -7,6 +7,8 @@
 #include <search.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* A ROUTER makes up names of a zero byte and a 32-bit count. As a number with ROUTE_MARK, none is 0. */
 enum { ROUTE_SIZE = 5 };
@@ -184,8 +186,27 @@ static void await_news(ql_hub *hub, watch_list *list) {
         eventfd_read(hub->alarm, &(eventfd_t){0});
 }
 
+/* From Linux 6.12 a thread that asks for short turns gets a core as soon as it wakes, where it would
+ * otherwise wait a millisecond or more behind one that computes. It gains no greater share. libzmq's threads
+ * inherit this. */
+static void ask_for_short_turns(void) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } attributes = {0}; /* the kernel's sched_attr, whose header clashes with glibc's */
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime_ns = 100 * QL_MICROSECOND;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 void *ql_hub_run(void *arg) {
     ql_hub *hub = arg;
+    ask_for_short_turns();
     watch_list list = {0};
     for (;;) {
         read_clock(hub);

@@ -11,6 +11,13 @@ static void append(ql_backlog *backlog, ql_task_list *list, uint32_t slot) {
     list->last = slot;
 }
 
+static void prepend(ql_backlog *backlog, ql_task_list *list, uint32_t slot) {
+    if (list->count++ == 0)
+        list->last = slot;
+    backlog->slots[slot].next = list->first;
+    list->first = slot;
+}
+
 static uint32_t take_first(ql_backlog *backlog, ql_task_list *list) {
     uint32_t slot = list->first;
     list->first = backlog->slots[slot].next;
@@ -53,6 +60,13 @@ static size_t bytes_held(const ql_task *task, const ql_ledger *ledger, int host)
     return bytes;
 }
 
+static bool lacks_nothing(const ql_task *task, const ql_ledger *ledger, int host) {
+    for (size_t i = 0; i < task->blob_count; i++)
+        if (!ql_ledger_holds(ledger, task->blobs[i], host))
+            return false;
+    return true;
+}
+
 /* Of the other hosts that hold the first blob, the one that lacks least, and then the one with the least to
  * do. The root is left for last because it can take any task for nothing. */
 static int best_host(const ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger) {
@@ -79,7 +93,8 @@ ql_status ql_backlog_add(ql_backlog *backlog, const ql_task *task, const ql_ledg
     uint32_t slot = take_first(backlog, &backlog->spare);
     backlog->slots[slot].task = *task;
     int host = task->blob_count && backlog->host_count > 1 ? best_host(backlog, task, ledger) : 0;
-    append(backlog, &backlog->queues[host], slot);
+    /* A host begins on those that need no cargo, while the cargo of the rest is on its way. */
+    (host && lacks_nothing(task, ledger, host) ? prepend : append)(backlog, &backlog->queues[host], slot);
     backlog->waiting++;
     return QL_OK;
 }
