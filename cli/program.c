@@ -3,6 +3,7 @@
 #include "show/terminal.h"
 
 #include <quadlink/internal/settings.h>
+#include <quadlink/version.h>
 
 #include <fcntl.h>
 #include <signal.h>
@@ -86,7 +87,7 @@ static int dispatch(int argc, const char **argv) {
         return QL_EXIT_BAD_INPUT;
     }
     if (is(argv[1], "--version")) {
-        puts("quadlink " QL_VERSION);
+        printf("quadlink %s\n", ql_version());
         return QL_EXIT_DONE;
     }
     bool help = is(argv[1], "--help") || is(argv[1], "-h") || is(argv[1], "help");

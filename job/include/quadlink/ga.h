@@ -45,6 +45,7 @@ typedef struct {
      * its longest extent. */
     const double *x;
     const double *values; /* as they were told; NULL from ql_ga_ask */
+    uint64_t reserved[2]; /* room for later fields */
 } ql_candidate;
 
 /* The next generation, whose size may change. All of it must be told before the next is asked for. With

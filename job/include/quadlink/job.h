@@ -76,6 +76,7 @@ const char *ql_job_description(const ql_job *job);
 
 /* ---- Running it ---- */
 
+/* Valid during the call that is given it. Later releases may add fields at its end. */
 typedef struct {
     int64_t generation; /* the last that was scored; 0 is the first population, and -1 is before it */
     uint64_t evaluations;

@@ -1,0 +1,5 @@
+#include <quadlink/version.h>
+
+const char *ql_version(void) {
+    return QL_VERSION;
+}
