@@ -153,11 +153,11 @@ typedef struct {
 
 const ql_setting ql_builtin_settings[] = {
     {"builtin", QL_SETTING_CHOICE, offsetof(builtin_keys, function), .choices = names,
-     .help = "a test function"},
-    {"shift", QL_SETTING_NODE, offsetof(builtin_keys, shift),
-     .help = "moves the optimum: one number for all genes, or a list with one for each"},
+     .help = "a [test function](search.md#built-in-functions)"},
+    {"shift", QL_SETTING_NODE, offsetof(builtin_keys, shift), .form = "a number, or one for each value",
+     .help = "moves the optimum of `sphere`, `rastrigin` or `rosenbrock`"},
     {"cost", QL_SETTING_DURATION, offsetof(builtin_keys, cost_ns),
-     .help = "computing added to each evaluation, for benchmarks"},
+     .help = "computing added to each evaluation, for benchmarks and simulated machines"},
     {0}};
 
 static ql_status read_shift(const ql_yaml *node, double *shift, size_t count) {

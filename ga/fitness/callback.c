@@ -115,10 +115,10 @@ typedef struct {
     bool callback;
 } callback_keys;
 
-const ql_setting ql_callback_settings[] = {
-    {"callback", QL_SETTING_FLAG, offsetof(callback_keys, callback), .help = "set by ql_job_set_fitness"},
-    QL_GOAL_SETTINGS,
-    {0}};
+const ql_setting ql_callback_settings[] = {{"callback", QL_SETTING_FLAG, offsetof(callback_keys, callback),
+                                            .help = "set by `ql_job_set_fitness`, and not by hand"},
+                                           QL_GOAL_SETTINGS,
+                                           {0}};
 
 static ql_status read_callback(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
     callback_keys given = {0};

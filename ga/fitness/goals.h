@@ -14,13 +14,13 @@ typedef struct {
 /* clang-format off */
 #define QL_GOAL_SETTINGS                                                                                     \
     {"objectives", QL_SETTING_NODE, offsetof(ql_goal_keys, objectives), .fallback = "{fitness: minimize}",   \
-     .help = "each objective's name, with minimize or maximize"},                                            \
-    {"constraints", QL_SETTING_NODE, offsetof(ql_goal_keys, constraints),                                    \
-     .help = "names of values that are at most 0 in a feasible candidate"},                                  \
+     .form = "a map", .help = "each objective's name, with `minimize` or `maximize`"},                       \
+    {"constraints", QL_SETTING_NODE, offsetof(ql_goal_keys, constraints), .form = "a list of names",         \
+     .help = "values that are at most 0 in a [feasible](search.md#constraints) candidate"},                  \
     {"noisy", QL_SETTING_FLAG, offsetof(ql_goal_keys, noisy), .fallback = "false",                           \
-     .help = "two evaluations of one candidate may differ"},                                                 \
+     .help = "two evaluations of one candidate [may differ](search.md#noise)"},                              \
     {"cost", QL_SETTING_DURATION, offsetof(ql_goal_keys, cost_ns),                                           \
-     .help = "computing added to each evaluation, for benchmarks"}
+     .help = "computing added to each evaluation, for benchmarks and simulated machines"}
 /* clang-format on */
 
 /* Completes a problem that has its type, its space and `recorded`. Clear the goals either way. */

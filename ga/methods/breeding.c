@@ -8,13 +8,16 @@ static const char *const replacements[] = {"generational", "best", NULL};
 
 const ql_setting ql_breeding_settings[] = {
     {"selection", QL_SETTING_CHOICE, offsetof(ql_breeding, selection), .choices = ql_selection_names,
-     .help = "how parents are chosen"},
+     .usual = "`tournament`", .help = "how parents are [chosen](methods.md#selection)"},
     {"tournament_size", QL_SETTING_INTEGER, offsetof(ql_breeding, tournament_size), 1, 1000,
-     .help = "members drawn for each tournament, of whom the best is a parent"},
+     .usual = "`ga`: 4, 8 for a network, 2 for short permutations; `memetic`: 2",
+     .help = "the members that compete to be each parent; more converge sooner, and are trapped more often"},
     {"replacement", QL_SETTING_CHOICE, offsetof(ql_breeding, replacement), .choices = replacements,
-     .help = "generational: the children replace all but the elites; best: the best of both live on"},
-    {"elites", QL_SETTING_INTEGER, offsetof(ql_breeding, elites), 0, 1e9,
-     .help = "best members that live on beside each new generation"},
+     .usual = "[by the job](methods.md#defaults-that-follow-the-job)",
+     .help =
+         "with `generational` the children replace all but the elites; with `best` the best of both live on"},
+    {"elites", QL_SETTING_INTEGER, offsetof(ql_breeding, elites), 0, 1e9, .usual = "1",
+     .help = "with `generational`: the best members that live on; at most `population`"},
     {0}};
 
 ql_status ql_population_defaults(ql_yaml *search, int population, int tournament_size, int elites) {

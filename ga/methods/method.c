@@ -23,32 +23,37 @@ static const char *const shippings[] = {"whole", "on-demand", NULL};
 static const char *const models[] = {"global", "steady-state", "islands", NULL};
 
 const ql_setting ql_search_settings[] = {
-    {"method", QL_SETTING_TEXT, offsetof(search_keys, method), .help = "the search algorithm"},
-    {"seed", QL_SETTING_INTEGER, offsetof(search_keys, seed), 0, 0x1p53 - 1,
+    {"method", QL_SETTING_TEXT, offsetof(search_keys, method), .form = "a name",
+     .usual = "[by the job](search.md#choosing-a-method)", .help = "the search algorithm"},
+    {"seed", QL_SETTING_INTEGER, offsetof(search_keys, seed), 0, 0x1p53 - 1, .usual = "drawn, and recorded",
      .help = "fixes every random choice"},
     {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
-     .help = "new candidates in each generation"},
-    {"start", QL_SETTING_NODE, offsetof(search_keys, start),
-     .help = "a table of candidates for the first population; a front.csv or an evaluations.csv will do"},
+     .usual = "[by the method](search.md#choosing-a-method)", .help = "new candidates in each generation"},
+    {"start", QL_SETTING_NODE, offsetof(search_keys, start), .form = "a path, or [a map](#searchstart)",
+     .help = "a table of [known candidates](parameters.md#starting-from-known-candidates) for the first "
+             "population; not for a network"},
     {"model", QL_SETTING_CHOICE, offsetof(search_keys, model), .choices = models, .fallback = "global",
-     .help = "global selects once a generation; steady-state after every result; islands in a population for "
-             "each node"},
+     .help = "[when and where](search.md#models) selection happens"},
     {"migration_interval", QL_SETTING_INTEGER, offsetof(search_keys, migration_interval), 1, 1e9,
-     .help = "for islands: the generations between two migrations"},
-    {"migrants", QL_SETTING_INTEGER, offsetof(search_keys, migrants), 0, 1e9,
+     .usual = "5", .help = "for islands: the generations between two migrations"},
+    {"migrants", QL_SETTING_INTEGER, offsetof(search_keys, migrants), 0, 1e9, .usual = "1",
      .help = "for islands: the best members that each sends to each neighbour"},
     {"front_size", QL_SETTING_INTEGER, offsetof(search_keys, front_size), 2, 1e5,
+     .usual = "1,000; 10,000 for a command or a worker",
      .help = "with several objectives: the most candidates that the Pareto front keeps"},
-    {"reference", QL_SETTING_NODE, offsetof(search_keys, reference),
+    {"reference", QL_SETTING_NODE, offsetof(search_keys, reference), .form = "a map by objective, or a list",
+     .usual = "follows the front",
      .help = "with several objectives: the worst value of interest in each, which bounds the hypervolume"},
     {"local_generations", QL_SETTING_INTEGER, offsetof(search_keys, local_generations), 0, 1e6,
-     .fallback = "0", .help = "local selections on each node between two global ones"},
+     .fallback = "0",
+     .help = "[selections on each node](search.md#local-generations) between two global ones"},
     {"shares", QL_SETTING_CHOICE, offsetof(search_keys, shares), .choices = shares, .fallback = "balanced",
-     .help = "equal gives every node the same portion; balanced gives more to those that finish sooner"},
+     .usual = "`balanced`; `equal` for methods with `shards`",
+     .help = "`equal` gives every node the same portion; `balanced` gives more to those that finish sooner"},
     {"shipping", QL_SETTING_CHOICE, offsetof(search_keys, shipping), .choices = shippings,
      .fallback = "whole",
-     .help = "whole sends each child to its node; on-demand sends its recipe, and the parents that the host "
-             "lacks"},
+     .help = "`whole` sends each child to its node; `on-demand` sends its recipe, and the parents that the "
+             "host lacks"},
     {0}};
 
 /* Appends a table's entries, with their fields moved by `offset`. */

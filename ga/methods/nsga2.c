@@ -8,10 +8,11 @@
 #include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
-const ql_setting ql_nsga2_settings[] = {{"tournament_size", QL_SETTING_INTEGER,
-                                         offsetof(ql_variation, breeding.tournament_size), 1, 1000,
-                                         .help = "the members that compete to be each parent"},
-                                        {0}};
+const ql_setting ql_nsga2_settings[] = {
+    {"tournament_size", QL_SETTING_INTEGER, offsetof(ql_variation, breeding.tournament_size), 1, 1000,
+     .usual = "2", .help = "the members that compete to be each parent"},
+    {0},
+};
 
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
     enum { POPULATION = 100, FRONT_SIZE = 1000, PROGRAM_FRONT_SIZE = 10000 };

@@ -7,19 +7,20 @@
 #include <stdlib.h>
 
 const ql_setting ql_variation_settings[] = {
-    {"crossover", QL_SETTING_NODE, offsetof(ql_variation, crossover),
-     .help = "how two parents are mixed: a name, or a list from which each "
-             "parameter takes the first that suits it"},
-    {"crossover_rate", QL_SETTING_REAL, offsetof(ql_variation, breeding.crossover_rate), 0, 1,
+    {"crossover", QL_SETTING_NODE, offsetof(ql_variation, crossover), .form = "a name, or a list",
+     .usual = "by the parameters' types", .help = "how two parents are [mixed](methods.md#crossover)"},
+    {"crossover_rate", QL_SETTING_REAL, offsetof(ql_variation, breeding.crossover_rate), 0, 1, .usual = "1",
      .help = "the chance that a child has two parents"},
-    {"mutation", QL_SETTING_NODE, offsetof(ql_variation, mutation),
-     .help = "how a site is changed: a name, or a list as for crossover"},
+    {"mutation", QL_SETTING_NODE, offsetof(ql_variation, mutation), .form = "a name, or a list",
+     .usual = "by the parameters' types", .help = "how a site is [changed](methods.md#mutation)"},
     {"mutation_rate", QL_SETTING_REAL, offsetof(ql_variation, mutation_rate), 0, 1,
+     .usual = "1 / sites, [as a rule](methods.md#defaults-that-follow-the-job), and at most 0.5",
      .help = "the chance that each site of a child mutates"},
     {"mutation_scale", QL_SETTING_REAL, offsetof(ql_variation, steps.scale), 1e-15, 1,
-     .help = "the size of a real's steps, as a share of its range"},
+     .usual = "the mutation's own", .help = "the size of a real's steps, as a share of its range"},
     {"mutation_octaves", QL_SETTING_REAL, offsetof(ql_variation, steps.octaves), 0, 52,
-     .help = "how many halvings the steps of log-uniform span"},
+     .usual = "14; 8 for a network",
+     .help = "the halvings that the steps of `log-uniform` span; raise it for a more precise answer"},
     {0}};
 
 static ql_status default_steps(const ql_variation_style *style, const ql_steps *steps, ql_yaml *search) {

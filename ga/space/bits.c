@@ -12,7 +12,9 @@ static const ql_operator *const crossovers[] = {&ql_crossover_uniform, &ql_cross
 static const ql_operator *const mutations[] = {&ql_mutation_bit_flip, &ql_mutation_reset_bit, NULL};
 
 const ql_setting ql_bits_settings[] = {
-    {"bits", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES, .help = "a list of this many 0s and 1s"}, {0}};
+    {"bits", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES, .help = "a list of this many 0s and 1s"},
+    {0},
+};
 
 static ql_status read_bits(ql_parameter *parameter, ql_yaml *map) {
     int64_t count = 0;

@@ -11,11 +11,13 @@ typedef struct {
     int64_t count;
 } choice_keys;
 
-const ql_setting ql_choice_settings[] = {{"choice", QL_SETTING_NODE, offsetof(choice_keys, choices),
-                                          .help = "the texts to choose from, as a list"},
-                                         {"count", QL_SETTING_INTEGER, offsetof(choice_keys, count), 1,
-                                          QL_MOST_GENES, .help = "makes it a list of this many"},
-                                         {0}};
+const ql_setting ql_choice_settings[] = {
+    {"choice", QL_SETTING_NODE, offsetof(choice_keys, choices), .form = "a list of texts",
+     .help = "one of these, which must differ and have no order"},
+    {"count", QL_SETTING_INTEGER, offsetof(choice_keys, count), 1, QL_MOST_GENES,
+     .help = "makes it a list of this many"},
+    {0},
+};
 
 static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -5,9 +5,11 @@
 #include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
-const ql_setting ql_permutation_settings[] = {{"permutation", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES,
-                                               .help = "this many numbers from 0, in some order"},
-                                              {0}};
+const ql_setting ql_permutation_settings[] = {
+    {"permutation", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES,
+     .help = "this many numbers from 0, in some order"},
+    {0},
+};
 
 static ql_status read_permutation(ql_parameter *parameter, ql_yaml *map) {
     const ql_yaml *given = ql_yaml_get(map, "permutation");

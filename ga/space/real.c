@@ -17,23 +17,26 @@ enum { LINEAR, LOGARITHMIC };
 static const char *const scales[] = {"linear", "log", NULL};
 
 const ql_setting ql_real_settings[] = {
-    {"real", QL_SETTING_NODE, offsetof(real_keys, range), .help = "the range, as [low, high]"},
+    {"real", QL_SETTING_NODE, offsetof(real_keys, range), .form = "`[LOW, HIGH]`",
+     .help = "a double in that range, ends included; equal ends pin it"},
     {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
      .help = "makes it a list of this many"},
     {"scale", QL_SETTING_CHOICE, offsetof(real_keys, scale), .choices = scales, .fallback = "linear",
-     .help = "log searches every power of ten alike"},
+     .help = "`log` searches every power of ten alike; the range must lie above 0"},
     {"encoding", QL_SETTING_NODE, offsetof(real_keys, encoding), .fallback = "real",
-     .help = "gray:N keeps each value as N Gray-coded bits"},
+     .form = "`real`, or `gray:2` to `gray:32`",
+     .help = "`gray:N` keeps each value as N Gray-coded bits: even levels, ends included"},
     {0}};
 
-const ql_setting ql_integer_settings[] = {{"integer", QL_SETTING_NODE, offsetof(real_keys, range),
-                                           .help = "the range, as [low, high], ends included"},
-                                          {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1,
-                                           QL_MOST_GENES, .help = "makes it a list of this many"},
-                                          {"scale", QL_SETTING_CHOICE, offsetof(real_keys, scale),
-                                           .choices = scales, .fallback = "linear",
-                                           .help = "log searches every power of ten alike"},
-                                          {0}};
+const ql_setting ql_integer_settings[] = {
+    {"integer", QL_SETTING_NODE, offsetof(real_keys, range), .form = "`[LOW, HIGH]`, within ±10¹⁵",
+     .help = "a whole number in that range, ends included"},
+    {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
+     .help = "makes it a list of this many"},
+    {"scale", QL_SETTING_CHOICE, offsetof(real_keys, scale), .choices = scales, .fallback = "linear",
+     .help = "`log` searches every power of ten alike; the range must lie above 0"},
+    {0},
+};
 
 static ql_status read_end(const ql_parameter *parameter, const ql_yaml *node, double *end) {
     /* Up to here a double holds every integer and its halves. */

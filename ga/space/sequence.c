@@ -12,14 +12,16 @@ typedef struct {
 
 const ql_setting ql_sequence_settings[] = {
     {"sequence", QL_SETTING_NODE, offsetof(sequence_keys, letters),
-     .help = "the alphabet: amino-acids, or its letters, such as ACGT"},
+     .form = "`amino-acids`, or up to 256 letters",
+     .help = "a [string](parameters.md#sequences) over that alphabet"},
     {"length", QL_SETTING_NODE, offsetof(sequence_keys, length),
-     .help = "one number, or [shortest, longest]"},
-    {"sites", QL_SETTING_NODE, offsetof(sequence_keys, sites),
-     .help = "for each place, the weight with which a mutation falls there"},
-    {"exchange", QL_SETTING_NODE, offsetof(sequence_keys, exchange),
-     .help = "for each letter, a row with the weight of each that may replace it"},
-    {"indels", QL_SETTING_REAL, offsetof(sequence_keys, indels), 0, 1,
+     .form = "a whole number from 1, or `[SHORTEST, LONGEST]`", .usual = "required",
+     .help = "the letters in the string"},
+    {"sites", QL_SETTING_NODE, offsetof(sequence_keys, sites), .form = "a list of weights", .usual = "equal",
+     .help = "for each place in the longest string, how often a mutation falls there"},
+    {"exchange", QL_SETTING_NODE, offsetof(sequence_keys, exchange), .form = "a list or a map of rows",
+     .usual = "equal", .help = "for each letter, a row with the weight of each that may replace it"},
+    {"indels", QL_SETTING_REAL, offsetof(sequence_keys, indels), 0, 1, .usual = "0.3",
      .help = "where the length varies, the share of mutations that insert or delete a letter"},
     {0}};
 

@@ -15,11 +15,11 @@ extern const ql_setting ql_stop_settings[];    /* fills ql_stop_rules */
 
 typedef struct {
     const char *section; /* the path of the map that holds the keys; "" is the top level */
-    const char *when;    /* the jobs that they apply to; NULL for all */
+    const char *when;    /* the kinds or methods that have them; NULL for all */
     const ql_setting *keys;
 } ql_key_group;
 
-/* Every key that a job may have, in the order of a reference page. Ends with an empty entry. */
+/* Every key that a job may have, in the order of docs/reference.md. Ends with an empty entry. */
 extern const ql_key_group ql_job_keys[];
 
 /* Every method that `search.method` may name; ends with NULL. */

@@ -15,14 +15,10 @@ typedef struct {
 } start_keys;
 
 const ql_setting ql_start_settings[] = {
-    {"file", QL_SETTING_PATH, offsetof(start_keys, file),
-     .help = "the table; alone, it may stand for this map"},
-    QL_TABLE_KEY(offsetof(start_keys, layout), separator,
-                 "what parts the cells: comma, semicolon, tab, space, bar, or the mark itself"),
-    QL_TABLE_KEY(offsetof(start_keys, layout), decimal, "the decimal mark: point or comma"),
-    QL_TABLE_KEY(offsetof(start_keys, layout), charset,
-                 "the table's encoding as iconv names it, if it is not UTF-8"),
-    {0}};
+    {"file", QL_SETTING_PATH, offsetof(start_keys, file), .usual = "required", .help = "the table"},
+    QL_CELL_SETTINGS(offsetof(start_keys, layout)),
+    {0},
+};
 
 typedef struct {
     const ql_problem *problem;

@@ -10,17 +10,18 @@
 #define FIELD(name) offsetof(ql_stop_rules, name)
 
 const ql_setting ql_stop_settings[] = {
-    {"generations", QL_SETTING_INTEGER, FIELD(generations), 0, LARGEST_COUNT, NULL, NULL,
-     "the last generation; 0 is the first population"},
-    {"evaluations", QL_SETTING_INTEGER, FIELD(evaluations), 1, LARGEST_COUNT, NULL, NULL,
-     "the most evaluations; never exceeded"},
-    {"fitness", QL_SETTING_REAL, FIELD(fitness), 0, 0, NULL, NULL,
-     "stop once the best is at least this good; for a network, its loss"},
-    {"time", QL_SETTING_DURATION, FIELD(time_ns), 0, 0, NULL, NULL, "how long the search may last"},
-    {"stall", QL_SETTING_INTEGER, FIELD(stall), 1, LARGEST_COUNT, NULL, NULL,
-     "stop after this many generations without a better best"},
-    {"solved", QL_SETTING_FLAG, FIELD(solved), 0, 0, NULL, NULL,
-     "for truth tables, where it is the default: stop once every output is on the right side of 0.5"},
+    {"generations", QL_SETTING_INTEGER, FIELD(generations), 0, LARGEST_COUNT,
+     .help = "the last generation; 0 is the first population, and a gradient method's is an epoch"},
+    {"evaluations", QL_SETTING_INTEGER, FIELD(evaluations), 1, LARGEST_COUNT,
+     .help = "the most evaluations; the last generation is cut short so as not to exceed it"},
+    {"fitness", QL_SETTING_REAL, FIELD(fitness),
+     .help = "stop once the best is at least this good; for a network, its loss"},
+    {"time", QL_SETTING_DURATION, FIELD(time_ns),
+     .help = "how long the search may last, summed over resumes; the first population is always finished"},
+    {"stall", QL_SETTING_INTEGER, FIELD(stall), 1, LARGEST_COUNT,
+     .help = "stop after this many generations without a better best"},
+    {"solved", QL_SETTING_FLAG, FIELD(solved), .usual = "`true` for a truth table",
+     .help = "stop once every output of a truth table is on the right side of 0.5"},
     {0},
 };
 

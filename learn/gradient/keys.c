@@ -20,9 +20,12 @@ enum {
 
 const ql_setting ql_gradient_settings[] = {
     {"rate", QL_SETTING_NODE, offsetof(ql_gradient_keys, given_rate), .fallback = "auto",
-     .help = "a step is this times the slope of the mean loss; auto follows the loss from epoch to epoch"},
+     .form = "`auto`, or a number above 0",
+     .help = "a step is this times the slope of the mean loss; `auto` [follows the "
+             "loss](big-tables.md#the-rate)"},
     {"batch", QL_SETTING_INTEGER, offsetof(ql_gradient_keys, batch), 1, 1e9,
-     .help = "for sgd and hogwild: the rows in one step; multiples of 64 are quickest"},
+     .usual = "64; 16 below 2,048 rows",
+     .help = "not for `gd`: the rows in one step; multiples of 64 are quickest"},
     {"momentum", QL_SETTING_REAL, offsetof(ql_gradient_keys, momentum), 0, 1, .fallback = "0.99",
      .help = "the most of an epoch's move that is carried into the next; 0 is plain descent"},
     {0},

@@ -26,17 +26,18 @@ static const char *const losses[] = {
 
 const ql_setting ql_network_settings[] = {
     QL_DATASET_SETTINGS(offsetof(network_keys, data)),
-    {"hidden", QL_SETTING_NODE, offsetof(network_keys, hidden),
-     .help =
-         "the units in each hidden layer, such as [32, 16]; [] is a linear model; by default from the data"},
+    {"hidden", QL_SETTING_NODE, offsetof(network_keys, hidden), .form = "a list of whole numbers",
+     .usual = "[by the data](networks.md#shape-and-loss)",
+     .help = "the units in each hidden layer, such as `[32, 16]`; `[]` is a linear model"},
     {"activation", QL_SETTING_CHOICE, offsetof(network_keys, activation), .choices = activations,
      .fallback = "sigmoid", .help = "the hidden units' function"},
     {"loss", QL_SETTING_CHOICE, offsetof(network_keys, loss), .choices = losses, .fallback = "auto",
-     .help = "what training minimises; auto is mse for regression and otherwise cross-entropy"},
+     .help = "what training minimises; `auto` is `mse` for regression, and otherwise `cross-entropy`"},
     {"penalty", QL_SETTING_REAL, offsetof(network_keys, penalty), 0, 1e9,
-     .help = "how strongly large weights are held back; by default from the data"},
+     .usual = "[by the data](networks.md#overfitting)", .help = "how strongly large weights are held back"},
     {"encoding", QL_SETTING_NODE, offsetof(network_keys, encoding), .fallback = "real",
-     .help = "real, or gray:N for a bit string with N Gray-coded bits a weight"},
+     .form = "`real`, or `gray:2` to `gray:32`",
+     .help = "`gray:N` makes the genome a string of N Gray-coded bits a weight, for `method: ga`"},
     {0},
 };
 

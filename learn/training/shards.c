@@ -14,9 +14,8 @@ enum { MOST_SHARDS = 1 << 16 };
 #define LARGEST_SHARD_BYTES 0x1p29
 
 const ql_setting ql_shard_settings[] = {
-    {"shards", QL_SETTING_INTEGER, 0, 1, MOST_SHARDS,
-     .help = "the parts that the rows are cut into, and so the most nodes that can work; by default from the "
-             "data"},
+    {"shards", QL_SETTING_INTEGER, 0, 1, MOST_SHARDS, .usual = "[by the rows](big-tables.md#the-methods)",
+     .help = "the parts that the rows are cut into, and so the most nodes that can work"},
     {0},
 };
 

@@ -139,18 +139,22 @@ static void a_decoded_job_needs_no_file(void **state) {
     ql_job_free(job);
 }
 
-static bool is_listed(const char *section, const char *name) {
+/* The reference page gives `none` as the default of a key that states none, which a filled-in key belies. */
+static bool is_described(const char *section, const char *name, bool filled_in) {
     for (const ql_key_group *group = ql_job_keys; group->keys; group++)
         for (const ql_setting *key = group->keys; key->name; key++)
             if (strcmp(group->section, section) == 0 && strcmp(key->name, name) == 0)
-                return key->help && *key->help;
+                return key->help && *key->help && (!filled_in || key->fallback || key->usual);
     return false;
 }
 
-static void check_listed(const char *section, const ql_yaml *map) {
-    for (size_t i = 0; map && i < map->count; i++)
-        if (!is_listed(section, map->keys[i]->text))
-            fail_msg("%s.%s is missing from ql_job_keys, or has no help", section, map->keys[i]->text);
+static void check_listed(const char *section, const ql_yaml *map, const ql_yaml *written) {
+    bool budget = strcmp(section, "stop") == 0; /* whose default is of the section as a whole */
+    for (size_t i = 0; map && i < map->count; i++) {
+        const char *name = map->keys[i]->text;
+        if (!is_described(section, name, !budget && !ql_yaml_get(written, name)))
+            fail_msg("%s.%s is missing from ql_job_keys, or lacks its help or default", section, name);
+    }
 }
 
 static void every_key_of_every_method_is_listed(void **state) {
@@ -165,9 +169,10 @@ static void every_key_of_every_method_is_listed(void **state) {
                                   : PARITY "topology: {shape: 'ring:2'}");
         assert_ok(ql_job_set(job, "search.method", (*method)->name, NULL));
         assert_ok(ql_job_check(job));
-        check_listed("", job->document);
+        check_listed("", job->document, job->written);
         for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
-            check_listed(sections[i], ql_yaml_get(job->document, sections[i]));
+            check_listed(sections[i], ql_yaml_get(job->document, sections[i]),
+                         ql_yaml_get(job->written, sections[i]));
         ql_job_free(job);
     }
 }

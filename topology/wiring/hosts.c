@@ -6,11 +6,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const ql_setting host_settings[] = {
-    {"ssh", QL_SETTING_TEXT, offsetof(ql_listed_host, ssh), .help = "The machine, as ssh names it"},
+const ql_setting ql_host_entry_settings[] = {
+    {"ssh", QL_SETTING_TEXT, offsetof(ql_listed_host, ssh), .usual = "this machine",
+     .help = "the machine, as ssh names it"},
     {"nodes", QL_SETTING_INTEGER, offsetof(ql_listed_host, nodes), 1, QL_NODE_LIMIT,
-     .help = "How many nodes it holds"},
-    {"program", QL_SETTING_TEXT, offsetof(ql_listed_host, program), .help = "The program's path there"},
+     .usual = "a share of the rest", .help = "how many nodes the host holds"},
+    {"program", QL_SETTING_TEXT, offsetof(ql_listed_host, program), .usual = "the root's",
+     .help = "the path of the program on that machine"},
     {0},
 };
 
@@ -31,7 +33,7 @@ ql_status ql_check_ssh_name(const ql_yaml *place, const char *name) {
 static ql_status read_host(ql_yaml *entry, bool is_root, ql_listed_host *host) {
     if (entry->text && entry->text[0])
         return ql_yaml_fail(entry, "a host is a map; write {ssh: %.80s}", entry->text);
-    QL_TRY(ql_settings_read(host_settings, entry, host));
+    QL_TRY(ql_settings_read(ql_host_entry_settings, entry, host));
     if (is_root && (host->ssh || host->program))
         return ql_yaml_fail(entry, "the first host is the root, which is this program on this machine; put "
                                    "an entry such as {nodes: 1} or {} before this one");

@@ -13,13 +13,15 @@ typedef struct {
 } topology_keys;
 
 const ql_setting ql_topology_settings[] = {
-    {"shape", QL_SETTING_NODE, offsetof(topology_keys, shape), .help = "A short form, such as tree:16"},
-    {"links", QL_SETTING_NODE, offsetof(topology_keys, links),
-     .help = "Custom wiring: a list of node.link-node.link"},
-    {"hosts", QL_SETTING_NODE, offsetof(topology_keys, hosts),
-     .help = "A list of maps with ssh, nodes and program; the first is the root"},
+    {"shape", QL_SETTING_NODE, offsetof(topology_keys, shape),
+     .form = "a [short form](topologies.md#short-forms)", .usual = "a tree that fits the hosts",
+     .help = "the wiring, such as `tree:16`"},
+    {"links", QL_SETTING_NODE, offsetof(topology_keys, links), .form = "a list of `NODE.LINK-NODE.LINK`",
+     .help = "custom wiring, in place of `shape`"},
+    {"hosts", QL_SETTING_NODE, offsetof(topology_keys, hosts), .form = "a list of [maps](#topologyhosts)",
+     .usual = "the root alone", .help = "where the nodes run"},
     {"timeout", QL_SETTING_DURATION, offsetof(topology_keys, timeout_ns), 100 * QL_MILLISECOND,
-     QL_SECOND * 86400 * 30, .help = "A host that is silent this long is lost; the default is 30s"},
+     QL_SECOND * 86400 * 30, .usual = "`30s`", .help = "a host that is silent this long is lost"},
     {0},
 };
 

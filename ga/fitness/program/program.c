@@ -82,18 +82,19 @@ ql_program *ql_program_of(const ql_problem *problem) {
 /* clang-format off */
 #define PROGRAM_SETTINGS                                                                                     \
     QL_GOAL_SETTINGS,                                                                                        \
-    {"files", QL_SETTING_NODE, FIELD(files),                                                                 \
+    {"files", QL_SETTING_NODE, FIELD(files), .form = "a list of paths",                                      \
      .help = "files and folders that travel to each host; the program runs in a private copy of them"},      \
     {"folder", QL_SETTING_PATH, FIELD(folder), .fallback = "./",                                             \
-     .help = "the job's folder, where the program runs unless there are files"},                             \
+     .help = "where the program runs without `files`, and the top of those that it has"},                    \
     {"cores", QL_SETTING_INTEGER, FIELD(cores), 1, 4096, .fallback = "1",                                    \
-     .help = "that one evaluation uses"},                                                                    \
+     .help = "the cores that one evaluation uses; the default topology has a node for each so many"},        \
     {"timeout", QL_SETTING_DURATION, FIELD(timeout_ns), 1e6, 365 * 86400e9,                                  \
      .help = "an evaluation that takes longer is ended, and has failed"},                                    \
     {"retries", QL_SETTING_INTEGER, FIELD(retries), 0, 1000, .fallback = "0",                                \
-     .help = "further tries of a failed evaluation"}
+     .help = "further tries of a failed evaluation, with the same id and seed; it counts once"}
 #define KEEP_SETTING                                                                                         \
-    {"keep", QL_SETTING_NODE, FIELD(keep), .help = "files to bring back to evaluations/ID/ in the run folder"}
+    {"keep", QL_SETTING_NODE, FIELD(keep), .form = "a list of names or patterns",                            \
+     .help = "files to bring back to `evaluations/ID/` in the run folder"}
 /* clang-format on */
 
 const ql_setting ql_command_settings[] = {
@@ -107,7 +108,7 @@ const ql_setting ql_worker_settings[] = {
     KEEP_SETTING,
     {0}};
 const ql_setting ql_library_settings[] = {
-    {"library", QL_SETTING_PATH, FIELD(text), .help = "a shared object that has quadlink_fitness"},
+    {"library", QL_SETTING_PATH, FIELD(text), .help = "a shared object that has `quadlink_fitness`"},
     PROGRAM_SETTINGS,
     {0}};
 

@@ -13,9 +13,10 @@ static const char *const covariances[] = {"full", "separable", NULL};
 
 const ql_setting ql_cmaes_settings[] = {
     {"covariance", QL_SETTING_CHOICE, offsetof(ql_cmaes_keys, covariance), .choices = covariances,
-     .help = "full learns how the parameters act together; separable learns only the scale of each"},
+     .usual = "`full` up to 100 values",
+     .help = "`full` learns how up to 1,000 values act together; `separable` learns only the scale of each"},
     {"step_size", QL_SETTING_REAL, offsetof(ql_cmaes_keys, step_size), 1e-15, QL_WIDEST_STEP,
-     .help = "the first standard deviation, as a share of each range"},
+     .usual = "0.25; 0.05 with `start`", .help = "the first standard deviation, as a share of each range"},
     {"doublings", QL_SETTING_INTEGER, offsetof(ql_cmaes_keys, doublings), 0, 20, .fallback = "9",
      .help = "how many restarts double the population; later ones keep it"},
     {0}};

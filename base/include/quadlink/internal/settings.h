@@ -28,7 +28,10 @@ typedef struct {
     double least, most;         /* the inclusive range of a number, or of nanoseconds; both 0: any */
     const char *const *choices; /* ends with NULL */
     const char *fallback;       /* the default, as YAML; with NULL an absent key leaves the field alone */
+    /* For the reference page, in Markdown. */
     const char *help;
+    const char *form;  /* what it takes, where the type and range do not say */
+    const char *usual; /* the default in words, where the caller works it out */
 } ql_setting;
 
 /* Refuses an unknown key and suggests the nearest known one. An empty scalar counts as an empty map. */

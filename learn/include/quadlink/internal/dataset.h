@@ -37,22 +37,32 @@ typedef struct {
 } ql_dataset_keys;
 
 /* Their entries for a settings table whose struct holds a ql_dataset_keys at offset `at`. */
-#define QL_DATASET_KEY(at, key, preset, text)                                                                \
-    QL_NODE_SETTING(#key, (at) + offsetof(ql_dataset_keys, key), preset, text)
+/* clang-format off */
+#define QL_DATASET_KEY(at, key, ...)                                                                         \
+    {#key, QL_SETTING_NODE, (at) + offsetof(ql_dataset_keys, key), __VA_ARGS__}
 #define QL_DATASET_SETTINGS(at)                                                                              \
-    QL_DATASET_KEY(at, data, NULL, "a table's path, or encdec:N, parity:N, count:N or compare:N"),           \
-        QL_DATASET_KEY(at, rows, NULL, "use only this many rows, from the top; by default all"),             \
-        QL_DATASET_KEY(at, target, NULL, "the column to predict: a name, a number from 1, or a list"),       \
-        QL_DATASET_KEY(at, inputs, NULL, "the columns to learn from; by default all the others"),            \
-        QL_DATASET_KEY(at, ignore, NULL, "columns to leave out"),                                            \
-        QL_DATASET_KEY(at, test, "0", "a table to test on, or the fraction of rows to hold out"),            \
-        QL_DATASET_KEY(at, split, "random", "which rows are held out: random or last"),                      \
-        QL_DATASET_KEY(at, task, "auto",                                                                     \
-                       "classify or regress; auto classifies text and two-valued targets"),                  \
-        QL_DATASET_KEY(at, categorical, NULL,                                                                \
-                       "columns that hold labels, even where they look like numbers"),                       \
-        QL_DATASET_KEY(at, missing, NULL, "further words that stand for a missing value, such as -999"),     \
-        QL_TABLE_SETTINGS((at) + offsetof(ql_dataset_keys, table))
+    QL_DATASET_KEY(at, data, .form = "a path, `-`, or a [truth table](tables.md#truth-tables)",              \
+                   .usual = "required", .help = "the table to learn from; `-` is standard input"),           \
+    QL_DATASET_KEY(at, rows, .form = "a whole number", .usual = "all",                                       \
+                   .help = "use only this many rows, as if the file ended there"),                           \
+    QL_DATASET_KEY(at, target, .form = "columns", .usual = "required for a file",                            \
+                   .help = "what to predict"),                                                               \
+    QL_DATASET_KEY(at, inputs, .form = "columns", .usual = "all the others", .help = "what to learn from"),  \
+    QL_DATASET_KEY(at, ignore, .form = "columns", .help = "what to leave out, in place of `inputs`"),        \
+    QL_DATASET_KEY(at, test, .form = "a path, or a fraction", .fallback = "0",                               \
+                   .usual = "0; in `train` with hidden layers, 0.2",                                         \
+                   .help = "a table to test on, or the share of the rows to hold out"),                      \
+    QL_DATASET_KEY(at, split, .form = "`random` or `last`", .fallback = "random",                            \
+                   .help = "the rows to hold out: by the seed with classes in proportion, or the last, "     \
+                           "as a time series needs"),                                                        \
+    QL_DATASET_KEY(at, task, .form = "`auto`, `classify` or `regress`", .fallback = "auto",                  \
+                   .help = "`auto` classifies text and two-valued targets"),                                 \
+    QL_DATASET_KEY(at, categorical, .form = "columns",                                                       \
+                   .help = "those that hold labels, even where they look like numbers"),                     \
+    QL_DATASET_KEY(at, missing, .form = "a list of words",                                                   \
+                   .help = "further words that stand for a missing value, such as `-999`"),                  \
+    QL_TABLE_SETTINGS((at) + offsetof(ql_dataset_keys, table))
+/* clang-format on */
 
 /* Whether a value of `data` names a truth table, such as parity:4, and not a file. */
 bool ql_dataset_is_truth_table(const char *data);

@@ -10,17 +10,22 @@ typedef struct {
     ql_yaml *header, *separator, *decimal, *charset, *skip;
 } ql_table_keys;
 
-#define QL_NODE_SETTING(key, at, preset, text)                                                               \
-    { .name = (key), .type = QL_SETTING_NODE, .offset = (at), .fallback = (preset), .help = (text) }
-
 /* Their entries for a settings table whose struct holds a ql_table_keys at offset `at`. */
-#define QL_TABLE_KEY(at, key, text) QL_NODE_SETTING(#key, (at) + offsetof(ql_table_keys, key), NULL, text)
+/* clang-format off */
+#define QL_TABLE_KEY(at, key, ...) {#key, QL_SETTING_NODE, (at) + offsetof(ql_table_keys, key), __VA_ARGS__}
+#define QL_CELL_SETTINGS(at)                                                                                 \
+    QL_TABLE_KEY(at, separator, .form = "`comma`, `semicolon`, `tab`, `space`, `bar`, or the mark itself",   \
+                 .usual = "worked out", .help = "what stands between the cells"),                            \
+    QL_TABLE_KEY(at, decimal, .form = "`point` or `comma`", .usual = "worked out",                           \
+                 .help = "the decimal mark"),                                                                \
+    QL_TABLE_KEY(at, charset, .form = "a name from `iconv --list`", .usual = "UTF-8",                        \
+                 .help = "the table's encoding, which is never guessed")
 #define QL_TABLE_SETTINGS(at)                                                                                \
-    QL_TABLE_KEY(at, header, "whether the first row names the columns: yes or no"),                          \
-        QL_TABLE_KEY(at, separator,                                                                          \
-                     "what parts the cells: comma, semicolon, tab, space, bar, or the mark itself"),         \
-        QL_TABLE_KEY(at, decimal, "the decimal mark: point or comma"),                                       \
-        QL_TABLE_KEY(at, charset, "the table's encoding as iconv names it, if it is not UTF-8"),             \
-        QL_TABLE_KEY(at, skip, "how many lines stand above the table")
+    QL_TABLE_KEY(at, header, .form = "`yes` or `no`", .usual = "worked out",                                 \
+                 .help = "whether the first row names the columns"),                                         \
+    QL_CELL_SETTINGS(at),                                                                                    \
+    QL_TABLE_KEY(at, skip, .form = "a whole number", .usual = "worked out",                                  \
+                 .help = "how many lines stand above the table")
+/* clang-format on */
 
 #endif

@@ -6,7 +6,7 @@
 #include <quadlink/topology.h>
 
 /* The keys of a topology's map. */
-extern const ql_setting ql_topology_settings[];
+extern const ql_setting ql_topology_settings[], ql_host_entry_settings[];
 
 /* Reads a short form, a file's name, or a map with `shape` or `links`. A file's name is replaced by the map
  * that the file holds, so the document no longer depends on it. */
