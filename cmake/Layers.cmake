@@ -8,6 +8,11 @@ function(quadlink_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} PUBLIC include PRIVATE .)
+  # Each source is compiled once, for the program and for both kinds of library. The two options keep that as quick
+  # as a program's own code: calls within a file may be inlined, and a thread-local is reached without a call.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET default)
+  target_compile_options(${target} PRIVATE
+                         "$<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition;-ftls-model=initial-exec>")
   list(TRANSFORM LAYER_USES PREPEND quadlink_)
   target_link_libraries(${target} PUBLIC ${LAYER_USES} ${LAYER_LIBRARIES})
   foreach(package ${LAYER_PACKAGES})
