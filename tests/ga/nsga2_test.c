@@ -1,7 +1,7 @@
 /* NSGA-II's order of merit, and its steps as a method. */
 #include "tradeoff.h"
 
-#include "methods/pareto.h"
+#include "methods/nsga2/pareto.h"
 
 #include <math.h>
 #include <stdlib.h>

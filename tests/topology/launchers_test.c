@@ -1,5 +1,5 @@
 #include "launch/children/records.h"
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 #include "launch/threads.h"
 #include "support/testing.h"
 

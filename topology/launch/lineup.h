@@ -2,7 +2,7 @@
 #ifndef TOPOLOGY_LAUNCH_LINEUP_H
 #define TOPOLOGY_LAUNCH_LINEUP_H
 
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 
 #include <quadlink/internal/launch.h>
 

@@ -5,7 +5,7 @@
 #ifndef TOPOLOGY_LAUNCH_NOTICE_H
 #define TOPOLOGY_LAUNCH_NOTICE_H
 
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 #include "launch/orders.h"
 
 /* Replaces it whole, readable by its owner alone, with the next edition of the orders. */

@@ -1,7 +1,7 @@
 #include "launch/orders.h"
 
 #include "launch/children/records.h"
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 #include "launch/threads.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The lock guards the children and the fields below it. The thread holds it except while it polls, so also
  * while it prints: a reader of our output that is slow holds up whoever asks after the children. */
 #include "launch/children/child.h"
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 #include "launch/threads.h"
 
 #include <poll.h>

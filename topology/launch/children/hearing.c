@@ -1,6 +1,6 @@
 /* Making sense of what a child writes, and of how it ends. */
 #include "launch/children/child.h"
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 #include "launch/threads.h"
 
 #include <errno.h>

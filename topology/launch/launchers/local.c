@@ -1,5 +1,5 @@
 /* Hosts on the root's own machine. */
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 
 static bool reaches(const ql_listed_host *host) {
     return !host->ssh;

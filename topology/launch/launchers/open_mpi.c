@@ -1,5 +1,5 @@
 /* The ranks of Open MPI's mpirun, which is used only to start them. */
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 
 #include <stdio.h>
 #include <stdlib.h>

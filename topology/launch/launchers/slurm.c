@@ -1,5 +1,5 @@
 /* The tasks of srun. */
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 
 #include <stdio.h>
 #include <stdlib.h>

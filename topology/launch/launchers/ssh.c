@@ -1,6 +1,6 @@
 /* Hosts on other machines. The command is always `ssh HOST LINE`, with no option of ours, so that whatever
  * QUADLINK_SSH names need understand no more than that. */
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 #include "launch/orders.h"
 
 #include <signal.h>

@@ -6,8 +6,8 @@
  *   - the infeasible, by their violation, with layers and crowding among equal violations;
  *   - second copies of a genome, which would otherwise fill a population on a small space;
  *   - the failures. */
-#ifndef GA_METHODS_PARETO_H
-#define GA_METHODS_PARETO_H
+#ifndef GA_METHODS_NSGA2_PARETO_H
+#define GA_METHODS_NSGA2_PARETO_H
 
 #include <quadlink/internal/problem.h>
 

@@ -1,6 +1,6 @@
 /* Dropping all the most crowded points at once would tear holes, since two close points condemn each other.
  * They go one at a time instead, and their neighbours are measured again. */
-#include "methods/crowding.h"
+#include "methods/nsga2/crowding.h"
 
 #include "front/costs.h"
 

@@ -1,6 +1,6 @@
 /* Crowding distances within one layer of a population. */
-#ifndef GA_METHODS_CROWDING_H
-#define GA_METHODS_CROWDING_H
+#ifndef GA_METHODS_NSGA2_CROWDING_H
+#define GA_METHODS_NSGA2_CROWDING_H
 
 #include <stdbool.h>
 #include <stddef.h>

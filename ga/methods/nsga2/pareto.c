@@ -1,7 +1,7 @@
-#include "methods/pareto.h"
+#include "methods/nsga2/pareto.h"
 
 #include "front/costs.h"
-#include "methods/crowding.h"
+#include "methods/nsga2/crowding.h"
 
 #include <quadlink/internal/pace.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The ways in which hosts come to be running. Adding one means a new file and a line in launchers.c. */
-#ifndef TOPOLOGY_LAUNCH_LAUNCHER_H
-#define TOPOLOGY_LAUNCH_LAUNCHER_H
+#ifndef TOPOLOGY_LAUNCH_LAUNCHERS_LAUNCHER_H
+#define TOPOLOGY_LAUNCH_LAUNCHERS_LAUNCHER_H
 
 #include <quadlink/internal/hosts.h>
 

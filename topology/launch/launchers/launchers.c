@@ -1,4 +1,4 @@
-#include "launch/launcher.h"
+#include "launch/launchers/launcher.h"
 
 #include <quadlink/internal/launch.h>
 

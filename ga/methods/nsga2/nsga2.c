@@ -1,7 +1,7 @@
 /* NSGA-II: parents and children compete together, and the best by pareto.h's order live on. The members are
  * kept in that order, so a tournament is won by the lowest place. */
 #include "methods/cohort.h"
-#include "methods/pareto.h"
+#include "methods/nsga2/pareto.h"
 #include "methods/variation.h"
 
 #include <quadlink/internal/front.h>
