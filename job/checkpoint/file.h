@@ -1,4 +1,4 @@
-/* The checkpoint as a file: a format number, tagged sections and a checksum. docs/resuming.md has the layout.
+/* The checkpoint as a file: a format number, tagged sections and a checksum. docs/formats.md has the layout.
  *
  * A reader skips the sections that it does not know, and the bytes at a section's end that it does not know,
  * so either may be added freely. Anything that an older release must not ignore needs a new format number.

@@ -1,5 +1,5 @@
 /* The journal: every finished evaluation by a user's program, written as soon as the root hears of it. It is
- * the truth behind evaluations.csv, which is made again from it whenever a run is resumed. docs/programs.md
+ * the truth behind evaluations.csv, which is made again from it whenever a run is resumed. docs/formats.md
  * has the layout.
  *
  *     journal.c  the file

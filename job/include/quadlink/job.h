@@ -1,5 +1,5 @@
 /* Running a job: a search over parameters, or the training of a network. The quadlink program is built on
- * these calls, and docs/jobs.md describes the keys.
+ * these calls, and docs/reference.md lists the keys.
  *
  *     ql_job *job = NULL;
  *     ql_result *result = NULL;

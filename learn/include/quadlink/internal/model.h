@@ -21,7 +21,7 @@ void ql_model_free(ql_model *model);
 ql_status ql_model_encode(const ql_model *model, ql_writer *out);
 ql_status ql_model_load(const char *path, ql_model **model);
 
-/* A linear model in the table's units, as docs/linear.md lays it out, and a phrase for what the sums stand
+/* A linear model in the table's units, as docs/networks.md lays it out, and a phrase for what the sums stand
  * for. The caller owns both. They are NULL for a model with hidden layers. */
 ql_status ql_model_coefficients(const ql_model *model, json_t **coefficients, json_t **meaning);
 
