@@ -79,14 +79,17 @@ static ql_status fill(const ql_request *request, ql_dataset *dataset) {
         QL_TRY(ql_truth_table_load(request, dataset));
     } else {
         QL_TRY(read_path(request->keys->data, "data", &data));
+        if (strcmp(data, "-") == 0 && request->test_path && strcmp(request->test_path, "-") == 0)
+            return ql_yaml_fail(
+                request->keys->test,
+                "standard input holds the data already; save one of the two tables as a file");
         QL_TRY(ql_user_table_load(request, dataset));
     }
     ql_put_u8(&dataset->source->description, '\0');
     return ql_writer_status(&dataset->source->description);
 }
 
-/* Hands the dataset over, or frees it after a failure. */
-static ql_status deliver(ql_status status, ql_dataset *dataset, ql_dataset **result) {
+ql_status ql_dataset_deliver(ql_status status, ql_dataset *dataset, ql_dataset **result) {
     if (status != QL_OK)
         ql_dataset_free(dataset);
     *result = status == QL_OK ? dataset : NULL;
@@ -100,7 +103,8 @@ ql_status ql_dataset_load(const ql_dataset_keys *keys, uint64_t seed, ql_dataset
     ql_dataset *loaded = calloc(1, sizeof *loaded);
     if (loaded)
         loaded->source = calloc(1, sizeof *loaded->source);
-    return deliver(loaded && loaded->source ? fill(&request, loaded) : ql_out_of_memory(), loaded, dataset);
+    return ql_dataset_deliver(loaded && loaded->source ? fill(&request, loaded) : ql_out_of_memory(), loaded,
+                              dataset);
 }
 
 void ql_dataset_free(ql_dataset *dataset) {
@@ -147,52 +151,4 @@ void ql_dataset_exact_test_row(const ql_dataset *dataset, size_t row, double *in
 uint64_t ql_dataset_exact_digest(const ql_dataset *dataset, uint64_t digest) {
     const ql_frame *frame = &dataset->source->frame;
     return XXH3_64bits_withSeed(frame->values.data, frame->rows * frame->width * sizeof(double), digest);
-}
-
-static void put_columns(const ql_dataset *dataset, ql_writer *out) {
-    ql_put_u32(out, (uint32_t)dataset->input_count);
-    ql_put_u32(out, (uint32_t)dataset->output_count);
-    ql_put_u8(out, (uint8_t)dataset->output_kind);
-    ql_put_u8(out, dataset->truth_table);
-}
-
-/* No patterns follow, but their number does. */
-void ql_dataset_encode_shape(const ql_dataset *dataset, ql_writer *out) {
-    put_columns(dataset, out);
-    ql_put_u64(out, 0);
-    ql_put_u64(out, dataset->train.rows);
-}
-
-void ql_dataset_encode(const ql_dataset *dataset, ql_writer *out) {
-    size_t rows = dataset->train.rows;
-    put_columns(dataset, out);
-    ql_put_u64(out, rows);
-    ql_put_raw(out, dataset->train.inputs, rows * dataset->input_count * sizeof(float));
-    ql_put_raw(out, dataset->train.targets, rows * dataset->output_count * sizeof(float));
-}
-
-static ql_status decode(ql_reader *in, ql_dataset *dataset) {
-    dataset->input_count = ql_get_u32(in);
-    dataset->output_count = ql_get_u32(in);
-    uint8_t kind = ql_get_u8(in);
-    dataset->truth_table = ql_get_u8(in) != 0;
-    size_t rows = ql_get_count(in, (dataset->input_count + dataset->output_count) * sizeof(float));
-    size_t counted = rows ? rows : ql_get_u64(in);
-    in->failed |= kind > QL_OUTPUT_VALUES || !counted || counted > UINT32_MAX || !dataset->input_count ||
-                  !dataset->output_count;
-    if (in->failed)
-        return ql_reader_status(in, "the training data");
-    dataset->output_kind = (ql_output_kind)kind;
-    dataset->train.rows = counted;
-    if (rows == 0)
-        return QL_OK;
-    QL_TRY(ql_patterns_allocate(dataset, rows, &dataset->train));
-    ql_get_into(in, dataset->train.inputs, rows * dataset->input_count * sizeof(float));
-    ql_get_into(in, dataset->train.targets, rows * dataset->output_count * sizeof(float));
-    return QL_OK;
-}
-
-ql_status ql_dataset_decode(ql_reader *in, ql_dataset **dataset) {
-    ql_dataset *decoded = calloc(1, sizeof *decoded);
-    return deliver(decoded ? decode(in, decoded) : ql_out_of_memory(), decoded, dataset);
 }

@@ -48,6 +48,9 @@ ql_status ql_request_check_rows(const ql_request *request, size_t rows);
 /* Gives the dataset its schema, and the shape that follows from it. */
 void ql_dataset_shape(ql_dataset *dataset, ql_schema *schema);
 
+/* Hands the dataset over, or frees it after a failure. */
+ql_status ql_dataset_deliver(ql_status status, ql_dataset *dataset, ql_dataset **result);
+
 /* truth.c and load.c: each fills a dataset that has only its source. */
 ql_status ql_truth_table_load(const ql_request *request, ql_dataset *dataset);
 ql_status ql_user_table_load(const ql_request *request, ql_dataset *dataset);

@@ -10,7 +10,7 @@
 #ifndef LEARN_GRADIENT_GRADIENT_H
 #define LEARN_GRADIENT_GRADIENT_H
 
-#include "training/descent.h"
+#include "training/fitness.h"
 
 #include <quadlink/internal/shards.h>
 

@@ -1,11 +1,6 @@
 #include "gradient/gradient.h"
 
 #include <inttypes.h>
-#include <math.h>
-
-/* The default budget shrinks for big problems, to about this many multiply-adds: under a minute of one core.
- */
-#define MOST_WORK 1e12
 
 enum {
     LEAST_BATCHED_ROWS = 2048, /* in a shard: fewer would take too few steps between two averages */
@@ -53,9 +48,8 @@ ql_status ql_gradient_default_stop(const ql_method *method, ql_yaml *stop) {
     bool truth_table = training->dataset->truth_table;
     double epoch_work = (double)training->dataset->train.rows * (QL_GRADIENT_COST + (keys->batch > 0)) *
                         (double)(training->weight_count + ROW_WORK);
-    double wanted = keys->batch > 0 && !truth_table ? BATCHED_EPOCHS : WHOLE_EPOCHS;
-    QL_TRY(ql_yaml_default(stop, "generations", "%" PRId64,
-                           (int64_t)fmax(LEAST_EPOCHS, fmin(wanted, MOST_WORK / epoch_work))));
+    int64_t wanted = keys->batch > 0 && !truth_table ? BATCHED_EPOCHS : WHOLE_EPOCHS;
+    QL_TRY(ql_yaml_default(stop, "generations", "%" PRId64, ql_affordable(wanted, epoch_work, LEAST_EPOCHS)));
     /* A truth table is often solved only after a long plateau. */
     if (truth_table)
         return QL_OK;

@@ -20,17 +20,6 @@ typedef struct {
     double mean_bias, square_bias; /* the share of each moment that is still its starting zero */
 } adam;
 
-void ql_fill_decay(const ql_network *network, float *decay) {
-    for (size_t i = 0; i < network->layer_count; i++) {
-        const ql_layer *layer = &network->layers[i];
-        for (size_t unit = 0; unit < layer->units; unit++) {
-            for (size_t input = 0; input < layer->inputs; input++)
-                *decay++ = 1;
-            *decay++ = 0;
-        }
-    }
-}
-
 static adam start(const ql_training *training, const ql_descent_scratch *scratch, const void *genome) {
     size_t count = training->weight_count, blocks = ql_block_count(&training->regimen->fitted);
     float *arrays = scratch->arrays, *decay = arrays + 4 * count;

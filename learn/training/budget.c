@@ -4,9 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Default budgets shrink for big problems, to about this many multiply-adds: under a minute of one core. */
-#define MOST_WORK 1e12
-
 enum {
     TRUTH_TABLE_GENERATIONS = 1000,
     TABLE_GENERATIONS = 30,
@@ -21,7 +18,10 @@ enum {
     LEAST_GENERATIONS = 20
 };
 
-static int64_t affordable(int64_t wanted, double work_each, int64_t least) {
+/* Multiply-adds: under a minute of one core. */
+#define MOST_WORK 1e12
+
+int64_t ql_affordable(int64_t wanted, double work_each, int64_t least) {
     return (int64_t)fmax((double)least, fmin((double)wanted, MOST_WORK / work_each));
 }
 
@@ -33,8 +33,8 @@ ql_status ql_training_default_stop(const ql_method *method, ql_yaml *stop) {
         QL_TRY(ql_yaml_default(stop, "solved", "true"));
     if (!method->type->improves)
         return ql_yaml_default(stop, "evaluations", "%" PRId64,
-                               affordable(truth_table ? TRUTH_TABLE_EVALUATIONS : TABLE_EVALUATIONS,
-                                          rows * weights, LEAST_GENERATIONS * method->population));
+                               ql_affordable(truth_table ? TRUTH_TABLE_EVALUATIONS : TABLE_EVALUATIONS,
+                                             rows * weights, LEAST_GENERATIONS * method->population));
 
     double rows_stepped = (double)training->regimen->steps * (truth_table ? rows : QL_BLOCK_ROWS);
     double generation_work = (double)method->population * (QL_GRADIENT_COST * rows_stepped + rows) * weights;
@@ -46,5 +46,5 @@ ql_status ql_training_default_stop(const ql_method *method, ql_yaml *stop) {
             (int64_t)fmax(LEAST_STALL, fmin(STALL_PER_ROW_PER_WEIGHT * rows / weights, MOST_STALL))));
     }
     return ql_yaml_default(stop, "generations", "%" PRId64,
-                           affordable(wanted, generation_work, LEAST_MEMETIC_GENERATIONS));
+                           ql_affordable(wanted, generation_work, LEAST_MEMETIC_GENERATIONS));
 }

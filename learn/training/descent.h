@@ -19,7 +19,4 @@ ql_status ql_descend_rprop(const ql_training *training, const ql_descent_scratch
 ql_status ql_descend_adam(const ql_training *training, const ql_descent_scratch *scratch, uint64_t seed,
                           ql_evaluation *candidate);
 
-/* Writes 1 for each weight that the penalty applies to, and 0 for each bias. */
-void ql_fill_decay(const ql_network *network, float *decay);
-
 #endif

@@ -36,6 +36,17 @@ static double squared_weights(const ql_network *network, const float *weights) {
     return sum;
 }
 
+void ql_fill_decay(const ql_network *network, float *decay) {
+    for (size_t i = 0; i < network->layer_count; i++) {
+        const ql_layer *layer = &network->layers[i];
+        for (size_t unit = 0; unit < layer->units; unit++) {
+            for (size_t input = 0; input < layer->inputs; input++)
+                *decay++ = 1;
+            *decay++ = 0;
+        }
+    }
+}
+
 static bool follows_noise(const ql_training *training) {
     return training->penalty > 0 && training->dataset->output_kind == QL_OUTPUT_VALUES;
 }

@@ -15,6 +15,9 @@ double ql_training_mean_loss(const ql_training *training, double sum, size_t row
 ql_status ql_training_penalty(const ql_training *training, ql_evaluator *evaluator, const float *weights,
                               double *strength);
 
+/* Writes 1 for each weight that the penalty applies to, and 0 for each bias. */
+void ql_fill_decay(const ql_network *network, float *decay);
+
 /* From the losses summed over the regimen's two sets of rows. */
 double ql_training_fitness(const ql_training *training, const float *weights, double fitted, double held_out);
 

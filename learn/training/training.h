@@ -45,6 +45,9 @@ static inline bool ql_training_validates_classes(const ql_training *training) {
  */
 ql_status ql_training_check_memory(const ql_training *training, size_t workspaces);
 
+/* A default budget: `wanted` steps of so many multiply-adds each, or for a big problem as few as `least`. */
+int64_t ql_affordable(int64_t wanted, double work_each, int64_t least);
+
 /* The standard deviation of a layer's starting weights. */
 double ql_training_spread(const ql_training *training, const ql_layer *layer);
 void ql_training_draw_weights(const ql_training *training, ql_random *random, float *weights);
