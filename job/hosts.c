@@ -1,17 +1,11 @@
 #include "hosts.h"
 
-#include "search/service.h"
-
 #include <quadlink/internal/launch.h>
 #include <quadlink/internal/shards.h>
 #include <quadlink/internal/wiring.h>
 
 #include <limits.h>
 #include <stdlib.h>
-
-static const char program_name[] = "quadlink";
-
-/* ---- The root ---- */
 
 typedef struct {
     ql_job *job;
@@ -86,7 +80,7 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
         return ql_out_of_memory();
     leader root = {job, settings, lead, arg};
     ql_launch launch = {
-        .program = program_name,
+        .program = QL_PROGRAM_NAME,
         .command = (const char *const[]){program, "host", NULL},
         .placement = {settings->hosts, settings->ssh, settings->listen, settings->key_file, settings->threads,
                       machine},
@@ -100,38 +94,5 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
 }
 
 void ql_job_dismiss_hosts(bool (*interrupted)(void *context), void *context) {
-    ql_launch_dismiss(program_name, &(ql_onlooker){NULL, interrupted, context});
-}
-
-/* ---- The others ---- */
-
-bool ql_job_is_host(void) {
-    return ql_launch_is_started_host() || ql_launch_rank() > 0;
-}
-
-static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *unused) {
-    (void)unused;
-    return ql_farm_serve(exchange, ticket, &ql_search_service);
-}
-
-ql_status ql_job_serve(const ql_host_settings *settings) {
-    static const ql_host_settings defaults;
-    settings = settings ? settings : &defaults;
-    if (memcmp(settings->reserved, defaults.reserved, sizeof defaults.reserved) != 0)
-        return ql_fail(QL_MISUSE, "ql_job_serve: the reserved settings must be zero");
-    if (settings->address ? !settings->key_file : settings->key_file || settings->nodes || settings->wait)
-        return ql_fail(QL_MISUSE,
-                       "ql_job_serve: an address needs key_file, and key_file, nodes and wait need "
-                       "an address");
-    if (settings->nodes < 0 || settings->nodes >= QL_NODE_LIMIT)
-        return ql_fail(QL_INVALID, "a host may lend 1 to %d nodes, not %d", QL_NODE_LIMIT - 1,
-                       settings->nodes);
-    ql_servant servant = {program_name,
-                          serve,
-                          NULL,
-                          settings->threads,
-                          {settings->say, settings->interrupted, settings->context}};
-    if (!settings->address)
-        return ql_launch_serve(&servant);
-    return ql_launch_join(&servant, settings->address, settings->key_file, settings->nodes, settings->wait);
+    ql_launch_dismiss(QL_PROGRAM_NAME, &(ql_onlooker){NULL, interrupted, context});
 }

@@ -1,10 +1,13 @@
-/* The hosts of a job. */
+/* The root's side of a job's hosts; serve.c has theirs. */
 #ifndef JOB_HOSTS_H
 #define JOB_HOSTS_H
 
 #include "read/job.h"
 
 #include <quadlink/internal/cluster.h>
+
+/* A root takes only hosts that give the same name. */
+#define QL_PROGRAM_NAME "quadlink"
 
 /* QL_MISUSE in a program that should be serving another's run. */
 ql_status ql_job_check_role(const ql_job_settings *settings);

@@ -18,7 +18,7 @@ typedef struct {
     void *context;
     ql_search_state state;
     ql_blob *genome;
-    ql_evaluator *evaluator;
+    ql_scorer *scorer;
     json_t *document;
     ql_channel *ended;
     ql_status status;
@@ -121,9 +121,9 @@ static ql_status make_first_candidate(trial *self) {
 
 static ql_status score_copies(trial *self, size_t count, ql_time *lasted) {
     for (size_t i = 0; i < count; i++)
-        ql_evaluator_set(self->evaluator, i, 0, 0, self->genome->data);
+        ql_scorer_set(self->scorer, i, 0, 0, self->genome->data);
     ql_time start = ql_now();
-    QL_TRY(ql_evaluator_run(self->evaluator, count));
+    QL_TRY(ql_scorer_run(self->scorer, count));
     *lasted = ql_now() - start;
     return QL_OK;
 }
@@ -131,7 +131,7 @@ static ql_status score_copies(trial *self, size_t count, ql_time *lasted) {
 /* The first call also paid for loading, and for cold caches. */
 static ql_status time_again(trial *self, double *seconds) {
     ql_time lasted = 0;
-    for (size_t count = 1; count <= self->evaluator->capacity && lasted < WORTH_TIMING_NS; count *= 2) {
+    for (size_t count = 1; count <= self->scorer->capacity && lasted < WORTH_TIMING_NS; count *= 2) {
         QL_TRY(score_copies(self, count, &lasted));
         *seconds = (double)lasted / QL_SECOND / (double)count;
     }
@@ -147,14 +147,14 @@ static ql_status add_estimate(trial *self, double seconds) {
 static ql_status score_first_candidate(trial *self) {
     const ql_problem *problem = self->job->problem;
     QL_TRY(make_first_candidate(self));
-    QL_TRY(ql_search_service.open_node(self->job, 0, (void **)&self->evaluator));
-    ql_fitness_listen(problem, self->evaluator->problem_workspace, (ql_listener){pass_on, self});
+    QL_TRY(ql_search_service.open_node(self->job, 0, (void **)&self->scorer));
+    ql_fitness_listen(problem, self->scorer->problem_workspace, (ql_listener){pass_on, self});
     ql_time lasted = 0;
     QL_TRY(score_copies(self, 1, &lasted));
-    ql_fitness_listen(problem, self->evaluator->problem_workspace, (ql_listener){0});
+    ql_fitness_listen(problem, self->scorer->problem_workspace, (ql_listener){0});
     double seconds = (double)lasted / QL_SECOND;
-    QL_TRY(describe(self, self->evaluator->list, &seconds));
-    if (!problem->recorded && !self->evaluator->list->failed && lasted < QL_SECOND)
+    QL_TRY(describe(self, self->scorer->list, &seconds));
+    if (!problem->recorded && !self->scorer->list->failed && lasted < QL_SECOND)
         QL_TRY(time_again(self, &seconds));
     return add_estimate(self, seconds);
 }
@@ -168,8 +168,8 @@ static ql_status run_shard(trial *self, size_t shard, ql_blob *briefing, ql_time
     QL_TRY(steps->cut(method, shard, &rows));
     ql_writer output = {0};
     ql_time start = ql_now();
-    ql_status status = steps->run(method, self->evaluator->shard_workspace,
-                                  &(ql_shard_task){shard, rows, briefing}, &output);
+    ql_status status =
+        steps->run(method, self->scorer->shard_workspace, &(ql_shard_task){shard, rows, briefing}, &output);
     *lasted += ql_now() - start;
     ql_reader in = ql_reader_of(output.data, output.size);
     if (status == QL_OK && (status = ql_writer_status(&output)) == QL_OK)
@@ -182,7 +182,7 @@ static ql_status run_shard(trial *self, size_t shard, ql_blob *briefing, ql_time
 static ql_status run_first_epoch(trial *self) {
     const ql_method *method = self->job->method;
     QL_TRY(ql_search_state_start(self->job, &self->state));
-    QL_TRY(ql_search_service.open_node(self->job, 0, (void **)&self->evaluator));
+    QL_TRY(ql_search_service.open_node(self->job, 0, (void **)&self->scorer));
     ql_time lasted = 0;
     ql_epoch epoch = {.unfinished = true};
     while (epoch.unfinished) {
@@ -210,8 +210,8 @@ static void keep_status(trial *self, ql_status status) {
 static void be_node(void *arg) {
     trial *self = arg;
     keep_status(self, self->job->method->type->shards ? run_first_epoch(self) : score_first_candidate(self));
-    if (self->evaluator)
-        ql_search_service.close_node(self->evaluator);
+    if (self->scorer)
+        ql_search_service.close_node(self->scorer);
     ql_channel_close(self->ended);
 }
 

@@ -16,7 +16,8 @@
 #define LOCK_FILE "lock"
 
 static const char *const run_files[] = {QL_RESULT_FILE, QL_MODEL_FILE,      QL_HISTORY_FILE,
-                                        QL_JOB_FILE,    QL_CHECKPOINT_FILE, QL_REPORT_FILE};
+                                        QL_JOB_FILE,    QL_CHECKPOINT_FILE, QL_REPORT_FILE,
+                                        QL_FRONT_FILE,  QL_JOURNAL_FILE,    QL_EVALUATIONS_FILE};
 enum { RUN_FILE_COUNT = sizeof run_files / sizeof *run_files };
 
 ql_status ql_folder_path(char path[PATH_MAX], const char *folder, const char *name) {
@@ -31,14 +32,22 @@ static ql_status refuse_folder(const char *path) {
     return ql_fail(QL_INVALID, "cannot make the folder %s: %m; choose another run folder", path);
 }
 
+/* Makes the folders above `path` that lie beyond its first `known` bytes. After a failure the path ends with
+ * the one that could not be made. */
+static bool make_parents(char *path, size_t known) {
+    for (char *slash = strchr(path + known + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST)
+            return false;
+        *slash = '/';
+    }
+    return true;
+}
+
 /* Like mkdir -p. `made` tells whether the last folder is new. */
 static ql_status make_folders(char *path, bool *made) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        ql_status status = mkdir(path, 0777) == 0 || errno == EEXIST ? QL_OK : refuse_folder(path);
-        *slash = '/';
-        QL_TRY(status);
-    }
+    if (!make_parents(path, 0))
+        return refuse_folder(path);
     *made = mkdir(path, 0777) == 0;
     return *made || errno == EEXIST ? QL_OK : refuse_folder(path);
 }
@@ -98,6 +107,15 @@ bool ql_folder_has(const char *folder, const char *name) {
     char path[PATH_MAX];
     struct stat facts;
     return ql_folder_path(path, folder, name) == QL_OK && lstat(path, &facts) == 0;
+}
+
+ql_status ql_folder_refuse_names(const char *folder, const char *const *names) {
+    for (; *names; names++)
+        if (ql_folder_has(folder, *names))
+            return ql_fail(QL_INVALID,
+                           "%s already holds %s, which is never overwritten; choose another folder", folder,
+                           *names);
+    return QL_OK;
 }
 
 static ql_status refuse_run(const char *path, bool resume) {
@@ -191,6 +209,16 @@ ql_status ql_folder_write(const ql_folder *folder, const char *name, const char 
     QL_TRY(ql_folder_path(path, folder->path, name));
     size_t size = strlen(text);
     return holds(path, text, size) ? QL_OK : ql_file_replace(path, text, size);
+}
+
+ql_status ql_folder_write_quickly(const char *folder, const char *name, const void *data, size_t size) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, folder, name));
+    FILE *file = make_parents(path, strlen(folder)) ? fopen(path, "wbe") : NULL;
+    bool written = file && (size == 0 || fwrite(data, size, 1, file) == 1);
+    if (file && fclose(file) != 0)
+        written = false;
+    return written ? QL_OK : ql_fail(QL_SYSTEM, "%s/%s: cannot write the file: %m", folder, name);
 }
 
 ql_status ql_folder_remove(const ql_folder *folder, const char *name) {

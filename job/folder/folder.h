@@ -13,6 +13,9 @@
 #define QL_FRONT_FILE "front.csv"
 #define QL_RESULT_FILE "result.json"
 #define QL_REPORT_FILE "report.html"
+#define QL_JOURNAL_FILE "journal"
+#define QL_EVALUATIONS_FILE "evaluations.csv"
+#define QL_FAILURES_FOLDER "failures"
 
 typedef struct {
     char *path;
@@ -33,8 +36,13 @@ void ql_folder_discard(const ql_folder *folder);
 ql_status ql_folder_path(char path[PATH_MAX], const char *folder, const char *name);
 bool ql_folder_has(const char *folder, const char *name);
 
+/* Refuses a folder that holds any of these, as one that holds a run is. The list ends with NULL. */
+ql_status ql_folder_refuse_names(const char *folder, const char *const *names);
+
 /* Stores a whole file, atomically, unless it holds this text already. */
 ql_status ql_folder_write(const ql_folder *folder, const char *name, const char *text);
+/* Stores one of many files, whose name may hold new folders. It is neither atomic nor waits for the disk. */
+ql_status ql_folder_write_quickly(const char *folder, const char *name, const void *data, size_t size);
 /* The file need not be there. */
 ql_status ql_folder_remove(const ql_folder *folder, const char *name);
 /* Removes the temporary files of a run that was killed as it wrote. */

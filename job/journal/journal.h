@@ -8,10 +8,8 @@
 #ifndef JOB_JOURNAL_JOURNAL_H
 #define JOB_JOURNAL_JOURNAL_H
 
+#include "folder/folder.h"
 #include "search/search.h"
-
-#define QL_JOURNAL_FILE "journal"
-#define QL_EVALUATIONS_FILE "evaluations.csv"
 
 typedef struct ql_journal ql_journal;
 
@@ -40,6 +38,12 @@ uint64_t ql_journal_synced_size(const ql_journal *journal);
 
 /* Writes FOLDER/failures/ID.log for a failure, and the kept files under FOLDER/evaluations/ID/. */
 ql_status ql_keep_leavings(const char *folder, const ql_entry *entry);
+
+/* Of a failure's log, within the run folder. */
+typedef struct {
+    char text[48];
+} ql_log_name;
+ql_log_name ql_failure_log_name(uint64_t id);
 
 /* ---- Within this folder ---- */
 

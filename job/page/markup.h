@@ -10,9 +10,6 @@ extern const char ql_page_style[];
 #define ql_markup(page, ...) ql_put_format(&(page)->html, __VA_ARGS__)
 /* Appends text, safe in an element or a quoted attribute. Past `limit` bytes it ends in an ellipsis. */
 void ql_markup_text(ql_page *page, const char *text, size_t limit);
-/* Ends the open table or list of facts. */
-void ql_markup_close(ql_page *page);
-
 enum { QL_LABEL_LIMIT = 200 };
 
 /* Opens a figure, with a legend if there are two names or more. */

@@ -50,15 +50,10 @@ QL_PRINTF(3, 0) static void put_formatted(ql_page *page, size_t limit, const cha
         ql_markup(page, after);                                                                              \
     } while (0)
 
-void ql_markup_close(ql_page *page) {
-    if (page->closing)
-        ql_markup(page, "%s", page->closing);
-    page->closing = NULL;
-}
-
+/* Ends the open table or list of facts first. */
 static void open_block(ql_page *page, const char *markup) {
-    ql_markup_close(page);
-    ql_markup(page, "%s", markup);
+    ql_markup(page, "%s%s", page->closing ? page->closing : "", markup);
+    page->closing = NULL;
 }
 
 void ql_page_begin(ql_page *page, const char *title) {

@@ -35,28 +35,22 @@ static void put_row(ql_writer *out, const ql_plan *plan, const ql_firing *firing
     ql_put_u8(out, '\n');
 }
 
-/* Not ql_file_replace, which would wait for the disk thousands of times. */
-static ql_status write_new_file(const char *path, const ql_writer *text) {
+static ql_status write_file(const char *folder, const char *name, const ql_writer *text) {
     QL_TRY(ql_writer_status(text));
-    FILE *file = fopen(path, "wxe");
-    bool written = file && fwrite(text->data, 1, text->size, file) == text->size;
-    if ((file && fclose(file) != 0) || !written)
-        return ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", path);
-    return QL_OK;
+    return ql_folder_write_quickly(folder, name, text->data, text->size);
 }
 
 static ql_status write_sorted(const char *folder, const ql_plan *plan, const ql_schedule *schedule,
                               by_processor sorted, ql_writer *text) {
     int digits = snprintf(NULL, 0, "%" PRId64, plan->processors - 1);
     for (int processor = 0; processor < plan->processors; processor++) {
-        char name[NAME_MAX], path[PATH_MAX];
+        char name[NAME_MAX];
         snprintf(name, sizeof name, "processor-%0*d.csv", digits, processor);
-        QL_TRY(ql_folder_path(path, folder, name));
         text->size = 0;
         ql_put_format(text, "start,stop,individual,mutation,step\n");
         for (uint32_t i = sorted.starts[processor]; i < sorted.starts[processor + 1]; i++)
             put_row(text, plan, &schedule->firings[sorted.order[i]]);
-        QL_TRY(write_new_file(path, text));
+        QL_TRY(write_file(folder, name, text));
     }
     return QL_OK;
 }
@@ -87,11 +81,10 @@ static ql_status write_case(const char *folder, const ql_plan_case *studied) {
         QL_TRY(ql_folder_path(path, folder, ql_plan_model_keys[model]));
         QL_TRY(write_schedule(path, &studied->plan, &studied->schedules[model]));
     }
-    QL_TRY(ql_folder_path(path, folder, QL_PLAN_FILE));
     ql_writer text = {0};
     ql_status status = ql_yaml_emit(studied->document, &text);
     if (status == QL_OK)
-        status = write_new_file(path, &text);
+        status = write_file(folder, QL_PLAN_FILE, &text);
     ql_writer_free(&text);
     return status;
 }

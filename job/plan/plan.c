@@ -11,6 +11,7 @@ enum { PROCESSOR_LIMIT = 65536, NAME_LIMIT = 100 };
 typedef struct {
     ql_plan plan;
     ql_yaml *steps;
+    int64_t format;
 } plan_fields;
 
 typedef struct {
@@ -35,6 +36,8 @@ static const ql_setting plan_keys[] = {
      .help = "the simulations of each model"},
     {"seed", QL_SETTING_INTEGER, offsetof(plan_fields, plan.seed), 0, 0x1p63,
      .help = "a number that decides the times drawn"},
+    {"format", QL_SETTING_INTEGER, offsetof(plan_fields, format), 1, 1, .fallback = "1",
+     .help = "the version of the file's format"},
     {0},
 };
 

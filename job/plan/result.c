@@ -1,21 +1,10 @@
-/* A study as JSON. Jansson's calls accept NULL and then fail, so one check covers a whole expression. */
+/* A study as JSON. */
 #include "plan/study.h"
+#include "result/json.h"
 
 #include <quadlink/internal/settings.h>
 
-#include <jansson.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 enum { RESULT_FORMAT = 1 };
-
-/* Takes both over. */
-static json_t *merge(json_t *object, json_t *more) {
-    if (json_object_update_new(object, more) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
 
 static json_t *forecast_of(const ql_forecast *forecast) {
     json_t *object =
@@ -25,8 +14,8 @@ static json_t *forecast_of(const ql_forecast *forecast) {
                   "idle_to_active", forecast->idle_to_active);
     if (!forecast->fewest_processors)
         return object;
-    return merge(object, json_pack("{sI sf}", "processors", (json_int_t)forecast->fewest_processors,
-                                   "unlimited_s", forecast->unlimited_s));
+    return ql_json_merge(object, json_pack("{sI sf}", "processors", (json_int_t)forecast->fewest_processors,
+                                           "unlimited_s", forecast->unlimited_s));
 }
 
 static json_t *case_of(const ql_plan_case *studied) {
@@ -47,29 +36,24 @@ static json_t *value_of(const ql_varied_key *varied, size_t choice) {
 static json_t *row_of(const ql_study *study, const ql_plan_case *studied) {
     json_t *values = json_object();
     for (size_t i = 0; i < study->varied_count; i++)
-        values = merge(values, json_pack("{so}", study->varied[i].key,
-                                         value_of(&study->varied[i], studied->choices[i])));
+        values = ql_json_merge(values, json_pack("{so}", study->varied[i].key,
+                                                 value_of(&study->varied[i], studied->choices[i])));
     json_t *value = study->varied_count == 1 ? json_object_get(values, study->varied[0].key) : values;
-    return merge(json_pack("{sO so}", "value", value, "values", values), case_of(studied));
+    return ql_json_merge(json_pack("{sO so}", "value", value, "values", values), case_of(studied));
 }
 
 static json_t *rows_of(const ql_study *study) {
     json_t *rows = json_array();
     for (size_t i = 0; i < study->case_count; i++)
-        if (json_array_append_new(rows, row_of(study, &study->cases[i])) != 0) {
-            json_decref(rows);
-            return NULL;
-        }
+        if (json_array_append_new(rows, row_of(study, &study->cases[i])) != 0)
+            return ql_json_checked(rows, true);
     return json_pack("{so}", "rows", rows);
 }
 
 ql_status ql_study_make_json(const ql_study *study, char **json) {
-    json_t *document = merge(json_pack("{si sb}", "format", RESULT_FORMAT, "simulated", true),
-                             study->varied_count ? rows_of(study) : case_of(study->cases));
-    char *text = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    if (!text || asprintf(json, "%s\n", text) < 0)
-        *json = NULL;
-    free(text);
+    json_t *document = ql_json_merge(json_pack("{si sb}", "format", RESULT_FORMAT, "simulated", true),
+                                     study->varied_count ? rows_of(study) : case_of(study->cases));
+    ql_status status = ql_json_file_text(document, JSON_REAL_PRECISION(15), json);
     json_decref(document);
-    return *json ? QL_OK : ql_out_of_memory();
+    return status;
 }

@@ -1,13 +1,12 @@
 #include "plan/study.h"
 
 #include "plan/forecast.h"
+#include "read/seed.h"
 
 #include <quadlink/internal/memory.h>
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 const char *const ql_plan_model_names[QL_PLAN_MODELS] = {"generational", "steady state"};
 const char *const ql_plan_model_keys[QL_PLAN_MODELS] = {"generational", "steady_state"};
@@ -86,15 +85,6 @@ ql_status ql_study_vary(ql_study *study, const char *key, const char *const *val
 
 /* ---- Running ---- */
 
-/* One seed serves every case, so that they differ only in what is varied. */
-static ql_status draw_seed(ql_yaml *document) {
-    enum { SHORT_ENOUGH_TO_TYPE = 1000000000 };
-    uint32_t drawn = 0;
-    if (!ql_yaml_get(document, "seed") && getrandom(&drawn, sizeof drawn, 0) != sizeof drawn)
-        return ql_fail(QL_SYSTEM, "cannot draw a seed: %m; give one with --seed");
-    return ql_yaml_default(document, "seed", "%" PRIu32, drawn % SHORT_ENOUGH_TO_TYPE);
-}
-
 static ql_status put_in_words(const ql_study *study, ql_plan_case *studied) {
     ql_writer label = {0}, description = {0}, caveat = {0};
     ql_put_format(&label, "%s", "");
@@ -125,7 +115,8 @@ static ql_status read_case(const ql_study *study, size_t index, ql_plan_case *st
 }
 
 static ql_status read_cases(ql_study *study) {
-    QL_TRY(draw_seed(study->document));
+    /* One seed serves every case, so that they differ only in what is varied. */
+    QL_TRY(ql_seed_default(study->document));
     if (!(study->cases = calloc(study->case_count, sizeof *study->cases)))
         return ql_out_of_memory();
     size_t schedule_bytes = 0;
@@ -141,14 +132,9 @@ static ql_status read_cases(ql_study *study) {
 
 /* The folder has refused a run's files. The user's own plan may be called plan.yaml too. */
 static ql_status refuse_overwriting(const ql_study *study) {
-    const char *const names[] = {QL_PLAN_FILE, QL_PLAN_PAGE_FILE, "case-1", ql_plan_model_keys[0],
-                                 ql_plan_model_keys[1]};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (ql_folder_has(study->folder.path, names[i]))
-            return ql_fail(QL_INVALID,
-                           "%s already holds %s, which is never overwritten; choose another folder",
-                           study->folder.path, names[i]);
-    return QL_OK;
+    const char *const names[] = {QL_PLAN_FILE,          QL_PLAN_PAGE_FILE,     "case-1",
+                                 ql_plan_model_keys[0], ql_plan_model_keys[1], NULL};
+    return ql_folder_refuse_names(study->folder.path, names);
 }
 
 static ql_status simulate_cases(ql_study *study, bool find_minimum) {

@@ -7,13 +7,10 @@
 /* Below this, waking a thread is a visible part of a real run. */
 #define SHORTEST_TRUSTED_S 0.02
 
-static double fact(const json_t *node, const char *name) {
-    return json_number_value(json_object_get(node, name));
-}
-
 /* Node 0's computing beyond what its evaluations cost on the other nodes. */
 static double master_time(const ql_sweep_sample *sample, const json_t *master) {
-    double own_s = fact(master, "compute_s"), own = fact(master, "evaluations");
+    double own_s = ql_json_member_number(master, "compute_s"),
+           own = ql_json_member_number(master, "evaluations");
     if (own >= sample->evaluations)
         return 0;
     return fmax(0, own_s - own * (sample->compute_s - own_s) / (sample->evaluations - own));
@@ -22,24 +19,24 @@ static double master_time(const ql_sweep_sample *sample, const json_t *master) {
 void ql_sweep_add_sample(const ql_sweep *sweep, ql_sweep_row *row, const ql_result *result,
                          const ql_yaml *topology) {
     const json_t *document = result->document, *nodes = json_object_get(document, "nodes");
-    ql_sweep_sample sample = {.seconds = fact(document, "seconds"),
+    ql_sweep_sample sample = {.seconds = ql_json_member_number(document, "seconds"),
                               .ratio = row->nodes > 1 ? ql_result_number(result, "ratio") : NAN,
-                              .evaluations = fact(document, "evaluations"),
-                              .hosts_lost = (int)fact(document, "hosts_lost")};
-    sample.work = fmax(1, sample.evaluations + fact(document, "gradient_passes"));
+                              .evaluations = ql_json_member_number(document, "evaluations"),
+                              .hosts_lost = (int)ql_json_member_number(document, "hosts_lost")};
+    sample.work = fmax(1, sample.evaluations + ql_json_member_number(document, "gradient_passes"));
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        double communicate_s = fact(node, "communicate_s");
-        sample.compute_s += fact(node, "compute_s");
+        double communicate_s = ql_json_member_number(node, "communicate_s");
+        sample.compute_s += ql_json_member_number(node, "compute_s");
         sample.communicate_s += communicate_s;
-        sample.idle_s += fact(node, "idle_s");
-        sample.bytes += fact(node, "bytes_sent");
-        sample.unused_nodes += fact(node, "compute_s") == 0;
-        sample.nodes_here +=
-            ql_sweep_host_is_here(&sweep->request->placement, topology, (int)fact(node, "host"));
+        sample.idle_s += ql_json_member_number(node, "idle_s");
+        sample.bytes += ql_json_member_number(node, "bytes_sent");
+        sample.unused_nodes += ql_json_member_number(node, "compute_s") == 0;
+        sample.nodes_here += ql_sweep_host_is_here(&sweep->request->placement, topology,
+                                                   (int)ql_json_member_number(node, "host"));
         if (communicate_s > sample.busiest_links_s) {
             sample.busiest_links_s = communicate_s;
-            sample.busiest_node = (int)fact(node, "id");
+            sample.busiest_node = (int)ql_json_member_number(node, "id");
         }
     }
     sample.master_s = master_time(&sample, json_array_get(nodes, 0));

@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-double ql_sweep_quantity(const char *value) {
+/* A plain number, or a duration in seconds; otherwise NaN. */
+static double quantity_of(const char *value) {
     ql_yaml node = {.kind = QL_YAML_SCALAR, .text = (char *)value};
     double number;
     int64_t nanoseconds;
@@ -18,7 +19,7 @@ double ql_sweep_quantity(const char *value) {
 
 static bool is_fit_for_power_law(const ql_sweep_key *key) {
     for (size_t i = 0; i < key->count; i++)
-        if (!(ql_sweep_quantity(key->values[i]) > 0))
+        if (!(quantity_of(key->values[i]) > 0))
             return false;
     return strcmp(key->key, "search.seed") != 0;
 }
@@ -33,7 +34,7 @@ size_t ql_sweep_fit_points(const ql_sweep *sweep, const ql_sweep_fit *fit, doubl
         const ql_sweep_row *row = fit->row + i * stride;
         if (row->repeats == 0 || !(row->median.ratio > 0))
             continue;
-        double value = ql_sweep_quantity(key->values[i]);
+        double value = quantity_of(key->values[i]);
         size_t at = count++;
         for (; at > 0 && values[at - 1] > value; at--) {
             values[at] = values[at - 1];

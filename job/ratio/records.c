@@ -1,11 +1,9 @@
 /* A sweep for programs and spreadsheets: ratio.json and ratio.csv, which have the same figures. */
 #include "ratio/sweep.h"
-#include "result/result.h"
+#include "result/json.h"
 
 #include <quadlink/internal/csv.h>
 #include <quadlink/internal/files.h>
-
-#include <stdlib.h>
 
 enum { SWEEP_FORMAT = 1, FIGURE_COUNT = 15 };
 
@@ -38,13 +36,7 @@ static figures figures_of(const ql_sweep *sweep, const ql_sweep_row *row) {
     }};
 }
 
-/* ---- JSON; Jansson's calls accept NULL and then fail, so one check covers many ---- */
-
-static json_t *checked(json_t *value, int failed) {
-    if (failed)
-        json_decref(value);
-    return failed ? NULL : value;
-}
+/* ---- JSON ---- */
 
 /* A name from the command line need not be UTF-8. */
 static json_t *text_of(const char *text) {
@@ -66,7 +58,7 @@ static json_t *setting_of(const ql_sweep *sweep, const ql_sweep_curve *curve, si
         if (key != without)
             failed |= json_object_set_new(values, request->keys[key].key,
                                           value_of(ql_sweep_value(sweep, curve, key)));
-    return json_pack("{so ss}", "values", checked(values, failed), "shape", curve->shape);
+    return json_pack("{so ss}", "values", ql_json_checked(values, failed), "shape", curve->shape);
 }
 
 static json_t *row_of(const ql_sweep *sweep, const ql_sweep_row *row) {
@@ -83,7 +75,7 @@ static json_t *row_of(const ql_sweep *sweep, const ql_sweep_row *row) {
     failed |= json_object_update_new(object, setting_of(sweep, curve, SIZE_MAX));
     failed |= json_object_update_new(
         object, json_pack("{ss sb}", "topology", row->topology, "more_nodes_than_cores", row->crowded));
-    return checked(object, failed);
+    return ql_json_checked(object, failed);
 }
 
 static json_t *fit_of(const ql_sweep *sweep, const ql_sweep_fit *fit) {
@@ -91,14 +83,13 @@ static json_t *fit_of(const ql_sweep *sweep, const ql_sweep_fit *fit) {
         json_pack("{ss si so so so si}", "key", sweep->request->keys[fit->key].key, "nodes", fit->row->nodes,
                   "exponent", ql_json_number(fit->exponent), "error", ql_json_number(fit->error),
                   "coefficient", ql_json_number(fit->coefficient), "points", (int)fit->points);
-    return checked(
-        object, json_object_update_new(object, setting_of(sweep, &sweep->curves[fit->row->curve], fit->key)));
+    return ql_json_merge(object, setting_of(sweep, &sweep->curves[fit->row->curve], fit->key));
 }
 
 static json_t *verdict_of(const ql_sweep *sweep, const ql_sweep_curve *curve) {
     json_t *object = json_pack("{si ss ss}", "recommended_nodes", curve->recommended, "bottleneck",
                                curve->bottleneck, "advice", curve->advice);
-    return checked(object, json_object_update_new(object, setting_of(sweep, curve, SIZE_MAX)));
+    return ql_json_merge(object, setting_of(sweep, curve, SIZE_MAX));
 }
 
 ql_status ql_sweep_write_json(ql_sweep *sweep) {
@@ -118,14 +109,9 @@ ql_status ql_sweep_write_json(ql_sweep *sweep) {
         "{si ss sb so sI so so so so so}", "format", SWEEP_FORMAT, "status", sweep->status, "simulated",
         sweep->machine != NULL, "machine", text_of(sweep->machine), "seed", (json_int_t)sweep->seed, "method",
         text_of(sweep->method), "rows", rows, "fits", fits, "verdicts", verdicts, "notes", notes);
-    char *text = failed ? NULL : json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    ql_status status = failed ? ql_out_of_memory() : ql_json_file_text(document, 0, &sweep->json);
     json_decref(document);
-    if (!text)
-        return ql_out_of_memory();
-    ql_writer line = {0};
-    ql_put_format(&line, "%s\n", text);
-    free(text);
-    return ql_sweep_take_text(&line, &sweep->json);
+    return status;
 }
 
 /* ---- CSV ---- */

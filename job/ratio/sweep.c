@@ -123,9 +123,8 @@ static ql_status check_row(session *self, const ql_sweep_row *row) {
 
 static ql_status open_folder(session *self) {
     const char *path = self->sweep->request->folder;
-    if (path && *path && ql_folder_has(path, JSON_FILE))
-        return ql_fail(QL_INVALID,
-                       "%s already holds a sweep, which is never overwritten; choose another folder", path);
+    if (path && *path)
+        QL_TRY(ql_folder_refuse_names(path, (const char *const[]){JSON_FILE, CSV_FILE, PAGE_FILE, NULL}));
     return ql_folder_open(path, self->job->name, false, &self->folder);
 }
 

@@ -33,8 +33,6 @@ void ql_sweep_add_sample(const ql_sweep *sweep, ql_sweep_row *row, const ql_resu
 ql_status ql_sweep_derive(ql_sweep *sweep);
 
 /* fit.c */
-/* A plain number, or a duration in seconds; otherwise NaN. */
-double ql_sweep_quantity(const char *value);
 /* Finds the rows that differ from the fit's first only in its key, and gives their count. */
 size_t ql_sweep_fit_points(const ql_sweep *sweep, const ql_sweep_fit *fit, double *values, double *ratios);
 ql_status ql_sweep_fit_growth(ql_sweep *sweep);

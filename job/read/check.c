@@ -1,15 +1,12 @@
 /* Reading a job's sections. The root and the other nodes share this path, so they cannot disagree. */
 #include "read/sections.h"
+#include "read/seed.h"
 #include "read/start.h"
 
 #include <quadlink/internal/exact.h>
-#include <quadlink/internal/launch.h>
 #include <quadlink/internal/training.h>
-#include <quadlink/internal/wiring.h>
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 static ql_status check_kind(const ql_yaml *document, const ql_job_sections *sections) {
     ql_yaml *searched = sections->parameters ? sections->parameters : sections->fitness;
@@ -32,13 +29,7 @@ static ql_status check_kind(const ql_yaml *document, const ql_job_sections *sect
 /* The seed is needed before the rest of its section, because it decides which rows are held out. */
 static ql_status read_seed(ql_yaml *search, int64_t *seed) {
     QL_TRY(ql_yaml_map(search, "search"));
-    if (!ql_yaml_get(search, "seed")) {
-        enum { SHORT_ENOUGH_TO_TYPE = 10000000 };
-        uint32_t drawn = 0;
-        if (getentropy(&drawn, sizeof drawn) != 0)
-            return ql_fail(QL_SYSTEM, "cannot draw a seed: %m; give one with search.seed");
-        QL_TRY(ql_yaml_default(search, "seed", "%" PRIu32, drawn % SHORT_ENOUGH_TO_TYPE));
-    }
+    QL_TRY(ql_seed_default(search));
     return ql_yaml_integer(ql_yaml_get(search, "seed"), "seed", 0, INT64_MAX, seed);
 }
 
@@ -71,56 +62,15 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
     return ql_stop_read(job, sections.stop);
 }
 
-int ql_job_nodes_here(const ql_job *job) {
-    int count = ql_usable_cores() / ql_fitness_cores(job->problem);
-    return count > 0 ? count : 1;
-}
-
-static ql_status make_default_topology(ql_job *job) {
-    ql_yaml *given = ql_yaml_get(job->document, "topology");
-    int count = job->fitted_nodes             ? job->fitted_nodes
-                : ql_yaml_get(given, "hosts") ? ql_topology_node_count(job->topology)
-                                              : ql_job_nodes_here(job);
-    /* Hosts that this run replaced with others need not fit its tree, and job.yaml must be one that runs. */
-    if (job->fitted_nodes && job->hosts_replaced)
-        ql_yaml_remove(job->document, "topology.hosts");
-    bool is_map = given && given->kind == QL_YAML_MAP;
-    const char *key = is_map ? "topology.shape" : "topology";
-    ql_yaml_remove(job->document, key);
-    QL_TRY(ql_yaml_default(job->document, key, "tree:%d", count));
-    ql_topology_free(job->topology);
-    job->topology = NULL;
-    return ql_topology_default(count, &job->topology);
-}
-
-static ql_status read_topology(ql_job *job) {
-    ql_yaml *given = ql_yaml_get(job->document, "topology");
-    if (given && (given->kind != QL_YAML_MAP || given->count > 0))
-        QL_TRY(ql_topology_read(given, &job->topology));
-    job->default_topology = !ql_topology_is_shaped(given);
-    return QL_OK;
-}
-
-ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced) {
-    if (!job->default_topology)
-        return QL_OK;
-    job->fitted_nodes = node_count;
-    job->hosts_replaced = hosts_replaced;
-    QL_TRY(make_default_topology(job));
-    free(job->description);
-    job->description = NULL;
-    return ql_job_describe(job);
-}
-
 static ql_status read_all(ql_job *job) {
     job->document = ql_yaml_copy(job->written);
     if (!job->document)
         return ql_out_of_memory();
     /* The topology comes first, so that a slip in it does not wait for a large table to load. */
-    QL_TRY(read_topology(job));
+    QL_TRY(ql_job_read_topology(job));
     QL_TRY(read_search(job, NULL));
     if (job->default_topology)
-        QL_TRY(make_default_topology(job));
+        QL_TRY(ql_job_make_default_topology(job));
     QL_TRY(ql_start_read(job));
     return ql_job_describe(job);
 }

@@ -25,6 +25,11 @@ extern const ql_key_group ql_job_keys[];
 /* Every method that `search.method` may name; ends with NULL. */
 extern const ql_method_type *const ql_job_methods[];
 
+/* Reads the topology that the job's document names, if any, and sets `default_topology`. */
+ql_status ql_job_read_topology(ql_job *job);
+/* For a job with `default_topology` whose problem has been read. */
+ql_status ql_job_make_default_topology(ql_job *job);
+
 /* Reads the `stop` map of a job whose method has been read. */
 ql_status ql_stop_read(ql_job *job, ql_yaml *stop);
 /* Whether some rule is sure to fire, however the search goes. */

@@ -8,11 +8,11 @@ enum { MEMBER_LIMIT = 100, ITEM_LIMIT = 50 };
 
 static void put_ending(ql_report *report) {
     ql_page *page = &report->page;
-    const char *rule = ql_report_text(report->result, "stopped_by");
+    const char *rule = ql_json_member_text(report->result, "stopped_by");
     const json_t *timing = json_object_get(report->result, "depends_on_timing");
     if (report->failed)
         ql_page_banner(page, QL_BANNER_FAILURE, "The run failed: %s",
-                       ql_report_text(report->result, "error"));
+                       ql_json_member_text(report->result, "error"));
     else if (strcmp(rule, "interrupted") == 0)
         ql_page_banner(
             page, QL_BANNER_NOTICE,
@@ -28,7 +28,7 @@ static void put_ending(ql_report *report) {
 }
 
 static void put_count(ql_report *report, const char *label, const char *name, bool even_if_zero) {
-    double count = ql_report_number(report->result, name);
+    double count = ql_json_member_number(report->result, name);
     if (count > 0 || even_if_zero)
         ql_page_fact(&report->page, label, "%s", ql_figure_count(count).text);
 }
@@ -43,7 +43,7 @@ void ql_report_outcome(ql_report *report, const char *name) {
         ql_page_banner(
             page, QL_BANNER_NOTICE,
             "Simulated on the machine “%s”. Every time on this page is a prediction, and not a measurement.",
-            ql_report_text(report->result, "machine"));
+            ql_json_member_text(report->result, "machine"));
     put_ending(report);
     const ql_yaml *method = ql_yaml_get(ql_yaml_get(report->job, "search"), "method");
     if (method && method->text)
@@ -54,7 +54,7 @@ void ql_report_outcome(ql_report *report, const char *name) {
     put_count(report, "Failures", "failures", false);
     put_count(report, "Hosts lost", "hosts_lost", false);
     ql_page_fact(page, simulated ? "Simulated time" : "Time", "%s",
-                 ql_figure_duration(ql_report_number(report->result, "seconds")).text);
+                 ql_figure_duration(ql_json_member_number(report->result, "seconds")).text);
     ql_page_fact(page, "Seed", "%lld",
                  (long long)json_integer_value(json_object_get(report->result, "seed")));
 }
@@ -111,12 +111,13 @@ static void put_scores(ql_report *report) {
         if (!scores)
             continue;
         ql_page_cell(page, "%s", held_out ? "Held out" : "Training");
-        ql_page_cell(page, "%s", ql_report_numeral(ql_report_number(scores, "loss")).text);
+        ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "loss")).text);
         if (regression) {
-            ql_page_cell(page, "%s", ql_report_numeral(ql_report_number(scores, "r2")).text);
-            ql_page_cell(page, "%s", ql_report_numeral(ql_report_number(scores, "rmse")).text);
+            ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "r2")).text);
+            ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "rmse")).text);
         } else {
-            ql_page_cell(page, "%s%%", ql_number_format(100 * ql_report_number(scores, "accuracy"), 4).text);
+            ql_page_cell(page, "%s%%",
+                         ql_number_format(100 * ql_json_member_number(scores, "accuracy"), 4).text);
         }
     }
 }
@@ -176,11 +177,12 @@ void ql_report_answer(ql_report *report) {
     for (void *at = json_object_iter(values); at && shown++ < MEMBER_LIMIT;
          at = json_object_iter_next(values, at))
         ql_page_fact(page, json_object_iter_key(at), "%s",
-                     ql_report_numeral(ql_report_number(values, json_object_iter_key(at))).text);
+                     ql_report_numeral(ql_json_member_number(values, json_object_iter_key(at))).text);
     if (json_object_get(best, "standard_error")) {
         ql_page_fact(page, "Standard error", "%s",
-                     ql_report_numeral(ql_report_number(best, "standard_error")).text);
-        ql_page_fact(page, "Scores averaged", "%s", ql_report_numeral(ql_report_number(best, "count")).text);
+                     ql_report_numeral(ql_json_member_number(best, "standard_error")).text);
+        ql_page_fact(page, "Scores averaged", "%s",
+                     ql_report_numeral(ql_json_member_number(best, "count")).text);
     }
     put_parameters(page, json_object_get(best, "params"));
 }

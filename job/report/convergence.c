@@ -81,7 +81,7 @@ static ql_status draw(ql_report *report, history *self) {
                          .log = !front && self->least > 0 && self->most > self->least * WIDE_RANGE},
                    .series = series + front,
                    .series_count = front ? 1 : 2});
-    if (self->generation + 1 < ql_report_number(report->result, "generations"))
+    if (self->generation + 1 < ql_json_member_number(report->result, "generations"))
         ql_page_banner(&report->page, QL_BANNER_NOTICE,
                        QL_HISTORY_FILE " has lost its rows after generation %s.",
                        ql_figure_count(self->generation).text);

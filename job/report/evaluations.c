@@ -70,8 +70,9 @@ static ql_status take_entry(void *context, const ql_entry *entry) {
 
 static ql_status show_timeline(survey *self) {
     ql_report *report = self->report;
-    self->start_s = fmax(ql_report_number(json_object_get(report->result, "before_resume"), "seconds"), 0);
-    self->end_s = ql_report_number(report->result, "seconds");
+    self->start_s =
+        fmax(ql_json_member_number(json_object_get(report->result, "before_resume"), "seconds"), 0);
+    self->end_s = ql_json_member_number(report->result, "seconds");
     begin_lanes(self);
     bool whole;
     QL_TRY(ql_journal_walk(report->folder, take_entry, self, &whole));
@@ -85,18 +86,18 @@ static ql_status show_timeline(survey *self) {
 
 /* NULL if there is no such log: they are the user's to delete. */
 static const char *read_log(const ql_report *report, uint64_t id, ql_writer *log) {
-    char name[48], path[PATH_MAX];
-    snprintf(name, sizeof name, "failures/%" PRIu64 ".log", id);
+    char path[PATH_MAX];
     log->size = 0;
-    bool there =
-        ql_folder_path(path, report->folder, name) == QL_OK && ql_file_read(path, LOG_LIMIT, log) == QL_OK;
+    bool there = ql_folder_path(path, report->folder, ql_failure_log_name(id).text) == QL_OK &&
+                 ql_file_read(path, LOG_LIMIT, log) == QL_OK;
     return there ? (const char *)log->data : NULL;
 }
 
 /* A library has no journal, but each of its crashes leaves a log that begins with the cause. */
 static void survey_logs(survey *self, ql_writer *log) {
     char path[PATH_MAX];
-    DIR *listing = ql_folder_path(path, self->report->folder, "failures") == QL_OK ? opendir(path) : NULL;
+    DIR *listing =
+        ql_folder_path(path, self->report->folder, QL_FAILURES_FOLDER) == QL_OK ? opendir(path) : NULL;
     if (!listing)
         return;
     for (struct dirent *entry; (entry = readdir(listing));) {
@@ -119,15 +120,15 @@ static void show_failures(survey *self, ql_writer *log) {
     enum { LOGS_SHOWN = 3 };
     ql_page *page = &self->report->page;
     const json_t *result = self->report->result;
-    double failures = ql_report_number(result, "failures");
+    double failures = ql_json_member_number(result, "failures");
     if (failures == 0 && self->cause_count == 0)
         return;
     ql_page_heading(page, "Failures");
     if (failures > 0)
         ql_page_paragraph(page, "%s of %s evaluations failed.", ql_figure_count(failures).text,
-                          ql_figure_count(ql_report_number(result, "evaluations")).text);
+                          ql_figure_count(ql_json_member_number(result, "evaluations")).text);
     if (self->cause_count == 0) {
-        const char *first = ql_report_text(json_object_get(result, "first_failure"), "cause");
+        const char *first = ql_json_member_text(json_object_get(result, "first_failure"), "cause");
         ql_page_paragraph(page, "%s%s",
                           *first ? "The first: "
                                  : "The fitness returned an error, or a value that is not a finite number.",

@@ -142,7 +142,7 @@ static ql_status show(ql_report *report, json_t *summary, front *self) {
     ql_page_fact(self->page,
                  json_is_true(json_object_get(summary, "estimated")) ? "Hypervolume, estimated"
                                                                      : "Hypervolume",
-                 "%s", ql_report_numeral(ql_report_number(summary, "hypervolume")).text);
+                 "%s", ql_report_numeral(ql_json_member_number(summary, "hypervolume")).text);
     if (self->listed > 0) {
         plot_pairs(self, json_object_size(objectives));
         list_members(self);
@@ -151,11 +151,12 @@ static ql_status show(ql_report *report, json_t *summary, front *self) {
     for (size_t i = 0; i < self->objective_count; i++) {
         const json_t *range = json_object_get(objectives, self->names[i]);
         ql_page_cell(self->page, "%s", self->names[i]);
-        ql_page_cell(self->page, "%s", ql_report_numeral(ql_report_number(range, "best")).text);
-        ql_page_cell(self->page, "%s", ql_report_numeral(ql_report_number(range, "worst")).text);
+        ql_page_cell(self->page, "%s", ql_report_numeral(ql_json_member_number(range, "best")).text);
+        ql_page_cell(self->page, "%s", ql_report_numeral(ql_json_member_number(range, "worst")).text);
         ql_page_cell(
             self->page, "%s",
-            ql_report_numeral(ql_report_number(json_object_get(summary, "reference"), self->names[i])).text);
+            ql_report_numeral(ql_json_member_number(json_object_get(summary, "reference"), self->names[i]))
+                .text);
     }
     return QL_OK;
 }

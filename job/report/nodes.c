@@ -24,7 +24,7 @@ ql_status ql_report_nodes(ql_report *report) {
     ql_page_fact(page, "Computing", "%s", ql_figure_duration(sums[0]).text);
     ql_page_fact(page, "Communication", "%s", ql_figure_duration(sums[1]).text);
     ql_page_fact(page, "Idle", "%s", ql_figure_duration(sums[2]).text);
-    double ratio = ql_report_number(report->result, "ratio");
+    double ratio = ql_json_member_number(report->result, "ratio");
     if (!isnan(ratio))
         ql_page_fact(page, "Ratio", "%s",
                      ratio < 1000 ? ql_number_format(ratio, 3).text : ql_figure_count(ratio).text);
@@ -46,8 +46,8 @@ ql_status ql_report_nodes(ql_report *report) {
     if (earlier)
         ql_page_note(
             page, "The run was resumed. Its first %s and %s evaluations are in no node's or host's figures.",
-            ql_figure_duration(ql_report_number(earlier, "seconds")).text,
-            ql_figure_count(ql_report_number(earlier, "evaluations")).text);
+            ql_figure_duration(ql_json_member_number(earlier, "seconds")).text,
+            ql_figure_count(ql_json_member_number(earlier, "evaluations")).text);
     return QL_OK;
 }
 
@@ -82,7 +82,7 @@ static void put_host(ql_page *page, const ql_reported_node *nodes, size_t count)
 
 ql_status ql_report_hosts(ql_report *report) {
     size_t count = report->node_count, hosts = 0;
-    double lost = ql_report_number(report->result, "hosts_lost");
+    double lost = ql_json_member_number(report->result, "hosts_lost");
     ql_reported_node *nodes = calloc(count + 1, sizeof *nodes);
     if (!nodes)
         return ql_out_of_memory();

@@ -8,16 +8,6 @@
 
 enum { JOB_FILE_LIMIT = 1 << 26 };
 
-double ql_report_number(const json_t *object, const char *name) {
-    const json_t *value = json_object_get(object, name);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-const char *ql_report_text(const json_t *object, const char *name) {
-    const char *text = json_string_value(json_object_get(object, name));
-    return text ? text : "";
-}
-
 ql_numeral ql_report_numeral(double value) {
     return isnan(value) ? (ql_numeral){"–"} : ql_number_format(value, 6);
 }
@@ -52,7 +42,7 @@ static ql_status read_result(ql_report *report) {
     json_t *nodes;
     const char *status;
     double unused;
-    if (ql_report_number(report->result, "format") > 1)
+    if (ql_json_member_number(report->result, "format") > 1)
         return ql_fail(QL_INVALID,
                        "%s/" QL_RESULT_FILE
                        " has a later format than this release reads; use a later release",

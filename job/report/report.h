@@ -5,12 +5,11 @@
 
 #include "folder/folder.h"
 #include "page/chart.h"
+#include "result/json.h"
 
 #include <quadlink/internal/numeral.h>
 #include <quadlink/internal/units.h>
 #include <quadlink/internal/yaml.h>
-
-#include <jansson.h>
 
 /* `result` is what the folder's result.json holds. */
 ql_status ql_report_write(const ql_folder *folder, json_t *result);
@@ -44,10 +43,6 @@ ql_status ql_report_topology(ql_report *report);
 ql_status ql_report_hosts(ql_report *report);
 ql_status ql_report_evaluations(ql_report *report);
 
-/* NAN if the member is not a number. */
-double ql_report_number(const json_t *object, const char *name);
-/* "" if it is not a text. */
-const char *ql_report_text(const json_t *object, const char *name);
 /* With six digits, or a dash for NAN. */
 ql_numeral ql_report_numeral(double value);
 

@@ -1,4 +1,4 @@
-/* Building result.json. Jansson's calls accept NULL and then fail, so one check covers a whole expression. */
+/* Building result.json. */
 #include "result/result.h"
 
 #include <quadlink/internal/space.h>
@@ -8,21 +8,12 @@
 
 enum { RESULT_FORMAT = 1 };
 
-json_t *ql_json_number(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *seconds(int64_t nanoseconds) {
     return json_real((double)nanoseconds / QL_SECOND);
 }
 
 static json_t *count(uint64_t value) {
     return json_integer((json_int_t)value);
-}
-
-static json_t *discard(json_t *value) {
-    json_decref(value);
-    return NULL;
 }
 
 typedef struct {
@@ -36,7 +27,7 @@ static json_t *object_of(const member *members) {
     int failed = 0;
     for (; members->name; members++)
         failed |= json_object_set_new(object, members->name, members->value);
-    return failed ? discard(object) : object;
+    return ql_json_checked(object, failed);
 }
 
 static json_t *candidate_of(const ql_job *job, const ql_scored *candidate) {
@@ -47,7 +38,7 @@ static json_t *candidate_of(const ql_job *job, const ql_scored *candidate) {
     for (size_t i = 0; i < problem->value_count; i++)
         if (json_object_set_new(values, ql_value_name(problem, i),
                                 ql_json_number(candidate->failed ? NAN : candidate->values[i])) != 0)
-            return discard(values);
+            return ql_json_checked(values, true);
     bool feasible = !candidate->failed && ql_violation(problem, candidate->values) == 0;
     if (job->trains_network)
         return json_pack("{so sb}", "values", values, "feasible", feasible);
@@ -61,14 +52,14 @@ static json_t *finalist_of(const ql_job *job, const ql_finalist *finalist) {
         json_object_set_new(object, "mean", ql_json_number(finalist->count ? finalist->mean.values[0] : NAN));
     failed |= json_object_set_new(object, "standard_error", ql_json_number(finalist->standard_error));
     failed |= json_object_set_new(object, "count", count(finalist->count));
-    return failed ? discard(object) : object;
+    return ql_json_checked(object, failed);
 }
 
 static json_t *finalists_of(const ql_job *job, const ql_search_outcome *outcome) {
     json_t *finalists = json_array();
     for (size_t i = 0; i < outcome->finalist_count; i++)
         if (json_array_append_new(finalists, finalist_of(job, &outcome->finalists[i])) != 0)
-            return discard(finalists);
+            return ql_json_checked(finalists, true);
     return finalists;
 }
 
@@ -96,7 +87,7 @@ static json_t *nodes_of(const ql_search_outcome *outcome) {
     json_t *nodes = json_array();
     for (size_t i = 0; i < outcome->node_count; i++)
         if (json_array_append_new(nodes, node_of(&outcome->nodes[i], outcome->earlier_ns)) != 0)
-            return discard(nodes);
+            return ql_json_checked(nodes, true);
     return nodes;
 }
 
@@ -181,16 +172,9 @@ ql_status ql_result_seal(ql_result *result, const char *failure) {
     if (failure)
         QL_TRY(mark_failed(result->document, failure));
 
-    /* In ASCII, no name of the user's can carry a control code to the terminal that prints this. */
-    char *text = json_dumps(result->document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    size_t length = text ? strlen(text) : 0;
-    char *line = text ? realloc(text, length + 2) : NULL;
-    if (!line) {
-        free(text);
-        return ql_out_of_memory();
-    }
-    memcpy(line + length, "\n", 2);
+    char *text;
+    QL_TRY(ql_json_file_text(result->document, 0, &text));
     free(result->json);
-    result->json = line;
+    result->json = text;
     return QL_OK;
 }

@@ -2,9 +2,8 @@
 #ifndef JOB_RESULT_RESULT_H
 #define JOB_RESULT_RESULT_H
 
+#include "result/json.h"
 #include "search/search.h"
-
-#include <jansson.h>
 
 struct ql_result {
     json_t *document; /* result.json */
@@ -28,8 +27,5 @@ ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_s
                                 ql_stop_reason stopped_by);
 /* Sets the text. With a `failure`, the run is marked as failed for that reason. It may be repeated. */
 ql_status ql_result_seal(ql_result *result, const char *failure);
-
-/* A JSON number, or null where the value is not finite. */
-json_t *ql_json_number(double value);
 
 #endif

@@ -3,52 +3,50 @@
 
 #include <stdlib.h>
 
-/* Scores the evaluator's brood where it is, and writes improvements back into the genomes. */
-static ql_status score_brood(ql_evaluator *evaluator, uint32_t island, ql_effort *effort) {
-    const ql_problem *problem = evaluator->problem;
-    ql_brood *brood = &evaluator->brood;
+/* Scores the scorer's brood where it is, and writes improvements back into the genomes. */
+static ql_status score_brood(ql_scorer *scorer, uint32_t island, ql_effort *effort) {
+    const ql_problem *problem = scorer->problem;
+    ql_brood *brood = &scorer->brood;
     for (size_t first = 0, count; first < brood->count; first += count) {
-        count = brood->count - first < evaluator->capacity ? brood->count - first : evaluator->capacity;
+        count = brood->count - first < scorer->capacity ? brood->count - first : scorer->capacity;
         ql_scored *children = brood->children + first;
         for (size_t i = 0; i < count; i++)
-            ql_evaluator_set(evaluator, i, children[i].id, island, children[i].genome->data);
-        QL_TRY(ql_evaluator_run(evaluator, count));
+            ql_scorer_set(scorer, i, children[i].id, island, children[i].genome->data);
+        QL_TRY(ql_scorer_run(scorer, count));
         for (size_t i = 0; i < count; i++) {
-            ql_evaluator_store(evaluator, i, brood, first + i, effort);
+            ql_scorer_store(scorer, i, brood, first + i, effort);
             ql_brood_score(brood, problem, first + i);
         }
     }
     return QL_OK;
 }
 
-static ql_status receive_brood(ql_evaluator *evaluator, const ql_portion_head *head, ql_reader *in) {
-    in->failed |= head->count == 0 || ql_reader_left(in) != head->count * evaluator->genome_stride;
+static ql_status receive_brood(ql_scorer *scorer, const ql_portion_head *head, ql_reader *in) {
+    in->failed |= head->count == 0 || ql_reader_left(in) != head->count * scorer->genome_stride;
     QL_TRY(ql_reader_status(in, "a portion"));
-    QL_TRY(ql_brood_begin(&evaluator->brood, evaluator->problem, NULL, head->count));
+    QL_TRY(ql_brood_begin(&scorer->brood, scorer->problem, NULL, head->count));
     for (size_t i = 0; i < head->count; i++) {
-        ql_scored *child = &evaluator->brood.children[i];
+        ql_scored *child = &scorer->brood.children[i];
         child->id = head->first_id + i;
-        child->genome =
-            ql_blob_copy(ql_get_raw(in, evaluator->genome_stride), evaluator->problem->genome_size);
+        child->genome = ql_blob_copy(ql_get_raw(in, scorer->genome_stride), scorer->problem->genome_size);
         if (!child->genome)
             return ql_out_of_memory();
     }
     return QL_OK;
 }
 
-static ql_status evolve(ql_evaluator *evaluator, void *state, const ql_portion_head *head,
-                        ql_effort *effort) {
-    const ql_method *method = evaluator->method;
-    ql_brood *brood = &evaluator->brood;
-    QL_TRY(score_brood(evaluator, 0, effort));
+static ql_status evolve(ql_scorer *scorer, void *state, const ql_portion_head *head, ql_effort *effort) {
+    const ql_method *method = scorer->method;
+    ql_brood *brood = &scorer->brood;
+    QL_TRY(score_brood(scorer, 0, effort));
     QL_TRY(method->type->adopt(state, brood->children, brood->count, head->first_local_id));
     for (uint64_t generation = 0; generation < head->generations; generation++) {
         const ql_recipe *recipes;
         size_t count;
         QL_TRY(method->type->plan(state, &recipes, &count));
-        QL_TRY(ql_brood_begin(brood, evaluator->problem, recipes, count));
+        QL_TRY(ql_brood_begin(brood, scorer->problem, recipes, count));
         QL_TRY(ql_brood_make(brood, method, recipes));
-        QL_TRY(score_brood(evaluator, head->island, effort));
+        QL_TRY(score_brood(scorer, head->island, effort));
         QL_TRY(method->type->tell(state, brood->children, count));
     }
     return QL_OK;
@@ -62,11 +60,10 @@ static int compare_members(const void *left, const void *right, void *problem) {
 }
 
 /* Elites live beside the children, so there can be more members than places. The best go home. */
-static ql_status put_survivors(const ql_evaluator *evaluator, const void *state, size_t places,
-                               ql_writer *out) {
-    const ql_problem *problem = evaluator->problem;
+static ql_status put_survivors(const ql_scorer *scorer, const void *state, size_t places, ql_writer *out) {
+    const ql_problem *problem = scorer->problem;
     const ql_scored *members;
-    size_t count = evaluator->method->type->members(state, &members);
+    size_t count = scorer->method->type->members(state, &members);
     const ql_scored **ranking = calloc(count, sizeof *ranking);
     if (!ranking)
         return ql_out_of_memory();
@@ -81,22 +78,22 @@ static ql_status put_survivors(const ql_evaluator *evaluator, const void *state,
     return QL_OK;
 }
 
-ql_status ql_portion_run(ql_evaluator *evaluator, const ql_task *task, ql_outputs *outputs) {
-    const ql_method *method = evaluator->method;
+ql_status ql_portion_run(ql_scorer *scorer, const ql_task *task, ql_outputs *outputs) {
+    const ql_method *method = scorer->method;
     ql_reader in = ql_reader_of(task->input, task->size);
     ql_portion_head head;
     ql_get_into(&in, &head, sizeof head);
     in.failed |= !method->type->adopt;
-    QL_TRY(receive_brood(evaluator, &head, &in));
+    QL_TRY(receive_brood(scorer, &head, &in));
 
     void *state = NULL;
     QL_TRY(method->type->create(method, head.count, head.island, &state));
     ql_effort effort = {0};
-    ql_status status = evolve(evaluator, state, &head, &effort);
+    ql_status status = evolve(scorer, state, &head, &effort);
     if (status == QL_OK) {
         ql_writer *out = ql_output_begin(outputs);
         ql_put_raw(out, &effort, sizeof effort);
-        status = put_survivors(evaluator, state, head.count, out);
+        status = put_survivors(scorer, state, head.count, out);
         ql_output_end(outputs, effort.evaluations, NULL);
     }
     method->type->destroy(state);

@@ -19,70 +19,70 @@ static void close_host(void *job) {
     ql_job_free(job);
 }
 
-static void release_traces(ql_evaluator *evaluator) {
-    ql_blob **traces = (ql_blob **)evaluator->traces.data;
-    for (size_t i = 0; i < evaluator->traces.size / sizeof *traces; i++)
+static void release_traces(ql_scorer *scorer) {
+    ql_blob **traces = (ql_blob **)scorer->traces.data;
+    for (size_t i = 0; i < scorer->traces.size / sizeof *traces; i++)
         ql_blob_release(traces[i]);
-    evaluator->traces.size = 0;
+    scorer->traces.size = 0;
 }
 
 static void close_node(void *workspace) {
-    ql_evaluator *evaluator = workspace;
-    if (evaluator->problem_workspace)
-        evaluator->problem->type->close(evaluator->problem_workspace);
-    if (evaluator->shard_workspace)
-        evaluator->method->type->shards->close(evaluator->shard_workspace);
-    ql_brood_clear(&evaluator->brood);
-    release_traces(evaluator);
-    ql_writer_free(&evaluator->traces);
-    free(evaluator->list);
-    free(evaluator->values);
-    free(evaluator->improved);
-    free(evaluator);
+    ql_scorer *scorer = workspace;
+    if (scorer->problem_workspace)
+        scorer->problem->type->close(scorer->problem_workspace);
+    if (scorer->shard_workspace)
+        scorer->method->type->shards->close(scorer->shard_workspace);
+    ql_brood_clear(&scorer->brood);
+    release_traces(scorer);
+    ql_writer_free(&scorer->traces);
+    free(scorer->list);
+    free(scorer->values);
+    free(scorer->improved);
+    free(scorer);
 }
 
-static ql_status equip(ql_evaluator *evaluator, int node) {
-    const ql_problem *problem = evaluator->problem;
-    const ql_shard_steps *shards = evaluator->method->type->shards;
+static ql_status equip(ql_scorer *scorer, int node) {
+    const ql_problem *problem = scorer->problem;
+    const ql_shard_steps *shards = scorer->method->type->shards;
     if (shards)
-        return shards->open ? shards->open(evaluator->method, &evaluator->shard_workspace) : QL_OK;
-    bool improves = ql_rewrites_genomes(evaluator->method);
-    evaluator->genome_stride = (problem->genome_size + 15) / 16 * 16;
-    size_t fitting = LIST_BYTES / evaluator->genome_stride + 1;
-    evaluator->capacity = fitting < LONGEST_LIST ? fitting : LONGEST_LIST;
-    evaluator->list = reallocarray(NULL, evaluator->capacity, sizeof *evaluator->list);
-    evaluator->values = reallocarray(NULL, evaluator->capacity, problem->value_count * sizeof(double));
+        return shards->open ? shards->open(scorer->method, &scorer->shard_workspace) : QL_OK;
+    bool improves = ql_rewrites_genomes(scorer->method);
+    scorer->genome_stride = (problem->genome_size + 15) / 16 * 16;
+    size_t fitting = LIST_BYTES / scorer->genome_stride + 1;
+    scorer->capacity = fitting < LONGEST_LIST ? fitting : LONGEST_LIST;
+    scorer->list = reallocarray(NULL, scorer->capacity, sizeof *scorer->list);
+    scorer->values = reallocarray(NULL, scorer->capacity, problem->value_count * sizeof(double));
     if (improves)
-        evaluator->improved = reallocarray(NULL, evaluator->capacity, evaluator->genome_stride);
-    if (!ql_writer_reserve(&evaluator->traces, evaluator->capacity * sizeof(ql_blob *)) || !evaluator->list ||
-        !evaluator->values || (improves && !evaluator->improved))
+        scorer->improved = reallocarray(NULL, scorer->capacity, scorer->genome_stride);
+    if (!ql_writer_reserve(&scorer->traces, scorer->capacity * sizeof(ql_blob *)) || !scorer->list ||
+        !scorer->values || (improves && !scorer->improved))
         return ql_out_of_memory();
-    return problem->type->open ? problem->type->open(problem, node, &evaluator->problem_workspace) : QL_OK;
+    return problem->type->open ? problem->type->open(problem, node, &scorer->problem_workspace) : QL_OK;
 }
 
 static ql_status open_node(void *context, int node, void **workspace) {
     const ql_job *job = context;
-    ql_evaluator *evaluator = calloc(1, sizeof *evaluator);
-    if (!evaluator)
+    ql_scorer *scorer = calloc(1, sizeof *scorer);
+    if (!scorer)
         return ql_out_of_memory();
-    evaluator->method = job->method;
-    evaluator->problem = job->problem;
-    ql_status status = equip(evaluator, node);
+    scorer->method = job->method;
+    scorer->problem = job->problem;
+    ql_status status = equip(scorer, node);
     if (status == QL_OK)
-        *workspace = evaluator;
+        *workspace = scorer;
     else
-        close_node(evaluator);
+        close_node(scorer);
     return status;
 }
 
-ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count) {
-    memset(evaluator->values, 0, count * evaluator->problem->value_count * sizeof(double));
-    release_traces(evaluator);
-    ql_status status = ql_problem_evaluate(evaluator->problem, evaluator->problem_workspace,
-                                           (uint64_t)evaluator->method->seed, evaluator->list, count);
+ql_status ql_scorer_run(ql_scorer *scorer, size_t count) {
+    memset(scorer->values, 0, count * scorer->problem->value_count * sizeof(double));
+    release_traces(scorer);
+    ql_status status = ql_problem_evaluate(scorer->problem, scorer->problem_workspace,
+                                           (uint64_t)scorer->method->seed, scorer->list, count);
     for (size_t i = 0; i < count; i++)
-        if (evaluator->list[i].trace)
-            ql_put_raw(&evaluator->traces, &evaluator->list[i].trace, sizeof(ql_blob *));
+        if (scorer->list[i].trace)
+            ql_put_raw(&scorer->traces, &scorer->list[i].trace, sizeof(ql_blob *));
     return status;
 }
 
@@ -96,32 +96,31 @@ static void put_outcome(const ql_problem *problem, const ql_evaluation *done, ql
         ql_put_raw(out, done->trace->data, done->trace->size);
 }
 
-static ql_status set_genome(ql_evaluator *evaluator, const ql_task *task, size_t index) {
+static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index) {
     const ql_candidate_head *head = task->kind == QL_TASK_CANDIDATE ? task->input : NULL;
-    if (task->size != (head ? sizeof *head : 0) + evaluator->problem->genome_size ||
+    if (task->size != (head ? sizeof *head : 0) + scorer->problem->genome_size ||
         (head && head->parent_count > 2))
         return ql_fail(QL_INVALID, "a malformed genome arrived");
-    ql_evaluator_set(evaluator, index, head ? head->id : task->id, 0, head ? head + 1 : task->input);
+    ql_scorer_set(scorer, index, head ? head->id : task->id, 0, head ? head + 1 : task->input);
     if (head) {
-        evaluator->list[index].parents = head->parents;
-        evaluator->list[index].parent_count = head->parent_count;
+        scorer->list[index].parents = head->parents;
+        scorer->list[index].parent_count = head->parent_count;
     }
     return QL_OK;
 }
 
-static ql_status run_genomes(ql_evaluator *evaluator, const ql_task *tasks, size_t count,
-                             ql_outputs *outputs) {
+static ql_status run_genomes(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs) {
     for (size_t i = 0; i < count; i++)
-        QL_TRY(set_genome(evaluator, &tasks[i], i));
-    QL_TRY(ql_evaluator_run(evaluator, count));
-    for (size_t i = 0; i < count && !evaluator->list[i].deferred; i++) {
-        put_outcome(evaluator->problem, &evaluator->list[i], ql_output_begin(outputs));
+        QL_TRY(set_genome(scorer, &tasks[i], i));
+    QL_TRY(ql_scorer_run(scorer, count));
+    for (size_t i = 0; i < count && !scorer->list[i].deferred; i++) {
+        put_outcome(scorer->problem, &scorer->list[i], ql_output_begin(outputs));
         ql_output_end(outputs, 1, NULL);
     }
     return QL_OK;
 }
 
-static ql_status make_child(ql_evaluator *evaluator, const ql_task *task, size_t index) {
+static ql_status make_child(ql_scorer *scorer, const ql_task *task, size_t index) {
     ql_recipe recipe = {0};
     if (task->size == QL_RECIPE_BYTES)
         memcpy(&recipe, task->input, QL_RECIPE_BYTES);
@@ -129,57 +128,56 @@ static ql_status make_child(ql_evaluator *evaluator, const ql_task *task, size_t
         return ql_fail(QL_INVALID, "a malformed recipe arrived");
     for (size_t i = 0; i < task->blob_count; i++)
         recipe.inputs[i] = task->blobs[i];
-    ql_blob *genome = evaluator->brood.children[index].genome = ql_blob_new(evaluator->problem->genome_size);
+    ql_blob *genome = scorer->brood.children[index].genome = ql_blob_new(scorer->problem->genome_size);
     if (!genome)
         return ql_out_of_memory();
-    ql_method_make(evaluator->method, &recipe, genome->data);
-    ql_evaluator_set(evaluator, index, recipe.id, 0, genome->data);
+    ql_method_make(scorer->method, &recipe, genome->data);
+    ql_scorer_set(scorer, index, recipe.id, 0, genome->data);
     return QL_OK;
 }
 
-static ql_status run_recipes(ql_evaluator *evaluator, const ql_task *tasks, size_t count,
-                             ql_outputs *outputs) {
-    QL_TRY(ql_brood_begin(&evaluator->brood, evaluator->problem, NULL, count));
+static ql_status run_recipes(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs) {
+    QL_TRY(ql_brood_begin(&scorer->brood, scorer->problem, NULL, count));
     for (size_t i = 0; i < count; i++)
-        QL_TRY(make_child(evaluator, &tasks[i], i));
-    QL_TRY(ql_method_charge(evaluator->method, count));
-    QL_TRY(ql_evaluator_run(evaluator, count));
+        QL_TRY(make_child(scorer, &tasks[i], i));
+    QL_TRY(ql_method_charge(scorer->method, count));
+    QL_TRY(ql_scorer_run(scorer, count));
     for (size_t i = 0; i < count; i++) {
-        const ql_evaluation *done = &evaluator->list[i];
-        ql_blob **genome = &evaluator->brood.children[i].genome;
+        const ql_evaluation *done = &scorer->list[i];
+        ql_blob **genome = &scorer->brood.children[i].genome;
         if (done->improved)
-            memcpy((*genome)->data, done->improved, evaluator->problem->genome_size);
-        put_outcome(evaluator->problem, done, ql_output_begin(outputs));
+            memcpy((*genome)->data, done->improved, scorer->problem->genome_size);
+        put_outcome(scorer->problem, done, ql_output_begin(outputs));
         ql_output_end(outputs, 1, *genome);
         *genome = NULL;
     }
     return QL_OK;
 }
 
-static ql_status run_shard(ql_evaluator *evaluator, const ql_task *task, ql_outputs *outputs) {
-    const ql_method *method = evaluator->method;
+static ql_status run_shard(ql_scorer *scorer, const ql_task *task, ql_outputs *outputs) {
+    const ql_method *method = scorer->method;
     if (task->kind != QL_TASK_SHARD || task->blob_count != QL_SHARD_BLOBS ||
         task->id >= ql_shard_count(method))
         return ql_fail(QL_INVALID, "a malformed shard arrived");
     ql_shard_task shard = {task->id, task->blobs[QL_SHARD_ROWS], task->blobs[QL_SHARD_BRIEFING]};
-    QL_TRY(method->type->shards->run(method, evaluator->shard_workspace, &shard, ql_output_begin(outputs)));
+    QL_TRY(method->type->shards->run(method, scorer->shard_workspace, &shard, ql_output_begin(outputs)));
     ql_output_end(outputs, 1, NULL);
     return QL_OK;
 }
 
 /* One list of tasks of one kind. The farm comes back with the rest. */
 static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
-    ql_evaluator *evaluator = workspace;
-    if (evaluator->method->type->shards)
-        return run_shard(evaluator, tasks, outputs);
+    ql_scorer *scorer = workspace;
+    if (scorer->method->type->shards)
+        return run_shard(scorer, tasks, outputs);
     if (tasks->kind == QL_TASK_PORTION)
-        return ql_portion_run(evaluator, tasks, outputs);
+        return ql_portion_run(scorer, tasks, outputs);
     if (tasks->kind == QL_TASK_SPAN)
-        return ql_spans_run(evaluator, tasks, count, outputs);
+        return ql_spans_run(scorer, tasks, count, outputs);
     size_t alike = 1;
-    while (alike < count && alike < evaluator->capacity && tasks[alike].kind == tasks->kind)
+    while (alike < count && alike < scorer->capacity && tasks[alike].kind == tasks->kind)
         alike++;
-    return (tasks->kind == QL_TASK_RECIPE ? run_recipes : run_genomes)(evaluator, tasks, alike, outputs);
+    return (tasks->kind == QL_TASK_RECIPE ? run_recipes : run_genomes)(scorer, tasks, alike, outputs);
 }
 
 const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host};

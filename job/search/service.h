@@ -73,28 +73,28 @@ typedef struct {
     double *values;
     unsigned char *improved;
     ql_brood brood; /* of a local generation, or of a list of recipes */
-} ql_evaluator;
+} ql_scorer;
 
 /* Makes `list[index]` ask for this genome's fitness. The island is 0 except in local generations: a genome
  * that is shipped whole does not say where it was bred, and shipping must not change a result. */
-static inline void ql_evaluator_set(ql_evaluator *evaluator, size_t index, uint64_t id, uint32_t island,
-                                    const void *genome) {
-    evaluator->list[index] = (ql_evaluation){
+static inline void ql_scorer_set(ql_scorer *scorer, size_t index, uint64_t id, uint32_t island,
+                                 const void *genome) {
+    scorer->list[index] = (ql_evaluation){
         .id = id,
         .island = island,
         .genome = genome,
-        .improved = evaluator->improved ? evaluator->improved + index * evaluator->genome_stride : NULL,
-        .values = evaluator->values + index * evaluator->problem->value_count};
+        .improved = scorer->improved ? scorer->improved + index * scorer->genome_stride : NULL,
+        .values = scorer->values + index * scorer->problem->value_count};
 }
 
 /* Scores the first `count` of the list. Their traces last until the next call. */
-ql_status ql_evaluator_run(ql_evaluator *evaluator, size_t count);
+ql_status ql_scorer_run(ql_scorer *scorer, size_t count);
 
 /* Takes the outcome of `list[index]` into one of a brood's children, without marking it as scored. */
-static inline void ql_evaluator_store(const ql_evaluator *evaluator, size_t index, ql_brood *brood,
-                                      size_t child, ql_effort *effort) {
-    const ql_problem *problem = evaluator->problem;
-    const ql_evaluation *done = &evaluator->list[index];
+static inline void ql_scorer_store(const ql_scorer *scorer, size_t index, ql_brood *brood, size_t child,
+                                   ql_effort *effort) {
+    const ql_problem *problem = scorer->problem;
+    const ql_evaluation *done = &scorer->list[index];
     for (size_t i = 0; i < problem->value_count; i++)
         brood->values[child * problem->value_count + i] = done->values[i];
     if (done->improved)
@@ -108,8 +108,8 @@ static inline void ql_evaluator_store(const ql_evaluator *evaluator, size_t inde
 
 /* In span.c: the children in each span, and the running of some of a list of them. */
 size_t ql_span_length(const ql_method *method);
-ql_status ql_spans_run(ql_evaluator *evaluator, const ql_task *tasks, size_t count, ql_outputs *outputs);
+ql_status ql_spans_run(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs);
 /* In portion.c. */
-ql_status ql_portion_run(ql_evaluator *evaluator, const ql_task *task, ql_outputs *outputs);
+ql_status ql_portion_run(ql_scorer *scorer, const ql_task *task, ql_outputs *outputs);
 
 #endif

@@ -20,42 +20,41 @@ size_t ql_span_length(const ql_method *method) {
     return each * LONGEST_SPAN < SPAN_OPERATIONS ? LONGEST_SPAN : (size_t)(SPAN_OPERATIONS / each);
 }
 
-static ql_status make_span(ql_evaluator *evaluator, const ql_span *span, size_t listed) {
-    if (!ql_brood_make_some(span->brood, evaluator->method, span->recipes, span->first,
+static ql_status make_span(ql_scorer *scorer, const ql_span *span, size_t listed) {
+    if (!ql_brood_make_some(span->brood, scorer->method, span->recipes, span->first,
                             span->first + span->count))
         return ql_out_of_memory();
     const ql_scored *children = span->brood->children + span->first;
     for (size_t i = 0; i < span->count; i++)
-        ql_evaluator_set(evaluator, listed + i, children[i].id, 0, children[i].genome->data);
+        ql_scorer_set(scorer, listed + i, children[i].id, 0, children[i].genome->data);
     return QL_OK;
 }
 
-static void store_span(const ql_evaluator *evaluator, const ql_span *span, size_t listed,
-                       ql_outputs *outputs) {
+static void store_span(const ql_scorer *scorer, const ql_span *span, size_t listed, ql_outputs *outputs) {
     ql_effort effort = {0};
     for (size_t i = 0; i < span->count; i++)
-        ql_evaluator_store(evaluator, listed + i, span->brood, span->first + i, &effort);
+        ql_scorer_store(scorer, listed + i, span->brood, span->first + i, &effort);
     ql_put_raw(ql_output_begin(outputs), &effort, sizeof effort);
     ql_output_end(outputs, effort.evaluations, NULL);
 }
 
-ql_status ql_spans_run(ql_evaluator *evaluator, const ql_task *tasks, size_t count, ql_outputs *outputs) {
+ql_status ql_spans_run(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs) {
     size_t taken = 0, listed = 0, unpaced = 0;
     for (; taken < count && tasks[taken].kind == QL_TASK_SPAN; taken++) {
         const ql_span *span = tasks[taken].input;
-        if (listed + span->count > evaluator->capacity)
+        if (listed + span->count > scorer->capacity)
             break;
-        QL_TRY(make_span(evaluator, span, listed));
+        QL_TRY(make_span(scorer, span, listed));
         listed += span->count;
-        if ((unpaced += span->count * evaluator->genome_stride) >= BYTES_BETWEEN_PACES) {
+        if ((unpaced += span->count * scorer->genome_stride) >= BYTES_BETWEEN_PACES) {
             unpaced = 0;
             ql_pace();
         }
     }
-    QL_TRY(ql_evaluator_run(evaluator, listed));
+    QL_TRY(ql_scorer_run(scorer, listed));
     for (size_t i = 0, stored = 0; i < taken; i++) {
         const ql_span *span = tasks[i].input;
-        store_span(evaluator, span, stored, outputs);
+        store_span(scorer, span, stored, outputs);
         stored += span->count;
     }
     return QL_OK;

@@ -170,6 +170,7 @@ static void bad_plans_are_refused_and_leave_nothing(void **state) {
         {"- {time: 1h}", "--vary=steps.1.parallel=8,9", "--vary steps.1.parallel: step \"step 1\" takes 9"},
         {"- {time: 1h}", "--set=steps.md.time=1h", "--set steps.md.time: no step has this key"},
         {"- {time: 1h}", "--vary=procesors=1,2", "did you mean \"processors\""},
+        {"- {time: 1h}\nformat: 2", NULL, "p.yaml:7:9: format must be"},
         {"- {time: 1h}", "--set=population=5000", "from 1 to 4096"},
         {"- {time: 1h}", "--set=offspring=1e6", "repeats x offspring x steps is 100000000, past the limit"},
         {"- {time: 20000d}", NULL, "p.yaml:6:10: step \"step 1\" takes the plan past the clock's limit"},

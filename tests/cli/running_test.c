@@ -38,6 +38,20 @@ static void a_run_is_never_overwritten(void **state) {
     quadlink("run", "my job.yaml", "--out", "empty");
 }
 
+static void no_file_that_a_run_would_write_is_overwritten(void **state) {
+    (void)state;
+    write_text_file("job.yaml", SHORT_JOB);
+    assert_int_equal(mkdir("out", 0777), 0);
+    for (const char *const *path = WORDS("out/front.csv", "out/evaluations.csv", "out/journal"); *path;
+         path++) {
+        write_text_file(*path, "mine\n");
+        assert_contains(quadlink_exits(2, "run", "job.yaml", "--out", "out")->err, *path + strlen("out/"));
+        assert_int_equal(remove(*path), 0);
+    }
+    write_text_file("out/ratio.csv", "mine\n");
+    assert_contains(quadlink_exits(2, "ratio", "job.yaml", "--out", "out")->err, "already holds ratio.csv");
+}
+
 static void a_job_without_a_stop_prints_its_budget(void **state) {
     (void)state;
     write_text_file("job.yaml", SPHERE);
@@ -140,6 +154,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(json_is_all_that_stdout_holds),
         scratch_test(a_run_is_never_overwritten),
+        scratch_test(no_file_that_a_run_would_write_is_overwritten),
         scratch_test(a_job_without_a_stop_prints_its_budget),
         scratch_test(a_signal_saves_the_best_so_far),
         scratch_test(a_signal_ends_the_first_generation_too),
