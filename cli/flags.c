@@ -48,9 +48,11 @@ static ql_status read_flags(poptContext context, const ql_command *command, cons
         arguments->flags = flags;
         char *value = poptGetOptArg(context);
         flags[arguments->flag_count++] = (ql_given_flag){(ql_flag)code, value};
-        /* Otherwise `--out --json` would make a folder of that name. */
-        if (value && strncmp(value, "--", 2) == 0)
-            return ql_fail(QL_INVALID, "the flag before %s needs a value", value);
+        /* Otherwise `--out --json` would make a folder of that name. After an = the value is surely meant. */
+        if (value && strncmp(value, "--", 2) == 0 &&
+            strcmp(value, poptBadOption(context, POPT_BADOPTION_NOALIAS)) == 0)
+            return ql_fail(QL_INVALID,
+                           "the flag before %s needs a value; if this is it, join the two with =", value);
     }
     if (code == -1)
         return QL_OK;
@@ -127,6 +129,20 @@ const char *ql_flag_value(const ql_arguments *arguments, ql_flag flag) {
     return NULL;
 }
 
+ql_status ql_parse_count(const char *text, const char *name, int most, int *count) {
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    if (*end || number < 1 || number > most)
+        return ql_fail(QL_INVALID, "%s: expected a whole number from 1 to %d, not \"%s\"", name, most, text);
+    *count = (int)number;
+    return QL_OK;
+}
+
+ql_status ql_read_count(const ql_arguments *arguments, ql_flag flag, const char *name, int most, int *count) {
+    const char *text = ql_flag_value(arguments, flag);
+    return text ? ql_parse_count(text, name, most, count) : QL_OK;
+}
+
 ql_status ql_read_duration(const ql_arguments *arguments, ql_flag flag, const char *name,
                            int64_t *duration_ns) {
     const char *text = ql_flag_value(arguments, flag);
@@ -134,9 +150,9 @@ ql_status ql_read_duration(const ql_arguments *arguments, ql_flag flag, const ch
         return QL_OK;
     ql_yaml *value = NULL;
     QL_TRY(ql_yaml_parse(name, text, strlen(text), &value));
-    ql_status status = ql_yaml_duration(value, "the interval", duration_ns);
+    ql_status status = ql_yaml_duration(value, "the time", duration_ns);
     if (status == QL_OK && *duration_ns <= 0)
-        status = ql_yaml_fail(value, "the interval must be longer than zero, such as 30s");
+        status = ql_yaml_fail(value, "the time must be longer than zero, such as 30s");
     ql_yaml_free(value);
     return status;
 }
@@ -153,24 +169,25 @@ ql_status ql_assignment_parse(const char *text, ql_assignment *assignment) {
     return QL_OK;
 }
 
+static void put_usage(const ql_command *command, ql_writer *out) {
+    ql_put_format(out, "%s%s", command->name, command->takes_program ? " [FLAG]... --" : "");
+    for (size_t i = 0; i < QL_OPERAND_LIMIT && command->operands[i]; i++)
+        ql_put_format(out, " %s", command->operands[i]);
+    ql_put_format(out, " %s\n\n%s", command->takes_program ? "[ARGUMENT]..." : "[FLAG]...", command->details);
+}
+
 ql_status ql_command_help(const ql_command *command) {
     const struct poptOption table[] = ALL_FLAGS(command);
-    const char *const *operands = command->operands;
     const char *argv[] = {"quadlink", NULL};
-    char *usage = NULL;
-    if (asprintf(&usage,
-                 command->takes_program ? "%s [FLAG]... -- %s%s%s [ARGUMENT]...\n\n%s"
-                                        : "%s %s%s%s [FLAG]...\n\n%s",
-                 command->name, operands[0], operands[1] ? " " : "", operands[1] ? operands[1] : "",
-                 command->details) < 0)
-        return ql_out_of_memory();
-    poptContext context = poptGetContext(NULL, 1, argv, table, 0);
+    ql_writer usage = {0};
+    put_usage(command, &usage);
+    poptContext context = usage.failed ? NULL : poptGetContext(NULL, 1, argv, table, 0);
     if (context) {
-        poptSetOtherOptionHelp(context, usage);
+        poptSetOtherOptionHelp(context, (const char *)usage.data);
         poptPrintHelp(context, stdout, 0);
     }
     ql_status status = context ? QL_OK : ql_out_of_memory();
     poptFreeContext(context);
-    free(usage);
+    ql_writer_free(&usage);
     return status;
 }

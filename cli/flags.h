@@ -84,7 +84,10 @@ void ql_arguments_clear(ql_arguments *arguments);
 /* The value that the flag was given last: "" for a switch, and NULL if it was not given. */
 const char *ql_flag_value(const ql_arguments *arguments, ql_flag flag);
 
-/* Leaves *duration_ns alone unless the flag, whose name is for errors, was given. */
+/* A whole number from 1 to `most`. Here and below, `name` is the flag's, for errors. */
+ql_status ql_parse_count(const char *text, const char *name, int most, int *count);
+/* These two leave the value alone unless the flag was given. */
+ql_status ql_read_count(const ql_arguments *arguments, ql_flag flag, const char *name, int most, int *count);
 ql_status ql_read_duration(const ql_arguments *arguments, ql_flag flag, const char *name,
                            int64_t *duration_ns);
 

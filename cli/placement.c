@@ -1,9 +1,6 @@
 #include "placement.h"
 
 #include "show/progress.h"
-#include "signals.h"
-
-#include <stdlib.h>
 
 const struct poptOption ql_placement_flags[] = {
     QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",
@@ -21,20 +18,6 @@ const struct poptOption ql_placement_flags[] = {
               "simulate the nodes and links of t800, gigabit, infiniband or a file's machine"),
     POPT_TABLEEND,
 };
-
-ql_status ql_parse_count(const char *text, const char *name, int most, int *count) {
-    char *end = NULL;
-    long number = strtol(text, &end, 10);
-    if (*end || number < 1 || number > most)
-        return ql_fail(QL_INVALID, "%s: expected a whole number from 1 to %d, not \"%s\"", name, most, text);
-    *count = (int)number;
-    return QL_OK;
-}
-
-ql_status ql_read_count(const ql_arguments *arguments, ql_flag flag, const char *name, int most, int *count) {
-    const char *text = ql_flag_value(arguments, flag);
-    return text ? ql_parse_count(text, name, most, count) : QL_OK;
-}
 
 ql_status ql_read_threads(const ql_arguments *arguments, int *threads) {
     enum { THREAD_LIMIT = 1024 };
@@ -67,25 +50,4 @@ ql_status ql_read_job_placement(const ql_arguments *arguments, ql_job_settings *
     settings->machine = ql_flag_value(arguments, QL_FLAG_MACHINE);
     settings->say = ql_progress_say;
     return QL_OK;
-}
-
-bool ql_joins_step(const ql_arguments *arguments) {
-    const char *hosts = ql_flag_value(arguments, QL_FLAG_HOSTS);
-    bool apart = hosts && strtol(hosts, NULL, 10) == 1 && !ql_flag_value(arguments, QL_FLAG_SSH);
-    return arguments->command->runs_job && !apart;
-}
-
-int ql_serve_for_user(ql_host_settings *settings) {
-    bool root_will_tell = !settings->address && ql_launch_is_started_host();
-    settings->say = ql_progress_say;
-    settings->interrupted = ql_was_signalled;
-    ql_signals_watch(NULL);
-    ql_status status = ql_job_serve(settings);
-    if (status != QL_OK && ql_was_signalled(NULL))
-        return QL_EXIT_SIGNAL + ql_signal_received(NULL);
-    return root_will_tell ? status != QL_OK : ql_exit_status(status);
-}
-
-void ql_dismiss_step(void) {
-    ql_job_dismiss_hosts(ql_was_signalled, NULL);
 }

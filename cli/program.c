@@ -1,5 +1,6 @@
 /* Choosing the command, and making sure that its output arrived. */
 #include "placement.h"
+#include "serving.h"
 #include "show/terminal.h"
 
 #include <quadlink/internal/settings.h>

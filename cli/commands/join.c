@@ -1,4 +1,5 @@
 #include "placement.h"
+#include "serving.h"
 
 static const struct poptOption flags[] = {
     QL_OPTION("key", QL_FLAG_KEY, "FILE", "a copy of the key that the run was given"),

@@ -6,11 +6,7 @@
 #include <quadlink/internal/model.h>
 #include <quadlink/runtime.h>
 
-#include <stdlib.h>
-
 static const struct poptOption flags[] = {
-    QL_OPTION("set", QL_FLAG_SET, "KEY=VALUE",
-              "say how the table is laid out: network.header, separator, decimal, charset or skip"),
     QL_OPTION("threads", QL_FLAG_THREADS, "N", "threads (default: the cores this program may use)"),
     QL_LAYOUT_FLAG_GROUP,
     POPT_TABLEEND,
@@ -18,27 +14,8 @@ static const struct poptOption flags[] = {
 
 static const ql_setting table_settings[] = {QL_TABLE_SETTINGS(0), {0}};
 
-/* The keys are a job's, so their section's name may stand before them. */
-static ql_status put_assignment(ql_yaml *map, const char *text) {
-    static const char section[] = "network.";
-    ql_assignment assignment;
-    QL_TRY(ql_assignment_parse(text, &assignment));
-    const char *key = assignment.key;
-    if (strncmp(key, section, strlen(section)) == 0)
-        key += strlen(section);
-    ql_yaml *value = NULL;
-    ql_status status = ql_yaml_parse(assignment.origin, assignment.value, strlen(assignment.value), &value);
-    if (status == QL_OK)
-        status = ql_yaml_put(map, key, value);
-    free(assignment.origin);
-    return status;
-}
-
 static ql_status read_keys(const ql_arguments *arguments, ql_yaml **map, ql_table_keys *keys) {
-    QL_TRY(ql_yaml_parse("--set", "", 0, map));
-    for (size_t i = 0; i < arguments->flag_count; i++)
-        if (arguments->flags[i].flag == QL_FLAG_SET)
-            QL_TRY(put_assignment(*map, arguments->flags[i].value));
+    QL_TRY(ql_yaml_parse("predict", "", 0, map));
     for (const struct poptOption *option = ql_layout_flags; option->longName; option++) {
         const char *value = ql_flag_value(arguments, (ql_flag)option->val);
         if (value)

@@ -22,7 +22,7 @@ ql_status ql_flush_output(void);
 /* The width of the stream's terminal; 0 if it is not one that can redraw a line. */
 int ql_terminal_columns(FILE *stream);
 
-typedef enum { QL_PLAIN = 0, QL_BOLD = 1, QL_FAINT = 2, QL_RED = 31, QL_GREEN = 32, QL_YELLOW = 33 } ql_style;
+typedef enum { QL_PLAIN, QL_BOLD, QL_FAINT, QL_RED, QL_GREEN, QL_YELLOW } ql_style;
 
 /* The code that starts a style; "" unless the stream is a terminal and NO_COLOR is unset or empty. */
 const char *ql_style_code(FILE *stream, ql_style style);

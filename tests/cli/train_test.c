@@ -51,11 +51,11 @@ static void a_line_is_fitted_in_the_tables_own_units(void **state) {
     assert_false(has_test_scores("runs/it-s-a-line-1"));
 
     write_text_file("new.csv", "noise,a: b\n0,50\n");
-    const char *answers = finish(start_quadlink(WORDS("predict", "runs/it-s-a-line-1/model.json", "-",
-                                                      "--set", "network.header=yes"),
-                                                &(launch_options){.input = "new.csv"}),
-                                 0)
-                              ->out;
+    const char *answers =
+        finish(start_quadlink(WORDS("predict", "runs/it-s-a-line-1/model.json", "-", "--header", "yes"),
+                              &(launch_options){.input = "new.csv"}),
+               0)
+            ->out;
     assert_true(fabs(strtod(strchr(answers, '\n'), NULL) - 1150) < 1);
 }
 
@@ -66,6 +66,13 @@ static void the_suggested_command_repeats_the_tables_layout(void **state) {
                                       "network.separator='|'", BRIEFLY, "--out", "run");
     assert_contains(trained->out, " predict run/model.json table.txt --separator '|'\n");
     assert_contains(quadlink("predict", "run/model.json", "table.txt", "--separator", "|")->out, "\nb,");
+}
+
+static void a_value_joined_to_its_flag_may_begin_with_dashes(void **state) {
+    (void)state;
+    write_text_file("table.csv", "x,z,y\n1,--,2\n2,1,4\n3,5,6\n4,2,8\n");
+    assert_contains(quadlink("train", "table.csv", "--target", "y", "--hidden", "0", "--missing=--")->err,
+                    "1 missing input");
 }
 
 static void only_a_table_with_hidden_layers_is_split_by_default(void **state) {
@@ -94,6 +101,7 @@ int main(void) {
         scratch_test(breast_cancer_is_learnt_and_predicted),
         scratch_test(a_line_is_fitted_in_the_tables_own_units),
         scratch_test(the_suggested_command_repeats_the_tables_layout),
+        scratch_test(a_value_joined_to_its_flag_may_begin_with_dashes),
         scratch_test(only_a_table_with_hidden_layers_is_split_by_default),
         scratch_test(flags_and_a_job_file_say_the_same),
     };

@@ -27,6 +27,9 @@ static void help_and_version(void **state) {
     assert_contains(quadlink("train", "-h")->out, "--target");
     assert_contains(quadlink("help", "predict")->out, "predict MODEL.json DATA");
     assert_contains(quadlink("topology", "--help")->out, "--dot");
+    assert_contains(quadlink("measure", "--help")->out, "Usage: quadlink measure [FLAG]...\n");
+    assert_contains(quadlink("launch", "--help")->out,
+                    "Usage: quadlink launch [FLAG]... -- PROGRAM [ARGUMENT]...\n");
 }
 
 static void mistyped_commands_and_flags(void **state) {
@@ -87,6 +90,8 @@ static void bad_tables(void **state) {
     check_refused(WORDS("train", "long.csv", "--target", "kind"), "long.csv:4", "4");
     check_refused(WORDS("train", "good.csv", "--target", "knid"), "--target: ", "kind");
     check_refused(WORDS("train", "good.csv"), "target", "");
+    check_refused(WORDS("train", "-", "--target", "kind", "--test", "-"),
+                  "--test: ", "holds the data already");
     check_refused(WORDS("train", "good.csv", "--target", "kind", "--hidden", "8,x"), "--hidden: ", "\"x\"");
     check_refused(WORDS("predict", "good.csv", "good.csv"), "good.csv", "model");
 }

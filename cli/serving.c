@@ -1,0 +1,29 @@
+#include "serving.h"
+
+#include "show/progress.h"
+#include "signals.h"
+
+#include <quadlink/internal/launch.h>
+
+#include <stdlib.h>
+
+bool ql_joins_step(const ql_arguments *arguments) {
+    const char *hosts = ql_flag_value(arguments, QL_FLAG_HOSTS);
+    bool apart = hosts && strtol(hosts, NULL, 10) == 1 && !ql_flag_value(arguments, QL_FLAG_SSH);
+    return arguments->command->runs_job && !apart;
+}
+
+int ql_serve_for_user(ql_host_settings *settings) {
+    bool root_will_tell = !settings->address && ql_launch_is_started_host();
+    settings->say = ql_progress_say;
+    settings->interrupted = ql_was_signalled;
+    ql_signals_watch(NULL);
+    ql_status status = ql_job_serve(settings);
+    if (status != QL_OK && ql_was_signalled(NULL))
+        return QL_EXIT_SIGNAL + ql_signal_received(NULL);
+    return root_will_tell ? status != QL_OK : ql_exit_status(status);
+}
+
+void ql_dismiss_step(void) {
+    ql_job_dismiss_hosts(ql_was_signalled, NULL);
+}

@@ -1,0 +1,17 @@
+/* This program's part when it is not the root of a run. */
+#ifndef CLI_SERVING_H
+#define CLI_SERVING_H
+
+#include "command.h"
+
+#include <quadlink/job.h>
+
+/* Whether the command leaves this program to serve the first task of srun or mpirun, or to dismiss the
+ * others. `arguments` may have been read only in part. */
+bool ql_joins_step(const ql_arguments *arguments);
+/* Serves until the run ends or a signal comes, and gives the exit status. */
+int ql_serve_for_user(ql_host_settings *settings);
+/* In the first task: if it has run no job, lets the others go. */
+void ql_dismiss_step(void);
+
+#endif
