@@ -40,3 +40,5 @@ foreach(layer base runtime topology ga learn job cli cluster)
     set_tests_properties(${layer}/${subject} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
+
+add_subdirectory(fuzz)

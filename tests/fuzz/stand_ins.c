@@ -1,0 +1,106 @@
+/* An input may name any command, library or size. These let the product go on without them. */
+#include "harness.h"
+
+#include "fitness/program/runner.h"
+#include "nodes/crew.h"
+
+#include <quadlink/internal/memory.h>
+#include <quadlink/internal/trace.h>
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* ---- A small machine with a quick disk ---- */
+
+/* So an allocation far beyond this is one that the product has not checked. */
+STAND_IN(ql_memory_check);
+ql_status stand_in_ql_memory_check(double bytes, const char *what) {
+    enum { MEMORY_BYTES = 16 << 20 };
+    return bytes <= MEMORY_BYTES ? QL_OK : ql_fail(QL_INVALID, "%s needs too much memory", what);
+}
+
+STAND_IN(ql_crew_start);
+REAL(ql_crew_start);
+ql_status stand_in_ql_crew_start(const ql_crew_settings *settings, const int *ids, int count,
+                                 ql_crew **crew) {
+    enum { MOST_NODES = 16 };
+    return count <= MOST_NODES ? real_ql_crew_start(settings, ids, count, crew)
+                               : ql_fail(QL_SYSTEM, "this host has no room for %d nodes", count);
+}
+
+STAND_IN(fsync);
+int stand_in_fsync(int descriptor) {
+    (void)descriptor;
+    return 0;
+}
+
+STAND_IN(fdatasync);
+int stand_in_fdatasync(int descriptor) {
+    (void)descriptor;
+    return 0;
+}
+
+/* ---- The user's program: every value is the sum of some genes, and now and then it fails ---- */
+
+STAND_IN(ql_warden_open);
+ql_status stand_in_ql_warden_open(ql_warden *warden) {
+    *warden = (ql_warden){0};
+    return QL_OK;
+}
+
+STAND_IN(ql_library_load);
+ql_status stand_in_ql_library_load(ql_runner *runner) {
+    (void)runner;
+    return QL_OK;
+}
+
+static void score(const ql_problem *problem, ql_evaluation *evaluation) {
+    size_t count = ql_space_gene_count(problem->space);
+    double *scratch = calloc(count, sizeof *scratch);
+    CHECK(scratch);
+    const double *genes = ql_space_genes(problem->space, evaluation->genome, scratch);
+    evaluation->failed = evaluation->id % 7 == 3;
+    for (size_t i = 0; i < count && !evaluation->failed; i++)
+        evaluation->values[i % problem->value_count] += genes[i];
+    free(scratch);
+}
+
+STAND_IN(ql_library_evaluate);
+ql_status stand_in_ql_library_evaluate(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count) {
+    (void)seed;
+    for (size_t i = 0; i < count; i++)
+        score(&runner->program->problem, &list[i]);
+    return QL_OK;
+}
+
+static ql_blob *trace_of(const ql_program *program, const ql_evaluation *evaluation) {
+    ql_writer request = {0}, notes = {0}, files = {0};
+    ql_space_put_json(program->problem.space, evaluation->genome, &request);
+    ql_put_text(&notes, evaluation->id % 2 ? "parity" : "id");
+    ql_put_text(&notes, "=1");
+    if (program->keys.keep) {
+        ql_put_text(&files, "out/request.json");
+        ql_put_bytes(&files, request.data, request.size);
+    }
+    ql_blob *trace =
+        ql_trace_blob(&(ql_trace){.status = evaluation->failed ? "failed" : "ok",
+                                  .cause = evaluation->failed ? "it gave up" : "",
+                                  .seconds = 1e-4,
+                                  .notes = contents_of(&notes),
+                                  .log = ql_reader_of(request.data, evaluation->failed ? request.size : 0),
+                                  .files = contents_of(&files)});
+    ql_writer_free(&request);
+    ql_writer_free(&notes);
+    ql_writer_free(&files);
+    return trace;
+}
+
+STAND_IN(ql_lines_evaluate);
+ql_status stand_in_ql_lines_evaluate(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count) {
+    (void)seed;
+    for (size_t i = 0; i < count; i++) {
+        score(&runner->program->problem, &list[i]);
+        list[i].trace = trace_of(runner->program, &list[i]);
+    }
+    return QL_OK;
+}
