@@ -5,7 +5,7 @@
 
 ql_figure ql_figure_count(double count) {
     char digits[24];
-    int length = snprintf(digits, sizeof digits, "%.0f", fmin(count, 1e20));
+    int length = snprintf(digits, sizeof digits, "%.0f", fmax(fmin(count, 1e20), 0));
     ql_figure figure = {{0}};
     char *out = figure.text;
     for (int i = 0; i < length; i++) {

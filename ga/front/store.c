@@ -76,10 +76,11 @@ static ql_status get_member(ql_front *front, ql_reader *in, double *values) {
     ql_scored member = {.id = ql_get_u64(in), .values = values};
     double worth = ql_get_f64(in);
     get_finite(in, values, problem->value_count);
-    const void *genome = ql_get_raw(in, problem->genome_size);
-    QL_TRY(ql_reader_status(in, what));
-    member.genome = ql_blob_copy(genome, problem->genome_size);
-    ql_status status = member.genome ? ql_front_insert(front, front->count, &member) : ql_out_of_memory();
+    if (!(member.genome = ql_blob_new(problem->genome_size)))
+        return ql_out_of_memory();
+    ql_get_genome(in, problem, member.genome);
+    ql_status status =
+        in->failed ? ql_reader_status(in, what) : ql_front_insert(front, front->count, &member);
     ql_blob_release(member.genome);
     QL_TRY(status);
     front->worths[front->count - 1] = worth;

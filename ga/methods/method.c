@@ -254,3 +254,19 @@ void ql_method_free(ql_method *method) {
     free(method->settings);
     free(method);
 }
+
+bool ql_inputs_are_genomes(const ql_method *method, const ql_recipe *recipe) {
+    for (size_t i = 0; i < recipe->input_count; i++)
+        if (recipe->inputs[i]->size != method->problem->genome_size ||
+            !ql_space_holds(method->problem->space, recipe->inputs[i]->data))
+            return false;
+    return true;
+}
+
+bool ql_method_can_make(const ql_method *method, const ql_recipe *recipe) {
+    bool is_copy = recipe->variant == QL_VARIANT_COPY;
+    if (recipe->input_count == 0 || recipe->input_count > QL_RECIPE_INPUTS)
+        return recipe->input_count == 0 && !is_copy;
+    return (method->type->can_make && !is_copy ? method->type->can_make : ql_inputs_are_genomes)(method,
+                                                                                                 recipe);
+}

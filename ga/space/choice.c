@@ -164,6 +164,7 @@ const ql_gene_kind ql_choice_genes = {
     .noun = "choices",
     .read = read_choice,
     .draw = draw,
+    .holds = ql_doubles_hold,
     .number = ql_double_gene,
     .put = put,
     .parse = parse,

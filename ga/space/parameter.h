@@ -41,6 +41,8 @@ struct ql_gene_kind {
     ql_status (*read)(ql_parameter *parameter, ql_yaml *map);
     /* Writes all of the parameter's bytes. */
     void (*draw)(const ql_parameter *parameter, ql_random *random, void *genes);
+    /* Whether the bytes are a value that the parameter can have. NULL if any will do. */
+    bool (*holds)(const ql_parameter *parameter, const void *genes);
     double (*number)(const ql_parameter *parameter, const void *genes, size_t gene);
     /* Appends the parameter's value as JSON, or else as ql_space_put_text does. */
     void (*put)(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out);
@@ -66,7 +68,8 @@ ql_space *ql_space_new(size_t room);
 /* Places a parameter after the others. False if the space would pass QL_MOST_GENES. */
 bool ql_space_add(ql_space *space, const ql_parameter *parameter);
 
-/* The `number` of every kind whose genes are doubles. */
+/* The `holds` and the `number` of every kind whose genes are doubles. */
+bool ql_doubles_hold(const ql_parameter *parameter, const void *genes);
 double ql_double_gene(const ql_parameter *parameter, const void *genes, size_t gene);
 
 #endif

@@ -35,6 +35,25 @@ static void draw(const ql_parameter *parameter, ql_random *random, void *genes) 
     ql_random_shuffle(random, genes, parameter->count);
 }
 
+static uint64_t scatter(uint64_t item) {
+    const uint64_t odd = 0x9E3779B97F4A7C15;
+    item = (item + 1) * odd;
+    item = (item ^ item >> 32) * odd;
+    return item ^ item >> 29;
+}
+
+/* A sum of hashes is the same in any order, so it shows a repeat without memory to mark the items in. */
+static bool holds(const ql_parameter *parameter, const void *genes) {
+    const uint32_t *items = genes;
+    uint64_t difference = 0;
+    for (size_t i = 0; i < parameter->count; i++) {
+        if (items[i] >= parameter->count)
+            return false;
+        difference += scatter(items[i]) - scatter(i);
+    }
+    return difference == 0;
+}
+
 static double number(const ql_parameter *parameter, const void *genes, size_t gene) {
     (void)parameter;
     return ((const uint32_t *)genes)[gene];
@@ -68,6 +87,7 @@ const ql_gene_kind ql_permutation_genes = {
     .noun = "permutations",
     .read = read_permutation,
     .draw = draw,
+    .holds = holds,
     .number = number,
     .put = ql_put_numbers,
     .parse = parse,

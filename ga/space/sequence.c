@@ -1,8 +1,10 @@
 #include "space/sequence.h"
 
 #include "operators/operator.h"
+#include "space/notes.h"
 #include "space/text.h"
 
+#include <float.h>
 #include <quadlink/internal/search_keys.h>
 
 typedef struct {
@@ -72,6 +74,16 @@ static void draw(const ql_parameter *parameter, ql_random *random, void *genes) 
         sequence->letters[i] = (uint8_t)ql_random_below(random, parameter->alphabet->count);
 }
 
+static bool holds(const ql_parameter *parameter, const void *genes) {
+    const ql_sequence *sequence = genes;
+    const float *notes = ql_notes_of(parameter, sequence);
+    for (size_t i = 0; i < parameter->sites; i++)
+        if (sequence->letters[i] >= (i < sequence->length ? parameter->alphabet->count : 1) ||
+            !(notes[i] >= 0 && notes[i] <= FLT_MAX))
+            return false;
+    return sequence->length >= parameter->low && sequence->length <= parameter->high;
+}
+
 static double number(const ql_parameter *parameter, const void *genes, size_t gene) {
     (void)parameter;
     const ql_sequence *sequence = genes;
@@ -118,6 +130,7 @@ const ql_gene_kind ql_sequence_genes = {
     .noun = "sequences",
     .read = read_sequence,
     .draw = draw,
+    .holds = holds,
     .number = number,
     .put = put,
     .parse = parse,

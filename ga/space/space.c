@@ -62,6 +62,27 @@ void ql_space_draw(const ql_space *space, ql_random *random, void *genome) {
     ql_notes_clear(space, genome);
 }
 
+bool ql_space_holds(const ql_space *space, const void *genome) {
+    for (size_t i = 0; i < space->parameter_count; i++) {
+        const ql_parameter *parameter = &space->parameters[i];
+        if (parameter->kind->holds &&
+            !parameter->kind->holds(parameter, (const char *)genome + parameter->offset))
+            return false;
+    }
+    return true;
+}
+
+bool ql_doubles_hold(const ql_parameter *parameter, const void *genes) {
+    const double *values = genes;
+    for (size_t gene = 0; gene < parameter->count; gene++)
+        if (!(values[gene] >= parameter->low && values[gene] <= parameter->high))
+            return false;
+    for (size_t gene = 0; parameter->whole && gene < parameter->count; gene++)
+        if (values[gene] != (double)(int64_t)values[gene])
+            return false;
+    return true;
+}
+
 double ql_double_gene(const ql_parameter *parameter, const void *genes, size_t gene) {
     (void)parameter;
     return ((const double *)genes)[gene];

@@ -38,14 +38,15 @@ static ql_status get_progress(ql_reader *in, const ql_problem *problem, ql_stand
     ql_scored *best = &progress->best;
     best->id = ql_get_u64(in);
     best->solved = ql_get_u8(in);
-    size_t values_size = 0, genome_size = 0;
-    const void *values = ql_get_bytes(in, &values_size), *genome = ql_get_bytes(in, &genome_size);
-    in->failed |= values_size != problem->value_count * sizeof(double) || genome_size != problem->genome_size;
-    QL_TRY(ql_reader_status(in, what));
-    best->values = memcpy(standing->best_values, values, values_size);
+    if (!(best->genome = ql_blob_new(problem->genome_size)))
+        return ql_out_of_memory();
+    best->values = standing->best_values;
+    in->failed |= ql_get_u64(in) != problem->value_count * sizeof(double);
+    ql_get_into(in, standing->best_values, problem->value_count * sizeof(double));
     progress->score = best->values[0];
-    best->genome = ql_blob_copy(genome, genome_size);
-    return best->genome ? QL_OK : ql_out_of_memory();
+    in->failed |= ql_get_u64(in) != problem->genome_size;
+    ql_get_genome(in, problem, best->genome);
+    return ql_reader_status(in, what);
 }
 
 static void put_front(ql_writer *out, const ql_standing *standing) {
@@ -144,7 +145,7 @@ static ql_status get_finalists(ql_reader *in, const ql_problem *problem, ql_sear
         finalist->mean.failed = finalist->count == 0;
         finalist->standard_error = ql_get_f64(in);
         ql_get_into(in, values, problem->value_count * sizeof *values);
-        ql_get_into(in, finalist->mean.genome->data, problem->genome_size);
+        ql_get_genome(in, problem, finalist->mean.genome);
     }
     return QL_OK;
 }

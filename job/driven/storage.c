@@ -48,7 +48,7 @@ static ql_status get_state(ql_ga *ga, ql_reader *in) {
             return ql_out_of_memory();
         ga->best.id = ql_get_u64(in);
         ql_get_into(in, ga->best_values, problem->value_count * sizeof(double));
-        ql_get_into(in, ga->best.genome->data, problem->genome_size);
+        ql_get_genome(in, problem, ga->best.genome);
     }
     QL_TRY(ql_reader_status(in, what));
     if (ga->front)

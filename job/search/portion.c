@@ -31,8 +31,9 @@ static ql_status receive_brood(ql_scorer *scorer, const ql_portion_head *head, q
         child->genome = ql_blob_copy(ql_get_raw(in, scorer->genome_stride), scorer->problem->genome_size);
         if (!child->genome)
             return ql_out_of_memory();
+        in->failed |= !ql_space_holds(scorer->problem->space, child->genome->data);
     }
-    return QL_OK;
+    return ql_reader_status(in, "a portion");
 }
 
 static ql_status evolve(ql_scorer *scorer, void *state, const ql_portion_head *head, ql_effort *effort) {

@@ -38,12 +38,13 @@ ql_status ql_read_outcome(ql_driver *driver, size_t index, const ql_task_result 
     ql_brood_get_fitness(brood, method->problem, index, &in);
     if (driver->rewrites_genomes) {
         brood->effort.gradient_passes += ql_get_u32(&in);
-        const void *genome = ql_get_raw(&in, method->problem->genome_size);
         /* A product of this host is that genome already, and is shared. */
-        if (genome && child->genome != result->product)
-            memcpy(child->genome->data, genome, method->problem->genome_size);
+        if (child->genome == result->product)
+            ql_get_raw(&in, method->problem->genome_size);
+        else
+            ql_get_genome(&in, method->problem, child->genome);
     }
-    if (ql_reader_left(&in) > 0) {
+    if (!in.failed && ql_reader_left(&in) > 0) {
         ql_trace_get(&in, trace);
         if (child->failed && !in.failed)
             QL_TRY(ql_candidate_note_failure(driver, child, result->node, trace));
@@ -129,7 +130,7 @@ static ql_status accept_portion(ql_driver *driver, ql_task_result *result) {
     ql_effort_add(&brood->effort, &effort);
     for (size_t i = portion_start(driver, result->id); i < portion_start(driver, result->id + 1); i++) {
         ql_brood_get_fitness(brood, problem, i, &in);
-        ql_get_into(&in, brood->children[i].genome->data, problem->genome_size);
+        ql_get_genome(&in, problem, brood->children[i].genome);
     }
     return ql_reader_status(&in, "a portion's result");
 }

@@ -109,7 +109,7 @@ static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {
     const ql_job *job = driver->job;
     ql_writer encoded = {0};
     ql_status status = ql_job_encode(job, &encoded);
-    ql_farm_settings settings = {.service = &ql_search_service,
+    ql_farm_settings settings = {.service = driver->in_place ? &ql_in_place_service : &ql_search_service,
                                  .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
                                  .equal_shares = job->method->shares == QL_SHARES_EQUAL,
                                  .report_ns = report_interval(job, cluster),

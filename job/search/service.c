@@ -98,10 +98,12 @@ static void put_outcome(const ql_problem *problem, const ql_evaluation *done, ql
 
 static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index) {
     const ql_candidate_head *head = task->kind == QL_TASK_CANDIDATE ? task->input : NULL;
-    if (task->size != (head ? sizeof *head : 0) + scorer->problem->genome_size ||
-        (head && head->parent_count > 2))
+    size_t head_size = head ? sizeof *head : 0;
+    const void *genome = head ? head + 1 : task->input;
+    if (task->size != head_size + scorer->problem->genome_size || (head && head->parent_count > 2) ||
+        !ql_space_holds(scorer->problem->space, genome))
         return ql_fail(QL_INVALID, "a malformed genome arrived");
-    ql_scorer_set(scorer, index, head ? head->id : task->id, 0, head ? head + 1 : task->input);
+    ql_scorer_set(scorer, index, head ? head->id : task->id, 0, genome);
     if (head) {
         scorer->list[index].parents = head->parents;
         scorer->list[index].parent_count = head->parent_count;
@@ -124,10 +126,11 @@ static ql_status make_child(ql_scorer *scorer, const ql_task *task, size_t index
     ql_recipe recipe = {0};
     if (task->size == QL_RECIPE_BYTES)
         memcpy(&recipe, task->input, QL_RECIPE_BYTES);
-    if (task->size != QL_RECIPE_BYTES || recipe.input_count != task->blob_count)
-        return ql_fail(QL_INVALID, "a malformed recipe arrived");
-    for (size_t i = 0; i < task->blob_count; i++)
+    for (size_t i = 0; i < task->blob_count && i < QL_RECIPE_INPUTS; i++)
         recipe.inputs[i] = task->blobs[i];
+    if (task->size != QL_RECIPE_BYTES || recipe.input_count != task->blob_count ||
+        !ql_method_can_make(scorer->method, &recipe))
+        return ql_fail(QL_INVALID, "a malformed recipe arrived");
     ql_blob *genome = scorer->brood.children[index].genome = ql_blob_new(scorer->problem->genome_size);
     if (!genome)
         return ql_out_of_memory();
@@ -172,12 +175,16 @@ static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_out
         return run_shard(scorer, tasks, outputs);
     if (tasks->kind == QL_TASK_PORTION)
         return ql_portion_run(scorer, tasks, outputs);
-    if (tasks->kind == QL_TASK_SPAN)
-        return ql_spans_run(scorer, tasks, count, outputs);
     size_t alike = 1;
     while (alike < count && alike < scorer->capacity && tasks[alike].kind == tasks->kind)
         alike++;
     return (tasks->kind == QL_TASK_RECIPE ? run_recipes : run_genomes)(scorer, tasks, alike, outputs);
 }
 
+static ql_status run_in_place(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
+    return tasks->kind == QL_TASK_SPAN ? ql_spans_run(workspace, tasks, count, outputs)
+                                       : run(workspace, tasks, count, outputs);
+}
+
 const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host};
+const ql_service ql_in_place_service = {open_host, open_node, run_in_place, close_node, close_host};

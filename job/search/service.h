@@ -57,8 +57,9 @@ static inline bool ql_rewrites_genomes(const ql_method *method) {
            (problem->recorded && ql_space_identity_size(problem->space) < problem->genome_size);
 }
 
-/* Its set-up blob is what ql_job_encode wrote. */
-extern const ql_service ql_search_service;
+/* Their set-up blob is what ql_job_encode wrote. Only the second takes spans, so no message can pass for a
+ * pointer. */
+extern const ql_service ql_search_service, ql_in_place_service;
 
 /* One node's workspace. */
 typedef struct {

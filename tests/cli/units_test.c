@@ -5,6 +5,7 @@
 static void figures_round_into_the_next_unit(void **state) {
     (void)state;
     assert_string_equal(ql_figure_count(0).text, "0");
+    assert_string_equal(ql_figure_count(-1e300).text, "0");
     assert_string_equal(ql_figure_count(999).text, "999");
     assert_string_equal(ql_figure_count(1234567).text, "1,234,567");
     assert_string_equal(ql_figure_rate(0.5).text, "0.50");

@@ -12,7 +12,7 @@ typedef struct {
 
 static void found(world *self, const char *shape) {
     *self = (world){0};
-    assert_ok(trial_start(&self->run, "x: {real: [0, 1]}", "builtin: sphere",
+    assert_ok(trial_start(&self->run, "x: {real: [0, 1e6]}", "builtin: sphere",
                           "model: islands, population: 6, elites: 1, migration_interval: 2", 1));
     ql_topology *topology;
     assert_ok(ql_topology_new(shape, &topology));

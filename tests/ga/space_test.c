@@ -145,12 +145,43 @@ static void weights_start_with_their_spread_and_survive_coding(void **state) {
     }
 }
 
+static void a_space_holds_only_its_own_genomes(void **state) {
+    (void)state;
+    typedef union {
+        double reals[4];
+        uint32_t words[8];
+    } bytes;
+    static const struct {
+        const char *parameters;
+        bytes good, bad;
+    } cases[] = {
+        {"x: {real: [0, 1]}", {.reals = {1}}, {.reals = {1.5}}},
+        {"x: {real: [0, 1]}", {.reals = {0}}, {.reals = {NAN}}},
+        {"x: {integer: [0, 9]}", {.reals = {9}}, {.reals = {0.5}}},
+        {"x: {choice: [a, b], count: 2}", {.reals = {0, 1}}, {.reals = {0, 2}}},
+        {"x: {permutation: 4}", {.words = {3, 0, 2, 1}}, {.words = {3, 0, 4, 1}}},
+        {"x: {permutation: 4}", {.words = {0, 1, 2, 3}}, {.words = {0, 0, 3, 3}}},
+        {"x: {sequence: AC, length: [1, 2]}", {.words = {2, 0x101}}, {.words = {3, 0x101}}},
+        {"x: {sequence: AC, length: [1, 2]}", {.words = {1, 1}}, {.words = {1, 2}}},
+        {"x: {sequence: AC, length: [1, 2]}", {.words = {1, 0}}, {.words = {1, 0x100}}},
+        {"x: {sequence: AC, length: [1, 2]}", {.words = {1, 0, 1}}, {.words = {1, 0, UINT32_MAX}}},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+        trial run;
+        assert_int_equal(trial_start(&run, cases[i].parameters, "builtin: sphere", "", 1), QL_OK);
+        assert_true(ql_space_holds(run.problem->space, &cases[i].good));
+        assert_false(ql_space_holds(run.problem->space, &cases[i].bad));
+        trial_end(&run);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_parameters_are_refused_with_their_place),
         cmocka_unit_test(params_and_genes_follow_the_order_of_the_job),
         cmocka_unit_test(a_logarithmic_scale_draws_each_decade_alike),
         cmocka_unit_test(neighbouring_gray_levels_differ_in_one_bit),
+        cmocka_unit_test(a_space_holds_only_its_own_genomes),
         cmocka_unit_test(weights_start_with_their_spread_and_survive_coding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,6 +48,7 @@ static ql_blob *make(const trial *run, const ql_recipe *recipe) {
     ql_blob *genome = ql_blob_new(run->problem->genome_size);
     assert_non_null(genome);
     ql_method_ga.make(run->method, recipe, genome->data);
+    assert_true(ql_space_holds(run->problem->space, genome->data));
     return genome;
 }
 

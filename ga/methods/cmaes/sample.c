@@ -45,6 +45,12 @@ void ql_cmaes_make(const ql_method *method, const ql_recipe *recipe, void *genom
     }
 }
 
+bool ql_cmaes_can_make(const ql_method *method, const ql_recipe *recipe) {
+    size_t n = ((const ql_cmaes_keys *)method->settings)->dimension;
+    return recipe->inputs[0]->size >= 2 * n * sizeof(double) &&
+           (recipe->input_count == 1 || recipe->inputs[1]->size >= n * n * sizeof(double));
+}
+
 double ql_cmaes_draw_again(const ql_method *method, const ql_recipe *recipe, float *normals) {
     size_t n = ((const ql_cmaes_keys *)method->settings)->dimension;
     const double *mean = (const double *)recipe->inputs[0]->data;

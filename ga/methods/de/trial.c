@@ -37,3 +37,7 @@ void ql_de_make(const ql_method *method, const ql_recipe *recipe, void *genome) 
         if (ql_random_fraction(&random) < recipe->arguments[QL_DE_SHARE] || axis.index == certain)
             ql_axis_set(&axis, genome, mutate(&axis, recipe, 0.5 / (double)dimension, &random));
 }
+
+bool ql_de_can_make(const ql_method *method, const ql_recipe *recipe) {
+    return recipe->input_count == QL_DE_INPUTS && ql_inputs_are_genomes(method, recipe);
+}

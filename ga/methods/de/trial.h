@@ -16,5 +16,6 @@ enum { QL_DE_LENGTH, QL_DE_SHARE };
 
 /* A recipe with no inputs is drawn from the whole space. */
 void ql_de_make(const ql_method *method, const ql_recipe *recipe, void *genome);
+bool ql_de_can_make(const ql_method *method, const ql_recipe *recipe);
 
 #endif

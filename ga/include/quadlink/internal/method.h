@@ -58,6 +58,8 @@ typedef struct {
     ql_status (*plan)(void *state, const ql_recipe **recipes, size_t *count);
     /* Pure, so it runs on any thread or node. Writes all `genome_size` bytes. */
     void (*make)(const ql_method *method, const ql_recipe *recipe, void *genome);
+    /* Whether a recipe that has inputs has those that `make` reads. NULL if any genomes will do. */
+    bool (*can_make)(const ql_method *method, const ql_recipe *recipe);
     /* Optional: the same as ql_method_make for each of up to QL_MADE_TOGETHER recipes, but quicker. */
     void (*make_several)(const ql_method *method, const ql_recipe *recipes, size_t count,
                          void *const *genomes);
@@ -137,6 +139,10 @@ static inline ql_recipe ql_founder(const ql_method *method, uint64_t place) {
 /* What selecting and making one child counts as on a simulated machine, and the charge for so many. */
 double ql_method_child_bytes(const ql_method *method);
 ql_status ql_method_charge(const ql_method *method, size_t children);
+
+/* Whether a recipe that came over a link is safe to make. */
+bool ql_method_can_make(const ql_method *method, const ql_recipe *recipe);
+bool ql_inputs_are_genomes(const ql_method *method, const ql_recipe *recipe);
 
 /* What callers use in place of `make`. */
 static inline void ql_method_make(const ql_method *method, const ql_recipe *recipe, void *genome) {

@@ -86,6 +86,12 @@ static inline const char *ql_value_name(const ql_problem *problem, size_t value)
     return value < objectives ? problem->objectives[value].name : problem->constraints[value - objectives];
 }
 
+/* Reads a genome into a blob of its size. The reader fails unless the problem's space holds it. */
+static inline void ql_get_genome(ql_reader *in, const ql_problem *problem, ql_blob *genome) {
+    ql_get_into(in, genome->data, problem->genome_size);
+    in->failed = in->failed || !ql_space_holds(problem->space, genome->data);
+}
+
 /* The sum of the constraints that are above 0. */
 static inline double ql_violation(const ql_problem *problem, const double *values) {
     double sum = 0;

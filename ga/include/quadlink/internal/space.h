@@ -36,6 +36,10 @@ size_t ql_space_gene_count(const ql_space *space);
 /* Writes a genome of the first population. */
 void ql_space_draw(const ql_space *space, ql_random *random, void *genome);
 
+/* Whether the bytes are a genome of this space. Operators and printers use genes as indexes, so whatever
+ * comes from a file or from another host must pass this first. */
+bool ql_space_holds(const ql_space *space, const void *genome);
+
 /* Every gene as a double, in the job's order. The result is the genome itself where that is already such an
  * array, and otherwise `scratch`, which has room for ql_space_gene_count. */
 const double *ql_space_genes(const ql_space *space, const void *genome, double *scratch);
