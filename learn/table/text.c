@@ -1,6 +1,7 @@
 #include "table/text.h"
 
 #include <quadlink/internal/files.h>
+#include <quadlink/internal/memory.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -87,9 +88,10 @@ static size_t valid_size(const unsigned char *text, size_t size) {
 }
 
 ql_status ql_text_load(const char *path, const char *charset, ql_writer *text) {
+    enum { MEBIBYTE = 1 << 20 };
     const char *origin = ql_text_origin(path);
     /* The text must leave room for the numbers that are made of it. */
-    size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 3;
+    size_t limit = ql_memory_limit() / 3 / MEBIBYTE * MEBIBYTE;
     QL_TRY(strcmp(path, "-") == 0 ? read_standard_input(limit, text) : ql_file_read(path, limit, text));
     if (charset)
         QL_TRY(convert(origin, charset, text));
