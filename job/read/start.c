@@ -121,8 +121,6 @@ static ql_status choose_rows(reading *self, ql_writer *note) {
 }
 
 static ql_status read_table(reading *self, const ql_table_keys *layout, ql_writer *note) {
-    static const char *const evaluation_columns[] = {"id",     "parents", "generation", "node",
-                                                     "status", "seconds", NULL};
     const ql_problem *problem = self->problem;
     size_t parameters = ql_space_parameter_count(problem->space), columns = parameters + problem->value_count;
     self->names = calloc(columns, sizeof *self->names);
@@ -133,7 +131,7 @@ static ql_status read_table(reading *self, const ql_table_keys *layout, ql_write
         self->names[i] = i < parameters ? ql_space_parameter_name(problem->space, i)
                                         : ql_value_name(problem, i - parameters);
     QL_TRY(ql_sheet_open(self->path, layout,
-                         (ql_sheet_columns){self->names, columns, parameters, evaluation_columns},
+                         (ql_sheet_columns){self->names, columns, parameters, QL_EVALUATION_COLUMNS},
                          &self->sheet));
     QL_TRY(ql_sheet_walk(self->sheet, check_row, self));
     if (self->count == 0)

@@ -42,9 +42,13 @@ static ql_status list_names(ql_sheet *sheet) {
 
 static size_t preamble_width(const ql_sheet *sheet, const ql_records *header) {
     size_t width = 0;
-    for (const char *const *name = sheet->wanted.preamble; *name; name++, width++)
-        if (width == header->count || strcmp(*name, ql_records_cell(header, width)) != 0)
+    for (const char *name = sheet->wanted.preamble; *name; name += *name == ',', width++) {
+        const char *cell = width < header->count ? ql_records_cell(header, width) : "";
+        size_t length = strcspn(name, ",");
+        if (strlen(cell) != length || strncmp(name, cell, length) != 0)
             return 0;
+        name += length;
+    }
     return width;
 }
 

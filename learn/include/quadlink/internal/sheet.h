@@ -11,9 +11,9 @@ typedef struct ql_sheet ql_sheet;
 typedef struct {
     const char *const *names;
     size_t count, required; /* the first `required` must be there */
-    /* Names that end with NULL. A table that begins with them all is one that we wrote: those columns are
+    /* Names parted by commas. A table that begins with them all is one that we wrote: those columns are
      * passed over, and so is a later repeat of a name, which is otherwise refused. */
-    const char *const *preamble;
+    const char *preamble;
 } ql_sheet_columns;
 
 /* The sheet borrows the path and the names, and needs freeing even after a failure. */
