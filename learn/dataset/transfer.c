@@ -40,7 +40,10 @@ static ql_status decode(ql_reader *in, ql_dataset *dataset) {
     dataset->train.rows = counted;
     if (rows == 0)
         return QL_OK;
-    QL_TRY(ql_patterns_allocate(dataset, rows, &dataset->train));
+    ql_patterns train = {0};
+    ql_status status = ql_patterns_allocate(dataset, rows, &train);
+    dataset->train = train;
+    QL_TRY(status);
     ql_get_into(in, dataset->train.inputs, rows * dataset->input_count * sizeof(float));
     ql_get_into(in, dataset->train.targets, rows * dataset->output_count * sizeof(float));
     return QL_OK;
