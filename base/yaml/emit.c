@@ -70,5 +70,7 @@ ql_status ql_yaml_emit(const ql_yaml *root, ql_writer *out) {
     ql_status status = emit_stream(&emitter, root);
     yaml_emitter_delete(&emitter);
     ql_put_format(out, "%s", "");
+    if (status == QL_OK && out->size > QL_YAML_SIZE_LIMIT)
+        return ql_yaml_fail(root, "written out with its defaults, this is larger than the limit of 1 MiB");
     return status == QL_OK ? ql_writer_status(out) : status;
 }

@@ -165,9 +165,12 @@ static bool lives_among(const ql_problem *problem, const ql_scored *migrant, con
 /* Migrants take the places of the worst, and never more than half of all. */
 static ql_status receive_migrants(const archipelago *self, const island *home, const size_t *order,
                                   ql_scored *members) {
-    size_t arrived = 0;
+    size_t arrived = 0, largest = 0;
+    for (int link = 0; link < QL_LINKS; link++)
+        if (home->neighbours[link] >= 0 && self->islands[home->neighbours[link]].count > largest)
+            largest = self->islands[home->neighbours[link]].count;
     memcpy(members, self->census.members + home->first, home->count * sizeof *members);
-    for (size_t rank = 0; rank < (size_t)self->method->migrants; rank++) {
+    for (size_t rank = 0; rank < largest && rank < (size_t)self->method->migrants; rank++) {
         for (int link = 0; link < QL_LINKS && arrived < home->count / 2; link++) {
             const island *abroad = home->neighbours[link] < 0 ? NULL : &self->islands[home->neighbours[link]];
             if (!abroad || rank >= abroad->count)

@@ -25,8 +25,8 @@ static const char *const models[] = {"global", "steady-state", "islands", NULL};
 const ql_setting ql_search_settings[] = {
     {"method", QL_SETTING_TEXT, offsetof(search_keys, method), .form = "a name",
      .usual = "[by the job](search.md#choosing-a-method)", .help = "the search algorithm"},
-    {"seed", QL_SETTING_INTEGER, offsetof(search_keys, seed), 0, 0x1p53 - 1, .usual = "drawn, and recorded",
-     .help = "fixes every random choice"},
+    {"seed", QL_SETTING_INTEGER, offsetof(search_keys, seed), 0, QL_LARGEST_SEED,
+     .usual = "drawn, and recorded", .help = "fixes every random choice"},
     {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
      .usual = "[by the method](search.md#choosing-a-method)", .help = "new candidates in each generation"},
     {"start", QL_SETTING_NODE, offsetof(search_keys, start), .form = "a path, or [a map](#searchstart)",

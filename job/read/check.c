@@ -30,7 +30,7 @@ static ql_status check_kind(const ql_yaml *document, const ql_job_sections *sect
 static ql_status read_seed(ql_yaml *search, int64_t *seed) {
     QL_TRY(ql_yaml_map(search, "search"));
     QL_TRY(ql_seed_default(search));
-    return ql_yaml_integer(ql_yaml_get(search, "seed"), "seed", 0, INT64_MAX, seed);
+    return ql_yaml_integer(ql_yaml_get(search, "seed"), "seed", 0, QL_LARGEST_SEED, seed);
 }
 
 static ql_status read_problem(ql_job *job, const ql_job_sections *sections, ql_reader *data) {
@@ -62,6 +62,14 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
     return ql_stop_read(job, sections.stop);
 }
 
+/* The run folder and the other hosts get the job as text, which its defaults may have made too long. */
+static ql_status check_storable(const ql_job *job) {
+    ql_writer text = {0};
+    ql_status status = ql_yaml_emit(job->document, &text);
+    ql_writer_free(&text);
+    return status;
+}
+
 static ql_status read_all(ql_job *job) {
     job->document = ql_yaml_copy(job->written);
     if (!job->document)
@@ -72,6 +80,7 @@ static ql_status read_all(ql_job *job) {
     if (job->default_topology)
         QL_TRY(ql_job_make_default_topology(job));
     QL_TRY(ql_start_read(job));
+    QL_TRY(check_storable(job));
     return ql_job_describe(job);
 }
 

@@ -24,7 +24,8 @@ struct ql_yaml {
  * document is an empty map. `origin` names the text in errors, as in "--set search.seed". */
 ql_status ql_yaml_load(const char *path, ql_yaml **root);
 ql_status ql_yaml_parse(const char *origin, const char *text, size_t size, ql_yaml **root);
-/* Appends YAML that parses to the same tree, with a zero byte after it that `out->size` does not count. */
+/* Appends YAML that parses to the same tree, with a zero byte after it that `out->size` does not count.
+ * QL_INVALID if `out` would then be too large to parse. */
 ql_status ql_yaml_emit(const ql_yaml *root, ql_writer *out);
 /* NULL when out of memory. */
 ql_yaml *ql_yaml_copy(const ql_yaml *node);

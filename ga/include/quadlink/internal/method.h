@@ -10,6 +10,8 @@ enum { QL_RECIPE_INPUTS = 4, QL_MADE_TOGETHER = 32 };
 enum { QL_PROGRAM_POPULATION = 32 };
 /* The `variant` that asks for an exact copy of the first input. A method's `make` never sees it. */
 enum { QL_VARIANT_COPY = 255 };
+/* Every reader of JSON holds a seed up to this one exactly. */
+#define QL_LARGEST_SEED ((INT64_C(1) << 53) - 1)
 
 /* All that `make` needs for one candidate. Every field but `inputs` is plain data that may cross a link. */
 typedef struct {
