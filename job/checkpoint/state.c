@@ -6,6 +6,13 @@
 
 static const char what[] = "the checkpoint";
 
+/* A count or a time, which must leave room to be added to. */
+static int64_t get_counter(ql_reader *in, int64_t least) {
+    int64_t value = ql_get_i64(in);
+    in->failed |= value < least || value > INT64_MAX / 2;
+    return in->failed ? least : value;
+}
+
 static void put_progress(ql_writer *out, const ql_problem *problem, const ql_search_progress *progress) {
     ql_put_i64(out, progress->generation);
     ql_put_u64(out, progress->evaluations);
@@ -26,12 +33,12 @@ static void put_progress(ql_writer *out, const ql_problem *problem, const ql_sea
 
 static ql_status get_progress(ql_reader *in, const ql_problem *problem, ql_standing *standing) {
     ql_search_progress *progress = &standing->progress;
-    progress->generation = ql_get_i64(in);
-    progress->evaluations = ql_get_u64(in);
+    progress->generation = get_counter(in, -1);
+    progress->evaluations = (uint64_t)get_counter(in, 0);
     progress->gradient_passes = ql_get_u64(in);
     progress->failures = ql_get_u64(in);
     progress->hosts_lost = ql_get_u64(in);
-    progress->elapsed_ns = ql_get_i64(in);
+    progress->elapsed_ns = get_counter(in, 0);
     progress->mean = ql_get_f64(in);
     if (!ql_get_u8(in))
         return ql_reader_status(in, what);
@@ -104,11 +111,11 @@ ql_status ql_state_load(const ql_job *job, const ql_writer *checkpoint, ql_searc
     ql_standing *standing = &state->standing;
     ql_reader in = ql_section_find(checkpoint, QL_SECTION_STANDING, 0);
     QL_TRY(get_progress(&in, job->problem, standing));
-    standing->improved_in = ql_get_i64(&in);
+    standing->improved_in = get_counter(&in, -1);
     state->portion_count = ql_get_u64(&in);
     state->stale = ql_get_u8(&in);
     if (job->problem->recorded)
-        standing->barren = ql_get_i64(&in);
+        standing->barren = get_counter(&in, 0);
     if (job->method->model == QL_MODEL_STEADY_STATE)
         state->next_id = ql_get_u64(&in);
     QL_TRY(get_front(&in, standing));
@@ -193,7 +200,7 @@ ql_status ql_outcome_load(const ql_job *job, ql_reader *in, ql_search_outcome *o
     QL_TRY(get_progress(in, job->problem, &outcome->standing));
     outcome->standing.progress.stopped_by = get_reason(in);
     outcome->earlier_evaluations = ql_get_u64(in);
-    outcome->earlier_ns = ql_get_i64(in);
+    outcome->earlier_ns = get_counter(in, 0);
     size_t count = ql_get_count(in, ACCOUNT_SIZE);
     outcome->nodes = calloc(count + 1, sizeof *outcome->nodes);
     if (!outcome->nodes)

@@ -74,15 +74,17 @@ static ql_status close_generation(ql_driver *driver, ql_stop_reason otherwise) {
     return ql_driver_close_generation(driver, members, count, otherwise);
 }
 
+static bool is_generation_over(const ql_driver *driver) {
+    const ql_search_progress *progress = &driver->standing->progress;
+    return progress->stopped_by == QL_RUNNING &&
+           progress->evaluations >= generation_end(driver, progress->generation + 1);
+}
+
 /* The child's effort is the brood's. */
 static ql_status tell(ql_driver *driver, const ql_scored *child) {
-    const ql_search_progress *progress = &driver->standing->progress;
     QL_TRY(driver->state->steps->tell_one(driver->state->method, child));
     QL_TRY(ql_driver_absorb(driver, child, 1));
-    if (progress->stopped_by != QL_RUNNING ||
-        progress->evaluations < generation_end(driver, progress->generation + 1))
-        return QL_OK;
-    return close_generation(driver, QL_RUNNING);
+    return is_generation_over(driver) ? close_generation(driver, QL_RUNNING) : QL_OK;
 }
 
 /* A goal need not wait for the end of its generation. */
@@ -109,6 +111,10 @@ static ql_status tell_untold(pool *self) {
 
 static ql_status take_a_turn(pool *self) {
     ql_driver *driver = self->driver;
+    /* Results that came with the one that stopped a run may fill a generation, which its resumption closes.
+     */
+    if (is_generation_over(driver))
+        return close_generation(driver, QL_RUNNING);
     ql_time start = ql_work_clock();
     while (wants_more(self))
         QL_TRY(breed(self));

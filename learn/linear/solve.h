@@ -5,6 +5,7 @@
 #include "linear/triangle.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { QL_DEPENDENCES_LISTED = 8, QL_PARTNERS_LISTED = 6 };
 
@@ -17,16 +18,17 @@ typedef struct {
 /* An input that earlier ones account for. */
 typedef struct {
     size_t input;
-    bool nearly;          /* it was kept; otherwise its weights are 0 */
+    uint8_t nearly;       /* it was kept; otherwise its weights are 0 */
     size_t partner_count; /* the earlier inputs, of which the first few are listed */
     size_t partners[QL_PARTNERS_LISTED];
 } ql_dependence;
 
+/* A checkpoint stores it as it is, so its flags are bytes: not every byte is a bool. */
 typedef struct {
     double missed; /* the squared errors, summed over rows and targets */
     /* There are fewer rows than unknowns. Of all the best fits, the one with the least weights was taken, and
      * no dependence is listed. */
-    bool too_few_rows;
+    uint8_t too_few_rows;
     size_t unknowns;
     size_t dependence_count; /* of which the first few are listed */
     ql_dependence dependences[QL_DEPENDENCES_LISTED];
