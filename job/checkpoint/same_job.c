@@ -33,13 +33,20 @@ static bool same_order(const ql_yaml *a, const ql_yaml *b) {
     return true;
 }
 
+/* Two jobs mostly list their keys alike, which spares a search among thousands of parameters. */
+static const ql_yaml *member(const ql_yaml *map, const char *name, size_t likely) {
+    bool there =
+        map && map->kind == QL_YAML_MAP && likely < map->count && strcmp(map->keys[likely]->text, name) == 0;
+    return there ? map->items[likely] : ql_yaml_get(map, name);
+}
+
 static bool same_value(const ql_yaml *a, const ql_yaml *b) {
     if (!a || !b || a->kind != b->kind || a->count != b->count)
         return a == b;
     if (a->kind == QL_YAML_SCALAR)
         return strcmp(a->text, b->text) == 0;
     for (size_t i = 0; i < a->count; i++)
-        if (!same_value(a->items[i], a->kind == QL_YAML_MAP ? ql_yaml_get(b, a->keys[i]->text) : b->items[i]))
+        if (!same_value(a->items[i], a->kind == QL_YAML_MAP ? member(b, a->keys[i]->text, i) : b->items[i]))
             return false;
     return true;
 }
@@ -62,9 +69,9 @@ typedef struct {
 } comparison;
 
 /* A short form gives every key that it stands for. */
-static const ql_yaml *given_member(const ql_yaml *given, const char *name) {
+static const ql_yaml *given_member(const ql_yaml *given, const char *name, size_t likely) {
     bool short_form = given && given->kind != QL_YAML_MAP && (!given->text || *given->text);
-    return short_form ? given : ql_yaml_get(given, name);
+    return short_form ? given : member(given, name, likely);
 }
 
 static bool is_free(const comparison *self, const char *key) {
@@ -126,23 +133,23 @@ static ql_status compare(comparison *self, const place *at) {
     return value ? ql_yaml_put(self->job->written, key, value) : ql_out_of_memory();
 }
 
-static ql_status compare_member(comparison *self, const place *at, const char *name) {
+static ql_status compare_member(comparison *self, const place *at, const char *name, size_t likely) {
     size_t length = self->key.size;
     ql_put_format(&self->key, "%s%s", length ? "." : "", name);
     QL_TRY(ql_writer_status(&self->key));
-    place member = {ql_yaml_get(at->stored, name), given_member(at->stored_given, name),
-                    ql_yaml_get(at->ours, name), given_member(at->ours_given, name)};
-    ql_status status = compare(self, &member);
+    place inner = {member(at->stored, name, likely), given_member(at->stored_given, name, likely),
+                   member(at->ours, name, likely), given_member(at->ours_given, name, likely)};
+    ql_status status = compare(self, &inner);
     self->key.size = length;
     return status;
 }
 
 static ql_status compare_maps(comparison *self, const place *at) {
     for (size_t i = 0; i < at->ours->count; i++)
-        QL_TRY(compare_member(self, at, at->ours->keys[i]->text));
+        QL_TRY(compare_member(self, at, at->ours->keys[i]->text, i));
     for (size_t i = 0; i < at->stored->count; i++)
-        if (!ql_yaml_get(at->ours, at->stored->keys[i]->text))
-            QL_TRY(compare_member(self, at, at->stored->keys[i]->text));
+        if (!member(at->ours, at->stored->keys[i]->text, i))
+            QL_TRY(compare_member(self, at, at->stored->keys[i]->text, i));
     return QL_OK;
 }
 
