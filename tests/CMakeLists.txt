@@ -42,3 +42,4 @@ foreach(layer base runtime topology ga learn job cli cluster)
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(limits)
