@@ -9,9 +9,9 @@ typedef enum { U8, U32, U64, PADDING, BYTES, TEXT, FIELD_KINDS } field_kind;
 enum { MOST_FIELDS = 30, LONGEST_FIELD = 600 };
 
 typedef struct {
-    field_kind kind;
     uint64_t number;
     size_t size;
+    field_kind kind;
     char bytes[LONGEST_FIELD + 1];
 } field;
 
