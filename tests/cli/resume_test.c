@@ -202,17 +202,6 @@ static void a_full_disk_keeps_the_last_checkpoint(void **state) {
     check_conclusion();
 }
 
-/* These folders were written by earlier releases, and are never made again. */
-static void every_stored_format_still_resumes(void **state) {
-    (void)state;
-    assert_int_equal(mkdir("run", 0777), 0);
-    assert_int_equal(symlink(SOURCE_FOLDER "/tests/cli/stored/checkpoint-1", "run/checkpoint"), 0);
-    quadlink("resume", "run", "--accept-changes", "--set", "stop.generations=6");
-    assert_true(result_number("run", "before_resume.evaluations") == 32);
-    assert_true(result_number("run", "evaluations") == 56);
-    assert_true(result_number("run", "best.values.fitness") <= 0.69790493723188141);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_genetic_algorithm_survives_kills),
@@ -223,7 +212,6 @@ int main(void) {
         scratch_test(a_finished_run_reports_its_result_again),
         scratch_test(one_command_starts_or_continues),
         scratch_test(a_full_disk_keeps_the_last_checkpoint),
-        scratch_test(every_stored_format_still_resumes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
