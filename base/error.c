@@ -64,6 +64,19 @@ void ql_error_constant(const char *text) {
     slot->text = text;
 }
 
+ql_error_slot ql_error_take(void) {
+    ql_error_slot *slot = current_slot(), taken = {slot->text ? slot->text : "", slot->owned};
+    *slot = (ql_error_slot){0};
+    return taken;
+}
+
+void ql_error_restore(ql_error_slot *kept) {
+    ql_error_slot *slot = current_slot();
+    ql_error_slot_clear(slot);
+    *slot = *kept;
+    *kept = (ql_error_slot){0};
+}
+
 const char *ql_error_text(void) {
     const char *text = current_slot()->text;
     return text ? text : "";

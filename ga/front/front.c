@@ -2,7 +2,6 @@
 
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/pace.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 bool ql_front_is_estimated(const ql_front *front) {
@@ -56,11 +55,9 @@ ql_status ql_front_check(const ql_method *method, const ql_yaml *search) {
         (double)(method->problem->genome_size + 2 * method->problem->value_count * sizeof(double));
     /* A checkpoint and front.csv's text stand beside the members. */
     if (ql_memory_check(4 * (double)method->front_size * (member_bytes + record_bytes), "a full front") !=
-        QL_OK) {
-        char cause[256];
-        snprintf(cause, sizeof cause, "%s", ql_error_text());
-        return ql_yaml_fail(ql_yaml_get(search, "front_size"), "%s; make search.front_size smaller", cause);
-    }
+        QL_OK)
+        return ql_yaml_fail(ql_yaml_get(search, "front_size"), "%s; make search.front_size smaller",
+                            ql_error_text());
     ql_front *front;
     QL_TRY(ql_front_new(method, &front));
     ql_front_free(front);

@@ -126,9 +126,7 @@ static ql_status check_memory(const ql_method *method, const ql_yaml *search) {
     snprintf(what, sizeof what, "a population of %" PRId64, method->population);
     if (ql_memory_check(ql_method_memory(method), what) == QL_OK)
         return QL_OK;
-    char cause[256];
-    snprintf(cause, sizeof cause, "%s", ql_error_text());
-    return ql_yaml_fail(ql_yaml_get(search, "population"), "%s; make it smaller", cause);
+    return ql_yaml_fail(ql_yaml_get(search, "population"), "%s; make it smaller", ql_error_text());
 }
 
 static ql_status check_local_generations(const ql_method *method, const ql_yaml *key) {

@@ -17,7 +17,7 @@ typedef struct {
     bool stopped, killed;
     ql_time silent_until;
     ql_status status;
-    char *error;
+    ql_error_slot error;
 } simulated_host;
 
 struct ql_simulation {
@@ -36,7 +36,7 @@ static void serve(void *arg) {
     simulated_host *host = arg;
     const ql_simulation_settings *settings = &host->simulation->settings;
     host->status = settings->serve(host->exchange, &host->ticket, settings->arg);
-    host->error = strdup(ql_error_text());
+    host->error = ql_error_take();
 }
 
 static void close_exchange(simulated_host *host) {
@@ -115,9 +115,9 @@ static ql_status await_end(simulated_host *host, ql_time deadline) {
 ql_status ql_simulation_await(ql_simulation *simulation, int host) {
     simulated_host *awaited = simulation->hosts[host];
     QL_TRY(await_end(awaited, QL_FOREVER));
-    return awaited->status == QL_OK
-               ? QL_OK
-               : ql_fail(awaited->status, "%s", awaited->error ? awaited->error : "it never started");
+    return awaited->status == QL_OK ? QL_OK
+                                    : ql_fail(awaited->status, "%s",
+                                              awaited->error.text ? awaited->error.text : "it never started");
 }
 
 /* ---- Faults ---- */
@@ -188,7 +188,7 @@ static void dismantle(ql_simulation *simulation) {
         simulated_host *host = simulation->hosts[i];
         close_exchange(host);
         ql_mailbox_free(host->ended);
-        free(host->error);
+        ql_error_slot_clear(&host->error);
         free(host);
     }
     ql_network_model_free(simulation->model);

@@ -12,7 +12,7 @@ typedef struct {
     ql_status (*master)(ql_farm *farm, void *arg);
     void *arg;
     ql_status status;
-    char *error; /* the master's, carried to the caller's process */
+    ql_error_slot error; /* the master's, carried to the caller's process */
 } farm_host;
 
 static ql_status lead(farm_host *host, ql_node *node) {
@@ -24,8 +24,7 @@ static ql_status lead(farm_host *host, ql_node *node) {
 
 static int run_master(farm_host *host, ql_node *node) {
     host->status = lead(host, node);
-    if (host->status != QL_OK)
-        host->error = strdup(ql_error_text());
+    host->error = ql_error_take();
     ql_station_stop(host->farm.station);
     return host->status != QL_OK;
 }
@@ -41,13 +40,11 @@ static int run_node(ql_node *node, void *arg) {
     if (status == QL_OK)
         status = ql_station_await_failure(station);
     /* Stopping is a wait, and must not replace the reason. */
-    char *cause = status == QL_CANCELLED ? NULL : strdup(ql_error_text());
+    ql_error_slot cause = ql_error_take();
     ql_station_stop(station);
     if (simulated)
         ql_site_free(site);
-    if (cause)
-        ql_error_format("%s", cause);
-    free(cause);
+    ql_error_restore(&cause);
     return status != QL_CANCELLED;
 }
 
@@ -89,8 +86,8 @@ ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql
     ql_status status =
         host.site && host.farm.inbox ? ql_cluster_run(cluster, topology, &program, NULL) : ql_out_of_memory();
     if (host.status != QL_OK && host.status != QL_CANCELLED)
-        status = ql_fail(host.status, "%s", host.error ? host.error : "out of memory");
-    free(host.error);
+        status = ql_fail(host.status, "%s", host.error.text);
+    ql_error_slot_clear(&host.error);
     clear_farm(&host.farm);
     ql_site_free(host.site);
     return status;

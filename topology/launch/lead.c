@@ -154,13 +154,10 @@ static ql_status gather_and_lead(void *argument) {
     ql_status status = gather(hosts);
     if (status == QL_OK && hosts->lead)
         status = hosts->lead(hosts->cluster, hosts->arg);
-    ql_writer failure = {0}; /* taking leave may meet failures of its own */
-    ql_put_format(&failure, "%s", ql_error_text());
+    ql_error_slot failure = ql_error_take(); /* taking leave may meet failures of its own */
     ql_cluster_free(hosts->cluster);
     ql_exchange_close(hosts->exchange);
-    if (status != QL_OK && !failure.failed)
-        ql_error_format("%s", failure.data);
-    ql_writer_free(&failure);
+    ql_error_restore(&failure);
     return status;
 }
 

@@ -33,14 +33,13 @@ typedef struct {
     void *arg;
     ql_channel *ended; /* closed at the end; may be NULL */
     ql_status status;
-    char *failure; /* outlives the process that met it */
+    ql_error_slot failure; /* outlives the process that met it */
 } fallible;
 
 static void run_body(void *argument) {
     fallible *call = argument;
     call->status = call->body(call->arg);
-    if (call->status != QL_OK)
-        call->failure = strdup(ql_error_text());
+    call->failure = ql_error_take();
     if (call->ended)
         ql_channel_close(call->ended);
 }
@@ -48,8 +47,8 @@ static void run_body(void *argument) {
 /* A failure of what ran the body, such as a deadlock, is the cause of the body's own. */
 static ql_status outcome(fallible *call, ql_status runner) {
     if (runner == QL_OK && call->status != QL_OK)
-        runner = ql_fail(call->status, "%s", call->failure ? call->failure : "out of memory");
-    free(call->failure);
+        runner = ql_fail(call->status, "%s", call->failure.text);
+    ql_error_slot_clear(&call->failure);
     return runner;
 }
 

@@ -170,12 +170,9 @@ static ql_status try_once(ql_runner *runner, const ql_try *try, ql_evaluation *e
     status = ql_await_verdict(runner, status, lasted_ns);
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
         return status;
-    ql_writer cause = {0};
-    ql_put_format(&cause, "%s", status == QL_OK ? "" : ql_error_text());
+    ql_error_slot cause = ql_error_take();
     take_kept_files(runner);
-    if (status != QL_OK)
-        status = cause.failed ? ql_out_of_memory() : ql_fail(status, "%s", (const char *)cause.data);
-    ql_writer_free(&cause);
+    ql_error_restore(&cause);
     return status;
 }
 

@@ -165,19 +165,17 @@ ql_status ql_cluster_serve(ql_exchange *exchange, const ql_ticket *ticket, const
                   .desk = {.exchange = exchange, .timeout = FIRST_TIMEOUT},
                   .board = {.desk = &host.desk, .program = program}};
     ql_status status = take_part(&host);
-    char *cause = status == QL_OK ? NULL : strdup(ql_error_text());
+    ql_error_slot cause = ql_error_take();
     if (ticket->failed_in && (host.board.failed || (!host.over && status != QL_CANCELLED)))
         *ticket->failed_in = host.root_exchange;
     if (host.board.root && !host.over)
         ql_desk_send(&host.desk, host.board.root,
-                     &(ql_memo){.kind = QL_MEMO_GOODBYE, .text = status == QL_CANCELLED ? NULL : cause});
+                     &(ql_memo){.kind = QL_MEMO_GOODBYE, .text = status == QL_CANCELLED ? NULL : cause.text});
     ql_switchboard_cancel(&host.board);
     ql_desk_close(&host.desk, NULL);
     ql_switchboard_stop(&host.board);
     ql_desk_clear(&host.desk);
     ql_topology_free(host.topology);
-    if (status != QL_OK)
-        ql_error_format("%s", cause ? cause : "out of memory");
-    free(cause);
+    ql_error_restore(&cause);
     return status;
 }

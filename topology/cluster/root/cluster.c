@@ -58,7 +58,7 @@ void ql_cluster_free(ql_cluster *cluster) {
     if (!cluster)
         return;
     /* The caller may have a failure still to report. */
-    char *error = cluster->desk.helpers ? strdup(ql_error_text()) : NULL;
+    ql_error_slot failure = ql_error_take();
     ql_desk_close(&cluster->desk,
                   &(ql_memo){.kind = QL_MEMO_END,
                              .value = true,
@@ -66,9 +66,7 @@ void ql_cluster_free(ql_cluster *cluster) {
                                                          : "the root gave up before the run began"});
     ql_roster_clear(cluster);
     ql_desk_clear(&cluster->desk);
-    if (error)
-        ql_error_format("%s", error);
-    free(error);
+    ql_error_restore(&failure);
     for (int seat = 0; cluster->settings.seats && seat < cluster->settings.seat_count; seat++)
         free((char *)cluster->settings.seats[seat].label);
     free((ql_seat *)cluster->settings.seats);

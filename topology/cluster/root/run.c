@@ -94,8 +94,8 @@ ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const
         return ql_fail(QL_MISUSE, "a cluster runs once, when every seat is taken");
     cluster->program = cluster->board.program = program;
     ql_status status = conduct(cluster, topology, program);
-    char *cause = status == QL_OK ? NULL : strdup(ql_error_text());
-    const char *text = status == QL_OK ? "" : cause ? cause : "out of memory";
+    ql_error_slot cause = ql_error_take();
+    const char *text = status == QL_OK ? "" : cause.text;
     ql_switchboard_cancel(&cluster->board);
     ql_desk_close(&cluster->desk,
                   &(ql_memo){.kind = QL_MEMO_END,
@@ -103,9 +103,7 @@ ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const
                              .text = status == QL_CANCELLED ? "the run was stopped on the root" : text});
     ql_wirings_clear(cluster);
     ql_switchboard_stop(&cluster->board);
-    if (status != QL_OK)
-        ql_error_format("%s", text);
-    free(cause);
+    ql_error_restore(&cause);
     if (exit_status)
         *exit_status = cluster->exit_status;
     return status;

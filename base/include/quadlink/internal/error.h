@@ -33,6 +33,12 @@ typedef struct {
 
 void ql_error_slot_clear(ql_error_slot *slot);
 
+/* These carry a failure's text past calls that may fail in their turn, or to another process. Neither
+ * allocates. The first leaves the caller with no last failure, and what it gives must be restored or cleared.
+ * The second empties `kept`. */
+ql_error_slot ql_error_take(void);
+void ql_error_restore(ql_error_slot *kept);
+
 /* Lets the runtime give each process a slot of its own. Where `locate` returns NULL, the thread's is used. */
 void ql_error_use_slots(ql_error_slot *(*locate)(void));
 

@@ -51,7 +51,8 @@ ql_status ql_yaml_put_text(ql_yaml *map, const char *path, const char *text);
 ql_status ql_yaml_default(ql_yaml *map, const char *path, const char *format, ...) QL_PRINTF(3, 4);
 void ql_yaml_remove(ql_yaml *map, const char *path);
 
-/* Records "FILE:LINE:COLUMN: text" and gives QL_INVALID. With a NULL node there is no place. */
+/* Records "FILE:LINE:COLUMN: text" and gives QL_INVALID. With a NULL node there is no place. As
+ * with ql_fail, the arguments may include ql_error_text(). */
 #define ql_yaml_fail(node, ...) (ql_yaml_error((node), __VA_ARGS__), (ql_status)QL_INVALID)
 void ql_yaml_error(const ql_yaml *node, const char *format, ...) QL_PRINTF(2, 3);
 
