@@ -62,3 +62,20 @@ void ql_put_suggestion(ql_writer *out, const char *word, const char *const *name
     if (count > MOST_LISTED)
         ql_put_format(out, " or one of %zu others", count - MOST_LISTED);
 }
+
+void ql_error_suggest(const char *word, const char *const *names, size_t count) {
+    ql_writer advice = {0};
+    ql_put_suggestion(&advice, word, names, count);
+    if (!advice.failed)
+        ql_error_format("%s; %s", ql_error_text(), (const char *)advice.data);
+    ql_writer_free(&advice);
+}
+
+ql_status ql_yaml_check_spelling(const ql_yaml *map, const char *const *names, size_t count) {
+    for (size_t i = 0; map->kind == QL_YAML_MAP && i < map->count; i++) {
+        const char *key = map->keys[i]->text, *nearest = ql_nearest_name(key, names, count);
+        if (nearest)
+            return ql_yaml_fail(map->keys[i], "unknown key \"%s\"; did you mean \"%s\"?", key, nearest);
+    }
+    return QL_OK;
+}

@@ -1,9 +1,10 @@
 /* Numbers and durations, in decimal and with a point, whatever the locale. */
 #include "settings/values.h"
 
+#include <quadlink/internal/numeral.h>
+
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -26,12 +27,8 @@ static const struct {
 
 /* Gives what follows the number, or NULL if there is none. strtod alone would take hex, "inf" and "nan". */
 static const char *scan_real(const char *text, double *value) {
-    locale_t portable = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!portable)
-        return NULL;
     char *end = NULL;
-    *value = strtod_l(text, &end, portable);
-    freelocale(portable);
+    *value = strtod_l(text, &end, ql_plain_locale());
     return end > text && (size_t)(end - text) <= strspn(text, DIGITS "+-.eE") ? end : NULL;
 }
 

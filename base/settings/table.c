@@ -20,12 +20,8 @@ static ql_status refuse_key(const ql_setting *table, size_t count, const ql_yaml
         return ql_out_of_memory();
     for (size_t i = 0; i < count; i++)
         names[i] = table[i].name;
-    ql_writer advice = {0};
-    ql_put_suggestion(&advice, key->text, names, count);
-    ql_status status = advice.failed
-                           ? ql_out_of_memory()
-                           : ql_yaml_fail(key, "unknown key \"%.60s\"; %s", key->text, (char *)advice.data);
-    ql_writer_free(&advice);
+    ql_yaml_error(key, "unknown key \"%.60s\"", key->text);
+    ql_status status = ql_suggest(key->text, names, count);
     free(names);
     return status;
 }

@@ -40,13 +40,8 @@ ql_status ql_yaml_choice(const ql_yaml *node, const char *name, const char *cons
             *index = (int)count;
             return QL_OK;
         }
-    ql_writer advice = {0};
-    ql_put_suggestion(&advice, node->text, choices, count);
-    ql_status status =
-        advice.failed ? ql_out_of_memory()
-                      : ql_yaml_fail(node, "unknown %s \"%.60s\"; %s", name, node->text, (char *)advice.data);
-    ql_writer_free(&advice);
-    return status;
+    ql_yaml_error(node, "unknown %s \"%.60s\"", name, node->text);
+    return ql_suggest(node->text, choices, count);
 }
 
 static ql_status make_absolute(ql_yaml *node, const char *folder, const char *path) {

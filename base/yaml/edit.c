@@ -2,6 +2,8 @@
 #include "yaml/diagnose.h"
 #include "yaml/tree.h"
 
+#include <quadlink/internal/numeral.h>
+
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,6 +43,14 @@ static ql_yaml *find(const ql_yaml *map, const char *key, size_t length) {
 
 ql_yaml *ql_yaml_get(const ql_yaml *map, const char *key) {
     return find(map, key, strlen(key));
+}
+
+size_t ql_listed_count(const ql_yaml *node) {
+    return !node ? 0 : node->kind == QL_YAML_LIST ? node->count : 1;
+}
+
+ql_yaml *ql_listed_item(const ql_yaml *node, size_t index) {
+    return node->kind == QL_YAML_LIST ? node->items[index] : (ql_yaml *)node;
 }
 
 /* Follows the path as far as it exists, short of its last key, and leaves the rest in *path. */
@@ -117,13 +127,9 @@ ql_status ql_yaml_put_text(ql_yaml *map, const char *path, const char *text) {
 
 /* As vasprintf, but %g writes a point whatever locale the program has chosen. */
 static QL_PRINTF(2, 0) int format_portably(char **text, const char *format, va_list arguments) {
-    locale_t portable = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!portable)
-        return -1;
-    locale_t chosen = uselocale(portable);
+    locale_t chosen = uselocale(ql_plain_locale());
     int length = vasprintf(text, format, arguments);
     uselocale(chosen);
-    freelocale(portable);
     return length;
 }
 

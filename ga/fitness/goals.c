@@ -6,14 +6,6 @@
 
 enum { MOST_VALUES = 4096 };
 
-size_t ql_listed_count(const ql_yaml *node) {
-    return !node ? 0 : node->kind == QL_YAML_LIST ? node->count : 1;
-}
-
-ql_yaml *ql_listed_item(ql_yaml *node, size_t index) {
-    return node->kind == QL_YAML_LIST ? node->items[index] : node;
-}
-
 bool ql_is_evaluation_column(const char *name) {
     size_t length = strlen(name);
     for (const char *column = QL_EVALUATION_COLUMNS; *column; column += *column == ',') {

@@ -27,8 +27,4 @@ typedef struct {
 ql_status ql_goals_read(const ql_goal_keys *keys, ql_problem *problem);
 void ql_goals_clear(ql_problem *problem);
 
-/* The items of a key that takes a list, or one value in place of a list of one. An absent key has none. */
-size_t ql_listed_count(const ql_yaml *node);
-ql_yaml *ql_listed_item(ql_yaml *node, size_t index);
-
 #endif

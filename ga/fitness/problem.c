@@ -8,11 +8,7 @@ static ql_status refuse_kind(const ql_yaml *fitness) {
     const char *known[KIND_COUNT];
     for (size_t i = 0; i < KIND_COUNT; i++)
         known[i] = kinds[i]->key;
-    for (size_t i = 0; fitness->kind == QL_YAML_MAP && i < fitness->count; i++) {
-        const char *key = fitness->keys[i]->text, *nearest = ql_nearest_name(key, known, KIND_COUNT);
-        if (nearest)
-            return ql_yaml_fail(fitness->keys[i], "unknown key \"%s\"; did you mean \"%s\"?", key, nearest);
-    }
+    QL_TRY(ql_yaml_check_spelling(fitness, known, KIND_COUNT));
     return ql_yaml_fail(
         fitness,
         "fitness needs one of command, worker, library and builtin, as in {command: python3 wing.py}");

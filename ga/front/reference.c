@@ -9,12 +9,8 @@ static ql_status refuse_name(const ql_problem *problem, const ql_yaml *key) {
         return ql_out_of_memory();
     for (size_t i = 0; i < problem->objective_count; i++)
         names[i] = problem->objectives[i].name;
-    ql_writer advice = {0};
-    ql_put_suggestion(&advice, key->text, names, problem->objective_count);
-    ql_status status = advice.failed ? ql_out_of_memory()
-                                     : ql_yaml_fail(key, "\"%s\" is not an objective; %s", key->text,
-                                                    (const char *)advice.data);
-    ql_writer_free(&advice);
+    ql_yaml_error(key, "\"%s\" is not an objective", key->text);
+    ql_status status = ql_suggest(key->text, names, problem->objective_count);
     free(names);
     return status;
 }

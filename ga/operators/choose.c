@@ -97,14 +97,13 @@ static ql_status offer(const ql_space *space, const ql_yaml *name, ql_role role,
 }
 
 static ql_status read_role(const ql_space *space, const ql_yaml *names, ql_role role, ql_operators *chosen) {
-    bool listed = names->kind == QL_YAML_LIST;
-    if (listed && names->count == 0)
+    if (ql_listed_count(names) == 0)
         return ql_yaml_fail(names, "%s is an empty list; name one, or remove the key", role_keys[role]);
-    for (size_t i = 0; i < (listed ? names->count : 1); i++)
-        QL_TRY(offer(space, listed ? names->items[i] : names, role, chosen));
+    for (size_t i = 0; i < ql_listed_count(names); i++)
+        QL_TRY(offer(space, ql_listed_item(names, i), role, chosen));
     for (size_t i = 0; i < space->parameter_count; i++)
         if (!chosen[i][role])
-            return refuse(listed ? names->items[0] : names, space, &space->parameters[i], role);
+            return refuse(ql_listed_item(names, 0), space, &space->parameters[i], role);
     return QL_OK;
 }
 

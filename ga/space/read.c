@@ -11,11 +11,7 @@ static ql_status refuse_kind(const char *name, const ql_yaml *map) {
     const char *known[KIND_COUNT];
     for (size_t i = 0; i < KIND_COUNT; i++)
         known[i] = kinds[i]->key;
-    for (size_t i = 0; map->kind == QL_YAML_MAP && i < map->count; i++) {
-        const char *key = map->keys[i]->text, *nearest = ql_nearest_name(key, known, KIND_COUNT);
-        if (nearest)
-            return ql_yaml_fail(map->keys[i], "unknown key \"%s\"; did you mean \"%s\"?", key, nearest);
-    }
+    QL_TRY(ql_yaml_check_spelling(map, known, KIND_COUNT));
     return ql_yaml_fail(map,
                         "\"%s\" has no type; write {real: [LOW, HIGH]}, {integer: [LOW, HIGH]}, {choice: [A, "
                         "B]}, {bits: N}, {permutation: N} or {sequence: LETTERS, length: N}",

@@ -51,14 +51,8 @@ static ql_status refuse_name(const char *description) {
     const char *names[SHIPPED_COUNT];
     for (size_t i = 0; i < SHIPPED_COUNT; i++)
         names[i] = shipped[i].name;
-    ql_writer way_out = {0};
-    ql_put_suggestion(&way_out, description, names, SHIPPED_COUNT);
-    ql_status status = way_out.failed
-                           ? ql_out_of_memory()
-                           : ql_fail(QL_INVALID, "\"%s\" is neither a machine's name nor a file; %s",
-                                     description, (const char *)way_out.data);
-    ql_writer_free(&way_out);
-    return status;
+    ql_error_format("\"%s\" is neither a machine's name nor a file", description);
+    return ql_suggest(description, names, SHIPPED_COUNT);
 }
 
 static ql_status parse(const char *description, ql_yaml **document) {

@@ -43,13 +43,8 @@ static ql_status refuse_shape(const ql_yaml *place, const char *text) {
     char word[64];
     snprintf(word, sizeof word, "%s", text);
     word[strcspn(word, ":")] = '\0';
-    ql_writer advice = {0};
-    ql_put_suggestion(&advice, word, names, SHAPE_COUNT);
-    ql_status status = advice.failed
-                           ? ql_out_of_memory()
-                           : ql_yaml_fail(place, "unknown shape \"%s\"; %s", word, (char *)advice.data);
-    ql_writer_free(&advice);
-    return status;
+    ql_yaml_error(place, "unknown shape \"%s\"", word);
+    return ql_suggest(word, names, SHAPE_COUNT);
 }
 
 static bool skip(const char **text, const char *word) {

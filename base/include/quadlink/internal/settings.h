@@ -52,5 +52,10 @@ ql_status ql_yaml_path(ql_yaml *node, const char *name, const char **value);
 const char *ql_nearest_name(const char *word, const char *const *names, size_t count);
 /* Appends the way out of an unknown word: `did you mean "x"?`, or else `expected a, b or c`. */
 void ql_put_suggestion(ql_writer *out, const char *word, const char *const *names, size_t count);
+/* Adds that way out to the failure that was just recorded, and gives QL_INVALID. */
+#define ql_suggest(word, names, count) (ql_error_suggest((word), (names), (count)), (ql_status)QL_INVALID)
+void ql_error_suggest(const char *word, const char *const *names, size_t count);
+/* For a map that has none of these keys: QL_INVALID if one of its own looks like a misspelling of one. */
+ql_status ql_yaml_check_spelling(const ql_yaml *map, const char *const *names, size_t count);
 
 #endif

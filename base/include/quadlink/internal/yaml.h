@@ -41,6 +41,10 @@ ql_status ql_yaml_map(ql_yaml *node, const char *name);
  * so walk `keys` and `items` to visit a whole map. */
 ql_yaml *ql_yaml_get(const ql_yaml *map, const char *key);
 
+/* The items of a key that takes a list, or one value in place of a list of one. An absent key has none. */
+size_t ql_listed_count(const ql_yaml *node);
+ql_yaml *ql_listed_item(const ql_yaml *node, size_t index);
+
 /* These take a dotted path such as "search.seed", and create the maps along it. */
 /* Takes `value` over, even on failure. */
 ql_status ql_yaml_put(ql_yaml *map, const char *path, ql_yaml *value);
