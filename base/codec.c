@@ -75,6 +75,10 @@ const char *ql_get_text(ql_reader *reader) {
     return "";
 }
 
+void ql_put_word(ql_writer *writer, const char *word) {
+    ql_put_raw(writer, word, strlen(word) + 1);
+}
+
 void ql_put_format(ql_writer *writer, const char *format, ...) {
     char *text = NULL;
     va_list arguments;

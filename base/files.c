@@ -1,3 +1,4 @@
+#include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/files.h>
 
@@ -55,19 +56,6 @@ ql_status ql_file_read(const char *path, size_t limit, ql_writer *out) {
     return status;
 }
 
-static bool write_durably(int descriptor, const char *data, size_t size) {
-    while (size > 0) {
-        ssize_t written = write(descriptor, data, size);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return false;
-        data += written;
-        size -= (size_t)written;
-    }
-    return fsync(descriptor) == 0;
-}
-
 /* Unlike mkstemp's, the file has the permissions that the user's umask asks for. */
 static int create_beside(const char *path, ql_writer *name) {
     static atomic_uint serial;
@@ -100,7 +88,8 @@ static ql_status replace_through(ql_writer *temporary, const char *path, const v
     if (descriptor < 0)
         return cannot_write(path);
     char *name = (char *)temporary->data;
-    ql_status status = write_durably(descriptor, data, size) ? QL_OK : cannot_write(path);
+    ql_status status =
+        ql_write_whole(descriptor, data, size) && fsync(descriptor) == 0 ? QL_OK : cannot_write(path);
     if (close(descriptor) != 0 && status == QL_OK)
         status = cannot_write(path);
     if (status == QL_OK && rename(name, path) != 0)

@@ -6,6 +6,8 @@
 #include "process/standstill.h"
 #include "scheduler/idle.h"
 
+#include <quadlink/internal/threads.h>
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,13 +20,6 @@ typedef struct {
     void *arg;
 } program;
 
-static int usable_cores(void) {
-    cpu_set_t allowed;
-    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                     : sysconf(_SC_NPROCESSORS_ONLN);
-    return cores < 1 ? 1 : cores > MOST_THREADS ? MOST_THREADS : (int)cores;
-}
-
 static ql_status apply_settings(ql_runtime *runtime, const ql_settings *settings) {
     for (size_t i = 0; i < sizeof settings->reserved / sizeof *settings->reserved; i++)
         if (settings->reserved[i])
@@ -34,7 +29,7 @@ static ql_status apply_settings(ql_runtime *runtime, const ql_settings *settings
                        settings->threads, MOST_THREADS);
     runtime->worker_count = settings->virtual_clock ? 1
                             : settings->threads     ? settings->threads
-                                                    : usable_cores();
+                                                    : ql_usable_cores();
     runtime->stack_size = settings->stack_size ? settings->stack_size : DEFAULT_STACK_SIZE;
     runtime->virtual_clock = settings->virtual_clock;
     runtime->random_state = settings->seed;

@@ -32,15 +32,18 @@ void ql_channel_shut(ql_channel *channel, ql_status state) {
     ql_point_release_all(&channel->point, state);
 }
 
+void ql_channel_lock_and_shut(ql_channel *channel, ql_status state) {
+    ql_lock_take(&channel->point.lock);
+    ql_channel_shut(channel, state);
+}
+
 void ql_channel_close(ql_channel *channel) {
     if (!channel)
         return;
-    if (channel->detour) {
+    if (channel->detour)
         channel->detour->close(channel);
-        return;
-    }
-    ql_lock_take(&channel->point.lock);
-    ql_channel_shut(channel, QL_CLOSED);
+    else
+        ql_channel_lock_and_shut(channel, QL_CLOSED);
 }
 
 void ql_channel_free(ql_channel *channel) {

@@ -31,6 +31,8 @@ void ql_channel_init(ql_channel *channel, ql_sharing sharing);
 /* Sets the state, unless it is QL_CLOSED already, wakes the waiters, and frees the lock, which the caller
  * holds. */
 void ql_channel_shut(ql_channel *channel, ql_status state);
+/* The same for a caller that does not hold it. */
+void ql_channel_lock_and_shut(ql_channel *channel, ql_status state);
 
 /* Makes the waiter a receiver's. One that takes a message whole has room for any. */
 QL_INLINE void ql_waiter_expect(ql_waiter *waiter, void *buffer, size_t capacity, size_t *size,

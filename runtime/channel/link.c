@@ -81,16 +81,11 @@ static ql_status send_by_detour(ql_process *self, ql_channel *channel, ql_time d
                          : ql_channel_send(self, channel, deadline);
 }
 
-static void shut(ql_channel *channel, ql_status state) {
-    ql_lock_take(&channel->point.lock);
-    ql_channel_shut(channel, state);
-}
-
 /* Tells whatever the output is joined to that it is closed. The caller holds the mutex. */
 static void pass_on_close(output *way_out) {
     ql_channel *destination = ql_peek(&way_out->channel.destination);
     if (destination)
-        shut(destination, QL_CLOSED);
+        ql_channel_lock_and_shut(destination, QL_CLOSED);
     else if (way_out->transport)
         way_out->transport->close(way_out->context);
 }
@@ -98,7 +93,7 @@ static void pass_on_close(output *way_out) {
 static void close_output(ql_channel *channel) {
     pthread_mutex_lock(&wiring);
     if (ql_peek(&channel->state) != QL_CLOSED) {
-        shut(channel, QL_CLOSED);
+        ql_channel_lock_and_shut(channel, QL_CLOSED);
         pass_on_close((output *)channel);
     }
     pthread_mutex_unlock(&wiring);
@@ -135,7 +130,7 @@ static void take_down(ql_link *end) {
         ql_poke(&way_out->channel.destination, NULL);
         way_out->transport = NULL;
         ql_channel_shut(&way_out->channel, closed ? QL_CLOSED : QL_LINK_DOWN);
-        shut(&end->inputs[pair], QL_LINK_DOWN);
+        ql_channel_lock_and_shut(&end->inputs[pair], QL_LINK_DOWN);
     }
     end->state = DOWN;
     end->peer = NULL;

@@ -6,6 +6,7 @@
 #ifndef RUNTIME_NET_BELL_H
 #define RUNTIME_NET_BELL_H
 
+#include "scheduler/times.h"
 #include "scheduler/wait.h"
 
 void ql_net_lock(void);
@@ -26,18 +27,5 @@ void ql_bell_insist(ql_bell *bell, const char *awaits);
 
 /* Whether the caller may begin a call that can wait. It needs no mutex. */
 ql_status ql_check_may_wait(void);
-
-/* The time that lies `duration` after `start`, without overflow. */
-static inline ql_time ql_later(ql_time start, ql_time duration) {
-    return duration > QL_FOREVER - start ? QL_FOREVER : start + duration;
-}
-
-static inline ql_time ql_earlier_of(ql_time a, ql_time b) {
-    return a < b ? a : b;
-}
-
-static inline ql_time ql_later_of(ql_time a, ql_time b) {
-    return a > b ? a : b;
-}
 
 #endif

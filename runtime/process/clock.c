@@ -1,5 +1,6 @@
 /* The two clocks, and sleep. */
 #include "process/blocking.h"
+#include "scheduler/times.h"
 #include "scheduler/wait.h"
 
 #include <time.h>
@@ -20,12 +21,8 @@ bool ql_clock_is_virtual(void) {
     return process && process->runtime->virtual_clock;
 }
 
-ql_time ql_later_by(ql_time start, ql_time duration) {
-    return duration > QL_FOREVER - start ? QL_FOREVER : start + duration;
-}
-
 ql_time ql_after(ql_time duration) {
-    return ql_later_by(ql_now(), duration);
+    return ql_later(ql_now(), duration);
 }
 
 /* A choice among no guards, which only an interruption ends. Reaching the deadline is its success. */

@@ -3,6 +3,7 @@
 #include <quadlink/internal/processor.h>
 
 #include "process/blocking.h"
+#include "scheduler/times.h"
 #include "scheduler/wait.h"
 
 #include <stdlib.h>
@@ -47,24 +48,20 @@ void *ql_processor_owner(void) {
     return process && process->processor ? process->processor->owner : NULL;
 }
 
-static ql_time latest(ql_time a, ql_time b) {
-    return a > b ? a : b;
-}
-
 static ql_status occupy(ql_process *self, ql_processor *processor, ql_time work) {
     ql_time arrival = self->runtime->virtual_now;
-    ql_time end = processor->free_at = ql_later_by(latest(processor->free_at, arrival), work);
+    ql_time end = processor->free_at = ql_later(ql_later_of(processor->free_at, arrival), work);
     ql_status status;
     ql_time pushed;
     do {
         ql_time before = processor->pushed_back_ns;
         status = ql_sleep_until(end);
-        end = ql_later_by(end, pushed = processor->pushed_back_ns - before);
+        end = ql_later(end, pushed = processor->pushed_back_ns - before);
     } while (status == QL_OK && pushed > 0);
     ql_time now = self->runtime->virtual_now, undone = end - now < work ? end - now : work;
     self->set_aside += now - arrival - (work - undone);
     if (status != QL_OK && processor->free_at == end)
-        processor->free_at = latest(end - undone, processor->uninterrupted);
+        processor->free_at = ql_later_of(end - undone, processor->uninterrupted);
     return status;
 }
 
@@ -83,10 +80,10 @@ ql_status ql_processor_interrupt(ql_processor *processor, ql_time work) {
     ql_process *self = ql_this_process();
     if (!self || !self->runtime->virtual_clock || work <= 0)
         return QL_OK;
-    ql_time now = self->runtime->virtual_now, start = latest(processor->uninterrupted, now);
-    processor->uninterrupted = ql_later_by(start, work);
-    processor->free_at = ql_later_by(latest(processor->free_at, now), work);
-    processor->pushed_back_ns = ql_later_by(processor->pushed_back_ns, work);
+    ql_time now = self->runtime->virtual_now, start = ql_later_of(processor->uninterrupted, now);
+    processor->uninterrupted = ql_later(start, work);
+    processor->free_at = ql_later(ql_later_of(processor->free_at, now), work);
+    processor->pushed_back_ns = ql_later(processor->pushed_back_ns, work);
     self->set_aside += start - now;
     return ql_sleep_until(processor->uninterrupted);
 }

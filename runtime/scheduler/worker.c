@@ -1,6 +1,7 @@
 #include "scheduler/worker.h"
 
 #include "scheduler/idle.h"
+#include "scheduler/split_mix.h"
 
 /* A worker visits home about this often, judging by how quickly its last switches came. */
 #define VISIT_INTERVAL (50 * QL_MICROSECOND)
@@ -31,19 +32,11 @@ void ql_act_for(ql_process *process) {
     acting_for = process;
 }
 
-/* SplitMix64. */
-static uint64_t next_random(uint64_t *state) {
-    uint64_t bits = *state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
-}
-
 void ql_wake_indirectly(ql_process *process) {
     ql_worker *worker = ql_this_worker();
     ql_runtime *runtime = process->runtime;
     if (worker && worker->runtime == runtime)
-        ql_run_queue_shuffle_in(&worker->queue, process, next_random(&runtime->random_state));
+        ql_run_queue_shuffle_in(&worker->queue, process, ql_split_mix(&runtime->random_state));
     else
         ql_inbox_post(runtime, process);
 }

@@ -6,8 +6,9 @@
 #include "launch/notice.h"
 #include "launch/threads.h"
 
+#include <quadlink/internal/descriptors.h>
+
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 typedef struct {
     const ql_launch *launch;
@@ -29,12 +30,7 @@ static ql_time allowance(const ql_lineup *lineup, ql_time for_one) {
 
 /* A host takes a descriptor for its connection, and five more if we start it. The usual limit is 1,024. */
 static void make_room_for(int seats, bool joiners) {
-    struct rlimit files;
-    rlim_t needed = 256 + 8 * (rlim_t)seats + (joiners ? QL_NODE_LIMIT : 0);
-    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= needed)
-        return;
-    files.rlim_cur = needed < files.rlim_max ? needed : files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
+    ql_allow_descriptors(256 + 8 * (size_t)seats + (joiners ? QL_NODE_LIMIT : 0));
 }
 
 static ql_status open_doors(gathering *hosts) {

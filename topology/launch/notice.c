@@ -1,5 +1,7 @@
 #include "launch/notice.h"
 
+#include <quadlink/internal/descriptors.h>
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -20,7 +22,7 @@ static file_name name_of(const ql_step *step, const char *suffix) {
 static ql_status replace(const ql_step *step, const ql_writer *bytes) {
     file_name draft = name_of(step, ".XXXXXX");
     int file = mkostemp(draft.text, O_CLOEXEC);
-    bool written = file >= 0 && write(file, bytes->data, bytes->size) == (ssize_t)bytes->size;
+    bool written = file >= 0 && ql_write_whole(file, bytes->data, bytes->size);
     if (file >= 0 && close(file) == 0 && written && rename(draft.text, name_of(step, "").text) == 0)
         return QL_OK;
     ql_error_format(

@@ -4,7 +4,8 @@
 #include "launch/launchers/launcher.h"
 #include "launch/threads.h"
 
-#include <errno.h>
+#include <quadlink/internal/descriptors.h>
+
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -78,20 +79,10 @@ static ql_status decode(ql_reader *in, ql_orders *orders) {
     return ql_reader_status(in, "what the root sent");
 }
 
-static bool read_whole(int descriptor, void *buffer, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = read(descriptor, (char *)buffer + done, size - done);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return true;
-}
-
 ql_status ql_orders_read(int descriptor, ql_orders *orders) {
     *orders = (ql_orders){0};
     heading theirs;
-    if (!read_whole(descriptor, &theirs, sizeof theirs) ||
+    if (!ql_read_whole(descriptor, &theirs, sizeof theirs) ||
         memcmp(theirs.magic, our_heading.magic, sizeof theirs.magic) != 0 || theirs.size > SIZE_LIMIT)
         return ql_fail(QL_FAILED,
                        "no orders came from the root; ssh must pass its stdin on, with no -n or -t");
@@ -103,7 +94,7 @@ ql_status ql_orders_read(int descriptor, ql_orders *orders) {
     void *body = ql_put_space(&orders->storage, theirs.size);
     if (!body)
         return ql_out_of_memory();
-    ql_reader in = ql_reader_of(body, read_whole(descriptor, body, theirs.size) ? theirs.size : 0);
+    ql_reader in = ql_reader_of(body, ql_read_whole(descriptor, body, theirs.size) ? theirs.size : 0);
     return decode(&in, orders);
 }
 
@@ -118,7 +109,7 @@ static atomic_bool withdrawn;
 
 static void *watch_lifeline(void *unused) {
     (void)unused;
-    while (read_whole(lifeline, &(char){0}, 1))
+    while (ql_read_whole(lifeline, &(char){0}, 1))
         continue;
     withdrawn = true;
     sleep(1);

@@ -4,6 +4,8 @@
 #include "launch/children/records.h"
 #include "launch/threads.h"
 
+#include <quadlink/internal/exit_status.h>
+
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -84,7 +86,6 @@ static int await_end(supervision *watch, ql_child_state *state) {
 }
 
 static ql_status supervise(supervision *watch, const char **command, int *exit_status) {
-    enum { CANNOT_RUN = 126, SIGNALLED = 128 };
     static const ql_listed_host this_machine;
     const ql_program_launch *launch = watch->launch;
     ql_orders orders = {.placement = launch->placement, .topology = launch->topology, .command = command};
@@ -93,10 +94,10 @@ static ql_status supervise(supervision *watch, const char **command, int *exit_s
     QL_TRY(ql_children_start(watch->root));
     ql_child_state state;
     int stopped_by = await_end(watch, &state);
-    *exit_status = stopped_by ? SIGNALLED + stopped_by : state.exit_status;
-    if (*exit_status > SIGNALLED)
+    *exit_status = stopped_by ? QL_EXIT_SIGNALLED + stopped_by : state.exit_status;
+    if (*exit_status > QL_EXIT_SIGNALLED)
         return QL_OK;
-    if (!state.entered && state.exit_status < CANNOT_RUN)
+    if (!state.entered && state.exit_status < QL_EXIT_CANNOT_RUN)
         return ql_fail(
             QL_INVALID,
             "%s exited with status %d without calling ql_node_main, so no node ran; launch is for a "

@@ -2,30 +2,15 @@
 
 #include "launch/orders.h"
 
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-int ql_usable_cores(void) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
-}
-
 int ql_share_of_cores(int cores, int sharers) {
     long share = (cores > 0 ? cores : sysconf(_SC_NPROCESSORS_ONLN)) / (sharers > 1 ? sharers : 1);
     int usable = ql_usable_cores();
     return share < 1 ? 1 : share < usable ? (int)share : usable;
-}
-
-ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(thread, NULL, body, arg);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure ? ql_fail(QL_SYSTEM, "cannot start a thread: %s", strerror(failure)) : QL_OK;
 }
 
 typedef struct {

@@ -5,18 +5,12 @@
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/launch.h>
 
-#include <pthread.h>
-
 /* How often an onlooker is asked whether it is interrupted. */
 #define QL_GLANCE (50 * QL_MILLISECOND)
 
 /* The scheduler threads for one of `sharers` hosts that have `cores` between them, or with 0 the machine's.
  * It is never more than this program may use, so a task that is bound to its own cores keeps them all. */
 int ql_share_of_cores(int cores, int sharers);
-
-/* A thread with every signal blocked: the program's handlers stay off it, and a closed pipe is only an error.
- */
-ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg);
 
 /* ql_run for a body that can fail: its status and text become the caller's. */
 ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, const ql_settings *settings);

@@ -39,21 +39,11 @@ static ql_status remove_unless_intact(ql_tree_entry *found, void *context) {
                                                       : ql_fail(QL_SYSTEM, "cannot remove %s", found->path);
 }
 
-static bool fill(int descriptor, const ql_bundled *entry, time_t stamp) {
-    for (size_t done = 0; done < entry->size;) {
-        ssize_t written =
-            TEMP_FAILURE_RETRY(write(descriptor, (const char *)entry->data + done, entry->size - done));
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return futimens(descriptor, (struct timespec[]){{stamp, 0}, {stamp, 0}}) == 0;
-}
-
 static bool write_file(const char *path, const ql_bundled *entry, time_t stamp) {
     ql_wardens_hold();
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool written = descriptor >= 0 && fill(descriptor, entry, stamp);
+    bool written = descriptor >= 0 && ql_write_whole(descriptor, entry->data, entry->size) &&
+                   futimens(descriptor, (struct timespec[]){{stamp, 0}, {stamp, 0}}) == 0;
     if (descriptor >= 0 && close(descriptor) != 0)
         written = false;
     ql_wardens_allow();

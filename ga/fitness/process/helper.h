@@ -4,9 +4,8 @@
 #ifndef GA_FITNESS_PROCESS_HELPER_H
 #define GA_FITNESS_PROCESS_HELPER_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <quadlink/internal/descriptors.h>
+#include <quadlink/internal/pace.h>
 
 #define QL_OWN_PROGRAM "/proc/self/exe"
 /* Neither holds "quadlink", so that killing the hosts by name leaves the wardens to clean up. */
@@ -15,14 +14,5 @@
 
 _Noreturn void ql_warden_main(void);
 _Noreturn void ql_loader_main(void);
-
-/* Nanoseconds on a clock that all of a machine's processes share. Programs take real time, even where the
- * runtime's clock is virtual. */
-int64_t ql_machine_time(void);
-
-/* False at the end of the stream, or on an error. */
-bool ql_read_whole(int descriptor, void *buffer, size_t size);
-/* Closes it unless it is -1, and makes it -1. */
-void ql_shut(int *descriptor);
 
 #endif

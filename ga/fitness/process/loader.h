@@ -17,7 +17,7 @@ typedef struct {
     char library[PATH_MAX];
     size_t gene_count, value_count, count;
     atomic_size_t next;       /* the candidate in hand */
-    _Atomic int64_t begun_ns; /* when that was begun, on the machine's clock */
+    _Atomic int64_t begun_ns; /* when that was begun, by ql_real_now */
     double rows[];            /* for each candidate: its genes, its values, and what the library returned */
 } ql_loader_batch;
 

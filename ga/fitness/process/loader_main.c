@@ -27,7 +27,7 @@ static void score_batch(fitness_function *fitness, ql_loader_batch *batch, doubl
         memset(values, 0, value_count * sizeof *values);
         row[gene_count + value_count] = fitness(genes, gene_count, values);
         memcpy(row + gene_count, values, value_count * sizeof *values);
-        atomic_store_explicit(&batch->begun_ns, ql_machine_time(), memory_order_relaxed);
+        atomic_store_explicit(&batch->begun_ns, ql_real_now(), memory_order_relaxed);
         atomic_store_explicit(&batch->next, i + 1, memory_order_release);
     }
 }

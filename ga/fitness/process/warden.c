@@ -9,7 +9,6 @@
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,11 +27,7 @@ void ql_wardens_allow(void) {
 /* The usual limit of 1,024 would stop a large machine at about a hundred nodes. */
 static void allow_descriptors(unsigned wardens) {
     enum { FOR_EACH_NODE = 12, FOR_THE_REST = 512 };
-    rlim_t wanted = FOR_THE_REST + (rlim_t)wardens * FOR_EACH_NODE;
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < wanted)
-        setrlimit(RLIMIT_NOFILE,
-                  &(struct rlimit){wanted < limit.rlim_max ? wanted : limit.rlim_max, limit.rlim_max});
+    ql_allow_descriptors(FOR_THE_REST + (size_t)wardens * FOR_EACH_NODE);
 }
 
 /* In a session of its own, it is spared the terminal's Ctrl-C and a kill of the host's process group. It

@@ -2,6 +2,8 @@
 #include "fitness/files/tree.h"
 #include "fitness/process/warden.h"
 
+#include <quadlink/internal/exit_status.h>
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { HOST = STDIN_FILENO, CANNOT_RUN = 126 };
+enum { HOST = STDIN_FILENO };
 enum { LEAVING_MS = 1000, GRACE_MS = 500, KILLING_MS = 20, KILLINGS = 250 };
 
 typedef struct {
@@ -48,9 +50,9 @@ static bool reap(warden *self) {
 }
 
 static bool outlasts(warden *self, int patience_ms) {
-    int64_t deadline = ql_machine_time() + patience_ms * INT64_C(1000000);
+    int64_t deadline = ql_real_now() + patience_ms * INT64_C(1000000);
     while (reap(self)) {
-        int64_t left = deadline - ql_machine_time();
+        int64_t left = deadline - ql_real_now();
         if (left <= 0)
             return true;
         poll(&(struct pollfd){self->signals, POLLIN, 0}, 1, (int)(left / 1000000) + 1);
@@ -63,7 +65,7 @@ static bool is_child(int processes, const char *pid) {
     snprintf(path, sizeof path, "%s/stat", pid);
     int file = openat(processes, path, O_RDONLY | O_CLOEXEC);
     const char *name_end = file >= 0 && read(file, facts, sizeof facts - 1) > 0 ? strrchr(facts, ')') : NULL;
-    ql_shut(&file);
+    ql_close_descriptor(&file);
     return name_end && strtol(name_end + strlen(") S "), NULL, 10) == getpid();
 }
 
@@ -110,7 +112,7 @@ static _Noreturn void become_program(char *plan, size_t size, const int *descrip
         count += plan[i] == '\0';
     char **texts = (char **)calloc(count + 1, sizeof *texts), **environment = NULL;
     if (!texts || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-        _exit(CANNOT_RUN);
+        _exit(QL_EXIT_CANNOT_RUN);
     for (size_t i = 0; i < count; i++, plan += strlen(plan) + 1) {
         if (*plan)
             texts[i] = plan;
@@ -125,7 +127,7 @@ static _Noreturn void become_program(char *plan, size_t size, const int *descrip
     if (count > 2 && texts[1] && environment)
         execve(texts[1], &texts[2], environment);
     perror("cannot start the program");
-    _exit(CANNOT_RUN);
+    _exit(QL_EXIT_CANNOT_RUN);
 }
 
 /* False if the host has gone. */
@@ -141,8 +143,8 @@ static bool start(warden *self, size_t plan_size, const int *descriptors) {
     self->owes_news = child > 0;
     self->program = child > 0 ? child : 0;
     tell(&self->news, sizeof self->news);
-    ql_shut(&gate[0]);
-    ql_shut(&gate[1]);
+    ql_close_descriptor(&gate[0]);
+    ql_close_descriptor(&gate[1]);
     free(plan);
     return heard;
 }
@@ -171,7 +173,7 @@ static bool obey(warden *self) {
         memcpy(descriptors, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
     bool started = rights && start(self, order.plan_size, descriptors);
     for (int i = 0; i < QL_WARDEN_DESCRIPTORS; i++)
-        ql_shut(&descriptors[i]);
+        ql_close_descriptor(&descriptors[i]);
     return started;
 }
 

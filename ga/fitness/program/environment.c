@@ -76,10 +76,6 @@ static bool is_ours(const char *variable) {
     return false;
 }
 
-static void put_word(ql_writer *plan, const char *word) {
-    ql_put_raw(plan, word, strlen(word) + 1);
-}
-
 static void put_count(ql_writer *plan, const char *name, uint64_t value) {
     ql_put_format(plan, "%s=%" PRIu64 "%c", name, value, '\0');
 }
@@ -106,15 +102,15 @@ static void put_parameters(ql_runner *runner, const void *genome) {
 
 static void put_arguments(const ql_program *program, ql_writer *plan) {
     if (program->kind == QL_LIBRARY) {
-        put_word(plan, QL_OWN_PROGRAM);
-        put_word(plan, QL_LOADER_NAME);
+        ql_put_word(plan, QL_OWN_PROGRAM);
+        ql_put_word(plan, QL_LOADER_NAME);
     } else {
-        put_word(plan, "/bin/sh");
-        put_word(plan, "sh");
-        put_word(plan, "-c");
-        put_word(plan, program->keys.text);
+        ql_put_word(plan, "/bin/sh");
+        ql_put_word(plan, "sh");
+        ql_put_word(plan, "-c");
+        ql_put_word(plan, program->keys.text);
     }
-    put_word(plan, "");
+    ql_put_word(plan, "");
 }
 
 static void tell_settings(const ql_runner *runner, size_t first) {
@@ -137,11 +133,11 @@ void ql_runner_plan(ql_runner *runner, const ql_try *try) {
     ql_writer *plan = &runner->plan;
     const char *folder = runner->work[0] ? runner->work : program->keys.folder;
     plan->size = runner->remarks.size = 0;
-    put_word(plan, folder);
+    ql_put_word(plan, folder);
     put_arguments(program, plan);
     for (char **variable = environ; variable && *variable; variable++)
         if (**variable && !is_ours(*variable) && strncmp(*variable, "PWD=", strlen("PWD=")) != 0)
-            put_word(plan, *variable);
+            ql_put_word(plan, *variable);
 
     size_t first_of_ours = plan->size;
     put_count(plan, "PYTHONUNBUFFERED", 1);

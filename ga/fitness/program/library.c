@@ -64,7 +64,7 @@ static ql_status start_loader(ql_runner *runner) {
     int64_t patience_ns = QL_TIMEOUTS_TO_START * program->keys.timeout_ns, least_ns = 30 * QL_SECOND;
     ql_status status = ql_runner_converse(
         runner, true,
-        patience_ns ? ql_machine_time() + (patience_ns > least_ns ? patience_ns : least_ns) : QL_FOREVER);
+        patience_ns ? ql_real_now() + (patience_ns > least_ns ? patience_ns : least_ns) : QL_FOREVER);
     if (status == QL_TIMEOUT)
         return ql_fail_by_timeout(runner, "");
     QL_TRY(status);
@@ -99,7 +99,7 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
     ql_loader_batch *batch = runner->batch;
     batch->count = end;
     batch->next = *next;
-    batch->begun_ns = ql_machine_time();
+    batch->begun_ns = ql_real_now();
     runner->timed_out = false;
     ql_output_reset(&runner->output);
     ql_runner_send(runner);

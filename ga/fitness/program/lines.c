@@ -59,7 +59,7 @@ static ql_status read_answer(ql_runner *runner, ql_evaluation *evaluation) {
 static ql_status ask_command(ql_runner *runner, const ql_try *try, ql_evaluation *evaluation) {
     QL_TRY(start(runner, try));
     send_request(runner);
-    ql_status status = ql_runner_converse(runner, false, deadline_after(runner, ql_machine_time(), 1));
+    ql_status status = ql_runner_converse(runner, false, deadline_after(runner, ql_real_now(), 1));
     if (status == QL_TIMEOUT)
         return ql_fail_by_timeout(runner, "");
     QL_TRY(status);
@@ -81,7 +81,7 @@ static bool has_spoken(const ql_runner *runner) {
 static ql_status await_first_read(ql_runner *runner, int64_t *begun) {
     int64_t started = *begun, deadline = deadline_after(runner, started, QL_TIMEOUTS_TO_START);
     while (!has_spoken(runner) && ql_runner_unread(runner) == runner->request.size) {
-        *begun = ql_machine_time();
+        *begun = ql_real_now();
         if (*begun >= deadline)
             return ql_fail_by_timeout(runner, " ten times over without reading stdin");
         ql_status status =
@@ -107,7 +107,7 @@ static ql_status await_answer(ql_runner *runner, int64_t begun) {
 static ql_status exchange(ql_runner *runner, const ql_try *try, int64_t *begun) {
     if (!ql_runner_is_running(runner)) {
         QL_TRY(start(runner, try));
-        *begun = ql_machine_time();
+        *begun = ql_real_now();
     }
     send_request(runner);
     if (runner->served == 0)
@@ -162,10 +162,10 @@ static ql_status try_once(ql_runner *runner, const ql_try *try, ql_evaluation *e
     runner->notes.size = 0;
     if (evaluation->improved)
         memmove(evaluation->improved, evaluation->genome, program->problem.genome_size);
-    int64_t begun = ql_machine_time();
+    int64_t begun = ql_real_now();
     ql_status status = program->kind == QL_COMMAND ? ask_command(runner, try, evaluation)
                                                    : ask_worker(runner, try, evaluation, &begun);
-    int64_t lasted_ns = ql_machine_time() - begun;
+    int64_t lasted_ns = ql_real_now() - begun;
     *spent_ns += lasted_ns;
     status = ql_await_verdict(runner, status, lasted_ns);
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
@@ -189,13 +189,13 @@ static ql_status evaluate_one(ql_runner *runner, uint64_t seed, ql_evaluation *e
 }
 
 ql_status ql_lines_evaluate(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count) {
-    int64_t due = ql_machine_time() + UNREPORTED_NS;
+    int64_t due = ql_real_now() + UNREPORTED_NS;
     bool late = false;
     for (size_t i = 0; i < count; i++) {
         if ((list[i].deferred = late))
             continue;
         QL_TRY(evaluate_one(runner, seed, &list[i]));
-        late = runner->program->kind == QL_COMMAND || ql_machine_time() >= due;
+        late = runner->program->kind == QL_COMMAND || ql_real_now() >= due;
     }
     return QL_OK;
 }

@@ -27,14 +27,14 @@ ql_runner *ql_runner_new(const ql_program *program, int node) {
 }
 
 static void close_pipes(ql_runner *runner) {
-    ql_shut(&runner->input);
-    ql_shut(&runner->input_far_end);
-    ql_shut(&runner->out);
-    ql_shut(&runner->errors);
+    ql_close_descriptor(&runner->input);
+    ql_close_descriptor(&runner->input_far_end);
+    ql_close_descriptor(&runner->out);
+    ql_close_descriptor(&runner->errors);
 }
 
 void ql_runner_dismiss(ql_runner *runner) {
-    ql_shut(&runner->input);
+    ql_close_descriptor(&runner->input);
     ql_warden_dismiss(&runner->warden);
 }
 
@@ -46,7 +46,7 @@ void ql_runner_free(ql_runner *runner) {
     close_pipes(runner);
     if (runner->batch)
         munmap(runner->batch, runner->batch_bytes);
-    ql_shut(&runner->batch_descriptor);
+    ql_close_descriptor(&runner->batch_descriptor);
     ql_output_clear(&runner->output);
     ql_writer_free(&runner->request);
     ql_writer_free(&runner->plan);
@@ -114,8 +114,8 @@ ql_status ql_runner_start(ql_runner *runner) {
             ? ql_warden_start(&runner->warden, &runner->plan,
                               (int[]){runner->input_far_end, out, errors, runner->batch_descriptor})
             : ql_fail(QL_SYSTEM, "cannot make a pipe to the fitness: %m");
-    ql_shut(&out);
-    ql_shut(&errors);
+    ql_close_descriptor(&out);
+    ql_close_descriptor(&errors);
     if (status == QL_SYSTEM && !runner->work[0] && access(runner->program->keys.folder, X_OK) != 0)
         ql_error_format("%s; a host that lacks the job's folder needs fitness.files", ql_error_text());
     return status;
@@ -129,7 +129,7 @@ static void send_more(ql_runner *runner) {
         write(runner->input, request->data + runner->request_sent, request->size - runner->request_sent);
     runner->request_sent += sent > 0 ? (size_t)sent : 0;
     if (runner->request_sent == request->size && runner->program->kind == QL_COMMAND)
-        ql_shut(&runner->input);
+        ql_close_descriptor(&runner->input);
 }
 
 void ql_runner_send(ql_runner *runner) {
@@ -148,7 +148,7 @@ static bool receive(ql_runner *runner, int *stream) {
     char chunk[1 << 16];
     ssize_t got = *stream < 0 ? -1 : TEMP_FAILURE_RETRY(read(*stream, chunk, sizeof chunk));
     if (got == 0)
-        ql_shut(stream);
+        ql_close_descriptor(stream);
     if (got <= 0)
         return false;
     bool is_out = stream == &runner->out;
@@ -175,7 +175,7 @@ static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline
         [WARDEN] = {runner->warden.socket, POLLIN, 0},
         [CANCELLATION] = {cancellation, POLLIN, 0},
         [INPUT] = {runner->request_sent < runner->request.size ? runner->input : -1, POLLOUT, 0}};
-    int64_t left = deadline == QL_FOREVER ? 1 : deadline - ql_machine_time();
+    int64_t left = deadline == QL_FOREVER ? 1 : deadline - ql_real_now();
     struct timespec patience = {left > 0 ? left / QL_SECOND : 0, left > 0 ? left % QL_SECOND : 0};
     if (ppoll(watched, COUNT, deadline == QL_FOREVER ? NULL : &patience, NULL) < 0 && errno != EINTR)
         return ql_fail(QL_SYSTEM, "cannot wait for the fitness: %m");

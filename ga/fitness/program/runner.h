@@ -62,7 +62,7 @@ void ql_runner_send(ql_runner *runner);
 /* The bytes of the request that the program has not read. */
 size_t ql_runner_unread(const ql_runner *runner);
 /* Passes input and output until the program has ended, or with `until_answer` has answered. QL_TIMEOUT once
- * the deadline, on the machine's clock, has passed; the program then runs on. */
+ * the deadline, by ql_real_now, has passed; the program then runs on. */
 ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadline);
 /* Takes in what the program has printed so far. */
 void ql_runner_drain(ql_runner *runner);

@@ -1,6 +1,7 @@
 #include "fitness/program/reply.h"
 #include "fitness/program/runner.h"
 
+#include <quadlink/internal/exit_status.h>
 #include <quadlink/internal/trace.h>
 #include <quadlink/runtime.h>
 
@@ -22,10 +23,9 @@ static ql_status fail_with_last_line(const ql_runner *runner, const char *how, c
 
 /* A shell reports its child's death as an exit status. 0 if there was none. */
 static int fatal_signal(int wait_status) {
-    enum { SHELL_OFFSET = 128 };
     if (WIFSIGNALED(wait_status))
         return WTERMSIG(wait_status);
-    return WEXITSTATUS(wait_status) > SHELL_OFFSET ? WEXITSTATUS(wait_status) - SHELL_OFFSET : 0;
+    return WEXITSTATUS(wait_status) > QL_EXIT_SIGNALLED ? WEXITSTATUS(wait_status) - QL_EXIT_SIGNALLED : 0;
 }
 
 ql_status ql_fail_by_ending(const ql_runner *runner, const char *besides) {
@@ -74,7 +74,7 @@ ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_n
     if (wait_ns < QL_MILLISECOND)
         return status;
     struct pollfd cancellation = {ql_cancel_descriptor(), POLLIN, 0};
-    for (int64_t deadline = ql_machine_time() + wait_ns; wait_ns > 0; wait_ns = deadline - ql_machine_time())
+    for (int64_t deadline = ql_real_now() + wait_ns; wait_ns > 0; wait_ns = deadline - ql_real_now())
         if (poll(&cancellation, 1, (int)(wait_ns / QL_MILLISECOND) + 1) > 0)
             return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
     return status;

@@ -1,5 +1,6 @@
 /* What happens to messages between two modelled hosts. */
 #include "net/model/model.h"
+#include "scheduler/split_mix.h"
 
 #include <stdlib.h>
 
@@ -68,14 +69,11 @@ void ql_plug_pull(ql_plug *plug, const char *fate) {
 
 /* ---- Leaving ---- */
 
-/* The jitter is drawn by SplitMix64. */
 static ql_time flight_time(ql_network_model *model) {
     if (model->costs.jitter_ns <= 0)
         return model->costs.latency_ns;
-    uint64_t bits = model->random_state += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return model->costs.latency_ns + (ql_time)((bits ^ bits >> 31) % ((uint64_t)model->costs.jitter_ns + 1));
+    return model->costs.latency_ns +
+           (ql_time)(ql_split_mix(&model->random_state) % ((uint64_t)model->costs.jitter_ns + 1));
 }
 
 /* When the parcel will arrive, or with NULL the stream's end. */

@@ -56,20 +56,15 @@ static ql_status send_across(void *context, const void *data, size_t size, ql_ti
     return QL_OK;
 }
 
-static void shut(ql_channel *input, ql_status state) {
-    ql_lock_take(&input->point.lock);
-    ql_channel_shut(input, state);
-}
-
 static void close_lane(void *context) {
-    shut(far_input(context), QL_CLOSED);
+    ql_channel_lock_and_shut(far_input(context), QL_CLOSED);
 }
 
 static void fail_side(void *context) {
     const lane *first = context;
     first->wire->down = true;
     for (int pair = 0; pair < QL_LINK_PAIRS; pair++)
-        shut(far_input(first + pair), QL_LINK_DOWN);
+        ql_channel_lock_and_shut(far_input(first + pair), QL_LINK_DOWN);
 }
 
 ql_status ql_wire_lay(ql_wire_end a, ql_wire_end b, const ql_link_costs *costs, ql_wire **wire) {

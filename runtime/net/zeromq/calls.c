@@ -1,8 +1,9 @@
 #include "net/zeromq/address.h"
 #include "net/zeromq/hub.h"
 
+#include <quadlink/internal/threads.h>
+
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
@@ -137,23 +138,13 @@ static void close_hub(ql_exchange *exchange) {
     destroy(hub);
 }
 
-/* The thread blocks every signal, and so do those that libzmq starts from it. */
-static ql_status start_thread(ql_hub *hub) {
-    sigset_t all, earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    int failure = pthread_create(&hub->thread, NULL, ql_hub_run, hub);
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
-    return failure ? ql_fail(QL_SYSTEM, "cannot start the network's thread: %s", strerror(failure)) : QL_OK;
-}
-
 static ql_status start(ql_hub *hub) {
     if ((hub->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
         getentropy(&hub->exchange.id, sizeof hub->exchange.id) != 0 || !(hub->context = zmq_ctx_new()))
         return ql_fail(QL_SYSTEM, "cannot prepare for the network: %m");
     hub->exchange.id |= 1;
     zmq_ctx_set(hub->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS);
-    ql_status status = start_thread(hub);
+    ql_status status = ql_start_deaf_thread(&hub->thread, ql_hub_run, hub);
     if (status != QL_OK)
         zmq_ctx_term(hub->context);
     return status;

@@ -6,6 +6,8 @@
 #include "launch/children/children.h"
 #include "launch/children/records.h"
 
+#include <quadlink/internal/descriptors.h>
+
 #include <sys/types.h>
 
 enum { QL_LABEL_SIZE = 32 };
@@ -46,7 +48,6 @@ void ql_child_start(ql_child *child);
  */
 bool ql_child_reap(ql_child *child, bool kill_if_stopped, int *wait_status);
 void ql_child_signal(ql_child *child, int number);
-void ql_close_descriptor(int *descriptor);
 
 /* hearing.c */
 /* Reads what the stream holds now, and closes it at its end. Gives whether there may be more at once. */

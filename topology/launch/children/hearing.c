@@ -3,13 +3,15 @@
 #include "launch/launchers/launcher.h"
 #include "launch/threads.h"
 
+#include <quadlink/internal/exit_status.h>
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LAST_WORDS_LIMIT = 2048, CANNOT_RUN = 126, NOT_FOUND = 127, SIGNALLED = 128 };
+enum { LAST_WORDS_LIMIT = 2048 };
 
 static void pass_plain_line(const ql_child_stream *stream, const char *text, size_t size) {
     const ql_children_settings *settings = stream->child->settings;
@@ -98,14 +100,16 @@ static void put_ending(ql_writer *text, int wait_status) {
 
 static void explain_false_start(ql_child *child, bool reached, int wait_status) {
     ql_writer text = {0};
-    bool unstarted = !child->entered && (child->exit_status == NOT_FOUND || child->exit_status == CANNOT_RUN);
+    bool unstarted = !child->entered &&
+                     (child->exit_status == QL_EXIT_NOT_FOUND || child->exit_status == QL_EXIT_CANNOT_RUN);
     if (!reached) {
         ql_put_format(&text, "it is unreachable");
     } else if (unstarted) {
         ql_put_format(&text,
                       "the program %s %s there; install it at that path, or give this host a program: in "
                       "the topology",
-                      child->program, child->exit_status == NOT_FOUND ? "is missing" : "cannot be run");
+                      child->program,
+                      child->exit_status == QL_EXIT_NOT_FOUND ? "is missing" : "cannot be run");
     } else {
         ql_put_format(&text, "%s ", child->program);
         put_ending(&text, wait_status);
@@ -142,7 +146,7 @@ void ql_child_conclude(ql_child *child, int wait_status) {
     }
     bool reached = ql_launcher_for(child->host)->read_ending(&wait_status);
     child->exit_status =
-        WIFSIGNALED(wait_status) ? SIGNALLED + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+        WIFSIGNALED(wait_status) ? QL_EXIT_SIGNALLED + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
     child->ended = true;
     bool took_part = child->is_root ? child->entered || WIFSIGNALED(wait_status) : child->admitted;
     if (child->signalled)

@@ -1,6 +1,8 @@
 /* A child as the kernel sees it. */
 #include "launch/children/child.h"
 
+#include <quadlink/internal/exit_status.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -19,12 +21,6 @@ typedef struct {
     char variable[48];
     pid_t parent;
 } birth;
-
-void ql_close_descriptor(int *descriptor) {
-    if (*descriptor >= 0)
-        close(*descriptor);
-    *descriptor = -1;
-}
 
 static char **split_words(const ql_writer *words) {
     size_t count = 0;
@@ -71,10 +67,9 @@ static bool prepare(const ql_child *child, birth *plan) {
 }
 
 static _Noreturn void become_child(const ql_child *child, const birth *plan) {
-    enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
     setsid();
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != plan->parent)
-        _exit(CANNOT_RUN);
+        _exit(QL_EXIT_CANNOT_RUN);
     if (child->is_root)
         fcntl(plan->orders[READ_END], F_SETFD, 0);
     else
@@ -90,7 +85,8 @@ static _Noreturn void become_child(const ql_child *child, const birth *plan) {
     execvpe(plan->arguments[0], plan->arguments, plan->environment);
     int cause = errno;
     const char *reason = strerrordesc_np(cause);
-    _exit(write(STDERR_FILENO, reason, strlen(reason)) >= 0 && cause == ENOENT ? NOT_FOUND : CANNOT_RUN);
+    _exit(write(STDERR_FILENO, reason, strlen(reason)) >= 0 && cause == ENOENT ? QL_EXIT_NOT_FOUND
+                                                                               : QL_EXIT_CANNOT_RUN);
 }
 
 /* PR_SET_PDEATHSIG reaches only the child, not what the child has started. But we hold both ends of this

@@ -32,7 +32,6 @@ bool ql_step_find(ql_step *step);
 
 /* ---- For launchers ---- */
 
-void ql_put_word(ql_writer *words, const char *word);
 /* -1 unless the variable holds a whole number from 0 to INT_MAX. */
 int ql_environment_number(const char *name);
 

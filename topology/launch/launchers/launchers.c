@@ -39,10 +39,6 @@ int ql_launch_rank(void) {
     return ql_step_find(&step) ? step.rank : 0;
 }
 
-void ql_put_word(ql_writer *words, const char *word) {
-    ql_put_raw(words, word, strlen(word) + 1);
-}
-
 int ql_environment_number(const char *name) {
     const char *text = getenv(name);
     if (!text || !isdigit((unsigned char)*text))

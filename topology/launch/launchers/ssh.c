@@ -3,6 +3,8 @@
 #include "launch/launchers/launcher.h"
 #include "launch/orders.h"
 
+#include <quadlink/internal/exit_status.h>
+
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -47,10 +49,10 @@ static void write_command(const ql_listed_host *host, const char *const *command
 }
 
 static bool read_ending(int *wait_status) {
-    enum { SSH_FAILED = 255, SIGNALLED = 128 };
+    enum { SSH_FAILED = 255 };
     int status = WIFEXITED(*wait_status) ? WEXITSTATUS(*wait_status) : 0;
-    if (status > SIGNALLED && status - SIGNALLED < NSIG)
-        *wait_status = W_EXITCODE(0, status - SIGNALLED);
+    if (status > QL_EXIT_SIGNALLED && status - QL_EXIT_SIGNALLED < NSIG)
+        *wait_status = W_EXITCODE(0, status - QL_EXIT_SIGNALLED);
     return status != SSH_FAILED;
 }
 

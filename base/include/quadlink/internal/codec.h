@@ -104,6 +104,8 @@ const void *ql_get_bytes(ql_reader *reader, size_t *size);
 void ql_put_text(ql_writer *writer, const char *text);
 const char *ql_get_text(ql_reader *reader);
 
+/* A C string and its zero byte with no length before them, as in a list of arguments. */
+void ql_put_word(ql_writer *writer, const char *word);
 /* Appends text as printf makes it, with a zero byte after it that `size` does not count. */
 void ql_put_format(ql_writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -14,7 +14,7 @@ bool ql_pace(void);
  * simulated processor. The difference of two readings is the true time of the computing between them. */
 ql_time ql_work_clock(void);
 
-/* The real clock, even beside the virtual one. */
+/* The real clock, even beside the virtual one. All of a machine's programs share it. */
 ql_time ql_real_now(void);
 
 /* A hint from a process that is about to compute for a while: the processes that it has just woken or

@@ -33,8 +33,6 @@ ql_status ql_charge_breeding(double bytes);
 
 /* To the nearest nanosecond; 0 if `per_second` is. */
 ql_time ql_time_for(double amount, double per_second);
-/* Stops at QL_FOREVER. `start` is not negative. */
-ql_time ql_later_by(ql_time start, ql_time duration);
 
 /* A pointer that the processes on the caller's processor share, on either clock: it tells code that is given
  * no argument whose work it is doing. Set it before spawning. NULL where the caller is on no processor. */

@@ -10,6 +10,7 @@
 
 #include <quadlink/internal/cluster.h>
 #include <quadlink/internal/hosts.h>
+#include <quadlink/internal/threads.h>
 
 /* Where the user wants a run. Zero is the default, in every field. */
 typedef struct {
@@ -26,9 +27,6 @@ typedef struct {
     bool (*interrupted)(void *context);           /* asked about twenty times a second */
     void *context;
 } ql_onlooker;
-
-/* The cores that this program may use. Any thread may ask. */
-int ql_usable_cores(void);
 
 /* ---- The root ---- */
 

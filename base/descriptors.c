@@ -1,0 +1,39 @@
+#include <quadlink/internal/descriptors.h>
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+bool ql_read_whole(int descriptor, void *buffer, size_t size) {
+    for (char *at = buffer, *end = at + size; at < end;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, at, (size_t)(end - at)));
+        if (got <= 0)
+            return false;
+        at += got;
+    }
+    return true;
+}
+
+bool ql_write_whole(int descriptor, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, (const char *)data + done, size - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+void ql_close_descriptor(int *descriptor) {
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+void ql_allow_descriptors(size_t count) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= count)
+        return;
+    limit.rlim_cur = count < limit.rlim_max ? count : limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}

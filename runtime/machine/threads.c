@@ -1,0 +1,23 @@
+#include <quadlink/internal/error.h>
+#include <quadlink/internal/threads.h>
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+int ql_usable_cores(void) {
+    cpu_set_t allowed;
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return cores < 1 ? 1 : cores > CPU_SETSIZE ? CPU_SETSIZE : (int)cores;
+}
+
+ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(thread, NULL, body, arg);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure ? ql_fail(QL_SYSTEM, "cannot start a thread: %s", strerror(failure)) : QL_OK;
+}
