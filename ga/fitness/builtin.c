@@ -101,12 +101,6 @@ typedef struct {
     double shift[]; /* for each gene, if `shifted` */
 } builtin;
 
-static ql_status open_scratch(const ql_problem *problem, int node, void **workspace) {
-    (void)node;
-    *workspace = malloc(((const builtin *)problem)->gene_count * sizeof(double));
-    return *workspace ? QL_OK : ql_out_of_memory();
-}
-
 static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
                           size_t count) {
     enum { GENES_BETWEEN_PACES = 1 << 14 };
@@ -143,7 +137,7 @@ static void destroy(ql_problem *problem) {
 }
 
 static const ql_problem_type type = {
-    .open = open_scratch, .close = free, .evaluate = evaluate, .destroy = destroy};
+    .open = ql_open_gene_scratch, .close = free, .evaluate = evaluate, .destroy = destroy};
 
 typedef struct {
     int function;

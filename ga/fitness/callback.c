@@ -67,12 +67,6 @@ static void destroy(ql_problem *problem) {
     free(self);
 }
 
-static ql_status open_scratch(const ql_problem *problem, int node, void **workspace) {
-    (void)node;
-    *workspace = calloc(ql_space_gene_count(problem->space), sizeof(double));
-    return *workspace ? QL_OK : ql_out_of_memory();
-}
-
 typedef struct {
     const callback_problem *self;
     double *scratch;
@@ -104,7 +98,7 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
 }
 
 static const ql_problem_type type = {
-    .open = open_scratch, .close = free, .evaluate = evaluate, .destroy = destroy};
+    .open = ql_open_gene_scratch, .close = free, .evaluate = evaluate, .destroy = destroy};
 
 bool ql_fitness_is_callback(const ql_problem *problem) {
     return problem->type == &type;

@@ -13,4 +13,7 @@ typedef struct {
 extern const ql_fitness_kind ql_fitness_command, ql_fitness_worker, ql_fitness_library, ql_fitness_builtin,
     ql_fitness_by_callback;
 
+/* A problem's `open` where a node needs only the scratch of ql_space_genes. Its `close` is free. */
+ql_status ql_open_gene_scratch(const ql_problem *problem, int node, void **workspace);
+
 #endif

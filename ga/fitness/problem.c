@@ -1,5 +1,7 @@
 #include "fitness/kind.h"
 
+#include <stdlib.h>
+
 static const ql_fitness_kind *const kinds[] = {&ql_fitness_command, &ql_fitness_worker, &ql_fitness_library,
                                                &ql_fitness_builtin, &ql_fitness_by_callback};
 enum { KIND_COUNT = sizeof kinds / sizeof kinds[0] };
@@ -39,4 +41,10 @@ ql_status ql_problem_read(ql_yaml *parameters, ql_yaml *fitness, ql_problem **pr
 void ql_problem_free(ql_problem *problem) {
     if (problem)
         problem->type->destroy(problem);
+}
+
+ql_status ql_open_gene_scratch(const ql_problem *problem, int node, void **workspace) {
+    (void)node;
+    *workspace = calloc(ql_space_gene_count(problem->space), sizeof(double));
+    return *workspace ? QL_OK : ql_out_of_memory();
 }

@@ -61,9 +61,5 @@ ql_status ql_population_configure(ql_method *method, ql_yaml *search, const ql_s
                                   size_t settings_size) {
     QL_TRY(ql_method_read_keys(
         method, search, (const ql_setting *const[]){ql_breeding_settings, own_keys, NULL}, settings_size));
-    if (method->problem->objective_count > 1)
-        return ql_yaml_fail(ql_yaml_get(search, "method"),
-                            "method %s ranks by one objective, and the job has %zu; use nsga2",
-                            method->type->name, method->problem->objective_count);
     return check_replacement(method, search);
 }

@@ -5,7 +5,6 @@
  * the order, and so the rounding, would then depend on the wiring. */
 #include "collectives/parcel.h"
 
-#include <math.h>
 #include <quadlink/internal/error.h>
 
 enum { OWN = QL_LINKS, STREAMS };
@@ -78,27 +77,4 @@ ql_status ql_reduce(ql_node *node, int root, const void *value, void *result, si
         missing = size && !result ? "result" : !combine ? "combine" : NULL;
     return ql_collective_run(&(ql_collective){node, "ql_reduce", root, size, deadline, value, result, combine,
                                               arg, missing, move_inward});
-}
-
-void ql_sum_doubles(void *total, const void *next, size_t size, void *arg) {
-    (void)arg;
-    for (size_t i = 0; i < size / sizeof(double); i++)
-        ((double *)total)[i] += ((const double *)next)[i];
-}
-
-/* Keeps whichever is larger once multiplied by `sign`. fmax would be free to choose between 0 and -0. */
-static void keep_extremes(double *total, const double *next, size_t size, double sign) {
-    for (size_t i = 0; i < size / sizeof *total; i++)
-        if (isnan(total[i]) || sign * next[i] > sign * total[i])
-            total[i] = next[i];
-}
-
-void ql_min_doubles(void *total, const void *next, size_t size, void *arg) {
-    (void)arg;
-    keep_extremes(total, next, size, -1);
-}
-
-void ql_max_doubles(void *total, const void *next, size_t size, void *arg) {
-    (void)arg;
-    keep_extremes(total, next, size, 1);
 }

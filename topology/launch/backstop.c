@@ -1,8 +1,8 @@
 #include "launch/backstop.h"
 
 #include "launch/children/records.h"
+#include "launch/onlooker.h"
 #include "launch/orders.h"
-#include "launch/threads.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

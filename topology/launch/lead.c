@@ -4,6 +4,7 @@
 #include "launch/labels.h"
 #include "launch/lineup.h"
 #include "launch/notice.h"
+#include "launch/onlooker.h"
 #include "launch/threads.h"
 
 #include <quadlink/internal/descriptors.h>

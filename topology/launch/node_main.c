@@ -2,8 +2,8 @@
  * hosts, or alone. */
 #include "launch/children/records.h"
 #include "launch/labels.h"
+#include "launch/onlooker.h"
 #include "launch/orders.h"
-#include "launch/threads.h"
 
 #include <quadlink/internal/numeral.h>
 #include <quadlink/internal/wiring.h>

@@ -1,15 +1,9 @@
 #include "launch/orders.h"
 
-#include "launch/children/records.h"
-#include "launch/launchers/launcher.h"
-#include "launch/threads.h"
-
 #include <quadlink/internal/descriptors.h>
+#include <quadlink/internal/error.h>
 
-#include <fcntl.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { SIZE_LIMIT = 4 << 20 };
 
@@ -102,44 +96,4 @@ void ql_orders_clear(ql_orders *orders) {
     free((void *)orders->command);
     ql_writer_free(&orders->storage);
     *orders = (ql_orders){0};
-}
-
-static int lifeline = -1;
-static atomic_bool withdrawn;
-
-static void *watch_lifeline(void *unused) {
-    (void)unused;
-    while (ql_read_whole(lifeline, &(char){0}, 1))
-        continue;
-    withdrawn = true;
-    sleep(1);
-    ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");
-    _exit(EXIT_FAILURE);
-}
-
-bool ql_orders_were_accepted(void) {
-    return lifeline >= 0;
-}
-
-bool ql_orders_withdrawn(void) {
-    return withdrawn;
-}
-
-ql_status ql_orders_accept(const char *variable, ql_orders *orders) {
-    *orders = (ql_orders){0};
-    int given = ql_environment_number(variable);
-    unsetenv(variable);
-    ql_record_send(STDERR_FILENO, QL_RECORD_ENTERED, "");
-    /* Moved out of the way, so that neither users' code nor its children read it. */
-    lifeline = fcntl(given, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (lifeline < 0)
-        return ql_fail(QL_SYSTEM, "%s is set, but leads to no orders: %m", variable);
-    close(given);
-    if (given == STDIN_FILENO)
-        open("/dev/null", O_RDONLY);
-    QL_TRY(ql_orders_read(lifeline, orders));
-    pthread_t watcher;
-    QL_TRY(ql_start_deaf_thread(&watcher, watch_lifeline, NULL));
-    pthread_detach(watcher);
-    return QL_OK;
 }

@@ -35,6 +35,8 @@ ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out);
 ql_status ql_orders_read(int descriptor, ql_orders *orders);
 void ql_orders_clear(ql_orders *orders);
 
+/* ---- lifeline.c ---- */
+
 /* Reads the orders that the variable points to, and removes it. From then on the end of their pipe ends the
  * program, after a second in which ql_orders_withdrawn lets it leave in good order. */
 ql_status ql_orders_accept(const char *variable, ql_orders *orders);

@@ -2,7 +2,7 @@
  * so that it can tell of a root that crashes. */
 #include "launch/children/children.h"
 #include "launch/children/records.h"
-#include "launch/threads.h"
+#include "launch/onlooker.h"
 
 #include <quadlink/internal/exit_status.h>
 

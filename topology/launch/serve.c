@@ -3,6 +3,7 @@
 #include "launch/children/records.h"
 #include "launch/lineup.h"
 #include "launch/notice.h"
+#include "launch/onlooker.h"
 #include "launch/threads.h"
 
 #include <stdatomic.h>

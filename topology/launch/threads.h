@@ -2,11 +2,7 @@
 #ifndef TOPOLOGY_LAUNCH_THREADS_H
 #define TOPOLOGY_LAUNCH_THREADS_H
 
-#include <quadlink/internal/error.h>
 #include <quadlink/internal/launch.h>
-
-/* How often an onlooker is asked whether it is interrupted. */
-#define QL_GLANCE (50 * QL_MILLISECOND)
 
 /* The scheduler threads for one of `sharers` hosts that have `cores` between them, or with 0 the machine's.
  * It is never more than this program may use, so a task that is bound to its own cores keeps them all. */
@@ -17,10 +13,5 @@ ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, const ql_setting
 /* In a process: runs the body in another, which is cancelled once the onlooker is interrupted or this
  * program's orders are withdrawn. */
 ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_onlooker *onlooker);
-
-bool ql_is_interrupted(const ql_onlooker *onlooker);
-void ql_say(const ql_onlooker *onlooker, const char *format, ...) QL_PRINTF(2, 3);
-/* ql_say for a cluster's settings, whose context is the onlooker. */
-void ql_say_line(const char *line, void *onlooker);
 
 #endif

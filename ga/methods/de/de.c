@@ -3,13 +3,13 @@
  * The length of that move and the share of the axes are drawn about values that have lately won. */
 #include "methods/cohort.h"
 #include "methods/continuous.h"
+#include "methods/de/keys.h"
 #include "methods/de/trial.h"
 #include "methods/selection.h"
 #include "space/vector.h"
 
 #include <float.h>
 #include <math.h>
-#include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
 enum { MEMORIES = 6 };
@@ -19,32 +19,6 @@ enum { LEVEL_GENERATIONS = 20 };
 enum { RESCORING_PERIOD = 3 };
 /* In the steady state, a trial that is outlived by this many others teaches nothing. */
 enum { TRIALS_REMEMBERED = 8192 };
-
-/* ---- The keys ---- */
-
-const ql_setting ql_de_settings[] = {
-    {"leaders", QL_SETTING_REAL, offsetof(ql_de_keys, leaders), 0, 1, .fallback = "0.15",
-     .help = "the best share of the population, towards which trials move; less is greedier"},
-    {0}};
-
-static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
-    QL_TRY(ql_continuous_check(problem, search));
-    double usual = ql_clamp(5 * (double)ql_vector_dimension(problem->space), QL_PROGRAM_POPULATION, 100);
-    return ql_yaml_default(search, "population", "%d",
-                           problem->recorded ? QL_PROGRAM_POPULATION : (int)usual);
-}
-
-static ql_status configure(ql_method *method, ql_yaml *search) {
-    QL_TRY(ql_method_read_keys(method, search, (const ql_setting *const[]){ql_de_settings, NULL},
-                               sizeof(ql_de_keys)));
-    ((ql_de_keys *)method->settings)->dimension = ql_vector_dimension(method->problem->space);
-    if (method->local_generations)
-        return ql_yaml_fail(ql_yaml_get(search, "local_generations"),
-                            "method de would forget what it has learnt in each node's local generations; "
-                            "remove the key, or use model: islands");
-    return ql_continuous_check_population(method, search, QL_DE_INPUTS,
-                                          "as each trial is made from that many members");
-}
 
 /* ---- The state ---- */
 
@@ -395,8 +369,8 @@ static ql_status load(void *state, ql_reader *in) {
 }
 
 const ql_method_type ql_method_de = {.name = "de",
-                                     .defaults = defaults,
-                                     .configure = configure,
+                                     .defaults = ql_de_defaults,
+                                     .configure = ql_de_configure,
                                      .create = create,
                                      .destroy = destroy,
                                      .plan = plan,

@@ -1,5 +1,6 @@
 #include "methods/de/trial.h"
 
+#include "methods/de/keys.h"
 #include "space/vector.h"
 
 static double mutate(const ql_axis *axis, const ql_recipe *recipe, double nudge_chance, ql_random *random) {

@@ -1,13 +1,8 @@
-/* The settings of differential evolution, and how a recipe becomes a trial. */
+/* How a recipe of differential evolution becomes a trial. */
 #ifndef GA_METHODS_DE_TRIAL_H
 #define GA_METHODS_DE_TRIAL_H
 
 #include <quadlink/internal/method.h>
-
-typedef struct {
-    double leaders;
-    size_t dimension;
-} ql_de_keys;
 
 /* A recipe's inputs: the trial is the target, moved towards the leader and along plus less minus. */
 enum { QL_DE_TARGET, QL_DE_LEADER, QL_DE_PLUS, QL_DE_MINUS, QL_DE_INPUTS };

@@ -111,24 +111,23 @@ static void plan_child(const population *self, ql_random *random, ql_recipe *rec
         add_parent(recipe, second);
 }
 
-static void plan_founder(const population *self, uint64_t place, ql_recipe *recipe) {
-    if (place >= self->method->start_count)
-        return;
-    recipe->variant = QL_VARIANT_COPY;
-    recipe->inputs[recipe->input_count++] = self->method->start[place];
+/* `place` is in the first population, and matters only to a founder. */
+static ql_recipe recipe_for(const population *self, uint64_t id, bool founder, uint64_t place,
+                            ql_random *random) {
+    ql_recipe recipe = founder ? ql_founder(self->method, place) : (ql_recipe){0};
+    if (!founder)
+        plan_child(self, random, &recipe);
+    recipe.id = id;
+    recipe.island = self->island;
+    return recipe;
 }
 
 static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
     population *self = state;
     ql_random random;
     ql_random_start(&random, (uint64_t)self->method->seed, self->island, self->next_id, QL_RANDOM_SELECT);
-    for (size_t i = 0; i < self->size; i++) {
-        self->recipes[i] = (ql_recipe){.id = self->next_id + i, .island = self->island};
-        if (self->member_count == 0)
-            plan_founder(self, i, &self->recipes[i]);
-        else
-            plan_child(self, &random, &self->recipes[i]);
-    }
+    for (size_t i = 0; i < self->size; i++)
+        self->recipes[i] = recipe_for(self, self->next_id + i, self->member_count == 0, i, &random);
     *recipes = self->recipes;
     *count = self->size;
     return QL_OK;
@@ -138,11 +137,7 @@ static ql_status plan_one(void *state, uint64_t id, ql_recipe *recipe) {
     const population *self = state;
     ql_random random;
     ql_random_start(&random, (uint64_t)self->method->seed, self->island, id, QL_RANDOM_SELECT);
-    *recipe = (ql_recipe){.id = id, .island = self->island};
-    if (id < self->size || self->member_count == 0)
-        plan_founder(self, id, recipe);
-    else
-        plan_child(self, &random, recipe);
+    *recipe = recipe_for(self, id, id < self->size || self->member_count == 0, id, &random);
     return QL_OK;
 }
 

@@ -9,9 +9,9 @@ typedef struct ql_site ql_site;
 
 /* NULL if memory is short. */
 ql_site *ql_site_new(const ql_service *service);
-/* Once its nodes have ended. Accepts NULL. */
 /* For a simulated host: it has its own blobs, but the context of `root`, which outlasts it. */
 ql_site *ql_site_new_beside(ql_site *root);
+/* Once its nodes have ended. Accepts NULL. */
 void ql_site_free(ql_site *site);
 
 const ql_service *ql_site_service(const ql_site *site);

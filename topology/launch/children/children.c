@@ -2,7 +2,7 @@
  * while it prints: a reader of our output that is slow holds up whoever asks after the children. */
 #include "launch/children/child.h"
 #include "launch/launchers/launcher.h"
-#include "launch/threads.h"
+#include "launch/onlooker.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* Making sense of what a child writes, and of how it ends. */
 #include "launch/children/child.h"
 #include "launch/launchers/launcher.h"
-#include "launch/threads.h"
+#include "launch/onlooker.h"
 
 #include <quadlink/internal/exit_status.h>
 
