@@ -46,11 +46,33 @@ struct ql_object_space {
     bool closed;
 };
 
-/* NULL if memory is short. */
+static bool is_bare(const shelf *place) {
+    return TAILQ_EMPTY(&place->entries) && TAILQ_EMPTY(&place->requests);
+}
+
+static void remove_bare_shelves(ql_object_space *space) {
+    for (shelf **link = &space->shelves, *place; (place = *link);) {
+        if (is_bare(place)) {
+            *link = place->next;
+            free(place);
+        } else {
+            link = &place->next;
+        }
+    }
+}
+
+/* NULL if memory is short. A program may make a kind up for each reply, so bare shelves must not pile up. A
+ * few stay, or kinds that are often empty would be made again and again. */
 static shelf *shelf_for(ql_object_space *space, const char *kind) {
-    for (shelf *known = space->shelves; known; known = known->next)
+    enum { MOST_BARE = 64 };
+    size_t bare = 0;
+    for (shelf *known = space->shelves; known; known = known->next) {
         if (strcmp(known->kind, kind) == 0)
             return known;
+        bare += is_bare(known);
+    }
+    if (bare > MOST_BARE)
+        remove_bare_shelves(space);
     size_t size = strlen(kind) + 1;
     shelf *added = malloc(sizeof *added + size);
     if (!added)

@@ -4,6 +4,8 @@
 #include <quadlink/internal/pace.h>
 #include <quadlink/objects.h>
 
+#include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -231,6 +233,37 @@ static void every_entry_is_taken_exactly_once(void **state) {
     assert_true(outcomes[QL_OK] > 0 && outcomes[QL_TIMEOUT] > 0 && outcomes[QL_CANCELLED] > 0);
 }
 
+static void take_the_ball(void *space) {
+    ball found = {0};
+    expect_ok(ql_object_take(space, &any_ball, &found, sizeof found, NULL, QL_FOREVER));
+    expect(found.number == 7);
+}
+
+static void kinds_that_are_used_once_leave_nothing_behind(void *unused) {
+    (void)unused;
+    enum { KINDS = 5000, LEAST_BYTES_OF_A_KIND = 48 };
+    ql_object_space *space = ql_object_space_new();
+    ql_group *waiting = ql_group_new();
+    expect_ok(ql_spawn(waiting, "taker", take_the_ball, space));
+    expect_ok(ql_object_write(space, "bat", &(ball){1, 9}, sizeof(ball)));
+    expect_ok(ql_sleep(QL_SECOND));
+
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < KINDS; i++) {
+        char kind[32];
+        snprintf(kind, sizeof kind, "reply %d", i);
+        expect_ok(ql_object_write(space, kind, &(ball){0, i}, sizeof(ball)));
+        expect(take_now(space, (ql_template){.kind = kind}) == i);
+    }
+    expect(mallinfo2().uordblks < before + KINDS * LEAST_BYTES_OF_A_KIND / 10);
+
+    expect(take_now(space, (ql_template){.kind = "bat"}) == 9);
+    expect_ok(write_ball(space, 0, 7));
+    expect_ok(ql_group_join(waiting));
+    ql_group_free(waiting);
+    ql_object_space_free(space);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         everywhere(the_oldest_match_is_read_often_and_taken_once),
@@ -239,6 +272,7 @@ int main(void) {
         on_virtual_clock(waiters_are_served_in_order_of_arrival),
         everywhere(a_cancelled_process_writes_but_takes_nothing),
         cmocka_unit_test(every_entry_is_taken_exactly_once),
+        on_virtual_clock(kinds_that_are_used_once_leave_nothing_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
