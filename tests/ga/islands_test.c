@@ -102,10 +102,32 @@ static void saved_islands_keep_their_wiring_and_refuse_damage(void **state) {
     end(&second);
 }
 
+static void save_after_migrating(int64_t migrants, ql_writer *saved) {
+    world self;
+    found(&self, "ring:5");
+    self.run.method->migrants = migrants;
+    for (int i = 0; i < 1000; i++)
+        live_a_generation(&self);
+    ql_islands_steps.save(self.state, saved);
+    end(&self);
+}
+
+static void the_most_migrants_that_a_job_may_ask_for_are_all_the_members(void **state) {
+    (void)state;
+    ql_writer all = {0}, most = {0};
+    save_after_migrating(MEMBERS, &all);
+    save_after_migrating(1000000000, &most);
+    assert_int_equal(most.size, all.size);
+    assert_memory_equal(most.data, all.data, all.size);
+    ql_writer_free(&all);
+    ql_writer_free(&most);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_champion_crosses_one_link_at_each_migration),
         cmocka_unit_test(saved_islands_keep_their_wiring_and_refuse_damage),
+        cmocka_unit_test(the_most_migrants_that_a_job_may_ask_for_are_all_the_members),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
