@@ -33,18 +33,24 @@ static bool is_code(const char *path) {
     return marked || has_script_ending(path);
 }
 
-static bool is_interpreter(const char *word) {
-    static const char *const names[] = {".",       "bash", "node", "perl",  "python",
-                                        "python3", "ruby", "sh",   "source"};
+static const char separators[] = " \t\r\n;&|()<>`=";
+
+/* Whether any of these stands before the next word. */
+static bool gap_holds(const char *text, const char *letters) {
+    return strcspn(text, letters) < strspn(text, separators);
+}
+
+/* A dot runs a file only at the start of a command. Elsewhere it is the working folder. */
+static bool is_interpreter(const char *word, bool starts_command) {
+    static const char *const names[] = {"bash", "node", "perl", "python", "python3", "ruby", "sh", "source"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strcmp(basename(word), names[i]) == 0)
             return true;
-    return false;
+    return starts_command && strcmp(word, ".") == 0;
 }
 
 /* Takes the next word without its quotes, and gives the rest of the text. */
 static const char *next_word(const char *text, char word[PATH_MAX]) {
-    static const char separators[] = " \t\r\n;&|()<>`=";
     size_t length = 0;
     text += strspn(text, separators);
     for (char quote = 0; *text && (quote || !strchr(separators, *text)); text++) {
@@ -62,9 +68,12 @@ static const char *next_word(const char *text, char word[PATH_MAX]) {
 
 static ql_status visit_scripts(const ql_program *program, visitor *visit, void *context) {
     char word[PATH_MAX], path[PATH_MAX];
-    bool interpreted = false;
-    for (const char *text = program->keys.text; *text; interpreted = is_interpreter(word)) {
+    bool after_interpreter = false;
+    for (const char *text = program->keys.text; *text;) {
+        bool starts_command = text == program->keys.text || gap_holds(text, "\n;&|(`");
+        bool interpreted = after_interpreter && !starts_command && !gap_holds(text, ">");
         text = next_word(text, word);
+        after_interpreter = is_interpreter(word, starts_command);
         bool absolute = word[0] == '/';
         /* With `files`, a relative path leads to one of those. */
         if ((!absolute && program->keys.files) ||
