@@ -1,3 +1,4 @@
+#include "launch/children/children.h"
 #include "launch/children/records.h"
 #include "launch/launchers/launcher.h"
 #include "launch/threads.h"
@@ -84,12 +85,35 @@ static void a_record_may_interrupt_a_plain_line_and_arrive_in_pieces(void **stat
     ql_writer_free(&log);
 }
 
+static void note_line(int stream, const char *line, size_t size, void *log) {
+    ql_put_format(log, "%d:%.*s|", stream, (int)size, line);
+}
+
+static void a_host_starts_though_the_environment_was_cleared(void **state) {
+    (void)state;
+    clearenv();
+    ql_writer log = {0};
+    ql_children *children;
+    const ql_listed_host here = {0};
+    const ql_onlooker nobody = {0};
+    assert_ok(ql_children_new(&(ql_children_settings){note_line, &log, &nobody}, 1, &children));
+    assert_ok(
+        ql_children_add(children, 1, &here, (const char *[]){"/usr/bin/env", NULL}, &(ql_orders){.seat = 1}));
+    assert_ok(ql_children_start(children));
+    while (!ql_children_state(children, 0).ended)
+        usleep(1000);
+    ql_children_free(children, 0);
+    assert_string_equal(log.data, "1:[host 1] " QL_HOST_VARIABLE "=0|");
+    ql_writer_free(&log);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slurm_tells_how_many_tasks_share_a_machine),
         cmocka_unit_test(an_interactive_shell_is_no_step_and_mpirun_outranks_slurm),
         cmocka_unit_test(hosts_divide_their_machines_cores),
         cmocka_unit_test(a_record_may_interrupt_a_plain_line_and_arrive_in_pieces),
+        cmocka_unit_test(a_host_starts_though_the_environment_was_cleared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,12 +34,13 @@ static char **split_words(const ql_writer *words) {
 
 static char **environment_with(char *variable) {
     size_t count = 0;
-    while (environ[count])
+    while (environ && environ[count])
         count++;
     char **list = (char **)calloc(count + 2, sizeof *list);
     if (list) {
         list[0] = variable;
-        memcpy((void *)(list + 1), (void *)environ, count * sizeof *list);
+        for (size_t i = 0; i < count; i++)
+            list[i + 1] = environ[i];
     }
     return list;
 }
