@@ -50,13 +50,6 @@ double ql_exp(double x) {
     return scaled_exp(whole, (x - whole * log2_high) - whole * log2_low);
 }
 
-double ql_exp2(double x) {
-    if (!(fabs(x) < 1100))
-        return x < 0 ? 0 : x * INFINITY;
-    double whole = nearest_whole(x);
-    return scaled_exp(whole, (x - whole) * M_LN2);
-}
-
 /* log(x * 2^shift) for a positive normal x, through log m = 2 atanh((m - 1) / (m + 1)) with m near 1. */
 static inline double scaled_log(double x, int shift) {
     static const double series[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11, 2. / 13,

@@ -28,19 +28,6 @@ void ql_random_fill(ql_random *random, uint32_t *words, size_t count) {
         words[at] = ql_random_word(random);
 }
 
-void ql_random_fill_uniform(ql_random *random, double *numbers, size_t count) {
-    enum { CHUNK = 128 };
-    uint32_t words[2 * CHUNK] = {0};
-    for (size_t first = 0; first < count; first += CHUNK) {
-        size_t chunk = count - first < CHUNK ? count - first : CHUNK;
-        ql_random_fill(random, words, 2 * chunk);
-        for (size_t i = 0; i < chunk; i++) {
-            uint64_t bits = words[2 * i] | (uint64_t)words[2 * i + 1] << 32;
-            numbers[first + i] = (double)(int64_t)(bits >> 11) * 0x1p-53;
-        }
-    }
-}
-
 /* Box and Muller's transform: a normal pair is a point at this distance, in a uniform direction. */
 static double normal_radius(ql_random *random) {
     return sqrt(-2 * ql_log(1 - ql_random_uniform(random)));

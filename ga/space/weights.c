@@ -42,15 +42,3 @@ const float *ql_space_weights(const ql_space *space, const void *genome, float *
         scratch[i] = (float)ql_gray_get(parameter, genome, i);
     return scratch;
 }
-
-void ql_space_encode_weights(const ql_space *space, const float *weights, void *genome) {
-    const ql_parameter *parameter = space->parameters;
-    if (parameter->kind == &ql_float_genes) {
-        for (size_t i = 0; i < parameter->count; i++)
-            ((float *)genome)[i] = (float)ql_clamp(weights[i], parameter->low, parameter->high);
-        return;
-    }
-    memset(genome, 0, parameter->size);
-    for (size_t i = 0; i < parameter->count; i++)
-        ql_gray_put(parameter, genome, i, weights[i]);
-}

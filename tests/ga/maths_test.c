@@ -17,7 +17,6 @@ static void functions_agree_with_long_double(void **state) {
     for (int i = 0; i < 20000; i++) {
         double x = (2 * ql_random_uniform(&random) - 1) * (i % 2 ? 700 : 1);
         check_close(ql_exp(x), expl(x), 2);
-        check_close(ql_exp2(x), exp2l(x), 2);
         double positive = ql_exp(x);
         check_close(ql_log(positive), logl(positive), 2);
         check_close(ql_log1p(positive), log1pl(positive), 3);
@@ -29,7 +28,6 @@ static void functions_agree_with_long_double(void **state) {
 static void edges_are_exact(void **state) {
     (void)state;
     assert_true(ql_exp(0) == 1 && ql_exp(710) == INFINITY && ql_exp(-746) == 0 && ql_exp(-INFINITY) == 0);
-    assert_true(ql_exp2(10) == 1024 && ql_exp2(-1074) == DBL_TRUE_MIN && ql_exp2(1e300) == INFINITY);
     assert_true(ql_log(1) == 0 && ql_log(0) == -INFINITY && ql_log(INFINITY) == INFINITY);
     assert_true(ql_log1p(-1) == -INFINITY && ql_log1p(1e-300) == 1e-300);
     assert_true(ql_pow(0, 2) == 0 && ql_pow(0, 0) == 1 && ql_pow(0, -1) == INFINITY);

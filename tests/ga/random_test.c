@@ -39,17 +39,6 @@ static void streams_match_random123_however_they_are_drawn(void **state) {
         }
 }
 
-static void uniform_fills_match_single_draws(void **state) {
-    (void)state;
-    ql_random bulk, single;
-    ql_random_start(&bulk, 1, 0, 0, QL_RANDOM_SPLIT);
-    ql_random_start(&single, 1, 0, 0, QL_RANDOM_SPLIT);
-    double numbers[301];
-    ql_random_fill_uniform(&bulk, numbers, 301);
-    for (size_t i = 0; i < 301; i++)
-        assert_true(numbers[i] == ql_random_uniform(&single) && numbers[i] >= 0 && numbers[i] < 1);
-}
-
 static void bounded_integers_have_no_bias(void **state) {
     (void)state;
     ql_random random;
@@ -125,7 +114,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_answers),
         cmocka_unit_test(streams_match_random123_however_they_are_drawn),
-        cmocka_unit_test(uniform_fills_match_single_draws),
         cmocka_unit_test(bounded_integers_have_no_bias),
         cmocka_unit_test(normal_numbers_have_the_right_moments),
         cmocka_unit_test(shuffles_reach_every_order_equally),

@@ -114,7 +114,7 @@ static void neighbouring_gray_levels_differ_in_one_bit(void **state) {
     }
 }
 
-static void weights_start_with_their_spread_and_survive_coding(void **state) {
+static void weights_start_with_their_spread_in_every_encoding(void **state) {
     (void)state;
     enum { COUNT = 2001 };
     const unsigned encodings[] = {0, 12, 32};
@@ -124,22 +124,15 @@ static void weights_start_with_their_spread_and_survive_coding(void **state) {
         if (i == 0)
             assert_int_equal(ql_space_genome_size(space), COUNT * sizeof(float));
         void *genome = malloc(ql_space_genome_size(space));
-        float scratch[COUNT], given[COUNT];
+        float scratch[COUNT];
         ql_random random;
         ql_random_start(&random, 1, 0, 0, QL_RANDOM_MAKE);
         ql_space_draw(space, &random, genome);
         const float *weights = ql_space_weights(space, genome, scratch);
         double squares = 0;
-        for (int at = 0; at < COUNT; at++) {
-            squares += weights[at] * weights[at];
-            given[at] = (float)(at - 1000) / 200;
-        }
-        assert_true(fabs(sqrt(squares / COUNT) - 0.5) < 0.03);
-        ql_space_encode_weights(space, given, genome);
-        weights = ql_space_weights(space, genome, scratch);
         for (int at = 0; at < COUNT; at++)
-            assert_true(fabsf(weights[at]) <= 4.1 &&
-                        fabs(weights[at] - fmax(-4.1, fmin(4.1, given[at]))) < (i == 1 ? 1.01e-3 : 1e-6));
+            squares += weights[at] * weights[at];
+        assert_true(fabs(sqrt(squares / COUNT) - 0.5) < 0.03);
         free(genome);
         ql_space_free(space);
     }
@@ -182,7 +175,7 @@ int main(void) {
         cmocka_unit_test(a_logarithmic_scale_draws_each_decade_alike),
         cmocka_unit_test(neighbouring_gray_levels_differ_in_one_bit),
         cmocka_unit_test(a_space_holds_only_its_own_genomes),
-        cmocka_unit_test(weights_start_with_their_spread_and_survive_coding),
+        cmocka_unit_test(weights_start_with_their_spread_in_every_encoding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

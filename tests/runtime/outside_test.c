@@ -1,4 +1,4 @@
-/* Blocking calls, mailboxes and descriptors: where processes meet ordinary threads. */
+/* Blocking calls and mailboxes: where processes meet ordinary threads. */
 #include "scenario.h"
 
 #include <quadlink/internal/error.h>
@@ -126,26 +126,6 @@ static void a_hold_puts_off_the_deadlock_report(void **state) {
     }
 }
 
-static void await_descriptor(void *an_errand) {
-    const errand *task = an_errand;
-    expect_status(ql_wait_readable(task->value, QL_FOREVER), task->outcome);
-}
-
-static void a_process_can_await_a_descriptor(void *unused) {
-    (void)unused;
-    int ends[2];
-    expect(pipe(ends) == 0);
-    ql_group *cancelled = start("reader", await_descriptor, &(errand){NULL, ends[0], QL_CANCELLED});
-    ql_group *served = start("reader", await_descriptor, &(errand){NULL, ends[0], QL_OK});
-    expect_status(ql_wait_readable(ends[0], ql_after(2 * QL_MILLISECOND)), QL_TIMEOUT);
-    ql_group_free(cancelled);
-    expect(write(ends[1], "x", 1) == 1);
-    finish(served);
-    close(ends[0]);
-    close(ends[1]);
-    expect_failure(ql_wait_readable(-1, QL_FOREVER), QL_MISUSE, "not open");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         everywhere(a_blocking_call_has_a_large_stack_and_the_callers_error),
@@ -154,7 +134,6 @@ int main(void) {
         on_threads(4, a_blocking_call_learns_of_cancellation),
         everywhere(a_mailbox_keeps_order_as_it_grows),
         cmocka_unit_test(a_hold_puts_off_the_deadlock_report),
-        on_threads(1, a_process_can_await_a_descriptor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,6 @@
 #define QUADLINK_INTERNAL_MATHS_H
 
 double ql_exp(double x);
-double ql_exp2(double x);
 double ql_log(double x);
 /* log(1 + x), accurate for small x too. */
 double ql_log1p(double x);

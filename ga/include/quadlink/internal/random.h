@@ -11,18 +11,17 @@
 
 /* The numbers are part of every result: add to the end. */
 typedef enum {
-    QL_RANDOM_SELECT,   /* a generation's parents, addressed by its first id */
-    QL_RANDOM_TIES,     /* the order of equally fit members */
-    QL_RANDOM_MAKE,     /* a candidate's genome */
-    QL_RANDOM_EVALUATE, /* a candidate's local search */
-    QL_RANDOM_PROGRAM,  /* the seed that a user's program gets */
-    QL_RANDOM_SPLIT,    /* the rows that are held out */
-    QL_RANDOM_SHUFFLE,  /* the order of rows */
-    QL_RANDOM_WEIGHTS,  /* a network's starting weights */
-    QL_RANDOM_DEAL,     /* the members that each node gets for its local generations */
-    QL_RANDOM_MIGRATE,  /* the members that leave an island */
-    QL_RANDOM_ARCHIVE,  /* the member that differential evolution forgets */
-    QL_RANDOM_PLAN,     /* the time that a step of a plan takes */
+    QL_RANDOM_SELECT,      /* a generation's parents, addressed by its first id */
+    QL_RANDOM_TIES,        /* the order of equally fit members */
+    QL_RANDOM_MAKE,        /* a candidate's genome */
+    QL_RANDOM_EVALUATE,    /* a candidate's local search */
+    QL_RANDOM_PROGRAM,     /* the seed that a user's program gets */
+    QL_RANDOM_SPLIT,       /* the rows that are held out */
+    QL_RANDOM_SHUFFLE,     /* the order of rows */
+    QL_RANDOM_WEIGHTS,     /* a network's starting weights */
+    QL_RANDOM_MIGRATE = 9, /* the members that leave an island */
+    QL_RANDOM_ARCHIVE,     /* the member that differential evolution forgets */
+    QL_RANDOM_PLAN,        /* the time that a step of a plan takes */
 } ql_purpose;
 
 enum { QL_RANDOM_BUFFER = 64 };
@@ -85,8 +84,6 @@ double ql_random_normal(ql_random *random);
 
 /* The same words as `count` calls of ql_random_word, several times faster. */
 void ql_random_fill(ql_random *random, uint32_t *words, size_t count);
-/* The same numbers as `count` calls of ql_random_uniform. */
-void ql_random_fill_uniform(ql_random *random, double *numbers, size_t count);
 /* Normal numbers with mean 0. They are made in pairs, so they differ from ql_random_normal's. */
 void ql_random_fill_normal(ql_random *random, float *numbers, size_t count, double deviation);
 

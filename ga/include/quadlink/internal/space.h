@@ -74,9 +74,8 @@ size_t ql_space_identity_size(const ql_space *space);
  * Only for a space with that room. QL_INVALID says what is wrong, and leaves the genome with no weights. */
 ql_status ql_space_note_sites(const ql_space *space, const char *note, void *genome);
 
-/* These two take only a space of weights. The first gives the genome itself if it is plain, and otherwise
- * decodes it into `scratch`. The second writes the nearest genome, and may work in place if it is plain. */
+/* Only for a space of weights. It gives the genome itself if that is plain, and otherwise decodes it into
+ * `scratch`. */
 const float *ql_space_weights(const ql_space *space, const void *genome, float *scratch);
-void ql_space_encode_weights(const ql_space *space, const float *weights, void *genome);
 
 #endif

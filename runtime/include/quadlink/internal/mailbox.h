@@ -1,4 +1,4 @@
-/* An unbounded queue of pointers, and the other ways in which the world outside wakes a process. */
+/* An unbounded queue of pointers, through which the world outside wakes a process. */
 #ifndef QUADLINK_INTERNAL_MAILBOX_H
 #define QUADLINK_INTERNAL_MAILBOX_H
 
@@ -28,9 +28,5 @@ typedef struct ql_runtime ql_runtime;
  * Outside a runtime the result is NULL, which ql_runtime_release accepts. */
 ql_runtime *ql_runtime_hold(void);
 void ql_runtime_release(ql_runtime *runtime);
-
-/* Waits until a read of the descriptor would not block. On the virtual clock, where the world outside takes
- * no time, it looks once and otherwise sleeps until the deadline. */
-ql_status ql_wait_readable(int descriptor, ql_time deadline);
 
 #endif
