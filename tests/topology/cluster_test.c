@@ -304,6 +304,19 @@ static void strangers_are_refused_and_disturb_nobody(void **state) {
                  turn_away);
 }
 
+static ql_status join_in_another_version(ql_exchange *exchange, const ql_ticket *ticket, rehearsal *stage) {
+    if (ticket->seat < 0)
+        ql_exchange_pose_as(exchange, 99);
+    return ql_cluster_serve(exchange, ticket, &stage->program);
+}
+
+static void both_sides_tell_of_another_wire_version(void **state) {
+    (void)state;
+    rehearse(&(rehearsal){"tree:4", 2, true, .program.run = converse_and_linger,
+                          .serve = join_in_another_version, .own = &(stranger){.reason = "version 99"}},
+             turn_away);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(channels_and_collectives_cross_hosts),
@@ -314,6 +327,7 @@ int main(void) {
         cmocka_unit_test(every_ending_reaches_every_host),
         cmocka_unit_test(a_run_that_cannot_begin_says_why),
         cmocka_unit_test(strangers_are_refused_and_disturb_nobody),
+        cmocka_unit_test(both_sides_tell_of_another_wire_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -184,6 +184,10 @@ ql_status ql_desk_dial_neighbour(ql_desk *desk, const ql_memo *order) {
 
 /* ---- The desk ---- */
 
+static void post_stranger(void *desk, const char *reason) {
+    ql_desk_post(desk, &(ql_memo){.kind = QL_MEMO_STRANGER, .text = reason});
+}
+
 ql_status ql_desk_open(ql_desk *desk) {
     if (!(desk->letters = ql_mailbox_new()))
         return ql_out_of_memory();
@@ -191,6 +195,8 @@ ql_status ql_desk_open(ql_desk *desk) {
         return QL_OK;
     if (!(desk->helpers = ql_group_new()))
         return ql_out_of_memory();
+    if (desk->is_root)
+        ql_exchange_watch_refusals(desk->exchange, post_stranger, desk);
     return ql_exchange_addresses(desk->exchange)[0]
                ? ql_spawn(desk->helpers, "cluster acceptor", accept_hosts, desk)
                : QL_OK;
@@ -235,6 +241,8 @@ static void discard_unread(ql_desk *desk) {
 }
 
 void ql_desk_close(ql_desk *desk, const ql_memo *farewell) {
+    if (desk->is_root && desk->helpers)
+        ql_exchange_watch_refusals(desk->exchange, NULL, NULL);
     ql_group_free(desk->helpers);
     desk->helpers = NULL;
     discard_unread(desk);

@@ -51,8 +51,8 @@ void ql_desk_clear(ql_desk *desk);
 /* The letter lasts until the next is taken. */
 ql_status ql_desk_take(ql_desk *desk, ql_time deadline, const ql_letter **letter);
 
-/* Any process may call these two. They never wait; a failure reaches the owner as the loss of the contact, or
- * as its own failure. */
+/* Any process may call these two, and any thread the first. They never wait; a failure reaches the owner as
+ * the loss of the contact, or as its own failure. */
 void ql_desk_post(ql_desk *desk, const ql_memo *memo);
 /* With NULL it posts. */
 void ql_desk_send(ql_desk *desk, ql_contact *contact, const ql_memo *memo);

@@ -42,7 +42,8 @@ typedef enum {
     QL_MEMO_CLOSED,   /* the contact is lost, and `text` says how */
     QL_MEMO_AWAITED,  /* the node of `port` awaits a peer there */
     QL_MEMO_UNPLUG,   /* `port` is to stay away from other hosts */
-    QL_MEMO_WIRE      /* make wiring `number`, from the parent's `port` to the child's port `other` */
+    QL_MEMO_WIRE,     /* make wiring `number`, from the parent's `port` to the child's port `other` */
+    QL_MEMO_STRANGER  /* the root's exchange has refused a host, and `text` says why */
 } ql_memo_kind;
 
 typedef struct {

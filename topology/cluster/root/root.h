@@ -74,6 +74,8 @@ static inline int ql_nodes_for_cores(int cores, int cores_per_node) {
 ql_status ql_roster_admit(ql_cluster *cluster, ql_contact *contact, const ql_greeting *greeting);
 /* Admits or refuses the sender of a QL_MEMO_HELLO. */
 ql_status ql_roster_answer(ql_cluster *cluster, ql_contact *contact, const ql_memo *hello);
+/* For a QL_MEMO_STRANGER. */
+void ql_roster_note_stranger(const ql_cluster *cluster, const char *reason);
 /* Starts the nodes of every host, and announces the joiners and losses so far. */
 ql_status ql_roster_start(ql_cluster *cluster);
 /* Cuts a host off for good. `reason` is NULL if it said goodbye. A program that does not heal fails. */

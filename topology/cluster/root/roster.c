@@ -63,6 +63,10 @@ static void refuse(ql_cluster *cluster, ql_contact *contact, const char *name) {
     ql_contact_drop(contact);
 }
 
+void ql_roster_note_stranger(const ql_cluster *cluster, const char *reason) {
+    say(cluster, "refused a host: %s", reason);
+}
+
 static ql_status check_seat(const ql_cluster *cluster, int seat) {
     if (seat < 0 && !cluster->settings.open)
         return ql_fail(QL_INVALID, "the run is not open to further hosts");

@@ -60,6 +60,10 @@ ql_status ql_root_attend(ql_cluster *cluster, ql_time deadline) {
     const ql_letter *letter = NULL;
     QL_TRY(ql_desk_take(&cluster->desk, deadline, &letter));
     const ql_memo *memo = &letter->memo;
+    if (memo->kind == QL_MEMO_STRANGER) {
+        ql_roster_note_stranger(cluster, memo->text);
+        return QL_OK;
+    }
     ql_host *sender = letter->from ? letter->from->member : cluster->seating[0].member;
     if (!sender)
         return memo->kind == QL_MEMO_HELLO ? ql_roster_answer(cluster, letter->from, memo) : QL_OK;
