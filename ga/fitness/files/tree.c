@@ -14,7 +14,8 @@ ql_status ql_path_join(char path[PATH_MAX], const char *folder, const char *name
     return QL_OK;
 }
 
-static ql_status walk(FTS *tree, bool follow, ql_status (*visit)(ql_tree_entry *, void *), void *context) {
+static ql_status walk(FTS *tree, const char *top, bool follow, ql_status (*visit)(ql_tree_entry *, void *),
+                      void *context) {
     size_t top_length = 0;
     for (FTSENT *found; (found = fts_read(tree));) {
         int kind = found->fts_info;
@@ -30,7 +31,8 @@ static ql_status walk(FTS *tree, bool follow, ql_status (*visit)(ql_tree_entry *
         if (entry.skip)
             fts_set(tree, found, FTS_SKIP);
     }
-    return QL_OK;
+    /* At the true end, fts_read clears errno. */
+    return errno ? ql_fail(QL_SYSTEM, "cannot read all of %s: %m", top) : QL_OK;
 }
 
 ql_status ql_tree_walk(const char *top, bool follow, ql_status (*visit)(ql_tree_entry *entry, void *context),
@@ -39,7 +41,7 @@ ql_status ql_tree_walk(const char *top, bool follow, ql_status (*visit)(ql_tree_
         fts_open((char *[]){(char *)top, NULL}, FTS_NOCHDIR | (follow ? FTS_LOGICAL : FTS_PHYSICAL), NULL);
     if (!tree)
         return ql_fail(QL_SYSTEM, "cannot read %s: %m", top);
-    ql_status status = walk(tree, follow, visit, context);
+    ql_status status = walk(tree, top, follow, visit, context);
     fts_close(tree);
     return status;
 }
