@@ -1,11 +1,10 @@
-/* The vector forms keep each block's four words side by side. One widening multiply then gives both of a
- * round's products, reversing the four words puts their halves in place, and the output needs no transposing.
- */
 #include "numbers/philox.h"
 
 #include <Random123/philox.h>
 #include <quadlink/internal/simd.h>
 #include <string.h>
+
+enum { ROUNDS = 10 };
 
 static void philox_scalar(uint64_t key, const uint32_t counter[4], uint32_t *words, size_t groups) {
     philox4x32_key_t halves = {{(uint32_t)key, (uint32_t)(key >> 32)}};
@@ -19,7 +18,9 @@ static void philox_scalar(uint64_t key, const uint32_t counter[4], uint32_t *wor
 #if QL_SIMD_X86
 #include <immintrin.h>
 
-enum { ROUNDS = 10, REVERSE = 0x1b, XOR_OF_THREE = 0x96 };
+/* These forms keep each block's four words side by side. One widening multiply then gives both of a round's
+ * products, reversing the four words puts their halves in place, and the output needs no transposing. */
+enum { REVERSE = 0x1b, XOR_OF_THREE = 0x96 };
 
 /* In words 0 and 2 of a block. */
 static inline __m128i spread(uint32_t first, uint32_t second) {
@@ -72,6 +73,40 @@ QL_TARGET_AVX512 static void philox_avx512(uint64_t key, const uint32_t counter[
 }
 #endif
 
+#if QL_SIMD_ARM
+#include <arm_neon.h>
+
+typedef struct {
+    uint32x4_t low, high;
+} wide_products;
+
+static inline wide_products multiply_wide(uint32x4_t words, uint32_t multiplier) {
+    uint32x4_t first = vreinterpretq_u32_u64(vmull_n_u32(vget_low_u32(words), multiplier));
+    uint32x4_t second = vreinterpretq_u32_u64(vmull_high_n_u32(words, multiplier));
+    return (wide_products){vuzp1q_u32(first, second), vuzp2q_u32(first, second)};
+}
+
+/* Here a vector holds the same word of a group's four blocks, since the store can transpose them. */
+static void philox_neon(uint64_t key, const uint32_t counter[4], uint32_t *words, size_t groups) {
+    uint32x4x4_t next = {{(uint32x4_t){0, 1, 2, 3} + counter[0], vdupq_n_u32(counter[1]),
+                          vdupq_n_u32(counter[2]), vdupq_n_u32(counter[3])}};
+    for (size_t at = 0; at < groups * QL_PHILOX_GROUP; at += QL_PHILOX_GROUP, next.val[0] += 4) {
+        uint32x4x4_t state = next;
+        uint32_t low_key = (uint32_t)key, high_key = (uint32_t)(key >> 32);
+#pragma GCC unroll 10
+        for (int round = 0; round < ROUNDS; round++) {
+            wide_products first = multiply_wide(state.val[0], PHILOX_M4x32_0);
+            wide_products second = multiply_wide(state.val[2], PHILOX_M4x32_1);
+            state = (uint32x4x4_t){{second.high ^ state.val[1] ^ low_key, second.low,
+                                    first.high ^ state.val[3] ^ high_key, first.low}};
+            low_key += PHILOX_W32_0;
+            high_key += PHILOX_W32_1;
+        }
+        vst4q_u32(words + at, state);
+    }
+}
+#endif
+
 void ql_philox(uint64_t key, uint32_t counter[4], uint32_t *words, size_t groups) {
     switch (ql_simd_level()) {
 #if QL_SIMD_X86
@@ -80,6 +115,10 @@ void ql_philox(uint64_t key, uint32_t counter[4], uint32_t *words, size_t groups
         break;
     case QL_SIMD_AVX2:
         philox_avx2(key, counter, words, groups);
+        break;
+#else
+    case QL_SIMD_NEON:
+        philox_neon(key, counter, words, groups);
         break;
 #endif
     default:

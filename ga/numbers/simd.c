@@ -6,6 +6,19 @@
 
 atomic_int ql_simd_chosen = -1;
 
+/* What each value of QUADLINK_SIMD allows here. It caps the width of a vector, so that one value can serve
+ * hosts of both architectures. A level's own name is the first that allows it. */
+static const struct {
+    const char *name;
+    ql_simd most;
+} caps[] = {
+#if QL_SIMD_X86
+    {"scalar", QL_SIMD_SCALAR}, {"neon", QL_SIMD_SCALAR}, {"avx2", QL_SIMD_AVX2}, {"avx512", QL_SIMD_AVX512}
+#else
+    {"scalar", QL_SIMD_SCALAR}, {"neon", QL_SIMD_NEON}, {"avx2", QL_SIMD_NEON}, {"avx512", QL_SIMD_NEON}
+#endif
+};
+
 static ql_simd best_supported(void) {
 #if QL_SIMD_X86
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
@@ -14,13 +27,15 @@ static ql_simd best_supported(void) {
                 __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     return wide ? QL_SIMD_AVX512 : QL_SIMD_AVX2;
 #else
-    return QL_SIMD_SCALAR;
+    return QL_SIMD_NEON;
 #endif
 }
 
 const char *ql_simd_name(ql_simd level) {
-    static const char *const names[QL_SIMD_LEVELS] = {"scalar", "avx2", "avx512"};
-    return names[level];
+    size_t i = 0;
+    while (caps[i].most != level)
+        i++;
+    return caps[i].name;
 }
 
 bool ql_simd_force(ql_simd level) {
@@ -32,13 +47,14 @@ bool ql_simd_force(ql_simd level) {
 
 ql_status ql_simd_choose(void) {
     const char *cap = getenv("QUADLINK_SIMD");
-    ql_simd named = QL_SIMD_SCALAR;
-    while (named < QL_SIMD_LEVELS && (!cap || strcmp(cap, ql_simd_name(named)) != 0))
-        named++;
-    if (!ql_simd_force(named))
+    ql_simd most = QL_SIMD_LEVELS;
+    for (size_t i = 0; cap && i < sizeof caps / sizeof *caps; i++)
+        if (strcmp(cap, caps[i].name) == 0)
+            most = caps[i].most;
+    if (!ql_simd_force(most))
         ql_simd_force(best_supported());
-    if (cap && *cap && named == QL_SIMD_LEVELS)
-        return ql_fail(QL_INVALID, "QUADLINK_SIMD is \"%s\"; set it to avx512, avx2 or scalar, or unset it",
-                       cap);
+    if (cap && *cap && most == QL_SIMD_LEVELS)
+        return ql_fail(QL_INVALID,
+                       "QUADLINK_SIMD is \"%s\"; set it to avx512, avx2, neon or scalar, or unset it", cap);
     return QL_OK;
 }

@@ -63,11 +63,33 @@ QL_TARGET_AVX512 static void mix_doubles_avx512(size_t count, ql_random *random,
 }
 #endif
 
+#if QL_SIMD_ARM
+#include <arm_neon.h>
+
+static void mix_doubles_neon(size_t count, ql_random *random, const double *first, const double *second,
+                             double *child) {
+    for (size_t run = 0; run < count; run += 32) {
+        uint32_t choices = ql_random_word(random);
+        size_t at = run, end = count - run < 32 ? count : run + 32;
+        for (uint64x2_t bits = {1, 2}; at + 2 <= end; at += 2, bits <<= 2)
+            vst1q_f64(child + at, vbslq_f64(vtstq_u64(vdupq_n_u64(choices), bits), vld1q_f64(second + at),
+                                            vld1q_f64(first + at)));
+        if (at < end)
+            memcpy(child + at, (choices >> (at - run) & 1 ? second : first) + at, sizeof *child);
+    }
+}
+#endif
+
 static void cross_uniform(const ql_parameter *parameter, ql_mating *mating, const void *first,
                           const void *second, void *child) {
 #if QL_SIMD_X86
     if (parameter->site_bits == 64 && ql_simd_level() == QL_SIMD_AVX512) {
         mix_doubles_avx512(parameter->sites, mating->random, first, second, child);
+        return;
+    }
+#else
+    if (parameter->site_bits == 64 && ql_simd_level() == QL_SIMD_NEON) {
+        mix_doubles_neon(parameter->sites, mating->random, first, second, child);
         return;
     }
 #endif

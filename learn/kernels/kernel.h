@@ -83,6 +83,8 @@ typedef struct {
 extern const ql_kernel ql_kernel_scalar;
 #if QL_SIMD_X86
 extern const ql_kernel ql_kernel_avx2, ql_kernel_avx512;
+#else
+extern const ql_kernel ql_kernel_neon;
 #endif
 
 #endif

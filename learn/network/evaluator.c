@@ -18,6 +18,8 @@ static const ql_kernel *const kernels[QL_SIMD_LEVELS] = {
 #if QL_SIMD_X86
     [QL_SIMD_AVX2] = &ql_kernel_avx2,
     [QL_SIMD_AVX512] = &ql_kernel_avx512,
+#else
+    [QL_SIMD_NEON] = &ql_kernel_neon,
 #endif
 };
 

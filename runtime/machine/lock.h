@@ -48,7 +48,8 @@ static inline void ql_back_off(unsigned *steps) {
 
 /* Returns once the lock has been seen free, without taking it. */
 void ql_lock_await(ql_lock *lock);
-/* On any thread. A full barrier too, which the waiting protocol relies on. solo.h has a quicker way. */
+/* On any thread; solo.h has a quicker way. The waiting protocol uses it as a barrier. On AArch64 that holds
+ * only between a release store before it and an atomic_load after it, never for ql_poke or ql_peek. */
 void ql_lock_take(ql_lock *lock);
 
 QL_INLINE void ql_lock_release(ql_lock *lock) {

@@ -105,8 +105,12 @@ static void the_environment_caps_the_level(void **state) {
         assert_ok(ql_simd_choose());
         assert_int_equal(ql_simd_level(), cap < best ? cap : best);
     }
+    /* The other architecture's names cap the width too. */
+    setenv("QUADLINK_SIMD", QL_SIMD_X86 ? "neon" : "avx2", 1);
+    assert_ok(ql_simd_choose());
+    assert_string_equal(ql_simd_name(ql_simd_level()), QL_SIMD_X86 ? "scalar" : "neon");
     setenv("QUADLINK_SIMD", "sse9", 1);
-    assert_fails(ql_simd_choose(), QL_INVALID, "\"sse9\"; set it to avx512, avx2 or scalar");
+    assert_fails(ql_simd_choose(), QL_INVALID, "\"sse9\"; set it to avx512, avx2, neon or scalar");
     assert_int_equal(ql_simd_level(), best);
 }
 

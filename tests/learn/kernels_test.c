@@ -121,7 +121,7 @@ static void agree_with_the_reference(void **state) {
 static void check_every_level(const sample_network *sample) {
     assert_true(ql_simd_force(QL_SIMD_SCALAR));
     outcome plain = compute(sample);
-    for (ql_simd level = QL_SIMD_AVX2; level < QL_SIMD_LEVELS && ql_simd_force(level); level++) {
+    for (ql_simd level = QL_SIMD_SCALAR + 1; level < QL_SIMD_LEVELS && ql_simd_force(level); level++) {
         outcome tuned = compute(sample);
         assert_same_score(tuned.score, plain.score);
         assert_memory_equal(tuned.gradient, plain.gradient, sample->weight_count * sizeof(float));
