@@ -1,7 +1,10 @@
 # shellcheck shell=bash
-# Sourced by the other scripts: moves to the top of the checkout, and defines `need` and `build_in`.
+# Sourced by the other scripts: moves to the top of the checkout, and defines `libraries`, `need` and `build_in`.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+libraries=(libyaml-dev libjansson-dev libpopt-dev libgsl-dev librandom123-dev libxxhash-dev libcsv-dev libutf8proc-dev
+  libcmocka-dev libzmq3-dev)
 
 # need PACKAGE...: installs those of the Debian packages that are missing.
 need() {
@@ -22,13 +25,13 @@ need() {
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"' sh "${missing[@]}" >&2
 }
 
-# build_in FOLDER TARGET [CMAKE OPTION]...: configures and builds, with what that needs installed.
+# build_in FOLDER "TARGET..." [CMAKE OPTION]...: configures and builds, with what that needs installed.
 build_in() {
-  local folder=$1 target=$2
+  local folder=$1 targets
+  read -ra targets <<<"$2"
   shift 2
-  need gcc libc6-dev make cmake pkgconf libyaml-dev libjansson-dev libpopt-dev libgsl-dev librandom123-dev \
-    libxxhash-dev libcsv-dev libutf8proc-dev libcmocka-dev libzmq3-dev
+  need gcc libc6-dev make cmake pkgconf "${libraries[@]}"
   cmake -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
   echo "Building in $folder/" >&2
-  cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2
+  cmake --build "$folder" --target "${targets[@]}" --parallel "$(nproc)" >&2
 }

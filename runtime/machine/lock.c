@@ -9,7 +9,7 @@ void ql_lock_await(ql_lock *lock) {
 
 void ql_lock_take(ql_lock *lock) {
     ql_thread_arrive();
-    while (atomic_exchange(&lock->held, 1))
+    while (!ql_lock_exchange(lock))
         ql_lock_await(lock);
     ql_thread_depart();
 }

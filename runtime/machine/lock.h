@@ -46,10 +46,19 @@ static inline void ql_back_off(unsigned *steps) {
         sched_yield();
 }
 
+/* False if the lock is held. The exchange is a full barrier on x86-64, but on AArch64 a relaxed load after it
+ * could pass a store before it. */
+QL_INLINE bool ql_lock_exchange(ql_lock *lock) {
+    bool taken = !atomic_exchange(&lock->held, 1);
+#ifndef __x86_64__
+    __asm__ volatile("dmb ish" ::: "memory");
+#endif
+    return taken;
+}
+
 /* Returns once the lock has been seen free, without taking it. */
 void ql_lock_await(ql_lock *lock);
-/* On any thread; solo.h has a quicker way. The waiting protocol uses it as a barrier. On AArch64 that holds
- * only between a release store before it and an atomic_load after it, never for ql_poke or ql_peek. */
+/* On any thread. A full barrier too, which the waiting protocol relies on. solo.h has a quicker way. */
 void ql_lock_take(ql_lock *lock);
 
 QL_INLINE void ql_lock_release(ql_lock *lock) {

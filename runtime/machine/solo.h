@@ -48,7 +48,7 @@ QL_INLINE bool ql_solo_try(ql_solo *solo, ql_lock *lock) {
     if (!QL_RARELY(!taken))
         ql_poke(&lock->held, 1);
     ql_solo_close(solo);
-    return taken || !atomic_exchange(&lock->held, 1);
+    return taken || ql_lock_exchange(lock);
 }
 
 QL_INLINE void ql_solo_take(ql_solo *solo, ql_lock *lock) {
