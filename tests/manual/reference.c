@@ -10,22 +10,28 @@
 static const char preamble[] =
     "# Job reference\n\n"
     "<!-- Written from the settings tables by `cmake --build build --target reference`. Do not edit. -->\n\n"
-    "A job is a YAML file with either `network`, or `parameters` and `fitness`. `--set search.population=64`\n"
+    "A job is a YAML file with either `network`, or `parameters` and `fitness`. `--set "
+    "search.population=64`\n"
     "overrides any key, and a run folder's `job.yaml` shows every default that was used.\n\n"
     "Paths are relative to the job file, or to the working folder when they come from a flag. Durations are\n"
-    "written `50us`, `20ms`, `90s`, `15m`, `2h` or `3d`. Unknown keys, repeated keys and numbers with trailing\n"
+    "written `50us`, `20ms`, `90s`, `15m`, `2h` or `3d`. Unknown keys, repeated keys and numbers with "
+    "trailing\n"
     "text are errors.\n";
 
 static const struct {
     const char *section, *text;
 } introductions[] = {
-    {"network", "See [Tables](tables.md) and [Networks](networks.md). *Columns* are a name, a number from 1, or a\n"
-                "list of those."},
+    {"network",
+     "See [Tables](tables.md) and [Networks](networks.md). *Columns* are a name, a number from 1, or a\n"
+     "list of those."},
     {"parameters.NAME", "Each parameter is a map that names one type. See [Parameters](parameters.md)."},
-    {"fitness", "It has one of `command`, `worker`, `library` and `builtin`. See [Your own program](programs.md)."},
-    {"search", "See [Steering the search](search.md). Methods that have `shards` refuse the keys of a population."},
+    {"fitness",
+     "It has one of `command`, `worker`, `library` and `builtin`. See [Your own program](programs.md)."},
+    {"search",
+     "See [Steering the search](search.md). Methods that have `shards` refuse the keys of a population."},
     {"search.start", "The map is for a table whose layout is in doubt."},
-    {"stop", "The first rule to fire ends the search. A job with none gets [a budget](jobs.md#when-a-run-stops)."},
+    {"stop",
+     "The first rule to fire ends the search. A job with none gets [a budget](jobs.md#when-a-run-stops)."},
     {"topology", "A topology's own file has the same keys. See [Topologies](topologies.md)."},
     {"topology.hosts", "The first entry is the root, which may give only `nodes`. See\n"
                        "[Clusters](clusters.md#hosts-in-a-topology)."},
