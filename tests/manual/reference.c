@@ -116,7 +116,8 @@ static void print_row(const ql_key_group *first, const ql_key_group *group, cons
         printf(" | `%s`", key->fallback);
     else
         printf(" | %s", key->usual ? key->usual : "none");
-    printf(" | %c%s |\n", toupper((unsigned char)key->help[0]), key->help + 1);
+    int lead = key->help[0] == '[';
+    printf(" | %.*s%c%s |\n", lead, key->help, toupper((unsigned char)key->help[lead]), key->help + lead + 1);
 }
 
 /* Gives the first group of the next section. */
