@@ -6,11 +6,14 @@
 
 #include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/pace.h>
+#include <quadlink/status.h>
 
 #define QL_OWN_PROGRAM "/proc/self/exe"
-/* Neither holds "quadlink", so that killing the hosts by name leaves the wardens to clean up. */
-#define QL_WARDEN_NAME "ql-warden"
-#define QL_LOADER_NAME "ql-library"
+/* These lie beside the code that turns aside, so that no static link can have the one without the other. */
+extern const char ql_warden_name[], ql_loader_name[];
+
+/* QL_SYSTEM if this program would run its main again in place of a helper. */
+ql_status ql_helper_check_possible(void);
 
 _Noreturn void ql_warden_main(void);
 _Noreturn void ql_loader_main(void);

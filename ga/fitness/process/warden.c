@@ -48,7 +48,7 @@ static int spawn(int socket, pid_t *pid) {
                    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) == 0 &&
                    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1) == 0;
     int error = planned ? posix_spawn(pid, QL_OWN_PROGRAM, &actions, &attributes,
-                                      (char *[]){(char *)QL_WARDEN_NAME, NULL}, environ)
+                                      (char *[]){(char *)ql_warden_name, NULL}, environ)
                         : ENOMEM;
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
@@ -73,6 +73,7 @@ static int create(ql_warden *warden) {
 
 ql_status ql_warden_open(ql_warden *warden) {
     *warden = (ql_warden){0};
+    QL_TRY(ql_helper_check_possible());
     pthread_rwlock_wrlock(&starting);
     int error = create(warden);
     pthread_rwlock_unlock(&starting);
@@ -147,7 +148,7 @@ ql_status ql_warden_start(ql_warden *warden, const ql_writer *plan,
     QL_TRY(ql_writer_status(plan));
     ql_warden_news news;
     if (!send_start(warden->socket, plan, descriptors) || !ql_read_whole(warden->socket, &news, sizeof news))
-        return ql_fail(QL_SYSTEM, "cannot start the fitness: the process " QL_WARDEN_NAME " was killed");
+        return ql_fail(QL_SYSTEM, "cannot start the fitness: the process %s was killed", ql_warden_name);
     if (news.error)
         return ql_fail(QL_SYSTEM, "cannot start the fitness in %s: %s", (const char *)plan->data,
                        strerror(news.error));

@@ -103,7 +103,7 @@ static void put_parameters(ql_runner *runner, const void *genome) {
 static void put_arguments(const ql_program *program, ql_writer *plan) {
     if (program->kind == QL_LIBRARY) {
         ql_put_word(plan, QL_OWN_PROGRAM);
-        ql_put_word(plan, QL_LOADER_NAME);
+        ql_put_word(plan, ql_loader_name);
     } else {
         ql_put_word(plan, "/bin/sh");
         ql_put_word(plan, "sh");
