@@ -96,7 +96,7 @@ static const char *const jobs[] = {
 
 typedef struct {
     ql_job *job;
-    bool relayed, troubled;
+    bool relayed, troubled, ended;
     ql_simulation *simulation;
     ql_status status;
 } scene;
@@ -167,6 +167,7 @@ static void lead(void *arg) {
     play->status = ql_cluster_await_seats(cluster, PATIENCE_NS);
     if (play->status == QL_OK)
         play->status = play->job ? search(play, cluster) : run_collectives(cluster);
+    play->ended = true;
 }
 
 /* The root is interrupted in the end, as by a user whose run has stalled. */
@@ -182,7 +183,8 @@ static void direct(void *arg) {
     CHECK_OK(ql_simulation_new(&settings, &play->simulation));
     ql_group *root = ql_group_new();
     CHECK(root && ql_spawn(root, "root", lead, play) == QL_OK);
-    CHECK_OK(ql_sleep(2 * PATIENCE_NS));
+    for (ql_time end = ql_after(2 * PATIENCE_NS); !play->ended && ql_now() < end;)
+        CHECK_OK(ql_sleep(TIMEOUT_NS / 10));
     ql_group_free(root);
     ql_simulation_free(play->simulation);
 }
