@@ -1,7 +1,6 @@
 /* What every kind of problem's evaluations have in common. */
 #include <quadlink/internal/problem.h>
 
-#include <math.h>
 #include <quadlink/internal/pace.h>
 #include <quadlink/internal/processor.h>
 
@@ -34,9 +33,7 @@ ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64
     bool simulated = ql_clock_is_virtual();
     QL_TRY((simulated ? simulate : problem->type->evaluate)(problem, workspace, seed, list, count));
     for (size_t i = 0; i < count && !list[i].deferred; i++) {
-        for (size_t value = 0; value < problem->value_count; value++)
-            if (!isfinite(list[i].values[value]))
-                list[i].failed = true;
+        list[i].failed |= !ql_values_are_finite(problem, list[i].values);
         if (list[i].failed)
             list[i].solved = false;
         if (problem->cost_ns > 0 && !simulated)

@@ -72,6 +72,7 @@ static ql_status load_member(ql_cohort *cohort, ql_reader *in) {
     member->solved = ql_get_u8(in);
     member->values = values;
     ql_get_into(in, values, problem->value_count * sizeof(double));
+    in->failed |= !member->failed && !ql_values_are_finite(problem, values);
     ql_get_genome(in, problem, member->genome);
     return QL_OK;
 }

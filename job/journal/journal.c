@@ -71,7 +71,8 @@ static ql_status get_entry(const ql_problem *problem, uint32_t edition, ql_reade
     }
     in->failed |= values_size != problem->value_count * sizeof(double) ||
                   genome_size != problem->genome_size || entry->parent_count > 2;
-    if (in->failed || !ql_space_holds(problem->space, genome))
+    if (in->failed || !ql_space_holds(problem->space, genome) ||
+        (!entry->candidate.failed && !ql_values_are_finite(problem, entry->candidate.values)))
         return ql_fail(QL_INVALID, "the journal does not fit this job");
     entry->candidate.genome = ql_blob_copy(genome, genome_size);
     return entry->candidate.genome ? QL_OK : ql_out_of_memory();

@@ -6,10 +6,11 @@
 ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_search_state *state,
                                 ql_stop_reason stopped_by) {
     int failed = 0;
+    /* A cause from a damaged file may not be UTF-8, and is then null. */
     if (state->first_failure)
-        failed |= json_object_set_new(
-            result->document, "first_failure",
-            json_pack("{sI ss}", "id", (json_int_t)state->first_failure_id, "cause", state->first_failure));
+        failed |= json_object_set_new(result->document, "first_failure",
+                                      json_pack("{sI so?}", "id", (json_int_t)state->first_failure_id,
+                                                "cause", json_string(state->first_failure)));
 
     const char *const keys[] = {job->method->model == QL_MODEL_STEADY_STATE ? "search.model" : NULL,
                                 ql_shares_memory(job->method) ? "search.method" : NULL,

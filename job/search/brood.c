@@ -127,4 +127,5 @@ void ql_brood_get_fitness(ql_brood *brood, const ql_problem *problem, size_t chi
     double *values = ql_brood_score(brood, problem, child);
     for (size_t i = 0; i < problem->value_count; i++)
         values[i] = ql_get_f64(in);
+    in->failed |= !(flags & FAILED) && !ql_values_are_finite(problem, values);
 }

@@ -3,6 +3,7 @@
 #ifndef QUADLINK_INTERNAL_PROBLEM_H
 #define QUADLINK_INTERNAL_PROBLEM_H
 
+#include <math.h>
 #include <quadlink/internal/blob.h>
 #include <quadlink/internal/settings.h>
 #include <quadlink/internal/space.h>
@@ -84,6 +85,14 @@ ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64
 static inline const char *ql_value_name(const ql_problem *problem, size_t value) {
     size_t objectives = problem->objective_count;
     return value < objectives ? problem->objectives[value].name : problem->constraints[value - objectives];
+}
+
+/* A candidate whose values are not has failed. Ranking and the result rely on that, so check what is read. */
+static inline bool ql_values_are_finite(const ql_problem *problem, const double *values) {
+    for (size_t i = 0; i < problem->value_count; i++)
+        if (!isfinite(values[i]))
+            return false;
+    return true;
 }
 
 /* Reads a genome into a blob of its size. The reader fails unless the problem's space holds it. */
