@@ -4,7 +4,9 @@
 
 #include "flags.h"
 
-enum { QL_EXIT_DONE, QL_EXIT_FAILED, QL_EXIT_BAD_INPUT, QL_EXIT_SIGNAL = 128 };
+#include <quadlink/internal/exit_status.h>
+
+enum { QL_EXIT_DONE, QL_EXIT_FAILED, QL_EXIT_BAD_INPUT };
 
 struct ql_command {
     const char *name;

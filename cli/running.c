@@ -120,7 +120,7 @@ int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data
     ql_progress_end(&display);
     if (!result) {
         int exit_status = ql_exit_status(status);
-        return status == QL_CANCELLED ? QL_EXIT_SIGNAL + signal_number : exit_status;
+        return status == QL_CANCELLED ? QL_EXIT_SIGNALLED + signal_number : exit_status;
     }
 
     print_result(job, result, arguments, data);
@@ -128,7 +128,7 @@ int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data
     bool interrupted = strcmp(ql_result_text(result, "status"), "interrupted") == 0;
     ql_result_free(result);
     if (status == QL_OK)
-        return interrupted ? QL_EXIT_SIGNAL + signal_number : QL_EXIT_DONE;
+        return interrupted ? QL_EXIT_SIGNALLED + signal_number : QL_EXIT_DONE;
     ql_print_error(ql_error_text());
     return QL_EXIT_FAILED;
 }

@@ -20,7 +20,7 @@ int ql_serve_for_user(ql_host_settings *settings) {
     ql_signals_watch(NULL);
     ql_status status = ql_job_serve(settings);
     if (status != QL_OK && ql_was_signalled(NULL))
-        return QL_EXIT_SIGNAL + ql_signal_received(NULL);
+        return QL_EXIT_SIGNALLED + ql_signal_received(NULL);
     return root_will_tell ? status != QL_OK : ql_exit_status(status);
 }
 

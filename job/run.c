@@ -5,7 +5,6 @@
 #include "result/result.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { THREAD_LIMIT = 1024 };
 
@@ -21,8 +20,8 @@ typedef struct {
     ql_progress progress;
     ql_search_outcome outcome;
     ql_result *result;
-    ql_status status; /* the first failure */
-    char *failure;    /* its text, which must outlive the process that met it */
+    ql_status status;      /* the first failure */
+    ql_error_slot failure; /* its text, which must outlive the process that met it; NULL until then */
 } job_run;
 
 /* A run carries on after a failure in order to save what it can, and reports the first. */
@@ -30,13 +29,7 @@ static void note(job_run *run, ql_status status) {
     if (status == QL_OK || run->status != QL_OK)
         return;
     run->status = status;
-    run->failure = strdup(ql_error_text());
-}
-
-static const char *failure_of(const job_run *run) {
-    if (run->status == QL_OK)
-        return NULL;
-    return run->failure ? run->failure : "out of memory";
+    run->failure = ql_error_take();
 }
 
 static void call_progress(void *argument) {
@@ -135,10 +128,10 @@ static void conclude(job_run *run) {
     if (folder->path && result->front)
         note(run, ql_folder_write(folder, QL_FRONT_FILE, result->front));
 
-    ql_status status = ql_result_seal(result, failure_of(run));
+    ql_status status = ql_result_seal(result, run->failure.text);
     if (status == QL_OK && folder->path && (status = ql_folder_write(folder, QL_RESULT_FILE, result->json))) {
         note(run, status);
-        status = ql_result_seal(result, failure_of(run));
+        status = ql_result_seal(result, run->failure.text);
     } else if (status == QL_OK && folder->path) {
         write_page(run);
     }
@@ -190,8 +183,7 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     }
     atomic_store(&job->interrupted, false);
     if (run.status != QL_OK)
-        ql_error_format("%s", failure_of(&run));
-    free(run.failure);
+        ql_error_restore(&run.failure);
     *result = run.result;
     return run.status;
 }

@@ -22,7 +22,7 @@ typedef struct {
     json_t *document;
     ql_channel *ended;
     ql_status status;
-    char *failure; /* its text, which must outlive the process that met it */
+    ql_error_slot failure; /* its text, which must outlive the process that met it */
 } trial;
 
 static void pass_on(ql_heard kind, const char *text, size_t size, void *context) {
@@ -204,7 +204,7 @@ static ql_status run_first_epoch(trial *self) {
 
 static void keep_status(trial *self, ql_status status) {
     self->status = status;
-    self->failure = status == QL_OK ? NULL : strdup(ql_error_text());
+    self->failure = ql_error_take();
 }
 
 static void be_node(void *arg) {
@@ -250,13 +250,13 @@ ql_status ql_job_try(ql_job *job, ql_trial_listener *listen, void *context, ql_r
     atomic_store(&job->interrupted, false);
     if (status == QL_OK && self.status == QL_CANCELLED)
         status = ql_fail(QL_CANCELLED, "the evaluation was interrupted");
-    else if (status == QL_OK && self.status != QL_OK)
-        status = ql_fail(self.status, "%s", self.failure ? self.failure : "out of memory");
+    else if (status == QL_OK && (status = self.status) != QL_OK)
+        ql_error_restore(&self.failure);
     if (status == QL_OK)
         status = make_result(self.document, result);
     json_decref(self.document);
     ql_blob_release(self.genome);
     ql_search_state_clear(&self.state);
-    free(self.failure);
+    ql_error_slot_clear(&self.failure);
     return status;
 }

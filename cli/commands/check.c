@@ -58,7 +58,7 @@ static int try_for_user(ql_job *job, bool json) {
     int signal_number = ql_signals_release();
     ql_transcript_end(&transcript);
     if (status != QL_OK)
-        return status == QL_CANCELLED ? QL_EXIT_SIGNAL + signal_number : ql_exit_status(status);
+        return status == QL_CANCELLED ? QL_EXIT_SIGNALLED + signal_number : ql_exit_status(status);
 
     if (json)
         ql_print_data(ql_result_json(trial), strlen(ql_result_json(trial)));

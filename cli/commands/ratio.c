@@ -110,7 +110,7 @@ static int sweep_for_user(ql_job *job, const ql_sweep_request *request, bool jso
         ql_sweep_end_progress();
     if (!sweep) {
         int exit_status = ql_exit_status(status);
-        return status == QL_CANCELLED ? QL_EXIT_SIGNAL + signal_number : exit_status;
+        return status == QL_CANCELLED ? QL_EXIT_SIGNALLED + signal_number : exit_status;
     }
     if (json) {
         ql_print_data(sweep->json, strlen(sweep->json));
@@ -123,7 +123,7 @@ static int sweep_for_user(ql_job *job, const ql_sweep_request *request, bool jso
     bool interrupted = strcmp(sweep->status, "interrupted") == 0;
     ql_sweep_free(sweep);
     if (status == QL_OK)
-        return interrupted ? QL_EXIT_SIGNAL + signal_number : QL_EXIT_DONE;
+        return interrupted ? QL_EXIT_SIGNALLED + signal_number : QL_EXIT_DONE;
     fflush(stdout);
     ql_print_error(ql_error_text());
     return QL_EXIT_FAILED;

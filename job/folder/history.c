@@ -1,8 +1,9 @@
 #include "folder/history.h"
 
 #include "folder/log.h"
+#include <quadlink/internal/numeral.h>
+
 #include <fcntl.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,6 @@ typedef struct {
 
 struct ql_history {
     ql_log log;
-    locale_t plain; /* a program that calls us may have chosen a decimal comma */
     real_column best, mean;
 };
 
@@ -30,8 +30,7 @@ ql_status ql_history_open(const char *path, uint64_t size, ql_history **history)
     if (!made)
         return ql_out_of_memory();
     made->best.value = made->mean.value = NAN;
-    made->plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    ql_status status = made->plain ? ql_log_open(&made->log, path, size) : ql_out_of_memory();
+    ql_status status = ql_log_open(&made->log, path, size);
     if (size == 0)
         ql_put_format(&made->log.pending, "generation,evaluations,best,mean,seconds\n");
     if (status == QL_OK)
@@ -70,11 +69,11 @@ static char *put_digits(char *out, uint64_t value, int least_digits) {
 }
 
 /* Seventeen digits always read back as the same double. No value gives an empty cell. */
-static char *put_real(char *out, real_column *column, double value, locale_t plain) {
+static char *put_real(char *out, real_column *column, double value) {
     if (!isfinite(value))
         return out;
     if (value != column->value) {
-        locale_t before = uselocale(plain);
+        locale_t before = uselocale(ql_plain_locale()); /* our caller may have chosen a decimal comma */
         column->length = (size_t)strfromd(column->text, sizeof column->text, "%.17g", value);
         column->value = value;
         uselocale(before);
@@ -91,9 +90,9 @@ ql_status ql_history_add(ql_history *history, const ql_search_progress *progress
     *out++ = ',';
     out = put_digits(out, progress->evaluations, 1);
     *out++ = ',';
-    out = put_real(out, &history->best, progress->score, history->plain);
+    out = put_real(out, &history->best, progress->score);
     *out++ = ',';
-    out = put_real(out, &history->mean, progress->mean, history->plain);
+    out = put_real(out, &history->mean, progress->mean);
     *out++ = ',';
     out = put_digits(out, microseconds / 1000000, 1);
     *out++ = '.';
@@ -115,7 +114,5 @@ void ql_history_free(ql_history *history) {
     if (!history)
         return;
     ql_log_close(&history->log);
-    if (history->plain)
-        freelocale(history->plain);
     free(history);
 }

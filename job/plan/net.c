@@ -40,8 +40,8 @@ struct net {
     individual *individuals;
     uint32_t *stopped; /* room for the individuals whose steps stop together */
     uint32_t individual_count, mutations_begun, mutations_ended;
-    ql_status status;    /* the first failure */
-    ql_writer complaint; /* and its text, which would end with its process */
+    ql_status status;        /* the first failure */
+    ql_error_slot complaint; /* and its text, which would end with its process */
 };
 
 static const ql_template any_processor = {.kind = "processor"}, turn_back = {.kind = "turn back"},
@@ -50,7 +50,7 @@ static const ql_template any_processor = {.kind = "processor"}, turn_back = {.ki
 static void give_up(net *self, ql_status status) {
     if (self->status == QL_OK) {
         self->status = status;
-        ql_put_format(&self->complaint, "%s", ql_error_text());
+        self->complaint = ql_error_take();
     }
     ql_object_space_close(self->space);
 }
@@ -235,10 +235,10 @@ ql_status ql_simulate(ql_simulation *simulation) {
                  (!simulation->schedule || make_room(simulation->schedule, plan));
     ql_status status =
         ready ? ql_run(clerk, &self, &(ql_settings){.virtual_clock = true}) : ql_out_of_memory();
-    if (self.status != QL_OK)
-        status = self.complaint.failed ? ql_out_of_memory()
-                                       : ql_fail(self.status, "%s", (const char *)self.complaint.data);
-    ql_writer_free(&self.complaint);
+    if (self.status != QL_OK) {
+        status = self.status;
+        ql_error_restore(&self.complaint);
+    }
     free(self.stopped);
     free(self.individuals);
     ql_step_queue_free(self.queue);

@@ -32,13 +32,8 @@ static ql_status check_shapes(const ql_sweep_request *request) {
         if (strchr(shape, ':'))
             return ql_fail(QL_INVALID, "--shape %s: give the shape's name alone, and its sizes with --nodes",
                            shape);
-        ql_writer advice = {0};
-        ql_put_suggestion(&advice, shape, shapes, SHAPE_COUNT);
-        ql_status status = advice.failed ? ql_out_of_memory()
-                                         : ql_fail(QL_INVALID, "--shape: unknown shape \"%s\"; %s", shape,
-                                                   (char *)advice.data);
-        ql_writer_free(&advice);
-        return status;
+        ql_error_format("--shape: unknown shape \"%s\"", shape);
+        return ql_suggest(shape, shapes, SHAPE_COUNT);
     }
     return QL_OK;
 }

@@ -201,10 +201,9 @@ static ql_status carry_out(session *self) {
     QL_TRY(conclude(sweep, &self->folder));
     if (status == QL_OK || status == QL_CANCELLED)
         return save(sweep, &self->folder);
-    char *cause = strdup(ql_error_text());
+    ql_error_slot cause = ql_error_take();
     (void)save(sweep, &self->folder); /* the first failure is the one to tell */
-    ql_error_format("%s", cause ? cause : "out of memory");
-    free(cause);
+    ql_error_restore(&cause);
     return status;
 }
 

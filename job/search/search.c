@@ -73,7 +73,7 @@ static ql_status lead_search(ql_farm *farm, void *arg) {
     ql_status status = search(driver);
 
     /* The best so far and the accounts are wanted after a failure too, but must not replace its text. */
-    char *cause = status == QL_OK ? NULL : strdup(ql_error_text());
+    ql_error_slot cause = ql_error_take();
     ql_status ended = ql_driver_leave_state(driver);
     if (ended == QL_OK && status != QL_OK)
         ended = ql_driver_absorb(driver, driver->brood.children, driver->brood.count);
@@ -83,9 +83,9 @@ static ql_status lead_search(ql_farm *farm, void *arg) {
         driver->standing->progress.stopped_by = QL_STOP_INTERRUPTED;
         status = QL_OK;
     }
-    if (cause && status != QL_OK)
-        ql_error_format("%s", cause);
-    free(cause);
+    if (status != QL_OK)
+        ql_error_restore(&cause);
+    ql_error_slot_clear(&cause);
     return status == QL_OK ? ended : status;
 }
 

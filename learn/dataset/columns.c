@@ -3,19 +3,10 @@
 
 #include <stdlib.h>
 
-/* A key holds one item or a list of them. */
-static size_t item_count(const ql_yaml *key) {
-    return !key ? 0 : key->kind == QL_YAML_LIST ? key->count : 1;
-}
-
-static const ql_yaml *item_at(const ql_yaml *key, size_t index) {
-    return key->kind == QL_YAML_LIST ? key->items[index] : key;
-}
-
 static ql_status collect_words(const ql_yaml *key, const char *name, ql_labels *words) {
-    for (size_t i = 0; i < item_count(key); i++) {
+    for (size_t i = 0; i < ql_listed_count(key); i++) {
         const char *text;
-        QL_TRY(ql_yaml_text(item_at(key, i), name, &text));
+        QL_TRY(ql_yaml_text(ql_listed_item(key, i), name, &text));
         if (ql_labels_add(words, text) == QL_NONE)
             return ql_out_of_memory();
     }
@@ -58,13 +49,13 @@ static ql_status find_column(const ql_table *table, const ql_matcher *names, con
 
 /* Sets the flag at `offset` in the role of each column that the key names. */
 static ql_status mark(ql_loading *loading, const ql_matcher *names, const ql_yaml *key, size_t offset) {
-    for (size_t i = 0; i < item_count(key); i++) {
+    for (size_t i = 0; i < ql_listed_count(key); i++) {
         size_t column;
-        QL_TRY(find_column(&loading->table, names, item_at(key, i), &column));
+        QL_TRY(find_column(&loading->table, names, ql_listed_item(key, i), &column));
         ql_column_role *role = &loading->roles[column];
         *((bool *)role + offset) = true;
         if (role->target && (role->input || role->ignored))
-            return ql_yaml_fail(item_at(key, i), "%s is the target, so it cannot also be %s",
+            return ql_yaml_fail(ql_listed_item(key, i), "%s is the target, so it cannot also be %s",
                                 ql_table_title(&loading->table, column).text,
                                 role->input ? "an input" : "ignored");
     }
@@ -73,7 +64,7 @@ static ql_status mark(ql_loading *loading, const ql_matcher *names, const ql_yam
 
 static ql_status assign_roles(ql_loading *loading, const ql_matcher *names) {
     const ql_dataset_keys *keys = loading->request->keys;
-    if (item_count(keys->target) == 0) {
+    if (ql_listed_count(keys->target) == 0) {
         ql_yaml_error(keys->data, "set target (--target) to the column to predict");
         if (loading->table.has_header)
             ql_table_suggest(&loading->table, "", NULL);
@@ -81,7 +72,7 @@ static ql_status assign_roles(ql_loading *loading, const ql_matcher *names) {
             ql_error_format("%s, a number from 1 to %zu", ql_error_text(), loading->table.width);
         return QL_INVALID;
     }
-    if (keys->inputs && item_count(keys->ignore) > 0)
+    if (keys->inputs && ql_listed_count(keys->ignore) > 0)
         return ql_yaml_fail(keys->ignore, "give either inputs or ignore, not both");
     QL_TRY(mark(loading, names, keys->target, offsetof(ql_column_role, target)));
     QL_TRY(mark(loading, names, keys->inputs, offsetof(ql_column_role, input)));

@@ -64,9 +64,7 @@ static ql_activation output_activation(ql_output_kind kind) {
 static ql_status read_layers(ql_yaml *hidden, ql_activation activation, ql_training *training) {
     if (hidden->kind == QL_YAML_MAP)
         return ql_yaml_fail(hidden, "hidden must list the units in each layer, such as [32, 16]");
-    bool listed = hidden->kind == QL_YAML_LIST;
-    ql_yaml *const *items = listed ? hidden->items : &hidden;
-    size_t count = listed ? hidden->count : 1, inputs = training->dataset->input_count;
+    size_t count = ql_listed_count(hidden), inputs = training->dataset->input_count;
     ql_network *network = &training->network;
     network->layers = calloc(count + 1, sizeof *network->layers);
     if (!network->layers)
@@ -74,7 +72,7 @@ static ql_status read_layers(ql_yaml *hidden, ql_activation activation, ql_train
 
     for (size_t i = 0; i < count; i++) {
         int64_t units;
-        QL_TRY(ql_yaml_integer(items[i], "hidden", count == 1 ? 0 : 1, MOST_UNITS, &units));
+        QL_TRY(ql_yaml_integer(ql_listed_item(hidden, i), "hidden", count == 1 ? 0 : 1, MOST_UNITS, &units));
         if (units == 0)
             break;
         network->layers[network->layer_count++] = (ql_layer){inputs, (size_t)units, activation};
