@@ -88,8 +88,7 @@ def main() -> None:
         parser.add_argument(name, nargs=count, type=lambda path: pathlib.Path(path).resolve())
     arguments = parser.parse_args()
 
-    # Python starts sooner without whatever shims stand for it on the path.
-    path = [str(arguments.program.parent), os.path.dirname(sys.executable), os.environ["PATH"]]
+    path = [str(arguments.program.parent), os.environ["PATH"]]
     os.environ.update(SETTING, PATH=os.pathsep.join(path))
     for page in arguments.pages:
         with tempfile.TemporaryDirectory() as folder:

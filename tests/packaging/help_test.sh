@@ -28,7 +28,7 @@ same "the commands offered" "$(offers '')" "$commands"
 same "the page's commands" "$(awk '/^\.SS/ { print $3 }' <<<"$page" | xargs)" "$commands"
 
 for command in $commands; do
-  flags=$("$program" "$command" --help | grep -oE '^ {6}--[a-z-]+' | xargs)
+  flags=$("$program" "$command" --help | sed -En 's/^ {6}(--[a-z-]+).*/\1/p' | xargs)
   same "the flags offered for $command" "$(offers "$command" --)" "${flags:+$flags }--help"
   listed=$(awk -v command="$command" '/^\.S[SH]/ { on = $3 == command } on && /^\.B --/ { print $2 }' <<<"$page")
   same "the page's flags for $command" "$(cut -d= -f1 <<<"$listed" | xargs)" "$flags"
