@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { FLAG_LIMIT = 64 };
 
@@ -155,6 +156,13 @@ ql_status ql_read_duration(const ql_arguments *arguments, ql_flag flag, const ch
         status = ql_yaml_fail(value, "the time must be longer than zero, such as 30s");
     ql_yaml_free(value);
     return status;
+}
+
+ql_status ql_refuse_folder(const ql_arguments *arguments, const char *advice) {
+    struct stat facts;
+    if (stat(arguments->operands[0], &facts) != 0 || !S_ISDIR(facts.st_mode))
+        return QL_OK;
+    return ql_fail(QL_INVALID, "%s is a folder; %s", arguments->operands[0], advice);
 }
 
 ql_status ql_assignment_parse(const char *text, ql_assignment *assignment) {

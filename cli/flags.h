@@ -91,6 +91,10 @@ ql_status ql_read_count(const ql_arguments *arguments, ql_flag flag, const char 
 ql_status ql_read_duration(const ql_arguments *arguments, ql_flag flag, const char *name,
                            int64_t *duration_ns);
 
+/* Refuses a folder as the first operand. A run folder is what one most often has in hand, so `advice` says
+ * what to type for one. */
+ql_status ql_refuse_folder(const ql_arguments *arguments, const char *advice);
+
 /* Takes `--set KEY=VALUE` apart. */
 typedef struct {
     char *origin;      /* "--set KEY", for errors; the caller frees it */

@@ -2,20 +2,41 @@
 
 #include "show/progress.h"
 
+#define TOPOLOGY_FLAG                                                                                        \
+    QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",                                                      \
+              "a short form such as tree:16, or a file (default: a ternary tree with a node for each "       \
+              "core of each host)")
+#define THREADS_FLAG                                                                                         \
+    QL_OPTION("threads", QL_FLAG_THREADS, "N",                                                               \
+              "scheduler threads of each host (default: its share of its machine's cores)")
+#define HOSTS_FLAG                                                                                           \
+    QL_OPTION("hosts", QL_FLAG_HOSTS, "N", "spread the nodes over N hosts on this machine, the root included")
+#define SSH_FLAG                                                                                             \
+    QL_OPTION("ssh", QL_FLAG_SSH, "A,B",                                                                     \
+              "spread them over this machine and those; QUADLINK_SSH replaces the ssh command")
+#define MACHINE_FLAG                                                                                         \
+    QL_OPTION("machine", QL_FLAG_MACHINE, "NAME|FILE",                                                       \
+              "simulate the nodes and links of t800, gigabit, infiniband or a file's machine")
+
 const struct poptOption ql_placement_flags[] = {
-    QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",
-              "a short form such as tree:16, or a file (default: a ternary tree with a node for each core of "
-              "each host)"),
-    QL_OPTION("threads", QL_FLAG_THREADS, "N",
-              "scheduler threads of each host (default: its share of its machine's cores)"),
-    QL_OPTION("hosts", QL_FLAG_HOSTS, "N",
-              "spread the nodes over N hosts on this machine, the root included"),
-    QL_OPTION("ssh", QL_FLAG_SSH, "A,B",
-              "spread them over this machine and those; QUADLINK_SSH replaces the ssh command"),
+    TOPOLOGY_FLAG,
+    THREADS_FLAG,
+    HOSTS_FLAG,
+    SSH_FLAG,
     QL_OPTION("listen", QL_FLAG_LISTEN, "ADDRESS", "accept quadlink join at tcp://HOST:PORT during a job"),
     QL_OPTION("key", QL_FLAG_KEY, "FILE", "the cluster's key, for --listen; quadlink keygen makes one"),
-    QL_OPTION("machine", QL_FLAG_MACHINE, "NAME|FILE",
-              "simulate the nodes and links of t800, gigabit, infiniband or a file's machine"),
+    MACHINE_FLAG,
+    POPT_TABLEEND,
+};
+
+const struct poptOption ql_fixed_placement_flags[] = {
+    TOPOLOGY_FLAG,
+    THREADS_FLAG,
+    HOSTS_FLAG,
+    SSH_FLAG,
+    {"listen", '\0', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, QL_FLAG_LISTEN, NULL, NULL},
+    {"key", '\0', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, QL_FLAG_KEY, NULL, NULL},
+    MACHINE_FLAG,
     POPT_TABLEEND,
 };
 

@@ -8,6 +8,9 @@
 #include <quadlink/job.h>
 
 extern const struct poptOption ql_placement_flags[];
+/* For a run that no host can join. Its help leaves out --listen and --key, which are read only so that they
+ * can be refused with a reason. */
+extern const struct poptOption ql_fixed_placement_flags[];
 
 ql_status ql_read_threads(const ql_arguments *arguments, int *threads);
 /* The placement borrows from the arguments, and has no machine. */

@@ -3,7 +3,7 @@
 #include "signals.h"
 
 static const struct poptOption flags[] = {
-    QL_FLAG_GROUP(ql_placement_flags, "Placement:"),
+    QL_FLAG_GROUP(ql_fixed_placement_flags, "Placement:"),
     POPT_TABLEEND,
 };
 

@@ -51,6 +51,8 @@ static int predict(const ql_arguments *arguments) {
     if (status == QL_OK)
         status = read_keys(arguments, &map, &asked.keys);
     if (status == QL_OK)
+        status = ql_refuse_folder(arguments, "name the model.json that training left in its run folder");
+    if (status == QL_OK)
         status = ql_model_load(arguments->operands[0], &asked.model);
     if (status == QL_OK)
         status = ql_run(answer, &asked, &settings);

@@ -2,7 +2,10 @@
 
 static int run(const ql_arguments *arguments) {
     ql_job *job = NULL;
-    ql_status status = ql_job_load(arguments->operands[0], &job);
+    ql_status status =
+        ql_refuse_folder(arguments, "name a job's file, or continue a run with quadlink resume");
+    if (status == QL_OK)
+        status = ql_job_load(arguments->operands[0], &job);
     if (status == QL_OK)
         status = ql_apply_overrides(job, arguments);
     int exit_status = status == QL_OK ? ql_run_for_user(job, arguments, NULL) : ql_exit_status(status);

@@ -29,8 +29,11 @@ static void print_ending(const ql_result *result) {
         fputs("Ran out of new candidates", stdout);
     else
         printf("Reached stop.%s", rule);
-    printf("%s in generation %s, after %s\n", ql_style_code(stdout, QL_PLAIN),
-           ql_figure_count(ql_result_number(result, "generations")).text, ql_figure_duration(seconds).text);
+    fputs(ql_style_code(stdout, QL_PLAIN), stdout);
+    /* The result has the last generation that was closed, which an interrupted run has gone beyond. */
+    if (strcmp(status, "interrupted") != 0)
+        printf(" in generation %s,", ql_figure_count(ql_result_number(result, "generations")).text);
+    printf(" after %s\n", ql_figure_duration(seconds).text);
     if (ql_result_text(result, "machine"))
         ql_print(stdout, "Simulated on %s: every time and rate here is that machine's.\n",
                  ql_result_text(result, "machine"));

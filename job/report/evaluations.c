@@ -79,8 +79,14 @@ static ql_status show_timeline(survey *self) {
     if (!whole && !report->failed)
         return ql_fail(QL_INVALID, "%s/" QL_JOURNAL_FILE " is missing or damaged; restore it from a copy",
                        report->folder);
-    if (self->drawn > 0 && report->node_count > 0)
-        ql_page_lanes(&report->page, "Each node's evaluations", self->lanes);
+    if (self->drawn == 0 || report->node_count == 0)
+        return QL_OK;
+    ql_page_lanes(&report->page, "Each node's evaluations", self->lanes);
+    const ql_yaml *retries = ql_yaml_get(ql_yaml_get(report->job, "fitness"), "retries");
+    if (retries && retries->text && strcmp(retries->text, "0") != 0)
+        ql_page_note(&report->page,
+                     "A bar spans all the tries of an evaluation, and has the colour of the last. "
+                     "A long one may hide a crash or a timeout.");
     return QL_OK;
 }
 

@@ -44,10 +44,8 @@ ql_status ql_report_nodes(ql_report *report) {
                           ql_figure_duration(master[2]).text);
     const json_t *earlier = json_object_get(report->result, "before_resume");
     if (earlier)
-        ql_page_note(
-            page, "The run was resumed. Its first %s and %s evaluations are in no node's or host's figures.",
-            ql_figure_duration(ql_json_member_number(earlier, "seconds")).text,
-            ql_figure_count(ql_json_member_number(earlier, "evaluations")).text);
+        ql_page_note(page, "The run was resumed after %s. Earlier work is in no node's or host's figures.",
+                     ql_figure_duration(ql_json_member_number(earlier, "seconds")).text);
     return QL_OK;
 }
 

@@ -76,6 +76,14 @@ static void failures_are_counted_by_cause(void **state) {
     assert_contains(quadlink_exits(2, "report", "run")->err, "run/journal is missing or damaged");
 }
 
+static void the_timeline_warns_of_retries_only_where_they_are_allowed(void **state) {
+    (void)state;
+    run_on(0, PROGRAM("echo RESULT $QL_PARAM_x"), "tree:1");
+    shell("! grep -q 'all the tries' " PAGE);
+    quadlink("resume", "run", "--set", "fitness.retries=1", "--set", "stop.evaluations=22");
+    assert_file_contains(PAGE, "all the tries");
+}
+
 static void a_failed_run_says_why(void **state) {
     (void)state;
     run_on(1, PROGRAM("exit 7"), "tree:1");
@@ -191,6 +199,7 @@ int main(void) {
         scratch_test(the_page_gives_the_answer_and_is_rebuilt_from_the_folder_alone),
         scratch_test(a_network_has_its_scores),
         scratch_test(failures_are_counted_by_cause),
+        scratch_test(the_timeline_warns_of_retries_only_where_they_are_allowed),
         scratch_test(a_failed_run_says_why),
         scratch_test(an_interrupted_run_shows_the_host_that_it_lost),
         scratch_test(a_links_traffic_follows_from_the_nodes_totals),

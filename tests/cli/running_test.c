@@ -65,7 +65,7 @@ static void check_signal(int number, const char *folder) {
         start_quadlink(WORDS("run", "job.yaml", "--topology", "tree:4", "--out", folder), NULL);
     await_text(running, ": generation ");
     send_signal(running, number);
-    assert_contains(finish(running, 128 + number)->out, "Interrupted");
+    assert_contains(finish(running, 128 + number)->out, "Interrupted after ");
     assert_null(strchr(running->err, '\r'));
     assert_result_text(folder, "status", "interrupted");
     assert_true(result_number(folder, "best.values.loss") > 0);

@@ -30,6 +30,8 @@ static void help_and_version(void **state) {
     assert_contains(quadlink("measure", "--help")->out, "Usage: quadlink measure [FLAG]...\n");
     assert_contains(quadlink("launch", "--help")->out,
                     "Usage: quadlink launch [FLAG]... -- PROGRAM [ARGUMENT]...\n");
+    assert_contains(quadlink("run", "--help")->out, "--listen");
+    assert_null(strstr(quadlink("launch", "--help")->out, "--listen"));
 }
 
 static void mistyped_commands_and_flags(void **state) {
@@ -67,6 +69,7 @@ static void bad_values_name_their_flag(void **state) {
 static void bad_jobs(void **state) {
     (void)state;
     check_refused(WORDS("run", "absent.yaml"), "absent.yaml", "No such file");
+    check_refused(WORDS("run", "."), ". is a folder", "quadlink resume");
     check_job("", "job.yaml", "nothing to do");
     check_job("```yaml\n" SPHERE "```\n", "job.yaml:1:1: ", "Markdown fence");
     check_job("- 1\n", "job.yaml:1:", "not a list");
@@ -94,6 +97,7 @@ static void bad_tables(void **state) {
                   "--test: ", "holds the data already");
     check_refused(WORDS("train", "good.csv", "--target", "kind", "--hidden", "8,x"), "--hidden: ", "\"x\"");
     check_refused(WORDS("predict", "good.csv", "good.csv"), "good.csv", "model");
+    check_refused(WORDS("predict", ".", "good.csv"), ". is a folder", "model.json");
 }
 
 static void a_users_text_is_never_a_control_code(void **state) {
