@@ -26,6 +26,13 @@ static size_t append_words(const char **words, size_t count, const char *const *
     return count;
 }
 
+/* Only the soft limit, which a build for coverage must lift again to write its counts. */
+static void limit_file_size(size_t bytes) {
+    struct rlimit size;
+    if (getrlimit(RLIMIT_FSIZE, &size) == 0)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, size.rlim_max});
+}
+
 static void become_program(const char **words, const launch_options *options, int out, int err) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     unsetenv("NO_COLOR");
@@ -33,7 +40,7 @@ static void become_program(const char **words, const launch_options *options, in
     for (const char *const *setting = options->environment; setting && *setting; setting++)
         putenv((char *)*setting);
     if (options->file_size_limit)
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){options->file_size_limit, options->file_size_limit});
+        limit_file_size(options->file_size_limit);
     if (options->output)
         out = open(options->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     int in = open(options->input ? options->input : "/dev/null", O_RDONLY | O_CLOEXEC);

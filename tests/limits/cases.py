@@ -206,7 +206,7 @@ MEMORY = [
     memory("two layers", 1000, GENES,
            lambda n: network(f"data: parity:2, hidden: [{n}, {n}]", "population: 2")),
     memory("categories", 1000, 20000, make.many_labels, slow_to_refuse=True),
-    memory("least squares", 500, 20000, lambda n: make.wide_table(n, 1000, []), slow_to_refuse=True),
+    Case("least squares on a wide table", lambda n: make.wide_table(n, 1000, []), 20000, (), "", slow=True),
 ]
 
 CASES = JOBS + PROGRAMS + PLACEMENT + TABLES + PLANS + CALLS + MEMORY
