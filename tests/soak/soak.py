@@ -30,6 +30,7 @@ stop: {generations: 1e9}
 topology: {shape: "tree:1", timeout: 10s}
 """
 ROUNDS = 10
+FIRST_ROUND_S = 60  # however short the soak, since the allocator takes about a hundred joins to settle
 MOST_VISITORS = 7  # more than the root has links, so that some hang from the veteran and from each other
 MEAN_GAP_S = 0.2
 PATIENCE_S = 60
@@ -165,8 +166,8 @@ def soak(cluster: Cluster, minutes: float) -> list[str]:
     rounds = []
     print("                            root                     veteran")
     print("seconds  joins  generation" + "     KiB  descriptors  threads" * 2)
-    for _ in range(ROUNDS):
-        cluster.churn(time.monotonic() + 60 * minutes / ROUNDS)
+    for length_s in [FIRST_ROUND_S] + [60 * minutes / ROUNDS] * (ROUNDS - 1):
+        cluster.churn(time.monotonic() + length_s)
         usage, joins, generation = cluster.measure_alone(), cluster.joins(), len(history_of("soaked")) - 2
         rounds.append((usage, sum(joins), generation))
         print(f"{time.monotonic() - start:7.0f}{len(joins):7}{generation:12}"
