@@ -195,9 +195,12 @@ static void strike_a_host(void *signal_number) {
     bool kills = *(int *)signal_number == SIGKILL;
     testbed bed = testbed_chain(1, NULL, QL_FOREVER);
     expect_ok(ql_key_write(&bed.key, kills ? "one" : "two"));
-    const char *arguments[] = {"host", kills ? "one" : "two", ql_exchange_addresses(bed.hosts[0]), NULL};
+    const char *start = "exec " EMULATOR " \"$0\" \"$@\"",
+               *program = BUILD_FOLDER "/tests/runtime_zeromq_test";
+    const char *arguments[] = {
+        "sh", "-c", start, program, kills ? "one" : "two", ql_exchange_addresses(bed.hosts[0]), NULL};
     pid_t child = 0;
-    if (posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char **)arguments, environ) != 0)
+    if (posix_spawn(&child, "/bin/sh", NULL, NULL, (char **)arguments, environ) != 0)
         abort();
     expect_ok(ql_exchange_accept(bed.hosts[0], QL_FOREVER, bed.accepted));
     ql_stream *stream = open_stream(bed.accepted[0], 0);
