@@ -1,4 +1,5 @@
-"""Every time is a whole command's, from start to exit. Ours includes the run folder, its checkpoints and its report."""
+"""Every time is a whole command's, from start to exit.
+Ours includes the run folder, its checkpoints and its report."""
 
 import json
 import subprocess
@@ -31,7 +32,8 @@ class Run(NamedTuple):
 
 def timed(*words: object) -> tuple[float, str]:
     start = time.perf_counter()
-    output = subprocess.run([str(word) for word in words], check=True, stdout=subprocess.PIPE, text=True).stdout
+    output = subprocess.run([str(word) for word in words], check=True, stdout=subprocess.PIPE,
+                            text=True).stdout
     return time.perf_counter() - start, output
 
 
@@ -85,7 +87,8 @@ def beside_peers() -> None:
         ratios = [one.rate() / other.rate() for one, other in zip(own, runs)]
         print(f"  times the rate of {name}, at {millions(runs)}: {spread(ratios)}")
     bests = [ours(102_400, seed=seed).best for seed in range(1, ROUNDS + 1)]
-    print(f"  the best after 102,400: {median(bests):.2g} ({min(bests):.2g} to {max(bests):.2g} over the seeds)")
+    print(f"  the best after 102,400: {median(bests):.2g} "
+          f"({min(bests):.2g} to {max(bests):.2g} over the seeds)")
 
 
 def on_sixteen_nodes() -> None:
@@ -101,9 +104,12 @@ def on_sixteen_nodes() -> None:
 
 def ten_times_larger() -> None:
     generations = 2000 // DIVISOR
-    print(f"Ten times the size, for {generations} generations, from population 256, 100 reals and tree:16 on two threads:")
-    for name, population, genes, nodes in ("population", 2560, 100, 16), ("genes", 256, 1000, 16), ("nodes", 256, 100, 160):
-        pairs = [(ours(generations * population, population, genes, nodes, 2), ours(generations * 256, 256, 100, 16, 2))
+    print(f"Ten times the size, for {generations} generations, "
+          "from population 256, 100 reals and tree:16 on two threads:")
+    sizes = ("population", 2560, 100, 16), ("genes", 256, 1000, 16), ("nodes", 256, 100, 160)
+    for name, population, genes, nodes in sizes:
+        pairs = [(ours(generations * population, population, genes, nodes, 2),
+                  ours(generations * 256, 256, 100, 16, 2))
                  for _ in range(ROUNDS)]
         print(f"  {name:10} time {spread([large.seconds / usual.seconds for large, usual in pairs])}, "
               f"memory {spread([large.kibibytes / usual.kibibytes for large, usual in pairs])}")

@@ -1,4 +1,5 @@
-"""deap_sphere.py GENES POPULATION GENERATIONS: DEAP's simple GA on the sphere. Prints its evaluations and its best."""
+"""deap_sphere.py GENES POPULATION GENERATIONS: DEAP's simple GA on the sphere.
+Prints its evaluations and its best."""
 import array
 import math
 import random
