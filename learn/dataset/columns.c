@@ -18,13 +18,15 @@ static ql_status open_table(ql_loading *loading, const char *path) {
     const ql_dataset_keys *keys = loading->request->keys;
     const char *const names[] = {"target", "inputs", "ignore", "categorical"};
     const ql_yaml *const nodes[] = {keys->target, keys->inputs, keys->ignore, keys->categorical};
-    ql_labels asked = {0};
-    ql_status status = QL_OK;
+    ql_labels asked = {0}, missing = {0};
+    ql_status status = collect_words(keys->missing, "missing", &missing);
     for (size_t i = 0; status == QL_OK && i < sizeof nodes / sizeof *nodes; i++)
         status = collect_words(nodes[i], names[i], &asked);
     if (status == QL_OK)
-        status = ql_table_open(&loading->table, path, &keys->table, (ql_header_hints){.names = &asked});
+        status = ql_table_open(&loading->table, path, &keys->table,
+                               (ql_header_hints){.names = &asked, .missing = &missing});
     ql_labels_free(&asked);
+    ql_labels_free(&missing);
     return status;
 }
 

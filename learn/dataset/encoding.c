@@ -82,8 +82,9 @@ static ql_status read_matched(const ql_schema *schema, ql_table *table, bool tar
 ql_status ql_read_encoded(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
                           ql_frame *frame, ql_writer *notes) {
     ql_table table;
-    ql_status status =
-        ql_table_open(&table, path, keys, (ql_header_hints){.names = &schema->names, .complete = true});
+    ql_status status = ql_table_open(
+        &table, path, keys,
+        (ql_header_hints){.names = &schema->names, .complete = true, .missing = &schema->missing});
     if (status == QL_OK)
         status = read_matched(schema, &table, targets, frame);
     if (status == QL_OK)

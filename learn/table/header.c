@@ -39,7 +39,7 @@ static void find_numeric_columns(survey *table) {
             const char *cell = ql_sample_cell(sample, row, column);
             double value;
             numbers += ql_sample_number(cell, &value);
-            filled += !ql_number_missing(cell);
+            filled += !ql_sample_missing(sample, cell);
         }
         table->numeric[column] = numbers > 0 && 2 * numbers >= filled;
         table->numeric_count += table->numeric[column];
@@ -53,7 +53,7 @@ static census count_cells(const survey *table, size_t row) {
         const char *cell = ql_sample_cell(table->sample, row, column + marker);
         double value;
         found.filled += *cell != '\0';
-        if (table->numeric[column] && !ql_number_missing(cell))
+        if (table->numeric[column] && !ql_sample_missing(table->sample, cell))
             ++*(ql_sample_number(cell, &value) ? &found.numbers : &found.words);
     }
     return found;
@@ -150,7 +150,7 @@ static size_t first_sure_row(const survey *table) {
 /* A spreadsheet pads a title to the table's width. */
 static bool like_title(const survey *table, size_t row) {
     return count_cells(table, row).numbers == 0 && !mostly_filled(table, row) &&
-           !ql_number_missing(ql_sample_cell(table->sample, row, 0));
+           !ql_sample_missing(table->sample, ql_sample_cell(table->sample, row, 0));
 }
 
 static bool like_header(const survey *table, size_t row) {

@@ -7,11 +7,12 @@
 
 typedef enum { QL_HEADER_UNKNOWN, QL_HEADER_PRESENT, QL_HEADER_ABSENT } ql_header_claim;
 
-/* What the caller knows of the header. */
+/* What the caller knows of the header, and of the cells that might be taken for names. */
 typedef struct {
-    const ql_labels *names; /* a row that holds one of these is the header */
-    bool complete;          /* in case of doubt, a row that holds none of them is data */
-    bool required;          /* there must be a header, and it is the row that holds the most of them */
+    const ql_labels *names;   /* a row that holds one of these is the header */
+    bool complete;            /* in case of doubt, a row that holds none of them is data */
+    bool required;            /* there must be a header, and it is the row that holds the most of them */
+    const ql_labels *missing; /* further words for no value; may be NULL */
 } ql_header_hints;
 
 typedef struct {

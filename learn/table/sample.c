@@ -12,6 +12,15 @@ bool ql_sample_number(const char *cell, double *value) {
     return ql_number_parse(cell, with_point, value) || ql_number_parse(cell, with_comma, value);
 }
 
+static bool is_listed(const ql_sample *sample, const char *cell) {
+    return sample->missing && ql_labels_find(sample->missing, cell) != QL_NONE;
+}
+
+bool ql_sample_missing(const ql_sample *sample, const char *cell) {
+    double value;
+    return ql_number_missing(cell) || (is_listed(sample, cell) && !ql_sample_number(cell, &value));
+}
+
 const char *ql_sample_cell(const ql_sample *sample, size_t row, size_t column) {
     if (column >= sample->rows[row].count)
         return "";
@@ -58,11 +67,13 @@ static void find_run(ql_sample *sample) {
 }
 
 /* A fault in the text ends the sample, and gives QL_INVALID beside it. */
-static ql_status cut(const char *origin, ql_place from, const char *end, char separator, ql_sample **result) {
+static ql_status cut(const char *origin, ql_place from, const char *end, char separator,
+                     const ql_labels *missing, ql_sample **result) {
     ql_sample *sample = *result = calloc(1, sizeof *sample);
     if (!sample)
         return ql_out_of_memory();
     sample->separator = separator;
+    sample->missing = missing;
     ql_records records;
     ql_records_start(&records, origin, from, end, separator);
     ql_status status = QL_OK;
@@ -91,7 +102,7 @@ static merit judge(const ql_sample *sample) {
         for (size_t column = 0; column < sample->width; column++) {
             const char *cell = ql_sample_cell(sample, row, column);
             double value;
-            filled += !ql_number_missing(cell);
+            filled += !ql_sample_missing(sample, cell);
             numbers += ql_sample_number(cell, &value);
         }
     }
@@ -106,18 +117,22 @@ static bool beats(merit challenger, char separator, merit holder) {
     /* Spaces also stand inside cells, so they need the better case. */
     if (separator == ' ' && holder.numbers > 0 && challenger.numbers < 1 && challenger.rows <= holder.rows)
         return false;
+    /* A cut at decimal commas makes numbers too, but leaves the header whole. */
+    if (separator == ',' && holder.numbers > 0 && challenger.rows < holder.rows)
+        return false;
     if (challenger.rows > 2 * holder.rows || holder.rows > 2 * challenger.rows)
         return challenger.rows > holder.rows && (separator != ' ' || challenger.numbers > 0);
     return challenger.numbers > holder.numbers;
 }
 
 /* Ties go to the separator that is least often part of a cell. */
-static ql_status choose_separator(const char *origin, ql_place from, const char *end, char *separator) {
+static ql_status choose_separator(const char *origin, ql_place from, const char *end,
+                                  const ql_labels *missing, char *separator) {
     merit best = {0};
     *separator = ',';
     for (const char *candidate = "\t;|, "; *candidate; candidate++) {
         ql_sample *sample;
-        ql_status status = cut(origin, from, end, *candidate, &sample);
+        ql_status status = cut(origin, from, end, *candidate, missing, &sample);
         merit found = status == QL_NO_MEMORY ? (merit){0} : judge(sample);
         ql_sample_free(sample);
         if (status == QL_NO_MEMORY)
@@ -131,23 +146,29 @@ static ql_status choose_separator(const char *origin, ql_place from, const char 
 }
 
 ql_status ql_sample_take(const char *origin, ql_place from, const char *end, char separator,
-                         ql_sample **sample) {
+                         const ql_labels *missing, ql_sample **sample) {
     *sample = NULL;
     if (!separator)
-        QL_TRY(choose_separator(origin, from, end, &separator));
-    return cut(origin, from, end, separator, sample);
+        QL_TRY(choose_separator(origin, from, end, missing, &separator));
+    return cut(origin, from, end, separator, missing, sample);
 }
 
 ql_status ql_sample_notation(const ql_sample *sample, const char *origin, size_t first_row,
                              ql_notation *notation) {
     size_t points = 0, commas = 0, doubtful_row = 0;
     const char *doubtful = NULL;
+    bool listed_point = false, listed_comma = false;
     for (size_t row = first_row; row < sample->row_count; row++) {
         for (size_t column = 0; column < sample->rows[row].count; column++) {
             const char *cell = ql_sample_cell(sample, row, column);
             double value;
             bool point = ql_number_parse(cell, with_point, &value);
             bool comma = ql_number_parse(cell, with_comma, &value);
+            if (is_listed(sample, cell)) {
+                listed_point |= point && !comma;
+                listed_comma |= comma && !point;
+                continue;
+            }
             points += point && !comma;
             commas += comma && !point;
             if (point && comma && !doubtful && strchr(cell, ',')) {
@@ -155,6 +176,11 @@ ql_status ql_sample_notation(const ql_sample *sample, const char *origin, size_t
                 doubtful_row = row;
             }
         }
+    }
+    /* A code such as -99.9 may keep its own mark, so it counts only where no value shows one. */
+    if (points == 0 && commas == 0) {
+        points = listed_point;
+        commas = listed_comma;
     }
     if (points == 0 && commas == 0 && doubtful)
         return ql_fail(QL_INVALID,

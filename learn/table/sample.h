@@ -2,6 +2,7 @@
 #ifndef LEARN_TABLE_SAMPLE_H
 #define LEARN_TABLE_SAMPLE_H
 
+#include "table/labels.h"
 #include "table/number.h"
 #include "table/records.h"
 
@@ -15,6 +16,7 @@ typedef struct {
 
 typedef struct {
     char separator;
+    const ql_labels *missing; /* further words for no value, borrowed; or NULL */
     ql_sample_row rows[QL_SAMPLE_ROWS];
     size_t row_count;
     ql_writer text, starts;
@@ -26,7 +28,7 @@ typedef struct {
 
 /* Cuts the text with `separator`, or for 0 with the one that makes the best table of it. */
 ql_status ql_sample_take(const char *origin, ql_place from, const char *end, char separator,
-                         ql_sample **sample);
+                         const ql_labels *missing, ql_sample **sample);
 /* Accepts NULL. */
 void ql_sample_free(ql_sample *sample);
 
@@ -39,5 +41,7 @@ ql_status ql_sample_notation(const ql_sample *sample, const char *origin, size_t
 
 /* Whether the cell is a number with either decimal mark. */
 bool ql_sample_number(const char *cell, double *value);
+/* Whether the cell is a word for no value. A listed number, such as -999, still shows a column of numbers. */
+bool ql_sample_missing(const ql_sample *sample, const char *cell);
 
 #endif

@@ -156,7 +156,8 @@ ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *
     if (!given.separator && hints.complete && is_one_name(from.at, hints.names))
         given.separator = '\t';
     ql_sample *sample;
-    ql_status status = ql_sample_take(table->origin, from, text_end(table), given.separator, &sample);
+    ql_status status =
+        ql_sample_take(table->origin, from, text_end(table), given.separator, hints.missing, &sample);
     if (status == QL_OK)
         status = lay_out(table, sample, &given, hints);
     ql_sample_free(sample);
@@ -250,10 +251,11 @@ void ql_table_suggest(const ql_table *table, const char *word, const ql_labels *
         if (!taken || ql_labels_find(taken, ql_label(&table->names, i)) == QL_NONE)
             names[count++] = ql_label(&table->names, i);
     ql_writer advice = {0};
-    if (count > 0)
+    if (!taken || ql_nearest_name(word, names, count))
         ql_put_suggestion(&advice, word, names, count);
     else
-        ql_put_format(&advice, "add it, with NA where its values are not known");
+        ql_put_format(&advice, "add it, with NA where its values are not known%s",
+                      count > 0 ? ", or rename the column that holds them" : "");
     if (!advice.failed)
         ql_error_format("%s; %.1000s", ql_error_text(), (char *)advice.data);
     ql_writer_free(&advice);

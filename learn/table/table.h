@@ -52,8 +52,8 @@ ql_status ql_table_walk_stretch(ql_table *table, ql_stretch *stretch,
 /* Appends a line for each thing in the file that was passed over. */
 void ql_table_note(const ql_table *table, ql_writer *notes);
 
-/* Adds to the last failure's text the name that `word` may misspell, or else what names there are. Those in
- * `taken`, which may be NULL, are not offered. */
+/* Adds to the last failure's text the name that `word` may misspell, or else what names there are. With
+ * `taken`, the names that a model has, no other column will do: those are not offered, and none is listed. */
 void ql_table_suggest(const ql_table *table, const char *word, const ql_labels *taken);
 
 /* A column as messages name it: `column "mass"`, or `column 3` without a header. */

@@ -150,7 +150,20 @@ static void columns_are_found_by_name_or_position(void **state) {
                      "");
     check_prediction("x,kind\n3,a\nthree,a\n4,a\n", QL_INVALID, "new.csv:3: \"three\" in column \"x\"", "");
     check_prediction("x\n3\n", QL_INVALID, "no column \"kind\", which the model needs; add it, with NA", "");
+    check_prediction("Nr,x\n1,3\n", QL_INVALID,
+                     "needs; add it, with NA where its values are not known, or rename the column", "");
     check_prediction("1,2,3,4,5\n", QL_INVALID, "the table has 5 columns", "");
+}
+
+static void the_models_missing_words_do_not_hide_the_layout(void **state) {
+    (void)state;
+    save_single_layer(load_table("Fläche;Zimmer;Lage;y\n49,5;1;Süd;9\n51,5;3;Nord;11\n",
+                                 "target: y, task: regress, missing: [k.A., -99.9]"),
+                      QL_LINEAR, (float[]){1, 1, 0, 0, 0});
+    const char *const tables[] = {"Fläche;Zimmer;Lage\n50,5;k.A.;Süd", "50,5;k.A.;Süd", "50,5;-99.9;Süd",
+                                  "Fläche;Zimmer;Lage;Ort;Art\n50,5;2;Süd;Ulm;Haus"};
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
+        assert_predicts(tables[i], "y\n10\n");
 }
 
 static void one_input_and_a_far_target_keep_their_digits(void **state) {
@@ -208,6 +221,7 @@ int main(void) {
         scratch_test(saving_and_loading_keep_every_bit),
         scratch_test(a_damaged_model_is_refused_by_its_fault),
         scratch_test(columns_are_found_by_name_or_position),
+        scratch_test(the_models_missing_words_do_not_hide_the_layout),
         scratch_test(one_input_and_a_far_target_keep_their_digits),
         scratch_test(classes_come_as_labels_with_probabilities),
         scratch_test(a_truth_table_takes_bits),

@@ -61,6 +61,13 @@ static void skip_overrules_the_search_for_titles(void **state) {
     ql_dataset_free(dataset);
 }
 
+static void listed_missing_words_are_no_names(void **state) {
+    (void)state;
+    ql_dataset *dataset = load_table("k.A.,k.A.,1\n1,5,4\n2,3,2\n4,1,8\n", "target: 3, missing: k.A.");
+    assert_int_equal(dataset->train.rows, 4);
+    ql_dataset_free(dataset);
+}
+
 static void standard_input_is_read(void **state) {
     (void)state;
     write_text_file("piped", clean);
@@ -238,6 +245,7 @@ int main(void) {
         cmocka_unit_test(public_tables_load_as_they_stand),
         scratch_test(every_form_gives_the_clean_table),
         scratch_test(skip_overrules_the_search_for_titles),
+        scratch_test(listed_missing_words_are_no_names),
         scratch_test(standard_input_is_read),
         scratch_test(an_encoding_is_named_and_never_guessed),
         scratch_test(doubt_is_reported_with_the_key_that_settles_it),
