@@ -173,6 +173,16 @@ static void bad_descriptions_are_refused_by_name(void **state) {
     assert_null(topology);
 }
 
+static void a_shapes_name_is_no_files(void **state) {
+    (void)state;
+    write_text_file("ring", "shape: chain:3\n");
+    ql_topology *topology = NULL;
+    assert_fails(ql_topology_new("ring", &topology), QL_INVALID, "write it as in ring:");
+    assert_ok(ql_topology_new("./ring", &topology));
+    assert_int_equal(ql_topology_node_count(topology), 3);
+    ql_topology_free(topology);
+}
+
 static void a_job_takes_in_the_file_that_it_names(void **state) {
     (void)state;
     assert_int_equal(mkdir("jobs", 0700), 0);
@@ -199,6 +209,7 @@ int main(void) {
         cmocka_unit_test(shapes_route_by_shortest_paths),
         scratch_test(custom_wiring_routes_by_shortest_paths),
         scratch_test(bad_descriptions_are_refused_by_name),
+        scratch_test(a_shapes_name_is_no_files),
         scratch_test(a_job_takes_in_the_file_that_it_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,7 +46,7 @@ extern const ql_shape ql_shape_tree, ql_shape_binary, ql_shape_chain, ql_shape_r
 /* A `node_count` for shapes whose numbers multiply to it. */
 int64_t ql_form_product(const ql_form *form);
 
-/* Whether the text names a shape, before a colon. Such text is never taken for a file's name. */
+/* Whether the text names a shape, alone or before a colon. Such text is never taken for a file's name. */
 bool ql_form_is_known(const char *text);
 /* Errors point to `place`, which may be NULL. */
 ql_status ql_form_parse(const ql_yaml *place, const char *text, ql_form *form);

@@ -33,7 +33,7 @@ static const ql_shape *shape_of(const char *text) {
 }
 
 bool ql_form_is_known(const char *text) {
-    return strchr(text, ':') && shape_of(text);
+    return shape_of(text) != NULL;
 }
 
 static ql_status refuse_shape(const ql_yaml *place, const char *text) {
