@@ -74,8 +74,13 @@ ql_status ql_refuse_receiver(const ql_channel *channel) {
     return refuse_second("receiver");
 }
 
-static ql_status refuse_call(const ql_process *self) {
-    return self ? ql_refuse_null("channel, buffer or message") : ql_not_a_process();
+/* `other` names the argument that is NULL if the channel is not. */
+QL_OUT_OF_LINE ql_status refuse_call(const ql_channel *channel, const char *other) {
+    if (!ql_this_process())
+        return ql_not_a_process();
+    if (!channel)
+        return ql_fail(QL_MISUSE, "the channel is NULL; a link that is not wired has no channel");
+    return ql_refuse_null(other);
 }
 
 /* ---- The meeting ---- */
@@ -237,11 +242,11 @@ ql_status ql_channel_send(ql_process *self, ql_channel *channel, ql_time deadlin
 ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline) {
     ql_process *self = ql_this_process();
     if (QL_RARELY(!self || !channel))
-        return refuse_call(self);
+        return refuse_call(channel, "data");
     if (QL_RARELY(size > QL_MESSAGE_LIMIT))
         return ql_check_message_size(size);
     if (QL_RARELY(!data) && size)
-        return refuse_call(self);
+        return refuse_call(channel, "data");
     self->waiter.data = (void *)data;
     self->waiter.size = size;
     self->waiter.message = NULL;
@@ -251,7 +256,7 @@ ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time de
 ql_status ql_send_message(ql_channel *channel, ql_message *message, ql_time deadline) {
     ql_process *self = ql_this_process();
     if (!self || !channel || !message)
-        return refuse_call(self);
+        return refuse_call(channel, "message");
     self->waiter.data = ql_message_data(message);
     self->waiter.size = ql_message_size(message);
     self->waiter.message = message;
@@ -339,7 +344,7 @@ ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t 
     if (size)
         *size = 0;
     if (QL_RARELY(!self || !channel || (!buffer && capacity)))
-        return refuse_call(self);
+        return refuse_call(channel, "buffer");
     ql_waiter_expect(&self->waiter, buffer, capacity, size, NULL);
     if (QL_RARELY(deadline != QL_FOREVER))
         return ql_attempt_until(self, attempt_receive, channel, deadline);
@@ -351,7 +356,7 @@ ql_status ql_receive_message(ql_channel *channel, ql_message **message, ql_time 
     if (message)
         *message = NULL;
     if (!self || !channel || !message)
-        return refuse_call(self);
+        return refuse_call(channel, "place for the message");
     ql_waiter_expect(&self->waiter, NULL, 0, NULL, message);
     return ql_attempt_until(self, attempt_receive, channel, deadline);
 }

@@ -11,8 +11,12 @@ static void null_arguments_are_refused(void *unused) {
     expect_failure(ql_blocking(NULL, unused), QL_MISUSE, "NULL");
     expect_failure(ql_parallel_for(9, 1, NULL, unused), QL_MISUSE, "NULL");
     ql_channel *channel = ql_channel_new();
-    expect_failure(ql_send(channel, NULL, 4, 0), QL_MISUSE, "NULL");
-    expect_failure(ql_receive(channel, NULL, 4, NULL, 0), QL_MISUSE, "NULL");
+    expect_failure(ql_send(channel, NULL, 4, 0), QL_MISUSE, "the data is NULL");
+    expect_failure(ql_receive(channel, NULL, 4, NULL, 0), QL_MISUSE, "the buffer is NULL");
+    expect_failure(ql_send_message(channel, NULL, 0), QL_MISUSE, "the message is NULL");
+    expect_failure(ql_receive_message(channel, NULL, 0), QL_MISUSE, "the place for the message is NULL");
+    expect_failure(ql_send(NULL, "", 1, 0), QL_MISUSE, "the channel is NULL; a link that is not wired");
+    expect_failure(ql_receive(NULL, NULL, 0, NULL, 0), QL_MISUSE, "the channel is NULL");
     expect_status(ql_send(channel, NULL, 0, 0), QL_TIMEOUT);
     ql_channel_free(channel);
     size_t chosen = 0;
