@@ -155,14 +155,20 @@ ql_status ql_yaml_default(ql_yaml *map, const char *path, const char *format, ..
     return ql_yaml_put(map, path, value);
 }
 
-void ql_yaml_remove(ql_yaml *map, const char *path) {
+bool ql_yaml_is_null(const ql_yaml *value) {
+    return value->kind == QL_YAML_SCALAR && !value->quoted &&
+           (strcmp(value->text, "null") == 0 || strcmp(value->text, "~") == 0);
+}
+
+bool ql_yaml_remove(ql_yaml *map, const char *path) {
     map = follow(map, &path);
     if (strchr(path, '.') || !ql_yaml_get(map, path))
-        return;
+        return false;
     size_t index = index_of(map, path, strlen(path));
     ql_yaml_free(map->keys[index]);
     ql_yaml_free(map->items[index]);
     size_t after = --map->count - index;
     memmove(map->keys + index, map->keys + index + 1, after * sizeof *map->keys);
     memmove(map->items + index, map->items + index + 1, after * sizeof *map->items);
+    return true;
 }

@@ -153,13 +153,23 @@ static ql_yaml *find_step(const ql_yaml *steps, const char **path) {
     return named ? named : numbered;
 }
 
+/* Removing a key that is not there is refused, since it is most likely misspelt. */
+static ql_status put_or_remove(ql_yaml *map, const char *path, ql_yaml *value) {
+    if (!value || !ql_yaml_is_null(value))
+        return ql_yaml_put(map, path, value);
+    ql_status status =
+        ql_yaml_remove(map, path) ? QL_OK : ql_yaml_fail(value, "the plan has no such key to remove");
+    ql_yaml_free(value);
+    return status;
+}
+
 ql_status ql_plan_put(ql_yaml *document, const char *key, ql_yaml *value) {
     const char *rest = after_word(key, "steps");
     if (!rest || !value)
-        return ql_yaml_put(document, key, value);
+        return put_or_remove(document, key, value);
     ql_yaml *step = find_step(ql_yaml_get(document, "steps"), &rest);
     if (step)
-        return ql_yaml_put(step, rest, value);
+        return put_or_remove(step, rest, value);
     ql_status status = ql_yaml_fail(value, "no step has this key; write steps.STEP.parallel or "
                                            "steps.STEP.time, where STEP is a name or a number from 1");
     ql_yaml_free(value);

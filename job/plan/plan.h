@@ -32,7 +32,7 @@ typedef struct {
 
 /* Fills the document's defaults in, but not its seed. */
 ql_status ql_plan_read(ql_yaml *document, ql_plan *plan);
-/* As ql_yaml_put, but steps.STEP.KEY reaches into the list of steps. */
+/* As ql_yaml_put, but steps.STEP.KEY reaches into the list of steps, and `null` removes the key. */
 ql_status ql_plan_put(ql_yaml *document, const char *key, ql_yaml *value);
 
 /* Each appends one line, without its end. The second appends nothing if there is nothing to say. */

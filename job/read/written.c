@@ -64,11 +64,6 @@ static ql_status expand_topology(ql_yaml *document) {
     return ql_yaml_put(document, "topology.shape", shape);
 }
 
-static bool is_null(const ql_yaml *value) {
-    return value->kind == QL_YAML_SCALAR && !value->quoted &&
-           (strcmp(value->text, "null") == 0 || strcmp(value->text, "~") == 0);
-}
-
 static const ql_yaml *member(const ql_yaml *parent, const char *name, size_t length) {
     if (parent->kind == QL_YAML_LIST && length > 0 && strspn(name, "0123456789") == length) {
         size_t index = strtoul(name, NULL, 10);
@@ -121,7 +116,7 @@ ql_status ql_job_set(ql_job *job, const char *key, const char *yaml, const char 
         return ql_fail(QL_INVALID, "%s: the value is missing; give one, or null for the default", origin);
     ql_yaml *value = NULL;
     QL_TRY(ql_yaml_parse(origin, yaml, strlen(yaml), &value));
-    if (!is_null(value))
+    if (!ql_yaml_is_null(value))
         return store(job, key, value);
     ql_yaml_free(value);
     return remove_key(job, key, origin);

@@ -145,6 +145,16 @@ static void the_minimum_is_the_first_count_within_one_percent(void **state) {
     }
 }
 
+static void null_removes_a_key(void **state) {
+    (void)state;
+    write_plan(1, 2, 4, "- {time: 8s, parallel: 4}\nrepeats: 1");
+    quadlink("plan", "p.yaml", "--out", "wide");
+    quadlink("plan", "p.yaml", "--set", "steps.1.parallel=null", "--set", "seed=null", "--out", "narrow");
+    assert_near("narrow", "generational.mean_s", 4 * result_number("wide", "generational.mean_s"), 0);
+    assert_contains(quadlink_exits(2, "plan", "p.yaml", "--set", "sed=null")->err,
+                    "--set sed: the plan has no such key to remove");
+}
+
 static void names_stay_text(void **state) {
     (void)state;
     write_plan(
@@ -209,6 +219,7 @@ int main(void) {
         scratch_test(backfill_fills_gaps_and_no_processor_does_two_things),
         scratch_test(each_distribution_has_its_mean_and_spread),
         scratch_test(the_minimum_is_the_first_count_within_one_percent),
+        scratch_test(null_removes_a_key),
         scratch_test(names_stay_text),
         scratch_test(bad_plans_are_refused_and_leave_nothing),
     };

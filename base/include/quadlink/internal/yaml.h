@@ -53,7 +53,11 @@ ql_status ql_yaml_put(ql_yaml *map, const char *path, ql_yaml *value);
 ql_status ql_yaml_put_text(ql_yaml *map, const char *path, const char *text);
 /* Stores the YAML that `format` gives, unless the path has a value already. */
 ql_status ql_yaml_default(ql_yaml *map, const char *path, const char *format, ...) QL_PRINTF(3, 4);
-void ql_yaml_remove(ql_yaml *map, const char *path);
+/* False if the path has no value. */
+bool ql_yaml_remove(ql_yaml *map, const char *path);
+
+/* Whether it is an unquoted `null` or `~`, with which an override asks for its key's removal. */
+bool ql_yaml_is_null(const ql_yaml *value);
 
 /* Records "FILE:LINE:COLUMN: text" and gives QL_INVALID. With a NULL node there is no place. As
  * with ql_fail, the arguments may include ql_error_text(). */

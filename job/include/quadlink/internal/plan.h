@@ -34,7 +34,7 @@ ql_status ql_study_load(const char *path, ql_study **study);
 void ql_study_free(ql_study *study);
 
 /* `key` is a plan's, or steps.STEP.KEY with a step's name or its number from 1. Values are YAML, and `origin`
- * names them in errors. After a failure the study can only be freed. */
+ * names them in errors. `null` removes the key. After a failure the study can only be freed. */
 ql_status ql_study_set(ql_study *study, const char *key, const char *value, const char *origin);
 ql_status ql_study_vary(ql_study *study, const char *key, const char *const *values, size_t count,
                         const char *origin);
