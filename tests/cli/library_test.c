@@ -50,7 +50,7 @@ static void a_crash_or_a_hang_costs_one_candidate(void **state) {
     shell("rm hung");
     assert_contains(
         quadlink_exits(1, "check", "job.yaml", "--set", "fitness={library: fit.so, timeout: 20ms}")->err,
-        "passed its timeout of 20ms");
+        "ran past its timeout of 20ms");
 }
 
 static void a_hang_does_not_delay_ctrl_c(void **state) {

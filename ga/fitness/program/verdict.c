@@ -45,7 +45,7 @@ ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
     ql_runner_stop(runner);
     runner->timed_out = true;
     char how[96];
-    snprintf(how, sizeof how, "passed its timeout of %.40s",
+    snprintf(how, sizeof how, "ran past its timeout of %.40s",
              ql_yaml_get(runner->program->map, "timeout")->text);
     return fail_with_last_line(runner, how, besides);
 }
