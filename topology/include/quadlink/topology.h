@@ -59,6 +59,7 @@ typedef struct ql_node ql_node;
  *
  * Standing in for main, it prints why a run failed on stderr, and ends a program whose launcher has gone.
  * While it runs under one of the three, `stdout` and `stderr` are streams that label each line with its node.
+ * Anywhere else, a status that `program` itself returns is passed on in silence, as any main's is.
  */
 int ql_node_main(int (*program)(ql_node *, void *), void *arg);
 
