@@ -28,6 +28,7 @@ static void drop(ql_ga *ga, size_t first, size_t count) {
     ql_scored *dropped = open_list(ga) + first;
     for (size_t i = 0; i < count; i++) {
         ga->untold -= !slip_of(&dropped[i])->told;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow a count of references */
         ql_blob_release(dropped[i].genome);
         free(slip_of(&dropped[i]));
     }
