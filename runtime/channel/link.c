@@ -264,6 +264,13 @@ void ql_link_fail(ql_link *end) {
     pthread_mutex_unlock(&wiring);
 }
 
+bool ql_link_is_down(const ql_link *end) {
+    pthread_mutex_lock(&wiring);
+    bool down = end->state == DOWN;
+    pthread_mutex_unlock(&wiring);
+    return down;
+}
+
 void ql_link_await_senders(ql_link *end) {
     for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
         ql_wait_point *point = &end->outputs[pair].channel.point;

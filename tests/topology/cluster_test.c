@@ -185,6 +185,30 @@ static void every_ending_reaches_every_host(void **state) {
                      strike);
 }
 
+static int listen_at_the_end(ql_node *node, void *unused) {
+    (void)unused;
+    return QL_OK != (ql_node_id(node) == 2 ? ql_receive(ql_link_in(node, 0), NULL, 0, NULL, QL_FOREVER)
+                                           : ql_sleep(QL_FOREVER));
+}
+
+static int cut_between_two_hosts(rehearsal *stage) {
+    ending *plan = stage->own;
+    REQUIRE(ql_spawn(plan->root = ql_group_new(), "root", run_root, stage) == QL_OK &&
+            ql_sleep(MOMENT) == QL_OK);
+    ql_simulation_cut(stage->simulation, 1, 2, QL_FAULT_SILENT);
+    ql_group_join(plan->root);
+    ql_group_free(plan->root);
+    REQUIRE(plan->root_agrees);
+    return 0;
+}
+
+static void a_node_that_lost_a_link_names_the_host_beyond_it(void **state) {
+    (void)state;
+    ending plan = {.root_status = QL_FAILED, .root_text = "lost its link 0, to node 1 on host 1 (lab1)"};
+    rehearse(&(rehearsal){"chain:3", 3, .program.run = listen_at_the_end, .own = &plan},
+             cut_between_two_hosts);
+}
+
 static int overfill(rehearsal *stage) {
     REQUIRE_FAILURE(perform(stage), QL_INVALID, "3 hosts");
     REQUIRE_FAILURE(ql_simulation_await(stage->simulation, 1), QL_FAILED, "3 hosts");
@@ -325,6 +349,7 @@ int main(void) {
         cmocka_unit_test(a_host_that_has_finished_keeps_its_links),
         cmocka_unit_test(a_failing_node_ends_the_run_everywhere),
         cmocka_unit_test(every_ending_reaches_every_host),
+        cmocka_unit_test(a_node_that_lost_a_link_names_the_host_beyond_it),
         cmocka_unit_test(a_run_that_cannot_begin_says_why),
         cmocka_unit_test(strangers_are_refused_and_disturb_nobody),
         cmocka_unit_test(both_sides_tell_of_another_wire_version),

@@ -30,7 +30,7 @@ typedef enum {
     QL_MEMO_JOINED,   /* one end of wiring `number` is joined */
     QL_MEMO_BROKEN,   /* wiring `number` is down */
     QL_MEMO_FINISHED, /* the host's part of the program has returned */
-    QL_MEMO_FAILED,   /* node `number` returned `value`, and `text` is its last error */
+    QL_MEMO_FAILED,   /* node `number` returned `value`, with error `text` and the links in `other` down */
     QL_MEMO_GOODBYE,  /* with a `text` if the host cannot go on */
 
     /* Between neighbours: from the one that dialled, and then back. */

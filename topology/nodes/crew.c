@@ -57,7 +57,7 @@ static void run_node(void *argument) {
      * that is still choosing among its other links. */
     if (exit_status == 0)
         ql_node_end_collectives(node);
-    settings->calls->returned(settings->owner, node->id, exit_status, exit_status ? ql_error_text() : "");
+    settings->calls->returned(settings->owner, node, exit_status, exit_status ? ql_error_text() : "");
 }
 
 static ql_status assemble(ql_crew *crew, const int *ids) {

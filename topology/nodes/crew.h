@@ -10,7 +10,7 @@
 typedef struct {
     /* The program returned, and not because it was cancelled. `cause` is a failing one's last error, or "".
      */
-    void (*returned)(void *owner, int node, int exit_status, const char *cause);
+    void (*returned)(void *owner, const ql_node *node, int exit_status, const char *cause);
     /* The node awaits a peer on the link. The owner joins it, and posts to `new_peers`. */
     void (*awaits)(void *owner, int node, int link);
     /* The node wants its links to other hosts taken down. */

@@ -28,14 +28,23 @@ static void report(ql_switchboard *board, const ql_memo *memo) {
 
 /* ---- In other processes ---- */
 
-static void on_return(void *owner, int node, int exit_status, const char *cause) {
+static uint64_t links_down(const ql_node *node) {
+    uint64_t bits = 0;
+    for (int link = 0; link < QL_LINKS; link++)
+        bits |= (uint64_t)ql_link_is_down(node->links[link]) << link;
+    return bits;
+}
+
+static void on_return(void *owner, const ql_node *node, int exit_status, const char *cause) {
     ql_switchboard *board = owner;
     if (exit_status != 0) {
         board->failed = true;
-        report(board,
-               &(ql_memo){
-                   .kind = QL_MEMO_FAILED, .number = (uint64_t)node, .value = exit_status, .text = cause});
-    } else if (board->program->notify ? node == 0 : atomic_fetch_sub(&board->running, 1) == 1) {
+        report(board, &(ql_memo){.kind = QL_MEMO_FAILED,
+                                 .number = (uint64_t)node->id,
+                                 .other = links_down(node),
+                                 .value = exit_status,
+                                 .text = cause});
+    } else if (board->program->notify ? node->id == 0 : atomic_fetch_sub(&board->running, 1) == 1) {
         report(board, &(ql_memo){.kind = QL_MEMO_FINISHED});
     }
 }

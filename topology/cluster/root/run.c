@@ -1,5 +1,6 @@
 /* The root's part in a run: it starts the hosts, attends to its desk, and tells them how it ended. */
 #include "cluster/root/root.h"
+#include "wiring/graph.h"
 
 #include <quadlink/internal/wiring.h>
 #include <stdio.h>
@@ -11,6 +12,18 @@ static bool is_any_member_doomed(const ql_cluster *cluster) {
     if (ql_host_is_doomed(member))
         return true;
     return false;
+}
+
+/* A neighbour may find a host silent before the root does, and must not be taken for the cause. */
+static void name_lost_links(const ql_cluster *cluster, const ql_host *sender, const ql_memo *failure) {
+    const ql_topology *topology = cluster->topology;
+    for (int link = 0; link < QL_LINKS && failure->number < (uint64_t)topology->node_count; link++) {
+        int peer = topology->peers[failure->number][link].node;
+        const ql_host *other = peer >= 0 && failure->other >> link & 1 ? ql_roster_find(cluster, peer) : NULL;
+        if (other && other != sender)
+            ql_error_format("%s; it had lost its link %d, to node %d on %s", ql_error_text(), link, peer,
+                            other->title);
+    }
 }
 
 static ql_status hear_failure(ql_cluster *cluster, ql_host *sender, const ql_memo *memo) {
@@ -31,6 +44,8 @@ static ql_status hear_failure(ql_cluster *cluster, ql_host *sender, const ql_mem
     } else {
         cluster->exit_status = memo->value;
         status = ql_fail(QL_FAILED, "%s", text);
+        if (!heals)
+            name_lost_links(cluster, sender, memo);
     }
     free(text);
     return status;

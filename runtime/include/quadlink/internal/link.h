@@ -28,6 +28,7 @@ ql_status ql_link_join_memory(ql_link *a, ql_link *b);
 
 /* Takes the end and its peer down, and wakes whoever waits on them. It may be repeated, on any thread. */
 void ql_link_fail(ql_link *end);
+bool ql_link_is_down(const ql_link *end);
 /* Makes an end that is down unjoined again, with open channels. QL_MISUSE if it is not down. */
 ql_status ql_link_reset(ql_link *end);
 
