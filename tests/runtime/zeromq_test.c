@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <netdb.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -72,8 +73,8 @@ static void names_and_ipv6_are_understood(void *unused) {
             expect_ok(ql_exchange_accept(listener, QL_FOREVER, bed.accepted));
             check_traffic(bed.dialled[0], bed.accepted[0], 1);
         } else {
-            expect(i == 1);
-            printf("IPv6 is left out: %s\n", ql_error_text());
+            expect(i == 1 || !gethostbyname(hosts[i])); /* a minimal system has no /etc/hosts */
+            printf("%s is left out: %s\n", hosts[i], ql_error_text());
         }
         testbed_free(&bed);
     }
