@@ -25,13 +25,13 @@ include(cmake/Layers.cmake)
 include(cmake/Libraries.cmake)
 
 # Lowest first: a layer can use only those before it.
-foreach(layer base runtime topology ga learn job cli)
+foreach(layer base runtime topology cluster ga evaluate learn store report job tools cli)
   add_subdirectory(${layer})
 endforeach()
 
 # The split keeps GSL, which is under the GPL, away from programs that want only the runtime.
-quadlink_library(quadlink LAYERS base runtime topology SERVES ga learn job)
-quadlink_library(quadlink-ga LAYERS ga learn job USES quadlink)
+quadlink_library(quadlink LAYERS base runtime topology cluster SERVES ga evaluate learn store report job)
+quadlink_library(quadlink-ga LAYERS ga evaluate learn store report job USES quadlink)
 add_executable(Quadlink::program ALIAS quadlink)
 
 if(QUADLINK_INSTALL)

@@ -1,5 +1,5 @@
 # Everything but main.c is a library, so that tests can link it.
-quadlink_layer(cli USES job PACKAGES popt libutf8proc)
+quadlink_layer(cli USES tools PACKAGES popt libutf8proc)
 get_target_property(sources quadlink_cli SOURCES)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 set_target_properties(quadlink_cli PROPERTIES SOURCES "${sources}")

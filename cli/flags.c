@@ -191,7 +191,7 @@ ql_status ql_command_help(const ql_command *command) {
     put_usage(command, &usage);
     poptContext context = usage.failed ? NULL : poptGetContext(NULL, 1, argv, table, 0);
     if (context) {
-        poptSetOtherOptionHelp(context, (const char *)usage.data);
+        poptSetOtherOptionHelp(context, ql_writer_text(&usage));
         poptPrintHelp(context, stdout, 0);
     }
     ql_status status = context ? QL_OK : ql_out_of_memory();

@@ -3,7 +3,7 @@ file(GLOB programs CONFIGURE_DEPENDS *.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE quadlink_runtime quadlink_topology quadlink_job)
+  target_link_libraries(${name} PRIVATE quadlink_job)
   add_test(NAME examples/${name} COMMAND ${name})
 endforeach()
 

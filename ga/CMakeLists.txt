@@ -1,1 +1,1 @@
-quadlink_layer(ga USES topology PACKAGES jansson gsl LIBRARIES m)
+quadlink_layer(ga USES base PACKAGES jansson gsl libxxhash LIBRARIES m)

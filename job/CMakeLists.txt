@@ -1,1 +1,1 @@
-quadlink_layer(job USES learn PACKAGES libxxhash)
+quadlink_layer(job USES report cluster PACKAGES libxxhash)

@@ -2,7 +2,7 @@
 #ifndef JOB_HOSTS_H
 #define JOB_HOSTS_H
 
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 #include <quadlink/internal/cluster.h>
 

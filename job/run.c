@@ -51,7 +51,7 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
         .fraction = progress->fraction,
         .machine = run->machine ? run->machine->name : NULL,
         .folder = run->keeper.folder.path,
-        .note = run->keeper.note.size ? (const char *)run->keeper.note.data : "",
+        .note = run->keeper.note.size ? ql_writer_text(&run->keeper.note) : "",
     };
     return ql_blocking(call_progress, run);
 }

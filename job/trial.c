@@ -72,7 +72,7 @@ static ql_status describe(trial *self, const ql_evaluation *done, double *second
         ql_reader in = ql_reader_of(done->trace->data, done->trace->size);
         ql_trace_get(&in, &trace);
     }
-    if (job->problem->recorded)
+    if (job->problem->expensive)
         *seconds = trace.seconds + (double)job->problem->cost_ns / QL_SECOND;
     self->document = json_pack(
         "{si ss ss* sI so* so so so}", "format", 1, "status", trace.status, "cause",
@@ -94,7 +94,7 @@ static json_t *estimate_of(const ql_job *job, double seconds) {
     double evaluations =
         fmin(limit_of(job->stop.evaluations), (limit_of(job->stop.generations) + 1) * generation);
     /* A program may only be waiting. Anything else computes, and on one machine shares its cores. */
-    bool shares_cores = !job->problem->recorded && !ql_job_get(job, "topology.hosts");
+    bool shares_cores = !job->problem->expensive && !ql_job_get(job, "topology.hosts");
     double at_once = shares_cores ? fmin(nodes, ql_usable_cores()) : nodes;
     double turns = method->model == QL_MODEL_STEADY_STATE
                        ? ceil(evaluations / at_once)
@@ -154,7 +154,7 @@ static ql_status score_first_candidate(trial *self) {
     ql_fitness_listen(problem, self->scorer->problem_workspace, (ql_listener){0});
     double seconds = (double)lasted / QL_SECOND;
     QL_TRY(describe(self, self->scorer->list, &seconds));
-    if (!problem->recorded && !self->scorer->list->failed && lasted < QL_SECOND)
+    if (!problem->expensive && !self->scorer->list->failed && lasted < QL_SECOND)
         QL_TRY(time_again(self, &seconds));
     return add_estimate(self, seconds);
 }

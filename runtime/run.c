@@ -6,6 +6,8 @@
 #include "process/standstill.h"
 #include "scheduler/idle.h"
 
+#include <quadlink/internal/compute.h>
+#include <quadlink/internal/pace.h>
 #include <quadlink/internal/threads.h>
 
 #include <signal.h>
@@ -107,6 +109,8 @@ static ql_error_slot *locate_error_slot(void) {
 }
 
 static ql_status run_prepared(ql_runtime *runtime, program *main_program) {
+    static const ql_compute_calls computing = {ql_pace, ql_parallel_for, ql_blocking};
+    ql_compute_use(&computing);
     ql_error_use_slots(locate_error_slot);
     ql_poke(&runtime->root->runtime, runtime);
     ql_overflow_watch();

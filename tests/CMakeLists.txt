@@ -8,8 +8,14 @@ list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(test_support PUBLIC EMULATOR="${emulator}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
+# Nodes need a cluster to run on, and methods need a fitness to search.
+set(borrowed_by_topology quadlink_cluster)
+set(borrowed_by_cluster topology_testing)
+set(borrowed_by_ga quadlink_evaluate quadlink_topology)
+set(borrowed_by_evaluate ga_testing)
+
 # LAYER/NAME_test.c is one program, which ctest calls LAYER/NAME. The folder's other sources serve them all.
-foreach(layer base runtime topology ga learn job cli cluster)
+foreach(layer base runtime topology cluster ga evaluate learn store report job tools cli machines)
   file(GLOB programs CONFIGURE_DEPENDS ${layer}/*_test.c)
   file(GLOB helpers CONFIGURE_DEPENDS ${layer}/*.c)
   list(FILTER helpers EXCLUDE REGEX "_test\\.c$")
@@ -24,11 +30,11 @@ foreach(layer base runtime topology ga learn job cli cluster)
     add_library(${layer}_testing INTERFACE)
     set(scope INTERFACE)
   endif()
-  if(layer STREQUAL "cluster")
+  if(layer STREQUAL "machines")
     # These are no layer's tests: they run the whole program, on machines that they make.
-    target_link_libraries(cluster_testing PUBLIC cli_testing)
+    target_link_libraries(machines_testing PUBLIC cli_testing)
   else()
-    target_link_libraries(${layer}_testing ${scope} test_support quadlink_${layer})
+    target_link_libraries(${layer}_testing ${scope} test_support quadlink_${layer} ${borrowed_by_${layer}})
     target_include_directories(${layer}_testing ${scope} ${PROJECT_SOURCE_DIR}/${layer})
   endif()
 

@@ -1,4 +1,4 @@
-quadlink_layer(topology USES base runtime PACKAGES libxxhash)
+quadlink_layer(topology USES base runtime)
 
 # The program carries the shipped machines within it, so it needs no file beside it.
 file(GLOB machines CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/machines/*.yaml)

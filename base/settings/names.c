@@ -67,7 +67,7 @@ void ql_error_suggest(const char *word, const char *const *names, size_t count) 
     ql_writer advice = {0};
     ql_put_suggestion(&advice, word, names, count);
     if (!advice.failed)
-        ql_error_format("%s; %s", ql_error_text(), (const char *)advice.data);
+        ql_error_format("%s; %s", ql_error_text(), ql_writer_text(&advice));
     ql_writer_free(&advice);
 }
 

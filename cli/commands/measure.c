@@ -18,7 +18,7 @@ static int measure(const ql_arguments *arguments) {
     if (status == QL_OK)
         status = ql_measure_machine(ql_flag_value(arguments, QL_FLAG_SSH), duration_ns, &text);
     if (status == QL_OK)
-        ql_print_data((const char *)text.data, text.size);
+        ql_print_data(ql_writer_text(&text), text.size);
     ql_writer_free(&text);
     return ql_exit_status(status);
 }

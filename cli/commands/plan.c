@@ -18,62 +18,62 @@ static const struct poptOption flags[] = {
     POPT_TABLEEND,
 };
 
-static ql_status set(ql_study *study, const char *text) {
+static ql_status set(ql_plan_study *study, const char *text) {
     ql_assignment assignment;
     QL_TRY(ql_assignment_parse(text, &assignment));
-    ql_status status = ql_study_set(study, assignment.key, assignment.value, assignment.origin);
+    ql_status status = ql_plan_study_set(study, assignment.key, assignment.value, assignment.origin);
     free(assignment.origin);
     return status;
 }
 
-static ql_status vary(ql_study *study, const char *text) {
+static ql_status vary(ql_plan_study *study, const char *text) {
     ql_variation variation = {0};
     ql_status status = ql_variation_parse(text, &variation);
     if (status == QL_OK) {
         char origin[160];
         snprintf(origin, sizeof origin, "--vary %s", variation.key);
-        status = ql_study_vary(study, variation.key, variation.values, variation.count, origin);
+        status = ql_plan_study_vary(study, variation.key, variation.values, variation.count, origin);
     }
     ql_variation_clear(&variation);
     return status;
 }
 
-static ql_status carry_out(const ql_arguments *arguments, ql_study **study) {
-    QL_TRY(ql_study_load(arguments->operands[0], study));
+static ql_status carry_out(const ql_arguments *arguments, ql_plan_study **study) {
+    QL_TRY(ql_plan_study_load(arguments->operands[0], study));
     for (size_t i = 0; i < arguments->flag_count; i++) {
         const ql_given_flag *given = &arguments->flags[i];
         if (given->flag == QL_FLAG_SET)
             QL_TRY(set(*study, given->value));
         else if (given->flag == QL_FLAG_SEED)
-            QL_TRY(ql_study_set(*study, "seed", given->value, "--seed"));
+            QL_TRY(ql_plan_study_set(*study, "seed", given->value, "--seed"));
         else if (given->flag == QL_FLAG_VARY)
             QL_TRY(vary(*study, given->value));
     }
-    return ql_study_run(*study, ql_flag_value(arguments, QL_FLAG_MINIMUM),
-                        ql_flag_value(arguments, QL_FLAG_OUT));
+    return ql_plan_study_run(*study, ql_flag_value(arguments, QL_FLAG_MINIMUM),
+                             ql_flag_value(arguments, QL_FLAG_OUT));
 }
 
-static void print_caveats(const ql_study *study) {
+static void print_caveats(const ql_plan_study *study) {
     const char *last = "";
-    for (size_t i = 0; i < ql_study_case_count(study); i++) {
-        const char *caveat = ql_study_outcome(study, i)->caveat;
+    for (size_t i = 0; i < ql_plan_study_case_count(study); i++) {
+        const char *caveat = ql_plan_study_outcome(study, i)->caveat;
         if (caveat && strcmp(caveat, last) != 0)
             ql_print(stderr, "note: %s\n", last = caveat);
     }
 }
 
 static int plan(const ql_arguments *arguments) {
-    ql_study *study = NULL;
+    ql_plan_study *study = NULL;
     ql_status status = carry_out(arguments, &study);
     if (status == QL_OK) {
         print_caveats(study);
         if (ql_flag_value(arguments, QL_FLAG_JSON))
-            ql_print_data(ql_study_json(study), strlen(ql_study_json(study)));
+            ql_print_data(ql_plan_study_json(study), strlen(ql_plan_study_json(study)));
         else
             ql_print_study(study);
     }
     int exit_status = ql_exit_status(status);
-    ql_study_free(study);
+    ql_plan_study_free(study);
     return exit_status;
 }
 

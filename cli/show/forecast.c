@@ -37,13 +37,13 @@ static void print_row(const double *shares, int width, int row, int rows) {
     printf("%s\n", ql_style_code(stdout, QL_PLAIN));
 }
 
-static void print_use(const ql_study *study, size_t index, int rows) {
+static void print_use(const ql_plan_study *study, size_t index, int rows) {
     int columns = ql_terminal_columns(stdout);
     int width = columns ? (int)fmin(fmax(columns - MARGIN, NARROWEST), WIDEST) : USUAL;
     double shares[WIDEST], span_s = 0;
     puts("\nActive processors in the first repeat:");
     for (ql_plan_model model = 0; model < QL_PLAN_MODELS; model++) {
-        span_s = ql_study_use(study, index, model, shares, (size_t)width);
+        span_s = ql_plan_study_use(study, index, model, shares, (size_t)width);
         for (int row = rows - 1; row >= 0; row--) {
             bool top = row == rows - 1;
             printf("%-12s %4s │", top ? ql_plan_model_names[model] : "", top ? "all" : row ? "" : "none");
@@ -53,10 +53,10 @@ static void print_use(const ql_study *study, size_t index, int rows) {
     printf("%*s%*s\n", MARGIN, "0", width - 1, ql_figure_duration(span_s).text);
 }
 
-void ql_print_study(const ql_study *study) {
-    size_t count = ql_study_case_count(study);
+void ql_print_study(const ql_plan_study *study) {
+    size_t count = ql_plan_study_case_count(study);
     for (size_t i = 0; i < count; i++) {
-        const ql_plan_outcome *outcome = ql_study_outcome(study, i);
+        const ql_plan_outcome *outcome = ql_plan_study_outcome(study, i);
         if (*outcome->label) {
             fputs(ql_style_code(stdout, QL_BOLD), stdout);
             ql_print(stdout, "Case %zu: %s", i + 1, outcome->label);
@@ -67,8 +67,8 @@ void ql_print_study(const ql_study *study) {
         print_use(study, i, count == 1 ? 4 : 2);
         putchar('\n');
     }
-    if (ql_study_outcome(study, 0)->forecasts[0].fewest_processors)
+    if (ql_plan_study_outcome(study, 0)->forecasts[0].fewest_processors)
         puts("The fewest processors are those that finish within 1% of the time on unlimited ones.");
     ql_print(stdout, "Each processor's log and the page " QL_PLAN_PAGE_FILE " are in %s\n",
-             ql_study_folder(study));
+             ql_plan_study_folder(study));
 }

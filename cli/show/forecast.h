@@ -4,6 +4,6 @@
 
 #include <quadlink/internal/plan.h>
 
-void ql_print_study(const ql_study *study);
+void ql_print_study(const ql_plan_study *study);
 
 #endif

@@ -1,7 +1,7 @@
 #include "front/archive.h"
 
+#include <quadlink/internal/compute.h>
 #include <quadlink/internal/memory.h>
-#include <quadlink/internal/pace.h>
 #include <stdlib.h>
 
 bool ql_front_is_estimated(const ql_front *front) {
@@ -217,7 +217,7 @@ ql_status ql_front_add(ql_front *front, const ql_scored *candidates, size_t coun
         if (candidates[i].values && !candidates[i].failed)
             status = offer(front, &candidates[i], costs);
         if ((i + 1) % OFFERS_BETWEEN_PACES == 0)
-            ql_pace();
+            ql_compute_pace();
     }
     free(costs);
     return status;

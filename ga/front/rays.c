@@ -5,7 +5,7 @@
  * rays are the same in every run, and a new point can only extend them, so the estimate never falls. */
 #include "front/archive.h"
 
-#include <quadlink/internal/pace.h>
+#include <quadlink/internal/compute.h>
 #include <stdlib.h>
 
 ql_status ql_rays_start(ql_front *front) {
@@ -66,7 +66,7 @@ static void aim(ql_front *front) {
     for (size_t member = 0; member < front->count; member++) {
         if (ql_front_encloses(front, ql_front_costs(front, member)))
             extend(front, ql_front_costs(front, member));
-        ql_pace();
+        ql_compute_pace();
     }
 }
 

@@ -7,7 +7,7 @@
 #include "front/archive.h"
 
 #include <float.h>
-#include <quadlink/internal/pace.h>
+#include <quadlink/internal/compute.h>
 
 /* How much better `rival` would have to be in every objective to dominate or equal `costs`. */
 static double margin_over(const ql_front *front, const double *costs, const double *rival) {
@@ -99,6 +99,6 @@ size_t ql_thinning_choose(ql_front *front) {
             return member;
         front->worths[member] = worth;
         if (round % WEIGHINGS_BETWEEN_PACES == 0)
-            ql_pace();
+            ql_compute_pace();
     }
 }

@@ -27,10 +27,10 @@ static ga_defaults for_parameters(const ql_problem *problem) {
     size_t reals = count_genes(space, &ql_real_genes),
            bits = count_genes(space, &ql_bit_genes) + count_genes(space, &ql_gray_genes);
     ga_defaults chosen = {
-        problem->recorded ? QL_PROGRAM_POPULATION : 256, 4, true, {.crossover_rate = 1, .mutations = 1}};
+        problem->expensive ? QL_PROGRAM_POPULATION : 256, 4, true, {.crossover_rate = 1, .mutations = 1}};
     /* Long lists of reals or bits gain little from sorting parents and children, which would slow a cheap
      * fitness. */
-    if (!problem->recorded && reals + bits == space->gene_count && space->gene_count > FEW_GENES)
+    if (!problem->expensive && reals + bits == space->gene_count && space->gene_count > FEW_GENES)
         chosen.keeps_best = false;
     /* A few genes leave uniform crossover little to mix. Among many, averaging blurs the local optima. */
     if (reals + count_genes(space, &ql_integer_genes) <= FEW_GENES)
@@ -39,7 +39,7 @@ static ga_defaults for_parameters(const ql_problem *problem) {
      * budget is best spent on converging late. */
     size_t items = count_genes(space, &ql_permutation_genes);
     if (2 * items > space->gene_count) {
-        if (problem->recorded || items > FEW_ITEMS)
+        if (problem->expensive || items > FEW_ITEMS)
             chosen.variation.mutations = 0.5;
         else
             chosen.tournament_size = 2;

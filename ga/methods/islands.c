@@ -9,8 +9,8 @@
 typedef struct {
     ql_method method; /* the job's, with this island's part of `start` */
     void *state;
-    int32_t neighbours[QL_LINKS]; /* distinct; -1 in the places left over */
-    size_t first, count;          /* of its members, in the census */
+    int32_t neighbours[QL_ISLAND_LINKS]; /* distinct; -1 in the places left over */
+    size_t first, count;                 /* of its members, in the census */
     size_t planned;
 } island;
 
@@ -59,28 +59,29 @@ static ql_status found_islands(archipelago *self, size_t count) {
     return QL_OK;
 }
 
-static void find_neighbours(const ql_topology *topology, int node, int32_t *neighbours) {
-    for (int link = 0; link < QL_LINKS; link++) {
-        int peer = ql_topology_peer(topology, node, link);
+static void find_neighbours(const ql_island_links *links, int node, int32_t *neighbours) {
+    for (int link = 0; link < QL_ISLAND_LINKS; link++) {
+        int peer = links[node].peers[link];
         for (int earlier = 0; earlier < link; earlier++)
             peer = neighbours[earlier] == peer ? -1 : peer;
         neighbours[link] = peer == node ? -1 : peer;
     }
 }
 
-ql_status ql_islands_create(const ql_method *method, const ql_topology *topology, void **state) {
+ql_status ql_islands_create(const ql_method *method, const ql_island_links *links, size_t count,
+                            void **state) {
     archipelago *self = *state = calloc(1, sizeof *self);
     if (!self)
         return ql_out_of_memory();
     self->method = method;
-    ql_status status = found_islands(self, (size_t)ql_topology_node_count(topology));
+    ql_status status = found_islands(self, count);
     if (status != QL_OK) {
         destroy(self);
         *state = NULL;
         return status;
     }
     for (size_t i = 0; i < self->count; i++)
-        find_neighbours(topology, (int)i, self->islands[i].neighbours);
+        find_neighbours(links, (int)i, self->islands[i].neighbours);
     return QL_OK;
 }
 
@@ -166,12 +167,12 @@ static bool lives_among(const ql_problem *problem, const ql_scored *migrant, con
 static ql_status receive_migrants(const archipelago *self, const island *home, const size_t *order,
                                   ql_scored *members) {
     size_t arrived = 0, largest = 0;
-    for (int link = 0; link < QL_LINKS; link++)
+    for (int link = 0; link < QL_ISLAND_LINKS; link++)
         if (home->neighbours[link] >= 0 && self->islands[home->neighbours[link]].count > largest)
             largest = self->islands[home->neighbours[link]].count;
     memcpy(members, self->census.members + home->first, home->count * sizeof *members);
     for (size_t rank = 0; rank < largest && rank < (size_t)self->method->migrants; rank++) {
-        for (int link = 0; link < QL_LINKS && arrived < home->count / 2; link++) {
+        for (int link = 0; link < QL_ISLAND_LINKS && arrived < home->count / 2; link++) {
             const island *abroad = home->neighbours[link] < 0 ? NULL : &self->islands[home->neighbours[link]];
             if (!abroad || rank >= abroad->count)
                 continue;
@@ -246,12 +247,12 @@ static ql_status load(void *state, ql_reader *in) {
     self->next_id = ql_get_u64(in);
     self->generations = ql_get_u64(in);
     size_t count = ql_get_count(in, sizeof self->islands->neighbours);
-    if (count == 0 || count > QL_SIMULATED_NODE_LIMIT)
+    if (count == 0 || count > QL_MOST_ISLANDS)
         return ql_fail(QL_INVALID, "the count of %s is damaged", what);
     QL_TRY(found_islands(self, count));
     for (island *each = self->islands; each < self->islands + count; each++) {
         ql_get_into(in, each->neighbours, sizeof each->neighbours);
-        for (int link = 0; link < QL_LINKS; link++)
+        for (int link = 0; link < QL_ISLAND_LINKS; link++)
             in->failed |= each->neighbours[link] >= (int32_t)count;
         QL_TRY(ql_reader_status(in, what));
         QL_TRY(self->method->type->load(each->state, in));

@@ -1,7 +1,6 @@
 /* The keys of `search` that every method has. */
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/method.h>
-#include <quadlink/internal/processor.h>
 #include <quadlink/internal/search_keys.h>
 
 #include <inttypes.h>
@@ -117,10 +116,6 @@ double ql_method_child_bytes(const ql_method *method) {
     return (double)(method->problem->genome_size + SELECTION_BYTES);
 }
 
-ql_status ql_method_charge(const ql_method *method, size_t children) {
-    return ql_charge_breeding((double)children * ql_method_child_bytes(method));
-}
-
 static ql_status check_memory(const ql_method *method, const ql_yaml *search) {
     char what[64];
     snprintf(what, sizeof what, "a population of %" PRId64, method->population);
@@ -138,7 +133,7 @@ static ql_status check_local_generations(const ql_method *method, const ql_yaml 
                             "local generations come between global ones, which model: %s does not have; "
                             "remove one of the keys",
                             models[method->model]);
-    if (method->problem->recorded)
+    if (method->problem->expensive)
         return ql_yaml_fail(key, "local generations would hide a program's evaluations from the journal, and "
                                  "save no time beside them; use model: islands");
     return QL_OK;

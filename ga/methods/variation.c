@@ -71,7 +71,7 @@ static bool copies_matter(const ql_problem *problem) {
     for (size_t i = 0; i < space->parameter_count; i++)
         if (space->parameters[i].kind != &ql_real_genes)
             return !space->weights;
-    return problem->recorded || space->gene_count < MANY_REALS;
+    return problem->expensive || space->gene_count < MANY_REALS;
 }
 
 ql_status ql_variation_configure(ql_method *method, const ql_yaml *search) {

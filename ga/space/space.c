@@ -101,3 +101,14 @@ const double *ql_space_genes(const ql_space *space, const void *genome, double *
             *next++ = gene_number(&space->parameters[i], genome, gene);
     return scratch;
 }
+
+const char *ql_space_parameter_noun(const ql_space *space, size_t parameter) {
+    return space->parameters[parameter].kind->noun;
+}
+
+bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, double *high) {
+    const ql_parameter *found = &space->parameters[parameter];
+    *low = found->low;
+    *high = found->high;
+    return found->kind == &ql_real_genes || found->kind == &ql_gray_genes;
+}

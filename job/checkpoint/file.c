@@ -1,6 +1,6 @@
 #include "checkpoint/file.h"
 
-#include "folder/folder.h"
+#include <quadlink/internal/folder.h>
 
 #include <quadlink/internal/files.h>
 

@@ -3,7 +3,7 @@
 #ifndef JOB_CHECKPOINT_INPUTS_H
 #define JOB_CHECKPOINT_INPUTS_H
 
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 /* Lists the inputs of a checked job. */
 ql_status ql_inputs_list(const ql_job *job, ql_writer *list);

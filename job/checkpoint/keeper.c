@@ -11,8 +11,8 @@
 
 static void put_job(const ql_keeper *keeper, ql_writer *out) {
     size_t mark = ql_section_begin(out, QL_SECTION_JOB);
-    ql_put_text(out, (const char *)keeper->job_text.data);
-    ql_put_text(out, (const char *)keeper->given_text.data);
+    ql_put_text(out, ql_writer_text(&keeper->job_text));
+    ql_put_text(out, ql_writer_text(&keeper->given_text));
     ql_put_u64(out, keeper->former_digest);
     ql_section_end(out, mark);
 
@@ -29,7 +29,7 @@ static void put_job(const ql_keeper *keeper, ql_writer *out) {
 
 /* `ending` is NULL unless the run is finished. */
 static ql_status save(ql_keeper *keeper, const ql_search_outcome *ending) {
-    ql_history *history = keeper->folder.history;
+    ql_history *history = keeper->history;
     if (history)
         QL_TRY(ql_history_sync(history));
     if (keeper->journal)
@@ -40,7 +40,7 @@ static ql_status save(ql_keeper *keeper, const ql_search_outcome *ending) {
     size_t mark = ql_section_begin(&out, QL_SECTION_HISTORY);
     ql_put_u64(&out, keeper->history_size);
     ql_section_end(&out, mark);
-    if (keeper->job->problem->recorded) {
+    if (keeper->job->problem->expensive) {
         mark = ql_section_begin(&out, QL_SECTION_JOURNAL);
         ql_put_u64(&out, keeper->journal ? ql_journal_synced_size(keeper->journal) : 0);
         ql_put_u32(&out, keeper->edition);
@@ -82,14 +82,14 @@ ql_status ql_keeper_lay_out(ql_keeper *keeper) {
     QL_TRY(save(keeper, NULL));
     QL_TRY(ql_folder_remove(folder, QL_RESULT_FILE));
     (void)ql_folder_remove(folder, QL_REPORT_FILE); /* no search is held up for its page */
-    QL_TRY(ql_folder_write(folder, QL_JOB_FILE, (const char *)keeper->job_text.data));
+    QL_TRY(ql_folder_write(folder, QL_JOB_FILE, ql_writer_text(&keeper->job_text)));
     keeper->former_digest = 0;
     keeper->recorded = keeper->state.standing.progress.generation;
     keeper->flushed_ns = time_spent(keeper, keeper->state.standing.progress.elapsed_ns);
     schedule(keeper, keeper->flushed_ns);
-    if (keeper->job->problem->recorded)
+    if (keeper->job->problem->expensive)
         QL_TRY(ql_journal_open(folder->path, keeper->job, keeper->edition, &keeper->state, &keeper->journal));
-    return ql_folder_open_history(folder, keeper->history_size);
+    return ql_history_open(folder->path, keeper->history_size, &keeper->history);
 }
 
 static ql_status begin_run(ql_keeper *keeper) {
@@ -130,6 +130,7 @@ ql_status ql_keeper_open(ql_keeper *keeper, ql_job *job, const ql_job_settings *
 void ql_keeper_close(ql_keeper *keeper) {
     ql_search_state_clear(&keeper->state);
     ql_journal_close(keeper->journal);
+    ql_history_free(keeper->history);
     ql_folder_close(&keeper->folder);
     ql_writer_free(&keeper->note);
     ql_writer_free(&keeper->job_text);
@@ -138,7 +139,7 @@ void ql_keeper_close(ql_keeper *keeper) {
 }
 
 ql_status ql_keeper_add_generation(ql_keeper *keeper, const ql_search_progress *progress) {
-    ql_history *history = keeper->folder.history;
+    ql_history *history = keeper->history;
     if (!history)
         return QL_OK;
     QL_TRY(ql_history_add(history, progress));
@@ -172,7 +173,7 @@ static void sync_meanwhile(void *argument) {
 }
 
 ql_status ql_keeper_tend(ql_keeper *keeper, int64_t elapsed_ns) {
-    if (!keeper->folder.history)
+    if (!keeper->history)
         return QL_OK;
     elapsed_ns = time_spent(keeper, elapsed_ns);
     if (elapsed_ns >= keeper->due_ns && keeper->recorded != keeper->saved) {
@@ -191,15 +192,15 @@ ql_status ql_keeper_tend(ql_keeper *keeper, int64_t elapsed_ns) {
     if (keeper->journal && !ql_journal_is_synced(keeper->journal))
         QL_TRY(ql_blocking(sync_meanwhile, &call));
     QL_TRY(call.status);
-    return ql_history_flush(keeper->folder.history);
+    return ql_history_flush(keeper->history);
 }
 
 ql_status ql_keeper_end(ql_keeper *keeper, const ql_search_outcome *outcome, bool failed) {
-    if (!keeper->folder.history)
+    if (!keeper->history)
         return QL_OK;
     /* A failure may have come between a generation and its row. The last checkpoint then stands. */
     if (keeper->recorded != keeper->state.standing.progress.generation)
-        return ql_history_sync(keeper->folder.history);
+        return ql_history_sync(keeper->history);
     bool finished = !failed && outcome->standing.progress.stopped_by != QL_STOP_INTERRUPTED;
     return save(keeper, finished ? outcome : NULL);
 }

@@ -6,14 +6,16 @@
 #ifndef JOB_CHECKPOINT_KEEPER_H
 #define JOB_CHECKPOINT_KEEPER_H
 
-#include "folder/folder.h"
+#include "folder/history.h"
 #include "journal/journal.h"
+#include <quadlink/internal/folder.h>
 
 typedef struct {
     ql_job *job;
     const ql_machine *machine; /* NULL unless the run is simulated */
     ql_folder folder;          /* all zero with `no_folder`, and then the calls below store nothing */
     ql_journal *journal;       /* NULL unless the fitness is a command or a worker */
+    ql_history *history;
     ql_search_state state;
     bool finished;  /* the folder's run is over already, and its outcome has been read */
     ql_writer note; /* lines for people on how the run was resumed; empty for a new one */

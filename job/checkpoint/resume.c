@@ -114,7 +114,7 @@ static ql_status check_job(ql_keeper *keeper, stored_run *run, bool accept_chang
         return ql_fail(QL_INVALID,
                        "the input of the run in %s has changed: %s; put back what was there, or go on with "
                        "--accept-changes",
-                       folder, (const char *)run->changes.names.data);
+                       folder, ql_writer_text(&run->changes.names));
     return QL_OK;
 }
 
@@ -123,7 +123,7 @@ static ql_status check_history(ql_keeper *keeper, const stored_run *run, bool ac
     ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_HISTORY, 0);
     uint64_t size = ql_get_u64(&in);
     QL_TRY(ql_reader_status(&in, "the checkpoint"));
-    keeper->history_size = ql_folder_whole_rows(&keeper->folder, size);
+    keeper->history_size = ql_history_whole_rows(keeper->folder.path, size);
     if (keeper->history_size != size && !accept_changes)
         return ql_fail(QL_INVALID,
                        "%s/" QL_HISTORY_FILE
@@ -137,7 +137,7 @@ static ql_status check_journal(ql_keeper *keeper, const stored_run *run, bool ac
     ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_JOURNAL, 0);
     uint64_t synced = ql_get_u64(&in);
     keeper->edition = ql_get_u32(&in) + run->changes.stale;
-    return keeper->job->problem->recorded
+    return keeper->job->problem->expensive
                ? ql_journal_verify(keeper->folder.path, keeper->job->problem, accept_changes ? 0 : synced)
                : QL_OK;
 }
@@ -163,7 +163,7 @@ static ql_status read_ending(ql_keeper *keeper, const stored_run *run, ql_search
     ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_ENDING, 0);
     uint64_t history_size = ql_get_u64(&in);
     if (in.failed || run->changes.names.size > 0 || !ql_stored_job_stops_alike(&run->job, keeper->job) ||
-        ql_folder_whole_rows(&keeper->folder, history_size) != history_size)
+        ql_history_whole_rows(keeper->folder.path, history_size) != history_size)
         return QL_OK;
     QL_TRY(ql_outcome_load(keeper->job, &in, outcome));
     keeper->finished = true;
@@ -192,7 +192,7 @@ static void write_note(ql_keeper *keeper, const ql_input_changes *changes) {
         ql_put_format(&keeper->note, "resumed: after generation %" PRId64 "\n", progress->generation);
     if (changes->names.size > 0)
         ql_put_format(&keeper->note, "note: going on with the changes to %s\n",
-                      (const char *)changes->names.data);
+                      ql_writer_text(&changes->names));
     if (keeper->state.stale)
         ql_put_format(&keeper->note, "note: the %s is scored again; the history so far is of the old input\n",
                       keeper->job->method->type->shards ? "model" : "population");

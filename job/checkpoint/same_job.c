@@ -2,7 +2,7 @@
 
 #include "checkpoint/file.h"
 #include "checkpoint/inputs.h"
-#include "folder/folder.h"
+#include <quadlink/internal/folder.h>
 
 /* The keys that cannot change the result, and those that only say where it ends. */
 static const char *const free_keys[] = {
@@ -106,12 +106,12 @@ static ql_status refuse(const comparison *self, const char *difference) {
 
 static ql_status refuse_value(const comparison *self, const place *at) {
     ql_writer text = {0};
-    ql_put_format(&text, "%s is ", (const char *)self->key.data);
+    ql_put_format(&text, "%s is ", ql_writer_text(&self->key));
     put_value(&text, at->stored);
     ql_put_format(&text, " there, and ");
     put_value(&text, at->ours);
     ql_put_format(&text, " here");
-    ql_status status = text.failed ? ql_out_of_memory() : refuse(self, (const char *)text.data);
+    ql_status status = text.failed ? ql_out_of_memory() : refuse(self, ql_writer_text(&text));
     ql_writer_free(&text);
     return status;
 }
@@ -119,7 +119,7 @@ static ql_status refuse_value(const comparison *self, const place *at) {
 static ql_status compare_maps(comparison *self, const place *at);
 
 static ql_status compare(comparison *self, const place *at) {
-    const char *key = (const char *)self->key.data;
+    const char *key = ql_writer_text(&self->key);
     if (is_free(self, key) || same_value(at->stored, at->ours))
         return QL_OK;
     if (at->stored && at->ours && at->stored->kind == QL_YAML_MAP && at->ours->kind == QL_YAML_MAP)

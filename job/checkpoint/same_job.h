@@ -2,7 +2,7 @@
 #ifndef JOB_CHECKPOINT_SAME_JOB_H
 #define JOB_CHECKPOINT_SAME_JOB_H
 
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 typedef struct {
     const char *text;       /* of job.yaml; it lies in the checkpoint */

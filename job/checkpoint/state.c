@@ -95,7 +95,7 @@ void ql_state_save(const ql_job *job, const ql_search_state *state, ql_writer *o
     ql_put_i64(out, state->standing.improved_in);
     ql_put_u64(out, state->portion_count);
     ql_put_u8(out, state->stale);
-    if (job->problem->recorded)
+    if (job->problem->expensive)
         ql_put_i64(out, state->standing.barren);
     if (job->method->model == QL_MODEL_STEADY_STATE)
         ql_put_u64(out, state->next_id);
@@ -114,7 +114,7 @@ ql_status ql_state_load(const ql_job *job, const ql_writer *checkpoint, ql_searc
     standing->improved_in = get_counter(&in, -1);
     state->portion_count = ql_get_u64(&in);
     state->stale = ql_get_u8(&in);
-    if (job->problem->recorded)
+    if (job->problem->expensive)
         standing->barren = get_counter(&in, 0);
     if (job->method->model == QL_MODEL_STEADY_STATE)
         state->next_id = ql_get_u64(&in);

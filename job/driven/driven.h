@@ -6,7 +6,7 @@
 #ifndef JOB_DRIVEN_DRIVEN_H
 #define JOB_DRIVEN_DRIVEN_H
 
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 #include <quadlink/ga.h>
 #include <quadlink/internal/front.h>

@@ -18,7 +18,7 @@ static ql_status put_job(const ql_ga *ga, ql_writer *out) {
         ql_yaml_remove(document, "search.start");
     ql_writer text = {0};
     ql_status status = ql_yaml_emit(document, &text);
-    ql_put_text(out, status == QL_OK ? (const char *)text.data : "");
+    ql_put_text(out, status == QL_OK ? ql_writer_text(&text) : "");
     ql_writer_free(&text);
     ql_yaml_free(document);
     return status;

@@ -1,6 +1,7 @@
 #include "folder/history.h"
 
-#include "folder/log.h"
+#include <quadlink/internal/folder.h>
+#include <quadlink/internal/log.h>
 #include <quadlink/internal/numeral.h>
 
 #include <fcntl.h>
@@ -24,8 +25,10 @@ struct ql_history {
     real_column best, mean;
 };
 
-ql_status ql_history_open(const char *path, uint64_t size, ql_history **history) {
+ql_status ql_history_open(const char *folder, uint64_t size, ql_history **history) {
     *history = NULL;
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, folder, QL_HISTORY_FILE));
     ql_history *made = calloc(1, sizeof *made);
     if (!made)
         return ql_out_of_memory();
@@ -34,14 +37,18 @@ ql_status ql_history_open(const char *path, uint64_t size, ql_history **history)
     if (size == 0)
         ql_put_format(&made->log.pending, "generation,evaluations,best,mean,seconds\n");
     if (status == QL_OK)
+        status = ql_log_flush(&made->log);
+    if (status == QL_OK)
         *history = made;
     else
         ql_history_free(made);
     return status;
 }
 
-uint64_t ql_history_whole_rows(const char *path, uint64_t size) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+uint64_t ql_history_whole_rows(const char *folder, uint64_t size) {
+    char path[PATH_MAX];
+    int descriptor =
+        ql_folder_path(path, folder, QL_HISTORY_FILE) == QL_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor < 0)
         return 0;
     off_t end = lseek(descriptor, 0, SEEK_END);

@@ -7,9 +7,9 @@
 typedef struct ql_history ql_history;
 
 /* Keeps the file's first `size` bytes and goes on from there. With 0 it starts afresh, with its header. */
-ql_status ql_history_open(const char *path, uint64_t size, ql_history **history);
+ql_status ql_history_open(const char *folder, uint64_t size, ql_history **history);
 /* The bytes of whole rows among the file's first `size`; 0 if it cannot be read. */
-uint64_t ql_history_whole_rows(const char *path, uint64_t size);
+uint64_t ql_history_whole_rows(const char *folder, uint64_t size);
 /* In bytes, counting the rows that are buffered. */
 uint64_t ql_history_size(const ql_history *history);
 ql_status ql_history_add(ql_history *history, const ql_search_progress *progress);

@@ -1,7 +1,7 @@
 #include "journal/journal.h"
 
-#include "folder/folder.h"
-#include "folder/log.h"
+#include <quadlink/internal/folder.h>
+#include <quadlink/internal/log.h>
 
 #include <errno.h>
 #include <stdio.h>

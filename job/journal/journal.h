@@ -8,8 +8,8 @@
 #ifndef JOB_JOURNAL_JOURNAL_H
 #define JOB_JOURNAL_JOURNAL_H
 
-#include "folder/folder.h"
 #include "search/search.h"
+#include <quadlink/internal/folder.h>
 
 typedef struct ql_journal ql_journal;
 

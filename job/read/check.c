@@ -1,7 +1,7 @@
 /* Reading a job's sections. The root and the other nodes share this path, so they cannot disagree. */
-#include "read/sections.h"
-#include "read/seed.h"
 #include "read/start.h"
+#include <quadlink/internal/sections.h>
+#include <quadlink/internal/seed.h>
 
 #include <quadlink/internal/exact.h>
 #include <quadlink/internal/training.h>

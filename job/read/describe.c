@@ -1,5 +1,5 @@
 /* What a checked job has read and will do, in words. */
-#include "read/sections.h"
+#include <quadlink/internal/sections.h>
 
 #include <quadlink/internal/shards.h>
 

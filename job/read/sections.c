@@ -1,4 +1,4 @@
-#include "read/sections.h"
+#include <quadlink/internal/sections.h>
 
 #include "read/start.h"
 

@@ -1,4 +1,4 @@
-#include "read/seed.h"
+#include <quadlink/internal/seed.h>
 
 #include <inttypes.h>
 #include <sys/random.h>

@@ -2,7 +2,7 @@
 #ifndef JOB_READ_START_H
 #define JOB_READ_START_H
 
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 extern const ql_setting ql_start_settings[];
 

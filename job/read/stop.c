@@ -1,5 +1,5 @@
 /* The stop section: its keys, and the budget of a job that gives none. */
-#include "read/sections.h"
+#include <quadlink/internal/sections.h>
 
 #include <quadlink/internal/shards.h>
 
@@ -35,7 +35,7 @@ static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
     if (job->trains_network)
         return ql_training_default_stop(job->method, stop);
     enum { PROGRAM_EVALUATIONS = 1000 };
-    if (job->problem->recorded)
+    if (job->problem->expensive)
         return ql_yaml_default(stop, "evaluations", "%d", PROGRAM_EVALUATIONS);
     /* A large population still gets enough generations to move. */
     enum { LEAST_EVALUATIONS = 100000, LEAST_GENERATIONS = 20 };

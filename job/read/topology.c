@@ -1,5 +1,5 @@
 /* A job's topology: the one that it names, or a default that fits its hosts. */
-#include "read/sections.h"
+#include <quadlink/internal/sections.h>
 
 #include <quadlink/internal/launch.h>
 #include <quadlink/internal/wiring.h>

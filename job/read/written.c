@@ -1,5 +1,5 @@
 /* A job as the user writes it: loading it and overriding its keys. */
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 #include <quadlink/internal/wiring.h>
 
@@ -160,7 +160,7 @@ ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts
     ql_put_u8(&skeleton, ']');
     ql_status status = ql_writer_status(&skeleton);
     if (status == QL_OK)
-        status = store_texts(job, key, (const char *)skeleton.data, skeleton.size, texts, origin);
+        status = store_texts(job, key, ql_writer_text(&skeleton), skeleton.size, texts, origin);
     ql_writer_free(&skeleton);
     return status;
 }

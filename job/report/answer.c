@@ -82,7 +82,7 @@ static void put_value(ql_page *page, const json_t *value) {
     if (count > ITEM_LIMIT)
         ql_put_format(&text, ", … (%zu in all)", count);
     page->html.failed |= text.failed;
-    ql_page_cell(page, "%s", text.size && !text.failed ? (const char *)text.data : "");
+    ql_page_cell(page, "%s", text.size && !text.failed ? ql_writer_text(&text) : "");
     ql_writer_free(&text);
 }
 

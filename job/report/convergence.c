@@ -50,7 +50,7 @@ static ql_status take_row(void *context, const ql_row *row) {
 }
 
 static ql_status draw(ql_report *report, history *self) {
-    ql_row last = {self->rows, SECONDS, (const char *)self->last.data, self->last_starts};
+    ql_row last = {self->rows, SECONDS, ql_writer_text(&self->last), self->last_starts};
     if (self->last.size > 0 && keep(self, &last) != QL_OK)
         return ql_fail(QL_INVALID,
                        "%s/" QL_HISTORY_FILE ": its last row is damaged: %s; restore the file from a copy",

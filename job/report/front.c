@@ -65,7 +65,7 @@ static void put_cell(ql_writer *out, const char *cell) {
     ql_put_format(&text, "%s", *cell ? "…" : "");
     out->failed |= text.failed;
     if (!text.failed)
-        ql_put_text(out, (const char *)text.data);
+        ql_put_text(out, ql_writer_text(&text));
     ql_writer_free(&text);
 }
 

@@ -100,7 +100,7 @@ ql_status ql_report_write(const ql_folder *folder, json_t *result) {
     ql_writer job_text = {0};
     ql_status status = compose(&report, &job_text);
     if (status == QL_OK)
-        status = ql_folder_write(folder, QL_REPORT_FILE, (const char *)report.page.html.data);
+        status = ql_folder_write(folder, QL_REPORT_FILE, ql_writer_text(&report.page.html));
     ql_page_discard(&report.page);
     ql_writer_free(&job_text);
     ql_yaml_free(report.job);
@@ -132,8 +132,7 @@ ql_status ql_job_report(const char *folder) {
     json_error_t error;
     json_t *result = NULL;
     ql_status status = ql_file_read(path, SIZE_MAX / 2, &text);
-    if (status == QL_OK &&
-        !(result = json_loadb((const char *)text.data, text.size, JSON_ALLOW_NUL, &error))) {
+    if (status == QL_OK && !(result = json_loadb(ql_writer_text(&text), text.size, JSON_ALLOW_NUL, &error))) {
         ql_error_format("line %d: %s", error.line, error.text);
         status = refuse_result(folder, ql_error_text());
     }

@@ -3,9 +3,9 @@
 #ifndef JOB_REPORT_REPORT_H
 #define JOB_REPORT_REPORT_H
 
-#include "folder/folder.h"
-#include "page/chart.h"
-#include "result/json.h"
+#include <quadlink/internal/chart.h>
+#include <quadlink/internal/folder.h>
+#include <quadlink/internal/json.h>
 
 #include <quadlink/internal/numeral.h>
 #include <quadlink/internal/units.h>

@@ -34,7 +34,7 @@ static void end_cell(void *cell, size_t size, void *context) {
 static ql_status take_row(reading *self) {
     if (self->text.failed || self->starts.failed)
         return ql_out_of_memory();
-    ql_row row = {self->index, self->starts.size / sizeof(size_t), (const char *)self->text.data,
+    ql_row row = {self->index, self->starts.size / sizeof(size_t), ql_writer_text(&self->text),
                   (const size_t *)self->starts.data};
     if (row.index == 0)
         self->columns = row.count;

@@ -72,3 +72,7 @@ void ql_result_free(ql_result *result) {
     free(result->folder);
     free(result);
 }
+
+const json_t *ql_result_document(const ql_result *result) {
+    return result->document;
+}

@@ -2,8 +2,8 @@
 #ifndef JOB_RESULT_RESULT_H
 #define JOB_RESULT_RESULT_H
 
-#include "result/json.h"
 #include "search/search.h"
+#include <quadlink/internal/json.h>
 
 struct ql_result {
     json_t *document; /* result.json */

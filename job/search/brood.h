@@ -3,6 +3,7 @@
 #define JOB_SEARCH_BROOD_H
 
 #include <quadlink/internal/method.h>
+#include <quadlink/internal/processor.h>
 
 typedef struct {
     uint64_t evaluations, gradient_passes, failures;
@@ -12,6 +13,11 @@ static inline void ql_effort_add(ql_effort *sum, const ql_effort *more) {
     sum->evaluations += more->evaluations;
     sum->gradient_passes += more->gradient_passes;
     sum->failures += more->failures;
+}
+
+/* What a simulated machine counts for selecting and making so many children. */
+static inline ql_status ql_method_charge(const ql_method *method, size_t children) {
+    return ql_charge_breeding((double)children * ql_method_child_bytes(method));
 }
 
 /* All zero is an empty brood. Its memory is reused from one generation to the next. */

@@ -26,7 +26,7 @@ ql_status ql_candidate_submit(ql_driver *driver, size_t child, const ql_recipe *
         return ql_out_of_memory();
     memcpy((*parcel)->data, &head, sizeof head);
     memcpy((*parcel)->data + sizeof head, candidate->genome->data, problem->genome_size);
-    if (problem->recorded)
+    if (problem->expensive)
         QL_TRY(ql_cache_put(&driver->state->cache, problem, candidate));
     ql_task task = {
         .id = child, .kind = QL_TASK_CANDIDATE, .input = (*parcel)->data, .size = (*parcel)->size};
@@ -37,7 +37,7 @@ ql_status ql_candidate_note_failure(ql_driver *driver, const ql_scored *child, i
                                     const ql_trace *trace) {
     const ql_search_observer *observer = driver->observer;
     ql_search_state_note_failure(driver->state, child->id, trace);
-    if (driver->job->problem->recorded || ql_reader_left(&trace->log) == 0 || !observer->entry)
+    if (driver->job->problem->expensive || ql_reader_left(&trace->log) == 0 || !observer->entry)
         return QL_OK;
     return observer->entry(observer->context, &(ql_entry){.candidate = *child, .node = node, .trace = *trace},
                            false);
@@ -46,7 +46,7 @@ ql_status ql_candidate_note_failure(ql_driver *driver, const ql_scored *child, i
 /* Whatever signal interrupted the run may have caused this failure too. It is left for the resumed run to do
  * again. */
 static bool is_doubtful(ql_driver *driver, const ql_task_result *result) {
-    if (!driver->job->problem->recorded || !atomic_load(&driver->job->interrupted))
+    if (!driver->job->problem->expensive || !atomic_load(&driver->job->interrupted))
         return false;
     ql_scored *child = &driver->brood.children[result->id], unscored = *child;
     ql_reader in = ql_reader_of(result->output, result->size);
@@ -64,7 +64,7 @@ ql_status ql_candidate_accept(ql_driver *driver, const ql_task_result *result, b
                       .ended_s = (double)(ql_now() - driver->started) / QL_SECOND,
                       .generation = driver->standing->progress.generation + 1};
     QL_TRY(ql_read_outcome(driver, result->id, result, &entry.trace));
-    if (!problem->recorded)
+    if (!problem->expensive)
         return QL_OK;
     if (!entry.trace.status)
         return ql_fail(QL_INVALID, "node %d sent a result without its trace", result->node);

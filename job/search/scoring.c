@@ -202,13 +202,13 @@ static ql_status score(ql_driver *driver, const ql_recipe *recipes, size_t count
         ql_farm_add_computing(driver->farm, ql_work_clock() - start);
         return await_results(driver, spans, accept_span);
     }
-    if (method->shipping == QL_SHIPPING_ON_DEMAND && local_generations == 0 && !method->problem->recorded) {
+    if (method->shipping == QL_SHIPPING_ON_DEMAND && local_generations == 0 && !method->problem->expensive) {
         QL_TRY(submit_recipes(driver));
         return await_results(driver, count, accept_child);
     }
     QL_TRY(ql_brood_make(&driver->brood, method, recipes));
     ql_farm_add_computing(driver->farm, ql_work_clock() - start);
-    if (method->problem->recorded)
+    if (method->problem->expensive)
         return ql_score_candidates(driver, allowed, whole);
     if (local_generations > 0) {
         QL_TRY(submit_portions(driver, local_generations));
@@ -222,7 +222,7 @@ ql_status ql_score_generation(ql_driver *driver, const ql_recipe *recipes, size_
                               bool *whole) {
     uint64_t local_generations = (uint64_t)driver->job->method->local_generations;
     /* Duplicates cost nothing, so a recorded generation is shortened only once they are known. */
-    *whole = driver->job->problem->recorded || allowed / count > local_generations;
+    *whole = driver->job->problem->expensive || allowed / count > local_generations;
     if (*whole)
         return score(driver, recipes, count, local_generations, allowed, whole);
     return allowed < count ? score(driver, recipes, allowed, 0, allowed, whole)

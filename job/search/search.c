@@ -18,7 +18,7 @@ static ql_status score_again(ql_driver *driver) {
     driver->untimed = true;
     /* In evaluations.csv an id must lead to one row, so there these lie beyond the search's and the
      * finalists'. */
-    uint64_t first_id = driver->job->problem->recorded ? UINT64_C(2000000000000) + next_id : 0;
+    uint64_t first_id = driver->job->problem->expensive ? UINT64_C(2000000000000) + next_id : 0;
     ql_status status = ql_score_copies(driver, members, count, first_id);
     driver->untimed = false;
     driver->brood.effort = (ql_effort){0};
@@ -92,7 +92,7 @@ static ql_status lead_search(ql_farm *farm, void *arg) {
 /* Early reports serve the display and bound what a lost host costs. A simulation needs neither, so there
  * equal shares are exactly the classic scheme: one message to each node, and one back. */
 static ql_time report_interval(const ql_job *job, const ql_cluster *cluster) {
-    if (job->problem->recorded)
+    if (job->problem->expensive)
         return RECORDED_REPORT_NS;
     return ql_cluster_is_simulated(cluster) && job->method->shares == QL_SHARES_EQUAL ? QL_FOREVER
                                                                                       : QL_TICK_NS;

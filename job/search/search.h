@@ -2,8 +2,8 @@
 #ifndef JOB_SEARCH_SEARCH_H
 #define JOB_SEARCH_SEARCH_H
 
-#include "read/job.h"
 #include "search/cache.h"
+#include <quadlink/internal/job.h>
 
 #include <quadlink/internal/farm.h>
 #include <quadlink/internal/front.h>

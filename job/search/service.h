@@ -15,8 +15,8 @@
 #ifndef JOB_SEARCH_SERVICE_H
 #define JOB_SEARCH_SERVICE_H
 
-#include "read/job.h"
 #include "search/brood.h"
+#include <quadlink/internal/job.h>
 
 #include <quadlink/internal/farm.h>
 
@@ -54,7 +54,7 @@ typedef struct {
 static inline bool ql_rewrites_genomes(const ql_method *method) {
     const ql_problem *problem = method->problem;
     return method->type->improves ||
-           (problem->recorded && ql_space_identity_size(problem->space) < problem->genome_size);
+           (problem->expensive && ql_space_identity_size(problem->space) < problem->genome_size);
 }
 
 /* Their set-up blob is what ql_job_encode wrote. Only the second takes spans, so no message can pass for a

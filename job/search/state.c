@@ -4,13 +4,26 @@
 #include <quadlink/internal/islands.h>
 #include <stdlib.h>
 
+static ql_status create_islands(const ql_job *job, void **state) {
+    size_t count = (size_t)ql_topology_node_count(job->topology);
+    ql_island_links *links = calloc(count, sizeof *links);
+    if (!links)
+        return ql_out_of_memory();
+    for (size_t node = 0; node < count; node++)
+        for (int link = 0; link < QL_LINKS; link++)
+            links[node].peers[link] = ql_topology_peer(job->topology, (int)node, link);
+    ql_status status = ql_islands_create(job->method, links, count, state);
+    free(links);
+    return status;
+}
+
 ql_status ql_search_state_start(const ql_job *job, ql_search_state *state) {
     const ql_method *method = job->method;
     bool islands = method->model == QL_MODEL_ISLANDS;
     *state = (ql_search_state){.steps = islands ? &ql_islands_steps : method->type,
                                .portion_count = (size_t)ql_topology_node_count(job->topology)};
     QL_TRY(ql_standing_start(job, &state->standing));
-    return islands ? ql_islands_create(method, job->topology, &state->method)
+    return islands ? create_islands(job, &state->method)
                    : method->type->create(method, (size_t)method->population, 0, &state->method);
 }
 

@@ -59,7 +59,7 @@ static ql_status breed(pool *self) {
         return ql_out_of_memory();
     ql_method_make(driver->job->method, &recipe, child->genome->data);
     QL_TRY(ql_method_charge(driver->job->method, 1));
-    if (problem->recorded && ql_cache_find(&state->cache, problem, child)) {
+    if (problem->expensive && ql_cache_find(&state->cache, problem, child)) {
         self->repeats++;
         vacate(self, place);
         return QL_OK;

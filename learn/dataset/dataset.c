@@ -125,7 +125,7 @@ void ql_dataset_free(ql_dataset *dataset) {
 }
 
 const char *ql_dataset_description(const ql_dataset *dataset) {
-    return dataset->source ? (const char *)dataset->source->description.data : "";
+    return dataset->source ? ql_writer_text(&dataset->source->description) : "";
 }
 
 static void encode_exactly(const ql_schema *schema, const double *values, double *inputs, double *targets) {

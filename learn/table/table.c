@@ -51,7 +51,7 @@ static const char *text_end(const ql_table *table) {
 
 /* Passes the lines that the user skips, and the line in which a file tells Excel its separator. */
 static ql_place skip_lines(const ql_table *table, layout *given) {
-    ql_place place = {(const char *)table->text.data, 1};
+    ql_place place = {ql_writer_text(&table->text), 1};
     for (; place.line <= (size_t)given->skip && *place.at; place.line++)
         place.at = ql_text_next_line(place.at, text_end(table));
     if (strncmp(place.at, "sep=", 4) != 0 || strcspn(place.at, "\r\n") != 5)

@@ -53,7 +53,7 @@ ql_status ql_key_read(const char *path, ql_key *key) {
     ql_writer text = {0};
     struct stat facts;
     ql_status status = ql_file_read(path, LARGEST_KEY_FILE, &text);
-    if (status == QL_OK && !parse((const char *)text.data, key))
+    if (status == QL_OK && !parse(ql_writer_text(&text), key))
         status = ql_fail(
             QL_INVALID,
             "%s: the file is not a whole Quadlink key; copy it again, or make one with quadlink keygen",

@@ -1,6 +1,6 @@
 #include "jobs.h"
 
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 #include <quadlink/internal/files.h>
 

@@ -1,8 +1,8 @@
 /* An input may name any command, library or size. These let the product go on without them. */
 #include "harness.h"
 
-#include "fitness/program/runner.h"
 #include "nodes/crew.h"
+#include "program/runner.h"
 
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/trace.h>

@@ -5,6 +5,7 @@
 #include "methods/cmaes/gaussian.h"
 #include "methods/cmaes/matrix.h"
 
+#include <quadlink/internal/evaluation.h>
 #include <quadlink/internal/method.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "trial.h"
 
 #include <quadlink/internal/islands.h>
+#include <quadlink/topology.h>
 
 enum { POPULATION = 6, MEMBERS = POPULATION + 1, MOST_ISLANDS = 5 };
 
@@ -16,7 +17,13 @@ static void found(world *self, const char *shape) {
                           "model: islands, population: 6, elites: 1, migration_interval: 2", 1));
     ql_topology *topology;
     assert_ok(ql_topology_new(shape, &topology));
-    assert_ok(ql_islands_create(self->run.method, topology, &self->state));
+    ql_island_links links[32];
+    int count = ql_topology_node_count(topology);
+    assert_in_range(count, 1, sizeof links / sizeof *links);
+    for (int node = 0; node < count; node++)
+        for (int link = 0; link < QL_LINKS; link++)
+            links[node].peers[link] = ql_topology_peer(topology, node, link);
+    assert_ok(ql_islands_create(self->run.method, links, (size_t)count, &self->state));
     ql_topology_free(topology);
 }
 

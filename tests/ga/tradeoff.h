@@ -4,6 +4,7 @@
 
 #include "support/testing.h"
 
+#include <quadlink/internal/evaluation.h>
 #include <quadlink/internal/method.h>
 
 enum { MOST_VALUES = 8 };

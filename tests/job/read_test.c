@@ -1,6 +1,6 @@
 /* Reading, overriding and sending a job. */
-#include "read/sections.h"
 #include "support/testing.h"
+#include <quadlink/internal/sections.h>
 
 #include <quadlink/internal/training.h>
 

@@ -1,7 +1,7 @@
 #include "support/testing.h"
 
 #include "folder/columns.h"
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 add_executable(limits_probe probe.c)
-target_link_libraries(limits_probe PRIVATE quadlink_topology)
+target_link_libraries(limits_probe PRIVATE quadlink_cluster)
 
 # A sanitizer reserves terabytes of address space, and so cannot run under a cap on it.
 if(NOT QUADLINK_SANITIZE AND NOT CMAKE_CROSSCOMPILING)

@@ -1,5 +1,5 @@
 /* reference FILE: writes the job reference from the tables that jobs are read with. */
-#include "read/sections.h"
+#include <quadlink/internal/sections.h>
 
 #include <quadlink/internal/units.h>
 

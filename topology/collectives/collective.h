@@ -7,7 +7,7 @@
 #ifndef TOPOLOGY_COLLECTIVES_COLLECTIVE_H
 #define TOPOLOGY_COLLECTIVES_COLLECTIVE_H
 
-#include "nodes/node.h"
+#include <quadlink/internal/node.h>
 
 typedef struct ql_collective ql_collective;
 struct ql_collective {

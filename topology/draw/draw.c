@@ -1,6 +1,6 @@
 #include "draw/draw.h"
 
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* The wiring for other programs. Each link appears once, in order of its lower end. */
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 ql_status ql_topology_write_dot(const ql_topology *topology, ql_writer *out) {
     ql_put_format(out, "graph %s {\n  node [shape=box];\n  edge [fontsize=9];\n",

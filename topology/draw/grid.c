@@ -6,7 +6,7 @@
  */
 #include "draw/draw.h"
 
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 enum {
     MOST_ROWS = 16,

@@ -1,5 +1,4 @@
 /* The hosts that a topology lists, each with its nodes. */
-#include <quadlink/internal/cluster.h>
 #include <quadlink/internal/hosts.h>
 #include <quadlink/internal/wiring.h>
 

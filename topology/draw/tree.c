@@ -7,7 +7,7 @@
  */
 #include "draw/draw.h"
 
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 #include <stdio.h>
 

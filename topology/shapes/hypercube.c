@@ -1,6 +1,6 @@
 /* Hypercubes: link k flips bit k of the id. */
 #include "draw/draw.h"
-#include "shapes/shape.h"
+#include <quadlink/internal/shape.h>
 
 static int64_t cube_node_count(const ql_form *form) {
     return INT64_C(1) << form->size[0];

@@ -1,7 +1,7 @@
 /* Chains and meshes, and the rings and tori that come of joining their ends. The ends are joined at every
  * size, even a node to itself, so that a program which sends onward needs no special case. */
 #include "draw/draw.h"
-#include "shapes/shape.h"
+#include <quadlink/internal/shape.h>
 
 #include <stdlib.h>
 

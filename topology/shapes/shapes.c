@@ -1,5 +1,5 @@
 /* The list of shapes, and the reading of short forms. */
-#include "shapes/shape.h"
+#include <quadlink/internal/shape.h>
 
 #include <quadlink/internal/settings.h>
 #include <stdio.h>

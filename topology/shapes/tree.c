@@ -1,6 +1,6 @@
 /* Ternary and binary trees, numbered breadth-first. Link 0 leads up. */
 #include "draw/draw.h"
-#include "shapes/shape.h"
+#include <quadlink/internal/shape.h>
 
 static ql_port tree_peer(const ql_form *form, int node, int link) {
     int branches = form->shape->branches;

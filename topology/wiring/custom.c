@@ -1,5 +1,5 @@
 /* Custom wiring: a list of links, each written node.link-node.link. */
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 #include <quadlink/internal/settings.h>
 

@@ -1,4 +1,4 @@
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The ways to describe a topology: a short form, a map, or a file that holds either. */
-#include "wiring/graph.h"
 #include "wiring/hosts.h"
+#include <quadlink/internal/graph.h>
 
 #include <quadlink/internal/settings.h>
 #include <stdio.h>

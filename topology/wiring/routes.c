@@ -1,5 +1,5 @@
 /* Shortest paths. A shape knows its distances by formula; custom wiring is searched breadth-first. */
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 #include <limits.h>
 #include <stdatomic.h>

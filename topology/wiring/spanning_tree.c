@@ -1,5 +1,5 @@
 /* The breadth-first spanning tree from node 0, along which the farm and the collectives work. */
-#include "wiring/graph.h"
+#include <quadlink/internal/graph.h>
 
 static void find_parents(ql_topology *topology) {
     ql_tree_place *places = topology->places;

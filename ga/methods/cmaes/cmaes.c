@@ -8,8 +8,8 @@
 #include "methods/selection.h"
 
 #include <math.h>
+#include <quadlink/internal/compute.h>
 #include <quadlink/internal/memory.h>
-#include <quadlink/internal/pace.h>
 #include <stdlib.h>
 
 /* The population stops growing before a generation takes more than this, on any machine. */
@@ -206,7 +206,7 @@ static void draw_normals_again(size_t begin, size_t end, void *state) {
     for (size_t i = begin; i < end; i++)
         self->demerits[i] =
             ql_cmaes_draw_again(self->method, &self->recipes[i], self->normals + i * self->gaussian.n);
-    ql_pace();
+    ql_compute_pace();
 }
 
 static int compare_demerits(const void *left, const void *right, void *context) {
@@ -241,11 +241,12 @@ static void run_update(void *arg) {
  * leaves the distribution as it was. */
 static ql_status learn(strategy *self, ql_lesson lesson) {
     ql_gaussian *gaussian = &self->gaussian;
-    QL_TRY(ql_parallel_for(lesson.count, NORMALS_WORTH_A_THREAD / gaussian->n + 1, draw_normals_again, self));
+    QL_TRY(ql_compute_in_parallel(lesson.count, NORMALS_WORTH_A_THREAD / gaussian->n + 1, draw_normals_again,
+                                  self));
     demote_overshoots(self, lesson.successes);
     update work = {.gaussian = gaussian, .lesson = lesson};
     if (ql_gaussian_work(gaussian, lesson.count) > WORK_WORTH_A_THREAD)
-        return ql_blocking(run_update, &work);
+        return ql_compute_on_own_thread(run_update, &work);
     run_update(&work);
     return QL_OK;
 }

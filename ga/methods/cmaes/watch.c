@@ -24,7 +24,7 @@ bool ql_watch_is_stalled(const ql_watch *watch, const ql_problem *problem, size_
     double short_span = 10 + 30 * n / (double)population,
            long_span = 100 + 100 * n * sqrt(n) / (double)population;
     /* A cached search ends after 50 generations of duplicates, and should have restarted before. */
-    if (problem->recorded && !problem->noisy)
+    if (problem->expensive && !problem->noisy)
         short_span = fmin(short_span, 40);
     bool at_rest = problem->noisy || (double)watch->since_change > short_span;
     return since_record > (at_rest ? short_span : long_span);

@@ -15,7 +15,7 @@ ql_status ql_de_defaults(const ql_problem *problem, ql_yaml *search) {
     QL_TRY(ql_continuous_check(problem, search));
     double usual = ql_clamp(5 * (double)ql_vector_dimension(problem->space), QL_PROGRAM_POPULATION, 100);
     return ql_yaml_default(search, "population", "%d",
-                           problem->recorded ? QL_PROGRAM_POPULATION : (int)usual);
+                           problem->expensive ? QL_PROGRAM_POPULATION : (int)usual);
 }
 
 ql_status ql_de_configure(ql_method *method, ql_yaml *search) {

@@ -22,8 +22,8 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
                             "under noise a Pareto front would collect the luckiest scores; have the fitness "
                             "average its own repeats, and remove fitness.noisy");
     QL_TRY(
-        ql_yaml_default(search, "population", "%d", problem->recorded ? QL_PROGRAM_POPULATION : POPULATION));
-    QL_TRY(ql_yaml_default(search, "front_size", "%d", problem->recorded ? PROGRAM_FRONT_SIZE : FRONT_SIZE));
+        ql_yaml_default(search, "population", "%d", problem->expensive ? QL_PROGRAM_POPULATION : POPULATION));
+    QL_TRY(ql_yaml_default(search, "front_size", "%d", problem->expensive ? PROGRAM_FRONT_SIZE : FRONT_SIZE));
     QL_TRY(ql_yaml_default(search, "tournament_size", "2"));
     return ql_variation_defaults(problem->space, &style, search);
 }

@@ -3,7 +3,7 @@
 #include "front/costs.h"
 #include "methods/nsga2/crowding.h"
 
-#include <quadlink/internal/pace.h>
+#include <quadlink/internal/compute.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -139,7 +139,7 @@ static void assign_layers(ql_pareto *self, size_t count) {
         self->latest[next->layer] = i;
         before = next;
         if ((i + 1) % CONTENDERS_BETWEEN_PACES == 0)
-            ql_pace();
+            ql_compute_pace();
     }
 }
 

@@ -40,7 +40,7 @@ static void give_up(ql_line *line, ql_status failure, const char *text) {
 void ql_dial_begin(ql_hub *hub, ql_dial *dial) {
     char text[QL_REFUSAL_SIZE] = "";
     size_t begun = 0;
-    const char *first = (const char *)dial->addresses.data;
+    const char *first = ql_writer_text(&dial->addresses);
     for (const char *address = first; address < first + dial->addresses.size;
          address += strlen(address) + 1) {
         ql_line *line = ql_line_new(hub, QL_LINE_GONE);

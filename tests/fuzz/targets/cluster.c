@@ -8,9 +8,9 @@
 
 #include "journal/journal.h"
 #include "net/connection.h"
-#include "read/job.h"
 #include "search/search.h"
 #include "search/service.h"
+#include <quadlink/internal/job.h>
 
 #include <quadlink/internal/message.h>
 #include <quadlink/internal/simulation.h>

@@ -2,7 +2,7 @@
  * modest run, reported on and resumed. */
 #include "jobs.h"
 
-#include "read/job.h"
+#include <quadlink/internal/job.h>
 
 static bool same_tree(const ql_yaml *a, const ql_yaml *b) {
     if (a->kind != b->kind || a->count != b->count || (a->text && strcmp(a->text, b->text) != 0))

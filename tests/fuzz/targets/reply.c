@@ -2,8 +2,8 @@
  * with one objective and for one with several and a sequence. */
 #include "harness.h"
 
-#include "fitness/program/output.h"
-#include "fitness/program/reply.h"
+#include "program/output.h"
+#include "program/reply.h"
 
 #include <quadlink/internal/problem.h>
 

@@ -33,6 +33,11 @@ bool ql_writer_reserve(ql_writer *writer, size_t extra);
 ql_status ql_writer_status(const ql_writer *writer);
 void ql_writer_free(ql_writer *writer);
 
+/* What was written, as a text: it must end as ql_put_format or ql_put_word leaves it. "" if nothing was. */
+static inline const char *ql_writer_text(const ql_writer *writer) {
+    return writer->data ? (const char *)writer->data : "";
+}
+
 /* Appends `size` bytes for the caller to fill before the next write. NULL on failure. */
 static inline void *ql_put_space(ql_writer *writer, size_t size) {
     if (writer->capacity - writer->size <= size && !ql_writer_reserve(writer, size))

@@ -5,11 +5,18 @@
 #define QUADLINK_INTERNAL_ISLANDS_H
 
 #include <quadlink/internal/method.h>
-#include <quadlink/topology.h>
+
+enum { QL_ISLAND_LINKS = 4, QL_MOST_ISLANDS = 1 << 16 };
+
+/* The islands that one is linked to, with -1 for a link that leads nowhere. */
+typedef struct {
+    int32_t peers[QL_ISLAND_LINKS];
+} ql_island_links;
 
 /* The state keeps the wiring and saves it, so a run that is resumed elsewhere goes on with the one it began
  * with. */
-ql_status ql_islands_create(const ql_method *method, const ql_topology *topology, void **state);
+ql_status ql_islands_create(const ql_method *method, const ql_island_links *links, size_t count,
+                            void **state);
 
 /* The steps that take such a state: destroy, plan, tell, members, adopt, save and load. `make` stays the
  * method's. */

@@ -138,9 +138,8 @@ static inline ql_recipe ql_founder(const ql_method *method, uint64_t place) {
     return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .inputs = {method->start[place]}};
 }
 
-/* What selecting and making one child counts as on a simulated machine, and the charge for so many. */
+/* What selecting and making one child counts as on a simulated machine. */
 double ql_method_child_bytes(const ql_method *method);
-ql_status ql_method_charge(const ql_method *method, size_t children);
 
 /* Whether a recipe that came over a link is safe to make. */
 bool ql_method_can_make(const ql_method *method, const ql_recipe *recipe);

@@ -49,6 +49,10 @@ json_t *ql_space_params(const ql_space *space, const void *genome);
 
 size_t ql_space_parameter_count(const ql_space *space);
 const char *ql_space_parameter_name(const ql_space *space, size_t parameter);
+/* What a parameter holds, in the plural, such as "whole numbers". */
+const char *ql_space_parameter_noun(const ql_space *space, size_t parameter);
+/* False unless the parameter holds reals. */
+bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, double *high);
 /* Appends one parameter's value as an environment variable or a CSV cell holds it, with no zero byte: a list
  * is parted by spaces, a sequence is one string, and reals round-trip. */
 void ql_space_put_text(const ql_space *space, size_t parameter, const void *genome, ql_writer *out);

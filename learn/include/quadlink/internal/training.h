@@ -3,6 +3,7 @@
 #define QUADLINK_INTERNAL_TRAINING_H
 
 #include <quadlink/internal/dataset.h>
+#include <quadlink/internal/evaluation.h>
 #include <quadlink/internal/method.h>
 #include <quadlink/internal/network.h>
 

@@ -3,7 +3,7 @@
 #define QUADLINK_INTERNAL_HOSTS_H
 
 #include <quadlink/internal/yaml.h>
-#include <quadlink/runtime.h>
+#include <quadlink/topology.h>
 
 enum { QL_HOST_LIMIT = 512 }; /* that one root starts, itself included */
 
@@ -26,5 +26,17 @@ ql_status ql_host_list_read(ql_yaml *topology, ql_host_list *list);
 
 /* QL_INVALID unless ssh would take the text as a host's name. `place` may be NULL. */
 ql_status ql_check_ssh_name(const ql_yaml *place, const char *name);
+
+/* A host's place in a run. */
+typedef struct {
+    const char *label; /* for messages, such as "lab1"; NULL: what the host calls itself */
+    int nodes;         /* 0: a share of the rest, in proportion to its cores */
+} ql_seat;
+
+/* Fills `hosts` with the seat of each node. Node 0 is on seat 0, every seat has a node, and subtrees of the
+ * spanning tree stay together where they can. `cores` is by seat; with NULL they are equal. QL_INVALID: the
+ * seats do not fit the topology. */
+ql_status ql_place_nodes(const ql_topology *topology, const ql_seat *seats, const int *cores, int seat_count,
+                         int *hosts);
 
 #endif

@@ -1,0 +1,51 @@
+/* Typed arrays that grow.
+ *
+ *     QL_LIST(double) costs = {0};
+ *     QL_TRY(ql_list_append(&costs, 1.5));
+ *     qsort(costs.items, costs.count, sizeof *costs.items, by_cost);
+ *     ql_list_free(&costs);
+ *
+ * All zero is an empty list, and a failure leaves a list as it was. Growing may move the items. The macros
+ * evaluate the pointer to the list more than once. */
+#ifndef QUADLINK_INTERNAL_LIST_H
+#define QUADLINK_INTERNAL_LIST_H
+
+#include <quadlink/internal/error.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
+#define QL_LIST(type)                                                                                        \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count, capacity;                                                                              \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Makes room for `extra` more items. QL_NO_MEMORY is the only failure, here and below. */
+#define ql_list_reserve(list, extra)                                                                         \
+    ((list)->capacity - (list)->count >= (extra) ? QL_OK                                                     \
+     : ql_list_grow(&(list)->items, &(list)->capacity, (list)->count, (extra), sizeof *(list)->items)        \
+         ? QL_OK                                                                                             \
+         : ql_out_of_memory())
+
+/* The item is evaluated only once there is room for it. */
+#define ql_list_append(list, ...)                                                                            \
+    (ql_list_reserve(list, 1) != QL_OK                                                                       \
+         ? QL_NO_MEMORY                                                                                      \
+         : ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, QL_OK))
+
+/* Takes out `removed` items from `first` on, and keeps the order of the rest. */
+#define ql_list_remove(list, first, removed)                                                                 \
+    ql_list_close_gap((list)->items, &(list)->count, (first), (removed), sizeof *(list)->items)
+
+#define ql_list_free(list) (free((void *)(list)->items), (void)memset((list), 0, sizeof *(list)))
+
+/* ---- For the macros ---- */
+
+/* `items` is the address of the list's pointer. */
+bool ql_list_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size);
+void ql_list_close_gap(void *items, size_t *count, size_t first, size_t removed, size_t item_size);
+
+#endif

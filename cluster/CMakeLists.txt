@@ -1,0 +1,1 @@
+quadlink_layer(cluster USES topology PACKAGES libxxhash)

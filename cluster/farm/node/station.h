@@ -1,0 +1,85 @@
+/* The farm's program on one node: a reader and a sender for each link, and a worker.
+ *
+ *     link in -> reader -+-> another link's queue -> sender -> link out
+ *                        +-> the worker's queue -> worker -> the parent link's queue
+ *
+ * A reader never sends on a link, or a parent and a child that send at once would wait for each other. It
+ * only posts to queues, which the master bounds by giving each node at most two batches at a time. */
+#ifndef CLUSTER_FARM_NODE_STATION_H
+#define CLUSTER_FARM_NODE_STATION_H
+
+#include "farm/node/site.h"
+#include "farm/protocol.h"
+
+#include <pthread.h>
+#include <quadlink/internal/cluster.h>
+#include <quadlink/internal/mailbox.h>
+
+typedef struct ql_station ql_station;
+
+typedef struct {
+    ql_station *station;
+    int link;
+    ql_mailbox *queue; /* of messages to send */
+} ql_gate;
+
+struct ql_station {
+    ql_node *node;
+    int id, host;
+    ql_site *site;
+    ql_gate gates[QL_LINKS];
+    ql_mailbox *work;     /* the first greeting, and then batches */
+    ql_mailbox *inbox;    /* the master's, on every node of the root host; borrowed */
+    ql_mailbox *failures; /* on other hosts: texts from malloc */
+    ql_group *processes;
+    atomic_int parent_link;
+
+    _Atomic int64_t compute_ns, communicate_ns;
+    _Atomic int64_t set_up_ns; /* the communication that came before the search */
+    atomic_bool at_work;       /* a batch has come by */
+    _Atomic uint64_t bytes_sent, bytes_received;
+
+    /* The lock guards the rest, and keeps reports in order while they are posted. */
+    pthread_mutex_t lock;
+    ql_greeting greeting; /* the latest; its epoch is 0 before the first */
+    bool open;            /* the worker can run tasks */
+    uint32_t last_batch, last_report;
+    ql_writer kept; /* pointers to copies of the reports not yet acknowledged, the oldest first */
+};
+
+/* Called in the node's process. `inbox` is NULL except on the root host. */
+ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_station **station);
+/* Waits until the node cannot go on, and gives the reason. On the root host only cancellation ends the wait:
+ * there a failure goes to the master, and ends the run. Any other host drops out, and the run goes on without
+ * it. */
+ql_status ql_station_await_failure(ql_station *station);
+/* Cancels the station's processes and waits for them. Accepts NULL. */
+void ql_station_stop(ql_station *station);
+
+/* Sends a message on its way, or acts on it if it is for this node, and takes it over. It never waits. `link`
+ * is where it came in, or -1 if the master made it. */
+void ql_station_route(ql_station *station, ql_message *message, int link);
+
+/* ---- Talking to the master: uplink.c ---- */
+
+/* Acts on a message that is for this node, and takes it over. */
+ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link);
+/* Takes the message over. While the parent is lost, the message is lost too. */
+void ql_uplink_forward(ql_station *station, ql_message *message);
+void ql_uplink_announce_open(ql_station *station);
+/* For each welcome that leaves the node. The search's clock starts once every node has the job and its data,
+ * so shipping those is no part of a node's time. */
+void ql_uplink_discount_set_up(ql_station *station);
+/* Numbers the report, which begins with an envelope and room for its head, and sends it. Empties the writer.
+ */
+ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t count, uint64_t evaluations);
+/* Gives up, with the caller's last error. */
+void ql_uplink_fail(ql_station *station, ql_status status);
+void ql_uplink_forget_reports(ql_station *station);
+
+/* ---- Running tasks: worker.c ---- */
+
+/* A process; `arg` is the station. */
+void ql_worker_main(void *arg);
+
+#endif

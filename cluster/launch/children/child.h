@@ -1,0 +1,58 @@
+/* One started program. Its fields belong to the children's thread; others read them under the children's
+ * lock. */
+#ifndef CLUSTER_LAUNCH_CHILDREN_CHILD_H
+#define CLUSTER_LAUNCH_CHILDREN_CHILD_H
+
+#include "launch/children/children.h"
+#include "launch/children/records.h"
+
+#include <quadlink/internal/descriptors.h>
+
+#include <sys/types.h>
+
+enum { QL_LABEL_SIZE = 32 };
+
+typedef struct ql_child ql_child;
+
+typedef struct {
+    ql_child *child;
+    int number;     /* 1 or 2 */
+    int descriptor; /* -1 unless it is open */
+    char label[QL_LABEL_SIZE];
+    ql_record_reader reader;
+} ql_child_stream;
+
+struct ql_child {
+    const ql_children_settings *settings;
+    const ql_listed_host *host;
+    char name[128]; /* "host 2 (lab1)" */
+    const char *program;
+    bool is_root;
+    ql_writer words, orders; /* until it starts */
+
+    pid_t pid;       /* 0 until it starts */
+    int lifeline;    /* our end of its orders' pipe, or -1 */
+    int tripwire[2]; /* a pipe whose closing kills its group, or -1 */
+    ql_child_stream streams[2];
+    bool entered, admitted, done; /* as its records say */
+    bool signalled, ended, crashed;
+    ql_writer last_words; /* its plain stderr before it entered, a line to each zero byte */
+    char *failure;        /* in its own words, or ours if it could not be started */
+    int exit_status;      /* as a shell would give it */
+};
+
+/* process.c */
+/* On failure the child has ended, and `failure` says why. */
+void ql_child_start(ql_child *child);
+/* If it has ended: kills what it left behind, and gives true. With `kill_if_stopped` a stopped one soon has.
+ */
+bool ql_child_reap(ql_child *child, bool kill_if_stopped, int *wait_status);
+void ql_child_signal(ql_child *child, int number);
+
+/* hearing.c */
+/* Reads what the stream holds now, and closes it at its end. Gives whether there may be more at once. */
+bool ql_child_read(ql_child_stream *stream);
+/* Reads the rest, and says how it ended, or keeps that in `failure` if it never had its seat. */
+void ql_child_conclude(ql_child *child, int wait_status);
+
+#endif

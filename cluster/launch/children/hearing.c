@@ -1,0 +1,161 @@
+/* Making sense of what a child writes, and of how it ends. */
+#include "launch/children/child.h"
+#include "launch/launchers/launcher.h"
+#include "launch/onlooker.h"
+
+#include <quadlink/internal/exit_status.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { LAST_WORDS_LIMIT = 2048 };
+
+static void pass_plain_line(const ql_child_stream *stream, const char *text, size_t size) {
+    const ql_children_settings *settings = stream->child->settings;
+    if (!settings->print) {
+        ql_say(settings->onlooker, "%s: %.*s", stream->child->name, (int)size, text);
+        return;
+    }
+    ql_writer line = {0};
+    ql_put_format(&line, "[%s] ", stream->label);
+    ql_put_raw(&line, text, size);
+    if (!line.failed)
+        settings->print(stream->number, ql_writer_text(&line), line.size, settings->context);
+    ql_writer_free(&line);
+}
+
+static void release_last_words(ql_child *child) {
+    ql_writer *words = &child->last_words;
+    for (size_t at = 0, size = 0; at < words->size; at += size + 1) {
+        size = strnlen((const char *)words->data + at, words->size - at);
+        pass_plain_line(&child->streams[1], (const char *)words->data + at, size);
+    }
+    words->size = 0;
+}
+
+/* What a host writes on stderr before it has entered is most likely why it never will. */
+static void hear_plain_line(const ql_child_stream *stream, const char *text, size_t size) {
+    ql_child *child = stream->child;
+    if (child->entered || child->is_root || stream->number != STDERR_FILENO) {
+        pass_plain_line(stream, text, size);
+        return;
+    }
+    if (child->last_words.size > LAST_WORDS_LIMIT)
+        release_last_words(child);
+    size -= size > 0 && text[size - 1] == '\r'; /* as ssh ends its own */
+    ql_put_raw(&child->last_words, text, size);
+    ql_put_u8(&child->last_words, 0);
+}
+
+static void hear(ql_record_kind kind, const char *text, size_t size, void *context) {
+    ql_child_stream *stream = context;
+    ql_child *child = stream->child;
+    child->entered |= kind == QL_RECORD_ENTERED;
+    child->admitted |= kind == QL_RECORD_ADMITTED;
+    child->done |= kind == QL_RECORD_DONE;
+    if (kind == QL_RECORD_PLAIN)
+        hear_plain_line(stream, text, size);
+    else if (kind == QL_RECORD_ENTERED)
+        release_last_words(child);
+    else if (kind == QL_RECORD_FAILED && !child->failure)
+        child->failure = strndup(text, size);
+    else if (kind == QL_RECORD_LABEL)
+        snprintf(stream->label, sizeof stream->label, "%.*s", (int)size, text);
+    else if (kind == QL_RECORD_LINE && child->settings->print)
+        child->settings->print(stream->number, text, size, child->settings->context);
+}
+
+static void close_stream(ql_child_stream *stream) {
+    ql_record_reader_end(&stream->reader);
+    ql_close_descriptor(&stream->descriptor);
+}
+
+bool ql_child_read(ql_child_stream *stream) {
+    char bytes[1 << 16];
+    if (stream->descriptor < 0)
+        return false;
+    ssize_t size = read(stream->descriptor, bytes, sizeof bytes);
+    stream->reader.found = hear;
+    stream->reader.context = stream;
+    if (size > 0)
+        ql_record_reader_feed(&stream->reader, bytes, (size_t)size);
+    else if (size == 0 || errno != EAGAIN)
+        close_stream(stream);
+    return size > 0;
+}
+
+static void put_ending(ql_writer *text, int wait_status) {
+    int number = WTERMSIG(wait_status);
+    const char *name = WIFSIGNALED(wait_status) ? sigabbrev_np(number) : NULL;
+    if (name)
+        ql_put_format(text, "was killed by signal %d (SIG%s, %s)", number, name, sigdescr_np(number));
+    else if (WIFSIGNALED(wait_status))
+        ql_put_format(text, "was killed by signal %d", number);
+    else
+        ql_put_format(text, "exited with status %d", WEXITSTATUS(wait_status));
+}
+
+static void explain_false_start(ql_child *child, bool reached, int wait_status) {
+    ql_writer text = {0};
+    bool unstarted = !child->entered &&
+                     (child->exit_status == QL_EXIT_NOT_FOUND || child->exit_status == QL_EXIT_CANNOT_RUN);
+    if (!reached) {
+        ql_put_format(&text, "it is unreachable");
+    } else if (unstarted) {
+        ql_put_format(&text,
+                      "the program %s %s there; install it at that path, or give this host a program: in "
+                      "the topology",
+                      child->program,
+                      child->exit_status == QL_EXIT_NOT_FOUND ? "is missing" : "cannot be run");
+    } else {
+        ql_put_format(&text, "%s ", child->program);
+        put_ending(&text, wait_status);
+        if (!child->entered)
+            ql_put_format(&text, child->settings->print
+                                     ? " without calling ql_node_main"
+                                     : " without serving as a host; is it the same program?");
+    }
+    const ql_writer *words = &child->last_words;
+    for (size_t at = 0; at < words->size; at += strlen((const char *)words->data + at) + 1)
+        ql_put_format(&text, "\n  %s", words->data + at);
+    child->failure = (char *)text.data;
+}
+
+static void report_crash(ql_child *child, bool reached, int wait_status) {
+    ql_writer text = {0};
+    if (reached)
+        put_ending(&text, wait_status);
+    else
+        ql_put_format(&text, "is no longer reached by ssh");
+    if (!text.failed)
+        ql_say(child->settings->onlooker, "%s %s", child->name, text.data);
+    ql_writer_free(&text);
+    child->crashed = reached;
+}
+
+void ql_child_conclude(ql_child *child, int wait_status) {
+    /* Something that escaped its group may hold the pipes open, and write to them for ever. */
+    enum { READS_TO_EMPTY_A_PIPE = 32 };
+    for (int i = 0; i < 2; i++) {
+        for (int reads = 0; reads < READS_TO_EMPTY_A_PIPE && ql_child_read(&child->streams[i]);)
+            reads++;
+        close_stream(&child->streams[i]);
+    }
+    bool reached = ql_launcher_for(child->host)->read_ending(&wait_status);
+    child->exit_status =
+        WIFSIGNALED(wait_status) ? QL_EXIT_SIGNALLED + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    child->ended = true;
+    bool took_part = child->is_root ? child->entered || WIFSIGNALED(wait_status) : child->admitted;
+    if (child->signalled)
+        return;
+    /* It served well, and we did not hurry it, so the status is that of the rest of its main. */
+    bool failed_later =
+        reached && child->exit_status != 0 && !child->is_root && !child->failure && child->lifeline >= 0;
+    if (took_part && (!child->done || WIFSIGNALED(wait_status) || failed_later))
+        report_crash(child, reached, wait_status);
+    else if (!took_part && !child->failure)
+        explain_false_start(child, reached, wait_status);
+}

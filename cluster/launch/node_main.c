@@ -1,0 +1,137 @@
+/* The body of a node program's main: as the root of `quadlink launch` or of a step, as one of their other
+ * hosts, or alone. */
+#include "launch/children/records.h"
+#include "launch/labels.h"
+#include "launch/onlooker.h"
+#include "launch/orders.h"
+
+#include <quadlink/internal/numeral.h>
+#include <quadlink/internal/wiring.h>
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { EXIT_BAD_INPUT = 2 };
+
+/* Not the file's name, which `program:` may change from host to host. */
+static const char program_name[] = "a node program";
+
+typedef struct {
+    int (*program)(ql_node *, void *);
+    void *arg;
+    bool labelled;
+    ql_orders orders;      /* from `quadlink launch` */
+    ql_yaml *description;  /* of the topology, if one was given */
+    ql_topology *topology; /* NULL while it is to fit the hosts */
+    int node_status;       /* of the node that failed */
+} main_run;
+
+/* An error may have several lines, as the report of a deadlock has. */
+static void complain(const char *text, void *unused) {
+    ql_writer line = {0};
+    ql_put_format(&line, "quadlink: ");
+    do {
+        size_t length = strcspn(text, "\n");
+        ql_put_raw(&line, text, length);
+        ql_labels_pass(STDERR_FILENO, ql_writer_text(&line), line.size, unused);
+        line.size = 0;
+        text += length;
+    } while (*text++);
+    ql_writer_free(&line);
+}
+
+static int run_node(ql_node *node, void *argument) {
+    const main_run *run = argument;
+    if (run->labelled && ql_labels_enter(node) != QL_OK)
+        return EXIT_FAILURE;
+    return run->program(node, run->arg);
+}
+
+static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *run) {
+    return ql_cluster_serve(exchange, ticket, &(ql_node_program){run_node, run, NULL});
+}
+
+static ql_status lead(ql_cluster *cluster, void *argument) {
+    main_run *run = argument;
+    const ql_machine *machine = run->orders.placement.machine;
+    int usual = machine ? QL_SIMULATED_NODES : run->labelled ? ql_cluster_default_nodes(cluster, 1) : 1;
+    if (!run->topology)
+        QL_TRY(ql_topology_default(usual, &run->topology));
+    QL_TRY(
+        ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, run, NULL}, &run->node_status));
+    if (machine)
+        ql_say(&(ql_onlooker){.say = complain}, "simulated: this would take %s s on %s",
+               ql_number_format((double)ql_now() / QL_SECOND, 9).text, machine->name);
+    return QL_OK;
+}
+
+static ql_status read_topology(main_run *run) {
+    if (!run->orders.topology || !run->orders.topology[0])
+        return QL_OK;
+    QL_TRY(ql_topology_load(run->orders.topology, &run->description, &run->topology));
+    if (!ql_topology_is_shaped(run->description)) {
+        ql_topology_free(run->topology);
+        run->topology = NULL;
+    }
+    return QL_OK;
+}
+
+static int be_root(main_run *run) {
+    ql_status status = read_topology(run);
+    ql_launch launch = {.program = program_name,
+                        .command = run->orders.command,
+                        .placement = run->orders.placement,
+                        .topology = run->description,
+                        .node_count = run->topology ? ql_topology_node_count(run->topology) : 0,
+                        .users_program = true,
+                        .onlooker.say = complain};
+    if (launch.placement.ssh && !launch.placement.ssh[0])
+        launch.placement.ssh = NULL;
+    int crash_status = 0;
+    if (status == QL_OK)
+        status = ql_launch_lead(&launch, lead, run, &crash_status);
+    /* Alone, a program's status is its own affair, as any main's is. */
+    if (status != QL_OK && (run->labelled || !run->node_status))
+        complain(ql_error_text(), NULL);
+    if (launch.placement.hosts != 1)
+        ql_launch_dismiss(program_name, &launch.onlooker);
+    if (crash_status || run->node_status) {
+        int given = crash_status ? crash_status : run->node_status;
+        return given >= 1 && given <= 255 ? given : EXIT_FAILURE;
+    }
+    return status == QL_INVALID ? EXIT_BAD_INPUT : status != QL_OK;
+}
+
+static int be_host(main_run *run) {
+    bool root_will_tell = ql_launch_is_started_host();
+    ql_status status =
+        ql_launch_serve(&(ql_servant){program_name, serve, run, run->orders.placement.threads, {0}});
+    if (status != QL_OK && !root_will_tell)
+        complain(ql_error_text(), NULL);
+    return status != QL_OK;
+}
+
+int ql_node_main(int (*program)(ql_node *, void *), void *arg) {
+    bool launched = getenv(QL_ROOT_VARIABLE), started = ql_launch_is_started_host();
+    main_run run = {.program = program, .arg = arg, .labelled = launched || started || ql_launch_is_task()};
+    ql_status status = program ? QL_OK : ql_fail(QL_MISUSE, "ql_node_main needs a program");
+    if (status == QL_OK && run.labelled)
+        status = ql_labels_begin(launched || started);
+    if (status == QL_OK && launched)
+        status = ql_orders_accept(QL_ROOT_VARIABLE, &run.orders);
+
+    int exit_status = EXIT_FAILURE;
+    if (status != QL_OK)
+        complain(ql_error_text(), NULL);
+    else if (started || (ql_launch_rank() > 0 && run.orders.placement.hosts != 1))
+        exit_status = be_host(&run);
+    else
+        exit_status = be_root(&run);
+    ql_labels_end();
+    if (launched)
+        ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");
+    ql_topology_free(run.topology);
+    ql_yaml_free(run.description);
+    ql_orders_clear(&run.orders);
+    return exit_status;
+}

@@ -1,0 +1,46 @@
+/* What a program is told so that it can take its part. Orders hold the key, so they travel only through a
+ * pipe or a private file. */
+#ifndef CLUSTER_LAUNCH_ORDERS_H
+#define CLUSTER_LAUNCH_ORDERS_H
+
+#include <quadlink/internal/launch.h>
+
+/* These give the descriptor that holds the orders, of a started host and of the root of `quadlink launch`. It
+ * stays open for as long as whoever gave them lives. */
+#define QL_HOST_VARIABLE "QUADLINK_HOST"
+#define QL_ROOT_VARIABLE "QUADLINK_ROOT"
+
+/* No text is NULL once they have been read, and one that was absent is "". */
+typedef struct {
+    ql_placement placement; /* a host has only `threads` */
+
+    /* A host's */
+    int seat;
+    int sharers; /* hosts on its machine */
+    ql_key key;
+    const char *root, *listen;
+    ql_time timeout, patience; /* the second is for reaching the root */
+    uint64_t edition;          /* of a step's file, which a living root keeps rewriting */
+
+    /* A root's */
+    const char *topology;
+    const char **command;
+    ql_machine machine; /* behind `placement.machine`, once they are read */
+
+    ql_writer storage; /* behind the texts of orders that were read */
+} ql_orders;
+
+ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out);
+/* Reads no more than the orders. Clear them either way. QL_INVALID names another version. */
+ql_status ql_orders_read(int descriptor, ql_orders *orders);
+void ql_orders_clear(ql_orders *orders);
+
+/* ---- lifeline.c ---- */
+
+/* Reads the orders that the variable points to, and removes it. From then on the end of their pipe ends the
+ * program, after a second in which ql_orders_withdrawn lets it leave in good order. */
+ql_status ql_orders_accept(const char *variable, ql_orders *orders);
+bool ql_orders_were_accepted(void);
+bool ql_orders_withdrawn(void);
+
+#endif

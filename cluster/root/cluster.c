@@ -1,0 +1,137 @@
+/* Founding a cluster, and its seats. */
+#include "root/root.h"
+
+#include <stdlib.h>
+
+static ql_status copy_settings(ql_cluster *cluster, const ql_cluster_settings *settings) {
+    ql_cluster_settings *own = &cluster->settings;
+    *own = *settings;
+    own->seat_count = settings->seat_count > 0 ? settings->seat_count : 1;
+    size_t count = (size_t)own->seat_count;
+    ql_seat *seats = calloc(count, sizeof *seats);
+    own->seats = seats;
+    own->program = strdup(settings->program ? settings->program : "");
+    cluster->seating = calloc(count, sizeof *cluster->seating);
+    cluster->cores = calloc(count, sizeof *cluster->cores);
+    if (!seats || !own->program || !cluster->seating || !cluster->cores)
+        return ql_out_of_memory();
+    for (int seat = 0; settings->seats && seat < settings->seat_count; seat++) {
+        const ql_seat *given = &settings->seats[seat];
+        seats[seat].nodes = given->nodes;
+        if (given->label && !(seats[seat].label = strdup(given->label)))
+            return ql_out_of_memory();
+    }
+    return QL_OK;
+}
+
+static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_cluster_settings *settings) {
+    TAILQ_INIT(&cluster->members);
+    QL_TRY(copy_settings(cluster, settings));
+    cluster->next_host = cluster->settings.seat_count;
+    cluster->desk = (ql_desk){.exchange = exchange, .timeout = settings->timeout, .is_root = true};
+    cluster->board.desk = &cluster->desk;
+    cluster->board.machine = settings->machine;
+    if (exchange)
+        ql_exchange_set_timeout(exchange, settings->timeout);
+    QL_TRY(ql_desk_open(&cluster->desk));
+    int cores = settings->cores > 0 ? settings->cores : ql_thread_count();
+    return ql_roster_admit(cluster, NULL,
+                           &(ql_greeting){.name = "the root", .addresses = "", .cores = cores});
+}
+
+ql_status ql_cluster_found(ql_exchange *exchange, const ql_cluster_settings *settings, ql_cluster **cluster) {
+    static const ql_cluster_settings alone;
+    *cluster = NULL;
+    settings = settings ? settings : &alone;
+    if (exchange ? settings->timeout <= 0 : settings->seat_count > 1 || settings->open)
+        return ql_fail(QL_MISUSE, "a cluster of several hosts needs an exchange and a timeout");
+    ql_cluster *made = calloc(1, sizeof *made);
+    ql_status status = made ? establish(made, exchange, settings) : ql_out_of_memory();
+    if (status == QL_OK)
+        *cluster = made;
+    else
+        ql_cluster_free(made);
+    return status;
+}
+
+void ql_cluster_free(ql_cluster *cluster) {
+    if (!cluster)
+        return;
+    /* The caller may have a failure still to report. */
+    ql_error_slot failure = ql_error_take();
+    ql_desk_close(&cluster->desk,
+                  &(ql_memo){.kind = QL_MEMO_END,
+                             .value = true,
+                             .text = cluster->early_loss ? cluster->early_loss
+                                                         : "the root gave up before the run began"});
+    ql_roster_clear(cluster);
+    ql_desk_clear(&cluster->desk);
+    ql_error_restore(&failure);
+    for (int seat = 0; cluster->settings.seats && seat < cluster->settings.seat_count; seat++)
+        free((char *)cluster->settings.seats[seat].label);
+    free((ql_seat *)cluster->settings.seats);
+    free((char *)cluster->settings.program);
+    free(cluster->seating);
+    free(cluster->cores);
+    free(cluster->early_loss);
+    free(cluster->hosts);
+    free(cluster);
+}
+
+static bool has_loss_to_report(const ql_cluster *cluster) {
+    return cluster->early_loss && !cluster->early_loss_reported;
+}
+
+ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline) {
+    int count = cluster->settings.seat_count;
+    while (cluster->seats_taken < count && !has_loss_to_report(cluster)) {
+        ql_status status = ql_root_attend(cluster, deadline);
+        if (status == QL_TIMEOUT)
+            return ql_fail(status, "only %d of %d hosts have reached the root", cluster->seats_taken, count);
+        QL_TRY(status);
+    }
+    if (!has_loss_to_report(cluster))
+        return QL_OK;
+    cluster->early_loss_reported = true;
+    return ql_fail(QL_FAILED, "%s", cluster->early_loss);
+}
+
+bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat) {
+    return seat >= 0 && seat < cluster->settings.seat_count && cluster->seating[seat].taken;
+}
+
+int ql_cluster_default_nodes(const ql_cluster *cluster, int cores_per_node) {
+    int64_t total = 0;
+    for (int seat = 0; seat < cluster->settings.seat_count; seat++) {
+        int asked = cluster->settings.seats[seat].nodes;
+        total += asked > 0 ? asked : ql_nodes_for_cores(cluster->cores[seat], cores_per_node);
+    }
+    return total < QL_NODE_LIMIT ? (int)total : QL_NODE_LIMIT;
+}
+
+void ql_cluster_set_cores_per_node(ql_cluster *cluster, int cores_per_node) {
+    cluster->cores_per_node = cores_per_node;
+}
+
+int ql_cluster_seat_count(const ql_cluster *cluster) {
+    return cluster->settings.seat_count;
+}
+
+bool ql_cluster_is_simulated(const ql_cluster *cluster) {
+    return cluster->settings.machine != NULL;
+}
+
+int ql_cluster_first_hosts(const ql_cluster *cluster) {
+    return cluster->settings.machine ? ql_topology_node_count(cluster->topology)
+                                     : cluster->settings.seat_count;
+}
+
+int ql_cluster_host_of(const ql_cluster *cluster, int node) {
+    if (!cluster->topology || node < 0 || node >= ql_topology_node_count(cluster->topology))
+        return -1;
+    return cluster->settings.machine ? node : cluster->hosts[node];
+}
+
+bool ql_cluster_is_spread(const ql_cluster *cluster) {
+    return cluster->settings.seat_count > 1 || cluster->settings.open;
+}

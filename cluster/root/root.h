@@ -1,0 +1,100 @@
+/* What the root knows of its cluster. Whoever is in ql_cluster_await_seats or ql_cluster_run owns the desk,
+ * and with it all that changes here, except what is atomic. */
+#ifndef CLUSTER_ROOT_ROOT_H
+#define CLUSTER_ROOT_ROOT_H
+
+#include "host/switchboard.h"
+
+#include <quadlink/internal/error.h>
+
+/* A host that takes part. It is freed when it is lost. */
+typedef struct ql_host {
+    int number;
+    ql_contact *contact; /* NULL for the root */
+    char *title;         /* such as "host 2 (lab1)" */
+    char *addresses;
+    uint64_t exchange;
+    int cores;
+    int node_count; /* before the start, what a joiner offered */
+    int first_node; /* a joiner's, once it is announced; otherwise 0 */
+    TAILQ_ENTRY(ql_host) entry;
+} ql_host;
+
+typedef struct {
+    atomic_bool taken;
+    ql_host *member; /* NULL before it is taken, and once its host is lost */
+} ql_seating;
+
+struct ql_cluster {
+    ql_cluster_settings settings; /* with its own copies of the seats and texts */
+    ql_desk desk;
+    ql_switchboard board;
+
+    ql_seating *seating; /* by seat */
+    int *cores;          /* by seat */
+    int seats_taken;
+    TAILQ_HEAD(, ql_host) members; /* in order of admission */
+    int next_host, next_node, live_nodes, cores_per_node;
+    char *early_loss; /* the first seated host that was lost before the start, and how */
+    bool early_loss_reported;
+
+    const ql_topology *topology; /* NULL until the start */
+    const ql_node_program *program;
+    int *hosts;     /* by node of the topology */
+    int unfinished; /* reports of QL_MEMO_FINISHED that the end of the run waits for */
+    int exit_status;
+
+    _Atomic uint64_t last_wiring;
+    uint64_t last_pair;
+    LIST_HEAD(, ql_wiring) wirings;
+    LIST_HEAD(, ql_pair) pairs;
+};
+
+/* Takes the next letter and acts on it. A failure is the run's. */
+ql_status ql_root_attend(ql_cluster *cluster, ql_time deadline);
+
+static inline void ql_root_order(ql_cluster *cluster, const ql_host *member, const ql_memo *memo) {
+    ql_desk_send(&cluster->desk, member->contact, memo);
+}
+
+/* Tells a program that heals. */
+static inline void ql_root_notify(const ql_cluster *cluster, const ql_cluster_event *event) {
+    if (cluster->program && cluster->program->notify)
+        cluster->program->notify(event, cluster->program->arg);
+}
+
+static inline int ql_nodes_for_cores(int cores, int cores_per_node) {
+    int nodes = cores_per_node > 1 ? cores / cores_per_node : cores;
+    return nodes > 1 ? nodes : 1;
+}
+
+/* ---- roster.c ---- */
+
+/* `contact` is NULL for the root itself. */
+ql_status ql_roster_admit(ql_cluster *cluster, ql_contact *contact, const ql_greeting *greeting);
+/* Admits or refuses the sender of a QL_MEMO_HELLO. */
+ql_status ql_roster_answer(ql_cluster *cluster, ql_contact *contact, const ql_memo *hello);
+/* For a QL_MEMO_STRANGER. */
+void ql_roster_note_stranger(const ql_cluster *cluster, const char *reason);
+/* Starts the nodes of every host, and announces the joiners and losses so far. */
+ql_status ql_roster_start(ql_cluster *cluster);
+/* Cuts a host off for good. `reason` is NULL if it said goodbye. A program that does not heal fails. */
+ql_status ql_roster_lose(ql_cluster *cluster, ql_host *member, const char *reason);
+void ql_roster_clear(ql_cluster *cluster);
+/* NULL if the node's host is lost. */
+ql_host *ql_roster_find(const ql_cluster *cluster, int node);
+/* Whether its connection is down. Its loss is then among the letters, or soon will be. */
+bool ql_host_is_doomed(const ql_host *member);
+
+/* ---- wirings.c ---- */
+
+/* Starts to join the topology's links between hosts. */
+ql_status ql_wirings_start(ql_cluster *cluster);
+/* For QL_MEMO_WIRE, _DIALLED, _JOINED and _BROKEN. `sender` is the root for the first. */
+ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_memo *memo);
+/* Ends every wiring of the host, without events. */
+void ql_wirings_drop_host(ql_cluster *cluster, const ql_host *member);
+/* Frees them all, and tells nobody. */
+void ql_wirings_clear(ql_cluster *cluster);
+
+#endif

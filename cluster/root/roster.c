@@ -1,0 +1,250 @@
+/* Hosts come, are given their nodes, and go. */
+#include "root/root.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+QL_PRINTF(2, 3) static void say(const ql_cluster *cluster, const char *format, ...) {
+    if (!cluster->settings.say)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *line;
+    if (vasprintf(&line, format, arguments) >= 0) {
+        cluster->settings.say(line, cluster->settings.context);
+        free(line);
+    }
+    va_end(arguments);
+}
+
+static bool is_seated(const ql_cluster *cluster, const ql_host *member) {
+    return member->number < cluster->settings.seat_count;
+}
+
+static void remove_member(ql_cluster *cluster, ql_host *member) {
+    if (is_seated(cluster, member))
+        cluster->seating[member->number].member = NULL;
+    TAILQ_REMOVE(&cluster->members, member, entry);
+    free(member->title);
+    free(member->addresses);
+    free(member);
+}
+
+void ql_roster_clear(ql_cluster *cluster) {
+    for (ql_host *member = TAILQ_FIRST(&cluster->members), *next; member; member = next) {
+        next = TAILQ_NEXT(member, entry);
+        remove_member(cluster, member);
+    }
+}
+
+ql_host *ql_roster_find(const ql_cluster *cluster, int node) {
+    if (node < ql_topology_node_count(cluster->topology))
+        return cluster->seating[cluster->hosts[node]].member;
+    ql_host *member;
+    TAILQ_FOREACH(member, &cluster->members, entry)
+    if (member->first_node > 0 && node >= member->first_node &&
+        node < member->first_node + member->node_count)
+        break;
+    return member;
+}
+
+bool ql_host_is_doomed(const ql_host *member) {
+    return member->contact && ql_connection_fate(member->contact->connection);
+}
+
+/* ---- Refusing; a check gives its reason as its error ---- */
+
+static void refuse(ql_cluster *cluster, ql_contact *contact, const char *name) {
+    char reason[512];
+    snprintf(reason, sizeof reason, "%s", ql_error_text());
+    say(cluster, "refused %s: %s", name, reason);
+    ql_desk_send(&cluster->desk, contact, &(ql_memo){.kind = QL_MEMO_REFUSAL, .text = reason});
+    ql_contact_drop(contact);
+}
+
+void ql_roster_note_stranger(const ql_cluster *cluster, const char *reason) {
+    say(cluster, "refused a host: %s", reason);
+}
+
+static ql_status check_seat(const ql_cluster *cluster, int seat) {
+    if (seat < 0 && !cluster->settings.open)
+        return ql_fail(QL_INVALID, "the run is not open to further hosts");
+    if (seat >= cluster->settings.seat_count)
+        return ql_fail(QL_INVALID, "it asks for seat %d, but the run has seats 0 to %d", seat,
+                       cluster->settings.seat_count - 1);
+    if (seat >= 0 && cluster->seating[seat].taken)
+        return ql_fail(QL_INVALID, "seat %d is taken by another host", seat);
+    return QL_OK;
+}
+
+static ql_status check_greeting(const ql_cluster *cluster, const ql_greeting *greeting, bool damaged) {
+    if (greeting->release[0] && strcmp(greeting->release, QL_VERSION) != 0)
+        return ql_fail(QL_INVALID,
+                       "it has Quadlink %.40s, but the root has " QL_VERSION
+                       "; install the same release on both",
+                       greeting->release);
+    if (damaged || !greeting->release[0] || greeting->cores < 1)
+        return ql_fail(QL_INVALID, "its greeting is damaged");
+    if (strcmp(greeting->program, cluster->settings.program) != 0)
+        return ql_fail(QL_INVALID,
+                       "it runs \"%.160s\", but the root runs \"%.160s\"; start the same program on both",
+                       greeting->program, cluster->settings.program);
+    return check_seat(cluster, greeting->seat);
+}
+
+static ql_status check_room(const ql_cluster *cluster, int node_count) {
+    if (!cluster->program->notify)
+        return ql_fail(QL_INVALID, "the run's program cannot take in further hosts");
+    if (node_count > QL_NODE_LIMIT - cluster->live_nodes)
+        return ql_fail(QL_INVALID, "the run is full: it has %d nodes, and %d more would pass the limit of %d",
+                       cluster->live_nodes, node_count, QL_NODE_LIMIT);
+    if (node_count > QL_NODE_ID_LIMIT - cluster->next_node)
+        return ql_fail(QL_INVALID, "the run has used up its ids for nodes");
+    return QL_OK;
+}
+
+/* ---- Starting ---- */
+
+static ql_status send_start(ql_cluster *cluster, const ql_host *member, const int *ids) {
+    ql_writer body = {0};
+    ql_put_topology(&body, cluster->topology);
+    for (int i = 0; i < member->node_count; i++)
+        ql_put_u32(&body, (uint32_t)(ids ? ids[i] : member->first_node + i));
+    ql_status status = ql_writer_status(&body);
+    if (status == QL_OK)
+        ql_root_order(
+            cluster, member,
+            &(ql_memo){
+                .kind = QL_MEMO_START, .value = member->number, .body = body.data, .body_size = body.size});
+    ql_writer_free(&body);
+    return status;
+}
+
+static void welcome(ql_cluster *cluster, const ql_host *member) {
+    ql_root_order(cluster, member, &(ql_memo){.kind = QL_MEMO_WELCOME, .value = member->number});
+}
+
+/* `ids` has room for every node. */
+static ql_status start_seat(ql_cluster *cluster, ql_host *member, int *ids) {
+    member->node_count = 0;
+    for (int node = 0; node < ql_topology_node_count(cluster->topology); node++)
+        if (cluster->hosts[node] == member->number)
+            ids[member->node_count++] = node;
+    cluster->live_nodes += member->node_count;
+    return member->contact ? send_start(cluster, member, ids)
+                           : ql_switchboard_start(&cluster->board, cluster->topology, 0, ids,
+                                                  member->node_count, ql_cluster_is_spread(cluster));
+}
+
+/* `welcomed` if it came before the run, when nobody could tell whether there would be room for it. */
+static ql_status start_joiner(ql_cluster *cluster, ql_host *member, bool welcomed) {
+    if (member->node_count <= 0)
+        member->node_count = ql_nodes_for_cores(member->cores, cluster->cores_per_node);
+    if (check_room(cluster, member->node_count) != QL_OK) {
+        refuse(cluster, member->contact, member->title);
+        remove_member(cluster, member);
+        return QL_OK;
+    }
+    if (!welcomed)
+        welcome(cluster, member);
+    member->first_node = cluster->next_node;
+    cluster->next_node += member->node_count;
+    cluster->live_nodes += member->node_count;
+    QL_TRY(send_start(cluster, member, NULL));
+    say(cluster, "%s joined with %d node%s", member->title, member->node_count,
+        member->node_count == 1 ? "" : "s");
+    ql_root_notify(cluster, &(ql_cluster_event){.kind = QL_HOST_JOINED,
+                                                .host = member->number,
+                                                .node = member->first_node,
+                                                .node_count = member->node_count});
+    return QL_OK;
+}
+
+ql_status ql_roster_start(ql_cluster *cluster) {
+    cluster->next_node = ql_topology_node_count(cluster->topology);
+    int *ids = calloc((size_t)cluster->next_node, sizeof *ids);
+    ql_status status = ids ? QL_OK : ql_out_of_memory();
+    for (int seat = 0; status == QL_OK && seat < cluster->settings.seat_count; seat++)
+        if (cluster->seating[seat].member)
+            status = start_seat(cluster, cluster->seating[seat].member, ids);
+        else
+            ql_root_notify(cluster, &(ql_cluster_event){.kind = QL_HOST_LOST, .host = seat});
+    free(ids);
+    for (ql_host *member = TAILQ_FIRST(&cluster->members), *next; status == QL_OK && member; member = next) {
+        next = TAILQ_NEXT(member, entry);
+        if (!is_seated(cluster, member))
+            status = start_joiner(cluster, member, true);
+    }
+    return status;
+}
+
+/* ---- Coming and going ---- */
+
+ql_status ql_roster_admit(ql_cluster *cluster, ql_contact *contact, const ql_greeting *greeting) {
+    ql_host *member = malloc(sizeof *member);
+    if (!member)
+        return ql_out_of_memory();
+    int seat = greeting->seat;
+    const char *label = seat >= 0 ? cluster->settings.seats[seat].label : NULL;
+    *member = (ql_host){.number = seat >= 0 ? seat : cluster->next_host++,
+                        .contact = contact,
+                        .addresses = strdup(greeting->addresses),
+                        .exchange = greeting->exchange,
+                        .cores = greeting->cores,
+                        .node_count = greeting->nodes};
+    TAILQ_INSERT_TAIL(&cluster->members, member, entry);
+    if (asprintf(&member->title, "host %d (%s)", member->number, label ? label : greeting->name) < 0)
+        member->title = NULL;
+    if (!member->title || !member->addresses)
+        return ql_out_of_memory();
+    if (seat >= 0) {
+        cluster->cores[seat] = greeting->cores;
+        cluster->seating[seat].member = member;
+        cluster->seating[seat].taken = true;
+        cluster->seats_taken++;
+    }
+    if (!contact)
+        return QL_OK;
+    contact->member = member;
+    if (cluster->topology)
+        return start_joiner(cluster, member, false);
+    welcome(cluster, member);
+    return QL_OK;
+}
+
+ql_status ql_roster_answer(ql_cluster *cluster, ql_contact *contact, const ql_memo *hello) {
+    ql_reader body = ql_reader_of(hello->body, hello->body_size);
+    ql_greeting greeting;
+    ql_get_greeting(&body, &greeting);
+    if (check_greeting(cluster, &greeting, body.failed) == QL_OK)
+        return ql_roster_admit(cluster, contact, &greeting);
+    refuse(cluster, contact, body.failed ? "a host" : greeting.name);
+    return QL_OK;
+}
+
+ql_status ql_roster_lose(ql_cluster *cluster, ql_host *member, const char *reason) {
+    char *line;
+    if ((reason ? asprintf(&line, "lost %s: %s", member->title, reason)
+                : asprintf(&line, "%s left", member->title)) < 0)
+        return ql_out_of_memory();
+    ql_cluster_event event = {.kind = reason ? QL_HOST_LOST : QL_HOST_LEFT, .host = member->number};
+    bool seated = is_seated(cluster, member);
+    ql_contact_drop(member->contact);
+    ql_status status = QL_OK;
+    if (cluster->topology && !cluster->program->notify) {
+        cluster->exit_status = 1;
+        status = ql_fail(QL_FAILED, "%s", line);
+    } else {
+        say(cluster, "%s", line);
+        cluster->live_nodes -= cluster->topology ? member->node_count : 0;
+        ql_wirings_drop_host(cluster, member);
+        remove_member(cluster, member);
+        ql_root_notify(cluster, &event);
+    }
+    if (seated && !cluster->topology && !cluster->early_loss)
+        cluster->early_loss = line;
+    else
+        free(line);
+    return status;
+}

@@ -1,0 +1,1 @@
+quadlink_layer(evaluate USES ga runtime)

@@ -1,0 +1,56 @@
+/* Problems whose fitness is the user's own code: a command, a worker, a library or a callback. Every call
+ * here accepts any problem, and does nothing for the other kinds. */
+#ifndef QUADLINK_INTERNAL_USERS_FITNESS_H
+#define QUADLINK_INTERNAL_USERS_FITNESS_H
+
+#include <quadlink/internal/evaluation.h>
+
+/* The columns with which evaluations.csv begins. No parameter or value may take one's name. */
+#define QL_EVALUATION_COLUMNS "id,parents,generation,node,status,seconds"
+
+bool ql_is_evaluation_column(const char *name);
+
+typedef struct {
+    int (*function)(const double *x, size_t count, uint32_t seed, double *values, void *context);
+    void *context;
+} ql_fitness_callback;
+
+/* ql_problem_read looks only at the job's text. One of these two completes the problem. */
+/* On the root: reads the `files`, tries the library, or takes the callback. */
+ql_status ql_fitness_gather(ql_problem *problem, const ql_fitness_callback *callback);
+/* On any host: takes what ql_fitness_encode wrote, and keeps no pointer into the reader. */
+ql_status ql_fitness_decode(ql_problem *problem, ql_reader *in);
+void ql_fitness_encode(const ql_problem *problem, ql_writer *out);
+
+bool ql_fitness_is_users(const ql_problem *problem);
+/* That one evaluation uses. */
+int ql_fitness_cores(const ql_problem *problem);
+/* Whether it can run only on the root. */
+bool ql_fitness_is_callback(const ql_problem *problem);
+/* Appends lines for people. */
+void ql_fitness_describe(const ql_problem *problem, ql_writer *out);
+
+/* A file that the fitness is known to depend on. */
+typedef struct {
+    const char *key;  /* of `fitness`, that names it */
+    const char *name; /* stays the same if the job's folder moves */
+    const char *path; /* NULL for one of the `files`, which has been read already */
+    const void *data;
+    size_t size;
+} ql_fitness_source;
+
+ql_status ql_fitness_visit_sources(const ql_problem *problem,
+                                   ql_status (*visit)(const ql_fitness_source *source, void *context),
+                                   void *context);
+
+/* Follows a conversation with a program. The bytes come in pieces of any size, inside ql_blocking. */
+typedef enum { QL_HEARD_SETTING, QL_HEARD_INPUT, QL_HEARD_OUTPUT, QL_HEARD_ERRORS, QL_HEARD_REMARK } ql_heard;
+typedef struct {
+    void (*hear)(ql_heard kind, const char *text, size_t size, void *context);
+    void *context;
+} ql_listener;
+
+/* `workspace` is what the problem's `open` gave. */
+void ql_fitness_listen(const ql_problem *problem, void *workspace, ql_listener listener);
+
+#endif

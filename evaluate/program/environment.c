@@ -1,0 +1,155 @@
+#include "program/runner.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PARAMETER_PREFIX "QL_PARAM_"
+
+/* Linux refuses a variable of 128 KiB, and usually 2 MiB in all. */
+enum { LONGEST_VARIABLE = (128 << 10) - 1, MOST_PARAMETER_BYTES = 1 << 20 };
+
+/* A shell drops any variable whose name it could not have written. */
+static char letter_in_variable(char letter) {
+    bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+                 (letter >= '0' && letter <= '9');
+    return (char)(plain ? letter : '_');
+}
+
+static void put_variable_name(ql_writer *out, const char *parameter) {
+    ql_put_format(out, PARAMETER_PREFIX);
+    for (; *parameter; parameter++)
+        ql_put_u8(out, (uint8_t)letter_in_variable(*parameter));
+}
+
+static int compare_as_variables(const void *left, const void *right) {
+    const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+    for (; *a && *b && letter_in_variable(*a) == letter_in_variable(*b); a++)
+        b++;
+    return (*a ? letter_in_variable(*a) : 0) - (*b ? letter_in_variable(*b) : 0);
+}
+
+ql_status ql_environment_check(const ql_program *program) {
+    const ql_space *space = program->problem.space;
+    size_t count = ql_space_parameter_count(space);
+    const char **names = (const char **)calloc(count, sizeof *names);
+    if (!names)
+        return ql_out_of_memory();
+    for (size_t i = 0; i < count; i++)
+        names[i] = ql_space_parameter_name(space, i);
+    qsort((void *)names, count, sizeof *names, compare_as_variables);
+    ql_status status = QL_OK;
+    for (size_t i = 1; i < count && status == QL_OK; i++)
+        if (compare_as_variables((const void *)&names[i - 1], (const void *)&names[i]) == 0)
+            status = ql_yaml_fail(program->map,
+                                  "the parameters \"%.60s\" and \"%.60s\" would share one " PARAMETER_PREFIX
+                                  " variable, whose name can hold only A-Z, a-z, 0-9 and _; rename one",
+                                  names[i - 1], names[i]);
+    free((void *)names);
+    return status;
+}
+
+void ql_environment_describe(const ql_program *program, ql_writer *out) {
+    enum { MOST_NOTES = 5 };
+    const ql_space *space = program->problem.space;
+    for (size_t i = 0, noted = 0; i < ql_space_parameter_count(space) && noted < MOST_NOTES; i++) {
+        const char *name = ql_space_parameter_name(space, i), *letter = name;
+        while (*letter && letter_in_variable(*letter) == *letter)
+            letter++;
+        if (!*letter)
+            continue;
+        noted++;
+        ql_put_format(out, "note: in the environment, the parameter \"%s\" is ", name);
+        put_variable_name(out, name);
+        ql_put_format(out, "\n");
+    }
+}
+
+/* Ours from an enclosing run would mislead the program. */
+static bool is_ours(const char *variable) {
+    static const char *const starts[] = {
+        PARAMETER_PREFIX, "QL_ID=",      "QL_SEED=",         "QL_RETRY=",        "QL_NODE=",
+        "QL_CORES=",      "QL_SCRATCH=", "OMP_NUM_THREADS=", "PYTHONUNBUFFERED="};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (strncmp(variable, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+static void put_count(ql_writer *plan, const char *name, uint64_t value) {
+    ql_put_format(plan, "%s=%" PRIu64 "%c", name, value, '\0');
+}
+
+static void put_parameters(ql_runner *runner, const void *genome) {
+    const ql_space *space = runner->program->problem.space;
+    ql_writer *plan = &runner->plan;
+    size_t first = plan->size, left_out = 0;
+    for (size_t i = 0; i < ql_space_parameter_count(space); i++) {
+        size_t start = plan->size;
+        put_variable_name(plan, ql_space_parameter_name(space, i));
+        ql_put_u8(plan, '=');
+        ql_space_put_text(space, i, genome, plan);
+        ql_put_u8(plan, 0);
+        if (plan->size - start <= LONGEST_VARIABLE && plan->size - first <= MOST_PARAMETER_BYTES)
+            continue;
+        plan->size = start;
+        if (left_out++ == 0)
+            ql_put_format(&runner->remarks,
+                          "the parameter \"%s\" is too long for the environment, and is only on stdin\n",
+                          ql_space_parameter_name(space, i));
+    }
+}
+
+static void put_arguments(const ql_program *program, ql_writer *plan) {
+    if (program->kind == QL_LIBRARY) {
+        ql_put_word(plan, QL_OWN_PROGRAM);
+        ql_put_word(plan, ql_loader_name);
+    } else {
+        ql_put_word(plan, "/bin/sh");
+        ql_put_word(plan, "sh");
+        ql_put_word(plan, "-c");
+        ql_put_word(plan, program->keys.text);
+    }
+    ql_put_word(plan, "");
+}
+
+static void tell_settings(const ql_runner *runner, size_t first) {
+    static const char label[] = "folder: ";
+    const ql_writer *plan = &runner->plan;
+    if (!runner->listener.hear || plan->failed)
+        return;
+    ql_runner_tell(runner, QL_HEARD_SETTING, label, strlen(label));
+    for (size_t at = 0; at < plan->size;) {
+        const char *text = (const char *)plan->data + at;
+        ql_runner_tell(runner, QL_HEARD_SETTING, text, strlen(text));
+        ql_runner_tell(runner, QL_HEARD_SETTING, "\n", 1);
+        at = at ? at + strlen(text) + 1 : first;
+    }
+    ql_runner_tell(runner, QL_HEARD_REMARK, runner->remarks.data, runner->remarks.size);
+}
+
+void ql_runner_plan(ql_runner *runner, const ql_try *try) {
+    const ql_program *program = runner->program;
+    ql_writer *plan = &runner->plan;
+    const char *folder = runner->work[0] ? runner->work : program->keys.folder;
+    plan->size = runner->remarks.size = 0;
+    ql_put_word(plan, folder);
+    put_arguments(program, plan);
+    for (char **variable = environ; variable && *variable; variable++)
+        if (**variable && !is_ours(*variable) && strncmp(*variable, "PWD=", strlen("PWD=")) != 0)
+            ql_put_word(plan, *variable);
+
+    size_t first_of_ours = plan->size;
+    put_count(plan, "PYTHONUNBUFFERED", 1);
+    put_count(plan, "OMP_NUM_THREADS", (uint64_t)program->keys.cores);
+    put_count(plan, "QL_CORES", (uint64_t)program->keys.cores);
+    put_count(plan, "QL_NODE", (uint64_t)runner->node);
+    ql_put_format(plan, "QL_SCRATCH=%s%c", runner->scratch, '\0');
+    if (try) {
+        put_count(plan, "QL_ID", try->evaluation->id);
+        put_count(plan, "QL_SEED", try->seed);
+        put_count(plan, "QL_RETRY", (uint64_t)try->retry);
+        put_parameters(runner, try->evaluation->genome);
+    }
+    tell_settings(runner, first_of_ours);
+}

@@ -1,0 +1,35 @@
+/* What a program prints, in bounded memory: its answer, and the end of each stream. */
+#ifndef EVALUATE_PROGRAM_OUTPUT_H
+#define EVALUATE_PROGRAM_OUTPUT_H
+
+#include <quadlink/internal/codec.h>
+
+enum { QL_LONGEST_ANSWER = 1 << 20 };
+
+typedef struct {
+    ql_writer bytes;
+    uint64_t total; /* that passed through */
+} ql_tail;
+
+/* All zero is empty. */
+typedef struct {
+    ql_tail out, errors;
+    ql_writer line;   /* the start of a line of stdout whose end has not come */
+    ql_writer answer; /* the last RESULT or FAIL line, with a zero byte; cut just past the limit */
+    size_t answer_count;
+} ql_output;
+
+void ql_output_add(ql_output *output, const char *data, size_t size);
+void ql_output_add_errors(ql_output *output, const char *data, size_t size);
+/* At the end of stdout, since a last line needs no line end. */
+void ql_output_finish(ql_output *output);
+/* Starts again for another candidate. */
+void ql_output_reset(ql_output *output);
+void ql_output_clear(ql_output *output);
+
+/* Appends the end of each stream that has any, under a heading. */
+void ql_output_put_log(const ql_output *output, ql_writer *out);
+/* The last line that is not blank, which points into the tail; 0 bytes if there is none. */
+const char *ql_tail_last_line(const ql_tail *tail, size_t *size);
+
+#endif

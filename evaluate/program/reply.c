@@ -1,0 +1,118 @@
+#include "program/reply.h"
+
+#include <quadlink/internal/numeral.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char blanks[] = " \t";
+
+void ql_make_presentable(char *text) {
+    bool ascii = true;
+    for (char *at = text; *at; at++) {
+        ascii &= (unsigned char)*at < 0x80;
+        if ((unsigned char)*at < ' ' || *at == 0x7f)
+            *at = ' ';
+    }
+    json_t *valid = ascii ? NULL : json_string(text);
+    for (char *at = text; !ascii && !valid && *at; at++)
+        if ((unsigned char)*at >= 0x80)
+            *at = '?';
+    json_decref(valid);
+}
+
+static char *cut_word(char **rest) {
+    char *word = *rest, *end = word + strcspn(word, blanks);
+    *rest = end + strspn(end, blanks);
+    *end = '\0';
+    return word;
+}
+
+static bool starts_with_name(const char *text) {
+    return text[strcspn(text, " \t=\"")] == '=';
+}
+
+/* Blanks may follow the =, as Fortran prints them, and a value in double quotes may hold blanks. */
+static char *cut_value(char **rest) {
+    char *value = *rest + strspn(*rest, blanks), *closing = *value == '"' ? strchr(value + 1, '"') : NULL;
+    bool empty = value > *rest && starts_with_name(value);
+    if (empty)
+        **rest = '\0';
+    if (!empty && !closing) {
+        *rest = value;
+        return cut_word(rest);
+    }
+    char *start = empty ? *rest : value + 1;
+    if (closing)
+        *closing = '\0';
+    *rest = closing ? closing + 1 + strspn(closing + 1, blanks) : value;
+    return start;
+}
+
+static ql_status read_number(const char *name, char *text, double *number) {
+    char *end;
+    *number = strtod_l(text, &end, ql_plain_locale());
+    if (end > text && (*end == 'D' || *end == 'd')) { /* Fortran's exponent */
+        char *mark = end, letter = *mark;
+        *mark = 'e';
+        *number = strtod_l(text, &end, ql_plain_locale());
+        *mark = letter;
+    }
+    if (end == text || *end)
+        return ql_fail(QL_FAILED, "RESULT gives %s as \"%.60s\", which is not a number%s", name, text,
+                       *end != ',' ? "" : "; use a decimal point, and part values by spaces");
+    return isfinite(*number)
+               ? QL_OK
+               : ql_fail(QL_FAILED, "RESULT gives %s as %.60s, which is not finite", name, text);
+}
+
+static ql_status read_note(const ql_problem *problem, char *name, char *text, ql_evaluation *evaluation,
+                           ql_writer *notes) {
+    bool sets_sites = strcmp(name, "sites") == 0 && evaluation->improved &&
+                      ql_space_identity_size(problem->space) < problem->genome_size;
+    ql_make_presentable(name);
+    ql_make_presentable(text);
+    ql_put_text(notes, name);
+    ql_put_text(notes, text);
+    if (sets_sites && ql_space_note_sites(problem->space, text, evaluation->improved) != QL_OK)
+        return ql_fail(QL_FAILED, "%s", ql_error_text());
+    return QL_OK;
+}
+
+static ql_status read_named(const ql_problem *problem, char **rest, ql_evaluation *evaluation,
+                            ql_writer *notes) {
+    if (!starts_with_name(*rest) || **rest == '=')
+        return ql_fail(QL_FAILED, "RESULT has \"%.60s\" where it needs a name and a value, as in %s=1.5",
+                       cut_word(rest), ql_value_name(problem, problem->value_count - 1));
+    char *name = strsep(rest, "="), *text = cut_value(rest);
+    for (size_t i = 0; i < problem->value_count; i++) {
+        if (strcmp(name, ql_value_name(problem, i)) != 0)
+            continue;
+        return isnan(evaluation->values[i]) ? read_number(name, text, &evaluation->values[i])
+                                            : ql_fail(QL_FAILED, "RESULT gives %s twice", name);
+    }
+    return read_note(problem, name, text, evaluation, notes);
+}
+
+static ql_status read_result(const ql_problem *problem, char *rest, ql_evaluation *evaluation,
+                             ql_writer *notes) {
+    double *values = evaluation->values;
+    for (size_t i = 0; i < problem->value_count; i++)
+        values[i] = NAN;
+    if (*rest && !starts_with_name(rest) && problem->objective_count == 1)
+        QL_TRY(read_number(ql_value_name(problem, 0), cut_word(&rest), values));
+    while (*rest)
+        QL_TRY(read_named(problem, &rest, evaluation, notes));
+    for (size_t i = 0; i < problem->value_count; i++)
+        if (isnan(values[i]))
+            return ql_fail(QL_FAILED, "RESULT lacks %s, which is one of the job's %s",
+                           ql_value_name(problem, i),
+                           i < problem->objective_count ? "objectives" : "constraints");
+    return QL_OK;
+}
+
+ql_status ql_reply_read(const ql_problem *problem, char *line, ql_evaluation *evaluation, ql_writer *notes) {
+    if (strcmp(cut_word(&line), "RESULT") == 0)
+        return read_result(problem, line, evaluation, notes);
+    return ql_fail(QL_FAILED, "%.1000s", *line ? line : "the program answered FAIL, and gave no reason");
+}

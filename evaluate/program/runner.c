@@ -1,0 +1,217 @@
+#include "program/runner.h"
+
+#include <quadlink/runtime.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { READ_END, WRITE_END };
+
+ql_runner *ql_runner_new(const ql_program *program, int node) {
+    enum { CLEARLY_PAST_S = 60 };
+    ql_runner *runner = calloc(1, sizeof *runner);
+    if (!runner)
+        return NULL;
+    runner->program = program;
+    runner->node = node;
+    runner->stamp = time(NULL) - CLEARLY_PAST_S;
+    runner->input = runner->input_far_end = runner->out = runner->errors = runner->batch_descriptor = -1;
+    return runner;
+}
+
+static void close_pipes(ql_runner *runner) {
+    ql_close_descriptor(&runner->input);
+    ql_close_descriptor(&runner->input_far_end);
+    ql_close_descriptor(&runner->out);
+    ql_close_descriptor(&runner->errors);
+}
+
+void ql_runner_dismiss(ql_runner *runner) {
+    ql_close_descriptor(&runner->input);
+    ql_warden_dismiss(&runner->warden);
+}
+
+void ql_runner_free(ql_runner *runner) {
+    if (!runner)
+        return;
+    ql_runner_dismiss(runner);
+    ql_warden_close(&runner->warden);
+    close_pipes(runner);
+    if (runner->batch)
+        munmap(runner->batch, runner->batch_bytes);
+    ql_close_descriptor(&runner->batch_descriptor);
+    ql_output_clear(&runner->output);
+    ql_writer_free(&runner->request);
+    ql_writer_free(&runner->plan);
+    ql_writer_free(&runner->notes);
+    ql_writer_free(&runner->kept);
+    ql_writer_free(&runner->remarks);
+    free(runner);
+}
+
+void ql_runner_tell(const ql_runner *runner, ql_heard kind, const void *text, size_t size) {
+    if (runner->listener.hear)
+        runner->listener.hear(kind, text, size, runner->listener.context);
+}
+
+/* ---- Starting ---- */
+
+/* The last one is put right and renamed, which is cheaper than making another. If that cannot be done, as
+ * when a container has left files of another user's, it is abandoned. */
+static ql_status renew_folder(const ql_runner *runner, const char *kind, uint64_t id,
+                              const ql_bundle *content, char folder[PATH_MAX]) {
+    char name[48], path[PATH_MAX];
+    snprintf(name, sizeof name, "%s-%" PRIu64, kind, id);
+    QL_TRY(ql_path_join(path, runner->warden.home, name));
+    bool reused =
+        folder[0] && ql_bundle_lay_out(content, folder, runner->stamp) == QL_OK && rename(folder, path) == 0;
+    if (!reused) {
+        mkdir(runner->warden.home, 0700); /* whatever tidies /tmp may have taken it */
+        snprintf(name, sizeof name, "%s-%" PRIu64 "-XXXXXX", kind, id);
+        if (access(path, F_OK) == 0 &&
+            (ql_path_join(path, runner->warden.home, name) != QL_OK || !mkdtemp(path)))
+            return ql_fail(QL_SYSTEM, "cannot make a private folder in %s: %m", runner->warden.home);
+        QL_TRY(ql_bundle_lay_out(content, path, runner->stamp));
+    }
+    memcpy(folder, path, strlen(path) + 1);
+    return QL_OK;
+}
+
+ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
+    /* Between programs a warden has nothing to say, so this is one that has been killed. */
+    if (runner->warden.pid && poll(&(struct pollfd){runner->warden.socket, POLLIN, 0}, 1, 0) > 0)
+        ql_warden_close(&runner->warden);
+    if (!runner->warden.pid)
+        QL_TRY(ql_warden_open(&runner->warden));
+    if (runner->program->keys.files)
+        QL_TRY(renew_folder(runner, "work", id, &runner->program->bundle, runner->work));
+    return renew_folder(runner, "scratch", id, &(ql_bundle){0}, runner->scratch);
+}
+
+static bool open_pipe(int *ours, int *theirs, int our_end) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    *ours = ends[our_end];
+    *theirs = ends[!our_end];
+    return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
+}
+
+ql_status ql_runner_start(ql_runner *runner) {
+    close_pipes(runner);
+    runner->served = runner->output.line.size = 0;
+    int out = -1, errors = -1;
+    ql_status status =
+        open_pipe(&runner->input, &runner->input_far_end, WRITE_END) &&
+                open_pipe(&runner->out, &out, READ_END) && open_pipe(&runner->errors, &errors, READ_END)
+            ? ql_warden_start(&runner->warden, &runner->plan,
+                              (int[]){runner->input_far_end, out, errors, runner->batch_descriptor})
+            : ql_fail(QL_SYSTEM, "cannot make a pipe to the fitness: %m");
+    ql_close_descriptor(&out);
+    ql_close_descriptor(&errors);
+    if (status == QL_SYSTEM && !runner->work[0] && access(runner->program->keys.folder, X_OK) != 0)
+        ql_error_format("%s; a host that lacks the job's folder needs fitness.files", ql_error_text());
+    return status;
+}
+
+/* ---- Talking ---- */
+
+static void send_more(ql_runner *runner) {
+    const ql_writer *request = &runner->request;
+    ssize_t sent =
+        write(runner->input, request->data + runner->request_sent, request->size - runner->request_sent);
+    runner->request_sent += sent > 0 ? (size_t)sent : 0;
+    if (runner->request_sent == request->size && runner->program->kind == QL_COMMAND)
+        ql_close_descriptor(&runner->input);
+}
+
+void ql_runner_send(ql_runner *runner) {
+    runner->request_sent = 0;
+    send_more(runner);
+}
+
+size_t ql_runner_unread(const ql_runner *runner) {
+    int waiting = 0;
+    ioctl(runner->input_far_end, FIONREAD, &waiting);
+    return runner->request.size - runner->request_sent + (size_t)waiting;
+}
+
+/* Whether there was anything. */
+static bool receive(ql_runner *runner, int *stream) {
+    char chunk[1 << 16];
+    ssize_t got = *stream < 0 ? -1 : TEMP_FAILURE_RETRY(read(*stream, chunk, sizeof chunk));
+    if (got == 0)
+        ql_close_descriptor(stream);
+    if (got <= 0)
+        return false;
+    bool is_out = stream == &runner->out;
+    (is_out ? ql_output_add : ql_output_add_errors)(&runner->output, chunk, (size_t)got);
+    if (!is_out || runner->program->kind != QL_LIBRARY)
+        ql_runner_tell(runner, is_out ? QL_HEARD_OUTPUT : QL_HEARD_ERRORS, chunk, (size_t)got);
+    return true;
+}
+
+void ql_runner_drain(ql_runner *runner) {
+    /* Enough for the largest pipe, and yet an end to a program that never stops printing. */
+    enum { MOST_CHUNKS = 32 };
+    for (int i = 0; i < MOST_CHUNKS && receive(runner, &runner->out);)
+        i++;
+    for (int i = 0; i < MOST_CHUNKS && receive(runner, &runner->errors);)
+        i++;
+}
+
+static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline) {
+    enum { OUT, ERRORS, WARDEN, CANCELLATION, INPUT, COUNT };
+    struct pollfd watched[COUNT] = {
+        [OUT] = {runner->out, POLLIN, 0},
+        [ERRORS] = {runner->errors, POLLIN, 0},
+        [WARDEN] = {runner->warden.socket, POLLIN, 0},
+        [CANCELLATION] = {cancellation, POLLIN, 0},
+        [INPUT] = {runner->request_sent < runner->request.size ? runner->input : -1, POLLOUT, 0}};
+    int64_t left = deadline == QL_FOREVER ? 1 : deadline - ql_real_now();
+    struct timespec patience = {left > 0 ? left / QL_SECOND : 0, left > 0 ? left % QL_SECOND : 0};
+    if (ppoll(watched, COUNT, deadline == QL_FOREVER ? NULL : &patience, NULL) < 0 && errno != EINTR)
+        return ql_fail(QL_SYSTEM, "cannot wait for the fitness: %m");
+    if (watched[CANCELLATION].revents)
+        return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
+    if (watched[INPUT].revents)
+        send_more(runner);
+    if (watched[OUT].revents)
+        receive(runner, &runner->out);
+    if (watched[ERRORS].revents)
+        receive(runner, &runner->errors);
+    if (watched[WARDEN].revents) {
+        runner->ending = ql_warden_await_end(&runner->warden);
+        ql_runner_drain(runner);
+        ql_output_finish(&runner->output);
+    }
+    return left > 0 ? QL_OK : QL_TIMEOUT;
+}
+
+ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadline) {
+    int cancellation = ql_cancel_descriptor();
+    ql_status status = QL_OK;
+    /* What is already there when the deadline passes still counts. */
+    while (ql_runner_is_running(runner) && !(until_answer && runner->output.answer_count > 0)) {
+        QL_TRY(status);
+        status = pass_once(runner, cancellation, deadline);
+    }
+    return QL_OK;
+}
+
+void ql_runner_stop(ql_runner *runner) {
+    if (!ql_runner_is_running(runner))
+        return;
+    ql_warden_stop(&runner->warden);
+    /* Its last words are worth having, and it must not block on them. */
+    while (ql_runner_is_running(runner))
+        if (pass_once(runner, -1, QL_FOREVER) != QL_OK)
+            runner->ending = ql_warden_await_end(&runner->warden);
+}

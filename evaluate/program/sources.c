@@ -1,0 +1,98 @@
+/* Which files a program's fitness depends on, as far as can be known without running it. */
+#include "program/program.h"
+
+#include <fcntl.h>
+#include <strings.h>
+#include <unistd.h>
+
+typedef ql_status visitor(const ql_fitness_source *source, void *context);
+
+static bool has_script_ending(const char *path) {
+    static const char *const endings[] = {".awk",  ".bash", ".c",  ".cpp", ".f",   ".f90", ".go",  ".jar",
+                                          ".java", ".jl",   ".js", ".lua", ".m",   ".mjs", ".php", ".pl",
+                                          ".py",   ".r",    ".rb", ".sh",  ".tcl", ".ts",  ".wls", ".zsh"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A command names its logs and outputs too, and those change in every run. So only code counts. */
+static bool is_code(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char start[4] = "";
+    bool marked = read(file, start, sizeof start) > 0 &&
+                  (memcmp(start, "#!", 2) == 0 || memcmp(start, "\177ELF", 4) == 0);
+    close(file);
+    return marked || has_script_ending(path);
+}
+
+static const char separators[] = " \t\r\n;&|()<>`=";
+
+/* Whether any of these stands before the next word. */
+static bool gap_holds(const char *text, const char *letters) {
+    return strcspn(text, letters) < strspn(text, separators);
+}
+
+/* A dot runs a file only at the start of a command. Elsewhere it is the working folder. */
+static bool is_interpreter(const char *word, bool starts_command) {
+    static const char *const names[] = {"bash", "node", "perl", "python", "python3", "ruby", "sh", "source"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(basename(word), names[i]) == 0)
+            return true;
+    return starts_command && strcmp(word, ".") == 0;
+}
+
+/* Takes the next word without its quotes, and gives the rest of the text. */
+static const char *next_word(const char *text, char word[PATH_MAX]) {
+    size_t length = 0;
+    text += strspn(text, separators);
+    for (char quote = 0; *text && (quote || !strchr(separators, *text)); text++) {
+        if (quote ? *text == quote : *text == '"' || *text == '\'') {
+            quote = (char)(quote ? '\0' : *text);
+            continue;
+        }
+        text += *text == '\\' && !quote && text[1];
+        if (length + 1 < PATH_MAX)
+            word[length++] = *text;
+    }
+    word[length] = '\0';
+    return text;
+}
+
+static ql_status visit_scripts(const ql_program *program, visitor *visit, void *context) {
+    char word[PATH_MAX], path[PATH_MAX];
+    bool after_interpreter = false;
+    for (const char *text = program->keys.text; *text;) {
+        bool starts_command = text == program->keys.text || gap_holds(text, "\n;&|(`");
+        bool interpreted = after_interpreter && !starts_command && !gap_holds(text, ">");
+        text = next_word(text, word);
+        after_interpreter = is_interpreter(word, starts_command);
+        bool absolute = word[0] == '/';
+        /* With `files`, a relative path leads to one of those. */
+        if ((!absolute && program->keys.files) ||
+            ql_path_join(path, absolute ? "" : program->keys.folder, word) != QL_OK)
+            continue;
+        if (is_code(path) || (interpreted && *word && access(path, R_OK) == 0))
+            QL_TRY(visit(&(ql_fitness_source){ql_program_key(program), word, path, NULL, 0}, context));
+    }
+    return QL_OK;
+}
+
+ql_status ql_program_visit_sources(const ql_program *program, visitor *visit, void *context) {
+    for (size_t i = 0; i < program->bundle.count; i++) {
+        const ql_bundled *file = &program->bundle.entries[i];
+        if (!file->is_folder)
+            QL_TRY(visit(&(ql_fitness_source){"files", file->name, NULL, file->data, file->size}, context));
+    }
+    if (program->kind != QL_LIBRARY)
+        return visit_scripts(program, visit, context);
+    const char *path = program->keys.text;
+    return visit(&(ql_fitness_source){"library", basename(path), path, NULL, 0}, context);
+}

@@ -1,0 +1,120 @@
+#include "program/reply.h"
+#include "program/runner.h"
+
+#include <quadlink/internal/exit_status.h>
+#include <quadlink/internal/trace.h>
+#include <quadlink/runtime.h>
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+/* A program's last line is usually its reason. */
+static ql_status fail_with_last_line(const ql_runner *runner, const char *how, const char *besides) {
+    enum { SHOWN = 200 };
+    size_t size;
+    const char *line = ql_tail_last_line(&runner->output.errors, &size);
+    if (size == 0 && runner->program->kind != QL_LIBRARY)
+        line = ql_tail_last_line(&runner->output.out, &size);
+    return ql_fail(QL_FAILED, "the %s %s%s%s%.*s", ql_program_key(runner->program), how, besides,
+                   size ? "; its last line was: " : "", size < SHOWN ? (int)size : SHOWN, line);
+}
+
+/* A shell reports its child's death as an exit status. 0 if there was none. */
+static int fatal_signal(int wait_status) {
+    if (WIFSIGNALED(wait_status))
+        return WTERMSIG(wait_status);
+    return WEXITSTATUS(wait_status) > QL_EXIT_SIGNALLED ? WEXITSTATUS(wait_status) - QL_EXIT_SIGNALLED : 0;
+}
+
+ql_status ql_fail_by_ending(const ql_runner *runner, const char *besides) {
+    int wait_status = runner->ending.wait_status;
+    char how[96];
+    if (WIFSIGNALED(wait_status)) {
+        const char *meaning = sigdescr_np(WTERMSIG(wait_status));
+        snprintf(how, sizeof how, "was ended by signal %d (%s)", WTERMSIG(wait_status),
+                 meaning ? meaning : "unknown");
+    } else {
+        snprintf(how, sizeof how, "exited with status %d", WEXITSTATUS(wait_status));
+    }
+    return fail_with_last_line(runner, how, besides);
+}
+
+ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
+    ql_runner_stop(runner);
+    runner->timed_out = true;
+    char how[96];
+    snprintf(how, sizeof how, "ran past its timeout of %.40s",
+             ql_yaml_get(runner->program->map, "timeout")->text);
+    return fail_with_last_line(runner, how, besides);
+}
+
+/* A batch system signals every process of a job, in no order, and a host takes about a tenth of a second to
+ * cancel its nodes. A program may also catch the signal and fail in any way at all, so every failure is held
+ * back a little, in proportion to what it cost. */
+static int64_t time_for_doubt(const ql_runner *runner, ql_status status, int64_t lasted_ns) {
+    const int64_t when_asked = QL_SECOND, otherwise = 250 * QL_MILLISECOND;
+    int number = runner->timed_out ? 0 : fatal_signal(runner->ending.wait_status);
+    if (runner->ending.signalled || number == SIGTERM || number == SIGINT || number == SIGHUP)
+        return when_asked;
+    if (status == QL_OK || runner->timed_out)
+        return 0;
+    int64_t share = number == SIGKILL ? otherwise / 5 + lasted_ns / 4 : lasted_ns / 4;
+    return share < otherwise ? share : otherwise;
+}
+
+ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns) {
+    if (status != QL_OK && status != QL_FAILED) {
+        ql_runner_stop(runner);
+        return status;
+    }
+    int64_t wait_ns = time_for_doubt(runner, status, lasted_ns);
+    runner->ending = (ql_warden_news){0};
+    if (wait_ns < QL_MILLISECOND)
+        return status;
+    struct pollfd cancellation = {ql_cancel_descriptor(), POLLIN, 0};
+    for (int64_t deadline = ql_real_now() + wait_ns; wait_ns > 0; wait_ns = deadline - ql_real_now())
+        if (poll(&cancellation, 1, (int)(wait_ns / QL_MILLISECOND) + 1) > 0)
+            return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
+    return status;
+}
+
+static void put_log(const ql_runner *runner, ql_writer *log) {
+    enum { SHOWN = 32 << 10 };
+    const ql_writer *request = &runner->request;
+    ql_put_raw(log, runner->remarks.data, runner->remarks.size);
+    if (runner->program->kind != QL_LIBRARY && request->size <= SHOWN)
+        ql_put_format(log, "\nstdin:\n%.*s", (int)request->size, (const char *)request->data);
+    ql_output_put_log(&runner->output, log);
+}
+
+ql_status ql_record_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns,
+                            ql_evaluation *evaluation) {
+    const ql_problem *problem = &runner->program->problem;
+    ql_writer cause = {0}, log = {0};
+    evaluation->failed = status != QL_OK;
+    if (evaluation->failed) {
+        ql_put_format(&cause, "%s", ql_error_text());
+        if (!cause.failed)
+            ql_make_presentable((char *)cause.data);
+        put_log(runner, &log);
+        memset(evaluation->values, 0, problem->value_count * sizeof(double));
+        if (evaluation->improved)
+            memmove(evaluation->improved, evaluation->genome, problem->genome_size);
+    }
+    ql_trace trace = {.status = !evaluation->failed ? "ok"
+                                : runner->timed_out ? QL_TRACE_TIMEOUT
+                                                    : "failed",
+                      .cause = cause.size ? ql_writer_text(&cause) : "",
+                      .seconds = (double)lasted_ns / QL_SECOND,
+                      .notes = ql_reader_of(runner->notes.data, runner->notes.size),
+                      .log = ql_reader_of(log.data, log.size),
+                      .files = ql_reader_of(runner->kept.data, runner->kept.size)};
+    bool whole = !cause.failed && !log.failed && !runner->notes.failed && !runner->kept.failed;
+    evaluation->trace = whole ? ql_trace_blob(&trace) : NULL;
+    ql_writer_free(&cause);
+    ql_writer_free(&log);
+    ql_writer_free(&runner->kept);
+    return evaluation->trace ? QL_OK : ql_out_of_memory();
+}

@@ -1,0 +1,59 @@
+/* A job as written and, once it has been checked, as read: a problem, a method, when to stop, and where. */
+#ifndef QUADLINK_INTERNAL_JOB_H
+#define QUADLINK_INTERNAL_JOB_H
+
+#include <quadlink/internal/method.h>
+#include <quadlink/internal/users_fitness.h>
+#include <quadlink/job.h>
+#include <quadlink/topology.h>
+
+#include <stdatomic.h>
+
+/* Whichever comes first. An absent rule is -1, or NAN for `fitness`. */
+typedef struct {
+    int64_t generations, evaluations, stall, time_ns;
+    double fitness; /* with the user's sign */
+    bool solved;
+} ql_stop_rules;
+
+struct ql_job {
+    char *name;              /* its file's path, or what ql_job_parse was told; NULL after ql_job_decode */
+    ql_yaml *written;        /* as the user gave it, overrides included; NULL after ql_job_decode */
+    atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
+    int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
+    bool hosts_replaced;
+    ql_fitness_callback callback; /* what ql_job_set_fitness gave */
+
+    /* The rest is zero unless the job is checked. */
+    ql_yaml *document; /* with every default filled in; the rest borrows from it */
+    bool trains_network;
+    ql_problem *problem;
+    ql_method *method;
+    ql_writer start_note; /* what was read from `search.start`, for the description */
+    ql_stop_rules stop;
+    bool default_budget;   /* the user gave no stop rule */
+    bool default_topology; /* nor a shape or links */
+    ql_topology *topology; /* NULL after ql_job_decode */
+    char *description;     /* NULL after ql_job_decode */
+};
+
+/* All that a node needs in order to make and score candidates. Decoding opens no file and keeps no pointer
+ * into the reader. */
+ql_status ql_job_encode(const ql_job *job, ql_writer *out);
+ql_status ql_job_decode(ql_reader *in, ql_job **job);
+
+/* The default number of nodes for this machine alone, once the problem has been read. */
+int ql_job_nodes_here(const ql_job *job);
+/* If a checked job has the default topology, gives that so many nodes. `hosts_replaced` says that the run's
+ * hosts are not those that the job lists. */
+ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced);
+
+/* Frees what checking made. */
+void ql_job_uncheck(ql_job *job);
+/* Sets the description of a job whose other parts have been read. */
+ql_status ql_job_describe(ql_job *job);
+
+/* What the result's result.json holds. It lasts as long as the result. */
+const json_t *ql_result_document(const ql_result *result);
+
+#endif

@@ -1,0 +1,38 @@
+/* The keys of a job, section by section. */
+#ifndef QUADLINK_INTERNAL_SECTIONS_H
+#define QUADLINK_INTERNAL_SECTIONS_H
+
+#include <quadlink/internal/job.h>
+
+/* The top level. Absent sections are NULL, except `search` and `stop`. */
+typedef struct {
+    int64_t format;
+    ql_yaml *network, *parameters, *fitness, *search, *stop, *topology;
+} ql_job_sections;
+
+extern const ql_setting ql_section_settings[]; /* fills ql_job_sections */
+extern const ql_setting ql_stop_settings[];    /* fills ql_stop_rules */
+
+typedef struct {
+    const char *section; /* the path of the map that holds the keys; "" is the top level */
+    const char *when;    /* the kinds or methods that have them; NULL for all */
+    const ql_setting *keys;
+} ql_key_group;
+
+/* Every key that a job may have, in the order of docs/reference.md. Ends with an empty entry. */
+extern const ql_key_group ql_job_keys[];
+
+/* Every method that `search.method` may name; ends with NULL. */
+extern const ql_method_type *const ql_job_methods[];
+
+/* Reads the topology that the job's document names, if any, and sets `default_topology`. */
+ql_status ql_job_read_topology(ql_job *job);
+/* For a job with `default_topology` whose problem has been read. */
+ql_status ql_job_make_default_topology(ql_job *job);
+
+/* Reads the `stop` map of a job whose method has been read. */
+ql_status ql_stop_read(ql_job *job, ql_yaml *stop);
+/* Whether some rule is sure to fire, however the search goes. */
+bool ql_stop_is_bounded(const ql_stop_rules *rules);
+
+#endif

@@ -1,0 +1,1 @@
+quadlink_layer(report USES store PACKAGES libutf8proc)

@@ -1,0 +1,1 @@
+quadlink_layer(store USES learn PACKAGES libxxhash)

@@ -1,0 +1,1 @@
+quadlink_layer(tools USES job)

@@ -1,0 +1,52 @@
+/* One plan, read and checked. The files of this folder, in the order that a plan meets them:
+ *
+ *   study.c     makes a plan of each case, and takes them through the rest
+ *   plan.c      reads one; times.c has the distributions
+ *   forecast.c  repeats the simulation, and looks for the fewest processors
+ *   net.c       simulates one repeat, and asks queue.c which step is next
+ *   logs.c, page.c and result.c write what was found */
+#ifndef TOOLS_PLAN_PLAN_H
+#define TOOLS_PLAN_PLAN_H
+
+#include "plan/times.h"
+
+enum { QL_STEP_LIMIT = 64 };
+
+typedef struct {
+    const char *name;
+    ql_step_time time;
+    int64_t parallel;
+    const ql_yaml *place; /* of its time */
+} ql_plan_step;
+
+typedef enum { QL_SCHEDULER_FIFO, QL_SCHEDULER_BACKFILL } ql_plan_scheduler;
+
+/* It borrows from its document. */
+typedef struct {
+    int64_t population, offspring, processors, repeats, seed;
+    int scheduler; /* a ql_plan_scheduler */
+    ql_plan_step steps[QL_STEP_LIMIT];
+    size_t step_count;
+    int64_t widest, total_width; /* of the steps' `parallel` */
+} ql_plan;
+
+/* Fills the document's defaults in, but not its seed. */
+ql_status ql_plan_read(ql_yaml *document, ql_plan *plan);
+/* As ql_yaml_put, but steps.STEP.KEY reaches into the list of steps, and `null` removes the key. */
+ql_status ql_plan_put(ql_yaml *document, const char *key, ql_yaml *value);
+
+/* Each appends one line, without its end. The second appends nothing if there is nothing to say. */
+void ql_plan_describe(const ql_plan *plan, ql_writer *out);
+void ql_plan_caveat(const ql_plan *plan, ql_writer *out);
+
+/* The mutations that can be under way at once. */
+static inline int64_t ql_plan_individuals(const ql_plan *plan) {
+    return plan->population < plan->offspring ? plan->population : plan->offspring;
+}
+
+/* With this many processors, no step ever waits. */
+static inline int64_t ql_plan_plenty(const ql_plan *plan) {
+    return ql_plan_individuals(plan) * plan->widest;
+}
+
+#endif
