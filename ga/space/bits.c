@@ -44,8 +44,8 @@ static void store_bit(const ql_parameter *parameter, void *genes, size_t gene, d
     ((uint8_t *)genes)[gene / 8] |= (uint8_t)((unsigned)value << gene % 8);
 }
 
-static ql_status parse_bits(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
-    return ql_parse_numbers(parameter, cell, genes, store_bit);
+static ql_status parse_bits(const ql_parameter *parameter, const ql_written_value *value, void *genes) {
+    return ql_parse_numbers(parameter, value, genes, store_bit);
 }
 
 const ql_gene_kind ql_bit_genes = {
@@ -100,8 +100,8 @@ static void store_gray(const ql_parameter *parameter, void *genes, size_t gene, 
     ql_gray_put(parameter, genes, gene, ql_real_position(parameter, value));
 }
 
-static ql_status parse_gray(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
-    return ql_parse_numbers(parameter, cell, genes, store_gray);
+static ql_status parse_gray(const ql_parameter *parameter, const ql_written_value *value, void *genes) {
+    return ql_parse_numbers(parameter, value, genes, store_gray);
 }
 
 const ql_gene_kind ql_gray_genes = {

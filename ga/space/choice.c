@@ -81,17 +81,17 @@ static void put(const ql_parameter *parameter, const void *genes, bool json, ql_
     }
 }
 
-/* ---- Reading a cell ---- */
+/* ---- Reading a value ---- */
 
 static ql_status refuse_word(const ql_parameter *parameter, const char *word) {
     const char **texts = list_texts(parameter->choices);
     ql_writer advice = {0};
     if (texts)
         ql_put_suggestion(&advice, word, texts, parameter->choices->count);
-    ql_status status =
-        !texts || advice.failed
-            ? ql_out_of_memory()
-            : ql_fail(QL_INVALID, "\"%.60s\" is not one of the choices; %.300s", word, (char *)advice.data);
+    ql_status status = !texts || advice.failed
+                           ? ql_out_of_memory()
+                           : ql_fail(QL_INVALID, "\"%.60s\" is not one of the choices; %.300s", word,
+                                     ql_writer_text(&advice));
     ql_writer_free(&advice);
     free(texts);
     return status;
@@ -138,10 +138,23 @@ static const char *take_longest(const ql_yaml *list, const char *text, double *g
     return end;
 }
 
-static ql_status parse(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
+static ql_status parse_items(const ql_parameter *parameter, const ql_written_value *value, double *genes) {
+    ql_cell item = value->cell;
+    for (size_t gene = 0; gene < parameter->count; gene++) {
+        item.text = value->node->items[gene]->text;
+        ql_status status = parse_one(parameter, &item, &genes[gene]);
+        if (status != QL_OK)
+            return ql_fail(status, "value %zu of the list: %s", gene + 1, ql_error_text());
+    }
+    return QL_OK;
+}
+
+static ql_status parse(const ql_parameter *parameter, const ql_written_value *value, void *genes) {
+    if (value->node && parameter->listed)
+        return parse_items(parameter, value, genes);
     if (parameter->count == 1)
-        return parse_one(parameter, cell, genes);
-    const char *text = cell->text;
+        return parse_one(parameter, &value->cell, genes);
+    const char *text = value->cell.text;
     size_t gene = 0;
     while (gene < parameter->count) {
         const char *end = take_longest(parameter->choices, text, (double *)genes + gene);
@@ -154,7 +167,7 @@ static ql_status parse(const ql_parameter *parameter, const ql_cell *cell, void 
         text = end ? end + (*end == ' ') : text + 1;
     }
     if (gene < parameter->count || *text)
-        return ql_fail(QL_INVALID, "the cell must hold %zu choices parted by spaces, but has %s",
+        return ql_fail(QL_INVALID, "the cell must hold %zu choices separated by spaces, but has %s",
                        parameter->count, *text ? "more" : "fewer");
     return QL_OK;
 }

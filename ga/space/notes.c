@@ -68,8 +68,8 @@ ql_status ql_space_note_sites(const ql_space *space, const char *note, void *gen
     ql_notes_clear(space, genome);
     if (given != letters && given != longest)
         return ql_fail(QL_INVALID,
-                       "the sites= note must have a weight for each of the candidate's %zu letters, parted "
-                       "by commas, but has %zu",
+                       "the sites= note must have a weight for each of the candidate's %zu letters, "
+                       "separated by commas, but has %zu",
                        letters, given);
     ql_status status = take_weights(space, note, given == longest, genome);
     if (status != QL_OK)

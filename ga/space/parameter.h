@@ -28,10 +28,17 @@ typedef struct {
     double spread;                /* above 0, first values are normal about 0 instead of uniform */
     const ql_yaml *choices;       /* a choice's list of texts */
     struct ql_alphabet *alphabet; /* a sequence's: one block from malloc, which the space owns */
-    size_t offset, size;          /* bytes in the genome; these four are set by ql_space_add */
-    size_t first_site, sites;     /* among the genome's */
+    size_t offset, size;          /* bytes in the genome; these five are set by ql_space_add */
+    size_t first_gene, first_site, sites; /* among the genome's */
     size_t notes_distance; /* from a sequence's bytes to the weights of its sites, past every parameter */
 } ql_parameter;
+
+/* A parameter's value as a user wrote it, in a table or in YAML. */
+typedef struct {
+    ql_cell cell; /* for a YAML list, its text is NULL */
+    /* NULL for a table. Otherwise a scalar, or for a `listed` parameter a list of `count` scalars. */
+    const ql_yaml *node;
+} ql_written_value;
 
 /* `genes` points to the parameter's own bytes. */
 struct ql_gene_kind {
@@ -46,8 +53,8 @@ struct ql_gene_kind {
     double (*number)(const ql_parameter *parameter, const void *genes, size_t gene);
     /* Appends the parameter's value as JSON, or else as ql_space_put_text does. */
     void (*put)(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out);
-    /* The reverse, into bytes that are zero. The error gives only the cause. NULL for a network's floats. */
-    ql_status (*parse)(const ql_parameter *parameter, const ql_cell *cell, void *genes);
+    /* The reverse, into bytes that are zero. The error gives only the cause. */
+    ql_status (*parse)(const ql_parameter *parameter, const ql_written_value *value, void *genes);
     /* Those that suit it. Each list starts with the default and ends with NULL. */
     const ql_operator *const *crossovers, *const *mutations;
 };

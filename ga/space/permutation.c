@@ -74,8 +74,8 @@ static ql_status refuse_repeats(const uint32_t *items, size_t count, bool *seen)
     return QL_OK;
 }
 
-static ql_status parse(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
-    QL_TRY(ql_parse_numbers(parameter, cell, genes, store));
+static ql_status parse(const ql_parameter *parameter, const ql_written_value *value, void *genes) {
+    QL_TRY(ql_parse_numbers(parameter, value, genes, store));
     bool *seen = calloc(parameter->count, sizeof *seen);
     ql_status status = seen ? refuse_repeats(genes, parameter->count, seen) : ql_out_of_memory();
     free(seen);

@@ -133,11 +133,21 @@ const ql_gene_kind ql_integer_genes = {
                                               &ql_mutation_polynomial, &ql_mutation_reset_real, NULL},
 };
 
+static void store_float(const ql_parameter *parameter, void *genes, size_t gene, double value) {
+    (void)parameter;
+    ((float *)genes)[gene] = (float)value;
+}
+
+static ql_status parse_floats(const ql_parameter *parameter, const ql_written_value *value, void *genes) {
+    return ql_parse_numbers(parameter, value, genes, store_float);
+}
+
 const ql_gene_kind ql_float_genes = {
     .noun = "reals",
     .draw = draw,
     .number = ql_real_get,
     .put = ql_put_numbers,
+    .parse = parse_floats,
     .crossovers =
         (const ql_operator *const[]){&ql_crossover_midpoint, &ql_crossover_uniform, &ql_crossover_one_point,
                                      &ql_crossover_two_point, &ql_crossover_blend, &ql_crossover_sbx,

@@ -107,9 +107,9 @@ static int find_in_any_case(const ql_alphabet *alphabet, const char *text) {
     return letter < 0 && has_case ? ql_alphabet_find(alphabet, (char[]){(char)(*text ^ 0x20), 0}) : letter;
 }
 
-static ql_status parse(const ql_parameter *parameter, const ql_cell *cell, void *genes) {
+static ql_status parse(const ql_parameter *parameter, const ql_written_value *value, void *genes) {
     ql_sequence *sequence = genes;
-    for (const char *text = cell->text; *text; text += ql_character_size(text), sequence->length++) {
+    for (const char *text = value->cell.text; *text; text += ql_character_size(text), sequence->length++) {
         int letter = find_in_any_case(parameter->alphabet, text);
         if (letter < 0)
             return ql_fail(QL_INVALID, "letter %u, \"%.*s\", is not in the alphabet", sequence->length + 1,
@@ -118,10 +118,8 @@ static ql_status parse(const ql_parameter *parameter, const ql_cell *cell, void 
             sequence->letters[sequence->length] = (uint8_t)letter;
     }
     if (sequence->length < parameter->low || sequence->length > parameter->high)
-        return ql_fail(
-            QL_INVALID,
-            "its length, %u, is outside the range [%.0f, %.0f]; mend or remove the row, or widen the range",
-            sequence->length, parameter->low, parameter->high);
+        return ql_fail(QL_INVALID, "its length, %u, is outside the range [%.0f, %.0f]%s", sequence->length,
+                       parameter->low, parameter->high, ql_range_advice(value));
     return QL_OK;
 }
 

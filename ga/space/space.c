@@ -14,6 +14,7 @@ bool ql_space_add(ql_space *space, const ql_parameter *parameter) {
         return false;
     ql_parameter *added = &space->parameters[space->parameter_count++];
     *added = *parameter;
+    added->first_gene = space->gene_count;
     added->first_site = space->site_count;
     added->sites = (added->count - added->header_genes) * added->gene_sites;
     added->offset = space->genome_size;
@@ -100,6 +101,11 @@ const double *ql_space_genes(const ql_space *space, const void *genome, double *
         for (size_t gene = 0; gene < space->parameters[i].count; gene++)
             *next++ = gene_number(&space->parameters[i], genome, gene);
     return scratch;
+}
+
+void ql_space_parameter_genes(const ql_space *space, size_t parameter, size_t *first, size_t *count) {
+    *first = space->parameters[parameter].first_gene;
+    *count = space->parameters[parameter].count;
 }
 
 const char *ql_space_parameter_noun(const ql_space *space, size_t parameter) {

@@ -3,15 +3,32 @@
 
 #include <quadlink/internal/numeral.h>
 
+/* The size of the character at `at` if it must be escaped, or else 0. Beyond JSON's own control characters,
+ * these are the ones that a YAML parser refuses or takes for the end of a line. */
+static size_t unprintable(const uint8_t *at, unsigned *code) {
+    *code = at[0];
+    if (at[0] < 0x80)
+        return at[0] < ' ' || at[0] == 0x7f;
+    *code = at[0] == 0xc2 ? at[1] : 0;
+    if (*code)
+        return *code < 0xa0 ? 2 : 0;
+    if ((at[0] & 0xf0) == 0xe0)
+        *code = (at[0] & 0x0fU) << 12 | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU);
+    return *code == 0x2028 || *code == 0x2029 || *code == 0xfeff || *code >= 0xfffe ? 3 : 0;
+}
+
 void ql_put_escaped(ql_writer *out, const char *text, size_t size, bool json) {
-    for (size_t i = 0; i < size; i++) {
-        uint8_t byte = (uint8_t)text[i];
-        if (json && (byte == '"' || byte == '\\'))
+    for (const uint8_t *at = (const uint8_t *)text, *end = at + size; at < end;) {
+        unsigned code = 0;
+        size_t escaped = json ? unprintable(at, &code) : 0;
+        if (escaped) {
+            ql_put_format(out, "\\u%04x", code);
+            at += escaped;
+            continue;
+        }
+        if (json && (*at == '"' || *at == '\\'))
             ql_put_u8(out, '\\');
-        if (json && byte < ' ')
-            ql_put_format(out, "\\u%04x", byte);
-        else
-            ql_put_u8(out, byte);
+        ql_put_u8(out, *at++);
     }
 }
 

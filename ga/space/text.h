@@ -4,18 +4,21 @@
 
 #include "space/parameter.h"
 
-/* Appends UTF-8 as it is, or as the inside of a JSON string. */
+/* Appends valid UTF-8 as it is, or as the inside of a JSON string. */
 void ql_put_escaped(ql_writer *out, const char *text, size_t size, bool json);
 /* Appends what stands between a gene and the one before it. */
 void ql_put_gap(ql_writer *out, size_t gene, bool json);
 /* The `put` of every kind whose genes are shown as their numbers. */
 void ql_put_numbers(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out);
 
+typedef void ql_gene_store(const ql_parameter *parameter, void *genes, size_t gene, double value);
+
 /* Reads a number for each gene, and stores those that are within `low` and `high`, and whole if need be. */
-ql_status ql_parse_numbers(const ql_parameter *parameter, const ql_cell *cell, void *genes,
-                           void (*store)(const ql_parameter *parameter, void *genes, size_t gene,
-                                         double value));
+ql_status ql_parse_numbers(const ql_parameter *parameter, const ql_written_value *value, void *genes,
+                           ql_gene_store *store);
 /* The `parse` of reals and integers. */
-ql_status ql_parse_doubles(const ql_parameter *parameter, const ql_cell *cell, void *genes);
+ql_status ql_parse_doubles(const ql_parameter *parameter, const ql_written_value *value, void *genes);
+/* How the error about a value that is out of range ends. */
+const char *ql_range_advice(const ql_written_value *value);
 
 #endif

@@ -115,7 +115,7 @@ static void bad_rows_are_refused_with_their_row_and_parameter(void **state) {
         {PLAIN, "x,n,x\n1,2,3\n", "columns 1 and 3 are both named \"x\""},
         {PLAIN, "1,2\n2,3\n", "no row names a column \"x\""},
         {PLAIN, "x,n\n", "no row below its header"},
-        {"v: {real: [0, 1], count: 2}", "v\n1 0 1\n", "must hold 2 numbers parted by spaces, but has 3"},
+        {"v: {real: [0, 1], count: 2}", "v\n1 0 1\n", "must hold 2 numbers separated by spaces, but has 3"},
         {"v: {bits: 2}", "v\n1 2\n", "value 2 of the list: 2 is outside"},
         {"v: {permutation: 3}", "v\n1 2 3\n", "3 is outside the range [0, 2]"},
         {"v: {permutation: 3}", "v\n1 2 1\n", "1 stands twice"},

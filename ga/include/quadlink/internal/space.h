@@ -49,15 +49,21 @@ json_t *ql_space_params(const ql_space *space, const void *genome);
 
 size_t ql_space_parameter_count(const ql_space *space);
 const char *ql_space_parameter_name(const ql_space *space, size_t parameter);
+/* Where a parameter lies in ql_space_genes. A sequence has its length, and then a gene for each letter of its
+ * longest value. */
+void ql_space_parameter_genes(const ql_space *space, size_t parameter, size_t *first, size_t *count);
 /* What a parameter holds, in the plural, such as "whole numbers". */
 const char *ql_space_parameter_noun(const ql_space *space, size_t parameter);
 /* False unless the parameter holds reals. */
 bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, double *high);
 /* Appends one parameter's value as an environment variable or a CSV cell holds it, with no zero byte: a list
- * is parted by spaces, a sequence is one string, and reals round-trip. */
+ * is separated by spaces, a sequence is one string, and reals round-trip. */
 void ql_space_put_text(const ql_space *space, size_t parameter, const void *genome, ql_writer *out);
 /* Appends ql_space_params as JSON on one line, much faster than Jansson would. */
 void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out);
+/* The reverse: writes the whole genome from a map that gives every parameter, in any order. A Gray-coded real
+ * gets its nearest level. QL_INVALID gives the place and the cause, and the genome is then of no use. */
+ql_status ql_space_read_candidate(const ql_space *space, const ql_yaml *map, void *genome);
 
 /* A parameter's value as a table holds it. */
 typedef struct {
@@ -68,14 +74,15 @@ typedef struct {
 } ql_cell;
 
 /* The reverse of ql_space_put_text, into a genome that began as zeros. QL_INVALID gives the cause, for the
- * caller to add the place. Not for a space of weights. */
+ * caller to add the place. */
 ql_status ql_space_parse(const ql_space *space, size_t parameter, const ql_cell *cell, void *genome);
 
 /* Two genomes are the same candidate if this many of their first bytes are equal. Any more hold the weights
  * of sites that a `sites=` note has set for the candidate's children. */
 size_t ql_space_identity_size(const ql_space *space);
-/* Stores such a note's weights in the genome: numbers parted by commas, one for each letter of its sequences.
- * Only for a space with that room. QL_INVALID says what is wrong, and leaves the genome with no weights. */
+/* Stores such a note's weights in the genome: numbers separated by commas, one for each letter of its
+ * sequences. Only for a space with that room. QL_INVALID says what is wrong, and leaves the genome with no
+ * weights. */
 ql_status ql_space_note_sites(const ql_space *space, const char *note, void *genome);
 
 /* Only for a space of weights. It gives the genome itself if that is plain, and otherwise decodes it into
