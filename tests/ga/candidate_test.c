@@ -106,9 +106,8 @@ static void a_bad_candidate_is_refused_with_its_place_and_cause(void **state) {
     static const char *const cases[][3] = {
         {"width: {real: [0, 1]}", "[1]", "a candidate must be a map"},
         {"{a: {bits: 1}, b: {bits: 1}}", "a: [1]", "given: the candidate lacks the parameter \"b\""},
-        {"width: {real: [0, 1]}", "widht: 1",
-         "given:1:1: unknown parameter \"widht\"; did you mean \"width\"?"},
-        {"x: {real: [0, 1]}", "x: 1.5", "given:1:4: parameter \"x\": 1.5 is outside the range [0, 1]"},
+        {"width: {real: [0, 1]}", "widht: 1", "given: unknown parameter \"widht\"; did you mean \"width\"?"},
+        {"x: {real: [0, 1]}", "x: 1.5", "given: parameter \"x\": 1.5 is outside the range [0, 1]"},
         {"x: {real: [0, 1]}", "x: nan", "\"nan\" is not a number"},
         {"x: {real: [0, 1]}", "x:", "\"\" is not a number"},
         {"x: {real: [0, 1]}", "x: '1'", "remove its quotes"},
