@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct poptOption ql_sitting_flags[] = {
+const struct poptOption ql_run_and_resume_flags[] = {
     QL_SWITCH("accept-changes", QL_FLAG_ACCEPT_CHANGES,
               "resume although the data or the program has changed"),
     QL_OPTION("checkpoint-every", QL_FLAG_CHECKPOINT_EVERY, "DURATION",
@@ -30,7 +30,7 @@ const struct poptOption ql_running_flags[] = {
               "short for --set search.seed=N (default: one is drawn and recorded)"),
     QL_OPTION("out", QL_FLAG_OUT, "DIR", "the run folder (default: a new one under runs/)"),
     QL_SWITCH("resume", QL_FLAG_RESUME, "with --out: start, or continue if DIR holds this job"),
-    QL_FLAG_GROUP(ql_sitting_flags, NULL),
+    QL_FLAG_GROUP(ql_run_and_resume_flags, NULL),
     POPT_TABLEEND,
 };
 

@@ -21,7 +21,7 @@ static char *end_of_value(char *value) {
     return at;
 }
 
-static ql_status add_value(ql_variation *variation, const char *flag, char *value, char *end) {
+static ql_status add_value(ql_vary_flag *variation, const char *flag, char *value, char *end) {
     while (end > value && end[-1] == ' ')
         end--;
     *end = '\0';
@@ -37,7 +37,7 @@ static ql_status add_value(ql_variation *variation, const char *flag, char *valu
 
 /* Errors begin with `flag` and the key. */
 static ql_status split(const char *flag, const char *key, int length, const char *values,
-                       ql_variation *variation) {
+                       ql_vary_flag *variation) {
     char *copy = NULL;
     if (asprintf(&copy, "%.*s=%s", length, key, values) < 0)
         return ql_out_of_memory();
@@ -56,21 +56,21 @@ static ql_status split(const char *flag, const char *key, int length, const char
     return QL_OK;
 }
 
-ql_status ql_variation_parse(const char *text, ql_variation *variation) {
-    *variation = (ql_variation){0};
+ql_status ql_vary_flag_parse(const char *text, ql_vary_flag *variation) {
+    *variation = (ql_vary_flag){0};
     int length = (int)strcspn(text, "=");
     if (length == 0 || !text[length])
         return ql_fail(QL_INVALID, "--vary %s: write KEY=A,B,C, with no space around the =", text);
     return split("--vary ", text, length, text + length + 1, variation);
 }
 
-ql_status ql_variation_parse_list(const char *flag, const char *text, ql_variation *list) {
-    *list = (ql_variation){0};
+ql_status ql_vary_flag_parse_list(const char *flag, const char *text, ql_vary_flag *list) {
+    *list = (ql_vary_flag){0};
     return split("", flag, (int)strlen(flag), text, list);
 }
 
-void ql_variation_clear(ql_variation *variation) {
+void ql_vary_flag_clear(ql_vary_flag *variation) {
     free(variation->key);
     free(variation->values);
-    *variation = (ql_variation){0};
+    *variation = (ql_vary_flag){0};
 }

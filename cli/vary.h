@@ -9,13 +9,13 @@ typedef struct {
     char *key;
     const char **values; /* each is YAML, without the spaces around it; they lie behind the key */
     size_t count;
-} ql_variation;
+} ql_vary_flag;
 
-/* A comma inside brackets or quotes parts nothing, so hidden=[8],[16,8] has two values. An empty or repeated
- * value is refused. Clear the variation either way. */
-ql_status ql_variation_parse(const char *text, ql_variation *variation);
+/* A comma inside brackets or quotes separates nothing, so hidden=[8],[16,8] has two values. An empty or
+ * repeated value is refused. Clear the variation either way. */
+ql_status ql_vary_flag_parse(const char *text, ql_vary_flag *variation);
 /* The same for a flag that takes only A,B,C. Its name stands as the key. */
-ql_status ql_variation_parse_list(const char *flag, const char *text, ql_variation *list);
-void ql_variation_clear(ql_variation *variation);
+ql_status ql_vary_flag_parse_list(const char *flag, const char *text, ql_vary_flag *list);
+void ql_vary_flag_clear(ql_vary_flag *variation);
 
 #endif

@@ -86,7 +86,7 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
                       machine},
         .topology = topology,
         .node_count = job->default_topology ? 0 : ql_topology_node_count(job->topology),
-        .onlooker = {say_for_root, is_interrupted, &root},
+        .callbacks = {say_for_root, is_interrupted, &root},
     };
     ql_status status = ql_launch_lead(&launch, fit_and_lead, &root, NULL);
     ql_yaml_free(topology);
@@ -94,5 +94,5 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
 }
 
 void ql_job_dismiss_hosts(bool (*interrupted)(void *context), void *context) {
-    ql_launch_dismiss(QL_PROGRAM_NAME, &(ql_onlooker){NULL, interrupted, context});
+    ql_launch_dismiss(QL_PROGRAM_NAME, &(ql_launch_callbacks){NULL, interrupted, context});
 }

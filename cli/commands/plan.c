@@ -27,14 +27,14 @@ static ql_status set(ql_plan_study *study, const char *text) {
 }
 
 static ql_status vary(ql_plan_study *study, const char *text) {
-    ql_variation variation = {0};
-    ql_status status = ql_variation_parse(text, &variation);
+    ql_vary_flag variation = {0};
+    ql_status status = ql_vary_flag_parse(text, &variation);
     if (status == QL_OK) {
         char origin[160];
         snprintf(origin, sizeof origin, "--vary %s", variation.key);
         status = ql_plan_study_vary(study, variation.key, variation.values, variation.count, origin);
     }
-    ql_variation_clear(&variation);
+    ql_vary_flag_clear(&variation);
     return status;
 }
 

@@ -41,18 +41,19 @@ static const struct poptOption flags[] = {
 typedef struct {
     ql_sweep_request request;
     int nodes[QL_SWEEP_ROW_LIMIT];
-    ql_variation node_list, shape_list, variations[QL_SWEEP_KEY_LIMIT];
+    ql_vary_flag node_list, shape_list, variations[QL_SWEEP_KEY_LIMIT];
     ql_sweep_key keys[QL_SWEEP_KEY_LIMIT];
 } wishes;
 
-static ql_status read_list(const char *name, const char *text, ql_variation *list) {
+static ql_status read_list(const char *name, const char *text, ql_vary_flag *list) {
     if (list->key)
-        return ql_fail(QL_INVALID, "%s is given twice; list all its values in one, parted by commas", name);
-    return ql_variation_parse_list(name, text, list);
+        return ql_fail(QL_INVALID, "%s is given twice; list all its values in one, separated by commas",
+                       name);
+    return ql_vary_flag_parse_list(name, text, list);
 }
 
 static ql_status read_nodes(const char *text, wishes *wanted) {
-    const ql_variation *list = &wanted->node_list;
+    const ql_vary_flag *list = &wanted->node_list;
     QL_TRY(read_list("--nodes", text, &wanted->node_list));
     if (list->count > QL_SWEEP_ROW_LIMIT)
         return ql_fail(QL_INVALID, "--nodes: a sweep may have at most %d rows", QL_SWEEP_ROW_LIMIT);
@@ -65,8 +66,8 @@ static ql_status read_nodes(const char *text, wishes *wanted) {
 static ql_status read_variation(const char *text, wishes *wanted) {
     if (wanted->request.key_count == QL_SWEEP_KEY_LIMIT)
         return ql_fail(QL_INVALID, "--vary: a sweep may vary at most %d keys", QL_SWEEP_KEY_LIMIT);
-    ql_variation *variation = &wanted->variations[wanted->request.key_count];
-    QL_TRY(ql_variation_parse(text, variation));
+    ql_vary_flag *variation = &wanted->variations[wanted->request.key_count];
+    QL_TRY(ql_vary_flag_parse(text, variation));
     wanted->keys[wanted->request.key_count++] =
         (ql_sweep_key){variation->key, variation->values, variation->count};
     return QL_OK;
@@ -139,10 +140,10 @@ static int ratio(const ql_arguments *arguments) {
                           ? sweep_for_user(job, &wanted.request, ql_flag_value(arguments, QL_FLAG_JSON))
                           : ql_exit_status(status);
     ql_job_free(job);
-    ql_variation_clear(&wanted.node_list);
-    ql_variation_clear(&wanted.shape_list);
+    ql_vary_flag_clear(&wanted.node_list);
+    ql_vary_flag_clear(&wanted.shape_list);
     for (size_t i = 0; i < QL_SWEEP_KEY_LIMIT; i++)
-        ql_variation_clear(&wanted.variations[i]);
+        ql_vary_flag_clear(&wanted.variations[i]);
     return exit_status;
 }
 

@@ -9,7 +9,7 @@ static const struct poptOption flags[] = {
     QL_OPTION(
         "set", QL_FLAG_SET, "KEY=VALUE",
         "change a limit, as in stop.generations=500, or a key that cannot change the result; repeatable"),
-    QL_FLAG_GROUP(ql_sitting_flags, NULL),
+    QL_FLAG_GROUP(ql_run_and_resume_flags, NULL),
     POPT_TABLEEND,
 };
 

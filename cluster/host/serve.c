@@ -1,5 +1,5 @@
 /* The life of a host other than the root: it greets, obeys until the run is over, and leaves. */
-#include "host/switchboard.h"
+#include "host/link_table.h"
 
 #include <limits.h>
 #include <quadlink/internal/error.h>
@@ -12,8 +12,8 @@
 
 typedef struct {
     const ql_ticket *ticket;
-    ql_desk desk;
-    ql_switchboard board;
+    ql_event_loop loop;
+    ql_link_table table;
     ql_topology *topology;
     uint64_t root_exchange;
     bool over; /* the root has said so, or is lost */
@@ -21,22 +21,24 @@ typedef struct {
 
 static ql_status greet(guest *host) {
     const ql_ticket *ticket = host->ticket;
-    ql_exchange *exchange = host->desk.exchange;
+    ql_exchange *exchange = host->loop.exchange;
     char name[HOST_NAME_MAX + 1] = "unnamed";
     gethostname(name, sizeof name - 1);
     ql_writer body = {0};
-    ql_put_greeting(&body, &(ql_greeting){.release = QL_VERSION,
-                                          .program = ticket->program ? ticket->program : "",
-                                          .name = name,
-                                          .addresses = ql_exchange_addresses(exchange),
-                                          .seat = ticket->seat,
-                                          .cores = ticket->cores > 0 ? ticket->cores : ql_thread_count(),
-                                          .nodes = ticket->nodes,
-                                          .exchange = ql_exchange_id(exchange)});
+    ql_put_host_greeting(&body,
+                         &(ql_host_greeting){.release = QL_VERSION,
+                                             .program = ticket->program ? ticket->program : "",
+                                             .name = name,
+                                             .addresses = ql_exchange_addresses(exchange),
+                                             .seat = ticket->seat,
+                                             .cores = ticket->cores > 0 ? ticket->cores : ql_thread_count(),
+                                             .nodes = ticket->nodes,
+                                             .exchange = ql_exchange_id(exchange)});
     ql_status status = ql_writer_status(&body);
     if (status == QL_OK)
-        ql_desk_send(&host->desk, host->board.root,
-                     &(ql_memo){.kind = QL_MEMO_HELLO, .body = body.data, .body_size = body.size});
+        ql_event_loop_send(
+            &host->loop, host->table.root,
+            &(ql_control_message){.kind = QL_CONTROL_HELLO, .body = body.data, .body_size = body.size});
     ql_writer_free(&body);
     return status;
 }
@@ -48,7 +50,7 @@ static void say_admitted(const ql_ticket *ticket, int number) {
         ticket->say(line, ticket->context);
 }
 
-static ql_status start(guest *host, const ql_memo *order) {
+static ql_status start(guest *host, const ql_control_message *order) {
     ql_reader body = ql_reader_of(order->body, order->body_size);
     if (host->topology)
         return ql_fail(QL_INVALID, "the root started this host twice");
@@ -63,82 +65,84 @@ static ql_status start(guest *host, const ql_memo *order) {
         sound = ids[i] > (i ? ids[i - 1] : 0) && ids[i] < QL_NODE_ID_LIMIT;
     }
     ql_status status =
-        sound ? ql_switchboard_start(&host->board, host->topology, order->value, ids, (int)count, true)
+        sound ? ql_link_table_start(&host->table, host->topology, order->value, ids, (int)count, true)
               : ql_fail(QL_INVALID, "the list of nodes that the root sent is damaged");
     free(ids);
     return status;
 }
 
 /* NULL if it is lost. */
-static ql_contact *find_pair(guest *host, uint64_t pair) {
-    ql_contact *contact;
-    LIST_FOREACH(contact, &host->desk.contacts, entry)
-    if (pair != 0 && contact->pair == pair && !contact->dropped)
+static ql_peer *find_pair(guest *host, uint64_t pair) {
+    ql_peer *peer;
+    LIST_FOREACH(peer, &host->loop.peers, entry)
+    if (pair != 0 && peer->pair == pair && !peer->dropped)
         break;
-    return contact;
+    return peer;
 }
 
-static ql_status end(guest *host, const ql_memo *memo) {
+static ql_status end(guest *host, const ql_control_message *control) {
     host->over = true;
-    if (memo->kind == QL_MEMO_REFUSAL)
-        return ql_fail(QL_INVALID, "this host was refused: %s", memo->text);
-    if (memo->kind == QL_MEMO_CLOSED)
-        return ql_fail(QL_LINK_DOWN, "lost the root: %s", memo->text);
-    return memo->value ? ql_fail(QL_FAILED, "%s", memo->text) : QL_OK;
+    if (control->kind == QL_CONTROL_REFUSAL)
+        return ql_fail(QL_INVALID, "this host was refused: %s", control->text);
+    if (control->kind == QL_CONTROL_CLOSED)
+        return ql_fail(QL_LINK_DOWN, "lost the root: %s", control->text);
+    return control->value ? ql_fail(QL_FAILED, "%s", control->text) : QL_OK;
 }
 
-static ql_status hear_root(guest *host, const ql_memo *memo) {
-    ql_contact *neighbour = NULL;
-    switch (memo->kind) {
-    case QL_MEMO_TERMS:
-        host->root_exchange = memo->other;
-        host->desk.timeout = (ql_time)memo->number;
-        ql_exchange_set_timeout(host->desk.exchange, host->desk.timeout);
+static ql_status hear_root(guest *host, const ql_control_message *control) {
+    ql_peer *neighbour = NULL;
+    switch (control->kind) {
+    case QL_CONTROL_TERMS:
+        host->root_exchange = control->other;
+        host->loop.timeout = (ql_time)control->number;
+        ql_exchange_set_timeout(host->loop.exchange, host->loop.timeout);
         return QL_OK;
-    case QL_MEMO_WELCOME:
-        say_admitted(host->ticket, memo->value);
+    case QL_CONTROL_WELCOME:
+        say_admitted(host->ticket, control->value);
         return QL_OK;
-    case QL_MEMO_START:
-        return start(host, memo);
-    case QL_MEMO_CLAIM:
-    case QL_MEMO_JOIN_MEMORY:
-    case QL_MEMO_RELEASE:
-        return ql_switchboard_obey(&host->board, memo);
-    case QL_MEMO_JOIN_STREAM:
-        return ql_switchboard_join_stream(&host->board, memo,
-                                          memo->other ? find_pair(host, memo->other) : host->board.root);
-    case QL_MEMO_DIAL:
-        return ql_desk_dial_neighbour(&host->desk, memo);
-    case QL_MEMO_HANG_UP:
-        if ((neighbour = find_pair(host, memo->number)))
-            ql_contact_drop(neighbour);
+    case QL_CONTROL_START:
+        return start(host, control);
+    case QL_CONTROL_CLAIM:
+    case QL_CONTROL_JOIN_MEMORY:
+    case QL_CONTROL_RELEASE:
+        return ql_link_table_obey(&host->table, control);
+    case QL_CONTROL_JOIN_STREAM:
+        return ql_link_table_join_stream(&host->table, control,
+                                         control->other ? find_pair(host, control->other) : host->table.root);
+    case QL_CONTROL_DIAL:
+        return ql_event_loop_dial_neighbour(&host->loop, control);
+    case QL_CONTROL_HANG_UP:
+        if ((neighbour = find_pair(host, control->number)))
+            ql_peer_drop(neighbour);
         return QL_OK;
-    case QL_MEMO_REFUSAL:
-    case QL_MEMO_END:
-    case QL_MEMO_CLOSED:
-        return end(host, memo);
+    case QL_CONTROL_REFUSAL:
+    case QL_CONTROL_END:
+    case QL_CONTROL_CLOSED:
+        return end(host, control);
     default:
         return ql_fail(QL_INVALID, "the root sent a damaged message");
     }
 }
 
 /* A neighbour's loss needs no answer: its streams go down, and that is reported. */
-static ql_status hear_others(guest *host, ql_contact *from, const ql_memo *memo) {
-    ql_desk *desk = &host->desk;
-    if (memo->kind == QL_MEMO_REACHED) {
-        ql_desk_send(desk, host->board.root,
-                     &(ql_memo){.kind = QL_MEMO_DIALLED, .number = memo->number, .value = from != NULL});
+static ql_status hear_others(guest *host, ql_peer *from, const ql_control_message *control) {
+    ql_event_loop *loop = &host->loop;
+    if (control->kind == QL_CONTROL_REACHED) {
+        ql_event_loop_send(loop, host->table.root,
+                           &(ql_control_message){
+                               .kind = QL_CONTROL_DIALLED, .number = control->number, .value = from != NULL});
     } else if (!from) {
-        return ql_switchboard_obey(&host->board, memo);
-    } else if (memo->kind == QL_MEMO_INTRODUCTION) {
-        from->pair = memo->number;
-        ql_desk_send(desk, from, memo);
-    } else if (memo->kind == QL_MEMO_HELLO) {
-        ql_desk_send(
-            desk, from,
-            &(ql_memo){.kind = QL_MEMO_REFUSAL,
-                       .text = "that address is not the root's; give the one at which the run listens"});
-        ql_contact_drop(from);
+        return ql_link_table_obey(&host->table, control);
+    } else if (control->kind == QL_CONTROL_INTRODUCTION) {
+        from->pair = control->number;
+        ql_event_loop_send(loop, from, control);
+    } else if (control->kind == QL_CONTROL_HELLO) {
+        ql_event_loop_send(
+            loop, from,
+            &(ql_control_message){
+                .kind = QL_CONTROL_REFUSAL,
+                .text = "that address is not the root's; give the one at which the run listens"});
+        ql_peer_drop(from);
     }
     return QL_OK;
 }
@@ -146,35 +150,36 @@ static ql_status hear_others(guest *host, ql_contact *from, const ql_memo *memo)
 static ql_status take_part(guest *host) {
     const ql_ticket *ticket = host->ticket;
     if (ticket->listen)
-        QL_TRY(ql_exchange_listen(host->desk.exchange, ticket->listen));
-    QL_TRY(ql_desk_open(&host->desk));
-    QL_TRY(ql_desk_dial_root(&host->desk, ticket->root, ticket->deadline, &host->board.root));
-    ql_connection_watch(host->board.root->connection, ticket->parted, ticket->context);
+        QL_TRY(ql_exchange_listen(host->loop.exchange, ticket->listen));
+    QL_TRY(ql_event_loop_open(&host->loop));
+    QL_TRY(ql_event_loop_dial_root(&host->loop, ticket->root, ticket->deadline, &host->table.root));
+    ql_connection_watch(host->table.root->connection, ticket->on_root_lost, ticket->context);
     QL_TRY(greet(host));
     while (!host->over) {
-        const ql_letter *letter = NULL;
-        QL_TRY(ql_desk_take(&host->desk, QL_FOREVER, &letter));
-        QL_TRY(letter->from == host->board.root ? hear_root(host, &letter->memo)
-                                                : hear_others(host, letter->from, &letter->memo));
+        const ql_host_event *event = NULL;
+        QL_TRY(ql_event_loop_take(&host->loop, QL_FOREVER, &event));
+        QL_TRY(event->from == host->table.root ? hear_root(host, &event->control)
+                                               : hear_others(host, event->from, &event->control));
     }
     return QL_OK;
 }
 
 ql_status ql_cluster_serve(ql_exchange *exchange, const ql_ticket *ticket, const ql_node_program *program) {
     guest host = {.ticket = ticket,
-                  .desk = {.exchange = exchange, .timeout = FIRST_TIMEOUT},
-                  .board = {.desk = &host.desk, .program = program}};
+                  .loop = {.exchange = exchange, .timeout = FIRST_TIMEOUT},
+                  .table = {.loop = &host.loop, .program = program}};
     ql_status status = take_part(&host);
     ql_error_slot cause = ql_error_take();
-    if (ticket->failed_in && (host.board.failed || (!host.over && status != QL_CANCELLED)))
+    if (ticket->failed_in && (host.table.failed || (!host.over && status != QL_CANCELLED)))
         *ticket->failed_in = host.root_exchange;
-    if (host.board.root && !host.over)
-        ql_desk_send(&host.desk, host.board.root,
-                     &(ql_memo){.kind = QL_MEMO_GOODBYE, .text = status == QL_CANCELLED ? NULL : cause.text});
-    ql_switchboard_cancel(&host.board);
-    ql_desk_close(&host.desk, NULL);
-    ql_switchboard_stop(&host.board);
-    ql_desk_clear(&host.desk);
+    if (host.table.root && !host.over)
+        ql_event_loop_send(&host.loop, host.table.root,
+                           &(ql_control_message){.kind = QL_CONTROL_GOODBYE,
+                                                 .text = status == QL_CANCELLED ? NULL : cause.text});
+    ql_link_table_cancel(&host.table);
+    ql_event_loop_close(&host.loop, NULL);
+    ql_link_table_stop(&host.table);
+    ql_event_loop_clear(&host.loop);
     ql_topology_free(host.topology);
     ql_error_restore(&cause);
     return status;

@@ -1,10 +1,10 @@
 /* The root's side: listening, starting the hosts or posting a notice for them, and waiting until all are
  * seated. */
+#include "launch/callbacks.h"
 #include "launch/children/children.h"
 #include "launch/labels.h"
-#include "launch/lineup.h"
-#include "launch/notice.h"
-#include "launch/onlooker.h"
+#include "launch/seat_table.h"
+#include "launch/step_file.h"
 #include "launch/threads.h"
 
 #include <quadlink/internal/descriptors.h>
@@ -15,7 +15,7 @@ typedef struct {
     const ql_launch *launch;
     ql_status (*lead)(ql_cluster *cluster, void *arg);
     void *arg;
-    ql_lineup lineup;
+    ql_seat_table table;
     ql_orders orders; /* what all hosts' orders share */
     ql_exchange *exchange;
     ql_cluster *cluster;
@@ -25,8 +25,8 @@ typedef struct {
 static atomic_bool step_was_met;
 
 /* Many hosts that start at once on few cores take a while. */
-static ql_time allowance(const ql_lineup *lineup, ql_time for_one) {
-    return for_one + lineup->list.count * (250 * QL_MILLISECOND);
+static ql_time allowance(const ql_seat_table *table, ql_time for_one) {
+    return for_one + table->list.count * (250 * QL_MILLISECOND);
 }
 
 /* A host takes a descriptor for its connection, and five more if we start it. The usual limit is 1,024. */
@@ -36,43 +36,43 @@ static void make_room_for(int seats, bool joiners) {
 
 static ql_status open_doors(gathering *hosts) {
     const ql_placement *placement = &hosts->launch->placement;
-    const ql_lineup *lineup = &hosts->lineup;
+    const ql_seat_table *table = &hosts->table;
     ql_orders *orders = &hosts->orders;
-    const char *address = placement->listen            ? placement->listen
-                          : ql_lineup_is_local(lineup) ? QL_LOOPBACK
-                                                       : QL_EVERYWHERE;
-    make_room_for(lineup->list.count, placement->listen != NULL);
+    const char *address = placement->listen               ? placement->listen
+                          : ql_seat_table_is_local(table) ? QL_LOOPBACK
+                                                          : QL_EVERYWHERE;
+    make_room_for(table->list.count, placement->listen != NULL);
     QL_TRY(placement->key_file ? ql_key_read(placement->key_file, &orders->key)
                                : ql_key_generate(&orders->key));
-    QL_TRY(ql_exchange_open(&orders->key, lineup->list.timeout, &hosts->exchange));
+    QL_TRY(ql_exchange_open(&orders->key, table->list.timeout, &hosts->exchange));
     QL_TRY(ql_exchange_listen(hosts->exchange, address));
     orders->root = ql_exchange_addresses(hosts->exchange);
     orders->listen = ql_listen_like(address);
     orders->placement.threads = placement->threads;
-    orders->timeout = lineup->list.timeout;
-    orders->patience = allowance(lineup, 8 * QL_SECOND);
+    orders->timeout = table->list.timeout;
+    orders->patience = allowance(table, 8 * QL_SECOND);
     ql_cluster_settings settings = {.program = hosts->launch->program,
-                                    .seats = lineup->seats,
-                                    .seat_count = lineup->list.count,
+                                    .seats = table->seats,
+                                    .seat_count = table->list.count,
                                     .open = placement->listen != NULL,
-                                    .timeout = lineup->list.timeout,
+                                    .timeout = table->list.timeout,
                                     .say = ql_say_line,
-                                    .context = (void *)&hosts->launch->onlooker};
+                                    .context = (void *)&hosts->launch->callbacks};
     QL_TRY(ql_cluster_found(hosts->exchange, &settings, &hosts->cluster));
     if (placement->listen)
-        ql_say(&hosts->launch->onlooker, "listening at %s", orders->root);
+        ql_say(&hosts->launch->callbacks, "listening at %s", orders->root);
     return QL_OK;
 }
 
 static ql_status start_children(gathering *hosts) {
     const ql_launch *launch = hosts->launch;
-    const ql_host_list *list = &hosts->lineup.list;
+    const ql_host_list *list = &hosts->table.list;
     ql_children_settings settings = {.print = launch->users_program ? ql_labels_pass : NULL,
-                                     .onlooker = &launch->onlooker};
+                                     .callbacks = &launch->callbacks};
     QL_TRY(ql_children_new(&settings, list->count - 1, &hosts->children));
     ql_orders orders = hosts->orders;
     for (orders.seat = 1; orders.seat < list->count; orders.seat++) {
-        orders.sharers = ql_lineup_sharers(&hosts->lineup, orders.seat);
+        orders.sharers = ql_seat_table_sharers(&hosts->table, orders.seat);
         QL_TRY(ql_children_add(hosts->children, orders.seat, &list->hosts[orders.seat], launch->command,
                                &orders));
     }
@@ -84,8 +84,8 @@ static void name_absentees(const gathering *hosts) {
     enum { MOST_NAMED = 8 };
     ql_writer names = {0};
     int absent = 0;
-    for (int seat = 1; seat < hosts->lineup.list.count; seat++) {
-        const char *label = hosts->lineup.seats[seat].label;
+    for (int seat = 1; seat < hosts->table.list.count; seat++) {
+        const char *label = hosts->table.seats[seat].label;
         if (!ql_cluster_seat_taken(hosts->cluster, seat) && absent++ < MOST_NAMED)
             ql_put_format(&names, label ? "%shost %d (%s)" : "%shost %d", absent > 1 ? ", " : "", seat,
                           label);
@@ -100,49 +100,49 @@ static ql_status give_up(const gathering *hosts, ql_time waited) {
     name_absentees(hosts);
     return ql_fail(QL_FAILED, "%s did not arrive in %lld s; %s, or raise topology.timeout", ql_error_text(),
                    (long long)(waited / QL_SECOND),
-                   hosts->lineup.in_step
+                   hosts->table.in_step
                        ? "see that every task runs this command, in a shared folder, and can reach the first"
                        : "it may be unreachable: see that ssh gets there without asking anything");
 }
 
 static ql_status await_seats(gathering *hosts) {
-    enum { GLANCES_A_NOTICE = 10, GLANCES_BEFORE_SAYING = 60 };
-    const ql_lineup *lineup = &hosts->lineup;
+    enum { POLLS_PER_REWRITE = 10, POLLS_BEFORE_SAYING = 60 };
+    const ql_seat_table *table = &hosts->table;
     ql_time limit =
-        allowance(lineup, lineup->list.timeout > 20 * QL_SECOND ? lineup->list.timeout : 20 * QL_SECOND);
+        allowance(table, table->list.timeout > 20 * QL_SECOND ? table->list.timeout : 20 * QL_SECOND);
     ql_time deadline = ql_after(limit);
-    for (int64_t glances = 0;; glances++) {
-        if (lineup->in_step && glances % GLANCES_A_NOTICE == 0)
-            QL_TRY(ql_notice_post(&lineup->step, &hosts->orders));
-        ql_status status = ql_cluster_await_seats(hosts->cluster, ql_after(QL_GLANCE));
+    for (int64_t polls = 0;; polls++) {
+        if (table->in_step && polls % POLLS_PER_REWRITE == 0)
+            QL_TRY(ql_step_file_write(&table->step, &hosts->orders));
+        ql_status status = ql_cluster_await_seats(hosts->cluster, ql_after(QL_POLL_INTERVAL));
         if (status != QL_TIMEOUT)
             return status;
-        if (ql_is_interrupted(&hosts->launch->onlooker))
+        if (ql_is_interrupted(&hosts->launch->callbacks))
             return ql_fail(QL_CANCELLED, "interrupted while waiting for hosts");
         if (hosts->children)
             QL_TRY(ql_children_check(hosts->children));
         if (ql_now() >= deadline)
             return give_up(hosts, limit);
-        if (glances == GLANCES_BEFORE_SAYING) {
+        if (polls == POLLS_BEFORE_SAYING) {
             name_absentees(hosts);
-            ql_say(&hosts->launch->onlooker, "waiting for %s", ql_error_text());
+            ql_say(&hosts->launch->callbacks, "waiting for %s", ql_error_text());
         }
     }
 }
 
 static ql_status gather(gathering *hosts) {
-    const ql_lineup *lineup = &hosts->lineup;
-    if (lineup->list.count == 1 && !hosts->launch->placement.listen)
+    const ql_seat_table *table = &hosts->table;
+    if (table->list.count == 1 && !hosts->launch->placement.listen)
         return ql_cluster_found(NULL, &(ql_cluster_settings){.machine = hosts->launch->placement.machine},
                                 &hosts->cluster);
     QL_TRY(open_doors(hosts));
-    if (!lineup->in_step) {
+    if (!table->in_step) {
         QL_TRY(start_children(hosts));
         return await_seats(hosts);
     }
     step_was_met = true;
     ql_status status = await_seats(hosts);
-    ql_notice_remove(&lineup->step);
+    ql_step_file_remove(&table->step);
     return status;
 }
 
@@ -159,35 +159,35 @@ static ql_status gather_and_lead(void *argument) {
 }
 
 static int threads_of_root(const gathering *hosts) {
-    const ql_lineup *lineup = &hosts->lineup;
+    const ql_seat_table *table = &hosts->table;
     if (hosts->launch->placement.threads)
         return hosts->launch->placement.threads;
-    return ql_share_of_cores(lineup->in_step ? lineup->step.cores : ql_usable_cores(),
-                             ql_lineup_sharers(lineup, 0));
+    return ql_share_of_cores(table->in_step ? table->step.cores : ql_usable_cores(),
+                             ql_seat_table_sharers(table, 0));
 }
 
 ql_status ql_launch_lead(const ql_launch *launch, ql_status (*lead)(ql_cluster *cluster, void *arg),
                          void *arg, int *crash_status) {
     gathering hosts = {.launch = launch, .lead = lead, .arg = arg};
-    ql_status status = ql_lineup_draw_up(launch, &hosts.lineup);
+    ql_status status = ql_seat_table_make(launch, &hosts.table);
     if (status == QL_OK)
         status = ql_run_fallible(gather_and_lead, &hosts,
                                  &(ql_settings){.threads = threads_of_root(&hosts),
                                                 .virtual_clock = launch->placement.machine != NULL});
     bool lingers = launch->users_program && status == QL_OK;
-    int crashed = ql_children_free(hosts.children, lingers ? hosts.lineup.list.timeout : 0);
+    int crashed = ql_children_free(hosts.children, lingers ? hosts.table.list.timeout : 0);
     if (crash_status)
         *crash_status = crashed;
-    ql_lineup_clear(&hosts.lineup);
+    ql_seat_table_clear(&hosts.table);
     return status;
 }
 
 /* The tasks are told over their connections, as at any other ending. A refusal in a file could go stale. */
-void ql_launch_dismiss(const char *program, const ql_onlooker *onlooker) {
+void ql_launch_dismiss(const char *program, const ql_launch_callbacks *callbacks) {
     ql_step step;
     if (step_was_met || !ql_step_find(&step) || step.rank != 0)
         return;
-    ql_launch launch = {.program = program, .placement.threads = 1, .onlooker = *onlooker};
-    launch.onlooker.say = NULL;
+    ql_launch launch = {.program = program, .placement.threads = 1, .callbacks = *callbacks};
+    launch.callbacks.say = NULL;
     (void)ql_launch_lead(&launch, NULL, NULL, NULL);
 }

@@ -46,7 +46,7 @@ ql_status ql_orders_accept(const char *variable, ql_orders *orders) {
         open("/dev/null", O_RDONLY);
     QL_TRY(ql_orders_read(lifeline, orders));
     pthread_t watcher;
-    QL_TRY(ql_start_deaf_thread(&watcher, watch_lifeline, NULL));
+    QL_TRY(ql_start_thread_without_signals(&watcher, watch_lifeline, NULL));
     pthread_detach(watcher);
     return QL_OK;
 }

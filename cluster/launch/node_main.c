@@ -1,8 +1,8 @@
 /* The body of a node program's main: as the root of `quadlink launch` or of a step, as one of their other
  * hosts, or alone. */
+#include "launch/callbacks.h"
 #include "launch/children/records.h"
 #include "launch/labels.h"
-#include "launch/onlooker.h"
 #include "launch/orders.h"
 
 #include <quadlink/internal/numeral.h>
@@ -60,7 +60,7 @@ static ql_status lead(ql_cluster *cluster, void *argument) {
     QL_TRY(
         ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, run, NULL}, &run->node_status));
     if (machine)
-        ql_say(&(ql_onlooker){.say = complain}, "simulated: this would take %s s on %s",
+        ql_say(&(ql_launch_callbacks){.say = complain}, "simulated: this would take %s s on %s",
                ql_number_format((double)ql_now() / QL_SECOND, 9).text, machine->name);
     return QL_OK;
 }
@@ -84,7 +84,7 @@ static int be_root(main_run *run) {
                         .topology = run->description,
                         .node_count = run->topology ? ql_topology_node_count(run->topology) : 0,
                         .users_program = true,
-                        .onlooker.say = complain};
+                        .callbacks.say = complain};
     if (launch.placement.ssh && !launch.placement.ssh[0])
         launch.placement.ssh = NULL;
     int crash_status = 0;
@@ -94,7 +94,7 @@ static int be_root(main_run *run) {
     if (status != QL_OK && (run->labelled || !run->node_status))
         complain(ql_error_text(), NULL);
     if (launch.placement.hosts != 1)
-        ql_launch_dismiss(program_name, &launch.onlooker);
+        ql_launch_dismiss(program_name, &launch.callbacks);
     if (crash_status || run->node_status) {
         int given = crash_status ? crash_status : run->node_status;
         return given >= 1 && given <= 255 ? given : EXIT_FAILURE;
@@ -105,7 +105,7 @@ static int be_root(main_run *run) {
 static int be_host(main_run *run) {
     bool root_will_tell = ql_launch_is_started_host();
     ql_status status =
-        ql_launch_serve(&(ql_servant){program_name, serve, run, run->orders.placement.threads, {0}});
+        ql_launch_serve(&(ql_serve_options){program_name, serve, run, run->orders.placement.threads, {0}});
     if (status != QL_OK && !root_will_tell)
         complain(ql_error_text(), NULL);
     return status != QL_OK;

@@ -1,8 +1,8 @@
 /* `quadlink launch`. It starts only the root, whose ql_node_main starts the rest, and stays outside the run
  * so that it can tell of a root that crashes. */
+#include "launch/callbacks.h"
 #include "launch/children/children.h"
 #include "launch/children/records.h"
-#include "launch/onlooker.h"
 
 #include <quadlink/internal/exit_status.h>
 
@@ -15,7 +15,7 @@
 
 typedef struct {
     const ql_program_launch *launch;
-    ql_onlooker onlooker;
+    ql_launch_callbacks callbacks;
     ql_children *root;
     atomic_int output_error; /* why stdout refused a line */
 } supervision;
@@ -77,10 +77,10 @@ static int await_end(supervision *watch, ql_child_state *state) {
         if (ql_now() >= kill_at)
             ql_children_signal(watch->root, SIGKILL);
         if (!state->entered && ql_now() >= hint_at) {
-            ql_say(&watch->onlooker, "%s has not called ql_node_main yet", launch->command[0]);
+            ql_say(&watch->callbacks, "%s has not called ql_node_main yet", launch->command[0]);
             hint_at = QL_FOREVER;
         }
-        usleep(QL_GLANCE / QL_MICROSECOND / 5);
+        usleep(QL_POLL_INTERVAL / QL_MICROSECOND / 5);
     }
     return stopped_by;
 }
@@ -89,7 +89,7 @@ static ql_status supervise(supervision *watch, const char **command, int *exit_s
     static const ql_listed_host this_machine;
     const ql_program_launch *launch = watch->launch;
     ql_orders orders = {.placement = launch->placement, .topology = launch->topology, .command = command};
-    QL_TRY(ql_children_new(&(ql_children_settings){print, watch, &watch->onlooker}, 1, &watch->root));
+    QL_TRY(ql_children_new(&(ql_children_settings){print, watch, &watch->callbacks}, 1, &watch->root));
     QL_TRY(ql_children_add(watch->root, ql_launch_rank(), &this_machine, command, &orders));
     QL_TRY(ql_children_start(watch->root));
     ql_child_state state;
@@ -120,7 +120,7 @@ ql_status ql_launch_program(const ql_program_launch *launch, int *exit_status) {
         count++;
     if (count == 0)
         return ql_fail(QL_MISUSE, "there is no program to launch");
-    supervision watch = {.launch = launch, .onlooker = {.say = launch->say, .context = launch->context}};
+    supervision watch = {.launch = launch, .callbacks = {.say = launch->say, .context = launch->context}};
     ql_writer path = {0};
     const char **command = (const char **)calloc(count + 1, sizeof *command);
     ql_status status = command ? locate(launch->command[0], &path) : ql_out_of_memory();

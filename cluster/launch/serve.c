@@ -1,9 +1,9 @@
 /* The other hosts' side: finding the root as a started host, as a task of a step, or as one that joins. */
-#include "launch/backstop.h"
+#include "launch/callbacks.h"
 #include "launch/children/records.h"
-#include "launch/lineup.h"
-#include "launch/notice.h"
-#include "launch/onlooker.h"
+#include "launch/exit_watchdog.h"
+#include "launch/seat_table.h"
+#include "launch/step_file.h"
 #include "launch/threads.h"
 
 #include <stdatomic.h>
@@ -16,15 +16,15 @@
 #define JOIN_PATIENCE (8 * QL_SECOND)
 
 typedef struct {
-    const ql_servant *servant;
+    const ql_serve_options *options;
     ql_orders orders;
     ql_step step; /* a task's */
     bool started; /* by a root, which reads our stderr */
     bool wait;    /* a joiner's */
     int nodes;    /* a joiner's */
     atomic_bool admitted;
-    uint64_t failed_in;   /* the exchange of the root in whose run this host has just failed, or 0 */
-    ql_backstop backstop; /* not a joiner's, whose program is its user's to end */
+    uint64_t failed_in;        /* the exchange of the root in whose run this host has just failed, or 0 */
+    ql_exit_watchdog watchdog; /* not a joiner's, whose program is its user's to end */
 } service;
 
 static void on_admission(const char *line, void *context) {
@@ -33,25 +33,25 @@ static void on_admission(const char *line, void *context) {
     if (host->started)
         ql_record_send(STDERR_FILENO, QL_RECORD_ADMITTED, "");
     else if (host->orders.seat < 0)
-        ql_say(&host->servant->onlooker, "%s", line);
+        ql_say(&host->options->callbacks, "%s", line);
 }
 
-static void on_parting(void *context) {
-    ql_backstop_trip(&((service *)context)->backstop);
+static void on_root_lost(void *context) {
+    ql_exit_watchdog_trip(&((service *)context)->watchdog);
 }
 
 /* A task's status is 0 however the run ends, as in follow_first_task. */
-static ql_status serve_with_backstop(service *host, ql_exchange *exchange, ql_ticket *ticket) {
-    QL_TRY(ql_backstop_arm(&host->backstop, host->started ? EXIT_FAILURE : EXIT_SUCCESS));
-    ticket->parted = on_parting;
-    ql_status status = host->servant->serve(exchange, ticket, host->servant->arg);
-    ql_backstop_disarm(&host->backstop);
+static ql_status serve_with_watchdog(service *host, ql_exchange *exchange, ql_ticket *ticket) {
+    QL_TRY(ql_exit_watchdog_arm(&host->watchdog, host->started ? EXIT_FAILURE : EXIT_SUCCESS));
+    ticket->on_root_lost = on_root_lost;
+    ql_status status = host->options->serve(exchange, ticket, host->options->arg);
+    ql_exit_watchdog_disarm(&host->watchdog);
     return status;
 }
 
 static ql_status serve_once(service *host, ql_time patience) {
     const ql_orders *orders = &host->orders;
-    ql_ticket ticket = {.program = host->servant->program,
+    ql_ticket ticket = {.program = host->options->program,
                         .root = orders->root,
                         .listen = orders->listen,
                         .seat = orders->seat,
@@ -65,8 +65,8 @@ static ql_status serve_once(service *host, ql_time patience) {
     host->admitted = false;
     host->failed_in = 0;
     QL_TRY(ql_exchange_open(&orders->key, orders->timeout, &exchange));
-    ql_status status = orders->seat < 0 ? host->servant->serve(exchange, &ticket, host->servant->arg)
-                                        : serve_with_backstop(host, exchange, &ticket);
+    ql_status status = orders->seat < 0 ? host->options->serve(exchange, &ticket, host->options->arg)
+                                        : serve_with_watchdog(host, exchange, &ticket);
     if (status == QL_TIMEOUT && !host->admitted)
         ql_error_format(
             "cannot reach the root at %s; see that it listens there and that no firewall is in the way",
@@ -85,7 +85,7 @@ static ql_status serve_as_task(void *argument) {
     ql_orders *orders = &host->orders;
     for (ql_time deadline = ql_after(NOTICE_PATIENCE);;) {
         ql_orders before = *orders;
-        ql_status status = ql_notice_read(&host->step, orders);
+        ql_status status = ql_step_file_read(&host->step, orders);
         bool living = status == QL_OK && before.edition && orders->edition != before.edition &&
                       memcmp(&orders->key, &before.key, sizeof before.key) == 0;
         ql_orders_clear(&before);
@@ -95,7 +95,7 @@ static ql_status serve_as_task(void *argument) {
         }
         if (status == QL_OK || host->admitted || living || ql_now() >= deadline)
             return status;
-        QL_TRY(ql_sleep(QL_GLANCE));
+        QL_TRY(ql_sleep(QL_POLL_INTERVAL));
     }
 }
 
@@ -119,10 +119,10 @@ static ql_status serve_as_joiner(void *argument) {
     service *host = argument;
     if (!host->wait)
         return serve_once(host, JOIN_PATIENCE);
-    const ql_onlooker *onlooker = &host->servant->onlooker;
+    const ql_launch_callbacks *callbacks = &host->options->callbacks;
     for (bool news = true, hindered = false;; news = host->admitted) {
         if (news)
-            ql_say(onlooker, "waiting for %s run at %s", host->failed_in ? "the next" : "a",
+            ql_say(callbacks, "waiting for %s run at %s", host->failed_in ? "the next" : "a",
                    host->orders.root);
         if (host->failed_in)
             sit_out_run(host);
@@ -131,11 +131,11 @@ static ql_status serve_as_joiner(void *argument) {
         if (ql_cancelled() || (!host->admitted && status == QL_INVALID))
             return status;
         if (host->admitted)
-            ql_say(onlooker, "%s", status == QL_OK ? "the run has ended" : ql_error_text());
+            ql_say(callbacks, "%s", status == QL_OK ? "the run has ended" : ql_error_text());
         else if (status == QL_SYSTEM && !hindered)
-            ql_say(onlooker, "still waiting, but %s", ql_error_text());
+            ql_say(callbacks, "still waiting, but %s", ql_error_text());
         hindered = status == QL_SYSTEM;
-        QL_TRY(ql_sleep((hindered ? 20 : 5) * QL_GLANCE));
+        QL_TRY(ql_sleep((hindered ? 20 : 5) * QL_POLL_INTERVAL));
     }
 }
 
@@ -146,11 +146,11 @@ typedef struct {
 
 static ql_status do_duty(void *argument) {
     const duty *task = argument;
-    return ql_run_interruptibly(task->body, task->host, &task->host->servant->onlooker);
+    return ql_run_interruptibly(task->body, task->host, &task->host->options->callbacks);
 }
 
 static ql_status run_service(service *host, ql_status (*body)(void *), int share_of_cores) {
-    int given = host->servant->threads ? host->servant->threads : host->orders.placement.threads;
+    int given = host->options->threads ? host->options->threads : host->orders.placement.threads;
     return ql_run_fallible(do_duty, &(duty){host, body},
                            &(ql_settings){.threads = given ? given : share_of_cores});
 }
@@ -183,16 +183,16 @@ static ql_status follow_first_task(service *host) {
     return ql_fail(status, "task %d: %s", step->rank, ql_error_text());
 }
 
-ql_status ql_launch_serve(const ql_servant *servant) {
-    service host = {.servant = servant, .started = ql_launch_is_started_host()};
+ql_status ql_launch_serve(const ql_serve_options *options) {
+    service host = {.options = options, .started = ql_launch_is_started_host()};
     ql_status status = host.started ? obey_root(&host) : follow_first_task(&host);
     ql_orders_clear(&host.orders);
     return status;
 }
 
-ql_status ql_launch_join(const ql_servant *servant, const char *address, const char *key_file, int nodes,
-                         bool wait) {
-    service host = {.servant = servant, .wait = wait, .nodes = nodes};
+ql_status ql_launch_join(const ql_serve_options *options, const char *address, const char *key_file,
+                         int nodes, bool wait) {
+    service host = {.options = options, .wait = wait, .nodes = nodes};
     host.orders = (ql_orders){
         .seat = -1, .root = address, .listen = ql_listen_like(address), .timeout = 30 * QL_SECOND};
     QL_TRY(ql_key_read(key_file, &host.orders.key));

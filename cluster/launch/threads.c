@@ -1,6 +1,6 @@
 #include "launch/threads.h"
 
-#include "launch/onlooker.h"
+#include "launch/callbacks.h"
 
 #include <unistd.h>
 
@@ -39,12 +39,12 @@ ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, const ql_setting
     return outcome(&call, ql_run(run_body, &call, settings));
 }
 
-ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_onlooker *onlooker) {
+ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_launch_callbacks *callbacks) {
     fallible call = {.body = body, .arg = arg, .ended = ql_channel_new()};
     ql_group *group = ql_group_new();
     ql_status status = group && call.ended ? ql_spawn(group, "host", run_body, &call) : ql_out_of_memory();
-    while (status == QL_OK && !ql_is_interrupted(onlooker) &&
-           ql_receive(call.ended, NULL, 0, NULL, ql_after(QL_GLANCE)) == QL_TIMEOUT)
+    while (status == QL_OK && !ql_is_interrupted(callbacks) &&
+           ql_receive(call.ended, NULL, 0, NULL, ql_after(QL_POLL_INTERVAL)) == QL_TIMEOUT)
         continue;
     ql_group_free(group);
     ql_channel_free(call.ended);

@@ -10,8 +10,8 @@ int ql_share_of_cores(int cores, int sharers);
 
 /* ql_run for a body that can fail: its status and text become the caller's. */
 ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, const ql_settings *settings);
-/* In a process: runs the body in another, which is cancelled once the onlooker is interrupted or this
+/* In a process: runs the body in another, which is cancelled once the `interrupted` callback says so or this
  * program's orders are withdrawn. */
-ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_onlooker *onlooker);
+ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_launch_callbacks *callbacks);
 
 #endif

@@ -28,15 +28,15 @@ static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_
     TAILQ_INIT(&cluster->members);
     QL_TRY(copy_settings(cluster, settings));
     cluster->next_host = cluster->settings.seat_count;
-    cluster->desk = (ql_desk){.exchange = exchange, .timeout = settings->timeout, .is_root = true};
-    cluster->board.desk = &cluster->desk;
-    cluster->board.machine = settings->machine;
+    cluster->loop = (ql_event_loop){.exchange = exchange, .timeout = settings->timeout, .is_root = true};
+    cluster->table.loop = &cluster->loop;
+    cluster->table.machine = settings->machine;
     if (exchange)
         ql_exchange_set_timeout(exchange, settings->timeout);
-    QL_TRY(ql_desk_open(&cluster->desk));
+    QL_TRY(ql_event_loop_open(&cluster->loop));
     int cores = settings->cores > 0 ? settings->cores : ql_thread_count();
-    return ql_roster_admit(cluster, NULL,
-                           &(ql_greeting){.name = "the root", .addresses = "", .cores = cores});
+    return ql_membership_admit(cluster, NULL,
+                               &(ql_host_greeting){.name = "the root", .addresses = "", .cores = cores});
 }
 
 ql_status ql_cluster_found(ql_exchange *exchange, const ql_cluster_settings *settings, ql_cluster **cluster) {
@@ -59,13 +59,14 @@ void ql_cluster_free(ql_cluster *cluster) {
         return;
     /* The caller may have a failure still to report. */
     ql_error_slot failure = ql_error_take();
-    ql_desk_close(&cluster->desk,
-                  &(ql_memo){.kind = QL_MEMO_END,
-                             .value = true,
-                             .text = cluster->early_loss ? cluster->early_loss
-                                                         : "the root gave up before the run began"});
-    ql_roster_clear(cluster);
-    ql_desk_clear(&cluster->desk);
+    ql_event_loop_close(&cluster->loop,
+                        &(ql_control_message){.kind = QL_CONTROL_END,
+                                              .value = true,
+                                              .text = cluster->early_loss
+                                                          ? cluster->early_loss
+                                                          : "the root gave up before the run began"});
+    ql_membership_clear(cluster);
+    ql_event_loop_clear(&cluster->loop);
     ql_error_restore(&failure);
     for (int seat = 0; cluster->settings.seats && seat < cluster->settings.seat_count; seat++)
         free((char *)cluster->settings.seats[seat].label);
@@ -85,7 +86,7 @@ static bool has_loss_to_report(const ql_cluster *cluster) {
 ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline) {
     int count = cluster->settings.seat_count;
     while (cluster->seats_taken < count && !has_loss_to_report(cluster)) {
-        ql_status status = ql_root_attend(cluster, deadline);
+        ql_status status = ql_root_handle_event(cluster, deadline);
         if (status == QL_TIMEOUT)
             return ql_fail(status, "only %d of %d hosts have reached the root", cluster->seats_taken, count);
         QL_TRY(status);

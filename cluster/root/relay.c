@@ -9,7 +9,7 @@ typedef struct {
 } direction;
 
 struct ql_relay {
-    ql_desk *desk;
+    ql_event_loop *loop;
     uint64_t wiring;
     ql_group *pumps;
     direction there, back;
@@ -21,14 +21,15 @@ static void pump(void *arg) {
     while (ql_stream_receive(way->from, &message, QL_FOREVER) == QL_OK &&
            ql_stream_send(way->to, message) == QL_OK)
         continue;
-    ql_desk_post(way->relay->desk, &(ql_memo){.kind = QL_MEMO_BROKEN, .number = way->relay->wiring});
+    ql_event_loop_post(way->relay->loop,
+                       &(ql_control_message){.kind = QL_CONTROL_BROKEN, .number = way->relay->wiring});
 }
 
-ql_status ql_relay_open(ql_contact *a, ql_contact *b, uint64_t wiring, ql_relay **relay) {
+ql_status ql_relay_open(ql_peer *a, ql_peer *b, uint64_t wiring, ql_relay **relay) {
     ql_relay *made = *relay = malloc(sizeof *made);
     if (!made)
         return ql_out_of_memory();
-    *made = (ql_relay){.desk = a->desk, .wiring = wiring, .pumps = ql_group_new(), .there.relay = made};
+    *made = (ql_relay){.loop = a->loop, .wiring = wiring, .pumps = ql_group_new(), .there.relay = made};
     if (!made->pumps)
         return ql_out_of_memory();
     QL_TRY(ql_stream_open(a->connection, wiring, &made->there.from));

@@ -3,12 +3,13 @@
 #ifndef CLUSTER_ROOT_RELAY_H
 #define CLUSTER_ROOT_RELAY_H
 
-#include "desk.h"
+#include "event_loop.h"
 
 typedef struct ql_relay ql_relay;
 
-/* If either stream goes down, the desk gets QL_MEMO_BROKEN. After a failure *relay is still to be freed. */
-ql_status ql_relay_open(ql_contact *a, ql_contact *b, uint64_t wiring, ql_relay **relay);
+/* If either stream goes down, the event loop gets QL_CONTROL_BROKEN. After a failure *relay is still to be
+ * freed. */
+ql_status ql_relay_open(ql_peer *a, ql_peer *b, uint64_t wiring, ql_relay **relay);
 /* Accepts NULL. */
 void ql_relay_free(ql_relay *relay);
 

@@ -1,17 +1,17 @@
-/* What the root knows of its cluster. Whoever is in ql_cluster_await_seats or ql_cluster_run owns the desk,
- * and with it all that changes here, except what is atomic. */
+/* What the root knows of its cluster. Whoever is in ql_cluster_await_seats or ql_cluster_run owns the event
+ * loop, and with it all that changes here, except what is atomic. */
 #ifndef CLUSTER_ROOT_ROOT_H
 #define CLUSTER_ROOT_ROOT_H
 
-#include "host/switchboard.h"
+#include "host/link_table.h"
 
 #include <quadlink/internal/error.h>
 
 /* A host that takes part. It is freed when it is lost. */
 typedef struct ql_host {
     int number;
-    ql_contact *contact; /* NULL for the root */
-    char *title;         /* such as "host 2 (lab1)" */
+    ql_peer *peer; /* NULL for the root */
+    char *title;   /* such as "host 2 (lab1)" */
     char *addresses;
     uint64_t exchange;
     int cores;
@@ -27,8 +27,8 @@ typedef struct {
 
 struct ql_cluster {
     ql_cluster_settings settings; /* with its own copies of the seats and texts */
-    ql_desk desk;
-    ql_switchboard board;
+    ql_event_loop loop;
+    ql_link_table table;
 
     ql_seating *seating; /* by seat */
     int *cores;          /* by seat */
@@ -41,7 +41,7 @@ struct ql_cluster {
     const ql_topology *topology; /* NULL until the start */
     const ql_node_program *program;
     int *hosts;     /* by node of the topology */
-    int unfinished; /* reports of QL_MEMO_FINISHED that the end of the run waits for */
+    int unfinished; /* reports of QL_CONTROL_FINISHED that the end of the run waits for */
     int exit_status;
 
     _Atomic uint64_t last_wiring;
@@ -50,11 +50,12 @@ struct ql_cluster {
     LIST_HEAD(, ql_pair) pairs;
 };
 
-/* Takes the next letter and acts on it. A failure is the run's. */
-ql_status ql_root_attend(ql_cluster *cluster, ql_time deadline);
+/* Takes the next event and acts on it. A failure is the run's. */
+ql_status ql_root_handle_event(ql_cluster *cluster, ql_time deadline);
 
-static inline void ql_root_order(ql_cluster *cluster, const ql_host *member, const ql_memo *memo) {
-    ql_desk_send(&cluster->desk, member->contact, memo);
+static inline void ql_root_order(ql_cluster *cluster, const ql_host *member,
+                                 const ql_control_message *control) {
+    ql_event_loop_send(&cluster->loop, member->peer, control);
 }
 
 /* Tells a program that heals. */
@@ -68,30 +69,30 @@ static inline int ql_nodes_for_cores(int cores, int cores_per_node) {
     return nodes > 1 ? nodes : 1;
 }
 
-/* ---- roster.c ---- */
+/* ---- membership.c ---- */
 
-/* `contact` is NULL for the root itself. */
-ql_status ql_roster_admit(ql_cluster *cluster, ql_contact *contact, const ql_greeting *greeting);
-/* Admits or refuses the sender of a QL_MEMO_HELLO. */
-ql_status ql_roster_answer(ql_cluster *cluster, ql_contact *contact, const ql_memo *hello);
-/* For a QL_MEMO_STRANGER. */
-void ql_roster_note_stranger(const ql_cluster *cluster, const char *reason);
+/* `peer` is NULL for the root itself. */
+ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_greeting *greeting);
+/* Admits or refuses the sender of a QL_CONTROL_HELLO. */
+ql_status ql_membership_answer(ql_cluster *cluster, ql_peer *peer, const ql_control_message *hello);
+/* For a QL_CONTROL_HOST_REFUSED. */
+void ql_membership_note_refusal(const ql_cluster *cluster, const char *reason);
 /* Starts the nodes of every host, and announces the joiners and losses so far. */
-ql_status ql_roster_start(ql_cluster *cluster);
+ql_status ql_membership_start(ql_cluster *cluster);
 /* Cuts a host off for good. `reason` is NULL if it said goodbye. A program that does not heal fails. */
-ql_status ql_roster_lose(ql_cluster *cluster, ql_host *member, const char *reason);
-void ql_roster_clear(ql_cluster *cluster);
+ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *reason);
+void ql_membership_clear(ql_cluster *cluster);
 /* NULL if the node's host is lost. */
-ql_host *ql_roster_find(const ql_cluster *cluster, int node);
-/* Whether its connection is down. Its loss is then among the letters, or soon will be. */
-bool ql_host_is_doomed(const ql_host *member);
+ql_host *ql_membership_find(const ql_cluster *cluster, int node);
+/* Whether its connection is down. Its loss is then among the events, or soon will be. */
+bool ql_host_is_disconnected(const ql_host *member);
 
 /* ---- wirings.c ---- */
 
 /* Starts to join the topology's links between hosts. */
 ql_status ql_wirings_start(ql_cluster *cluster);
-/* For QL_MEMO_WIRE, _DIALLED, _JOINED and _BROKEN. `sender` is the root for the first. */
-ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_memo *memo);
+/* For QL_CONTROL_WIRE, _DIALLED, _JOINED and _BROKEN. `sender` is the root for the first. */
+ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_control_message *control);
 /* Ends every wiring of the host, without events. */
 void ql_wirings_drop_host(ql_cluster *cluster, const ql_host *member);
 /* Frees them all, and tells nobody. */

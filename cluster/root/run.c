@@ -1,4 +1,4 @@
-/* The root's part in a run: it starts the hosts, attends to its desk, and tells them how it ended. */
+/* The root's part in a run: it starts the hosts, handles its events, and tells them how it ended. */
 #include "root/root.h"
 #include <quadlink/internal/graph.h>
 
@@ -6,85 +6,89 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool is_any_member_doomed(const ql_cluster *cluster) {
+static bool is_any_member_disconnected(const ql_cluster *cluster) {
     const ql_host *member;
     TAILQ_FOREACH(member, &cluster->members, entry)
-    if (ql_host_is_doomed(member))
+    if (ql_host_is_disconnected(member))
         return true;
     return false;
 }
 
 /* A neighbour may find a host silent before the root does, and must not be taken for the cause. */
-static void name_lost_links(const ql_cluster *cluster, const ql_host *sender, const ql_memo *failure) {
+static void name_lost_links(const ql_cluster *cluster, const ql_host *sender,
+                            const ql_control_message *failure) {
     const ql_topology *topology = cluster->topology;
     for (int link = 0; link < QL_LINKS && failure->number < (uint64_t)topology->node_count; link++) {
         int peer = topology->peers[failure->number][link].node;
-        const ql_host *other = peer >= 0 && failure->other >> link & 1 ? ql_roster_find(cluster, peer) : NULL;
+        const ql_host *other =
+            peer >= 0 && failure->other >> link & 1 ? ql_membership_find(cluster, peer) : NULL;
         if (other && other != sender)
             ql_error_format("%s; it had lost its link %d, to node %d on %s", ql_error_text(), link, peer,
                             other->title);
     }
 }
 
-static ql_status hear_failure(ql_cluster *cluster, ql_host *sender, const ql_memo *memo) {
+static ql_status hear_failure(ql_cluster *cluster, ql_host *sender, const ql_control_message *control) {
     bool heals = cluster->program->notify != NULL;
     /* The node has probably met the link to that host, whose loss is the better thing to report. */
-    if (!heals && is_any_member_doomed(cluster))
+    if (!heals && is_any_member_disconnected(cluster))
         return QL_OK;
-    bool place_matters = sender->contact && !heals;
+    bool place_matters = sender->peer && !heals;
     char *text;
-    if (asprintf(&text, "node %d%s%s failed with status %d%s%s", (int)memo->number,
-                 place_matters ? " on " : "", place_matters ? sender->title : "", memo->value,
-                 memo->text[0] ? "; its last error was: " : "", memo->text) < 0)
+    if (asprintf(&text, "node %d%s%s failed with status %d%s%s", (int)control->number,
+                 place_matters ? " on " : "", place_matters ? sender->title : "", control->value,
+                 control->text[0] ? "; its last error was: " : "", control->text) < 0)
         return ql_out_of_memory();
     ql_status status;
-    if (heals && sender->contact) {
-        ql_root_order(cluster, sender, &(ql_memo){.kind = QL_MEMO_END, .value = true, .text = text});
-        status = ql_roster_lose(cluster, sender, text);
+    if (heals && sender->peer) {
+        ql_root_order(cluster, sender,
+                      &(ql_control_message){.kind = QL_CONTROL_END, .value = true, .text = text});
+        status = ql_membership_lose(cluster, sender, text);
     } else {
-        cluster->exit_status = memo->value;
+        cluster->exit_status = control->value;
         status = ql_fail(QL_FAILED, "%s", text);
         if (!heals)
-            name_lost_links(cluster, sender, memo);
+            name_lost_links(cluster, sender, control);
     }
     free(text);
     return status;
 }
 
-static ql_status hear_report(ql_cluster *cluster, ql_host *sender, const ql_memo *memo) {
-    switch (memo->kind) {
-    case QL_MEMO_DIALLED:
-    case QL_MEMO_JOINED:
-    case QL_MEMO_BROKEN:
-    case QL_MEMO_WIRE:
-        return ql_wirings_hear(cluster, sender, memo);
-    case QL_MEMO_FINISHED:
-        cluster->unfinished -= !cluster->program->notify || !sender->contact;
+static ql_status hear_report(ql_cluster *cluster, ql_host *sender, const ql_control_message *control) {
+    switch (control->kind) {
+    case QL_CONTROL_DIALLED:
+    case QL_CONTROL_JOINED:
+    case QL_CONTROL_BROKEN:
+    case QL_CONTROL_WIRE:
+        return ql_wirings_hear(cluster, sender, control);
+    case QL_CONTROL_FINISHED:
+        cluster->unfinished -= !cluster->program->notify || !sender->peer;
         return QL_OK;
-    case QL_MEMO_FAILED:
-        return hear_failure(cluster, sender, memo);
+    case QL_CONTROL_FAILED:
+        return hear_failure(cluster, sender, control);
     default:
         break;
     }
-    if (sender->contact)
-        return ql_roster_lose(cluster, sender, "it sent a damaged message");
-    return ql_switchboard_obey(&cluster->board, memo);
+    if (sender->peer)
+        return ql_membership_lose(cluster, sender, "it sent a damaged message");
+    return ql_link_table_obey(&cluster->table, control);
 }
 
-ql_status ql_root_attend(ql_cluster *cluster, ql_time deadline) {
-    const ql_letter *letter = NULL;
-    QL_TRY(ql_desk_take(&cluster->desk, deadline, &letter));
-    const ql_memo *memo = &letter->memo;
-    if (memo->kind == QL_MEMO_STRANGER) {
-        ql_roster_note_stranger(cluster, memo->text);
+ql_status ql_root_handle_event(ql_cluster *cluster, ql_time deadline) {
+    const ql_host_event *event = NULL;
+    QL_TRY(ql_event_loop_take(&cluster->loop, deadline, &event));
+    const ql_control_message *control = &event->control;
+    if (control->kind == QL_CONTROL_HOST_REFUSED) {
+        ql_membership_note_refusal(cluster, control->text);
         return QL_OK;
     }
-    ql_host *sender = letter->from ? letter->from->member : cluster->seating[0].member;
+    ql_host *sender = event->from ? event->from->member : cluster->seating[0].member;
     if (!sender)
-        return memo->kind == QL_MEMO_HELLO ? ql_roster_answer(cluster, letter->from, memo) : QL_OK;
-    if (memo->kind == QL_MEMO_GOODBYE || memo->kind == QL_MEMO_CLOSED)
-        return ql_roster_lose(cluster, sender, memo->text[0] ? memo->text : NULL);
-    return cluster->topology ? hear_report(cluster, sender, memo) : QL_OK;
+        return control->kind == QL_CONTROL_HELLO ? ql_membership_answer(cluster, event->from, control)
+                                                 : QL_OK;
+    if (control->kind == QL_CONTROL_GOODBYE || control->kind == QL_CONTROL_CLOSED)
+        return ql_membership_lose(cluster, sender, control->text[0] ? control->text : NULL);
+    return cluster->topology ? hear_report(cluster, sender, control) : QL_OK;
 }
 
 static ql_status conduct(ql_cluster *cluster, const ql_topology *topology, const ql_node_program *program) {
@@ -100,10 +104,10 @@ static ql_status conduct(ql_cluster *cluster, const ql_topology *topology, const
     QL_TRY(ql_place_nodes(topology, settings->seats, cluster->cores, settings->seat_count, cluster->hosts));
     cluster->topology = topology;
     cluster->unfinished = program->notify ? 1 : settings->seat_count;
-    QL_TRY(ql_roster_start(cluster));
+    QL_TRY(ql_membership_start(cluster));
     QL_TRY(ql_wirings_start(cluster));
     while (cluster->unfinished > 0)
-        QL_TRY(ql_root_attend(cluster, QL_FOREVER));
+        QL_TRY(ql_root_handle_event(cluster, QL_FOREVER));
     return QL_OK;
 }
 
@@ -111,17 +115,18 @@ ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const
                          int *exit_status) {
     if (cluster->program || cluster->seats_taken < cluster->settings.seat_count)
         return ql_fail(QL_MISUSE, "a cluster runs once, when every seat is taken");
-    cluster->program = cluster->board.program = program;
+    cluster->program = cluster->table.program = program;
     ql_status status = conduct(cluster, topology, program);
     ql_error_slot cause = ql_error_take();
     const char *text = status == QL_OK ? "" : cause.text;
-    ql_switchboard_cancel(&cluster->board);
-    ql_desk_close(&cluster->desk,
-                  &(ql_memo){.kind = QL_MEMO_END,
-                             .value = status != QL_OK,
-                             .text = status == QL_CANCELLED ? "the run was stopped on the root" : text});
+    ql_link_table_cancel(&cluster->table);
+    ql_event_loop_close(
+        &cluster->loop,
+        &(ql_control_message){.kind = QL_CONTROL_END,
+                              .value = status != QL_OK,
+                              .text = status == QL_CANCELLED ? "the run was stopped on the root" : text});
     ql_wirings_clear(cluster);
-    ql_switchboard_stop(&cluster->board);
+    ql_link_table_stop(&cluster->table);
     ql_error_restore(&cause);
     if (exit_status)
         *exit_status = cluster->exit_status;

@@ -35,17 +35,17 @@ typedef struct ql_wiring {
     LIST_ENTRY(ql_wiring) entry;
 } ql_wiring;
 
-/* Gives an order about one end. The root's own switchboard obeys at once. */
-static ql_status order_end(ql_cluster *cluster, const wiring_end *end, ql_memo order) {
+/* Gives an order about one end. The root's own link table obeys at once. */
+static ql_status order_end(ql_cluster *cluster, const wiring_end *end, ql_control_message order) {
     order.port = end->port;
-    if (!end->host->contact)
-        return ql_switchboard_obey(&cluster->board, &order);
+    if (!end->host->peer)
+        return ql_link_table_obey(&cluster->table, &order);
     ql_root_order(cluster, end->host, &order);
     return QL_OK;
 }
 
 static void release(ql_cluster *cluster, const wiring_end *end) {
-    (void)order_end(cluster, end, (ql_memo){.kind = QL_MEMO_RELEASE}); /* it needs no memory */
+    (void)order_end(cluster, end, (ql_control_message){.kind = QL_CONTROL_RELEASE}); /* it needs no memory */
 }
 
 /* ---- Pairs ---- */
@@ -68,15 +68,15 @@ static ql_pair *use_pair(ql_cluster *cluster, const ql_host *near, const ql_host
     LIST_INSERT_HEAD(&cluster->pairs, pair, entry);
     if (pair->state == DIALLING)
         ql_root_order(cluster, far,
-                      &(ql_memo){.kind = QL_MEMO_DIAL,
-                                 .number = pair->number,
-                                 .other = near->exchange,
-                                 .text = near->addresses});
+                      &(ql_control_message){.kind = QL_CONTROL_DIAL,
+                                            .number = pair->number,
+                                            .other = near->exchange,
+                                            .text = near->addresses});
     return pair;
 }
 
 static void hang_up(ql_cluster *cluster, const ql_host *host, uint64_t pair) {
-    ql_root_order(cluster, host, &(ql_memo){.kind = QL_MEMO_HANG_UP, .number = pair});
+    ql_root_order(cluster, host, &(ql_control_message){.kind = QL_CONTROL_HANG_UP, .number = pair});
 }
 
 static void free_wiring(ql_wiring *wiring) {
@@ -110,7 +110,7 @@ static void tell(const ql_cluster *cluster, const ql_wiring *wiring, ql_cluster_
 }
 
 static void break_wiring(ql_cluster *cluster, const ql_wiring *broken) {
-    if (ql_host_is_doomed(broken->ends[NEAR].host) || ql_host_is_doomed(broken->ends[FAR].host))
+    if (ql_host_is_disconnected(broken->ends[NEAR].host) || ql_host_is_disconnected(broken->ends[FAR].host))
         return;
     uint64_t number = broken->number;
     uint64_t pair = broken->pair && broken->pair->state == DIRECT ? broken->pair->number : 0;
@@ -155,31 +155,33 @@ void ql_wirings_clear(ql_cluster *cluster) {
 
 static ql_status order_stream(ql_cluster *cluster, const ql_wiring *wiring, int side) {
     const wiring_end *end = &wiring->ends[side];
-    ql_memo order = {.kind = QL_MEMO_JOIN_STREAM,
-                     .number = wiring->number,
-                     .port = end->port,
-                     .other = wiring->pair && wiring->pair->state == DIRECT ? wiring->pair->number : 0};
-    return end->host->contact
+    ql_control_message order = {.kind = QL_CONTROL_JOIN_STREAM,
+                                .number = wiring->number,
+                                .port = end->port,
+                                .other =
+                                    wiring->pair && wiring->pair->state == DIRECT ? wiring->pair->number : 0};
+    return end->host->peer
                ? order_end(cluster, end, order)
-               : ql_switchboard_join_stream(&cluster->board, &order, wiring->ends[!side].host->contact);
+               : ql_link_table_join_stream(&cluster->table, &order, wiring->ends[!side].host->peer);
 }
 
 static ql_status give_way(ql_cluster *cluster, ql_wiring *wiring) {
     const wiring_end *near = &wiring->ends[NEAR], *far = &wiring->ends[FAR];
     if (near->host == far->host)
-        return order_end(cluster, near, (ql_memo){.kind = QL_MEMO_JOIN_MEMORY, .other = (uint64_t)far->port});
+        return order_end(cluster, near,
+                         (ql_control_message){.kind = QL_CONTROL_JOIN_MEMORY, .other = (uint64_t)far->port});
     if (wiring->pair && wiring->pair->state == DIALLING)
         return QL_OK;
     if (wiring->pair && wiring->pair->state == RELAYED)
-        QL_TRY(ql_relay_open(near->host->contact, far->host->contact, wiring->number, &wiring->relay));
+        QL_TRY(ql_relay_open(near->host->peer, far->host->peer, wiring->number, &wiring->relay));
     QL_TRY(order_stream(cluster, wiring, NEAR));
     return order_stream(cluster, wiring, FAR);
 }
 
 static ql_status make_wiring(ql_cluster *cluster, uint64_t number, int near_port, int far_port,
                              bool of_topology) {
-    const ql_host *near = ql_roster_find(cluster, near_port / QL_LINKS);
-    const ql_host *far = ql_roster_find(cluster, far_port / QL_LINKS);
+    const ql_host *near = ql_membership_find(cluster, near_port / QL_LINKS);
+    const ql_host *far = ql_membership_find(cluster, far_port / QL_LINKS);
     if (!near || !far) {
         /* A lost host's link goes down, like any other, whether or not it was ever up. */
         if (near || far)
@@ -192,13 +194,14 @@ static ql_status make_wiring(ql_cluster *cluster, uint64_t number, int near_port
     *wiring = (ql_wiring){
         .number = number, .of_topology = of_topology, .ends = {{near, near_port}, {far, far_port}}};
     LIST_INSERT_HEAD(&cluster->wirings, wiring, entry);
-    if (near != far && near->contact && far->contact && !(wiring->pair = use_pair(cluster, near, far)))
+    if (near != far && near->peer && far->peer && !(wiring->pair = use_pair(cluster, near, far)))
         return ql_out_of_memory();
     if (!of_topology)
         drop_rivals(cluster, wiring);
     for (const wiring_end *end = wiring->ends; end < wiring->ends + ENDS; end++)
-        QL_TRY(order_end(cluster, end,
-                         (ql_memo){.kind = QL_MEMO_CLAIM, .number = number, .value = of_topology}));
+        QL_TRY(order_end(
+            cluster, end,
+            (ql_control_message){.kind = QL_CONTROL_CLAIM, .number = number, .value = of_topology}));
     return give_way(cluster, wiring);
 }
 
@@ -218,7 +221,7 @@ ql_status ql_wirings_start(ql_cluster *cluster) {
     return QL_OK;
 }
 
-static ql_status settle_pair(ql_cluster *cluster, const ql_host *sender, const ql_memo *report) {
+static ql_status settle_pair(ql_cluster *cluster, const ql_host *sender, const ql_control_message *report) {
     ql_pair *pair;
     LIST_FOREACH(pair, &cluster->pairs, entry)
     if (pair->number == report->number && pair->state == DIALLING)
@@ -243,13 +246,13 @@ static ql_wiring *find_wiring(const ql_cluster *cluster, uint64_t number) {
     return wiring;
 }
 
-ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_memo *memo) {
-    if (memo->kind == QL_MEMO_WIRE)
-        return make_wiring(cluster, memo->number, memo->port, (int)memo->other, false);
-    if (memo->kind == QL_MEMO_DIALLED)
-        return settle_pair(cluster, sender, memo);
-    ql_wiring *wiring = find_wiring(cluster, memo->number);
-    if (wiring && memo->kind == QL_MEMO_BROKEN)
+ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_control_message *control) {
+    if (control->kind == QL_CONTROL_WIRE)
+        return make_wiring(cluster, control->number, control->port, (int)control->other, false);
+    if (control->kind == QL_CONTROL_DIALLED)
+        return settle_pair(cluster, sender, control);
+    ql_wiring *wiring = find_wiring(cluster, control->number);
+    if (wiring && control->kind == QL_CONTROL_BROKEN)
         break_wiring(cluster, wiring);
     else if (wiring && ++wiring->joined_ends == ENDS)
         tell(cluster, wiring, QL_WIRING_UP);
@@ -265,9 +268,10 @@ ql_status ql_cluster_wire(ql_cluster *cluster, int parent, int parent_link, int 
         (parent == child && parent_link == child_link))
         return ql_fail(QL_MISUSE, "cannot wire %d.%d to %d.%d", parent, parent_link, child, child_link);
     *wiring = ++cluster->last_wiring;
-    ql_desk_post(&cluster->desk, &(ql_memo){.kind = QL_MEMO_WIRE,
-                                            .number = *wiring,
-                                            .port = ql_port_number(parent, parent_link),
-                                            .other = (uint64_t)ql_port_number(child, child_link)});
+    ql_event_loop_post(&cluster->loop,
+                       &(ql_control_message){.kind = QL_CONTROL_WIRE,
+                                             .number = *wiring,
+                                             .port = ql_port_number(parent, parent_link),
+                                             .other = (uint64_t)ql_port_number(child, child_link)});
     return QL_OK;
 }

@@ -1,6 +1,6 @@
 /* With two or three objectives a member is worth the volume that it alone dominates. The one that leaves is
- * never worth more than the newcomer, so the hypervolume cannot fall. With more, those volumes are too dear,
- * and a member is worth the margin by which it escapes being dominated.
+ * never worth more than the newcomer, so the hypervolume cannot fall. With more, those volumes are too
+ * expensive, and a member is worth the margin by which it escapes being dominated.
  *
  * Weighing one member takes a pass over all, so worths are remembered. A newcomer's neighbours are weighed
  * again, as is any member before it leaves, and everyone after as many newcomers as there are members. */

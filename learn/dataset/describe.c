@@ -8,7 +8,7 @@ static void describe_file(const ql_loading *loading, ql_writer *out) {
     static const char *const names[] = {"commas", "semicolons", "tabs", "spaces"};
     const ql_table *table = &loading->table;
     const char *mark = strchr(marks, table->separator), other[] = {'"', table->separator, '"', '\0'};
-    ql_put_format(out, "data: %s, %s%zu rows of %zu columns parted by %s, %s%s\n", table->origin,
+    ql_put_format(out, "data: %s, %s%zu rows of %zu columns separated by %s, %s%s\n", table->origin,
                   table->row_limit ? "the first " : "", loading->rows_read, table->width,
                   mark ? names[mark - marks] : other,
                   table->notation.decimal == ',' ? "with decimal commas, " : "",
@@ -24,7 +24,8 @@ static bool begin_item(size_t index, size_t count, ql_writer *out) {
     return index < LISTED;
 }
 
-static void list_inputs(const ql_schema *schema, ql_field_type type, const char *heading, ql_writer *out) {
+static void list_inputs(const ql_schema *schema, ql_schema_field_type type, const char *heading,
+                        ql_writer *out) {
     size_t count = 0, listed = 0;
     for (size_t i = 0; i < schema->input_fields; i++)
         count += schema->fields[i].type == type;
@@ -42,7 +43,7 @@ static void list_inputs(const ql_schema *schema, ql_field_type type, const char 
                           : count > 1 ? "columns "
                                       : "column ",
                           schema->fields[i].position + 1);
-        if (type == QL_FIELD_CATEGORY)
+        if (type == QL_SCHEMA_FIELD_CATEGORY)
             ql_put_format(out, " (%zu labels)", schema->fields[i].labels.count);
     }
     ql_put_format(out, "\n");
@@ -81,8 +82,8 @@ void ql_describe_table(const ql_loading *loading, const ql_dataset *dataset, ql_
     size_t targets = schema->field_count - schema->input_fields;
     bool regression = dataset->output_kind == QL_OUTPUT_VALUES;
     describe_file(loading, out);
-    list_inputs(schema, QL_FIELD_NUMBER, "numeric", out);
-    list_inputs(schema, QL_FIELD_CATEGORY, "categorical", out);
+    list_inputs(schema, QL_SCHEMA_FIELD_NUMBER, "numeric", out);
+    list_inputs(schema, QL_SCHEMA_FIELD_CATEGORY, "categorical", out);
     ql_put_format(out, "task: %s", regression ? "regress" : "classify");
     for (size_t i = 0; i < targets && begin_item(i, targets, out); i++)
         ql_put_format(out, "%s", ql_shown(ql_label(&schema->names, schema->input_fields + i)));

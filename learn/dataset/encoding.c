@@ -7,7 +7,7 @@
 #define FARTHEST 1e15
 
 static bool is_needed(const ql_schema *schema, size_t field, bool targets) {
-    return schema->fields[field].type != QL_FIELD_UNUSED && (targets || field < schema->input_fields);
+    return schema->fields[field].type != QL_SCHEMA_FIELD_UNUSED && (targets || field < schema->input_fields);
 }
 
 static ql_status match_names(const ql_schema *schema, const ql_table *table, bool targets, ql_frame *frame) {
@@ -63,10 +63,10 @@ static ql_status match_positions(const ql_schema *schema, const ql_table *table,
     return QL_OK;
 }
 
-static ql_cell_kind cell_kind(const ql_field *field) {
-    if (field->type == QL_FIELD_CATEGORY || field->type == QL_FIELD_CLASS)
+static ql_cell_kind cell_kind(const ql_schema_field *field) {
+    if (field->type == QL_SCHEMA_FIELD_CATEGORY || field->type == QL_SCHEMA_FIELD_CLASS)
         return field->codes ? QL_CELLS_CODES : QL_CELLS_LABELS;
-    return field->type == QL_FIELD_BIT ? QL_CELLS_BITS : QL_CELLS_NUMBERS;
+    return field->type == QL_SCHEMA_FIELD_BIT ? QL_CELLS_BITS : QL_CELLS_NUMBERS;
 }
 
 static ql_status read_matched(const ql_schema *schema, ql_table *table, bool targets, ql_frame *frame) {
@@ -137,7 +137,8 @@ static ql_status note_missing(const ql_schema *schema, const ql_frame *frame, co
         return ql_out_of_memory();
     for (size_t row = 0; row < frame->rows; row++)
         for (size_t i = 0; i < schema->input_fields; i++)
-            missing[i] += isnan(ql_frame_row(frame, row)[i]) && schema->fields[i].type != QL_FIELD_UNUSED;
+            missing[i] +=
+                isnan(ql_frame_row(frame, row)[i]) && schema->fields[i].type != QL_SCHEMA_FIELD_UNUSED;
     for (size_t i = 0; i < schema->input_fields; i++)
         total += missing[i];
     if (total > 0)
@@ -182,12 +183,12 @@ void ql_encoding_drop_untargeted(const ql_schema *schema, ql_frame *frame, const
 size_t ql_encoding_row(const ql_schema *schema, size_t first, size_t end, const double *row, double *units) {
     double *unit = units;
     for (size_t i = first; i < end; i++) {
-        const ql_field *field = &schema->fields[i];
+        const ql_schema_field *field = &schema->fields[i];
         bool missing = isnan(row[i]);
-        if (field->type == QL_FIELD_NUMBER) {
+        if (field->type == QL_SCHEMA_FIELD_NUMBER) {
             *unit++ = missing ? 0 : (row[i] - field->mean) / field->scale;
-        } else if (field->type == QL_FIELD_BIT ||
-                   (field->type == QL_FIELD_CLASS && field->labels.count == 2)) {
+        } else if (field->type == QL_SCHEMA_FIELD_BIT ||
+                   (field->type == QL_SCHEMA_FIELD_CLASS && field->labels.count == 2)) {
             *unit++ = row[i];
         } else {
             for (size_t label = 0; label < field->labels.count; label++)

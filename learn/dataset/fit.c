@@ -30,7 +30,7 @@ static void sum_moments(const ql_loading *loading, moments *restrict sums) {
                 sums[i].varies = values[i] != sums[i].first;
         }
     }
-    ql_field *fields = loading->schema->fields;
+    ql_schema_field *fields = loading->schema->fields;
     for (size_t i = 0; i < frame->width; i++)
         fields[i].mean = sums[i].count ? sums[i].first + sums[i].sum / (double)sums[i].count : 0;
     for (size_t row = 0; row < frame->rows; row++) {
@@ -121,10 +121,10 @@ static ql_status note_near_twins(ql_loading *loading, size_t field) {
 
 /* Sorted, so that the model does not depend on which row came first. */
 static ql_status take_labels(ql_loading *loading, size_t index, tally *tallies, size_t count, size_t rows) {
-    ql_field *field = &loading->schema->fields[index];
+    ql_schema_field *field = &loading->schema->fields[index];
     qsort(tallies, count, sizeof *tallies, compare_labels);
     field->codes = loading->frame->columns[index].kind == QL_CELLS_CODES;
-    if (field->type == QL_FIELD_CATEGORY && !(field->shares = calloc(count, sizeof *field->shares)))
+    if (field->type == QL_SCHEMA_FIELD_CATEGORY && !(field->shares = calloc(count, sizeof *field->shares)))
         return ql_out_of_memory();
     for (size_t i = 0; i < count; i++) {
         if (ql_labels_add(&field->labels, tallies[i].label) == QL_NONE)
@@ -136,11 +136,11 @@ static ql_status take_labels(ql_loading *loading, size_t index, tally *tallies, 
 }
 
 static ql_status fit_category(ql_loading *loading, size_t index, tally *tallies, size_t count, size_t rows) {
-    ql_field *field = &loading->schema->fields[index];
+    ql_schema_field *field = &loading->schema->fields[index];
     const ql_column_role *role = &loading->roles[field->position];
     const ql_column *column = &loading->frame->columns[index];
     if (count >= FEWEST_FOR_ID && 2 * count > rows && !role->categorical) {
-        field->type = QL_FIELD_UNUSED;
+        field->type = QL_SCHEMA_FIELD_UNUSED;
         ql_put_format(&loading->notes,
                       "note: %s has %zu labels in %zu rows, such as \"%s\"; it looks like an id and is left "
                       "out, unless listed under categorical (--categorical)\n",
@@ -156,7 +156,7 @@ static ql_status fit_category(ql_loading *loading, size_t index, tally *tallies,
         qsort(tallies, count, sizeof *tallies, compare_commonness);
         count = CATEGORY_LIMIT;
     }
-    field->type = QL_FIELD_CATEGORY;
+    field->type = QL_SCHEMA_FIELD_CATEGORY;
     return take_labels(loading, index, tallies, count, rows);
 }
 
@@ -182,7 +182,7 @@ static void leave_out_constants(ql_loading *loading, const moments *sums) {
     for (size_t i = 0; i < loading->schema->input_fields; i++) {
         if (sums[i].varies)
             continue;
-        loading->schema->fields[i].type = QL_FIELD_UNUSED;
+        loading->schema->fields[i].type = QL_SCHEMA_FIELD_UNUSED;
         if (count++ < 6)
             ql_put_format(&loading->notes, "%s %s",
                           count > 1 ? "," : "note: left out as empty or constant in the training rows:",
@@ -202,8 +202,8 @@ ql_status ql_fit_fields(ql_loading *loading) {
     leave_out_constants(loading, sums);
     ql_status status = QL_OK;
     for (size_t i = 0; status == QL_OK && i < schema->field_count; i++) {
-        const ql_field *field = &schema->fields[i];
-        if (field->type == QL_FIELD_UNUSED)
+        const ql_schema_field *field = &schema->fields[i];
+        if (field->type == QL_SCHEMA_FIELD_UNUSED)
             continue;
         if (loading->frame->columns[i].kind != QL_CELLS_NUMBERS)
             status = fit_labels(loading, i, sums[i].count);

@@ -98,7 +98,7 @@ static ql_status load(ql_loading *loading, ql_dataset *dataset) {
     QL_TRY(keep_targeted_rows(loading->schema, frame, loading->table.origin, &loading->notes));
 
     size_t held_count;
-    bool classes = loading->schema->fields[frame->width - 1].type == QL_FIELD_CLASS;
+    bool classes = loading->schema->fields[frame->width - 1].type == QL_SCHEMA_FIELD_CLASS;
     QL_TRY(ql_split_rows(loading->request, frame->rows, classes ? frame : NULL, &loading->held_out,
                          &held_count));
     QL_TRY(ql_fit_fields(loading));

@@ -4,7 +4,7 @@
 
 ql_schema *ql_schema_new(size_t input_fields, size_t target_fields) {
     ql_schema *schema = calloc(1, sizeof *schema);
-    ql_field *fields = calloc(input_fields + target_fields, sizeof *fields);
+    ql_schema_field *fields = calloc(input_fields + target_fields, sizeof *fields);
     if (!schema || !fields) {
         free(schema);
         free(fields);
@@ -36,7 +36,7 @@ static bool copy_labels(ql_labels *to, const ql_labels *from) {
     return true;
 }
 
-static bool copy_field(ql_field *to, const ql_field *from) {
+static bool copy_field(ql_schema_field *to, const ql_schema_field *from) {
     *to = *from;
     to->labels = (ql_labels){0};
     if (from->shares) {
@@ -63,13 +63,13 @@ ql_schema *ql_schema_copy(const ql_schema *schema) {
     return copy;
 }
 
-size_t ql_field_units(const ql_field *field) {
+size_t ql_schema_field_units(const ql_schema_field *field) {
     switch (field->type) {
-    case QL_FIELD_CATEGORY:
+    case QL_SCHEMA_FIELD_CATEGORY:
         return field->labels.count;
-    case QL_FIELD_CLASS:
+    case QL_SCHEMA_FIELD_CLASS:
         return field->labels.count == 2 ? 1 : field->labels.count;
-    case QL_FIELD_UNUSED:
+    case QL_SCHEMA_FIELD_UNUSED:
         return 0;
     default:
         return 1;
@@ -79,7 +79,7 @@ size_t ql_field_units(const ql_field *field) {
 static size_t count_units(const ql_schema *schema, size_t from, size_t to) {
     size_t units = 0;
     for (size_t i = from; i < to; i++)
-        units += ql_field_units(&schema->fields[i]);
+        units += ql_schema_field_units(&schema->fields[i]);
     return units;
 }
 
@@ -92,14 +92,14 @@ size_t ql_schema_output_units(const ql_schema *schema) {
 }
 
 ql_output_kind ql_schema_output_kind(const ql_schema *schema) {
-    const ql_field *first = &schema->fields[schema->input_fields];
-    if (first->type == QL_FIELD_NUMBER)
+    const ql_schema_field *first = &schema->fields[schema->input_fields];
+    if (first->type == QL_SCHEMA_FIELD_NUMBER)
         return QL_OUTPUT_VALUES;
-    return ql_field_units(first) == 1 ? QL_OUTPUT_BITS : QL_OUTPUT_CLASSES;
+    return ql_schema_field_units(first) == 1 ? QL_OUTPUT_BITS : QL_OUTPUT_CLASSES;
 }
 
-size_t ql_field_choice(const ql_field *field, const float *units) {
-    size_t count = ql_field_units(field), best = 0;
+size_t ql_schema_field_choice(const ql_schema_field *field, const float *units) {
+    size_t count = ql_schema_field_units(field), best = 0;
     if (count == 1)
         return units[0] > 0.5F;
     for (size_t i = 1; i < count; i++)

@@ -65,7 +65,7 @@ static ql_status make_class(ql_loading *loading, size_t field) {
                           "passes the limit of 1,000 classes; choose another, or regress on numbers");
     if (labels->count > 2 && schema->field_count - schema->input_fields > 1)
         return bad_target(loading, field, "has more than two classes, so it must be the only target");
-    schema->fields[field].type = QL_FIELD_CLASS;
+    schema->fields[field].type = QL_SCHEMA_FIELD_CLASS;
     return QL_OK;
 }
 

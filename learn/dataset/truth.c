@@ -103,7 +103,7 @@ static ql_schema *make_schema(extent size) {
         char name[24];
         snprintf(name, sizeof name, "%c%zu", i < size.inputs ? 'x' : 'y',
                  1 + (i < size.inputs ? i : i - size.inputs));
-        schema->fields[i] = (ql_field){.type = QL_FIELD_BIT, .position = i};
+        schema->fields[i] = (ql_schema_field){.type = QL_SCHEMA_FIELD_BIT, .position = i};
         schema->table_width++;
         if (ql_labels_add(&schema->names, name) == QL_NONE) {
             ql_schema_free(schema);

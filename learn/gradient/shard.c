@@ -29,7 +29,7 @@ ql_status ql_shard_cut(const ql_method *method, size_t shard, ql_blob **rows) {
     if (!(*rows = ql_blob_new(blocks_size(training->dataset, count))))
         return ql_out_of_memory();
     ql_blocks blocks = blocks_at(training->dataset, (*rows)->data, count);
-    ql_blocks_copy_rows(&training->regimen->fitted, ql_shard_start(method, shard), &blocks);
+    ql_blocks_copy_rows(&training->setup->fitted, ql_shard_start(method, shard), &blocks);
     return QL_OK;
 }
 

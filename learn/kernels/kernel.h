@@ -17,9 +17,9 @@ enum {
     QL_LANES = 16,
     QL_BLOCK_ROWS = 64,
     QL_KERNEL_ALIGNMENT = 64,
-    QL_CROWD_ROWS = 16,     /* a crowd has at most these rows, */
-    QL_CROWD_WEIGHTS = 512, /* and weights that fit the first-level cache 16 times over */
-    QL_PENDING_SUMS = 128   /* how many of a gradient's lane sums are gathered before they are folded */
+    QL_INTERLEAVED_ROWS = 16,     /* candidates are interleaved, one to a lane, for at most these rows */
+    QL_INTERLEAVED_WEIGHTS = 512, /* and weights that fit the first-level cache 16 times over */
+    QL_PENDING_SUMS = 128         /* how many of a gradient's lane sums are gathered before they are folded */
 };
 
 /* Up to QL_BLOCK_ROWS patterns, stored column by column. */
@@ -39,10 +39,10 @@ typedef struct {
     const ql_network *network;
     size_t weight_count;
     ql_loss loss;
-    bool checks_sides; /* needs sigmoid outputs, and targets of 0 and 1 */
-    float *columns;    /* one for each unit, and as many again as the widest layer has */
-    float *pending;    /* QL_LANES floats for each of QL_PENDING_SUMS + QL_LANES + the most inputs + 1 */
-    float *crowd;      /* QL_LANES floats for each weight; NULL if the network does not suit a crowd */
+    bool checks_sides;  /* needs sigmoid outputs, and targets of 0 and 1 */
+    float *columns;     /* one for each unit, and as many again as the widest layer has */
+    float *pending;     /* QL_LANES floats for each of QL_PENDING_SUMS + QL_LANES + the most inputs + 1 */
+    float *interleaved; /* QL_LANES floats for each weight; NULL if the network is too big to interleave */
 } ql_pass;
 
 /* One step of Adam (Kingma and Ba, 2015). The slope of weight i is
@@ -58,18 +58,18 @@ typedef struct {
 #define QL_ADAM_SQUARE_MEMORY 0.999F
 
 typedef struct {
-    size_t crowd_size;    /* candidates that `score_crowd` scores for the price of one */
-    size_t work_per_pace; /* multiply-adds in a few tens of microseconds */
+    size_t interleaved_count; /* candidates that `score_interleaved` scores for the price of one */
+    size_t work_per_pace;     /* multiply-adds in a few tens of microseconds */
 
     /* The output layer's columns, which lie in the pass's scratch memory. Needs no targets. */
     const float *(*predict)(const ql_pass *pass, const ql_block *block, const float *weights);
     /* Adds to each candidate's score. */
     void (*score)(const ql_pass *pass, const ql_block *block, const float *const *weights, size_t count,
                   ql_score *scores);
-    /* The same with candidates in the lanes, which a few patterns could not fill. Needs the pass's `crowd`,
-     * and sigmoid or linear outputs. */
-    void (*score_crowd)(const ql_pass *pass, const ql_block *block, const float *const *weights, size_t count,
-                        ql_score *scores);
+    /* The same with candidates in the lanes, which a few patterns could not fill. Needs the pass's
+     * `interleaved`, and sigmoid or linear outputs. */
+    void (*score_interleaved)(const ql_pass *pass, const ql_block *block, const float *const *weights,
+                              size_t count, ql_score *scores);
     /* Adds to `score`, and adds the derivative of that loss to `gradient`. */
     void (*gradient)(const ql_pass *pass, const ql_block *block, const float *weights, float *gradient,
                      ql_score *score);

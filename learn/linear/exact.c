@@ -155,7 +155,7 @@ static ql_status fold(void *state, size_t shard, ql_reader *output) {
 }
 
 /* A category's units add up to 0, unless it had more labels than are kept. */
-static bool has_every_label(const ql_field *field, size_t rows) {
+static bool has_every_label(const ql_schema_field *field, size_t rows) {
     double sum = 0;
     for (size_t i = 0; i < field->labels.count; i++)
         sum += field->shares[i];
@@ -164,12 +164,12 @@ static bool has_every_label(const ql_field *field, size_t rows) {
 
 static void describe_inputs(const ql_dataset *dataset, ql_linear_input *inputs) {
     for (size_t i = 0; i < dataset->schema->input_fields; i++) {
-        const ql_field *field = &dataset->schema->fields[i];
-        if (field->type == QL_FIELD_NUMBER)
+        const ql_schema_field *field = &dataset->schema->fields[i];
+        if (field->type == QL_SCHEMA_FIELD_NUMBER)
             inputs->grain = fmin(WRITTEN_GRAIN * fabs(field->mean) / field->scale, COARSEST_GRAIN);
-        else if (field->type == QL_FIELD_CATEGORY)
+        else if (field->type == QL_SCHEMA_FIELD_CATEGORY)
             inputs->redundant = has_every_label(field, dataset->train.rows);
-        inputs += ql_field_units(field);
+        inputs += ql_schema_field_units(field);
     }
 }
 

@@ -27,7 +27,7 @@ static void add_term(equation *sum, const ql_schema *schema, size_t field, const
 
 /* Each label is measured against the first, which joins the intercept. */
 static void add_category(equation *sum, const ql_model *model, size_t index, size_t first) {
-    const ql_field *field = &model->schema->fields[index];
+    const ql_schema_field *field = &model->schema->fields[index];
     double reference = ql_model_weight(model, first);
     sum->intercept += sum->scale * reference;
     for (size_t i = 0; i < field->labels.count; i++) {
@@ -38,13 +38,13 @@ static void add_category(equation *sum, const ql_model *model, size_t index, siz
 }
 
 static void add_input(equation *sum, const ql_model *model, size_t index, size_t first) {
-    const ql_field *field = &model->schema->fields[index];
-    if (field->type == QL_FIELD_CATEGORY) {
+    const ql_schema_field *field = &model->schema->fields[index];
+    if (field->type == QL_SCHEMA_FIELD_CATEGORY) {
         add_category(sum, model, index, first);
         return;
     }
-    double slope = field->type == QL_FIELD_UNUSED ? 0 : sum->scale * ql_model_weight(model, first);
-    if (field->type == QL_FIELD_NUMBER) {
+    double slope = field->type == QL_SCHEMA_FIELD_UNUSED ? 0 : sum->scale * ql_model_weight(model, first);
+    if (field->type == QL_SCHEMA_FIELD_NUMBER) {
         slope /= field->scale;
         sum->intercept -= slope * field->mean;
     }
@@ -52,12 +52,13 @@ static void add_input(equation *sum, const ql_model *model, size_t index, size_t
 }
 
 /* NULL when out of memory. */
-static json_t *equation_of(const ql_model *model, const ql_field *target, size_t unit) {
+static json_t *equation_of(const ql_model *model, const ql_schema_field *target, size_t unit) {
     size_t inputs = model->network.layers[0].inputs, first = unit * (inputs + 1);
-    bool scaled = target->type == QL_FIELD_NUMBER;
+    bool scaled = target->type == QL_SCHEMA_FIELD_NUMBER;
     equation sum = {.terms = json_pack("{sn}", "intercept"), .scale = scaled ? target->scale : 1};
     sum.intercept = (scaled ? target->mean : 0) + sum.scale * ql_model_weight(model, first + inputs);
-    for (size_t i = 0; i < model->schema->input_fields; first += ql_field_units(&model->schema->fields[i++]))
+    for (size_t i = 0; i < model->schema->input_fields;
+         first += ql_schema_field_units(&model->schema->fields[i++]))
         add_input(&sum, model, i, first);
     if (json_object_set_new(sum.terms, "intercept", number(sum.intercept)) == 0 && !sum.failed)
         return sum.terms;
@@ -68,7 +69,7 @@ static json_t *equation_of(const ql_model *model, const ql_field *target, size_t
 /* There is an output for each class of one target, or else one for each target. */
 static json_t *equations_of(const ql_model *model) {
     const ql_schema *schema = model->schema;
-    const ql_field *targets = schema->fields + schema->input_fields;
+    const ql_schema_field *targets = schema->fields + schema->input_fields;
     size_t outputs = model->network.layers[0].units;
     if (outputs == 1)
         return equation_of(model, targets, 0);
@@ -86,18 +87,19 @@ static json_t *equations_of(const ql_model *model) {
 }
 
 static json_t *meaning_of(const ql_schema *schema) {
-    const ql_field *target = &schema->fields[schema->input_fields];
+    const ql_schema_field *target = &schema->fields[schema->input_fields];
     const char *name = ql_label(&schema->names, schema->input_fields);
     bool several = schema->field_count - schema->input_fields > 1;
-    if (target->type == QL_FIELD_NUMBER)
+    if (target->type == QL_SCHEMA_FIELD_NUMBER)
         return json_string(several ? "each target" : name);
     if (several)
-        return json_string(target->type == QL_FIELD_BIT ? "the log-odds that each target is 1"
-                                                        : "the log-odds of each target's second label");
-    if (ql_field_units(target) > 1)
+        return json_string(target->type == QL_SCHEMA_FIELD_BIT
+                               ? "the log-odds that each target is 1"
+                               : "the log-odds of each target's second label");
+    if (ql_schema_field_units(target) > 1)
         return json_sprintf("a score for each class of %s, whose softmax is its probability", name);
     return json_sprintf("the log-odds that %s is %s", name,
-                        target->type == QL_FIELD_BIT ? "1" : ql_label(&target->labels, 1));
+                        target->type == QL_SCHEMA_FIELD_BIT ? "1" : ql_label(&target->labels, 1));
 }
 
 ql_status ql_model_coefficients(const ql_model *model, json_t **coefficients, json_t **meaning) {

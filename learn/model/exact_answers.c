@@ -20,7 +20,7 @@ void ql_model_exact_outputs(const ql_model *model, const double *inputs, double 
 ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, size_t first, size_t count,
                                      ql_writer *csv) {
     const ql_schema *schema = model->schema;
-    const ql_field *targets = schema->fields + schema->input_fields;
+    const ql_schema_field *targets = schema->fields + schema->input_fields;
     const ql_layer *layer = model->network.layers;
     double *inputs = calloc(layer->inputs + layer->units, sizeof *inputs);
     if (!inputs)

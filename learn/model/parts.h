@@ -27,7 +27,7 @@ void ql_model_exact_outputs(const ql_model *model, const double *inputs, double 
 ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, size_t first, size_t count,
                                      ql_writer *csv);
 
-/* Indexed by ql_field_type and by ql_activation. Each ends with NULL. */
+/* Indexed by ql_schema_field_type and by ql_activation. Each ends with NULL. */
 extern const char *const ql_model_type_names[];
 extern const char *const ql_model_activation_names[];
 

@@ -18,7 +18,7 @@ enum {
 
 typedef struct {
     const ql_schema *schema;
-    const ql_field *targets;
+    const ql_schema_field *targets;
     size_t target_count, input_units;
     const ql_model *model;
     const ql_frame *frame;
@@ -27,16 +27,18 @@ typedef struct {
     ql_writer *csv;
 } prediction;
 
-static const char *label_of(const ql_field *field, size_t choice) {
-    return field->type == QL_FIELD_CLASS ? ql_label(&field->labels, choice) : choice ? "1" : "0";
+static const char *label_of(const ql_schema_field *field, size_t choice) {
+    return field->type == QL_SCHEMA_FIELD_CLASS ? ql_label(&field->labels, choice) : choice ? "1" : "0";
 }
 
-static size_t class_count(const ql_field *field) {
-    return field->type == QL_FIELD_CLASS ? field->labels.count : field->type == QL_FIELD_BIT ? 2 : 0;
+static size_t class_count(const ql_schema_field *field) {
+    return field->type == QL_SCHEMA_FIELD_CLASS ? field->labels.count
+           : field->type == QL_SCHEMA_FIELD_BIT ? 2
+                                                : 0;
 }
 
 /* Of several two-valued targets, only the second label's probability is given. */
-static size_t first_shown_class(const prediction *job, const ql_field *field) {
+static size_t first_shown_class(const prediction *job, const ql_schema_field *field) {
     return job->target_count > 1 && class_count(field) == 2;
 }
 
@@ -51,7 +53,7 @@ static ql_status put_header(const prediction *job) {
     }
     ql_writer title = {0};
     for (size_t i = 0; i < job->target_count; i++) {
-        const ql_field *field = &job->targets[i];
+        const ql_schema_field *field = &job->targets[i];
         for (size_t choice = first_shown_class(job, field); choice < class_count(field); choice++) {
             title.size = 0;
             ql_put_format(&title, "p(%s%s%s)",
@@ -77,7 +79,7 @@ static const float *encode_rows(void *context, size_t first, size_t count, float
 }
 
 /* A float's digits are those of the distance from the mean, so a target far from 0 needs more. */
-static void put_value(ql_writer *csv, const ql_field *field, float output) {
+static void put_value(ql_writer *csv, const ql_schema_field *field, float output) {
     int digits = FLOAT_DIGITS;
     for (double reach = 10 * field->scale; reach < fabs(field->mean) && digits < 17; digits++)
         reach *= 10;
@@ -85,7 +87,7 @@ static void put_value(ql_writer *csv, const ql_field *field, float output) {
 }
 
 /* Outputs that were trained on squared error need not sum to 1 by themselves. */
-static void put_probabilities(const prediction *job, const ql_field *field, const float *units) {
+static void put_probabilities(const prediction *job, const ql_schema_field *field, const float *units) {
     size_t count = class_count(field);
     double sum = 0;
     for (size_t i = 0; count > 2 && i < count; i++)
@@ -105,17 +107,17 @@ static void put_answer(void *context, size_t row, const float *outputs) {
     (void)row;
     const prediction *job = context;
     const float *units = outputs;
-    for (size_t i = 0; i < job->target_count; units += ql_field_units(&job->targets[i++])) {
-        const ql_field *field = &job->targets[i];
+    for (size_t i = 0; i < job->target_count; units += ql_schema_field_units(&job->targets[i++])) {
+        const ql_schema_field *field = &job->targets[i];
         if (i > 0)
             ql_put_u8(job->csv, ',');
-        if (field->type == QL_FIELD_NUMBER)
+        if (field->type == QL_SCHEMA_FIELD_NUMBER)
             put_value(job->csv, field, *units);
         else
-            ql_csv_put_text(job->csv, label_of(field, ql_field_choice(field, units)));
+            ql_csv_put_text(job->csv, label_of(field, ql_schema_field_choice(field, units)));
     }
     units = outputs;
-    for (size_t i = 0; i < job->target_count; units += ql_field_units(&job->targets[i++]))
+    for (size_t i = 0; i < job->target_count; units += ql_schema_field_units(&job->targets[i++]))
         put_probabilities(job, &job->targets[i], units);
     ql_put_u8(job->csv, '\n');
 }

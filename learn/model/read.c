@@ -63,7 +63,7 @@ static bool holds_numbers(const json_t *list, size_t count) {
     return json_array_size(list) == count;
 }
 
-static ql_status read_scaling(const json_t *object, ql_field *field) {
+static ql_status read_scaling(const json_t *object, ql_schema_field *field) {
     const json_t *mean = json_object_get(object, "mean");
     field->mean = json_number_value(mean);
     field->scale = json_number_value(json_object_get(object, "scale"));
@@ -72,13 +72,13 @@ static ql_status read_scaling(const json_t *object, ql_field *field) {
     return field->scale > 0 ? QL_OK : must_be("scale", "a number above 0");
 }
 
-static ql_status read_categories(const json_t *object, ql_field *field) {
+static ql_status read_categories(const json_t *object, ql_schema_field *field) {
     QL_TRY(read_labels(object, "labels", &field->labels));
     size_t count = field->labels.count;
     if (count < 2)
         return must_be("labels", "a list of at least two");
     field->codes = json_is_true(json_object_get(object, "codes"));
-    if (field->type == QL_FIELD_CLASS)
+    if (field->type == QL_SCHEMA_FIELD_CLASS)
         return QL_OK;
     const json_t *shares = json_object_get(object, "shares");
     if (!holds_numbers(shares, count))
@@ -92,22 +92,24 @@ static ql_status read_categories(const json_t *object, ql_field *field) {
 }
 
 static ql_status read_field(const json_t *object, ql_schema *schema, size_t index) {
-    ql_field *field = &schema->fields[index];
+    ql_schema_field *field = &schema->fields[index];
     int type;
     size_t column;
     QL_TRY(add_label(&schema->names, json_object_get(object, "name"), "name"));
     QL_TRY(read_count(object, "column", schema->table_width, &column));
     QL_TRY(read_choice(object, "type", ql_model_type_names, &type));
     field->position = column - 1;
-    field->type = (ql_field_type)type;
+    field->type = (ql_schema_field_type)type;
     bool input = index < schema->input_fields;
-    if (input ? type == QL_FIELD_CLASS : type == QL_FIELD_CATEGORY || type == QL_FIELD_UNUSED)
+    if (input ? type == QL_SCHEMA_FIELD_CLASS
+              : type == QL_SCHEMA_FIELD_CATEGORY || type == QL_SCHEMA_FIELD_UNUSED)
         return must_be("type", input ? "number, bit, category or unused" : "number, bit or class");
     if (!input && field->type != schema->fields[schema->input_fields].type)
         return must_be("type", "the same for every output");
-    if (type == QL_FIELD_NUMBER)
+    if (type == QL_SCHEMA_FIELD_NUMBER)
         return read_scaling(object, field);
-    return type == QL_FIELD_CATEGORY || type == QL_FIELD_CLASS ? read_categories(object, field) : QL_OK;
+    return type == QL_SCHEMA_FIELD_CATEGORY || type == QL_SCHEMA_FIELD_CLASS ? read_categories(object, field)
+                                                                             : QL_OK;
 }
 
 static ql_status check_columns(const ql_schema *schema) {

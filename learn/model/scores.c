@@ -27,10 +27,10 @@ static const float *give_inputs(void *context, size_t first, size_t count, float
 static bool is_right(const ql_schema *schema, const float *outputs, const float *targets) {
     size_t unit = 0;
     for (size_t i = schema->input_fields; i < schema->field_count; i++) {
-        const ql_field *field = &schema->fields[i];
-        if (ql_field_choice(field, outputs + unit) != ql_field_choice(field, targets + unit))
+        const ql_schema_field *field = &schema->fields[i];
+        if (ql_schema_field_choice(field, outputs + unit) != ql_schema_field_choice(field, targets + unit))
             return false;
-        unit += ql_field_units(field);
+        unit += ql_schema_field_units(field);
     }
     return true;
 }

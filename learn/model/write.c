@@ -25,12 +25,12 @@ static ql_status put_labels(ql_writer *out, const ql_labels *labels) {
     return QL_OK;
 }
 
-static ql_status put_field(ql_writer *out, const ql_field *field, const char *name) {
+static ql_status put_field(ql_writer *out, const ql_schema_field *field, const char *name) {
     ql_put_format(out, "    {\"name\": ");
     QL_TRY(put_string(out, name));
     ql_put_format(out, ", \"column\": %zu, \"type\": \"%s\"", field->position + 1,
                   ql_model_type_names[field->type]);
-    if (field->type == QL_FIELD_NUMBER)
+    if (field->type == QL_SCHEMA_FIELD_NUMBER)
         ql_put_format(out, ", \"mean\": %s, \"scale\": %s", ql_number_format(field->mean, 0).text,
                       ql_number_format(field->scale, 0).text);
     if (field->labels.count > 0) {

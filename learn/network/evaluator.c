@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 enum {
-    RUN_BYTES = 1 << 20, /* of blocks that stay in the cache while a population sweeps them */
-    CROWD_BATCH = 128,   /* candidates between two chances to pace */
-    WORK_PER_ROW = 100   /* what a row costs beside its multiply-adds, counted in them */
+    RUN_BYTES = 1 << 20,     /* of blocks that stay in the cache while a population sweeps them */
+    INTERLEAVED_BATCH = 128, /* candidates between two chances to pace */
+    WORK_PER_ROW = 100       /* what a row costs beside its multiply-adds, counted in them */
 };
 
 static const ql_kernel *const kernels[QL_SIMD_LEVELS] = {
@@ -25,7 +25,7 @@ static const ql_kernel *const kernels[QL_SIMD_LEVELS] = {
 
 /* The floats in each part of a ql_pass's scratch memory. */
 typedef struct {
-    double columns, pending, crowd;
+    double columns, pending, interleaved;
 } scratch_sizes;
 
 static scratch_sizes measure_scratch(const ql_network *network) {
@@ -40,16 +40,16 @@ static scratch_sizes measure_scratch(const ql_network *network) {
     scratch_sizes sizes = {.columns = (units + widest) * QL_BLOCK_ROWS,
                            .pending = (QL_PENDING_SUMS + QL_LANES + most_inputs + 1) * QL_LANES};
     ql_activation output = ql_output_layer(network)->activation;
-    if (weights <= QL_CROWD_WEIGHTS && (output == QL_SIGMOID || output == QL_LINEAR)) {
-        sizes.crowd = weights * QL_LANES;
-        sizes.columns = fmax(sizes.columns, units * QL_CROWD_ROWS * QL_LANES);
+    if (weights <= QL_INTERLEAVED_WEIGHTS && (output == QL_SIGMOID || output == QL_LINEAR)) {
+        sizes.interleaved = weights * QL_LANES;
+        sizes.columns = fmax(sizes.columns, units * QL_INTERLEAVED_ROWS * QL_LANES);
     }
     return sizes;
 }
 
 double ql_evaluator_size(const ql_network *network) {
     scratch_sizes sizes = measure_scratch(network);
-    return (sizes.columns + sizes.pending + sizes.crowd) * sizeof(float);
+    return (sizes.columns + sizes.pending + sizes.interleaved) * sizeof(float);
 }
 
 ql_status ql_evaluator_open(ql_evaluator *evaluator, const ql_network *network, ql_loss loss,
@@ -69,13 +69,14 @@ ql_status ql_evaluator_open(ql_evaluator *evaluator, const ql_network *network, 
     float *pending = scratch + (size_t)sizes.columns;
     memset(pending, 0, (size_t)sizes.pending * sizeof *pending);
     evaluator->kernel = kernels[ql_simd_level()];
-    evaluator->pass = (ql_pass){.network = network,
-                                .weight_count = ql_network_weight_count(network),
-                                .loss = loss,
-                                .checks_sides = checks_sides,
-                                .columns = scratch,
-                                .pending = pending,
-                                .crowd = sizes.crowd > 0 ? pending + (size_t)sizes.pending : NULL};
+    evaluator->pass =
+        (ql_pass){.network = network,
+                  .weight_count = ql_network_weight_count(network),
+                  .loss = loss,
+                  .checks_sides = checks_sides,
+                  .columns = scratch,
+                  .pending = pending,
+                  .interleaved = sizes.interleaved > 0 ? pending + (size_t)sizes.pending : NULL};
     return QL_OK;
 }
 
@@ -113,21 +114,22 @@ static ql_status check_gradient(const ql_evaluator *evaluator, const ql_blocks *
     return QL_OK;
 }
 
-/* How many of the candidates are quicker to score as a crowd. A crowd takes a vector for each row, however
+/* How many of the candidates are quicker to score interleaved. That takes a vector for each row, however
  * empty its lanes, where a block takes QL_LANES lanes for each candidate. */
-static size_t crowd_share(const ql_evaluator *evaluator, const ql_blocks *blocks, size_t count) {
-    if (!evaluator->pass.crowd || blocks->rows == 0 || blocks->rows > QL_CROWD_ROWS)
+static size_t interleaved_share(const ql_evaluator *evaluator, const ql_blocks *blocks, size_t count) {
+    if (!evaluator->pass.interleaved || blocks->rows == 0 || blocks->rows > QL_INTERLEAVED_ROWS)
         return 0;
-    size_t lanes = evaluator->kernel->crowd_size, rest = count % lanes;
+    size_t lanes = evaluator->kernel->interleaved_count, rest = count % lanes;
     return 2 * rest * QL_LANES >= blocks->rows * lanes ? count : count - rest;
 }
 
-static ql_status score_crowds(ql_evaluator *evaluator, const ql_blocks *blocks, const float *const *weights,
-                              size_t count, ql_score *scores) {
-    for (size_t first = 0; first < count; first += CROWD_BATCH) {
+static ql_status score_all_interleaved(ql_evaluator *evaluator, const ql_blocks *blocks,
+                                       const float *const *weights, size_t count, ql_score *scores) {
+    for (size_t first = 0; first < count; first += INTERLEAVED_BATCH) {
         ql_block block = ql_block_at(blocks, 0);
-        size_t batch = count - first < CROWD_BATCH ? count - first : CROWD_BATCH;
-        evaluator->kernel->score_crowd(&evaluator->pass, &block, weights + first, batch, scores + first);
+        size_t batch = count - first < INTERLEAVED_BATCH ? count - first : INTERLEAVED_BATCH;
+        evaluator->kernel->score_interleaved(&evaluator->pass, &block, weights + first, batch,
+                                             scores + first);
         QL_TRY(pace(evaluator, batch * block.rows));
     }
     return QL_OK;
@@ -155,14 +157,14 @@ ql_status ql_evaluator_score(ql_evaluator *evaluator, const ql_blocks *blocks, c
                              size_t count, ql_score *scores) {
     QL_TRY(check_shapes(evaluator, blocks));
     memset(scores, 0, count * sizeof *scores);
-    size_t crowded = crowd_share(evaluator, blocks, count);
-    QL_TRY(score_crowds(evaluator, blocks, weights, crowded, scores));
+    size_t interleaved = interleaved_share(evaluator, blocks, count);
+    QL_TRY(score_all_interleaved(evaluator, blocks, weights, interleaved, scores));
 
     size_t block_size = QL_BLOCK_ROWS * (blocks->input_count + blocks->output_count) * sizeof(float);
     size_t run_length = RUN_BYTES / block_size + 1, team = team_size(evaluator);
     for (size_t first = 0; first < ql_block_count(blocks); first += run_length) {
         ql_blocks run = ql_blocks_slice(blocks, first, run_length);
-        for (size_t i = crowded; i < count; i += team)
+        for (size_t i = interleaved; i < count; i += team)
             QL_TRY(score_team(evaluator, &run, weights + i, count - i < team ? count - i : team, scores + i));
     }
     return QL_OK;

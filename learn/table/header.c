@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     size_t numbers, words; /* in the numeric columns */
     size_t filled;         /* in any column */
-} census;
+} cell_counts;
 
 static size_t marker_of(const ql_sample *sample, size_t row) {
     const char *first = ql_sample_cell(sample, row, 0);
@@ -46,8 +46,8 @@ static void find_numeric_columns(survey *table) {
     }
 }
 
-static census count_cells(const survey *table, size_t row) {
-    census found = {0};
+static cell_counts count_cells(const survey *table, size_t row) {
+    cell_counts found = {0};
     size_t marker = marker_of(table->sample, row);
     for (size_t column = 0; column < table->sample->width; column++) {
         const char *cell = ql_sample_cell(table->sample, row, column + marker);
@@ -64,7 +64,7 @@ static bool mostly_filled(const survey *table, size_t row) {
 }
 
 static bool surely_data(const survey *table, size_t row) {
-    census found = count_cells(table, row);
+    cell_counts found = count_cells(table, row);
     bool ragged_prose =
         table->sample->separator == ' ' && table->sample->rows[row].count > table->sample->width + 1;
     return found.words == 0 && 2 * found.numbers > table->numeric_count && mostly_filled(table, row) &&
@@ -130,7 +130,7 @@ static ql_header_claim judge_by_repeats(const ql_sample *sample, size_t top) {
 static ql_header_claim judge(const survey *table, size_t top) {
     if (table->numeric_count == 0)
         return judge_by_repeats(table->sample, top);
-    census found = count_cells(table, top);
+    cell_counts found = count_cells(table, top);
     if (found.words > found.numbers)
         return QL_HEADER_PRESENT;
     return found.words > 0 || alone_counts_up(table, top) ? QL_HEADER_UNKNOWN : QL_HEADER_ABSENT;
@@ -154,7 +154,7 @@ static bool like_title(const survey *table, size_t row) {
 }
 
 static bool like_header(const survey *table, size_t row) {
-    census found = count_cells(table, row);
+    cell_counts found = count_cells(table, row);
     return found.words > found.numbers;
 }
 
@@ -163,12 +163,13 @@ static ql_status climb(const survey *table, ql_header *header, bool *named) {
     const ql_sample *sample = table->sample;
     QL_TRY(holds_a_name(table, header->row, named));
     for (size_t row = header->row; !*named && row-- > 0;) {
-        census here = count_cells(table, header->row), above = count_cells(table, row);
+        cell_counts here = count_cells(table, header->row), above = count_cells(table, row);
         bool at_header = like_header(table, header->row);
         /* Names can stand above a row of words, but a row with gaps only groups them. */
         if (at_header && (!fits(sample, row) || above.filled < here.filled || !like_header(table, row)))
             break;
-        /* A header with a name too few or too many is still the header. Words parted by spaces are prose. */
+        /* A header with a name too few or too many is still the header. Words separated by spaces are prose.
+         */
         if (!fits(sample, row) && (sample->separator == ' ' || !mostly_filled(table, row)))
             break;
         if (like_title(table, row))

@@ -21,11 +21,11 @@ typedef struct {
 } adam;
 
 static adam start(const ql_training *training, const ql_descent_scratch *scratch, const void *genome) {
-    size_t count = training->weight_count, blocks = ql_block_count(&training->regimen->fitted);
+    size_t count = training->weight_count, blocks = ql_block_count(&training->setup->fitted);
     float *arrays = scratch->arrays, *decay = arrays + 4 * count;
     adam a = {.training = training,
               .scratch = scratch,
-              .fitted = training->regimen->fitted,
+              .fitted = training->setup->fitted,
               .weights = arrays,
               .gradient = arrays + count,
               .step = {.mean = arrays + 2 * count, .square = arrays + 3 * count, .decay = decay},
@@ -42,14 +42,14 @@ static adam start(const ql_training *training, const ql_descent_scratch *scratch
 }
 
 static ql_status take_step(adam *a, size_t block) {
-    const ql_regimen *regimen = a->training->regimen;
+    const ql_training_setup *setup = a->training->setup;
     ql_blocks batch = ql_blocks_slice(&a->fitted, block, 1);
     ql_score score;
     QL_TRY(ql_evaluator_gradient(a->scratch->evaluator, &batch, a->weights, a->gradient, &score));
 
     a->mean_bias *= a->mean_bias > 1e-30 ? QL_ADAM_MEAN_MEMORY : 0;
     a->square_bias *= a->square_bias > 1e-30 ? QL_ADAM_SQUARE_MEMORY : 0;
-    double rate = regimen->rate * (1 - (double)a->steps_taken / (double)regimen->steps);
+    double rate = setup->rate * (1 - (double)a->steps_taken / (double)setup->steps);
     double correction = sqrt(1 - a->square_bias);
     a->step.rate = (float)(rate * correction / (1 - a->mean_bias));
     a->step.epsilon = (float)(EPSILON * correction);
@@ -80,7 +80,7 @@ ql_status ql_descend_adam(const ql_training *training, const ql_descent_scratch 
     ql_random random;
     ql_random_start(&random, seed, candidate->island, candidate->id, QL_RANDOM_EVALUATE);
     size_t blocks = ql_block_count(&a.fitted);
-    int64_t steps = training->regimen->steps;
+    int64_t steps = training->setup->steps;
     double share = ql_training_validates_classes(training) ? penalty_multiple(&random, candidate->id)
                                                            : penalty_share(&random);
     while (a.steps_taken < steps) {

@@ -36,7 +36,7 @@ ql_status ql_training_default_stop(const ql_method *method, ql_yaml *stop) {
                                ql_affordable(truth_table ? TRUTH_TABLE_EVALUATIONS : TABLE_EVALUATIONS,
                                              rows * weights, LEAST_GENERATIONS * method->population));
 
-    double rows_stepped = (double)training->regimen->steps * (truth_table ? rows : QL_BLOCK_ROWS);
+    double rows_stepped = (double)training->setup->steps * (truth_table ? rows : QL_BLOCK_ROWS);
     double generation_work = (double)method->population * (QL_GRADIENT_COST * rows_stepped + rows) * weights;
     int64_t wanted = truth_table ? TRUTH_TABLE_GENERATIONS : TABLE_GENERATIONS;
     if (ql_training_validates_classes(training)) {

@@ -52,15 +52,15 @@ static bool follows_noise(const ql_training *training) {
 }
 
 /* Held-out rows tell the noise best, since fitting it lowers the error on the others. */
-static const ql_blocks *noise_rows(const ql_regimen *regimen) {
-    return regimen->held_out.rows > 0 ? &regimen->held_out : &regimen->fitted;
+static const ql_blocks *noise_rows(const ql_training_setup *setup) {
+    return setup->held_out.rows > 0 ? &setup->held_out : &setup->fitted;
 }
 
 /* Targets are standardised, so the noise is at most 1. */
 static double strength_for(const ql_training *training, double noise_sum) {
     if (!follows_noise(training))
         return training->penalty;
-    double noise = ql_training_mean_loss(training, noise_sum, noise_rows(training->regimen)->rows);
+    double noise = ql_training_mean_loss(training, noise_sum, noise_rows(training->setup)->rows);
     return training->penalty * (noise < 1 ? noise : 1);
 }
 
@@ -68,7 +68,7 @@ ql_status ql_training_penalty(const ql_training *training, ql_evaluator *evaluat
                               double *strength) {
     ql_score score = {0};
     if (follows_noise(training))
-        QL_TRY(ql_evaluator_score(evaluator, noise_rows(training->regimen), &weights, 1, &score));
+        QL_TRY(ql_evaluator_score(evaluator, noise_rows(training->setup), &weights, 1, &score));
     *strength = strength_for(training, score.loss);
     return QL_OK;
 }
@@ -77,7 +77,7 @@ ql_status ql_training_penalty(const ql_training *training, ql_evaluator *evaluat
  * through the penalty, all the rows judge. */
 double ql_training_fitness(const ql_training *training, const float *weights, double fitted,
                            double held_out) {
-    size_t held_out_rows = training->regimen->held_out.rows;
+    size_t held_out_rows = training->setup->held_out.rows;
     if (held_out_rows > 0 && !follows_noise(training))
         return ql_training_mean_loss(training, held_out, held_out_rows);
     double sum = fitted + held_out;
@@ -99,12 +99,12 @@ double ql_training_decay(const ql_training *training, const float *weights, doub
 
 ql_status ql_training_judge(const ql_training *training, ql_evaluator *evaluator, const float *const *weights,
                             ql_evaluation *candidates, size_t count) {
-    const ql_regimen *regimen = training->regimen;
-    bool holds_out = regimen->held_out.rows > 0;
+    const ql_training_setup *setup = training->setup;
+    bool holds_out = setup->held_out.rows > 0;
     ql_score fitted[QL_JUDGED_AT_ONCE], held_out[QL_JUDGED_AT_ONCE];
-    QL_TRY(ql_evaluator_score(evaluator, &regimen->fitted, weights, count, fitted));
+    QL_TRY(ql_evaluator_score(evaluator, &setup->fitted, weights, count, fitted));
     if (holds_out)
-        QL_TRY(ql_evaluator_score(evaluator, &regimen->held_out, weights, count, held_out));
+        QL_TRY(ql_evaluator_score(evaluator, &setup->held_out, weights, count, held_out));
     for (size_t i = 0; i < count; i++) {
         candidates[i].values[0] =
             ql_training_fitness(training, weights[i], fitted[i].loss, holds_out ? held_out[i].loss : 0);

@@ -104,13 +104,13 @@ static ql_status configure(ql_method *method, ql_yaml *search) {
     QL_TRY(ql_population_configure(method, search, ql_memetic_settings, sizeof(memetic)));
     const memetic *settings = method->settings;
     const ql_training *training = ql_training_of(method->problem);
-    training->regimen->steps = settings->steps;
-    training->regimen->rate = settings->rate;
+    training->setup->steps = settings->steps;
+    training->setup->rate = settings->rate;
     size_t held_out = 0;
     if (settings->validation > 0)
         QL_TRY(count_held_out(training->dataset, settings->validation, ql_yaml_get(search, "validation"),
                               &held_out));
-    if (training->regimen->fitted.rows + held_out == training->dataset->train.rows)
+    if (training->setup->fitted.rows + held_out == training->dataset->train.rows)
         return QL_OK;
     return ql_training_pack_rows(training, held_out);
 }

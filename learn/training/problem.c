@@ -112,13 +112,13 @@ static ql_status evaluate(const ql_problem *problem, void *opaque, uint64_t seed
 static void destroy(ql_problem *problem) {
     ql_training *training = (ql_training *)problem;
     ql_space_free(problem->space);
-    if (training->regimen) {
-        ql_blocks_clear(&training->regimen->fitted);
-        ql_blocks_clear(&training->regimen->held_out);
+    if (training->setup) {
+        ql_blocks_clear(&training->setup->fitted);
+        ql_blocks_clear(&training->setup->held_out);
     }
     ql_dataset_free(training->dataset);
     free(training->network.layers);
-    free(training->regimen);
+    free(training->setup);
     free(training->workspaces);
     free(training);
 }

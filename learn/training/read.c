@@ -142,10 +142,10 @@ ql_status ql_training_read(ql_yaml *network, uint64_t seed, ql_reader *data, ql_
         return ql_out_of_memory();
     training->problem.type = &ql_training_type;
     training->seed = seed;
-    training->regimen = calloc(1, sizeof *training->regimen);
+    training->setup = calloc(1, sizeof *training->setup);
     training->workspaces = calloc(1, sizeof *training->workspaces);
-    ql_status status = training->regimen && training->workspaces ? read_training(network, data, training)
-                                                                 : ql_out_of_memory();
+    ql_status status =
+        training->setup && training->workspaces ? read_training(network, data, training) : ql_out_of_memory();
     if (status == QL_OK)
         *problem = &training->problem;
     else

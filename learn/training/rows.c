@@ -28,12 +28,12 @@ ql_status ql_training_pack_rows(const ql_training *training, size_t held_out) {
         ql_random_shuffle(&random, order, rows);
     }
 
-    ql_regimen *regimen = training->regimen;
-    ql_blocks_clear(&regimen->fitted);
-    ql_blocks_clear(&regimen->held_out);
-    ql_status status = pack(dataset, order, rows - held_out, &regimen->fitted);
+    ql_training_setup *setup = training->setup;
+    ql_blocks_clear(&setup->fitted);
+    ql_blocks_clear(&setup->held_out);
+    ql_status status = pack(dataset, order, rows - held_out, &setup->fitted);
     if (status == QL_OK && held_out > 0)
-        status = pack(dataset, order + rows - held_out, held_out, &regimen->held_out);
+        status = pack(dataset, order + rows - held_out, held_out, &setup->held_out);
     free(order);
     return status;
 }

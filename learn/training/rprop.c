@@ -39,7 +39,7 @@ static void keep_if_better(const ql_training *training, const float *weights, ql
 
 ql_status ql_descend_rprop(const ql_training *training, const ql_descent_scratch *scratch,
                            ql_evaluation *candidate) {
-    const ql_regimen *regimen = training->regimen;
+    const ql_training_setup *setup = training->setup;
     size_t count = training->weight_count;
     float *arrays = scratch->arrays;
     rprop r = {arrays, arrays + count, arrays + 2 * count, arrays + 3 * count, arrays + 4 * count};
@@ -47,18 +47,18 @@ ql_status ql_descend_rprop(const ql_training *training, const ql_descent_scratch
     ql_fill_decay(&training->network, r.decay);
     for (size_t i = 0; i < count; i++) {
         r.gradient[i] = r.last_sign[i] = 0;
-        r.step_size[i] = (float)regimen->rate;
+        r.step_size[i] = (float)setup->rate;
     }
 
     ql_score score;
-    for (int64_t step = 0; step < regimen->steps; step++) {
-        QL_TRY(ql_evaluator_gradient(scratch->evaluator, &regimen->fitted, r.weights, r.gradient, &score));
+    for (int64_t step = 0; step < setup->steps; step++) {
+        QL_TRY(ql_evaluator_gradient(scratch->evaluator, &setup->fitted, r.weights, r.gradient, &score));
         candidate->gradient_passes++;
         keep_if_better(training, r.weights, score, step == 0, candidate);
         take_step(r, (float)training->penalty, count);
     }
     const float *reached = r.weights;
-    QL_TRY(ql_evaluator_score(scratch->evaluator, &regimen->fitted, &reached, 1, &score));
-    keep_if_better(training, reached, score, regimen->steps == 0, candidate);
+    QL_TRY(ql_evaluator_score(scratch->evaluator, &setup->fitted, &reached, 1, &score));
+    keep_if_better(training, reached, score, setup->steps == 0, candidate);
     return QL_OK;
 }

@@ -15,7 +15,7 @@ typedef struct {
     /* The gradient steps that improve a candidate, and the size of the first ones. */
     int64_t steps;
     double rate;
-} ql_regimen;
+} ql_training_setup;
 
 typedef struct {
     ql_problem problem;
@@ -27,7 +27,7 @@ typedef struct {
     double penalty;          /* see ql_training_penalty */
     const ql_yaml *encoding; /* NULL unless the weights are Gray-coded */
     /* These two change after the problem is made, and so lie outside it. */
-    ql_regimen *regimen;
+    ql_training_setup *setup;
     atomic_size_t *workspaces; /* that are open on this host */
 } ql_training;
 
@@ -38,7 +38,7 @@ static inline const ql_training *ql_training_of(const ql_problem *problem) {
 }
 
 static inline bool ql_training_validates_classes(const ql_training *training) {
-    return training->regimen->held_out.rows > 0 && training->dataset->output_kind != QL_OUTPUT_VALUES;
+    return training->setup->held_out.rows > 0 && training->dataset->output_kind != QL_OUTPUT_VALUES;
 }
 
 /* Refuses a network of which `workspaces` nodes' scratch memory does not fit, before its size can overflow.
@@ -52,7 +52,7 @@ int64_t ql_affordable(int64_t wanted, double work_each, int64_t least);
 double ql_training_spread(const ql_training *training, const ql_layer *layer);
 void ql_training_draw_weights(const ql_training *training, ql_random *random, float *weights);
 
-/* Packs the regimen's rows afresh. */
+/* Packs the setup's rows afresh. */
 ql_status ql_training_pack_rows(const ql_training *training, size_t held_out);
 
 #endif

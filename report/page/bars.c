@@ -21,7 +21,7 @@ void ql_page_bars(ql_page *page, const ql_bars *bars) {
         if (isfinite(length))
             longest = fmax(longest, length);
     }
-    ql_axis axis = bars->axis;
+    ql_chart_axis axis = bars->axis;
     axis.log = false;
     axis.from_zero = true;
     ql_scale scale = ql_scale_of(axis, 0, longest, 6);

@@ -11,7 +11,7 @@
 enum { QL_CANVAS = 4000, QL_TICK_LIMIT = 12 };
 
 typedef struct {
-    ql_axis axis;
+    ql_chart_axis axis;
     double low, high; /* the ends; on a log axis, their logarithms */
     const char *unit; /* of a duration's ticks */
     double origin;    /* what has been taken off each tick's text, where they would differ only far down */
@@ -21,8 +21,8 @@ typedef struct {
 } ql_scale;
 
 /* A scale that covers the values from `low` to `high`, with about `ticks` ticks. */
-ql_scale ql_scale_of(ql_axis axis, double low, double high, int ticks);
-bool ql_axis_shows(const ql_axis *axis, double value);
+ql_scale ql_scale_of(ql_chart_axis axis, double low, double high, int ticks);
+bool ql_chart_axis_shows(const ql_chart_axis *axis, double value);
 /* From 0 to QL_CANVAS. */
 int ql_scale_place(const ql_scale *scale, double value);
 

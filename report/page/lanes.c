@@ -33,7 +33,7 @@ ql_lanes *ql_lanes_new(size_t lane_count, double start_s, double end_s, const ql
     lanes->rows = lane_count < QL_ROW_LIMIT ? lane_count : QL_ROW_LIMIT;
     lanes->kinds = kinds;
     lanes->kind_count = kind_count;
-    lanes->scale = ql_scale_of((ql_axis){.label = "time", .duration = true, .from_zero = start_s == 0},
+    lanes->scale = ql_scale_of((ql_chart_axis){.label = "time", .duration = true, .from_zero = start_s == 0},
                                start_s, end_s, 6);
     return lanes;
 }
@@ -63,7 +63,7 @@ void ql_lanes_add(ql_lanes *lanes, size_t lane, double from_s, double to_s, size
 }
 
 static void draw_exactly(ql_page *page, const ql_lanes *lanes, ql_colour colour) {
-    /* An outline parts neighbours, but would wipe out a narrow box. */
+    /* An outline separates neighbours, but would wipe out a narrow box. */
     enum { NARROW = 16 };
     int least = colour == QL_RED ? NARROW : 3; /* a failure must show, however quick it was */
     for (int narrow = 0; narrow < 2; narrow++) {

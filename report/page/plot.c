@@ -20,8 +20,8 @@ typedef struct {
     int x, y;
 } spot;
 
-static bool shows(const ql_axis *x, const ql_axis *y, const ql_series *series, size_t i) {
-    return ql_axis_shows(x, series->x[i]) && ql_axis_shows(y, series->y[i]);
+static bool shows(const ql_chart_axis *x, const ql_chart_axis *y, const ql_series *series, size_t i) {
+    return ql_chart_axis_shows(x, series->x[i]) && ql_chart_axis_shows(y, series->y[i]);
 }
 
 static int height_of(const canvas *on, double value) {
@@ -89,8 +89,8 @@ static void draw_marks(const canvas *on, const ql_series *series, bool whiskers)
     ql_markup(on->page, "\"/>\n");
 }
 
-static void widen(double range[2], const ql_axis *axis, double value) {
-    if (!ql_axis_shows(axis, value))
+static void widen(double range[2], const ql_chart_axis *axis, double value) {
+    if (!ql_chart_axis_shows(axis, value))
         return;
     range[0] = fmin(range[0], value);
     range[1] = fmax(range[1], value);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-bool ql_axis_shows(const ql_axis *axis, double value) {
+bool ql_chart_axis_shows(const ql_chart_axis *axis, double value) {
     return isfinite(value) && (!axis->log || value > 0);
 }
 
@@ -83,7 +83,7 @@ static double choose_unit(ql_scale *scale, double seconds) {
     return units[i].seconds;
 }
 
-ql_scale ql_scale_of(ql_axis axis, double low, double high, int ticks) {
+ql_scale ql_scale_of(ql_chart_axis axis, double low, double high, int ticks) {
     ql_scale scale = {.axis = axis};
     if (!(low <= high))
         low = high = 1;

@@ -26,7 +26,7 @@ struct ql_link {
     ql_link *peer;  /* while it is joined in memory */
     ql_link **kept; /* every end that it has been joined to */
     size_t kept_count;
-    size_t keepers; /* its owner, and the ends that keep it */
+    size_t references; /* its owner, and the ends that keep it */
 };
 
 static pthread_mutex_t wiring = PTHREAD_MUTEX_INITIALIZER;
@@ -63,9 +63,9 @@ static ql_status await_route(ql_process *self, void *object) {
     }
 }
 
-static ql_status send_by_transport(const route *way, const ql_waiter *parcel, ql_time deadline) {
-    ql_message *message = parcel->message;
-    ql_status status = way->transport->send(way->context, parcel->data, parcel->size, deadline);
+static ql_status send_by_transport(const route *way, const ql_waiter *outgoing, ql_time deadline) {
+    ql_message *message = outgoing->message;
+    ql_status status = way->transport->send(way->context, outgoing->data, outgoing->size, deadline);
     if (status == QL_OK)
         ql_message_free(message);
     ql_lock_take(&way->way_out->channel.point.lock);
@@ -154,12 +154,12 @@ static bool keep(ql_link *end, ql_link *peer) {
         return false;
     end->kept = kept;
     kept[end->kept_count++] = peer;
-    peer->keepers++;
+    peer->references++;
     return true;
 }
 
 static void let_go(ql_link *end) {
-    if (--end->keepers > 0)
+    if (--end->references > 0)
         return;
     for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
         ql_point_retire(&end->inputs[pair].point);
@@ -209,7 +209,7 @@ ql_link *ql_link_new(void) {
         (void)ql_out_of_memory();
         return NULL;
     }
-    *end = (ql_link){.keepers = 1};
+    *end = (ql_link){.references = 1};
     for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
         ql_channel_init(&end->inputs[pair], 0);
         end->inputs[pair].in_link = true;

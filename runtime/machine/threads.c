@@ -13,7 +13,7 @@ int ql_usable_cores(void) {
     return cores < 1 ? 1 : cores > CPU_SETSIZE ? CPU_SETSIZE : (int)cores;
 }
 
-ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg) {
+ql_status ql_start_thread_without_signals(pthread_t *thread, void *(*body)(void *), void *arg) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

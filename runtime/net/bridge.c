@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-/* One pair. The mutex of bell.h guards all that changes, except `couriers`, which is the reader's. */
+/* One pair. The mutex of condition.h guards all that changes, except `couriers`, which is the reader's. */
 typedef struct {
     ql_bridge *bridge;
     int pair;
@@ -18,12 +18,12 @@ typedef struct {
     ql_status verdict;
     ql_time offered_at;
     size_t offered_size;
-    ql_bell decided;
+    ql_condition decided;
 
-    ql_parcel *offer; /* the peer's, until its verdict; the courier may have given its message away */
+    ql_queued_message *offer; /* the peer's, until its verdict; the courier may have given its message away */
     bool brief;
     bool paid; /* belongs to whoever presents the offer */
-    ql_bell offered;
+    ql_condition offered;
     ql_group *couriers; /* of one, made when it is needed, and cancelled to withdraw */
 } lane;
 
@@ -42,15 +42,15 @@ struct ql_bridge {
 };
 
 /* Takes `body` over, if there is one. The caller holds the mutex. */
-static ql_status say(lane *way, ql_note_kind kind, ql_time held_ns, ql_parcel *body) {
-    ql_parcel *note = ql_parcel_of(ql_note_encode((ql_note){kind, way->pair, held_ns}));
+static ql_status say(lane *way, ql_note_kind kind, ql_time held_ns, ql_queued_message *body) {
+    ql_queued_message *note = ql_queued_of(ql_note_encode((ql_note){kind, way->pair, held_ns}));
     if (!note) {
-        ql_parcel_free(body);
+        ql_queued_free(body);
         ql_stream_end(way->bridge->stream);
         return ql_wait_failure(QL_LINK_DOWN);
     }
     note->next = body;
-    note->role = body ? QL_PARCEL_HEADING : kind >= QL_NOTE_DELIVERED ? QL_PARCEL_RECEIPT : QL_PARCEL_PLAIN;
+    note->role = body ? QL_QUEUED_HEADING : kind >= QL_NOTE_DELIVERED ? QL_QUEUED_RECEIPT : QL_QUEUED_PLAIN;
     return ql_stream_post(way->bridge->stream, note);
 }
 
@@ -67,7 +67,7 @@ static ql_status pay_for(const ql_bridge *bridge, size_t size) {
     QL_TRY(status);
     ql_time now = ql_now();
     ql_net_lock();
-    ql_wire_clock_add(ql_link_wire_clock(bridge->end), (ql_spell){now - work, now});
+    ql_wire_clock_add(ql_link_wire_clock(bridge->end), (ql_interval){now - work, now});
     ql_net_unlock();
     return QL_OK;
 }
@@ -87,7 +87,7 @@ static void count_crossing(const lane *way, ql_time crossing_ns) {
     double unhindered = bridge->best_crossing_ns + bridge->best_byte_ns * size;
     ql_time moving_ns = taken < unhindered ? crossing_ns : (ql_time)unhindered;
     ql_wire_clock_add(ql_link_wire_clock(bridge->end),
-                      (ql_spell){way->offered_at, way->offered_at + moving_ns});
+                      (ql_interval){way->offered_at, way->offered_at + moving_ns});
 }
 
 /* ---- Sending; the caller of the first two holds the mutex ---- */
@@ -97,18 +97,18 @@ static void decide(lane *way, ql_status verdict) {
         return;
     way->undecided = false;
     way->verdict = verdict;
-    ql_bell_ring(&way->decided);
+    ql_condition_broadcast(&way->decided);
 }
 
 static ql_status await_verdict(lane *way, bool brief, ql_time deadline) {
     static const char awaits[] = "waits to send to another host on link";
     ql_status patience = QL_OK;
     while (way->undecided && patience == QL_OK)
-        patience = ql_bell_wait(&way->decided, awaits, brief ? QL_FOREVER : deadline);
+        patience = ql_condition_wait(&way->decided, awaits, brief ? QL_FOREVER : deadline);
     if (way->undecided)
         say(way, QL_NOTE_WITHDRAW, 0, NULL);
     while (way->undecided)
-        ql_bell_insist(&way->decided, awaits);
+        ql_condition_wait_uncancellable(&way->decided, awaits);
     ql_status verdict = way->verdict == QL_TIMEOUT && patience != QL_OK ? patience : way->verdict;
     return verdict == QL_OK ? QL_OK : ql_wait_failure(verdict);
 }
@@ -116,7 +116,7 @@ static ql_status await_verdict(lane *way, bool brief, ql_time deadline) {
 static ql_status send_across(void *context, const void *data, size_t size, ql_time deadline) {
     lane *way = context;
     QL_TRY(pay_for(way->bridge, size));
-    ql_parcel *body = ql_parcel_lent(data, size, way);
+    ql_queued_message *body = ql_queued_lent(data, size, way);
     if (!body)
         return ql_out_of_memory();
     ql_time now = ql_now();
@@ -164,13 +164,13 @@ static void hear_verdict(lane *way, const ql_note *note, ql_time arrived_at) {
 /* The caller holds the mutex. */
 static void give_verdict(lane *way, ql_note_kind verdict) {
     say(way, verdict, ql_now() - way->offer->arrived_at, NULL);
-    ql_parcel_free(way->offer);
+    ql_queued_free(way->offer);
     way->offer = NULL;
 }
 
 /* False if the courier must stop, and leave the offer open. The caller holds the mutex. */
 static bool present_offer(lane *way) {
-    ql_parcel *offer = way->offer;
+    ql_queued_message *offer = way->offer;
     ql_time deadline = way->brief ? 0 : QL_FOREVER;
     ql_net_unlock();
     ql_status status = way->paid ? QL_OK : pay_for(way->bridge, offer->size);
@@ -191,9 +191,9 @@ static bool present_offer(lane *way) {
 static void courier(void *arg) {
     lane *way = arg;
     ql_net_lock();
-    while (way->offer
-               ? present_offer(way)
-               : ql_bell_wait(&way->offered, "waits for another host to send on link", QL_FOREVER) == QL_OK)
+    while (way->offer ? present_offer(way)
+                      : ql_condition_wait(&way->offered, "waits for another host to send on link",
+                                          QL_FOREVER) == QL_OK)
         continue;
     ql_net_unlock();
 }
@@ -204,14 +204,14 @@ static void dismiss_courier(lane *way) {
 }
 
 static ql_status hear_offer(lane *way, bool brief) {
-    ql_parcel *body;
+    ql_queued_message *body;
     ql_net_lock();
     ql_status status = way->offer ? QL_INVALID : ql_stream_take(way->bridge->stream, &body, QL_FOREVER);
     if (status == QL_OK) {
         way->offer = body;
         way->brief = brief;
         way->paid = false;
-        ql_bell_ring(&way->offered);
+        ql_condition_broadcast(&way->offered);
     }
     ql_net_unlock();
     if (status != QL_OK || way->couriers)
@@ -233,15 +233,15 @@ static void hear_withdrawal(lane *way) {
 }
 
 static ql_status hear_note(ql_bridge *bridge) {
-    ql_parcel *parcel;
+    ql_queued_message *queued;
     ql_net_lock();
-    ql_status status = ql_stream_take(bridge->stream, &parcel, QL_FOREVER);
+    ql_status status = ql_stream_take(bridge->stream, &queued, QL_FOREVER);
     ql_net_unlock();
     QL_TRY(status);
     ql_note note;
-    ql_time arrived_at = parcel->arrived_at;
-    bool sound = ql_note_decode(parcel->data, parcel->size, &note);
-    ql_parcel_free(parcel);
+    ql_time arrived_at = queued->arrived_at;
+    bool sound = ql_note_decode(queued->data, queued->size, &note);
+    ql_queued_free(queued);
     if (!sound)
         return QL_INVALID;
     lane *way = &bridge->lanes[note.pair];
@@ -268,7 +268,7 @@ static void wind_up(ql_bridge *bridge) {
         lane *way = &bridge->lanes[pair];
         if (ql_peek(&ql_link_input(bridge->end, pair)->state) == QL_CLOSED)
             say(way, QL_NOTE_INPUT_CLOSED, 0, NULL);
-        ql_parcel_free(way->offer);
+        ql_queued_free(way->offer);
         decide(way, QL_LINK_DOWN);
     }
     ql_stream_end(bridge->stream);
@@ -297,7 +297,7 @@ static ql_status start(ql_bridge *bridge) {
         return QL_NO_MEMORY;
     ql_net_lock();
     ql_stream *stream = bridge->stream;
-    stream->bridged = !stream->ending && !stream->connection->fate[0];
+    stream->bridged = !stream->ending && !stream->connection->down_reason[0];
     stream->connection->bridges += stream->bridged;
     ql_net_unlock();
     QL_TRY(ql_link_join_transport(bridge->end, &transport, contexts));

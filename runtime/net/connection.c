@@ -15,21 +15,21 @@ int ql_compare_keys(const void *a, const void *b) {
 ql_connection *ql_connection_new(void (*alert)(void *carrier), void *carrier) {
     ql_connection *connection = malloc(sizeof *connection);
     if (connection)
-        *connection = (ql_connection){.alert = alert, .carrier = carrier, .keepers = 2};
+        *connection = (ql_connection){.alert = alert, .carrier = carrier, .references = 2};
     return connection;
 }
 
 static void destroy_stream(void *record) {
     ql_stream *stream = record;
-    ql_parcels_clear(&stream->inbox);
-    ql_parcels_clear(&stream->outbox);
-    ql_point_retire(&stream->bell.point);
+    ql_message_queue_clear(&stream->inbox);
+    ql_message_queue_clear(&stream->outbox);
+    ql_point_retire(&stream->changed.point);
     free(stream->gathering);
     free(stream);
 }
 
 void ql_connection_let_go(ql_connection *connection) {
-    if (--connection->keepers > 0)
+    if (--connection->references > 0)
         return;
     tdestroy(connection->streams, destroy_stream);
     free(connection);
@@ -42,7 +42,7 @@ ql_stream *ql_connection_stream(ql_connection *connection, uint64_t number) {
     ql_stream *stream = malloc(sizeof *stream);
     if (!stream)
         return NULL;
-    *stream = (ql_stream){.number = number, .connection = connection, .bell.foreign = connection->foreign};
+    *stream = (ql_stream){.number = number, .connection = connection, .changed.foreign = connection->foreign};
     if (tsearch(stream, &connection->streams, ql_compare_keys))
         return stream;
     free(stream);
@@ -62,13 +62,13 @@ static void forget_if_over(ql_stream *stream) {
 static void wake_receiver(const void *node, VISIT visit, int depth) {
     (void)depth;
     if (visit == postorder || visit == leaf)
-        ql_bell_ring(&(*(ql_stream *const *)node)->bell);
+        ql_condition_broadcast(&(*(ql_stream *const *)node)->changed);
 }
 
-static bool seal_fate(ql_connection *connection, const char *fate) {
-    if (connection->fate[0])
+static bool seal_reason(ql_connection *connection, const char *reason) {
+    if (connection->down_reason[0])
         return false;
-    snprintf(connection->fate, sizeof connection->fate, "%s", fate);
+    snprintf(connection->down_reason, sizeof connection->down_reason, "%s", reason);
     twalk(connection->streams, wake_receiver);
     if (connection->on_down)
         connection->on_down(connection->on_down_arg);
@@ -76,7 +76,7 @@ static bool seal_fate(ql_connection *connection, const char *fate) {
 }
 
 static void close_here(ql_connection *connection) {
-    if (seal_fate(connection, QL_FATE_CLOSED))
+    if (seal_reason(connection, QL_CONNECTION_CLOSED))
         connection->alert(connection->carrier);
 }
 
@@ -85,22 +85,22 @@ void ql_connection_disown(ql_connection *connection) {
     ql_connection_let_go(connection);
 }
 
-void ql_connection_lose(ql_connection *connection, const char *fate) {
-    seal_fate(connection, fate);
+void ql_connection_lose(ql_connection *connection, const char *reason) {
+    seal_reason(connection, reason);
     for (ql_stream *stream; (stream = ql_connection_begin_turn(connection));)
-        ql_parcels_clear(&stream->outbox);
+        ql_message_queue_clear(&stream->outbox);
     connection->carrier = NULL;
     ql_connection_let_go(connection);
 }
 
 void ql_connection_lose_to_silence(ql_connection *connection, ql_time timeout) {
-    char fate[sizeof connection->fate];
-    snprintf(fate, sizeof fate, "silent for %gs", (double)timeout / QL_SECOND);
-    ql_connection_lose(connection, fate);
+    char reason[sizeof connection->down_reason];
+    snprintf(reason, sizeof reason, "silent for %gs", (double)timeout / QL_SECOND);
+    ql_connection_lose(connection, reason);
 }
 
 bool ql_connection_is_spent(const ql_connection *connection) {
-    return connection->fate[0] && !connection->first_turn && !connection->bridges;
+    return connection->down_reason[0] && !connection->first_turn && !connection->bridges;
 }
 
 /* ---- Sending ---- */
@@ -134,20 +134,20 @@ void ql_stream_end_turn(ql_stream *stream, bool sent_end) {
 
 static bool may_send(const ql_stream *stream) {
     const ql_connection *connection = stream->connection;
-    return !stream->ending && connection->carrier && (!connection->fate[0] || stream->bridged);
+    return !stream->ending && connection->carrier && (!connection->down_reason[0] || stream->bridged);
 }
 
 static ql_status report_down(const ql_stream *stream) {
-    const char *fate = stream->connection->fate;
-    return ql_fail(QL_LINK_DOWN, "%s", fate[0] ? fate : "the stream has ended");
+    const char *reason = stream->connection->down_reason;
+    return ql_fail(QL_LINK_DOWN, "%s", reason[0] ? reason : "the stream has ended");
 }
 
-ql_status ql_stream_post(ql_stream *stream, ql_parcel *parcels) {
+ql_status ql_stream_post(ql_stream *stream, ql_queued_message *chain) {
     if (!may_send(stream)) {
-        ql_parcel_free(parcels);
+        ql_queued_free(chain);
         return report_down(stream);
     }
-    ql_parcels_append(&stream->outbox, parcels);
+    ql_message_queue_append(&stream->outbox, chain);
     queue_for_turn(stream);
     stream->connection->alert(stream->connection->carrier);
     return QL_OK;
@@ -160,50 +160,50 @@ void ql_stream_end(ql_stream *stream) {
     bool tell = may_send(stream);
     stream->ending = true;
     connection->bridges -= stream->bridged;
-    ql_bell_ring(&stream->bell);
+    ql_condition_broadcast(&stream->changed);
     if (tell) {
         queue_for_turn(stream);
         connection->alert(connection->carrier);
     }
 }
 
-/* What is queued behind a lent parcel must still arrive, so the parcel stays, as a copy. */
+/* What is queued behind a lent message must still arrive, so the message stays, as a copy. */
 void ql_stream_recall(ql_stream *stream, const void *lender) {
-    ql_parcel *parcel = stream->outbox.first;
-    while (parcel && parcel->lender != lender)
-        parcel = parcel->next;
-    if (parcel && !ql_parcel_own(parcel)) {
-        ql_parcels_clear(&stream->outbox);
+    ql_queued_message *queued = stream->outbox.first;
+    while (queued && queued->lender != lender)
+        queued = queued->next;
+    if (queued && !ql_queued_own(queued)) {
+        ql_message_queue_clear(&stream->outbox);
         ql_stream_end(stream);
     }
 }
 
 /* ---- Receiving ---- */
 
-void ql_stream_deliver(ql_stream *stream, ql_parcel *parcel) {
-    if (stream->ending || stream->connection->fate[0]) {
-        ql_parcel_free(parcel);
+void ql_stream_deliver(ql_stream *stream, ql_queued_message *queued) {
+    if (stream->ending || stream->connection->down_reason[0]) {
+        ql_queued_free(queued);
         return;
     }
-    parcel->arrived_at = ql_now();
-    ql_parcels_append(&stream->inbox, parcel);
-    if (parcel->role != QL_PARCEL_HEADING)
-        ql_bell_ring(&stream->bell);
+    queued->arrived_at = ql_now();
+    ql_message_queue_append(&stream->inbox, queued);
+    if (queued->role != QL_QUEUED_HEADING)
+        ql_condition_broadcast(&stream->changed);
 }
 
 void ql_stream_hear_end(ql_stream *stream) {
-    ql_parcels_clear(&stream->outbox);
+    ql_message_queue_clear(&stream->outbox);
     ql_stream_end(stream);
     stream->end_heard = true;
     forget_if_over(stream);
 }
 
-ql_status ql_stream_take(ql_stream *stream, ql_parcel **parcel, ql_time deadline) {
+ql_status ql_stream_take(ql_stream *stream, ql_queued_message **queued, ql_time deadline) {
     QL_TRY(ql_check_may_wait());
-    while (!(*parcel = ql_parcels_take(&stream->inbox))) {
-        if (stream->ending || stream->connection->fate[0])
+    while (!(*queued = ql_message_queue_take(&stream->inbox))) {
+        if (stream->ending || stream->connection->down_reason[0])
             return report_down(stream);
-        QL_TRY(ql_bell_wait(&stream->bell, "waits to receive on stream", deadline));
+        QL_TRY(ql_condition_wait(&stream->changed, "waits to receive on stream", deadline));
     }
     return QL_OK;
 }
@@ -216,18 +216,18 @@ void ql_connection_close(ql_connection *connection) {
     ql_net_unlock();
 }
 
-const char *ql_connection_fate(const ql_connection *connection) {
+const char *ql_connection_down_reason(const ql_connection *connection) {
     ql_net_lock();
-    const char *fate = connection->fate[0] ? connection->fate : NULL;
+    const char *reason = connection->down_reason[0] ? connection->down_reason : NULL;
     ql_net_unlock();
-    return fate;
+    return reason;
 }
 
 void ql_connection_watch(ql_connection *connection, void (*on_down)(void *arg), void *arg) {
     ql_net_lock();
     connection->on_down = on_down;
     connection->on_down_arg = arg;
-    if (on_down && connection->fate[0])
+    if (on_down && connection->down_reason[0])
         on_down(arg);
     ql_net_unlock();
 }
@@ -246,7 +246,7 @@ ql_status ql_stream_open(ql_connection *connection, uint64_t number, ql_stream *
     *stream = found && !found->opened ? found : NULL;
     if (*stream) {
         found->opened = true;
-        connection->keepers++;
+        connection->references++;
     }
     ql_net_unlock();
     if (!found)
@@ -255,21 +255,21 @@ ql_status ql_stream_open(ql_connection *connection, uint64_t number, ql_stream *
 }
 
 ql_status ql_stream_send(ql_stream *stream, ql_message *message) {
-    ql_parcel *parcel = ql_parcel_of(message);
+    ql_queued_message *queued = ql_queued_of(message);
     ql_net_lock();
-    ql_status status = parcel ? ql_stream_post(stream, parcel) : ql_out_of_memory();
-    if (!parcel) /* a stream has no gaps */
+    ql_status status = queued ? ql_stream_post(stream, queued) : ql_out_of_memory();
+    if (!queued) /* a stream has no gaps */
         ql_stream_end(stream);
     ql_net_unlock();
     return status;
 }
 
 ql_status ql_stream_receive(ql_stream *stream, ql_message **message, ql_time deadline) {
-    ql_parcel *parcel;
+    ql_queued_message *queued;
     ql_net_lock();
-    ql_status status = ql_stream_take(stream, &parcel, deadline);
+    ql_status status = ql_stream_take(stream, &queued, deadline);
     ql_net_unlock();
-    *message = status == QL_OK ? ql_parcel_unwrap(parcel) : NULL;
+    *message = status == QL_OK ? ql_queued_unwrap(queued) : NULL;
     return status;
 }
 
@@ -279,7 +279,7 @@ void ql_stream_free(ql_stream *stream) {
     ql_net_lock();
     ql_connection *connection = stream->connection;
     ql_stream_end(stream);
-    ql_parcels_clear(&stream->inbox);
+    ql_message_queue_clear(&stream->inbox);
     stream->freed = true;
     forget_if_over(stream);
     ql_connection_let_go(connection);

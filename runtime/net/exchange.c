@@ -50,7 +50,7 @@ void ql_exchange_admit(ql_exchange *exchange, ql_connection *connection) {
     *(exchange->first_arrival ? &exchange->last_arrival->next_arrival : &exchange->first_arrival) =
         connection;
     exchange->last_arrival = connection;
-    ql_bell_ring(&exchange->bell);
+    ql_condition_broadcast(&exchange->changed);
 }
 
 static ql_connection *take_arrival(ql_exchange *exchange) {
@@ -65,7 +65,7 @@ ql_status ql_exchange_accept(ql_exchange *exchange, ql_time deadline, ql_connect
     ql_status status = ql_check_may_wait();
     ql_net_lock();
     while (status == QL_OK && !(*connection = take_arrival(exchange)))
-        status = ql_bell_wait(&exchange->bell, "waits for a host to dial exchange", deadline);
+        status = ql_condition_wait(&exchange->changed, "waits for a host to dial exchange", deadline);
     ql_net_unlock();
     return status;
 }
@@ -78,7 +78,7 @@ void ql_exchange_close(ql_exchange *exchange) {
     exchange->on_refusal = NULL;
     for (ql_connection *connection; (connection = take_arrival(exchange));)
         ql_connection_disown(connection);
-    ql_point_retire(&exchange->bell.point);
+    ql_point_retire(&exchange->changed.point);
     ql_net_unlock();
     exchange->kind->close(exchange);
 }

@@ -1,4 +1,4 @@
-/* What every kind of exchange has. The mutex of bell.h guards it. */
+/* What every kind of exchange has. The mutex of condition.h guards it. */
 #ifndef RUNTIME_NET_EXCHANGE_H
 #define RUNTIME_NET_EXCHANGE_H
 
@@ -24,7 +24,7 @@ struct ql_exchange {
     char *addresses; /* NULL until it listens; its kind frees it */
     bool closing;
     ql_connection *first_arrival, *last_arrival; /* not yet accepted */
-    ql_bell bell;                                /* for the acceptor */
+    ql_condition changed;                        /* for the acceptor */
     void (*on_refusal)(void *arg, const char *text);
     void *refusal_arg;
 };

@@ -24,13 +24,13 @@ static unsigned char *put(unsigned char *at, const void *data, size_t size) {
 
 /* ---- Greetings ---- */
 
-void ql_greeting_write(ql_greeting greeting, unsigned char bytes[QL_GREETING_SIZE]) {
+void ql_wire_greeting_write(ql_wire_greeting greeting, unsigned char bytes[QL_WIRE_GREETING_SIZE]) {
     unsigned char *at = put(bytes, magic, sizeof magic);
     at = put(at, &greeting.version, sizeof greeting.version);
     put(at, &greeting.id, sizeof greeting.id);
 }
 
-bool ql_greeting_read(const void *data, size_t size, ql_greeting *greeting) {
+bool ql_wire_greeting_read(const void *data, size_t size, ql_wire_greeting *greeting) {
     ql_reader reader = ql_reader_of(data, size);
     const void *start = ql_get_raw(&reader, sizeof magic);
     greeting->version = ql_get_u32(&reader);
@@ -46,18 +46,18 @@ bool ql_is_farewell(const void *data, size_t size) {
 
 /* Writes as much of the stream's first message as fits in `room`, or else its end. */
 static unsigned char *put_record(unsigned char *at, size_t room, ql_stream *stream) {
-    const ql_parcel *parcel = stream->outbox.first;
-    size_t left = parcel ? parcel->size - stream->sent : 0;
+    const ql_queued_message *queued = stream->outbox.first;
+    size_t left = queued ? queued->size - stream->sent : 0;
     uint32_t length = (uint32_t)(left < room ? left : room);
-    uint32_t remaining = parcel ? (uint32_t)(left - length) : STREAM_END;
+    uint32_t remaining = queued ? (uint32_t)(left - length) : STREAM_END;
     at = put(at, &stream->number, sizeof stream->number);
     at = put(at, &length, sizeof length);
     at = put(at, &remaining, sizeof remaining);
     if (length)
-        at = put(at, parcel->data + stream->sent, length);
+        at = put(at, queued->data + stream->sent, length);
     stream->sent += length;
     if (remaining == 0) {
-        ql_parcel_free(ql_parcels_take(&stream->outbox));
+        ql_queued_free(ql_message_queue_take(&stream->outbox));
         stream->sent = 0;
     }
     ql_stream_end_turn(stream, remaining == STREAM_END);
@@ -111,10 +111,10 @@ static const char *read_piece(ql_stream *stream, const void *data, size_t length
         return no_memory;
     if (remaining)
         return NULL;
-    ql_parcel *parcel = ql_parcel_of(whole ? ql_message_copy(data, length) : take_gathered(stream));
-    if (!parcel)
+    ql_queued_message *queued = ql_queued_of(whole ? ql_message_copy(data, length) : take_gathered(stream));
+    if (!queued)
         return no_memory;
-    ql_stream_deliver(stream, parcel);
+    ql_stream_deliver(stream, queued);
     return NULL;
 }
 
@@ -146,8 +146,8 @@ const char *ql_frame_parse(ql_framing *framing, ql_connection *connection, const
         return "a frame was lost";
     framing->acknowledged = acknowledged;
     framing->peer_timeout = timeout;
-    const char *fate = NULL;
-    while (!fate && ql_reader_left(&reader))
-        fate = read_record(connection, &reader);
-    return fate;
+    const char *reason = NULL;
+    while (!reason && ql_reader_left(&reader))
+        reason = read_record(connection, &reader);
+    return reason;
 }

@@ -27,7 +27,7 @@ typedef struct request {
     bool takes;
     void *buffer;
     size_t capacity, size;
-    ql_channel *bell; /* NULL unless it had to wait */
+    ql_channel *wakeup; /* NULL unless it had to wait */
     bool answered;
     ql_status answer;
 } request;
@@ -108,7 +108,7 @@ static bool answer_with(request *asking, const entry *match) {
 
 static void dismiss(shelf *place, request *waiting) {
     TAILQ_REMOVE(&place->requests, waiting, link);
-    ql_channel_close(waiting->bell);
+    ql_channel_close(waiting->wakeup);
 }
 
 /* ---- Lifetime ---- */
@@ -199,7 +199,7 @@ ql_status ql_object_write(ql_object_space *space, const char *kind, const void *
 
 /* ---- Reading and taking ---- */
 
-/* Answers the request, or else queues it and gives it a bell. */
+/* Answers the request, or else queues it and gives it a channel to wait on. */
 static ql_status look(shelf *place, request *asking) {
     entry *candidate;
     TAILQ_FOREACH(candidate, &place->entries, link) {
@@ -211,20 +211,20 @@ static ql_status look(shelf *place, request *asking) {
         }
         return asking->answer;
     }
-    asking->bell = ql_channel_new();
-    if (!asking->bell)
+    asking->wakeup = ql_channel_new();
+    if (!asking->wakeup)
         return QL_NO_MEMORY;
     TAILQ_INSERT_TAIL(&place->requests, asking, link);
     return QL_OK;
 }
 
 static ql_status await_answer(ql_object_space *space, shelf *place, request *asking, ql_time deadline) {
-    ql_status woken_by = ql_receive(asking->bell, NULL, 0, NULL, deadline);
+    ql_status woken_by = ql_receive(asking->wakeup, NULL, 0, NULL, deadline);
     pthread_mutex_lock(&space->mutex);
     if (!asking->answered)
         TAILQ_REMOVE(&place->requests, asking, link);
     pthread_mutex_unlock(&space->mutex);
-    ql_channel_free(asking->bell);
+    ql_channel_free(asking->wakeup);
     return asking->answered ? asking->answer : woken_by;
 }
 
@@ -250,7 +250,7 @@ static ql_status ask(ql_object_space *space, request asking, size_t *size, ql_ti
     shelf *place = space->closed ? NULL : shelf_for(space, asking.wanted->kind);
     ql_status status = place ? look(place, &asking) : space->closed ? QL_CLOSED : QL_NO_MEMORY;
     pthread_mutex_unlock(&space->mutex);
-    if (asking.bell)
+    if (asking.wakeup)
         status = await_answer(space, place, &asking, deadline);
     if (size)
         *size = asking.size;

@@ -15,7 +15,7 @@ static void queue_as_paced(ql_worker *worker, ql_process *process) {
     worker->paced_at = ql_real_now();
 }
 
-static void step_aside(ql_process *self, ql_errand *requeue, ql_time now) {
+static void step_aside(ql_process *self, ql_deferred_call *requeue, ql_time now) {
     ql_go_home(self, requeue);
     self->set_aside += ql_runtime_now(self->runtime) - now;
 }

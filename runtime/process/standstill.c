@@ -7,10 +7,10 @@
 
 typedef struct {
     size_t alive, parked;
-} census;
+} process_counts;
 
 static void count(ql_process *process, void *arg) {
-    census *totals = arg;
+    process_counts *totals = arg;
     ql_wait_point *point = ql_peek(&process->parked_at);
     totals->alive++;
     totals->parked += point && (point != &process->own_point || !ql_peek(&process->chosen));
@@ -44,7 +44,7 @@ static void abandon(ql_process *process, void *unused) {
 }
 
 bool ql_resolve_standstill(ql_runtime *runtime) {
-    census totals = {0};
+    process_counts totals = {0};
     ql_group_visit(runtime->root, count, &totals);
     if (totals.alive == 0)
         return false;

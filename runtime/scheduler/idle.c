@@ -10,10 +10,10 @@
  * How long to spin. Between two parallel steps there is often a short serial one, and a sleeper would miss
  * much of the second. So a worker may spin for as long as it has lately computed, up to a limit.
  *
- * When to listen. Rousing a thread takes longer than a message takes between hosts. So while the network's
+ * When to listen. Waking a thread takes longer than a message takes between hosts. So while the network's
  * news comes briskly, the worker that had the last of it stays awake for the next.
  *
- * Who looks. One idle worker is the watcher, and the others sleep until they are roused. The watcher wakes
+ * Who looks. One idle worker is the watcher, and the others sleep until they are woken. The watcher wakes
  * for the earliest timer and, while any other worker is awake, patrols: it naps for a millisecond at most. A
  * worker that has slept makes sure of a patrol before it runs a process. When all sleep, nobody patrols. */
 #include "scheduler/idle.h"
@@ -34,15 +34,15 @@ static ql_time clamp(ql_time value, ql_time low, ql_time high) {
     return value < low ? low : value > high ? high : value;
 }
 
-/* ---- Rousing; the caller of a static function here holds the mutex ---- */
+/* ---- Waking; the caller of a static function here holds the mutex ---- */
 
 static void mark_awake(ql_worker *worker) {
     worker->asleep = false;
     ql_poke(&worker->runtime->sleepers, ql_peek(&worker->runtime->sleepers) - 1);
 }
 
-/* NULL if nobody sleeps. It spares a watcher if it can, who would only have to rouse a successor. */
-static ql_worker *rouse_one(ql_runtime *runtime) {
+/* NULL if nobody sleeps. It spares a watcher if it can, who would only have to wake a successor. */
+static ql_worker *wake_one(ql_runtime *runtime) {
     ql_worker *sleeper = NULL;
     for (int i = 0; i < runtime->worker_count && (!sleeper || sleeper == runtime->watcher); i++)
         if (runtime->workers[i].asleep)
@@ -69,7 +69,7 @@ void ql_invite_thieves(ql_worker *worker) {
     ql_run_queue_share(&worker->queue);
     pthread_mutex_lock(&runtime->mutex);
     ql_worker *guest;
-    for (unsigned takers = count_searchers(runtime); takers < waiting && (guest = rouse_one(runtime));
+    for (unsigned takers = count_searchers(runtime); takers < waiting && (guest = wake_one(runtime));
          takers++)
         guest->invited = true;
     pthread_mutex_unlock(&runtime->mutex);
@@ -80,7 +80,7 @@ void ql_inbox_post(ql_runtime *runtime, ql_process *process) {
     ql_process_list_append(&runtime->inbox, process);
     ql_poke(&runtime->has_mail, true);
     if (runtime->inbox.length == 1 && !count_searchers(runtime))
-        rouse_one(runtime);
+        wake_one(runtime);
     pthread_mutex_unlock(&runtime->mutex);
 }
 
@@ -96,7 +96,7 @@ ql_process_list ql_inbox_take(ql_runtime *runtime) {
 void ql_runtime_stop(ql_runtime *runtime) {
     pthread_mutex_lock(&runtime->mutex);
     runtime->stopping = true;
-    while (rouse_one(runtime))
+    while (wake_one(runtime))
         continue;
     pthread_mutex_unlock(&runtime->mutex);
 }
@@ -115,7 +115,7 @@ void ql_runtime_release(ql_runtime *runtime) {
     pthread_mutex_lock(&runtime->mutex);
     /* Somebody must be awake to notice that this was the last hope. */
     if (atomic_fetch_sub(&runtime->holds, 1) == 1 && ql_peek(&runtime->sleepers) == runtime->worker_count)
-        rouse_one(runtime);
+        wake_one(runtime);
     pthread_mutex_unlock(&runtime->mutex);
 }
 
@@ -246,7 +246,7 @@ static void ensure_patrol(ql_worker *worker) {
     ql_runtime *runtime = worker->runtime;
     pthread_mutex_lock(&runtime->mutex);
     if (runtime->watcher == worker || !runtime->patrolling) {
-        runtime->watcher = rouse_one(runtime);
+        runtime->watcher = wake_one(runtime);
         runtime->patrolling = runtime->watcher != NULL;
         runtime->watcher_wakes_at = 0;
     }

@@ -1,4 +1,4 @@
-/* What a worker does with nothing to run, and how others rouse it. */
+/* What a worker does with nothing to run, and how others wake it. */
 #ifndef RUNTIME_SCHEDULER_IDLE_H
 #define RUNTIME_SCHEDULER_IDLE_H
 
@@ -8,7 +8,7 @@
  * False once the runtime stops. */
 bool ql_find_work(ql_worker *worker, ql_time *now);
 
-/* Rouses sleeping workers to take what is in this one's queue. */
+/* Wakes sleeping workers to take what is in this one's queue. */
 void ql_invite_thieves(ql_worker *worker);
 
 /* A process on this worker has just stopped waiting for the network. */

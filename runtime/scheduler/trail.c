@@ -3,18 +3,18 @@
 #include <stdlib.h>
 
 enum {
-    SMALLEST_CROWD = 4096, /* about as many pages as a TLB holds */
+    FEWEST_PROCESSES = 4096, /* about as many pages as a TLB holds */
     LONGEST_TRAIL = 1 << 21,
     TURNS_AHEAD = 8
 };
 
 void ql_trail_fit(ql_trail *trail, size_t processes) {
-    if (processes < SMALLEST_CROWD / 2 && trail->capacity)
+    if (processes < FEWEST_PROCESSES / 2 && trail->capacity)
         ql_trail_free(trail);
-    size_t capacity = trail->capacity ? trail->capacity : SMALLEST_CROWD;
+    size_t capacity = trail->capacity ? trail->capacity : FEWEST_PROCESSES;
     while (capacity < 2 * processes && capacity < LONGEST_TRAIL)
         capacity *= 2;
-    if (processes < SMALLEST_CROWD || capacity == trail->capacity)
+    if (processes < FEWEST_PROCESSES || capacity == trail->capacity)
         return;
     ql_footprint *footprints = calloc(capacity, sizeof *footprints);
     if (!footprints)

@@ -59,10 +59,10 @@ bool ql_worker_collect(ql_worker *worker, ql_time now) {
     return timers_due || has_mail;
 }
 
-void ql_go_home(ql_process *self, ql_errand *errand) {
+void ql_go_home(ql_process *self, ql_deferred_call *deferred) {
     ql_worker *worker = self->worker;
-    worker->errand = errand;
-    worker->errand_for = self;
+    worker->deferred = deferred;
+    worker->deferred_for = self;
     ql_context_switch(&self->context, &worker->home, &worker->no_lock, QL_OK);
 }
 
@@ -125,13 +125,13 @@ void ql_worker_run(ql_worker *worker) {
         if (next->borrows_guard)
             ql_guard_borrow(&worker->borrowed_guard, &next->stack->guard);
         worker->runs_next = NULL;
-        worker->errand = NULL;
+        worker->deferred = NULL;
         worker->current = next;
         next->worker = worker;
         ql_context_switch(&worker->home, &next->context, &worker->no_lock, next->wake_status);
         worker->current = NULL;
-        if (worker->errand)
-            worker->errand(worker, worker->errand_for);
+        if (worker->deferred)
+            worker->deferred(worker, worker->deferred_for);
     }
     ql_solo_end(&worker->solo);
     ql_thread_depart();

@@ -18,7 +18,7 @@
 #define QL_TIME_SLICE QL_MILLISECOND
 
 /* Work done at home for a process that has just left its stack. It must see that the process runs again. */
-typedef void ql_errand(ql_worker *worker, ql_process *process);
+typedef void ql_deferred_call(ql_worker *worker, ql_process *process);
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps threads off each other's cache lines */
 struct ql_worker {
@@ -37,8 +37,8 @@ struct ql_worker {
     ql_time visited_at;
     ql_context home;
     ql_lock no_lock; /* for a switch that has nothing to release */
-    ql_errand *errand;
-    ql_process *errand_for;
+    ql_deferred_call *deferred;
+    ql_process *deferred_for;
     ql_process *runs_next; /* already off the queue */
     ql_stack_cache stacks;
     ql_stack_guard *borrowed_guard;
@@ -119,8 +119,8 @@ static inline ql_time ql_runtime_now(const ql_runtime *runtime) {
 void ql_worker_run(ql_worker *worker);
 /* Queues the processes whose timers are due or that other threads woke. True if there may have been any. */
 bool ql_worker_collect(ql_worker *worker, ql_time now);
-/* Leaves the process's stack for the errand, and returns when the process next runs. */
-void ql_go_home(ql_process *self, ql_errand *errand);
+/* Leaves the process's stack for the deferred call, and returns when the process next runs. */
+void ql_go_home(ql_process *self, ql_deferred_call *deferred);
 
 void ql_wake_indirectly(ql_process *process);
 ql_status ql_park_slowly(ql_process *self, ql_lock *release);

@@ -209,7 +209,7 @@ static void bad_plans_are_refused_and_leave_nothing(void **state) {
 
 int main(void) {
 #ifdef __SANITIZE_THREAD__
-    puts("skipped: a plan runs on one thread, and ThreadSanitizer makes its many processes dear");
+    puts("skipped: a plan runs on one thread, and ThreadSanitizer makes its many processes expensive");
     return 77;
 #endif
     const struct CMUnitTest tests[] = {

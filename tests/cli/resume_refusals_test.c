@@ -130,7 +130,7 @@ static void changed_data_needs_consent_and_is_scored_again(void **state) {
     assert_refused("data.csv (network.data); put back", "resume", "run");
     assert_contains(quadlink("resume", "run", "--accept-changes", "--set", "stop.generations=4")->err,
                     "scored again");
-    /* No line parts these rows, so a loss as low as before would be a stale one. */
+    /* No line separates these rows, so a loss as low as before would be a stale one. */
     assert_true(easy_loss < 0.5 && result_number("run", "best.values.loss") > 0.6);
 
     assert_int_equal(rename("data.csv", "moved.csv"), 0);

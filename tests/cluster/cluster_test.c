@@ -3,7 +3,7 @@
 #include "cluster/rehearsal.h"
 #include "support/testing.h"
 
-#include "memo.h"
+#include "control_message.h"
 
 #include <quadlink/internal/error.h>
 
@@ -263,15 +263,15 @@ static ql_status greet_by_hand(ql_exchange *exchange, const ql_ticket *ticket, c
     ql_writer body = {0};
     ql_put_text(&body, release);
     if (release[0])
-        ql_stream_send(stream,
-                       ql_memo_encode(&(ql_memo){QL_MEMO_HELLO, .body = body.data, .body_size = body.size}));
+        ql_stream_send(stream, ql_control_encode(&(ql_control_message){QL_CONTROL_HELLO, .body = body.data,
+                                                                       .body_size = body.size}));
     ql_writer_free(&body);
     ql_writer heard = {0};
     ql_put_format(&heard, "sent away: ");
-    ql_memo memo;
+    ql_control_message control;
     for (ql_message *message; ql_stream_receive(stream, &message, QL_FOREVER) == QL_OK;
          ql_message_free(message))
-        ql_put_format(&heard, "%s", ql_memo_decode(message, &memo) ? memo.text : "");
+        ql_put_format(&heard, "%s", ql_control_decode(message, &control) ? control.text : "");
     ql_stream_free(stream);
     ql_connection_free(connection);
     ql_error_format("%s", (char *)heard.data);

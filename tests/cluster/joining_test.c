@@ -45,8 +45,8 @@ static bool is_dismissed(void *unused) {
 static void *join(void *unused) {
     ql_service service = squares;
     service.open_host = open_after_first_sitting;
-    ql_servant servant = {"test", serve, &service, 1, {hear_joiner, is_dismissed, unused}};
-    (void)ql_launch_join(&servant, lab.address, "key", 1, true);
+    ql_serve_options options = {"test", serve, &service, 1, {hear_joiner, is_dismissed, unused}};
+    (void)ql_launch_join(&options, lab.address, "key", 1, true);
     return NULL;
 }
 
@@ -109,7 +109,7 @@ static void a_joiner_that_fails_sits_out_that_run_and_joins_the_next(void **stat
     (void)state;
     write_key();
     ql_launch launch = listening_at("tcp://127.0.0.1:*");
-    launch.onlooker.say = hear_root;
+    launch.callbacks.say = hear_root;
     assert_ok(ql_launch_lead(&launch, lead, &(part){see_joiner_fail}, NULL));
     assert_int_equal(lab.sittings, 1);
     assert_int_equal(lab.hosts_lost, 1);

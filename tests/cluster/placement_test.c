@@ -1,6 +1,6 @@
 #include "support/testing.h"
 
-#include "memo.h"
+#include "control_message.h"
 
 #include <quadlink/internal/cluster.h>
 

@@ -1,7 +1,7 @@
 /* Routes, spanning trees and placements, on random shapes of any size and on random wiring. */
 #include "support/property.h"
 
-#include "memo.h"
+#include "control_message.h"
 
 #include <quadlink/internal/cluster.h>
 #include <quadlink/internal/wiring.h>

@@ -363,10 +363,10 @@ static void what_happened_before_the_run_is_announced(void **state) {
              start_late);
 }
 
-static int count_contacts(const ql_cluster *cluster) {
+static int count_peers(const ql_cluster *cluster) {
     int count = 0;
-    const ql_contact *contact;
-    LIST_FOREACH(contact, &cluster->desk.contacts, entry)
+    const ql_peer *peer;
+    LIST_FOREACH(peer, &cluster->loop.peers, entry)
     count++;
     return count;
 }
@@ -380,7 +380,7 @@ static int churn(rehearsal *stage, play *seen) {
     }
     REQUIRE(settle() && ql_cluster_wire(stage->cluster, 0, 1, 1, 0, &(uint64_t){0}) == QL_OK && settle());
     const ql_cluster *cluster = stage->cluster;
-    REQUIRE(count_contacts(cluster) == 1 && LIST_EMPTY(&cluster->pairs) && cluster->live_nodes == 2);
+    REQUIRE(count_peers(cluster) == 1 && LIST_EMPTY(&cluster->pairs) && cluster->live_nodes == 2);
     REQUIRE(TAILQ_NEXT(cluster->seating[1].member, entry) == NULL);
     return 0;
 }

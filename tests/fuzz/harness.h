@@ -41,7 +41,7 @@ bool is_utf8(const void *text, size_t size);
 
 /* ---- Inputs and files ---- */
 
-/* An input may hold several files, parted by lines of "%%". This takes the next, which may be empty. */
+/* An input may hold several files, separated by lines of "%%". This takes the next, which may be empty. */
 ql_reader next_part(ql_reader *input);
 /* Appends a file, which is empty if it is missing, and unless it is the last the line that ends it. */
 void put_part(ql_writer *input, const char *path, bool is_last);

@@ -1,7 +1,7 @@
 /* An input may name any command, library or size. These let the product go on without them. */
 #include "harness.h"
 
-#include "nodes/crew.h"
+#include "host/local_nodes.h"
 #include "program/runner.h"
 
 #include <quadlink/internal/memory.h>
@@ -19,12 +19,12 @@ ql_status stand_in_ql_memory_check(double bytes, const char *what) {
     return bytes <= MEMORY_BYTES ? QL_OK : ql_fail(QL_INVALID, "%s needs too much memory", what);
 }
 
-STAND_IN(ql_crew_start);
-REAL(ql_crew_start);
-ql_status stand_in_ql_crew_start(const ql_crew_settings *settings, const int *ids, int count,
-                                 ql_crew **crew) {
+STAND_IN(ql_local_nodes_start);
+REAL(ql_local_nodes_start);
+ql_status stand_in_ql_local_nodes_start(const ql_local_nodes_settings *settings, const int *ids, int count,
+                                        ql_local_nodes **local) {
     enum { MOST_NODES = 16 };
-    return count <= MOST_NODES ? real_ql_crew_start(settings, ids, count, crew)
+    return count <= MOST_NODES ? real_ql_local_nodes_start(settings, ids, count, local)
                                : ql_fail(QL_SYSTEM, "this host has no room for %d nodes", count);
 }
 

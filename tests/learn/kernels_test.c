@@ -8,7 +8,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { CHECKED_SLOPES = 24, CROWD = 37 };
+enum { CHECKED_SLOPES = 24, CANDIDATES = 37 };
 
 static const size_t awkward_rows[] = {1, 15, 16, 17, 65};
 static const sample_shape awkward_shapes[] = {
@@ -138,26 +138,26 @@ static void give_the_same_bits_on_every_instruction_set(void **state) {
 }
 
 static void check_company(const sample_network *sample) {
-    if (sample->weight_count > QL_CROWD_WEIGHTS && sample->patterns.rows > 1)
+    if (sample->weight_count > QL_INTERLEAVED_WEIGHTS && sample->patterns.rows > 1)
         return;
-    const float *weights[CROWD];
-    ql_score alone[CROWD], together[CROWD];
+    const float *weights[CANDIDATES];
+    ql_score alone[CANDIDATES], together[CANDIDATES];
     for (ql_simd level = QL_SIMD_SCALAR; level < QL_SIMD_LEVELS && ql_simd_force(level); level++) {
         ql_evaluator evaluator = evaluator_for(sample);
-        for (size_t i = 0; i < CROWD; i++) {
+        for (size_t i = 0; i < CANDIDATES; i++) {
             ql_block block = ql_block_at(&sample->blocks, 0);
             weights[i] = sample->weights + i * sample->weight_count;
             alone[i] = (ql_score){0};
-            /* Straight to the kernel, where no crowd can form. */
+            /* Straight to the kernel, so that no candidates are interleaved. */
             if (ql_block_count(&sample->blocks) == 1)
                 evaluator.kernel->score(&evaluator.pass, &block, &weights[i], 1, &alone[i]);
             else
                 assert_ok(ql_evaluator_score(&evaluator, &sample->blocks, &weights[i], 1, &alone[i]));
         }
-        for (size_t first = 0; first < CROWD; first += 11) {
-            assert_ok(
-                ql_evaluator_score(&evaluator, &sample->blocks, weights + first, CROWD - first, together));
-            for (size_t i = first; i < CROWD; i++)
+        for (size_t first = 0; first < CANDIDATES; first += 11) {
+            assert_ok(ql_evaluator_score(&evaluator, &sample->blocks, weights + first, CANDIDATES - first,
+                                         together));
+            for (size_t i = first; i < CANDIDATES; i++)
                 assert_same_score(together[i - first], alone[i]);
         }
         ql_evaluator_close(&evaluator);
@@ -166,7 +166,7 @@ static void check_company(const sample_network *sample) {
 
 static void score_a_candidate_alike_in_any_company(void **state) {
     (void)state;
-    for_each_awkward_case(CROWD, check_company);
+    for_each_awkward_case(CANDIDATES, check_company);
 }
 
 static void sweep_a_table_that_is_larger_than_the_cache(void **state) {

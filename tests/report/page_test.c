@@ -15,7 +15,7 @@ static void text_is_escaped_cleaned_and_cut_between_characters(void **state) {
     ql_page_discard(&page);
 }
 
-static void assert_ticks(ql_axis axis, double low, double high, const char *expected) {
+static void assert_ticks(ql_chart_axis axis, double low, double high, const char *expected) {
     ql_scale scale = ql_scale_of(axis, low, high, 6);
     ql_writer texts = {0};
     for (size_t i = 0; i < scale.tick_count; i++)
@@ -27,12 +27,12 @@ static void assert_ticks(ql_axis axis, double low, double high, const char *expe
 
 static void ticks_are_round(void **state) {
     (void)state;
-    assert_ticks((ql_axis){0}, -0.31, 0.62, "-0.2 0 0.2 0.4 0.6 ");
-    assert_ticks((ql_axis){.from_zero = true}, 100, 15000, "0 5k 10k 15k ");
-    assert_ticks((ql_axis){.whole = true}, 1, 3, "1 2 3 ");
-    assert_ticks((ql_axis){.log = true}, 1, 16, "1 2 5 10 ");
-    assert_ticks((ql_axis){.log = true}, 1e-9, 2000, "1e-09 1e-06 0.001 1 1k ");
-    assert_ticks((ql_axis){.duration = true}, 0, 36000, "0 2 4 6 8 10 hours");
+    assert_ticks((ql_chart_axis){0}, -0.31, 0.62, "-0.2 0 0.2 0.4 0.6 ");
+    assert_ticks((ql_chart_axis){.from_zero = true}, 100, 15000, "0 5k 10k 15k ");
+    assert_ticks((ql_chart_axis){.whole = true}, 1, 3, "1 2 3 ");
+    assert_ticks((ql_chart_axis){.log = true}, 1, 16, "1 2 5 10 ");
+    assert_ticks((ql_chart_axis){.log = true}, 1e-9, 2000, "1e-09 1e-06 0.001 1 1k ");
+    assert_ticks((ql_chart_axis){.duration = true}, 0, 36000, "0 2 4 6 8 10 hours");
 }
 
 static void any_range_has_distinct_ticks_in_order(void **state) {
@@ -43,7 +43,7 @@ static void any_range_has_distinct_ticks_in_order(void **state) {
     for (int log = 0; log < 2; log++)
         for (int low = log ? 3 : 0; low < COUNT; low++)
             for (int high = low; high < COUNT; high++) {
-                ql_scale scale = ql_scale_of((ql_axis){.log = log}, ends[low], ends[high], 6);
+                ql_scale scale = ql_scale_of((ql_chart_axis){.log = log}, ends[low], ends[high], 6);
                 if (scale.tick_count == 0)
                     fail_msg("no tick from %g to %g, log %d", ends[low], ends[high], log);
                 for (size_t i = 1; i < scale.tick_count; i++) {

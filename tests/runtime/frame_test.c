@@ -37,11 +37,11 @@ static const char *read_frame(side *end, const void *data, size_t size) {
 
 static void the_bytes_are_as_documented(void **state) {
     (void)state;
-    ql_greeting_write((ql_greeting){0x0102, 0x0304}, frame);
-    assert_memory_equal(frame, "QUADLINK\2\1\0\0\4\3\0\0\0\0\0\0", QL_GREETING_SIZE);
-    ql_greeting later;
-    assert_true(ql_greeting_read(frame, 100, &later) && later.version == 0x0102 && later.id == 0x0304);
-    assert_false(ql_greeting_read(frame, QL_GREETING_SIZE - 1, &later));
+    ql_wire_greeting_write((ql_wire_greeting){0x0102, 0x0304}, frame);
+    assert_memory_equal(frame, "QUADLINK\2\1\0\0\4\3\0\0\0\0\0\0", QL_WIRE_GREETING_SIZE);
+    ql_wire_greeting later;
+    assert_true(ql_wire_greeting_read(frame, 100, &later) && later.version == 0x0102 && later.id == 0x0304);
+    assert_false(ql_wire_greeting_read(frame, QL_WIRE_GREETING_SIZE - 1, &later));
 
     side end = new_side();
     end.framing = (ql_framing){.sent = 5, .received = 6};

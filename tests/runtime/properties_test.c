@@ -40,10 +40,10 @@ static void send_some(dice *rolls, side *from) {
 
 static void assert_all_arrived(const side *from, const side *to) {
     for (int stream = 0; stream < STREAMS; stream++) {
-        ql_parcels *inbox = &to->streams[stream]->inbox;
+        ql_message_queue *inbox = &to->streams[stream]->inbox;
         for (int i = 0; i < from->counts[stream]; i++) {
             assert_non_null(inbox->first);
-            ql_message *found = ql_parcel_unwrap(ql_parcels_take(inbox));
+            ql_message *found = ql_queued_unwrap(ql_message_queue_take(inbox));
             ql_message *wanted = patterned(from->sizes[stream][i]);
             assert_int_equal(ql_message_size(found), ql_message_size(wanted));
             assert_true(memcmp(ql_message_data(found), ql_message_data(wanted), ql_message_size(found)) == 0);

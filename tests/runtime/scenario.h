@@ -40,7 +40,7 @@ void run_scenario(void **state);
 #define on_threads(count, body) scenario_of(#body, body, NULL, &(ql_settings){.threads = (count)})
 #define on_virtual_clock(body) scenario_of(#body, body, NULL, &(ql_settings){.virtual_clock = true})
 
-/* Sanitizers make every process and message far dearer. */
+/* Sanitizers make every process and message far more expensive. */
 #ifdef QL_SANITIZED
 #define scaled(plain, sanitized) (sanitized)
 #else

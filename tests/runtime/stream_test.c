@@ -20,7 +20,7 @@ static void messages_keep_their_order_and_wait_for_the_opening(void *costs) {
         expect_arrival(in, sizes[i]);
     expect_down(in, "has ended");
     expect_status(ql_stream_send(in, patterned(1)), QL_LINK_DOWN);
-    expect(!ql_connection_fate(bed.accepted[0]));
+    expect(!ql_connection_down_reason(bed.accepted[0]));
     ql_stream_free(in);
     testbed_free(&bed);
 }

@@ -126,8 +126,8 @@ static bool is_answered(const char *address, const char *server_key, const ql_ke
     }
     zmq_socket_monitor(caller, "inproc://events", ZMQ_EVENT_DISCONNECTED);
     zmq_connect(monitor, "inproc://events");
-    unsigned char greeting[QL_GREETING_SIZE];
-    ql_greeting_write((ql_greeting){QL_WIRE_VERSION, 1}, greeting);
+    unsigned char greeting[QL_WIRE_GREETING_SIZE];
+    ql_wire_greeting_write((ql_wire_greeting){QL_WIRE_VERSION, 1}, greeting);
     expect(zmq_connect(caller, address) == 0);
     zmq_send(caller, greeting, sizeof greeting, ZMQ_DONTWAIT);
     zmq_pollitem_t items[] = {{.socket = caller, .events = ZMQ_POLLIN},

@@ -13,11 +13,11 @@ typedef struct {
 } means;
 
 /* The simulation's schedule is for the first repeat. `totals_s` may be NULL. */
-static ql_status repeat(ql_simulation simulation, double *totals_s, means *mean) {
+static ql_status repeat(ql_plan_simulation simulation, double *totals_s, means *mean) {
     int64_t repeats = simulation.plan->repeats;
     means sum = {0};
     for (; simulation.repeat < repeats; simulation.repeat++) {
-        QL_TRY(ql_simulate(&simulation));
+        QL_TRY(ql_plan_simulate(&simulation));
         simulation.schedule = NULL;
         sum.total_s += simulation.total_s;
         sum.active_s += simulation.active_s;
@@ -50,7 +50,7 @@ ql_status ql_forecast_make(const ql_plan *plan, ql_plan_model model, ql_forecast
     if (!totals_s)
         return ql_out_of_memory();
     means mean;
-    ql_simulation simulation = {
+    ql_plan_simulation simulation = {
         .plan = plan, .model = model, .processors = plan->processors, .schedule = first};
     ql_status status = repeat(simulation, totals_s, &mean);
     if (status == QL_OK) {
@@ -77,7 +77,7 @@ static int64_t common_width(const ql_plan *plan) {
 /* One more processor can lengthen a schedule (Graham's anomaly), so halving the range may step over the least
  * count. It is used only until the rest can be tried from the bottom up. */
 ql_status ql_forecast_minimum(const ql_plan *plan, ql_plan_model model, ql_forecast *forecast) {
-    ql_simulation simulation = {.plan = plan, .model = model, .processors = ql_plan_plenty(plan)};
+    ql_plan_simulation simulation = {.plan = plan, .model = model, .processors = ql_plan_plenty(plan)};
     means unlimited;
     QL_TRY(repeat(simulation, NULL, &unlimited));
     double goal_s = NEAR_ENOUGH * unlimited.total_s;

@@ -33,7 +33,7 @@ typedef struct {
 } individual;
 
 struct net {
-    ql_simulation *simulation;
+    ql_plan_simulation *simulation;
     const ql_plan *plan;
     ql_object_space *space;
     ql_step_queue *queue;
@@ -218,7 +218,7 @@ void ql_schedule_clear(ql_schedule *schedule) {
     *schedule = (ql_schedule){0};
 }
 
-ql_status ql_simulate(ql_simulation *simulation) {
+ql_status ql_plan_simulate(ql_plan_simulation *simulation) {
     const ql_plan *plan = simulation->plan;
     uint32_t count = (uint32_t)ql_plan_individuals(plan);
     net self = {

@@ -32,10 +32,10 @@ typedef struct {
     ql_schedule *schedule; /* an empty one to fill, or NULL */
 
     double total_s, active_s; /* the results; the second is summed over the processors */
-} ql_simulation;
+} ql_plan_simulation;
 
 /* QL_INVALID if the plan outlasts the clock. */
-ql_status ql_simulate(ql_simulation *simulation);
+ql_status ql_plan_simulate(ql_plan_simulation *simulation);
 
 static inline double ql_plan_seconds(ql_time time) {
     return (double)time / QL_SECOND;

@@ -30,7 +30,7 @@ static ql_series *add_series(canvas *drawn, const char *name, ql_colour colour, 
     return series;
 }
 
-static void show(ql_page *page, const ql_sweep *sweep, const char *title, ql_axis x, ql_axis y,
+static void show(ql_page *page, const ql_sweep *sweep, const char *title, ql_chart_axis x, ql_chart_axis y,
                  canvas *drawn) {
     char full[256];
     snprintf(full, sizeof full, "%s%s", title, sweep->machine ? ", simulated" : "");
@@ -64,19 +64,19 @@ static void draw_by_nodes(ql_page *page, const ql_sweep *sweep, canvas *drawn) {
     const ql_sweep_curve *first = sweep->curves;
     int most = first->rows[first->measured - 1].nodes;
     bool wide = most > MOST_LINEAR_NODES;
-    ql_axis nodes = {.label = "nodes", .log = wide, .whole = true};
+    ql_chart_axis nodes = {.label = "nodes", .log = wide, .whole = true};
     drawn->x[0] = drawn->y[0] = 1;
     drawn->x[1] = drawn->y[1] = most;
     add_series(drawn, "ideal", QL_GREY, QL_DASHED, 2);
     add_curves(sweep, true, drawn);
     show(page, sweep, "Speed-up", nodes,
-         (ql_axis){.label = "times as fast as one node", .log = wide, .from_zero = !wide}, drawn);
+         (ql_chart_axis){.label = "times as fast as one node", .log = wide, .from_zero = !wide}, drawn);
     if (sweep->repeats > 1)
         ql_page_note(page, "Whiskers reach from a row's slowest run to its fastest.");
     if (first->measured > 2) {
         add_curves(sweep, false, drawn);
         show(page, sweep, "Ratio of computing to communication", nodes,
-             (ql_axis){.label = "ratio", .log = true}, drawn);
+             (ql_chart_axis){.label = "ratio", .log = true}, drawn);
     }
     if (sweep->curve_count > DRAWN_LIMIT)
         ql_page_note(page, "Only the first %d of %zu curves are drawn.", DRAWN_LIMIT, sweep->curve_count);
@@ -107,8 +107,8 @@ static void draw_growth(ql_page *page, const ql_sweep *sweep, canvas *drawn) {
             add_fit(sweep, fit, drawn);
         if (i + 1 == sweep->fit_count || fit[1].key != fit->key)
             show(page, sweep, "The ratio and its fitted power law",
-                 (ql_axis){.label = sweep->request->keys[fit->key].key, .log = true},
-                 (ql_axis){.label = "ratio", .log = true}, drawn);
+                 (ql_chart_axis){.label = sweep->request->keys[fit->key].key, .log = true},
+                 (ql_chart_axis){.label = "ratio", .log = true}, drawn);
     }
 }
 

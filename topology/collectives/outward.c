@@ -1,18 +1,18 @@
 /* Collectives whose data flows from the root: broadcast and scatter. */
-#include "collectives/parcel.h"
+#include "collectives/node_part.h"
 
 #include <quadlink/internal/error.h>
 
 static ql_status move_broadcast(const ql_collective *call) {
     int inward = ql_tree_link_towards(call->node, call->root);
     if (inward >= 0) {
-        ql_parcel parcel;
-        QL_TRY(ql_parcel_receive(call, inward, &parcel));
-        ql_parcel_unpack(call, parcel, 0);
+        ql_node_part part;
+        QL_TRY(ql_node_part_receive(call, inward, &part));
+        ql_node_part_unpack(call, part, 0);
     }
     for (int link = 0; link < QL_LINKS; link++)
         if (link != inward && ql_nodes_beyond(call->node, link) > 0)
-            QL_TRY(ql_collective_send(call, link, ql_parcel_pack(call, call->root, call->output).message));
+            QL_TRY(ql_collective_send(call, link, ql_node_part_pack(call, call->root, call->output).message));
     return QL_OK;
 }
 
@@ -22,12 +22,12 @@ ql_status ql_broadcast(ql_node *node, int root, void *data, size_t size, ql_time
                                               .move = move_broadcast});
 }
 
-static ql_status deliver(const ql_collective *call, ql_parcel parcel) {
-    if (!parcel.message)
+static ql_status deliver(const ql_collective *call, ql_node_part part) {
+    if (!part.message)
         return ql_out_of_memory();
-    if (parcel.owner != call->node->id)
-        return ql_collective_send(call, ql_tree_link_towards(call->node, parcel.owner), parcel.message);
-    ql_parcel_unpack(call, parcel, 0);
+    if (part.owner != call->node->id)
+        return ql_collective_send(call, ql_tree_link_towards(call->node, part.owner), part.message);
+    ql_node_part_unpack(call, part, 0);
     return QL_OK;
 }
 
@@ -37,7 +37,7 @@ static ql_status deal_parts(const ql_collective *call) {
     /* The root's own part comes last, in case its buffer lies over another's part. */
     for (int turn = 1; turn <= count; turn++) {
         int owner = (call->root + turn) % count;
-        QL_TRY(deliver(call, ql_parcel_pack(call, owner, parts + (size_t)owner * call->size)));
+        QL_TRY(deliver(call, ql_node_part_pack(call, owner, parts + (size_t)owner * call->size)));
     }
     return QL_OK;
 }
@@ -47,9 +47,9 @@ static ql_status move_scatter(const ql_collective *call) {
     if (inward < 0)
         return deal_parts(call);
     for (int left = ql_node_count(call->node) - ql_nodes_beyond(call->node, inward); left > 0; left--) {
-        ql_parcel parcel;
-        QL_TRY(ql_parcel_receive(call, inward, &parcel));
-        QL_TRY(deliver(call, parcel));
+        ql_node_part part;
+        QL_TRY(ql_node_part_receive(call, inward, &part));
+        QL_TRY(deliver(call, part));
     }
     return QL_OK;
 }

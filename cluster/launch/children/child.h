@@ -49,7 +49,7 @@ void ql_child_start(ql_child *child);
 bool ql_child_reap(ql_child *child, bool kill_if_stopped, int *wait_status);
 void ql_child_signal(ql_child *child, int number);
 
-/* hearing.c */
+/* output.c */
 /* Reads what the stream holds now, and closes it at its end. Gives whether there may be more at once. */
 bool ql_child_read(ql_child_stream *stream);
 /* Reads the rest, and says how it ended, or keeps that in `failure` if it never had its seat. */

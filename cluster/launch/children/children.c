@@ -1,8 +1,8 @@
 /* The lock guards the children and the fields below it. The thread holds it except while it polls, so also
  * while it prints: a reader of our output that is slow holds up whoever asks after the children. */
+#include "launch/callbacks.h"
 #include "launch/children/child.h"
 #include "launch/launchers/launcher.h"
-#include "launch/onlooker.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -17,8 +17,8 @@
 struct ql_children {
     ql_children_settings settings;
     int count;
-    struct pollfd *polled; /* the bell, then each child's two streams */
-    int bell;              /* wakes the thread */
+    struct pollfd *polled; /* the wakeup, then each child's two streams */
+    int wakeup;            /* wakes the thread */
     pthread_t thread;
     bool running;
 
@@ -39,7 +39,7 @@ static bool must_queue(const ql_children *children, const ql_child *child) {
     return logins >= LOGINS_AT_ONCE;
 }
 
-static void tend(ql_children *children, ql_child *child) {
+static void check_child(ql_children *children, ql_child *child) {
     if (child->pid == 0 && children->ending)
         child->ended = true;
     else if (child->pid == 0 && !must_queue(children, child))
@@ -48,7 +48,7 @@ static void tend(ql_children *children, ql_child *child) {
         return;
     if (children->ending && children->patience <= 0 && child->lifeline >= 0) {
         if (children->lenient)
-            ql_say(children->settings.onlooker,
+            ql_say(children->settings.callbacks,
                    "%s has not finished main, and is being ended; the topology's timeout is how long it has",
                    child->name);
         ql_close_descriptor(&child->lifeline);
@@ -66,12 +66,12 @@ static void tend(ql_children *children, ql_child *child) {
 
 /* Gives the milliseconds until the children need another look, or -1 if all have ended. A child's end shows
  * as the end of its output, a moment before it can be reaped, unless its own children hold that open. */
-static int tend_all(ql_children *children) {
+static int check_children(ql_children *children) {
     enum { SOON_MS = 5, LATER_MS = 100 };
     int pause = -1;
     for (int i = 0; i < children->count; i++) {
         ql_child *child = &children->child[i];
-        tend(children, child);
+        check_child(children, child);
         for (int j = 0; j < 2; j++)
             children->polled[1 + 2 * i + j] = (struct pollfd){child->streams[j].descriptor, POLLIN, 0};
         if (!child->ended && pause != SOON_MS)
@@ -83,10 +83,10 @@ static int tend_all(ql_children *children) {
 static void *supervise(void *argument) {
     ql_children *children = argument;
     pthread_mutex_lock(&children->lock);
-    for (int pause = 0; (pause = tend_all(children)) >= 0;) {
+    for (int pause = 0; (pause = check_children(children)) >= 0;) {
         bool ending = children->ending;
         pthread_mutex_unlock(&children->lock);
-        children->polled[0] = (struct pollfd){ending ? -1 : children->bell, POLLIN, 0};
+        children->polled[0] = (struct pollfd){ending ? -1 : children->wakeup, POLLIN, 0};
         ql_time before = ql_now();
         poll(children->polled, 1 + 2 * (nfds_t)children->count, pause);
         pthread_mutex_lock(&children->lock);
@@ -107,7 +107,7 @@ ql_status ql_children_new(const ql_children_settings *settings, int capacity, ql
         return ql_out_of_memory();
     made->settings = *settings;
     pthread_mutex_init(&made->lock, NULL);
-    if ((made->bell = eventfd(0, EFD_CLOEXEC)) < 0)
+    if ((made->wakeup = eventfd(0, EFD_CLOEXEC)) < 0)
         return ql_fail(QL_SYSTEM, "cannot watch over hosts: %m");
     made->polled = calloc(1 + 2 * (size_t)capacity, sizeof *made->polled);
     return made->polled ? QL_OK : ql_out_of_memory();
@@ -133,7 +133,7 @@ ql_status ql_children_add(ql_children *children, int number, const ql_listed_hos
 }
 
 ql_status ql_children_start(ql_children *children) {
-    QL_TRY(ql_start_deaf_thread(&children->thread, supervise, children));
+    QL_TRY(ql_start_thread_without_signals(&children->thread, supervise, children));
     children->running = true;
     return QL_OK;
 }
@@ -185,13 +185,13 @@ int ql_children_free(ql_children *children, ql_time patience) {
         children->lenient = patience > 0;
         children->patience = patience;
         pthread_mutex_unlock(&children->lock);
-        eventfd_write(children->bell, 1);
+        eventfd_write(children->wakeup, 1);
         pthread_join(children->thread, NULL);
     }
     int crash_status = children->crash_status;
     for (int i = 0; i < children->count; i++)
         clear_child(&children->child[i]);
-    ql_close_descriptor(&children->bell);
+    ql_close_descriptor(&children->wakeup);
     pthread_mutex_destroy(&children->lock);
     free(children->polled);
     free(children);

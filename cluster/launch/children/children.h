@@ -15,7 +15,7 @@ typedef struct {
      */
     void (*print)(int stream, const char *line, size_t size, void *context);
     void *context;
-    const ql_onlooker *onlooker; /* hears of crashes */
+    const ql_launch_callbacks *callbacks; /* hears of crashes */
 } ql_children_settings;
 
 /* With room for `capacity` of them. */

@@ -16,17 +16,17 @@
 #ifndef LEARN_KERNELS_GENERIC_KERNEL_BODY_H
 #define LEARN_KERNELS_GENERIC_KERNEL_BODY_H
 
-#include "kernels/generic/crowd.h"
 #include "kernels/generic/forward.h"
 #include "kernels/generic/gradient.h"
+#include "kernels/generic/interleaved.h"
 #include "kernels/generic/line.h"
 
 const ql_kernel KERNEL = {
-    .crowd_size = VECTOR_WIDTH,
+    .interleaved_count = VECTOR_WIDTH,
     .work_per_pace = WORK_PER_PACE,
     .predict = predict_block,
     .score = score_block,
-    .score_crowd = score_crowd,
+    .score_interleaved = score_interleaved,
     .gradient = add_gradient,
     .line_sums = add_line_sums,
     .adam = adam_step,

@@ -9,7 +9,7 @@
 
 enum { FACTORS_PER_LOGARITHM = 64 };
 
-/* ---- One output's part, which blocks and crowds share ---- */
+/* ---- One output's part, for scoring by blocks and interleaved alike ---- */
 
 KERNEL_INLINE vector add_squared_error(vector loss, vector output, vector target) {
     return multiply_add(output - target, output - target, loss);

@@ -10,14 +10,14 @@
 
 #define SCHEME "model://"
 
-static ql_station *find_station(const ql_network_model *model, uint64_t id) {
-    return id >= 1 && id <= model->station_count ? model->stations[id - 1] : NULL;
+static ql_modelled_host *find_host(const ql_network_model *model, uint64_t id) {
+    return id >= 1 && id <= model->host_count ? model->hosts[id - 1] : NULL;
 }
 
 /* ---- Faults ---- */
 
-static ql_fault_setting *find_setting(const ql_station *a, const ql_station *b) {
-    const ql_station *low = a->exchange.id < b->exchange.id ? a : b, *high = low == a ? b : a;
+static ql_fault_setting *find_setting(const ql_modelled_host *a, const ql_modelled_host *b) {
+    const ql_modelled_host *low = a->exchange.id < b->exchange.id ? a : b, *high = low == a ? b : a;
     for (size_t i = 0; i < low->with_one_count; i++)
         if (low->with_one[i].peer == high->exchange.id)
             return &low->with_one[i];
@@ -25,7 +25,7 @@ static ql_fault_setting *find_setting(const ql_station *a, const ql_station *b) 
 }
 
 /* The latest word on the pair holds, except that a host which thaws does not thaw its peers. */
-static ql_fault fault_between(const ql_station *a, const ql_station *b) {
+static ql_fault fault_between(const ql_modelled_host *a, const ql_modelled_host *b) {
     const ql_fault_setting *own = find_setting(a, b);
     if (own && own->serial > a->with_all.serial && own->serial > b->with_all.serial)
         return own->fault;
@@ -35,11 +35,11 @@ static ql_fault fault_between(const ql_station *a, const ql_station *b) {
 }
 
 /* NULL if memory is short. */
-static ql_fault_setting *make_setting(ql_station *a, ql_station *b) {
+static ql_fault_setting *make_setting(ql_modelled_host *a, ql_modelled_host *b) {
     ql_fault_setting *found = find_setting(a, b);
     if (found)
         return found;
-    ql_station *low = a->exchange.id < b->exchange.id ? a : b, *high = low == a ? b : a;
+    ql_modelled_host *low = a->exchange.id < b->exchange.id ? a : b, *high = low == a ? b : a;
     ql_fault_setting *settings = reallocarray(low->with_one, low->with_one_count + 1, sizeof *settings);
     if (!settings)
         return NULL;
@@ -50,19 +50,17 @@ static ql_fault_setting *make_setting(ql_station *a, ql_station *b) {
 
 void ql_network_model_fault(ql_network_model *model, uint64_t a, uint64_t b, ql_fault fault) {
     ql_net_lock();
-    ql_station *station = find_station(model, a), *peer = find_station(model, b);
-    ql_fault_setting *setting = station && peer ? make_setting(station, peer)
-                                : station && !b ? &station->with_all
-                                                : NULL;
+    ql_modelled_host *host = find_host(model, a), *peer = find_host(model, b);
+    ql_fault_setting *setting = host && peer ? make_setting(host, peer) : host && !b ? &host->with_all : NULL;
     if (setting) {
         setting->fault = fault;
         setting->serial = ++model->fault_serials;
-        for (ql_plug *plug = station->plugs, *next; plug; plug = next) {
+        for (ql_plug *plug = host->plugs, *next; plug; plug = next) {
             next = plug->next;
-            if (plug->other->station != station)
-                ql_cable_set_fault(plug->cable, fault_between(station, plug->other->station));
+            if (plug->other->host != host)
+                ql_cable_set_fault(plug->cable, fault_between(host, plug->other->host));
         }
-        ql_bell_ring(&model->reach_bell);
+        ql_condition_broadcast(&model->reach_changed);
     }
     ql_net_unlock();
 }
@@ -75,17 +73,17 @@ static ql_status listen_modelled(ql_exchange *exchange, const char *address, cha
 }
 
 static void notice_change(ql_exchange *exchange) {
-    ql_station *station = (ql_station *)exchange;
-    for (ql_plug *plug = station->plugs, *next; plug; plug = next) {
+    ql_modelled_host *host = (ql_modelled_host *)exchange;
+    for (ql_plug *plug = host->plugs, *next; plug; plug = next) {
         next = plug->next;
         ql_plug_watch_silence(plug);
     }
-    ql_bell_ring(&station->model->reach_bell);
+    ql_condition_broadcast(&host->model->reach_changed);
 }
 
 /* *found is NULL if none of them answers now. */
-static ql_status find_answer(const ql_station *from, const char *addresses, uint64_t expected,
-                             ql_station **found) {
+static ql_status find_answer(const ql_modelled_host *from, const char *addresses, uint64_t expected,
+                             ql_modelled_host **found) {
     *found = NULL;
     const char *at = addresses + strspn(addresses, " ");
     do {
@@ -93,7 +91,7 @@ static ql_status find_answer(const ql_station *from, const char *addresses, uint
         uint64_t id = strncmp(at, SCHEME, strlen(SCHEME)) == 0 ? strtoull(at + strlen(SCHEME), &end, 10) : 0;
         if (!id || (*end && *end != ' '))
             return ql_fail(QL_INVALID, "\"%s\" is not a list of modelled addresses", addresses);
-        ql_station *to = find_station(from->model, id);
+        ql_modelled_host *to = find_host(from->model, id);
         if (!*found && to && to->exchange.addresses && !to->exchange.closing &&
             (!expected || expected == id) && fault_between(from, to) == QL_FAULT_NONE)
             *found = to;
@@ -102,7 +100,7 @@ static ql_status find_answer(const ql_station *from, const char *addresses, uint
     return QL_OK;
 }
 
-static ql_status connect_stations(ql_station *from, ql_station *to, ql_connection **connection) {
+static ql_status connect_hosts(ql_modelled_host *from, ql_modelled_host *to, ql_connection **connection) {
     if (from->exchange.version != to->exchange.version) {
         char text[QL_REFUSAL_SIZE];
         snprintf(text, sizeof text, SCHEME "%" PRIu64, from->exchange.id);
@@ -120,7 +118,7 @@ static ql_status connect_stations(ql_station *from, ql_station *to, ql_connectio
 /* The greeting takes a round trip. */
 static ql_status dial_modelled(ql_exchange *exchange, const char *addresses, uint64_t expected,
                                ql_time deadline, ql_connection **connection) {
-    ql_station *from = (ql_station *)exchange, *to = NULL;
+    ql_modelled_host *from = (ql_modelled_host *)exchange, *to = NULL;
     ql_status status = QL_OK;
     while (status == QL_OK && !to) {
         ql_time greeted_at = ql_after(2 * from->model->costs.latency_ns);
@@ -128,8 +126,8 @@ static ql_status dial_modelled(ql_exchange *exchange, const char *addresses, uin
         ql_net_lock();
         status = greeted_at > deadline ? QL_TIMEOUT : find_answer(from, addresses, expected, &to);
         if (status == QL_OK)
-            status = to ? connect_stations(from, to, connection)
-                        : ql_bell_wait(&from->model->reach_bell, "dials a host of network", deadline);
+            status = to ? connect_hosts(from, to, connection)
+                        : ql_condition_wait(&from->model->reach_changed, "dials a host of network", deadline);
         ql_net_unlock();
     }
     return status == QL_TIMEOUT ? ql_fail(status, "%s is unreachable: nothing answered", addresses) : status;
@@ -139,13 +137,13 @@ static ql_status dial_modelled(ql_exchange *exchange, const char *addresses, uin
 
 static void pump(void *arg) {
     ql_network_model *model = arg;
-    ql_agenda *agenda = &model->agenda;
+    ql_event_queue *queue = &model->queue;
     ql_net_lock();
     for (ql_status status = QL_OK; status == QL_OK || status == QL_TIMEOUT;) {
-        for (ql_time now = ql_now(); agenda->count && agenda->events[0]->due <= now;)
-            ql_event_happen(ql_agenda_take(agenda));
-        status = ql_bell_wait(&model->agenda_bell, "waits for traffic on network",
-                              agenda->count ? agenda->events[0]->due : QL_FOREVER);
+        for (ql_time now = ql_now(); queue->count && queue->events[0]->due <= now;)
+            ql_network_event_happen(ql_event_queue_take(queue));
+        status = ql_condition_wait(&model->queue_changed, "waits for traffic on network",
+                                   queue->count ? queue->events[0]->due : QL_FOREVER);
     }
     ql_net_unlock();
 }
@@ -167,7 +165,7 @@ static ql_status start_pump(ql_network_model *model) {
 }
 
 static void close_modelled(ql_exchange *exchange) {
-    ql_network_model *model = ((ql_station *)exchange)->model;
+    ql_network_model *model = ((ql_modelled_host *)exchange)->model;
     ql_net_lock();
     ql_group *idle = --model->open_count == 0 ? model->pump : NULL;
     if (idle)
@@ -176,32 +174,30 @@ static void close_modelled(ql_exchange *exchange) {
     ql_group_free(idle);
 }
 
-static ql_status add_station(ql_network_model *model, ql_time timeout, ql_exchange **exchange) {
+static ql_status add_host(ql_network_model *model, ql_time timeout, ql_exchange **exchange) {
     static const ql_exchange_kind kind = {listen_modelled, dial_modelled, notice_change, close_modelled};
-    if (model->station_count == model->station_capacity) {
-        size_t capacity = 2 * model->station_capacity + 16;
-        ql_station **stations = reallocarray(model->stations, capacity, sizeof *stations);
-        if (!stations)
+    if (model->host_count == model->host_capacity) {
+        size_t capacity = 2 * model->host_capacity + 16;
+        ql_modelled_host **hosts = reallocarray(model->hosts, capacity, sizeof *hosts);
+        if (!hosts)
             return ql_out_of_memory();
-        model->stations = stations;
-        model->station_capacity = capacity;
+        model->hosts = hosts;
+        model->host_capacity = capacity;
     }
-    ql_station *station = malloc(sizeof *station);
-    if (!station)
+    ql_modelled_host *host = malloc(sizeof *host);
+    if (!host)
         return ql_out_of_memory();
     ql_status status = model->pump ? QL_OK : start_pump(model);
     if (status != QL_OK) {
-        free(station);
+        free(host);
         return status;
     }
-    model->stations[model->station_count++] = station;
+    model->hosts[model->host_count++] = host;
     model->open_count++;
-    *station = (ql_station){.exchange = {.kind = &kind,
-                                         .id = model->station_count,
-                                         .version = QL_WIRE_VERSION,
-                                         .timeout = timeout},
-                            .model = model};
-    *exchange = &station->exchange;
+    *host = (ql_modelled_host){
+        .exchange = {.kind = &kind, .id = model->host_count, .version = QL_WIRE_VERSION, .timeout = timeout},
+        .model = model};
+    *exchange = &host->exchange;
     return QL_OK;
 }
 
@@ -210,7 +206,7 @@ ql_status ql_exchange_open_modelled(ql_network_model *model, ql_time timeout, ql
     if (!ql_this_process())
         return ql_not_a_process();
     ql_net_lock();
-    ql_status status = add_station(model, timeout, exchange);
+    ql_status status = add_host(model, timeout, exchange);
     ql_net_unlock();
     return status;
 }
@@ -229,20 +225,20 @@ void ql_network_model_free(ql_network_model *model) {
         return;
     ql_group_free(model->pump);
     ql_net_lock();
-    for (size_t i = 0; i < model->station_count; i++) {
-        ql_station *station = model->stations[i];
-        while (station->plugs)
-            ql_plug_pull(station->plugs, QL_FATE_CLOSED);
-        free(station->exchange.addresses);
-        free(station->with_one);
-        free(station);
+    for (size_t i = 0; i < model->host_count; i++) {
+        ql_modelled_host *host = model->hosts[i];
+        while (host->plugs)
+            ql_plug_pull(host->plugs, QL_CONNECTION_CLOSED);
+        free(host->exchange.addresses);
+        free(host->with_one);
+        free(host);
     }
-    while (model->agenda.count)
-        ql_event_free(ql_agenda_take(&model->agenda));
-    ql_point_retire(&model->agenda_bell.point);
-    ql_point_retire(&model->reach_bell.point);
+    while (model->queue.count)
+        ql_network_event_free(ql_event_queue_take(&model->queue));
+    ql_point_retire(&model->queue_changed.point);
+    ql_point_retire(&model->reach_changed.point);
     ql_net_unlock();
-    free(model->agenda.events);
-    free(model->stations);
+    free(model->queue.events);
+    free(model->hosts);
     free(model);
 }

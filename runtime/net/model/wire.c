@@ -23,7 +23,7 @@ static ql_channel *far_input(const lane *way) {
 }
 
 static void account(const ql_wire *wire, int side, ql_time end, ql_time length) {
-    ql_wire_clock_add(ql_link_wire_clock(wire->ends[side].end), (ql_spell){end - length, end});
+    ql_wire_clock_add(ql_link_wire_clock(wire->ends[side].end), (ql_interval){end - length, end});
 }
 
 static ql_status handle(const ql_wire *wire, int side, size_t size) {

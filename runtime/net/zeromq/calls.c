@@ -33,9 +33,9 @@ static void bind_address(void *arg) {
 static ql_status hand_over_listener(ql_hub *hub, const char *address, int descriptor) {
     ql_net_lock();
     hub->new_listener = descriptor;
-    ql_hub_rouse(hub);
+    ql_hub_wake(hub);
     while (hub->new_listener >= 0)
-        ql_bell_insist(&hub->progress, "waits to listen on exchange");
+        ql_condition_wait_uncancellable(&hub->progress, "waits to listen on exchange");
     int failure = hub->listen_failure;
     ql_net_unlock();
     if (!failure)
@@ -70,7 +70,7 @@ static ql_status await_answer(ql_dial *dial, const char *addresses, ql_time dead
     while (status == QL_OK && dial->attempts && !dial->connection) {
         if (dial->failure == QL_INVALID)
             deadline = ql_earlier_of(deadline, ql_after(SECOND_OPINION));
-        status = ql_bell_wait(&dial->bell, "dials a host with", deadline);
+        status = ql_condition_wait(&dial->changed, "dials a host with", deadline);
     }
     if (dial->connection)
         return QL_OK;
@@ -90,7 +90,7 @@ static ql_status dial_hub(ql_exchange *exchange, const char *addresses, uint64_t
     ql_dial *dial = malloc(sizeof *dial);
     if (!dial)
         return ql_out_of_memory();
-    *dial = (ql_dial){.expected = expected, .bell.foreign = true};
+    *dial = (ql_dial){.expected = expected, .changed.foreign = true};
     inquiry task = {.addresses = addresses, .result = &dial->addresses};
     ql_status status = ql_blocking(resolve, &task);
     status = status == QL_OK ? task.status : status;
@@ -99,13 +99,13 @@ static ql_status dial_hub(ql_exchange *exchange, const char *addresses, uint64_t
         dial->attempts = 1;
         dial->next = hub->new_dials;
         hub->new_dials = dial;
-        ql_hub_rouse(hub);
+        ql_hub_wake(hub);
         status = await_answer(dial, addresses, deadline);
     }
     *connection = dial->connection;
     dial->abandoned = true;
     if (dial->attempts)
-        ql_hub_rouse(hub);
+        ql_hub_wake(hub);
     else
         ql_dial_free(dial);
     ql_net_unlock();
@@ -115,7 +115,7 @@ static ql_status dial_hub(ql_exchange *exchange, const char *addresses, uint64_t
 /* ---- Lifetime ---- */
 
 static void notice_change(ql_exchange *exchange) {
-    ql_hub_rouse((ql_hub *)exchange);
+    ql_hub_wake((ql_hub *)exchange);
 }
 
 static void destroy(ql_hub *hub) {
@@ -130,9 +130,9 @@ static void destroy(ql_hub *hub) {
 static void close_hub(ql_exchange *exchange) {
     ql_hub *hub = (ql_hub *)exchange;
     ql_net_lock();
-    ql_hub_rouse(hub);
+    ql_hub_wake(hub);
     while (!hub->ended && ql_this_process())
-        ql_bell_insist(&hub->progress, "waits to close exchange");
+        ql_condition_wait_uncancellable(&hub->progress, "waits to close exchange");
     ql_net_unlock();
     pthread_join(hub->thread, NULL);
     destroy(hub);
@@ -144,7 +144,7 @@ static ql_status start(ql_hub *hub) {
         return ql_fail(QL_SYSTEM, "cannot prepare for the network: %m");
     hub->exchange.id |= 1;
     zmq_ctx_set(hub->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS);
-    ql_status status = ql_start_deaf_thread(&hub->thread, ql_hub_run, hub);
+    ql_status status = ql_start_thread_without_signals(&hub->thread, ql_hub_run, hub);
     if (status != QL_OK)
         zmq_ctx_term(hub->context);
     return status;
@@ -159,7 +159,7 @@ ql_status ql_exchange_open(const ql_key *key, ql_time timeout, ql_exchange **exc
     if (!hub)
         return ql_out_of_memory();
     hub->exchange =
-        (ql_exchange){.kind = &kind, .version = QL_WIRE_VERSION, .timeout = timeout, .bell.foreign = true};
+        (ql_exchange){.kind = &kind, .version = QL_WIRE_VERSION, .timeout = timeout, .changed.foreign = true};
     hub->key = *key;
     hub->new_listener = -1;
     hub->progress.foreign = true;

@@ -13,7 +13,7 @@ enum { HANG_UPS_FOR_WRONG_KEY = 3 };
 /* ---- The dialler ---- */
 
 void ql_dial_free(ql_dial *dial) {
-    ql_point_retire(&dial->bell.point);
+    ql_point_retire(&dial->changed.point);
     ql_writer_free(&dial->addresses);
     free(dial);
 }
@@ -27,14 +27,14 @@ static void count_off(ql_dial *dial, ql_status failure, const char *text) {
     if (--dial->attempts == 0 && dial->abandoned)
         ql_dial_free(dial);
     else
-        ql_bell_ring(&dial->bell);
+        ql_condition_broadcast(&dial->changed);
 }
 
 static void give_up(ql_line *line, ql_status failure, const char *text) {
     ql_net_lock();
     count_off(line->dial, failure, text);
     ql_net_unlock();
-    ql_line_drop(line, QL_FATE_CLOSED);
+    ql_line_drop(line, QL_CONNECTION_CLOSED);
 }
 
 void ql_dial_begin(ql_hub *hub, ql_dial *dial) {
@@ -44,7 +44,7 @@ void ql_dial_begin(ql_hub *hub, ql_dial *dial) {
     for (const char *address = first; address < first + dial->addresses.size;
          address += strlen(address) + 1) {
         ql_line *line = ql_line_new(hub, QL_LINE_GONE);
-        if (line && ql_port_dial(&line->port, hub->context, &hub->key, address)) {
+        if (line && ql_monitored_socket_dial(&line->port, hub->context, &hub->key, address)) {
             line->state = QL_LINE_DIALLING;
             line->dial = dial;
             line->address = address;
@@ -61,8 +61,8 @@ void ql_dial_begin(ql_hub *hub, ql_dial *dial) {
 
 void ql_attempt_notice(ql_line *line, int event) {
     if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
-        unsigned char greeting[QL_GREETING_SIZE];
-        ql_greeting_write(line->hub->greeting, greeting);
+        unsigned char greeting[QL_WIRE_GREETING_SIZE];
+        ql_wire_greeting_write(line->hub->greeting, greeting);
         line->severed = false;
         line->failed_handshakes = 0;
         ql_line_send(line, greeting, sizeof greeting);
@@ -92,13 +92,13 @@ static void win(ql_line *line) {
     ql_net_unlock();
     line->spoke_at = 0;
     if (!opened)
-        ql_line_drop(line, QL_FATE_CLOSED);
+        ql_line_drop(line, QL_CONNECTION_CLOSED);
 }
 
 void ql_attempt_hear(ql_line *line, const void *data, size_t size) {
     char text[QL_REFUSAL_SIZE];
-    ql_greeting theirs;
-    if (!ql_greeting_read(data, size, &theirs)) {
+    ql_wire_greeting theirs;
+    if (!ql_wire_greeting_read(data, size, &theirs)) {
         snprintf(text, sizeof text, "%s is unreachable: the host there is not taking calls", line->address);
         give_up(line, QL_TIMEOUT, text);
     } else if (theirs.version != line->hub->greeting.version) {
@@ -112,7 +112,7 @@ void ql_attempt_hear(ql_line *line, const void *data, size_t size) {
     }
 }
 
-void ql_attempt_tend(ql_line *line) {
+void ql_attempt_service(ql_line *line) {
     ql_net_lock();
     bool wanted = is_wanted(line->dial);
     ql_net_unlock();
@@ -135,9 +135,9 @@ static bool expect_first_frame(ql_hub *hub, uint64_t route, int descriptor) {
 }
 
 void ql_hub_hear_newcomer(ql_hub *hub, uint64_t route, zmq_msg_t *message) {
-    ql_greeting theirs;
+    ql_wire_greeting theirs;
     bool greets =
-        !hub->closing_since && ql_greeting_read(zmq_msg_data(message), zmq_msg_size(message), &theirs);
+        !hub->closing_since && ql_wire_greeting_read(zmq_msg_data(message), zmq_msg_size(message), &theirs);
     bool is_foreign = greets && theirs.version != hub->greeting.version;
     if (is_foreign) {
         const char *place = zmq_msg_gets(message, "Peer-Address");
@@ -146,8 +146,8 @@ void ql_hub_hear_newcomer(ql_hub *hub, uint64_t route, zmq_msg_t *message) {
         ql_net_unlock();
     }
     if (is_foreign || (greets && expect_first_frame(hub, route, zmq_msg_get(message, ZMQ_SRCFD)))) {
-        unsigned char greeting[QL_GREETING_SIZE];
-        ql_greeting_write(hub->greeting, greeting);
+        unsigned char greeting[QL_WIRE_GREETING_SIZE];
+        ql_wire_greeting_write(hub->greeting, greeting);
         ql_hub_send(hub, route, greeting, sizeof greeting);
     } else {
         /* Most likely libzmq has reconnected a line that is over. There is no second chance. */

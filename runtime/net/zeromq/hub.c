@@ -1,5 +1,5 @@
-/* Each turn takes the processes' wishes, empties the sockets, tends every line, and sleeps. Credits are given
- * only while tending, so emptying a socket always comes to an end. */
+/* Each turn takes the processes' wishes, empties the sockets, services every line, and sleeps. Credits are
+ * given only while tending, so emptying a socket always comes to an end. */
 #include "net/zeromq/hub.h"
 
 #include <errno.h>
@@ -15,8 +15,8 @@ enum { ROUTE_SIZE = 5 };
 #define ROUTE_MARK (UINT64_C(1) << 63)
 #define FIRST_PROBE_GAP (250 * QL_MICROSECOND)
 
-void ql_hub_rouse(ql_hub *hub) {
-    hub->roused = true;
+void ql_hub_wake(ql_hub *hub) {
+    hub->woken = true;
     if (hub->asleep)
         eventfd_write(hub->alarm, 1);
     hub->asleep = false;
@@ -26,12 +26,12 @@ void ql_hub_rouse(ql_hub *hub) {
 
 static void take_listener(ql_hub *hub, int descriptor) {
     bool listens = (hub->gate.handle || ql_gate_open(&hub->gate, hub->context)) &&
-                   ql_port_listen(&hub->router, hub->context, &hub->key, descriptor);
+                   ql_monitored_socket_listen(&hub->router, hub->context, &hub->key, descriptor);
     int failure = listens ? 0 : errno;
     ql_net_lock();
     hub->listen_failure = failure;
     hub->new_listener = -1;
-    ql_bell_ring(&hub->progress);
+    ql_condition_broadcast(&hub->progress);
     ql_net_unlock();
 }
 
@@ -46,8 +46,8 @@ static void read_clock(ql_hub *hub) {
 
 static void take_wishes(ql_hub *hub) {
     ql_net_lock();
-    hub->roused = hub->asleep = false;
-    hub->greeting = (ql_greeting){hub->exchange.version, hub->exchange.id};
+    hub->woken = hub->asleep = false;
+    hub->greeting = (ql_wire_greeting){hub->exchange.version, hub->exchange.id};
     ql_time timeout = ql_later_of(hub->exchange.timeout, 1);
     bool begins_closing = hub->exchange.closing && !hub->closing_since;
     int listener = hub->new_listener;
@@ -101,7 +101,7 @@ static void empty_router(ql_hub *hub) {
 /* An event names only a descriptor, which may be a stranger's or in use again, so it is grounds for a probe
  * and no more. */
 static void serve_router(ql_hub *hub) {
-    for (int event, descriptor; ql_port_next_event(&hub->router, &event, &descriptor);) {
+    for (int event, descriptor; ql_monitored_socket_next_event(&hub->router, &event, &descriptor);) {
         hub->router.data.stirred = true;
         empty_router(hub);
         for (ql_line *line = hub->lines; line; line = line->next) {
@@ -114,10 +114,10 @@ static void serve_router(ql_hub *hub) {
     empty_router(hub);
 }
 
-static void tend_lines(ql_hub *hub) {
+static void service_lines(ql_hub *hub) {
     for (ql_line **place = &hub->lines, *line; (line = *place);) {
         if (line->state != QL_LINE_GONE)
-            ql_line_tend(line);
+            ql_line_service(line);
         if (line->state != QL_LINE_GONE) {
             place = &line->next;
             continue;
@@ -125,7 +125,7 @@ static void tend_lines(ql_hub *hub) {
         *place = line->next;
         if (line->route)
             tdelete(line, &hub->routes, ql_compare_keys);
-        ql_port_close(&line->port);
+        ql_monitored_socket_close(&line->port);
         free(line);
     }
 }
@@ -169,7 +169,7 @@ static void await_news(ql_hub *hub, watch_list *list) {
     list_sockets(hub, list, &alarm);
     bool listed = !list->descriptors.failed && !list->sockets.failed;
     ql_net_lock();
-    bool sleeps = hub->asleep = !hub->roused && !list->any_stirred && listed;
+    bool sleeps = hub->asleep = !hub->woken && !list->any_stirred && listed;
     ql_net_unlock();
     hub->wakes_at = sleeps ? ql_later_of(hub->wakes_at, hub->now) : hub->now;
 
@@ -213,20 +213,20 @@ void *ql_hub_run(void *arg) {
         take_wishes(hub);
         ql_gate_serve(&hub->gate, &hub->key);
         serve_router(hub);
-        tend_lines(hub);
+        service_lines(hub);
         if (hub->closing_since && !hub->lines)
             break;
         await_news(hub, &list);
     }
     ql_writer_free(&list.descriptors);
     ql_writer_free(&list.sockets);
-    ql_port_close(&hub->router);
+    ql_monitored_socket_close(&hub->router);
     ql_socket_close(&hub->gate);
     while (zmq_ctx_term(hub->context) != 0 && errno == EINTR)
         continue;
     ql_net_lock();
     hub->ended = true;
-    ql_bell_ring(&hub->progress);
+    ql_condition_broadcast(&hub->progress);
     ql_net_unlock();
     return NULL;
 }

@@ -1,5 +1,5 @@
 /* An exchange over ZeroMQ. One thread owns its sockets: a ROUTER for the hosts that dial in, and a DEALER for
- * each that it dials. Processes leave their wishes under the mutex of bell.h, and rouse that thread.
+ * each that it dials. Processes leave their wishes under the mutex of condition.h, and wake that thread.
  *
  *     calls.c    what processes do
  *     hub.c      the thread's loop
@@ -26,7 +26,7 @@ typedef struct ql_dial {
     ql_connection *connection;
     ql_status failure; /* the most telling so far, or QL_OK */
     char text[QL_REFUSAL_SIZE];
-    ql_bell bell;
+    ql_condition changed;
 } ql_dial;
 
 typedef enum {
@@ -43,7 +43,7 @@ typedef struct ql_line {
     ql_hub *hub;
     struct ql_line *next;
     ql_line_state state;
-    ql_port port;              /* if we dialled */
+    ql_monitored_socket port;  /* if we dialled */
     ql_connection *connection; /* while it is open */
     atomic_bool alerted;
     ql_framing framing;
@@ -66,25 +66,25 @@ struct ql_hub {
     int alarm; /* an eventfd */
 
     /* Under the mutex. */
-    bool roused, asleep, ended;
+    bool woken, asleep, ended;
     ql_dial *new_dials;
-    int new_listener;   /* a descriptor for the thread to take over, or -1 */
-    int listen_failure; /* an errno, or 0 */
-    ql_bell progress;   /* the listener is taken, or the thread has ended */
+    int new_listener;      /* a descriptor for the thread to take over, or -1 */
+    int listen_failure;    /* an errno, or 0 */
+    ql_condition progress; /* the listener is taken, or the thread has ended */
 
     /* The thread's own. */
     ql_socket gate;
-    ql_port router;
+    ql_monitored_socket router;
     ql_line *lines;
     void *routes; /* a tree of tsearch: the lines that dialled us */
-    ql_greeting greeting;
+    ql_wire_greeting greeting;
     ql_time now, wakes_at, timeout;
     ql_time closing_since; /* or 0 */
     unsigned char frame[QL_FRAME_LIMIT];
 };
 
 /* The caller of these two holds the mutex. */
-void ql_hub_rouse(ql_hub *hub);
+void ql_hub_wake(ql_hub *hub);
 void ql_dial_free(ql_dial *dial);
 
 /* The rest are the thread's. */
@@ -99,15 +99,15 @@ bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size);
 void ql_line_send(ql_line *line, const void *data, size_t size);
 void ql_line_hear(ql_line *line, const void *data, size_t size);
 /* Reads a dialled line's socket, sends what is due, and judges. Brings the hub's `wakes_at` forward. */
-void ql_line_tend(ql_line *line);
+void ql_line_service(ql_line *line);
 /* Ends it at once, without a word. */
-void ql_line_drop(ql_line *line, const char *fate);
+void ql_line_drop(ql_line *line, const char *reason);
 
 void ql_dial_begin(ql_hub *hub, ql_dial *dial);
 /* For a line that is dialling. */
 void ql_attempt_notice(ql_line *line, int event);
 void ql_attempt_hear(ql_line *line, const void *data, size_t size);
-void ql_attempt_tend(ql_line *line);
+void ql_attempt_service(ql_line *line);
 /* For what comes to the ROUTER from a peer that has no line. */
 void ql_hub_hear_newcomer(ql_hub *hub, uint64_t route, zmq_msg_t *message);
 

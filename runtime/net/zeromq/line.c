@@ -4,8 +4,8 @@
 
 #define LAST_PROBE_GAP QL_SECOND
 /* When the exchange closes: how long a peer may be silent, and how long it may take in all. */
-#define PARTING_SILENCE (2 * QL_SECOND)
-#define PARTING_LIMIT (10 * QL_SECOND)
+#define CLOSING_SILENCE (2 * QL_SECOND)
+#define CLOSING_LIMIT (10 * QL_SECOND)
 
 enum { PINGS_PER_TIMEOUT = 4 };
 
@@ -21,7 +21,7 @@ ql_line *ql_line_new(ql_hub *hub, ql_line_state state) {
 static void alert(void *carrier) {
     ql_line *line = carrier;
     line->alerted = true;
-    ql_hub_rouse(line->hub);
+    ql_hub_wake(line->hub);
 }
 
 bool ql_line_open(ql_line *line) {
@@ -33,21 +33,21 @@ bool ql_line_open(ql_line *line) {
     return true;
 }
 
-/* A NULL fate is silence. */
-static void lose_connection(ql_line *line, const char *fate) {
+/* A NULL reason is silence. */
+static void lose_connection(ql_line *line, const char *reason) {
     if (!line->connection)
         return;
     ql_net_lock();
-    if (fate)
-        ql_connection_lose(line->connection, fate);
+    if (reason)
+        ql_connection_lose(line->connection, reason);
     else
         ql_connection_lose_to_silence(line->connection, line->hub->timeout);
     ql_net_unlock();
     line->connection = NULL;
 }
 
-void ql_line_drop(ql_line *line, const char *fate) {
-    lose_connection(line, fate);
+void ql_line_drop(ql_line *line, const char *reason) {
+    lose_connection(line, reason);
     line->state = QL_LINE_GONE;
 }
 
@@ -59,10 +59,10 @@ void ql_line_send(ql_line *line, const void *data, size_t size) {
 }
 
 /* A dialler hangs up, which says as much. A ROUTER cannot. */
-static void dismiss(ql_line *line, const char *fate) {
+static void dismiss(ql_line *line, const char *reason) {
     if (line->route)
         ql_line_send(line, QL_FAREWELL, QL_FAREWELL_SIZE);
-    ql_line_drop(line, fate);
+    ql_line_drop(line, reason);
 }
 
 /* ---- Hearing ---- */
@@ -83,20 +83,20 @@ void ql_line_hear(ql_line *line, const void *data, size_t size) {
     if (line->state == QL_LINE_DIALLING) {
         ql_attempt_hear(line, data, size);
     } else if (ql_is_farewell(data, size)) {
-        dismiss(line, QL_FATE_CLOSED);
+        dismiss(line, QL_CONNECTION_CLOSED);
     } else if (line->state == QL_LINE_GREETED || line->state == QL_LINE_OPEN) {
         ql_net_lock();
-        const char *fate = read_frame(line, data, size);
+        const char *reason = read_frame(line, data, size);
         ql_net_unlock();
         line->alerted = true; /* it may have brought credit, or call for some */
-        if (fate)
-            dismiss(line, fate);
+        if (reason)
+            dismiss(line, reason);
     }
 }
 
 /* The monitor comes first, so that all which arrived before a disconnection is read before the verdict. */
 static void read_port(ql_line *line) {
-    for (int event, value; ql_port_next_event(&line->port, &event, &value);) {
+    for (int event, value; ql_monitored_socket_next_event(&line->port, &event, &value);) {
         line->port.data.stirred = true;
         if (event == ZMQ_EVENT_DISCONNECTED)
             line->severed = true;
@@ -152,7 +152,7 @@ static void speak(ql_line *line, bool ping) {
             ql_line_send(line, hub->frame, size);
         if (spent) {
             ql_line_send(line, QL_FAREWELL, QL_FAREWELL_SIZE);
-            lose_connection(line, QL_FATE_CLOSED);
+            lose_connection(line, QL_CONNECTION_CLOSED);
             line->state = QL_LINE_LEAVING;
         }
     }
@@ -167,20 +167,20 @@ static ql_time gives_up_at(const ql_line *line) {
         return limit;
     if (line->state == QL_LINE_GREETED)
         return 0;
-    limit = ql_earlier_of(limit, ql_later_of(line->heard_at, hub->closing_since) + PARTING_SILENCE);
-    return ql_earlier_of(limit, hub->closing_since + PARTING_LIMIT);
+    limit = ql_earlier_of(limit, ql_later_of(line->heard_at, hub->closing_since) + CLOSING_SILENCE);
+    return ql_earlier_of(limit, hub->closing_since + CLOSING_LIMIT);
 }
 
-void ql_line_tend(ql_line *line) {
+void ql_line_service(ql_line *line) {
     ql_hub *hub = line->hub;
     if (!line->route)
         read_port(line);
     if (line->state == QL_LINE_DIALLING)
-        ql_attempt_tend(line);
+        ql_attempt_service(line);
     if (line->state == QL_LINE_DIALLING || line->state == QL_LINE_GONE)
         return;
     if (line->severed) {
-        ql_line_drop(line, QL_FATE_CLOSED);
+        ql_line_drop(line, QL_CONNECTION_CLOSED);
         return;
     }
     if (hub->now >= gives_up_at(line)) {

@@ -102,12 +102,12 @@ void ql_gate_serve(ql_socket *gate, const ql_key *key) {
 /* ---- Ports ---- */
 
 /* Keep-alive frees the descriptor of a peer that vanished, since a ROUTER cannot hang up. */
-static bool open_port(ql_port *port, void *context, int type, const ql_key *key, int events) {
+static bool open_port(ql_monitored_socket *port, void *context, int type, const ql_key *key, int events) {
     static atomic_ullong serial;
     char name[48];
     snprintf(name, sizeof name, "inproc://monitor-%llu", serial++);
     ql_socket *data = &port->data;
-    *port = (ql_port){0};
+    *port = (ql_monitored_socket){0};
     return open_socket(data, context, type) && set_key(data, ZMQ_CURVE_SECRETKEY, key->secret_key) &&
            zmq_setsockopt(data->handle, ZMQ_MAXMSGSIZE, &(int64_t){QL_FRAME_LIMIT + ROOM_FOR_CURVE},
                           sizeof(int64_t)) == 0 &&
@@ -118,19 +118,20 @@ static bool open_port(ql_port *port, void *context, int type, const ql_key *key,
 }
 
 /* libzmq wants an address even though it is given the descriptor. */
-bool ql_port_listen(ql_port *port, void *context, const ql_key *key, int descriptor) {
+bool ql_monitored_socket_listen(ql_monitored_socket *port, void *context, const ql_key *key, int descriptor) {
     ql_socket *data = &port->data;
     if (open_port(port, context, ZMQ_ROUTER, key, ZMQ_EVENT_DISCONNECTED) && set(data, ZMQ_CURVE_SERVER, 1) &&
         zmq_setsockopt(data->handle, ZMQ_ZAP_DOMAIN, "quadlink", 8) == 0 &&
         set(data, ZMQ_ROUTER_MANDATORY, 1) && set(data, ZMQ_USE_FD, descriptor) &&
         zmq_bind(data->handle, "tcp://127.0.0.1:*") == 0)
         return true;
-    ql_port_close(port);
+    ql_monitored_socket_close(port);
     return false;
 }
 
 /* The handshake has no limit of its own: a listener that is only slow must not pass for one that refuses. */
-bool ql_port_dial(ql_port *port, void *context, const ql_key *key, const char *numeric_address) {
+bool ql_monitored_socket_dial(ql_monitored_socket *port, void *context, const ql_key *key,
+                              const char *numeric_address) {
     const int events = ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
                        ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
                        ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL;
@@ -142,11 +143,11 @@ bool ql_port_dial(ql_port *port, void *context, const ql_key *key, const char *n
         set(data, ZMQ_IPV6, strchr(numeric_address, '[') != NULL) &&
         zmq_connect(data->handle, numeric_address) == 0)
         return true;
-    ql_port_close(port);
+    ql_monitored_socket_close(port);
     return false;
 }
 
-bool ql_port_next_event(ql_port *port, int *event, int *value) {
+bool ql_monitored_socket_next_event(ql_monitored_socket *port, int *event, int *value) {
     zmq_msg_t part;
     zmq_msg_init(&part);
     bool found = false;
@@ -165,7 +166,7 @@ bool ql_port_next_event(ql_port *port, int *event, int *value) {
 }
 
 /* Monitoring stops first: an event with nobody to read it would block libzmq's own thread. */
-void ql_port_close(ql_port *port) {
+void ql_monitored_socket_close(ql_monitored_socket *port) {
     int cause = errno;
     if (port->data.handle)
         zmq_socket_monitor(port->data.handle, NULL, 0);

@@ -17,19 +17,20 @@ typedef struct {
 /* A socket that faces the network, and the monitor that tells of its connections. */
 typedef struct {
     ql_socket data, monitor;
-} ql_port;
+} ql_monitored_socket;
 
 /* These three answer false, with errno set and nothing left open, on failure. */
 
-/* The gate admits only the cluster's key. It must be open before a port listens. */
+/* The gate admits only the cluster's key. It must be open before a socket listens. */
 bool ql_gate_open(ql_socket *gate, void *context);
 /* Takes the listening descriptor over if it succeeds. */
-bool ql_port_listen(ql_port *port, void *context, const ql_key *key, int descriptor);
-bool ql_port_dial(ql_port *port, void *context, const ql_key *key, const char *numeric_address);
+bool ql_monitored_socket_listen(ql_monitored_socket *port, void *context, const ql_key *key, int descriptor);
+bool ql_monitored_socket_dial(ql_monitored_socket *port, void *context, const ql_key *key,
+                              const char *numeric_address);
 
 void ql_gate_serve(ql_socket *gate, const ql_key *key);
 /* False if there is none. `event` is a ZMQ_EVENT_*. */
-bool ql_port_next_event(ql_port *port, int *event, int *value);
+bool ql_monitored_socket_next_event(ql_monitored_socket *port, int *event, int *value);
 
 /* Into an initialised message. False if there is none. */
 bool ql_socket_receive(ql_socket *socket, zmq_msg_t *message);
@@ -37,6 +38,6 @@ bool ql_socket_send(ql_socket *socket, const void *data, size_t size, int flags)
 
 /* What has not left is dropped. Both may be repeated. */
 void ql_socket_close(ql_socket *socket);
-void ql_port_close(ql_port *port);
+void ql_monitored_socket_close(ql_monitored_socket *port);
 
 #endif

@@ -1,6 +1,6 @@
 /* A real run on three hosts and a modelled network, in which some messages are changed as they arrive. So the
- * input reaches whatever hosts say to each other, in the state that expects it: memos, notes, collectives,
- * the job, and the farm's tasks, cargo and results.
+ * input reaches whatever hosts say to each other, in the state that expects it: control messages, notes,
+ * collectives, the job, and the farm's tasks, cargo and results.
  *
  * The input is a byte that chooses the run, and then a few edits. The run may fail or stall, since a host
  * with the key is trusted, but every host must keep within its memory and end. */
@@ -53,23 +53,23 @@ static int apply(const edit *change, ql_writer *bytes) {
 
 STAND_IN(ql_stream_deliver);
 REAL(ql_stream_deliver);
-void stand_in_ql_stream_deliver(ql_stream *stream, ql_parcel *parcel) {
-    bool is_note = parcel->size == NOTE_SIZE;
+void stand_in_ql_stream_deliver(ql_stream *stream, ql_queued_message *queued) {
+    bool is_note = queued->size == NOTE_SIZE;
     size_t number = plot.arrived[is_note]++;
     ql_writer bytes = {0};
-    ql_put_raw(&bytes, parcel->data, parcel->size);
+    ql_put_raw(&bytes, queued->data, queued->size);
     int copies = 1;
     for (const edit *change = plot.edits; change < plot.edits + plot.count; change++)
         if (change->action % 2 == is_note && change->message == number)
             copies *= apply(change, &bytes);
     while (copies-- > 0) {
-        ql_parcel *copy = ql_parcel_of(ql_message_copy(bytes.data, bytes.size));
+        ql_queued_message *copy = ql_queued_of(ql_message_copy(bytes.data, bytes.size));
         CHECK(copy);
-        copy->role = parcel->role;
+        copy->role = queued->role;
         real_ql_stream_deliver(stream, copy);
     }
     ql_writer_free(&bytes);
-    ql_parcel_free(parcel);
+    ql_queued_free(queued);
 }
 
 /* ---- The runs ---- */

@@ -1,7 +1,7 @@
 /* A topology's file, which is routed, drawn, placed and sent as to a host; or a machine's file. */
 #include "harness.h"
 
-#include "memo.h"
+#include "control_message.h"
 
 #include <quadlink/internal/machine.h>
 #include <quadlink/internal/wiring.h>

@@ -47,12 +47,13 @@ static void check_relaying(const side *source) {
     open_side(&from);
     open_side(&to);
     for (int i = 0; i < STREAMS; i++)
-        for (const ql_parcel *parcel = source->streams[i]->inbox.first; parcel; parcel = parcel->next)
-            CHECK_OK(ql_stream_post(from.streams[i], ql_parcel_lent(parcel->data, parcel->size, source)));
+        for (const ql_queued_message *queued = source->streams[i]->inbox.first; queued; queued = queued->next)
+            CHECK_OK(ql_stream_post(from.streams[i], ql_queued_lent(queued->data, queued->size, source)));
     for (size_t size; (size = ql_frame_write(&from.framing, from.connection, QL_SECOND, false, frame)) > 0;)
         CHECK(!ql_frame_parse(&to.framing, to.connection, frame, size));
     for (int i = 0; i < STREAMS; i++) {
-        const ql_parcel *sent = source->streams[i]->inbox.first, *arrived = to.streams[i]->inbox.first;
+        const ql_queued_message *sent = source->streams[i]->inbox.first,
+                                *arrived = to.streams[i]->inbox.first;
         for (; sent && arrived; sent = sent->next, arrived = arrived->next)
             CHECK(sent->size == arrived->size &&
                   (!sent->size || memcmp(sent->data, arrived->data, sent->size) == 0));
@@ -85,11 +86,11 @@ static bool read_frames(ql_reader input) {
 /* ---- The rest ---- */
 
 static bool read_greeting(ql_reader input) {
-    ql_greeting greeting;
-    if (!ql_greeting_read(input.at, ql_reader_left(&input), &greeting))
+    ql_wire_greeting greeting;
+    if (!ql_wire_greeting_read(input.at, ql_reader_left(&input), &greeting))
         return ql_is_farewell(input.at, ql_reader_left(&input));
-    unsigned char again[QL_GREETING_SIZE];
-    ql_greeting_write(greeting, again);
+    unsigned char again[QL_WIRE_GREETING_SIZE];
+    ql_wire_greeting_write(greeting, again);
     CHECK(memcmp(again, input.at, sizeof again) == 0);
     return true;
 }

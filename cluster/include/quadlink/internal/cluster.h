@@ -110,7 +110,7 @@ typedef struct {
     int nodes;                                    /* that a joiner lends; 0: the default for its cores */
     ql_time deadline;                             /* for reaching the root */
     void (*say)(const char *line, void *context); /* as above, on being admitted */
-    void (*parted)(void *context); /* the connection to the root is down; as for ql_connection_watch */
+    void (*on_root_lost)(void *context); /* the connection to the root is down; as for ql_connection_watch */
     void *context;
     uint64_t *failed_in; /* unless NULL, receives the root's exchange if this host itself fails in its run */
 } ql_ticket;

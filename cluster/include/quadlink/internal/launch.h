@@ -26,7 +26,7 @@ typedef struct {
     void (*say)(const char *line, void *context); /* one call at a time */
     bool (*interrupted)(void *context);           /* asked about twenty times a second */
     void *context;
-} ql_onlooker;
+} ql_launch_callbacks;
 
 /* ---- The root ---- */
 
@@ -37,7 +37,7 @@ typedef struct {
     ql_yaml *topology;  /* as ql_topology_read left it, or NULL; the placement or a step replaces its hosts */
     int node_count;     /* of the topology; 0 if it is to fit the hosts */
     bool users_program; /* its hosts' output is labelled and printed, and they have time to finish main */
-    ql_onlooker onlooker;
+    ql_launch_callbacks callbacks;
 } ql_launch;
 
 /* Gathers the hosts, calls `lead` in a process, and sees that no host that it started is left. QL_CANCELLED:
@@ -47,7 +47,7 @@ ql_status ql_launch_lead(const ql_launch *launch, ql_status (*lead)(ql_cluster *
                          void *arg, int *crash_status);
 
 /* In the first task of a step that has led no run: tells the other tasks that none is coming. */
-void ql_launch_dismiss(const char *program, const ql_onlooker *onlooker);
+void ql_launch_dismiss(const char *program, const ql_launch_callbacks *callbacks);
 
 /* ---- The other hosts ---- */
 
@@ -56,8 +56,8 @@ typedef struct {
     ql_status (*serve)(ql_exchange *exchange, const ql_ticket *ticket, void *arg); /* as ql_cluster_serve */
     void *arg;
     int threads; /* 0: what the root says, or else this host's share of the cores */
-    ql_onlooker onlooker;
-} ql_servant;
+    ql_launch_callbacks callbacks;
+} ql_serve_options;
 
 /* Whether a root started this program as a host. */
 bool ql_launch_is_started_host(void);
@@ -68,12 +68,12 @@ int ql_launch_rank(void);
 /* In either of those: serves one run. How the run itself ends is for the root to tell, so its failure is
  * QL_OK in a task, where any other status would have mpirun kill the root as it saves. A started host ends
  * the program if it outlives its stdin, and either kind if it cannot wind down once it has lost the root. */
-ql_status ql_launch_serve(const ql_servant *servant);
+ql_status ql_launch_serve(const ql_serve_options *options);
 
 /* Lends `nodes` nodes, or with 0 the default, to the run at `address`, and with `wait` to every run there
  * until interrupted. Being interrupted is QL_CANCELLED. */
-ql_status ql_launch_join(const ql_servant *servant, const char *address, const char *key_file, int nodes,
-                         bool wait);
+ql_status ql_launch_join(const ql_serve_options *options, const char *address, const char *key_file,
+                         int nodes, bool wait);
 
 /* ---- Users' node programs ---- */
 

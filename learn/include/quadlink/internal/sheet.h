@@ -11,7 +11,7 @@ typedef struct ql_sheet ql_sheet;
 typedef struct {
     const char *const *names;
     size_t count, required; /* the first `required` must be there */
-    /* Names parted by commas. A table that begins with them all is one that we wrote: those columns are
+    /* Names separated by commas. A table that begins with them all is one that we wrote: those columns are
      * passed over, and so is a later repeat of a name, which is otherwise refused. */
     const char *preamble;
 } ql_sheet_columns;

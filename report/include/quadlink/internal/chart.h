@@ -30,7 +30,7 @@ typedef struct {
     bool from_zero; /* for a linear axis */
     bool whole;     /* ticks only at whole numbers */
     bool duration;  /* values are seconds, shown in a unit that suits them and that joins the label */
-} ql_axis;
+} ql_chart_axis;
 
 typedef enum { QL_LINE, QL_DASHED, QL_POINTS, QL_LINE_AND_POINTS } ql_series_style;
 
@@ -46,7 +46,7 @@ typedef struct {
 
 typedef struct {
     const char *title;
-    ql_axis x, y;
+    ql_chart_axis x, y;
     const ql_series *series; /* later ones are drawn on top */
     size_t series_count;
 } ql_plot;
@@ -58,7 +58,7 @@ enum { QL_ROW_LIMIT = 64 };
 
 typedef struct {
     const char *title;
-    ql_axis axis; /* always linear, and from zero */
+    ql_chart_axis axis; /* always linear, and from zero */
     const ql_legend_entry *parts;
     size_t part_count, row_count;
     const double *values;      /* part_count for each row */

@@ -2,7 +2,7 @@
  * that stands on them runs unchanged in a simulation.
  *
  *     exchange    a host's one place on the network: it listens, dials and accepts
- *     connection  one life of contact with another host; once down, it is down for good
+ *     connection  a session with another host; once down, it is down for good
  *     stream      one of a connection's numbered two-way pipes of messages, reliable and in order
  *
  * Unless it says otherwise a call is for processes, and several may use one exchange or connection at once.
@@ -71,7 +71,7 @@ void ql_exchange_pose_as(ql_exchange *exchange, uint32_t version);
 /* Takes it down at both ends, after what is already queued. It never waits, and may be repeated. */
 void ql_connection_close(ql_connection *connection);
 /* Why it is down, as in "the connection closed" or "silent for 30s"; NULL while it is up. */
-const char *ql_connection_fate(const ql_connection *connection);
+const char *ql_connection_down_reason(const ql_connection *connection);
 /* Has `on_down` called once, as soon as it is down, from any thread and even while no process can run. That
  * must not wait, nor call anything here. */
 void ql_connection_watch(ql_connection *connection, void (*on_down)(void *arg), void *arg);

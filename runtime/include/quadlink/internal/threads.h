@@ -11,6 +11,6 @@ int ql_usable_cores(void);
 
 /* A thread with every signal blocked: the program's handlers stay off it and off the threads that it starts,
  * and a closed pipe is only an error. */
-ql_status ql_start_deaf_thread(pthread_t *thread, void *(*body)(void *), void *arg);
+ql_status ql_start_thread_without_signals(pthread_t *thread, void *(*body)(void *), void *arg);
 
 #endif

@@ -7,20 +7,20 @@
 
 #include <stdatomic.h>
 
-enum { QL_WIRE_SPELLS = 8 };
+enum { QL_WIRE_INTERVALS = 8 };
 
 typedef struct {
     ql_time begin, end;
-} ql_spell;
+} ql_interval;
 
 /* All zero is unused. */
 typedef struct {
-    _Atomic ql_time total;           /* any thread may read it */
-    ql_spell recent[QL_WIRE_SPELLS]; /* apart, and in order */
+    _Atomic ql_time total;                 /* any thread may read it */
+    ql_interval recent[QL_WIRE_INTERVALS]; /* apart, and in order */
     int count;
 } ql_wire_clock;
 
-/* Spells may come in any order, but only one at a time. Accepts a NULL clock. */
-void ql_wire_clock_add(ql_wire_clock *clock, ql_spell spell);
+/* Intervals may come in any order, but only one at a time. Accepts a NULL clock. */
+void ql_wire_clock_add(ql_wire_clock *clock, ql_interval interval);
 
 #endif

@@ -11,7 +11,7 @@
 struct ql_node {
     const ql_topology *topology;
     int id; /* past the topology's, on a host that joined */
-    struct ql_crew *crew;
+    struct ql_local_nodes *local;
     ql_link *links[QL_LINKS];
     ql_mailbox *new_peers[QL_LINKS]; /* an item ends one ql_node_await_peer; NULL if links never change */
     ql_wire *wires[QL_LINKS];        /* on a simulated machine, those that begin here */

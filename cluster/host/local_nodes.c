@@ -1,4 +1,4 @@
-#include "nodes/crew.h"
+#include "host/local_nodes.h"
 
 #include <quadlink/internal/graph.h>
 
@@ -10,36 +10,37 @@ static int compare_with_node(const void *id, const void *node) {
     return *(const int *)id - ((const ql_node *)node)->id;
 }
 
-ql_node *ql_crew_node(ql_crew *crew, int id) {
-    return id < 0 ? NULL : bsearch(&id, crew->nodes, (size_t)crew->count, sizeof(ql_node), compare_with_node);
+ql_node *ql_local_nodes_find(ql_local_nodes *local, int id) {
+    return id < 0 ? NULL
+                  : bsearch(&id, local->nodes, (size_t)local->count, sizeof(ql_node), compare_with_node);
 }
 
-static ql_status equip(ql_crew *crew, ql_node *node, int id) {
-    node->topology = crew->settings.topology;
+static ql_status equip(ql_local_nodes *local, ql_node *node, int id) {
+    node->topology = local->settings.topology;
     node->id = id;
-    node->crew = crew;
+    node->local = local;
     if (!(node->processor = ql_processor_new()))
         return ql_out_of_memory();
-    if (crew->settings.machine)
-        ql_processor_set_speeds(node->processor, crew->settings.machine->speeds);
+    if (local->settings.machine)
+        ql_processor_set_speeds(node->processor, local->settings.machine->speeds);
     for (int link = 0; link < QL_LINKS; link++) {
         if (!(node->links[link] = ql_link_new()) ||
-            (crew->settings.rewirable && !(node->new_peers[link] = ql_mailbox_new())))
+            (local->settings.rewirable && !(node->new_peers[link] = ql_mailbox_new())))
             return ql_out_of_memory();
         ql_link_set_wire_clock(node->links[link], &node->wire_clock);
     }
     return QL_OK;
 }
 
-static ql_status join_links(ql_crew *crew, ql_node *node) {
+static ql_status join_links(ql_local_nodes *local, ql_node *node) {
     for (int link = 0; link < QL_LINKS; link++) {
-        ql_node *peer = ql_crew_node(crew, ql_link_peer(node, link));
+        ql_node *peer = ql_local_nodes_find(local, ql_link_peer(node, link));
         if (!peer || !ql_topology_link_begins(node->topology, node->id, link))
             continue;
         ql_wire_end near = {node->links[link], node->processor},
                     far = {peer->links[ql_link_peer_link(node, link)], peer->processor};
-        QL_TRY(crew->settings.machine
-                   ? ql_wire_lay(near, far, &crew->settings.machine->link, &node->wires[link])
+        QL_TRY(local->settings.machine
+                   ? ql_wire_lay(near, far, &local->settings.machine->link, &node->wires[link])
                    : ql_link_join_memory(near.end, far.end));
     }
     return QL_OK;
@@ -47,7 +48,7 @@ static ql_status join_links(ql_crew *crew, ql_node *node) {
 
 static void run_node(void *argument) {
     ql_node *node = argument;
-    const ql_crew_settings *settings = &node->crew->settings;
+    const ql_local_nodes_settings *settings = &node->local->settings;
     ql_processor_enter(node->processor);
     int exit_status = settings->program->run(node, settings->program->arg);
     if (ql_cancelled())
@@ -60,62 +61,63 @@ static void run_node(void *argument) {
     settings->calls->returned(settings->owner, node, exit_status, exit_status ? ql_error_text() : "");
 }
 
-static ql_status assemble(ql_crew *crew, const int *ids) {
-    for (int i = 0; i < crew->count; i++)
-        QL_TRY(equip(crew, &crew->nodes[i], ids[i]));
-    for (int i = 0; i < crew->count; i++)
-        QL_TRY(join_links(crew, &crew->nodes[i]));
-    if (!(crew->group = ql_group_new()))
+static ql_status assemble(ql_local_nodes *local, const int *ids) {
+    for (int i = 0; i < local->count; i++)
+        QL_TRY(equip(local, &local->nodes[i], ids[i]));
+    for (int i = 0; i < local->count; i++)
+        QL_TRY(join_links(local, &local->nodes[i]));
+    if (!(local->group = ql_group_new()))
         return ql_out_of_memory();
-    for (int i = 0; i < crew->count; i++) {
+    for (int i = 0; i < local->count; i++) {
         char name[32];
         snprintf(name, sizeof name, "node %d", ids[i]);
-        QL_TRY(ql_spawn(crew->group, name, run_node, &crew->nodes[i]));
+        QL_TRY(ql_spawn(local->group, name, run_node, &local->nodes[i]));
     }
     return QL_OK;
 }
 
-ql_status ql_crew_start(const ql_crew_settings *settings, const int *ids, int count, ql_crew **crew) {
-    ql_crew *made = calloc(1, sizeof *made + (size_t)count * sizeof *made->nodes);
+ql_status ql_local_nodes_start(const ql_local_nodes_settings *settings, const int *ids, int count,
+                               ql_local_nodes **local) {
+    ql_local_nodes *made = calloc(1, sizeof *made + (size_t)count * sizeof *made->nodes);
     if (!made)
         return ql_out_of_memory();
     made->settings = *settings;
     made->count = count;
     ql_status status = assemble(made, ids);
     if (status == QL_OK)
-        *crew = made;
+        *local = made;
     else
-        ql_crew_free(made);
+        ql_local_nodes_free(made);
     return status;
 }
 
-void ql_crew_free(ql_crew *crew) {
-    if (!crew)
+void ql_local_nodes_free(ql_local_nodes *local) {
+    if (!local)
         return;
-    ql_group_drain(crew->group);
-    ql_group_free(crew->group);
-    for (int i = 0; i < crew->count * QL_LINKS; i++)
-        ql_wire_free(crew->nodes[i / QL_LINKS].wires[i % QL_LINKS]);
-    for (ql_node *node = crew->nodes; node < crew->nodes + crew->count; node++) {
+    ql_group_drain(local->group);
+    ql_group_free(local->group);
+    for (int i = 0; i < local->count * QL_LINKS; i++)
+        ql_wire_free(local->nodes[i / QL_LINKS].wires[i % QL_LINKS]);
+    for (ql_node *node = local->nodes; node < local->nodes + local->count; node++) {
         for (int link = 0; link < QL_LINKS; link++) {
             ql_link_free(node->links[link]);
             ql_mailbox_free(node->new_peers[link]);
         }
         ql_processor_free(node->processor);
     }
-    free(crew);
+    free(local);
 }
 
 int ql_node_host(const ql_node *node) {
-    return node->crew->settings.machine ? node->id : node->crew->settings.host;
+    return node->local->settings.machine ? node->id : node->local->settings.host;
 }
 
 bool ql_node_may_be_rewired(const ql_node *node) {
-    return node->crew->settings.rewirable;
+    return node->local->settings.rewirable;
 }
 
 ql_status ql_node_await_peer(ql_node *node, int link) {
-    const ql_crew_settings *settings = &node->crew->settings;
+    const ql_local_nodes_settings *settings = &node->local->settings;
     if (!settings->rewirable || link < 0 || link >= QL_LINKS)
         return ql_fail(QL_MISUSE, "link %d of node %d will never have a new peer", link, node->id);
     settings->calls->awaits(settings->owner, node->id, link);
@@ -124,7 +126,7 @@ ql_status ql_node_await_peer(ql_node *node, int link) {
 }
 
 void ql_node_unplug(ql_node *node) {
-    const ql_crew_settings *settings = &node->crew->settings;
+    const ql_local_nodes_settings *settings = &node->local->settings;
     if (settings->rewirable)
         settings->calls->unplugs(settings->owner, node->id);
 }

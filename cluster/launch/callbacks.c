@@ -1,4 +1,4 @@
-#include "launch/onlooker.h"
+#include "launch/callbacks.h"
 
 #include "launch/orders.h"
 
@@ -6,13 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bool ql_is_interrupted(const ql_onlooker *onlooker) {
-    return ql_orders_withdrawn() || (onlooker->interrupted && onlooker->interrupted(onlooker->context));
+bool ql_is_interrupted(const ql_launch_callbacks *callbacks) {
+    return ql_orders_withdrawn() || (callbacks->interrupted && callbacks->interrupted(callbacks->context));
 }
 
-void ql_say_line(const char *line, void *onlooker) {
+void ql_say_line(const char *line, void *callbacks) {
     static pthread_mutex_t floor = PTHREAD_MUTEX_INITIALIZER;
-    const ql_onlooker *listener = onlooker;
+    const ql_launch_callbacks *listener = callbacks;
     if (!listener->say)
         return;
     pthread_mutex_lock(&floor);
@@ -20,12 +20,12 @@ void ql_say_line(const char *line, void *onlooker) {
     pthread_mutex_unlock(&floor);
 }
 
-void ql_say(const ql_onlooker *onlooker, const char *format, ...) {
+void ql_say(const ql_launch_callbacks *callbacks, const char *format, ...) {
     char *line = NULL;
     va_list arguments;
     va_start(arguments, format);
     if (vasprintf(&line, format, arguments) >= 0) {
-        ql_say_line(line, (void *)onlooker);
+        ql_say_line(line, (void *)callbacks);
         free(line);
     }
     va_end(arguments);

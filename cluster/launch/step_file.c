@@ -1,4 +1,4 @@
-#include "launch/notice.h"
+#include "launch/step_file.h"
 
 #include <quadlink/internal/descriptors.h>
 
@@ -34,7 +34,7 @@ static ql_status replace(const ql_step *step, const ql_writer *bytes) {
     return QL_SYSTEM;
 }
 
-ql_status ql_notice_post(const ql_step *step, ql_orders *orders) {
+ql_status ql_step_file_write(const ql_step *step, ql_orders *orders) {
     ql_writer bytes = {0};
     orders->edition++;
     ql_status status = ql_orders_encode(orders, &bytes);
@@ -44,11 +44,11 @@ ql_status ql_notice_post(const ql_step *step, ql_orders *orders) {
     return status;
 }
 
-void ql_notice_remove(const ql_step *step) {
+void ql_step_file_remove(const ql_step *step) {
     unlink(name_of(step, "").text);
 }
 
-ql_status ql_notice_read(const ql_step *step, ql_orders *orders) {
+ql_status ql_step_file_read(const ql_step *step, ql_orders *orders) {
     *orders = (ql_orders){0};
     /* NFS remembers for up to a minute that a name was absent, unless its folder is opened again. */
     DIR *folder = opendir(".");

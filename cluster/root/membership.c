@@ -31,14 +31,14 @@ static void remove_member(ql_cluster *cluster, ql_host *member) {
     free(member);
 }
 
-void ql_roster_clear(ql_cluster *cluster) {
+void ql_membership_clear(ql_cluster *cluster) {
     for (ql_host *member = TAILQ_FIRST(&cluster->members), *next; member; member = next) {
         next = TAILQ_NEXT(member, entry);
         remove_member(cluster, member);
     }
 }
 
-ql_host *ql_roster_find(const ql_cluster *cluster, int node) {
+ql_host *ql_membership_find(const ql_cluster *cluster, int node) {
     if (node < ql_topology_node_count(cluster->topology))
         return cluster->seating[cluster->hosts[node]].member;
     ql_host *member;
@@ -49,21 +49,22 @@ ql_host *ql_roster_find(const ql_cluster *cluster, int node) {
     return member;
 }
 
-bool ql_host_is_doomed(const ql_host *member) {
-    return member->contact && ql_connection_fate(member->contact->connection);
+bool ql_host_is_disconnected(const ql_host *member) {
+    return member->peer && ql_connection_down_reason(member->peer->connection);
 }
 
 /* ---- Refusing; a check gives its reason as its error ---- */
 
-static void refuse(ql_cluster *cluster, ql_contact *contact, const char *name) {
+static void refuse(ql_cluster *cluster, ql_peer *peer, const char *name) {
     char reason[512];
     snprintf(reason, sizeof reason, "%s", ql_error_text());
     say(cluster, "refused %s: %s", name, reason);
-    ql_desk_send(&cluster->desk, contact, &(ql_memo){.kind = QL_MEMO_REFUSAL, .text = reason});
-    ql_contact_drop(contact);
+    ql_event_loop_send(&cluster->loop, peer,
+                       &(ql_control_message){.kind = QL_CONTROL_REFUSAL, .text = reason});
+    ql_peer_drop(peer);
 }
 
-void ql_roster_note_stranger(const ql_cluster *cluster, const char *reason) {
+void ql_membership_note_refusal(const ql_cluster *cluster, const char *reason) {
     say(cluster, "refused a host: %s", reason);
 }
 
@@ -78,7 +79,7 @@ static ql_status check_seat(const ql_cluster *cluster, int seat) {
     return QL_OK;
 }
 
-static ql_status check_greeting(const ql_cluster *cluster, const ql_greeting *greeting, bool damaged) {
+static ql_status check_greeting(const ql_cluster *cluster, const ql_host_greeting *greeting, bool damaged) {
     if (greeting->release[0] && strcmp(greeting->release, QL_VERSION) != 0)
         return ql_fail(QL_INVALID,
                        "it has Quadlink %.40s, but the root has " QL_VERSION
@@ -113,16 +114,18 @@ static ql_status send_start(ql_cluster *cluster, const ql_host *member, const in
         ql_put_u32(&body, (uint32_t)(ids ? ids[i] : member->first_node + i));
     ql_status status = ql_writer_status(&body);
     if (status == QL_OK)
-        ql_root_order(
-            cluster, member,
-            &(ql_memo){
-                .kind = QL_MEMO_START, .value = member->number, .body = body.data, .body_size = body.size});
+        ql_root_order(cluster, member,
+                      &(ql_control_message){.kind = QL_CONTROL_START,
+                                            .value = member->number,
+                                            .body = body.data,
+                                            .body_size = body.size});
     ql_writer_free(&body);
     return status;
 }
 
 static void welcome(ql_cluster *cluster, const ql_host *member) {
-    ql_root_order(cluster, member, &(ql_memo){.kind = QL_MEMO_WELCOME, .value = member->number});
+    ql_root_order(cluster, member,
+                  &(ql_control_message){.kind = QL_CONTROL_WELCOME, .value = member->number});
 }
 
 /* `ids` has room for every node. */
@@ -132,9 +135,9 @@ static ql_status start_seat(ql_cluster *cluster, ql_host *member, int *ids) {
         if (cluster->hosts[node] == member->number)
             ids[member->node_count++] = node;
     cluster->live_nodes += member->node_count;
-    return member->contact ? send_start(cluster, member, ids)
-                           : ql_switchboard_start(&cluster->board, cluster->topology, 0, ids,
-                                                  member->node_count, ql_cluster_is_spread(cluster));
+    return member->peer ? send_start(cluster, member, ids)
+                        : ql_link_table_start(&cluster->table, cluster->topology, 0, ids, member->node_count,
+                                              ql_cluster_is_spread(cluster));
 }
 
 /* `welcomed` if it came before the run, when nobody could tell whether there would be room for it. */
@@ -142,7 +145,7 @@ static ql_status start_joiner(ql_cluster *cluster, ql_host *member, bool welcome
     if (member->node_count <= 0)
         member->node_count = ql_nodes_for_cores(member->cores, cluster->cores_per_node);
     if (check_room(cluster, member->node_count) != QL_OK) {
-        refuse(cluster, member->contact, member->title);
+        refuse(cluster, member->peer, member->title);
         remove_member(cluster, member);
         return QL_OK;
     }
@@ -161,7 +164,7 @@ static ql_status start_joiner(ql_cluster *cluster, ql_host *member, bool welcome
     return QL_OK;
 }
 
-ql_status ql_roster_start(ql_cluster *cluster) {
+ql_status ql_membership_start(ql_cluster *cluster) {
     cluster->next_node = ql_topology_node_count(cluster->topology);
     int *ids = calloc((size_t)cluster->next_node, sizeof *ids);
     ql_status status = ids ? QL_OK : ql_out_of_memory();
@@ -181,14 +184,14 @@ ql_status ql_roster_start(ql_cluster *cluster) {
 
 /* ---- Coming and going ---- */
 
-ql_status ql_roster_admit(ql_cluster *cluster, ql_contact *contact, const ql_greeting *greeting) {
+ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_greeting *greeting) {
     ql_host *member = malloc(sizeof *member);
     if (!member)
         return ql_out_of_memory();
     int seat = greeting->seat;
     const char *label = seat >= 0 ? cluster->settings.seats[seat].label : NULL;
     *member = (ql_host){.number = seat >= 0 ? seat : cluster->next_host++,
-                        .contact = contact,
+                        .peer = peer,
                         .addresses = strdup(greeting->addresses),
                         .exchange = greeting->exchange,
                         .cores = greeting->cores,
@@ -204,33 +207,33 @@ ql_status ql_roster_admit(ql_cluster *cluster, ql_contact *contact, const ql_gre
         cluster->seating[seat].taken = true;
         cluster->seats_taken++;
     }
-    if (!contact)
+    if (!peer)
         return QL_OK;
-    contact->member = member;
+    peer->member = member;
     if (cluster->topology)
         return start_joiner(cluster, member, false);
     welcome(cluster, member);
     return QL_OK;
 }
 
-ql_status ql_roster_answer(ql_cluster *cluster, ql_contact *contact, const ql_memo *hello) {
+ql_status ql_membership_answer(ql_cluster *cluster, ql_peer *peer, const ql_control_message *hello) {
     ql_reader body = ql_reader_of(hello->body, hello->body_size);
-    ql_greeting greeting;
-    ql_get_greeting(&body, &greeting);
+    ql_host_greeting greeting;
+    ql_get_host_greeting(&body, &greeting);
     if (check_greeting(cluster, &greeting, body.failed) == QL_OK)
-        return ql_roster_admit(cluster, contact, &greeting);
-    refuse(cluster, contact, body.failed ? "a host" : greeting.name);
+        return ql_membership_admit(cluster, peer, &greeting);
+    refuse(cluster, peer, body.failed ? "a host" : greeting.name);
     return QL_OK;
 }
 
-ql_status ql_roster_lose(ql_cluster *cluster, ql_host *member, const char *reason) {
+ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *reason) {
     char *line;
     if ((reason ? asprintf(&line, "lost %s: %s", member->title, reason)
                 : asprintf(&line, "%s left", member->title)) < 0)
         return ql_out_of_memory();
     ql_cluster_event event = {.kind = reason ? QL_HOST_LOST : QL_HOST_LEFT, .host = member->number};
     bool seated = is_seated(cluster, member);
-    ql_contact_drop(member->contact);
+    ql_peer_drop(member->peer);
     ql_status status = QL_OK;
     if (cluster->topology && !cluster->program->notify) {
         cluster->exit_status = 1;

@@ -1,4 +1,4 @@
-#include "net/bell.h"
+#include "net/condition.h"
 
 #include "scheduler/idle.h"
 
@@ -12,35 +12,35 @@ void ql_net_unlock(void) {
     pthread_mutex_unlock(&mutex);
 }
 
-void ql_bell_ring(ql_bell *bell) {
-    ql_lock_take(&bell->point.lock);
-    bell->rings++;
-    ql_point_release_all(&bell->point, QL_OK);
+void ql_condition_broadcast(ql_condition *changed) {
+    ql_lock_take(&changed->point.lock);
+    changed->broadcasts++;
+    ql_point_release_all(&changed->point, QL_OK);
 }
 
 typedef struct {
-    ql_bell *bell;
+    ql_condition *changed;
     unsigned heard;
     const char *awaits;
 } listening;
 
 /* The caller has locked the point. */
 static ql_status park_unless_rung(ql_process *self, const listening *ear) {
-    if (ear->bell->rings == ear->heard)
-        return ql_point_wait(self, &ear->bell->point, ear->awaits);
-    ql_point_leave(self, &ear->bell->point);
+    if (ear->changed->broadcasts == ear->heard)
+        return ql_point_wait(self, &ear->changed->point, ear->awaits);
+    ql_point_leave(self, &ear->changed->point);
     return QL_OK;
 }
 
 static ql_status attempt_wait(ql_process *self, void *object) {
     const listening *ear = object;
-    return ql_point_enter(self, &ear->bell->point) ? park_unless_rung(self, ear)
-                                                   : ql_wait_failure(QL_CANCELLED);
+    return ql_point_enter(self, &ear->changed->point) ? park_unless_rung(self, ear)
+                                                      : ql_wait_failure(QL_CANCELLED);
 }
 
-ql_status ql_bell_wait(ql_bell *bell, const char *awaits, ql_time deadline) {
-    listening ear = {bell, bell->rings, awaits};
-    ql_runtime *held = bell->foreign ? ql_runtime_hold() : NULL;
+ql_status ql_condition_wait(ql_condition *changed, const char *awaits, ql_time deadline) {
+    listening ear = {changed, changed->broadcasts, awaits};
+    ql_runtime *held = changed->foreign ? ql_runtime_hold() : NULL;
     ql_net_unlock();
     ql_process *self = ql_this_process();
     ql_time began_at = held ? ql_real_now() : 0;
@@ -52,11 +52,11 @@ ql_status ql_bell_wait(ql_bell *bell, const char *awaits, ql_time deadline) {
     return status;
 }
 
-void ql_bell_insist(ql_bell *bell, const char *awaits) {
-    listening ear = {bell, bell->rings, awaits};
-    ql_runtime *held = bell->foreign ? ql_runtime_hold() : NULL;
+void ql_condition_wait_uncancellable(ql_condition *changed, const char *awaits) {
+    listening ear = {changed, changed->broadcasts, awaits};
+    ql_runtime *held = changed->foreign ? ql_runtime_hold() : NULL;
     ql_net_unlock();
-    ql_lock_take(&bell->point.lock);
+    ql_lock_take(&changed->point.lock);
     park_unless_rung(ql_this_process(), &ear);
     ql_runtime_release(held);
     ql_net_lock();

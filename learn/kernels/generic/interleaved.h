@@ -3,8 +3,8 @@
  *
  * These networks are so small that moving values costs as much as computing them. So a few rows at a time go
  * through the whole network, and the output layer's sums turn into losses without leaving their registers. */
-#ifndef LEARN_KERNELS_GENERIC_CROWD_H
-#define LEARN_KERNELS_GENERIC_CROWD_H
+#ifndef LEARN_KERNELS_GENERIC_INTERLEAVED_H
+#define LEARN_KERNELS_GENERIC_INTERLEAVED_H
 
 #include "kernels/generic/loss.h"
 
@@ -40,10 +40,10 @@ typedef struct {
     const vector *below;   /* the outputs of the layer before; NULL in the first */
     const float *targets;  /* of the next output */
     vector margin;         /* the least that side_margin has given */
-} crowd_rows;
+} interleaved_rows;
 
 /* Moves on to the next unit. */
-KERNEL_INLINE void unit_sums(crowd_rows *at, vector *sums) {
+KERNEL_INLINE void unit_sums(interleaved_rows *at, vector *sums) {
     const vector *weight = at->weights, *bias = weight + at->layer->inputs;
     UNROLLED for (size_t row = 0; row < at->rows; row++) {
         sums[row] = *bias;
@@ -55,7 +55,7 @@ KERNEL_INLINE void unit_sums(crowd_rows *at, vector *sums) {
             }
         }
     } else {
-        for (const float *in = at->inputs; weight != bias; weight++, in += QL_CROWD_ROWS) {
+        for (const float *in = at->inputs; weight != bias; weight++, in += QL_INTERLEAVED_ROWS) {
             UNROLLED for (size_t row = 0; row < at->rows; row++) {
                 sums[row] = multiply_add(*weight, splat(in[row]), sums[row]);
             }
@@ -70,7 +70,7 @@ KERNEL_INLINE void squash(vector *sums, size_t rows) {
     }
 }
 
-KERNEL_INLINE void pass_hidden_layers(const ql_pass *pass, crowd_rows *at) {
+KERNEL_INLINE void pass_hidden_layers(const ql_pass *pass, interleaved_rows *at) {
     vector *out = (vector *)pass->columns, sums[MOST_ROWS_AT_ONCE];
     for (; at->layer != ql_output_layer(pass->network); at->layer++) {
         vector *columns = out;
@@ -90,9 +90,9 @@ KERNEL_INLINE void pass_hidden_layers(const ql_pass *pass, crowd_rows *at) {
 }
 
 /* Gives the next output's targets too. */
-KERNEL_INLINE const float *output_sums(const ql_pass *pass, crowd_rows *at, vector *sums) {
+KERNEL_INLINE const float *output_sums(const ql_pass *pass, interleaved_rows *at, vector *sums) {
     const float *targets = at->targets;
-    at->targets += QL_CROWD_ROWS;
+    at->targets += QL_INTERLEAVED_ROWS;
     unit_sums(at, sums);
     if (pass->checks_sides) {
         UNROLLED for (size_t row = 0; row < at->rows; row++) {
@@ -102,7 +102,7 @@ KERNEL_INLINE const float *output_sums(const ql_pass *pass, crowd_rows *at, vect
     return targets;
 }
 
-KERNEL_INLINE void crowd_squared_errors(const ql_pass *pass, crowd_rows *at, vector *losses) {
+KERNEL_INLINE void interleaved_squared_errors(const ql_pass *pass, interleaved_rows *at, vector *losses) {
     vector sums[MOST_ROWS_AT_ONCE];
     for (size_t left = at->layer->units; left > 0; left--) {
         const float *targets = output_sums(pass, at, sums);
@@ -114,7 +114,7 @@ KERNEL_INLINE void crowd_squared_errors(const ql_pass *pass, crowd_rows *at, vec
     }
 }
 
-KERNEL_INLINE void crowd_cross_entropies(const ql_pass *pass, crowd_rows *at, vector *losses) {
+KERNEL_INLINE void interleaved_cross_entropies(const ql_pass *pass, interleaved_rows *at, vector *losses) {
     vector sums[MOST_ROWS_AT_ONCE], factors[MOST_ROWS_AT_ONCE];
     for (size_t unit = 0; unit < at->layer->units;) {
         UNROLLED for (size_t row = 0; row < at->rows; row++) {
@@ -135,21 +135,21 @@ KERNEL_INLINE void crowd_cross_entropies(const ql_pass *pass, crowd_rows *at, ve
 /* Sets the losses of `rows` rows from `first` on, and gives the least margin so far. */
 KERNEL_INLINE vector score_rows(const ql_pass *pass, const ql_block *block, size_t first, size_t rows,
                                 vector margin, vector *losses) {
-    crowd_rows at = {.rows = rows,
-                     .layer = pass->network->layers,
-                     .weights = (const vector *)pass->crowd,
-                     .inputs = block->inputs + first,
-                     .targets = block->targets + first,
-                     .margin = margin};
+    interleaved_rows at = {.rows = rows,
+                           .layer = pass->network->layers,
+                           .weights = (const vector *)pass->interleaved,
+                           .inputs = block->inputs + first,
+                           .targets = block->targets + first,
+                           .margin = margin};
     vector own[MOST_ROWS_AT_ONCE];
     pass_hidden_layers(pass, &at);
     UNROLLED for (size_t row = 0; row < rows; row++) {
         own[row] = splat(0);
     }
     if (pass->loss == QL_SQUARED_ERROR)
-        crowd_squared_errors(pass, &at, own);
+        interleaved_squared_errors(pass, &at, own);
     else
-        crowd_cross_entropies(pass, &at, own);
+        interleaved_cross_entropies(pass, &at, own);
     UNROLLED for (size_t row = 0; row < rows; row++) {
         losses[first + row] = own[row];
     }
@@ -157,10 +157,10 @@ KERNEL_INLINE vector score_rows(const ql_pass *pass, const ql_block *block, size
 }
 
 /* The order of fold_lanes, over vectors instead of lanes. */
-KERNEL_INLINE vector sum_rows(const vector losses[QL_CROWD_ROWS]) {
-    vector sums[QL_CROWD_ROWS];
+KERNEL_INLINE vector sum_rows(const vector losses[QL_INTERLEAVED_ROWS]) {
+    vector sums[QL_INTERLEAVED_ROWS];
     UNROLLED for (size_t halving = 1; halving <= LANE_HALVINGS; halving++, losses = sums) {
-        size_t pairs = (size_t)QL_CROWD_ROWS >> halving;
+        size_t pairs = (size_t)QL_INTERLEAVED_ROWS >> halving;
         UNROLLED for (size_t i = 0; i < pairs; i++) {
             sums[i] = losses[2 * i] + losses[2 * i + 1];
         }
@@ -171,7 +171,7 @@ KERNEL_INLINE vector sum_rows(const vector losses[QL_CROWD_ROWS]) {
 /* One vector's worth of candidates, of which the first `present` count. `losses` is zero past the rows. */
 KERNEL_APART void score_lanes(const ql_pass *pass, const ql_block *block, const float *const *weights,
                               size_t present, vector *losses, ql_score *scores) {
-    interleave_weights(weights, pass->weight_count, (vector *)pass->crowd);
+    interleave_weights(weights, pass->weight_count, (vector *)pass->interleaved);
     vector margin = splat(1);
     size_t row = 0;
     for (; row + MOST_ROWS_AT_ONCE <= block->rows; row += MOST_ROWS_AT_ONCE)
@@ -190,10 +190,10 @@ KERNEL_APART void score_lanes(const ql_pass *pass, const ql_block *block, const 
         scores[lane].wrong |= ((const float *)&wrong)[lane] > 0;
 }
 
-KERNEL_TARGET static void score_crowd(const ql_pass *pass, const ql_block *block, const float *const *weights,
-                                      size_t count, ql_score *scores) {
-    vector losses[QL_CROWD_ROWS];
-    UNROLLED for (size_t row = 0; row < QL_CROWD_ROWS; row++) {
+KERNEL_TARGET static void score_interleaved(const ql_pass *pass, const ql_block *block,
+                                            const float *const *weights, size_t count, ql_score *scores) {
+    vector losses[QL_INTERLEAVED_ROWS];
+    UNROLLED for (size_t row = 0; row < QL_INTERLEAVED_ROWS; row++) {
         losses[row] = splat(0);
     }
     for (; count >= VECTOR_WIDTH; count -= VECTOR_WIDTH, weights += VECTOR_WIDTH, scores += VECTOR_WIDTH)

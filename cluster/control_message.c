@@ -1,36 +1,36 @@
-#include "memo.h"
+#include "control_message.h"
 
 #include <quadlink/internal/message.h>
 
-ql_message *ql_memo_encode(const ql_memo *memo) {
+ql_message *ql_control_encode(const ql_control_message *control) {
     ql_writer writer = {0};
-    ql_put_u8(&writer, (uint8_t)memo->kind);
-    ql_put_u64(&writer, memo->number);
-    ql_put_u64(&writer, memo->other);
-    ql_put_u32(&writer, (uint32_t)memo->port);
-    ql_put_u32(&writer, (uint32_t)memo->value);
-    ql_put_text(&writer, memo->text ? memo->text : "");
-    ql_put_raw(&writer, memo->body, memo->body_size);
+    ql_put_u8(&writer, (uint8_t)control->kind);
+    ql_put_u64(&writer, control->number);
+    ql_put_u64(&writer, control->other);
+    ql_put_u32(&writer, (uint32_t)control->port);
+    ql_put_u32(&writer, (uint32_t)control->value);
+    ql_put_text(&writer, control->text ? control->text : "");
+    ql_put_raw(&writer, control->body, control->body_size);
     if (!writer.failed)
         return ql_message_adopt(writer.data, writer.size);
     ql_writer_free(&writer);
     return NULL;
 }
 
-bool ql_memo_decode(const ql_message *message, ql_memo *memo) {
+bool ql_control_decode(const ql_message *message, ql_control_message *control) {
     ql_reader reader = ql_reader_of(ql_message_data(message), ql_message_size(message));
-    memo->kind = ql_get_u8(&reader);
-    memo->number = ql_get_u64(&reader);
-    memo->other = ql_get_u64(&reader);
-    memo->port = (int)ql_get_u32(&reader);
-    memo->value = (int)ql_get_u32(&reader);
-    memo->text = ql_get_text(&reader);
-    memo->body_size = ql_reader_left(&reader);
-    memo->body = ql_get_raw(&reader, memo->body_size);
+    control->kind = ql_get_u8(&reader);
+    control->number = ql_get_u64(&reader);
+    control->other = ql_get_u64(&reader);
+    control->port = (int)ql_get_u32(&reader);
+    control->value = (int)ql_get_u32(&reader);
+    control->text = ql_get_text(&reader);
+    control->body_size = ql_reader_left(&reader);
+    control->body = ql_get_raw(&reader, control->body_size);
     return !reader.failed;
 }
 
-void ql_put_greeting(ql_writer *writer, const ql_greeting *greeting) {
+void ql_put_host_greeting(ql_writer *writer, const ql_host_greeting *greeting) {
     ql_put_text(writer, greeting->release);
     ql_put_text(writer, greeting->program);
     ql_put_text(writer, greeting->name);
@@ -41,7 +41,7 @@ void ql_put_greeting(ql_writer *writer, const ql_greeting *greeting) {
     ql_put_u64(writer, greeting->exchange);
 }
 
-void ql_get_greeting(ql_reader *reader, ql_greeting *greeting) {
+void ql_get_host_greeting(ql_reader *reader, ql_host_greeting *greeting) {
     greeting->release = ql_get_text(reader);
     greeting->program = ql_get_text(reader);
     greeting->name = ql_get_text(reader);

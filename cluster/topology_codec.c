@@ -1,5 +1,5 @@
 /* A topology on its way from the root to another host. */
-#include "memo.h"
+#include "control_message.h"
 #include <quadlink/internal/graph.h>
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Making sense of what a child writes, and of how it ends. */
+#include "launch/callbacks.h"
 #include "launch/children/child.h"
 #include "launch/launchers/launcher.h"
-#include "launch/onlooker.h"
 
 #include <quadlink/internal/exit_status.h>
 
@@ -16,7 +16,7 @@ enum { LAST_WORDS_LIMIT = 2048 };
 static void pass_plain_line(const ql_child_stream *stream, const char *text, size_t size) {
     const ql_children_settings *settings = stream->child->settings;
     if (!settings->print) {
-        ql_say(settings->onlooker, "%s: %.*s", stream->child->name, (int)size, text);
+        ql_say(settings->callbacks, "%s: %.*s", stream->child->name, (int)size, text);
         return;
     }
     ql_writer line = {0};
@@ -131,7 +131,7 @@ static void report_crash(ql_child *child, bool reached, int wait_status) {
     else
         ql_put_format(&text, "is no longer reached by ssh");
     if (!text.failed)
-        ql_say(child->settings->onlooker, "%s %s", child->name, text.data);
+        ql_say(child->settings->callbacks, "%s %s", child->name, text.data);
     ql_writer_free(&text);
     child->crashed = reached;
 }

@@ -1,6 +1,6 @@
 /* The hosts that a run will have: from the placement, or else the step, or else the topology. */
-#ifndef CLUSTER_LAUNCH_LINEUP_H
-#define CLUSTER_LAUNCH_LINEUP_H
+#ifndef CLUSTER_LAUNCH_SEAT_TABLE_H
+#define CLUSTER_LAUNCH_SEAT_TABLE_H
 
 #include "launch/launchers/launcher.h"
 
@@ -15,16 +15,16 @@ typedef struct {
     bool in_step; /* then the hosts are running already */
     ql_step step;
     char *names; /* behind those from the placement */
-} ql_lineup;
+} ql_seat_table;
 
-/* Clear the lineup either way. */
-ql_status ql_lineup_draw_up(const ql_launch *launch, ql_lineup *lineup);
-void ql_lineup_clear(ql_lineup *lineup);
+/* Clear the table either way. */
+ql_status ql_seat_table_make(const ql_launch *launch, ql_seat_table *table);
+void ql_seat_table_clear(ql_seat_table *table);
 
 /* The hosts on the seat's machine, itself included. */
-int ql_lineup_sharers(const ql_lineup *lineup, int seat);
+int ql_seat_table_sharers(const ql_seat_table *table, int seat);
 /* Whether all are on the root's machine. */
-bool ql_lineup_is_local(const ql_lineup *lineup);
+bool ql_seat_table_is_local(const ql_seat_table *table);
 
 /* Where a host should listen for its neighbours when the root is at this address: on no more than loopback if
  * the root is. */

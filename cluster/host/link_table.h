@@ -1,0 +1,34 @@
+/* A host's nodes, and the plugging of their links as the root orders. The root has one too. Only the event
+ * loop's owner uses it. */
+#ifndef CLUSTER_HOST_LINK_TABLE_H
+#define CLUSTER_HOST_LINK_TABLE_H
+
+#include "event_loop.h"
+#include "host/local_nodes.h"
+
+typedef struct {
+    ql_event_loop *loop;
+    ql_peer *root; /* NULL on the root */
+    const ql_node_program *program;
+    const ql_machine *machine; /* NULL unless the nodes are simulated */
+    ql_local_nodes *local;
+    struct ql_link_slot *slots; /* QL_LINKS for each of the host's nodes; NULL on a host that is alone */
+    atomic_int running;         /* nodes that have not returned */
+    atomic_bool failed;         /* some node has failed */
+} ql_link_table;
+
+/* For a link table with its first four fields set. The ids ascend. */
+ql_status ql_link_table_start(ql_link_table *table, const ql_topology *topology, int host, const int *ids,
+                              int count, bool spread);
+/* Comes before any link is taken down, so that the nodes do not take the end for a fault. */
+void ql_link_table_cancel(ql_link_table *table);
+/* Takes the nodes' links to other hosts down, and only then awaits the nodes: one that is sending to a frozen
+ * host would not return. Both calls may be repeated. */
+void ql_link_table_stop(ql_link_table *table);
+
+/* For QL_CONTROL_CLAIM, _JOIN_MEMORY, _RELEASE, _AWAITED and _UNPLUG. */
+ql_status ql_link_table_obey(ql_link_table *table, const ql_control_message *control);
+/* For QL_CONTROL_JOIN_STREAM. `way` is NULL if the peer is lost already. */
+ql_status ql_link_table_join_stream(ql_link_table *table, const ql_control_message *control, ql_peer *way);
+
+#endif
