@@ -37,6 +37,16 @@ void ql_writer_free(ql_writer *writer) {
     *writer = (ql_writer){0};
 }
 
+ql_status ql_writer_take_text(ql_writer *writer, char **text) {
+    ql_put_u8(writer, '\0');
+    ql_status status = ql_writer_status(writer);
+    *text = status == QL_OK ? (char *)writer->data : NULL;
+    if (status == QL_OK)
+        writer->data = NULL;
+    ql_writer_free(writer);
+    return status;
+}
+
 static size_t gap_after(size_t offset, size_t alignment) {
     return (alignment - offset % alignment) % alignment;
 }

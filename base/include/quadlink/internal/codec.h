@@ -38,6 +38,10 @@ static inline const char *ql_writer_text(const ql_writer *writer) {
     return writer->data ? (const char *)writer->data : "";
 }
 
+/* Gives what was written to the caller, as a text from malloc, and leaves the writer empty. If any write
+ * failed, the answer is QL_NO_MEMORY and *text is NULL. */
+ql_status ql_writer_take_text(ql_writer *writer, char **text);
+
 /* Appends `size` bytes for the caller to fill before the next write. NULL on failure. */
 static inline void *ql_put_space(ql_writer *writer, size_t size) {
     if (writer->capacity - writer->size <= size && !ql_writer_reserve(writer, size))
