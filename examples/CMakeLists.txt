@@ -7,6 +7,7 @@ foreach(source ${programs})
   add_test(NAME examples/${name} COMMAND ${name})
 endforeach()
 
-# The tests build this one as its comment says. It is here so that it meets the same warnings as the rest.
+# The tests compile charges.c with the command in its opening comment. It is also built here, so that it is
+# checked with the same compiler warnings as the other examples.
 add_library(charges MODULE library/charges.c)
 target_link_libraries(charges PRIVATE m)

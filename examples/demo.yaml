@@ -1,5 +1,5 @@
-# What scripts/demo runs: an encoder/decoder that must squeeze 64 unit vectors through three hidden units. That
-# keeps sixteen nodes at work for a few seconds, each with an equal portion of every generation.
+# The job that scripts/demo runs. It trains an encoder/decoder (an autoencoder) to reproduce 64 unit vectors through
+# three hidden units. That keeps sixteen nodes busy for a few seconds, each with an equal part of every generation.
 network:
   data: encdec:64
   hidden: [3]

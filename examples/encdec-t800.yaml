@@ -1,5 +1,5 @@
-# The classic set-up of B. Ömer (1995): an encoder/decoder in Gray-coded bits, equal portions, and a fixed number of
-# generations.
+# The transputer experiment of B. Ömer (1995). It trains an encoder/decoder whose weights are stored as Gray-coded
+# bits, gives every node an equal part of each generation, and runs for a fixed number of generations.
 #
 #     quadlink ratio examples/encdec-t800.yaml --machine t800 --nodes 1,4,8,12,16
 network:

@@ -1,5 +1,6 @@
-/* Fits a damped oscillation to forty readings by ask and tell. The loop is the program's own, so it could
- * just as well hand the candidates to a job queue or an instrument. */
+/* Fits a damped oscillation to forty readings by "ask and tell": the program asks Quadlink for candidates,
+ * scores them itself, and tells Quadlink the scores. It could just as well hand the candidates to a job queue
+ * or an instrument. */
 #include <quadlink/ga.h>
 
 #include <math.h>

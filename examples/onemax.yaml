@@ -1,4 +1,4 @@
-# Set every bit of a string, on five nodes that are wired by hand.
+# Finds the string of 100 bits that are all 1, on five nodes whose links are listed in a topology file.
 parameters:
   mask: {bits: 100}
 fitness:

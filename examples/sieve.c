@@ -19,7 +19,7 @@ static bool send(ql_channel *out, int number) {
 
 static void stage(void *in);
 
-/* occam's PAR: runs `feed` beside a new stage, and returns when both have ended. */
+/* Runs `feed` in parallel with a new stage, and returns when both have ended, as occam's PAR does. */
 static void feed_next_stage(void (*feed)(ql_channel *in, ql_channel *out, int prime), ql_channel *in,
                             int prime) {
     ql_channel *out = ql_channel_new();

@@ -3,7 +3,7 @@
  *     cc -O2 -shared -fPIC charges.c -o charges.so -lm
  *     quadlink run charges.yaml
  *
- * Many calls run at once, so it keeps no state between them. */
+ * Quadlink makes many calls at once, so the function keeps no state between them. */
 #include <math.h>
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 #
 #   quadlink plan peptide.yaml --vary steps.simulate.parallel=4,20 --vary processors=76,128
 #
-# Not while the long step is 4 wide: eight individuals then keep at most 32 processors busy.
+# It does not help while the long step uses 4 processors, since eight candidates then keep at most 32 busy.
 population: 8
 offspring: 80
 processors: 76

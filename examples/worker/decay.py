@@ -1,6 +1,6 @@
 """Fits a damped wave to measurements, as a Quadlink worker.
 
-A worker is started once on each node, so its imports and its data are paid for once.
+A worker is started once on each node, so it imports its modules and loads its data only once.
 Copy `serve` as it stands, and write your own `objective`.
 """
 
@@ -13,7 +13,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 Params = dict[str, Any]
-# One number, or each objective and constraint by name. Any other name is a note, with a column of its own.
+# A score is one number, or each objective and constraint by name. Any other name is recorded too, in a
+# column of its own in evaluations.csv.
 Score = float | Mapping[str, float | str]
 
 
@@ -32,7 +33,7 @@ def serve(objective: Callable[[Params], Score]) -> None:
         except Exception as error:
             traceback.print_exc()  # stderr is kept in failures/ID.log
             answer = f"FAIL {type(error).__name__}: {error}"
-        # The first line end closes any line that the objective has left open.
+        # The leading newline ends any unfinished line that the objective printed.
         print("\n" + " ".join(answer.splitlines()), flush=True)
 
 
