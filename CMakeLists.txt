@@ -25,7 +25,8 @@ include(cmake/Layers.cmake)
 include(cmake/Libraries.cmake)
 
 # Lowest first: a layer can use only those before it.
-foreach(layer base runtime topology cluster ga evaluate learn store report job tools cli)
+set(QUADLINK_LAYERS base runtime topology cluster ga evaluate learn store report job tools cli)
+foreach(layer ${QUADLINK_LAYERS})
   add_subdirectory(${layer})
 endforeach()
 

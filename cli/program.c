@@ -16,13 +16,6 @@ static const ql_command *const commands[] = {
     &ql_command_join,    &ql_command_ratio,    &ql_command_plan};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
-int ql_exit_status(ql_status status) {
-    if (status == QL_OK)
-        return QL_EXIT_DONE;
-    ql_print_error(ql_error_text());
-    return status == QL_INVALID ? QL_EXIT_BAD_INPUT : QL_EXIT_FAILED;
-}
-
 static void print_overview(FILE *stream) {
     fputs("Usage: quadlink COMMAND [ARGUMENT]... [FLAG]...\n\n"
           "Searches with a parallel genetic algorithm on a network of transputer-style nodes.\n\n"

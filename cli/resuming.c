@@ -7,7 +7,7 @@
 #include <errno.h>
 
 ql_status ql_read_resuming_flags(ql_job *job, const ql_arguments *arguments, ql_job_settings *settings) {
-    bool by_command = arguments->command == &ql_command_resume;
+    bool by_command = arguments->command->resumes;
     settings->folder = by_command ? arguments->operands[0] : ql_flag_value(arguments, QL_FLAG_OUT);
     settings->resume = by_command || ql_flag_value(arguments, QL_FLAG_RESUME);
     settings->accept_changes = ql_flag_value(arguments, QL_FLAG_ACCEPT_CHANGES);

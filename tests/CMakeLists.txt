@@ -52,6 +52,7 @@ endforeach()
 
 add_subdirectory(fuzz)
 add_subdirectory(limits)
+add_subdirectory(structure)
 
 # Their scripts compile these. The target only tells the linter how.
 add_library(script_sources OBJECT EXCLUDE_FROM_ALL coverage/counts.c soak/fitness.c)

@@ -47,6 +47,7 @@ const ql_command ql_command_resume = {
     .name = "resume",
     .operands = {"DIR"},
     .runs_job = true,
+    .resumes = true,
     .summary = "continue a run from its checkpoint, or extend a finished one",
     .details = "Continues the run in a run folder, on any placement, to the result that it would\n"
                "have reached undisturbed. Raising a limit extends a run that has finished:\n\n"

@@ -97,42 +97,6 @@ ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline) {
     return ql_fail(QL_FAILED, "%s", cluster->early_loss);
 }
 
-bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat) {
-    return seat >= 0 && seat < cluster->settings.seat_count && cluster->seating[seat].taken;
-}
-
-int ql_cluster_default_nodes(const ql_cluster *cluster, int cores_per_node) {
-    int64_t total = 0;
-    for (int seat = 0; seat < cluster->settings.seat_count; seat++) {
-        int asked = cluster->settings.seats[seat].nodes;
-        total += asked > 0 ? asked : ql_nodes_for_cores(cluster->cores[seat], cores_per_node);
-    }
-    return total < QL_NODE_LIMIT ? (int)total : QL_NODE_LIMIT;
-}
-
 void ql_cluster_set_cores_per_node(ql_cluster *cluster, int cores_per_node) {
     cluster->cores_per_node = cores_per_node;
-}
-
-int ql_cluster_seat_count(const ql_cluster *cluster) {
-    return cluster->settings.seat_count;
-}
-
-bool ql_cluster_is_simulated(const ql_cluster *cluster) {
-    return cluster->settings.machine != NULL;
-}
-
-int ql_cluster_first_hosts(const ql_cluster *cluster) {
-    return cluster->settings.machine ? ql_topology_node_count(cluster->topology)
-                                     : cluster->settings.seat_count;
-}
-
-int ql_cluster_host_of(const ql_cluster *cluster, int node) {
-    if (!cluster->topology || node < 0 || node >= ql_topology_node_count(cluster->topology))
-        return -1;
-    return cluster->settings.machine ? node : cluster->hosts[node];
-}
-
-bool ql_cluster_is_spread(const ql_cluster *cluster) {
-    return cluster->settings.seat_count > 1 || cluster->settings.open;
 }

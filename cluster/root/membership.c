@@ -38,21 +38,6 @@ void ql_membership_clear(ql_cluster *cluster) {
     }
 }
 
-ql_host *ql_membership_find(const ql_cluster *cluster, int node) {
-    if (node < ql_topology_node_count(cluster->topology))
-        return cluster->seating[cluster->hosts[node]].member;
-    ql_host *member;
-    TAILQ_FOREACH(member, &cluster->members, entry)
-    if (member->first_node > 0 && node >= member->first_node &&
-        node < member->first_node + member->node_count)
-        break;
-    return member;
-}
-
-bool ql_host_is_disconnected(const ql_host *member) {
-    return member->peer && ql_connection_down_reason(member->peer->connection);
-}
-
 /* ---- Refusing; a check gives its reason as its error ---- */
 
 static void refuse(ql_cluster *cluster, ql_peer *peer, const char *name) {

@@ -1,5 +1,14 @@
 /* What the root knows of its cluster. Whoever is in ql_cluster_await_seats or ql_cluster_run owns the event
- * loop, and with it all that changes here, except what is atomic. */
+ * loop, and with it all that changes here, except what is atomic.
+ *
+ * Each of these files calls only those below it:
+ *
+ *     cluster.c     founding a cluster, and waiting for its hosts
+ *     run.c         a run, and the handling of its events
+ *     membership.c  admitting, starting and losing hosts
+ *     wirings.c     joining the links between hosts
+ *     relay.c       passing messages between hosts that cannot reach each other
+ *     queries.c     questions that change nothing */
 #ifndef CLUSTER_ROOT_ROOT_H
 #define CLUSTER_ROOT_ROOT_H
 
@@ -82,10 +91,6 @@ ql_status ql_membership_start(ql_cluster *cluster);
 /* Cuts a host off for good. `reason` is NULL if it said goodbye. A program that does not heal fails. */
 ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *reason);
 void ql_membership_clear(ql_cluster *cluster);
-/* NULL if the node's host is lost. */
-ql_host *ql_membership_find(const ql_cluster *cluster, int node);
-/* Whether its connection is down. Its loss is then among the events, or soon will be. */
-bool ql_host_is_disconnected(const ql_host *member);
 
 /* ---- wirings.c ---- */
 
@@ -97,5 +102,12 @@ ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_c
 void ql_wirings_drop_host(ql_cluster *cluster, const ql_host *member);
 /* Frees them all, and tells nobody. */
 void ql_wirings_clear(ql_cluster *cluster);
+
+/* ---- queries.c ---- */
+
+/* NULL if the node's host is lost. */
+ql_host *ql_cluster_find_host(const ql_cluster *cluster, int node);
+/* Whether its connection is down. If so, the event loop will soon report the host as lost. */
+bool ql_host_is_disconnected(const ql_host *member);
 
 #endif

@@ -1,6 +1,5 @@
 /* The root's part in a run: it starts the hosts, handles its events, and tells them how it ended. */
 #include "root/root.h"
-#include <quadlink/internal/graph.h>
 
 #include <quadlink/internal/graph.h>
 #include <stdio.h>
@@ -21,7 +20,7 @@ static void name_lost_links(const ql_cluster *cluster, const ql_host *sender,
     for (int link = 0; link < QL_LINKS && failure->number < (uint64_t)topology->node_count; link++) {
         int peer = topology->peers[failure->number][link].node;
         const ql_host *other =
-            peer >= 0 && failure->other >> link & 1 ? ql_membership_find(cluster, peer) : NULL;
+            peer >= 0 && failure->other >> link & 1 ? ql_cluster_find_host(cluster, peer) : NULL;
         if (other && other != sender)
             ql_error_format("%s; it had lost its link %d, to node %d on %s", ql_error_text(), link, peer,
                             other->title);

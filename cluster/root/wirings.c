@@ -180,8 +180,8 @@ static ql_status give_way(ql_cluster *cluster, ql_wiring *wiring) {
 
 static ql_status make_wiring(ql_cluster *cluster, uint64_t number, int near_port, int far_port,
                              bool of_topology) {
-    const ql_host *near = ql_membership_find(cluster, near_port / QL_LINKS);
-    const ql_host *far = ql_membership_find(cluster, far_port / QL_LINKS);
+    const ql_host *near = ql_cluster_find_host(cluster, near_port / QL_LINKS);
+    const ql_host *far = ql_cluster_find_host(cluster, far_port / QL_LINKS);
     if (!near || !far) {
         /* A lost host's link goes down, like any other, whether or not it was ever up. */
         if (near || far)

@@ -1,6 +1,7 @@
 /* The inside of a front.
  *
  *     front.c      takes candidates in, and measures them
+ *     members.c    the sorted arrays that hold them
  *     reference.c  the reference point
  *     thinning.c   chooses who leaves a full front
  *     volume.c     exact volumes, for two and three objectives
@@ -68,9 +69,11 @@ static inline bool ql_front_encloses(const ql_front *front, const double *costs)
     return true;
 }
 
-/* ---- front.c ---- */
+/* ---- members.c ---- */
 
 ql_status ql_front_insert(ql_front *front, size_t place, const ql_scored *candidate);
+/* Takes out the members from `first` to just before `end`. */
+void ql_front_remove(ql_front *front, size_t first, size_t end);
 /* The members' least and greatest cost in one objective. */
 void ql_front_extent(const ql_front *front, size_t objective, double *least, double *most);
 

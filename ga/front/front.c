@@ -4,10 +4,6 @@
 #include <quadlink/internal/memory.h>
 #include <stdlib.h>
 
-bool ql_front_is_estimated(const ql_front *front) {
-    return front->width > QL_EXACT_OBJECTIVES;
-}
-
 static ql_status start(ql_front *front) {
     front->reference = calloc(front->width, sizeof(double));
     front->limit = calloc(front->width, sizeof(double));
@@ -32,16 +28,11 @@ ql_status ql_front_new(const ql_method *method, ql_front **front) {
     return status;
 }
 
-static void release(const ql_scored *member) {
-    ql_blob_release(member->genome);
-    free((double *)member->values);
-}
-
 void ql_front_free(ql_front *front) {
     if (!front)
         return;
-    for (size_t i = 0; i < front->count; i++)
-        release(&front->members[i]);
+    if (front->count > 0)
+        ql_front_remove(front, 0, front->count);
     void *owned[] = {front->members, front->costs, front->worths, front->stairs,  front->reference,
                      front->limit,   front->spans, front->slopes, front->reaches, front->units};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
@@ -62,67 +53,6 @@ ql_status ql_front_check(const ql_method *method, const ql_yaml *search) {
     QL_TRY(ql_front_new(method, &front));
     ql_front_free(front);
     return QL_OK;
-}
-
-/* ---- The list ---- */
-
-/* An array that cannot grow stays as it is. */
-static void *resized(void *array, size_t count, size_t size, bool *failed) {
-    void *larger = reallocarray(array, count, size);
-    *failed |= !larger;
-    return larger ? larger : array;
-}
-
-static ql_status make_room(ql_front *front) {
-    if (front->count < front->room)
-        return QL_OK;
-    size_t room = front->room ? 2 * front->room : 64;
-    bool failed = false;
-    front->members = resized(front->members, room, sizeof *front->members, &failed);
-    front->costs = resized(front->costs, room, front->width * sizeof *front->costs, &failed);
-    front->worths = resized(front->worths, room, sizeof *front->worths, &failed);
-    front->stairs = resized(front->stairs, room, sizeof *front->stairs, &failed);
-    if (failed)
-        return ql_out_of_memory();
-    front->room = room;
-    return QL_OK;
-}
-
-static void move(ql_front *front, size_t to, size_t from, size_t count) {
-    memmove(front->members + to, front->members + from, count * sizeof *front->members);
-    memmove(ql_front_costs(front, to), ql_front_costs(front, from), count * front->width * sizeof(double));
-    memmove(front->worths + to, front->worths + from, count * sizeof *front->worths);
-}
-
-ql_status ql_front_insert(ql_front *front, size_t place, const ql_scored *candidate) {
-    QL_TRY(make_room(front));
-    size_t size = front->problem->value_count * sizeof(double);
-    double *values = malloc(size);
-    if (!values)
-        return ql_out_of_memory();
-    move(front, place + 1, place, front->count++ - place);
-    front->members[place] = (ql_scored){.id = candidate->id,
-                                        .genome = ql_blob_hold(candidate->genome),
-                                        .values = memcpy(values, candidate->values, size)};
-    ql_costs_of(front->problem, values, ql_front_costs(front, place));
-    front->worths[place] = QL_NO_WORTH;
-    return QL_OK;
-}
-
-static void remove_run(ql_front *front, size_t first, size_t end) {
-    for (size_t i = first; i < end; i++)
-        release(&front->members[i]);
-    move(front, first, end, front->count - end);
-    front->count -= end - first;
-}
-
-void ql_front_extent(const ql_front *front, size_t objective, double *least, double *most) {
-    *least = *most = front->costs[objective];
-    for (size_t i = 1; i < front->count; i++) {
-        double cost = ql_front_costs(front, i)[objective];
-        *least = cost < *least ? cost : *least;
-        *most = cost > *most ? cost : *most;
-    }
 }
 
 /* ---- Admission ---- */
@@ -156,7 +86,7 @@ static void remove_dominated(ql_front *front, size_t newcomer) {
         while (end < front->count && ql_costs_cover(costs, ql_front_costs(front, end), front->width))
             end++;
         if (end > first)
-            remove_run(front, first, end);
+            ql_front_remove(front, first, end);
         if (front->width == 2)
             return;
     }
@@ -188,7 +118,7 @@ static ql_status admit(ql_front *front, const ql_scored *candidate, double *cost
     ql_thinning_note(front, place);
     if (front->count > (size_t)front->method->front_size) {
         size_t spare = ql_thinning_choose(front);
-        remove_run(front, spare, spare + 1);
+        ql_front_remove(front, spare, spare + 1);
         if (spare == place)
             return QL_OK;
     }
@@ -204,7 +134,7 @@ static ql_status offer(ql_front *front, const ql_scored *candidate, double *cost
         if (violation > 0 && violation >= least)
             return QL_OK;
         if (least > 0)
-            remove_run(front, 0, 1);
+            ql_front_remove(front, 0, 1);
     }
     return admit(front, candidate, costs);
 }

@@ -8,10 +8,6 @@
 
 enum { JOB_FILE_LIMIT = 1 << 26 };
 
-ql_numeral ql_report_numeral(double value) {
-    return isnan(value) ? (ql_numeral){"–"} : ql_number_format(value, 6);
-}
-
 static ql_status refuse_result(const char *folder, const char *cause) {
     return ql_fail(QL_INVALID, "%s/" QL_RESULT_FILE " is damaged: %s; `quadlink resume` writes it again",
                    folder, cause);

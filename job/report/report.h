@@ -11,6 +11,8 @@
 #include <quadlink/internal/units.h>
 #include <quadlink/internal/yaml.h>
 
+#include <math.h>
+
 /* `result` is what the folder's result.json holds. */
 ql_status ql_report_write(const ql_folder *folder, json_t *result);
 
@@ -44,7 +46,9 @@ ql_status ql_report_hosts(ql_report *report);
 ql_status ql_report_evaluations(ql_report *report);
 
 /* With six digits, or a dash for NAN. */
-ql_numeral ql_report_numeral(double value);
+static inline ql_numeral ql_report_numeral(double value) {
+    return isnan(value) ? (ql_numeral){"–"} : ql_number_format(value, 6);
+}
 
 /* A row of one of the folder's tables. Row 0 is the header, and every row has as many cells. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* The steps of ql_dataset_load. */
+/* The steps of ql_dataset_load, which is in request.c. */
 #ifndef LEARN_DATASET_LOADING_H
 #define LEARN_DATASET_LOADING_H
 

@@ -2,6 +2,13 @@
 
 #include <quadlink/internal/error.h>
 
+size_t ql_network_weight_count(const ql_network *network) {
+    size_t count = 0;
+    for (size_t i = 0; i < network->layer_count; i++)
+        count += ql_layer_weight_count(&network->layers[i]);
+    return count;
+}
+
 ql_status ql_network_check(const ql_network *network) {
     if (network->layer_count == 0)
         return ql_fail(QL_MISUSE, "a network needs a layer");

@@ -1,12 +1,10 @@
-#include "table/frame.h"
-
-#include "table/pieces.h"
+/* A frame's storage, and the conversion of rows of cells to its values. */
+#include "table/cells.h"
 
 #include <quadlink/internal/memory.h>
 
 #include <math.h>
 #include <stdlib.h>
-#include <utf8proc.h>
 
 /* Squares of values up to this can be summed without overflow. */
 #define LARGEST_VALUE 1e140
@@ -45,8 +43,7 @@ static ql_status bad_cell(const ql_table *table, const ql_column *column, size_t
                    ql_table_title(table, column->position).text, fault);
 }
 
-/* Whether the cell is a number but for a currency or percent sign. */
-static bool has_unit(const char *cell) {
+bool ql_cell_has_unit(const char *cell) {
     static const char *const units[] = {"%", "$", "€", "£", "¥", " ", "\u00a0"};
     char bare[64], *to = bare;
     if (strlen(cell) >= sizeof bare)
@@ -66,12 +63,13 @@ static bool has_unit(const char *cell) {
     return found && ql_sample_number(bare, &value);
 }
 
-static ql_status stray_word(const ql_table *table, const ql_column *column, size_t line, const char *cell) {
+ql_status ql_refuse_stray_word(const ql_table *table, const ql_column *column, size_t line,
+                               const char *cell) {
     double value;
     const char *fault = "is not a number; correct it, or write NA for a missing value";
     if (ql_sample_number(cell, &value))
         fault = "has another decimal mark than the table; correct it, or set decimal (--decimal)";
-    else if (column->kind == QL_CELLS_ANY && has_unit(cell))
+    else if (column->kind == QL_CELLS_ANY && ql_cell_has_unit(cell))
         fault = "is a number with a unit; save the column as plain numbers, or list it under categorical "
                 "(--categorical)";
     else if (column->kind == QL_CELLS_ANY)
@@ -85,11 +83,6 @@ static bool listed_as_missing(const reading *walk, const char *cell, bool number
         if (value == walk->missing_numbers[i])
             return true;
     return ql_labels_find(walk->missing, cell) != QL_NONE;
-}
-
-/* For a number. It has no branch, since no predictor can guess first digits. */
-static bool is_lossy(const char *cell, double value) {
-    return ((cell[0] == '0') & ((unsigned char)(cell[1] - '0') <= 9)) | (fabs(value) >= 0x1p53);
 }
 
 __attribute__((noinline)) static ql_status read_cell(const reading *walk, ql_column *column, const char *cell,
@@ -108,12 +101,12 @@ __attribute__((noinline)) static ql_status read_cell(const reading *walk, ql_col
         if (fabs(parsed) > LARGEST_VALUE)
             return bad_cell(walk->table, column, line, cell, "passes the limit of 1e140; use a larger unit");
         column->numbers++;
-        column->lossy |= is_lossy(cell, parsed);
+        column->lossy |= ql_cell_is_lossy(cell, parsed);
         *value = parsed;
         return QL_OK;
     }
     if (column->kind == QL_CELLS_NUMBERS)
-        return stray_word(walk->table, column, line, cell);
+        return ql_refuse_stray_word(walk->table, column, line, cell);
     if (column->kind == QL_CELLS_ANY && column->words++ == 0)
         column->first_word_line = line;
     size_t label = ql_labels_add(&column->labels, cell);
@@ -148,7 +141,7 @@ static bool read_ordinary_number(ql_column *column, const char *cell, ql_notatio
         column->small++;
         return true;
     }
-    return ql_number_parse(cell, notation, value) && !is_lossy(cell, *value);
+    return ql_number_parse(cell, notation, value) && !ql_cell_is_lossy(cell, *value);
 }
 
 static ql_status read_row(const ql_records *row, void *context) {
@@ -194,128 +187,8 @@ ql_status ql_frame_append(ql_frame *frame, ql_table *table, ql_stretch *stretch,
     return walk_stretch(frame, table, stretch, missing, NULL);
 }
 
-static ql_status read_again(ql_frame *frame, ql_table *table, const ql_labels *missing, const bool *columns) {
+ql_status ql_frame_read_again(ql_frame *frame, ql_table *table, const ql_labels *missing,
+                              const bool *columns) {
     ql_stretch all = ql_table_all_rows(table);
     return walk_stretch(frame, table, &all, missing, columns);
-}
-
-/* The number in `labels` of the one spelling that a label's many share. */
-static size_t add_usual_spelling(ql_labels *labels, const char *label, ql_cell_kind kind,
-                                 ql_notation notation) {
-    double value;
-    if (kind == QL_CELLS_CODES && ql_number_parse(label, notation, &value) && !is_lossy(label, value))
-        return ql_labels_add(labels, ql_number_format(value + 0.0, 0).text); /* adding 0 turns -0 into 0 */
-    const char *at = label;
-    while (*at && !(*at & 0x80))
-        at++;
-    if (!*at)
-        return ql_labels_add(labels, label);
-    char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)label);
-    size_t number = composed ? ql_labels_add(labels, composed) : QL_NONE;
-    free(composed);
-    return number;
-}
-
-/* Working on the distinct labels keeps the cost of normalising away from the cells. */
-static ql_status merge_spellings(ql_frame *frame, size_t index, ql_notation notation) {
-    ql_column *column = &frame->columns[index];
-    ql_labels spelt = column->labels;
-    column->labels = (ql_labels){0};
-    size_t *merged = calloc(spelt.count + 1, sizeof *merged);
-    ql_status status = merged ? QL_OK : ql_out_of_memory();
-    for (size_t i = 0; status == QL_OK && i < spelt.count; i++) {
-        merged[i] = add_usual_spelling(&column->labels, ql_label(&spelt, i), column->kind, notation);
-        if (merged[i] == QL_NONE)
-            status = ql_out_of_memory();
-    }
-    for (size_t row = 0; status == QL_OK && column->labels.count < spelt.count && row < frame->rows; row++) {
-        double *value = &ql_frame_row(frame, row)[index];
-        if (!isnan(*value))
-            *value = (double)merged[(size_t)*value];
-    }
-    free(merged);
-    ql_labels_free(&spelt);
-    return status;
-}
-
-/* A column of mostly words that also holds numbers must be read again, with those as labels too. */
-static ql_status settle_kind(const ql_table *table, ql_column *column, bool *again) {
-    if (column->kind != QL_CELLS_ANY)
-        return QL_OK;
-    if (column->words == 0) {
-        column->kind = QL_CELLS_NUMBERS;
-        return QL_OK;
-    }
-    size_t near_numbers = 0, judged = column->labels.count < 100 ? column->labels.count : 100;
-    for (size_t i = 0; i < judged; i++) {
-        double value;
-        near_numbers +=
-            has_unit(ql_label(&column->labels, i)) || ql_sample_number(ql_label(&column->labels, i), &value);
-    }
-    if (column->numbers >= column->words || near_numbers == judged)
-        return stray_word(table, column, column->first_word_line, ql_label(&column->labels, 0));
-    column->kind = QL_CELLS_LABELS;
-    *again = column->numbers > 0;
-    return QL_OK;
-}
-
-ql_status ql_frame_read(ql_frame *frame, ql_table *table, const ql_labels *missing) {
-    ql_stretch rest = ql_table_all_rows(table);
-    QL_TRY(ql_frame_append_pieces(frame, table, &rest, missing));
-    QL_TRY(ql_frame_append(frame, table, &rest, missing));
-    bool *again = calloc(frame->width, sizeof *again), any_again = false;
-    ql_status status = again ? QL_OK : ql_out_of_memory();
-    for (size_t i = 0; status == QL_OK && i < frame->width; i++) {
-        status = settle_kind(table, &frame->columns[i], &again[i]);
-        any_again |= again[i];
-    }
-    if (status == QL_OK && any_again)
-        status = read_again(frame, table, missing, again);
-    free(again);
-    for (size_t i = 0; status == QL_OK && i < frame->width; i++)
-        if (frame->columns[i].kind >= QL_CELLS_LABELS)
-            status = merge_spellings(frame, i, table->notation);
-    return status;
-}
-
-/* Remembers the labels of recent values, since formatting one costs more than reading its whole row. */
-static ql_status label_values(ql_frame *frame, size_t index) {
-    enum { REMEMBERED = 61 };
-    struct {
-        double value;
-        size_t label_plus_one;
-    } recent[REMEMBERED] = {{0}};
-    for (size_t row = 0; row < frame->rows; row++) {
-        double *value = &ql_frame_row(frame, row)[index];
-        if (isnan(*value))
-            continue;
-        uint64_t bits;
-        memcpy(&bits, value, sizeof bits);
-        size_t slot = bits % REMEMBERED;
-        if (!recent[slot].label_plus_one || recent[slot].value != *value) {
-            size_t label =
-                ql_labels_add(&frame->columns[index].labels, ql_number_format(*value + 0.0, 0).text);
-            if (label == QL_NONE)
-                return ql_out_of_memory();
-            recent[slot].value = *value;
-            recent[slot].label_plus_one = label + 1;
-        }
-        *value = (double)(recent[slot].label_plus_one - 1);
-    }
-    return QL_OK;
-}
-
-ql_status ql_frame_label(ql_frame *frame, size_t column, ql_table *table, const ql_labels *missing) {
-    if (frame->columns[column].kind != QL_CELLS_NUMBERS)
-        return QL_OK;
-    frame->columns[column].kind = QL_CELLS_CODES;
-    if (!frame->columns[column].lossy)
-        return label_values(frame, column);
-    bool *again = calloc(frame->width, sizeof *again);
-    if (!again)
-        return ql_out_of_memory();
-    again[column] = true;
-    ql_status status = read_again(frame, table, missing, again);
-    free(again);
-    return status == QL_OK ? merge_spellings(frame, column, table->notation) : status;
 }

@@ -2,7 +2,7 @@
 #ifndef LEARN_TABLE_PIECES_H
 #define LEARN_TABLE_PIECES_H
 
-#include "table/frame.h"
+#include "table/cells.h"
 
 enum { QL_PIECE_BYTES = 128 << 10 };
 
@@ -10,10 +10,5 @@ enum { QL_PIECE_BYTES = 128 << 10 };
  * ql_frame_append: the end of the table, everything from the first fault on, or with one thread all. */
 ql_status ql_frame_append_pieces(ql_frame *frame, ql_table *table, ql_stretch *rest,
                                  const ql_labels *missing);
-
-/* From frame.c. Appends the stretch's rows on this thread, with the columns' kinds still unsettled. */
-ql_status ql_frame_append(ql_frame *frame, ql_table *table, ql_stretch *stretch, const ql_labels *missing);
-/* From frame.c. Adds rows for the caller to fill. */
-ql_status ql_frame_grow(ql_frame *frame, const ql_table *table, size_t rows);
 
 #endif

@@ -8,17 +8,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* It lives on the stack of the process, which waits for it. */
-struct ql_blocking_call {
-    ql_wait_point point; /* its lock guards `done` and `cancel_descriptor` */
-    bool done;
-    int cancel_descriptor; /* -1 until the call asks for one */
-    ql_time owed;
-    ql_process *process;
-    void (*function)(void *);
-    void *arg;
-};
-
 struct ql_helper {
     ql_helper *next;
     ql_helper_pool *pool;
@@ -151,11 +140,6 @@ ql_status ql_blocking(void (*call)(void *), void *arg) {
     if (request.owed)
         ql_charge(request.owed);
     return status;
-}
-
-void ql_blocking_owe(ql_blocking_call *call, ql_time work) {
-    if (__builtin_add_overflow(call->owed, work, &call->owed))
-        call->owed = QL_FOREVER;
 }
 
 int ql_cancel_descriptor(void) {

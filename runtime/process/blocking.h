@@ -4,6 +4,17 @@
 
 #include "scheduler/process.h"
 
+/* It lives on the stack of the process, which waits for it. */
+struct ql_blocking_call {
+    ql_wait_point point; /* its lock guards `done` and `cancel_descriptor` */
+    bool done;
+    int cancel_descriptor; /* -1 until the call asks for one */
+    ql_time owed;          /* simulated work done inside the call, which is charged when it returns */
+    ql_process *process;
+    void (*function)(void *);
+    void *arg;
+};
+
 typedef struct ql_helper ql_helper;
 
 /* All zero is empty. */
@@ -14,8 +25,5 @@ typedef struct ql_helper_pool {
 
 /* Ends the threads. No call is under way. */
 void ql_helper_pool_drain(ql_helper_pool *pool);
-
-/* Notes simulated work done inside a blocking call, which is charged when the call returns. */
-void ql_blocking_owe(ql_blocking_call *call, ql_time work);
 
 #endif

@@ -70,7 +70,7 @@ ql_status ql_charge(ql_time work) {
     if (!process || !process->runtime->virtual_clock || work <= 0)
         return QL_OK;
     if (process->call) {
-        ql_blocking_owe(process->call, work);
+        process->call->owed = ql_later(process->call->owed, work);
         return QL_OK;
     }
     return process->processor ? occupy(process, process->processor, work) : ql_sleep(work);

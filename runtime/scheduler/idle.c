@@ -34,91 +34,6 @@ static ql_time clamp(ql_time value, ql_time low, ql_time high) {
     return value < low ? low : value > high ? high : value;
 }
 
-/* ---- Waking; the caller of a static function here holds the mutex ---- */
-
-static void mark_awake(ql_worker *worker) {
-    worker->asleep = false;
-    ql_poke(&worker->runtime->sleepers, ql_peek(&worker->runtime->sleepers) - 1);
-}
-
-/* NULL if nobody sleeps. It spares a watcher if it can, who would only have to wake a successor. */
-static ql_worker *wake_one(ql_runtime *runtime) {
-    ql_worker *sleeper = NULL;
-    for (int i = 0; i < runtime->worker_count && (!sleeper || sleeper == runtime->watcher); i++)
-        if (runtime->workers[i].asleep)
-            sleeper = &runtime->workers[i];
-    if (sleeper) {
-        mark_awake(sleeper);
-        pthread_cond_signal(&sleeper->alarm);
-    }
-    return sleeper;
-}
-
-static unsigned count_searchers(ql_runtime *runtime) {
-    unsigned count = 0;
-    for (int i = 0; i < runtime->worker_count; i++)
-        count += ql_peek(&runtime->workers[i].searching);
-    return count;
-}
-
-void ql_invite_thieves(ql_worker *worker) {
-    ql_runtime *runtime = worker->runtime;
-    unsigned waiting = ql_peek(&worker->queue.length);
-    if (!waiting || !ql_peek(&runtime->sleepers))
-        return;
-    ql_run_queue_share(&worker->queue);
-    pthread_mutex_lock(&runtime->mutex);
-    ql_worker *guest;
-    for (unsigned takers = count_searchers(runtime); takers < waiting && (guest = wake_one(runtime));
-         takers++)
-        guest->invited = true;
-    pthread_mutex_unlock(&runtime->mutex);
-}
-
-void ql_inbox_post(ql_runtime *runtime, ql_process *process) {
-    pthread_mutex_lock(&runtime->mutex);
-    ql_process_list_append(&runtime->inbox, process);
-    ql_poke(&runtime->has_mail, true);
-    if (runtime->inbox.length == 1 && !count_searchers(runtime))
-        wake_one(runtime);
-    pthread_mutex_unlock(&runtime->mutex);
-}
-
-ql_process_list ql_inbox_take(ql_runtime *runtime) {
-    pthread_mutex_lock(&runtime->mutex);
-    ql_process_list mail = runtime->inbox;
-    runtime->inbox = (ql_process_list){0};
-    ql_poke(&runtime->has_mail, false);
-    pthread_mutex_unlock(&runtime->mutex);
-    return mail;
-}
-
-void ql_runtime_stop(ql_runtime *runtime) {
-    pthread_mutex_lock(&runtime->mutex);
-    runtime->stopping = true;
-    while (wake_one(runtime))
-        continue;
-    pthread_mutex_unlock(&runtime->mutex);
-}
-
-ql_runtime *ql_runtime_hold(void) {
-    ql_process *process = ql_acting_process();
-    if (!process)
-        return NULL;
-    atomic_fetch_add(&process->runtime->holds, 1);
-    return process->runtime;
-}
-
-void ql_runtime_release(ql_runtime *runtime) {
-    if (!runtime)
-        return;
-    pthread_mutex_lock(&runtime->mutex);
-    /* Somebody must be awake to notice that this was the last hope. */
-    if (atomic_fetch_sub(&runtime->holds, 1) == 1 && ql_peek(&runtime->sleepers) == runtime->worker_count)
-        wake_one(runtime);
-    pthread_mutex_unlock(&runtime->mutex);
-}
-
 /* ---- Searching ---- */
 
 static bool others_are_awake(ql_runtime *runtime) {
@@ -221,7 +136,7 @@ static void await_alarm(ql_worker *worker, ql_time until) {
         if (until == QL_FOREVER)
             pthread_cond_wait(&worker->alarm, &runtime->mutex);
         else if (pthread_cond_timedwait(&worker->alarm, &runtime->mutex, &limit) != 0 && worker->asleep)
-            mark_awake(worker);
+            ql_worker_mark_awake(worker);
     }
     worker->credit = worker->invited ? CREDIT_LIMIT : 0;
     worker->invited = false;
@@ -246,7 +161,7 @@ static void ensure_patrol(ql_worker *worker) {
     ql_runtime *runtime = worker->runtime;
     pthread_mutex_lock(&runtime->mutex);
     if (runtime->watcher == worker || !runtime->patrolling) {
-        runtime->watcher = wake_one(runtime);
+        runtime->watcher = ql_wake_one_worker(runtime);
         runtime->patrolling = runtime->watcher != NULL;
         runtime->watcher_wakes_at = 0;
     }

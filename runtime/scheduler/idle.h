@@ -1,23 +1,25 @@
-/* What a worker does with nothing to run, and how others wake it. */
+/* How a worker finds processes to run, beyond those in its own queue. */
 #ifndef RUNTIME_SCHEDULER_IDLE_H
 #define RUNTIME_SCHEDULER_IDLE_H
 
-#include "scheduler/worker.h"
+#include "scheduler/wakeup.h"
+
+/* Queues the processes whose timers are due or that other threads woke. True if there may have been any. */
+static inline bool ql_worker_collect(ql_worker *worker, ql_time now) {
+    ql_runtime *runtime = worker->runtime;
+    bool timers_due = ql_peek(&runtime->timers.earliest) <= now, has_mail = ql_peek(&runtime->has_mail);
+    if (timers_due)
+        ql_timers_fire(&runtime->timers, now);
+    if (has_mail)
+        ql_run_queue_push_list(&worker->queue, QL_LANE_WOKEN, ql_inbox_take(runtime));
+    return timers_due || has_mail;
+}
 
 /* Steals, spins or sleeps until the worker's queue has had something put in it, and keeps *now up to date.
  * False once the runtime stops. */
 bool ql_find_work(ql_worker *worker, ql_time *now);
 
-/* Wakes sleeping workers to take what is in this one's queue. */
-void ql_invite_thieves(ql_worker *worker);
-
 /* A process on this worker has just stopped waiting for the network. */
 void ql_note_network_wait(ql_worker *worker, ql_time began_at);
-
-/* Hands a woken process to the runtime from a thread that is not one of its workers. */
-void ql_inbox_post(ql_runtime *runtime, ql_process *process);
-ql_process_list ql_inbox_take(ql_runtime *runtime);
-
-void ql_runtime_stop(ql_runtime *runtime);
 
 #endif

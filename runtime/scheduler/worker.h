@@ -2,7 +2,17 @@
  *
  * A process that parks switches straight to the next on its worker's queue. Now and then, and whenever the
  * queue is empty, it switches to the worker's home instead: the thread's own stack, where no lock is held.
- * Only home reads the clock, fires timers, steals and sleeps. */
+ * Only home reads the clock, fires timers, steals and sleeps.
+ *
+ * Each of these files calls only those below it:
+ *
+ *     home.c    a worker's loop
+ *     idle.c    stealing, spinning and sleeping
+ *     timers.c  deadlines
+ *     wait.c    wait points, and interrupting a wait
+ *     wakeup.c  waking other workers
+ *     clock.c   the real clock and the virtual one
+ *     worker.c  the running process, and switching away from it */
 #ifndef RUNTIME_SCHEDULER_WORKER_H
 #define RUNTIME_SCHEDULER_WORKER_H
 
@@ -117,8 +127,6 @@ static inline ql_time ql_runtime_now(const ql_runtime *runtime) {
 
 /* Runs processes on the calling thread until the runtime stops. */
 void ql_worker_run(ql_worker *worker);
-/* Queues the processes whose timers are due or that other threads woke. True if there may have been any. */
-bool ql_worker_collect(ql_worker *worker, ql_time now);
 /* Leaves the process's stack for the deferred call, and returns when the process next runs. */
 void ql_go_home(ql_process *self, ql_deferred_call *deferred);
 

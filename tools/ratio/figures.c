@@ -96,5 +96,5 @@ ql_status ql_sweep_derive(ql_sweep *sweep) {
         ql_put_format(&notes,
                       "Some runs took under %.0f ms, which is too brief to time well; raise --generations.\n",
                       SHORTEST_TRUSTED_S * 1000);
-    return ql_sweep_take_text(&notes, &sweep->notes);
+    return ql_writer_take_text(&notes, &sweep->notes);
 }

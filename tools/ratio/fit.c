@@ -78,7 +78,7 @@ static ql_status describe(const ql_sweep *sweep, ql_sweep_fit *fit) {
         ql_put_format(&text, "; a third value would give the error.");
     else
         ql_put_format(&text, " ± %.3f.", fit->error);
-    return ql_sweep_take_text(&text, &fit->sentence);
+    return ql_writer_take_text(&text, &fit->sentence);
 }
 
 ql_status ql_sweep_fit_growth(ql_sweep *sweep) {

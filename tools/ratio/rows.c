@@ -123,7 +123,7 @@ static ql_status make_curve(ql_sweep *sweep, size_t index) {
         curve->choices[key] = index % request->keys[key].count;
     ql_writer label = {0};
     ql_sweep_put_label(sweep, curve, SIZE_MAX, &label);
-    return ql_sweep_take_text(&label, &curve->label);
+    return ql_writer_take_text(&label, &curve->label);
 }
 
 static ql_status refuse_size(void) {

@@ -20,13 +20,6 @@ typedef struct {
     ql_folder folder;
 } session;
 
-ql_status ql_sweep_take_text(ql_writer *writer, char **text) {
-    ql_put_u8(writer, '\0');
-    *text = writer->failed ? NULL : strdup((const char *)writer->data);
-    ql_writer_free(writer);
-    return *text ? QL_OK : ql_out_of_memory();
-}
-
 static ql_status check_request(const ql_sweep_request *request) {
     const ql_job_settings *placement = &request->placement;
     if (request->key_count > QL_SWEEP_KEY_LIMIT)
@@ -81,7 +74,7 @@ static ql_status describe_method(ql_sweep *sweep, const ql_job *job) {
         ql_put_format(&text, ", the median of %d real runs (--repeats).", sweep->repeats);
     else
         ql_put_format(&text, ", from one real run (--repeats).");
-    return ql_sweep_take_text(&text, &sweep->method);
+    return ql_writer_take_text(&text, &sweep->method);
 }
 
 /* The first check draws the seed, if the job has none, for all the rows. */
@@ -114,8 +107,8 @@ static ql_status check_row(session *self, const ql_sweep_row *row) {
     QL_TRY(ql_job_check(self->job));
     /* A user's program runs beside the threads, and is not held to their number. */
     const ql_problem *problem = self->job->problem;
-    int cores =
-        problem->expensive ? ql_usable_cores() : ql_sweep_cores_here(placement, topology_of(self), row->hosts);
+    int cores = problem->expensive ? ql_usable_cores()
+                                   : ql_sweep_cores_here(placement, topology_of(self), row->hosts);
     int seats = cores / ql_fitness_cores(problem);
     self->sweep->curves[row->curve].seats = seats > 0 ? seats : 1;
     return QL_OK;

@@ -47,8 +47,6 @@ ql_status ql_sweep_save_page(const ql_sweep *sweep, const char *path);
 
 /* Appends what sets a curve apart, leaving out one key, or with SIZE_MAX none. */
 void ql_sweep_put_label(const ql_sweep *sweep, const ql_sweep_curve *curve, size_t without, ql_writer *out);
-/* Hands over what was written as a text for the caller to free, and empties the writer. */
-ql_status ql_sweep_take_text(ql_writer *writer, char **text);
 
 static inline const char *ql_sweep_value(const ql_sweep *sweep, const ql_sweep_curve *curve, size_t key) {
     return sweep->request->keys[key].values[curve->choices[key]];

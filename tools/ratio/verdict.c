@@ -97,9 +97,9 @@ ql_status ql_sweep_judge(const ql_sweep *sweep, ql_sweep_curve *curve) {
         return QL_OK;
     ql_writer text = {0};
     name_bottleneck(sweep, curve, &text);
-    QL_TRY(ql_sweep_take_text(&text, &curve->bottleneck));
+    QL_TRY(ql_writer_take_text(&text, &curve->bottleneck));
     const ql_sweep_row *best = best_value(curve);
     curve->recommended = best->nodes;
     advise(sweep, curve, best, &text);
-    return ql_sweep_take_text(&text, &curve->advice);
+    return ql_writer_take_text(&text, &curve->advice);
 }

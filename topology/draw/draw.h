@@ -12,6 +12,8 @@ ql_status ql_draw_line(const ql_topology *topology, int columns, ql_writer *out)
 /* Meshes and tori. */
 ql_status ql_draw_grid(const ql_topology *topology, int columns, ql_writer *out);
 
+/* ---- text.c ---- */
+
 /* The digits of the highest id. */
 int ql_draw_id_width(const ql_topology *topology);
 void ql_draw_repeat(ql_writer *out, const char *text, int times);

@@ -10,10 +10,6 @@ static const ql_shape *const shapes[] = {
 };
 enum { SHAPE_COUNT = sizeof shapes / sizeof *shapes };
 
-int64_t ql_form_product(const ql_form *form) {
-    return (int64_t)form->size[0] * (form->shape->axes > 1 ? form->size[1] : 1);
-}
-
 int ql_scan_count(const char **text) {
     const char *at = *text + strspn(*text, " ");
     int count = -1;

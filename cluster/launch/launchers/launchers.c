@@ -3,8 +3,6 @@
 #include <quadlink/internal/launch.h>
 
 #include <ctype.h>
-#include <limits.h>
-#include <stdlib.h>
 
 /* Inside an allocation mpirun starts its daemons with srun, so its ranks see both, and it must come first. */
 static const ql_launcher *const launchers[] = {&ql_launcher_local, &ql_launcher_ssh, &ql_launcher_open_mpi,
@@ -37,13 +35,4 @@ bool ql_launch_is_task(void) {
 int ql_launch_rank(void) {
     ql_step step;
     return ql_step_find(&step) ? step.rank : 0;
-}
-
-int ql_environment_number(const char *name) {
-    const char *text = getenv(name);
-    if (!text || !isdigit((unsigned char)*text))
-        return -1;
-    char *end = NULL;
-    long long number = strtoll(text, &end, 10);
-    return *end || number > INT_MAX ? -1 : (int)number;
 }

@@ -1,5 +1,5 @@
-/* Each turn takes the processes' wishes, empties the sockets, services every line, and sleeps. Credits are
- * given only while tending, so emptying a socket always comes to an end. */
+/* Each turn takes the processes' requests, empties the sockets, services every line, and sleeps. Credits are
+ * given only while a line is serviced, so emptying a socket always comes to an end. */
 #include "net/zeromq/hub.h"
 
 #include <errno.h>
@@ -10,19 +10,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A ROUTER makes up names of a zero byte and a 32-bit count. As a number with ROUTE_MARK, none is 0. */
-enum { ROUTE_SIZE = 5 };
+/* Added to a ROUTER's name for a peer, so that as a number none is 0. */
 #define ROUTE_MARK (UINT64_C(1) << 63)
 #define FIRST_PROBE_GAP (250 * QL_MICROSECOND)
 
-void ql_hub_wake(ql_hub *hub) {
-    hub->woken = true;
-    if (hub->asleep)
-        eventfd_write(hub->alarm, 1);
-    hub->asleep = false;
-}
-
-/* ---- Wishes ---- */
+/* ---- Requests ---- */
 
 static void take_listener(ql_hub *hub, int descriptor) {
     bool listens = (hub->gate.handle || ql_gate_open(&hub->gate, hub->context)) &&
@@ -44,7 +36,7 @@ static void read_clock(ql_hub *hub) {
     hub->wakes_at = QL_FOREVER;
 }
 
-static void take_wishes(ql_hub *hub) {
+static void take_requests(ql_hub *hub) {
     ql_net_lock();
     hub->woken = hub->asleep = false;
     hub->greeting = (ql_wire_greeting){hub->exchange.version, hub->exchange.id};
@@ -73,20 +65,15 @@ static void take_wishes(ql_hub *hub) {
 
 /* ---- The ROUTER ---- */
 
-bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size) {
-    return ql_socket_send(&hub->router.data, &route, ROUTE_SIZE, ZMQ_SNDMORE) &&
-           ql_socket_send(&hub->router.data, data, size, 0);
-}
-
 static void empty_router(ql_hub *hub) {
     zmq_msg_t part;
     zmq_msg_init(&part);
     uint64_t route = 0;
     for (bool is_name = true; ql_socket_receive(&hub->router.data, &part); is_name = !zmq_msg_more(&part)) {
         if (is_name) {
-            route = zmq_msg_size(&part) == ROUTE_SIZE ? ROUTE_MARK : 0;
+            route = zmq_msg_size(&part) == QL_ROUTE_SIZE ? ROUTE_MARK : 0;
             if (route)
-                memcpy(&route, zmq_msg_data(&part), ROUTE_SIZE);
+                memcpy(&route, zmq_msg_data(&part), QL_ROUTE_SIZE);
         } else if (route) {
             ql_line **found = tfind(&route, &hub->routes, ql_compare_keys);
             if (found)
@@ -210,7 +197,7 @@ void *ql_hub_run(void *arg) {
     watch_list list = {0};
     for (;;) {
         read_clock(hub);
-        take_wishes(hub);
+        take_requests(hub);
         ql_gate_serve(&hub->gate, &hub->key);
         serve_router(hub);
         service_lines(hub);

@@ -1,10 +1,13 @@
 /* An exchange over ZeroMQ. One thread owns its sockets: a ROUTER for the hosts that dial in, and a DEALER for
- * each that it dials. Processes leave their wishes under the mutex of condition.h, and wake that thread.
+ * each that it dials. Processes leave their requests under the mutex of condition.h, and wake that thread.
  *
  *     calls.c    what processes do
  *     hub.c      the thread's loop
+ *     traffic.c  frames, pings and timeouts on a line
  *     greeting.c how a line begins, at each end
- *     line.c     its life and its end */
+ *     line.c     making and ending a line, and sending on it
+ *
+ * Each of them calls only those below it. */
 #ifndef RUNTIME_NET_ZEROMQ_HUB_H
 #define RUNTIME_NET_ZEROMQ_HUB_H
 
@@ -15,6 +18,9 @@
 #include <quadlink/internal/codec.h>
 
 typedef struct ql_hub ql_hub;
+
+/* A ROUTER names each peer by a zero byte and a 32-bit count. */
+enum { QL_ROUTE_SIZE = 5 };
 
 /* One call of ql_exchange_dial, which tries each address on a line of its own. Under the mutex. */
 typedef struct ql_dial {
@@ -98,9 +104,12 @@ bool ql_line_open(ql_line *line);
 bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size);
 void ql_line_send(ql_line *line, const void *data, size_t size);
 void ql_line_hear(ql_line *line, const void *data, size_t size);
-/* Reads a dialled line's socket, sends what is due, and judges. Brings the hub's `wakes_at` forward. */
+/* Reads a dialled line's socket, sends what is due, and checks its timeout. Brings the hub's `wakes_at`
+ * forward. */
 void ql_line_service(ql_line *line);
-/* Ends it at once, without a word. */
+/* Takes its connection down, if it has one. A NULL reason means that the peer fell silent. */
+void ql_line_lose_connection(ql_line *line, const char *reason);
+/* The same, and ends the line at once without telling the peer. */
 void ql_line_drop(ql_line *line, const char *reason);
 
 void ql_dial_begin(ql_hub *hub, ql_dial *dial);

@@ -1,13 +1,19 @@
 #include "net/zeromq/hub.h"
 
 #include <stdlib.h>
+#include <sys/eventfd.h>
 
-#define LAST_PROBE_GAP QL_SECOND
-/* When the exchange closes: how long a peer may be silent, and how long it may take in all. */
-#define CLOSING_SILENCE (2 * QL_SECOND)
-#define CLOSING_LIMIT (10 * QL_SECOND)
+void ql_hub_wake(ql_hub *hub) {
+    hub->woken = true;
+    if (hub->asleep)
+        eventfd_write(hub->alarm, 1);
+    hub->asleep = false;
+}
 
-enum { PINGS_PER_TIMEOUT = 4 };
+bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size) {
+    return ql_socket_send(&hub->router.data, &route, QL_ROUTE_SIZE, ZMQ_SNDMORE) &&
+           ql_socket_send(&hub->router.data, data, size, 0);
+}
 
 ql_line *ql_line_new(ql_hub *hub, ql_line_state state) {
     ql_line *line = malloc(sizeof *line);
@@ -33,8 +39,7 @@ bool ql_line_open(ql_line *line) {
     return true;
 }
 
-/* A NULL reason is silence. */
-static void lose_connection(ql_line *line, const char *reason) {
+void ql_line_lose_connection(ql_line *line, const char *reason) {
     if (!line->connection)
         return;
     ql_net_lock();
@@ -47,7 +52,7 @@ static void lose_connection(ql_line *line, const char *reason) {
 }
 
 void ql_line_drop(ql_line *line, const char *reason) {
-    lose_connection(line, reason);
+    ql_line_lose_connection(line, reason);
     line->state = QL_LINE_GONE;
 }
 
@@ -56,146 +61,4 @@ void ql_line_send(ql_line *line, const void *data, size_t size) {
     if (!(line->route ? ql_hub_send(line->hub, line->route, data, size)
                       : ql_socket_send(&line->port.data, data, size, 0)))
         line->severed = true;
-}
-
-/* A dialler hangs up, which says as much. A ROUTER cannot. */
-static void dismiss(ql_line *line, const char *reason) {
-    if (line->route)
-        ql_line_send(line, QL_FAREWELL, QL_FAREWELL_SIZE);
-    ql_line_drop(line, reason);
-}
-
-/* ---- Hearing ---- */
-
-static const char *read_frame(ql_line *line, const void *data, size_t size) {
-    if (line->state == QL_LINE_GREETED) {
-        if (!ql_line_open(line))
-            return "out of memory";
-        ql_exchange_admit(&line->hub->exchange, line->connection);
-    }
-    return ql_frame_parse(&line->framing, line->connection, data, size);
-}
-
-void ql_line_hear(ql_line *line, const void *data, size_t size) {
-    if (!size) /* a probe */
-        return;
-    line->heard_at = line->hub->now;
-    if (line->state == QL_LINE_DIALLING) {
-        ql_attempt_hear(line, data, size);
-    } else if (ql_is_farewell(data, size)) {
-        dismiss(line, QL_CONNECTION_CLOSED);
-    } else if (line->state == QL_LINE_GREETED || line->state == QL_LINE_OPEN) {
-        ql_net_lock();
-        const char *reason = read_frame(line, data, size);
-        ql_net_unlock();
-        line->alerted = true; /* it may have brought credit, or call for some */
-        if (reason)
-            dismiss(line, reason);
-    }
-}
-
-/* The monitor comes first, so that all which arrived before a disconnection is read before the verdict. */
-static void read_port(ql_line *line) {
-    for (int event, value; ql_monitored_socket_next_event(&line->port, &event, &value);) {
-        line->port.data.stirred = true;
-        if (event == ZMQ_EVENT_DISCONNECTED)
-            line->severed = true;
-        else if (line->state == QL_LINE_DIALLING)
-            ql_attempt_notice(line, event);
-    }
-    zmq_msg_t message;
-    zmq_msg_init(&message);
-    while (line->state != QL_LINE_GONE && ql_socket_receive(&line->port.data, &message))
-        ql_line_hear(line, zmq_msg_data(&message), zmq_msg_size(&message));
-    zmq_msg_close(&message);
-}
-
-/* ---- Speaking ---- */
-
-static void wake_by(ql_hub *hub, ql_time time) {
-    hub->wakes_at = ql_earlier_of(hub->wakes_at, time);
-}
-
-/* Often enough for whichever end is less patient. */
-static ql_time next_ping_at(const ql_line *line) {
-    if (!line->spoke_at)
-        return 0;
-    ql_time theirs = line->framing.peer_timeout ? line->framing.peer_timeout : QL_FOREVER;
-    ql_time gap = ql_earlier_of(theirs, line->hub->timeout) / PINGS_PER_TIMEOUT;
-    return ql_later(line->spoke_at, ql_later_of(gap, QL_MILLISECOND));
-}
-
-/* Only a send shows which of the ROUTER's peers has gone, and only once libzmq's own thread has cleared up.
- */
-static bool probe_is_due(ql_line *line) {
-    if (!line->probe_gap)
-        return false;
-    bool due = line->hub->now >= line->probe_at;
-    if (due) {
-        line->probe_at = line->hub->now + line->probe_gap;
-        line->probe_gap = line->probe_gap < LAST_PROBE_GAP ? 2 * line->probe_gap : 0;
-    }
-    wake_by(line->hub, line->probe_at);
-    return due;
-}
-
-static void speak(ql_line *line, bool ping) {
-    ql_hub *hub = line->hub;
-    for (bool more = true; more && !line->severed; ping = false) {
-        ql_net_lock();
-        line->alerted = false;
-        size_t size = ql_frame_write(&line->framing, line->connection, hub->timeout, ping, hub->frame);
-        bool spent = ql_connection_is_spent(line->connection);
-        more = size && line->connection->first_turn;
-        ql_net_unlock();
-        if (size)
-            ql_line_send(line, hub->frame, size);
-        if (spent) {
-            ql_line_send(line, QL_FAREWELL, QL_FAREWELL_SIZE);
-            lose_connection(line, QL_CONNECTION_CLOSED);
-            line->state = QL_LINE_LEAVING;
-        }
-    }
-}
-
-/* ---- Judging ---- */
-
-static ql_time gives_up_at(const ql_line *line) {
-    const ql_hub *hub = line->hub;
-    ql_time limit = ql_later(line->heard_at, hub->timeout);
-    if (!hub->closing_since)
-        return limit;
-    if (line->state == QL_LINE_GREETED)
-        return 0;
-    limit = ql_earlier_of(limit, ql_later_of(line->heard_at, hub->closing_since) + CLOSING_SILENCE);
-    return ql_earlier_of(limit, hub->closing_since + CLOSING_LIMIT);
-}
-
-void ql_line_service(ql_line *line) {
-    ql_hub *hub = line->hub;
-    if (!line->route)
-        read_port(line);
-    if (line->state == QL_LINE_DIALLING)
-        ql_attempt_service(line);
-    if (line->state == QL_LINE_DIALLING || line->state == QL_LINE_GONE)
-        return;
-    if (line->severed) {
-        ql_line_drop(line, QL_CONNECTION_CLOSED);
-        return;
-    }
-    if (hub->now >= gives_up_at(line)) {
-        dismiss(line, NULL);
-        return;
-    }
-    wake_by(hub, gives_up_at(line));
-    bool probe = probe_is_due(line);
-    if (line->state != QL_LINE_OPEN) {
-        if (probe)
-            ql_line_send(line, "", 0);
-        return;
-    }
-    bool ping = probe || hub->now >= next_ping_at(line);
-    if (ping || line->alerted)
-        speak(line, ping);
-    wake_by(hub, next_ping_at(line));
 }

@@ -44,7 +44,9 @@ extern const ql_shape ql_shape_tree, ql_shape_binary, ql_shape_chain, ql_shape_r
     ql_shape_torus, ql_shape_hypercube;
 
 /* A `node_count` for shapes whose numbers multiply to it. */
-int64_t ql_form_product(const ql_form *form);
+static inline int64_t ql_form_product(const ql_form *form) {
+    return (int64_t)form->size[0] * (form->shape->axes > 1 ? form->size[1] : 1);
+}
 
 /* Whether the text names a shape, alone or before a colon. Such text is never taken for a file's name. */
 bool ql_form_is_known(const char *text);

@@ -3,13 +3,6 @@
 
 #include <stdlib.h>
 
-size_t ql_network_weight_count(const ql_network *network) {
-    size_t count = 0;
-    for (size_t i = 0; i < network->layer_count; i++)
-        count += ql_layer_weight_count(&network->layers[i]);
-    return count;
-}
-
 static void store_rows(const float *restrict columns, const ql_block *block, size_t count, size_t stride,
                        float *restrict rows) {
     for (size_t column = 0; column < count; column++)

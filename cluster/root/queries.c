@@ -1,0 +1,53 @@
+/* Questions about a cluster and its hosts. They change nothing. */
+#include "root/root.h"
+
+bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat) {
+    return seat >= 0 && seat < cluster->settings.seat_count && cluster->seating[seat].taken;
+}
+
+int ql_cluster_default_nodes(const ql_cluster *cluster, int cores_per_node) {
+    int64_t total = 0;
+    for (int seat = 0; seat < cluster->settings.seat_count; seat++) {
+        int asked = cluster->settings.seats[seat].nodes;
+        total += asked > 0 ? asked : ql_nodes_for_cores(cluster->cores[seat], cores_per_node);
+    }
+    return total < QL_NODE_LIMIT ? (int)total : QL_NODE_LIMIT;
+}
+
+int ql_cluster_seat_count(const ql_cluster *cluster) {
+    return cluster->settings.seat_count;
+}
+
+bool ql_cluster_is_simulated(const ql_cluster *cluster) {
+    return cluster->settings.machine != NULL;
+}
+
+int ql_cluster_first_hosts(const ql_cluster *cluster) {
+    return cluster->settings.machine ? ql_topology_node_count(cluster->topology)
+                                     : cluster->settings.seat_count;
+}
+
+int ql_cluster_host_of(const ql_cluster *cluster, int node) {
+    if (!cluster->topology || node < 0 || node >= ql_topology_node_count(cluster->topology))
+        return -1;
+    return cluster->settings.machine ? node : cluster->hosts[node];
+}
+
+bool ql_cluster_is_spread(const ql_cluster *cluster) {
+    return cluster->settings.seat_count > 1 || cluster->settings.open;
+}
+
+ql_host *ql_cluster_find_host(const ql_cluster *cluster, int node) {
+    if (node < ql_topology_node_count(cluster->topology))
+        return cluster->seating[cluster->hosts[node]].member;
+    ql_host *member;
+    TAILQ_FOREACH(member, &cluster->members, entry)
+    if (member->first_node > 0 && node >= member->first_node &&
+        node < member->first_node + member->node_count)
+        break;
+    return member;
+}
+
+bool ql_host_is_disconnected(const ql_host *member) {
+    return member->peer && ql_connection_down_reason(member->peer->connection);
+}
