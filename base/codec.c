@@ -38,13 +38,15 @@ void ql_writer_free(ql_writer *writer) {
 }
 
 ql_status ql_writer_take_text(ql_writer *writer, char **text) {
-    ql_put_u8(writer, '\0');
-    ql_status status = ql_writer_status(writer);
-    *text = status == QL_OK ? (char *)writer->data : NULL;
-    if (status == QL_OK)
-        writer->data = NULL;
-    ql_writer_free(writer);
-    return status;
+    *text = NULL;
+    if (!ql_writer_reserve(writer, 0)) {
+        ql_writer_free(writer);
+        return ql_out_of_memory();
+    }
+    writer->data[writer->size] = '\0';
+    *text = (char *)writer->data;
+    *writer = (ql_writer){0};
+    return QL_OK;
 }
 
 static size_t gap_after(size_t offset, size_t alignment) {

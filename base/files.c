@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,15 +65,17 @@ static int create_beside(const char *path, ql_writer *name) {
         ql_put_format(name, "%s.%d-%u.tmp", path, (int)getpid(), atomic_fetch_add(&serial, 1));
         if (name->failed)
             return -1;
-        int descriptor = open((char *)name->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int descriptor = open(ql_writer_text(name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (descriptor >= 0 || errno != EEXIST)
             return descriptor;
     }
 }
 
 /* Makes a rename survive a power cut. Some file systems cannot, and the file is whole either way. */
-static void sync_folder(const char *folder) {
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+static void sync_folder_of(const char *path) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    int descriptor = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor >= 0) {
         fsync(descriptor);
         close(descriptor);
@@ -87,7 +90,7 @@ static ql_status replace_through(ql_writer *temporary, const char *path, const v
     int descriptor = create_beside(path, temporary);
     if (descriptor < 0)
         return cannot_write(path);
-    char *name = (char *)temporary->data;
+    const char *name = ql_writer_text(temporary);
     ql_status status =
         ql_write_whole(descriptor, data, size) && fsync(descriptor) == 0 ? QL_OK : cannot_write(path);
     if (close(descriptor) != 0 && status == QL_OK)
@@ -95,7 +98,7 @@ static ql_status replace_through(ql_writer *temporary, const char *path, const v
     if (status == QL_OK && rename(name, path) != 0)
         status = cannot_write(path);
     if (status == QL_OK)
-        sync_folder(dirname(name));
+        sync_folder_of(path);
     else
         unlink(name);
     return status;

@@ -14,6 +14,13 @@ bool ql_list_grow(void *items, size_t *capacity, size_t count, size_t extra, siz
     return true;
 }
 
+void ql_list_copy_in(void *items, size_t *count, const void *array, size_t added, size_t item_size) {
+    if (added == 0)
+        return;
+    memcpy((unsigned char *)items + *count * item_size, array, added * item_size);
+    *count += added;
+}
+
 void ql_list_close_gap(void *items, size_t *count, size_t first, size_t removed, size_t item_size) {
     if (removed == 0)
         return;

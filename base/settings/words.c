@@ -49,12 +49,10 @@ static ql_status make_absolute(ql_yaml *node, const char *folder, const char *pa
         path += 1 + strspn(path + 1, "/");
     ql_writer absolute = {0};
     ql_put_format(&absolute, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
-    if (absolute.failed) {
-        ql_writer_free(&absolute);
-        return ql_out_of_memory();
-    }
+    char *text;
+    QL_TRY(ql_writer_take_text(&absolute, &text));
     free(node->text);
-    node->text = (char *)absolute.data;
+    node->text = text;
     return QL_OK;
 }
 

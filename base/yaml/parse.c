@@ -274,7 +274,7 @@ ql_status ql_yaml_load(const char *path, ql_yaml **root) {
     if (status == QL_OK)
         status = find_folder(source);
     if (status == QL_OK)
-        status = parse((ql_yaml_input){source, (const char *)text.data, text.size, true}, root);
+        status = parse((ql_yaml_input){source, ql_writer_text(&text), text.size, true}, root);
     ql_writer_free(&text);
     ql_yaml_source_release(source);
     return status;

@@ -88,12 +88,13 @@ static ql_status set_list(ql_job *job, const keyed_flag *keyed, const ql_argumen
         ql_put_raw(&joined, given->value, strlen(given->value));
         ql_put_u8(&joined, ',');
     }
-    ql_status status = ql_writer_status(&joined);
-    if (status == QL_OK && joined.size > 0) {
-        joined.data[joined.size - 1] = '\0';
-        status = set_items(job, keyed, (char *)joined.data);
-    }
-    ql_writer_free(&joined);
+    if (joined.size == 0)
+        return ql_writer_status(&joined);
+    joined.size--; /* the last comma */
+    char *text;
+    QL_TRY(ql_writer_take_text(&joined, &text));
+    ql_status status = set_items(job, keyed, text);
+    free(text);
     return status;
 }
 

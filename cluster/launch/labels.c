@@ -34,7 +34,7 @@ void ql_labels_pass(int stream, const char *line, size_t size, void *unused) {
 }
 
 static void end_line(int stream, ql_writer *line) {
-    ql_labels_pass(stream, (const char *)line->data, line->size, NULL);
+    ql_labels_pass(stream, ql_writer_text(line), line->size, NULL);
     line->size = 0;
 }
 

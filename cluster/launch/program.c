@@ -36,7 +36,7 @@ static ql_status try_folder(const char *folder, size_t length, const char *name,
     }
     ql_put_format(path, "%.*s%s%s", (int)length, folder, length ? "/" : "", name);
     QL_TRY(ql_writer_status(path));
-    return path->data && is_program((const char *)path->data) ? QL_OK : QL_INVALID;
+    return is_program(ql_writer_text(path)) ? QL_OK : QL_INVALID;
 }
 
 /* As a shell would, but absolute, since other machines have other PATHs. */

@@ -2,6 +2,7 @@
  * evaluations.csv never has all its genomes in memory. */
 #include "read/start.h"
 
+#include <quadlink/internal/list.h>
 #include <quadlink/internal/sheet.h>
 
 #include <math.h>
@@ -27,7 +28,8 @@ typedef struct {
     const char **names; /* of the parameters, and then of the values */
     ql_sheet *sheet;
     ql_blob *scratch;
-    ql_writer rows, costs; /* a ql_start_row for each row, and a double for each of its objectives */
+    QL_LIST(ql_start_row) rows;
+    QL_LIST(double) costs; /* of each row, for each objective */
     size_t count;          /* of the rows that this walk has seen */
     size_t *places;        /* for each row, 1 more than its place in the population; or 0 */
     bool scored;           /* some row gives its values */
@@ -55,7 +57,8 @@ static ql_status parse_row(const reading *self, size_t line, const ql_cell *cell
     return QL_OK;
 }
 
-/* Appends the row's costs, and gives its violation. A constraint with no column counts as met. */
+/* Appends the row's costs, for which there is room, and gives its violation. A constraint with no column
+ * counts as met. */
 static double weigh(reading *self, const ql_cell *values) {
     const ql_problem *problem = self->problem;
     double violation = 0;
@@ -65,7 +68,7 @@ static double weigh(reading *self, const ql_cell *values) {
         if (values[i].text ? !values[i].number(values[i].text, values[i].notation, &value) : objective)
             violation = INFINITY;
         if (objective)
-            ql_put_f64(&self->costs, problem->objectives[i].maximize ? -value : value);
+            self->costs.items[self->costs.count++] = problem->objectives[i].maximize ? -value : value;
         else if (value > 0)
             violation += value;
     }
@@ -76,14 +79,14 @@ static ql_status check_row(size_t line, const ql_cell *cells, void *context) {
     reading *self = context;
     const ql_space *space = self->problem->space;
     QL_TRY(parse_row(self, line, cells, self->scratch));
+    QL_TRY(ql_list_reserve(&self->costs, self->problem->objective_count));
     XXH128_hash_t digest = XXH3_128bits(self->scratch->data, ql_space_identity_size(space));
     ql_start_row row = {.number = self->count++,
                         .digest = {digest.low64, digest.high64},
                         .violation = weigh(self, cells + ql_space_parameter_count(space)),
                         .width = self->problem->objective_count};
     self->scored |= isfinite(row.violation);
-    ql_put_raw(&self->rows, &row, sizeof row);
-    return self->rows.failed || self->costs.failed ? ql_out_of_memory() : QL_OK;
+    return ql_list_append(&self->rows, row);
 }
 
 static ql_status keep_row(size_t line, const ql_cell *cells, void *context) {
@@ -98,9 +101,9 @@ static ql_status keep_row(size_t line, const ql_cell *cells, void *context) {
 }
 
 static ql_status choose_rows(reading *self, ql_writer *note) {
-    ql_start_row *rows = (ql_start_row *)self->rows.data;
+    ql_start_row *rows = self->rows.items;
     for (size_t i = 0; i < self->count; i++)
-        rows[i].costs = (double *)self->costs.data + i * rows[i].width;
+        rows[i].costs = self->costs.items + i * rows[i].width;
     size_t room = (size_t)self->method->population, distinct = ql_start_choose(rows, self->count, room);
     size_t kept = distinct < room ? distinct : room;
     self->places = calloc(self->count, sizeof *self->places);
@@ -170,8 +173,8 @@ ql_status ql_start_read(ql_job *job) {
     ql_status status = read_table(&self, &keys.layout, &job->start_note);
     ql_sheet_free(self.sheet);
     ql_blob_release(self.scratch);
-    ql_writer_free(&self.rows);
-    ql_writer_free(&self.costs);
+    ql_list_free(&self.rows);
+    ql_list_free(&self.costs);
     free(self.places);
     free(self.names);
     return status;

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include <math.h>
+#include <quadlink/internal/list.h>
 
 enum { GENERATION, EVALUATIONS, BEST, MEAN, SECONDS, COLUMN_COUNT };
 enum {
@@ -14,8 +15,8 @@ typedef struct {
     size_t rows, next_kept;
     ql_writer last; /* the text of the latest row, unless that was kept */
     size_t last_starts[COLUMN_COUNT];
-    double generation;            /* of the latest that was kept */
-    ql_writer kept[COLUMN_COUNT]; /* arrays of doubles */
+    double generation; /* of the latest that was kept */
+    QL_LIST(double) kept[COLUMN_COUNT];
     double least, most;
 } history;
 
@@ -23,7 +24,7 @@ static ql_status keep(history *self, const ql_row *row) {
     double values[SECONDS];
     for (size_t i = 0; i < SECONDS; i++) {
         QL_TRY(ql_row_number(row, i, &values[i]));
-        ql_put_f64(&self->kept[i], values[i]);
+        QL_TRY(ql_list_append(&self->kept[i], values[i]));
     }
     self->generation = values[GENERATION];
     self->least = fmin(self->least, fmin(values[BEST], values[MEAN]));
@@ -51,29 +52,28 @@ static ql_status take_row(void *context, const ql_row *row) {
 
 static ql_status draw(ql_report *report, history *self) {
     ql_row last = {self->rows, SECONDS, ql_writer_text(&self->last), self->last_starts};
-    if (self->last.size > 0 && keep(self, &last) != QL_OK)
+    ql_status status = self->last.size > 0 ? keep(self, &last) : QL_OK;
+    if (status == QL_INVALID)
         return ql_fail(QL_INVALID,
                        "%s/" QL_HISTORY_FILE ": its last row is damaged: %s; restore the file from a copy",
                        report->folder, ql_error_text());
+    QL_TRY(status);
     ql_page_heading(&report->page, "Convergence");
     if (!(self->least < INFINITY)) {
         ql_page_paragraph(&report->page, "No generation has a score.");
         return QL_OK;
     }
 
-    for (int i = 0; i < COLUMN_COUNT; i++)
-        QL_TRY(ql_writer_status(&self->kept[i]));
     bool front = json_object_get(report->result, "front");
     const char *objective = json_object_iter_key(
         json_object_iter(json_object_get(json_object_get(report->result, "best"), "values")));
-    size_t count = self->kept[BEST].size / sizeof(double);
-    const double *x = (const double *)self->kept[EVALUATIONS].data;
+    size_t count = self->kept[BEST].count;
+    const double *x = self->kept[EVALUATIONS].items;
     ql_series_style style = count < 20 ? QL_LINE_AND_POINTS : QL_LINE;
     bool epochs = ql_yaml_get(ql_yaml_get(report->job, "search"), "shards");
-    ql_series series[] = {
-        {epochs ? "each epoch" : "mean of the population", QL_ORANGE, style, count, x,
-         .y = (const double *)self->kept[MEAN].data},
-        {"best so far", QL_BLUE, style, count, x, .y = (const double *)self->kept[BEST].data}};
+    ql_series series[] = {{epochs ? "each epoch" : "mean of the population", QL_ORANGE, style, count, x,
+                           .y = self->kept[MEAN].items},
+                          {"best so far", QL_BLUE, style, count, x, .y = self->kept[BEST].items}};
     ql_page_plot(
         &report->page,
         &(ql_plot){.x = {"evaluations", .log = self->rows > LONG_RUN, .from_zero = true, .whole = true},
@@ -94,7 +94,7 @@ ql_status ql_report_convergence(ql_report *report) {
     if (status == QL_OK)
         status = draw(report, &self);
     for (int i = 0; i < COLUMN_COUNT; i++)
-        ql_writer_free(&self.kept[i]);
+        ql_list_free(&self.kept[i]);
     ql_writer_free(&self.last);
     return status;
 }

@@ -66,7 +66,7 @@ static ql_status read_job(ql_report *report, ql_writer *text) {
     QL_TRY(ql_folder_path(path, report->folder, QL_JOB_FILE));
     ql_status status = ql_file_read(path, JOB_FILE_LIMIT, text);
     if (status == QL_OK)
-        status = ql_yaml_parse(path, (const char *)text->data, text->size, &report->job);
+        status = ql_yaml_parse(path, ql_writer_text(text), text->size, &report->job);
     if (status == QL_OK && !ql_yaml_get(report->job, "search"))
         status = ql_fail(QL_INVALID, "%s is not the job as a run records it", path);
     if (status == QL_INVALID)
@@ -87,7 +87,7 @@ static ql_status compose(ql_report *report, ql_writer *job_text) {
     QL_TRY(ql_report_topology(report));
     QL_TRY(ql_report_hosts(report));
     ql_page_heading(&report->page, "The job");
-    ql_page_listing(&report->page, QL_JOB_FILE, (const char *)job_text->data);
+    ql_page_listing(&report->page, QL_JOB_FILE, ql_writer_text(job_text));
     return ql_page_end(&report->page);
 }
 

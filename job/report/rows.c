@@ -3,6 +3,7 @@
 
 #include <csv.h>
 #include <math.h>
+#include <quadlink/internal/list.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,7 +12,8 @@ enum { BLOCK_SIZE = 1 << 14, ROW_LIMIT = 1 << 28 };
 typedef struct {
     ql_status (*visit)(void *context, const ql_row *row);
     void *context;
-    ql_writer text, starts;
+    ql_writer text;         /* the cells of the row so far, each with its zero byte */
+    QL_LIST(size_t) starts; /* where each lies in `text` */
     size_t index, columns;
     size_t pending; /* bytes since a row ended, to within a block */
     ql_status status;
@@ -26,16 +28,15 @@ ql_status ql_row_number(const ql_row *row, size_t column, double *value) {
 
 static void end_cell(void *cell, size_t size, void *context) {
     reading *self = context;
-    ql_put_raw(&self->starts, &self->text.size, sizeof(size_t));
+    if (self->status == QL_OK)
+        self->status = ql_list_append(&self->starts, self->text.size);
     ql_put_raw(&self->text, cell, size);
     ql_put_u8(&self->text, 0);
 }
 
 static ql_status take_row(reading *self) {
-    if (self->text.failed || self->starts.failed)
-        return ql_out_of_memory();
-    ql_row row = {self->index, self->starts.size / sizeof(size_t), ql_writer_text(&self->text),
-                  (const size_t *)self->starts.data};
+    QL_TRY(ql_writer_status(&self->text));
+    ql_row row = {self->index, self->starts.count, ql_writer_text(&self->text), self->starts.items};
     if (row.index == 0)
         self->columns = row.count;
     if (row.count != self->columns)
@@ -50,7 +51,7 @@ static void end_row(int terminator, void *context) {
     reading *self = context;
     if (self->status == QL_OK)
         self->status = take_row(self);
-    self->text.size = self->starts.size = self->pending = 0;
+    self->text.size = self->starts.count = self->pending = 0;
 }
 
 /* Every whole row ends its line, so one that does not is never visited. */
@@ -65,7 +66,7 @@ static ql_status read_blocks(FILE *file, struct csv_parser *parser, reading *sel
     }
     if (ferror(file))
         return ql_fail(QL_INVALID, "cannot read it: %m");
-    bool whole = last == '\n' && self->starts.size == 0 && self->index > 0;
+    bool whole = last == '\n' && self->starts.count == 0 && self->index > 0;
     return whole || may_be_cut ? QL_OK : ql_fail(QL_INVALID, "the file is cut short");
 }
 
@@ -86,7 +87,7 @@ ql_status ql_report_read_rows(const ql_report *report, const char *name,
     csv_free(&parser);
     fclose(file);
     ql_writer_free(&self.text);
-    ql_writer_free(&self.starts);
+    ql_list_free(&self.starts);
     if (status == QL_INVALID)
         ql_error_format("%s: row %zu is damaged: %s; restore the file from a copy", path, self.index + 1,
                         ql_error_text());

@@ -68,7 +68,7 @@ void ql_result_free(ql_result *result) {
     free(result->model);
     free(result->front);
     ql_writer_free(&result->members);
-    ql_writer_free(&result->member_starts);
+    ql_list_free(&result->member_starts);
     free(result->folder);
     free(result);
 }

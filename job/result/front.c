@@ -41,15 +41,9 @@ static ql_status add_table(ql_result *result, const ql_problem *problem, const q
         ql_put_u8(&text, '\n');
         ql_put_candidate_cells(problem, &members[i], &scratch, &text);
     }
-    ql_put_raw(&text, "\n", 2);
+    ql_put_u8(&text, '\n');
     ql_writer_free(&scratch);
-    if (text.failed) {
-        ql_writer_free(&text);
-        return ql_out_of_memory();
-    }
-    result->front = (char *)text.data;
-
-    return QL_OK;
+    return ql_writer_take_text(&text, &result->front);
 }
 
 static void put_member(const ql_problem *problem, const ql_scored *member, ql_writer *out) {
@@ -69,21 +63,20 @@ static void put_member(const ql_problem *problem, const ql_scored *member, ql_wr
 /* As text, which for long genomes is many times smaller than Jansson's objects. */
 static ql_status add_members(ql_result *result, const ql_problem *problem, const ql_scored *members,
                              size_t count) {
+    QL_TRY(ql_list_reserve(&result->member_starts, count));
     for (size_t i = 0; i < count; i++) {
-        ql_put_raw(&result->member_starts, &result->members.size, sizeof(size_t));
+        result->member_starts.items[result->member_starts.count++] = result->members.size;
         put_member(problem, &members[i], &result->members);
     }
-    QL_TRY(ql_writer_status(&result->member_starts));
     return ql_writer_status(&result->members);
 }
 
 ql_status ql_result_front_member(const ql_result *result, size_t index, ql_result **member) {
-    size_t count = result->members.failed ? 0 : result->member_starts.size / sizeof(size_t);
+    size_t count = result->members.failed ? 0 : result->member_starts.count;
     *member = NULL;
     if (index >= count)
         return ql_fail(QL_INVALID, "the front has %zu members, so there is no number %zu", count, index);
-    const char *text =
-        (const char *)result->members.data + ((const size_t *)result->member_starts.data)[index];
+    const char *text = ql_writer_text(&result->members) + result->member_starts.items[index];
     ql_result *made = calloc(1, sizeof *made);
     if (!made || !(made->json = strdup(text)) ||
         !(made->document = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL))) {

@@ -4,14 +4,16 @@
 
 #include "search/search.h"
 #include <quadlink/internal/json.h>
+#include <quadlink/internal/list.h>
 
 struct ql_result {
     json_t *document; /* result.json */
     json_t *baseline; /* a network's `train` and `test` again, for answers that ignore the inputs; or NULL */
     char *json;       /* the document's text; NULL until ql_result_seal */
     char *model;
-    char *front;                      /* front.csv */
-    ql_writer members, member_starts; /* its rows as JSON texts, and a size_t for where each begins */
+    char *front;                   /* front.csv */
+    ql_writer members;             /* its rows as JSON texts */
+    QL_LIST(size_t) member_starts; /* where each begins */
     char *folder;
 };
 

@@ -81,5 +81,5 @@ void ql_dataset_exact_test_row(const ql_dataset *dataset, size_t row, double *in
 
 uint64_t ql_dataset_exact_digest(const ql_dataset *dataset, uint64_t digest) {
     const ql_frame *frame = &dataset->source->frame;
-    return XXH3_64bits_withSeed(frame->values.data, frame->rows * frame->width * sizeof(double), digest);
+    return XXH3_64bits_withSeed(frame->values.items, frame->rows * frame->width * sizeof(double), digest);
 }

@@ -71,9 +71,9 @@ static ql_status take_held_out_rows(const ql_loading *loading, size_t count, ql_
     QL_TRY(ql_frame_start(copy, frame->width));
     for (size_t row = 0; row < frame->rows; row++)
         if (loading->held_out[row])
-            ql_put_raw(&copy->values, ql_frame_row(frame, row), frame->width * sizeof(double));
+            QL_TRY(ql_list_append_all(&copy->values, ql_frame_row(frame, row), frame->width));
     copy->rows = count;
-    return ql_writer_status(&copy->values);
+    return QL_OK;
 }
 
 /* What stays of the frame serves ql_dataset_exact_row. */

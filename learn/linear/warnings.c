@@ -37,7 +37,7 @@ static json_t *explain(const ql_schema *schema, const ql_dependence *found) {
                                   "If it only repeats what they say, list it under ignore (--ignore)."
                                 : ", so it adds nothing and its coefficient is 0. The fit is unharmed, "
                                   "but the table cannot tell their effects apart.");
-    json_t *sentence = text.failed ? NULL : json_string((char *)text.data);
+    json_t *sentence = text.failed ? NULL : json_string(ql_writer_text(&text));
     ql_writer_free(&text);
     return sentence;
 }

@@ -19,9 +19,9 @@ static json_t *number(double value) {
 static void add_term(equation *sum, const ql_schema *schema, size_t field, const char *label, double value) {
     ql_writer name = {0};
     ql_put_format(&name, "%s%s%s", ql_label(&schema->names, field), label ? "=" : "", label ? label : "");
-    while (!name.failed && json_object_get(sum->terms, (char *)name.data))
+    while (!name.failed && json_object_get(sum->terms, ql_writer_text(&name)))
         ql_put_format(&name, " (column %zu)", schema->fields[field].position + 1);
-    sum->failed |= name.failed || json_object_set_new(sum->terms, (char *)name.data, number(value)) != 0;
+    sum->failed |= name.failed || json_object_set_new(sum->terms, ql_writer_text(&name), number(value)) != 0;
     ql_writer_free(&name);
 }
 

@@ -60,7 +60,7 @@ static ql_status put_header(const prediction *job) {
                           single ? "" : ql_label(&schema->names, schema->input_fields + i), single ? "" : "=",
                           label_of(field, choice));
             ql_put_u8(job->csv, ',');
-            ql_csv_put_text(job->csv, title.failed ? "" : (char *)title.data);
+            ql_csv_put_text(job->csv, title.failed ? "" : ql_writer_text(&title));
         }
     }
     ql_put_u8(job->csv, '\n');

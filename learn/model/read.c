@@ -3,6 +3,7 @@
 #include "model/parts.h"
 
 #include <quadlink/internal/files.h>
+#include <quadlink/internal/list.h>
 
 #include <jansson.h>
 #include <math.h>
@@ -147,8 +148,9 @@ static ql_status read_schema(const json_t *root, ql_model *model) {
     return check_columns(schema);
 }
 
-static ql_status read_layer(const json_t *object, bool last, bool exact, ql_layer *layer,
-                            ql_writer *weights) {
+typedef QL_LIST(double) weight_list;
+
+static ql_status read_layer(const json_t *object, bool last, ql_layer *layer, weight_list *weights) {
     const json_t *rows = json_object_get(object, "weights"), *bias = json_object_get(object, "bias");
     int activation;
     QL_TRY(read_choice(object, "activation", ql_model_activation_names, &activation));
@@ -168,13 +170,25 @@ static ql_status read_layer(const json_t *object, bool last, bool exact, ql_laye
         for (size_t i = 0; i <= layer->inputs; i++) {
             double weight =
                 json_number_value(i < layer->inputs ? json_array_get(row, i) : json_array_get(bias, unit));
-            if (exact)
-                ql_put_f64(weights, weight);
-            else
-                ql_put_raw(weights, &(float){(float)weight}, sizeof(float));
+            QL_TRY(ql_list_append(weights, weight));
         }
     }
-    return ql_writer_status(weights);
+    return QL_OK;
+}
+
+/* An exact model takes the list's memory over. Any other has floats. */
+static ql_status keep_weights(weight_list *weights, bool exact, ql_model *model) {
+    if (exact) {
+        model->exact_weights = weights->items;
+        *weights = (weight_list){0};
+        return QL_OK;
+    }
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): every layer has weights */
+    if (!(model->weights = calloc(weights->count, sizeof *model->weights)))
+        return ql_out_of_memory();
+    for (size_t i = 0; i < weights->count; i++)
+        model->weights[i] = (float)weights->items[i];
+    return QL_OK;
 }
 
 static ql_status read_network(const json_t *root, bool exact, ql_model *model) {
@@ -185,19 +199,17 @@ static ql_status read_network(const json_t *root, bool exact, ql_model *model) {
     model->network = (ql_network){calloc(count, sizeof(ql_layer)), count};
     if (!model->network.layers)
         return ql_out_of_memory();
-    ql_writer weights = {0};
+    weight_list weights = {0};
     ql_status status = QL_OK;
     for (size_t i = 0; status == QL_OK && i < count; i++) {
         ql_layer *layer = &model->network.layers[i];
         layer->inputs = units;
-        status = within(read_layer(json_array_get(layers, i), i + 1 == count, exact, layer, &weights),
-                        "layers", i);
+        status = within(read_layer(json_array_get(layers, i), i + 1 == count, layer, &weights), "layers", i);
         units = layer->units;
     }
-    if (exact)
-        model->exact_weights = (double *)weights.data;
-    else
-        model->weights = (float *)weights.data;
+    if (status == QL_OK)
+        status = keep_weights(&weights, exact, model);
+    ql_list_free(&weights);
     if (status == QL_OK && units != ql_schema_output_units(model->schema))
         return ql_fail(QL_INVALID, "the last layer has %zu unit%s, but the outputs need %zu", units,
                        ql_plural(units), ql_schema_output_units(model->schema));
@@ -230,9 +242,9 @@ static ql_status parse(const char *path, json_t **root) {
     ql_writer text = {0};
     ql_status status = ql_file_read(path, FILE_LIMIT, &text);
     if (status == QL_OK) {
-        size_t mark = strncmp((char *)text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        size_t mark = strncmp(ql_writer_text(&text), "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
         json_error_t error;
-        *root = json_loadb((char *)text.data + mark, text.size - mark,
+        *root = json_loadb(ql_writer_text(&text) + mark, text.size - mark,
                            JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
         if (!*root)
             status = ql_fail(QL_INVALID,

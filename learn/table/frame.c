@@ -33,7 +33,7 @@ void ql_frame_free(ql_frame *frame) {
     for (size_t i = 0; i < frame->width; i++)
         ql_labels_free(&frame->columns[i].labels);
     free(frame->columns);
-    ql_writer_free(&frame->values);
+    ql_list_free(&frame->values);
     *frame = (ql_frame){0};
 }
 
@@ -115,11 +115,11 @@ __attribute__((noinline)) static ql_status read_cell(const reading *walk, ql_col
 }
 
 ql_status ql_frame_grow(ql_frame *frame, const ql_table *table, size_t rows) {
-    size_t extra = rows * frame->width * sizeof(double), size = frame->values.size + extra;
-    if (size >= frame->values.capacity && size > UNCHECKED_BYTES)
+    size_t extra = rows * frame->width, size = (frame->values.count + extra) * sizeof(double);
+    if (frame->values.count + extra > frame->values.capacity && size > UNCHECKED_BYTES)
         QL_TRY(ql_memory_check((double)table->text.size + 2 * (double)size, table->origin));
-    if (!ql_put_space(&frame->values, extra))
-        return ql_out_of_memory();
+    QL_TRY(ql_list_reserve(&frame->values, extra));
+    frame->values.count += extra;
     frame->rows += rows;
     return QL_OK;
 }

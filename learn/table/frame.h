@@ -4,6 +4,8 @@
 
 #include "table/table.h"
 
+#include <quadlink/internal/list.h>
+
 typedef enum {
     QL_CELLS_ANY,     /* numbers or labels, whichever the column holds */
     QL_CELLS_NUMBERS, /* a word is an error */
@@ -27,7 +29,7 @@ typedef struct {
 typedef struct {
     ql_column *columns;
     size_t width, rows;
-    ql_writer values; /* row after row; NaN where a value is missing */
+    QL_LIST(double) values; /* row after row; NaN where a value is missing */
 } ql_frame;
 
 /* Makes `width` columns of QL_CELLS_ANY, for the caller to place. */
@@ -40,7 +42,7 @@ ql_status ql_frame_label(ql_frame *frame, size_t column, ql_table *table, const 
 void ql_frame_free(ql_frame *frame);
 
 static inline double *ql_frame_row(const ql_frame *frame, size_t row) {
-    return (double *)frame->values.data + row * frame->width;
+    return frame->values.items + row * frame->width;
 }
 
 #endif

@@ -31,9 +31,9 @@ size_t ql_labels_add(ql_labels *labels, const char *word) {
         return QL_NONE;
     size_t *slot = slot_of(labels, word);
     if (!*slot) {
-        ql_put_raw(&labels->starts, &labels->text.size, sizeof(size_t));
-        ql_put_raw(&labels->text, word, strlen(word) + 1);
-        if (labels->starts.failed || labels->text.failed)
+        size_t start = labels->text.size;
+        ql_put_word(&labels->text, word);
+        if (labels->text.failed || ql_list_append(&labels->starts, start) != QL_OK)
             return QL_NONE;
         *slot = ++labels->count;
     }
@@ -46,7 +46,7 @@ size_t ql_labels_find(const ql_labels *labels, const char *word) {
 
 void ql_labels_free(ql_labels *labels) {
     ql_writer_free(&labels->text);
-    ql_writer_free(&labels->starts);
+    ql_list_free(&labels->starts);
     free(labels->slots);
     *labels = (ql_labels){0};
 }

@@ -3,6 +3,7 @@
 #define LEARN_TABLE_LABELS_H
 
 #include <quadlink/internal/codec.h>
+#include <quadlink/internal/list.h>
 
 /* No such label, column or row. */
 #define QL_NONE SIZE_MAX
@@ -10,10 +11,10 @@
 /* All zero is empty. */
 typedef struct {
     size_t count;
-    ql_writer text;    /* the words, each with its zero byte */
-    ql_writer starts;  /* a size_t for each: where it lies in `text` */
-    size_t *slots;     /* an open hash table of numbers plus one, at most half full */
-    size_t slot_count; /* a power of two */
+    ql_writer text;         /* the words, each with its zero byte */
+    QL_LIST(size_t) starts; /* where each lies in `text` */
+    size_t *slots;          /* an open hash table of numbers plus one, at most half full */
+    size_t slot_count;      /* a power of two */
 } ql_labels;
 
 /* The word's number, old or new. QL_NONE when out of memory. */
@@ -23,7 +24,7 @@ void ql_labels_free(ql_labels *labels);
 
 /* Valid until the next word is added. */
 static inline const char *ql_label(const ql_labels *labels, size_t number) {
-    return (const char *)labels->text.data + ((const size_t *)labels->starts.data)[number];
+    return ql_writer_text(&labels->text) + labels->starts.items[number];
 }
 
 /* Finds words in a set as people retype them: exactly, or else by ql_text_fold. */

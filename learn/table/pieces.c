@@ -16,9 +16,9 @@ enum {
 typedef struct {
     ql_stretch stretch; /* its lines count from 0 */
     ql_frame frame;
-    bool whole;        /* it was read to its end */
-    size_t first_row;  /* in the joined frame */
-    ql_writer numbers; /* for each label of each column, a size_t: its number in the joined frame */
+    bool whole;              /* it was read to its end */
+    size_t first_row;        /* in the joined frame */
+    QL_LIST(size_t) numbers; /* for each label of each column, its number in the joined frame */
 } piece;
 
 typedef struct {
@@ -38,8 +38,8 @@ static void read_piece(const round_of_pieces *round, piece *part) {
     }
     /* The last round's matrix serves again, which spares the system clearing pages. */
     frame.values = part->frame.values;
-    frame.values.size = 0;
-    part->frame.values = (ql_writer){0};
+    frame.values.count = 0;
+    part->frame.values.items = NULL;
     ql_frame_free(&part->frame);
     part->whole = ql_frame_append(&frame, round->table, &part->stretch, round->missing) == QL_OK;
     part->frame = frame;
@@ -52,8 +52,8 @@ static void read_pieces(size_t begin, size_t end, void *a_round) {
 }
 
 /* Joining in order numbers the labels as one walk would. */
-static ql_status join_column(ql_column *joined, const ql_column *column, size_t first_line,
-                             ql_writer *numbers) {
+static ql_status join_column(ql_column *joined, piece *part, size_t index, size_t first_line) {
+    const ql_column *column = &part->frame.columns[index];
     if (joined->words == 0 && column->words > 0)
         joined->first_word_line = first_line + column->first_word_line;
     joined->numbers += column->numbers;
@@ -64,16 +64,16 @@ static ql_status join_column(ql_column *joined, const ql_column *column, size_t 
         size_t number = ql_labels_add(&joined->labels, ql_label(&column->labels, i));
         if (number == QL_NONE)
             return ql_out_of_memory();
-        ql_put_raw(numbers, &number, sizeof number);
+        QL_TRY(ql_list_append(&part->numbers, number));
     }
-    return ql_writer_status(numbers);
+    return QL_OK;
 }
 
 static ql_status join_piece(const round_of_pieces *round, piece *part, ql_stretch *rest) {
     ql_frame *frame = round->frame;
-    part->numbers.size = 0;
+    part->numbers.count = 0;
     for (size_t i = 0; i < frame->width; i++)
-        QL_TRY(join_column(&frame->columns[i], &part->frame.columns[i], rest->from.line, &part->numbers));
+        QL_TRY(join_column(&frame->columns[i], part, i, rest->from.line));
     rest->from = (ql_place){part->stretch.end, rest->from.line + part->stretch.from.line};
     rest->visited += part->stretch.visited;
     rest->totals += part->stretch.totals;
@@ -84,7 +84,7 @@ static ql_status join_piece(const round_of_pieces *round, piece *part, ql_stretc
 /* A column that mixes numbers with labels is left alone, since it will be refused or read again. */
 static void renumber_labels(const piece *part) {
     const ql_frame *frame = &part->frame;
-    const size_t *numbers = (const size_t *)part->numbers.data;
+    const size_t *numbers = part->numbers.items;
     for (size_t i = 0, first = 0; i < frame->width; first += frame->columns[i++].labels.count) {
         if (frame->columns[i].labels.count == 0 || frame->columns[i].numbers > 0)
             continue;
@@ -101,8 +101,8 @@ static void copy_pieces(size_t begin, size_t end, void *a_round) {
     for (const piece *part = round->pieces + begin; begin < end; begin++, part++) {
         renumber_labels(part);
         if (part->frame.rows > 0)
-            memcpy(ql_frame_row(round->frame, part->first_row), part->frame.values.data,
-                   part->frame.values.size);
+            memcpy(ql_frame_row(round->frame, part->first_row), part->frame.values.items,
+                   part->frame.values.count * sizeof(double));
     }
 }
 
@@ -145,7 +145,7 @@ ql_status ql_frame_append_pieces(ql_frame *frame, ql_table *table, ql_stretch *r
     ql_status status = read_rounds(&round, rest, most);
     for (size_t i = 0; i < most; i++) {
         ql_frame_free(&round.pieces[i].frame);
-        ql_writer_free(&round.pieces[i].numbers);
+        ql_list_free(&round.pieces[i].numbers);
     }
     free(round.pieces);
     return status;

@@ -46,8 +46,8 @@ static void take_cell(void *data, size_t size, void *context) {
     if (!cell)
         return;
     cell = trim(memcpy(cell, data ? data : "", size), size);
-    size_t start = (size_t)(cell - (char *)records->text.data);
-    ql_put_raw(&records->starts, &start, sizeof start);
+    records->out_of_memory |=
+        ql_list_append(&records->starts, (size_t)(cell - ql_writer_text(&records->text))) != QL_OK;
     records->count++;
     if (*cell)
         records->used = records->count;
@@ -89,7 +89,7 @@ static ql_status feed_piece(ql_records *records, const char *piece, size_t size)
     if (records->count > QL_COLUMN_LIMIT)
         return ql_fail(QL_INVALID, "%s:%zu: the row passes the limit of %d columns", records->origin,
                        records->start.line, QL_COLUMN_LIMIT);
-    return records->text.failed || records->starts.failed ? ql_out_of_memory() : QL_OK;
+    return records->text.failed || records->out_of_memory ? ql_out_of_memory() : QL_OK;
 }
 
 /* In pieces, so that a line past a limit is refused before it is all copied. */
@@ -122,7 +122,7 @@ static size_t count_quotes(const char *line, size_t size) {
 /* The line ends with a separator, and then zeros to fill a word. Counts the quotes that it takes off cells.
  */
 static size_t cut_cells(ql_records *records, char *line, size_t size) {
-    size_t *starts = (size_t *)records->starts.data, count = 0, quotes = 0;
+    size_t *starts = records->starts.items, count = 0, quotes = 0;
     char *cell = line, separator = records->separator;
     for (size_t at = 0; at < size; at += 8) {
         for (uint64_t found = find_in_eight(line + at, separator); found; found &= found - 1) {
@@ -153,7 +153,7 @@ static bool cut_simple_line(ql_records *records) {
     if (quoted)
         size += strcspn(from + size, "\r\n");
     if (size >= QL_CELL_LIMIT || !ql_writer_reserve(&records->text, size + 9) ||
-        !ql_writer_reserve(&records->starts, (size + 1) * sizeof(size_t)))
+        ql_list_reserve(&records->starts, size + 1) != QL_OK)
         return false;
     char *line = memcpy(records->text.data, from, size);
     line[size] = records->separator;
@@ -191,7 +191,7 @@ static ql_status read_record(ql_records *records) {
 
 ql_status ql_records_next(ql_records *records) {
     do {
-        records->count = records->used = records->text.size = records->starts.size = 0;
+        records->count = records->used = records->text.size = records->starts.count = 0;
         if (records->next.at == records->end)
             return QL_OK;
         QL_TRY(read_record(records));
@@ -202,5 +202,5 @@ ql_status ql_records_next(ql_records *records) {
 void ql_records_free(ql_records *records) {
     csv_free(&records->parser);
     ql_writer_free(&records->text);
-    ql_writer_free(&records->starts);
+    ql_list_free(&records->starts);
 }

@@ -3,6 +3,7 @@
 #define LEARN_TABLE_RECORDS_H
 
 #include <quadlink/internal/codec.h>
+#include <quadlink/internal/list.h>
 
 #include <csv.h>
 
@@ -25,8 +26,9 @@ typedef struct {
     char separator;  /* a space stands for any run of spaces and tabs */
     bool keep_empty; /* a record of bare separators is not blank */
     struct csv_parser parser;
-    ql_writer text, starts; /* the cells, and a size_t for each */
-    bool ended, too_long;
+    ql_writer text;         /* the cells, each with its zero byte */
+    QL_LIST(size_t) starts; /* where each lies in `text` */
+    bool ended, too_long, out_of_memory;
 } ql_records;
 
 /* Borrows the text, in which `end` is the start of a line or the final zero byte. `origin` names it in
@@ -38,7 +40,7 @@ ql_status ql_records_next(ql_records *records);
 void ql_records_free(ql_records *records);
 
 static inline const char *ql_records_cell(const ql_records *records, size_t column) {
-    return (const char *)records->text.data + ((const size_t *)records->starts.data)[column];
+    return ql_writer_text(&records->text) + records->starts.items[column];
 }
 
 #endif

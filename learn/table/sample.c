@@ -24,26 +24,25 @@ bool ql_sample_missing(const ql_sample *sample, const char *cell) {
 const char *ql_sample_cell(const ql_sample *sample, size_t row, size_t column) {
     if (column >= sample->rows[row].count)
         return "";
-    const size_t *starts = (const size_t *)sample->starts.data;
-    return (const char *)sample->text.data + starts[sample->rows[row].first + column];
+    return ql_writer_text(&sample->text) + sample->starts.items[sample->rows[row].first + column];
 }
 
 void ql_sample_free(ql_sample *sample) {
     if (!sample)
         return;
     ql_writer_free(&sample->text);
-    ql_writer_free(&sample->starts);
+    ql_list_free(&sample->starts);
     free(sample);
 }
 
-static void add_row(ql_sample *sample, const ql_records *records) {
-    sample->rows[sample->row_count++] = (ql_sample_row){records->start, records->next, records->count,
-                                                        records->used, sample->starts.size / sizeof(size_t)};
+static ql_status add_row(ql_sample *sample, const ql_records *records) {
+    sample->rows[sample->row_count++] =
+        (ql_sample_row){records->start, records->next, records->count, records->used, sample->starts.count};
     for (size_t column = 0; column < records->count; column++) {
-        const char *cell = ql_records_cell(records, column);
-        ql_put_raw(&sample->starts, &sample->text.size, sizeof(size_t));
-        ql_put_raw(&sample->text, cell, strlen(cell) + 1);
+        QL_TRY(ql_list_append(&sample->starts, sample->text.size));
+        ql_put_word(&sample->text, ql_records_cell(records, column));
     }
+    return ql_writer_status(&sample->text);
 }
 
 /* Of equal runs the last is taken, since titles come first. Rows of one cell count only if all are such. */
@@ -77,13 +76,13 @@ static ql_status cut(const char *origin, ql_place from, const char *end, char se
     ql_records records;
     ql_records_start(&records, origin, from, end, separator);
     ql_status status = QL_OK;
-    while (sample->row_count < QL_SAMPLE_ROWS &&
+    while (status == QL_OK && sample->row_count < QL_SAMPLE_ROWS &&
            (sample->text.size < SAMPLE_BYTES || sample->row_count < FEWEST_ROWS) &&
            (status = ql_records_next(&records)) == QL_OK && records.count > 0)
-        add_row(sample, &records);
+        status = add_row(sample, &records);
     ql_records_free(&records);
     find_run(sample);
-    return sample->text.failed || sample->starts.failed ? ql_out_of_memory() : status;
+    return status;
 }
 
 typedef struct {

@@ -19,7 +19,8 @@ typedef struct {
     const ql_labels *missing; /* further words for no value, borrowed; or NULL */
     ql_sample_row rows[QL_SAMPLE_ROWS];
     size_t row_count;
-    ql_writer text, starts;
+    ql_writer text;         /* the cells, each with its zero byte */
+    QL_LIST(size_t) starts; /* where each lies in `text` */
     /* The longest run of rows with equally many cells. It lies in the table, whatever stands above. */
     size_t run_start, run_end;
     size_t width;       /* the cells in each row of the run */

@@ -74,7 +74,7 @@ static ql_status find_columns(ql_sheet *sheet) {
     const ql_table *table = &sheet->table;
     ql_records header;
     ql_matcher matcher;
-    ql_records_start(&header, table->origin, table->first, (const char *)table->text.data + table->text.size,
+    ql_records_start(&header, table->origin, table->first, ql_writer_text(&table->text) + table->text.size,
                      table->separator);
     ql_status status = ql_matcher_start(&matcher, &sheet->names);
     if (status == QL_OK)

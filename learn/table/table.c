@@ -46,7 +46,7 @@ static ql_status read_keys(const ql_table_keys *keys, layout *given) {
 }
 
 static const char *text_end(const ql_table *table) {
-    return (const char *)table->text.data + table->text.size;
+    return ql_writer_text(&table->text) + table->text.size;
 }
 
 /* Passes the lines that the user skips, and the line in which a file tells Excel its separator. */
@@ -72,9 +72,9 @@ static ql_status add_name(ql_table *table, const char *cell) {
         ql_put_format(&name, "%s", composed);
     else
         ql_put_format(&name, "column %zu", number);
-    while (!name.failed && ql_labels_find(&table->names, (char *)name.data) != QL_NONE)
+    while (!name.failed && ql_labels_find(&table->names, ql_writer_text(&name)) != QL_NONE)
         ql_put_format(&name, " (column %zu)", number);
-    bool added = !name.failed && ql_labels_add(&table->names, (char *)name.data) != QL_NONE;
+    bool added = !name.failed && ql_labels_add(&table->names, ql_writer_text(&name)) != QL_NONE;
     ql_writer_free(&name);
     free(composed);
     return added ? QL_OK : ql_out_of_memory();
@@ -257,7 +257,7 @@ void ql_table_suggest(const ql_table *table, const char *word, const ql_labels *
         ql_put_format(&advice, "add it, with NA where its values are not known%s",
                       count > 0 ? ", or rename the column that holds them" : "");
     if (!advice.failed)
-        ql_error_format("%s; %.1000s", ql_error_text(), (char *)advice.data);
+        ql_error_format("%s; %.1000s", ql_error_text(), ql_writer_text(&advice));
     ql_writer_free(&advice);
     free(names);
 }

@@ -99,7 +99,7 @@ ql_status ql_text_load(const char *path, const char *charset, ql_writer *text) {
         return ql_out_of_memory();
     text->data[text->size] = '\0';
 
-    size_t before_zero = strlen((char *)text->data), valid = valid_size(text->data, before_zero);
+    size_t before_zero = strlen(ql_writer_text(text)), valid = valid_size(text->data, before_zero);
     if (valid < text->size)
         return ql_fail(QL_INVALID,
                        "%s:%zu: %s; save the table as CSV in UTF-8, or set charset (--charset) to its "
@@ -107,7 +107,7 @@ ql_status ql_text_load(const char *path, const char *charset, ql_writer *text) {
                        origin, line_at(text, valid),
                        valid < before_zero ? "this is not UTF-8 text"
                                            : "a zero byte is not part of any text");
-    if (strncmp((char *)text->data, "\xef\xbb\xbf", 3) == 0) {
+    if (strncmp(ql_writer_text(text), "\xef\xbb\xbf", 3) == 0) {
         text->size -= 3;
         memmove(text->data, text->data + 3, text->size + 1);
     }

@@ -4,6 +4,7 @@
  * failed. The input's `source` turns it away then, and each end keeps its former peers' memory alive so that
  * there is still an input to arrive at. */
 #include <quadlink/internal/link.h>
+#include <quadlink/internal/list.h>
 
 #include "channel/channel.h"
 
@@ -23,10 +24,9 @@ struct ql_link {
     output outputs[QL_LINK_PAIRS];
     link_state state;
     ql_wire_clock *wire_clock;
-    ql_link *peer;  /* while it is joined in memory */
-    ql_link **kept; /* every end that it has been joined to */
-    size_t kept_count;
-    size_t references; /* its owner, and the ends that keep it */
+    ql_link *peer;           /* while it is joined in memory */
+    QL_LIST(ql_link *) kept; /* every end that it has been joined to */
+    size_t references;       /* its owner, and the ends that keep it */
 };
 
 static pthread_mutex_t wiring = PTHREAD_MUTEX_INITIALIZER;
@@ -146,14 +146,11 @@ static void fail_both(ql_link *end) {
 }
 
 static bool keep(ql_link *end, ql_link *peer) {
-    for (size_t i = 0; i < end->kept_count; i++)
-        if (end->kept[i] == peer)
+    for (size_t i = 0; i < end->kept.count; i++)
+        if (end->kept.items[i] == peer)
             return true;
-    ql_link **kept = reallocarray(end->kept, end->kept_count + 1, sizeof *kept);
-    if (!kept)
+    if (ql_list_append(&end->kept, peer) != QL_OK)
         return false;
-    end->kept = kept;
-    kept[end->kept_count++] = peer;
     peer->references++;
     return true;
 }
@@ -223,9 +220,9 @@ void ql_link_free(ql_link *end) {
         return;
     pthread_mutex_lock(&wiring);
     fail_both(end);
-    for (size_t i = 0; i < end->kept_count; i++)
-        let_go(end->kept[i]);
-    free(end->kept);
+    for (size_t i = 0; i < end->kept.count; i++)
+        let_go(end->kept.items[i]);
+    ql_list_free(&end->kept);
     let_go(end);
     pthread_mutex_unlock(&wiring);
 }

@@ -2,6 +2,8 @@
 
 #include <quadlink/internal/codec.h>
 
+#include <stdlib.h>
+
 static void numbers_are_little_endian(void **state) {
     (void)state;
     ql_writer writer = {0};
@@ -56,12 +58,42 @@ static void a_failed_write_is_sticky(void **state) {
     ql_writer_free(&writer);
 }
 
+static void taken_text_is_ended_and_leaves_the_writer_empty(void **state) {
+    (void)state;
+    ql_writer writer = {0};
+    for (size_t size = 0; size < 300; size++) {
+        for (size_t i = 0; i < size; i++)
+            ql_put_u8(&writer, 'x');
+        char *text;
+        assert_ok(ql_writer_take_text(&writer, &text));
+        assert_int_equal(strlen(text), size);
+        assert_int_equal(strspn(text, "x"), size);
+        assert_null(writer.data);
+        assert_int_equal(writer.size, 0);
+        free(text);
+    }
+}
+
+static void a_failed_writer_gives_no_text(void **state) {
+    (void)state;
+    ql_writer writer = {0};
+    ql_put_format(&writer, "half of it");
+    assert_null(ql_put_space(&writer, SIZE_MAX - 1));
+    char stale, *text = &stale;
+    assert_fails(ql_writer_take_text(&writer, &text), QL_NO_MEMORY, "out of memory");
+    assert_null(text);
+    assert_null(writer.data);
+    assert_ok(ql_writer_status(&writer));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_little_endian),
         cmocka_unit_test(a_record_reads_whole_and_fails_when_cut_anywhere),
         cmocka_unit_test(a_count_larger_than_the_data_is_refused),
         cmocka_unit_test(a_failed_write_is_sticky),
+        cmocka_unit_test(taken_text_is_ended_and_leaves_the_writer_empty),
+        cmocka_unit_test(a_failed_writer_gives_no_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,7 +88,7 @@ static void a_record_reads_back_and_a_cut_one_fails(dice *rolls) {
 
 static ql_yaml *parse(const ql_writer *text) {
     ql_yaml *root = NULL;
-    if (ql_yaml_parse("text", (char *)text->data, text->size, &root) != QL_OK)
+    if (ql_yaml_parse("text", ql_writer_text(text), text->size, &root) != QL_OK)
         fail_msg("%s in:\n%s", ql_error_text(), text->data);
     return root;
 }

@@ -79,11 +79,11 @@ static void limits_count_aliases_as_expanded(void **state) {
     ql_put_format(&ladder, "k0: &k0 []\n");
     for (int i = 0; i < 31; i++) {
         ql_put_format(&bomb, "k%d: &k%d [*k%d, *k%d, *k%d]\n", i + 1, i + 1, i, i, i);
-        ql_yaml_free(parse((char *)ladder.data));
+        ql_yaml_free(parse(ql_writer_text(&ladder)));
         ql_put_format(&ladder, "k%d: &k%d [*k%d]\n", i + 1, i + 1, i);
     }
-    assert_refused((char *)bomb.data, "aliases expanded, this is larger than the limit of 1 MiB");
-    assert_refused((char *)ladder.data, "limit of 32 levels");
+    assert_refused(ql_writer_text(&bomb), "aliases expanded, this is larger than the limit of 1 MiB");
+    assert_refused(ql_writer_text(&ladder), "limit of 32 levels");
     ql_writer_free(&bomb);
     ql_writer_free(&ladder);
 
@@ -99,7 +99,7 @@ static void a_map_may_fill_the_whole_limit(void **state) {
     ql_writer text = {0};
     for (int i = 0; i < 60000; i++)
         ql_put_format(&text, "k%d: &a%x\n", i, i);
-    ql_yaml *root = parse((char *)text.data);
+    ql_yaml *root = parse(ql_writer_text(&text));
     assert_int_equal(root->count, 60000);
     assert_int_equal(ql_yaml_get(root, "k59999")->line, 60000);
     ql_yaml_free(root);
@@ -136,7 +136,7 @@ static void any_text_survives_being_stored(void **state) {
         ql_writer out = {0};
         assert_ok(ql_yaml_put_text(root, "a", texts[i]));
         assert_ok(ql_yaml_emit(root, &out));
-        ql_yaml_replace(root, parse((char *)out.data));
+        ql_yaml_replace(root, parse(ql_writer_text(&out)));
         assert_string_equal(ql_yaml_get(root, "a")->text, texts[i]);
         ql_yaml_free(root);
         ql_writer_free(&out);

@@ -274,7 +274,7 @@ static ql_status greet_by_hand(ql_exchange *exchange, const ql_ticket *ticket, c
         ql_put_format(&heard, "%s", ql_control_decode(message, &control) ? control.text : "");
     ql_stream_free(stream);
     ql_connection_free(connection);
-    ql_error_format("%s", (char *)heard.data);
+    ql_error_format("%s", ql_writer_text(&heard));
     ql_writer_free(&heard);
     return QL_INVALID;
 }

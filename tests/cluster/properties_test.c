@@ -53,7 +53,7 @@ static ql_topology *roll_topology(dice *rolls) {
     (roll_one_in(rolls, 2) ? put_random_shape : put_random_links)(rolls, &text);
     ql_yaml *document;
     ql_topology *topology;
-    assert_ok(ql_yaml_parse("topology", (char *)text.data, text.size, &document));
+    assert_ok(ql_yaml_parse("topology", ql_writer_text(&text), text.size, &document));
     assert_ok(ql_topology_read(document, &topology));
     ql_yaml_free(document);
     ql_writer_free(&text);
@@ -129,7 +129,7 @@ static void a_topology_is_the_same_after_travelling(dice *rolls) {
     assert_int_equal(ql_reader_left(&reader), 0);
     for (int i = 0; i < 2; i++)
         assert_ok(ql_topology_write_json(topologies[i], &wirings[i]));
-    assert_string_equal((char *)wirings[0].data, (char *)wirings[1].data);
+    assert_string_equal(ql_writer_text(&wirings[0]), ql_writer_text(&wirings[1]));
     for (int i = 0; i < 2; i++) {
         ql_topology_free(topologies[i]);
         ql_writer_free(&wirings[i]);

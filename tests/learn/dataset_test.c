@@ -147,7 +147,7 @@ static void write_people(void) {
     ql_put_format(&text, "id,name,planet,x,class\n");
     for (int i = 0; i < 100; i++)
         ql_put_format(&text, "%d,person %d,earth,%d,%s\n", i + 1, i, i % 7, i % 10 ? "common" : "rare");
-    write_text_file("people.csv", (char *)text.data);
+    write_text_file("people.csv", ql_writer_text(&text));
     ql_writer_free(&text);
 }
 

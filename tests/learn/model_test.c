@@ -21,7 +21,7 @@ static ql_model *single_layer(const ql_dataset *dataset, ql_activation activatio
 static void save(ql_model *model, const char *path) {
     ql_writer text = {0};
     assert_ok(ql_model_encode(model, &text));
-    write_text_file(path, (char *)text.data);
+    write_text_file(path, ql_writer_text(&text));
     ql_writer_free(&text);
     ql_model_free(model);
 }
@@ -43,8 +43,8 @@ static void check_prediction(const char *table, ql_status status, const char *ex
     ql_put_u8(&csv, '\0');
     ql_put_u8(&notes, '\0');
     if (status == QL_OK)
-        assert_string_equal((char *)csv.data, expected);
-    assert_contains((char *)notes.data, noted);
+        assert_string_equal(ql_writer_text(&csv), expected);
+    assert_contains(ql_writer_text(&notes), noted);
     ql_writer_free(&csv);
     ql_writer_free(&notes);
     ql_model_free(model);
@@ -126,7 +126,7 @@ static void a_damaged_model_is_refused_by_its_fault(void **state) {
         const char *at = strstr(good, edits[i][0]);
         ql_writer text = {0};
         ql_put_format(&text, "%.*s%s%s", (int)(at - good), good, edits[i][1], at + strlen(edits[i][0]));
-        write_text_file("bad.json", (char *)text.data);
+        write_text_file("bad.json", ql_writer_text(&text));
         ql_writer_free(&text);
         ql_model *model;
         assert_fails(ql_model_load("bad.json", &model), QL_INVALID, edits[i][2]);

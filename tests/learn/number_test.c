@@ -71,7 +71,7 @@ static void cells_stay_what_they_are_in_a_spreadsheet(void **state) {
         ql_csv_put_number(&out, numbers[i], 0);
         ql_put_format(&out, "|");
     }
-    assert_string_equal((char *)out.data,
+    assert_string_equal(ql_writer_text(&out),
                         "plain|'=1+1|-2.5|'-2+3|'@x|\"'+a,b\"|\"say \"\"hi\"\"\"|\"a;=1\"|\"' =1\"|"
                         "-0.1|0.30000000000000004||");
     ql_writer_free(&out);

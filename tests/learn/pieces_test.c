@@ -20,7 +20,7 @@ static void write_table(const char *ending, size_t odd_row, const char *odd) {
             ql_put_format(&text, "\"k,%zu\",%zu.5,%*s,%c%s", row * 7 % (3 + row / 500), row % 97, PADDING,
                           "a", "pqr"[row % 3], ending);
     }
-    write_text_file("t.csv", (char *)text.data);
+    write_text_file("t.csv", ql_writer_text(&text));
     ql_writer_free(&text);
 }
 
@@ -55,7 +55,7 @@ static void assert_alike(void (*body)(void *), const ql_model *model, const char
     assert_int_equal(alone.out.size, together.out.size);
     assert_true(memcmp(alone.out.data, together.out.data, alone.out.size) == 0);
     ql_put_u8(&together.out, 0);
-    assert_contains((char *)together.out.data, part);
+    assert_contains(ql_writer_text(&together.out), part);
     ql_writer_free(&alone.out);
     ql_writer_free(&together.out);
 }
@@ -85,7 +85,7 @@ static void a_quoted_cell_may_run_over_the_end_of_a_piece(void **state) {
     while (odd.size < 3 * (size_t)QL_PIECE_BYTES)
         ql_put_format(&odd, "k,2,looks like a row,q\n");
     ql_put_format(&odd, "\",p");
-    write_table("\n", 5000, (char *)odd.data);
+    write_table("\n", 5000, ql_writer_text(&odd));
     assert_alike(load, NULL, "11988 rows");
     ql_writer_free(&odd);
 }

@@ -29,7 +29,7 @@ static void texts_come_back_and_none_is_a_formula(dice *rolls) {
             ql_csv_put_text(&out, cells[row][column]);
             ql_put_format(&out, column + 1 < columns ? "," : "\n");
         }
-    const char *text = (char *)out.data;
+    const char *text = ql_writer_text(&out);
     ql_records records;
     ql_records_start(&records, "t.csv", (ql_place){text, 1}, text + out.size, ',');
     for (int row = 0; row < rows; row++) {
@@ -54,7 +54,7 @@ static void numbers_come_back_to_the_bit(dice *rolls) {
     ql_writer out = {0};
     ql_csv_put_number(&out, value, 0);
     ql_put_u8(&out, 0);
-    assert_true(ql_number_parse((char *)out.data, QL_PLAIN_NOTATION, &found));
+    assert_true(ql_number_parse(ql_writer_text(&out), QL_PLAIN_NOTATION, &found));
     assert_memory_equal(&found, &value, sizeof value);
     ql_writer_free(&out);
 }

@@ -154,7 +154,7 @@ static void a_cell_may_hold_a_mebibyte_and_no_more(void **state) {
     for (int extra = 0; extra <= 1; extra++) {
         ql_writer text = {0};
         ql_put_format(&text, "x,note,y\n1,a,2\n2,%0*d,4\n3,b,7\n", QL_CELL_LIMIT + extra, 0);
-        assert_fails(try_table((char *)text.data, "target: y, ignore: note"), extra ? QL_INVALID : QL_OK,
+        assert_fails(try_table(ql_writer_text(&text), "target: y, ignore: note"), extra ? QL_INVALID : QL_OK,
                      extra ? "t.csv:3: a cell passes the limit of 1 MiB" : "");
         ql_writer_free(&text);
     }

@@ -65,7 +65,7 @@ static void a_long_line_is_small_and_keeps_its_spike(void **state) {
     ql_page page = {0};
     ql_page_plot(&page,
                  &(ql_plot){.series = &(ql_series){.count = COUNT, .x = x, .y = y}, .series_count = 1});
-    assert_contains((char *)page.html.data, "L2000 4000V0V4000V4000L2004 4000");
+    assert_contains(ql_writer_text(&page.html), "L2000 4000V0V4000V4000L2004 4000");
     assert_in_range(page.html.size, 1, 20000);
     ql_page_discard(&page);
     free(x);
@@ -82,9 +82,9 @@ static void crowded_lanes_are_shaded_by_how_busy_they_were(void **state) {
     }
     ql_page page = {0};
     ql_page_lanes(&page, "", lanes);
-    assert_contains((char *)page.html.data, "\"blue\" opacity=\"100%\" d=\"M0 200H1000v1600H0z\"");
-    assert_contains((char *)page.html.data, "\"red\" opacity=\"100%\" d=\"M1000 200H4000v1600H1000z\"");
-    assert_contains((char *)page.html.data, "\"blue\" opacity=\"50%\" d=\"M0 2200H4000v1600H0z\"");
+    assert_contains(ql_writer_text(&page.html), "\"blue\" opacity=\"100%\" d=\"M0 200H1000v1600H0z\"");
+    assert_contains(ql_writer_text(&page.html), "\"red\" opacity=\"100%\" d=\"M1000 200H4000v1600H1000z\"");
+    assert_contains(ql_writer_text(&page.html), "\"blue\" opacity=\"50%\" d=\"M0 2200H4000v1600H0z\"");
     ql_page_discard(&page);
     ql_lanes_free(lanes);
 }

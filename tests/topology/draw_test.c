@@ -36,7 +36,7 @@ static void each_shape_has_its_picture(void **state) {
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         ql_writer out = draw(cases[i][0], 40);
-        assert_contains((char *)out.data, cases[i][1]);
+        assert_contains(ql_writer_text(&out), cases[i][1]);
         ql_writer_free(&out);
     }
 }
@@ -50,7 +50,7 @@ static void write_ladder(const char *path, int count) {
         if (node < count / 2)
             ql_put_format(&text, "- %d.2-%d.2\n", node, node + count / 2);
     }
-    write_text_file(path, (char *)text.data);
+    write_text_file(path, ql_writer_text(&text));
     ql_writer_free(&text);
 }
 
@@ -81,7 +81,7 @@ static void dot_labels_both_ends_of_a_link(void **state) {
     ql_writer out = {0};
     assert_ok(ql_topology_new("ring:2", &topology));
     assert_ok(ql_topology_write_dot(topology, &out));
-    assert_contains((char *)out.data,
+    assert_contains(ql_writer_text(&out),
                     "  1;\n  0 -- 1 [taillabel=0, headlabel=1];\n  0 -- 1 [taillabel=1, headlabel=0];\n}\n");
     ql_writer_free(&out);
     ql_topology_free(topology);

@@ -31,7 +31,7 @@ static void shapes_are_wired_as_documented(void **state) {
         ql_topology *topology = make(cases[i][0]);
         ql_writer out = {0};
         assert_ok(ql_topology_write_json(topology, &out));
-        assert_contains((char *)out.data, cases[i][1]);
+        assert_contains(ql_writer_text(&out), cases[i][1]);
         ql_writer_free(&out);
         ql_topology_free(topology);
     }
@@ -109,7 +109,7 @@ static void write_random_wiring(unsigned seed) {
         ql_put_format(&text, "- %d.%d - %d.%d\n", a, used[a]++, b, used[b]++);
         next += next < count;
     }
-    write_text_file("wiring.yaml", (char *)text.data);
+    write_text_file("wiring.yaml", ql_writer_text(&text));
     ql_writer_free(&text);
 }
 

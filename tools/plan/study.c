@@ -83,16 +83,16 @@ ql_status ql_plan_study_vary(ql_plan_study *study, const char *key, const char *
 
 static ql_status put_in_words(const ql_plan_study *study, ql_plan_case *studied) {
     ql_writer label = {0}, description = {0}, caveat = {0};
-    ql_put_format(&label, "%s", "");
     for (size_t i = 0; i < study->varied_count; i++)
         ql_put_format(&label, "%s%s=%s", i ? ", " : "", study->varied[i].key,
                       study->varied[i].texts[studied->choices[i]]);
     ql_plan_describe(&studied->plan, &description);
     ql_plan_caveat(&studied->plan, &caveat);
-    studied->outcome.label = (char *)label.data;
-    studied->outcome.description = (char *)description.data;
-    studied->outcome.caveat = (char *)caveat.data;
-    return label.failed || description.failed || caveat.failed ? ql_out_of_memory() : QL_OK;
+    bool failed = ql_writer_take_text(&label, &studied->outcome.label) != QL_OK;
+    failed |= ql_writer_take_text(&description, &studied->outcome.description) != QL_OK;
+    if (caveat.size > 0 || caveat.failed)
+        failed |= ql_writer_take_text(&caveat, &studied->outcome.caveat) != QL_OK;
+    return failed ? QL_NO_MEMORY : QL_OK;
 }
 
 /* The last key changes fastest. */

@@ -19,7 +19,7 @@ static ql_status draw_heading(const ql_topology *topology, int columns, ql_write
                   links == 1 ? "" : "s", ql_topology_depth(topology), diameter);
     ql_status status = ql_writer_status(&heading);
     if (status == QL_OK)
-        ql_draw_paragraph(out, columns, (char *)heading.data);
+        ql_draw_paragraph(out, columns, ql_writer_text(&heading));
     ql_writer_free(&heading);
     ql_draw_newline(out);
     return status;

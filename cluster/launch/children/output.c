@@ -30,8 +30,8 @@ static void pass_plain_line(const ql_child_stream *stream, const char *text, siz
 static void release_last_words(ql_child *child) {
     ql_writer *words = &child->last_words;
     for (size_t at = 0, size = 0; at < words->size; at += size + 1) {
-        size = strnlen((const char *)words->data + at, words->size - at);
-        pass_plain_line(&child->streams[1], (const char *)words->data + at, size);
+        size = strnlen(ql_writer_text(words) + at, words->size - at);
+        pass_plain_line(&child->streams[1], ql_writer_text(words) + at, size);
     }
     words->size = 0;
 }
@@ -119,9 +119,9 @@ static void explain_false_start(ql_child *child, bool reached, int wait_status) 
                                      : " without serving as a host; is it the same program?");
     }
     const ql_writer *words = &child->last_words;
-    for (size_t at = 0; at < words->size; at += strlen((const char *)words->data + at) + 1)
-        ql_put_format(&text, "\n  %s", words->data + at);
-    child->failure = (char *)text.data;
+    for (size_t at = 0; at < words->size; at += strlen(ql_writer_text(words) + at) + 1)
+        ql_put_format(&text, "\n  %s", ql_writer_text(words) + at);
+    (void)ql_writer_take_text(&text, &child->failure); /* without memory, the cause goes unnamed */
 }
 
 static void report_crash(ql_child *child, bool reached, int wait_status) {

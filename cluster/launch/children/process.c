@@ -26,7 +26,8 @@ static char **split_words(const ql_writer *words) {
     size_t count = 0;
     for (size_t i = 0; i < words->size; i++)
         count += words->data[i] == 0;
-    char **list = (char **)calloc(count + 1, sizeof *list), *word = (char *)words->data;
+    char **list = (char **)calloc(count + 1, sizeof *list);
+    char *word = (char *)ql_writer_text(words); /* exec takes them without const */
     for (size_t i = 0; list && i < count; i++, word += strlen(word) + 1)
         list[i] = word;
     return list;

@@ -30,7 +30,7 @@ static bool book(ql_network_event plan) {
         return false;
     }
     plan.to->cable->references++;
-    if (model->queue.events[0] == event)
+    if (model->queue.events.items[0] == event)
         ql_condition_broadcast(&model->queue_changed);
     return true;
 }

@@ -11,16 +11,16 @@
 #define SCHEME "model://"
 
 static ql_modelled_host *find_host(const ql_network_model *model, uint64_t id) {
-    return id >= 1 && id <= model->host_count ? model->hosts[id - 1] : NULL;
+    return id >= 1 && id <= model->hosts.count ? model->hosts.items[id - 1] : NULL;
 }
 
 /* ---- Faults ---- */
 
 static ql_fault_setting *find_setting(const ql_modelled_host *a, const ql_modelled_host *b) {
     const ql_modelled_host *low = a->exchange.id < b->exchange.id ? a : b, *high = low == a ? b : a;
-    for (size_t i = 0; i < low->with_one_count; i++)
-        if (low->with_one[i].peer == high->exchange.id)
-            return &low->with_one[i];
+    for (size_t i = 0; i < low->with_one.count; i++)
+        if (low->with_one.items[i].peer == high->exchange.id)
+            return &low->with_one.items[i];
     return NULL;
 }
 
@@ -40,12 +40,9 @@ static ql_fault_setting *make_setting(ql_modelled_host *a, ql_modelled_host *b) 
     if (found)
         return found;
     ql_modelled_host *low = a->exchange.id < b->exchange.id ? a : b, *high = low == a ? b : a;
-    ql_fault_setting *settings = reallocarray(low->with_one, low->with_one_count + 1, sizeof *settings);
-    if (!settings)
+    if (ql_list_append(&low->with_one, (ql_fault_setting){.peer = high->exchange.id}) != QL_OK)
         return NULL;
-    low->with_one = settings;
-    settings[low->with_one_count].peer = high->exchange.id;
-    return &settings[low->with_one_count++];
+    return &low->with_one.items[low->with_one.count - 1];
 }
 
 void ql_network_model_fault(ql_network_model *model, uint64_t a, uint64_t b, ql_fault fault) {
@@ -140,10 +137,10 @@ static void pump(void *arg) {
     ql_event_queue *queue = &model->queue;
     ql_net_lock();
     for (ql_status status = QL_OK; status == QL_OK || status == QL_TIMEOUT;) {
-        for (ql_time now = ql_now(); queue->count && queue->events[0]->due <= now;)
+        for (ql_time now = ql_now(); queue->events.count && queue->events.items[0]->due <= now;)
             ql_network_event_happen(ql_event_queue_take(queue));
         status = ql_condition_wait(&model->queue_changed, "waits for traffic on network",
-                                   queue->count ? queue->events[0]->due : QL_FOREVER);
+                                   queue->events.count ? queue->events.items[0]->due : QL_FOREVER);
     }
     ql_net_unlock();
 }
@@ -176,14 +173,7 @@ static void close_modelled(ql_exchange *exchange) {
 
 static ql_status add_host(ql_network_model *model, ql_time timeout, ql_exchange **exchange) {
     static const ql_exchange_kind kind = {listen_modelled, dial_modelled, notice_change, close_modelled};
-    if (model->host_count == model->host_capacity) {
-        size_t capacity = 2 * model->host_capacity + 16;
-        ql_modelled_host **hosts = reallocarray(model->hosts, capacity, sizeof *hosts);
-        if (!hosts)
-            return ql_out_of_memory();
-        model->hosts = hosts;
-        model->host_capacity = capacity;
-    }
+    QL_TRY(ql_list_reserve(&model->hosts, 1));
     ql_modelled_host *host = malloc(sizeof *host);
     if (!host)
         return ql_out_of_memory();
@@ -192,10 +182,10 @@ static ql_status add_host(ql_network_model *model, ql_time timeout, ql_exchange 
         free(host);
         return status;
     }
-    model->hosts[model->host_count++] = host;
+    model->hosts.items[model->hosts.count++] = host;
     model->open_count++;
     *host = (ql_modelled_host){
-        .exchange = {.kind = &kind, .id = model->host_count, .version = QL_WIRE_VERSION, .timeout = timeout},
+        .exchange = {.kind = &kind, .id = model->hosts.count, .version = QL_WIRE_VERSION, .timeout = timeout},
         .model = model};
     *exchange = &host->exchange;
     return QL_OK;
@@ -225,20 +215,20 @@ void ql_network_model_free(ql_network_model *model) {
         return;
     ql_group_free(model->pump);
     ql_net_lock();
-    for (size_t i = 0; i < model->host_count; i++) {
-        ql_modelled_host *host = model->hosts[i];
+    for (size_t i = 0; i < model->hosts.count; i++) {
+        ql_modelled_host *host = model->hosts.items[i];
         while (host->plugs)
             ql_plug_pull(host->plugs, QL_CONNECTION_CLOSED);
         free(host->exchange.addresses);
-        free(host->with_one);
+        ql_list_free(&host->with_one);
         free(host);
     }
-    while (model->queue.count)
+    while (model->queue.events.count)
         ql_network_event_free(ql_event_queue_take(&model->queue));
     ql_point_retire(&model->queue_changed.point);
     ql_point_retire(&model->reach_changed.point);
     ql_net_unlock();
-    free(model->queue.events);
-    free(model->hosts);
+    ql_list_free(&model->queue.events);
+    ql_list_free(&model->hosts);
     free(model);
 }

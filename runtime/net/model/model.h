@@ -5,6 +5,8 @@
 
 #include "net/exchange.h"
 
+#include <quadlink/internal/list.h>
+
 typedef struct ql_modelled_host ql_modelled_host;
 typedef struct ql_cable ql_cable;
 typedef struct ql_plug ql_plug;
@@ -28,8 +30,7 @@ typedef struct ql_network_event {
 
 /* A heap of events. All zero is empty. */
 typedef struct {
-    ql_network_event **events;
-    size_t count, capacity;
+    QL_LIST(ql_network_event *) events;
     uint64_t serials;
 } ql_event_queue;
 
@@ -70,15 +71,14 @@ struct ql_modelled_host {
     ql_network_model *model;
     ql_plug *plugs;
     ql_fault_setting with_all;
-    ql_fault_setting *with_one; /* for peers with higher ids */
-    size_t with_one_count;
+    QL_LIST(ql_fault_setting) with_one; /* for peers with higher ids */
 };
 
 struct ql_network_model {
     ql_link_costs costs;
     uint64_t random_state, fault_serials;
-    ql_modelled_host **hosts; /* by id, from 1 */
-    size_t host_count, host_capacity, open_count;
+    QL_LIST(ql_modelled_host *) hosts; /* by id, from 1 */
+    size_t open_count;
     ql_event_queue queue;
     ql_group *pump;             /* while any host is open */
     ql_condition queue_changed; /* the first event has changed */

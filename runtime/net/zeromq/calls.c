@@ -51,9 +51,10 @@ static ql_status listen_hub(ql_exchange *exchange, const char *address, char **a
     QL_TRY(ql_blocking(bind_address, &task));
     ql_status status =
         task.status == QL_OK ? hand_over_listener((ql_hub *)exchange, address, task.descriptor) : task.status;
-    if (status != QL_OK)
-        ql_writer_free(&reachable_at);
-    *addresses = (char *)reachable_at.data;
+    *addresses = NULL;
+    if (status == QL_OK)
+        return ql_writer_take_text(&reachable_at, addresses);
+    ql_writer_free(&reachable_at);
     return status;
 }
 

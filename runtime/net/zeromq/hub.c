@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <quadlink/internal/list.h>
 #include <search.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -121,25 +122,25 @@ static void service_lines(ql_hub *hub) {
 
 /* What the thread polls, kept from turn to turn for its memory. */
 typedef struct {
-    ql_writer descriptors, sockets;
+    QL_LIST(struct pollfd) descriptors;
+    QL_LIST(ql_socket *) sockets; /* one for each descriptor */
     bool any_stirred;
 } watch_list;
 
 static void watch(watch_list *list, ql_socket *socket) {
     if (!socket->handle)
         return;
+    /* A socket that there is no memory to list is read on every turn instead, and the thread stays awake. */
+    if (ql_list_reserve(&list->sockets, 1) == QL_OK &&
+        ql_list_append(&list->descriptors, (struct pollfd){socket->descriptor, POLLIN, 0}) == QL_OK)
+        list->sockets.items[list->sockets.count++] = socket;
+    else
+        socket->stirred = true;
     list->any_stirred |= socket->stirred;
-    ql_put_raw(&list->descriptors, &(struct pollfd){socket->descriptor, POLLIN, 0}, sizeof(struct pollfd));
-    ql_put_raw(&list->sockets, &socket, sizeof socket);
-    socket->stirred |= list->descriptors.failed || list->sockets.failed; /* then it is read on every turn */
 }
 
 static void list_sockets(ql_hub *hub, watch_list *list, ql_socket *alarm) {
-    if (list->descriptors.failed || list->sockets.failed) {
-        ql_writer_free(&list->descriptors);
-        ql_writer_free(&list->sockets);
-    }
-    list->descriptors.size = list->sockets.size = 0;
+    list->descriptors.count = list->sockets.count = 0;
     list->any_stirred = false;
     watch(list, alarm);
     watch(list, &hub->gate);
@@ -154,21 +155,18 @@ static void list_sockets(ql_hub *hub, watch_list *list, ql_socket *alarm) {
 static void await_news(ql_hub *hub, watch_list *list) {
     ql_socket alarm = {.handle = hub, .descriptor = hub->alarm};
     list_sockets(hub, list, &alarm);
-    bool listed = !list->descriptors.failed && !list->sockets.failed;
     ql_net_lock();
-    bool sleeps = hub->asleep = !hub->woken && !list->any_stirred && listed;
+    bool sleeps = hub->asleep = !hub->woken && !list->any_stirred;
     ql_net_unlock();
     hub->wakes_at = sleeps ? ql_later_of(hub->wakes_at, hub->now) : hub->now;
 
-    struct pollfd *descriptors = (struct pollfd *)list->descriptors.data;
-    ql_socket **sockets = (ql_socket **)list->sockets.data;
-    size_t count = (list->descriptors.failed ? list->descriptors.size / sizeof *descriptors
-                                             : list->sockets.size / sizeof *sockets);
+    struct pollfd *descriptors = list->descriptors.items;
+    size_t count = list->descriptors.count;
     ql_time nap = hub->wakes_at - hub->now;
     struct timespec limit = {nap / QL_SECOND, nap % QL_SECOND};
     if (ppoll(descriptors, count, hub->wakes_at == QL_FOREVER ? NULL : &limit, NULL) > 0)
         for (size_t i = 0; i < count; i++)
-            sockets[i]->stirred |= descriptors[i].revents != 0;
+            list->sockets.items[i]->stirred |= descriptors[i].revents != 0;
     if (alarm.stirred)
         eventfd_read(hub->alarm, &(eventfd_t){0});
 }
@@ -205,8 +203,8 @@ void *ql_hub_run(void *arg) {
             break;
         await_news(hub, &list);
     }
-    ql_writer_free(&list.descriptors);
-    ql_writer_free(&list.sockets);
+    ql_list_free(&list.descriptors);
+    ql_list_free(&list.sockets);
     ql_monitored_socket_close(&hub->router);
     ql_socket_close(&hub->gate);
     while (zmq_ctx_term(hub->context) != 0 && errno == EINTR)
