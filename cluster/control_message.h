@@ -16,7 +16,7 @@ typedef enum {
     QL_CONTROL_WELCOME, /* `value` is the host's number */
     QL_CONTROL_REFUSAL, /* `text` says why */
     QL_CONTROL_START,   /* `value` is the host's number; the body has the topology and its nodes' ids */
-    QL_CONTROL_CLAIM,   /* `port` now belongs to wiring `number`; `value`: which is a link of the topology */
+    QL_CONTROL_CLAIM, /* `port` now belongs to wiring `number`; `value` is true for a link of the topology */
     QL_CONTROL_JOIN_MEMORY, /* the wiring of `port` leads to port `other` of the same host */
     QL_CONTROL_JOIN_STREAM, /* wiring `number` leads from `port` over pair `other`, or with 0 to the root */
     QL_CONTROL_RELEASE,     /* the wiring of `port` is over */
@@ -31,7 +31,7 @@ typedef enum {
     QL_CONTROL_BROKEN,   /* wiring `number` is down */
     QL_CONTROL_FINISHED, /* the host's part of the program has returned */
     QL_CONTROL_FAILED,   /* node `number` returned `value`, with error `text` and the links in `other` down */
-    QL_CONTROL_GOODBYE,  /* with a `text` if the host cannot go on */
+    QL_CONTROL_GOODBYE,  /* the host leaves; any `text` says why it cannot go on */
 
     /* Between neighbours: from the one that dialled, and then back. */
     QL_CONTROL_INTRODUCTION, /* this connection is pair `number` */
@@ -41,7 +41,7 @@ typedef enum {
     QL_CONTROL_REACHED,     /* the peer is pair `number`; without one, dialling failed */
     QL_CONTROL_CLOSED,      /* the peer is lost, and `text` says how */
     QL_CONTROL_AWAITED,     /* the node of `port` awaits a peer there */
-    QL_CONTROL_UNPLUG,      /* `port` is to stay away from other hosts */
+    QL_CONTROL_UNPLUG,      /* take down `port`'s link to another host, for good */
     QL_CONTROL_WIRE,        /* make wiring `number`, from the parent's `port` to the child's port `other` */
     QL_CONTROL_HOST_REFUSED /* the root's exchange has refused a host, and `text` says why */
 } ql_control_kind;
@@ -64,7 +64,7 @@ static inline int ql_port_number(int node, int link) {
 
 /* NULL if memory is short. */
 ql_message *ql_control_encode(const ql_control_message *control);
-/* The control message points into the message. False if that is damaged. */
+/* False if the bytes are damaged. The result's text and body point into `message`. */
 bool ql_control_decode(const ql_message *message, ql_control_message *control);
 
 /* What a host says of itself. */

@@ -14,7 +14,7 @@ static void free_event(ql_host_event *event) {
     free(event);
 }
 
-/* Takes over the message, into which the control message points. */
+/* Takes `message` over. It holds the text and body of `control`. */
 static bool deliver(ql_event_loop *loop, ql_peer *from, const ql_control_message *control,
                     ql_message *message) {
     ql_host_event *event = message ? malloc(sizeof *event) : NULL;
@@ -206,7 +206,7 @@ ql_status ql_event_loop_open(ql_event_loop *loop) {
                : QL_OK;
 }
 
-/* Lists the peer, if the event brings a new one. */
+/* If the event announces a new peer, adds that to the loop's list. */
 static bool adopt(ql_event_loop *loop, const ql_host_event *event) {
     if (!event->from ||
         (event->control.kind != QL_CONTROL_ACCEPTED && event->control.kind != QL_CONTROL_REACHED))
@@ -245,7 +245,7 @@ static void discard_unread(ql_event_loop *loop) {
         adopt(loop, event);
 }
 
-void ql_event_loop_close(ql_event_loop *loop, const ql_control_message *farewell) {
+void ql_event_loop_close(ql_event_loop *loop, const ql_control_message *last) {
     if (loop->is_root && loop->helpers)
         ql_exchange_watch_refusals(loop->exchange, NULL, NULL);
     ql_group_free(loop->helpers);
@@ -253,8 +253,8 @@ void ql_event_loop_close(ql_event_loop *loop, const ql_control_message *farewell
     discard_unread(loop);
     ql_peer *peer;
     LIST_FOREACH(peer, &loop->peers, entry) {
-        if (farewell && !peer->dropped)
-            ql_event_loop_send(loop, peer, farewell);
+        if (last && !peer->dropped)
+            ql_event_loop_send(loop, peer, last);
         ql_peer_drop(peer);
     }
 }

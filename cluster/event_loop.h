@@ -1,6 +1,7 @@
-/* Everything that happens to a host arrives in its event loop as an event. One process, the event loop's
- * owner, reads the events in order, and it alone touches the host's state. Whatever must wait (accepting,
- * dialling, receiving) is left to helper processes, so that no peer can hold the owner up. */
+/* A host's event loop. Every message from a peer, every new or lost connection and every request from the
+ * host's own processes becomes an event. One process, the loop's owner, takes the events in order, and it
+ * alone touches the host's state. Whatever must wait (accepting, dialling, receiving) is left to helper
+ * processes, so that no peer can hold the owner up. */
 #ifndef CLUSTER_EVENT_LOOP_H
 #define CLUSTER_EVENT_LOOP_H
 
@@ -12,14 +13,14 @@
 
 typedef struct ql_event_loop ql_event_loop;
 
-/* A connection, with its stream of control messages. It lasts until the event after its QL_CONTROL_CLOSED is
- * taken. */
+/* Another host, as a connection with its stream of control messages. It is freed when the owner, having been
+ * given its QL_CONTROL_CLOSED, takes the next event. */
 typedef struct ql_peer {
     ql_event_loop *loop;
     ql_connection *connection;
     ql_stream *stream;
     ql_time deadline;       /* for its first control message */
-    bool dropped;           /* the owner hears no more of it */
+    bool dropped;           /* its further events are discarded */
     uint64_t pair;          /* a neighbour's; otherwise 0 */
     struct ql_host *member; /* on the root, once the host is admitted */
     LIST_ENTRY(ql_peer) entry;
@@ -35,18 +36,18 @@ struct ql_event_loop {
     ql_exchange *exchange; /* NULL on a host that is alone */
     ql_time timeout;
     bool is_root;
-    ql_mailbox *events; /* closed when one was lost for want of memory */
+    ql_mailbox *events; /* closed if memory ran out and an event was lost */
     ql_group *helpers;
     LIST_HEAD(, ql_peer) peers;
     ql_host_event *current;
 };
 
-/* For an event loop with its first three fields set. It accepts connections if the exchange listens. */
+/* Set `exchange`, `timeout` and `is_root` first. It accepts connections if the exchange listens. */
 ql_status ql_event_loop_open(ql_event_loop *loop);
-/* Stops the helpers, sends `farewell`, which may be NULL, to every peer, and closes their connections.
+/* Stops the helpers, sends `last`, which may be NULL, to every peer, and closes their connections.
  * Others may still post and send. It may be repeated. */
-void ql_event_loop_close(ql_event_loop *loop, const ql_control_message *farewell);
-/* Once it is closed, and nobody uses it. Accepts one that was never opened. */
+void ql_event_loop_close(ql_event_loop *loop, const ql_control_message *last);
+/* Frees a loop that is closed and that nobody uses any more. Accepts one that was never opened. */
 void ql_event_loop_clear(ql_event_loop *loop);
 
 /* The event lasts until the next is taken. */
@@ -55,7 +56,7 @@ ql_status ql_event_loop_take(ql_event_loop *loop, ql_time deadline, const ql_hos
 /* Any process may call these two, and any thread the first. They never wait; a failure reaches the owner as
  * the loss of the peer, or as its own failure. */
 void ql_event_loop_post(ql_event_loop *loop, const ql_control_message *control);
-/* With NULL it posts. */
+/* With a NULL peer the message goes to this host's own loop. */
 void ql_event_loop_send(ql_event_loop *loop, ql_peer *peer, const ql_control_message *control);
 
 /* Dials the root, and waits for it. */

@@ -112,7 +112,7 @@ static void print_table(const ql_sweep *sweep) {
     }
 }
 
-/* Of many curves, the first and the last speak for those between. */
+/* If there are many curves, only the first and the last are described. */
 static void print_verdicts(const ql_sweep *sweep) {
     size_t count = 0;
     while (count < sweep->curve_count && sweep->curves[count].recommended)

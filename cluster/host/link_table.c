@@ -10,7 +10,8 @@ typedef enum {
     UNPLUGGED
 } slot_state;
 
-/* A port of this host. It is joined once it has both a way to its peer and a node that is ready. */
+/* One link of one of this host's nodes. It is joined once the root has said where it leads, and the node is
+ * ready for a new peer. */
 typedef struct ql_link_slot {
     ql_link_table *table;
     ql_node *node;

@@ -1,5 +1,5 @@
-/* A host's nodes, and the plugging of their links as the root orders. The root has one too. Only the event
- * loop's owner uses it. */
+/* A host's nodes, and where each of their links leads. Links are joined and released on the root's orders.
+ * The root has a table too. Only the event loop's owner uses it. */
 #ifndef CLUSTER_HOST_LINK_TABLE_H
 #define CLUSTER_HOST_LINK_TABLE_H
 
@@ -17,7 +17,7 @@ typedef struct {
     atomic_bool failed;         /* some node has failed */
 } ql_link_table;
 
-/* For a link table with its first four fields set. The ids ascend. */
+/* Set `loop`, `root`, `program` and `machine` first. The ids ascend. */
 ql_status ql_link_table_start(ql_link_table *table, const ql_topology *topology, int host, const int *ids,
                               int count, bool spread);
 /* Comes before any link is taken down, so that the nodes do not take the end for a fault. */

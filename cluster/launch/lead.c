@@ -1,5 +1,5 @@
-/* The root's side: listening, starting the hosts or posting a notice for them, and waiting until all are
- * seated. */
+/* The root's side: listening, starting the hosts or writing their orders to the step's file, and waiting
+ * until all are seated. */
 #include "launch/callbacks.h"
 #include "launch/children/children.h"
 #include "launch/labels.h"
@@ -151,7 +151,7 @@ static ql_status gather_and_lead(void *argument) {
     ql_status status = gather(hosts);
     if (status == QL_OK && hosts->lead)
         status = hosts->lead(hosts->cluster, hosts->arg);
-    ql_error_slot failure = ql_error_take(); /* taking leave may meet failures of its own */
+    ql_error_slot failure = ql_error_take(); /* shutting down may fail too, and overwrite the error */
     ql_cluster_free(hosts->cluster);
     ql_exchange_close(hosts->exchange);
     ql_error_restore(&failure);

@@ -90,7 +90,7 @@ static int be_root(main_run *run) {
     int crash_status = 0;
     if (status == QL_OK)
         status = ql_launch_lead(&launch, lead, run, &crash_status);
-    /* Alone, a program's status is its own affair, as any main's is. */
+    /* A program that runs alone returns its node's status with no message, as any main would. */
     if (status != QL_OK && (run->labelled || !run->node_status))
         complain(ql_error_text(), NULL);
     if (launch.placement.hosts != 1)

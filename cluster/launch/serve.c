@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* The root may have a large table to read before it listens. */
-#define NOTICE_PATIENCE (600 * QL_SECOND)
+#define STEP_FILE_PATIENCE (600 * QL_SECOND)
 #define SHORT_PATIENCE (2 * QL_SECOND)
 #define JOIN_PATIENCE (8 * QL_SECOND)
 
@@ -24,7 +24,7 @@ typedef struct {
     int nodes;    /* a joiner's */
     atomic_bool admitted;
     uint64_t failed_in;        /* the exchange of the root in whose run this host has just failed, or 0 */
-    ql_exit_watchdog watchdog; /* not a joiner's, whose program is its user's to end */
+    ql_exit_watchdog watchdog; /* not for a joiner, which only its user may end */
 } service;
 
 static void on_admission(const char *line, void *context) {
@@ -83,7 +83,7 @@ static ql_status serve_as_started(void *argument) {
 static ql_status serve_as_task(void *argument) {
     service *host = argument;
     ql_orders *orders = &host->orders;
-    for (ql_time deadline = ql_after(NOTICE_PATIENCE);;) {
+    for (ql_time deadline = ql_after(STEP_FILE_PATIENCE);;) {
         ql_orders before = *orders;
         ql_status status = ql_step_file_read(&host->step, orders);
         bool living = status == QL_OK && before.edition && orders->edition != before.edition &&
@@ -99,8 +99,8 @@ static ql_status serve_as_task(void *argument) {
     }
 }
 
-/* A host that has failed would most likely do so again, and each time the run would send it the job, and add
- * its nodes to its books. */
+/* A host that has failed would most likely do so again, and each time the run would send it the job, and keep
+ * a record of its nodes. */
 static void sit_out_run(const service *host) {
     ql_exchange *exchange = NULL;
     ql_status status = ql_exchange_open(&host->orders.key, host->orders.timeout, &exchange);

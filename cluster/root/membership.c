@@ -1,4 +1,4 @@
-/* Hosts come, are given their nodes, and go. */
+/* Admitting or refusing hosts, giving them their nodes, and removing those that are lost or leave. */
 #include "root/root.h"
 
 #include <stdarg.h>

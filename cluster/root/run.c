@@ -29,7 +29,8 @@ static void name_lost_links(const ql_cluster *cluster, const ql_host *sender,
 
 static ql_status hear_failure(ql_cluster *cluster, ql_host *sender, const ql_control_message *control) {
     bool heals = cluster->program->notify != NULL;
-    /* The node has probably met the link to that host, whose loss is the better thing to report. */
+    /* The node has probably failed because its link to a lost host went down, so that loss is reported
+     * instead. */
     if (!heals && is_any_member_disconnected(cluster))
         return QL_OK;
     bool place_matters = sender->peer && !heals;

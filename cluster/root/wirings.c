@@ -1,4 +1,4 @@
-/* Joins ports. A wiring first claims both, which takes their old links down, and then gives them a way:
+/* Joins ports. A wiring first claims both, which takes their old links down, and then connects them: through
  * memory, the connection to the root, a pair's connection, or a relay.
  *
  * A wiring is forgotten as its ends are released, so reports of what the root did itself find nothing. A

@@ -19,7 +19,8 @@
 
 enum { QL_EXACT_OBJECTIVES = 3, QL_RAYS = 4096 };
 
-/* The worth of a member that has not been weighed, and of one whose values another shares. */
+/* A member's worth is what it alone adds to the front; see thinning.c. This is the worth of one for which
+ * that has not been computed, and of one whose values another shares. */
 #define QL_NO_WORTH (-INFINITY)
 
 typedef struct {

@@ -49,7 +49,8 @@ static bool is_covered(const ql_start_row *front, size_t size, const ql_start_ro
     return false;
 }
 
-/* Takes one Pareto front after another from feasible rows, and of the last rows at even steps along it. */
+/* Takes one Pareto front after another from the feasible rows. From the first front that does not fit, it
+ * takes evenly spaced rows. */
 static void take_fronts(ql_start_row *rows, size_t count, size_t room) {
     while (room > 0 && count > room) {
         size_t size = 0;

@@ -53,7 +53,7 @@ static void grow_tree(layout *self) {
 
 static void add_vertex(layout *self, int node, double x, double y) {
     const ql_reported_node *facts = &self->nodes[node];
-    /* Red, the last colour, is kept for the lost. */
+    /* Red, the last colour, is kept for lost hosts. */
     ql_colour colour = !isnan(facts->lost_s)   ? QL_RED
                        : !isnan(facts->left_s) ? QL_GREY
                                                : (ql_colour)(facts->host % QL_RED);

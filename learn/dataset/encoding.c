@@ -75,7 +75,7 @@ static ql_status read_matched(const ql_schema *schema, ql_table *table, bool tar
         frame->columns[i] = (ql_column){.position = QL_NONE, .kind = cell_kind(&schema->fields[i])};
     QL_TRY(schema->named && table->has_header ? match_names(schema, table, targets, frame)
                                               : match_positions(schema, table, targets, frame));
-    table->keep_empty = !targets; /* predictions must stay level with the rows */
+    table->keep_empty = !targets; /* each row of the table must get its line of predictions */
     return ql_frame_read(frame, table, &schema->missing);
 }
 

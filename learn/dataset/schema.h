@@ -45,7 +45,7 @@ size_t ql_schema_input_units(const ql_schema *schema);
 size_t ql_schema_output_units(const ql_schema *schema);
 ql_output_kind ql_schema_output_kind(const ql_schema *schema);
 
-/* The label that a class's units, or the value that a bit's unit, speaks for. */
+/* The label that a class's output units indicate, or the value that a bit's unit does. */
 size_t ql_schema_field_choice(const ql_schema_field *field, const float *units);
 
 #endif

@@ -12,7 +12,7 @@ static bool would_run(const char *text) {
 
 void ql_csv_put_text(ql_writer *out, const char *text) {
     size_t size = strlen(text);
-    /* A spreadsheet may part cells at semicolons or tabs, and a formula could begin after one. */
+    /* A spreadsheet may separate cells at semicolons or tabs, and a formula could begin after one. */
     bool quoted = strpbrk(text, ",;\t\"\r\n") || (size > 0 && (text[0] == ' ' || text[size - 1] == ' '));
     if (quoted)
         ql_put_u8(out, '"');

@@ -1,4 +1,4 @@
-/* Columns of numbers are the best witness: a header has words in them, and data has none. The search finds
+/* Columns of numbers are the best evidence: a header has words in them, and data has none. The search finds
  * the first row that is surely data and climbs from there, so a damaged row stays in the table and is
  * reported, and is never skipped as a title. */
 #include "table/header.h"

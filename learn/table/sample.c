@@ -113,7 +113,7 @@ static merit judge(const ql_sample *sample) {
 static bool beats(merit challenger, char separator, merit holder) {
     if (challenger.rows == 0 || holder.rows == 0)
         return challenger.rows > 0;
-    /* Spaces also stand inside cells, so they need the better case. */
+    /* Spaces also stand inside cells, so they are chosen only if they make a better table. */
     if (separator == ' ' && holder.numbers > 0 && challenger.numbers < 1 && challenger.rows <= holder.rows)
         return false;
     /* A cut at decimal commas makes numbers too, but leaves the header whole. */

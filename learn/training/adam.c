@@ -60,7 +60,7 @@ static ql_status take_step(adam *a, size_t block) {
 }
 
 /* The full penalty can hold a young network in the nearly straight middle of its units, where it never learns
- * a curve. Each child therefore feels its own share of it, and selection finds what the table needs. */
+ * a curve. Each child therefore gets its own share of it, and selection finds what the table needs. */
 static double penalty_share(ql_random *random) {
     double fraction = ql_random_fraction(random);
     return fraction * fraction;

@@ -18,7 +18,7 @@ ql_status ql_training_penalty(const ql_training *training, ql_evaluator *evaluat
 /* Writes 1 for each weight that the penalty applies to, and 0 for each bias. */
 void ql_fill_decay(const ql_network *network, float *decay);
 
-/* From the losses summed over the setup's two sets of rows. */
+/* From the losses summed over the fitted rows and over the held-out ones. */
 double ql_training_fitness(const ql_training *training, const float *weights, double fitted, double held_out);
 
 /* With no rows held out, the fitness falls fastest against the slope of the mean loss plus this much of each

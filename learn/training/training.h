@@ -52,7 +52,7 @@ int64_t ql_affordable(int64_t wanted, double work_each, int64_t least);
 double ql_training_spread(const ql_training *training, const ql_layer *layer);
 void ql_training_draw_weights(const ql_training *training, ql_random *random, float *weights);
 
-/* Packs the setup's rows afresh. */
+/* Lays the training rows out afresh in `setup`, with `held_out` of them kept for validation. */
 ql_status ql_training_pack_rows(const ql_training *training, size_t held_out);
 
 #endif

@@ -113,7 +113,8 @@ QL_OUT_OF_LINE ql_status complete(const ql_waiter *sender, const ql_waiter *rece
         ql_waiter_fail(partner, QL_NO_MEMORY);
         return QL_NO_MEMORY;
     }
-    /* Serving may set the caller aside, which a call with a deadline must not risk. */
+    /* The rules of serving.h may make the caller wait its turn, which a call with a deadline must not risk.
+     */
     if (partner == sender && receiver->process->worker->short_jobs && !ql_peek(&receiver->process->expired))
         return ql_serving_wake_sender(receiver->process, sender->process);
     ql_waiter_wake(partner, QL_OK);

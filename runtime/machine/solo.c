@@ -33,7 +33,8 @@ static void interrupt_solo(void) {
     ql_solo *solo = ql_peek(&soloist);
     if (solo) {
         atomic_store(&solo->alone, false);
-        /* If a sandbox has forbidden the fence meanwhile, time does its work: no store lingers this long. */
+        /* If a sandbox has forbidden the fence meanwhile, a pause takes its place: no store stays unseen for
+         * this long. */
         if (!ql_fence_threads()) {
             ql_poke(&fence_failed, true);
             for (struct timespec left = {.tv_nsec = 10000000};

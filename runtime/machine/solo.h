@@ -23,7 +23,8 @@ typedef struct {
 void ql_thread_arrive(void);
 void ql_thread_depart(void);
 
-/* For a thread that is present, once ql_fence_prepare has succeeded. It does nothing in company. */
+/* For a thread that is present, once ql_fence_prepare has succeeded. It does nothing while another is
+ * present. */
 void ql_solo_begin(ql_solo *solo);
 /* The thread calls it before it departs. */
 void ql_solo_end(ql_solo *solo);

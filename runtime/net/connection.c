@@ -167,7 +167,7 @@ void ql_stream_end(ql_stream *stream) {
     }
 }
 
-/* What is queued behind a lent message must still arrive, so the message stays, as a copy. */
+/* What is queued behind lent bytes must still arrive in order, so they are copied and stay in the queue. */
 void ql_stream_recall(ql_stream *stream, const void *lender) {
     ql_queued_message *queued = stream->outbox.first;
     while (queued && queued->lender != lender)

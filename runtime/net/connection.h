@@ -21,7 +21,7 @@ typedef enum {
 typedef struct ql_queued_message {
     struct ql_queued_message *next;
     ql_message *message; /* holds the bytes, unless they are only lent */
-    const void *lender;  /* who may recall them */
+    const void *lender;  /* who lent the bytes; see ql_stream_recall */
     const unsigned char *data;
     size_t size;
     ql_queued_role role;
@@ -61,7 +61,7 @@ struct ql_connection {
     ql_stream *first_turn, *last_turn;
     size_t bridges;       /* bridged streams that are not ending */
     size_t references;    /* the owner, the carrier, and each stream between its opening and its freeing */
-    char down_reason[80]; /* empty while it is up; written once */
+    char down_reason[80]; /* empty while the connection is up; written once */
     void (*on_down)(void *arg);
     void *on_down_arg;
     ql_connection *next_arrival;
@@ -73,7 +73,7 @@ struct ql_connection {
 
 /* Kept by an owner and by the carrier. NULL if memory is short. */
 ql_connection *ql_connection_new(void (*alert)(void *carrier), void *carrier);
-/* Undoes one count of `references`. */
+/* Drops a reference, and frees the connection with the last. */
 void ql_connection_let_go(ql_connection *connection);
 /* The owner's ql_connection_free. */
 void ql_connection_disown(ql_connection *connection);
@@ -110,9 +110,9 @@ void ql_stream_end(ql_stream *stream);
 /* Takes the message over in any case. NULL if it is NULL or memory is short. */
 ql_queued_message *ql_queued_of(ql_message *message);
 ql_queued_message *ql_queued_lent(const void *data, size_t size, const void *lender);
-/* Gives a lent message a copy of its own. False if memory is short. */
+/* Copies bytes that were only lent, so that the lender may reuse them. False if memory is short. */
 bool ql_queued_own(ql_queued_message *queued);
-/* Frees the message, and gives its message. */
+/* Frees the queue's record, and gives the message that it held. */
 ql_message *ql_queued_unwrap(ql_queued_message *queued);
 /* With those that follow it. Accepts NULL. */
 void ql_queued_free(ql_queued_message *queued);

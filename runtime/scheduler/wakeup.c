@@ -89,7 +89,7 @@ void ql_runtime_release(ql_runtime *runtime) {
     if (!runtime)
         return;
     pthread_mutex_lock(&runtime->mutex);
-    /* Somebody must be awake to notice that this was the last hope. */
+    /* Somebody must be awake to notice that nothing outside the runtime can wake a process any more. */
     if (atomic_fetch_sub(&runtime->holds, 1) == 1 && ql_peek(&runtime->sleepers) == runtime->worker_count)
         ql_wake_one_worker(runtime);
     pthread_mutex_unlock(&runtime->mutex);

@@ -42,7 +42,7 @@ struct ql_worker {
     int switches_per_visit;
     ql_solo solo;
     bool short_jobs;    /* its last turns were long enough to share, but not by much; see serving.h */
-    int quick_switches; /* in a row, and in company */
+    int quick_switches; /* in a row, while other threads were present */
     ql_trail trail;
     ql_time visited_at;
     ql_context home;

@@ -4,12 +4,12 @@
  *     "turn" + `parallel` x "processor"  ->  "turn back",
  *     and after the step's time          ->  `parallel` x "processor" + "done"
  *
- * There is one turn, so two steps never hold half of what each needs. The clerk hands it to the step that the
- * queue chooses, and gives the individuals their mutations.
+ * There is one turn, so two steps never hold half of what each needs. The dispatcher hands it to the step
+ * that the queue chooses, and gives the individuals their mutations.
  *
- * Steps start and stop on even nanoseconds, and the clerk acts on the odd one after. It has then heard of all
- * that stopped together, and takes them in order of individual, so that no figure depends on the order in
- * which the runtime happens to run processes. */
+ * Steps start and stop on even nanoseconds, and the dispatcher acts on the odd one after. It has then heard
+ * of all that stopped together, and takes them in order of individual, so that no figure depends on the order
+ * in which the runtime happens to run processes. */
 #include "plan/net.h"
 
 #include "plan/queue.h"
@@ -29,7 +29,7 @@ typedef struct net net;
 typedef struct {
     net *owner;
     uint32_t number;
-    uint32_t mutation, step; /* the clerk's */
+    uint32_t mutation, step; /* the dispatcher's */
 } individual;
 
 struct net {
@@ -93,7 +93,7 @@ static void live(void *an_individual) {
     free(held);
 }
 
-/* ---- The clerk ---- */
+/* ---- The dispatcher ---- */
 
 static void enqueue(net *self, const individual *ready) {
     const ql_plan_step *step = &self->plan->steps[ready->step];
@@ -196,7 +196,7 @@ static ql_status direct(net *self, ql_group *group) {
     return QL_OK;
 }
 
-static void clerk(void *a_net) {
+static void dispatcher(void *a_net) {
     ql_group *group = ql_group_new();
     ql_status status = group ? direct(a_net, group) : QL_NO_MEMORY;
     if (status != QL_OK)
@@ -234,7 +234,7 @@ ql_status ql_plan_simulate(ql_plan_simulation *simulation) {
     bool ready = self.space && self.queue && self.individuals && self.stopped &&
                  (!simulation->schedule || make_room(simulation->schedule, plan));
     ql_status status =
-        ready ? ql_run(clerk, &self, &(ql_settings){.virtual_clock = true}) : ql_out_of_memory();
+        ready ? ql_run(dispatcher, &self, &(ql_settings){.virtual_clock = true}) : ql_out_of_memory();
     if (self.status != QL_OK) {
         status = self.status;
         ql_error_restore(&self.complaint);

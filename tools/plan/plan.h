@@ -4,7 +4,7 @@
  *   plan.c      reads one; times.c has the distributions
  *   forecast.c  repeats the simulation, and looks for the fewest processors
  *   net.c       simulates one repeat, and asks queue.c which step is next
- *   logs.c, page.c and result.c write what was found */
+ *   results.c   answers questions about what was found; logs.c, page.c and json.c write it */
 #ifndef TOOLS_PLAN_PLAN_H
 #define TOOLS_PLAN_PLAN_H
 

@@ -126,7 +126,8 @@ static ql_status read_cases(ql_plan_study *study) {
     return ql_memory_check((double)schedule_bytes, "the logs of these plans");
 }
 
-/* The folder has refused a run's files. The user's own plan may be called plan.yaml too. */
+/* ql_folder_open has already refused a folder that holds a run. This protects an earlier plan's files, and
+ * the user's own plan, which may be called plan.yaml too. */
 static ql_status refuse_overwriting(const ql_plan_study *study) {
     const char *const names[] = {QL_PLAN_FILE,          QL_PLAN_PAGE_FILE,     "case-1",
                                  ql_plan_model_keys[0], ql_plan_model_keys[1], NULL};

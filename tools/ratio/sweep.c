@@ -138,7 +138,7 @@ static ql_status run_row(session *self, ql_sweep_row *row) {
     return status;
 }
 
-/* Every row runs once before any runs again, so a busy spell of the machine's falls on them all alike. */
+/* Every row runs once before any runs again, so that other load on the machine affects them all alike. */
 static ql_status measure(session *self) {
     ql_sweep *sweep = self->sweep;
     const ql_sweep_request *request = sweep->request;

@@ -11,7 +11,7 @@ static double percent(double part, double whole) {
     return fmin(100, 100 * part / whole);
 }
 
-/* The run's time beyond a perfect share is laid at the door of the largest of four causes. */
+/* The time that the run took beyond a perfect speed-up has four causes, and the largest is named. */
 static void name_cause(const ql_sweep *sweep, const ql_sweep_curve *curve, const ql_sweep_row *row,
                        ql_writer *out) {
     const ql_sweep_sample *run = &row->median, *one = &curve->rows[0].median;
@@ -62,7 +62,7 @@ static void name_bottleneck(const ql_sweep *sweep, const ql_sweep_curve *curve, 
         name_cause(sweep, curve, row, out);
 }
 
-/* More nodes must pay their way, and gain more than timing noise could. */
+/* More nodes are recommended only if they are still efficient, and gain more than timing noise could. */
 static const ql_sweep_row *best_value(const ql_sweep_curve *curve) {
     const ql_sweep_row *best = &curve->rows[0];
     for (const ql_sweep_row *row = best + 1; row < curve->rows + curve->measured; row++)

@@ -30,15 +30,15 @@ struct ql_child {
     bool is_root;
     ql_writer words, orders; /* until it starts */
 
-    pid_t pid;       /* 0 until it starts */
-    int lifeline;    /* our end of its orders' pipe, or -1 */
-    int tripwire[2]; /* a pipe whose closing kills its group, or -1 */
+    pid_t pid;        /* 0 until it starts */
+    int lifeline;     /* our end of its orders' pipe, or -1 */
+    int kill_pipe[2]; /* a pipe whose closing kills its group, or -1 */
     ql_child_stream streams[2];
     bool entered, admitted, done; /* as its records say */
     bool signalled, ended, crashed;
-    ql_writer last_words; /* its plain stderr before it entered, a line to each zero byte */
-    char *failure;        /* in its own words, or ours if it could not be started */
-    int exit_status;      /* as a shell would give it */
+    ql_writer early_stderr; /* its plain stderr before it entered, a line to each zero byte */
+    char *failure;          /* in its own words, or ours if it could not be started */
+    int exit_status;        /* as a shell would give it */
 };
 
 /* process.c */

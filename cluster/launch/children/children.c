@@ -1,5 +1,5 @@
 /* The lock guards the children and the fields below it. The thread holds it except while it polls, so also
- * while it prints: a reader of our output that is slow holds up whoever asks after the children. */
+ * while it prints: a reader of our output that is slow holds up whoever asks for a child's state. */
 #include "launch/callbacks.h"
 #include "launch/children/child.h"
 #include "launch/launchers/launcher.h"
@@ -17,7 +17,7 @@
 struct ql_children {
     ql_children_settings settings;
     int count;
-    struct pollfd *polled; /* the wakeup, then each child's two streams */
+    struct pollfd *polled; /* `wakeup`, then each child's two streams */
     int wakeup;            /* wakes the thread */
     pthread_t thread;
     bool running;
@@ -121,7 +121,7 @@ ql_status ql_children_add(ql_children *children, int number, const ql_listed_hos
                         .program = host->program ? host->program : command[0],
                         .is_root = orders->seat == 0,
                         .lifeline = -1,
-                        .tripwire = {-1, -1}};
+                        .kill_pipe = {-1, -1}};
     snprintf(child->name, sizeof child->name, host->ssh ? "host %d (%.100s)" : "host %d", number, host->ssh);
     for (int i = 0; i < 2; i++) {
         child->streams[i] = (ql_child_stream){.child = child, .number = STDOUT_FILENO + i, .descriptor = -1};
@@ -168,11 +168,11 @@ static void clear_child(ql_child *child) {
     ql_close_descriptor(&child->lifeline);
     for (int i = 0; i < 2; i++) {
         ql_close_descriptor(&child->streams[i].descriptor);
-        ql_close_descriptor(&child->tripwire[i]);
+        ql_close_descriptor(&child->kill_pipe[i]);
     }
     ql_writer_free(&child->words);
     ql_writer_free(&child->orders);
-    ql_writer_free(&child->last_words);
+    ql_writer_free(&child->early_stderr);
     free(child->failure);
 }
 

@@ -1,5 +1,4 @@
-/* The programs that this one has started, and one thread that starts them, reads their output and buries
- * them.
+/* The programs that this one has started, and one thread that starts them, reads their output and reaps them.
  *
  * Each has a session of its own, so the terminal's Ctrl-C does not reach it, and the kernel kills its whole
  * group if this program dies. */

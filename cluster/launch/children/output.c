@@ -27,8 +27,8 @@ static void pass_plain_line(const ql_child_stream *stream, const char *text, siz
     ql_writer_free(&line);
 }
 
-static void release_last_words(ql_child *child) {
-    ql_writer *words = &child->last_words;
+static void release_early_stderr(ql_child *child) {
+    ql_writer *words = &child->early_stderr;
     for (size_t at = 0, size = 0; at < words->size; at += size + 1) {
         size = strnlen(ql_writer_text(words) + at, words->size - at);
         pass_plain_line(&child->streams[1], ql_writer_text(words) + at, size);
@@ -36,18 +36,19 @@ static void release_last_words(ql_child *child) {
     words->size = 0;
 }
 
-/* What a host writes on stderr before it has entered is most likely why it never will. */
+/* What a host writes on stderr before it sends QL_RECORD_ENTERED is kept, since that most likely explains a
+ * failure to start. */
 static void hear_plain_line(const ql_child_stream *stream, const char *text, size_t size) {
     ql_child *child = stream->child;
     if (child->entered || child->is_root || stream->number != STDERR_FILENO) {
         pass_plain_line(stream, text, size);
         return;
     }
-    if (child->last_words.size > LAST_WORDS_LIMIT)
-        release_last_words(child);
+    if (child->early_stderr.size > LAST_WORDS_LIMIT)
+        release_early_stderr(child);
     size -= size > 0 && text[size - 1] == '\r'; /* as ssh ends its own */
-    ql_put_raw(&child->last_words, text, size);
-    ql_put_u8(&child->last_words, 0);
+    ql_put_raw(&child->early_stderr, text, size);
+    ql_put_u8(&child->early_stderr, 0);
 }
 
 static void hear(ql_record_kind kind, const char *text, size_t size, void *context) {
@@ -59,7 +60,7 @@ static void hear(ql_record_kind kind, const char *text, size_t size, void *conte
     if (kind == QL_RECORD_PLAIN)
         hear_plain_line(stream, text, size);
     else if (kind == QL_RECORD_ENTERED)
-        release_last_words(child);
+        release_early_stderr(child);
     else if (kind == QL_RECORD_FAILED && !child->failure)
         child->failure = strndup(text, size);
     else if (kind == QL_RECORD_LABEL)
@@ -118,7 +119,7 @@ static void explain_false_start(ql_child *child, bool reached, int wait_status) 
                                      ? " without calling ql_node_main"
                                      : " without serving as a host; is it the same program?");
     }
-    const ql_writer *words = &child->last_words;
+    const ql_writer *words = &child->early_stderr;
     for (size_t at = 0; at < words->size; at += strlen(ql_writer_text(words) + at) + 1)
         ql_put_format(&text, "\n  %s", ql_writer_text(words) + at);
     (void)ql_writer_take_text(&text, &child->failure); /* without memory, the cause goes unnamed */
@@ -151,7 +152,7 @@ void ql_child_conclude(ql_child *child, int wait_status) {
     bool took_part = child->is_root ? child->entered || WIFSIGNALED(wait_status) : child->admitted;
     if (child->signalled)
         return;
-    /* It served well, and we did not hurry it, so the status is that of the rest of its main. */
+    /* It finished serving and we sent it no signal, so its status comes from the rest of its own main. */
     bool failed_later =
         reached && child->exit_status != 0 && !child->is_root && !child->failure && child->lifeline >= 0;
     if (took_part && (!child->done || WIFSIGNALED(wait_status) || failed_later))

@@ -93,13 +93,13 @@ static _Noreturn void become_child(const ql_child *child, const birth *plan) {
 
 /* PR_SET_PDEATHSIG reaches only the child, not what the child has started. But we hold both ends of this
  * pipe, and when our death closes one, the kernel sends the other's signal to the other's owner. */
-static void lay_tripwire(ql_child *child) {
-    if (pipe2(child->tripwire, O_CLOEXEC) != 0)
+static void lay_kill_pipe(ql_child *child) {
+    if (pipe2(child->kill_pipe, O_CLOEXEC) != 0)
         return;
     for (int end = 0; end < 2; end++)
-        if (fcntl(child->tripwire[end], F_SETOWN, -child->pid) == 0 &&
-            fcntl(child->tripwire[end], F_SETSIG, SIGKILL) == 0)
-            fcntl(child->tripwire[end], F_SETFL, O_ASYNC);
+        if (fcntl(child->kill_pipe[end], F_SETOWN, -child->pid) == 0 &&
+            fcntl(child->kill_pipe[end], F_SETSIG, SIGKILL) == 0)
+            fcntl(child->kill_pipe[end], F_SETFL, O_ASYNC);
 }
 
 void ql_child_start(ql_child *child) {
@@ -113,7 +113,7 @@ void ql_child_start(ql_child *child) {
         child->ended = true;
         child->exit_status = EXIT_FAILURE;
     } else {
-        lay_tripwire(child);
+        lay_kill_pipe(child);
     }
     child->lifeline = plan.orders[WRITE_END];
     ql_close_descriptor(&plan.orders[READ_END]);

@@ -130,7 +130,7 @@ static void transmit(void *carrier) {
     }
     if (!sound || ql_connection_is_spent(plug->connection)) {
         say_farewell(plug);
-        ql_plug_pull(plug, no_memory); /* one that is spent has its reason already */
+        ql_plug_pull(plug, no_memory); /* one that has closed keeps its first reason */
     }
 }
 

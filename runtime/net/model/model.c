@@ -24,7 +24,8 @@ static ql_fault_setting *find_setting(const ql_modelled_host *a, const ql_modell
     return NULL;
 }
 
-/* The latest word on the pair holds, except that a host which thaws does not thaw its peers. */
+/* The fault that was set last for the two hosts holds. Mending one host does not mend a fault of the other.
+ */
 static ql_fault fault_between(const ql_modelled_host *a, const ql_modelled_host *b) {
     const ql_fault_setting *own = find_setting(a, b);
     if (own && own->serial > a->with_all.serial && own->serial > b->with_all.serial)

@@ -89,9 +89,9 @@ struct ql_network_model {
 ql_status ql_cable_lay(ql_modelled_host *from, ql_modelled_host *to, ql_connection **near,
                        ql_connection **far);
 void ql_cable_set_fault(ql_cable *cable, ql_fault fault);
-/* Books the moment at which this end will give up, if its cable is silent. */
+/* Schedules the moment at which this end will give up, if its cable is silent. */
 void ql_plug_watch_silence(ql_plug *plug);
-/* Takes the connection down without a word to the other end. */
+/* Takes the connection down without telling the other end. */
 void ql_plug_pull(ql_plug *plug, const char *reason);
 /* Both take the event over. */
 void ql_network_event_happen(ql_network_event *event);

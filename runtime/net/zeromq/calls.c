@@ -127,7 +127,7 @@ static void destroy(ql_hub *hub) {
     free(hub);
 }
 
-/* A process parks meanwhile, since bridges may have a last word to say. */
+/* A process parks meanwhile, since bridges may still have messages to send. */
 static void close_hub(ql_exchange *exchange) {
     ql_hub *hub = (ql_hub *)exchange;
     ql_net_lock();

@@ -28,7 +28,7 @@ static void take_listener(ql_hub *hub, int descriptor) {
     ql_net_unlock();
 }
 
-/* Time for which this host was stopped or starved is nobody else's silence. */
+/* Time for which this host was stopped or starved of a core must not count as its peers' silence. */
 static void read_clock(ql_hub *hub) {
     hub->now = ql_real_now();
     ql_time overslept = hub->now - hub->wakes_at;

@@ -8,7 +8,8 @@
 
 enum { PINGS_PER_TIMEOUT = 4 };
 
-/* A dialler hangs up, which says as much. A ROUTER cannot. */
+/* Ends a line and tells the peer. A dialler does so by hanging up; a ROUTER cannot, so it sends a farewell.
+ */
 static void dismiss(ql_line *line, const char *reason) {
     if (line->route)
         ql_line_send(line, QL_FAREWELL, QL_FAREWELL_SIZE);

@@ -72,7 +72,7 @@ typedef struct {
     size_t choices[QL_SWEEP_KEY_LIMIT]; /* which value of each key */
     char *label;                        /* what sets it apart; "" if it is alone */
     ql_sweep_row *rows;
-    size_t measured;           /* its first so many rows have a repeat done */
+    size_t measured;           /* how many rows, from the first, have been measured */
     int seats;                 /* the nodes that this machine has cores for */
     int recommended;           /* 0, like the sentences, unless several nodes were measured */
     char *bottleneck, *advice; /* sentences */
