@@ -4,7 +4,6 @@
 
 #include <quadlink/internal/maths.h>
 #include <quadlink/internal/pace.h>
-#include <quadlink/internal/search_keys.h>
 #include <quadlink/internal/simd.h>
 #include <stdlib.h>
 
@@ -94,10 +93,11 @@ static const function functions[] = {
 
 typedef struct {
     ql_problem problem;
+    int choice;         /* of a function, by its place in `names` */
+    ql_yaml *shift_key; /* as the job gives it */
     const function *function;
     size_t gene_count;
-    bool shifted;
-    double shift[]; /* for each gene, if `shifted` */
+    double *shift; /* for each gene; or NULL */
 } builtin;
 
 static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
@@ -109,7 +109,7 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
     size_t gene_count = self->gene_count, unpaced = 0;
     for (size_t i = 0; i < count; i++) {
         const double *genes = ql_space_genes(problem->space, list[i].genome, scratch);
-        if (self->shifted) {
+        if (self->shift) {
             for (size_t gene = 0; gene < gene_count; gene++)
                 scratch[gene] = genes[gene] - self->shift[gene];
             genes = scratch;
@@ -118,8 +118,6 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
             list[i].values[0] = self->function->value(genes, gene_count);
         else
             self->function->values(genes, gene_count, list[i].values);
-        if (list[i].improved)
-            memmove(list[i].improved, list[i].genome, problem->genome_size);
         unpaced += gene_count;
         if (unpaced >= GENES_BETWEEN_PACES) {
             unpaced = 0;
@@ -131,26 +129,18 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
 }
 
 static void destroy(ql_problem *problem) {
+    free(((builtin *)problem)->shift);
     ql_space_free(problem->space);
     free(problem);
 }
 
-static const ql_problem_type type = {
-    .open = ql_open_gene_scratch, .close = free, .evaluate = evaluate, .destroy = destroy};
-
-typedef struct {
-    int function;
-    ql_yaml *shift;
-    int64_t cost_ns;
-} builtin_keys;
-
-const ql_setting ql_builtin_settings[] = {
-    {"builtin", QL_SETTING_CHOICE, offsetof(builtin_keys, function), .choices = names,
+static const ql_setting settings[] = {
+    {"builtin", QL_SETTING_CHOICE, offsetof(builtin, choice), .choices = names,
      .help = "a [test function](search.md#built-in-functions)"},
-    {"shift", QL_SETTING_NODE, offsetof(builtin_keys, shift), .form = "a number, or one for each value",
+    {"shift", QL_SETTING_NODE, offsetof(builtin, shift_key), .form = "a number, or one for each value",
      .help = "moves the optimum of `sphere`, `rastrigin` or `rosenbrock`"},
-    {"cost", QL_SETTING_DURATION, offsetof(builtin_keys, cost_ns),
-     .help = "computing added to each evaluation, for benchmarks and simulated machines"},
+    QL_COST_SETTING,
+    QL_EXPENSIVE_SETTING,
     {0}};
 
 static ql_status read_shift(const ql_yaml *node, double *shift, size_t count) {
@@ -186,42 +176,31 @@ static ql_status check_ranges(const ql_yaml *name, const ql_space *space, unit_g
     return QL_OK;
 }
 
-static ql_status read_builtin(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
+static ql_status read_builtin(ql_problem *problem, const ql_yaml *fitness) {
     enum { OPERATIONS_FOR_A_GENE = 10 };
-    builtin_keys given = {0};
-    QL_TRY(ql_settings_read(ql_builtin_settings, fitness, &given));
-    const function *chosen = &functions[given.function];
-    size_t gene_count = ql_space_gene_count(space);
-    if (gene_count < chosen->least_genes)
-        return ql_yaml_fail(ql_yaml_get(fitness, "builtin"),
-                            "%s needs at least %zu values; add a parameter or a count", names[given.function],
-                            chosen->least_genes);
-    if (given.shift && !chosen->shifts)
-        return ql_yaml_fail(given.shift, "a shift cannot move the optimum of %s; remove it",
-                            names[given.function]);
-    QL_TRY(check_ranges(ql_yaml_get(fitness, "builtin"), space, chosen->unit));
-    builtin *self = malloc(sizeof *self + (given.shift ? gene_count * sizeof(double) : 0));
-    if (!self)
-        return ql_out_of_memory();
-    *self = (builtin){
-        .problem = {.type = &type,
-                    .space = space,
-                    .genome_size = ql_space_genome_size(space),
-                    .objectives = chosen->objectives,
-                    .objective_count = chosen->value ? 1 : 2,
-                    .value_count = chosen->value ? 1 : 2,
-                    .cost_ns = given.cost_ns,
-                    .operations = OPERATIONS_FOR_A_GENE * (double)gene_count},
-        .function = chosen,
-        .gene_count = gene_count,
-        .shifted = given.shift != NULL,
-    };
-    ql_status status = given.shift ? read_shift(given.shift, self->shift, gene_count) : QL_OK;
-    if (status == QL_OK)
-        *problem = &self->problem;
-    else
-        free(self);
-    return status;
+    builtin *self = (builtin *)problem;
+    const ql_yaml *name = ql_yaml_get(fitness, "builtin");
+    const function *chosen = self->function = &functions[self->choice];
+    self->gene_count = ql_space_gene_count(problem->space);
+    if (self->gene_count < chosen->least_genes)
+        return ql_yaml_fail(name, "%s needs at least %zu values; add a parameter or a count",
+                            names[self->choice], chosen->least_genes);
+    if (self->shift_key && !chosen->shifts)
+        return ql_yaml_fail(self->shift_key, "a shift cannot move the optimum of %s; remove it",
+                            names[self->choice]);
+    QL_TRY(check_ranges(name, problem->space, chosen->unit));
+    problem->objectives = chosen->objectives;
+    problem->objective_count = problem->value_count = chosen->value ? 1 : 2;
+    problem->operations = OPERATIONS_FOR_A_GENE * (double)self->gene_count;
+    if (!self->shift_key)
+        return QL_OK;
+    self->shift = calloc(self->gene_count, sizeof *self->shift);
+    return self->shift ? read_shift(self->shift_key, self->shift, self->gene_count) : ql_out_of_memory();
 }
 
-const ql_fitness_kind ql_fitness_builtin = {"builtin", read_builtin};
+const ql_fitness_kind ql_builtin_fitness = {
+    .type = {.open = ql_open_gene_scratch, .close = free, .evaluate = evaluate, .destroy = destroy},
+    .keys = settings,
+    .size = sizeof(builtin),
+    .read = read_builtin,
+};

@@ -1,9 +1,6 @@
-#include "callback.h"
-
-#include "goals.h"
+/* A function of the program that runs the job, as its fitness. */
 #include "kind.h"
 
-#include <quadlink/internal/search_keys.h>
 #include <quadlink/runtime.h>
 
 #include <pthread.h>
@@ -11,11 +8,26 @@
 
 typedef struct callback_problem {
     ql_problem problem;
+    ql_goal_keys goals;
+    bool named; /* the value of its key, which means nothing */
     const ql_yaml *key;
     ql_fitness_callback callback;
     uint64_t ticket; /* 0 unless it is in the register */
     struct callback_problem *next;
 } callback_problem;
+
+static const ql_setting settings[] = {{"callback", QL_SETTING_FLAG, offsetof(callback_problem, named),
+                                       .help = "set by `ql_job_set_fitness`, and not by hand"},
+                                      QL_GOAL_SETTINGS(callback_problem),
+                                      QL_COST_SETTING,
+                                      QL_EXPENSIVE_SETTING,
+                                      {0}};
+
+static ql_status read_callback(ql_problem *problem, const ql_yaml *fitness) {
+    callback_problem *self = (callback_problem *)problem;
+    self->key = ql_yaml_get(fitness, "callback");
+    return ql_goals_read(&self->goals, problem);
+}
 
 /* Nodes learn the job as bytes, even on the root. A pointer has no place among those, so they carry a ticket
  * by which the nodes find the root's problem here. */
@@ -23,7 +35,7 @@ static pthread_mutex_t register_lock = PTHREAD_MUTEX_INITIALIZER;
 static callback_problem *registered;
 static uint64_t last_ticket;
 
-ql_status ql_callback_gather(ql_problem *problem, const ql_fitness_callback *callback) {
+static ql_status gather(ql_problem *problem, const ql_fitness_callback *callback) {
     callback_problem *self = (callback_problem *)problem;
     if (!callback->function)
         return ql_yaml_fail(self->key, "this job's fitness is a function in a C program, so only that "
@@ -37,11 +49,11 @@ ql_status ql_callback_gather(ql_problem *problem, const ql_fitness_callback *cal
     return QL_OK;
 }
 
-void ql_callback_encode(const ql_problem *problem, ql_writer *out) {
+static void encode(const ql_problem *problem, ql_writer *out) {
     ql_put_u64(out, ((const callback_problem *)problem)->ticket);
 }
 
-ql_status ql_callback_decode(ql_problem *problem, ql_reader *in) {
+static ql_status decode(ql_problem *problem, ql_reader *in) {
     callback_problem *self = (callback_problem *)problem;
     uint64_t ticket = ql_get_u64(in);
     pthread_mutex_lock(&register_lock);
@@ -62,74 +74,40 @@ static void destroy(ql_problem *problem) {
         }
     }
     pthread_mutex_unlock(&register_lock);
-    ql_goals_clear(problem);
-    ql_space_free(problem->space);
-    free(self);
+    ql_destroy_with_goals(problem);
 }
 
-typedef struct {
-    const callback_problem *self;
-    double *scratch;
-    uint64_t seed;
-    ql_evaluation *list;
-    size_t count, done;
-} batch;
-
-static void call_for_each(void *arg) {
-    batch *work = arg;
-    const ql_problem *problem = &work->self->problem;
-    const ql_fitness_callback *callback = &work->self->callback;
-    for (; work->done < work->count && !ql_cancelled(); work->done++) {
-        ql_evaluation *next = &work->list[work->done];
-        next->failed = callback->function(ql_space_genes(problem->space, next->genome, work->scratch),
-                                          ql_space_gene_count(problem->space),
-                                          ql_candidate_seed(work->seed, next->island, next->id), next->values,
-                                          callback->context) != 0;
-        if (next->improved)
-            memmove(next->improved, next->genome, problem->genome_size);
-    }
-}
-
-static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
+static ql_status evaluate(const ql_problem *problem, void *scratch, uint64_t seed, ql_evaluation *list,
                           size_t count) {
-    batch work = {(const callback_problem *)problem, workspace, seed, list, count, 0};
-    QL_TRY(ql_blocking(call_for_each, &work));
-    return work.done == count ? QL_OK : ql_fail(QL_CANCELLED, "the evaluation was cancelled");
-}
-
-static const ql_problem_type type = {
-    .open = ql_open_gene_scratch, .close = free, .evaluate = evaluate, .destroy = destroy};
-
-bool ql_fitness_is_callback(const ql_problem *problem) {
-    return problem->type == &type;
-}
-
-typedef struct {
-    ql_goal_keys goals;
-    bool callback;
-} callback_keys;
-
-const ql_setting ql_callback_settings[] = {{"callback", QL_SETTING_FLAG, offsetof(callback_keys, callback),
-                                            .help = "set by `ql_job_set_fitness`, and not by hand"},
-                                           QL_GOAL_SETTINGS,
-                                           {0}};
-
-static ql_status read_callback(ql_yaml *fitness, ql_space *space, ql_problem **problem) {
-    callback_keys given = {0};
-    QL_TRY(ql_settings_read(ql_callback_settings, fitness, &given));
-    callback_problem *self = malloc(sizeof *self);
-    if (!self)
-        return ql_out_of_memory();
-    *self = (callback_problem){.problem = {.type = &type, .space = space},
-                               .key = ql_yaml_get(fitness, "callback")};
-    ql_status status = ql_goals_read(&given.goals, &self->problem);
-    if (status == QL_OK) {
-        *problem = &self->problem;
-    } else {
-        self->problem.space = NULL;
-        destroy(&self->problem);
+    static const char who[] = "the fitness function";
+    const ql_fitness_callback *callback = &((const callback_problem *)problem)->callback;
+    for (ql_evaluation *next = list; next < list + count; next++) {
+        if (ql_cancelled())
+            return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
+        int returned = callback->function(
+            ql_space_genes(problem->space, next->genome, scratch), ql_space_gene_count(problem->space),
+            ql_candidate_seed(seed, next->island, next->id), next->values, callback->context);
+        ql_status verdict = returned ? ql_fail(QL_FAILED, "%s returned %d", who, returned)
+                                     : ql_check_finite(problem, next->values, who);
+        if (verdict != QL_OK)
+            QL_TRY(ql_record_failure(next));
     }
-    return status;
+    return QL_OK;
 }
 
-const ql_fitness_kind ql_fitness_by_callback = {"callback", read_callback};
+const ql_fitness_kind ql_callback_fitness = {
+    .type = {.open = ql_open_gene_scratch,
+             .close = free,
+             .evaluate = evaluate,
+             .destroy = destroy,
+             .blocks = true},
+    .keys = settings,
+    .size = sizeof(callback_problem),
+    .set_by_a_call = true,
+    .runs_users_code = true,
+    .only_on_the_root = true,
+    .read = read_callback,
+    .gather = gather,
+    .encode = encode,
+    .decode = decode,
+};

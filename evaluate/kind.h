@@ -1,19 +1,89 @@
-/* The kinds of fitness that a job's `fitness` map can name. */
+/* The kinds of fitness that a job's `fitness` map can name, and the parts that they are built from. */
 #ifndef EVALUATE_KIND_H
 #define EVALUATE_KIND_H
 
-#include <quadlink/internal/evaluation.h>
+#include <quadlink/internal/users_fitness.h>
 
+/* All that differs between the kinds. Each function after `read` may be NULL, and is otherwise what the
+ * ql_fitness_ call of its name does. */
 typedef struct {
-    const char *key; /* that selects it */
-    /* Reads the whole map. The problem takes the space over, but only on success. */
-    ql_status (*read)(ql_yaml *fitness, ql_space *space, ql_problem **problem);
+    ql_problem_type type;
+    /* Its keys in a job, of which the first names the kind. They fill a struct of `size` bytes that begins
+     * with the ql_problem, and include QL_COST_SETTING and one of the two settings for `expensive`. */
+    const ql_setting *keys;
+    size_t size;
+    bool set_by_a_call;    /* users do not write its key, so messages do not offer it */
+    bool runs_users_code;  /* see ql_fitness_is_users */
+    bool only_on_the_root; /* see ql_fitness_is_callback */
+    bool always_expensive; /* `expensive: false` is refused */
+
+    /* Completes a problem that has its space and its keys, and is otherwise zero: it must at least name the
+     * objectives. It may look only at the job's text. After a failure `destroy` is called. */
+    ql_status (*read)(ql_problem *problem, const ql_yaml *fitness);
+    ql_status (*gather)(ql_problem *problem, const ql_fitness_callback *callback);
+    void (*encode)(const ql_problem *problem, ql_writer *out);
+    ql_status (*decode)(ql_problem *problem, ql_reader *in);
+    int (*cores)(const ql_problem *problem);
+    void (*describe)(const ql_problem *problem, ql_writer *out);
+    ql_status (*visit_sources)(const ql_problem *problem, ql_source_visitor *visit, void *context);
+    void (*listen)(void *workspace, ql_listener listener);
 } ql_fitness_kind;
 
-extern const ql_fitness_kind ql_fitness_command, ql_fitness_worker, ql_fitness_library, ql_fitness_builtin,
-    ql_fitness_by_callback;
+/* The kinds, in the order of the reference. KIND(x) stands for the table ql_x_fitness. A new kind is a file
+ * that defines its table, and a line here. */
+/* clang-format off */
+#define QL_FITNESS_KINDS(KIND) \
+    KIND(command)              \
+    KIND(worker)               \
+    KIND(library)              \
+    KIND(builtin)              \
+    KIND(callback)
+/* clang-format on */
 
-/* A problem's `open` where a node needs only the scratch of ql_space_genes. Its `close` is free. */
+#define QL_DECLARE_FITNESS(name) extern const ql_fitness_kind ql_##name##_fitness;
+QL_FITNESS_KINDS(QL_DECLARE_FITNESS)
+
+/* ---- Keys ---- */
+
+/* The objectives and constraints, where the job names them. */
+typedef struct {
+    ql_yaml *objectives, *constraints;
+} ql_goal_keys;
+
+/* clang-format off */
+#define QL_COST_SETTING                                                                                      \
+    {"cost", QL_SETTING_DURATION, offsetof(ql_problem, cost_ns),                                             \
+     .help = "computing added to each evaluation, for benchmarks and simulated machines"}
+#define QL_EXPENSIVE_SETTING                                                                                 \
+    {"expensive", QL_SETTING_FLAG, offsetof(ql_problem, expensive), .fallback = "false",                     \
+     .help = "evaluations are [cached and journalled](programs.md#expensive-evaluations), and the search's " \
+             "defaults suit a small budget"}
+#define QL_ALWAYS_EXPENSIVE_SETTING                                                                          \
+    {"expensive", QL_SETTING_FLAG, offsetof(ql_problem, expensive), .fallback = "true", .form = "`true`",    \
+     .help = "these are always [expensive](programs.md#expensive-evaluations)"}
+/* For a struct that has ql_goal_keys as its member `goals`. */
+#define QL_GOAL_SETTINGS(type)                                                                               \
+    {"objectives", QL_SETTING_NODE, offsetof(type, goals.objectives), .fallback = "{fitness: minimize}",     \
+     .form = "a map", .help = "each objective's name, with `minimize` or `maximize`"},                       \
+    {"constraints", QL_SETTING_NODE, offsetof(type, goals.constraints), .form = "a list of names",           \
+     .help = "values that are at most 0 in a [feasible](search.md#constraints) candidate"},                  \
+    {"noisy", QL_SETTING_FLAG, offsetof(ql_problem, noisy), .fallback = "false",                             \
+     .help = "two evaluations of one candidate [may differ](search.md#noise)"}
+/* clang-format on */
+
+/* ---- Parts ---- */
+
+/* Gives the problem the objectives and constraints that the keys name. */
+ql_status ql_goals_read(const ql_goal_keys *keys, ql_problem *problem);
+/* The `destroy` of a kind that calls ql_goals_read, or its last step: frees the goals, the space and the
+ * struct. */
+void ql_destroy_with_goals(ql_problem *problem);
+/* The `open` of a kind whose nodes need only the scratch of ql_space_genes. Its `close` is free. */
 ql_status ql_open_gene_scratch(const ql_problem *problem, int node, void **workspace);
+
+/* QL_FAILED, with a cause that names the first value that is not finite and says that `who` gave it. */
+ql_status ql_check_finite(const ql_problem *problem, const double *values, const char *who);
+/* Fails an evaluation that has no trace yet, with ql_error_text as its cause. */
+ql_status ql_record_failure(ql_evaluation *evaluation);
 
 #endif

@@ -73,7 +73,7 @@ static ql_status describe(trial *self, const ql_evaluation *done, double *second
         ql_trace_get(&in, &trace);
     }
     if (job->problem->expensive)
-        *seconds = trace.seconds + (double)job->problem->cost_ns / QL_SECOND;
+        *seconds = trace.seconds;
     self->document = json_pack(
         "{si ss ss* sI so* so so so}", "format", 1, "status", trace.status, "cause",
         done->failed ? trace.cause : NULL, "seed", (json_int_t)job->method->seed, "params",

@@ -1,7 +1,5 @@
 #include "files/bundle.h"
 
-#include "goals.h"
-
 #include <quadlink/internal/files.h>
 
 #include <stdio.h>

@@ -1,8 +1,7 @@
 #include "files/kept.h"
 
-#include "goals.h"
-
 #include <quadlink/internal/files.h>
+#include <quadlink/internal/settings.h>
 
 #include <glob.h>
 #include <unistd.h>
@@ -101,7 +100,8 @@ ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundl
         for (const char *letter = folder; *letter; letter++)
             ql_put_format(&pattern, "%s%c", strchr("*?[\\", *letter) ? "\\" : "", *letter);
         ql_put_format(&pattern, "/%s", ql_listed_item(keep, i)->text);
-        if (pattern.failed || glob((char *)pattern.data, i ? GLOB_APPEND : 0, NULL, &matches) == GLOB_NOSPACE)
+        if (pattern.failed ||
+            glob(ql_writer_text(&pattern), i ? GLOB_APPEND : 0, NULL, &matches) == GLOB_NOSPACE)
             self.status = ql_out_of_memory();
     }
     visit_matches(&self, &matches, take);

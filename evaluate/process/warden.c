@@ -150,7 +150,7 @@ ql_status ql_warden_start(ql_warden *warden, const ql_writer *plan,
     if (!send_start(warden->socket, plan, descriptors) || !ql_read_whole(warden->socket, &news, sizeof news))
         return ql_fail(QL_SYSTEM, "cannot start the fitness: the process %s was killed", ql_warden_name);
     if (news.error)
-        return ql_fail(QL_SYSTEM, "cannot start the fitness in %s: %s", (const char *)plan->data,
+        return ql_fail(QL_SYSTEM, "cannot start the fitness in %s: %s", ql_writer_text(plan),
                        strerror(news.error));
     warden->program = news.program;
     return QL_OK;

@@ -1,4 +1,4 @@
-#include "program/runner.h"
+#include "program/environment.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -65,7 +65,7 @@ void ql_environment_describe(const ql_program *program, ql_writer *out) {
     }
 }
 
-/* Ours from an enclosing run would mislead the program. */
+/* A run may itself be the fitness of another, whose values for these variables would mislead our program. */
 static bool is_ours(const char *variable) {
     static const char *const starts[] = {
         PARAMETER_PREFIX, "QL_ID=",      "QL_SEED=",         "QL_RETRY=",        "QL_NODE=",
@@ -100,17 +100,11 @@ static void put_parameters(ql_runner *runner, const void *genome) {
     }
 }
 
-static void put_arguments(const ql_program *program, ql_writer *plan) {
-    if (program->kind == QL_LIBRARY) {
-        ql_put_word(plan, QL_OWN_PROGRAM);
-        ql_put_word(plan, ql_loader_name);
-    } else {
-        ql_put_word(plan, "/bin/sh");
-        ql_put_word(plan, "sh");
-        ql_put_word(plan, "-c");
-        ql_put_word(plan, program->keys.text);
-    }
-    ql_put_word(plan, "");
+void ql_put_shell_arguments(const char *text, ql_writer *plan) {
+    ql_put_word(plan, "/bin/sh");
+    ql_put_word(plan, "sh");
+    ql_put_word(plan, "-c");
+    ql_put_word(plan, text);
 }
 
 static void tell_settings(const ql_runner *runner, size_t first) {
@@ -120,7 +114,7 @@ static void tell_settings(const ql_runner *runner, size_t first) {
         return;
     ql_runner_tell(runner, QL_HEARD_SETTING, label, strlen(label));
     for (size_t at = 0; at < plan->size;) {
-        const char *text = (const char *)plan->data + at;
+        const char *text = ql_writer_text(plan) + at;
         ql_runner_tell(runner, QL_HEARD_SETTING, text, strlen(text));
         ql_runner_tell(runner, QL_HEARD_SETTING, "\n", 1);
         at = at ? at + strlen(text) + 1 : first;
@@ -134,7 +128,8 @@ void ql_runner_plan(ql_runner *runner, const ql_try *try) {
     const char *folder = runner->work[0] ? runner->work : program->keys.folder;
     plan->size = runner->remarks.size = 0;
     ql_put_word(plan, folder);
-    put_arguments(program, plan);
+    program->style->put_arguments(program->keys.text, plan);
+    ql_put_word(plan, "");
     for (char **variable = environ; variable && *variable; variable++)
         if (**variable && !is_ours(*variable) && strncmp(*variable, "PWD=", strlen("PWD=")) != 0)
             ql_put_word(plan, *variable);

@@ -107,7 +107,7 @@ void ql_output_clear(ql_output *output) {
     ql_writer_free(&output->answer);
 }
 
-static void put_tail(const ql_tail *tail, const char *name, ql_writer *out) {
+void ql_tail_put_log(const ql_tail *tail, const char *name, ql_writer *out) {
     size_t size = tail->bytes.size < TAIL_BYTES ? tail->bytes.size : TAIL_BYTES;
     if (size == 0)
         return;
@@ -121,8 +121,8 @@ static void put_tail(const ql_tail *tail, const char *name, ql_writer *out) {
 }
 
 void ql_output_put_log(const ql_output *output, ql_writer *out) {
-    put_tail(&output->out, "stdout", out);
-    put_tail(&output->errors, "stderr", out);
+    ql_tail_put_log(&output->out, "stdout", out);
+    ql_tail_put_log(&output->errors, "stderr", out);
 }
 
 const char *ql_tail_last_line(const ql_tail *tail, size_t *size) {

@@ -29,6 +29,8 @@ void ql_output_clear(ql_output *output);
 
 /* Appends the end of each stream that has any, under a heading. */
 void ql_output_put_log(const ql_output *output, ql_writer *out);
+/* The same for one stream. */
+void ql_tail_put_log(const ql_tail *tail, const char *name, ql_writer *out);
 /* The last line that is not blank, which points into the tail; 0 bytes if there is none. */
 const char *ql_tail_last_line(const ql_tail *tail, size_t *size);
 

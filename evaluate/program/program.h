@@ -1,56 +1,61 @@
-/* A user's program as fitness: a command, a worker or a library. docs/programs.md is its manual.
+/* A user's program as fitness. docs/programs.md is its manual. Each file calls only those below it:
  *
- *     program.c      its keys, and its life as a problem
- *     sources.c      the files that it is known to depend on
- *     runner.c       one node's running program, and the pipes to it
- *     environment.c  what that is started with
- *     output.c       what it prints
- *     reply.c        the meaning of a RESULT or FAIL line
+ *     command.c, worker.c, library.c   the three kinds
+ *     program.c      what they share: keys, files, and a runner for each node
+ *     sources.c      the files that a program is known to depend on
+ *     lines.c        an evaluation by a line of JSON, with its retries and kept files
+ *     batches.c      evaluations by a library, through shared memory
  *     verdict.c      the cause of a failure, and an evaluation's trace
- *     lines.c        evaluating by a command or a worker
- *     library.c      evaluating by a library */
+ *     reply.c        the meaning of a RESULT or FAIL line
+ *     environment.c  what a program is started with
+ *     runner.c       one node's running program, and the pipes to it
+ *     output.c       what it prints */
 #ifndef EVALUATE_PROGRAM_PROGRAM_H
 #define EVALUATE_PROGRAM_PROGRAM_H
 
-#include "files/bundle.h"
-#include "goals.h"
+#include "program/runner.h"
 
-#include <quadlink/internal/users_fitness.h>
+/* clang-format off */
+#define QL_PROGRAM_SETTINGS                                                                                  \
+    QL_GOAL_SETTINGS(ql_program),                                                                            \
+    QL_COST_SETTING,                                                                                         \
+    {"files", QL_SETTING_NODE, offsetof(ql_program, keys.files), .form = "a list of paths",                  \
+     .help = "files and folders that travel to each host; the program runs in a private copy of them"},      \
+    {"folder", QL_SETTING_PATH, offsetof(ql_program, keys.folder), .fallback = "./",                         \
+     .help = "where the program runs without `files`, and the top of those that it has"},                    \
+    {"cores", QL_SETTING_INTEGER, offsetof(ql_program, keys.cores), 1, 4096, .fallback = "1",                \
+     .help = "the cores that one evaluation uses; the default topology has a node for each so many"},        \
+    {"timeout", QL_SETTING_DURATION, offsetof(ql_program, keys.timeout_ns), 1e6, 365 * 86400e9,              \
+     .help = "an evaluation that takes longer is ended, and has failed"},                                    \
+    {"retries", QL_SETTING_INTEGER, offsetof(ql_program, keys.retries), 0, 1000, .fallback = "0",            \
+     .help = "further tries of a failed evaluation, with the same id and seed; it counts once"}
 
-#include <stdatomic.h>
+/* All the keys of a kind that the shell runs. */
+#define QL_SHELL_SETTINGS(key, text)                                                                         \
+    {key, QL_SETTING_NODE, offsetof(ql_program, keys.shell), .form = "text", .help = (text)},                \
+    QL_PROGRAM_SETTINGS,                                                                                     \
+    {"keep", QL_SETTING_NODE, offsetof(ql_program, keys.keep), .form = "a list of names or patterns",        \
+     .help = "files to bring back to `evaluations/ID/` in the run folder"},                                  \
+    QL_ALWAYS_EXPENSIVE_SETTING
 
-typedef enum { QL_COMMAND, QL_WORKER, QL_LIBRARY } ql_program_kind;
+/* The entries of ql_fitness_kind that are the same for every program. */
+#define QL_PROGRAM_KIND                                                                                      \
+    .type.open = ql_program_open, .type.close = ql_program_close, .type.destroy = ql_program_destroy,        \
+    .type.blocks = true, .size = sizeof(ql_program), .runs_users_code = true, .encode = ql_program_encode,   \
+    .decode = ql_program_decode, .cores = ql_program_cores, .listen = ql_program_listen
+/* clang-format on */
 
-typedef struct {
-    ql_goal_keys goals;
-    const char *text; /* for the shell, or the library's path */
-    const char *folder;
-    ql_yaml *files, *keep;
-    int64_t cores, timeout_ns, retries;
-} ql_program_keys;
+/* ---- program.c; see ql_fitness_kind ---- */
 
-typedef struct ql_runner ql_runner;
-
-typedef struct {
-    ql_problem problem;
-    ql_program_kind kind;
-    ql_program_keys keys;
-    const ql_yaml *map; /* `fitness` */
-    ql_bundle bundle;
-    /* The runners of nodes that have closed. A node may not wait, so theirs are awaited when the problem is
-     * freed, and meanwhile they all leave at once. */
-    ql_runner *_Atomic leaving;
-} ql_program;
-
-/* NULL for any other problem. */
-ql_program *ql_program_of(const ql_problem *problem);
-/* "command", "worker" or "library". */
-const char *ql_program_key(const ql_program *program);
-
-ql_status ql_program_gather(ql_program *program);
-void ql_program_describe(const ql_program *program, ql_writer *out);
-ql_status ql_program_visit_sources(const ql_program *program,
-                                   ql_status (*visit)(const ql_fitness_source *source, void *context),
-                                   void *context);
+ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_program_style *style);
+ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unused);
+void ql_program_encode(const ql_problem *problem, ql_writer *out);
+ql_status ql_program_decode(ql_problem *problem, ql_reader *in);
+int ql_program_cores(const ql_problem *problem);
+void ql_program_describe(const ql_problem *problem, ql_writer *out);
+ql_status ql_program_open(const ql_problem *problem, int node, void **workspace);
+void ql_program_listen(void *workspace, ql_listener listener);
+void ql_program_close(void *workspace);
+void ql_program_destroy(ql_problem *problem);
 
 #endif

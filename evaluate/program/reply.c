@@ -60,7 +60,7 @@ static ql_status read_number(const char *name, char *text, double *number) {
     }
     if (end == text || *end)
         return ql_fail(QL_FAILED, "RESULT gives %s as \"%.60s\", which is not a number%s", name, text,
-                       *end != ',' ? "" : "; use a decimal point, and part values by spaces");
+                       *end != ',' ? "" : "; use a decimal point, and separate values by spaces");
     return isfinite(*number)
                ? QL_OK
                : ql_fail(QL_FAILED, "RESULT gives %s as %.60s, which is not finite", name, text);

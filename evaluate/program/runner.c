@@ -1,6 +1,6 @@
 #include "program/runner.h"
 
-#include <quadlink/runtime.h>
+#include <quadlink/internal/pace.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -128,7 +128,7 @@ static void send_more(ql_runner *runner) {
     ssize_t sent =
         write(runner->input, request->data + runner->request_sent, request->size - runner->request_sent);
     runner->request_sent += sent > 0 ? (size_t)sent : 0;
-    if (runner->request_sent == request->size && runner->program->kind == QL_COMMAND)
+    if (runner->request_sent == request->size && runner->program->style->one_request)
         ql_close_descriptor(&runner->input);
 }
 
@@ -153,7 +153,7 @@ static bool receive(ql_runner *runner, int *stream) {
         return false;
     bool is_out = stream == &runner->out;
     (is_out ? ql_output_add : ql_output_add_errors)(&runner->output, chunk, (size_t)got);
-    if (!is_out || runner->program->kind != QL_LIBRARY)
+    if (!is_out || runner->program->style->ask)
         ql_runner_tell(runner, is_out ? QL_HEARD_OUTPUT : QL_HEARD_ERRORS, chunk, (size_t)got);
     return true;
 }

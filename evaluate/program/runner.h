@@ -6,10 +6,60 @@
 #ifndef EVALUATE_PROGRAM_RUNNER_H
 #define EVALUATE_PROGRAM_RUNNER_H
 
+#include "files/bundle.h"
+#include "kind.h"
 #include "process/loader.h"
 #include "process/warden.h"
 #include "program/output.h"
-#include "program/program.h"
+
+#include <stdatomic.h>
+
+typedef struct ql_runner ql_runner;
+
+/* One try at an evaluation. */
+typedef struct {
+    ql_evaluation *evaluation;
+    uint32_t seed;
+    int64_t retry;    /* 0 at first */
+    int64_t begun_ns; /* by ql_real_now; a kind moves it forward to leave out the start of its program */
+} ql_try;
+
+/* How a kind of program is run. */
+typedef struct {
+    const ql_fitness_kind *kind;
+    /* Appends the executable and then its arguments, with ql_put_word. `text` is the value of the kind's key.
+     */
+    void (*put_arguments)(const char *text, ql_writer *plan);
+    /* Sends the request, which is a line of JSON, and reads the answer into the evaluation. NULL where stdin
+     * and stdout carry only our own messages, which users are then not shown. */
+    ql_status (*ask)(ql_runner *runner, ql_try *try);
+    bool one_request; /* stdin is closed after the first */
+} ql_program_style;
+
+typedef struct {
+    ql_yaml *shell;   /* the text for the shell as the job gives it; NULL for a library */
+    const char *text; /* that text, or the library's path */
+    const char *folder;
+    ql_yaml *files, *keep;
+    int64_t cores, timeout_ns, retries;
+} ql_program_keys;
+
+typedef struct {
+    ql_problem problem;
+    ql_goal_keys goals;
+    ql_program_keys keys;
+    const ql_program_style *style;
+    const ql_yaml *map; /* `fitness` */
+    ql_bundle bundle;
+    /* The runners of nodes that have closed. A node may not wait, so their programs all leave at once, and
+     * are awaited when the problem is freed. */
+    ql_runner *_Atomic leaving;
+} ql_program;
+
+/* The key that names its kind, such as "command". */
+static inline const char *ql_program_key(const ql_program *program) {
+    return program->style->kind->keys->name;
+}
 
 struct ql_runner {
     const ql_program *program;
@@ -33,14 +83,13 @@ struct ql_runner {
 
     /* Of the evaluation in hand. */
     bool timed_out;
+    int64_t spent_ns; /* on all its tries */
     ql_writer plan, notes, kept, remarks;
 
     ql_loader_batch *batch; /* a library's */
     size_t batch_bytes;
     int batch_descriptor;
 };
-
-/* ---- runner.c ---- */
 
 /* NULL when out of memory. */
 ql_runner *ql_runner_new(const ql_program *program, int node);
@@ -69,43 +118,6 @@ void ql_runner_drain(ql_runner *runner);
 /* Ends the program, if one is running, with all that it started. */
 void ql_runner_stop(ql_runner *runner);
 void ql_runner_tell(const ql_runner *runner, ql_heard kind, const void *text, size_t size);
-
-/* ---- environment.c ---- */
-
-/* Refuses parameters that would share a variable. */
-ql_status ql_environment_check(const ql_program *program);
-/* Notes those whose variable is spelt differently. */
-void ql_environment_describe(const ql_program *program, ql_writer *out);
-
-/* What a command learns from its environment. */
-typedef struct {
-    const ql_evaluation *evaluation;
-    uint32_t seed;
-    int64_t retry; /* 0 at first */
-} ql_try;
-
-/* Writes `plan`. Only a command has a `try`. */
-void ql_runner_plan(ql_runner *runner, const ql_try *try);
-
-/* ---- verdict.c ---- */
-
-/* These give QL_FAILED. The first is for a program that has ended, and adds `besides` to how. */
-ql_status ql_fail_by_ending(const ql_runner *runner, const char *besides);
-/* Stops the program. */
-ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides);
-/* Passes a try's status on, but first waits for the cancellation that is on its way if the program has been
- * signalled together with its host. */
-ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns);
-/* Gives the evaluation its trace and `failed`. `status` is QL_OK or QL_FAILED. */
-ql_status ql_record_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns,
-                            ql_evaluation *evaluation);
-
-/* ---- lines.c and library.c ---- */
-
-ql_status ql_lines_evaluate(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count);
-ql_status ql_library_evaluate(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count);
-/* QL_FAILED says why the library cannot be loaded. */
-ql_status ql_library_load(ql_runner *runner);
 
 /* A worker or a library may take this many timeouts to start. */
 enum { QL_TIMEOUTS_TO_START = 10 };

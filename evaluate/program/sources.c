@@ -1,11 +1,10 @@
-/* Which files a program's fitness depends on, as far as can be known without running it. */
-#include "program/program.h"
+#include "program/sources.h"
+
+#include "program/runner.h"
 
 #include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
-
-typedef ql_status visitor(const ql_fitness_source *source, void *context);
 
 static bool has_script_ending(const char *path) {
     static const char *const endings[] = {".awk",  ".bash", ".c",  ".cpp", ".f",   ".f90", ".go",  ".jar",
@@ -66,7 +65,7 @@ static const char *next_word(const char *text, char word[PATH_MAX]) {
     return text;
 }
 
-static ql_status visit_scripts(const ql_program *program, visitor *visit, void *context) {
+static ql_status visit_scripts(const ql_program *program, ql_source_visitor *visit, void *context) {
     char word[PATH_MAX], path[PATH_MAX];
     bool after_interpreter = false;
     for (const char *text = program->keys.text; *text;) {
@@ -85,14 +84,17 @@ static ql_status visit_scripts(const ql_program *program, visitor *visit, void *
     return QL_OK;
 }
 
-ql_status ql_program_visit_sources(const ql_program *program, visitor *visit, void *context) {
+ql_status ql_visit_files(const ql_problem *problem, ql_source_visitor *visit, void *context) {
+    const ql_program *program = (const ql_program *)problem;
     for (size_t i = 0; i < program->bundle.count; i++) {
         const ql_bundled *file = &program->bundle.entries[i];
         if (!file->is_folder)
             QL_TRY(visit(&(ql_fitness_source){"files", file->name, NULL, file->data, file->size}, context));
     }
-    if (program->kind != QL_LIBRARY)
-        return visit_scripts(program, visit, context);
-    const char *path = program->keys.text;
-    return visit(&(ql_fitness_source){"library", basename(path), path, NULL, 0}, context);
+    return QL_OK;
+}
+
+ql_status ql_visit_files_and_scripts(const ql_problem *problem, ql_source_visitor *visit, void *context) {
+    QL_TRY(ql_visit_files(problem, visit, context));
+    return visit_scripts((const ql_program *)problem, visit, context);
 }

@@ -1,9 +1,10 @@
+#include "program/verdict.h"
+
 #include "program/reply.h"
-#include "program/runner.h"
 
 #include <quadlink/internal/exit_status.h>
+#include <quadlink/internal/pace.h>
 #include <quadlink/internal/trace.h>
-#include <quadlink/runtime.h>
 
 #include <poll.h>
 #include <signal.h>
@@ -15,7 +16,7 @@ static ql_status fail_with_last_line(const ql_runner *runner, const char *how, c
     enum { SHOWN = 200 };
     size_t size;
     const char *line = ql_tail_last_line(&runner->output.errors, &size);
-    if (size == 0 && runner->program->kind != QL_LIBRARY)
+    if (size == 0 && runner->program->style->ask)
         line = ql_tail_last_line(&runner->output.out, &size);
     return ql_fail(QL_FAILED, "the %s %s%s%s%.*s", ql_program_key(runner->program), how, besides,
                    size ? "; its last line was: " : "", size < SHOWN ? (int)size : SHOWN, line);
@@ -53,7 +54,7 @@ ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
 /* A batch system signals every process of a job, in no order, and a host takes about a tenth of a second to
  * cancel its nodes. A program may also catch the signal and fail in any way at all, so every failure is held
  * back a little, in proportion to what it cost. */
-static int64_t time_for_doubt(const ql_runner *runner, ql_status status, int64_t lasted_ns) {
+static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status status, int64_t lasted_ns) {
     const int64_t when_asked = QL_SECOND, otherwise = 250 * QL_MILLISECOND;
     int number = runner->timed_out ? 0 : fatal_signal(runner->ending.wait_status);
     if (runner->ending.signalled || number == SIGTERM || number == SIGINT || number == SIGHUP)
@@ -69,7 +70,7 @@ ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_n
         ql_runner_stop(runner);
         return status;
     }
-    int64_t wait_ns = time_for_doubt(runner, status, lasted_ns);
+    int64_t wait_ns = time_to_await_cancellation(runner, status, lasted_ns);
     runner->ending = (ql_warden_news){0};
     if (wait_ns < QL_MILLISECOND)
         return status;
@@ -84,13 +85,16 @@ static void put_log(const ql_runner *runner, ql_writer *log) {
     enum { SHOWN = 32 << 10 };
     const ql_writer *request = &runner->request;
     ql_put_raw(log, runner->remarks.data, runner->remarks.size);
-    if (runner->program->kind != QL_LIBRARY && request->size <= SHOWN)
-        ql_put_format(log, "\nstdin:\n%.*s", (int)request->size, (const char *)request->data);
+    if (!runner->program->style->ask) {
+        ql_tail_put_log(&runner->output.errors, "stderr", log);
+        return;
+    }
+    if (request->size <= SHOWN)
+        ql_put_format(log, "\nstdin:\n%.*s", (int)request->size, ql_writer_text(request));
     ql_output_put_log(&runner->output, log);
 }
 
-ql_status ql_record_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns,
-                            ql_evaluation *evaluation) {
+ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *evaluation) {
     const ql_problem *problem = &runner->program->problem;
     ql_writer cause = {0}, log = {0};
     evaluation->failed = status != QL_OK;
@@ -107,7 +111,7 @@ ql_status ql_record_verdict(ql_runner *runner, ql_status status, int64_t lasted_
                                 : runner->timed_out ? QL_TRACE_TIMEOUT
                                                     : "failed",
                       .cause = cause.size ? ql_writer_text(&cause) : "",
-                      .seconds = (double)lasted_ns / QL_SECOND,
+                      .seconds = (double)runner->spent_ns / QL_SECOND,
                       .notes = ql_reader_of(runner->notes.data, runner->notes.size),
                       .log = ql_reader_of(log.data, log.size),
                       .files = ql_reader_of(runner->kept.data, runner->kept.size)};

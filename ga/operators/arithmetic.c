@@ -1,6 +1,6 @@
 /* Crossovers that compute each real gene from both parents' values. */
 #include "operators/operator.h"
-#include "space/real.h"
+#include "space/position.h"
 
 #include <math.h>
 

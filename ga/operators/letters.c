@@ -38,7 +38,8 @@ static void cross_columns(const ql_parameter *parameter, ql_random *random, cons
                           const void *first, const void *second, void *genes) {
     alignment pair = align(first, second, random);
     const float *weights[] = {ql_site_weights(parameter, first), ql_site_weights(parameter, second)};
-    bool noted = weights[0] != parameter->alphabet->sites || weights[1] != parameter->alphabet->sites;
+    bool noted =
+        weights[0] != ql_alphabet_of(parameter)->sites || weights[1] != ql_alphabet_of(parameter)->sites;
     ql_sequence *child = memset(genes, 0, parameter->size);
     float *notes = memset(ql_notes_of(parameter, child), 0, parameter->sites * sizeof(float));
     for (size_t column = 0; column < pair.columns; column++) {
@@ -114,7 +115,7 @@ static void insert(const ql_parameter *parameter, ql_random *random, ql_sequence
     memmove(sequence->letters + site + 1, sequence->letters + site, moved);
     memmove(notes + site + 1, notes + site, moved * sizeof *notes);
     size_t place = site + (ql_random_word(random) & 1);
-    sequence->letters[place] = (uint8_t)ql_random_below(random, parameter->alphabet->count);
+    sequence->letters[place] = (uint8_t)ql_random_below(random, ql_alphabet_of(parameter)->count);
 }
 
 static void delete_letter(const ql_parameter *parameter, ql_sequence *sequence, size_t site) {
@@ -134,8 +135,8 @@ static void edit(const ql_parameter *parameter, const ql_steps *steps, ql_random
     if (site == sequence->length)
         return;
     bool grows = ql_random_word(random) & 1;
-    if (ql_random_fraction(random) >= parameter->alphabet->indels)
-        substitute(parameter->alphabet, random, &sequence->letters[site]);
+    if (ql_random_fraction(random) >= ql_alphabet_of(parameter)->indels)
+        substitute(ql_alphabet_of(parameter), random, &sequence->letters[site]);
     else if (sequence->length == parameter->low || (grows && sequence->length < parameter->high))
         insert(parameter, random, sequence, site);
     else

@@ -1,6 +1,6 @@
 /* Mutations of one site. The method chooses the sites. */
 #include "operators/operator.h"
-#include "space/real.h"
+#include "space/position.h"
 
 /* A step that rounding or an end of the range would undo is one of 1 instead, turned round at an end. */
 static void move_whole(const ql_parameter *parameter, double *genes, size_t gene, double distance) {

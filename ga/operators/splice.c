@@ -11,7 +11,7 @@ static void copy_first(const ql_parameter *parameter, ql_mating *mating, const v
                        const void *second, void *child) {
     (void)mating, (void)second;
     memcpy(child, first, parameter->size);
-    if (parameter->alphabet)
+    if (parameter->kind->has_site_notes)
         memcpy(ql_notes_of(parameter, child), ql_notes_of(parameter, first),
                parameter->sites * sizeof(float));
 }

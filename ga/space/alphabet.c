@@ -1,5 +1,5 @@
 /* A sequence's letters, and the weights of its sites and exchanges, as a job gives them. */
-#include "space/sequence.h"
+#include "space/alphabet.h"
 
 #include <float.h>
 #include <quadlink/internal/maths.h>
@@ -141,7 +141,7 @@ ql_status ql_alphabet_read(ql_parameter *parameter, const ql_yaml *letters, cons
     if (!alphabet)
         return ql_out_of_memory();
     *alphabet = plain;
-    parameter->alphabet = alphabet;
+    parameter->details = alphabet;
     alphabet->sites = sites ? alphabet->weights : NULL;
     alphabet->exchange = exchange ? alphabet->weights + site_weights : NULL;
     if (sites)

@@ -1,24 +1,23 @@
 #include "space/bits.h"
 
 #include "operators/operator.h"
-#include "space/real.h"
+#include "space/position.h"
 #include "space/text.h"
 
 #include <math.h>
-#include <quadlink/internal/search_keys.h>
 
 static const ql_operator *const crossovers[] = {&ql_crossover_uniform, &ql_crossover_one_point,
                                                 &ql_crossover_two_point, &ql_crossover_none, NULL};
 static const ql_operator *const mutations[] = {&ql_mutation_bit_flip, &ql_mutation_reset_bit, NULL};
 
-const ql_setting ql_bits_settings[] = {
+static const ql_setting bits_settings[] = {
     {"bits", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES, .help = "a list of this many 0s and 1s"},
     {0},
 };
 
 static ql_status read_bits(ql_parameter *parameter, ql_yaml *map) {
     int64_t count = 0;
-    QL_TRY(ql_settings_read(ql_bits_settings, map, &count));
+    QL_TRY(ql_settings_read(bits_settings, map, &count));
     parameter->count = (size_t)count;
     parameter->listed = parameter->whole = true;
     parameter->high = 1;
@@ -49,7 +48,8 @@ static ql_status parse_bits(const ql_parameter *parameter, const ql_written_valu
 }
 
 const ql_gene_kind ql_bit_genes = {
-    .key = "bits",
+    .keys = bits_settings,
+    .example = "{bits: N}",
     .noun = "bits",
     .read = read_bits,
     .draw = draw_bits,
@@ -106,6 +106,7 @@ static ql_status parse_gray(const ql_parameter *parameter, const ql_written_valu
 
 const ql_gene_kind ql_gray_genes = {
     .noun = "Gray-coded bits",
+    .reals = true,
     .draw = draw_gray,
     .number = ql_gray_get,
     .put = ql_put_numbers,

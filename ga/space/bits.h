@@ -5,7 +5,7 @@
 #include "space/parameter.h"
 
 double ql_gray_get(const ql_parameter *parameter, const void *genes, size_t gene);
-/* Stores the code nearest to a position (see real.h) in a gene whose bits are still zero. */
+/* Stores the code nearest to a position (see position.h) in a gene whose bits are still zero. */
 void ql_gray_put(const ql_parameter *parameter, void *genes, size_t gene, double position);
 
 #endif

@@ -2,7 +2,6 @@
 #include "operators/operator.h"
 #include "space/text.h"
 
-#include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -11,7 +10,7 @@ typedef struct {
     int64_t count;
 } choice_keys;
 
-const ql_setting ql_choice_settings[] = {
+static const ql_setting choice_settings[] = {
     {"choice", QL_SETTING_NODE, offsetof(choice_keys, choices), .form = "a list of texts",
      .help = "one of these, which must differ and have no order"},
     {"count", QL_SETTING_INTEGER, offsetof(choice_keys, count), 1, QL_MOST_GENES,
@@ -44,7 +43,7 @@ static const char **list_texts(const ql_yaml *list) {
 
 static ql_status read_choice(ql_parameter *parameter, ql_yaml *map) {
     choice_keys given = {0};
-    QL_TRY(ql_settings_read(ql_choice_settings, map, &given));
+    QL_TRY(ql_settings_read(choice_settings, map, &given));
     const ql_yaml *list = parameter->choices = given.choices;
     if (list->kind != QL_YAML_LIST || list->count == 0)
         return ql_yaml_fail(list, "the choices of \"%s\" must be a list, as in choice: [cg, gmres]",
@@ -173,7 +172,8 @@ static ql_status parse(const ql_parameter *parameter, const ql_written_value *va
 }
 
 const ql_gene_kind ql_choice_genes = {
-    .key = "choice",
+    .keys = choice_settings,
+    .example = "{choice: [A, B]}",
     .noun = "choices",
     .read = read_choice,
     .draw = draw,

@@ -7,7 +7,7 @@
 void ql_notes_place(ql_space *space) {
     for (size_t i = 0; i < space->parameter_count; i++) {
         ql_parameter *parameter = &space->parameters[i];
-        if (!parameter->alphabet)
+        if (!parameter->kind->has_site_notes)
             continue;
         parameter->notes_distance = space->genome_size - parameter->offset;
         space->genome_size += parameter->sites * sizeof(float);
@@ -19,7 +19,7 @@ const float *ql_site_weights(const ql_parameter *parameter, const ql_sequence *s
     for (size_t i = 0; i < sequence->length; i++)
         if (noted[i] > 0)
             return noted;
-    return parameter->alphabet->sites;
+    return ql_alphabet_of(parameter)->sites;
 }
 
 static const char separators[] = ",;";
@@ -40,7 +40,7 @@ static ql_status take_weight(const char **note, float *weight) {
 static ql_status take_weights(const ql_space *space, const char *note, bool padded, char *genome) {
     for (size_t i = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        if (!parameter->alphabet)
+        if (!parameter->kind->has_site_notes)
             continue;
         ql_sequence *sequence = (ql_sequence *)(genome + parameter->offset);
         float *weights = ql_notes_of(parameter, sequence), unused = 0;
@@ -54,7 +54,7 @@ ql_status ql_space_note_sites(const ql_space *space, const char *note, void *gen
     size_t letters = 0, longest = 0, given = 0;
     for (size_t i = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        if (parameter->alphabet) {
+        if (parameter->kind->has_site_notes) {
             letters += ((const ql_sequence *)((char *)genome + parameter->offset))->length;
             longest += parameter->sites;
         }

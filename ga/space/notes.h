@@ -4,7 +4,7 @@
 #ifndef GA_SPACE_NOTES_H
 #define GA_SPACE_NOTES_H
 
-#include "space/sequence.h"
+#include "space/alphabet.h"
 
 /* After the last parameter has been added. */
 void ql_notes_place(ql_space *space);

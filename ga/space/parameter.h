@@ -16,19 +16,19 @@ typedef struct ql_operator ql_operator;
 typedef struct {
     const char *name;
     const ql_gene_kind *kind;
-    size_t count;                 /* of genes */
-    bool listed;                  /* shown as a list, even of one */
-    unsigned gene_sites;          /* sites in each gene */
-    unsigned site_bits;           /* 1, 8, 32 or 64 */
-    unsigned header_genes;        /* 1 for a sequence, whose length stands before its letters in 32 bits */
-    double low, high;             /* the range of a gene; for a sequence, of its length */
-    bool whole;                   /* every gene is a whole number */
-    bool logarithmic;             /* operators work on the logarithm */
-    double start, end;            /* the range as operators see it */
-    double spread;                /* above 0, first values are normal about 0 instead of uniform */
-    const ql_yaml *choices;       /* a choice's list of texts */
-    struct ql_alphabet *alphabet; /* a sequence's: one block from malloc, which the space owns */
-    size_t offset, size;          /* bytes in the genome; these five are set by ql_space_add */
+    size_t count;           /* of genes */
+    bool listed;            /* shown as a list, even of one */
+    unsigned gene_sites;    /* sites in each gene */
+    unsigned site_bits;     /* 1, 8, 32 or 64 */
+    unsigned header_genes;  /* 1 for a sequence, whose length stands before its letters in 32 bits */
+    double low, high;       /* the range of a gene; for a sequence, of its length */
+    bool whole;             /* every gene is a whole number */
+    bool logarithmic;       /* operators work on the logarithm */
+    double start, end;      /* the range as operators see it */
+    double spread;          /* above 0, first values are normal about 0 instead of uniform */
+    const ql_yaml *choices; /* a choice's list of texts */
+    void *details; /* whatever else its kind keeps: NULL, or one block from malloc, which the space frees */
+    size_t offset, size;                  /* bytes in the genome; these five are set by ql_space_add */
     size_t first_gene, first_site, sites; /* among the genome's */
     size_t notes_distance; /* from a sequence's bytes to the weights of its sites, past every parameter */
 } ql_parameter;
@@ -40,10 +40,16 @@ typedef struct {
     const ql_yaml *node;
 } ql_written_value;
 
-/* `genes` points to the parameter's own bytes. */
+/* All that differs between the types of parameter. `genes` points to the parameter's own bytes. */
 struct ql_gene_kind {
-    const char *key;  /* that selects it in a job; NULL if none does */
-    const char *noun; /* plural, for errors */
+    /* Its keys in a job, of which the first names the type. NULL for a kind that only another can choose. */
+    const ql_setting *keys;
+    const char *example; /* the shortest way to write one, for errors */
+    const char *noun;    /* plural, for errors */
+    bool reals;          /* its genes are real numbers from `low` to `high` */
+    bool has_positions;  /* position.h can read and write its genes, so methods may do arithmetic on them */
+    bool has_site_notes; /* it is a ql_sequence, and the genome has room for its weights; see notes.h */
+    bool unpadded;       /* its bytes are not rounded up to 64-bit words, so no parameter may follow it */
     /* Fills in the parameter from its map. It may choose another kind. */
     ql_status (*read)(ql_parameter *parameter, ql_yaml *map);
     /* Writes all of the parameter's bytes. */
@@ -67,8 +73,22 @@ struct ql_space {
     ql_parameter parameters[];
 };
 
-extern const ql_gene_kind ql_real_genes, ql_bit_genes, ql_gray_genes, ql_float_genes;
-extern const ql_gene_kind ql_integer_genes, ql_choice_genes, ql_permutation_genes, ql_sequence_genes;
+/* The types that a job may name, in the order of the reference. TYPE(x) stands for the table ql_x_genes. A
+ * new type is a file that defines its table, and a line here. */
+/* clang-format off */
+#define QL_PARAMETER_TYPES(TYPE) \
+    TYPE(real)                   \
+    TYPE(integer)                \
+    TYPE(choice)                 \
+    TYPE(bit)                    \
+    TYPE(permutation)            \
+    TYPE(sequence)
+/* clang-format on */
+
+#define QL_DECLARE_GENES(name) extern const ql_gene_kind ql_##name##_genes;
+QL_PARAMETER_TYPES(QL_DECLARE_GENES)
+/* A real with `encoding: gray:N`, and a network's weights. */
+extern const ql_gene_kind ql_gray_genes, ql_float_genes;
 
 /* An empty space with room for this many parameters. NULL when out of memory. */
 ql_space *ql_space_new(size_t room);

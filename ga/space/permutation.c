@@ -2,10 +2,9 @@
 #include "operators/operator.h"
 #include "space/text.h"
 
-#include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
-const ql_setting ql_permutation_settings[] = {
+static const ql_setting permutation_settings[] = {
     {"permutation", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES,
      .help = "this many numbers from 0, in some order"},
     {0},
@@ -19,7 +18,7 @@ static ql_status read_permutation(ql_parameter *parameter, ql_yaml *map) {
                             "program look each number up",
                             given->count);
     int64_t count = 0;
-    QL_TRY(ql_settings_read(ql_permutation_settings, map, &count));
+    QL_TRY(ql_settings_read(permutation_settings, map, &count));
     parameter->count = (size_t)count;
     parameter->listed = parameter->whole = true;
     parameter->gene_sites = 1;
@@ -83,7 +82,8 @@ static ql_status parse(const ql_parameter *parameter, const ql_written_value *va
 }
 
 const ql_gene_kind ql_permutation_genes = {
-    .key = "permutation",
+    .keys = permutation_settings,
+    .example = "{permutation: N}",
     .noun = "permutations",
     .read = read_permutation,
     .draw = draw,

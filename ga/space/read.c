@@ -3,19 +3,23 @@
 
 #include <stdlib.h>
 
-static const ql_gene_kind *const kinds[] = {&ql_real_genes, &ql_integer_genes,     &ql_choice_genes,
-                                            &ql_bit_genes,  &ql_permutation_genes, &ql_sequence_genes};
+#define ADDRESS_OF(name) &ql_##name##_genes,
+static const ql_gene_kind *const kinds[] = {QL_PARAMETER_TYPES(ADDRESS_OF)};
 enum { KIND_COUNT = sizeof kinds / sizeof kinds[0] };
+
+const ql_setting *ql_parameter_type_keys(size_t index) {
+    return index < KIND_COUNT ? kinds[index]->keys : NULL;
+}
 
 static ql_status refuse_kind(const char *name, const ql_yaml *map) {
     const char *known[KIND_COUNT];
     for (size_t i = 0; i < KIND_COUNT; i++)
-        known[i] = kinds[i]->key;
+        known[i] = kinds[i]->keys->name;
     QL_TRY(ql_yaml_check_spelling(map, known, KIND_COUNT));
-    return ql_yaml_fail(map,
-                        "\"%s\" has no type; write {real: [LOW, HIGH]}, {integer: [LOW, HIGH]}, {choice: [A, "
-                        "B]}, {bits: N}, {permutation: N} or {sequence: LETTERS, length: N}",
-                        name);
+    ql_yaml_error(map, "\"%s\" has no type; write %s", name, kinds[0]->example);
+    for (size_t i = 1; i < KIND_COUNT; i++)
+        ql_error_format("%s%s%s", ql_error_text(), i + 1 < KIND_COUNT ? ", " : " or ", kinds[i]->example);
+    return QL_INVALID;
 }
 
 static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *map) {
@@ -23,11 +27,11 @@ static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *ma
         return ql_yaml_fail(name, "a parameter needs a name");
     ql_parameter parameter = {.name = name->text};
     for (size_t i = 0; i < KIND_COUNT; i++) {
-        if (!ql_yaml_get(map, kinds[i]->key))
+        if (!ql_yaml_get(map, kinds[i]->keys->name))
             continue;
         if (parameter.kind)
-            return ql_yaml_fail(map, "\"%s\" has both %s and %s; keep one", name->text, parameter.kind->key,
-                                kinds[i]->key);
+            return ql_yaml_fail(map, "\"%s\" has both %s and %s; keep one", name->text,
+                                parameter.kind->keys->name, kinds[i]->keys->name);
         parameter.kind = kinds[i];
     }
     if (!parameter.kind)
@@ -37,7 +41,7 @@ static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *ma
         status = ql_yaml_fail(map, "with \"%s\" the parameters pass the limit of %d values in all",
                               name->text, QL_MOST_GENES);
     if (status != QL_OK)
-        free(parameter.alphabet);
+        free(parameter.details);
     return status;
 }
 

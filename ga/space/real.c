@@ -1,11 +1,10 @@
 /* Genes that lie in a range: doubles for users' reals and integers, and floats for networks' weights. */
-#include "space/real.h"
+#include "space/position.h"
 
 #include "operators/operator.h"
 #include "space/text.h"
 
 #include <math.h>
-#include <quadlink/internal/search_keys.h>
 
 typedef struct {
     ql_yaml *range, *encoding;
@@ -16,7 +15,7 @@ typedef struct {
 enum { LINEAR, LOGARITHMIC };
 static const char *const scales[] = {"linear", "log", NULL};
 
-const ql_setting ql_real_settings[] = {
+static const ql_setting real_settings[] = {
     {"real", QL_SETTING_NODE, offsetof(real_keys, range), .form = "`[LOW, HIGH]`",
      .help = "a double in that range, ends included; equal ends pin it"},
     {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
@@ -28,7 +27,7 @@ const ql_setting ql_real_settings[] = {
      .help = "`gray:N` keeps each value as N Gray-coded bits: even levels, ends included"},
     {0}};
 
-const ql_setting ql_integer_settings[] = {
+static const ql_setting integer_settings[] = {
     {"integer", QL_SETTING_NODE, offsetof(real_keys, range), .form = "`[LOW, HIGH]`, within ±10¹⁵",
      .help = "a whole number in that range, ends included"},
     {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
@@ -76,7 +75,7 @@ static ql_status read_range(ql_parameter *parameter, const real_keys *given) {
 static ql_status read_real(ql_parameter *parameter, ql_yaml *map) {
     real_keys given = {0};
     unsigned gray_bits;
-    QL_TRY(ql_settings_read(ql_real_settings, map, &given));
+    QL_TRY(ql_settings_read(real_settings, map, &given));
     QL_TRY(ql_encoding_read(given.encoding, &gray_bits));
     parameter->kind = gray_bits ? &ql_gray_genes : &ql_real_genes;
     parameter->gene_sites = gray_bits ? gray_bits : 1;
@@ -86,7 +85,7 @@ static ql_status read_real(ql_parameter *parameter, ql_yaml *map) {
 
 static ql_status read_integer(ql_parameter *parameter, ql_yaml *map) {
     real_keys given = {0};
-    QL_TRY(ql_settings_read(ql_integer_settings, map, &given));
+    QL_TRY(ql_settings_read(integer_settings, map, &given));
     parameter->whole = true;
     parameter->gene_sites = 1;
     parameter->site_bits = 64;
@@ -107,8 +106,11 @@ static const ql_operator *const mutations[] = {&ql_mutation_log_uniform, &ql_mut
                                                &ql_mutation_polynomial, &ql_mutation_reset_real, NULL};
 
 const ql_gene_kind ql_real_genes = {
-    .key = "real",
+    .keys = real_settings,
+    .example = "{real: [LOW, HIGH]}",
     .noun = "reals",
+    .reals = true,
+    .has_positions = true,
     .read = read_real,
     .draw = draw,
     .holds = ql_doubles_hold,
@@ -120,8 +122,10 @@ const ql_gene_kind ql_real_genes = {
 };
 
 const ql_gene_kind ql_integer_genes = {
-    .key = "integer",
+    .keys = integer_settings,
+    .example = "{integer: [LOW, HIGH]}",
     .noun = "integers",
+    .has_positions = true,
     .read = read_integer,
     .draw = draw,
     .holds = ql_doubles_hold,
@@ -144,6 +148,9 @@ static ql_status parse_floats(const ql_parameter *parameter, const ql_written_va
 
 const ql_gene_kind ql_float_genes = {
     .noun = "reals",
+    .reals = true,
+    .has_positions = true,
+    .unpadded = true,
     .draw = draw,
     .number = ql_real_get,
     .put = ql_put_numbers,

@@ -1,18 +1,16 @@
-#include "space/sequence.h"
-
+/* A string of letters from an alphabet. */
 #include "operators/operator.h"
 #include "space/notes.h"
 #include "space/text.h"
 
 #include <float.h>
-#include <quadlink/internal/search_keys.h>
 
 typedef struct {
     ql_yaml *letters, *length, *sites, *exchange;
     double indels;
 } sequence_keys;
 
-const ql_setting ql_sequence_settings[] = {
+static const ql_setting sequence_settings[] = {
     {"sequence", QL_SETTING_NODE, offsetof(sequence_keys, letters),
      .form = "`amino-acids`, or up to 256 letters",
      .help = "a [string](parameters.md#sequences) over that alphabet"},
@@ -47,7 +45,7 @@ static ql_status read_length(ql_parameter *parameter, const ql_yaml *map) {
 
 static ql_status read_sequence(ql_parameter *parameter, ql_yaml *map) {
     sequence_keys given = {0};
-    QL_TRY(ql_settings_read(ql_sequence_settings, map, &given));
+    QL_TRY(ql_settings_read(sequence_settings, map, &given));
     QL_TRY(read_length(parameter, map));
     if (parameter->low < parameter->high) {
         QL_TRY(ql_yaml_default(map, "indels", "0.3"));
@@ -62,7 +60,7 @@ static ql_status read_sequence(ql_parameter *parameter, ql_yaml *map) {
     parameter->site_bits = 8;
     parameter->whole = true;
     QL_TRY(ql_alphabet_read(parameter, given.letters, given.sites, given.exchange));
-    parameter->alphabet->indels = given.indels;
+    ql_alphabet_of(parameter)->indels = given.indels;
     return QL_OK;
 }
 
@@ -71,14 +69,14 @@ static void draw(const ql_parameter *parameter, ql_random *random, void *genes) 
     uint32_t shortest = (uint32_t)parameter->low;
     sequence->length = shortest + ql_random_below(random, (uint32_t)parameter->high - shortest + 1);
     for (size_t i = 0; i < sequence->length; i++)
-        sequence->letters[i] = (uint8_t)ql_random_below(random, parameter->alphabet->count);
+        sequence->letters[i] = (uint8_t)ql_random_below(random, ql_alphabet_of(parameter)->count);
 }
 
 static bool holds(const ql_parameter *parameter, const void *genes) {
     const ql_sequence *sequence = genes;
     const float *notes = ql_notes_of(parameter, sequence);
     for (size_t i = 0; i < parameter->sites; i++)
-        if (sequence->letters[i] >= (i < sequence->length ? parameter->alphabet->count : 1) ||
+        if (sequence->letters[i] >= (i < sequence->length ? ql_alphabet_of(parameter)->count : 1) ||
             !(notes[i] >= 0 && notes[i] <= FLT_MAX))
             return false;
     return sequence->length >= parameter->low && sequence->length <= parameter->high;
@@ -94,7 +92,7 @@ static void put(const ql_parameter *parameter, const void *genes, bool json, ql_
     const ql_sequence *sequence = genes;
     ql_put_raw(out, "\"", json);
     for (size_t i = 0; i < sequence->length; i++) {
-        const char *letter = parameter->alphabet->letters[sequence->letters[i]];
+        const char *letter = ql_alphabet_of(parameter)->letters[sequence->letters[i]];
         ql_put_escaped(out, letter, strlen(letter), json);
     }
     ql_put_raw(out, "\"", json);
@@ -110,7 +108,7 @@ static int find_in_any_case(const ql_alphabet *alphabet, const char *text) {
 static ql_status parse(const ql_parameter *parameter, const ql_written_value *value, void *genes) {
     ql_sequence *sequence = genes;
     for (const char *text = value->cell.text; *text; text += ql_character_size(text), sequence->length++) {
-        int letter = find_in_any_case(parameter->alphabet, text);
+        int letter = find_in_any_case(ql_alphabet_of(parameter), text);
         if (letter < 0)
             return ql_fail(QL_INVALID, "letter %u, \"%.*s\", is not in the alphabet", sequence->length + 1,
                            (int)ql_character_size(text), text);
@@ -124,8 +122,10 @@ static ql_status parse(const ql_parameter *parameter, const ql_written_value *va
 }
 
 const ql_gene_kind ql_sequence_genes = {
-    .key = "sequence",
+    .keys = sequence_settings,
+    .example = "{sequence: LETTERS, length: N}",
     .noun = "sequences",
+    .has_site_notes = true,
     .read = read_sequence,
     .draw = draw,
     .holds = holds,

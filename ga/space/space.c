@@ -18,9 +18,9 @@ bool ql_space_add(ql_space *space, const ql_parameter *parameter) {
     added->first_site = space->site_count;
     added->sites = (added->count - added->header_genes) * added->gene_sites;
     added->offset = space->genome_size;
-    /* Whole 64-bit words keep a double that follows aligned. A network's floats are alone. */
+    /* Whole 64-bit words keep a double that follows aligned. */
     size_t bits = (size_t)added->header_genes * 32 + added->sites * added->site_bits;
-    added->size = added->kind == &ql_float_genes ? bits / 8 : (bits + 63) / 64 * 8;
+    added->size = added->kind->unpadded ? bits / 8 : (bits + 63) / 64 * 8;
     space->genome_size += added->size;
     space->identity_size = space->genome_size;
     space->gene_count += added->count;
@@ -31,7 +31,7 @@ bool ql_space_add(ql_space *space, const ql_parameter *parameter) {
 
 void ql_space_free(ql_space *space) {
     for (size_t i = 0; space && i < space->parameter_count; i++)
-        free(space->parameters[i].alphabet);
+        free(space->parameters[i].details);
     free(space);
 }
 
@@ -116,5 +116,5 @@ bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, d
     const ql_parameter *found = &space->parameters[parameter];
     *low = found->low;
     *high = found->high;
-    return found->kind == &ql_real_genes || found->kind == &ql_gray_genes;
+    return found->kind->reals;
 }

@@ -6,11 +6,9 @@ static bool is_pinned(const ql_parameter *parameter) {
 }
 
 const ql_parameter *ql_vector_obstacle(const ql_space *space) {
-    for (size_t i = 0; i < space->parameter_count; i++) {
-        const ql_gene_kind *kind = space->parameters[i].kind;
-        if (kind != &ql_real_genes && kind != &ql_float_genes && kind != &ql_integer_genes)
+    for (size_t i = 0; i < space->parameter_count; i++)
+        if (!space->parameters[i].kind->has_positions)
             return &space->parameters[i];
-    }
     return NULL;
 }
 

@@ -7,7 +7,7 @@
 #ifndef GA_SPACE_VECTOR_H
 #define GA_SPACE_VECTOR_H
 
-#include "space/real.h"
+#include "space/position.h"
 
 /* The first parameter whose genes have no position, or NULL. The rest of this file needs there to be none. */
 const ql_parameter *ql_vector_obstacle(const ql_space *space);

@@ -1,6 +1,6 @@
 /* A network's weights as a space of one parameter. */
 #include "space/bits.h"
-#include "space/real.h"
+#include "space/position.h"
 
 #include <math.h>
 

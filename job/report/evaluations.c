@@ -156,6 +156,13 @@ static void show_failures(survey *self, ql_writer *log) {
     }
 }
 
+/* A job that was stored without the key is expensive if it has a command or a worker. */
+static bool is_expensive(const ql_yaml *fitness) {
+    const ql_yaml *key = ql_yaml_get(fitness, "expensive");
+    bool expensive = ql_yaml_get(fitness, "command") || ql_yaml_get(fitness, "worker");
+    return key ? ql_yaml_flag(key, "expensive", &expensive) == QL_OK && expensive : expensive;
+}
+
 ql_status ql_report_evaluations(ql_report *report) {
     survey *self = calloc(1, sizeof *self);
     if (!self)
@@ -164,7 +171,7 @@ ql_status ql_report_evaluations(ql_report *report) {
     const ql_yaml *fitness = ql_yaml_get(report->job, "fitness");
     ql_writer log = {0};
     ql_status status = QL_OK;
-    if (ql_yaml_get(fitness, "command") || ql_yaml_get(fitness, "worker"))
+    if (is_expensive(fitness))
         status = show_timeline(self);
     else
         survey_logs(self, &log);

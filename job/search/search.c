@@ -102,7 +102,7 @@ static ql_time report_interval(const ql_job *job, const ql_cluster *cluster) {
 static bool can_work_in_place(const ql_job *job, const ql_cluster *cluster) {
     return !ql_cluster_is_spread(cluster) && !ql_cluster_is_simulated(cluster) &&
            job->method->shares == QL_SHARES_BALANCED && !ql_fitness_is_users(job->problem) &&
-           !job->problem->noisy;
+           !job->problem->noisy && !job->problem->expensive;
 }
 
 static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {

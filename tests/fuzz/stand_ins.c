@@ -2,7 +2,8 @@
 #include "harness.h"
 
 #include "host/local_nodes.h"
-#include "program/runner.h"
+#include "program/batches.h"
+#include "program/lines.h"
 
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/trace.h>
@@ -66,10 +67,11 @@ static void score(const ql_problem *problem, ql_evaluation *evaluation) {
 }
 
 STAND_IN(ql_library_evaluate);
-ql_status stand_in_ql_library_evaluate(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count) {
-    (void)seed;
+ql_status stand_in_ql_library_evaluate(const ql_problem *problem, void *runner, uint64_t seed,
+                                       ql_evaluation *list, size_t count) {
+    (void)runner, (void)seed;
     for (size_t i = 0; i < count; i++)
-        score(&runner->program->problem, &list[i]);
+        score(problem, &list[i]);
     return QL_OK;
 }
 
@@ -96,11 +98,12 @@ static ql_blob *trace_of(const ql_program *program, const ql_evaluation *evaluat
 }
 
 STAND_IN(ql_lines_evaluate);
-ql_status stand_in_ql_lines_evaluate(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count) {
-    (void)seed;
+ql_status stand_in_ql_lines_evaluate(const ql_problem *problem, void *runner, uint64_t seed,
+                                     ql_evaluation *list, size_t count) {
+    (void)runner, (void)seed;
     for (size_t i = 0; i < count; i++) {
-        score(&runner->program->problem, &list[i]);
-        list[i].trace = trace_of(runner->program, &list[i]);
+        score(problem, &list[i]);
+        list[i].trace = trace_of((const ql_program *)problem, &list[i]);
     }
     return QL_OK;
 }

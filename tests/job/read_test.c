@@ -141,7 +141,10 @@ static void a_decoded_job_needs_no_file(void **state) {
 
 /* The reference page gives `none` as the default of a key that states none, which a filled-in key belies. */
 static bool is_described(const char *section, const char *name, bool filled_in) {
-    for (const ql_key_group *group = ql_job_keys; group->keys; group++)
+    static ql_key_groups groups;
+    if (groups.count == 0)
+        assert_ok(ql_job_keys(&groups));
+    for (const ql_key_group *group = groups.items; group->keys; group++)
         for (const ql_setting *key = group->keys; key->name; key++)
             if (strcmp(group->section, section) == 0 && strcmp(key->name, name) == 0)
                 return key->help && *key->help && (!filled_in || key->fallback || key->usual);

@@ -25,8 +25,8 @@ static const struct {
      "See [Tables](tables.md) and [Networks](networks.md). *Columns* are a name, a number from 1, or a\n"
      "list of those."},
     {"parameters.NAME", "Each parameter is a map that names one type. See [Parameters](parameters.md)."},
-    {"fitness",
-     "It has one of `command`, `worker`, `library` and `builtin`. See [Your own program](programs.md)."},
+    {"fitness", "It names one kind of fitness, and *For* says which kinds take each key. See\n[Your own "
+                "program](programs.md)."},
     {"search",
      "See [Steering the search](search.md). Methods that have `shards` refuse the keys of a population."},
     {"search.start", "The map is for a table whose layout is in doubt."},
@@ -137,8 +137,8 @@ static const ql_key_group *print_section(const ql_key_group *first) {
     return group;
 }
 
-static bool all_are_described(void) {
-    for (const ql_key_group *group = ql_job_keys; group->keys; group++)
+static bool all_are_described(const ql_key_groups *groups) {
+    for (const ql_key_group *group = groups->items; group->keys; group++)
         for (const ql_setting *key = group->keys; key->name; key++)
             if (!key->help || (key->type == QL_SETTING_NODE && !key->form)) {
                 fprintf(stderr, "%s.%s needs its help and its form\n", group->section, key->name);
@@ -148,10 +148,12 @@ static bool all_are_described(void) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2 || !all_are_described() || !freopen(argv[1], "w", stdout))
+    static ql_key_groups groups;
+    if (argc != 2 || ql_job_keys(&groups) != QL_OK || !all_are_described(&groups) ||
+        !freopen(argv[1], "w", stdout))
         return 1;
     printf("%s", preamble);
-    for (const ql_key_group *group = ql_job_keys; group->keys;)
+    for (const ql_key_group *group = groups.items; group->keys;)
         group = print_section(group);
     return fclose(stdout) != 0;
 }

@@ -1,5 +1,5 @@
-/* Problems whose fitness is the user's own code: a command, a worker, a library or a callback. Every call
- * here accepts any problem, and does nothing for the other kinds. */
+/* What a run needs from a fitness besides evaluations, which matters where that is the user's own code. Every
+ * call accepts any problem, and does nothing for one that has no use for it. */
 #ifndef QUADLINK_INTERNAL_USERS_FITNESS_H
 #define QUADLINK_INTERNAL_USERS_FITNESS_H
 
@@ -22,12 +22,13 @@ ql_status ql_fitness_gather(ql_problem *problem, const ql_fitness_callback *call
 ql_status ql_fitness_decode(ql_problem *problem, ql_reader *in);
 void ql_fitness_encode(const ql_problem *problem, ql_writer *out);
 
+/* Whether evaluations run the user's code, which may block or crash. */
 bool ql_fitness_is_users(const ql_problem *problem);
-/* That one evaluation uses. */
+/* The cores that one evaluation uses. */
 int ql_fitness_cores(const ql_problem *problem);
 /* Whether it can run only on the root. */
 bool ql_fitness_is_callback(const ql_problem *problem);
-/* Appends lines for people. */
+/* Appends the lines with which a run describes the fitness before it starts. */
 void ql_fitness_describe(const ql_problem *problem, ql_writer *out);
 
 /* A file that the fitness is known to depend on. */
@@ -39,11 +40,11 @@ typedef struct {
     size_t size;
 } ql_fitness_source;
 
-ql_status ql_fitness_visit_sources(const ql_problem *problem,
-                                   ql_status (*visit)(const ql_fitness_source *source, void *context),
-                                   void *context);
+typedef ql_status ql_source_visitor(const ql_fitness_source *source, void *context);
+ql_status ql_fitness_visit_sources(const ql_problem *problem, ql_source_visitor *visit, void *context);
 
-/* Follows a conversation with a program. The bytes come in pieces of any size, inside ql_blocking. */
+/* Lets `quadlink check` show what passes between a node and its program. The bytes come in pieces of any
+ * size, inside ql_blocking. */
 typedef enum { QL_HEARD_SETTING, QL_HEARD_INPUT, QL_HEARD_OUTPUT, QL_HEARD_ERRORS, QL_HEARD_REMARK } ql_heard;
 typedef struct {
     void (*hear)(ql_heard kind, const char *text, size_t size, void *context);

@@ -6,12 +6,15 @@
 
 #include <jansson.h>
 #include <quadlink/internal/random.h>
-#include <quadlink/internal/yaml.h>
+#include <quadlink/internal/settings.h>
 
 typedef struct ql_space ql_space;
 
 /* The space that a job's `parameters` map describes. It borrows from the map. */
 ql_status ql_space_read(ql_yaml *parameters, ql_space **space);
+
+/* The keys of each type of parameter in turn, and NULL past the last. A table's first key names its type. */
+const ql_setting *ql_parameter_type_keys(size_t index);
 
 /* A network's weights. */
 typedef struct {

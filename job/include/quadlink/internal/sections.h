@@ -3,6 +3,7 @@
 #define QUADLINK_INTERNAL_SECTIONS_H
 
 #include <quadlink/internal/job.h>
+#include <quadlink/internal/list.h>
 
 /* The top level. Absent sections are NULL, except `search` and `stop`. */
 typedef struct {
@@ -19,8 +20,11 @@ typedef struct {
     const ql_setting *keys;
 } ql_key_group;
 
-/* Every key that a job may have, in the order of docs/reference.md. Ends with an empty entry. */
-extern const ql_key_group ql_job_keys[];
+typedef QL_LIST(ql_key_group) ql_key_groups;
+
+/* Appends every key that a job may have, in the order of docs/reference.md, and then an empty group. Groups
+ * of one section may repeat a key, and the reference gives it one row that names them all. */
+ql_status ql_job_keys(ql_key_groups *groups);
 
 /* Every method that `search.method` may name; ends with NULL. */
 extern const ql_method_type *const ql_job_methods[];

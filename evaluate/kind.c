@@ -1,6 +1,6 @@
-#include "goals.h"
+#include "kind.h"
 
-#include <quadlink/internal/users_fitness.h>
+#include <quadlink/internal/trace.h>
 
 #include <stdlib.h>
 
@@ -79,9 +79,6 @@ static ql_status read_constraints(ql_yaml *list, ql_problem *problem) {
 }
 
 ql_status ql_goals_read(const ql_goal_keys *keys, ql_problem *problem) {
-    problem->genome_size = ql_space_genome_size(problem->space);
-    problem->noisy = keys->noisy;
-    problem->cost_ns = keys->cost_ns;
     if (keys->objectives->count + ql_listed_count(keys->constraints) > MOST_VALUES)
         return ql_yaml_fail(keys->objectives, "the objectives and constraints pass the limit of %d in all",
                             MOST_VALUES);
@@ -89,7 +86,29 @@ ql_status ql_goals_read(const ql_goal_keys *keys, ql_problem *problem) {
     return read_constraints(keys->constraints, problem);
 }
 
-void ql_goals_clear(ql_problem *problem) {
+void ql_destroy_with_goals(ql_problem *problem) {
     free((void *)problem->objectives);
     free((void *)problem->constraints);
+    ql_space_free(problem->space);
+    free(problem);
+}
+
+ql_status ql_open_gene_scratch(const ql_problem *problem, int node, void **workspace) {
+    (void)node;
+    *workspace = calloc(ql_space_gene_count(problem->space), sizeof(double));
+    return *workspace ? QL_OK : ql_out_of_memory();
+}
+
+ql_status ql_check_finite(const ql_problem *problem, const double *values, const char *who) {
+    for (size_t i = 0; i < problem->value_count; i++)
+        if (!isfinite(values[i]))
+            return ql_fail(QL_FAILED, "%s gave %s as %g", who, ql_value_name(problem, i),
+                           isnan(values[i]) ? NAN : values[i]); /* a NaN's sign depends on the processor */
+    return QL_OK;
+}
+
+ql_status ql_record_failure(ql_evaluation *evaluation) {
+    evaluation->failed = true;
+    evaluation->trace = ql_trace_blob(&(ql_trace){.status = "failed", .cause = ql_error_text()});
+    return evaluation->trace ? QL_OK : ql_out_of_memory();
 }

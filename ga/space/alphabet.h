@@ -1,6 +1,6 @@
 /* Strings of letters from an alphabet, whose length may vary from `low` to `high`. */
-#ifndef GA_SPACE_SEQUENCE_H
-#define GA_SPACE_SEQUENCE_H
+#ifndef GA_SPACE_ALPHABET_H
+#define GA_SPACE_ALPHABET_H
 
 #include "space/parameter.h"
 
@@ -13,7 +13,7 @@ typedef struct {
 } ql_sequence;
 
 /* A sequence's letters, and the chances by which it mutates. */
-typedef struct ql_alphabet {
+typedef struct {
     unsigned count;
     char letters[QL_MOST_LETTERS][5]; /* each one character of UTF-8 */
     double indels;                    /* the share of mutations that insert or delete */
@@ -22,6 +22,10 @@ typedef struct ql_alphabet {
     float *sites;    /* one for each place in the longest sequence */
     float weights[];
 } ql_alphabet;
+
+static inline ql_alphabet *ql_alphabet_of(const ql_parameter *parameter) {
+    return parameter->details;
+}
 
 /* Reads the values of the keys `sequence`, `sites` and `exchange`; the last two may be NULL. The parameter
  * has its lengths already, and gets the alphabet even on failure. */

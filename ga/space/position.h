@@ -2,8 +2,8 @@
  * within a half of it, so the ends of its range are as likely as the rest. The genome holds the values
  * themselves, so that a value which is only inherited never drifts, and every write passes through the range
  * check here. */
-#ifndef GA_SPACE_REAL_H
-#define GA_SPACE_REAL_H
+#ifndef GA_SPACE_POSITION_H
+#define GA_SPACE_POSITION_H
 
 #include "space/parameter.h"
 

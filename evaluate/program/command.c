@@ -1,0 +1,48 @@
+/* A shell command that is started for each evaluation. */
+#include "program/environment.h"
+#include "program/lines.h"
+#include "program/program.h"
+#include "program/sources.h"
+#include "program/verdict.h"
+
+#include <quadlink/internal/pace.h>
+
+/* Its time includes its start, since a quick command may have ended before we hear that it has started. */
+static ql_status ask(ql_runner *runner, ql_try *try) {
+    QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
+    ql_runner_plan(runner, try);
+    QL_TRY(ql_runner_start(runner));
+    ql_lines_send(runner);
+    ql_status status = ql_runner_converse(runner, false, ql_lines_deadline(runner, ql_real_now(), 1));
+    if (status == QL_TIMEOUT)
+        return ql_fail_by_timeout(runner, "");
+    QL_TRY(status);
+    const ql_output *output = &runner->output;
+    bool gave_up = output->answer_count > 0 && output->answer.size > 0 && output->answer.data[0] == 'F';
+    if (runner->ending.wait_status != 0 && !gave_up)
+        return ql_fail_by_ending(runner, "");
+    return output->answer_count ? ql_lines_read_answer(runner, try->evaluation)
+                                : ql_fail_by_ending(runner, " but printed no line such as RESULT 1.5");
+}
+
+static ql_status read_command(ql_problem *problem, const ql_yaml *fitness) {
+    static const ql_program_style style = {&ql_command_fitness, ql_put_shell_arguments, ask,
+                                           .one_request = true};
+    QL_TRY(ql_program_read(problem, fitness, &style));
+    return ql_environment_check((const ql_program *)problem);
+}
+
+static void describe(const ql_problem *problem, ql_writer *out) {
+    ql_program_describe(problem, out);
+    ql_environment_describe((const ql_program *)problem, out);
+}
+
+static const ql_setting settings[] = {
+    QL_SHELL_SETTINGS("command", "a shell command, started for each evaluation"), {0}};
+
+const ql_fitness_kind ql_command_fitness = {
+    QL_PROGRAM_KIND,      .type.evaluate = ql_lines_evaluate,
+    .keys = settings,     .always_expensive = true,
+    .read = read_command, .gather = ql_program_gather,
+    .describe = describe, .visit_sources = ql_visit_files_and_scripts,
+};

@@ -1,0 +1,20 @@
+/* Commands and workers: a line of JSON goes in, and a RESULT or FAIL line comes out. */
+#ifndef EVALUATE_PROGRAM_LINES_H
+#define EVALUATE_PROGRAM_LINES_H
+
+#include "program/runner.h"
+
+/* The `evaluate` of a program whose style has `ask`. */
+ql_status ql_lines_evaluate(const ql_problem *problem, void *runner, uint64_t seed, ql_evaluation *list,
+                            size_t count);
+
+/* ---- For `ask` ---- */
+
+/* Forgets the program's earlier output, and starts to send it the request. */
+void ql_lines_send(ql_runner *runner);
+/* When this many of the job's timeouts have passed since `begun_ns`. */
+int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeouts);
+/* Reads the answer that the program has printed. */
+ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation);
+
+#endif

@@ -1,0 +1,12 @@
+/* Which files a program's fitness depends on, as far as can be known without running it. */
+#ifndef EVALUATE_PROGRAM_SOURCES_H
+#define EVALUATE_PROGRAM_SOURCES_H
+
+#include <quadlink/internal/users_fitness.h>
+
+/* Both take a ql_program. The first visits its `files`, and the second also the scripts and executables that
+ * its shell command names. */
+ql_status ql_visit_files(const ql_problem *problem, ql_source_visitor *visit, void *context);
+ql_status ql_visit_files_and_scripts(const ql_problem *problem, ql_source_visitor *visit, void *context);
+
+#endif

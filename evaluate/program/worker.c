@@ -1,0 +1,100 @@
+/* A shell command that is started once on each node, and answers one candidate after another. */
+#include "program/environment.h"
+#include "program/lines.h"
+#include "program/program.h"
+#include "program/sources.h"
+#include "program/verdict.h"
+
+#include <quadlink/internal/pace.h>
+
+#define SILENCE_WORTH_A_REMARK_NS (5 * QL_SECOND)
+
+static bool has_spoken(const ql_runner *runner) {
+    return !ql_runner_is_running(runner) || runner->output.answer_count > 0;
+}
+
+/* The time that a new worker takes to come to its first read is no part of the evaluation's. */
+static ql_status await_first_read(ql_runner *runner, int64_t *begun) {
+    int64_t started = *begun, deadline = ql_lines_deadline(runner, started, QL_TIMEOUTS_TO_START);
+    while (!has_spoken(runner) && ql_runner_unread(runner) == runner->request.size) {
+        *begun = ql_real_now();
+        if (*begun >= deadline)
+            return ql_fail_by_timeout(runner, " ten times over without reading stdin");
+        ql_status status =
+            ql_runner_converse(runner, true, *begun + QL_MILLISECOND + (*begun - started) / 1000);
+        QL_TRY(status == QL_TIMEOUT ? QL_OK : status);
+    }
+    return QL_OK;
+}
+
+static ql_status await_answer(ql_runner *runner, int64_t begun) {
+    static const char remark[] = "no answer yet; a worker must flush stdout after each RESULT line\n";
+    int64_t deadline = ql_lines_deadline(runner, begun, 1);
+    if (runner->listener.hear && begun + SILENCE_WORTH_A_REMARK_NS < deadline &&
+        ql_runner_converse(runner, true, begun + SILENCE_WORTH_A_REMARK_NS) == QL_TIMEOUT)
+        ql_runner_tell(runner, QL_HEARD_REMARK, remark, strlen(remark));
+    ql_status status = ql_runner_converse(runner, true, deadline);
+    if (status != QL_TIMEOUT)
+        return status;
+    return ql_fail_by_timeout(runner,
+                              runner->served ? "" : " before its first answer (does it flush stdout?)");
+}
+
+static ql_status exchange(ql_runner *runner, ql_try *try) {
+    if (!ql_runner_is_running(runner)) {
+        QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
+        ql_runner_plan(runner, NULL);
+        QL_TRY(ql_runner_start(runner));
+        try->begun_ns = ql_real_now();
+    }
+    ql_lines_send(runner);
+    if (runner->served == 0)
+        QL_TRY(await_first_read(runner, &try->begun_ns));
+    return await_answer(runner, try->begun_ns);
+}
+
+static ql_status ask(ql_runner *runner, ql_try *try) {
+    QL_TRY(exchange(runner, try));
+    const ql_output *output = &runner->output;
+    /* One that ended after its last answer has done nothing to this candidate. */
+    if (output->answer_count == 0 && runner->served > 0 && ql_runner_unread(runner) == runner->request.size) {
+        QL_TRY(ql_await_verdict(runner, QL_OK, 0));
+        QL_TRY(exchange(runner, try));
+    }
+    if (output->answer_count == 0)
+        return ql_fail_by_ending(runner, " before it answered");
+
+    /* An answer too many would give each later candidate the fitness of the one before it. A JSON parser may
+     * leave the line's end unread. */
+    if (output->answer_count > 1 || ql_runner_unread(runner) > 1) {
+        ql_runner_stop(runner);
+        runner->ending = (ql_warden_news){0};
+        return ql_fail(QL_FAILED, "the worker answered out of turn; it must read a line from stdin, and then "
+                                  "print exactly one RESULT or FAIL line");
+    }
+    runner->served++;
+    ql_status status = ql_lines_read_answer(runner, try->evaluation);
+    if (status == QL_FAILED || runner->listener.hear)
+        ql_runner_drain(runner);
+    return status;
+}
+
+static ql_status read_worker(ql_problem *problem, const ql_yaml *fitness) {
+    static const ql_program_style style = {&ql_worker_fitness, ql_put_shell_arguments, .ask = ask};
+    return ql_program_read(problem, fitness, &style);
+}
+
+static const ql_setting settings[] = {
+    QL_SHELL_SETTINGS("worker", "a shell command, started once on each node"), {0}};
+
+const ql_fitness_kind ql_worker_fitness = {
+    QL_PROGRAM_KIND,
+    .type.evaluate = ql_lines_evaluate,
+    .type.batching_ns = 2 * QL_MILLISECOND,
+    .keys = settings,
+    .always_expensive = true,
+    .read = read_worker,
+    .gather = ql_program_gather,
+    .describe = ql_program_describe,
+    .visit_sources = ql_visit_files_and_scripts,
+};
