@@ -1,7 +1,7 @@
 """circles.py NM [--except PATH]... OBJECT...: fails if any object files refer to each other in a circle.
 
-The linker's view is the exact one: it sees through macros, inline functions and tables of functions. To end a circle,
-merge its files, or move what the lower ones need out of the upper one.
+The linker's view is the exact one: it sees through macros, inline functions and tables of functions. To end
+a circle, merge its files, or move what the lower ones need out of the upper one.
 """
 import argparse
 import graphlib
@@ -16,7 +16,7 @@ def source_of(path):
 
 
 def read_references(nm, objects):
-    """For each source, the other sources that it refers to, each with the symbols that it takes from there."""
+    """For each source, the other sources that it refers to, each with the symbols that it takes."""
     listing = subprocess.run([nm, "-A", "-P", "-g", *objects], check=True, stdout=subprocess.PIPE, text=True)
     homes, wanted = {}, []
     for path, symbol, kind in re.findall(r"^(.*): (\S+) (\S)", listing.stdout, re.MULTILINE):
@@ -46,7 +46,8 @@ def main():
     parser.add_argument("--except", dest="excepted", action="append", default=[])
     parser.add_argument("objects", nargs="+")
     arguments = parser.parse_args()
-    objects = [path for path in arguments.objects if not source_of(path).startswith(tuple(arguments.excepted))]
+    excepted = tuple(arguments.excepted)
+    objects = [path for path in arguments.objects if not source_of(path).startswith(excepted)]
     references = read_references(arguments.nm, objects)
     if not references:
         sys.exit("nm shows no reference from one of these files to another, so nothing was checked")
