@@ -1,13 +1,15 @@
 #include <quadlink/internal/list.h>
 
 bool ql_list_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size) {
-    size_t wanted;
+    size_t wanted, size;
     if (__builtin_add_overflow(count, extra, &wanted))
         return false;
     wanted = wanted / 2 < *capacity ? 2 * *capacity : wanted;
+    if (__builtin_mul_overflow(wanted, item_size, &size))
+        return false;
     void *memory;
     memcpy(&memory, items, sizeof memory);
-    if (!(memory = reallocarray(memory, wanted, item_size)))
+    if (!(memory = realloc(memory, size)))
         return false;
     memcpy(items, &memory, sizeof memory);
     *capacity = wanted;
