@@ -1,10 +1,12 @@
 #include "hosts.h"
 
 #include <quadlink/internal/launch.h>
+#include <quadlink/internal/list.h>
 #include <quadlink/internal/shards.h>
 #include <quadlink/internal/wiring.h>
 
 #include <limits.h>
+#include <link.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -64,9 +66,75 @@ static ql_status check_may_spread(const ql_job *job, const ql_job_settings *sett
     return QL_OK;
 }
 
+/* ---- Whether this very program can be started as a host ---- */
+
+/* A walk through the loaded objects, in which each library comes after one that needs it. */
+typedef struct {
+    size_t seen;
+    QL_LIST(const char *) needed; /* by the program, directly or not */
+    bool linked;                  /* the object that holds this code is the program, or one of those */
+    ql_status status;
+} object_walk;
+
+static ql_status note_needs(object_walk *walk, uintptr_t base, const ElfW(Dyn) * entries) {
+    uintptr_t names = 0;
+    for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRTAB) /* which only some processors' loaders relocate */
+            names = entry->d_un.d_ptr < base ? base + entry->d_un.d_ptr : entry->d_un.d_ptr;
+    for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED)
+            QL_TRY(ql_list_append(&walk->needed, basename((const char *)(names + entry->d_un.d_val))));
+    return QL_OK;
+}
+
+static int visit_object(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    object_walk *walk = context;
+    walk->linked = walk->seen++ == 0;
+    for (size_t i = 0; i < walk->needed.count; i++)
+        walk->linked = walk->linked || strcmp(walk->needed.items[i], basename(object->dlpi_name)) == 0;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
+        uintptr_t start = object->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_LOAD && (uintptr_t)visit_object - start < part->p_memsz)
+            return 1;
+        if (part->p_type == PT_DYNAMIC && walk->linked)
+            walk->status = note_needs(walk, object->dlpi_addr, (const void *)start);
+    }
+    return walk->status != QL_OK;
+}
+
+static bool starts_default_program(const ql_job *job, const ql_job_settings *settings) {
+    if (settings->program || settings->machine)
+        return false;
+    if (settings->hosts || settings->ssh || ql_launch_is_task())
+        return settings->hosts > 1 || settings->ssh;
+    const ql_yaml *hosts = ql_yaml_get(ql_yaml_get(job->document, "topology"), "hosts");
+    for (size_t i = 1; hosts && i < hosts->count; i++)
+        if (!ql_yaml_get(hosts->items[i], "program"))
+            return true;
+    return false;
+}
+
+/* A program that loaded us with dlopen, such as Python, has no main that would serve as a host. */
+static ql_status check_may_start_hosts(const ql_job *job, const ql_job_settings *settings) {
+    if (!starts_default_program(job, settings))
+        return QL_OK;
+    object_walk walk = {0};
+    dl_iterate_phdr(visit_object, &walk);
+    ql_list_free(&walk.needed);
+    if (walk.status != QL_OK || walk.linked)
+        return walk.status;
+    return ql_fail(QL_MISUSE,
+                   "ql_job_run: this program loaded Quadlink with dlopen, so it cannot be started as a "
+                   "host; set `program` in ql_job_settings to the path of quadlink");
+}
+
+/* ---- Leading ---- */
+
 ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
                             ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
     QL_TRY(check_may_spread(job, settings));
+    QL_TRY(check_may_start_hosts(job, settings));
     if (machine && job->problem->operations == 0 && job->problem->cost_ns == 0)
         return ql_yaml_fail(
             ql_yaml_get(job->document, "fitness"),

@@ -1,21 +1,18 @@
-/* Helper processes are this very program, started again under a name that makes it turn aside before main.
- * So there is nothing more to install on a host, and a user's own program that runs jobs needs no code for
- * them. A bare fork would not do: it would hold on to the host's memory and to other threads' locks. */
+/* The helper is the small program in helper/, which serves as a warden or as a loader by the name that it is
+ * started under. This library carries its bytes, and runs them from memory. So nothing has to be installed or
+ * found, and it does not matter how the library was loaded or whether its file still exists.
+ *
+ * Starting the host's own program again would not do, since that may be Python. Nor would a bare fork, which
+ * holds on to the host's memory and to other threads' locks. */
 #ifndef EVALUATE_PROCESS_HELPER_H
 #define EVALUATE_PROCESS_HELPER_H
 
-#include <quadlink/internal/descriptors.h>
-#include <quadlink/internal/pace.h>
 #include <quadlink/status.h>
 
-#define QL_OWN_PROGRAM "/proc/self/exe"
-/* These lie beside the code that turns aside, so that no static link can have the one without the other. */
-extern const char ql_warden_name[], ql_loader_name[];
+#include <sys/types.h>
 
-/* QL_SYSTEM if this program would run its main again in place of a helper. */
-ql_status ql_helper_check_possible(void);
-
-_Noreturn void ql_warden_main(void);
-_Noreturn void ql_loader_main(void);
+/* Starts the helper as a warden, with the socket as its stdin and every signal blocked. It has a session of
+ * its own, so the terminal's Ctrl-C and a kill of the host's process group do not reach it. */
+ql_status ql_helper_start_warden(int socket, pid_t *pid);
 
 #endif

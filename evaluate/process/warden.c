@@ -1,12 +1,11 @@
 #include "process/warden.h"
 
 #include "files/tree.h"
+#include "process/helper.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -30,69 +29,62 @@ static void allow_descriptors(unsigned wardens) {
     ql_allow_descriptors(FOR_THE_REST + (size_t)wardens * FOR_EACH_NODE);
 }
 
-/* In a session of its own, it is spared the terminal's Ctrl-C and a kill of the host's process group. It
- * gives an errno, or 0. */
-static int spawn(int socket, pid_t *pid) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    bool planned = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) == 0 &&
-                   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
-                   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) == 0 &&
-                   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1) == 0;
-    int error = planned ? posix_spawn(pid, QL_OWN_PROGRAM, &actions, &attributes,
-                                      (char *[]){(char *)ql_warden_name, NULL}, environ)
-                        : ENOMEM;
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return error;
-}
-
-static int create(ql_warden *warden) {
+static ql_status create(ql_warden *warden) {
     int ends[2];
     allow_descriptors(living + 1);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return errno;
-    int error = spawn(ends[1], &warden->pid);
+        return ql_fail(QL_SYSTEM, "cannot start a process for the fitness: %m");
+    ql_status status = ql_helper_start_warden(ends[1], &warden->pid);
     close(ends[1]);
-    if (error) {
+    if (status != QL_OK) {
         close(ends[0]);
-        return error;
+        return status;
     }
     warden->socket = ends[0];
     living++;
-    return 0;
+    return QL_OK;
+}
+
+/* Waits for the warden to end, and gives its wait status. */
+static int reap(ql_warden *warden) {
+    shutdown(warden->socket, SHUT_WR);
+    int wait_status = 0;
+    TEMP_FAILURE_RETRY(waitpid(warden->pid, &wait_status, 0));
+    if (WIFSIGNALED(wait_status) && warden->home[0])
+        ql_tree_remove(warden->home);
+    close(warden->socket);
+    living--;
+    *warden = (ql_warden){0};
+    return wait_status;
+}
+
+static ql_status refuse_early_end(int wait_status) {
+    bool killed = WIFSIGNALED(wait_status);
+    return ql_fail(QL_SYSTEM,
+                   "the process " QL_WARDEN_NAME
+                   ", which starts the fitness, ended at once with %s %d; see that "
+                   "LD_PRELOAD and LD_LIBRARY_PATH let ordinary programs start",
+                   killed ? "signal" : "status", killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
 }
 
 ql_status ql_warden_open(ql_warden *warden) {
     *warden = (ql_warden){0};
-    QL_TRY(ql_helper_check_possible());
     pthread_rwlock_wrlock(&starting);
-    int error = create(warden);
+    ql_status status = create(warden);
     pthread_rwlock_unlock(&starting);
-    if (error)
-        return ql_fail(QL_SYSTEM, "cannot start a process for the fitness: %s", strerror(error));
+    QL_TRY(status);
     ql_warden_news news;
     char home[PATH_MAX];
-    ql_status status = QL_OK;
     if (!ql_read_whole(warden->socket, &news, sizeof news) ||
         !ql_read_whole(warden->socket, home, sizeof home))
-        status = ql_fail(QL_SYSTEM, "the process that was to start the fitness ended at once");
-    else if (news.error)
-        status = ql_fail(QL_SYSTEM, "cannot make a private folder in %s: %s; set TMPDIR to a better place",
-                         home, strerror(news.error));
-    if (status == QL_OK)
-        memcpy(warden->home, home, sizeof home);
-    else
-        ql_warden_close(warden);
-    return status;
+        return refuse_early_end(reap(warden));
+    if (news.error) {
+        reap(warden);
+        return ql_fail(QL_SYSTEM, "cannot make a private folder in %s: %s; set TMPDIR to a better place",
+                       home, strerror(news.error));
+    }
+    memcpy(warden->home, home, sizeof home);
+    return QL_OK;
 }
 
 static bool send_whole(int socket, const void *data, size_t size) {
@@ -115,16 +107,8 @@ void ql_warden_dismiss(const ql_warden *warden) {
 }
 
 void ql_warden_close(ql_warden *warden) {
-    if (!warden->pid)
-        return;
-    shutdown(warden->socket, SHUT_WR);
-    int wait_status = 0;
-    TEMP_FAILURE_RETRY(waitpid(warden->pid, &wait_status, 0));
-    if (WIFSIGNALED(wait_status) && warden->home[0])
-        ql_tree_remove(warden->home);
-    close(warden->socket);
-    living--;
-    *warden = (ql_warden){0};
+    if (warden->pid)
+        reap(warden);
 }
 
 static bool send_start(int socket, const ql_writer *plan, const int *descriptors) {
@@ -148,7 +132,7 @@ ql_status ql_warden_start(ql_warden *warden, const ql_writer *plan,
     QL_TRY(ql_writer_status(plan));
     ql_warden_news news;
     if (!send_start(warden->socket, plan, descriptors) || !ql_read_whole(warden->socket, &news, sizeof news))
-        return ql_fail(QL_SYSTEM, "cannot start the fitness: the process %s was killed", ql_warden_name);
+        return ql_fail(QL_SYSTEM, "cannot start the fitness: the process " QL_WARDEN_NAME " was killed");
     if (news.error)
         return ql_fail(QL_SYSTEM, "cannot start the fitness in %s: %s", ql_writer_text(plan),
                        strerror(news.error));

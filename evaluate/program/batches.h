@@ -1,4 +1,4 @@
-/* A library, scored a batch at a time in the node's loader; see process/loader.h. */
+/* A library, scored a batch at a time in the node's loader; see process/protocol.h. */
 #ifndef EVALUATE_PROGRAM_BATCHES_H
 #define EVALUATE_PROGRAM_BATCHES_H
 

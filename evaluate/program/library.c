@@ -5,8 +5,8 @@
 
 static void put_arguments(const char *text, ql_writer *plan) {
     (void)text;
-    ql_put_word(plan, QL_OWN_PROGRAM);
-    ql_put_word(plan, ql_loader_name);
+    ql_put_word(plan, QL_LOADER_PROGRAM);
+    ql_put_word(plan, QL_LOADER_NAME);
 }
 
 static ql_status read_library(ql_problem *problem, const ql_yaml *fitness) {

@@ -8,7 +8,7 @@
 
 #include "files/bundle.h"
 #include "kind.h"
-#include "process/loader.h"
+#include "process/protocol.h"
 #include "process/warden.h"
 #include "program/output.h"
 

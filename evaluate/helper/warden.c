@@ -1,6 +1,6 @@
-/* The warden's own side. It has one thread, every signal is blocked, and stdin is its socket. */
+/* The warden; see process/warden.h. It has one thread, every signal is blocked, and stdin is its socket. */
 #include "files/tree.h"
-#include "process/warden.h"
+#include "helper/roles.h"
 
 #include <quadlink/internal/exit_status.h>
 
@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -21,9 +22,11 @@ enum { HOST = STDIN_FILENO };
 enum { LEAVING_MS = 1000, GRACE_MS = 500, KILLING_MS = 20, KILLINGS = 250 };
 
 typedef struct {
-    int signals; /* it takes descriptor 3, so those that arrive for a program never stand in their own way */
-    pid_t program; /* 0 once it has been reaped */
-    bool owes_news;
+    /* A signalfd. It takes descriptor 3, so the descriptors that arrive for a program have higher numbers
+     * than the ones that they are copied to. */
+    int signals;
+    pid_t program;  /* 0 once it has been reaped */
+    bool owes_news; /* the host has not yet been told of the program's end */
     ql_warden_news news;
 } warden;
 
@@ -33,7 +36,7 @@ static void tell(const void *data, size_t size) {
 
 /* ---- Ending ---- */
 
-/* Takes in what has happened. False once there are no children. */
+/* Collects the signals that have come and the children that have ended. False once there are no children. */
 static bool reap(warden *self) {
     for (struct signalfd_siginfo heard; read(self->signals, &heard, sizeof heard) > 0;)
         self->news.signalled |= heard.ssi_signo != SIGCHLD;
@@ -49,10 +52,11 @@ static bool reap(warden *self) {
     }
 }
 
+/* Whether any child is left after this long. */
 static bool outlasts(warden *self, int patience_ms) {
-    int64_t deadline = ql_real_now() + patience_ms * INT64_C(1000000);
+    int64_t deadline = ql_monotonic_ns() + patience_ms * INT64_C(1000000);
     while (reap(self)) {
-        int64_t left = deadline - ql_real_now();
+        int64_t left = deadline - ql_monotonic_ns();
         if (left <= 0)
             return true;
         poll(&(struct pollfd){self->signals, POLLIN, 0}, 1, (int)(left / 1000000) + 1);
@@ -83,7 +87,8 @@ static void signal_children(int number) {
         closedir(processes);
 }
 
-/* Each round's victims hand their own children on to us. One that cannot be killed is given up in the end. */
+/* The children of a killed process become ours, so it may take several rounds. A process that cannot be
+ * killed is given up in the end. */
 static void end_all(warden *self) {
     if (reap(self)) {
         signal_children(SIGTERM);
@@ -202,6 +207,7 @@ static int make_home(char home[PATH_MAX]) {
 }
 
 _Noreturn void ql_warden_main(void) {
+    close(QL_WARDEN_IMAGE);
     sigset_t heeded;
     sigemptyset(&heeded);
     sigaddset(&heeded, SIGCHLD);

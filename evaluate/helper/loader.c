@@ -1,5 +1,5 @@
-#include "process/helper.h"
-#include "process/loader.h"
+/* The process in which a node's library runs; see process/protocol.h. */
+#include "helper/roles.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -27,13 +27,13 @@ static void score_batch(fitness_function *fitness, ql_loader_batch *batch, doubl
         memset(values, 0, value_count * sizeof *values);
         row[gene_count + value_count] = fitness(genes, gene_count, values);
         memcpy(row + gene_count, values, value_count * sizeof *values);
-        atomic_store_explicit(&batch->begun_ns, ql_real_now(), memory_order_relaxed);
+        atomic_store_explicit(&batch->begun_ns, ql_monotonic_ns(), memory_order_relaxed);
         atomic_store_explicit(&batch->next, i + 1, memory_order_release);
     }
 }
 
 _Noreturn void ql_loader_main(void) {
-    /* What the library reads or prints must not touch the conversation. */
+    /* What the library reads or prints must not mix with our messages. */
     int orders = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, QL_LOADER_MEMORY + 1);
     int answers = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, QL_LOADER_MEMORY + 1);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
