@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* They travel as one message, and the root holds them several times over as it sends them. */
+/* The files travel as one message, and the root holds several copies of them while it sends it. */
 enum { MOST_MEBIBYTES = 512 };
 enum { FOLDER = 1, EXECUTABLE = 2 };
 
@@ -98,9 +98,9 @@ const ql_bundled *ql_bundle_find(const ql_bundle *bundle, const char *name) {
 /* ---- Reading ---- */
 
 typedef struct {
-    ql_writer *out; /* NULL while the files are only weighed */
+    ql_writer *out; /* NULL while the files are only measured */
     uint64_t weight;
-    char top[PATH_MAX]; /* the name of the item in hand */
+    char top[PATH_MAX]; /* the name of the item of `files` that is being read */
     ql_writer content;
 } packing;
 

@@ -22,8 +22,8 @@ typedef struct {
     size_t count;
 } ql_bundle;
 
-/* The name in a private folder of an absolute path: the way to it from the job's folder, or its last part if
- * it lies elsewhere. "" is the job's folder itself. */
+/* The name in a private folder of an absolute path: its path relative to the job's folder, or its last part
+ * if it lies elsewhere. "" is the job's folder itself. */
 void ql_bundle_name(const char *job_folder, const char *path, char name[PATH_MAX]);
 
 /* `files` has absolute paths. Clear the bundle either way. */

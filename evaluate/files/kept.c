@@ -56,7 +56,8 @@ static ql_status take(ql_tree_entry *found, void *context) {
     return QL_OK;
 }
 
-/* A pattern may pass through a link that the program made, and what lies beyond that is not ours. */
+/* A pattern may pass through a link that the program made, and files outside the private folder must be
+ * neither taken nor removed. */
 static bool is_private(const char *path, size_t folder_length) {
     char folder[PATH_MAX];
     struct stat facts;

@@ -83,7 +83,7 @@ ql_status ql_library_load(ql_runner *runner) {
 
 /* ---- Scoring ---- */
 
-/* The timeout runs from the start of whichever candidate is in hand. */
+/* The timeout runs from the start of whichever candidate is being scored. */
 static ql_status await_batch(ql_runner *runner) {
     int64_t timeout_ns = runner->program->keys.timeout_ns;
     for (;;) {
@@ -95,7 +95,7 @@ static ql_status await_batch(ql_runner *runner) {
 }
 
 /* Scores rows from `*next` to `end`, and moves `*next` past those that the library returned from. QL_FAILED
- * is about the one at which it then stands. */
+ * means that the library crashed or timed out on row `*next`. */
 static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
     ql_loader_batch *batch = runner->batch;
     batch->count = end;
@@ -106,7 +106,7 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
     ql_output_reset(&runner->output);
     ql_runner_send(runner);
     ql_status status = await_batch(runner);
-    /* A library that has gone wrong may have written anywhere. */
+    /* The count is checked, since a faulty library may have overwritten the shared memory. */
     size_t reached = batch->next;
     *next = reached >= *next && reached <= end ? reached : *next;
     if (status == QL_TIMEOUT)

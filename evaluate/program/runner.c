@@ -63,8 +63,8 @@ void ql_runner_tell(const ql_runner *runner, ql_heard kind, const void *text, si
 
 /* ---- Starting ---- */
 
-/* The last one is put right and renamed, which is cheaper than making another. If that cannot be done, as
- * when a container has left files of another user's, it is abandoned. */
+/* The previous folder is cleaned and renamed, which is cheaper than making another. If that fails, as when a
+ * container has left another user's files in it, a new one is made. */
 static ql_status renew_folder(const ql_runner *runner, const char *kind, uint64_t id,
                               const ql_bundle *content, char folder[PATH_MAX]) {
     char name[48], path[PATH_MAX];
@@ -85,7 +85,7 @@ static ql_status renew_folder(const ql_runner *runner, const char *kind, uint64_
 }
 
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
-    /* Between programs a warden has nothing to say, so this is one that has been killed. */
+    /* Between programs a warden has nothing to say, so a readable socket means that it was killed. */
     if (runner->warden.pid && poll(&(struct pollfd){runner->warden.socket, POLLIN, 0}, 1, 0) > 0)
         ql_warden_close(&runner->warden);
     if (!runner->warden.pid)
@@ -159,7 +159,7 @@ static bool receive(ql_runner *runner, int *stream) {
 }
 
 void ql_runner_drain(ql_runner *runner) {
-    /* Enough for the largest pipe, and yet an end to a program that never stops printing. */
+    /* Enough to empty the largest pipe. The limit ends the loop if a program never stops printing. */
     enum { MOST_CHUNKS = 32 };
     for (int i = 0; i < MOST_CHUNKS && receive(runner, &runner->out);)
         i++;
@@ -198,7 +198,7 @@ static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline
 ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadline) {
     int cancellation = ql_cancel_descriptor();
     ql_status status = QL_OK;
-    /* What is already there when the deadline passes still counts. */
+    /* An answer that has already arrived when the deadline passes still counts. */
     while (ql_runner_is_running(runner) && !(until_answer && runner->output.answer_count > 0)) {
         QL_TRY(status);
         status = pass_once(runner, cancellation, deadline);
@@ -210,7 +210,7 @@ void ql_runner_stop(ql_runner *runner) {
     if (!ql_runner_is_running(runner))
         return;
     ql_warden_stop(&runner->warden);
-    /* Its last words are worth having, and it must not block on them. */
+    /* Reading goes on, so that its last output reaches the log and it does not block on a full pipe. */
     while (ql_runner_is_running(runner))
         if (pass_once(runner, -1, QL_FOREVER) != QL_OK)
             runner->ending = ql_warden_await_end(&runner->warden);

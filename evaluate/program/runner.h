@@ -1,5 +1,5 @@
-/* One node's side of a user's program. Apart from making and dismissing one, a process makes these calls
- * inside ql_blocking. Any that waits may give QL_CANCELLED.
+/* One node's side of a user's program. Call these inside ql_blocking, except ql_runner_new and
+ * ql_runner_dismiss. Any that waits may give QL_CANCELLED.
  *
  * QL_FAILED means that the candidate has failed, and the error's text is the cause. Any other error is the
  * host's own. */
@@ -81,7 +81,7 @@ struct ql_runner {
     uint64_t served; /* candidates that the running program has answered */
     ql_output output;
 
-    /* Of the evaluation in hand. */
+    /* Of the current evaluation. */
     bool timed_out;
     int64_t spent_ns; /* on all its tries */
     ql_writer plan, notes, kept, remarks;
@@ -113,7 +113,7 @@ size_t ql_runner_unread(const ql_runner *runner);
 /* Passes input and output until the program has ended, or with `until_answer` has answered. QL_TIMEOUT once
  * the deadline, by ql_real_now, has passed; the program then runs on. */
 ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadline);
-/* Takes in what the program has printed so far. */
+/* Reads what the program has printed so far. */
 void ql_runner_drain(ql_runner *runner);
 /* Ends the program, if one is running, with all that it started. */
 void ql_runner_stop(ql_runner *runner);

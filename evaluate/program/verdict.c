@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-/* A program's last line is usually its reason. */
+/* The last line that a program printed usually says why it failed. */
 static ql_status fail_with_last_line(const ql_runner *runner, const char *how, const char *besides) {
     enum { SHOWN = 200 };
     size_t size;
@@ -52,8 +52,8 @@ ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
 }
 
 /* A batch system signals every process of a job, in no order, and a host takes about a tenth of a second to
- * cancel its nodes. A program may also catch the signal and fail in any way at all, so every failure is held
- * back a little, in proportion to what it cost. */
+ * cancel its nodes. A program may also catch the signal and fail in any way at all, so every failure waits a
+ * little for a cancellation, in proportion to how long it ran. */
 static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status status, int64_t lasted_ns) {
     const int64_t when_asked = QL_SECOND, otherwise = 250 * QL_MILLISECOND;
     int number = runner->timed_out ? 0 : fatal_signal(runner->ending.wait_status);

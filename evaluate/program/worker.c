@@ -13,7 +13,7 @@ static bool has_spoken(const ql_runner *runner) {
     return !ql_runner_is_running(runner) || runner->output.answer_count > 0;
 }
 
-/* The time that a new worker takes to come to its first read is no part of the evaluation's. */
+/* The time that a new worker takes to start does not count towards its first evaluation. */
 static ql_status await_first_read(ql_runner *runner, int64_t *begun) {
     int64_t started = *begun, deadline = ql_lines_deadline(runner, started, QL_TIMEOUTS_TO_START);
     while (!has_spoken(runner) && ql_runner_unread(runner) == runner->request.size) {
@@ -56,7 +56,7 @@ static ql_status exchange(ql_runner *runner, ql_try *try) {
 static ql_status ask(ql_runner *runner, ql_try *try) {
     QL_TRY(exchange(runner, try));
     const ql_output *output = &runner->output;
-    /* One that ended after its last answer has done nothing to this candidate. */
+    /* A worker that ended after its last answer never read this candidate, so it is started again. */
     if (output->answer_count == 0 && runner->served > 0 && ql_runner_unread(runner) == runner->request.size) {
         QL_TRY(ql_await_verdict(runner, QL_OK, 0));
         QL_TRY(exchange(runner, try));
@@ -64,7 +64,7 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
     if (output->answer_count == 0)
         return ql_fail_by_ending(runner, " before it answered");
 
-    /* An answer too many would give each later candidate the fitness of the one before it. A JSON parser may
+    /* An extra answer would give each later candidate the fitness of the one before it. A JSON parser may
      * leave the line's end unread. */
     if (output->answer_count > 1 || ql_runner_unread(runner) > 1) {
         ql_runner_stop(runner);

@@ -13,7 +13,7 @@ static const ql_operator *find(const ql_operator *const *operators, const char *
     return *operators;
 }
 
-/* Far more than there are. Lists of operators end with NULL. */
+/* Far more operators than exist. Lists of operators end with NULL. */
 enum { MOST_OPERATORS = 32, LIST_TEXT_SIZE = 24 * MOST_OPERATORS };
 
 static const char *join_names(const ql_operator *const *operators, char text[LIST_TEXT_SIZE]) {

@@ -43,7 +43,8 @@ static void cross_columns(const ql_parameter *parameter, ql_random *random, cons
     ql_sequence *child = memset(genes, 0, parameter->size);
     float *notes = memset(ql_notes_of(parameter, child), 0, parameter->sites * sizeof(float));
     for (size_t column = 0; column < pair.columns; column++) {
-        /* The genome's cuts count the longest extent, over which the columns are spread. */
+        /* The cuts are drawn over the sequence's greatest length, and are scaled here to the columns in use.
+         */
         size_t site = parameter->first_site + column * parameter->sites / pair.columns, place = column;
         size_t giver = cuts ? site >= cuts->from && site < cuts->to : ql_random_word(random) & 1;
         if (giver == pair.shorter && column >= pair.gap_start) {
@@ -126,7 +127,7 @@ static void delete_letter(const ql_parameter *parameter, ql_sequence *sequence, 
     sequence->letters[sequence->length] = 0;
 }
 
-/* The method's choice of sites gives only the number of edits: each falls where the weights say. */
+/* The sites that the method chose set only the number of edits. Each edit's place is drawn by the weights. */
 static void edit(const ql_parameter *parameter, const ql_steps *steps, ql_random *random, void *genes,
                  size_t site) {
     (void)steps;

@@ -2,7 +2,8 @@
 #include "operators/operator.h"
 #include "space/position.h"
 
-/* A step that rounding or an end of the range would undo is one of 1 instead, turned round at an end. */
+/* If rounding or an end of the range would undo the step, the integer moves by 1 instead, inward at an end.
+ */
 static void move_whole(const ql_parameter *parameter, double *genes, size_t gene, double distance) {
     double before = genes[gene], step = distance < 0 ? -1 : 1;
     ql_real_set(parameter, genes, gene, ql_real_get(parameter, genes, gene) + distance);
@@ -27,9 +28,9 @@ static inline double random_sign(ql_random *random) {
     return 1 - 2 * (int)(ql_random_word(random) & 1);
 }
 
-/* Every size of step is as likely as its half, so one setting both leaves local optima and polishes. A
- * double's bits rise evenly through each octave, so subtracting from the bits of 1 stands in for a power of
- * two. */
+/* Every size of step is as likely as its half, so one setting serves both to escape local optima and to
+ * refine a value. A double's bits rise evenly through each octave, so subtracting from the bits of 1 stands
+ * in for a power of two. */
 static void mutate_log_uniform(const ql_parameter *parameter, const ql_steps *steps, ql_random *random,
                                void *genes, size_t site) {
     uint32_t word = ql_random_word(random);

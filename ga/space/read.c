@@ -63,20 +63,3 @@ ql_status ql_space_read(ql_yaml *parameters, ql_space **space) {
     *space = made;
     return QL_OK;
 }
-
-ql_status ql_encoding_read(const ql_yaml *node, unsigned *gray_bits) {
-    static const char prefix[] = "gray:";
-    *gray_bits = 0;
-    if (!node || (node->text && strcmp(node->text, "real") == 0))
-        return QL_OK;
-    if (node->text && strncmp(node->text, prefix, strlen(prefix)) == 0) {
-        char *rest;
-        long bits = strtol(node->text + strlen(prefix), &rest, 10);
-        if (!*rest && bits >= 2 && bits <= 32) {
-            *gray_bits = (unsigned)bits;
-            return QL_OK;
-        }
-    }
-    return ql_yaml_fail(node,
-                        "encoding must be real, or gray:N with N from 2 to 32 and no space, as in gray:12");
-}

@@ -5,6 +5,7 @@
 #include "space/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     ql_yaml *range, *encoding;
@@ -70,6 +71,23 @@ static ql_status read_range(ql_parameter *parameter, const real_keys *given) {
     if (!isfinite(ql_real_width(parameter)))
         return ql_yaml_fail(range, "the range of \"%s\" is wider than a double can hold; narrow it", name);
     return QL_OK;
+}
+
+ql_status ql_encoding_read(const ql_yaml *node, unsigned *gray_bits) {
+    static const char prefix[] = "gray:";
+    *gray_bits = 0;
+    if (!node || (node->text && strcmp(node->text, "real") == 0))
+        return QL_OK;
+    if (node->text && strncmp(node->text, prefix, strlen(prefix)) == 0) {
+        char *rest;
+        long bits = strtol(node->text + strlen(prefix), &rest, 10);
+        if (!*rest && bits >= 2 && bits <= 32) {
+            *gray_bits = (unsigned)bits;
+            return QL_OK;
+        }
+    }
+    return ql_yaml_fail(node,
+                        "encoding must be real, or gray:N with N from 2 to 32 and no space, as in gray:12");
 }
 
 static ql_status read_real(ql_parameter *parameter, ql_yaml *map) {

@@ -18,8 +18,8 @@ typedef struct {
     const char *recipes; /* a pattern for more of them; may be NULL */
 } fuzz_target;
 
-extern const fuzz_target fuzz_checkpoint, fuzz_cluster, fuzz_job, fuzz_journal, fuzz_model, fuzz_plan,
-    fuzz_reply, fuzz_report, fuzz_table, fuzz_topology, fuzz_wire;
+extern const fuzz_target fuzz_candidate, fuzz_checkpoint, fuzz_cluster, fuzz_job, fuzz_journal, fuzz_model,
+    fuzz_plan, fuzz_reply, fuzz_report, fuzz_table, fuzz_topology, fuzz_wire;
 
 /* Ends the program if there is no such target. */
 const fuzz_target *find_target(const char *name);

@@ -80,8 +80,8 @@ typedef struct {
  * caller to add the place. */
 ql_status ql_space_parse(const ql_space *space, size_t parameter, const ql_cell *cell, void *genome);
 
-/* Two genomes are the same candidate if this many of their first bytes are equal. Any more hold the weights
- * of sites that a `sites=` note has set for the candidate's children. */
+/* Two genomes are the same candidate if this many of their first bytes are equal. The bytes after those hold
+ * the weights of sites that a `sites=` note has set for the candidate's children. */
 size_t ql_space_identity_size(const ql_space *space);
 /* Stores such a note's weights in the genome: numbers separated by commas, one for each letter of its
  * sequences. Only for a space with that room. QL_INVALID says what is wrong, and leaves the genome with no
