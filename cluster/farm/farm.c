@@ -18,7 +18,7 @@ typedef struct {
 static ql_status lead(farm_host *host, ql_node *node) {
     ql_farm *farm = &host->farm;
     QL_TRY(ql_station_start(node, host->site, farm->inbox, &farm->station));
-    QL_TRY(ql_members_enrol(farm, ql_node_topology(node)));
+    QL_TRY(ql_greet_topology(farm, ql_node_topology(node)));
     return host->master(farm, host->arg);
 }
 
@@ -68,11 +68,12 @@ ql_status ql_farm_serve(ql_exchange *exchange, const ql_ticket *ticket, const ql
 
 static void clear_farm(ql_farm *farm) {
     ql_free_message_queue(farm->inbox);
-    ql_message_free(farm->report);
-    ql_writer_free(&farm->results);
+    ql_events_clear(&farm->pending);
+    ql_events_clear(&farm->collected);
     ql_ledger_clear(&farm->ledger);
-    ql_backlog_clear(&farm->backlog);
-    free(farm->members);
+    ql_tasks_clear(farm);
+    ql_members_clear(farm);
+    ql_list_free(&farm->just_fed);
 }
 
 ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql_farm_settings *settings,
@@ -81,7 +82,7 @@ ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql
     host.farm = (ql_farm){
         .settings = *settings, .cluster = cluster, .inbox = ql_mailbox_new(), .ledger.root = host.site};
     host.farm.shares_threads =
-        !settings->distant && !ql_cluster_is_spread(cluster) && !ql_cluster_is_simulated(cluster);
+        !settings->out_of_process && !ql_cluster_is_spread(cluster) && !ql_cluster_is_simulated(cluster);
     ql_node_program program = {run_node, &host, pass_to_master};
     ql_status status =
         host.site && host.farm.inbox ? ql_cluster_run(cluster, topology, &program, NULL) : ql_out_of_memory();

@@ -51,3 +51,11 @@ ql_host *ql_cluster_find_host(const ql_cluster *cluster, int node) {
 bool ql_host_is_disconnected(const ql_host *member) {
     return member->peer && ql_connection_down_reason(member->peer->connection);
 }
+
+bool ql_cluster_is_open(const ql_cluster *cluster) {
+    return cluster->settings.open;
+}
+
+int ql_cluster_cores_per_node(const ql_cluster *cluster) {
+    return cluster->cores_per_node > 1 ? cluster->cores_per_node : 1;
+}

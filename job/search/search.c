@@ -113,7 +113,7 @@ static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {
                                  .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
                                  .equal_shares = job->method->shares == QL_SHARES_EQUAL,
                                  .report_ns = report_interval(job, cluster),
-                                 .distant = ql_fitness_is_users(job->problem)};
+                                 .out_of_process = ql_fitness_is_users(job->problem)};
     ql_writer_free(&encoded);
     if (status == QL_OK)
         status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead_search, driver)

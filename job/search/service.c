@@ -186,5 +186,5 @@ static ql_status run_in_place(void *workspace, const ql_task *tasks, size_t coun
                                        : run(workspace, tasks, count, outputs);
 }
 
-const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host};
-const ql_service ql_in_place_service = {open_host, open_node, run_in_place, close_node, close_host};
+const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host, NULL};
+const ql_service ql_in_place_service = {open_host, open_node, run_in_place, close_node, close_host, NULL};

@@ -3,14 +3,6 @@
 #include <quadlink/internal/error.h>
 #include <stdlib.h>
 
-static void append(ql_backlog *backlog, ql_task_list *list, uint32_t slot) {
-    if (list->count++ == 0)
-        list->first = slot;
-    else
-        backlog->slots[list->last].next = slot;
-    list->last = slot;
-}
-
 static void prepend(ql_backlog *backlog, ql_task_list *list, uint32_t slot) {
     if (list->count++ == 0)
         list->last = slot;
@@ -18,26 +10,10 @@ static void prepend(ql_backlog *backlog, ql_task_list *list, uint32_t slot) {
     list->first = slot;
 }
 
-static uint32_t take_first(ql_backlog *backlog, ql_task_list *list) {
-    uint32_t slot = list->first;
-    list->first = backlog->slots[slot].next;
-    list->count--;
-    return slot;
-}
-
 void ql_backlog_clear(ql_backlog *backlog) {
     free(backlog->slots);
-    free(backlog->queues);
+    ql_list_free(&backlog->queues);
     *backlog = (ql_backlog){0};
-}
-
-ql_status ql_backlog_add_host(ql_backlog *backlog) {
-    ql_task_list *queues = reallocarray(backlog->queues, backlog->host_count + 1, sizeof *queues);
-    if (!queues)
-        return ql_out_of_memory();
-    backlog->queues = queues;
-    queues[backlog->host_count++] = (ql_task_list){0};
-    return QL_OK;
 }
 
 static ql_status add_spares(ql_backlog *backlog) {
@@ -48,11 +24,25 @@ static ql_status add_spares(ql_backlog *backlog) {
     memset(slots + backlog->capacity, 0, (capacity - backlog->capacity) * sizeof *slots);
     backlog->slots = slots;
     while (backlog->capacity < capacity)
-        append(backlog, &backlog->spare, backlog->capacity++);
+        ql_backlog_free_slot(backlog, backlog->capacity++);
     return QL_OK;
 }
 
-static size_t bytes_held(const ql_task *task, const ql_ledger *ledger, int host) {
+ql_status ql_backlog_add(ql_backlog *backlog, const ql_task *task, uint32_t *slot) {
+    if (backlog->spare.count == 0)
+        QL_TRY(add_spares(backlog));
+    *slot = ql_task_list_take(backlog, &backlog->spare);
+    backlog->slots[*slot] = (ql_task_slot){.id = task->id,
+                                           .input = task->input,
+                                           .blobs = task->blobs,
+                                           .size = (uint32_t)task->size,
+                                           .blob_count = task->blob_count,
+                                           .kind = task->kind,
+                                           .attempt = 1};
+    return QL_OK;
+}
+
+static size_t bytes_held(const ql_task_slot *task, const ql_ledger *ledger, int host) {
     size_t bytes = 0;
     for (size_t i = 0; i < task->blob_count; i++)
         if (ql_ledger_holds(ledger, task->blobs[i], host))
@@ -60,7 +50,7 @@ static size_t bytes_held(const ql_task *task, const ql_ledger *ledger, int host)
     return bytes;
 }
 
-static bool lacks_nothing(const ql_task *task, const ql_ledger *ledger, int host) {
+static bool lacks_nothing(const ql_task_slot *task, const ql_ledger *ledger, int host) {
     for (size_t i = 0; i < task->blob_count; i++)
         if (!ql_ledger_holds(ledger, task->blobs[i], host))
             return false;
@@ -68,17 +58,17 @@ static bool lacks_nothing(const ql_task *task, const ql_ledger *ledger, int host
 }
 
 /* Of the other hosts that hold the first blob, the one that lacks least, and then the one with the least to
- * do. The root is left for last because it can take any task for nothing. */
-static int best_host(const ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger) {
+ * do. The root is left for last because it can take any task without a blob having to travel. */
+static int best_holder(const ql_backlog *backlog, const ql_task_slot *task, const ql_ledger *ledger) {
     enum { MOST_COMPARED = 8 }; /* a blob that very many hold will do well enough on any of them */
+    const ql_task_list *queues = backlog->queues.items;
     const ql_holder *holders;
     size_t count = ql_ledger_holders(ledger, task->blobs[0], &holders), best_bytes = 0;
     int best = 0;
     for (size_t i = 0; i < count && i < MOST_COMPARED; i++) {
         int host = holders[(i + task->id) % count].host;
         size_t bytes = host ? bytes_held(task, ledger, host) : 0;
-        bool less_busy =
-            best && bytes == best_bytes && backlog->queues[host].count < backlog->queues[best].count;
+        bool less_busy = best && bytes == best_bytes && queues[host].count < queues[best].count;
         if (bytes > best_bytes || less_busy) {
             best = host;
             best_bytes = bytes;
@@ -87,56 +77,83 @@ static int best_host(const ql_backlog *backlog, const ql_task *task, const ql_le
     return best;
 }
 
-ql_status ql_backlog_add(ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger) {
-    if (backlog->spare.count == 0)
-        QL_TRY(add_spares(backlog));
-    uint32_t slot = take_first(backlog, &backlog->spare);
-    backlog->slots[slot].task = *task;
-    int host = task->blob_count && backlog->host_count > 1 ? best_host(backlog, task, ledger) : 0;
-    /* A host begins on those that need no cargo, while the cargo of the rest is on its way. */
-    (host && lacks_nothing(task, ledger, host) ? prepend : append)(backlog, &backlog->queues[host], slot);
+int ql_backlog_best_host(const ql_backlog *backlog, uint32_t slot, const ql_ledger *ledger) {
+    const ql_task_slot *task = &backlog->slots[slot];
+    return task->blob_count && backlog->queues.count > 1 ? best_holder(backlog, task, ledger) : 0;
+}
+
+inline void ql_backlog_queue(ql_backlog *backlog, uint32_t slot, const ql_ledger *ledger) {
+    int host = ql_backlog_best_host(backlog, slot, ledger);
+    /* A host begins on the tasks whose blobs it has, while the blobs of the rest are on their way. */
+    if (host && lacks_nothing(&backlog->slots[slot], ledger, host))
+        prepend(backlog, &backlog->queues.items[host], slot);
+    else
+        ql_task_list_append(backlog, &backlog->queues.items[host], slot);
     backlog->waiting++;
+}
+
+ql_status ql_backlog_add_plain(ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger) {
+    uint32_t slot;
+    QL_TRY(ql_backlog_add(backlog, task, &slot));
+    ql_backlog_queue(backlog, slot, ledger);
     return QL_OK;
 }
 
 static ql_task_list *longest_queue(ql_backlog *backlog) {
-    ql_task_list *longest = backlog->queues;
-    for (size_t host = 1; host < backlog->host_count; host++)
-        if (backlog->queues[host].count > longest->count)
-            longest = &backlog->queues[host];
+    ql_task_list *longest = backlog->queues.items;
+    for (size_t host = 1; host < backlog->queues.count; host++)
+        if (backlog->queues.items[host].count > longest->count)
+            longest = &backlog->queues.items[host];
     return longest;
 }
 
-const ql_task *ql_backlog_draw(ql_backlog *backlog, int host, ql_task_list *batch) {
-    ql_task_list *queue = &backlog->queues[host];
+uint32_t ql_backlog_draw(ql_backlog *backlog, int host) {
+    ql_task_list *queues = backlog->queues.items, *queue = &queues[host];
     if (queue->count == 0)
-        queue = backlog->queues[0].count ? &backlog->queues[0] : longest_queue(backlog);
-    uint32_t slot = take_first(backlog, queue);
-    append(backlog, batch, slot);
+        queue = queues[0].count ? &queues[0] : longest_queue(backlog);
     backlog->waiting--;
-    return &backlog->slots[slot].task;
+    return ql_task_list_take(backlog, queue);
 }
 
-uint64_t ql_backlog_finish(ql_backlog *backlog, ql_task_list *batch) {
-    uint32_t slot = take_first(backlog, batch);
-    append(backlog, &backlog->spare, slot);
-    return backlog->slots[slot].task.id;
+static bool withdraw_from(ql_backlog *backlog, ql_task_list *queue, uint64_t id, uint32_t *slot) {
+    ql_task_slot *slots = backlog->slots;
+    uint32_t before = 0, at = queue->first, passed = 0;
+    for (; passed < queue->count && slots[at].id != id; passed++) {
+        before = at;
+        at = slots[at].next;
+    }
+    if (passed == queue->count)
+        return false;
+    *(passed ? &slots[before].next : &queue->first) = slots[at].next;
+    if (queue->last == at)
+        queue->last = before;
+    queue->count--;
+    backlog->waiting--;
+    *slot = at;
+    return true;
 }
 
-void ql_backlog_return(ql_backlog *backlog, ql_task_list *batch) {
-    ql_task_list *queue = &backlog->queues[0];
-    if (batch->count == 0)
+bool ql_backlog_withdraw(ql_backlog *backlog, uint64_t id, uint32_t *slot) {
+    for (size_t host = 0; host < backlog->queues.count; host++)
+        if (withdraw_from(backlog, &backlog->queues.items[host], id, slot))
+            return true;
+    return false;
+}
+
+void ql_backlog_return(ql_backlog *backlog, ql_task_list *tasks) {
+    ql_task_list *queue = &backlog->queues.items[0];
+    if (tasks->count == 0)
         return;
-    backlog->slots[batch->last].next = queue->first;
-    queue->first = batch->first;
+    backlog->slots[tasks->last].next = queue->first;
+    queue->first = tasks->first;
     if (queue->count == 0)
-        queue->last = batch->last;
-    queue->count += batch->count;
-    backlog->waiting += batch->count;
-    *batch = (ql_task_list){0};
+        queue->last = tasks->last;
+    queue->count += tasks->count;
+    backlog->waiting += tasks->count;
+    *tasks = (ql_task_list){0};
 }
 
 void ql_backlog_return_queue(ql_backlog *backlog, int host) {
-    backlog->waiting -= backlog->queues[host].count;
-    ql_backlog_return(backlog, &backlog->queues[host]);
+    backlog->waiting -= backlog->queues.items[host].count;
+    ql_backlog_return(backlog, &backlog->queues.items[host]);
 }

@@ -1,7 +1,7 @@
 /* Mends the spanning tree when hosts come and go.
  *
  * A node whose link to its parent has failed is an orphan. It keeps its own subtree, and goes on with the
- * tasks that it has. The master hangs it on a free link of a node that it can still reach, and then greets
+ * tasks that it has. The master attaches it to a free link of a node that it can still reach, and then greets
  * the whole subtree again; the welcomes tell it which batches and reports were lost on the way. Only the
  * tasks of a lost host are run a second time. */
 #include "farm/master/master.h"
@@ -17,13 +17,14 @@ static bool is_orphan(const ql_farm *farm, int node) {
 static void lose_touch(ql_farm *farm, ql_member *member) {
     if (member->state == QL_MEMBER_READY)
         farm->ready_count--;
-    /* Its greeting may have carried the job for the whole host. */
+    /* Its greeting may have carried the set-up for the whole host, and may have been lost. */
     if (member->state == QL_MEMBER_GREETED && !member->has_begun)
         ql_ledger_doubt(&farm->ledger, farm->settings.setup, member->host);
-    ql_members_end_greeting(farm, member);
+    ql_end_greeting(farm, member);
     farm->portioned -= member->portion;
     member->portion = 0;
     member->state = QL_MEMBER_OUT_OF_TOUCH;
+    ql_members_recount(farm, member);
 }
 
 static void cut_from_parent(ql_farm *farm, int node) {
@@ -39,31 +40,40 @@ static void cut_from_parent(ql_farm *farm, int node) {
     member->wired = false;
 }
 
-static void lose_node(ql_farm *farm, int node) {
+static ql_status lose_node(ql_farm *farm, int node, bool took_leave) {
     ql_member *member = &farm->members[node];
     cut_from_parent(farm, node);
     for (int link = 0; link < QL_LINKS; link++)
         if (member->children[link] >= 0)
             cut_from_parent(farm, member->children[link]);
-    while (member->batch_count > 0)
-        ql_backlog_return(&farm->backlog, &member->batches[--member->batch_count].tasks);
     member->state = QL_MEMBER_LOST;
+    member->took_leave = took_leave;
     member->left = ql_now();
     farm->live_count--;
+    /* A plain task has no record of its start, but the first on a node is the one that was running. */
+    ql_task_slot *running = member->batch_count ? &farm->backlog.slots[member->batches[0].tasks.first] : NULL;
+    if (running && !running->tracked)
+        running->attempt++;
+    while (member->batch_count > 0)
+        QL_TRY(ql_tasks_requeue(farm, &member->batches[--member->batch_count].tasks, false));
+    ql_members_recount(farm, member);
+    return QL_OK;
 }
 
-static void lose_host(ql_farm *farm, int host, bool took_leave) {
-    for (int node = 0; node < farm->member_count; node++)
-        if (farm->members[node].host == host && farm->members[node].state != QL_MEMBER_LOST) {
-            lose_node(farm, node);
-            farm->members[node].took_leave = took_leave;
-        }
-    ql_backlog_return_queue(&farm->backlog, host);
-    ql_ledger_forget_host(&farm->ledger, host);
+static ql_status lose_host(ql_farm *farm, int number, bool took_leave) {
+    if ((size_t)number >= farm->hosts.count)
+        return QL_OK; /* it had no nodes */
+    ql_member_host *host = &farm->hosts.items[number];
+    for (size_t i = 0; i < host->nodes.count; i++)
+        QL_TRY(lose_node(farm, host->nodes.items[i], took_leave));
+    ql_list_free(&host->nodes);
+    ql_backlog_return_queue(&farm->backlog, number);
+    ql_ledger_forget_host(&farm->ledger, number);
+    return ql_task_scheduler_set_host(&farm->scheduler, number, (ql_needs){0}, 0);
 }
 
-/* The node that hangs by this wiring, or -1 if the tree does not use it, or no longer does. */
-static int node_hanging_by(const ql_farm *farm, const ql_cluster_event *event) {
+/* The node that this wiring joins to its parent, or -1 if the tree does not use it, or no longer does. */
+static int child_of_wiring(const ql_farm *farm, const ql_cluster_event *event) {
     for (int node = 1; node < farm->member_count; node++) {
         const ql_member *member = &farm->members[node];
         if (member->parent < 0 || member->wiring != event->wiring)
@@ -86,7 +96,7 @@ static int free_link_of(const ql_member *member) {
 }
 
 /* The shallowest reachable node with a free link, and one on the orphan's own host before any other, since
- * links in memory cost nothing. -1 while another node of that host is being hung: it will soon be such a
+ * links in memory cost nothing. -1 while another node of that host is being attached: it will soon be such a
  * parent. */
 static int choose_parent(const ql_farm *farm, int host) {
     int best = -1;
@@ -104,7 +114,7 @@ static int choose_parent(const ql_farm *farm, int host) {
     return best >= 0 && sibling_on_its_way && farm->members[best].host != host ? -1 : best;
 }
 
-static ql_status hang(ql_farm *farm, int node, int parent) {
+static ql_status attach(ql_farm *farm, int node, int parent) {
     ql_member *member = &farm->members[node];
     member->parent = parent;
     member->parent_link = free_link_of(&farm->members[parent]);
@@ -113,16 +123,16 @@ static ql_status hang(ql_farm *farm, int node, int parent) {
                            &member->wiring);
 }
 
-/* Those that find no place yet are tried again after the next event, which a wiring under way is sure to
- * bring, or once greetings that were held back have gone. */
-static ql_status hang_orphans(ql_farm *farm) {
-    int waiting_host = -1; /* saves asking again for each of a host's many nodes */
+/* An orphan finds no place only while some link is being wired or some greeting is held back. It is tried
+ * again when either of those ends. */
+static ql_status attach_orphans(ql_farm *farm) {
+    int waiting_host = -1; /* one of its nodes found no place, so its others will not either */
     for (int node = 1; node < farm->member_count; node++) {
         if (!is_orphan(farm, node) || farm->members[node].host == waiting_host)
             continue;
         int parent = choose_parent(farm, farm->members[node].host);
         if (parent >= 0)
-            QL_TRY(hang(farm, node, parent));
+            QL_TRY(attach(farm, node, parent));
         else
             waiting_host = farm->members[node].host;
     }
@@ -139,17 +149,16 @@ static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
     case QL_HOST_LOST:
     case QL_HOST_LEFT:
         farm->hosts_lost += event->kind == QL_HOST_LOST;
-        lose_host(farm, event->host, event->kind == QL_HOST_LEFT);
-        break;
+        return lose_host(farm, event->host, event->kind == QL_HOST_LEFT);
     case QL_WIRING_DOWN:
-        if ((node = node_hanging_by(farm, event)) >= 0)
+        if ((node = child_of_wiring(farm, event)) >= 0)
             cut_from_parent(farm, node);
         break;
     case QL_WIRING_UP:
-        if ((node = node_hanging_by(farm, event)) < 0 || farm->members[node].wired)
+        if ((node = child_of_wiring(farm, event)) < 0 || farm->members[node].wired)
             break;
         farm->members[node].wired = true;
-        return ql_members_greet(farm, node);
+        return ql_greet_subtree(farm, node);
     }
     return QL_OK;
 }
@@ -157,11 +166,11 @@ static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
 ql_status ql_extend_tree(ql_farm *farm) {
     if (farm->settled)
         return QL_OK;
-    if (ql_members_may_catch_up(farm)) {
+    if (ql_can_greet_more(farm)) {
         farm->holds_back = false;
-        QL_TRY(ql_members_greet(farm, 0));
+        QL_TRY(ql_greet_subtree(farm, 0));
     }
-    return hang_orphans(farm);
+    return attach_orphans(farm);
 }
 
 ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event) {

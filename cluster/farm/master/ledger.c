@@ -28,10 +28,9 @@ void ql_ledger_clear(ql_ledger *ledger) {
     for (size_t i = 0; i < ledger->entries.capacity; i++)
         free_entry(ledger->entries.slots[i].value);
     ql_id_map_clear(&ledger->entries);
-    ql_writer *discards = (ql_writer *)ledger->discards.data;
-    for (size_t host = 0; host < ledger->discards.size / sizeof *discards; host++)
-        ql_writer_free(&discards[host]);
-    ql_writer_free(&ledger->discards);
+    for (size_t host = 0; host < ledger->discards.count; host++)
+        ql_list_free(&ledger->discards.items[host]);
+    ql_list_free(&ledger->discards);
 }
 
 static entry *entry_of(const ql_ledger *ledger, const ql_blob *blob) {
@@ -102,30 +101,21 @@ void ql_ledger_doubt(ql_ledger *ledger, const ql_blob *blob, int host) {
         holder->doubted = true;
 }
 
-static ql_writer *discards_of(ql_ledger *ledger, int host) {
-    const ql_writer empty = {0};
-    while (ledger->discards.size / sizeof empty <= (size_t)host && !ledger->discards.failed)
-        ql_put_raw(&ledger->discards, &empty, sizeof empty);
-    return ledger->discards.failed ? NULL : (ql_writer *)ledger->discards.data + host;
-}
-
 ql_status ql_ledger_discard(ql_ledger *ledger, uint64_t id, int host) {
     if (host == 0) {
         ql_site_discard(ledger->root, id);
         return QL_OK;
     }
-    ql_writer *discards = discards_of(ledger, host);
-    if (!discards)
-        return ql_out_of_memory();
-    ql_put_u64(discards, id);
-    return ql_writer_status(discards);
+    while (ledger->discards.count <= (size_t)host)
+        QL_TRY(ql_list_append(&ledger->discards, (ql_id_list){0}));
+    return ql_list_append(&ledger->discards.items[host], id);
 }
 
-ql_writer ql_ledger_take_discards(ql_ledger *ledger, int host) {
-    ql_writer taken = {0}, *discards = discards_of(ledger, host);
-    if (discards) {
-        taken = *discards;
-        *discards = (ql_writer){0};
+ql_id_list ql_ledger_take_discards(ql_ledger *ledger, int host) {
+    ql_id_list taken = {0};
+    if ((size_t)host < ledger->discards.count) {
+        taken = ledger->discards.items[host];
+        ledger->discards.items[host] = (ql_id_list){0};
     }
     return taken;
 }
@@ -137,12 +127,12 @@ void ql_ledger_forget_host(ql_ledger *ledger, int host) {
         if (holder)
             *holder = record->holders[--record->holder_count];
     }
-    ql_writer discards = ql_ledger_take_discards(ledger, host);
-    ql_writer_free(&discards);
+    ql_id_list discards = ql_ledger_take_discards(ledger, host);
+    ql_list_free(&discards);
 }
 
 static bool is_unused(const entry *record) {
-    size_t ours = holder_in(record, 0) ? 2 : 1;
+    size_t ours = holder_in(record, 0) ? 2 : 1; /* the ledger's reference, and the root's store's */
     return atomic_load_explicit(&record->blob->references, memory_order_relaxed) <= ours;
 }
 

@@ -5,12 +5,14 @@
 #include "farm/id_map.h"
 #include "farm/node/site.h"
 
+typedef QL_LIST(uint64_t) ql_id_list;
+
 /* All zero but `root` is an empty ledger. */
 typedef struct {
     ql_site *root; /* host 0's store, which the master fills directly */
     ql_id_map entries;
-    ql_writer discards; /* for each host, a ql_writer of the ids that it may discard */
-    size_t weight, weight_after_sweep;
+    QL_LIST(ql_id_list) discards;      /* for each host, the blobs that it may discard */
+    size_t weight, weight_after_sweep; /* about the bytes that the blobs and their entries take */
 } ql_ledger;
 
 void ql_ledger_clear(ql_ledger *ledger);
@@ -34,8 +36,8 @@ void ql_ledger_doubt(ql_ledger *ledger, const ql_blob *blob, int host);
 void ql_ledger_forget_host(ql_ledger *ledger, int host);
 
 ql_status ql_ledger_discard(ql_ledger *ledger, uint64_t id, int host);
-/* Hands over the ids that the host has yet to be told to discard. */
-ql_writer ql_ledger_take_discards(ql_ledger *ledger, int host);
+/* Hands over the ids that the host has yet to be told to discard. The caller frees the list. */
+ql_id_list ql_ledger_take_discards(ql_ledger *ledger, int host);
 /* From time to time, discards the blobs that only the ledger still refers to. */
 ql_status ql_ledger_sweep(ql_ledger *ledger);
 

@@ -1,9 +1,18 @@
 /* The master's state. Only the master's process touches it, so nothing here is locked.
  *
- *     members.c   who takes part, and the route to each
+ * Each file calls only those above it:
+ *
+ *     events.c    what the caller has yet to collect
+ *     members.c   the nodes and hosts that take part, and the route to each
+ *     tasks.c     a task's attempts, from its submission to its ending
+ *     cancel.c    cancelling tasks, wherever they are
+ *     batches.c   putting tasks into a message
+ *     placing.c   sending the tasks that the task scheduler places
+ *     dispatch.c  sharing out all other tasks, equally or in balance
+ *     greeting.c  greeting nodes, and acting on their welcomes
  *     healing.c   hosts that come and go
- *     dispatch.c  how many tasks each node gets, and when
- *     collect.c   what comes back
+ *     reports.c   what nodes say about their tasks
+ *     collect.c   waiting for messages
  *     audit.c     the nodes' accounts */
 #ifndef CLUSTER_FARM_MASTER_MASTER_H
 #define CLUSTER_FARM_MASTER_MASTER_H
@@ -11,13 +20,32 @@
 #include "farm/master/backlog.h"
 #include "farm/node/station.h"
 
-/* One batch to run and one to follow it hide the round trip, and bound every queue on the way. */
-enum { QL_BATCHES_AT_ONCE = 2 };
+/* As QL_SHORT_BATCH_NS, for tasks that run on the master's own scheduler threads. */
+#define QL_SHORT_LOCAL_BATCH_NS (50 * QL_MICROSECOND)
+/* Beside a longer task a round trip is nothing, and a task that was sent ahead could wait behind a slow one.
+ */
+#define QL_LONG_TASK_NS (5 * QL_MILLISECOND)
+
+/* The record of a task that is watched, or has needs or a choice of host. Other tasks are called plain. They
+ * come by the million, and have only their slot in the backlog. */
+struct ql_tracked_task {
+    ql_task_request request; /* first, so that a request from the task scheduler leads to its task */
+    uint32_t slot;
+    bool watched;
+    bool scheduled; /* it waits in the task scheduler, and not in the backlog's queues */
+    bool started;   /* this attempt has */
+    bool cancelled; /* it is on a node, which has been told or will be */
+    int node;       /* -1 while it waits */
+    uint32_t batch, position;
+};
 
 typedef struct {
     uint32_t number;
-    ql_task_list tasks; /* those that have no result yet */
-} ql_batch;
+    ql_task_list tasks; /* those that have not been reported */
+    bool tracked;       /* any of its tasks is */
+    bool scheduled;     /* all of its tasks are */
+    bool returnable; /* they are also watched and have no needs, so their time decides how many go at once */
+} ql_sent_batch;
 
 typedef enum {
     QL_MEMBER_OUT_OF_TOUCH, /* some link on the way to it is not up, or its greeting is held back */
@@ -42,12 +70,16 @@ typedef struct {
     bool wired;             /* that link is up */
 
     uint32_t epoch, last_batch, last_report;
-    ql_batch batches[QL_BATCHES_AT_ONCE]; /* the oldest first */
+    ql_sent_batch batches[QL_BATCHES_AT_ONCE]; /* the oldest first */
     int batch_count;
-    size_t portion; /* under equal shares, the tasks that it is still due */
-    bool hungry;    /* it is in the line for work */
-    int next_hungry;
-    bool audited;
+    ql_grant grant; /* its part of its host, for as long as it has a batch */
+    bool has_grant;
+    bool idle;               /* it is ready and has no batch, and the task scheduler counts it so */
+    uint32_t progress_count; /* of its PROGRESS messages */
+    size_t portion;          /* under equal shares, the tasks that it is still due */
+    bool in_line;            /* under balanced shares, it is in the line of nodes that wait for plain tasks */
+    int next_in_line;
+    bool audited;      /* its final account is in, or none is awaited */
     bool brings_setup; /* its greeting carries the set-up, and is not yet answered */
     bool has_begun;    /* it has sent a welcome */
     bool took_leave;   /* its host left, and was not lost */
@@ -56,74 +88,171 @@ typedef struct {
     ql_tally tally;
 } ql_member;
 
+/* A host, as the master sees it. */
+typedef struct {
+    QL_LIST(int) nodes; /* none once it has gone */
+    size_t turn;        /* where the search for an idle one begins */
+    bool has_offered;   /* a welcome has told its cores and GPUs */
+} ql_member_host;
+
+typedef struct {
+    QL_LIST(ql_task_result) results;
+    QL_LIST(ql_message *) messages; /* into which their outputs point */
+} ql_event_list;
+
 struct ql_farm {
     ql_farm_settings settings;
     ql_cluster *cluster;
     bool shares_threads; /* all tasks run on this host's own threads, by the real clock */
     ql_station *station; /* node 0's */
     ql_mailbox *inbox;
-    ql_member *members; /* by node id */
+    ql_member *members;            /* by node id */
+    QL_LIST(ql_member_host) hosts; /* by number */
     int member_count, live_count, ready_count;
     int hosts_lost;
     size_t setups_under_way;
-    bool holds_back; /* some greeting waits until there are fewer of those */
+    bool holds_back; /* some greeting waits until fewer set-ups are under way */
     ql_backlog backlog;
     ql_ledger ledger;
 
-    int first_hungry, last_hungry, hungry_count; /* the nodes with no batch, longest waiting first */
-    size_t portioned;                            /* the sum of the members' portions */
-    int next_extra;  /* under equal shares, who is first in line for what does not divide */
-    ql_time task_ns; /* a running mean; 0 until a task has ended */
+    int first_in_line, last_in_line, line_length; /* the longest waiting is first */
+    size_t portioned;                             /* the sum of the members' portions */
+    int next_extra; /* under equal shares, the last node to get one of the tasks that did not divide evenly */
+    ql_time task_ns; /* a running mean over the backlog's tasks; 0 until one has ended */
+
+    ql_id_map tracked; /* of ql_tracked_task, under the task's id + 1 */
+    ql_task_scheduler scheduler;
+    ql_task_request backlog_turn; /* stands for the backlog's next batch while the scheduler is in charge */
+    ql_time watched_ns;           /* as `task_ns`, over returnable batches */
+    size_t watched_timed;         /* the tasks that have gone into that mean */
+    QL_LIST(int) just_fed;        /* scratch memory of placing.c */
 
     ql_time own_work_ns; /* the master's, beside node 0's tasks */
     bool settled;        /* the run is over, and reports are dropped */
 
-    ql_message *report; /* the latest, into which the results point */
-    ql_writer results;  /* an array of ql_task_result */
+    ql_event_list pending;   /* for the next collect */
+    ql_event_list collected; /* what the last collect gave, which the caller may still be reading */
 };
 
 static inline bool ql_member_is_reachable(const ql_member *member) {
     return member->state == QL_MEMBER_GREETED || member->state == QL_MEMBER_READY;
 }
 
+static inline size_t ql_divide_up(size_t amount, size_t ways) {
+    return (amount + ways - 1) / ways;
+}
+
+/* ---- events.c ---- */
+
+/* Frees what the last collect gave, and discards the products that were not claimed. */
+ql_status ql_events_forget_collected(ql_farm *farm);
+void ql_events_clear(ql_event_list *events);
+
 /* ---- members.c ---- */
 
-/* Enrols the topology's nodes and greets them. */
-ql_status ql_members_enrol(ql_farm *farm, const ql_topology *topology);
-/* Enrols the next `count` nodes as orphans. */
+/* Adds the next `count` nodes, as orphans. With a `host` of -1 they are the topology's, wherever those are.
+ */
 ql_status ql_members_add(ql_farm *farm, int host, int count);
+void ql_members_clear(ql_farm *farm);
 /* Walks the subtree of `top` along links that are up, parents first: the node after `at`, or -1. */
 int ql_members_next(const ql_farm *farm, int top, int at);
-/* Greets those of that subtree that are out of touch, though it may hold some back. */
-ql_status ql_members_greet(ql_farm *farm, int top);
-/* Notes that the member's greeting is answered or lost. */
-void ql_members_end_greeting(ql_farm *farm, ql_member *member);
-/* Whether a greeting that was held back can go now. */
-bool ql_members_may_catch_up(const ql_farm *farm);
-ql_status ql_members_welcome(ql_farm *farm, int node, ql_reader *body);
+/* Tells the task scheduler of a change in the member's state or batches. */
+void ql_members_recount(ql_farm *farm, ql_member *member);
+/* Cancels every node's portion. The tasks are dealt again at the next dispatch. */
+void ql_members_withdraw_portions(ql_farm *farm);
 /* Starts a message to the node. */
 void ql_members_address(const ql_farm *farm, int node, uint32_t kind, ql_writer *writer);
 /* Sends it with the cargo, which holds blobs, and with the host's discards. Empties both writers. */
 ql_status ql_members_send(ql_farm *farm, ql_writer *writer, ql_writer *cargo);
 
-/* ---- healing.c ---- */
+/* ---- tasks.c ---- */
 
-ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event);
-/* Sends the greetings that need no longer be held back, and hangs the orphans for which there is a place. */
-ql_status ql_extend_tree(ql_farm *farm);
+/* Gives the STARTED of a task on a node, unless this attempt has had it. */
+ql_status ql_task_start(ql_farm *farm, ql_tracked_task *task);
+/* Starts the node's first unfinished task, unless it is cancelled and so likely to be skipped. */
+ql_status ql_task_start_first(ql_farm *farm, int node);
+/* An event about the task in that slot, as it is now. */
+ql_task_result ql_task_event_of(const ql_farm *farm, uint32_t slot, ql_task_event event);
+/* Forgets a task that is in no list. */
+void ql_task_free(ql_farm *farm, uint32_t slot);
+/* The same, and gives its CANCELLED. */
+ql_status ql_task_end_cancelled(ql_farm *farm, uint32_t slot);
+/* Empties a list of tasks that were on a node and did not finish. Each waits again, or ends if it is
+ * cancelled.
+ */
+ql_status ql_tasks_requeue(ql_farm *farm, ql_task_list *tasks, bool host_stayed);
+/* The same for a batch that the host did not receive, or for which it lacks a blob. */
+ql_status ql_tasks_take_back(ql_farm *farm, int host, ql_sent_batch *batch);
+/* Fails if a waiting task is too large for every host, and no other host can come. */
+ql_status ql_tasks_check_needs(const ql_farm *farm);
+void ql_tasks_clear(ql_farm *farm);
+
+/* ---- cancel.c ---- */
+
+/* Orders a ready node to cancel each of its tasks that is cancelled, even if it has been told before. */
+ql_status ql_cancel_remind(ql_farm *farm, int node);
+/* Lets a ready node free the reports that the master has. */
+ql_status ql_acknowledge(ql_farm *farm, int node);
+
+/* ---- batches.c ---- */
+
+/* Sends up to `wanted` of the backlog's tasks, and at least one. */
+ql_status ql_send_from_backlog(ql_farm *farm, int node, size_t wanted);
+/* The size for such a batch under balanced shares, if `claimants` nodes are about to get one. */
+size_t ql_balanced_batch_size(const ql_farm *farm, const ql_member *member, size_t claimants);
+/* The scheduler's oldest task, if it may queue behind watched tasks on that host; otherwise NULL. */
+ql_tracked_task *ql_next_follower(ql_farm *farm, int host);
+/* Sends `first`, which has left the scheduler. If it is watched and has no needs, followers join it until
+ * there are `wanted`. */
+ql_status ql_send_scheduled(ql_farm *farm, int node, ql_tracked_task *first, size_t wanted);
+
+/* ---- placing.c ---- */
+
+/* While a scheduled task waits, or one holds cores or GPUs, all tasks take their turn in the scheduler. */
+static inline bool ql_scheduler_is_in_charge(const ql_farm *farm) {
+    return farm->scheduler.waiting > (farm->backlog_turn.queue ? 1U : 0U) || farm->scheduler.sized_grants > 0;
+}
+
+/* Sends all that the scheduler finds room for. */
+ql_status ql_place_tasks(ql_farm *farm);
+/* Sends a second batch of watched tasks to a node that has one, if they are quick. */
+ql_status ql_place_ahead(ql_farm *farm, int node);
 
 /* ---- dispatch.c ---- */
 
 /* Notes that the node may have room for more tasks. */
 ql_status ql_dispatch_to(ql_farm *farm, int node);
-/* Queues a batch's tasks again, when the node's host has not received it or lacks one of its blobs. */
-void ql_dispatch_take_back(ql_farm *farm, int host, ql_batch *batch);
 /* Gives the waiting tasks to the nodes that have none. */
 ql_status ql_dispatch(ql_farm *farm);
 
+/* ---- greeting.c ---- */
+
+/* Adds the topology's nodes and greets them. */
+ql_status ql_greet_topology(ql_farm *farm, const ql_topology *topology);
+/* Greets the nodes of that subtree that are out of touch, though it may hold some back. */
+ql_status ql_greet_subtree(ql_farm *farm, int top);
+/* Notes that the member's greeting is answered or lost. */
+void ql_end_greeting(ql_farm *farm, ql_member *member);
+/* Whether a greeting that was held back can go now. */
+bool ql_can_greet_more(const ql_farm *farm);
+ql_status ql_accept_welcome(ql_farm *farm, int node, ql_reader *body);
+
+/* ---- healing.c ---- */
+
+ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event);
+/* Sends the greetings that need no longer be held back, and attaches the orphans for which there is a place.
+ */
+ql_status ql_extend_tree(ql_farm *farm);
+
+/* ---- reports.c ---- */
+
+/* The events that these add point into the message. */
+ql_status ql_accept_report(ql_farm *farm, int node, ql_reader *body);
+ql_status ql_accept_progress(ql_farm *farm, int node, ql_reader *body);
+
 /* ---- collect.c ---- */
 
-/* Waits for one message and acts on it. It may leave results in `farm->results`. */
+/* Dispatches, then waits for one message and acts on it. */
 ql_status ql_farm_step(ql_farm *farm, ql_time deadline);
 
 #endif

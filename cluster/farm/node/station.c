@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Cargo is unloaded at the first node of its host, not at its own. A later batch for a nearer node of that
- * host counts on it, and would otherwise overtake it. */
+/* Blobs are stored by the first node of their host that the message reaches, and not by the node that it is
+ * for. Otherwise a later batch for a nearer node of that host could arrive before the blobs that it needs. */
 static ql_status unload_cargo(ql_station *station, ql_message *message, ql_envelope *envelope) {
     ql_time start = ql_work_clock();
     ql_reader cargo = ql_reader_of((const char *)envelope + envelope->cargo_offset,
@@ -42,7 +42,7 @@ void ql_station_route(ql_station *station, ql_message *message, int link) {
     if (!envelope || envelope->kind >= QL_FARM_FAILURE) {
         ql_message_free(message);
         status = ql_fail(QL_INVALID, "a malformed message arrived on link %d", link);
-    } else if (envelope->kind >= QL_FARM_WELCOME) {
+    } else if (ql_travels_up(envelope->kind)) {
         if (envelope->kind == QL_FARM_WELCOME)
             ql_uplink_discount_set_up(station);
         ql_uplink_forward(station, message);
@@ -134,6 +134,7 @@ ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_s
                              .site = site,
                              .inbox = inbox,
                              .parent_link = -1,
+                             .cancellation.lock = PTHREAD_MUTEX_INITIALIZER,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
     ql_status status = start_processes(*station);
     if (status != QL_OK) {
@@ -165,6 +166,7 @@ void ql_station_stop(ql_station *station) {
         free(text);
     ql_mailbox_free(station->failures);
     ql_uplink_forget_reports(station);
+    ql_cancellation_clear(&station->cancellation);
     pthread_mutex_destroy(&station->lock);
     free(station);
 }

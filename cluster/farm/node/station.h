@@ -8,6 +8,7 @@
 #ifndef CLUSTER_FARM_NODE_STATION_H
 #define CLUSTER_FARM_NODE_STATION_H
 
+#include "farm/node/cancellation.h"
 #include "farm/node/site.h"
 #include "farm/protocol.h"
 
@@ -17,6 +18,7 @@
 
 typedef struct ql_station ql_station;
 
+/* One of the node's links. */
 typedef struct {
     ql_station *station;
     int link;
@@ -30,21 +32,23 @@ struct ql_station {
     ql_gate gates[QL_LINKS];
     ql_mailbox *work;     /* the first greeting, and then batches */
     ql_mailbox *inbox;    /* the master's, on every node of the root host; borrowed */
-    ql_mailbox *failures; /* on other hosts: texts from malloc */
+    ql_mailbox *failures; /* on other hosts, why the node cannot go on: texts from malloc */
     ql_group *processes;
     atomic_int parent_link;
+    ql_cancellation cancellation;
 
     _Atomic int64_t compute_ns, communicate_ns;
-    _Atomic int64_t set_up_ns; /* the communication that came before the search */
-    atomic_bool at_work;       /* a batch has come by */
+    _Atomic int64_t set_up_ns; /* the communication that came before the first batch */
+    atomic_bool at_work;       /* a batch has reached this node, for itself or for another */
     _Atomic uint64_t bytes_sent, bytes_received;
 
     /* The lock guards the rest, and keeps reports in order while they are posted. */
     pthread_mutex_t lock;
-    ql_greeting greeting; /* the latest; its epoch is 0 before the first */
-    bool open;            /* the worker can run tasks */
+    ql_node_greeting greeting; /* the latest; its epoch is 0 before the first */
+    bool open;                 /* the worker can run tasks */
+    ql_needs offer;            /* what the service says of the host, once the node is open */
     uint32_t last_batch, last_report;
-    ql_writer kept; /* pointers to copies of the reports not yet acknowledged, the oldest first */
+    QL_LIST(ql_message *) kept; /* the reports that are not yet acknowledged, the oldest first */
 };
 
 /* Called in the node's process. `inbox` is NULL except on the root host. */
@@ -66,13 +70,15 @@ void ql_station_route(ql_station *station, ql_message *message, int link);
 ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link);
 /* Takes the message over. While the parent is lost, the message is lost too. */
 void ql_uplink_forward(ql_station *station, ql_message *message);
-void ql_uplink_announce_open(ql_station *station);
-/* For each welcome that leaves the node. The search's clock starts once every node has the job and its data,
- * so shipping those is no part of a node's time. */
+void ql_uplink_announce_open(ql_station *station, ql_needs offer);
+/* Called for each welcome that leaves the node. The accounts start once every node has the set-up, so the
+ * time spent in shipping it is left out of them. */
 void ql_uplink_discount_set_up(ql_station *station);
 /* Numbers the report, which begins with an envelope and room for its head, and sends it. Empties the writer.
  */
 ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t count, uint64_t evaluations);
+/* Any thread may call it. */
+ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void *data, size_t size);
 /* Gives up, with the caller's last error. */
 void ql_uplink_fail(ql_station *station, ql_status status);
 void ql_uplink_forget_reports(ql_station *station);

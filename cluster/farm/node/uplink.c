@@ -55,25 +55,19 @@ static ql_tally tally_of(ql_station *station) {
 
 /* ---- Reports are kept until the master has them, so losing a parent loses no finished work ---- */
 
-static size_t kept_reports(const ql_station *station, ql_message ***reports) {
-    *reports = (ql_message **)station->kept.data;
-    return station->kept.size / sizeof **reports;
-}
-
 static void forget_acknowledged(ql_station *station, uint32_t acknowledged) {
-    ql_message **reports;
-    size_t count = kept_reports(station, &reports), pending = station->last_report - acknowledged;
-    if (pending >= count)
+    size_t unacknowledged = station->last_report - acknowledged;
+    if (unacknowledged >= station->kept.count)
         return;
-    for (size_t i = 0; i < count - pending; i++)
-        ql_message_free(reports[i]);
-    station->kept.size = pending * sizeof *reports;
-    memmove(reports, reports + count - pending, station->kept.size);
+    size_t count = station->kept.count - unacknowledged;
+    for (size_t i = 0; i < count; i++)
+        ql_message_free(station->kept.items[i]);
+    ql_list_remove(&station->kept, 0, count);
 }
 
 void ql_uplink_forget_reports(ql_station *station) {
     forget_acknowledged(station, station->last_report);
-    ql_writer_free(&station->kept);
+    ql_list_free(&station->kept);
 }
 
 static ql_status send_copy(ql_station *station, const ql_message *report) {
@@ -84,43 +78,69 @@ static ql_status send_copy(ql_station *station, const ql_message *report) {
     return QL_OK;
 }
 
+/* Takes the message over. The lock is held. */
+static ql_status send_numbered(ql_station *station, ql_message *message) {
+    if (!station->greeting.keep_reports) {
+        ql_uplink_forward(station, message);
+        return QL_OK;
+    }
+    if (ql_list_append(&station->kept, message) == QL_OK)
+        return send_copy(station, message);
+    ql_message_free(message);
+    return QL_NO_MEMORY;
+}
+
+static void *head_of(ql_message *message) {
+    ql_reader body;
+    ql_unseal(message, &body);
+    return (void *)body.at;
+}
+
 ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t count, uint64_t evaluations) {
     ql_message *message;
     QL_TRY(ql_seal(report, &message));
-    ql_reader body;
-    ql_unseal(message, &body);
-    ql_report_head *head = (ql_report_head *)body.at;
-
-    ql_status status = QL_OK;
+    ql_report_head *head = head_of(message);
     pthread_mutex_lock(&station->lock);
     *head = (ql_report_head){++station->last_report, count, evaluations, tally_of(station)};
-    if (station->greeting.keep_reports) {
-        ql_put_raw(&station->kept, &message, sizeof message);
-        status = station->kept.failed ? ql_out_of_memory() : send_copy(station, message);
-        if (station->kept.failed)
-            ql_message_free(message);
-    } else {
-        ql_uplink_forward(station, message);
-    }
+    ql_status status = send_numbered(station, message);
+    pthread_mutex_unlock(&station->lock);
+    return status;
+}
+
+ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void *data, size_t size) {
+    ql_writer writer = {0};
+    ql_put_upward_envelope(&writer, QL_FARM_PROGRESS, station->id);
+    ql_put_space(&writer, sizeof(ql_progress_head));
+    ql_put_raw(&writer, data, size);
+    ql_message *message;
+    QL_TRY(ql_seal(&writer, &message));
+    ql_progress_head *head = head_of(message);
+    pthread_mutex_lock(&station->lock);
+    *head = (ql_progress_head){++station->last_report, position};
+    ql_status status = send_numbered(station, message);
     pthread_mutex_unlock(&station->lock);
     return status;
 }
 
 /* ---- What the master says; the lock is held ---- */
 
+/* The kept reports go first, so the master has them all by the time that it reads the welcome. */
 static ql_status send_welcome(ql_station *station) {
-    ql_message **reports;
-    size_t count = kept_reports(station, &reports);
-    for (size_t i = 0; i < count; i++)
-        QL_TRY(send_copy(station, reports[i]));
+    for (size_t i = 0; i < station->kept.count; i++)
+        QL_TRY(send_copy(station, station->kept.items[i]));
     ql_uplink_discount_set_up(station);
-    ql_welcome welcome = {station->greeting.epoch, station->last_batch};
-    return send_record(station, QL_FARM_WELCOME, &welcome, sizeof welcome);
+    struct {
+        ql_welcome welcome;
+        ql_needs offer;
+    } record = {{station->greeting.epoch, station->last_batch}, station->offer};
+    bool offers = record.offer.cores || record.offer.gpus;
+    return send_record(station, QL_FARM_WELCOME, &record, offers ? sizeof record : sizeof record.welcome);
 }
 
-void ql_uplink_announce_open(ql_station *station) {
+void ql_uplink_announce_open(ql_station *station, ql_needs offer) {
     pthread_mutex_lock(&station->lock);
     station->open = true;
+    station->offer = offer;
     ql_status status = send_welcome(station);
     pthread_mutex_unlock(&station->lock);
     if (status != QL_OK)
@@ -130,7 +150,7 @@ void ql_uplink_announce_open(ql_station *station) {
 /* A greeting names the node's parent by the link that it comes in on. It is answered here and not by the
  * worker, which may be an hour into a task. */
 static ql_status accept_greeting(ql_station *station, ql_reader *body, int link, bool *for_worker) {
-    ql_greeting greeting;
+    ql_node_greeting greeting;
     ql_get_into(body, &greeting, sizeof greeting);
     QL_TRY(ql_reader_status(body, "a greeting"));
     if (greeting.epoch <= station->greeting.epoch)
@@ -145,15 +165,32 @@ static ql_status accept_greeting(ql_station *station, ql_reader *body, int link,
 static ql_status accept_batch(ql_station *station, ql_reader *body, bool *for_worker) {
     ql_batch_head head;
     ql_get_into(body, &head, sizeof head);
+    body->failed |= head.count > ql_reader_left(body) / sizeof(ql_task_head);
     QL_TRY(ql_reader_status(body, "a batch"));
-    /* Any other was overtaken by healing, and the master takes it back when it reads the welcome. */
+    /* A batch from before the latest greeting, or one that follows a lost batch, is dropped. The master
+     * queues its tasks again when it reads the welcome. */
     *for_worker =
         station->open && head.epoch == station->greeting.epoch && head.number == station->last_batch + 1;
     if (*for_worker) {
         station->last_batch = head.number;
         forget_acknowledged(station, head.acknowledged);
+        ql_cancellation_open_batch(&station->cancellation, head.number, head.count);
     }
     return QL_OK;
+}
+
+/* An order from before the latest greeting is dropped, because the number of a lost batch is used again. The
+ * master repeats its orders when it reads the welcome. */
+static ql_status accept_cancel(ql_station *station, ql_reader *body) {
+    ql_batch_head head;
+    ql_get_into(body, &head, sizeof head);
+    ql_reader positions = *body;
+    ql_get_raw(body, head.count * sizeof(uint32_t));
+    QL_TRY(ql_reader_status(body, "an order to cancel"));
+    if (head.epoch != station->greeting.epoch)
+        return QL_OK;
+    forget_acknowledged(station, head.acknowledged);
+    return ql_cancellation_mark(&station->cancellation, head.number, &positions, head.count);
 }
 
 ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) {
@@ -166,6 +203,8 @@ ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) 
         status = accept_greeting(station, &body, link, &for_worker);
     } else if (kind == QL_FARM_BATCH) {
         status = accept_batch(station, &body, &for_worker);
+    } else if (kind == QL_FARM_CANCEL) {
+        status = accept_cancel(station, &body);
     } else {
         ql_tally tally = tally_of(station);
         status = send_record(station, QL_FARM_ACCOUNT, &tally, sizeof tally);

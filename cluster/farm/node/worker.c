@@ -1,21 +1,18 @@
-/* The process that runs a node's own share of the tasks. */
-#include "farm/node/station.h"
+/* The process that runs a node's own share of the tasks.
+ *
+ * A process that is cancelled stays cancelled. So from the first task that can be cancelled, the worker
+ * leaves its loop to a child process, and starts another child each time that an order cancels one. Tasks
+ * therefore cost no process of their own. */
+#include "farm/node/outputs.h"
 
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/pace.h>
+#include <stdio.h>
 
 /* A report is sent once it is this large, which keeps it far below the limit on a message. */
 #define REPORT_BYTES ((size_t)32 << 20)
-
-struct ql_outputs {
-    ql_station *station;
-    ql_writer report;
-    size_t output_start;
-    uint32_t count;
-    uint64_t evaluations;
-    uint64_t last_product_id; /* the node's id is in the high bits, so no two nodes give the same one */
-    ql_status status;
-};
+/* A batch that was meant to be short and has run for this long hands back its other tasks. */
+#define OVERDUE_NS (5 * QL_SHORT_BATCH_NS)
 
 typedef struct {
     ql_station *station;
@@ -23,174 +20,268 @@ typedef struct {
     void *workspace;
     ql_time report_ns;
     ql_time task_ns; /* what the latest tasks took, each; 0 before the first */
-    ql_writer tasks; /* the batch as an array of ql_task */
-    ql_writer blobs; /* a reference to each of its tasks' blobs, in order */
     ql_outputs outputs;
+
+    /* The batch that is running. */
+    ql_message *message; /* its tasks point into it; NULL between batches */
+    uint32_t number;
+    unsigned flags; /* those that any of its tasks has */
+    QL_LIST(ql_task) tasks;
+    QL_LIST(ql_blob *) blobs; /* a reference to each of its tasks' blobs, in order */
+    bool lacks_blob;
+    size_t done;
+    ql_time spent_ns;
+
+    /* The child, once there is one. */
+    ql_group *child;
+    bool interrupted; /* an order has cancelled it */
+    ql_status child_status;
+    ql_error_slot child_error;
 } worker;
 
-ql_writer *ql_output_begin(ql_outputs *outputs) {
-    ql_put_u32(&outputs->report, 0);
-    outputs->output_start = outputs->report.size;
-    return &outputs->report;
-}
+/* ---- Reading a batch ---- */
 
-void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product) {
-    ql_writer *report = &outputs->report;
-    uint32_t size = (uint32_t)(report->size - outputs->output_start) | (product ? QL_HAS_PRODUCT : 0);
-    if (!report->failed)
-        memcpy(report->data + outputs->output_start - sizeof size, &size, sizeof size);
-    if (product) {
-        product->id = ++outputs->last_product_id;
-        ql_put_u64(report, product->id);
-        if (outputs->status == QL_OK)
-            outputs->status = ql_site_store(outputs->station->site, product);
-        ql_blob_release(product);
-    }
-    outputs->count++;
-    outputs->evaluations += evaluations;
-}
-
-static void begin_report(ql_outputs *outputs, size_t expected_tasks) {
-    ql_writer_reserve(&outputs->report, 128 + 16 * expected_tasks);
-    ql_put_upward_envelope(&outputs->report, QL_FARM_REPORT, outputs->station->id);
-    ql_put_space(&outputs->report, sizeof(ql_report_head));
-    outputs->count = 0;
-    outputs->evaluations = 0;
-}
-
-static ql_status send_report(ql_outputs *outputs) {
-    return ql_uplink_report(outputs->station, &outputs->report, outputs->count, outputs->evaluations);
-}
-
-static void release_blobs(worker *self) {
-    ql_blob **blobs = (ql_blob **)self->blobs.data;
-    for (size_t i = 0; i < self->blobs.size / sizeof *blobs; i++)
-        ql_blob_release(blobs[i]);
-    self->blobs.size = 0;
-}
-
-static void fetch_blobs(worker *self, ql_reader *body, size_t count, bool *lacking) {
+static ql_status fetch_blobs(worker *self, ql_reader *body, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        ql_blob **slot = ql_put_space(&self->blobs, sizeof *slot);
-        if (slot)
-            *slot = ql_site_fetch(self->station->site, ql_get_u64(body));
-        *lacking |= !slot || !*slot;
+        QL_TRY(ql_list_append(&self->blobs, ql_site_fetch(self->station->site, ql_get_u64(body))));
+        self->lacks_blob |= !self->blobs.items[self->blobs.count - 1];
     }
     ql_get_padding(body, QL_FARM_ALIGNMENT);
+    return QL_OK;
 }
 
-/* The tasks point into the message. */
-static ql_status decode_batch(worker *self, ql_reader *body, size_t *count, bool *lacking) {
+static ql_status decode_task(worker *self, ql_reader *body, ql_task *task) {
+    ql_task_head head;
+    ql_task_grant grant = {0};
+    ql_get_into(body, &head, sizeof head);
+    if (head.flags & QL_FLAG_GRANT)
+        ql_get_into(body, &grant, sizeof grant);
+    body->failed |= head.blob_count > QL_TASK_BLOBS;
+    if (head.blob_count && !body->failed)
+        QL_TRY(fetch_blobs(self, body, head.blob_count));
+    *task = (ql_task){.id = head.id,
+                      .input = ql_get_raw(body, head.size),
+                      .size = head.size,
+                      .blob_count = head.blob_count,
+                      .kind = head.kind,
+                      .watched = head.flags & QL_FLAG_WATCHED,
+                      .needs = {grant.cores, grant.gpus},
+                      .given_gpus = grant.given_gpus};
+    ql_get_raw(body, -(size_t)head.size % QL_FARM_ALIGNMENT);
+    self->flags |= head.flags;
+    return QL_OK;
+}
+
+static ql_status decode_batch(worker *self) {
+    ql_reader body;
+    ql_unseal(self->message, &body);
     ql_batch_head batch;
-    ql_get_into(body, &batch, sizeof batch);
-    body->failed |= batch.count == 0 || batch.count > ql_reader_left(body) / sizeof(ql_task_head);
-    QL_TRY(ql_reader_status(body, "a batch"));
-    self->tasks.size = 0;
-    ql_task *tasks = ql_put_space(&self->tasks, batch.count * sizeof *tasks);
-    if (!tasks)
-        return ql_out_of_memory();
-    for (size_t i = 0; i < batch.count; i++) {
-        ql_task_head head;
-        ql_get_into(body, &head, sizeof head);
-        body->failed |= head.blob_count > QL_TASK_BLOBS;
-        if (head.blob_count && !body->failed)
-            fetch_blobs(self, body, head.blob_count, lacking);
-        tasks[i] =
-            (ql_task){head.id, ql_get_raw(body, head.size), head.size, NULL, head.blob_count, head.kind};
-        ql_get_raw(body, -(size_t)head.size % QL_FARM_ALIGNMENT);
-    }
-    QL_TRY(ql_writer_status(&self->blobs));
-    QL_TRY(ql_reader_status(body, "a batch"));
-    for (size_t i = 0, used = 0; self->blobs.size && i < batch.count; used += tasks[i++].blob_count)
-        tasks[i].blobs = (ql_blob **)self->blobs.data + used;
-    *count = batch.count;
+    ql_get_into(&body, &batch, sizeof batch);
+    body.failed |= batch.count == 0;
+    QL_TRY(ql_reader_status(&body, "a batch"));
+    QL_TRY(ql_list_reserve(&self->tasks, batch.count));
+    ql_task *tasks = self->tasks.items;
+    for (size_t i = 0; i < batch.count; i++)
+        QL_TRY(decode_task(self, &body, &tasks[i]));
+    QL_TRY(ql_reader_status(&body, "a batch"));
+    for (size_t i = 0, used = 0; self->blobs.count && i < batch.count; used += tasks[i++].blob_count)
+        tasks[i].blobs = self->blobs.items + used;
+    self->number = batch.number;
+    self->outputs.batch = tasks;
+    self->outputs.batch_count = self->tasks.count = batch.count;
     return QL_OK;
 }
 
-/* As many as are likely to end before the next report is due. Kernels are fastest on long lists. */
-static size_t tasks_before_report(const worker *self, ql_time unreported_ns, size_t left) {
-    size_t count = self->task_ns ? (size_t)((self->report_ns - unreported_ns) / self->task_ns) : 1;
-    return count < 1 ? 1 : count < left ? count : left;
-}
-
-static ql_status run_tasks(worker *self, const ql_task *tasks, size_t count) {
-    ql_outputs *outputs = &self->outputs;
-    for (size_t done = 0; done < count;) {
-        begin_report(outputs, count - done);
-        ql_time unreported_ns = 0;
-        do {
-            size_t chunk = tasks_before_report(self, unreported_ns, count - done);
-            size_t before = outputs->count;
-            ql_time start = ql_work_clock();
-            QL_TRY(self->service->run(self->workspace, tasks + done, chunk, outputs));
-            QL_TRY(outputs->status);
-            if ((chunk = outputs->count - before) == 0)
-                return ql_fail(QL_MISUSE, "the service ran none of its tasks");
-            ql_time spent = ql_work_clock() - start;
-            self->station->compute_ns += spent;
-            self->task_ns = spent / (ql_time)chunk + 1;
-            unreported_ns += spent;
-            done += chunk;
-        } while (done < count && unreported_ns + self->task_ns <= self->report_ns &&
-                 outputs->report.size < REPORT_BYTES);
-        QL_TRY(send_report(outputs));
-        /* Lets the report leave before the next task takes the thread. */
-        if (done < count)
-            QL_TRY(ql_yield());
-    }
-    return QL_OK;
-}
-
-static ql_status run_batch(worker *self, ql_message *message) {
+static ql_status await_batch(worker *self) {
+    void *message;
+    QL_TRY(ql_mailbox_take(self->station->work, &message, QL_FOREVER));
+    self->message = message;
     /* Messages for other nodes, and this node's last report, should be on their way before it computes. */
     QL_TRY(ql_yield());
     ql_offer_work();
 
     ql_time start = ql_work_clock();
-    ql_reader body;
-    ql_unseal(message, &body);
-    size_t count = 0;
-    bool lacking = false;
-    QL_TRY(decode_batch(self, &body, &count, &lacking));
+    QL_TRY(decode_batch(self));
     self->station->communicate_ns += ql_work_clock() - start;
-    if (!lacking)
-        return run_tasks(self, (const ql_task *)self->tasks.data, count);
-    begin_report(&self->outputs, 0);
-    return send_report(&self->outputs);
+    return QL_OK;
+}
+
+static void drop_batch(worker *self) {
+    for (size_t i = 0; i < self->blobs.count; i++)
+        ql_blob_release(self->blobs.items[i]);
+    ql_message_free(self->message);
+    self->message = NULL;
+    self->blobs.count = self->tasks.count = self->done = 0;
+    self->flags = 0;
+    self->lacks_blob = false;
+    self->spent_ns = 0;
+}
+
+/* ---- Running it ---- */
+
+static bool is_cancellable(const worker *self) {
+    return self->flags & QL_FLAG_CANCELLABLE;
+}
+
+/* The master learns that a task has started from the report of the one before, so that must not wait. */
+static ql_time report_interval(const worker *self) {
+    return is_cancellable(self) && self->report_ns > QL_SHORT_BATCH_NS ? QL_SHORT_BATCH_NS : self->report_ns;
+}
+
+/* As many as are likely to end before the next report is due. Kernels are fastest on long lists. */
+static size_t tasks_before_report(const worker *self, ql_time unreported_ns) {
+    size_t count = self->task_ns ? (size_t)((report_interval(self) - unreported_ns) / self->task_ns) : 1;
+    size_t left = self->tasks.count - self->done;
+    return count < 1 ? 1 : count < left ? count : left;
+}
+
+static ql_status call_service(worker *self, size_t count, ql_time *unreported_ns) {
+    ql_outputs *outputs = &self->outputs;
+    size_t before = outputs->count;
+    ql_time start = ql_work_clock();
+    ql_status status = self->service->run(self->workspace, self->tasks.items + self->done, count, outputs);
+    self->interrupted = is_cancellable(self) && ql_cancellation_end_call(&self->station->cancellation);
+    if (status != QL_OK && !(status == QL_CANCELLED && self->interrupted))
+        return status;
+    QL_TRY(outputs->status);
+    size_t finished = outputs->count - before;
+    if (finished == 0 && !self->interrupted)
+        return ql_fail(QL_MISUSE, "the service ran none of its tasks");
+    ql_time spent = ql_work_clock() - start;
+    self->station->compute_ns += spent;
+    self->task_ns = spent / (ql_time)(finished ? finished : 1) + 1;
+    self->spent_ns += spent;
+    *unreported_ns += spent;
+    self->done += finished;
+    return QL_OK;
+}
+
+static void skip(worker *self, size_t count, uint32_t reason) {
+    ql_outputs_skip(&self->outputs, count, reason);
+    self->done += count;
+}
+
+static bool is_overdue(const worker *self) {
+    return (self->flags & QL_FLAG_RETURNABLE) && self->spent_ns > OVERDUE_NS;
+}
+
+/* Runs tasks until a report is due, or a task is cancelled. */
+static ql_status fill_report(worker *self) {
+    ql_cancellation *cancellation = &self->station->cancellation;
+    ql_time unreported_ns = 0;
+    while (self->done < self->tasks.count && !is_overdue(self)) {
+        size_t count = tasks_before_report(self, unreported_ns);
+        if (is_cancellable(self))
+            count = ql_cancellation_begin_call(cancellation, self->child, self->number, self->done, count);
+        if (count == 0) {
+            skip(self, ql_cancellation_count_marked(cancellation, self->number, self->done),
+                 QL_OUTPUT_CANCELLED);
+            break;
+        }
+        QL_TRY(call_service(self, count, &unreported_ns));
+        if (self->interrupted)
+            return QL_OK;
+        if (unreported_ns + self->task_ns > report_interval(self) ||
+            self->outputs.report.size >= REPORT_BYTES)
+            break;
+    }
+    if (is_overdue(self))
+        skip(self, self->tasks.count - self->done, QL_OUTPUT_RETURNED);
+    return QL_OK;
+}
+
+/* After an interruption it answers QL_CANCELLED, and may be called again for the rest of the batch. */
+static ql_status run_batch(worker *self) {
+    ql_outputs *outputs = &self->outputs;
+    if (self->lacks_blob) {
+        ql_outputs_begin_report(outputs, 0);
+        return ql_outputs_send_report(outputs);
+    }
+    while (self->done < self->tasks.count) {
+        ql_outputs_begin_report(outputs, self->tasks.count - self->done);
+        QL_TRY(fill_report(self));
+        if (outputs->count > 0)
+            QL_TRY(ql_outputs_send_report(outputs));
+        else
+            ql_writer_free(&outputs->report);
+        if (self->interrupted)
+            return QL_CANCELLED;
+        /* Lets the report leave before the next task takes the thread. */
+        if (self->done < self->tasks.count)
+            QL_TRY(ql_yield());
+    }
+    return QL_OK;
+}
+
+/* ---- The processes ---- */
+
+/* QL_OK means that the batch in hand needs a child to run it. */
+static ql_status run_batches(worker *self) {
+    for (;; drop_batch(self)) {
+        if (!self->message)
+            QL_TRY(await_batch(self));
+        if (is_cancellable(self) && !self->child)
+            return QL_OK;
+        QL_TRY(run_batch(self));
+    }
+}
+
+static void child_main(void *arg) {
+    worker *self = arg;
+    self->child_status = run_batches(self);
+    self->child_error = ql_error_take();
+}
+
+static ql_status run_child(worker *self) {
+    char name[32];
+    snprintf(name, sizeof name, "node %d tasks", self->station->id);
+    self->interrupted = false;
+    self->child = ql_group_new();
+    ql_status status = self->child ? ql_spawn(self->child, name, child_main, self) : QL_NO_MEMORY;
+    if (status == QL_OK)
+        status = ql_group_join(self->child);
+    ql_group_free(self->child);
+    self->child = NULL;
+    if (status == QL_OK && !(self->interrupted && self->child_status == QL_CANCELLED)) {
+        status = self->child_status;
+        ql_error_restore(&self->child_error);
+    }
+    ql_error_slot_clear(&self->child_error);
+    return status;
 }
 
 static ql_status open_service(worker *self) {
+    ql_station *station = self->station;
     void *message, *context;
-    QL_TRY(ql_mailbox_take(self->station->work, &message, QL_FOREVER));
+    QL_TRY(ql_mailbox_take(station->work, &message, QL_FOREVER));
     ql_reader body;
     ql_unseal(message, &body);
-    ql_greeting greeting;
+    ql_node_greeting greeting;
     ql_get_into(&body, &greeting, sizeof greeting);
     ql_message_free(message);
     self->report_ns = greeting.report_ns;
-    QL_TRY(ql_site_open(self->station->site, greeting.setup_id, &context));
-    QL_TRY(self->service->open_node(context, self->station->id, &self->workspace));
-    ql_uplink_announce_open(self->station);
+    QL_TRY(ql_site_open(station->site, greeting.setup_id, &context));
+    QL_TRY(self->service->open_node(context, station->id, &self->workspace));
+    ql_uplink_announce_open(station, self->service->offer ? self->service->offer(context, station->host)
+                                                          : (ql_needs){0});
     return QL_OK;
 }
 
 void ql_worker_main(void *arg) {
     ql_station *station = arg;
-    worker self = {.station = station,
-                   .service = ql_site_service(station->site),
-                   .outputs = {.station = station, .last_product_id = (uint64_t)(station->id + 1) << 40}};
+    worker self = {
+        .station = station, .service = ql_site_service(station->site), .outputs = ql_outputs_for(station)};
     ql_status status = open_service(&self);
-    void *message;
-    while (status == QL_OK && (status = ql_mailbox_take(station->work, &message, QL_FOREVER)) == QL_OK) {
-        status = run_batch(&self, message);
-        release_blobs(&self);
-        ql_message_free(message);
-    }
+    if (status == QL_OK)
+        status = run_batches(&self);
+    while (status == QL_OK)
+        status = run_child(&self);
+    drop_batch(&self);
     if (status != QL_CANCELLED)
         ql_uplink_fail(station, status);
     if (self.workspace)
         self.service->close_node(self.workspace);
-    ql_writer_free(&self.tasks);
-    ql_writer_free(&self.blobs);
+    ql_list_free(&self.tasks);
+    ql_list_free(&self.blobs);
     ql_writer_free(&self.outputs.report);
 }

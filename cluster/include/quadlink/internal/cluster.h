@@ -92,6 +92,9 @@ bool ql_cluster_is_simulated(const ql_cluster *cluster);
 int ql_cluster_host_of(const ql_cluster *cluster, int node);
 /* Whether the run has, or may come to have, other hosts. */
 bool ql_cluster_is_spread(const ql_cluster *cluster);
+/* Whether hosts may join. */
+bool ql_cluster_is_open(const ql_cluster *cluster);
+int ql_cluster_cores_per_node(const ql_cluster *cluster);
 /* Starts to join two links, taking down whatever either led to, and never waits. `parent` is the one nearer
  * the root. Each end is joined once its node awaits a peer there. Of several wirings of one link, the latest
  * wins. One of the two wiring events follows, unless a host of theirs is lost or a later wiring takes one of

@@ -9,6 +9,7 @@
 #include <quadlink/internal/blob.h>
 #include <quadlink/internal/cluster.h>
 #include <quadlink/internal/codec.h>
+#include <quadlink/internal/task_scheduler.h>
 
 enum { QL_TASK_BLOBS = 4 };
 
@@ -19,6 +20,14 @@ typedef struct {
     ql_blob *const *blobs; /* a host receives each once, and tasks go by preference where theirs are */
     uint16_t blob_count;
     uint16_t kind; /* the service's own */
+    /* For an expensive task. Its start, progress and loss are events, and it can be cancelled while it runs.
+     * Under balanced shares a node gets one at a time, unless several together take only about 2 ms. */
+    bool watched;
+    /* All zero is one node's share. The task also occupies one node, however few cores it needs. */
+    ql_needs needs;
+    ql_host_choice preferred; /* it goes there if that host has room when its turn comes */
+    ql_host_choice avoided;   /* it goes there only if no other host is large enough */
+    uint64_t given_gpus; /* set by the farm for the service: bit n is GPU n of those that the host offers */
 } ql_task;
 
 /* ---- On every node ---- */
@@ -30,6 +39,10 @@ ql_writer *ql_output_begin(ql_outputs *outputs);
 /* `evaluations` is what the task counts as in the node's account. `product`, which may be NULL, is a new blob
  * that later tasks are likely to need: this host keeps it, and it does not travel. The call takes it over. */
 void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product);
+/* Sends a QL_TASK_PROGRESS for `task`, which points into the list that the service is running and has no
+ * output yet. It never waits, works inside ql_blocking too, and does nothing unless the task is watched.
+ * Progress arrives once and in order, also through healing. Nothing slows a sender, so send it sparingly. */
+ql_status ql_output_progress(ql_outputs *outputs, const ql_task *task, const void *data, size_t size);
 
 /* What the tasks mean. An error from any slot ends the run with that error if it is on the root host, and
  * otherwise takes that host out of the run. */
@@ -37,11 +50,17 @@ typedef struct {
     /* Once on each host, with the set-up blob that the master gave. Its nodes share the context. */
     ql_status (*open_host)(const void *setup, size_t size, void **context);
     ql_status (*open_node)(void *context, int node, void **workspace);
-    /* Runs in the node's worker process, and calls ql_pace as it goes. It may stop after any task, though not
-     * before the first, so that a slow one is reported at once; it is then given the rest again. */
+    /* Runs in a process of the node, and calls ql_pace as it goes. It may stop after any task, though not
+     * before the first, so that a slow one is reported at once; it is then given the rest again.
+     *
+     * Cancelling one of the tasks cancels that process. The call should then answer QL_CANCELLED, and leave
+     * the workspace fit for more tasks, which a new process brings. Outputs that it has ended still count. */
     ql_status (*run)(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs);
     void (*close_node)(void *workspace);
     void (*close_host)(void *context);
+    /* The cores and GPUs that this host offers. Without this slot, or with 0 cores, it offers its nodes times
+     * the cores of one node (see ql_cluster_set_cores_per_node). */
+    ql_needs (*offer)(void *context, int host);
 } ql_service;
 
 /* Lends this host to the farm of another; see ql_cluster_serve. */
@@ -55,13 +74,15 @@ typedef struct {
     const ql_service *service;
     ql_blob *setup;
     /* The classic scheme: what was submitted between two collects is cut into one equal portion for each
-     * node. Otherwise a node gets more as it finishes, so fast nodes do more. */
+     * node. Otherwise a node gets more as it finishes, so fast nodes do more. That is also the rule for as
+     * long as a task with needs or a choice of host is waiting, or one with needs is running. */
     bool equal_shares;
-    /* A node reports what it has finished at least this often; with 0, after every task. */
+    /* A node reports what it has finished at least this often; with 0, after every task. Watched tasks are
+     * reported every 2 ms if that is sooner. */
     ql_time report_ns;
     /* Tasks run on another thread or in another program, so a batch costs about what it does on another host.
      */
-    bool distant;
+    bool out_of_process;
 } ql_farm_settings;
 
 /* Called from a process. Starts every node and calls `master`, whose status it returns. Hosts may come and go
@@ -75,21 +96,55 @@ ql_status ql_farm_await_nodes(ql_farm *farm, ql_time deadline);
 int ql_farm_ready_nodes(const ql_farm *farm);
 int ql_farm_hosts_lost(const ql_farm *farm);
 
-/* Queues the task; it sets out at the next collect. What it points to must last until its result is
- * collected. */
+/* Queues the task; it sets out at the next collect. What it points to must last until its ending is
+ * collected. A task that is watched, or has needs or a choice of host, must have an id below UINT64_MAX that
+ * no other unfinished task has.
+ *
+ * A task that is too large for every present host waits if hosts may join. Otherwise it is refused with
+ * QL_INVALID and the figures: here, or by collect if that becomes clear only later, until it is cancelled. */
 ql_status ql_farm_submit(ql_farm *farm, const ql_task *task);
+
+/* Every task ends with exactly one FINISHED or CANCELLED, and no event about it follows. Only a watched task
+ * gives the other three. Each of its attempts is a STARTED, any PROGRESS, and then a LOST or the ending; only
+ * CANCELLED can come without a STARTED. */
+typedef enum {
+    QL_TASK_FINISHED,
+    QL_TASK_STARTED, /* it has become the first unfinished task on its node */
+    QL_TASK_PROGRESS,
+    QL_TASK_LOST, /* its host went during this attempt; the farm has queued it again */
+    QL_TASK_CANCELLED
+} ql_task_event;
 
 typedef struct {
     uint64_t id;
-    const void *output; /* not aligned */
+    const void *output; /* of FINISHED and PROGRESS; not aligned */
     size_t size;
-    int node;
+    int node, host;      /* -1 for a task that was cancelled while it waited */
     ql_blob *product;    /* the task's product, if it was made on this host */
     uint64_t product_id; /* not 0 if the task had a product */
+    ql_task_event event;
+    uint32_t attempt; /* from 1 */
+    /* With LOST: the host did not go, so the task is not to blame. The message that carried the task was lost
+     * with a link, or its node handed it back. */
+    bool host_stayed;
 } ql_task_result;
 
-/* Waits for one or more results, which last until the next collect. Each task gives exactly one. */
+/* Waits for one or more events, which last until the next collect. */
 ql_status ql_farm_collect(ql_farm *farm, ql_task_result **results, size_t *count, ql_time deadline);
+
+/* Drops the task if it is waiting. If it is on a node, it is skipped or its service call is cancelled, and
+ * its CANCELLED comes once it has stopped. A task that finishes first gives FINISHED, and so does one that
+ * was sent and has none of `watched`, needs or a choice of host. An id that has ended already is ignored. */
+ql_status ql_farm_cancel(ql_farm *farm, uint64_t id);
+ql_status ql_farm_cancel_all(ql_farm *farm);
+
+/* Runs `call` in another process, and gives its status and error text. Meanwhile the master dispatches, heals
+ * and receives, and keeps the events in order for the next collect. Those of the last collect stay valid.
+ *
+ * The call must not use the farm. It should compute inside ql_blocking or call ql_pace, since it may share a
+ * thread with the master. If the farm fails or is cancelled, the call is cancelled and awaited, and the
+ * farm's status is given. */
+ql_status ql_farm_meanwhile(ql_farm *farm, ql_status (*call)(void *arg), void *arg);
 
 /* Says that `copy`, a blob that has not travelled, equals the product that another host kept for this result.
  * A product that is not claimed before the next collect is discarded. */

@@ -13,7 +13,7 @@
 #include <quadlink/internal/link.h>
 
 /* Of everything that hosts say to each other, at any layer. Hosts of different versions refuse each other. */
-#define QL_WIRE_VERSION 1
+#define QL_WIRE_VERSION 2
 
 /* ---- Keys; these work on any thread ---- */
 

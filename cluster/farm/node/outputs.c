@@ -1,0 +1,59 @@
+#include "farm/node/outputs.h"
+
+#include <quadlink/internal/error.h>
+
+ql_outputs ql_outputs_for(ql_station *station) {
+    return (ql_outputs){.station = station, .last_product_id = (uint64_t)(station->id + 1) << 40};
+}
+
+ql_writer *ql_output_begin(ql_outputs *outputs) {
+    ql_put_u32(&outputs->report, 0);
+    outputs->output_start = outputs->report.size;
+    return &outputs->report;
+}
+
+void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product) {
+    ql_writer *report = &outputs->report;
+    uint32_t size = (uint32_t)(report->size - outputs->output_start) | (product ? QL_HAS_PRODUCT : 0);
+    if (!report->failed)
+        memcpy(report->data + outputs->output_start - sizeof size, &size, sizeof size);
+    if (product) {
+        product->id = ++outputs->last_product_id;
+        ql_put_u64(report, product->id);
+        if (outputs->status == QL_OK)
+            outputs->status = ql_site_store(outputs->station->site, product);
+        ql_blob_release(product);
+    }
+    outputs->output_start = 0;
+    outputs->count++;
+    outputs->evaluations += evaluations;
+}
+
+ql_status ql_output_progress(ql_outputs *outputs, const ql_task *task, const void *data, size_t size) {
+    size_t position = ((uintptr_t)task - (uintptr_t)outputs->batch) / sizeof *task;
+    if (position >= outputs->batch_count)
+        return ql_fail(QL_MISUSE,
+                       "progress needs the task that the farm gave to the service, and not a copy");
+    return task->watched ? ql_uplink_progress(outputs->station, (uint32_t)position, data, size) : QL_OK;
+}
+
+void ql_outputs_begin_report(ql_outputs *outputs, size_t expected_tasks) {
+    ql_writer_reserve(&outputs->report, 128 + 16 * expected_tasks);
+    ql_put_upward_envelope(&outputs->report, QL_FARM_REPORT, outputs->station->id);
+    ql_put_space(&outputs->report, sizeof(ql_report_head));
+    outputs->output_start = 0;
+    outputs->count = 0;
+    outputs->evaluations = 0;
+}
+
+void ql_outputs_skip(ql_outputs *outputs, size_t count, uint32_t reason) {
+    for (size_t i = 0; i < count; i++)
+        ql_put_u32(&outputs->report, reason);
+    outputs->count += (uint32_t)count;
+}
+
+ql_status ql_outputs_send_report(ql_outputs *outputs) {
+    if (outputs->output_start && !outputs->report.failed)
+        outputs->report.size = outputs->output_start - sizeof(uint32_t);
+    return ql_uplink_report(outputs->station, &outputs->report, outputs->count, outputs->evaluations);
+}
