@@ -76,6 +76,7 @@ typedef struct {
     ql_status status;
 } object_walk;
 
+/* NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as numbers */
 static ql_status note_needs(object_walk *walk, uintptr_t base, const ElfW(Dyn) * entries) {
     uintptr_t names = 0;
     for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; entry++)
@@ -102,6 +103,7 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
     }
     return walk->status != QL_OK;
 }
+/* NOLINTEND(performance-no-int-to-ptr) */
 
 static bool starts_default_program(const ql_job *job, const ql_job_settings *settings) {
     if (settings->program || settings->machine)

@@ -10,11 +10,12 @@ import threading
 
 
 class Settings(c.Structure):
-    _fields_ = [("folder", c.c_char_p), ("no_folder", c.c_bool), ("threads", c.c_int), ("progress", c.c_void_p),
-                ("context", c.c_void_p), ("resume", c.c_bool), ("accept_changes", c.c_bool),
-                ("checkpoint_ns", c.c_int64), ("hosts", c.c_int), ("ssh", c.c_char_p), ("listen", c.c_char_p),
-                ("key_file", c.c_char_p), ("machine", c.c_char_p), ("program", c.c_char_p),
-                ("say", c.c_void_p), ("reserved", c.c_uint64 * 8)]
+    _fields_ = [("folder", c.c_char_p), ("no_folder", c.c_bool), ("threads", c.c_int),
+                ("progress", c.c_void_p), ("context", c.c_void_p), ("resume", c.c_bool),
+                ("accept_changes", c.c_bool), ("checkpoint_ns", c.c_int64), ("hosts", c.c_int),
+                ("ssh", c.c_char_p), ("listen", c.c_char_p), ("key_file", c.c_char_p),
+                ("machine", c.c_char_p), ("program", c.c_char_p), ("say", c.c_void_p),
+                ("reserved", c.c_uint64 * 8)]
 
 
 def signal_state():

@@ -49,7 +49,8 @@ class UnderDlopen(unittest.TestCase):
         os.mkdir("tmp")
         os.environ["TMPDIR"] = os.path.abspath("tmp")
         os.mkfifo("begun")
-        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", "fit.so"], input=LIBRARY.encode(), check=True)
+        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", "fit.so"], input=LIBRARY.encode(),
+                       check=True)
         self.finished = 0
 
     def tearDown(self):
@@ -76,7 +77,8 @@ class UnderDlopen(unittest.TestCase):
         shutil.rmtree("expected", ignore_errors=True)
         subprocess.run([PROGRAM, "run", "job.yaml", "--out", "expected"], capture_output=True, check=True)
         expected, result = json.loads(Path("expected/result.json").read_text()), outcome["result"]
-        self.assertEqual((result["best"], result["evaluations"], result["failures"]), (expected["best"], 12, 0))
+        self.assertEqual((result["best"], result["evaluations"], result["failures"]),
+                         (expected["best"], 12, 0))
 
     def assert_every_kind_works(self, library, *options):
         for text in job(command=COMMAND), job(worker=WORKER), job(library="fit.so"):
@@ -138,7 +140,8 @@ class UnderDlopen(unittest.TestCase):
 
     def test_ctrl_c_does_no_harm_to_a_run_on_the_main_thread(self):
         os.mkfifo("go")
-        text = job(command=f"[ $QL_ID != 4 ] || [ -e mended ] || {{ echo >begun; read word <go; }}; {COMMAND}")
+        pause = "[ $QL_ID != 4 ] || [ -e mended ] || { echo >begun; read word <go; }"
+        text = job(command=f"{pause}; {COMMAND}")
         host = start(SHARED, text)
         Path("begun").read_text()
         os.killpg(host.pid, signal.SIGINT)
