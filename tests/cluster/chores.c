@@ -72,7 +72,7 @@ static ql_status work(const ql_task *task, ql_outputs *outputs) {
 static ql_status run_one(chore_host *host, const ql_task *task, ql_outputs *outputs) {
     chore *record = &chores.list[task->id];
     int cores = task->needs.cores ? task->needs.cores : CHORE_CORES_PER_NODE, here = 1 + host->number;
-    raise_to(&chores.peak_cores[host->number], host->cores += cores);
+    raise_to(&chores.peak_cores[host->number], atomic_fetch_add(&host->cores, cores) + cores);
     chores.gpu_faults += (atomic_fetch_or(&host->gpus, task->given_gpus) & task->given_gpus) ||
                          __builtin_popcountll(task->given_gpus) != record->task.needs.gpus ||
                          task->given_gpus >> chores.offers[host->number].gpus;

@@ -7,8 +7,8 @@ enum { MOST_HOSTS = 4, MOST_TASKS = 64 };
 
 typedef struct {
     ql_task_request request;
-    enum { UNUSED, WAITING, RUNNING } state;
     ql_grant grant;
+    enum { UNUSED, WAITING, RUNNING } state;
     int ends_at;
 } task;
 

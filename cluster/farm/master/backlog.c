@@ -28,7 +28,7 @@ static ql_status add_spares(ql_backlog *backlog) {
     return QL_OK;
 }
 
-ql_status ql_backlog_add(ql_backlog *backlog, const ql_task *task, uint32_t *slot) {
+static inline ql_status add(ql_backlog *backlog, const ql_task *task, uint32_t *slot) {
     if (backlog->spare.count == 0)
         QL_TRY(add_spares(backlog));
     *slot = ql_task_list_take(backlog, &backlog->spare);
@@ -40,6 +40,10 @@ ql_status ql_backlog_add(ql_backlog *backlog, const ql_task *task, uint32_t *slo
                                            .kind = task->kind,
                                            .attempt = 1};
     return QL_OK;
+}
+
+ql_status ql_backlog_add(ql_backlog *backlog, const ql_task *task, uint32_t *slot) {
+    return add(backlog, task, slot);
 }
 
 static size_t bytes_held(const ql_task_slot *task, const ql_ledger *ledger, int host) {
@@ -82,7 +86,7 @@ int ql_backlog_best_host(const ql_backlog *backlog, uint32_t slot, const ql_ledg
     return task->blob_count && backlog->queues.count > 1 ? best_holder(backlog, task, ledger) : 0;
 }
 
-inline void ql_backlog_queue(ql_backlog *backlog, uint32_t slot, const ql_ledger *ledger) {
+void ql_backlog_queue(ql_backlog *backlog, uint32_t slot, const ql_ledger *ledger) {
     int host = ql_backlog_best_host(backlog, slot, ledger);
     /* A host begins on the tasks whose blobs it has, while the blobs of the rest are on their way. */
     if (host && lacks_nothing(&backlog->slots[slot], ledger, host))
@@ -94,25 +98,22 @@ inline void ql_backlog_queue(ql_backlog *backlog, uint32_t slot, const ql_ledger
 
 ql_status ql_backlog_add_plain(ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger) {
     uint32_t slot;
-    QL_TRY(ql_backlog_add(backlog, task, &slot));
-    ql_backlog_queue(backlog, slot, ledger);
+    QL_TRY(add(backlog, task, &slot));
+    if (task->blob_count) {
+        ql_backlog_queue(backlog, slot, ledger);
+    } else {
+        ql_task_list_append(backlog, backlog->queues.items, slot);
+        backlog->waiting++;
+    }
     return QL_OK;
 }
 
-static ql_task_list *longest_queue(ql_backlog *backlog) {
-    ql_task_list *longest = backlog->queues.items;
-    for (size_t host = 1; host < backlog->queues.count; host++)
-        if (backlog->queues.items[host].count > longest->count)
-            longest = &backlog->queues.items[host];
+ql_task_list *ql_backlog_queue_to_share(ql_backlog *backlog) {
+    ql_task_list *queues = backlog->queues.items, *longest = queues;
+    for (size_t host = 1; queues[0].count == 0 && host < backlog->queues.count; host++)
+        if (queues[host].count > longest->count)
+            longest = &queues[host];
     return longest;
-}
-
-uint32_t ql_backlog_draw(ql_backlog *backlog, int host) {
-    ql_task_list *queues = backlog->queues.items, *queue = &queues[host];
-    if (queue->count == 0)
-        queue = queues[0].count ? &queues[0] : longest_queue(backlog);
-    backlog->waiting--;
-    return ql_task_list_take(backlog, queue);
 }
 
 static bool withdraw_from(ql_backlog *backlog, ql_task_list *queue, uint64_t id, uint32_t *slot) {

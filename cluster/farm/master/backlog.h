@@ -66,8 +66,16 @@ void ql_backlog_queue(ql_backlog *backlog, uint32_t slot, const ql_ledger *ledge
 /* Adds and queues. */
 ql_status ql_backlog_add_plain(ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger);
 
+/* For a host whose own queue is empty: the root's, or if that is empty too, the longest. */
+ql_task_list *ql_backlog_queue_to_share(ql_backlog *backlog);
+
 /* Takes the task that best suits the host out of the queues. One must be waiting. */
-uint32_t ql_backlog_draw(ql_backlog *backlog, int host);
+static inline uint32_t ql_backlog_draw(ql_backlog *backlog, int host) {
+    ql_task_list *own = &backlog->queues.items[host];
+    backlog->waiting--;
+    return ql_task_list_take(backlog, own->count ? own : ql_backlog_queue_to_share(backlog));
+}
+
 /* Takes the task with this id out of the queues. False if it is not waiting there. */
 bool ql_backlog_withdraw(ql_backlog *backlog, uint64_t id, uint32_t *slot);
 /* Puts a list of tasks at the front of the root's queue, and empties it. */

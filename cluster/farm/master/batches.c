@@ -45,26 +45,34 @@ static void put_tracked_head(draft *self, ql_task_head head, ql_tracked_task *ta
         ql_put_raw(&self->writer, &grant, sizeof grant);
 }
 
-/* `wanted` is the likely size of the whole batch. */
-static inline ql_status put_task(ql_farm *farm, draft *self, uint32_t slot, size_t wanted) {
+/* Makes room for `wanted` tasks like the first. */
+static void reserve_room(const ql_farm *farm, draft *self, uint32_t slot, size_t wanted) {
+    const ql_task_slot *task = &farm->backlog.slots[slot];
+    size_t likely = wanted * (task->size + 2 * sizeof(ql_task_head) + 8 * (size_t)task->blob_count);
+    ql_writer_reserve(&self->writer, likely < BATCH_BYTES ? likely : BATCH_BYTES);
+}
+
+static ql_status put_blobs(ql_farm *farm, draft *self, const ql_task_slot *task) {
+    for (size_t i = 0; i < task->blob_count; i++) {
+        QL_TRY(ql_ledger_supply(&farm->ledger, task->blobs[i], self->member->host, &self->cargo));
+        ql_put_u64(&self->writer, task->blobs[i]->id);
+    }
+    if (task->blob_count % 2)
+        ql_put_u64(&self->writer, 0);
+    return QL_OK;
+}
+
+static inline ql_status put_task(ql_farm *farm, draft *self, uint32_t slot) {
     const ql_task_slot *task = &farm->backlog.slots[slot];
     ql_writer *writer = &self->writer;
-    if (self->batch->tasks.count == 0) {
-        size_t likely = wanted * (task->size + 2 * sizeof(ql_task_head) + 8 * (size_t)task->blob_count);
-        ql_writer_reserve(writer, likely < BATCH_BYTES ? likely : BATCH_BYTES);
-    }
     ql_task_head head = {task->id, task->size, task->kind, (uint8_t)task->blob_count, 0};
     if (task->tracked)
         put_tracked_head(self, head, task->tracked);
     else
         ql_put_raw(writer, &head, sizeof head);
     ql_task_list_append(&farm->backlog, &self->batch->tasks, slot);
-    for (size_t i = 0; i < task->blob_count; i++) {
-        QL_TRY(ql_ledger_supply(&farm->ledger, task->blobs[i], self->member->host, &self->cargo));
-        ql_put_u64(writer, task->blobs[i]->id);
-    }
-    if (task->blob_count % 2)
-        ql_put_u64(writer, 0);
+    if (task->blob_count)
+        QL_TRY(put_blobs(farm, self, task));
     ql_put_raw(writer, task->input, task->size);
     if (task->size % QL_FARM_ALIGNMENT)
         ql_put_padding(writer, QL_FARM_ALIGNMENT);
@@ -114,10 +122,12 @@ size_t ql_balanced_batch_size(const ql_farm *farm, const ql_member *member, size
 ql_status ql_send_from_backlog(ql_farm *farm, int node, size_t wanted) {
     draft self;
     begin_batch(farm, node, &self);
+    int host = self.member->host;
+    uint32_t slot = ql_backlog_draw(&farm->backlog, host);
+    reserve_room(farm, &self, slot, wanted);
     ql_status status;
-    do
-        status = put_task(farm, &self, ql_backlog_draw(&farm->backlog, self.member->host), wanted);
-    while (status == QL_OK && has_room(&self, wanted));
+    while ((status = put_task(farm, &self, slot)) == QL_OK && has_room(&self, wanted))
+        slot = ql_backlog_draw(&farm->backlog, host);
     return end_batch(farm, &self, status);
 }
 
@@ -141,11 +151,12 @@ ql_status ql_send_scheduled(ql_farm *farm, int node, ql_tracked_task *first, siz
     self.batch->scheduled = true;
     self.batch->returnable = first->watched && !has_needs(&first->request);
     wanted = self.batch->returnable ? wanted : 1;
-    ql_status status = put_task(farm, &self, first->slot, wanted);
+    reserve_room(farm, &self, first->slot, wanted);
+    ql_status status = put_task(farm, &self, first->slot);
     ql_tracked_task *next;
     while (status == QL_OK && has_room(&self, wanted) && (next = ql_next_follower(farm, self.member->host))) {
         ql_task_scheduler_remove(&farm->scheduler, &next->request);
-        status = put_task(farm, &self, next->slot, wanted);
+        status = put_task(farm, &self, next->slot);
     }
     return end_batch(farm, &self, status);
 }

@@ -66,7 +66,8 @@ static ql_status check_tracked(const ql_farm *farm, const ql_task *task) {
     return QL_OK;
 }
 
-static ql_status submit_tracked(ql_farm *farm, const ql_task *task) {
+/* Inlined, it would slow the submission of plain tasks. */
+__attribute__((noinline)) static ql_status submit_tracked(ql_farm *farm, const ql_task *task) {
     QL_TRY(check_tracked(farm, task));
     uint32_t slot;
     QL_TRY(ql_backlog_add(&farm->backlog, task, &slot));

@@ -42,7 +42,8 @@ typedef struct {
 /* ---- Reading a batch ---- */
 
 static ql_status fetch_blobs(worker *self, ql_reader *body, size_t count) {
-    for (size_t i = 0; i < count; i++) {
+    body->failed |= count > QL_TASK_BLOBS;
+    for (size_t i = 0; i < count && !body->failed; i++) {
         QL_TRY(ql_list_append(&self->blobs, ql_site_fetch(self->station->site, ql_get_u64(body))));
         self->lacks_blob |= !self->blobs.items[self->blobs.count - 1];
     }
@@ -50,25 +51,27 @@ static ql_status fetch_blobs(worker *self, ql_reader *body, size_t count) {
     return QL_OK;
 }
 
+static void decode_flags(worker *self, ql_reader *body, unsigned flags, ql_task *task) {
+    self->flags |= flags;
+    task->watched = flags & QL_FLAG_WATCHED;
+    if (!(flags & QL_FLAG_GRANT))
+        return;
+    ql_task_grant grant;
+    ql_get_into(body, &grant, sizeof grant);
+    task->needs = (ql_needs){grant.cores, grant.gpus};
+    task->given_gpus = grant.given_gpus;
+}
+
 static ql_status decode_task(worker *self, ql_reader *body, ql_task *task) {
     ql_task_head head;
-    ql_task_grant grant = {0};
     ql_get_into(body, &head, sizeof head);
-    if (head.flags & QL_FLAG_GRANT)
-        ql_get_into(body, &grant, sizeof grant);
-    body->failed |= head.blob_count > QL_TASK_BLOBS;
-    if (head.blob_count && !body->failed)
+    *task = (ql_task){.id = head.id, .size = head.size, .blob_count = head.blob_count, .kind = head.kind};
+    if (head.flags)
+        decode_flags(self, body, head.flags, task);
+    if (head.blob_count)
         QL_TRY(fetch_blobs(self, body, head.blob_count));
-    *task = (ql_task){.id = head.id,
-                      .input = ql_get_raw(body, head.size),
-                      .size = head.size,
-                      .blob_count = head.blob_count,
-                      .kind = head.kind,
-                      .watched = head.flags & QL_FLAG_WATCHED,
-                      .needs = {grant.cores, grant.gpus},
-                      .given_gpus = grant.given_gpus};
+    task->input = ql_get_raw(body, head.size);
     ql_get_raw(body, -(size_t)head.size % QL_FARM_ALIGNMENT);
-    self->flags |= head.flags;
     return QL_OK;
 }
 
