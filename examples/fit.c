@@ -10,7 +10,8 @@ static const char job_text[] = "parameters:\n"
                                "  amplitude: {real: [0, 10]}\n"
                                "  decay:     {real: [0.001, 10], scale: log}\n"
                                "  frequency: {real: [0.1, 10]}\n"
-                               "search: {method: cmaes, seed: 1}\n";
+                               "search: {method: cmaes, seed: 1}\n"
+                               "stop: {evaluations: 10000}\n";
 
 static double reading(const double *x, int sample) {
     double time = sample / 4.0;
@@ -29,8 +30,8 @@ static ql_status fit(ql_ga *ga) {
     const ql_candidate *candidates;
     size_t count;
     ql_status status = QL_OK;
-    while (status == QL_OK && ql_ga_evaluations(ga) < 10000) {
-        status = ql_ga_ask(ga, &candidates, &count);
+    while (status == QL_OK && !ql_ga_stopped(ga)) {
+        status = ql_ga_ask_for(ga, 8, &candidates, &count);
         for (size_t i = 0; i < count && status == QL_OK; i++) {
             double value = misfit(candidates[i].x);
             status = ql_ga_tell(ga, candidates[i].id, &value);

@@ -54,11 +54,11 @@ static ql_status check_may_spread(const ql_job *job, const ql_job_settings *sett
     bool spread =
         settings->hosts ? settings->hosts > 1 : ql_launch_is_task() || ql_job_get(job, "topology.hosts.1");
     spread = spread || settings->ssh || settings->listen;
-    if (ql_shares_memory(job->method) && (spread || settings->machine))
+    if (ql_job_shares_memory(job) && (spread || settings->machine))
         return ql_yaml_fail(ql_yaml_get(ql_yaml_get(job->document, "search"), "method"),
                             "the threads of method %s update one model in memory, which %s do not share; "
                             "run it on this host alone, or use method: sgd",
-                            job->method->type->name,
+                            ql_job_method_name(job),
                             spread ? "several hosts" : "a simulated machine's nodes");
     if (ql_fitness_is_callback(job->problem) && spread)
         return ql_fail(QL_INVALID, "a fitness callback serves only one host; for more, build it as a library "

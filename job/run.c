@@ -1,9 +1,10 @@
 /* One run of a job, from checking it to storing its result. */
-#include "checkpoint/keeper.h"
+#include "checkpoint/checkpointer.h"
 #include "hosts.h"
-#include "report/report.h"
 #include "result/result.h"
+#include <quadlink/internal/report.h>
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { THREAD_LIMIT = 1024 };
@@ -14,11 +15,10 @@ typedef struct {
     ql_job *job;
     const ql_job_settings *settings;
     const ql_machine *machine; /* NULL unless the run is simulated */
-    ql_keeper keeper;
-    ql_status opening; /* of the keeper */
-    bool begun;        /* the hosts have gathered, and the keeper is open */
+    ql_checkpointer checkpointer;
+    ql_status opening; /* of the checkpointer */
+    bool begun;        /* the hosts have gathered, and the checkpointer is open */
     ql_progress progress;
-    ql_search_outcome outcome;
     ql_result *result;
     ql_status status;      /* the first failure */
     ql_error_slot failure; /* its text, which must outlive the process that met it; NULL until then */
@@ -48,39 +48,49 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
             run->job->problem->objective_count > 1 ? "hypervolume" : run->job->problem->objectives[0].name,
         .best = progress->score,
         .mean = progress->mean,
-        .fraction = progress->fraction,
+        .fraction = ql_stop_fraction(&run->job->stop, progress),
         .machine = run->machine ? run->machine->name : NULL,
-        .folder = run->keeper.folder.path,
-        .note = run->keeper.note.size ? ql_writer_text(&run->keeper.note) : "",
+        .folder = run->checkpointer.folder.path,
+        .note = run->checkpointer.note.size ? ql_writer_text(&run->checkpointer.note) : "",
     };
     return ql_blocking(call_progress, run);
 }
 
-static ql_status on_generation(void *context, const ql_search_progress *progress) {
-    job_run *run = context;
-    return ql_keeper_add_generation(&run->keeper, progress);
+/* A small population may well begin with nothing but failures. This many say that the program is broken. */
+static ql_status give_up_if_all_failed(const job_run *run, const ql_search_progress *progress) {
+    enum { FAILURES_BEFORE_GIVING_UP = 20 };
+    if (!isnan(progress->score) ||
+        (progress->stopped_by == QL_RUNNING && progress->evaluations < FAILURES_BEFORE_GIVING_UP))
+        return QL_OK;
+    ql_study_facts facts = ql_study_look(run->checkpointer.state.study);
+    if (!facts.first_failure)
+        return ql_fail(QL_FAILED, "every evaluation failed (%" PRIu64 " in all): none gave a finite value",
+                       progress->evaluations);
+    return ql_fail(QL_FAILED, "every evaluation failed (%" PRIu64 " in all); the first, id %" PRIu64 ": %s",
+                   progress->evaluations, facts.first_failure_id, facts.first_failure);
 }
 
-static ql_status on_entry(void *context, const ql_entry *entry, bool more) {
+static ql_status on_event(void *context, const ql_event *event) {
     job_run *run = context;
-    return ql_keeper_add_entry(&run->keeper, entry, more);
+    QL_TRY(event->kind == QL_EVENT_GENERATION ? give_up_if_all_failed(run, event->progress) : QL_OK);
+    return ql_checkpointer_add(&run->checkpointer, event);
 }
 
-static ql_status on_pause(void *context, const ql_search_progress *progress) {
+static ql_status on_pause(void *context, int64_t elapsed_ns) {
     job_run *run = context;
-    return ql_keeper_tend(&run->keeper, progress->elapsed_ns);
+    return ql_checkpointer_tend(&run->checkpointer, elapsed_ns);
 }
 
 static ql_status on_tick(void *context, const ql_search_progress *progress) {
     job_run *run = context;
-    QL_TRY(on_pause(run, progress));
     QL_TRY(report(run, progress));
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }
 
-static void open_keeper(void *argument) {
+static void open_checkpointer(void *argument) {
     job_run *run = argument;
-    run->opening = ql_keeper_open(&run->keeper, run->job, run->settings, run->machine, &run->outcome);
+    run->opening = ql_checkpointer_open(&run->checkpointer, run->job, run->settings, run->machine,
+                                        (ql_study_listener){on_event, run});
     run->begun = run->opening == QL_OK;
 }
 
@@ -88,20 +98,22 @@ static void open_keeper(void *argument) {
  * cannot start. */
 static ql_status search(ql_cluster *cluster, void *argument) {
     job_run *run = argument;
-    QL_TRY(ql_blocking(open_keeper, run));
+    QL_TRY(ql_blocking(open_checkpointer, run));
     QL_TRY(run->opening);
-    note(run, report(run, &run->outcome.standing.progress));
-    if (run->keeper.finished)
-        return QL_OK;
-    ql_search_observer observer = {
-        .generation = on_generation, .tick = on_tick, .pause = on_pause, .entry = on_entry, .context = run};
-    note(run, ql_search_run(run->job, cluster, &run->keeper.state, &observer, &run->outcome));
+    ql_checkpointer *checkpointer = &run->checkpointer;
+    ql_search_progress progress = checkpointer->finished
+                                      ? ql_study_progress(checkpointer->state.study)
+                                      : (ql_search_progress){.generation = -1, .score = NAN, .mean = NAN};
+    note(run, report(run, &progress));
+    if (!checkpointer->finished)
+        note(run, ql_search_run(run->job, cluster, &checkpointer->state,
+                                &(ql_search_callbacks){on_pause, on_tick, run}, &checkpointer->accounts));
     return QL_OK;
 }
 
 /* The page can be made again, so a run does not fail for want of it. */
 static void write_page(const job_run *run) {
-    if (ql_report_write(&run->keeper.folder, run->result->document) == QL_OK || !run->settings->say)
+    if (ql_report_write(&run->checkpointer.folder, run->result->document) == QL_OK || !run->settings->say)
         return;
     ql_error_format("the result is saved, but not its report: %s", ql_error_text());
     run->settings->say(ql_error_text(), run->settings->context);
@@ -111,20 +123,21 @@ static void write_page(const job_run *run) {
  * which has it is complete.
  */
 static void conclude(job_run *run) {
-    const ql_folder *folder = &run->keeper.folder;
-    const ql_blob *best = run->outcome.standing.progress.best.genome;
-    note(run, ql_result_new(run->job, run->machine, &run->outcome, folder->path, &run->result));
+    const ql_folder *folder = &run->checkpointer.folder;
+    ql_study_facts facts = ql_study_look(run->checkpointer.state.study);
+    const ql_blob *best = facts.totals->progress.best.genome;
+    note(run, ql_result_new(run->job, run->machine, &facts, &run->checkpointer.accounts, folder->path,
+                            &run->result));
     ql_result *result = run->result;
     if (!result)
         return;
-    note(run, ql_result_add_caveats(result, run->job, &run->keeper.state,
-                                    run->outcome.standing.progress.stopped_by));
+    note(run, ql_result_add_caveats(result, run->job, &facts));
     if (run->job->trains_network && best)
-        note(run, ql_result_add_network(result, run->job->method, best->data));
+        note(run, ql_result_add_network(result, run->job, best->data));
     if (folder->path && result->model)
         note(run, ql_folder_write(folder, QL_MODEL_FILE, result->model));
-    if (run->outcome.standing.front)
-        note(run, ql_result_add_front(result, run->job->problem, &run->outcome.standing));
+    if (facts.totals->front)
+        note(run, ql_result_add_front(result, run->job->problem, facts.totals));
     if (folder->path && result->front)
         note(run, ql_folder_write(folder, QL_FRONT_FILE, result->front));
 
@@ -162,7 +175,6 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     static const ql_job_settings defaults;
     *result = NULL;
     job_run run = {.job = job, .settings = settings ? settings : &defaults};
-    ql_search_outcome_clear(&run.outcome);
     QL_TRY(check_settings(run.settings));
     ql_machine machine;
     if (run.settings->machine) {
@@ -175,11 +187,10 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
 
     note(&run, ql_job_lead_hosts(job, run.settings, run.machine, search, &run));
     if (run.begun) {
-        if (!run.keeper.finished)
-            note(&run, ql_keeper_end(&run.keeper, &run.outcome, run.status != QL_OK));
+        if (!run.checkpointer.finished)
+            note(&run, ql_checkpointer_end(&run.checkpointer, run.status != QL_OK));
         conclude(&run);
-        ql_search_outcome_clear(&run.outcome);
-        ql_keeper_close(&run.keeper);
+        ql_checkpointer_close(&run.checkpointer);
     }
     atomic_store(&job->interrupted, false);
     if (run.status != QL_OK)
@@ -190,4 +201,8 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
 
 void ql_job_interrupt(ql_job *job) {
     atomic_store(&job->interrupted, true);
+}
+
+ql_status ql_job_report(const char *folder) {
+    return ql_report_write_again(folder);
 }

@@ -55,7 +55,7 @@ install(FILES completion.sh RENAME quadlink DESTINATION ${CMAKE_INSTALL_DATADIR}
 # The manual links to the examples and the machines, so they keep their places beside it. None of it lies under
 # share/doc, which minimal systems leave out when they install a package.
 set(folder ${CMAKE_INSTALL_DATADIR}/quadlink)
-install(FILES ../README.md DESTINATION ${folder})
+install(FILES ../README.md ../CHANGELOG.md DESTINATION ${folder})
 install(DIRECTORY ../docs ../examples ../machines DESTINATION ${folder} USE_SOURCE_PERMISSIONS
         REGEX "/(CMakeLists\\.txt|runs|__pycache__|[^/]*\\.so)$" EXCLUDE)
 

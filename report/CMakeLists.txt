@@ -1,1 +1,1 @@
-quadlink_layer(report USES store PACKAGES libutf8proc)
+quadlink_layer(report USES store topology PACKAGES libutf8proc)

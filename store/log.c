@@ -41,6 +41,15 @@ ql_status ql_log_flush(ql_log *log) {
     return QL_OK;
 }
 
+ql_status ql_log_rewrite_start(ql_log *log) {
+    QL_TRY(ql_writer_status(&log->pending));
+    size_t size = log->pending.size;
+    log->pending.size = 0;
+    return TEMP_FAILURE_RETRY(pwrite(log->descriptor, log->pending.data, size, 0)) == (ssize_t)size
+               ? QL_OK
+               : cannot_write(log);
+}
+
 ql_status ql_log_sync(ql_log *log) {
     QL_TRY(ql_log_flush(log));
     return fdatasync(log->descriptor) == 0 ? QL_OK : cannot_write(log);

@@ -2,7 +2,6 @@
 #include "methods/selection.h"
 
 #include <inttypes.h>
-#include <quadlink/internal/search_keys.h>
 
 static const char *const replacements[] = {"generational", "best", NULL};
 
@@ -20,7 +19,7 @@ const ql_setting ql_breeding_settings[] = {
      .help = "with `generational`: the best members that live on; at most `population`"},
     {0}};
 
-ql_status ql_population_defaults(ql_yaml *search, int population, int tournament_size, int elites) {
+ql_status ql_breeder_defaults(ql_yaml *search, int population, int tournament_size, int elites) {
     const char *tournament = ql_selection_names[0];
     QL_TRY(ql_yaml_default(search, "population", "%d", population));
     QL_TRY(ql_yaml_default(search, "selection", "%s", tournament));
@@ -57,9 +56,7 @@ static ql_status check_replacement(const ql_method *method, const ql_yaml *searc
     return QL_OK;
 }
 
-ql_status ql_population_configure(ql_method *method, ql_yaml *search, const ql_setting *own_keys,
-                                  size_t settings_size) {
-    QL_TRY(ql_method_read_keys(
-        method, search, (const ql_setting *const[]){ql_breeding_settings, own_keys, NULL}, settings_size));
+ql_status ql_breeder_configure(ql_method *method, ql_yaml *search, size_t settings_size) {
+    QL_TRY(ql_method_read_keys(method, search, method->type->keys, settings_size));
     return check_replacement(method, search);
 }

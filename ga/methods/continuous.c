@@ -1,9 +1,10 @@
 #include "methods/continuous.h"
 
+#include "methods/variation.h"
+
 #include "space/vector.h"
 
 #include <math.h>
-#include <quadlink/internal/search_keys.h>
 
 static ql_status refuse_keys(const ql_yaml *search, const ql_setting *table, const char *method) {
     for (; table->name; table++)

@@ -1,8 +1,6 @@
 /* The genetic algorithm: a population that breeds by variation, and the defaults that suit each problem. */
 #include "methods/variation.h"
 
-#include <quadlink/internal/search_keys.h>
-
 typedef struct {
     int population, tournament_size;
     bool keeps_best; /* replacement: best */
@@ -27,7 +25,7 @@ static ga_defaults for_parameters(const ql_problem *problem) {
     size_t reals = count_genes(space, &ql_real_genes),
            bits = count_genes(space, &ql_bit_genes) + count_genes(space, &ql_gray_genes);
     ga_defaults chosen = {
-        problem->expensive ? QL_PROGRAM_POPULATION : 256, 4, true, {.crossover_rate = 1, .mutations = 1}};
+        problem->expensive ? QL_EXPENSIVE_POPULATION : 256, 4, true, {.crossover_rate = 1, .mutations = 1}};
     /* Long lists of reals or bits gain little from sorting parents and children, which would slow a cheap
      * fitness. */
     if (!problem->expensive && reals + bits == space->gene_count && space->gene_count > FEW_GENES)
@@ -52,19 +50,19 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
     if (chosen.keeps_best && !problem->noisy && !ql_yaml_get(search, "elites") &&
         ql_search_model_named(search) != QL_MODEL_STEADY_STATE)
         QL_TRY(ql_yaml_default(search, "replacement", "best"));
-    QL_TRY(ql_population_defaults(search, chosen.population, chosen.tournament_size, 1));
+    QL_TRY(ql_breeder_defaults(search, chosen.population, chosen.tournament_size, 1));
     return ql_variation_defaults(problem->space, &chosen.variation, search);
 }
 
 static ql_status configure(ql_method *method, ql_yaml *search) {
-    QL_TRY(ql_population_configure(method, search, ql_variation_settings,
-                                   ql_variation_size(method->problem->space)));
+    QL_TRY(ql_breeder_configure(method, search, ql_variation_size(method->problem->space)));
     return ql_variation_configure(method, search);
 }
 
 const ql_method_type ql_method_ga = {.name = "ga",
+                                     .keys = {ql_breeding_settings, ql_variation_settings},
                                      .defaults = defaults,
                                      .configure = configure,
                                      .make = ql_variation_make,
                                      .make_several = ql_variation_make_several,
-                                     QL_POPULATION_STEPS};
+                                     QL_BREEDER_STEPS};

@@ -1,8 +1,9 @@
 /* The islands are bred at the root and scored anywhere, as one generation. That way the cache, the journal
  * and healing serve them unchanged, and an island outlives the node that it is named after. */
-#include "methods/cohort.h"
+#include "methods/population.h"
 
 #include <quadlink/internal/islands.h>
+#include <quadlink/internal/list.h>
 #include <quadlink/internal/memory.h>
 #include <stdlib.h>
 
@@ -10,8 +11,8 @@ typedef struct {
     ql_method method; /* the job's, with this island's part of `start` */
     void *state;
     int32_t neighbours[QL_ISLAND_LINKS]; /* distinct; -1 in the places left over */
-    size_t first, count;                 /* of its members, in the census */
-    size_t planned;
+    size_t first, count;                 /* of its members, among everyone */
+    size_t proposed;
 } island;
 
 typedef struct {
@@ -19,11 +20,11 @@ typedef struct {
     island *islands;
     size_t count;
     uint64_t next_id, generations;
-    ql_cohort census; /* every island's members, as of the last `tell` */
-    ql_writer recipes;
-} archipelago;
+    ql_population everyone; /* every island's members, as of the last generation */
+    QL_LIST(ql_recipe) recipes;
+} island_model;
 
-static void remove_islands(archipelago *self) {
+static void remove_islands(island_model *self) {
     for (size_t i = 0; i < self->count; i++)
         self->method->type->destroy(self->islands[i].state);
     free(self->islands);
@@ -32,16 +33,16 @@ static void remove_islands(archipelago *self) {
 }
 
 static void destroy(void *state) {
-    archipelago *self = state;
+    island_model *self = state;
     if (!self)
         return;
     remove_islands(self);
-    ql_cohort_clear(&self->census);
-    ql_writer_free(&self->recipes);
+    ql_population_clear(&self->everyone);
+    ql_list_free(&self->recipes);
     free(self);
 }
 
-static ql_status found_islands(archipelago *self, size_t count) {
+static ql_status found_islands(island_model *self, size_t count) {
     const ql_method *method = self->method;
     QL_TRY(ql_memory_check((double)count * ql_method_memory(method), "a population for each node"));
     remove_islands(self);
@@ -70,7 +71,7 @@ static void find_neighbours(const ql_island_links *links, int node, int32_t *nei
 
 ql_status ql_islands_create(const ql_method *method, const ql_island_links *links, size_t count,
                             void **state) {
-    archipelago *self = *state = calloc(1, sizeof *self);
+    island_model *self = *state = calloc(1, sizeof *self);
     if (!self)
         return ql_out_of_memory();
     self->method = method;
@@ -85,7 +86,7 @@ ql_status ql_islands_create(const ql_method *method, const ql_island_links *link
     return QL_OK;
 }
 
-static ql_status take_census(archipelago *self) {
+static ql_status gather_members(island_model *self) {
     const ql_method_type *type = self->method->type;
     const ql_scored *members;
     size_t total = 0;
@@ -93,56 +94,60 @@ static ql_status take_census(archipelago *self) {
         each->first = total;
         total += each->count = type->members(each->state, &members);
     }
-    ql_cohort_empty(&self->census);
-    if (total > self->census.capacity) {
-        ql_cohort_clear(&self->census);
-        QL_TRY(ql_cohort_start(&self->census, self->method->problem, total));
+    ql_population_empty(&self->everyone);
+    if (total > self->everyone.capacity) {
+        ql_population_clear(&self->everyone);
+        QL_TRY(ql_population_start(&self->everyone, self->method->problem, total));
     }
     for (const island *each = self->islands; each < self->islands + self->count; each++) {
         type->members(each->state, &members);
-        ql_cohort_add(&self->census, members, each->count);
+        ql_population_add(&self->everyone, members, each->count);
     }
     return QL_OK;
 }
 
-static const ql_scored *members_of(const archipelago *self, const island *which) {
-    return which->count ? self->census.members + which->first : NULL;
+static const ql_scored *members_of(const island_model *self, const island *which) {
+    return which->count ? self->everyone.members + which->first : NULL;
 }
 
 /* Each island takes its own members back, only to learn where its ids go on. */
-static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
-    archipelago *self = state;
+static ql_status propose(void *state, const ql_request *request, const ql_recipe **recipes, size_t *count) {
+    island_model *self = state;
     const ql_method_type *type = self->method->type;
-    self->recipes.size = *count = 0;
+    *count = 0;
+    if (request->pending_count > 0)
+        return QL_OK;
+    self->recipes.count = 0;
     for (island *each = self->islands; each < self->islands + self->count; each++) {
-        QL_TRY(type->adopt(each->state, members_of(self, each), each->count, self->next_id + *count));
-        QL_TRY(type->plan(each->state, recipes, &each->planned));
-        ql_put_raw(&self->recipes, *recipes, each->planned * sizeof **recipes);
-        *count += each->planned;
+        uint64_t next_id = self->next_id + self->recipes.count;
+        QL_TRY(type->adopt(each->state, members_of(self, each), each->count, next_id));
+        QL_TRY(type->propose(each->state, &(ql_request){.next_id = next_id}, recipes, &each->proposed));
+        QL_TRY(ql_list_append_all(&self->recipes, *recipes, each->proposed));
     }
-    *recipes = (const ql_recipe *)self->recipes.data;
-    return ql_writer_status(&self->recipes);
+    *recipes = self->recipes.items;
+    *count = self->recipes.count;
+    return QL_OK;
 }
 
 /* ---- Migration ---- */
 
 static int compare_members(const void *left, const void *right, void *context) {
-    const ql_cohort *census = context;
+    const ql_population *everyone = context;
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    if (ql_better(census->problem, &census->members[a], &census->members[b]))
+    if (ql_better(everyone->problem, &everyone->members[a], &everyone->members[b]))
         return -1;
-    return ql_better(census->problem, &census->members[b], &census->members[a]) ? 1 : (a > b) - (a < b);
+    return ql_better(everyone->problem, &everyone->members[b], &everyone->members[a]) ? 1 : (a > b) - (a < b);
 }
 
 /* Puts each island's part of `order` best first. With several objectives the members come that way, but led
  * by the front's extremes, so the better half is shuffled. */
-static void order_members(archipelago *self, size_t *order) {
-    for (size_t i = 0; i < self->census.count; i++)
+static void order_members(island_model *self, size_t *order) {
+    for (size_t i = 0; i < self->everyone.count; i++)
         order[i] = i;
     for (size_t i = 0; i < self->count; i++) {
         size_t *part = order + self->islands[i].first, count = self->islands[i].count;
         if (self->method->problem->objective_count == 1) {
-            qsort_r(part, count, sizeof *part, compare_members, &self->census);
+            qsort_r(part, count, sizeof *part, compare_members, &self->everyone);
             continue;
         }
         ql_random random;
@@ -164,19 +169,19 @@ static bool lives_among(const ql_problem *problem, const ql_scored *migrant, con
 }
 
 /* Migrants take the places of the worst, and never more than half of all. */
-static ql_status receive_migrants(const archipelago *self, const island *home, const size_t *order,
+static ql_status receive_migrants(const island_model *self, const island *home, const size_t *order,
                                   ql_scored *members) {
     size_t arrived = 0, largest = 0;
     for (int link = 0; link < QL_ISLAND_LINKS; link++)
         if (home->neighbours[link] >= 0 && self->islands[home->neighbours[link]].count > largest)
             largest = self->islands[home->neighbours[link]].count;
-    memcpy(members, self->census.members + home->first, home->count * sizeof *members);
+    memcpy(members, self->everyone.members + home->first, home->count * sizeof *members);
     for (size_t rank = 0; rank < largest && rank < (size_t)self->method->migrants; rank++) {
         for (int link = 0; link < QL_ISLAND_LINKS && arrived < home->count / 2; link++) {
             const island *abroad = home->neighbours[link] < 0 ? NULL : &self->islands[home->neighbours[link]];
             if (!abroad || rank >= abroad->count)
                 continue;
-            const ql_scored *migrant = &self->census.members[order[abroad->first + rank]];
+            const ql_scored *migrant = &self->everyone.members[order[abroad->first + rank]];
             if (!migrant->failed && !lives_among(self->method->problem, migrant, members, home->count))
                 members[order[home->first + home->count - ++arrived] - home->first] = *migrant;
         }
@@ -184,10 +189,11 @@ static ql_status receive_migrants(const archipelago *self, const island *home, c
     return self->method->type->adopt(home->state, members, home->count, self->next_id);
 }
 
-/* Every island draws on the census, so all move at once and the order of the nodes does not matter. */
-static ql_status migrate(archipelago *self) {
-    size_t *order = calloc(self->census.count, sizeof *order);
-    ql_scored *scratch = calloc(self->census.count, sizeof *scratch);
+/* Every island draws on the members as they were gathered, so all move at once and the order of the nodes
+ * does not matter. */
+static ql_status migrate(island_model *self) {
+    size_t *order = calloc(self->everyone.count, sizeof *order);
+    ql_scored *scratch = calloc(self->everyone.count, sizeof *scratch);
     ql_status status = order && scratch ? QL_OK : ql_out_of_memory();
     if (status == QL_OK)
         order_members(self, order);
@@ -195,43 +201,48 @@ static ql_status migrate(archipelago *self) {
         status = receive_migrants(self, &self->islands[i], order, scratch);
     free(order);
     free(scratch);
-    return status == QL_OK ? take_census(self) : status;
+    return status == QL_OK ? gather_members(self) : status;
 }
 
 /* ---- The other steps ---- */
 
-static ql_status tell(void *state, const ql_scored *generation, size_t count) {
-    archipelago *self = state;
-    if (count != self->recipes.size / sizeof(ql_recipe))
+static ql_status observe(void *state, const ql_recipe *recipes, const ql_scored *generation, size_t count) {
+    island_model *self = state;
+    if (count != self->recipes.count)
         return ql_fail(QL_MISUSE, "the islands must be told of their whole generation");
     for (const island *each = self->islands; each < self->islands + self->count; each++) {
-        QL_TRY(self->method->type->tell(each->state, generation, each->planned));
-        generation += each->planned;
+        QL_TRY(self->method->type->observe(each->state, recipes, generation, each->proposed));
+        generation += each->proposed;
+        recipes += each->proposed;
     }
     self->next_id += count;
-    QL_TRY(take_census(self));
+    QL_TRY(gather_members(self));
     bool due = ++self->generations % (uint64_t)self->method->migration_interval == 0;
-    return due && self->census.count > 0 ? migrate(self) : QL_OK;
+    return due && self->everyone.count > 0 ? migrate(self) : QL_OK;
 }
 
 static size_t members(const void *state, const ql_scored **all) {
-    const archipelago *self = state;
-    *all = self->census.members;
-    return self->census.count;
+    const island_model *self = state;
+    *all = self->everyone.members;
+    return self->everyone.count;
 }
 
 static ql_status adopt(void *state, const ql_scored *all, size_t count, uint64_t next_id) {
-    archipelago *self = state;
-    if (count != self->census.count)
+    island_model *self = state;
+    if (count != self->everyone.count)
         return ql_fail(QL_MISUSE, "the islands can only adopt as many members as they have");
     for (const island *each = self->islands; each < self->islands + self->count; each++)
         QL_TRY(self->method->type->adopt(each->state, all + each->first, each->count, next_id));
     self->next_id = next_id;
-    return take_census(self);
+    return gather_members(self);
+}
+
+static ql_status revalue(void *state, const ql_scored *scored, size_t count) {
+    return adopt(state, scored, count, ((const island_model *)state)->next_id);
 }
 
 static void save(const void *state, ql_writer *out) {
-    const archipelago *self = state;
+    const island_model *self = state;
     ql_put_u64(out, self->next_id);
     ql_put_u64(out, self->generations);
     ql_put_u64(out, self->count);
@@ -243,7 +254,7 @@ static void save(const void *state, ql_writer *out) {
 
 static ql_status load(void *state, ql_reader *in) {
     static const char what[] = "the saved islands";
-    archipelago *self = state;
+    island_model *self = state;
     self->next_id = ql_get_u64(in);
     self->generations = ql_get_u64(in);
     size_t count = ql_get_count(in, sizeof self->islands->neighbours);
@@ -257,13 +268,14 @@ static ql_status load(void *state, ql_reader *in) {
         QL_TRY(ql_reader_status(in, what));
         QL_TRY(self->method->type->load(each->state, in));
     }
-    return take_census(self);
+    return gather_members(self);
 }
 
 const ql_method_type ql_islands_steps = {.destroy = destroy,
-                                         .plan = plan,
-                                         .tell = tell,
+                                         .propose = propose,
+                                         .observe = observe,
                                          .members = members,
+                                         .revalue = revalue,
                                          .adopt = adopt,
                                          .save = save,
                                          .load = load};

@@ -1,7 +1,6 @@
 /* The keys of `search` that every method has. */
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/method.h>
-#include <quadlink/internal/search_keys.h>
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,7 +37,7 @@ const ql_setting ql_search_settings[] = {
     {"migrants", QL_SETTING_INTEGER, offsetof(search_keys, migrants), 0, 1e9, .usual = "1",
      .help = "for islands: the best members that each sends to each neighbour"},
     {"front_size", QL_SETTING_INTEGER, offsetof(search_keys, front_size), 2, 1e5,
-     .usual = "1,000; 10,000 for a command or a worker",
+     .usual = "1,000; 10,000 for an expensive fitness",
      .help = "with several objectives: the most candidates that the Pareto front keeps"},
     {"reference", QL_SETTING_NODE, offsetof(search_keys, reference), .form = "a map by objective, or a list",
      .usual = "follows the front",
@@ -51,8 +50,9 @@ const ql_setting ql_search_settings[] = {
      .help = "`equal` gives every node the same portion; `balanced` gives more to those that finish sooner"},
     {"shipping", QL_SETTING_CHOICE, offsetof(search_keys, shipping), .choices = shippings,
      .fallback = "whole",
-     .help = "`whole` sends each child to its node; `on-demand` sends its recipe, and the parents that the "
-             "host lacks"},
+     .help =
+         "`whole` sends each child to its node; `on-demand` sends how to make it, and the parents that the "
+         "host lacks"},
     {0}};
 
 /* Appends a table's entries, with their fields moved by `offset`. */
@@ -134,14 +134,14 @@ static ql_status check_local_generations(const ql_method *method, const ql_yaml 
                             "remove one of the keys",
                             models[method->model]);
     if (method->problem->expensive)
-        return ql_yaml_fail(key, "local generations would hide a program's evaluations from the journal, and "
+        return ql_yaml_fail(key, "local generations would hide expensive evaluations from the journal, and "
                                  "save no time beside them; use model: islands");
     return QL_OK;
 }
 
 static ql_status check_steady_state(const ql_method *method, const ql_yaml *search) {
     const ql_yaml *key = ql_yaml_get(search, "model");
-    if (!method->type->plan_one)
+    if (!method->type->steady)
         return ql_yaml_fail(
             key, "method %s learns from whole generations, so it has no steady state; use model: global",
             method->type->name);
@@ -168,27 +168,6 @@ static ql_status check(const ql_method *method, const ql_yaml *search) {
         if (method->model != QL_MODEL_ISLANDS && ql_yaml_get(search, *key))
             return ql_yaml_fail(ql_yaml_get(search, *key), "%s is only for model: islands; remove it", *key);
     return check_memory(method, search);
-}
-
-static ql_status find_type(const ql_yaml *search, const ql_method_type *const *types,
-                           const ql_method_type **type) {
-    const ql_yaml *name = ql_yaml_get(search, "method");
-    if (!name || !ql_yaml_get(search, "seed"))
-        return ql_fail(QL_MISUSE,
-                       "search.method and search.seed must be filled in before the method is read");
-    size_t count = 0;
-    while (types[count])
-        count++;
-    const char **names = calloc(count + 1, sizeof *names);
-    if (!names)
-        return ql_out_of_memory();
-    for (size_t i = 0; i < count; i++)
-        names[i] = types[i]->name;
-    int index = 0;
-    ql_status status = ql_yaml_choice(name, "method", names, &index);
-    free(names);
-    *type = types[index];
-    return status;
 }
 
 static ql_status check_objectives(const ql_method *method, const ql_yaml *search) {
@@ -221,11 +200,9 @@ static ql_status set_up(ql_method *method, ql_yaml *search) {
     return check(method, search);
 }
 
-ql_status ql_method_read(ql_yaml *search, const ql_method_type *const *types, const ql_problem *problem,
+ql_status ql_method_read(ql_yaml *search, const ql_method_type *type, const ql_problem *problem,
                          ql_method **method) {
-    const ql_method_type *type;
     *method = NULL;
-    QL_TRY(find_type(search, types, &type));
     ql_method *made = malloc(sizeof *made);
     if (!made)
         return ql_out_of_memory();
@@ -257,7 +234,7 @@ bool ql_inputs_are_genomes(const ql_method *method, const ql_recipe *recipe) {
 }
 
 bool ql_method_can_make(const ql_method *method, const ql_recipe *recipe) {
-    bool is_copy = recipe->variant == QL_VARIANT_COPY;
+    bool is_copy = recipe->variant >= QL_VARIANT_OUTSIDE;
     if (recipe->input_count == 0 || recipe->input_count > QL_RECIPE_INPUTS)
         return recipe->input_count == 0 && !is_copy;
     return (method->type->can_make && !is_copy ? method->type->can_make : ql_inputs_are_genomes)(method,

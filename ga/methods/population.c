@@ -1,243 +1,97 @@
-#include "methods/cohort.h"
-#include "methods/selection.h"
+#include "methods/population.h"
 
 #include <stdlib.h>
 
-typedef struct {
-    const ql_method *method;
-    const ql_breeding *breeding;
-    size_t size; /* of a generation */
-    uint32_t island;
-    uint64_t next_id;
-    ql_cohort living;
-    ql_cohort next;     /* empty between calls; it may be filled from the living */
-    ql_ranking ranking; /* of the living */
-    uint32_t *parents;  /* two for each recipe */
-    ql_recipe *recipes;
-} population;
-
-static void start_stream(const population *self, uint64_t id, ql_purpose purpose, ql_random *random) {
-    ql_random_start(random, (uint64_t)self->method->seed, self->island, id, purpose);
+ql_status ql_population_start(ql_population *population, const ql_problem *problem, size_t capacity) {
+    *population =
+        (ql_population){.problem = problem,
+                        .members = calloc(capacity, sizeof *population->members),
+                        .values = calloc(capacity, problem->value_count * sizeof *population->values),
+                        .capacity = capacity};
+    return population->members && population->values ? QL_OK : ql_out_of_memory();
 }
 
-static void rank(population *self) {
-    ql_random ties;
-    start_stream(self, self->next_id, QL_RANDOM_TIES, &ties);
-    ql_ranking_set(&self->ranking, self->living.members, self->living.count, &ties);
+void ql_population_empty(ql_population *population) {
+    for (size_t i = 0; i < population->count; i++)
+        ql_blob_release_alone(population->members[i].genome);
+    population->count = 0;
 }
 
-/* Those in `next` replace the living. */
-static void succeed(population *self, uint64_t next_id) {
-    ql_cohort old = self->living;
-    ql_cohort_empty(&old);
-    self->living = self->next;
-    self->next = old;
-    self->next_id = next_id;
-    rank(self);
+void ql_population_clear(ql_population *population) {
+    ql_population_empty(population);
+    free(population->members);
+    free(population->values);
+    *population = (ql_population){0};
 }
 
-ql_status ql_population_create(const ql_method *method, size_t size, uint32_t island, void **state) {
-    *state = NULL;
-    if (size == 0)
-        return ql_fail(QL_MISUSE, "a population needs at least one member");
-    population *self = malloc(sizeof *self);
-    if (!self)
-        return ql_out_of_memory();
-    const ql_breeding *breeding = method->settings;
-    size_t capacity = size + (breeding->replacement == QL_REPLACE_BEST ? size : (size_t)breeding->elites);
-    *self = (population){.method = method, .breeding = breeding, .size = size, .island = island};
-    self->parents = calloc(size, 2 * sizeof *self->parents);
-    self->recipes = calloc(size, sizeof *self->recipes);
-    if (!self->parents || !self->recipes ||
-        ql_cohort_start(&self->living, method->problem, capacity) != QL_OK ||
-        ql_cohort_start(&self->next, method->problem, capacity) != QL_OK ||
-        ql_ranking_start(&self->ranking, method->problem, capacity) != QL_OK) {
-        ql_population_destroy(self);
-        return ql_out_of_memory();
-    }
-    *state = self;
-    return QL_OK;
+static inline void put(ql_population *population, size_t place, const ql_scored *member) {
+    size_t value_count = population->problem->value_count;
+    double *values = population->values + place * value_count;
+    for (size_t value = 0; value < value_count; value++)
+        values[value] = member->failed ? 0 : member->values[value];
+    population->members[place] = *member;
+    population->members[place].values = values;
+    ql_blob_hold_alone(member->genome);
 }
 
-void ql_population_destroy(void *state) {
-    population *self = state;
-    if (!self)
-        return;
-    ql_cohort_clear(&self->living);
-    ql_cohort_clear(&self->next);
-    ql_ranking_clear(&self->ranking);
-    free(self->parents);
-    free(self->recipes);
-    free(self);
-}
-
-/* ---- Planning ---- */
-
-static void choose_parents(population *self, uint64_t first_id, ql_recipe *recipes, size_t count) {
-    double rate = self->breeding->crossover_rate;
-    ql_random random;
-    start_stream(self, first_id, QL_RANDOM_SELECT, &random);
-    ql_select(&self->ranking, self->breeding, &random, self->parents, rate > 0 ? 2 * count : count);
-    for (size_t i = 0; i < count; i++) {
-        bool crossed = rate >= 1 || (rate > 0 && ql_random_fraction(&random) < rate);
-        const ql_scored *first = &self->living.members[self->parents[i]];
-        const ql_scored *second = crossed ? &self->living.members[self->parents[count + i]] : first;
-        bool two = second != first;
-        ql_recipe *recipe = &recipes[i];
-        recipe->variant = 0;
-        recipe->input_count = recipe->parent_count = two ? 2 : 1;
-        recipe->parents[0] = first->id;
-        recipe->inputs[0] = first->genome;
-        recipe->parents[1] = two ? second->id : 0;
-        recipe->inputs[1] = two ? second->genome : NULL;
-    }
-}
-
-static size_t count_elites(const population *self) {
-    size_t elites = (size_t)self->breeding->elites;
-    return elites < self->living.count ? elites : self->living.count;
-}
-
-/* Under noise an elite that kept its score would keep its luck too, so it takes a child's place instead. */
-static void plan_elites_again(population *self) {
-    size_t count = count_elites(self) < self->size ? count_elites(self) : self->size - 1;
-    const uint32_t *best = ql_ranking_best(&self->ranking, count);
+void ql_population_add(ql_population *population, const ql_scored *members, size_t count) {
     for (size_t i = 0; i < count; i++)
-        self->recipes[i] = ql_recipe_copy(&self->living.members[best[i]]);
+        put(population, population->count + i, &members[i]);
+    population->count += count;
 }
 
-ql_status ql_population_plan(void *state, const ql_recipe **recipes, size_t *count) {
-    population *self = state;
-    if (self->living.count == 0) {
-        for (size_t i = 0; i < self->size; i++)
-            self->recipes[i] = ql_founder(self->method, i);
-    } else {
-        choose_parents(self, self->next_id, self->recipes, self->size);
-        if (self->method->problem->noisy)
-            plan_elites_again(self);
+void ql_population_replace(ql_population *population, size_t place, const ql_scored *member) {
+    ql_blob *old = population->members[place].genome;
+    put(population, place, member);
+    ql_blob_release(old);
+}
+
+void ql_population_save(const ql_population *population, ql_writer *out) {
+    const ql_problem *problem = population->problem;
+    ql_put_u64(out, problem->genome_size);
+    ql_put_u64(out, population->count);
+    for (size_t i = 0; i < population->count; i++) {
+        const ql_scored *member = &population->members[i];
+        ql_put_u64(out, member->id);
+        ql_put_u8(out, member->failed);
+        ql_put_u8(out, member->solved);
+        ql_put_raw(out, member->values, problem->value_count * sizeof(double));
+        ql_put_raw(out, member->genome->data, problem->genome_size);
     }
-    for (size_t i = 0; i < self->size; i++) {
-        self->recipes[i].id = self->next_id + i;
-        self->recipes[i].island = self->island;
-    }
-    *recipes = self->recipes;
-    *count = self->size;
+}
+
+static ql_status load_member(ql_population *population, ql_reader *in) {
+    const ql_problem *problem = population->problem;
+    ql_scored *member = &population->members[population->count];
+    double *values = population->values + population->count * problem->value_count;
+    member->genome = ql_blob_new(problem->genome_size);
+    if (!member->genome)
+        return ql_out_of_memory();
+    population->count++;
+    member->id = ql_get_u64(in);
+    member->failed = ql_get_u8(in);
+    member->solved = ql_get_u8(in);
+    member->values = values;
+    ql_get_into(in, values, problem->value_count * sizeof(double));
+    in->failed |= !member->failed && !ql_values_are_finite(problem, values);
+    ql_get_genome(in, problem, member->genome);
     return QL_OK;
 }
 
-ql_status ql_population_plan_one(void *state, uint64_t id, ql_recipe *recipe) {
-    population *self = state;
-    *recipe = ql_founder(self->method, id);
-    if (id >= self->size && self->living.count > 0)
-        choose_parents(self, id, recipe, 1);
-    recipe->id = id;
-    recipe->island = self->island;
-    return QL_OK;
-}
-
-/* ---- Replacement ---- */
-
-/* Twins have one fitness, so only the last few that were kept need comparing. The limit bounds the time on a
- * plateau, where a twin that is missed does little harm. */
-static bool has_twin(const ql_cohort *kept, const ql_scored *member) {
-    enum { MOST_COMPARED = 32 };
-    for (size_t back = 1; back <= kept->count && back <= MOST_COMPARED; back++) {
-        const ql_scored *other = &kept->members[kept->count - back];
-        if (other->values[0] != member->values[0])
-            return false;
-        if (ql_same_candidate(kept->problem, other, member))
-            return true;
-    }
-    return false;
-}
-
-/* Copies of one good candidate would soon fill the population, so twins only take the places left over. */
-static void keep_best(population *self) {
-    uint32_t *twins = self->parents;
-    size_t twin_count = 0;
-    const uint32_t *order = ql_ranking_best(&self->ranking, self->living.count);
-    for (size_t i = 0; i < self->living.count && self->next.count < self->size; i++) {
-        if (has_twin(&self->next, &self->living.members[order[i]]))
-            twins[twin_count++] = order[i];
-        else
-            ql_cohort_add(&self->next, &self->living.members[order[i]], 1);
-    }
-    for (size_t i = 0; i < twin_count && self->next.count < self->size; i++)
-        ql_cohort_add(&self->next, &self->living.members[twins[i]], 1);
-    succeed(self, self->next_id);
-}
-
-ql_status ql_population_tell(void *state, const ql_scored *generation, size_t count) {
-    population *self = state;
-    if (count > self->size)
-        return ql_fail(QL_MISUSE, "a population of %zu was told of %zu candidates", self->size, count);
-    bool contest = self->breeding->replacement == QL_REPLACE_BEST;
-    size_t staying = self->method->problem->noisy ? 0 : count_elites(self);
-    if (contest)
-        staying = self->living.count < self->size ? self->living.count : self->size;
-    const uint32_t *best = ql_ranking_best(&self->ranking, staying);
-    for (size_t i = 0; i < staying; i++)
-        ql_cohort_add(&self->next, &self->living.members[best[i]], 1);
-    ql_cohort_add(&self->next, generation, count);
-    succeed(self, self->next_id + count);
-    if (contest)
-        keep_best(self);
-    return QL_OK;
-}
-
-/* A child that is as good as the worst takes its place, so that the population can drift across a plateau. */
-ql_status ql_population_tell_one(void *state, const ql_scored *child) {
-    population *self = state;
-    const ql_problem *problem = self->method->problem;
-    ql_cohort *living = &self->living;
-    size_t worst = 0;
-    for (size_t i = 0; i < living->count; i++) {
-        const ql_scored *member = &living->members[i];
-        if (!child->failed && member->values[0] == child->values[0] &&
-            ql_same_candidate(problem, member, child))
-            return QL_OK;
-        if (self->ranking.standings[i] > self->ranking.standings[worst])
-            worst = i;
-    }
-    if (living->count < self->size)
-        ql_cohort_add(living, child, 1);
-    else if (!ql_better(problem, &living->members[worst], child))
-        ql_cohort_replace(living, worst, child);
-    else
-        return QL_OK;
-    self->next_id = child->id + 1;
-    rank(self);
-    return QL_OK;
-}
-
-/* ---- The members ---- */
-
-size_t ql_population_members(const void *state, const ql_scored **members) {
-    const population *self = state;
-    *members = self->living.members;
-    return self->living.count;
-}
-
-ql_status ql_population_adopt(void *state, const ql_scored *members, size_t count, uint64_t next_id) {
-    population *self = state;
-    if (count > self->next.capacity)
-        return ql_fail(QL_MISUSE, "a population with room for %zu cannot adopt %zu", self->next.capacity,
-                       count);
-    ql_cohort_add(&self->next, members, count);
-    succeed(self, next_id);
-    return QL_OK;
-}
-
-void ql_population_save(const void *state, ql_writer *out) {
-    const population *self = state;
-    ql_put_u64(out, self->next_id);
-    ql_cohort_save(&self->living, out);
-}
-
-ql_status ql_population_load(void *state, ql_reader *in) {
-    population *self = state;
-    uint64_t next_id = ql_get_u64(in);
-    QL_TRY(ql_cohort_load(&self->next, in));
-    succeed(self, next_id);
-    return QL_OK;
+ql_status ql_population_load(ql_population *population, ql_reader *in) {
+    uint64_t genome_size = ql_get_u64(in);
+    if (!in->failed && genome_size != population->problem->genome_size)
+        return ql_fail(QL_INVALID, "the saved population has other parameters than this job");
+    size_t count = ql_get_count(in, population->problem->genome_size);
+    if (count > population->capacity)
+        return ql_fail(QL_INVALID, "the saved population has %zu members, and this job has room for %zu",
+                       count, population->capacity);
+    ql_status status = QL_OK;
+    for (size_t i = 0; i < count && status == QL_OK; i++)
+        status = load_member(population, in);
+    if (status == QL_OK)
+        status = ql_reader_status(in, "the saved population");
+    if (status != QL_OK)
+        ql_population_empty(population);
+    return status;
 }

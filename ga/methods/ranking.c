@@ -7,15 +7,15 @@
 ql_status ql_ranking_start(ql_ranking *ranking, const ql_problem *problem, size_t capacity) {
     *ranking = (ql_ranking){
         .problem = problem,
-        .standings = calloc(capacity, sizeof *ranking->standings),
+        .keys = calloc(capacity, sizeof *ranking->keys),
         .order = calloc(capacity, sizeof *ranking->order),
         .wheel = calloc(capacity, sizeof *ranking->wheel),
     };
-    return ranking->standings && ranking->order && ranking->wheel ? QL_OK : ql_out_of_memory();
+    return ranking->keys && ranking->order && ranking->wheel ? QL_OK : ql_out_of_memory();
 }
 
 void ql_ranking_clear(ql_ranking *ranking) {
-    free(ranking->standings);
+    free(ranking->keys);
     free(ranking->order);
     free(ranking->wheel);
 }
@@ -49,28 +49,28 @@ void ql_ranking_set(ql_ranking *ranking, const ql_scored *members, size_t count,
     ql_random_fill(ties, ranking->order, count);
     for (size_t i = 0; i < count; i++) {
         const ql_scored *member = &members[i];
-        ql_standing status = status_of(ranking->problem, member);
-        ql_standing fitness = member->failed ? 0 : sortable(member->values[0]) ^ reverse;
-        ranking->standings[i] = status << 96 | fitness << 32 | ranking->order[i];
+        ql_rank_key status = status_of(ranking->problem, member);
+        ql_rank_key fitness = member->failed ? 0 : sortable(member->values[0]) ^ reverse;
+        ranking->keys[i] = status << 96 | fitness << 32 | ranking->order[i];
     }
 }
 
 /* A total order, so that the result does not depend on the C library's sort. */
 static int compare(const void *left, const void *right, void *context) {
-    const ql_standing *standings = context;
+    const ql_rank_key *keys = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    if (standings[a] != standings[b])
-        return standings[a] < standings[b] ? -1 : 1;
+    if (keys[a] != keys[b])
+        return keys[a] < keys[b] ? -1 : 1;
     return (a > b) - (a < b);
 }
 
 /* One pass, in which most members are only compared with the worst that is kept. */
 static void keep_few_best(const ql_ranking *ranking, size_t count) {
-    const ql_standing *standings = ranking->standings;
+    const ql_rank_key *keys = ranking->keys;
     uint32_t *best = ranking->order;
     for (uint32_t member = 0; member < ranking->count; member++) {
         size_t at = member < count ? member : count;
-        for (; at > 0 && standings[member] < standings[best[at - 1]]; at--)
+        for (; at > 0 && keys[member] < keys[best[at - 1]]; at--)
             if (at < count)
                 best[at] = best[at - 1];
         if (at < count)
@@ -86,6 +86,6 @@ const uint32_t *ql_ranking_best(ql_ranking *ranking, size_t count) {
     }
     for (uint32_t member = 0; member < ranking->count; member++)
         ranking->order[member] = member;
-    qsort_r(ranking->order, ranking->count, sizeof *ranking->order, compare, ranking->standings);
+    qsort_r(ranking->order, ranking->count, sizeof *ranking->order, compare, ranking->keys);
     return ranking->order;
 }

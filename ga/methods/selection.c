@@ -10,9 +10,9 @@ static void draw_members(ql_random *random, uint32_t members, uint32_t *drawn, s
         drawn[i] = (uint32_t)((uint64_t)drawn[i] * members >> 32);
 }
 
-static inline uint32_t better_of(const ql_standing *standings, uint32_t leader, uint32_t rival) {
+static inline uint32_t better_of(const ql_rank_key *keys, uint32_t leader, uint32_t rival) {
     /* By a mask, since the outcome cannot be predicted. */
-    uint32_t beaten = -(uint32_t)(standings[rival] < standings[leader]);
+    uint32_t beaten = -(uint32_t)(keys[rival] < keys[leader]);
     return leader ^ ((leader ^ rival) & beaten);
 }
 
@@ -20,7 +20,7 @@ static inline uint32_t better_of(const ql_standing *standings, uint32_t leader, 
 static void by_tournament(ql_ranking *ranking, const ql_breeding *breeding, ql_random *random,
                           uint32_t *parents, size_t count) {
     enum { TOGETHER = 256 };
-    const ql_standing *standings = ranking->standings;
+    const ql_rank_key *keys = ranking->keys;
     uint32_t members = (uint32_t)ranking->count, rivals[TOGETHER];
     draw_members(random, members, parents, count);
     for (size_t first = 0; first < count; first += TOGETHER) {
@@ -28,7 +28,7 @@ static void by_tournament(ql_ranking *ranking, const ql_breeding *breeding, ql_r
         for (int64_t round = 1; round < breeding->tournament_size; round++) {
             draw_members(random, members, rivals, together);
             for (size_t i = 0; i < together; i++)
-                parents[first + i] = better_of(standings, parents[first + i], rivals[i]);
+                parents[first + i] = better_of(keys, parents[first + i], rivals[i]);
         }
     }
 }

@@ -2,17 +2,17 @@
 #ifndef GA_METHODS_SELECTION_H
 #define GA_METHODS_SELECTION_H
 
-#include <quadlink/internal/population.h>
+#include <quadlink/internal/breeder.h>
 
 /* A member's place in the order of ql_better, as one number: the lower is the better. From the top, it holds
  * 32 bits of status and violation, 64 of fitness, and 32 random ones that break ties. */
-typedef unsigned __int128 ql_standing;
+typedef unsigned __int128 ql_rank_key;
 
 typedef struct {
     const ql_problem *problem;
     const ql_scored *members;
     size_t count;
-    ql_standing *standings;
+    ql_rank_key *keys;
     uint32_t *order; /* scratch, as is the next */
     double *wheel;
 } ql_ranking;

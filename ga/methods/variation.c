@@ -3,7 +3,6 @@
 #include "space/notes.h"
 
 #include <math.h>
-#include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
 const ql_setting ql_variation_settings[] = {
@@ -148,7 +147,7 @@ static void inherit(const ql_variation *settings, const ql_space *space, const q
 
 static void vary(const ql_variation *settings, const ql_space *space, const ql_recipe *recipe,
                  ql_random *random, void *genome) {
-    if (recipe->input_count == 0 || recipe->variant == QL_VARIANT_COPY)
+    if (recipe->input_count == 0 || recipe->variant >= QL_VARIANT_OUTSIDE)
         return;
     mutate(settings, space, random, genome);
     if (settings->avoids_copies)

@@ -6,7 +6,7 @@
 #include "operators/operator.h"
 #include "operators/sites.h"
 
-#include <quadlink/internal/population.h>
+#include <quadlink/internal/breeder.h>
 
 /* What ql_variation_settings reads. */
 typedef struct {
@@ -39,5 +39,8 @@ ql_status ql_variation_configure(ql_method *method, const ql_yaml *search);
 void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *genome);
 void ql_variation_make_several(const ql_method *method, const ql_recipe *recipes, size_t count,
                                void *const *genomes);
+
+/* The keys of ql_variation. */
+extern const ql_setting ql_variation_settings[];
 
 #endif

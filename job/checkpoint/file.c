@@ -8,24 +8,12 @@
 
 #define MAGIC "QLCHKPT\n"
 
-enum { FORMAT = 1, TAG_SIZE = 4, MAGIC_SIZE = sizeof MAGIC - 1, HEAD_SIZE = MAGIC_SIZE + 4, SUM_SIZE = 8 };
+enum { FORMAT = 1, MAGIC_SIZE = sizeof MAGIC - 1, HEAD_SIZE = MAGIC_SIZE + 4, SUM_SIZE = 8 };
 
 void ql_checkpoint_begin(ql_writer *out) {
     out->size = 0;
     ql_put_raw(out, MAGIC, MAGIC_SIZE);
     ql_put_u32(out, FORMAT);
-}
-
-size_t ql_section_begin(ql_writer *out, const char *tag) {
-    ql_put_raw(out, tag, TAG_SIZE);
-    ql_put_u64(out, 0);
-    return out->size;
-}
-
-void ql_section_end(ql_writer *out, size_t mark) {
-    uint64_t size = out->size - mark;
-    if (!out->failed)
-        memcpy(out->data + mark - sizeof size, &size, sizeof size);
 }
 
 ql_status ql_checkpoint_store(ql_writer *out, const char *folder) {
@@ -65,15 +53,6 @@ ql_status ql_checkpoint_read(const char *folder, ql_writer *bytes) {
     return QL_OK;
 }
 
-ql_reader ql_section_find(const ql_writer *bytes, const char *tag, size_t index) {
-    ql_reader in = ql_reader_of(bytes->data + HEAD_SIZE, bytes->size - HEAD_SIZE - SUM_SIZE);
-    for (;;) {
-        const void *found = ql_get_raw(&in, TAG_SIZE);
-        size_t size = ql_get_u64(&in);
-        const void *content = ql_get_raw(&in, size);
-        if (!found || !content)
-            return in;
-        if (memcmp(found, tag, TAG_SIZE) == 0 && index-- == 0)
-            return ql_reader_of(content, size);
-    }
+ql_reader ql_checkpoint_sections(const ql_writer *bytes) {
+    return ql_reader_of(bytes->data + HEAD_SIZE, bytes->size - HEAD_SIZE - SUM_SIZE);
 }

@@ -97,7 +97,7 @@ static ql_status list_tables(const ql_job *job, ql_writer *list) {
     /* A checked job's paths are absolute; anything else is a fraction of the data's own rows. */
     bool test_table = test.path[0] == '/' || strcmp(test.path, "-") == 0;
     data.meaning = digest_patterns(dataset, &dataset->train, test_table ? 0 : test.meaning);
-    if (job->method->type == &ql_method_exact)
+    if (job->trainer && job->trainer->type == &ql_trainer_exact)
         data.meaning = ql_dataset_exact_digest(dataset, data.meaning);
     QL_TRY(add_input(list, data));
     return test_table ? add_input(list, test) : QL_OK;

@@ -1,9 +1,9 @@
-/* Taking a run up again. Everything that can refuse comes before the first write. */
+/* Starting a run, or taking one up again. Everything that can refuse comes before the first write. */
+#include "checkpoint/checkpointer.h"
+#include "checkpoint/ending.h"
 #include "checkpoint/file.h"
 #include "checkpoint/inputs.h"
-#include "checkpoint/keeper.h"
 #include "checkpoint/same_job.h"
-#include "checkpoint/state.h"
 
 #include <quadlink/internal/files.h>
 
@@ -81,19 +81,19 @@ ql_status ql_job_recall_seed(ql_job *job, const char *folder) {
 
 /* ---- The refusals ---- */
 
-static ql_status check_job_file(ql_keeper *keeper, const ql_stored_job *stored) {
-    const char *folder = keeper->folder.path;
+static ql_status check_job_file(ql_checkpointer *checkpointer, const ql_stored_job *stored) {
+    const char *folder = checkpointer->folder.path;
     if (!ql_folder_has(folder, QL_JOB_FILE))
         return QL_OK;
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, folder, QL_JOB_FILE));
     ql_writer text = {0};
     ql_status status = ql_file_read(path, SIZE_MAX / 2, &text);
-    keeper->former_digest = XXH3_64bits(text.data, text.size);
+    checkpointer->former_digest = XXH3_64bits(text.data, text.size);
     ql_writer_free(&text);
     QL_TRY(status);
-    if (keeper->former_digest == XXH3_64bits(stored->text, strlen(stored->text)) ||
-        keeper->former_digest == stored->former_digest)
+    if (checkpointer->former_digest == XXH3_64bits(stored->text, strlen(stored->text)) ||
+        checkpointer->former_digest == stored->former_digest)
         return QL_OK;
     return ql_fail(
         QL_INVALID,
@@ -102,13 +102,13 @@ static ql_status check_job_file(ql_keeper *keeper, const ql_stored_job *stored) 
         path);
 }
 
-static ql_status check_job(ql_keeper *keeper, stored_run *run, bool accept_changes) {
-    const char *folder = keeper->folder.path;
-    ql_reader stored = ql_section_find(&run->checkpoint, QL_SECTION_INPUTS, 0);
-    ql_reader present = ql_reader_of(keeper->inputs.data, keeper->inputs.size);
+static ql_status check_job(ql_checkpointer *checkpointer, stored_run *run, bool accept_changes) {
+    const char *folder = checkpointer->folder.path;
+    ql_reader stored = ql_section_find(ql_checkpoint_sections(&run->checkpoint), QL_SECTION_INPUTS);
+    ql_reader present = ql_reader_of(checkpointer->inputs.data, checkpointer->inputs.size);
     QL_TRY(ql_reader_status(&stored, "the checkpoint"));
-    QL_TRY(check_job_file(keeper, &run->job));
-    QL_TRY(ql_stored_job_match(&run->job, folder, keeper->job, stored, present));
+    QL_TRY(check_job_file(checkpointer, &run->job));
+    QL_TRY(ql_stored_job_match(&run->job, folder, checkpointer->job, stored, present));
     QL_TRY(ql_inputs_compare(stored, present, &run->changes));
     if (run->changes.names.size > 0 && !accept_changes)
         return ql_fail(QL_INVALID,
@@ -119,107 +119,143 @@ static ql_status check_job(ql_keeper *keeper, stored_run *run, bool accept_chang
 }
 
 /* With `accept_changes`, a history that has lost rows goes on from its last whole one. */
-static ql_status check_history(ql_keeper *keeper, const stored_run *run, bool accept_changes) {
-    ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_HISTORY, 0);
+static ql_status check_history(ql_checkpointer *checkpointer, const stored_run *run, bool accept_changes) {
+    ql_reader in = ql_section_find(ql_checkpoint_sections(&run->checkpoint), QL_SECTION_HISTORY);
     uint64_t size = ql_get_u64(&in);
     QL_TRY(ql_reader_status(&in, "the checkpoint"));
-    keeper->history_size = ql_history_whole_rows(keeper->folder.path, size);
-    if (keeper->history_size != size && !accept_changes)
+    checkpointer->history_size = ql_history_whole_rows(checkpointer->folder.path, size);
+    if (checkpointer->history_size != size && !accept_changes)
         return ql_fail(QL_INVALID,
                        "%s/" QL_HISTORY_FILE
                        " is missing, truncated or edited; restore it from a copy, or go "
                        "on without the lost rows with --accept-changes",
-                       keeper->folder.path);
+                       checkpointer->folder.path);
     return QL_OK;
 }
 
-static ql_status check_journal(ql_keeper *keeper, const stored_run *run, bool accept_changes) {
-    ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_JOURNAL, 0);
+static ql_status check_journal(ql_checkpointer *checkpointer, const stored_run *run, bool accept_changes) {
+    ql_reader in = ql_section_find(ql_checkpoint_sections(&run->checkpoint), QL_SECTION_JOURNAL);
     uint64_t synced = ql_get_u64(&in);
-    keeper->edition = ql_get_u32(&in) + run->changes.stale;
-    return keeper->job->problem->expensive
-               ? ql_journal_verify(keeper->folder.path, keeper->job->problem, accept_changes ? 0 : synced)
+    checkpointer->edition = ql_get_u32(&in) + run->changes.stale;
+    return checkpointer->job->problem->expensive
+               ? ql_journal_verify(checkpointer->folder.path, checkpointer->job->problem,
+                                   accept_changes ? 0 : synced)
                : QL_OK;
 }
 
 /* One run's seconds are all of one kind. */
-static ql_status check_machine(const ql_keeper *keeper, const stored_run *run) {
-    ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_MACHINE, 0);
+static ql_status check_machine(const ql_checkpointer *checkpointer, const stored_run *run) {
+    ql_reader in = ql_section_find(ql_checkpoint_sections(&run->checkpoint), QL_SECTION_MACHINE);
     const char *stored = ql_get_text(&in);
-    if (strcmp(stored, keeper->machine ? keeper->machine->name : "") == 0)
+    if (strcmp(stored, checkpointer->machine ? checkpointer->machine->name : "") == 0)
         return QL_OK;
     if (in.failed)
         return ql_fail(QL_INVALID,
                        "the run in %s is a real one, and cannot go on as a simulation; leave out --machine",
-                       keeper->folder.path);
+                       checkpointer->folder.path);
     return ql_fail(QL_INVALID, "the run in %s was simulated on %s; give that --machine again",
-                   keeper->folder.path, stored);
+                   checkpointer->folder.path, stored);
 }
 
 /* ---- Going on ---- */
 
-/* Sets `finished`, and the outcome, if the run has ended and nothing asks for more. */
-static ql_status read_ending(ql_keeper *keeper, const stored_run *run, ql_search_outcome *outcome) {
-    ql_reader in = ql_section_find(&run->checkpoint, QL_SECTION_ENDING, 0);
+/* Sets `finished`, and reads the ending, if the run has ended and nothing asks for more. */
+static ql_status read_ending(ql_checkpointer *checkpointer, const stored_run *run) {
+    ql_reader in = ql_section_find(ql_checkpoint_sections(&run->checkpoint), QL_SECTION_ENDING);
     uint64_t history_size = ql_get_u64(&in);
-    if (in.failed || run->changes.names.size > 0 || !ql_stored_job_stops_alike(&run->job, keeper->job) ||
-        ql_history_whole_rows(keeper->folder.path, history_size) != history_size)
+    if (in.failed || run->changes.names.size > 0 ||
+        !ql_stored_job_stops_alike(&run->job, checkpointer->job) ||
+        ql_history_whole_rows(checkpointer->folder.path, history_size) != history_size)
         return QL_OK;
-    QL_TRY(ql_outcome_load(keeper->job, &in, outcome));
-    keeper->finished = true;
-    ql_put_format(&keeper->note, "resumed: the run is finished already; to extend it, raise a limit with "
-                                 "--set stop.KEY=VALUE\n");
-    ql_folder_sweep(&keeper->folder);
-    return ql_folder_write(&keeper->folder, QL_JOB_FILE, run->job.text);
+    QL_TRY(ql_ending_load(&in, checkpointer->state.study, &checkpointer->accounts));
+    checkpointer->finished = true;
+    ql_put_format(&checkpointer->note,
+                  "resumed: the run is finished already; to extend it, raise a limit with "
+                  "--set stop.KEY=VALUE\n");
+    ql_folder_sweep(&checkpointer->folder);
+    return ql_folder_write(&checkpointer->folder, QL_JOB_FILE, run->job.text);
 }
 
 /* The first job stays the record of what the user chose, apart from the topology. */
-static ql_status describe_job(ql_keeper *keeper, ql_yaml *given) {
-    const ql_yaml *chosen = ql_yaml_get(keeper->job->written, "topology");
+static ql_status describe_job(ql_checkpointer *checkpointer, ql_yaml *given) {
+    const ql_yaml *chosen = ql_yaml_get(checkpointer->job->written, "topology");
     ql_yaml_remove(given, "topology");
     if (chosen) {
         ql_yaml *copy = ql_yaml_copy(chosen);
         QL_TRY(copy ? ql_yaml_put(given, "topology", copy) : ql_out_of_memory());
     }
-    return ql_keeper_describe_job(keeper, given);
+    return ql_checkpointer_describe_job(checkpointer, given);
 }
 
-static void write_note(ql_keeper *keeper, const ql_input_changes *changes) {
-    const ql_search_progress *progress = &keeper->state.standing.progress;
-    if (progress->generation < 0)
-        ql_put_format(&keeper->note, "resumed: from the start\n");
+static void write_note(ql_checkpointer *checkpointer, const ql_input_changes *changes) {
+    ql_study_facts facts = ql_study_look(checkpointer->state.study);
+    if (facts.generation < 0)
+        ql_put_format(&checkpointer->note, "resumed: from the start\n");
     else
-        ql_put_format(&keeper->note, "resumed: after generation %" PRId64 "\n", progress->generation);
+        ql_put_format(&checkpointer->note, "resumed: after generation %" PRId64 "\n", facts.generation);
     if (changes->names.size > 0)
-        ql_put_format(&keeper->note, "note: going on with the changes to %s\n",
+        ql_put_format(&checkpointer->note, "note: going on with the changes to %s\n",
                       ql_writer_text(&changes->names));
-    if (keeper->state.stale)
-        ql_put_format(&keeper->note, "note: the %s is scored again; the history so far is of the old input\n",
-                      keeper->job->method->type->shards ? "model" : "population");
+    if (facts.stale)
+        ql_put_format(&checkpointer->note,
+                      "note: the %s is scored again; the history so far is of the old input\n",
+                      checkpointer->job->trainer ? "model" : "population");
 }
 
-static ql_status take_up(ql_keeper *keeper, stored_run *run, bool accept_changes,
-                         ql_search_outcome *outcome) {
-    QL_TRY(read_run(keeper->folder.path, run));
-    QL_TRY(check_machine(keeper, run));
-    QL_TRY(check_job(keeper, run, accept_changes));
-    QL_TRY(check_history(keeper, run, accept_changes));
-    QL_TRY(check_journal(keeper, run, accept_changes));
-    QL_TRY(ql_search_state_start(keeper->job, &keeper->state));
-    QL_TRY(ql_state_load(keeper->job, &run->checkpoint, &keeper->state));
-    QL_TRY(read_ending(keeper, run, outcome));
-    if (keeper->finished)
+static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, bool accept_changes,
+                         ql_study_listener listener) {
+    QL_TRY(read_run(checkpointer->folder.path, run));
+    QL_TRY(check_machine(checkpointer, run));
+    QL_TRY(check_job(checkpointer, run, accept_changes));
+    QL_TRY(check_history(checkpointer, run, accept_changes));
+    QL_TRY(check_journal(checkpointer, run, accept_changes));
+    QL_TRY(ql_search_state_start(checkpointer->job, listener, &checkpointer->state));
+    QL_TRY(ql_search_state_load(checkpointer->job, ql_checkpoint_sections(&run->checkpoint),
+                                &checkpointer->state));
+    QL_TRY(read_ending(checkpointer, run));
+    if (checkpointer->finished)
         return QL_OK;
     if (run->changes.stale)
-        QL_TRY(ql_search_state_outdate(keeper->job, &keeper->state));
-    write_note(keeper, &run->changes);
-    QL_TRY(describe_job(keeper, run->job.given));
-    return ql_keeper_lay_out(keeper);
+        QL_TRY(ql_study_outdate(checkpointer->state.study));
+    write_note(checkpointer, &run->changes);
+    QL_TRY(describe_job(checkpointer, run->job.given));
+    return ql_checkpointer_lay_out(checkpointer);
 }
 
-ql_status ql_keeper_resume(ql_keeper *keeper, bool accept_changes, ql_search_outcome *outcome) {
+/* ---- Opening ---- */
+
+static ql_status begin_run(ql_checkpointer *checkpointer, ql_study_listener listener) {
+    QL_TRY(ql_search_state_start(checkpointer->job, listener, &checkpointer->state));
+    QL_TRY(ql_checkpointer_describe_job(checkpointer, checkpointer->job->written));
+    return ql_checkpointer_lay_out(checkpointer);
+}
+
+static ql_status start_or_resume(ql_checkpointer *checkpointer, const ql_job_settings *settings,
+                                 ql_study_listener listener) {
+    const ql_job *job = checkpointer->job;
+    if (settings->no_folder)
+        return ql_search_state_start(job, listener, &checkpointer->state);
+    QL_TRY(ql_inputs_list(job, &checkpointer->inputs));
+    QL_TRY(ql_folder_open(settings->folder, job->name, settings->resume, &checkpointer->folder));
     stored_run run = {0};
-    ql_status status = take_up(keeper, &run, accept_changes, outcome);
+    bool resumes = ql_folder_has(checkpointer->folder.path, QL_CHECKPOINT_FILE);
+    ql_status status = resumes ? take_up(checkpointer, &run, settings->accept_changes, listener)
+                               : begin_run(checkpointer, listener);
     clear_run(&run);
+    if (status != QL_OK && !resumes)
+        ql_folder_discard(&checkpointer->folder);
+    return status;
+}
+
+ql_status ql_checkpointer_open(ql_checkpointer *checkpointer, ql_job *job, const ql_job_settings *settings,
+                               const ql_machine *machine, ql_study_listener listener) {
+    const int64_t usual_interval_ns = 10 * QL_SECOND;
+    *checkpointer = (ql_checkpointer){.job = job,
+                                      .machine = machine,
+                                      .interval_ns = settings->checkpoint_ns ? settings->checkpoint_ns
+                                                                             : usual_interval_ns};
+    ql_status status = start_or_resume(checkpointer, settings, listener);
+    if (status != QL_OK)
+        ql_checkpointer_close(checkpointer);
     return status;
 }

@@ -11,7 +11,7 @@ static const char *const free_keys[] = {
 ql_status ql_stored_job_read(const char *folder, const ql_writer *checkpoint, ql_stored_job *stored) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, folder, QL_JOB_FILE));
-    ql_reader in = ql_section_find(checkpoint, QL_SECTION_JOB, 0);
+    ql_reader in = ql_section_find(ql_checkpoint_sections(checkpoint), QL_SECTION_JOB);
     stored->text = ql_get_text(&in);
     const char *given = ql_get_text(&in);
     stored->former_digest = ql_get_u64(&in);

@@ -38,27 +38,38 @@ static ql_status read_problem(ql_job *job, const ql_job_sections *sections, ql_r
     return data ? ql_fitness_decode(job->problem, data) : ql_fitness_gather(job->problem, &job->callback);
 }
 
+static const char *usual_method(const ql_job *job) {
+    if (job->trains_network)
+        return ql_exact_suits(job->problem) ? ql_trainer_exact.name : ql_method_memetic.name;
+    return job->problem->objective_count > 1 ? "nsga2" : "ga";
+}
+
+static ql_status read_method(ql_job *job, ql_yaml *search) {
+    QL_TRY(ql_yaml_default(search, "method", "%s", usual_method(job)));
+    const char *names[QL_MOST_METHODS + 1];
+    size_t search_count = ql_job_method_names(names);
+    int chosen = 0;
+    QL_TRY(ql_yaml_choice(ql_yaml_get(search, "method"), "method", names, &chosen));
+    if ((size_t)chosen >= search_count)
+        return ql_trainer_read(search, ql_trainer_types[(size_t)chosen - search_count], job->problem,
+                               &job->trainer);
+    return ql_method_read(search, ql_job_method_at((size_t)chosen), job->problem, &job->method);
+}
+
 /* Reads all but the topology. `data` is NULL on the root, which loads the data itself. */
 static ql_status read_search(ql_job *job, ql_reader *data) {
     ql_job_sections sections = {0};
-    int64_t seed = 0;
     QL_TRY(ql_settings_read(ql_section_settings, job->document, &sections));
     QL_TRY(check_kind(job->document, &sections));
-    QL_TRY(read_seed(sections.search, &seed));
+    QL_TRY(read_seed(sections.search, &job->seed));
 
     job->trains_network = sections.network != NULL;
     if (job->trains_network)
-        QL_TRY(ql_training_read(sections.network, (uint64_t)seed, data, &job->problem));
+        QL_TRY(ql_training_read(sections.network, (uint64_t)job->seed, data, &job->problem));
     else
         QL_TRY(read_problem(job, &sections, data));
 
-    const ql_method_type *usual = job->trains_network ? &ql_method_memetic : &ql_method_ga;
-    if (job->problem->objective_count > 1)
-        usual = &ql_method_nsga2;
-    if (job->trains_network && ql_exact_suits(job->problem))
-        usual = &ql_method_exact;
-    QL_TRY(ql_yaml_default(sections.search, "method", "%s", usual->name));
-    QL_TRY(ql_method_read(sections.search, ql_job_methods, job->problem, &job->method));
+    QL_TRY(read_method(job, sections.search));
     return ql_stop_read(job, sections.stop);
 }
 
@@ -93,20 +104,6 @@ ql_status ql_job_check(ql_job *job) {
     return status;
 }
 
-void ql_job_uncheck(ql_job *job) {
-    free(job->description);
-    ql_topology_free(job->topology);
-    ql_writer_free(&job->start_note);
-    ql_method_free(job->method);
-    ql_problem_free(job->problem);
-    ql_yaml_free(job->document);
-    job->description = NULL;
-    job->topology = NULL;
-    job->method = NULL;
-    job->problem = NULL;
-    job->document = NULL;
-}
-
 ql_status ql_job_encode(const ql_job *job, ql_writer *out) {
     ql_yaml *document = ql_yaml_copy(job->document);
     if (!document)
@@ -119,7 +116,7 @@ ql_status ql_job_encode(const ql_job *job, ql_writer *out) {
     ql_put_bytes(out, text.data, text.size);
     ql_writer_free(&text);
     QL_TRY(status);
-    if (job->method->type->shards)
+    if (job->trainer)
         ql_dataset_encode_shape(ql_training_dataset(job->problem), out);
     else if (job->trains_network)
         ql_dataset_encode(ql_training_dataset(job->problem), out);

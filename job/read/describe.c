@@ -29,10 +29,10 @@ static void describe_goal(const ql_job *job, ql_writer *out) {
 }
 
 static void describe_search(const ql_job *job, ql_writer *out) {
-    const ql_method *method = job->method;
     const ql_topology *topology = job->topology;
-    ql_put_format(out, "search: %s, %s %" PRId64 ", seed %" PRId64 ", on ", method->type->name,
-                  method->type->shards ? "shards" : "population", method->population, method->seed);
+    ql_put_format(out, "search: %s, %s %" PRId64 ", seed %" PRId64 ", on ", ql_job_method_name(job),
+                  job->trainer ? "shards" : "population",
+                  job->trainer ? job->trainer->shard_count : job->method->population, job->seed);
     if (ql_topology_dimension(topology, 0) < 0)
         ql_put_format(out, "%d nodes with custom wiring", ql_topology_node_count(topology));
     else
@@ -59,12 +59,12 @@ static void describe_stop(const ql_job *job, ql_writer *out) {
     if (!ql_stop_is_bounded(rules))
         ql_put_format(
             out, "note: there is no budget, so the search goes on until it gets there or is interrupted\n");
-    if (job->method->model == QL_MODEL_STEADY_STATE)
+    if (ql_job_is_steady(job))
         ql_put_format(
             out, "note: under the steady-state model, the result depends on timing as well as the seed\n");
-    if (ql_shares_memory(job->method))
+    if (ql_job_shares_memory(job))
         ql_put_format(out, "note: with method %s, the result depends on timing as well as the seed\n",
-                      job->method->type->name);
+                      ql_job_method_name(job));
     if (rules->time_ns >= 0)
         ql_put_format(
             out, "note: where stop.time ends the search, the result depends on timing as well as the seed\n");

@@ -3,7 +3,6 @@
 #include "read/start.h"
 
 #include <quadlink/internal/exact.h>
-#include <quadlink/internal/search_keys.h>
 #include <quadlink/internal/wiring.h>
 
 #define SECTION(key, ...)                                                                                    \
@@ -36,20 +35,22 @@ static ql_status add_kinds(ql_key_groups *groups, const char *section, const ql_
     return QL_OK;
 }
 
+const ql_method_type *ql_job_method_at(size_t index) {
+    size_t count = 0;
+    while (ql_method_types[count])
+        count++;
+    return index < count ? ql_method_types[index] : index == count ? &ql_method_memetic : NULL;
+}
+
 static ql_status add_methods(ql_key_groups *groups) {
-    static const ql_key_group tables[] = {
-        {"search", NULL, ql_search_settings},
-        {"search", "ga, memetic", ql_breeding_settings},
-        {"search", "ga, nsga2", ql_variation_settings},
-        {"search", "nsga2", ql_nsga2_settings},
-        {"search", "memetic", ql_memetic_settings},
-        {"search", "cmaes", ql_cmaes_settings},
-        {"search", "de", ql_de_settings},
-        {"search", "exact, gd, sgd, hogwild", ql_shard_settings},
-        {"search", "gd, sgd, hogwild", ql_gradient_settings},
-    };
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
-        QL_TRY(ql_list_append(groups, tables[i]));
+    QL_TRY(add_group(groups, "search", NULL, ql_search_settings));
+    for (size_t i = 0; ql_job_method_at(i); i++)
+        for (const ql_setting *const *table = ql_job_method_at(i)->keys; *table; table++)
+            QL_TRY(add_group(groups, "search", ql_job_method_at(i)->name, *table));
+    for (const ql_trainer_type *const *type = ql_trainer_types; *type; type++) {
+        QL_TRY(add_group(groups, "search", (*type)->name, ql_shard_settings));
+        QL_TRY((*type)->keys ? add_group(groups, "search", (*type)->name, (*type)->keys) : QL_OK);
+    }
     return QL_OK;
 }
 
@@ -66,6 +67,13 @@ ql_status ql_job_keys(ql_key_groups *groups) {
     return add_group(groups, NULL, NULL, NULL);
 }
 
-const ql_method_type *const ql_job_methods[] = {
-    &ql_method_ga, &ql_method_memetic, &ql_method_cmaes,   &ql_method_de,    &ql_method_nsga2,
-    &ql_method_gd, &ql_method_sgd,     &ql_method_hogwild, &ql_method_exact, NULL};
+size_t ql_job_method_names(const char *names[QL_MOST_METHODS + 1]) {
+    size_t count = 0;
+    for (; ql_job_method_at(count); count++)
+        names[count] = ql_job_method_at(count)->name;
+    size_t search_count = count;
+    for (const ql_trainer_type *const *type = ql_trainer_types; *type; type++)
+        names[count++] = (*type)->name;
+    names[count] = NULL;
+    return search_count;
+}

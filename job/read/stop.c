@@ -30,13 +30,13 @@ bool ql_stop_is_bounded(const ql_stop_rules *rules) {
 }
 
 static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
-    if (job->method->type->shards)
-        return job->method->type->shards->default_stop(job->method, stop);
+    if (job->trainer)
+        return job->trainer->type->default_stop(job->trainer, stop);
     if (job->trains_network)
         return ql_training_default_stop(job->method, stop);
-    enum { PROGRAM_EVALUATIONS = 1000 };
+    enum { EXPENSIVE_EVALUATIONS = 1000 };
     if (job->problem->expensive)
-        return ql_yaml_default(stop, "evaluations", "%d", PROGRAM_EVALUATIONS);
+        return ql_yaml_default(stop, "evaluations", "%d", EXPENSIVE_EVALUATIONS);
     /* A large population still gets enough generations to move. */
     enum { LEAST_EVALUATIONS = 100000, LEAST_GENERATIONS = 20 };
     int64_t evaluations = job->method->population * LEAST_GENERATIONS;
@@ -46,7 +46,8 @@ static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
 
 ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
     ql_stop_rules *rules = &job->stop;
-    *rules = (ql_stop_rules){-1, -1, -1, -1, NAN, false};
+    *rules = QL_NO_STOP_RULES;
+    rules->indivisible = job->trainer ? job->trainer->shard_count : 0;
     QL_TRY(ql_yaml_map(stop, "stop"));
     QL_TRY(ql_settings_read(ql_stop_settings, stop, rules));
     if (rules->solved && !job->problem->solvable)
@@ -58,14 +59,15 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
                             "with several objectives no one fitness can be the goal; "
                             "use stop.stall, which watches the front's hypervolume, or a budget");
 
-    if (job->method->type->shards && rules->evaluations >= 0 && rules->evaluations < job->method->population)
+    if (rules->evaluations >= 0 && rules->evaluations < rules->indivisible)
         return ql_yaml_fail(ql_yaml_get(stop, "evaluations"),
                             "an epoch takes %" PRId64 " evaluations, one for each shard; allow that many, or "
                             "count epochs with stop.generations",
-                            job->method->population);
+                            rules->indivisible);
 
     /* A goal alone is taken at its word: a budget that the user never asked for would cut the run short. */
-    job->default_budget = !ql_stop_is_bounded(rules) && isnan(rules->fitness) && !rules->solved;
+    job->default_budget =
+        !job->unbounded && !ql_stop_is_bounded(rules) && isnan(rules->fitness) && !rules->solved;
     if (job->default_budget)
         QL_TRY(write_default_budget(job, stop));
     if (job->problem->solvable)

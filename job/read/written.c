@@ -1,4 +1,4 @@
-/* A job as the user writes it: loading it and overriding its keys. */
+/* A job as the user writes it: loading it, overriding its keys, and freeing it. */
 #include <quadlink/internal/job.h>
 
 #include <quadlink/internal/wiring.h>
@@ -36,6 +36,22 @@ ql_status ql_job_parse(const char *name, const char *yaml, ql_job **job) {
     ql_yaml *document = NULL;
     QL_TRY(ql_yaml_parse(name, yaml, strlen(yaml), &document));
     return adopt_document(name, document, job);
+}
+
+void ql_job_uncheck(ql_job *job) {
+    free(job->description);
+    ql_topology_free(job->topology);
+    ql_writer_free(&job->start_note);
+    ql_method_free(job->method);
+    ql_trainer_free(job->trainer);
+    ql_problem_free(job->problem);
+    ql_yaml_free(job->document);
+    job->description = NULL;
+    job->topology = NULL;
+    job->method = NULL;
+    job->trainer = NULL;
+    job->problem = NULL;
+    job->document = NULL;
 }
 
 void ql_job_free(ql_job *job) {

@@ -3,19 +3,18 @@
 
 #include <quadlink/internal/shards.h>
 
-ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_search_state *state,
-                                ql_stop_reason stopped_by) {
+ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts) {
     int failed = 0;
     /* A cause from a damaged file may not be UTF-8, and is then null. */
-    if (state->first_failure)
+    if (facts->first_failure)
         failed |= json_object_set_new(result->document, "first_failure",
-                                      json_pack("{sI so?}", "id", (json_int_t)state->first_failure_id,
-                                                "cause", json_string(state->first_failure)));
+                                      json_pack("{sI so?}", "id", (json_int_t)facts->first_failure_id,
+                                                "cause", json_string(facts->first_failure)));
 
-    const char *const keys[] = {job->method->model == QL_MODEL_STEADY_STATE ? "search.model" : NULL,
-                                ql_shares_memory(job->method) ? "search.method" : NULL,
-                                stopped_by == QL_STOP_TIME ? "stop.time" : NULL,
-                                state->timed_out ? "fitness.timeout" : NULL};
+    const char *const keys[] = {ql_job_is_steady(job) ? "search.model" : NULL,
+                                ql_job_shares_memory(job) ? "search.method" : NULL,
+                                facts->totals->progress.stopped_by == QL_STOP_TIME ? "stop.time" : NULL,
+                                facts->timed_out ? "fitness.timeout" : NULL};
     json_t *reasons = json_array();
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (keys[i])

@@ -55,10 +55,10 @@ static json_t *finalist_of(const ql_job *job, const ql_finalist *finalist) {
     return ql_json_checked(object, failed);
 }
 
-static json_t *finalists_of(const ql_job *job, const ql_search_outcome *outcome) {
+static json_t *finalists_of(const ql_job *job, const ql_study_facts *facts) {
     json_t *finalists = json_array();
-    for (size_t i = 0; i < outcome->finalist_count; i++)
-        if (json_array_append_new(finalists, finalist_of(job, &outcome->finalists[i])) != 0)
+    for (size_t i = 0; i < facts->finalist_count; i++)
+        if (json_array_append_new(finalists, finalist_of(job, &facts->finalists[i])) != 0)
             return ql_json_checked(finalists, true);
     return finalists;
 }
@@ -83,41 +83,42 @@ static json_t *node_of(const ql_node_account *node, int64_t earlier_ns) {
     return object_of(members);
 }
 
-static json_t *nodes_of(const ql_search_outcome *outcome) {
+static json_t *nodes_of(const ql_search_accounts *accounts) {
     json_t *nodes = json_array();
-    for (size_t i = 0; i < outcome->node_count; i++)
-        if (json_array_append_new(nodes, node_of(&outcome->nodes[i], outcome->earlier_ns)) != 0)
+    for (size_t i = 0; i < accounts->node_count; i++)
+        if (json_array_append_new(nodes, node_of(&accounts->nodes[i], accounts->earlier_ns)) != 0)
             return ql_json_checked(nodes, true);
     return nodes;
 }
 
 /* Null for a lone node, which never communicates. */
-static json_t *ratio_of(const ql_search_outcome *outcome) {
+static json_t *ratio_of(const ql_search_accounts *accounts) {
     double computing = 0, communicating = 0;
-    for (size_t i = 0; i < outcome->node_count; i++) {
-        computing += (double)outcome->nodes[i].compute_ns;
-        communicating += (double)outcome->nodes[i].communicate_ns;
+    for (size_t i = 0; i < accounts->node_count; i++) {
+        computing += (double)accounts->nodes[i].compute_ns;
+        communicating += (double)accounts->nodes[i].communicate_ns;
     }
     return communicating > 0 ? json_real(computing / communicating) : json_null();
 }
 
 /* Empty for a run that was never resumed, and then dropped. */
-static json_t *before_resume_of(const ql_search_outcome *outcome) {
-    if (outcome->earlier_ns == 0)
+static json_t *before_resume_of(const ql_search_accounts *accounts) {
+    if (accounts->earlier_ns == 0)
         return json_object();
-    return object_of((member[]){{"evaluations", count(outcome->earlier_evaluations)},
-                                {"seconds", seconds(outcome->earlier_ns)},
+    return object_of((member[]){{"evaluations", count(accounts->earlier_evaluations)},
+                                {"seconds", seconds(accounts->earlier_ns)},
                                 {0}});
 }
 
-static json_t *document_of(const ql_job *job, const ql_machine *machine, const ql_search_outcome *outcome) {
-    const ql_search_progress *end = &outcome->standing.progress;
+static json_t *document_of(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,
+                           const ql_search_accounts *accounts) {
+    const ql_search_progress *end = &facts->totals->progress;
     ql_stop_reason reason = end->stopped_by;
     member members[] = {
         {"format", json_integer(RESULT_FORMAT)},
         {"status", json_string(reason == QL_STOP_INTERRUPTED ? "interrupted" : "finished")},
         {"stopped_by", reason == QL_RUNNING ? json_null() : json_string(ql_stop_reason_name(reason))},
-        {"seed", json_integer(job->method->seed)},
+        {"seed", json_integer(job->seed)},
         {"generations", json_integer(end->generation > 0 ? end->generation : 0)},
         {"evaluations", count(end->evaluations)},
         {"gradient_passes", count(end->gradient_passes)},
@@ -126,26 +127,25 @@ static json_t *document_of(const ql_job *job, const ql_machine *machine, const q
         {"seconds", seconds(end->elapsed_ns)},
         {"simulated", json_boolean(machine)},
         {"machine", machine ? json_string(machine->name) : json_null()},
-        {"best",
-         outcome->finalist_count ? finalist_of(job, outcome->finalists) : candidate_of(job, &end->best)},
+        {"best", facts->finalist_count ? finalist_of(job, facts->finalists) : candidate_of(job, &end->best)},
         /* These four hold their place in the order; sealing drops those that stay empty. */
-        {"finalists", finalists_of(job, outcome)},
+        {"finalists", finalists_of(job, facts)},
         {"front", json_object()},
         {"train", json_object()},
         {"test", json_object()},
-        {"ratio", ratio_of(outcome)},
-        {"nodes", nodes_of(outcome)},
-        {"before_resume", before_resume_of(outcome)},
+        {"ratio", ratio_of(accounts)},
+        {"nodes", nodes_of(accounts)},
+        {"before_resume", before_resume_of(accounts)},
         {0},
     };
     return object_of(members);
 }
 
-ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_search_outcome *outcome,
-                        const char *folder, ql_result **result) {
+ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,
+                        const ql_search_accounts *accounts, const char *folder, ql_result **result) {
     *result = NULL;
     ql_result *made = calloc(1, sizeof *made);
-    if (!made || !(made->document = document_of(job, machine, outcome)) ||
+    if (!made || !(made->document = document_of(job, machine, facts, accounts)) ||
         (folder && !(made->folder = strdup(folder)))) {
         ql_result_free(made);
         return ql_out_of_memory();

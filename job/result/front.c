@@ -1,7 +1,7 @@
 /* The Pareto front, as front.csv, in result.json and for callers in C. */
 #include "result/result.h"
 
-#include "folder/columns.h"
+#include <quadlink/internal/columns.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -87,17 +87,16 @@ ql_status ql_result_front_member(const ql_result *result, size_t index, ql_resul
     return QL_OK;
 }
 
-ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_standing *standing) {
+ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals) {
     const ql_scored *members;
-    size_t count = ql_front_members(standing->front, &members);
+    size_t count = ql_front_members(totals->front, &members);
     QL_TRY(add_table(result, problem, members, count));
     QL_TRY(add_members(result, problem, members, count));
-    double hypervolume = ql_front_hypervolume(standing->front);
-    json_t *front =
-        json_pack("{sI sb so sb so so}", "size", (json_int_t)count, "feasible",
-                  count > 0 && ql_violation(problem, members[0].values) == 0, "hypervolume",
-                  ql_json_number(hypervolume), "estimated", ql_front_is_estimated(standing->front),
-                  "reference", reference_of(problem, ql_front_reference(standing->front)), "objectives",
-                  ranges_of(problem, members, count));
+    double hypervolume = ql_front_hypervolume(totals->front);
+    json_t *front = json_pack("{sI sb so sb so so}", "size", (json_int_t)count, "feasible",
+                              count > 0 && ql_violation(problem, members[0].values) == 0, "hypervolume",
+                              ql_json_number(hypervolume), "estimated", ql_front_is_estimated(totals->front),
+                              "reference", reference_of(problem, ql_front_reference(totals->front)),
+                              "objectives", ranges_of(problem, members, count));
     return json_object_set_new(result->document, "front", front) == 0 ? QL_OK : ql_out_of_memory();
 }

@@ -83,9 +83,9 @@ static ql_status add_exact(ql_result *result, const ql_problem *problem, const v
     return failed ? ql_out_of_memory() : QL_OK;
 }
 
-ql_status ql_result_add_network(ql_result *result, const ql_method *method, const void *genome) {
-    const ql_problem *problem = method->problem;
-    if (method->type == &ql_method_exact)
+ql_status ql_result_add_network(ql_result *result, const ql_job *job, const void *genome) {
+    const ql_problem *problem = job->problem;
+    if (job->trainer && job->trainer->type == &ql_trainer_exact)
         return add_exact(result, problem, genome);
     const ql_network *network = ql_training_network(problem);
     float *weights = calloc(ql_network_weight_count(network), sizeof *weights);

@@ -18,15 +18,14 @@ struct ql_result {
 };
 
 /* Records the search. `folder` may be NULL. */
-ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_search_outcome *outcome,
-                        const char *folder, ql_result **result);
+ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,
+                        const ql_search_accounts *accounts, const char *folder, ql_result **result);
 /* Adds the model that the best genome stands for, and its scores. */
-ql_status ql_result_add_network(ql_result *result, const ql_method *method, const void *genome);
-/* For a standing that has one. */
-ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_standing *standing);
+ql_status ql_result_add_network(ql_result *result, const ql_job *job, const void *genome);
+/* For totals that have one. */
+ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals);
 /* Adds the first failure's cause, and what has made the result depend on timing. */
-ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_search_state *state,
-                                ql_stop_reason stopped_by);
+ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts);
 /* Sets the text. With a `failure`, the run is marked as failed for that reason. It may be repeated. */
 ql_status ql_result_seal(ql_result *result, const char *failure);
 

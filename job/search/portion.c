@@ -1,32 +1,32 @@
 /* Local generations: a node scores its portion of the children, and lets it evolve alone for a while. */
-#include "search/service.h"
+#include "search/scorer.h"
 
 #include <stdlib.h>
 
-/* Scores the scorer's brood where it is, and writes improvements back into the genomes. */
-static ql_status score_brood(ql_scorer *scorer, uint32_t island, ql_effort *effort) {
+/* Scores the scorer's batch where it is, and writes improvements back into the genomes. */
+static ql_status score_batch(ql_scorer *scorer, uint32_t island, ql_effort *effort) {
     const ql_problem *problem = scorer->problem;
-    ql_brood *brood = &scorer->brood;
-    for (size_t first = 0, count; first < brood->count; first += count) {
-        count = brood->count - first < scorer->capacity ? brood->count - first : scorer->capacity;
-        ql_scored *children = brood->children + first;
+    ql_batch *batch = &scorer->batch;
+    for (size_t first = 0, count; first < batch->count; first += count) {
+        count = batch->count - first < scorer->capacity ? batch->count - first : scorer->capacity;
+        ql_scored *children = batch->scored + first;
         for (size_t i = 0; i < count; i++)
             ql_scorer_set(scorer, i, children[i].id, island, children[i].genome->data);
         QL_TRY(ql_scorer_run(scorer, count));
         for (size_t i = 0; i < count; i++) {
-            ql_scorer_store(scorer, i, brood, first + i, effort);
-            ql_brood_score(brood, problem, first + i);
+            ql_scorer_store(scorer, i, batch, first + i, effort);
+            children[i].values = ql_batch_values(batch, problem, first + i);
         }
     }
     return QL_OK;
 }
 
-static ql_status receive_brood(ql_scorer *scorer, const ql_portion_head *head, ql_reader *in) {
+static ql_status receive_batch(ql_scorer *scorer, const ql_portion_head *head, ql_reader *in) {
     in->failed |= head->count == 0 || ql_reader_left(in) != head->count * scorer->genome_stride;
     QL_TRY(ql_reader_status(in, "a portion"));
-    QL_TRY(ql_brood_begin(&scorer->brood, scorer->problem, NULL, head->count));
+    QL_TRY(ql_batch_begin(&scorer->batch, scorer->problem, NULL, head->count));
     for (size_t i = 0; i < head->count; i++) {
-        ql_scored *child = &scorer->brood.children[i];
+        ql_scored *child = &scorer->batch.scored[i];
         child->id = head->first_id + i;
         child->genome = ql_blob_copy(ql_get_raw(in, scorer->genome_stride), scorer->problem->genome_size);
         if (!child->genome)
@@ -38,17 +38,18 @@ static ql_status receive_brood(ql_scorer *scorer, const ql_portion_head *head, q
 
 static ql_status evolve(ql_scorer *scorer, void *state, const ql_portion_head *head, ql_effort *effort) {
     const ql_method *method = scorer->method;
-    ql_brood *brood = &scorer->brood;
-    QL_TRY(score_brood(scorer, 0, effort));
-    QL_TRY(method->type->adopt(state, brood->children, brood->count, head->first_local_id));
+    ql_batch *batch = &scorer->batch;
+    QL_TRY(score_batch(scorer, 0, effort));
+    QL_TRY(method->type->adopt(state, batch->scored, batch->count, head->first_local_id));
     for (uint64_t generation = 0; generation < head->generations; generation++) {
         const ql_recipe *recipes;
         size_t count;
-        QL_TRY(method->type->plan(state, &recipes, &count));
-        QL_TRY(ql_brood_begin(brood, scorer->problem, recipes, count));
-        QL_TRY(ql_brood_make(brood, method, recipes));
-        QL_TRY(score_brood(scorer, head->island, effort));
-        QL_TRY(method->type->tell(state, brood->children, count));
+        QL_TRY(method->type->propose(state, &(ql_request){0}, &recipes, &count));
+        QL_TRY(ql_batch_begin(batch, scorer->problem, recipes, count));
+        QL_TRY(ql_batch_make(batch, method));
+        QL_TRY(ql_method_charge(method, count));
+        QL_TRY(score_batch(scorer, head->island, effort));
+        QL_TRY(method->type->observe(state, recipes, batch->scored, count));
     }
     return QL_OK;
 }
@@ -85,7 +86,7 @@ ql_status ql_portion_run(ql_scorer *scorer, const ql_task *task, ql_outputs *out
     ql_portion_head head;
     ql_get_into(&in, &head, sizeof head);
     in.failed |= !method->type->adopt;
-    QL_TRY(receive_brood(scorer, &head, &in));
+    QL_TRY(receive_batch(scorer, &head, &in));
 
     void *state = NULL;
     QL_TRY(method->type->create(method, head.count, head.island, &state));

@@ -1,157 +1,151 @@
-#include "search/driver.h"
+#include "search/master.h"
+#include "search/service.h"
 
-#include <stdlib.h>
+#include <quadlink/internal/pace.h>
 
-/* A user's program that is quicker than this has its results reported, and journalled, a few at a time. */
-#define RECORDED_REPORT_NS (2 * QL_MILLISECOND)
+/* A method that takes longer than this to propose does so beside the master, which goes on serving the farm.
+ */
+#define SLOW_PROPOSAL_NS QL_MILLISECOND
 
-/* Gives a stale population its fitness under the problem as it now is. Each member has been counted once
- * already, so this spends none of the budget. */
-static ql_status score_again(ql_driver *driver) {
-    ql_search_state *state = driver->state;
-    const ql_recipe *next;
-    const ql_scored *members;
-    size_t count;
-    QL_TRY(state->steps->plan(state->method, &next, &count));
-    uint64_t next_id = next[0].id;
-    count = state->steps->members(state->method, &members);
-    driver->untimed = true;
-    /* In evaluations.csv an id must lead to one row, so there these lie beyond the search's and the
-     * finalists'. */
-    uint64_t first_id = driver->job->problem->expensive ? UINT64_C(2000000000000) + next_id : 0;
-    ql_status status = ql_score_copies(driver, members, count, first_id);
-    driver->untimed = false;
-    driver->brood.effort = (ql_effort){0};
-    QL_TRY(status);
-    for (size_t i = 0; i < count; i++)
-        driver->brood.children[i].id = members[i].id;
-    if (state->steps->adopt)
-        QL_TRY(state->steps->adopt(state->method, driver->brood.children, count, next_id));
-    else
-        state->steps->revalue(state->method, driver->brood.children, count);
-    QL_TRY(ql_driver_absorb(driver, driver->brood.children, count));
-    state->standing.improved_in = state->standing.progress.generation;
-    state->standing.progress.mean = ql_mean_objective(driver->brood.children, count);
-    state->stale = false;
+/* ---- The loop ---- */
+
+typedef struct {
+    ql_study *study;
+    size_t room;
+    ql_trials trials;
+} question;
+
+static ql_status ask_study(void *arg) {
+    question *self = arg;
+    return ql_study_ask(self->study, self->room, &self->trials);
+}
+
+/* A generation is queued whole. In the steady state a trial is bred only when a node is free for it. */
+static size_t room_for_trials(const ql_master *master) {
+    if (!ql_job_is_steady(master->job))
+        return SIZE_MAX;
+    size_t nodes = (size_t)ql_farm_ready_nodes(master->farm), out = ql_study_look(master->study).out;
+    return nodes > out ? nodes - out : 0;
+}
+
+static ql_status ask_and_submit(ql_master *master) {
+    question next = {.study = master->study};
+    do {
+        next.room = room_for_trials(master);
+        if (master->by_recipe) {
+            QL_TRY(ask_study(&next));
+        } else {
+            ql_time start = ql_now();
+            QL_TRY(master->proposes_slowly ? ql_farm_meanwhile(master->farm, ask_study, &next)
+                                           : ask_study(&next));
+            uint64_t made = ql_study_look(master->study).genomes_made - master->genomes_charged;
+            master->proposes_slowly =
+                made > 0 ? ql_now() - start > SLOW_PROPOSAL_NS : master->proposes_slowly;
+            master->genomes_charged += made;
+            QL_TRY(ql_method_charge(master->job->method, made));
+        }
+        QL_TRY(next.trials.count > 0 ? ql_tasks_submit(master, next.trials) : QL_OK);
+    } while (next.trials.count > 0);
     return QL_OK;
 }
 
-/* The search's clock starts once the nodes have the job. The user may lose patience before that. */
-static ql_status await_nodes(ql_driver *driver) {
-    const ql_search_progress *progress = &driver->standing->progress;
-    ql_status status;
-    while ((status = ql_farm_await_nodes(driver->farm, ql_after(QL_TICK_NS))) == QL_TIMEOUT)
-        if ((status = driver->observer->tick(driver->observer->context, progress)) != QL_OK)
-            break;
-    driver->next_tick = ql_now();
-    driver->started = driver->next_tick - progress->elapsed_ns;
-    return status;
+static ql_status run_study(ql_master *master) {
+    ql_study *study = master->study;
+    ql_task_result *results = NULL;
+    size_t count = 0;
+    while (!ql_study_has_ended(study)) {
+        ql_time start = ql_work_clock();
+        for (size_t i = 0; i < count; i++)
+            QL_TRY(ql_tasks_accept(master, &results[i]));
+        count = 0;
+        if (atomic_load(&master->job->interrupted) && ql_study_stopped(study) == QL_RUNNING)
+            return QL_CANCELLED;
+        QL_TRY(ask_and_submit(master));
+        ql_farm_add_computing(master->farm, ql_work_clock() - start);
+        if (ql_study_stopped(study) == QL_RUNNING) {
+            QL_TRY(ql_master_collect(master, &results, &count));
+        } else {
+            QL_TRY(ql_study_end(study, ql_study_stopped(study)));
+            QL_TRY(ql_study_has_ended(study) ? QL_OK : ql_farm_cancel_all(master->farm));
+        }
+    }
+    return QL_OK;
 }
 
-static ql_status search(ql_driver *driver) {
-    QL_TRY(await_nodes(driver));
-    if (driver->job->method->type->shards)
-        return ql_run_epochs(driver);
-    if (driver->state->stale)
-        QL_TRY(score_again(driver));
-    if (driver->job->method->model == QL_MODEL_STEADY_STATE)
-        return ql_run_steadily(driver);
-    /* A resumed search may have met a rule already. */
-    if (driver->standing->progress.generation >= 0)
-        driver->standing->progress.stopped_by = ql_stop_check(driver->job, driver->standing);
-    QL_TRY(ql_run_generations(driver));
-    QL_TRY(ql_driver_leave_state(driver));
-    if (driver->in_place)
-        return QL_OK;
-    ql_brood_shorten(&driver->brood, 0);
-    return ql_test_finalists(driver);
-}
+/* ---- Around it ---- */
 
-static ql_status lead_search(ql_farm *farm, void *arg) {
-    ql_driver *driver = arg;
-    driver->farm = farm;
-    ql_status status = search(driver);
-
+static ql_status lead(ql_farm *farm, void *arg) {
+    ql_master *master = arg;
+    master->farm = farm;
+    ql_status status = ql_master_await_nodes(master);
+    if (status == QL_OK)
+        status = master->job->trainer ? ql_run_epochs(master) : run_study(master);
     /* The best so far and the accounts are wanted after a failure too, but must not replace its text. */
     ql_error_slot cause = ql_error_take();
-    ql_status ended = ql_driver_leave_state(driver);
-    if (ended == QL_OK && status != QL_OK)
-        ended = ql_driver_absorb(driver, driver->brood.children, driver->brood.count);
-    if (ended == QL_OK)
-        ended = ql_farm_settle(farm, &driver->outcome->nodes, &driver->outcome->node_count);
-    if (status == QL_CANCELLED) {
-        driver->standing->progress.stopped_by = QL_STOP_INTERRUPTED;
-        status = QL_OK;
-    }
     if (status != QL_OK)
+        ql_master_read_clock(master);
+    ql_stop_reason reason = status == QL_CANCELLED ? QL_STOP_INTERRUPTED
+                            : status == QL_OK      ? ql_study_stopped(master->study)
+                                                   : QL_RUNNING;
+    ql_status ended = ql_study_end(master->study, reason);
+    if (ended == QL_OK)
+        ended = ql_farm_settle(farm, &master->accounts->nodes, &master->accounts->node_count);
+    if (status == QL_OK || status == QL_CANCELLED)
+        status = ended;
+    else
         ql_error_restore(&cause);
     ql_error_slot_clear(&cause);
-    return status == QL_OK ? ended : status;
+    return status;
 }
 
 /* Early reports serve the display and bound what a lost host costs. A simulation needs neither, so there
  * equal shares are exactly the classic scheme: one message to each node, and one back. */
-static ql_time report_interval(const ql_job *job, const ql_cluster *cluster) {
-    if (job->problem->expensive)
-        return RECORDED_REPORT_NS;
-    return ql_cluster_is_simulated(cluster) && job->method->shares == QL_SHARES_EQUAL ? QL_FOREVER
-                                                                                      : QL_TICK_NS;
+static ql_time report_interval(const ql_master *master, bool equal_shares) {
+    const ql_problem *problem = master->job->problem;
+    if (problem->expensive)
+        return master->simulated ? 2 * QL_MILLISECOND : problem->type->batching_ns;
+    return master->simulated && equal_shares ? QL_FOREVER : QL_TICK_NS;
 }
 
-/* Equal shares are the classic scheme and keep their messages. Users' code is slow, and leaves traces. */
-static bool can_work_in_place(const ql_job *job, const ql_cluster *cluster) {
-    return !ql_cluster_is_spread(cluster) && !ql_cluster_is_simulated(cluster) &&
-           job->method->shares == QL_SHARES_BALANCED && !ql_fitness_is_users(job->problem) &&
-           !job->problem->noisy && !job->problem->expensive;
-}
-
-static ql_status run_farm(ql_driver *driver, ql_cluster *cluster) {
-    const ql_job *job = driver->job;
+static ql_status run_farm(ql_master *master, ql_cluster *cluster) {
+    const ql_job *job = master->job;
+    bool equal_shares = (job->method ? job->method->shares : job->trainer->shares) == QL_SHARES_EQUAL;
+    /* Equal shares are the classic scheme and keep their messages. Users' code is slow, and leaves traces. */
+    master->in_place = master->by_recipe && !ql_cluster_is_spread(cluster) && !master->simulated &&
+                       !equal_shares && !ql_fitness_is_users(job->problem) && !job->problem->noisy;
     ql_writer encoded = {0};
     ql_status status = ql_job_encode(job, &encoded);
-    ql_farm_settings settings = {.service = driver->in_place ? &ql_in_place_service : &ql_search_service,
+    ql_farm_settings settings = {.service = master->in_place ? &ql_in_place_service : &ql_search_service,
                                  .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
-                                 .equal_shares = job->method->shares == QL_SHARES_EQUAL,
-                                 .report_ns = report_interval(job, cluster),
+                                 .equal_shares = equal_shares,
+                                 .report_ns = report_interval(master, equal_shares),
                                  .out_of_process = ql_fitness_is_users(job->problem)};
     ql_writer_free(&encoded);
     if (status == QL_OK)
-        status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead_search, driver)
+        status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead, master)
                                 : ql_out_of_memory();
     ql_blob_release(settings.setup);
     return status;
 }
 
 ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state *state,
-                        const ql_search_observer *observer, ql_search_outcome *outcome) {
-    ql_search_progress *told = &state->standing.progress;
-    *outcome = (ql_search_outcome){.earlier_evaluations = told->evaluations, .earlier_ns = told->elapsed_ns};
-    QL_TRY(ql_standing_start(job, &outcome->standing));
-    ql_driver driver = {.job = job,
-                        .observer = observer,
-                        .next_real_tick = ql_cluster_is_simulated(cluster) ? 0 : QL_FOREVER,
-                        .state = state,
-                        .outcome = outcome,
-                        .rewrites_genomes = ql_rewrites_genomes(job->method),
-                        .in_place = can_work_in_place(job, cluster),
-                        .standing = &state->standing,
-                        .hosts_lost_earlier = told->hosts_lost};
-    ql_status status = run_farm(&driver, cluster);
-    ql_status left = ql_driver_leave_state(&driver);
-    /* These were spent, even on a generation that will be planned again. */
-    told->elapsed_ns = outcome->standing.progress.elapsed_ns;
-    told->hosts_lost = outcome->standing.progress.hosts_lost;
-    ql_brood_clear(&driver.brood);
-    ql_writer_free(&driver.copies);
-    ql_writer_free(&driver.inputs);
-    ql_candidates_clear(&driver);
-    ql_epochs_clear(&driver);
-    return status == QL_OK ? left : status;
-}
-
-void ql_search_outcome_clear(ql_search_outcome *outcome) {
-    ql_standing_clear(&outcome->standing);
-    ql_finalists_clear(outcome);
-    free(outcome->nodes);
-    *outcome = (ql_search_outcome){.standing = outcome->standing};
+                        const ql_search_callbacks *callbacks, ql_search_accounts *accounts) {
+    ql_search_progress earlier = ql_study_progress(state->study);
+    *accounts =
+        (ql_search_accounts){.earlier_evaluations = earlier.evaluations, .earlier_ns = earlier.elapsed_ns};
+    ql_master master = {.job = job,
+                        .study = state->study,
+                        .training = state->training,
+                        .callbacks = callbacks,
+                        .accounts = accounts,
+                        .hosts_lost_earlier = earlier.hosts_lost,
+                        .simulated = ql_cluster_is_simulated(cluster),
+                        .by_recipe = ql_job_goes_by_recipe(job),
+                        .rewrites_genomes = job->method && ql_rewrites_genomes(job->method)};
+    ql_status status = run_farm(&master, cluster);
+    ql_status ended = ql_study_end(state->study, QL_RUNNING);
+    ql_list_free(&master.spans);
+    ql_writer_free(&master.portions);
+    ql_epochs_clear(&master);
+    return status == QL_OK ? ended : status;
 }

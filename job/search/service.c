@@ -1,11 +1,9 @@
 #include "search/service.h"
 
+#include "search/scorer.h"
+
 #include <quadlink/internal/shards.h>
 #include <stdlib.h>
-
-/* A list is long enough for a kernel to sweep many candidates over each run of patterns, and short enough to
- * stay in the cache. */
-enum { LONGEST_LIST = 256, LIST_BYTES = 1 << 20 };
 
 static ql_status open_host(const void *setup, size_t size, void **context) {
     ql_reader reader = ql_reader_of(setup, size);
@@ -19,70 +17,17 @@ static void close_host(void *job) {
     ql_job_free(job);
 }
 
-static void release_traces(ql_scorer *scorer) {
-    ql_blob **traces = (ql_blob **)scorer->traces.data;
-    for (size_t i = 0; i < scorer->traces.size / sizeof *traces; i++)
-        ql_blob_release(traces[i]);
-    scorer->traces.size = 0;
+static void close_node(void *scorer) {
+    ql_scorer_free(scorer);
 }
 
-static void close_node(void *workspace) {
-    ql_scorer *scorer = workspace;
-    if (scorer->problem_workspace)
-        scorer->problem->type->close(scorer->problem_workspace);
-    if (scorer->shard_workspace)
-        scorer->method->type->shards->close(scorer->shard_workspace);
-    ql_brood_clear(&scorer->brood);
-    release_traces(scorer);
-    ql_writer_free(&scorer->traces);
-    free(scorer->list);
-    free(scorer->values);
-    free(scorer->improved);
-    free(scorer);
-}
-
-static ql_status equip(ql_scorer *scorer, int node) {
-    const ql_problem *problem = scorer->problem;
-    const ql_shard_steps *shards = scorer->method->type->shards;
-    if (shards)
-        return shards->open ? shards->open(scorer->method, &scorer->shard_workspace) : QL_OK;
-    bool improves = ql_rewrites_genomes(scorer->method);
-    scorer->genome_stride = (problem->genome_size + 15) / 16 * 16;
-    size_t fitting = LIST_BYTES / scorer->genome_stride + 1;
-    scorer->capacity = fitting < LONGEST_LIST ? fitting : LONGEST_LIST;
-    scorer->list = reallocarray(NULL, scorer->capacity, sizeof *scorer->list);
-    scorer->values = reallocarray(NULL, scorer->capacity, problem->value_count * sizeof(double));
-    if (improves)
-        scorer->improved = reallocarray(NULL, scorer->capacity, scorer->genome_stride);
-    if (!ql_writer_reserve(&scorer->traces, scorer->capacity * sizeof(ql_blob *)) || !scorer->list ||
-        !scorer->values || (improves && !scorer->improved))
-        return ql_out_of_memory();
-    return problem->type->open ? problem->type->open(problem, node, &scorer->problem_workspace) : QL_OK;
-}
-
-static ql_status open_node(void *context, int node, void **workspace) {
-    const ql_job *job = context;
-    ql_scorer *scorer = calloc(1, sizeof *scorer);
-    if (!scorer)
-        return ql_out_of_memory();
-    scorer->method = job->method;
-    scorer->problem = job->problem;
-    ql_status status = equip(scorer, node);
+static ql_status open_node(void *job, int node, void **workspace) {
+    ql_scorer *scorer;
+    ql_status status = ql_scorer_new(job, node, &scorer);
     if (status == QL_OK)
         *workspace = scorer;
     else
-        close_node(scorer);
-    return status;
-}
-
-ql_status ql_scorer_run(ql_scorer *scorer, size_t count) {
-    memset(scorer->values, 0, count * scorer->problem->value_count * sizeof(double));
-    release_traces(scorer);
-    ql_status status = ql_problem_evaluate(scorer->problem, scorer->problem_workspace,
-                                           (uint64_t)scorer->method->seed, scorer->list, count);
-    for (size_t i = 0; i < count; i++)
-        if (scorer->list[i].trace)
-            ql_put_raw(&scorer->traces, &scorer->list[i].trace, sizeof(ql_blob *));
+        ql_scorer_free(scorer);
     return status;
 }
 
@@ -131,7 +76,7 @@ static ql_status make_child(ql_scorer *scorer, const ql_task *task, size_t index
     if (task->size != QL_RECIPE_BYTES || recipe.input_count != task->blob_count ||
         !ql_method_can_make(scorer->method, &recipe))
         return ql_fail(QL_INVALID, "a malformed recipe arrived");
-    ql_blob *genome = scorer->brood.children[index].genome = ql_blob_new(scorer->problem->genome_size);
+    ql_blob *genome = scorer->batch.scored[index].genome = ql_blob_new(scorer->problem->genome_size);
     if (!genome)
         return ql_out_of_memory();
     ql_method_make(scorer->method, &recipe, genome->data);
@@ -140,14 +85,14 @@ static ql_status make_child(ql_scorer *scorer, const ql_task *task, size_t index
 }
 
 static ql_status run_recipes(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs) {
-    QL_TRY(ql_brood_begin(&scorer->brood, scorer->problem, NULL, count));
+    QL_TRY(ql_batch_begin(&scorer->batch, scorer->problem, NULL, count));
     for (size_t i = 0; i < count; i++)
         QL_TRY(make_child(scorer, &tasks[i], i));
     QL_TRY(ql_method_charge(scorer->method, count));
     QL_TRY(ql_scorer_run(scorer, count));
     for (size_t i = 0; i < count; i++) {
         const ql_evaluation *done = &scorer->list[i];
-        ql_blob **genome = &scorer->brood.children[i].genome;
+        ql_blob **genome = &scorer->batch.scored[i].genome;
         if (done->improved)
             memcpy((*genome)->data, done->improved, scorer->problem->genome_size);
         put_outcome(scorer->problem, done, ql_output_begin(outputs));
@@ -158,12 +103,12 @@ static ql_status run_recipes(ql_scorer *scorer, const ql_task *tasks, size_t cou
 }
 
 static ql_status run_shard(ql_scorer *scorer, const ql_task *task, ql_outputs *outputs) {
-    const ql_method *method = scorer->method;
+    const ql_trainer *trainer = scorer->trainer;
     if (task->kind != QL_TASK_SHARD || task->blob_count != QL_SHARD_BLOBS ||
-        task->id >= ql_shard_count(method))
+        task->id >= ql_shard_count(trainer))
         return ql_fail(QL_INVALID, "a malformed shard arrived");
     ql_shard_task shard = {task->id, task->blobs[QL_SHARD_ROWS], task->blobs[QL_SHARD_BRIEFING]};
-    QL_TRY(method->type->shards->run(method, scorer->shard_workspace, &shard, ql_output_begin(outputs)));
+    QL_TRY(trainer->type->run(trainer, scorer->shard_workspace, &shard, ql_output_begin(outputs)));
     ql_output_end(outputs, 1, NULL);
     return QL_OK;
 }
@@ -171,7 +116,7 @@ static ql_status run_shard(ql_scorer *scorer, const ql_task *task, ql_outputs *o
 /* One list of tasks of one kind. The farm comes back with the rest. */
 static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
     ql_scorer *scorer = workspace;
-    if (scorer->method->type->shards)
+    if (scorer->trainer)
         return run_shard(scorer, tasks, outputs);
     if (tasks->kind == QL_TASK_PORTION)
         return ql_portion_run(scorer, tasks, outputs);

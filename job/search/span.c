@@ -1,6 +1,6 @@
 /* A node on the master's host makes children and scores them in the master's memory. Copying a genome into a
  * message would cost as much as a quick evaluation, and the master could not breed for many threads. */
-#include "search/service.h"
+#include "search/scorer.h"
 
 #include <quadlink/internal/pace.h>
 
@@ -21,10 +21,9 @@ size_t ql_span_length(const ql_method *method) {
 }
 
 static ql_status make_span(ql_scorer *scorer, const ql_span *span, size_t listed) {
-    if (!ql_brood_make_some(span->brood, scorer->method, span->recipes, span->first,
-                            span->first + span->count))
+    if (!ql_batch_make_some(span->batch, scorer->method, span->first, span->first + span->count))
         return ql_out_of_memory();
-    const ql_scored *children = span->brood->children + span->first;
+    const ql_scored *children = span->batch->scored + span->first;
     for (size_t i = 0; i < span->count; i++)
         ql_scorer_set(scorer, listed + i, children[i].id, 0, children[i].genome->data);
     return QL_OK;
@@ -33,7 +32,7 @@ static ql_status make_span(ql_scorer *scorer, const ql_span *span, size_t listed
 static void store_span(const ql_scorer *scorer, const ql_span *span, size_t listed, ql_outputs *outputs) {
     ql_effort effort = {0};
     for (size_t i = 0; i < span->count; i++)
-        ql_scorer_store(scorer, listed + i, span->brood, span->first + i, &effort);
+        ql_scorer_store(scorer, listed + i, span->batch, span->first + i, &effort);
     ql_put_raw(ql_output_begin(outputs), &effort, sizeof effort);
     ql_output_end(outputs, effort.evaluations, NULL);
 }

@@ -42,10 +42,9 @@ static void forget_losses(ql_bearings *bearings) {
     bearings->run = bearings->setbacks = bearings->astray = 0;
 }
 
-ql_status ql_course_create(const ql_method *method, size_t population, uint32_t island, void **state) {
-    (void)population;
-    const ql_training *training = ql_training_of(method->problem);
-    const ql_gradient_keys *keys = method->settings;
+ql_status ql_course_create(const ql_trainer *trainer, void **state) {
+    const ql_training *training = ql_training_of(trainer->problem);
+    const ql_gradient_keys *keys = trainer->settings;
     size_t count = training->weight_count;
     ql_course *course = calloc(1, sizeof *course);
     if (!course)
@@ -56,7 +55,7 @@ ql_status ql_course_create(const ql_method *method, size_t population, uint32_t 
         ql_course_destroy(course);
         return ql_out_of_memory();
     }
-    course->method = method;
+    course->trainer = trainer;
     course->training = training;
     course->landing = course->weights + count;
     course->best = course->landing + count;
@@ -68,7 +67,7 @@ ql_status ql_course_create(const ql_method *method, size_t population, uint32_t 
     if (training->network.layer_count > 1) {
         course->bearings.young = training->dataset->output_kind == QL_OUTPUT_VALUES;
         ql_random random;
-        ql_random_start(&random, (uint64_t)method->seed, island, 0, QL_RANDOM_WEIGHTS);
+        ql_random_start(&random, (uint64_t)trainer->seed, 0, 0, QL_RANDOM_WEIGHTS);
         ql_training_draw_weights(training, &random, course->weights);
     }
     *state = course;
@@ -103,11 +102,9 @@ ql_status ql_course_load(void *state, ql_reader *in) {
     return ql_reader_status(in, "the stored weights");
 }
 
-void ql_course_revalue(void *state, const ql_scored *members, size_t count) {
-    (void)members;
-    (void)count;
+void ql_course_outdate(void *state) {
     ql_course *course = state;
-    const ql_gradient_keys *keys = course->method->settings;
+    const ql_gradient_keys *keys = course->trainer->settings;
     if (isfinite(course->bearings.best_loss))
         memcpy(course->weights, course->best, weights_size(course));
     if (keys->rate == 0)
@@ -149,7 +146,7 @@ static ql_status check_divergence(ql_course *course, double loss, ql_epoch *epoc
         bearings->astray = astray;
         return QL_OK;
     }
-    const ql_gradient_keys *keys = course->method->settings;
+    const ql_gradient_keys *keys = course->trainer->settings;
     epoch->diverged = true;
     return ql_fail(
         QL_FAILED,
@@ -160,7 +157,7 @@ static ql_status check_divergence(ql_course *course, double loss, ql_epoch *epoc
 }
 
 static void scale_rate(ql_course *course, double factor) {
-    const ql_gradient_keys *keys = course->method->settings;
+    const ql_gradient_keys *keys = course->trainer->settings;
     if (keys->rate == 0)
         course->bearings.rate = fmax(LEAST_RATE, fmin(course->bearings.rate * factor, MOST_RATE));
 }
@@ -175,8 +172,8 @@ static void retreat(ql_course *course) {
 
 /* The steps that a shard will have taken by the end of this epoch. */
 static double steps_taken(const ql_course *course) {
-    const ql_gradient_keys *keys = course->method->settings;
-    double rows = (double)ql_shard_rows(course->method, 0);
+    const ql_gradient_keys *keys = course->trainer->settings;
+    double rows = (double)ql_shard_rows(course->trainer, 0);
     return (double)(course->bearings.epoch + 1) * (keys->batch ? ceil(rows / (double)keys->batch) : 1);
 }
 
@@ -199,9 +196,9 @@ double ql_course_decay(const ql_course *course) {
 /* The share by which the loss may rise without slowing the rate. Hidden units need long steps to find their
  * curves, and batches make the loss wander, so a network that still makes progress is let off. */
 static double tolerance(const ql_course *course) {
-    const ql_gradient_keys *keys = course->method->settings;
+    const ql_gradient_keys *keys = course->trainer->settings;
     const ql_bearings *bearings = &course->bearings;
-    size_t rows = ql_shard_rows(course->method, 0);
+    size_t rows = ql_shard_rows(course->trainer, 0);
     if (keys->batch == 0 || (size_t)keys->batch >= rows || course->training->network.layer_count == 1 ||
         bearings->epoch - bearings->best_epoch > FORGIVING_EPOCHS)
         return 0;
@@ -209,7 +206,7 @@ static double tolerance(const ql_course *course) {
 }
 
 static void advance(ql_course *course, double loss) {
-    const ql_gradient_keys *keys = course->method->settings;
+    const ql_gradient_keys *keys = course->trainer->settings;
     ql_bearings *bearings = &course->bearings;
     if (loss > bearings->last_loss) {
         bearings->run = 0;
@@ -232,7 +229,7 @@ static void advance(ql_course *course, double loss) {
 }
 
 ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch) {
-    const ql_gradient_keys *keys = course->method->settings;
+    const ql_gradient_keys *keys = course->trainer->settings;
     ql_bearings *bearings = &course->bearings;
     double loss = ql_training_fitness(course->training, course->weights, course->score.loss, 0);
     if (!isfinite(bearings->first_loss)) {
@@ -243,10 +240,11 @@ ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch) {
     }
     if (keys->rate > 0)
         QL_TRY(check_divergence(course, loss, epoch));
-    *epoch = (ql_epoch){.genome = ql_blob_copy(course->weights, weights_size(course)),
-                        .loss = loss,
-                        .solved = course->method->problem->solvable && !course->score.wrong && isfinite(loss),
-                        .gradient_passes = 1};
+    *epoch =
+        (ql_epoch){.genome = ql_blob_copy(course->weights, weights_size(course)),
+                   .loss = loss,
+                   .solved = course->trainer->problem->solvable && !course->score.wrong && isfinite(loss),
+                   .gradient_passes = 1};
     if (!epoch->genome)
         return ql_out_of_memory();
     if (loss < bearings->best_loss) {

@@ -18,8 +18,8 @@ static ql_status brief(void *state, ql_blob **briefing) {
     return ql_course_brief(state, 1, briefing);
 }
 
-static ql_status run(const ql_method *method, void *worker, const ql_shard_task *task, ql_writer *output) {
-    (void)method;
+static ql_status run(const ql_trainer *trainer, void *worker, const ql_shard_task *task, ql_writer *output) {
+    (void)trainer;
     QL_TRY(ql_shard_begin(worker, task, 1, QL_GRADIENT_COST));
     return ql_shard_put_gradient(worker, output);
 }
@@ -41,7 +41,11 @@ static ql_status conclude(void *state, ql_epoch *epoch) {
     return ql_course_conclude(course, epoch);
 }
 
-static const ql_shard_steps steps = {
-    .brief = brief, .run = run, .fold = fold, .conclude = conclude, QL_SHARD_WORKER_STEPS};
-
-const ql_method_type ql_method_gd = {.name = "gd", .shards = &steps, .defaults = defaults, QL_COURSE_STEPS};
+const ql_trainer_type ql_trainer_gd = {.name = "gd",
+                                       .brief = brief,
+                                       .run = run,
+                                       .fold = fold,
+                                       .conclude = conclude,
+                                       QL_SHARD_WORKER_STEPS,
+                                       .defaults = defaults,
+                                       QL_COURSE_STEPS};

@@ -24,9 +24,9 @@ typedef struct {
 } ql_gradient_keys;
 
 /* `most_shards` is that of ql_shards_defaults. */
-ql_status ql_batch_defaults(const ql_problem *problem, ql_yaml *search, size_t most_shards);
-ql_status ql_gradient_configure(ql_method *method, ql_yaml *search);
-ql_status ql_gradient_default_stop(const ql_method *method, ql_yaml *stop);
+ql_status ql_minibatch_defaults(const ql_problem *problem, ql_yaml *search, size_t most_shards);
+ql_status ql_gradient_configure(ql_trainer *trainer, ql_yaml *search);
+ql_status ql_gradient_default_stop(const ql_trainer *trainer, ql_yaml *stop);
 
 /* ---- Between the master and the nodes ---- */
 
@@ -56,7 +56,7 @@ typedef struct {
 } ql_bearings;
 
 typedef struct {
-    const ql_method *method;
+    const ql_trainer *trainer;
     const ql_training *training;
     ql_bearings bearings;
     /* One array of floats holds these four, and a checkpoint the first three. */
@@ -71,11 +71,11 @@ typedef struct {
     double *sums; /* one for each weight, starting at 0 */
 } ql_course;
 
-ql_status ql_course_create(const ql_method *method, size_t population, uint32_t island, void **state);
+ql_status ql_course_create(const ql_trainer *trainer, void **state);
 void ql_course_destroy(void *state);
 void ql_course_save(const void *state, ql_writer *out);
 ql_status ql_course_load(void *state, ql_reader *in);
-void ql_course_revalue(void *state, const ql_scored *members, size_t count);
+void ql_course_outdate(void *state);
 
 /* The briefing has room for `copies` of the weights, and the first is filled in. */
 ql_status ql_course_brief(ql_course *course, size_t copies, ql_blob **briefing);
@@ -88,13 +88,14 @@ double ql_course_decay(const ql_course *course);
 ql_status ql_course_conclude(ql_course *course, ql_epoch *epoch);
 
 #define QL_COURSE_STEPS                                                                                      \
-    .configure = ql_gradient_configure, .create = ql_course_create, .destroy = ql_course_destroy,            \
-    .save = ql_course_save, .load = ql_course_load, .revalue = ql_course_revalue
+    .keys = ql_gradient_settings, .configure = ql_gradient_configure, .create = ql_course_create,            \
+    .destroy = ql_course_destroy, .save = ql_course_save, .load = ql_course_load,                            \
+    .outdate = ql_course_outdate
 
 /* ---- shard.c ---- */
 
 typedef struct {
-    const ql_method *method;
+    const ql_trainer *trainer;
     const ql_training *training;
     ql_evaluator evaluator;
     float *weights, *gradient, *penalised;
@@ -109,8 +110,8 @@ typedef struct {
     const ql_briefing *briefing;
 } ql_shard_worker;
 
-ql_status ql_shard_cut(const ql_method *method, size_t shard, ql_blob **rows);
-ql_status ql_shard_worker_open(const ql_method *method, void **workspace);
+ql_status ql_shard_cut(const ql_trainer *trainer, size_t shard, ql_blob **rows);
+ql_status ql_shard_worker_open(const ql_trainer *trainer, void **workspace);
 void ql_shard_worker_close(void *workspace);
 
 /* Takes up a task whose briefing has `copies` of the weights, and charges for `passes` forward passes. */

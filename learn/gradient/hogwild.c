@@ -15,7 +15,7 @@ static shared_weight *shared_model(ql_blob *briefing, size_t count) {
 }
 
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
-    return ql_batch_defaults(problem, search, MOST_SHARDS);
+    return ql_minibatch_defaults(problem, search, MOST_SHARDS);
 }
 
 static ql_status brief(void *state, ql_blob **briefing) {
@@ -38,9 +38,10 @@ static void apply(ql_shard_worker *worker, const float *change, void *model) {
     }
 }
 
-static ql_status run(const ql_method *method, void *workspace, const ql_shard_task *task, ql_writer *output) {
+static ql_status run(const ql_trainer *trainer, void *workspace, const ql_shard_task *task,
+                     ql_writer *output) {
     ql_shard_worker *worker = workspace;
-    size_t count = ql_training_of(method->problem)->weight_count;
+    size_t count = ql_training_of(trainer->problem)->weight_count;
     QL_TRY(ql_shard_begin(worker, task, 2, 1 + QL_GRADIENT_COST));
     QL_TRY(ql_shard_put_score(worker, output));
     shared_weight *shared = shared_model(task->briefing, count);
@@ -63,12 +64,12 @@ static ql_status conclude(void *state, ql_epoch *epoch) {
     return ql_course_conclude(course, epoch);
 }
 
-static const ql_shard_steps steps = {.shares_memory = true,
-                                     .brief = brief,
-                                     .run = run,
-                                     .fold = fold,
-                                     .conclude = conclude,
-                                     QL_SHARD_WORKER_STEPS};
-
-const ql_method_type ql_method_hogwild = {
-    .name = "hogwild", .shards = &steps, .defaults = defaults, QL_COURSE_STEPS};
+const ql_trainer_type ql_trainer_hogwild = {.name = "hogwild",
+                                            .shares_memory = true,
+                                            .brief = brief,
+                                            .run = run,
+                                            .fold = fold,
+                                            .conclude = conclude,
+                                            QL_SHARD_WORKER_STEPS,
+                                            .defaults = defaults,
+                                            QL_COURSE_STEPS};

@@ -26,15 +26,15 @@ const ql_setting ql_gradient_settings[] = {
     {0},
 };
 
-ql_status ql_batch_defaults(const ql_problem *problem, ql_yaml *search, size_t most_shards) {
+ql_status ql_minibatch_defaults(const ql_problem *problem, ql_yaml *search, size_t most_shards) {
     QL_TRY(ql_shards_defaults(problem, search, LEAST_BATCHED_ROWS, most_shards));
     bool small = ql_training_dataset(problem)->train.rows < LEAST_BATCHED_ROWS;
     return ql_yaml_default(search, "batch", "%d", small ? SMALL_BATCH : QL_BLOCK_ROWS);
 }
 
-ql_status ql_gradient_configure(ql_method *method, ql_yaml *search) {
-    QL_TRY(ql_shards_configure(method, search, ql_gradient_settings, sizeof(ql_gradient_keys)));
-    ql_gradient_keys *keys = method->settings;
+ql_status ql_gradient_configure(ql_trainer *trainer, ql_yaml *search) {
+    QL_TRY(ql_shards_configure(trainer, search, sizeof(ql_gradient_keys)));
+    ql_gradient_keys *keys = trainer->settings;
     if (keys->given_rate->text && strcmp(keys->given_rate->text, "auto") == 0)
         return QL_OK;
     if (ql_yaml_real(keys->given_rate, "rate", &keys->rate) != QL_OK || keys->rate <= 0)
@@ -42,9 +42,9 @@ ql_status ql_gradient_configure(ql_method *method, ql_yaml *search) {
     return QL_OK;
 }
 
-ql_status ql_gradient_default_stop(const ql_method *method, ql_yaml *stop) {
-    const ql_training *training = ql_training_of(method->problem);
-    const ql_gradient_keys *keys = method->settings;
+ql_status ql_gradient_default_stop(const ql_trainer *trainer, ql_yaml *stop) {
+    const ql_training *training = ql_training_of(trainer->problem);
+    const ql_gradient_keys *keys = trainer->settings;
     bool truth_table = training->dataset->truth_table;
     double epoch_work = (double)training->dataset->train.rows * (QL_GRADIENT_COST + (keys->batch > 0)) *
                         (double)(training->weight_count + ROW_WORK);

@@ -6,7 +6,7 @@
 enum { MOST_SHARDS = 16 };
 
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
-    return ql_batch_defaults(problem, search, MOST_SHARDS);
+    return ql_minibatch_defaults(problem, search, MOST_SHARDS);
 }
 
 static ql_status brief(void *state, ql_blob **briefing) {
@@ -19,9 +19,10 @@ static void apply(ql_shard_worker *worker, const float *change, void *model) {
         weights[i] += change[i];
 }
 
-static ql_status run(const ql_method *method, void *workspace, const ql_shard_task *task, ql_writer *output) {
+static ql_status run(const ql_trainer *trainer, void *workspace, const ql_shard_task *task,
+                     ql_writer *output) {
     ql_shard_worker *worker = workspace;
-    size_t size = method->problem->genome_size;
+    size_t size = trainer->problem->genome_size;
     QL_TRY(ql_shard_begin(worker, task, 1, 1 + QL_GRADIENT_COST));
     QL_TRY(ql_shard_put_score(worker, output));
     memcpy(worker->weights, worker->briefing->weights, size);
@@ -32,7 +33,7 @@ static ql_status run(const ql_method *method, void *workspace, const ql_shard_ta
 
 static ql_status fold(void *state, size_t shard, ql_reader *output) {
     ql_course *course = state;
-    double rows = (double)ql_shard_rows(course->method, shard);
+    double rows = (double)ql_shard_rows(course->trainer, shard);
     return ql_course_fold(course, output, rows / (double)course->training->dataset->train.rows);
 }
 
@@ -40,7 +41,11 @@ static ql_status conclude(void *state, ql_epoch *epoch) {
     return ql_course_conclude(state, epoch);
 }
 
-static const ql_shard_steps steps = {
-    .brief = brief, .run = run, .fold = fold, .conclude = conclude, QL_SHARD_WORKER_STEPS};
-
-const ql_method_type ql_method_sgd = {.name = "sgd", .shards = &steps, .defaults = defaults, QL_COURSE_STEPS};
+const ql_trainer_type ql_trainer_sgd = {.name = "sgd",
+                                        .brief = brief,
+                                        .run = run,
+                                        .fold = fold,
+                                        .conclude = conclude,
+                                        QL_SHARD_WORKER_STEPS,
+                                        .defaults = defaults,
+                                        QL_COURSE_STEPS};

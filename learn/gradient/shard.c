@@ -23,13 +23,13 @@ static ql_blocks blocks_at(const ql_dataset *dataset, const void *cells, size_t 
     return (ql_blocks){(float *)cells, rows, dataset->input_count, dataset->output_count};
 }
 
-ql_status ql_shard_cut(const ql_method *method, size_t shard, ql_blob **rows) {
-    const ql_training *training = ql_training_of(method->problem);
-    size_t count = ql_shard_rows(method, shard);
+ql_status ql_shard_cut(const ql_trainer *trainer, size_t shard, ql_blob **rows) {
+    const ql_training *training = ql_training_of(trainer->problem);
+    size_t count = ql_shard_rows(trainer, shard);
     if (!(*rows = ql_blob_new(blocks_size(training->dataset, count))))
         return ql_out_of_memory();
     ql_blocks blocks = blocks_at(training->dataset, (*rows)->data, count);
-    ql_blocks_copy_rows(&training->setup->fitted, ql_shard_start(method, shard), &blocks);
+    ql_blocks_copy_rows(&training->setup->fitted, ql_shard_start(trainer, shard), &blocks);
     return QL_OK;
 }
 
@@ -44,8 +44,8 @@ static size_t lanes_size(const ql_training *training) {
 
 static ql_status furnish(ql_shard_worker *worker) {
     const ql_training *training = worker->training;
-    const ql_gradient_keys *keys = worker->method->settings;
-    size_t count = training->weight_count, most_rows = ql_shard_rows(worker->method, 0) + 1;
+    const ql_gradient_keys *keys = worker->trainer->settings;
+    size_t count = training->weight_count, most_rows = ql_shard_rows(worker->trainer, 0) + 1;
     QL_TRY(ql_training_check_memory(training, atomic_fetch_add(training->workspaces, 1) + 1));
     QL_TRY(ql_evaluator_open(&worker->evaluator, &training->network, training->loss,
                              training->problem.solvable));
@@ -64,12 +64,12 @@ static ql_status furnish(ql_shard_worker *worker) {
     return QL_OK;
 }
 
-ql_status ql_shard_worker_open(const ql_method *method, void **workspace) {
+ql_status ql_shard_worker_open(const ql_trainer *trainer, void **workspace) {
     ql_shard_worker *worker = calloc(1, sizeof *worker);
     if (!worker)
         return ql_out_of_memory();
-    worker->method = method;
-    worker->training = ql_training_of(method->problem);
+    worker->trainer = trainer;
+    worker->training = ql_training_of(trainer->problem);
     ql_status status = furnish(worker);
     if (status == QL_OK)
         *workspace = worker;
@@ -94,7 +94,7 @@ void ql_shard_worker_close(void *workspace) {
 
 ql_status ql_shard_begin(ql_shard_worker *worker, const ql_shard_task *task, size_t copies, double passes) {
     const ql_training *training = worker->training;
-    size_t rows = ql_shard_rows(worker->method, task->shard);
+    size_t rows = ql_shard_rows(worker->trainer, task->shard);
     if (task->rows->size != blocks_size(training->dataset, rows) ||
         task->briefing->size != sizeof(ql_briefing) + copies * training->weight_count * sizeof(float))
         return ql_fail(QL_INVALID, "a malformed shard arrived");
@@ -192,14 +192,14 @@ static ql_status find_batch_gradient(ql_shard_worker *worker, size_t first, size
 ql_status ql_shard_descend(ql_shard_worker *worker,
                            void (*apply)(ql_shard_worker *worker, const float *change, void *model),
                            void *model) {
-    const ql_gradient_keys *keys = worker->method->settings;
+    const ql_gradient_keys *keys = worker->trainer->settings;
     const ql_briefing *briefing = worker->briefing;
     size_t rows = worker->rows.rows, batch = lesser((size_t)keys->batch, rows);
     size_t batches = (rows + batch - 1) / batch, count = worker->training->weight_count;
     for (size_t i = 0; i < batches; i++)
         worker->order[i] = (uint32_t)i;
     ql_random random;
-    ql_random_start(&random, (uint64_t)worker->method->seed, (uint32_t)worker->shard + 1, briefing->epoch,
+    ql_random_start(&random, (uint64_t)worker->trainer->seed, (uint32_t)worker->shard + 1, briefing->epoch,
                     QL_RANDOM_SHUFFLE);
     ql_random_shuffle(&random, worker->order, batches);
 

@@ -18,12 +18,12 @@ enum { LEAST_SHARD_ROWS = 2048, LEAST_ROWS_PER_COLUMN = 16, MOST_SHARDS = 64 };
 #define COARSEST_GRAIN 1e-6
 
 typedef struct {
-    const ql_method *method;
+    const ql_trainer *trainer;
     ql_triangle triangle; /* of the shards folded so far */
 } least_squares;
 
-static const ql_dataset *dataset_of(const ql_method *method) {
-    return ql_training_dataset(method->problem);
+static const ql_dataset *dataset_of(const ql_trainer *trainer) {
+    return ql_training_dataset(trainer->problem);
 }
 
 /* A triangle's: the column of ones, which is not sent, the inputs and the targets. */
@@ -76,19 +76,19 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
                               MOST_SHARDS);
 }
 
-static ql_status configure(ql_method *method, ql_yaml *search) {
-    const ql_training *training = ql_training_of(method->problem);
-    ((ql_problem *)method->problem)->genome_size =
+static ql_status configure(ql_trainer *trainer, ql_yaml *search) {
+    const ql_training *training = ql_training_of(trainer->problem);
+    ((ql_problem *)trainer->problem)->genome_size =
         sizeof(ql_solution) + training->weight_count * sizeof(double);
-    QL_TRY(ql_shards_configure(method, search, NULL, sizeof(int64_t)));
+    QL_TRY(ql_shards_configure(trainer, search, sizeof(int64_t)));
     double size = ql_triangle_size(width_of(training->dataset), training->dataset->train.rows);
     if (ql_memory_check(2 * size, "least squares on this many columns") != QL_OK)
         return ql_yaml_fail(ql_yaml_get(search, "method"), "%s; use method: gd", ql_error_text());
     return QL_OK;
 }
 
-static ql_status default_stop(const ql_method *method, ql_yaml *stop) {
-    (void)method;
+static ql_status default_stop(const ql_trainer *trainer, ql_yaml *stop) {
+    (void)trainer;
     return ql_yaml_default(stop, "generations", "0");
 }
 
@@ -107,9 +107,10 @@ static ql_status reduce_shard(ql_triangle *triangle, const double *rows, size_t 
     return QL_OK;
 }
 
-static ql_status run(const ql_method *method, void *workspace, const ql_shard_task *task, ql_writer *output) {
+static ql_status run(const ql_trainer *trainer, void *workspace, const ql_shard_task *task,
+                     ql_writer *output) {
     (void)workspace;
-    size_t width = width_of(dataset_of(method)), rows = ql_shard_rows(method, task->shard);
+    size_t width = width_of(dataset_of(trainer)), rows = ql_shard_rows(trainer, task->shard);
     if (task->rows->size != rows * (width - 1) * sizeof(double))
         return ql_fail(QL_INVALID, "a malformed shard arrived");
     QL_TRY(ql_charge_operations((double)rows * (double)width * (double)(rows < width ? rows : width)));
@@ -123,9 +124,9 @@ static ql_status run(const ql_method *method, void *workspace, const ql_shard_ta
 
 /* ---- On the master ---- */
 
-static ql_status cut(const ql_method *method, size_t shard, ql_blob **rows) {
-    const ql_dataset *dataset = dataset_of(method);
-    size_t first = ql_shard_start(method, shard), count = ql_shard_rows(method, shard);
+static ql_status cut(const ql_trainer *trainer, size_t shard, ql_blob **rows) {
+    const ql_dataset *dataset = dataset_of(trainer);
+    size_t first = ql_shard_start(trainer, shard), count = ql_shard_rows(trainer, shard);
     size_t sent = width_of(dataset) - 1;
     if (!(*rows = ql_blob_new(count * sent * sizeof(double))))
         return ql_out_of_memory();
@@ -137,7 +138,7 @@ static ql_status cut(const ql_method *method, size_t shard, ql_blob **rows) {
 
 static ql_status brief(void *state, ql_blob **briefing) {
     least_squares *self = state;
-    const ql_dataset *dataset = dataset_of(self->method);
+    const ql_dataset *dataset = dataset_of(self->trainer);
     ql_triangle_free(&self->triangle);
     QL_TRY(ql_triangle_start(&self->triangle, width_of(dataset), dataset->train.rows));
     return (*briefing = ql_blob_new(0)) ? QL_OK : ql_out_of_memory();
@@ -145,7 +146,7 @@ static ql_status brief(void *state, ql_blob **briefing) {
 
 static ql_status fold(void *state, size_t shard, ql_reader *output) {
     least_squares *self = state;
-    size_t width = self->triangle.width, rows = ql_shard_rows(self->method, shard);
+    size_t width = self->triangle.width, rows = ql_shard_rows(self->trainer, shard);
     for (size_t i = 0; i < rows && i < width; i++) {
         double *row;
         QL_TRY(ql_triangle_add_row(&self->triangle, &row));
@@ -174,7 +175,7 @@ static void describe_inputs(const ql_dataset *dataset, ql_linear_input *inputs) 
 }
 
 static ql_status solve(least_squares *self, ql_solution *solution) {
-    const ql_dataset *dataset = dataset_of(self->method);
+    const ql_dataset *dataset = dataset_of(self->trainer);
     QL_TRY(ql_triangle_reduce(&self->triangle));
     ql_linear_input *inputs = calloc(dataset->input_count, sizeof *inputs);
     if (!inputs)
@@ -188,7 +189,7 @@ static ql_status solve(least_squares *self, ql_solution *solution) {
 
 static ql_status conclude(void *state, ql_epoch *epoch) {
     least_squares *self = state;
-    const ql_training *training = ql_training_of(self->method->problem);
+    const ql_training *training = ql_training_of(self->trainer->problem);
     if (!(epoch->genome = ql_blob_new(training->problem.genome_size)))
         return ql_out_of_memory();
     ql_solution *solution = memset(epoch->genome->data, 0, epoch->genome->size);
@@ -202,12 +203,11 @@ const double *ql_exact_weights(const void *genome) {
     return ((const ql_solution *)genome)->weights;
 }
 
-static ql_status create(const ql_method *method, size_t population, uint32_t island, void **state) {
-    (void)population, (void)island;
+static ql_status create(const ql_trainer *trainer, void **state) {
     least_squares *self = calloc(1, sizeof *self);
     if (!self)
         return ql_out_of_memory();
-    self->method = method;
+    self->trainer = trainer;
     *state = self;
     return QL_OK;
 }
@@ -230,19 +230,21 @@ static ql_status load(void *state, ql_reader *in) {
     return QL_OK;
 }
 
-static void revalue(void *state, const ql_scored *members, size_t count) {
-    (void)state, (void)members, (void)count;
+static void outdate(void *state) {
+    (void)state;
 }
 
-static const ql_shard_steps steps = {
-    .default_stop = default_stop, .cut = cut, .brief = brief, .fold = fold, .conclude = conclude, .run = run};
-
-const ql_method_type ql_method_exact = {.name = "exact",
-                                        .shards = &steps,
-                                        .defaults = defaults,
-                                        .configure = configure,
-                                        .create = create,
-                                        .destroy = destroy,
-                                        .save = save,
-                                        .load = load,
-                                        .revalue = revalue};
+const ql_trainer_type ql_trainer_exact = {.name = "exact",
+                                          .default_stop = default_stop,
+                                          .cut = cut,
+                                          .brief = brief,
+                                          .fold = fold,
+                                          .conclude = conclude,
+                                          .run = run,
+                                          .defaults = defaults,
+                                          .configure = configure,
+                                          .create = create,
+                                          .destroy = destroy,
+                                          .save = save,
+                                          .load = load,
+                                          .outdate = outdate};

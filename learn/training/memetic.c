@@ -6,7 +6,7 @@
 #include "training/training.h"
 
 #include <math.h>
-#include <quadlink/internal/population.h>
+#include <quadlink/internal/breeder.h>
 
 enum {
     POPULATION = 16,
@@ -28,7 +28,7 @@ typedef struct {
     double rate, validation;
 } memetic;
 
-const ql_setting ql_memetic_settings[] = {
+static const ql_setting keys[] = {
     {"mutation_rate", QL_SETTING_REAL, offsetof(memetic, mutation_rate), 0, 1, .fallback = "0.5",
      .help = "the chance that one of a child's hidden units is drawn afresh"},
     {"steps", QL_SETTING_INTEGER, offsetof(memetic, steps), 1, 1e9,
@@ -61,8 +61,8 @@ static ql_status write_table_defaults(const ql_training *training, ql_yaml *sear
     bool validates =
         training->network.layer_count > 1 &&
         training->dataset->train.rows >= (classes ? LEAST_ROWS_TO_VALIDATE_CLASSES : LEAST_ROWS_TO_VALIDATE);
-    QL_TRY(ql_population_defaults(search, classes && validates ? VALIDATED_CLASSES_POPULATION : POPULATION, 2,
-                                  1));
+    QL_TRY(
+        ql_breeder_defaults(search, classes && validates ? VALIDATED_CLASSES_POPULATION : POPULATION, 2, 1));
     QL_TRY(ql_yaml_default(search, "steps", "%zu", steps));
     /* Whole millionths, because %g would write the locale's decimal mark. */
     QL_TRY(ql_yaml_default(search, "rate", "0.%06ld", lround(adam_rate(&training->network) * 1e6)));
@@ -83,7 +83,7 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
             "use \"encoding: real\", or search with \"method: ga\"");
     if (!training->dataset->truth_table)
         return write_table_defaults(training, search);
-    QL_TRY(ql_population_defaults(search, POPULATION, 2, 1));
+    QL_TRY(ql_breeder_defaults(search, POPULATION, 2, 1));
     QL_TRY(ql_yaml_default(search, "steps", "%d", RPROP_STEPS));
     return ql_yaml_default(search, "rate", "0.1");
 }
@@ -101,7 +101,7 @@ static ql_status count_held_out(const ql_dataset *dataset, double share, const q
 }
 
 static ql_status configure(ql_method *method, ql_yaml *search) {
-    QL_TRY(ql_population_configure(method, search, ql_memetic_settings, sizeof(memetic)));
+    QL_TRY(ql_breeder_configure(method, search, sizeof(memetic)));
     const memetic *settings = method->settings;
     const ql_training *training = ql_training_of(method->problem);
     training->setup->steps = settings->steps;
@@ -153,8 +153,9 @@ static void make(const ql_method *method, const ql_recipe *recipe, void *genome)
 }
 
 const ql_method_type ql_method_memetic = {.name = "memetic",
+                                          .keys = {ql_breeding_settings, keys},
                                           .improves = true,
                                           .defaults = defaults,
                                           .configure = configure,
                                           .make = make,
-                                          QL_POPULATION_STEPS};
+                                          QL_BREEDER_STEPS};

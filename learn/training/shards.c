@@ -1,4 +1,4 @@
-/* The keys of every method that splits the rows. */
+/* The keys of every trainer. */
 #include "training/training.h"
 
 #include <quadlink/internal/memory.h>
@@ -28,6 +28,10 @@ static const struct {
     {"model", "global", "says how a population is selected"},
     {"local_generations", "0", "selects within parts of a population"},
     {"shipping", "whole", "says how a population's children travel"},
+    {"migration_interval", NULL, "moves members between populations"},
+    {"migrants", NULL, "moves members between populations"},
+    {"front_size", NULL, "bounds the Pareto front of a population"},
+    {"reference", NULL, "measures the Pareto front of a population"},
     {"selection", NULL, "picks parents from a population"},
     {"elites", NULL, "keeps the best of a population"},
     {"crossover", NULL, "breeds a population"},
@@ -80,20 +84,24 @@ ql_status ql_shards_defaults(const ql_problem *problem, ql_yaml *search, size_t 
     return ql_yaml_default(search, "shares", "equal");
 }
 
-ql_status ql_shards_configure(ql_method *method, ql_yaml *search, const ql_setting *own,
-                              size_t settings_size) {
-    QL_TRY(ql_method_read_keys(method, search, (const ql_setting *[]){ql_shard_settings, own, NULL},
-                               settings_size));
-    const ql_dataset *dataset = ql_training_dataset(method->problem);
+ql_status ql_shards_configure(ql_trainer *trainer, ql_yaml *search, size_t settings_size) {
+    ql_method common = {.problem = trainer->problem};
+    ql_status status = ql_method_read_keys(
+        &common, search, (const ql_setting *[]){ql_shard_settings, trainer->type->keys, NULL}, settings_size);
+    trainer->seed = common.seed;
+    trainer->shares = common.shares;
+    trainer->settings = common.settings;
+    QL_TRY(status);
+    const ql_dataset *dataset = ql_training_dataset(trainer->problem);
     const ql_yaml *key = ql_yaml_get(search, "shards");
-    method->population = *(const int64_t *)method->settings;
-    if (ql_shard_count(method) > dataset->train.rows)
+    common.population = trainer->shard_count = *(const int64_t *)trainer->settings;
+    if (ql_shard_count(trainer) > dataset->train.rows)
         return ql_yaml_fail(key, "%zu training rows cannot fill %" PRId64 " shards; use fewer",
-                            dataset->train.rows, method->population);
+                            dataset->train.rows, trainer->shard_count);
     double fewest = ceil(table_bytes(dataset) / LARGEST_SHARD_BYTES);
-    if ((double)method->population < fewest)
+    if ((double)trainer->shard_count < fewest)
         return ql_yaml_fail(key, "such large shards could not be sent; use at least %.0f", fewest);
-    if (ql_memory_check(ql_method_memory(method), "a result from every shard") != QL_OK)
+    if (ql_memory_check(ql_method_memory(&common), "a result from every shard") != QL_OK)
         return ql_yaml_fail(key, "%s; use fewer shards", ql_error_text());
     return QL_OK;
 }

@@ -25,8 +25,9 @@ bool is_modest(const ql_job *job) {
     enum { MOST_NODES = 8, MOST_GENOME_BYTES = 1024, MOST_CANDIDATES = 128, MOST_WORK = 100000 };
     const ql_method *method = job->method;
     int nodes = job->default_topology ? 2 : ql_topology_node_count(job->topology);
-    double candidates = (double)method->population * (double)(method->local_generations + 1) *
-                        (method->model == QL_MODEL_ISLANDS ? nodes : 1);
+    double candidates = !method ? (double)job->trainer->shard_count
+                                : (double)method->population * (double)(method->local_generations + 1) *
+                                      (method->model == QL_MODEL_ISLANDS ? nodes : 1);
     const char *steps = ql_job_get(job, "search.steps");
     double work = candidates * job->problem->operations * (steps ? 1 + strtod(steps, NULL) : 1);
     return nodes <= MOST_NODES && job->problem->genome_size <= MOST_GENOME_BYTES &&

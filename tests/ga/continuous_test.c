@@ -1,6 +1,8 @@
 /* The parts of CMA-ES, and the saved states of it and of differential evolution. */
 #include "support/testing.h"
 
+#include "support/methods.h"
+
 #include "methods/cmaes/fold.h"
 #include "methods/cmaes/gaussian.h"
 #include "methods/cmaes/matrix.h"
@@ -107,8 +109,7 @@ static setup set_up(const char *search, int count) {
     setup made = {.job = parse(text)};
     assert_ok(ql_problem_read(ql_yaml_get(made.job, "parameters"), ql_yaml_get(made.job, "fitness"),
                               &made.problem));
-    assert_ok(ql_method_read(ql_yaml_get(made.job, "search"),
-                             (const ql_method_type *const[]){&ql_method_cmaes, &ql_method_de, NULL},
+    assert_ok(ql_method_read(ql_yaml_get(made.job, "search"), method_of(ql_yaml_get(made.job, "search")),
                              made.problem, &made.method));
     return made;
 }
@@ -122,7 +123,7 @@ static void tear_down(setup *made) {
 static void run_generation(const ql_method *method, void *state) {
     const ql_recipe *recipes;
     size_t count;
-    assert_ok(method->type->plan(state, &recipes, &count));
+    assert_ok(method->type->propose(state, &(ql_request){0}, &recipes, &count));
     ql_scored *scored = calloc(count, sizeof *scored);
     for (size_t i = 0; i < count; i++) {
         ql_blob *genome = ql_blob_new(method->problem->genome_size);
@@ -130,7 +131,7 @@ static void run_generation(const ql_method *method, void *state) {
         scored[i] =
             (ql_scored){.id = recipes[i].id, .genome = genome, .values = (const double *)genome->data};
     }
-    assert_ok(method->type->tell(state, scored, count));
+    assert_ok(method->type->observe(state, recipes, scored, count));
     for (size_t i = 0; i < count; i++)
         ql_blob_release(scored[i].genome);
     free(scored);

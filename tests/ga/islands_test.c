@@ -38,7 +38,7 @@ static void live_a_generation(world *self) {
     size_t count;
     ql_scored generation[MOST_ISLANDS * POPULATION];
     double values[MOST_ISLANDS * POPULATION];
-    assert_ok(ql_islands_steps.plan(self->state, &recipes, &count));
+    assert_ok(ql_islands_steps.propose(self->state, &(ql_request){0}, &recipes, &count));
     for (size_t i = 0; i < count; i++) {
         assert_int_equal(recipes[i].id, self->next_id++);
         assert_int_equal(recipes[i].island, i / POPULATION);
@@ -46,7 +46,7 @@ static void live_a_generation(world *self) {
         values[i] = recipes[i].id == 0 ? -1 : x;
         generation[i] = (ql_scored){recipes[i].id, ql_blob_copy(&x, sizeof x), &values[i], false, false};
     }
-    assert_ok(ql_islands_steps.tell(self->state, generation, count));
+    assert_ok(ql_islands_steps.observe(self->state, recipes, generation, count));
     for (size_t i = 0; i < count; i++)
         ql_blob_release(generation[i].genome);
 }

@@ -25,7 +25,7 @@ static void generations_count_ids_and_keep_their_elites(void **state) {
         const ql_recipe *recipes;
         const ql_scored *members;
         size_t count;
-        assert_ok(ql_method_ga.plan(run.state, &recipes, &count));
+        assert_ok(run.method->type->propose(run.state, &(ql_request){0}, &recipes, &count));
         assert_int_equal(count, 25);
         for (size_t i = 0; i < count; i++) {
             assert_int_equal(recipes[i].id, generation * 25 + i);
@@ -33,7 +33,7 @@ static void generations_count_ids_and_keep_their_elites(void **state) {
             crossed += recipes[i].input_count == 2;
         }
         trial_run(&run, 1);
-        assert_int_equal(ql_method_ga.members(run.state, &members), generation ? 28 : 25);
+        assert_int_equal(run.method->type->members(run.state, &members), generation ? 28 : 25);
         assert_true(trial_best(&run)->values[0] <= best);
         best = trial_best(&run)->values[0];
     }
@@ -54,8 +54,8 @@ static void children_made_together_are_those_made_alone(void **state) {
     const ql_recipe *planned;
     const ql_scored *members;
     size_t count, size = run.problem->genome_size;
-    assert_ok(ql_method_ga.plan(run.state, &planned, &count));
-    ql_method_ga.members(run.state, &members);
+    assert_ok(run.method->type->propose(run.state, &(ql_request){0}, &planned, &count));
+    run.method->type->members(run.state, &members);
     ql_recipe recipes[QL_MADE_TOGETHER];
     memcpy(recipes, planned, sizeof recipes);
     recipes[3] = ql_recipe_copy(&members[0]);
@@ -82,18 +82,18 @@ static void a_saved_or_adopted_population_goes_on_the_same(void **state) {
     const ql_recipe *recipes;
     const ql_scored *members;
     size_t count;
-    assert_ok(ql_method_ga.plan(runs[0].state, &recipes, &count));
+    assert_ok(runs[0].method->type->propose(runs[0].state, &(ql_request){0}, &recipes, &count));
     ql_writer saved = trial_save(&runs[0]);
     for (size_t size = 0; size < saved.size; size += 97) {
         ql_reader cut = ql_reader_of(saved.data, size);
-        assert_fails(ql_method_ga.load(runs[1].state, &cut), QL_INVALID, "damaged");
+        assert_fails(runs[1].method->type->load(runs[1].state, &cut), QL_INVALID, "damaged");
     }
     ql_reader whole = ql_reader_of(saved.data, saved.size);
-    assert_ok(ql_method_ga.load(runs[1].state, &whole));
+    assert_ok(runs[1].method->type->load(runs[1].state, &whole));
     ql_writer_free(&saved);
-    count = ql_method_ga.members(runs[0].state, &members);
-    assert_ok(ql_method_ga.adopt(runs[2].state, members, count, 100));
-    assert_ok(ql_method_ga.adopt(runs[0].state, members, count, 100));
+    count = runs[0].method->type->members(runs[0].state, &members);
+    assert_ok(runs[2].method->type->adopt(runs[2].state, members, count, 100));
+    assert_ok(runs[0].method->type->adopt(runs[0].state, members, count, 100));
     for (int i = 0; i < 3; i++) {
         trial_run(&runs[i], 5);
         check_same_state(&runs[0], &runs[i]);
@@ -143,7 +143,6 @@ static void bad_keys_are_refused(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"populaton: 5", "job.yaml:3:10: unknown key \"populaton\"; did you mean \"population\"?"},
-        {"method: annealing", "job.yaml:3:18:"},
         {"model: island", "islands"},
         {"population: 0", "population"},
         {"population: 1e9", "GiB of memory"},

@@ -9,7 +9,6 @@
 static tradeoff job;
 static ql_pareto *pareto;
 static ql_random stream;
-static const ql_method_type *const steps = &ql_method_nsga2;
 
 static void begin(const char *goals, const char *search) {
     assert_ok(tradeoff_start(&job, goals, search));
@@ -132,7 +131,7 @@ static void twenty_thousand_layers_are_sorted(void **state) {
 
 static void *create(void) {
     void *made;
-    assert_ok(steps->create(job.method, (size_t)job.method->population, 0, &made));
+    assert_ok(job.method->type->create(job.method, (size_t)job.method->population, 0, &made));
     return made;
 }
 
@@ -146,16 +145,16 @@ static void every_population_keeps_its_exact_size(void **state) {
             const ql_recipe *recipes;
             const ql_scored *members, *first = job.candidates + job.count;
             size_t count;
-            assert_ok(steps->plan(population, &recipes, &count));
+            assert_ok(job.method->type->propose(population, &(ql_request){0}, &recipes, &count));
             assert_int_equal(count, job.method->population);
             for (size_t i = 0; i < count; i++) {
                 assert_int_equal(recipes[i].id, tradeoff_random_candidate(&job, &stream, 0)->id);
                 assert_int_equal(recipes[i].input_count > 0, generation > 0);
             }
-            assert_ok(steps->tell(population, first, count));
-            assert_int_equal(steps->members(population, &members), count);
+            assert_ok(job.method->type->observe(population, recipes, first, count));
+            assert_int_equal(job.method->type->members(population, &members), count);
         }
-        steps->destroy(population);
+        job.method->type->destroy(population);
         end();
     }
 }
@@ -167,55 +166,57 @@ static void starting_candidates_are_copied_and_the_rest_drawn(void **state) {
     method.start = &CANDIDATE(&job, 0, 0)->genome;
     method.start_count = 1;
     void *population;
-    assert_ok(steps->create(&method, 3, 0, &population));
+    assert_ok(job.method->type->create(&method, 3, 0, &population));
     const ql_recipe *recipes;
     size_t count;
-    assert_ok(steps->plan(population, &recipes, &count));
+    assert_ok(job.method->type->propose(population, &(ql_request){0}, &recipes, &count));
+    for (uint64_t id = 0; id < 3; id++)
+        assert_ptr_equal(recipes[id].inputs[0], id == 0 ? method.start[0] : NULL);
+    method.model = QL_MODEL_STEADY_STATE;
     for (uint64_t id = 0; id < 3; id++) {
-        ql_recipe one;
-        assert_ok(steps->plan_one(population, id, &one));
-        assert_int_equal(one.variant == QL_VARIANT_COPY, id == 0);
-        assert_int_equal(recipes[id].variant, one.variant);
-        assert_ptr_equal(one.inputs[0], id == 0 ? method.start[0] : NULL);
-        assert_ptr_equal(recipes[id].inputs[0], one.inputs[0]);
+        assert_ok(job.method->type->propose(population, &(ql_request){.next_id = id}, &recipes, &count));
+        assert_true(count == 1 && (recipes->variant == QL_VARIANT_COPY) == (id == 0));
+        assert_ptr_equal(recipes->inputs[0], id == 0 ? method.start[0] : NULL);
     }
-    steps->destroy(population);
+    job.method->type->destroy(population);
     end();
 }
 
 static void *reloaded(void *population) {
     ql_writer saved = {0};
-    steps->save(population, &saved);
-    steps->destroy(population);
+    job.method->type->save(population, &saved);
+    job.method->type->destroy(population);
     ql_reader in = ql_reader_of(saved.data, saved.size - 1);
     population = create();
-    assert_fails(steps->load(population, &in), QL_INVALID, "the saved population");
-    steps->destroy(population);
+    assert_fails(job.method->type->load(population, &in), QL_INVALID, "the saved population");
+    job.method->type->destroy(population);
     in = ql_reader_of(saved.data, saved.size);
     population = create();
-    assert_ok(steps->load(population, &in));
+    assert_ok(job.method->type->load(population, &in));
     ql_writer_free(&saved);
     return population;
 }
 
 static void the_steady_state_keeps_the_best_through_saving(void **state) {
     (void)state;
-    static const char *const searches[] = {"population: 5", "population: 300"};
+    static const char *const searches[] = {"population: 5, model: steady-state",
+                                           "population: 300, model: steady-state"};
     for (size_t kind = 0; kind < 2; kind++) {
         begin("--", searches[kind]);
         void *population = create();
         for (int i = 0; i < 500; i++) {
-            assert_ok(steps->tell_one(population, CANDIDATE(&job, i * 7 % 500, i * 7 % 500)));
+            assert_ok(
+                job.method->type->observe(population, NULL, CANDIDATE(&job, i * 7 % 500, i * 7 % 500), 1));
             if (i % 33 == 0)
                 population = reloaded(population);
         }
-        assert_ok(steps->tell_one(population, tradeoff_candidate(&job, NULL)));
+        assert_ok(job.method->type->observe(population, NULL, tradeoff_candidate(&job, NULL), 1));
         const ql_scored *members;
-        size_t count = steps->members(population, &members);
+        size_t count = job.method->type->members(population, &members);
         assert_int_equal(count, job.method->population);
         for (size_t i = 0; i < count; i++)
             assert_true(members[i].values[0] == (double)i);
-        steps->destroy(population);
+        job.method->type->destroy(population);
         end();
     }
 }
@@ -227,17 +228,17 @@ static void adopted_members_are_ranked_and_ids_go_on(void **state) {
     for (int i = 3; i > 0; i--)
         CANDIDATE(&job, i, i);
     const ql_scored *members;
-    assert_ok(steps->adopt(population, NULL, 0, 10));
-    assert_ok(steps->adopt(population, job.candidates, 3, 20));
-    assert_int_equal(steps->members(population, &members), 3);
-    assert_ok(steps->adopt(population, members, 3, 70));
-    steps->members(population, &members);
+    assert_ok(job.method->type->adopt(population, NULL, 0, 10));
+    assert_ok(job.method->type->adopt(population, job.candidates, 3, 20));
+    assert_int_equal(job.method->type->members(population, &members), 3);
+    assert_ok(job.method->type->adopt(population, members, 3, 70));
+    job.method->type->members(population, &members);
     assert_true(members[0].id == 2 && members[2].id == 0);
     const ql_recipe *recipes;
     size_t count;
-    assert_ok(steps->plan(population, &recipes, &count));
+    assert_ok(job.method->type->propose(population, &(ql_request){0}, &recipes, &count));
     assert_int_equal(recipes[0].id, 70);
-    steps->destroy(population);
+    job.method->type->destroy(population);
     end();
 }
 

@@ -25,7 +25,7 @@ static void no_operator_leaves_the_range(void **state) {
         for (int generation = 0; generation < 30; generation++) {
             trial_run(&run, 1);
             const ql_scored *members;
-            size_t count = ql_method_ga.members(run.state, &members);
+            size_t count = run.method->type->members(run.state, &members);
             for (size_t i = 0; i < count * 6; i++) {
                 double gene = ((const double *)members[i / 6].genome->data)[i % 6];
                 assert_true(gene >= 0.0001 && gene <= 4);

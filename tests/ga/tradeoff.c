@@ -1,5 +1,7 @@
 #include "tradeoff.h"
 
+#include "support/methods.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +9,6 @@
 enum { MOST_CANDIDATES = 20000 };
 
 ql_status tradeoff_start(tradeoff *job, const char *goals, const char *search) {
-    static const ql_method_type *const types[] = {&ql_method_nsga2, &ql_method_ga, NULL};
     static const char *const names[MOST_VALUES] = {"a", "b", "c", "d", "e", "f", "g", "h"};
     size_t width = strspn(goals, "+-");
     *job = (tradeoff){.problem = {.objectives = job->objectives,
@@ -25,7 +26,8 @@ ql_status tradeoff_start(tradeoff *job, const char *goals, const char *search) {
     assert_ok(ql_yaml_default(job->job, "search.seed", "1"));
     assert_ok(ql_space_read(ql_yaml_get(job->job, "parameters"), &job->problem.space));
     job->problem.genome_size = ql_space_genome_size(job->problem.space);
-    return ql_method_read(ql_yaml_get(job->job, "search"), types, &job->problem, &job->method);
+    ql_yaml *keys = ql_yaml_get(job->job, "search");
+    return ql_method_read(keys, method_of(keys), &job->problem, &job->method);
 }
 
 void tradeoff_end(tradeoff *job) {

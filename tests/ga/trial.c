@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include "support/methods.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,11 +17,11 @@ static void parse_job(trial *run, const char *parameters, const char *fitness, c
 }
 
 static ql_status start_method(trial *run) {
-    static const ql_method_type *const types[] = {&ql_method_ga, NULL};
-    QL_TRY(ql_method_read(ql_yaml_get(run->job, "search"), types, run->problem, &run->method));
+    QL_TRY(ql_method_read(ql_yaml_get(run->job, "search"), method_of(ql_yaml_get(run->job, "search")),
+                          run->problem, &run->method));
     if (run->problem->type->open)
         QL_TRY(run->problem->type->open(run->problem, 0, &run->workspace));
-    return ql_method_ga.create(run->method, (size_t)run->method->population, 0, &run->state);
+    return run->method->type->create(run->method, (size_t)run->method->population, 0, &run->state);
 }
 
 ql_status trial_start(trial *run, const char *parameters, const char *fitness, const char *search, int seed) {
@@ -36,7 +38,8 @@ ql_status trial_start_on(trial *run, ql_problem *problem, const char *search, in
 }
 
 void trial_end(trial *run) {
-    ql_method_ga.destroy(run->state);
+    if (run->state)
+        run->method->type->destroy(run->state);
     if (run->workspace)
         run->problem->type->close(run->workspace);
     ql_method_free(run->method);
@@ -47,7 +50,7 @@ void trial_end(trial *run) {
 static ql_blob *make(const trial *run, const ql_recipe *recipe) {
     ql_blob *genome = ql_blob_new(run->problem->genome_size);
     assert_non_null(genome);
-    ql_method_ga.make(run->method, recipe, genome->data);
+    run->method->type->make(run->method, recipe, genome->data);
     assert_true(ql_space_holds(run->problem->space, genome->data));
     return genome;
 }
@@ -65,7 +68,7 @@ void trial_run(trial *run, int generations) {
     for (int generation = 0; generation < generations; generation++) {
         const ql_recipe *recipes;
         size_t count;
-        assert_ok(ql_method_ga.plan(run->state, &recipes, &count));
+        assert_ok(run->method->type->propose(run->state, &(ql_request){0}, &recipes, &count));
         assert_in_range(count, 1, MOST);
         for (size_t i = 0; i < count; i++) {
             scored[i] =
@@ -77,7 +80,7 @@ void trial_run(trial *run, int generations) {
             ql_problem_evaluate(run->problem, run->workspace, (uint64_t)run->method->seed, list, count));
         for (size_t i = 0; i < count; i++)
             scored[i].failed = list[i].failed;
-        assert_ok(ql_method_ga.tell(run->state, scored, count));
+        assert_ok(run->method->type->observe(run->state, recipes, scored, count));
         for (size_t i = 0; i < count; i++)
             ql_blob_release(scored[i].genome);
     }
@@ -85,7 +88,7 @@ void trial_run(trial *run, int generations) {
 
 const ql_scored *trial_best(const trial *run) {
     const ql_scored *members;
-    size_t count = ql_method_ga.members(run->state, &members);
+    size_t count = run->method->type->members(run->state, &members);
     const ql_scored *best = members;
     for (size_t i = 1; i < count; i++)
         if (ql_better(run->problem, &members[i], best))
@@ -95,7 +98,7 @@ const ql_scored *trial_best(const trial *run) {
 
 ql_writer trial_save(const trial *run) {
     ql_writer saved = {0};
-    ql_method_ga.save(run->state, &saved);
+    run->method->type->save(run->state, &saved);
     assert_ok(ql_writer_status(&saved));
     return saved;
 }

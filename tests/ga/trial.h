@@ -14,7 +14,8 @@ typedef struct {
     void *state, *workspace;
 } trial;
 
-/* Takes the insides of the three maps; the method is `ga`. End the trial even after a failure. */
+/* Takes the insides of the three maps; the method is `ga` unless they name one. End the trial even after a
+ * failure. */
 ql_status trial_start(trial *run, const char *parameters, const char *fitness, const char *search, int seed);
 /* The same for a problem that the test made, which the trial takes over. */
 ql_status trial_start_on(trial *run, ql_problem *problem, const char *search, int seed);

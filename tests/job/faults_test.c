@@ -78,7 +78,8 @@ static void make_trouble(void *arg) {
     }
 }
 
-static ql_status digest_generation(void *context, const ql_search_progress *progress) {
+static ql_status digest_generation(void *context, const ql_event *event) {
+    const ql_search_progress *progress = event->progress;
     schedule *run = context;
     double row[] = {(double)progress->generation, (double)progress->evaluations, progress->best.values[0],
                     progress->mean};
@@ -93,20 +94,21 @@ static ql_status notice_hang(void *context, const ql_search_progress *progress) 
 }
 
 static ql_status search_on(schedule *run, ql_cluster *cluster) {
-    ql_search_observer observer = {.generation = digest_generation, .tick = notice_hang, .context = run};
-    ql_search_state state = {0};
-    ql_search_outcome outcome = {0};
-    ql_status status = ql_search_state_start(run->job, &state);
-    if (status == QL_OK)
-        status = ql_search_run(run->job, cluster, &state, &observer, &outcome);
-    run->evaluations = outcome.standing.progress.evaluations;
-    run->hosts_lost = outcome.standing.progress.hosts_lost;
-    for (size_t i = 0; i < outcome.node_count; i++) {
-        run->accounted += outcome.nodes[i].evaluations;
-        run->joined_work += outcome.nodes[i].host >= run->seat_count ? outcome.nodes[i].evaluations : 0;
+    ql_search_state state;
+    ql_search_accounts accounts = {0};
+    ql_status status = ql_search_state_start(run->job, (ql_study_listener){digest_generation, run}, &state);
+    if (status == QL_OK) {
+        status = ql_search_run(run->job, cluster, &state, &(ql_search_callbacks){NULL, notice_hang, run},
+                               &accounts);
+        run->evaluations = ql_study_progress(state.study).evaluations;
+        run->hosts_lost = ql_study_progress(state.study).hosts_lost;
     }
-    ql_search_outcome_clear(&outcome);
-    ql_search_state_clear(&state);
+    for (const ql_node_account *node = accounts.nodes; node < accounts.nodes + accounts.node_count; node++) {
+        run->accounted += node->evaluations;
+        run->joined_work += node->host >= run->seat_count ? node->evaluations : 0;
+    }
+    free(accounts.nodes);
+    ql_search_state_clear(run->job, &state);
     return status;
 }
 

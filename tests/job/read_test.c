@@ -160,17 +160,27 @@ static void check_listed(const char *section, const ql_yaml *map, const ql_yaml 
     }
 }
 
+static void a_misspelt_method_is_refused_with_the_nearest(void **state) {
+    (void)state;
+    ql_job *job = checked(PARITY);
+    assert_ok(ql_job_set(job, "search.method", "hogwilde", NULL));
+    assert_fails(ql_job_check(job), QL_INVALID, "did you mean \"hogwild\"?");
+    ql_job_free(job);
+}
+
 static void every_key_of_every_method_is_listed(void **state) {
     (void)state;
     static const char *const sections[] = {"network", "search", "stop", "topology"};
     write_text_file("line.csv", "x,y\n1,2\n2,4\n3,7\n");
-    for (const ql_method_type *const *method = ql_job_methods; *method; method++) {
-        ql_job *job = checked((*method)->several_objectives
-                                  ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}"
-                              : strcmp((*method)->name, "exact") == 0
-                                  ? "network: {data: line.csv, target: y, hidden: []}"
-                                  : PARITY "topology: {shape: 'ring:2'}");
-        assert_ok(ql_job_set(job, "search.method", (*method)->name, NULL));
+    const char *names[QL_MOST_METHODS + 1];
+    size_t search_count = ql_job_method_names(names);
+    for (size_t method = 0; names[method]; method++) {
+        ql_job *job =
+            checked(method < search_count && ql_job_method_at(method)->several_objectives
+                        ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}"
+                    : strcmp(names[method], "exact") == 0 ? "network: {data: line.csv, target: y, hidden: []}"
+                                                          : PARITY "topology: {shape: 'ring:2'}");
+        assert_ok(ql_job_set(job, "search.method", names[method], NULL));
         assert_ok(ql_job_check(job));
         check_listed("", job->document, job->written);
         for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
@@ -187,6 +197,7 @@ int main(void) {
         cmocka_unit_test(defaults_follow_the_keys_that_are_set_later),
         cmocka_unit_test(a_job_can_be_mended_after_a_failed_check),
         cmocka_unit_test(texts_are_not_parsed),
+        cmocka_unit_test(a_misspelt_method_is_refused_with_the_nearest),
         scratch_test(every_key_of_every_method_is_listed),
         scratch_test(a_topologys_key_can_be_set_whatever_its_form),
         scratch_test(a_decoded_job_needs_no_file),

@@ -1,4 +1,4 @@
-/* The driver's stop rules and local generations, on the virtual clock. */
+/* A run's stop rules and local generations, on the virtual clock. */
 #include "support/testing.h"
 
 #include "search/search.h"
@@ -16,7 +16,8 @@ typedef struct {
     uint64_t node_evaluations, bytes_sent;
 } trial;
 
-static ql_status note_generation(void *context, const ql_search_progress *progress) {
+static ql_status note_generation(void *context, const ql_event *event) {
+    const ql_search_progress *progress = event->progress;
     trial *test = context;
     double best = progress->best.values[0];
     test->worsened |= test->rows > 0 && best > test->previous_best;
@@ -34,23 +35,25 @@ static ql_status maybe_interrupt(void *context, const ql_search_progress *progre
 
 static void run_search(void *arg) {
     trial *test = arg;
-    ql_search_observer observer = {.generation = note_generation, .tick = maybe_interrupt, .context = test};
-    ql_search_outcome outcome = {0};
     ql_cluster *cluster;
     if ((test->status = ql_cluster_found(NULL, NULL, &cluster)) != QL_OK)
         return;
-    ql_search_state start;
-    if ((test->status = ql_search_state_start(test->job, &start)) == QL_OK)
-        test->status = ql_search_run(test->job, cluster, &start, &observer, &outcome);
-    ql_search_state_clear(&start);
-    ql_cluster_free(cluster);
-    test->end = outcome.standing.progress;
-    test->best = outcome.standing.progress.best.genome ? outcome.standing.progress.best.values[0] : -1;
-    for (size_t i = 0; i < outcome.node_count; i++) {
-        test->node_evaluations += outcome.nodes[i].evaluations;
-        test->bytes_sent += outcome.nodes[i].bytes_sent;
+    ql_search_state state;
+    ql_search_accounts accounts = {0};
+    if ((test->status =
+             ql_search_state_start(test->job, (ql_study_listener){note_generation, test}, &state)) == QL_OK) {
+        test->status = ql_search_run(test->job, cluster, &state,
+                                     &(ql_search_callbacks){NULL, maybe_interrupt, test}, &accounts);
+        test->end = ql_study_progress(state.study);
+        test->best = test->end.best.genome ? test->end.best.values[0] : -1;
     }
-    ql_search_outcome_clear(&outcome);
+    ql_search_state_clear(test->job, &state);
+    ql_cluster_free(cluster);
+    for (size_t i = 0; i < accounts.node_count; i++) {
+        test->node_evaluations += accounts.nodes[i].evaluations;
+        test->bytes_sent += accounts.nodes[i].bytes_sent;
+    }
+    free(accounts.nodes);
 }
 
 /* A sphere with a population of 40, where an evaluation takes 10 ms. */

@@ -1,6 +1,6 @@
 #include "support/testing.h"
 
-#include "folder/columns.h"
+#include <quadlink/internal/columns.h>
 #include <quadlink/internal/job.h>
 
 #include <stdio.h>

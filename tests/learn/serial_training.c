@@ -1,19 +1,21 @@
 #include "serial_training.h"
 
+#include "support/methods.h"
+
 #include "support/testing.h"
 
 #include <quadlink/internal/model.h>
 
 ql_status serial_training_read(serial_training *training, const char *job, int seed) {
-    static const ql_method_type *const methods[] = {&ql_method_ga, &ql_method_memetic, NULL};
     *training = (serial_training){0};
     assert_ok(ql_yaml_parse("job.yaml", job, strlen(job), &training->job));
     assert_ok(ql_yaml_default(training->job, "search.method", "memetic"));
     assert_ok(ql_yaml_default(training->job, "search.seed", "%d", seed));
     assert_ok(ql_yaml_default(training->job, "stop", "{}"));
     QL_TRY(ql_training_read(ql_yaml_get(training->job, "network"), (uint64_t)seed, NULL, &training->problem));
-    QL_TRY(
-        ql_method_read(ql_yaml_get(training->job, "search"), methods, training->problem, &training->method));
+    ql_yaml *keys = ql_yaml_get(training->job, "search");
+    const ql_method_type *type = method_of(keys);
+    QL_TRY(ql_method_read(keys, type ? type : &ql_method_memetic, training->problem, &training->method));
     ql_yaml *stop = ql_yaml_get(training->job, "stop");
     return stop->count > 0 ? QL_OK : ql_training_default_stop(training->method, stop);
 }
@@ -41,7 +43,7 @@ static void run_generation(serial_training *training, void *state, void *workspa
     const ql_method *method = training->method;
     const ql_recipe *recipes;
     size_t count;
-    assert_ok(method->type->plan(state, &recipes, &count));
+    assert_ok(method->type->propose(state, &(ql_request){0}, &recipes, &count));
     ql_evaluation *list = test_calloc(count, sizeof *list);
     ql_scored *scored = test_calloc(count, sizeof *scored);
     double *values = test_calloc(count, sizeof *values);
@@ -63,7 +65,7 @@ static void run_generation(serial_training *training, void *state, void *workspa
         keep_if_best(training, &scored[i]);
     }
     training->evaluations += (int64_t)count;
-    assert_ok(method->type->tell(state, scored, count));
+    assert_ok(method->type->observe(state, recipes, scored, count));
     for (size_t i = 0; i < count; i++)
         ql_blob_release(scored[i].genome);
     test_free(list);

@@ -55,9 +55,8 @@ static void refuses_the_memetic_method_without_a_network(void **state) {
     assert_ok(ql_yaml_parse("job.yaml", text, strlen(text), &job.job));
     assert_ok(
         ql_problem_read(ql_yaml_get(job.job, "parameters"), ql_yaml_get(job.job, "fitness"), &job.problem));
-    const ql_method_type *types[] = {&ql_method_memetic, NULL};
-    assert_fails(ql_method_read(ql_yaml_get(job.job, "search"), types, job.problem, &job.method), QL_INVALID,
-                 "no network");
+    assert_fails(ql_method_read(ql_yaml_get(job.job, "search"), &ql_method_memetic, job.problem, &job.method),
+                 QL_INVALID, "no network");
     serial_training_clear(&job);
 }
 
@@ -93,8 +92,8 @@ static void read_copy(const serial_training *original, serial_training *copy) {
     *copy = (serial_training){.job = ql_yaml_copy(original->job)};
     assert_ok(ql_training_read(ql_yaml_get(copy->job, "network"), (uint64_t)original->method->seed, &in,
                                &copy->problem));
-    const ql_method_type *types[] = {original->method->type, NULL};
-    assert_ok(ql_method_read(ql_yaml_get(copy->job, "search"), types, copy->problem, &copy->method));
+    assert_ok(ql_method_read(ql_yaml_get(copy->job, "search"), original->method->type, copy->problem,
+                             &copy->method));
     ql_writer_free(&data);
 }
 

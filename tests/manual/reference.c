@@ -72,8 +72,10 @@ static void print_form(const ql_setting *key) {
                                         [QL_SETTING_PATH] = "a path",
                                         [QL_SETTING_CHOICE] = ""};
     bool is_method = strcmp(key->name, "method") == 0;
-    for (size_t i = 0; is_method && ql_job_methods[i]; i++)
-        printf("%s`%s`", separator(i, !ql_job_methods[i + 1]), ql_job_methods[i]->name);
+    const char *methods[QL_MOST_METHODS + 1];
+    ql_job_method_names(methods);
+    for (size_t i = 0; is_method && methods[i]; i++)
+        printf("%s`%s`", separator(i, !methods[i + 1]), methods[i]);
     if (!is_method)
         printf("%s", key->form ? key->form : nouns[key->type]);
     for (size_t i = 0; key->choices && key->choices[i]; i++)

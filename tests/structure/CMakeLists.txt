@@ -1,10 +1,7 @@
 set(circles python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/circles.py ${CMAKE_NM})
 
-# Sources whose paths begin like this are not checked.
-set(unchecked cluster/farm/ evaluate/ ga/space/ job/checkpoint/ job/driven/ job/read/ job/search/)
-list(TRANSFORM unchecked PREPEND --except=)
 list(TRANSFORM QUADLINK_LAYERS REPLACE ".+" "$<TARGET_OBJECTS:quadlink_\\0>" OUTPUT_VARIABLE objects)
-add_test(NAME structure/circles COMMAND ${circles} ${unchecked} ${objects} COMMAND_EXPAND_LISTS)
+add_test(NAME structure/circles COMMAND ${circles} ${objects} COMMAND_EXPAND_LISTS)
 
 # The check must notice a circle where there is one.
 add_library(circle_sample OBJECT sample/even.c sample/odd.c)

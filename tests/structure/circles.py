@@ -1,4 +1,4 @@
-"""circles.py NM [--except PATH]... OBJECT...: fails if any object files refer to each other in a circle.
+"""circles.py NM OBJECT...: fails if any object files refer to each other in a circle.
 
 The linker's view is the exact one: it sees through macros, inline functions and tables of functions. To end
 a circle, merge its files, or move what the lower ones need out of the upper one.
@@ -43,12 +43,9 @@ def find_circle(references):
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("nm")
-    parser.add_argument("--except", dest="excepted", action="append", default=[])
     parser.add_argument("objects", nargs="+")
     arguments = parser.parse_args()
-    excepted = tuple(arguments.excepted)
-    objects = [path for path in arguments.objects if not source_of(path).startswith(excepted)]
-    references = read_references(arguments.nm, objects)
+    references = read_references(arguments.nm, arguments.objects)
     if not references:
         sys.exit("nm shows no reference from one of these files to another, so nothing was checked")
     circles = 0

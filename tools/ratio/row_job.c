@@ -44,7 +44,7 @@ static ql_status check_keys(const ql_sweep_request *request, bool *varies_work) 
  */
 static ql_status fix_work(ql_job *job, bool varied) {
     ql_yaml *stop = ql_yaml_get(job->written, "stop");
-    ql_stop_rules rules = {-1, -1, -1, -1, NAN, false};
+    ql_stop_rules rules = QL_NO_STOP_RULES;
     if (stop)
         QL_TRY(ql_settings_read(ql_stop_settings, stop, &rules));
     bool given = varied;

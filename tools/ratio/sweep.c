@@ -53,7 +53,7 @@ static const ql_yaml *topology_of(const session *self) {
 }
 
 static ql_status describe_method(ql_sweep *sweep, const ql_job *job) {
-    sweep->splits_rows = job->method->type->shards != NULL;
+    sweep->splits_rows = job->trainer != NULL;
     bool varied = false;
     for (size_t key = 0; key < sweep->request->key_count; key++)
         varied |= strncmp(sweep->request->keys[key].key, "stop.", strlen("stop.")) == 0;
@@ -86,7 +86,7 @@ static ql_status plan(session *self) {
         return ql_out_of_memory();
     QL_TRY(ql_sweep_specialise(job, self->shared, sweep, NULL));
     QL_TRY(ql_job_check(job));
-    sweep->seed = job->method->seed;
+    sweep->seed = job->seed;
     QL_TRY(ql_yaml_default(self->shared, "search.seed", "%" PRId64, sweep->seed));
     QL_TRY(describe_method(sweep, job));
     return ql_sweep_lay_out(sweep, topology_of(self), ql_fitness_cores(job->problem));

@@ -4,7 +4,7 @@
 #include "methods/cmaes/gaussian.h"
 #include "methods/cmaes/sample.h"
 #include "methods/cmaes/watch.h"
-#include "methods/cohort.h"
+#include "methods/population.h"
 #include "methods/selection.h"
 
 #include <math.h>
@@ -16,6 +16,8 @@
 #define MOST_GENERATION_BYTES ((size_t)256 << 20)
 /* The generations' worth of ranks that a sample loses for lying a whole range behind a mirror. */
 #define OVERSHOOT_LOSS 50.0
+/* As a share of a range, the widest step around a good point from outside. Wider ones would lose it again. */
+#define NEAR_STEP 0.03
 /* An update of more multiplications than this would hold up the node's other processes. */
 #define WORK_WORTH_A_THREAD 1e6
 enum { NORMALS_WORTH_A_THREAD = 4096 };
@@ -33,7 +35,7 @@ typedef struct {
     bool centred; /* the run's opening generation has been told */
     ql_gaussian gaussian;
     ql_watch watch;
-    ql_cohort living; /* the last generation, or its mean */
+    ql_population living; /* the last generation, or its mean */
 
     size_t room; /* for this many candidates in the next four */
     ql_ranking ranking;
@@ -66,15 +68,15 @@ static ql_status make_room(strategy *self, size_t size) {
     self->recipes = calloc(size, sizeof *self->recipes);
     self->normals = calloc(size, self->keys->dimension * sizeof *self->normals);
     self->demerits = calloc(size, sizeof *self->demerits);
-    ql_cohort larger;
+    ql_population larger;
     bool enough = ql_ranking_start(&self->ranking, self->method->problem, size) == QL_OK;
-    if (ql_cohort_start(&larger, self->method->problem, size) != QL_OK || !enough || !self->recipes ||
+    if (ql_population_start(&larger, self->method->problem, size) != QL_OK || !enough || !self->recipes ||
         !self->normals || !self->demerits) {
-        ql_cohort_clear(&larger);
+        ql_population_clear(&larger);
         return ql_out_of_memory();
     }
-    ql_cohort_add(&larger, self->living.members, self->living.count);
-    ql_cohort_clear(&self->living);
+    ql_population_add(&larger, self->living.members, self->living.count);
+    ql_population_clear(&self->living);
     self->living = larger;
     self->room = size;
     return QL_OK;
@@ -85,7 +87,7 @@ static void destroy(void *state) {
     if (!self)
         return;
     free_room(self);
-    ql_cohort_clear(&self->living);
+    ql_population_clear(&self->living);
     ql_gaussian_clear(&self->gaussian);
     ql_blob_release(self->centre);
     ql_blob_release(self->root);
@@ -112,7 +114,7 @@ static ql_status create(const ql_method *method, size_t population, uint32_t isl
     return status;
 }
 
-/* ---- Planning ---- */
+/* ---- Proposing ---- */
 
 static ql_status publish(strategy *self) {
     const ql_gaussian *gaussian = &self->gaussian;
@@ -136,9 +138,11 @@ static bool scores_mean(const strategy *self) {
     return self->centred && self->method->problem->noisy;
 }
 
-static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
+static ql_status propose(void *state, const ql_request *request, const ql_recipe **recipes, size_t *count) {
     strategy *self = state;
-    size_t size = generation_size(self);
+    size_t size = *count = ql_proposal_size(self->method, request, generation_size(self));
+    if (size == 0)
+        return QL_OK;
     QL_TRY(make_room(self, size));
     if (self->centred)
         QL_TRY(publish(self));
@@ -150,7 +154,6 @@ static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
     if (scores_mean(self))
         self->recipes[size - 1].variant = QL_CMAES_MEAN;
     *recipes = self->recipes;
-    *count = size;
     return QL_OK;
 }
 
@@ -276,25 +279,46 @@ static ql_status continue_run(strategy *self, const ql_scored *generation, const
     return QL_OK;
 }
 
-static ql_status tell(void *state, const ql_scored *generation, size_t count) {
+/* A point from outside was not drawn from the distribution, so its rank says nothing of the step that it
+ * replaced. A few such ranks are only noise. If one of them is the best, the search moves there. */
+static ql_status follow(strategy *self, const ql_recipe *recipes, const ql_scored *generation,
+                        const uint32_t *order, size_t count) {
+    size_t outside = 0;
+    for (size_t i = 0; i < count; i++)
+        outside += recipes[i].variant == QL_VARIANT_OUTSIDE;
+    if (recipes[order[0]].variant != QL_VARIANT_OUTSIDE || generation[order[0]].failed)
+        return 2 * outside <= count ? continue_run(self, generation, order, count) : QL_OK;
+    ql_gaussian *gaussian = &self->gaussian;
+    for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
+        gaussian->mean[axis.index] = ql_unfold(&axis, ql_axis_get(&axis, generation[order[0]].genome->data));
+        ql_gaussian_set_deviation(
+            gaussian, axis.index,
+            fmin(gaussian->deviation[axis.index], NEAR_STEP * starting_width(axis.parameter)));
+    }
+    confine(self);
+    self->watch = (ql_watch){0};
+    return QL_OK;
+}
+
+static ql_status observe(void *state, const ql_recipe *recipes, const ql_scored *generation, size_t count) {
     strategy *self = state;
     if (count != generation_size(self) || count > self->room)
-        return ql_fail(QL_MISUSE, "CMA-ES must be told of the whole generation that it planned");
+        return ql_fail(QL_MISUSE, "CMA-ES must be told of the whole generation that it proposed");
     ql_random ties;
     ql_random_start(&ties, (uint64_t)self->method->seed, self->island, self->next_id, QL_RANDOM_TIES);
     size_t samples = count - scores_mean(self);
     ql_ranking_set(&self->ranking, generation, samples, &ties);
     const uint32_t *order = ql_ranking_best(&self->ranking, samples);
     if (self->centred)
-        QL_TRY(continue_run(self, generation, order, samples));
+        QL_TRY(follow(self, recipes, generation, order, samples));
     else if (!generation[order[0]].failed)
         centre_on(self, &generation[order[0]]);
     if (!ql_gaussian_is_sound(&self->gaussian))
         restart(self, false);
 
-    ql_cohort_empty(&self->living);
+    ql_population_empty(&self->living);
     size_t first = samples < count && !generation[samples].failed ? samples : 0;
-    ql_cohort_add(&self->living, generation + first, count - first);
+    ql_population_add(&self->living, generation + first, count - first);
     self->next_id += count;
     ql_blob_release(self->centre);
     self->centre = NULL;
@@ -315,11 +339,12 @@ static size_t members(const void *state, const ql_scored **living) {
 }
 
 /* The distribution depends on no score, and follows the optimum if that has moved. */
-static void revalue(void *state, const ql_scored *living, size_t count) {
+static ql_status revalue(void *state, const ql_scored *living, size_t count) {
     strategy *self = state;
     for (size_t i = 0; i < count; i++)
-        ql_cohort_replace(&self->living, i, &living[i]);
+        ql_population_replace(&self->living, i, &living[i]);
     self->watch = (ql_watch){0};
+    return QL_OK;
 }
 
 static void save(const void *state, ql_writer *out) {
@@ -329,7 +354,7 @@ static void save(const void *state, ql_writer *out) {
     ql_put_u8(out, self->centred);
     ql_gaussian_save(&self->gaussian, out);
     ql_watch_save(&self->watch, out);
-    ql_cohort_save(&self->living, out);
+    ql_population_save(&self->living, out);
 }
 
 static ql_status load(void *state, ql_reader *in) {
@@ -343,18 +368,19 @@ static ql_status load(void *state, ql_reader *in) {
     in->failed |= centred > 1 || self->restarts > self->next_id;
     QL_TRY(ql_reader_status(in, "the saved state of CMA-ES"));
     QL_TRY(make_room(self, generation_size(self)));
-    return ql_cohort_load(&self->living, in);
+    return ql_population_load(&self->living, in);
 }
 
 const ql_method_type ql_method_cmaes = {.name = "cmaes",
+                                        .keys = {ql_cmaes_settings},
                                         .defaults = ql_cmaes_defaults,
                                         .configure = ql_cmaes_configure,
                                         .create = create,
                                         .destroy = destroy,
-                                        .plan = plan,
+                                        .propose = propose,
                                         .make = ql_cmaes_make,
                                         .can_make = ql_cmaes_can_make,
-                                        .tell = tell,
+                                        .observe = observe,
                                         .members = members,
                                         .revalue = revalue,
                                         .save = save,

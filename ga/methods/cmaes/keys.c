@@ -3,8 +3,6 @@
 #include "methods/continuous.h"
 #include "space/vector.h"
 
-#include <quadlink/internal/search_keys.h>
-
 enum { LEAST_POPULATION = 4, MOST_DEFAULT_FULL_DIMENSIONS = 100 };
 /* Wide steps would lose a known start in the first generation. */
 #define NEAR_STEP 0.05
@@ -31,8 +29,7 @@ ql_status ql_cmaes_defaults(const ql_problem *problem, ql_yaml *search) {
 }
 
 ql_status ql_cmaes_configure(ql_method *method, ql_yaml *search) {
-    QL_TRY(ql_method_read_keys(method, search, (const ql_setting *const[]){ql_cmaes_settings, NULL},
-                               sizeof(ql_cmaes_keys)));
+    QL_TRY(ql_method_read_keys(method, search, method->type->keys, sizeof(ql_cmaes_keys)));
     ql_cmaes_keys *keys = method->settings;
     keys->dimension = ql_vector_dimension(method->problem->space);
     if (keys->covariance == QL_COVARIANCE_FULL && keys->dimension > QL_MOST_FULL_DIMENSIONS)

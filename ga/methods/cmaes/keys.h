@@ -20,6 +20,8 @@ typedef struct {
     size_t dimension;
 } ql_cmaes_keys;
 
+extern const ql_setting ql_cmaes_settings[];
+
 ql_status ql_cmaes_defaults(const ql_problem *problem, ql_yaml *search);
 ql_status ql_cmaes_configure(ql_method *method, ql_yaml *search);
 

@@ -1,10 +1,10 @@
 /* Adaptive differential evolution, after Tanabe and Fukunaga's SHADE (2013). Each member is challenged by a
  * trial: itself, moved towards one of the best and along the difference of two others, on some of its axes.
  * The length of that move and the share of the axes are drawn about values that have lately won. */
-#include "methods/cohort.h"
 #include "methods/continuous.h"
 #include "methods/de/keys.h"
 #include "methods/de/trial.h"
+#include "methods/population.h"
 #include "methods/selection.h"
 #include "space/vector.h"
 
@@ -17,8 +17,6 @@ enum { MEMORIES = 6 };
 enum { LEVEL_GENERATIONS = 20 };
 /* Under noise each member is scored again once in this many generations, instead of being challenged. */
 enum { RESCORING_PERIOD = 3 };
-/* In the steady state, a trial that is outlived by this many others teaches nothing. */
-enum { TRIALS_REMEMBERED = 8192 };
 
 /* ---- The state ---- */
 
@@ -28,11 +26,6 @@ typedef struct {
 } winnings;
 
 typedef struct {
-    uint64_t id;
-    double arguments[2];
-} trial_record;
-
-typedef struct {
     const ql_method *method;
     size_t size;
     uint32_t island;
@@ -40,15 +33,14 @@ typedef struct {
     uint64_t next_id;  /* in the steady state, the id that ends the generation */
     uint64_t first_id; /* in the steady state, of the present population */
     uint64_t generations, level_generations;
-    ql_cohort living;
-    ql_cohort archive; /* members that were beaten; differences to them keep the trials varied */
+    ql_population living;
+    ql_population archive; /* members that were beaten; differences to them keep the trials varied */
     double memory[MEMORIES][2];
     uint64_t lessons; /* generations that have written to the memory */
     winnings won;
 
     ql_ranking ranking;
     ql_recipe *recipes;
-    trial_record *under_way; /* in the steady state, by id; not saved */
 } evolution;
 
 static void start_stream(const evolution *self, uint64_t id, ql_purpose purpose, ql_random *random) {
@@ -56,8 +48,8 @@ static void start_stream(const evolution *self, uint64_t id, ql_purpose purpose,
 }
 
 static void begin_population(evolution *self) {
-    ql_cohort_empty(&self->living);
-    ql_cohort_empty(&self->archive);
+    ql_population_empty(&self->living);
+    ql_population_empty(&self->archive);
     for (size_t i = 0; i < MEMORIES; i++)
         self->memory[i][QL_DE_LENGTH] = self->memory[i][QL_DE_SHARE] = 0.5;
     self->level_generations = 0;
@@ -67,17 +59,15 @@ static void destroy(void *state) {
     evolution *self = state;
     if (!self)
         return;
-    ql_cohort_clear(&self->living);
-    ql_cohort_clear(&self->archive);
+    ql_population_clear(&self->living);
+    ql_population_clear(&self->archive);
     ql_ranking_clear(&self->ranking);
     free(self->recipes);
-    free(self->under_way);
     free(self);
 }
 
 static ql_status create(const ql_method *method, size_t population, uint32_t island, void **state) {
     const ql_problem *problem = method->problem;
-    bool steady = method->model == QL_MODEL_STEADY_STATE;
     *state = NULL;
     evolution *self = malloc(sizeof *self);
     if (!self)
@@ -85,11 +75,9 @@ static ql_status create(const ql_method *method, size_t population, uint32_t isl
     *self = (evolution){.method = method,
                         .size = population,
                         .island = island,
-                        .recipes = calloc(population, sizeof *self->recipes),
-                        .under_way = steady ? calloc(TRIALS_REMEMBERED, sizeof *self->under_way) : NULL};
-    if (!self->recipes || (steady && !self->under_way) ||
-        ql_cohort_start(&self->living, problem, population) != QL_OK ||
-        ql_cohort_start(&self->archive, problem, population) != QL_OK ||
+                        .recipes = calloc(population, sizeof *self->recipes)};
+    if (!self->recipes || ql_population_start(&self->living, problem, population) != QL_OK ||
+        ql_population_start(&self->archive, problem, population) != QL_OK ||
         ql_ranking_start(&self->ranking, problem, population) != QL_OK) {
         destroy(self);
         return ql_out_of_memory();
@@ -99,7 +87,7 @@ static ql_status create(const ql_method *method, size_t population, uint32_t isl
     return QL_OK;
 }
 
-/* ---- Planning ---- */
+/* ---- Proposing ---- */
 
 typedef struct {
     const uint32_t *places; /* NULL if there are too few members to make a trial from */
@@ -107,7 +95,7 @@ typedef struct {
 } leaders;
 
 static leaders find_leaders(evolution *self, uint64_t id) {
-    const ql_cohort *living = &self->living;
+    const ql_population *living = &self->living;
     if (living->count < QL_DE_INPUTS || self->level_generations >= LEVEL_GENERATIONS)
         return (leaders){0};
     ql_random ties;
@@ -130,7 +118,7 @@ static void draw_arguments(const evolution *self, ql_random *random, double *arg
 }
 
 static ql_recipe trial_for(const evolution *self, uint64_t id, size_t place, leaders best) {
-    const ql_cohort *living = &self->living, *archive = &self->archive;
+    const ql_population *living = &self->living, *archive = &self->archive;
     ql_random random;
     start_stream(self, id, QL_RANDOM_SELECT, &random);
     size_t plus, minus;
@@ -161,17 +149,13 @@ static ql_recipe recipe_for(const evolution *self, size_t place, leaders best) {
     return trial_for(self, self->next_id + place, place, best);
 }
 
-static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
-    evolution *self = state;
+static void propose_generation(evolution *self) {
     leaders best = find_leaders(self, self->next_id);
     for (size_t place = 0; place < self->size; place++) {
         self->recipes[place] = recipe_for(self, place, best);
         self->recipes[place].id = self->next_id + place;
         self->recipes[place].island = self->island;
     }
-    *recipes = self->recipes;
-    *count = self->size;
-    return QL_OK;
 }
 
 /* ---- Learning ---- */
@@ -199,12 +183,17 @@ static void note_win(evolution *self, const ql_scored *trial, const ql_scored *b
 
 static void archive_member(evolution *self, const ql_scored *member, uint64_t winner_id) {
     if (self->archive.count < self->size) {
-        ql_cohort_add(&self->archive, member, 1);
+        ql_population_add(&self->archive, member, 1);
         return;
     }
     ql_random random;
     start_stream(self, winner_id, QL_RANDOM_ARCHIVE, &random);
-    ql_cohort_replace(&self->archive, ql_random_below(&random, (uint32_t)self->size), member);
+    ql_population_replace(&self->archive, ql_random_below(&random, (uint32_t)self->size), member);
+}
+
+/* NULL unless the recipe is a trial's. */
+static const double *arguments_of(const ql_recipe *recipe) {
+    return recipe->arguments[QL_DE_LENGTH] > 0 ? recipe->arguments : NULL;
 }
 
 /* A trial that only draws takes the place too, so that members drift across a plateau. `arguments` is NULL if
@@ -219,11 +208,11 @@ static void challenge(evolution *self, size_t place, const ql_scored *trial, con
             note_win(self, trial, member, arguments);
         archive_member(self, member, trial->id);
     }
-    ql_cohort_replace(&self->living, place, trial);
+    ql_population_replace(&self->living, place, trial);
 }
 
 static bool is_level(const evolution *self) {
-    const ql_cohort *living = &self->living;
+    const ql_population *living = &self->living;
     for (size_t i = 1; i < living->count; i++)
         if (!ql_levels_match(living->problem, ql_level_of(living->problem, living->members),
                              ql_level_of(living->problem, &living->members[i])))
@@ -247,21 +236,21 @@ static void close_generation(evolution *self) {
         self->level_generations = LEVEL_GENERATIONS;
 }
 
-static ql_status tell(void *state, const ql_scored *generation, size_t count) {
-    evolution *self = state;
+static ql_status observe_generation(evolution *self, const ql_recipe *recipes, const ql_scored *generation,
+                                    size_t count) {
     if (count != self->size)
         return ql_fail(QL_MISUSE,
-                       "differential evolution must be told of the whole generation that it planned");
+                       "differential evolution must be told of the whole generation that it proposed");
     if (self->living.count < QL_DE_INPUTS || self->level_generations >= LEVEL_GENERATIONS)
         begin_population(self);
     for (size_t place = 0; place < count; place++) {
-        const ql_recipe *recipe = &self->recipes[place];
+        const ql_recipe *recipe = &recipes[place];
         if (place == self->living.count)
-            ql_cohort_add(&self->living, &generation[place], 1);
+            ql_population_add(&self->living, &generation[place], 1);
         else if (recipe->variant != QL_VARIANT_COPY)
-            challenge(self, place, &generation[place], recipe->arguments);
+            challenge(self, place, &generation[place], arguments_of(recipe));
         else if (!generation[place].failed)
-            ql_cohort_replace(&self->living, place, &generation[place]);
+            ql_population_replace(&self->living, place, &generation[place]);
     }
     self->next_id += count;
     close_generation(self);
@@ -271,9 +260,8 @@ static ql_status tell(void *state, const ql_scored *generation, size_t count) {
 /* ---- The steady state ---- */
 
 /* Generations are counted in ids, not results: the trials of a population that has converged are duplicates,
- * which are never told. */
-static ql_status plan_one(void *state, uint64_t id, ql_recipe *recipe) {
-    evolution *self = state;
+ * which are never observed. */
+static void propose_child(evolution *self, uint64_t id, ql_recipe *recipe) {
     if (id >= self->next_id) {
         close_generation(self);
         self->next_id = id + self->size;
@@ -289,27 +277,38 @@ static ql_status plan_one(void *state, uint64_t id, ql_recipe *recipe) {
         *recipe = id < self->size ? ql_founder(self->method, id) : (ql_recipe){0};
     recipe->id = id;
     recipe->island = self->island;
-    self->under_way[id % TRIALS_REMEMBERED] =
-        (trial_record){id, {recipe->arguments[QL_DE_LENGTH], recipe->arguments[QL_DE_SHARE]}};
-    return QL_OK;
 }
 
-static ql_status tell_one(void *state, const ql_scored *child) {
-    evolution *self = state;
-    const trial_record *record = &self->under_way[child->id % TRIALS_REMEMBERED];
-    bool was_trial = record->id == child->id && record->arguments[QL_DE_LENGTH] > 0;
+static ql_status observe_child(evolution *self, const double *arguments, const ql_scored *child) {
     size_t place = child->id % self->size;
     /* A straggler from the last population would draw the new one back to the same place. */
     if (child->id < self->first_id)
         return QL_OK;
-    if (self->living.count < self->size && !(was_trial && place < self->living.count))
-        ql_cohort_add(&self->living, child, 1);
+    if (self->living.count < self->size && !(arguments && place < self->living.count))
+        ql_population_add(&self->living, child, 1);
     else
-        challenge(self, place, child, was_trial ? record->arguments : NULL);
+        challenge(self, place, child, arguments);
     return QL_OK;
 }
 
-/* ---- The other steps ---- */
+/* ---- The steps ---- */
+
+static ql_status propose(void *state, const ql_request *request, const ql_recipe **recipes, size_t *count) {
+    evolution *self = state;
+    *recipes = self->recipes;
+    *count = ql_proposal_size(self->method, request, self->size);
+    if (!ql_is_generational(self->method))
+        propose_child(self, request->next_id, self->recipes);
+    else if (*count > 0)
+        propose_generation(self);
+    return QL_OK;
+}
+
+static ql_status observe(void *state, const ql_recipe *recipes, const ql_scored *trials, size_t count) {
+    evolution *self = state;
+    return ql_is_generational(self->method) ? observe_generation(self, recipes, trials, count)
+                                            : observe_child(self, arguments_of(recipes), trials);
+}
 
 static size_t members(const void *state, const ql_scored **living) {
     const evolution *self = state;
@@ -321,12 +320,16 @@ static ql_status adopt(void *state, const ql_scored *adopted, size_t count, uint
     evolution *self = state;
     if (count > self->size)
         return ql_fail(QL_MISUSE, "a population with room for %zu cannot adopt %zu", self->size, count);
-    ql_cohort_empty(&self->living);
-    ql_cohort_add(&self->living, adopted, count);
+    ql_population_empty(&self->living);
+    ql_population_add(&self->living, adopted, count);
     self->next_id = next_id;
     if (self->level_generations && !is_level(self))
         self->level_generations = 0;
     return QL_OK;
+}
+
+static ql_status revalue(void *state, const ql_scored *scored, size_t count) {
+    return adopt(state, scored, count, ((const evolution *)state)->next_id);
 }
 
 static void save(const void *state, ql_writer *out) {
@@ -338,8 +341,8 @@ static void save(const void *state, ql_writer *out) {
     ql_put_u64(out, self->lessons);
     ql_put_raw(out, self->memory, sizeof self->memory);
     ql_put_raw(out, &self->won, sizeof self->won);
-    ql_cohort_save(&self->living, out);
-    ql_cohort_save(&self->archive, out);
+    ql_population_save(&self->living, out);
+    ql_population_save(&self->archive, out);
 }
 
 static bool is_between(double number, double least, double most) {
@@ -364,22 +367,23 @@ static ql_status load(void *state, ql_reader *in) {
                   !is_between(won->squared_lengths, 0, won->lengths) || self->first_id > self->next_id ||
                   self->lessons > self->generations;
     QL_TRY(ql_reader_status(in, "the saved state of differential evolution"));
-    QL_TRY(ql_cohort_load(&self->living, in));
-    return ql_cohort_load(&self->archive, in);
+    QL_TRY(ql_population_load(&self->living, in));
+    return ql_population_load(&self->archive, in);
 }
 
 const ql_method_type ql_method_de = {.name = "de",
+                                     .keys = {ql_de_settings},
                                      .defaults = ql_de_defaults,
                                      .configure = ql_de_configure,
                                      .create = create,
                                      .destroy = destroy,
-                                     .plan = plan,
+                                     .propose = propose,
                                      .make = ql_de_make,
                                      .can_make = ql_de_can_make,
-                                     .tell = tell,
+                                     .observe = observe,
                                      .members = members,
+                                     .revalue = revalue,
                                      .adopt = adopt,
-                                     .plan_one = plan_one,
-                                     .tell_one = tell_one,
+                                     .steady = true,
                                      .save = save,
                                      .load = load};

@@ -4,8 +4,6 @@
 #include "methods/de/trial.h"
 #include "space/vector.h"
 
-#include <quadlink/internal/search_keys.h>
-
 const ql_setting ql_de_settings[] = {
     {"leaders", QL_SETTING_REAL, offsetof(ql_de_keys, leaders), 0, 1, .fallback = "0.15",
      .help = "the best share of the population, towards which trials move; less is greedier"},
@@ -13,14 +11,13 @@ const ql_setting ql_de_settings[] = {
 
 ql_status ql_de_defaults(const ql_problem *problem, ql_yaml *search) {
     QL_TRY(ql_continuous_check(problem, search));
-    double usual = ql_clamp(5 * (double)ql_vector_dimension(problem->space), QL_PROGRAM_POPULATION, 100);
+    double usual = ql_clamp(5 * (double)ql_vector_dimension(problem->space), QL_EXPENSIVE_POPULATION, 100);
     return ql_yaml_default(search, "population", "%d",
-                           problem->expensive ? QL_PROGRAM_POPULATION : (int)usual);
+                           problem->expensive ? QL_EXPENSIVE_POPULATION : (int)usual);
 }
 
 ql_status ql_de_configure(ql_method *method, ql_yaml *search) {
-    QL_TRY(ql_method_read_keys(method, search, (const ql_setting *const[]){ql_de_settings, NULL},
-                               sizeof(ql_de_keys)));
+    QL_TRY(ql_method_read_keys(method, search, method->type->keys, sizeof(ql_de_keys)));
     ((ql_de_keys *)method->settings)->dimension = ql_vector_dimension(method->problem->space);
     if (method->local_generations)
         return ql_yaml_fail(ql_yaml_get(search, "local_generations"),

@@ -9,6 +9,8 @@ typedef struct {
     size_t dimension;
 } ql_de_keys;
 
+extern const ql_setting ql_de_settings[];
+
 ql_status ql_de_defaults(const ql_problem *problem, ql_yaml *search);
 ql_status ql_de_configure(ql_method *method, ql_yaml *search);
 

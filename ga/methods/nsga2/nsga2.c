@@ -1,14 +1,13 @@
 /* NSGA-II: parents and children compete together, and the best by pareto.h's order live on. The members are
  * kept in that order, so a tournament is won by the lowest place. */
-#include "methods/cohort.h"
 #include "methods/nsga2/pareto.h"
+#include "methods/population.h"
 #include "methods/variation.h"
 
 #include <quadlink/internal/front.h>
-#include <quadlink/internal/search_keys.h>
 #include <stdlib.h>
 
-const ql_setting ql_nsga2_settings[] = {
+static const ql_setting keys[] = {
     {"tournament_size", QL_SETTING_INTEGER, offsetof(ql_variation, breeding.tournament_size), 1, 1000,
      .usual = "2", .help = "the members that compete to be each parent"},
     {0},
@@ -21,16 +20,16 @@ static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
         return ql_yaml_fail(ql_yaml_get(search, "method"),
                             "under noise a Pareto front would collect the luckiest scores; have the fitness "
                             "average its own repeats, and remove fitness.noisy");
-    QL_TRY(
-        ql_yaml_default(search, "population", "%d", problem->expensive ? QL_PROGRAM_POPULATION : POPULATION));
+    QL_TRY(ql_yaml_default(search, "population", "%d",
+                           problem->expensive ? QL_EXPENSIVE_POPULATION : POPULATION));
     QL_TRY(ql_yaml_default(search, "front_size", "%d", problem->expensive ? PROGRAM_FRONT_SIZE : FRONT_SIZE));
     QL_TRY(ql_yaml_default(search, "tournament_size", "2"));
     return ql_variation_defaults(problem->space, &style, search);
 }
 
 static ql_status configure(ql_method *method, ql_yaml *search) {
-    const ql_setting *const tables[] = {ql_nsga2_settings, ql_variation_settings, NULL};
-    QL_TRY(ql_method_read_keys(method, search, tables, ql_variation_size(method->problem->space)));
+    QL_TRY(
+        ql_method_read_keys(method, search, method->type->keys, ql_variation_size(method->problem->space)));
     if (method->local_generations)
         return ql_yaml_fail(ql_yaml_get(search, "local_generations"),
                             "local generations would hide their candidates from the Pareto front; "
@@ -44,9 +43,9 @@ typedef struct {
     size_t size;
     uint32_t island;
     uint64_t next_id;
-    ql_cohort pool; /* the members, and in the steady state any children that wait behind them */
+    ql_population pool; /* the members, and in the steady state any children that wait behind them */
     size_t member_count;
-    ql_cohort next; /* empty between calls */
+    ql_population next; /* empty between calls */
     ql_pareto *pareto;
     ql_recipe *recipes;
 } population;
@@ -55,8 +54,8 @@ static void destroy(void *state) {
     population *self = state;
     if (!self)
         return;
-    ql_cohort_clear(&self->pool);
-    ql_cohort_clear(&self->next);
+    ql_population_clear(&self->pool);
+    ql_population_clear(&self->next);
     ql_pareto_free(self->pareto);
     free(self->recipes);
     free(self);
@@ -74,8 +73,9 @@ static ql_status create(const ql_method *method, size_t size, uint32_t island, v
                          .island = island,
                          .pareto = ql_pareto_new(method->problem, 2 * size),
                          .recipes = calloc(size, sizeof *self->recipes)};
-    if (!self->pareto || !self->recipes || ql_cohort_start(&self->pool, method->problem, 2 * size) != QL_OK ||
-        ql_cohort_start(&self->next, method->problem, 2 * size) != QL_OK) {
+    if (!self->pareto || !self->recipes ||
+        ql_population_start(&self->pool, method->problem, 2 * size) != QL_OK ||
+        ql_population_start(&self->next, method->problem, 2 * size) != QL_OK) {
         destroy(self);
         return ql_out_of_memory();
     }
@@ -83,7 +83,7 @@ static ql_status create(const ql_method *method, size_t size, uint32_t island, v
     return QL_OK;
 }
 
-/* ---- Planning ---- */
+/* ---- Proposing ---- */
 
 static const ql_scored *hold_tournament(const population *self, ql_random *random) {
     const ql_variation *settings = self->method->settings;
@@ -122,30 +122,26 @@ static ql_recipe recipe_for(const population *self, uint64_t id, bool founder, u
     return recipe;
 }
 
-static ql_status plan(void *state, const ql_recipe **recipes, size_t *count) {
+static ql_status propose(void *state, const ql_request *request, const ql_recipe **recipes, size_t *count) {
     population *self = state;
+    bool generational = ql_is_generational(self->method);
+    uint64_t first_id = generational ? self->next_id : request->next_id;
     ql_random random;
-    ql_random_start(&random, (uint64_t)self->method->seed, self->island, self->next_id, QL_RANDOM_SELECT);
-    for (size_t i = 0; i < self->size; i++)
-        self->recipes[i] = recipe_for(self, self->next_id + i, self->member_count == 0, i, &random);
+    ql_random_start(&random, (uint64_t)self->method->seed, self->island, first_id, QL_RANDOM_SELECT);
     *recipes = self->recipes;
-    *count = self->size;
-    return QL_OK;
-}
-
-static ql_status plan_one(void *state, uint64_t id, ql_recipe *recipe) {
-    const population *self = state;
-    ql_random random;
-    ql_random_start(&random, (uint64_t)self->method->seed, self->island, id, QL_RANDOM_SELECT);
-    *recipe = recipe_for(self, id, id < self->size || self->member_count == 0, id, &random);
+    *count = ql_proposal_size(self->method, request, self->size);
+    for (size_t i = 0; i < *count; i++) {
+        bool founder = self->member_count == 0 || (!generational && first_id < self->size);
+        self->recipes[i] = recipe_for(self, first_id + i, founder, generational ? i : first_id, &random);
+    }
     return QL_OK;
 }
 
 /* ---- Survival ---- */
 
 static void swap_pools(population *self) {
-    ql_cohort old = self->pool;
-    ql_cohort_empty(&old);
+    ql_population old = self->pool;
+    ql_population_empty(&old);
     self->pool = self->next;
     self->next = old;
 }
@@ -158,26 +154,23 @@ static void keep_best(population *self, uint64_t next_id) {
     const uint32_t *order = ql_pareto_rank(self->pareto, self->pool.members, self->pool.count,
                                            self->member_count, ql_random_bits(&ties));
     for (size_t i = 0; i < self->member_count; i++)
-        ql_cohort_add(&self->next, &self->pool.members[order[i]], 1);
+        ql_population_add(&self->next, &self->pool.members[order[i]], 1);
     swap_pools(self);
 }
 
-static ql_status tell(void *state, const ql_scored *generation, size_t count) {
+/* Ranking takes a pass over everyone, so in the steady state a large population lets a few children gather
+ * for each. */
+static ql_status observe(void *state, const ql_recipe *recipes, const ql_scored *trials, size_t count) {
+    enum { MEMBERS_FOR_EACH_THAT_WAITS = 256 };
+    (void)recipes;
     population *self = state;
     if (count > self->size || self->pool.count + count > self->pool.capacity)
         return ql_fail(QL_MISUSE, "a population of %zu was told of %zu candidates", self->size, count);
-    ql_cohort_add(&self->pool, generation, count);
-    keep_best(self, self->next_id + count);
-    return QL_OK;
-}
-
-/* Ranking takes a pass over everyone, so a large population lets a few children gather for each. */
-static ql_status tell_one(void *state, const ql_scored *child) {
-    enum { MEMBERS_FOR_EACH_THAT_WAITS = 256 };
-    population *self = state;
-    ql_cohort_add(&self->pool, child, 1);
-    if ((self->pool.count - self->member_count) * MEMBERS_FOR_EACH_THAT_WAITS >= self->member_count)
-        keep_best(self, child->id + 1);
+    ql_population_add(&self->pool, trials, count);
+    if (ql_is_generational(self->method))
+        keep_best(self, self->next_id + count);
+    else if ((self->pool.count - self->member_count) * MEMBERS_FOR_EACH_THAT_WAITS >= self->member_count)
+        keep_best(self, trials->id + 1);
     return QL_OK;
 }
 
@@ -193,24 +186,28 @@ static ql_status adopt(void *state, const ql_scored *newcomers, size_t count, ui
     population *self = state;
     if (count > self->size)
         return ql_fail(QL_MISUSE, "a population of %zu cannot adopt %zu", self->size, count);
-    ql_cohort_add(&self->next, newcomers, count);
+    ql_population_add(&self->next, newcomers, count);
     swap_pools(self);
     keep_best(self, next_id);
     return QL_OK;
+}
+
+static ql_status revalue(void *state, const ql_scored *scored, size_t count) {
+    return adopt(state, scored, count, ((const population *)state)->next_id);
 }
 
 static void save(const void *state, ql_writer *out) {
     const population *self = state;
     ql_put_u64(out, self->next_id);
     ql_put_u64(out, self->member_count);
-    ql_cohort_save(&self->pool, out);
+    ql_population_save(&self->pool, out);
 }
 
 static ql_status load(void *state, ql_reader *in) {
     population *self = state;
     self->next_id = ql_get_u64(in);
     uint64_t member_count = ql_get_u64(in);
-    QL_TRY(ql_cohort_load(&self->pool, in));
+    QL_TRY(ql_population_load(&self->pool, in));
     in->failed |= member_count > self->size || member_count > self->pool.count ||
                   self->pool.count == self->pool.capacity;
     self->member_count = in->failed ? 0 : member_count;
@@ -218,18 +215,19 @@ static ql_status load(void *state, ql_reader *in) {
 }
 
 const ql_method_type ql_method_nsga2 = {.name = "nsga2",
+                                        .keys = {keys, ql_variation_settings},
                                         .several_objectives = true,
                                         .defaults = defaults,
                                         .configure = configure,
                                         .create = create,
                                         .destroy = destroy,
-                                        .plan = plan,
+                                        .propose = propose,
                                         .make = ql_variation_make,
                                         .make_several = ql_variation_make_several,
-                                        .tell = tell,
+                                        .observe = observe,
                                         .members = members,
+                                        .revalue = revalue,
                                         .adopt = adopt,
-                                        .plan_one = plan_one,
-                                        .tell_one = tell_one,
+                                        .steady = true,
                                         .save = save,
                                         .load = load};

@@ -1,10 +1,10 @@
-/* Driving a search by ask and tell, for a program that scores the candidates itself, in its own way. It
- * serves the methods ga, cmaes, de and nsga2, and starts no thread or node.
+/* Searching by ask and tell, for a program that scores the candidates itself, in its own way. It is the same
+ * engine as ql_job_run's, and starts no thread or node.
  *
- *     ql_job_parse("wing", "parameters: {x: {real: [-5, 5], count: 10}}\nsearch: {method: cmaes}", &job);
+ *     ql_job_parse("wing", "parameters: {x: {real: [-5, 5], count: 10}}\nstop: {evaluations: 5000}", &job);
  *     ql_ga_new(job, &ga);
- *     while (ql_ga_evaluations(ga) < 5000) {
- *         ql_ga_ask(ga, &candidates, &count);
+ *     while (!ql_ga_stopped(ga)) {
+ *         ql_ga_ask_for(ga, 8, &candidates, &count);
  *         for (size_t i = 0; i < count; i++)
  *             ql_ga_tell(ga, candidates[i].id, &(double){drag(candidates[i].x)});
  *     }
@@ -23,9 +23,9 @@ extern "C" {
 
 typedef struct ql_ga ql_ga;
 
-/* From a job's `parameters` and `search`, and the `objectives`, `constraints` and `noisy` of its `fitness`.
- * Keys about how, where or how long to evaluate are refused, as those are the caller's to decide. The job is
- * left as it was, and may be freed. */
+/* From a job's `parameters`, `search` and `stop`, and the `objectives`, `constraints`, `noisy` and
+ * `expensive` of its `fitness`. Keys about how or where to evaluate are refused, as those are the caller's to
+ * decide. A job with no `stop` gets no budget. The job is left as it was, and may be freed. */
 ql_status ql_ga_new(const ql_job *job, ql_ga **ga);
 /* Accepts NULL. */
 void ql_ga_free(ql_ga *ga);
@@ -36,6 +36,9 @@ const char *ql_ga_get(const ql_ga *ga, const char *key);
 size_t ql_ga_gene_count(const ql_ga *ga);
 /* The objectives and the constraints. */
 size_t ql_ga_value_count(const ql_ga *ga);
+
+/* Where the named parameter lies in a candidate's `x`. */
+ql_status ql_ga_find(const ql_ga *ga, const char *name, size_t *first, size_t *count);
 
 typedef struct {
     uint64_t id;
@@ -48,25 +51,47 @@ typedef struct {
     uint64_t reserved[2]; /* room for later fields */
 } ql_candidate;
 
-/* The next generation, whose size may change. All of it must be told before the next is asked for. With
- * `model: steady-state` it gives one candidate, and any number may be under way.
- *
- * The list is valid until the next ask, and each `x` until its candidate is told. */
+/* Up to `most` candidates. It gives fewer, or none, when the search must first be told more, and none once it
+ * has stopped. The list is valid until the next ask, and each `x` until its candidate is told. */
+ql_status ql_ga_ask_for(ql_ga *ga, size_t most, const ql_candidate **candidates, size_t *count);
+
+/* The same for all that is left of the generation, whose size may change, or with `model: steady-state` for
+ * one candidate. It is QL_MISUSE if there is none to give. */
 ql_status ql_ga_ask(ql_ga *ga, const ql_candidate **candidates, size_t *count);
+/* The parameters of a candidate that is waiting to be told, or is among the best, as a JSON object: the
+ * `params` that a program would get. The text is valid until this is called again. */
+ql_status ql_ga_params(ql_ga *ga, uint64_t id, const char **json);
+
+/* A value from the middle of an evaluation, such as a loss after `step` epochs. It is better in the direction
+ * of the first objective. If `go_on` is then false, the candidate is not worth finishing: tell NULL for it.
+ */
+ql_status ql_ga_report(ql_ga *ga, uint64_t id, int64_t step, double value, bool *go_on);
+
 /* The objectives and then the constraints, in the job's order. NULL, or a value that is not finite, says that
  * the evaluation failed. The order in which a generation is told makes no difference. */
 ql_status ql_ga_tell(ql_ga *ga, uint64_t id, const double *values);
 
-/* These three count a generation only once all of it has been told. */
+/* Adds a point of the caller's own, as a JSON or YAML map with every parameter. With NULL for its values it
+ * is asked for at the start of the next generation, or in the steady state next. With values, as ql_ga_tell
+ * takes them, it is not asked for, costs no evaluation, and counts for the best at once. Either way the
+ * method then learns from it. */
+ql_status ql_ga_add(ql_ga *ga, const char *params, const double *values);
+
+/* NULL while the search goes on. Once a stop rule has fired and every candidate has been told, it is the
+ * rule's key, or "exhausted" when an expensive search finds nothing new to try. */
+const char *ql_ga_stopped(ql_ga *ga);
+
+/* These three count a generation only once all of it has been told, or the search has stopped. */
 uint64_t ql_ga_evaluations(const ql_ga *ga);
-/* The best candidate so far, which under noise is the luckiest, or with several objectives the Pareto front.
- * The count is 0 until an evaluation succeeds. All of it is valid until this is called again. */
+/* The best candidate so far, which under noise is the luckiest until a stop rule has had the finalists scored
+ * again, or with several objectives the Pareto front. The count is 0 until an evaluation succeeds. All of it
+ * is valid until this is called again. */
 ql_status ql_ga_best(ql_ga *ga, const ql_candidate **candidates, size_t *count);
 /* The job and the state of the search. The caller frees the bytes with free. */
 ql_status ql_ga_save(const ql_ga *ga, void **bytes, size_t *size);
 
-/* A search that goes on exactly as the saved one would have, and asks again for a generation that was open.
- * In the steady state, the candidates that were under way are dropped. */
+/* A search that goes on exactly as the saved one would have, and first asks again for the candidates that had
+ * not been told. Unless the fitness is `expensive`, that is the whole of a generation that was open. */
 ql_status ql_ga_restore(const void *bytes, size_t size, ql_ga **ga);
 
 #ifdef __cplusplus

@@ -3,7 +3,7 @@
 #include "jobs.h"
 #include "seals.h"
 
-#include "driven/driven.h"
+#include "ask_tell/ga.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

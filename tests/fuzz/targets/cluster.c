@@ -6,11 +6,11 @@
  * with the key is trusted, but every host must keep within its memory and end. */
 #include "jobs.h"
 
-#include "journal/journal.h"
 #include "net/connection.h"
 #include "search/search.h"
 #include "search/service.h"
 #include <quadlink/internal/job.h>
+#include <quadlink/internal/journal.h>
 
 #include <quadlink/internal/message.h>
 #include <quadlink/internal/simulation.h>
@@ -136,28 +136,30 @@ static ql_status end_generation(void *context, const ql_search_progress *progres
     return ql_simulation_join(play->simulation, 1, true, NULL);
 }
 
+static ql_status hear(void *context, const ql_event *event) {
+    if (event->kind == QL_EVENT_GENERATION)
+        return end_generation(context, event->progress);
+    if (!ql_event_is_ending(event))
+        return QL_OK;
+    ql_writer params = {0};
+    ql_space_put_json(((scene *)context)->job->problem->space, event->trial.genome->data, &params);
+    ql_writer_free(&params);
+    return ql_trial_files_write(".", event);
+}
+
 static ql_status tick(void *context, const ql_search_progress *progress) {
     (void)context, (void)progress;
     return QL_OK;
 }
 
-static ql_status keep_entry(void *context, const ql_entry *entry, bool more) {
-    (void)more;
-    ql_writer params = {0};
-    ql_space_put_json(((scene *)context)->job->problem->space, entry->candidate.genome->data, &params);
-    ql_writer_free(&params);
-    return ql_keep_leavings(".", entry);
-}
-
 static ql_status search(scene *play, ql_cluster *cluster) {
-    ql_search_observer observer = {
-        .generation = end_generation, .tick = tick, .entry = keep_entry, .context = play};
-    ql_search_state state = {0};
-    ql_search_outcome outcome = {0};
-    CHECK_OK(ql_search_state_start(play->job, &state));
-    ql_status status = ql_search_run(play->job, cluster, &state, &observer, &outcome);
-    ql_search_outcome_clear(&outcome);
-    ql_search_state_clear(&state);
+    ql_search_state state;
+    ql_search_accounts accounts;
+    CHECK_OK(ql_search_state_start(play->job, (ql_study_listener){hear, play}, &state));
+    ql_status status =
+        ql_search_run(play->job, cluster, &state, &(ql_search_callbacks){.tick = tick}, &accounts);
+    free(accounts.nodes);
+    ql_search_state_clear(play->job, &state);
     return status;
 }
 

@@ -33,8 +33,9 @@ static void check_sending(const ql_job *job) {
     ql_reader in = contents_of(&sent);
     CHECK_OK(ql_job_decode(&in, &received));
     CHECK(received->problem->genome_size == job->problem->genome_size);
-    CHECK(received->method->type == job->method->type &&
-          received->method->population == job->method->population);
+    CHECK(strcmp(ql_job_method_name(received), ql_job_method_name(job)) == 0 &&
+          (job->method ? received->method->population == job->method->population
+                       : received->trainer->shard_count == job->trainer->shard_count));
     ql_job_free(received);
     ql_writer_free(&sent);
 }

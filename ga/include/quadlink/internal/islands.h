@@ -1,5 +1,5 @@
 /* The island model: a population for each node of a topology, and migration between its neighbours. To a
- * driver the islands together look like one population, whose generation is all of theirs in order of node.
+ * study the islands together look like one population, whose generation is all of theirs in order of node.
  */
 #ifndef QUADLINK_INTERNAL_ISLANDS_H
 #define QUADLINK_INTERNAL_ISLANDS_H
@@ -18,8 +18,7 @@ typedef struct {
 ql_status ql_islands_create(const ql_method *method, const ql_island_links *links, size_t count,
                             void **state);
 
-/* The steps that take such a state: destroy, plan, tell, members, adopt, save and load. `make` stays the
- * method's. */
+/* The steps that take such a state: all but `create`, `make` and those that read keys. */
 extern const ql_method_type ql_islands_steps;
 
 #endif

@@ -1,15 +1,18 @@
-/* A search method in three steps: `plan` gives recipes, `make` turns each into a genome, and `tell` takes
- * back their fitness. Methods know nothing of nodes, files, clocks or stop rules. */
+/* A search method: `propose` gives recipes, `make` turns each into a genome, and `observe` takes back their
+ * fitness. A study makes those calls; see study.h. Methods know nothing of nodes, files, clocks or stop
+ * rules. */
 #ifndef QUADLINK_INTERNAL_METHOD_H
 #define QUADLINK_INTERNAL_METHOD_H
 
 #include <quadlink/internal/problem.h>
 
 enum { QL_RECIPE_INPUTS = 4, QL_MADE_TOGETHER = 32 };
-/* The default population where evaluations are dear. */
-enum { QL_PROGRAM_POPULATION = 32 };
-/* The `variant` that asks for an exact copy of the first input. A method's `make` never sees it. */
-enum { QL_VARIANT_COPY = 255 };
+/* The default population where evaluations are expensive. */
+enum { QL_EXPENSIVE_POPULATION = 32 };
+/* The `variant`s that ask for an exact copy of the first input. A method's `make` never sees them. The study
+ * puts a point from outside in the place of a recipe whose variant was 0. */
+enum { QL_VARIANT_OUTSIDE = 254, QL_VARIANT_COPY = 255 };
+
 /* Every reader of JSON holds a seed up to this one exactly. */
 #define QL_LARGEST_SEED ((INT64_C(1) << 53) - 1)
 
@@ -22,7 +25,7 @@ typedef struct {
     uint8_t parent_count;              /* of `parents` */
     uint64_t parents[2];               /* ids, for the record */
     double arguments[2];               /* the method's own */
-    ql_blob *inputs[QL_RECIPE_INPUTS]; /* borrowed from the method until its next `tell` */
+    ql_blob *inputs[QL_RECIPE_INPUTS]; /* borrowed from the method; see `propose` */
 } ql_recipe;
 
 /* Asks for a member to be scored again. The caller fills in the id and the island. */
@@ -36,13 +39,22 @@ static inline ql_recipe ql_recipe_copy(const ql_scored *member) {
 
 typedef struct ql_method ql_method;
 
+/* What a method knows when it proposes, besides the trials that it has observed. */
+typedef struct {
+    uint64_t next_id; /* for its next trial */
+    /* Its earlier proposals that it has yet to observe, in order of id; see batch.h. */
+    struct ql_batch *const *pending;
+    size_t pending_count;
+} ql_request;
+
 typedef struct {
     const char *name;
+    /* Its tables of the keys that it adds to `search`, with offsets into its settings. The list ends with
+     * NULL. */
+    const ql_setting *keys[3];
     bool several_objectives; /* it takes two or more, where the others take exactly one */
-    bool improves;           /* its evaluations ask for local search, and it is told the improved genomes */
-
-    /* NULL unless it splits a network's rows instead of a population; see shards.h. */
-    const struct ql_shard_steps *shards;
+    bool improves;           /* its evaluations ask for local search, and it observes the improved genomes */
+    bool steady;             /* it can propose and observe one trial at a time, for the steady-state model */
 
     /* Writes the defaults that suit this method and problem into a job's `search` map, before it is read. */
     ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
@@ -53,11 +65,12 @@ typedef struct {
     ql_status (*create)(const ql_method *method, size_t population, uint32_t island, void **state);
     void (*destroy)(void *state);
 
-    /* The next generation's recipes, with consecutive ids, and valid until `tell`. Serial and quick. Until
-     * `tell`, the state still saves as it was before `plan`, so a generation that is cut short can be planned
-     * again.
-     */
-    ql_status (*plan)(void *state, const ql_recipe **recipes, size_t *count);
+    /* Recipes with consecutive ids, or none until it has observed more. It may take long, if it paces itself.
+     *
+     * A generation's recipes stay valid until it is observed. Until then the state still saves as it was
+     * before, so a generation that is cut short can be proposed again. Any other recipes are made before the
+     * next call, and may be observed much later, after a resume, or never. */
+    ql_status (*propose)(void *state, const ql_request *request, const ql_recipe **recipes, size_t *count);
     /* Pure, so it runs on any thread or node. Writes all `genome_size` bytes. */
     void (*make)(const ql_method *method, const ql_recipe *recipe, void *genome);
     /* Whether a recipe that has inputs has those that `make` reads. NULL if any genomes will do. */
@@ -65,24 +78,17 @@ typedef struct {
     /* Optional: the same as ql_method_make for each of up to QL_MADE_TOGETHER recipes, but quicker. */
     void (*make_several)(const ql_method *method, const ql_recipe *recipes, size_t count,
                          void *const *genomes);
-    /* The whole generation, in order of id. The method holds the genomes and copies the values that it keeps.
-     */
-    ql_status (*tell)(void *state, const ql_scored *generation, size_t count);
+    /* One whole proposal, in order of id, once all its trials have ended. The recipes' inputs are gone by
+     * now. The method holds the genomes and copies the values that it keeps. */
+    ql_status (*observe)(void *state, const ql_recipe *recipes, const ql_scored *trials, size_t count);
 
-    /* The living population, valid until the next `tell` or `adopt`. */
+    /* The living population, valid until the next of the other calls. */
     size_t (*members)(const void *state, const ql_scored **members);
+    /* Its own members, in their order, scored again after the problem has changed. */
+    ql_status (*revalue)(void *state, const ql_scored *members, size_t count);
     /* Replaces the population, of any size up to the state's own, and goes on with ids from `next_id`. NULL
      * if the method can run neither local generations nor islands. */
     ql_status (*adopt)(void *state, const ql_scored *members, size_t count, uint64_t next_id);
-    /* For a method without `adopt`: its own members, in their order, scored again after the problem changed.
-     */
-    void (*revalue)(void *state, const ql_scored *members, size_t count);
-
-    /* For the steady-state model, in place of `plan` and `tell`; NULL if the method has none. The caller
-     * gives the ids, which rise but may have gaps. It makes the child before its next call, and may tell it
-     * much later, after a resume, or never. Ids below the population's size are the first population. */
-    ql_status (*plan_one)(void *state, uint64_t id, ql_recipe *recipe);
-    ql_status (*tell_one)(void *state, const ql_scored *child);
 
     void (*save)(const void *state, ql_writer *out);
     /* Into a state that was just created. */
@@ -99,7 +105,7 @@ struct ql_method {
     const ql_method_type *type;
     const ql_problem *problem;
     int64_t seed;
-    int64_t population; /* or the shards: either way, the evaluations in a generation */
+    int64_t population;
     int64_t local_generations;
     int shares;                           /* ql_shares */
     int shipping;                         /* ql_shipping */
@@ -114,13 +120,17 @@ struct ql_method {
     void *settings; /* the method's own: one block from malloc */
 };
 
-/* Reads the `search` map, whose `method` (one of `types`, which ends with NULL) and `seed` are already filled
- * in. A population that cannot fit in memory is refused. */
-ql_status ql_method_read(ql_yaml *search, const ql_method_type *const *types, const ql_problem *problem,
+/* Reads the `search` map, whose `method` and `seed` are already filled in. A population that cannot fit in
+ * memory is refused. */
+ql_status ql_method_read(ql_yaml *search, const ql_method_type *type, const ql_problem *problem,
                          ql_method **method);
 /* Accepts NULL. */
 void ql_method_free(ql_method *method);
 
+/* Whether it proposes nothing more until it has observed its last proposal, which is then a generation. */
+static inline bool ql_is_generational(const ql_method *method) {
+    return method->model != QL_MODEL_STEADY_STATE;
+}
 /* About how many bytes one population needs. */
 double ql_method_memory(const ql_method *method);
 /* For a method's `defaults`: the model that the job names, before the key is checked. */
@@ -138,6 +148,11 @@ static inline ql_recipe ql_founder(const ql_method *method, uint64_t place) {
     return (ql_recipe){.variant = QL_VARIANT_COPY, .input_count = 1, .inputs = {method->start[place]}};
 }
 
+/* For a method whose generations have `size` trials: how many to propose now. */
+static inline size_t ql_proposal_size(const ql_method *method, const ql_request *request, size_t size) {
+    return !ql_is_generational(method) ? 1 : request->pending_count > 0 ? 0 : size;
+}
+
 /* What selecting and making one child counts as on a simulated machine. */
 double ql_method_child_bytes(const ql_method *method);
 
@@ -147,7 +162,7 @@ bool ql_inputs_are_genomes(const ql_method *method, const ql_recipe *recipe);
 
 /* What callers use in place of `make`. */
 static inline void ql_method_make(const ql_method *method, const ql_recipe *recipe, void *genome) {
-    if (recipe->variant == QL_VARIANT_COPY)
+    if (recipe->variant >= QL_VARIANT_OUTSIDE)
         memcpy(genome, recipe->inputs[0]->data, method->problem->genome_size);
     else
         method->type->make(method, recipe, genome);
@@ -162,6 +177,9 @@ static inline void ql_method_make_several(const ql_method *method, const ql_reci
             ql_method_make(method, &recipes[i], genomes[i]);
 }
 
-extern const ql_method_type ql_method_ga, ql_method_cmaes, ql_method_de, ql_method_nsga2;
+/* The keys of `search` that every method has. */
+extern const ql_setting ql_search_settings[];
+/* The methods that suit any parameters; the list ends with NULL. */
+extern const ql_method_type *const ql_method_types[];
 
 #endif

@@ -47,7 +47,8 @@ static inline const char *ql_value_name(const ql_problem *problem, size_t value)
     return value < objectives ? problem->objectives[value].name : problem->constraints[value - objectives];
 }
 
-/* A candidate whose values are not has failed. Ranking and the result rely on that, so check what is read. */
+/* A candidate with a value that is not finite must be marked as failed. Ranking and the result rely on that,
+ * so check whatever comes from a file or a link. */
 static inline bool ql_values_are_finite(const ql_problem *problem, const double *values) {
     for (size_t i = 0; i < problem->value_count; i++)
         if (!isfinite(values[i]))
@@ -59,6 +60,10 @@ static inline bool ql_values_are_finite(const ql_problem *problem, const double 
 static inline void ql_get_genome(ql_reader *in, const ql_problem *problem, ql_blob *genome) {
     ql_get_into(in, genome->data, problem->genome_size);
     in->failed = in->failed || !ql_space_holds(problem->space, genome->data);
+}
+
+static inline bool ql_same_candidate(const ql_problem *problem, const ql_scored *a, const ql_scored *b) {
+    return memcmp(a->genome->data, b->genome->data, ql_space_identity_size(problem->space)) == 0;
 }
 
 /* The sum of the constraints that are above 0. */

@@ -2,19 +2,13 @@
 #ifndef QUADLINK_INTERNAL_JOB_H
 #define QUADLINK_INTERNAL_JOB_H
 
-#include <quadlink/internal/method.h>
+#include <quadlink/internal/shards.h>
+#include <quadlink/internal/totals.h>
 #include <quadlink/internal/users_fitness.h>
 #include <quadlink/job.h>
 #include <quadlink/topology.h>
 
 #include <stdatomic.h>
-
-/* Whichever comes first. An absent rule is -1, or NAN for `fitness`. */
-typedef struct {
-    int64_t generations, evaluations, stall, time_ns;
-    double fitness; /* with the user's sign */
-    bool solved;
-} ql_stop_rules;
 
 struct ql_job {
     char *name;              /* its file's path, or what ql_job_parse was told; NULL after ql_job_decode */
@@ -22,13 +16,16 @@ struct ql_job {
     atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
     int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
     bool hosts_replaced;
+    bool unbounded; /* it gets no default budget, since whoever asks and tells decides when to stop */
     ql_fitness_callback callback; /* what ql_job_set_fitness gave */
 
     /* The rest is zero unless the job is checked. */
     ql_yaml *document; /* with every default filled in; the rest borrows from it */
     bool trains_network;
     ql_problem *problem;
-    ql_method *method;
+    ql_method *method; /* exactly one of these two is set */
+    ql_trainer *trainer;
+    int64_t seed;
     ql_writer start_note; /* what was read from `search.start`, for the description */
     ql_stop_rules stop;
     bool default_budget;   /* the user gave no stop rule */
@@ -36,6 +33,23 @@ struct ql_job {
     ql_topology *topology; /* NULL after ql_job_decode */
     char *description;     /* NULL after ql_job_decode */
 };
+
+static inline const char *ql_job_method_name(const ql_job *job) {
+    return job->method ? job->method->type->name : job->trainer->type->name;
+}
+
+static inline bool ql_job_is_steady(const ql_job *job) {
+    return job->method && job->method->model == QL_MODEL_STEADY_STATE;
+}
+
+/* Whether a run leaves the making of genomes to its tasks; see ql_study_settings. */
+static inline bool ql_job_goes_by_recipe(const ql_job *job) {
+    return !job->problem->expensive && !ql_job_is_steady(job);
+}
+
+static inline bool ql_job_shares_memory(const ql_job *job) {
+    return job->trainer && job->trainer->type->shares_memory;
+}
 
 /* All that a node needs in order to make and score candidates. Decoding opens no file and keeps no pointer
  * into the reader. */

@@ -26,8 +26,12 @@ typedef QL_LIST(ql_key_group) ql_key_groups;
  * of one section may repeat a key, and the reference gives it one row that names them all. */
 ql_status ql_job_keys(ql_key_groups *groups);
 
-/* Every method that `search.method` may name; ends with NULL. */
-extern const ql_method_type *const ql_job_methods[];
+/* The search methods that a job may name, from 0; NULL past the last. */
+const ql_method_type *ql_job_method_at(size_t index);
+enum { QL_MOST_METHODS = 64 };
+/* Lists all that `search.method` may name, and then NULL. Gives the count of search methods, which the
+ * trainers follow. */
+size_t ql_job_method_names(const char *names[QL_MOST_METHODS + 1]);
 
 /* Reads the topology that the job's document names, if any, and sets `default_topology`. */
 ql_status ql_job_read_topology(ql_job *job);

@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 /* Configuring it gives the problem a genome of its own kind, which only the functions below can read. */
-extern const ql_method_type ql_method_exact;
+extern const ql_trainer_type ql_trainer_exact;
 
 /* Whether least squares minimises just what this training problem asks for. */
 bool ql_exact_suits(const ql_problem *problem);

@@ -7,8 +7,8 @@
 #include <quadlink/internal/method.h>
 #include <quadlink/internal/network.h>
 
-/* The keys of a job's `network` map, and those that the memetic method adds to `search`. */
-extern const ql_setting ql_network_settings[], ql_memetic_settings[];
+/* The keys of a job's `network` map. */
+extern const ql_setting ql_network_settings[];
 
 /* Makes the problem that a job's `network` map describes, and borrows from the map. The root passes no `data`
  * and loads the table; another host passes what ql_dataset_encode wrote, and opens no file. */

@@ -16,6 +16,8 @@ typedef struct {
 ql_status ql_log_open(ql_log *log, const char *path, uint64_t size);
 /* After a failure the file still ends with a whole record. */
 ql_status ql_log_flush(ql_log *log);
+/* Writes what is pending over the start of the file, and not at its end. */
+ql_status ql_log_rewrite_start(ql_log *log);
 /* Flushes, and waits until the records are on the disk. */
 ql_status ql_log_sync(ql_log *log);
 /* Drops what is pending. */

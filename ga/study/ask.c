@@ -1,0 +1,232 @@
+/* From a proposal to trials that are out. */
+#include "study/state.h"
+
+/* ---- Opening a batch ---- */
+
+/* An empty batch, which stays among the spares until it is listed. */
+static ql_status find_spare(ql_study *study, ql_batch **batch) {
+    QL_TRY(ql_list_reserve(&study->open, 1));
+    if (study->spare.count == 0) {
+        QL_TRY(ql_list_reserve(&study->spare, study->open.count + 1));
+        if (!(study->spare.items[0] = calloc(1, sizeof **batch)))
+            return ql_out_of_memory();
+        study->spare.count++;
+    }
+    *batch = study->spare.items[study->spare.count - 1];
+    (*batch)->own_recipes.count = 0;
+    return QL_OK;
+}
+
+static void list_as_open(ql_study *study, ql_batch *batch) {
+    size_t place = ql_study_place_after(study, batch->scored->id);
+    ql_batch **at = study->open.items + place;
+    memmove((void *)(at + 1), (void *)at, (study->open.count++ - place) * sizeof *at);
+    *at = batch;
+    study->spare.count--;
+    study->waiting += batch->waiting;
+}
+
+/* Decides which trials need evaluating, in order of id, so that which of two twins is the original never
+ * depends on timing. Those cost one each of `allowed`. */
+static ql_status admit(ql_study *study, ql_batch *batch, uint64_t allowed) {
+    const ql_problem *problem = study->problem;
+    batch->waiting = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        ql_scored *scored = &batch->scored[i];
+        const ql_cached *known = problem->expensive ? ql_cache_find(&study->cache, problem, scored) : NULL;
+        ql_blob_release(batch->trials[i].attachment);
+        batch->trials[i] = (ql_trial){.state = QL_TRIAL_KNOWN};
+        if (scored->values) {
+            batch->trials[i].state = scored->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE;
+        } else if (known && known->id != scored->id) {
+            continue;
+        } else if (allowed-- == 0) {
+            ql_batch_shorten(batch, i);
+            batch->cut_short = true;
+        } else if (known && known->state != QL_TRIAL_WAITING) {
+            /* This very trial ended before the study was loaded, and counts now as it would have then. */
+            ql_cache_recall(&study->cache, problem, scored, ql_batch_values(batch, problem, i));
+            batch->trials[i].state = known->state;
+            batch->effort.evaluations += !study->stale;
+            batch->effort.failures += !study->stale && known->state == QL_TRIAL_FAILED;
+        } else {
+            QL_TRY(problem->expensive ? ql_cache_put(&study->cache, problem, scored, QL_TRIAL_WAITING)
+                                      : QL_OK);
+            batch->trials[i].state = QL_TRIAL_WAITING;
+            batch->waiting++;
+            study->repeats = 0;
+        }
+    }
+    batch->unended = batch->waiting;
+    return QL_OK;
+}
+
+/* Nothing of a generation by recipe is known in advance, so the budget cuts its local generations, and then
+ * it. */
+static ql_status fill_by_recipe(ql_study *study, ql_batch *batch, const ql_recipe *recipes, size_t count,
+                                uint64_t allowed) {
+    uint64_t passes = allowed / count, local_generations = (uint64_t)study->method->local_generations;
+    QL_TRY(ql_batch_begin(batch, study->problem, recipes, passes > 0 ? count : allowed));
+    batch->cut_short = passes <= local_generations;
+    batch->local_generations = !batch->cut_short ? local_generations : passes > 0 ? passes - 1 : 0;
+    return QL_OK;
+}
+
+/* From the batch's own recipes. */
+static ql_status make(ql_study *study, ql_batch *batch) {
+    QL_TRY(ql_batch_begin(batch, study->problem, batch->own_recipes.items, batch->own_recipes.count));
+    if (study->settings.by_recipe)
+        return QL_OK;
+    study->genomes_made += batch->count;
+    return ql_batch_make(batch, study->method);
+}
+
+static ql_status fill(ql_study *study, ql_batch *batch, const ql_recipe *recipes, size_t count) {
+    uint64_t allowed =
+        ql_stop_allowance(&study->settings.stop, study->problem, study->observed.progress.evaluations);
+    if (study->settings.by_recipe)
+        return fill_by_recipe(study, batch, recipes, count, allowed);
+    QL_TRY(ql_list_append_all(&batch->own_recipes, recipes, count));
+    ql_outside_place(&study->outside, study->method, batch->own_recipes.items, count);
+    QL_TRY(make(study, batch));
+    ql_outside_give_values(&study->outside, study->problem, batch);
+    if (study->generational)
+        return admit(study, batch, allowed);
+    ql_outside_drop_placed(&study->outside);
+    study->next_id += count;
+    return admit(study, batch, UINT64_MAX);
+}
+
+static ql_status open_proposal(ql_study *study, ql_batch **batch) {
+    const ql_recipe *recipes;
+    size_t count;
+    ql_request request = {study->next_id, study->open.items, study->open.count};
+    QL_TRY(study->steps->propose(study->state, &request, &recipes, &count));
+    if (count == 0)
+        return QL_OK;
+    QL_TRY(find_spare(study, batch));
+    QL_TRY(fill(study, *batch, recipes, count));
+    list_as_open(study, *batch);
+    return QL_OK;
+}
+
+static ql_status open_retest(ql_study *study, ql_batch *batch) {
+    const ql_scored *members = NULL;
+    size_t count =
+        study->stale ? study->steps->members(study->state, &members) : ql_contest_round_size(&study->contest);
+    /* A cheap study keeps no record, so there the ids need not be new. */
+    uint64_t first_id = !study->stale               ? study->contest.next_id
+                        : study->problem->expensive ? QL_RESCORING_IDS + study->next_id
+                                                    : 0;
+    batch->own_recipes.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        ql_recipe copy = ql_recipe_copy(members ? &members[i] : ql_contest_entrant(&study->contest, i));
+        copy.id = first_id + i;
+        QL_TRY(ql_list_append(&batch->own_recipes, copy));
+    }
+    QL_TRY(make(study, batch));
+    return study->settings.by_recipe ? QL_OK : admit(study, batch, UINT64_MAX);
+}
+
+static bool is_retesting(const ql_study *study) {
+    return study->stale || study->phase == QL_IN_CONTEST;
+}
+
+ql_status ql_study_propose(ql_study *study, bool *proposed) {
+    ql_batch *batch = NULL;
+    if (!is_retesting(study) && !ql_study_is_exhausted(study))
+        QL_TRY(open_proposal(study, &batch));
+    else if (is_retesting(study) && study->retest.count == 0)
+        QL_TRY(open_retest(study, batch = &study->retest));
+    *proposed = batch != NULL;
+    return batch && batch->unended == 0 ? ql_study_complete(study, batch) : QL_OK;
+}
+
+ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blob *genome) {
+    ql_batch *batch;
+    QL_TRY(find_spare(study, &batch));
+    QL_TRY(ql_list_append(&batch->own_recipes, *recipe));
+    QL_TRY(ql_batch_begin(batch, study->problem, batch->own_recipes.items, 1));
+    if (!(batch->scored->genome = ql_blob_copy(genome->data, genome->size)))
+        return ql_out_of_memory();
+    ql_blob_release(batch->trials->attachment);
+    *batch->trials = (ql_trial){.state = QL_TRIAL_WAITING};
+    list_as_open(study, batch);
+    return study->problem->expensive
+               ? ql_cache_put(&study->cache, study->problem, batch->scored, QL_TRIAL_WAITING)
+               : QL_OK;
+}
+
+/* ---- Handing trials out ---- */
+
+/* In the steady state nothing is begun that a budget would leave no room for. */
+static bool has_room(const ql_study *study) {
+    if (study->generational || study->stale)
+        return true;
+    const ql_stop_rules *rules = &study->settings.stop;
+    uint64_t spent = study->observed.progress.evaluations;
+    return study->out < ql_stop_allowance(rules, study->problem, spent) &&
+           (rules->generations < 0 ||
+            spent + study->out < ql_study_generation_end(study, rules->generations));
+}
+
+/* The oldest batch that has a trial waiting, or NULL. Mostly that is the one just opened. */
+static ql_batch *find_waiting(ql_study *study) {
+    if (is_retesting(study))
+        return study->retest.waiting > 0 ? &study->retest : NULL;
+    if (study->waiting == 0)
+        return NULL;
+    ql_batch **batch = &study->open.items[study->open.count - 1];
+    if ((*batch)->waiting < study->waiting)
+        for (batch = study->open.items; (*batch)->waiting == 0;)
+            batch++;
+    return *batch;
+}
+
+static ql_status hand_out(ql_study *study, ql_batch *batch, size_t most, ql_trials *trials) {
+    *trials = (ql_trials){batch, 0, batch->count};
+    if (!study->settings.by_recipe) {
+        size_t *next = &batch->first_waiting;
+        while (batch->trials[*next].state != QL_TRIAL_WAITING)
+            ++*next;
+        *trials = (ql_trials){batch, *next, 0};
+        for (; trials->count < most && *next < batch->count && batch->trials[*next].state == QL_TRIAL_WAITING;
+             trials->count++) {
+            batch->trials[*next].state = QL_TRIAL_ASKED;
+            ql_event event = ql_event_about(study, QL_EVENT_ASKED, batch, (*next)++);
+            QL_TRY(ql_study_announce(study, &event));
+        }
+    }
+    batch->waiting -= trials->count;
+    study->waiting -= batch == &study->retest ? 0 : trials->count;
+    study->out += trials->count;
+    return QL_OK;
+}
+
+static ql_status ask(ql_study *study, size_t most, ql_trials *trials) {
+    for (bool proposed = most > 0;
+         proposed && study->phase != QL_ENDED && ql_study_stopped(study) == QL_RUNNING;) {
+        /* Results that came with the one that stopped a search may fill a generation, which its extension
+         * closes. */
+        QL_TRY(ql_study_close_if_due(study));
+        if (ql_study_stopped(study) != QL_RUNNING || !has_room(study))
+            break;
+        ql_batch *batch = find_waiting(study);
+        if (batch)
+            return hand_out(study, batch, study->generational ? most : 1, trials);
+        uint64_t first_id = study->next_id;
+        QL_TRY(ql_study_propose(study, &proposed));
+        /* In the steady state the next trial's event shows as much, unless there will be none. */
+        if (study->next_id > first_id && (study->generational || ql_study_is_exhausted(study))) {
+            ql_event event = ql_event_about(study, QL_EVENT_SKIPPED, NULL, 0);
+            event.trial.id = study->next_id - 1;
+            QL_TRY(ql_study_announce(study, &event));
+        }
+    }
+    return QL_OK;
+}
+
+ql_status ql_study_ask(ql_study *study, size_t most, ql_trials *trials) {
+    *trials = (ql_trials){0};
+    return ql_study_checked(study, ask(study, most, trials));
+}

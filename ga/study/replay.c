@@ -1,0 +1,125 @@
+/* Bringing a study up to date with its events. Those that it had before it was saved only fill the cache, and
+ * so do those that lie beyond a stop rule, until a later limit lets the study reach them. */
+#include "study/state.h"
+
+static bool is_running(const ql_study *study) {
+    return study->phase == QL_SEARCHING && ql_study_stopped(study) == QL_RUNNING;
+}
+
+/* Generations follow from the results alone, so they are simply proposed again, up to the one that has this
+ * id. */
+static ql_status catch_up(ql_study *study, uint64_t id) {
+    bool proposed = true;
+    while (proposed && id >= study->next_id && is_running(study) && (study->generational || study->stale))
+        QL_TRY(ql_study_propose(study, &proposed));
+    return QL_OK;
+}
+
+/* In the steady state the method repeats its proposals only to stay in step, and the point is taken from the
+ * event. Ids that have no event were known already. */
+static ql_status step_method(ql_study *study, ql_recipe *recipe) {
+    uint64_t longest_gap =
+        QL_MOST_REPEATED_GENERATIONS * (uint64_t)study->method->population + study->outside.points.count;
+    for (; study->next_id <= recipe->id && recipe->id - study->next_id <= longest_gap; study->next_id++) {
+        const ql_recipe *recipes;
+        size_t count;
+        ql_request request = {study->next_id, study->open.items, study->open.count};
+        QL_TRY(study->steps->propose(study->state, &request, &recipes, &count));
+        ql_recipe proposed = count > 0 ? *recipes : (ql_recipe){0};
+        ql_outside_place(&study->outside, study->method, &proposed, 1);
+        const ql_scored *point = proposed.variant == QL_VARIANT_OUTSIDE ? study->outside.points.items : NULL;
+        if (point && point->values)
+            QL_TRY(study->steps->observe(
+                study->state, &proposed,
+                &(ql_scored){proposed.id, point->genome, point->values, point->failed, false}, 1));
+        ql_outside_drop_placed(&study->outside);
+        recipe->variant = proposed.variant;
+        memcpy(recipe->arguments, proposed.arguments, sizeof recipe->arguments);
+    }
+    return QL_OK;
+}
+
+/* Format 1 of the journal has only endings, and there the count tells which the saved study had not yet seen.
+ */
+static ql_status reopen(ql_study *study, const ql_event *event) {
+    uint64_t id = event->trial.id;
+    bool unseen = event->kind == QL_EVENT_ASKED ? id >= study->next_id
+                                                : event->number > study->observed.progress.evaluations;
+    if (study->generational || study->stale || !unseen || !is_running(study) ||
+        ql_study_locate(study, id).count > 0)
+        return QL_OK;
+    ql_recipe recipe = {.id = id,
+                        .parent_count = (uint8_t)event->parent_count,
+                        .parents = {event->parents[0], event->parents[1]}};
+    QL_TRY(event->kind == QL_EVENT_ASKED ? step_method(study, &recipe) : QL_OK);
+    study->next_id = id < study->next_id ? study->next_id : id + 1;
+    return ql_study_reopen(study, &recipe, event->trial.genome);
+}
+
+/* The trial that has the event's id may have another point, if the table of starting points has changed. */
+static ql_status end_trial(ql_study *study, const ql_event *event) {
+    const ql_problem *problem = study->problem;
+    ql_trials found = ql_study_locate(study, event->trial.id);
+    ql_batch *batch = found.batch;
+    if (found.count == 0 || !is_running(study) || batch->trials[found.first].state != QL_TRIAL_WAITING ||
+        study->stale != (batch == &study->retest) ||
+        memcmp(batch->scored[found.first].genome->data, event->trial.genome->data,
+               ql_space_identity_size(problem->space)) != 0)
+        return ql_study_remember(study, event);
+    memcpy(batch->scored[found.first].genome->data, event->trial.genome->data, problem->genome_size);
+    memcpy(ql_batch_values(batch, problem, found.first), event->trial.values,
+           problem->value_count * sizeof(double));
+    batch->scored[found.first].failed = event->trial.failed;
+    batch->trials[found.first].advised_to_stop = event->kind == QL_EVENT_PRUNED;
+    batch->waiting--;
+    study->waiting -= batch != &study->retest;
+    study->out++;
+    return ql_study_tell(
+        study, found,
+        &(ql_outcome){{1, 0, event->trial.failed}, event->trace.status ? &event->trace : NULL, event->node});
+}
+
+static ql_status add(ql_study *study, const ql_event *event) {
+    if (event->trial.id - QL_ADDED_IDS >= study->outside.added)
+        return ql_study_add(study, event->trial.genome, event->trial.values);
+    if (!event->trial.values || ql_cache_find(&study->cache, study->problem, &event->trial))
+        return QL_OK;
+    return ql_cache_put(&study->cache, study->problem, &event->trial,
+                        event->trial.failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE);
+}
+
+static ql_status replay(ql_study *study, const ql_event *event) {
+    ql_trials found = ql_study_locate(study, event->trial.id);
+    if (event->kind == QL_EVENT_STARTED && found.count > 0)
+        found.batch->trials[found.first].attempts = (uint32_t)event->number;
+    if (event->kind == QL_EVENT_VOIDED && study->first_failure_id == event->trial.id) {
+        free(study->first_failure);
+        study->first_failure = NULL;
+    }
+    if (event->kind == QL_EVENT_REPORTED)
+        return ql_reports_note(&study->reports, event);
+    if (event->kind == QL_EVENT_SKIPPED && study->generational)
+        return catch_up(study, event->trial.id);
+    if (event->kind == QL_EVENT_SKIPPED && !study->stale && is_running(study))
+        return step_method(study, &(ql_recipe){.id = event->trial.id});
+    if (event->kind == QL_EVENT_ADDED)
+        return add(study, event);
+    if (event->kind != QL_EVENT_ASKED && !ql_event_is_ending(event))
+        return QL_OK;
+    if (event->trial.id < QL_CONTEST_IDS) {
+        QL_TRY(catch_up(study, study->stale ? UINT64_MAX : event->trial.id));
+        QL_TRY(reopen(study, event));
+    }
+    return ql_event_is_ending(event) ? end_trial(study, event) : QL_OK;
+}
+
+ql_status ql_study_replay(ql_study *study, const ql_event *event) {
+    const ql_search_progress *progress = &study->totals->progress;
+    double elapsed_ns = event->seconds * 1e9;
+    if (elapsed_ns > (double)progress->elapsed_ns && elapsed_ns < (double)(INT64_MAX / 2))
+        ql_study_set_clock(study, llround(elapsed_ns), progress->hosts_lost);
+    study->replaying = true;
+    ql_status status = replay(study, event);
+    study->replaying = false;
+    return ql_study_checked(study, status);
+}

@@ -1,0 +1,93 @@
+/* The inside of a study.
+ *
+ *     study.c    making one, reading it, and ending it
+ *     ask.c      from a proposal to trials that are out
+ *     tell.c     from trials that end to what the method observes
+ *     replay.c   the same changes, made from events
+ *     storage.c  saving and loading
+ *
+ * The folder's other files are parts that know nothing of this struct. */
+#ifndef GA_STUDY_STATE_H
+#define GA_STUDY_STATE_H
+
+#include "study/cache.h"
+#include "study/contest.h"
+#include "study/outside.h"
+#include "study/pruning.h"
+
+/* The method's ids lie below all of these. Each range is new whenever a study is extended, so that in
+ * evaluations.csv an id leads to one row. */
+#define QL_CONTEST_IDS UINT64_C(1000000000000)
+#define QL_RESCORING_IDS UINT64_C(2000000000000)
+#define QL_ADDED_IDS UINT64_C(3000000000000)
+
+typedef QL_LIST(ql_batch *) ql_batch_list;
+
+struct ql_study {
+    const ql_problem *problem;
+    const ql_method *method;
+    ql_study_settings settings;
+    const ql_method_type *steps; /* the method's, or those of its islands */
+    void *state;                 /* that they take */
+    bool generational;
+
+    enum { QL_SEARCHING, QL_IN_CONTEST, QL_ENDED } phase;
+    bool stale; /* the population must be scored again before the search goes on */
+    bool damaged, replaying;
+    /* The first stays as the method last observed it, for saving. The second begins as a copy when the search
+     * ends. `totals` points to whichever is current. */
+    ql_totals observed, ending, *totals;
+
+    uint64_t next_id;    /* a generation takes its ids only when it is observed */
+    ql_batch_list open;  /* proposed and not yet observed, in order of id */
+    ql_batch_list spare; /* it has room for the open ones too */
+    ql_batch retest;     /* points that are scored again; empty if there are none */
+    size_t waiting, out; /* trials; the first counts only those of open batches */
+    uint64_t repeats;    /* in the steady state, proposals in a row that were known already */
+    uint64_t genomes_made;
+
+    ql_cache cache;
+    ql_outside outside;
+    ql_reports reports;
+    ql_contest contest;
+    char *first_failure;
+    uint64_t first_failure_id;
+    bool timed_out;
+};
+
+/* ---- study.c ---- */
+
+/* Passes a call's status on, and marks the study if it is an error. */
+ql_status ql_study_checked(ql_study *study, ql_status status);
+/* The event, with the fields that every event has. */
+ql_event ql_event_about(const ql_study *study, ql_event_kind kind, const ql_batch *batch, size_t index);
+ql_status ql_study_announce(const ql_study *study, const ql_event *event);
+/* `otherwise` is the reason to stop if no rule has one. */
+ql_status ql_study_close_generation(ql_study *study, const ql_scored *members, size_t count,
+                                    ql_stop_reason otherwise);
+/* In the steady state, the count of evaluations with which that generation ends. */
+uint64_t ql_study_generation_end(const ql_study *study, int64_t generation);
+bool ql_study_is_exhausted(const ql_study *study);
+/* The place among the open batches of the first whose ids begin above `id`. */
+size_t ql_study_place_after(const ql_study *study, uint64_t id);
+/* Like ql_study_find, for a trial in any state. */
+ql_trials ql_study_locate(const ql_study *study, uint64_t id);
+
+/* ---- tell.c ---- */
+
+/* Moves on from a batch whose trials have all ended. */
+ql_status ql_study_complete(ql_study *study, ql_batch *batch);
+/* Closes the steady state's generation, if enough evaluations have ended. */
+ql_status ql_study_close_if_due(ql_study *study);
+/* Notes an ending in the cache and among the failures. */
+ql_status ql_study_remember(ql_study *study, const ql_event *ending);
+
+/* ---- ask.c ---- */
+
+/* Opens the next batch, if there is one to open. Its trials may all be known, and then it is complete at
+ * once. */
+ql_status ql_study_propose(ql_study *study, bool *proposed);
+/* Opens a batch for one trial that was proposed before the study was loaded. */
+ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blob *genome);
+
+#endif

@@ -1,0 +1,284 @@
+#include "study/state.h"
+
+static ql_status start(ql_study *study) {
+    const ql_method *method = study->method;
+    QL_TRY(ql_totals_start(&study->observed, study->problem, method));
+    QL_TRY(ql_totals_start(&study->ending, study->problem, method));
+    if (!method)
+        return QL_OK;
+    bool islands = method->model == QL_MODEL_ISLANDS;
+    study->steps = islands ? &ql_islands_steps : method->type;
+    return islands
+               ? ql_islands_create(method, study->settings.links, study->settings.node_count, &study->state)
+               : method->type->create(method, (size_t)method->population, 0, &study->state);
+}
+
+ql_status ql_study_new(const ql_study_settings *settings, ql_study **study) {
+    *study = NULL;
+    ql_study *made = malloc(sizeof *made);
+    if (!made)
+        return ql_out_of_memory();
+    *made = (ql_study){.problem = settings->problem,
+                       .method = settings->method,
+                       .settings = *settings,
+                       .generational = !settings->method || ql_is_generational(settings->method),
+                       .totals = &made->observed,
+                       .outside.placed = QL_NONE_PLACED_YET};
+    ql_status status = start(made);
+    if (status == QL_OK)
+        *study = made;
+    else
+        ql_study_free(made);
+    return status;
+}
+
+static void free_batches(ql_batch_list *batches) {
+    for (size_t i = 0; i < batches->count; i++) {
+        ql_batch_clear(batches->items[i]);
+        free(batches->items[i]);
+    }
+    ql_list_free(batches);
+}
+
+void ql_study_free(ql_study *study) {
+    if (!study)
+        return;
+    if (study->state)
+        study->steps->destroy(study->state);
+    ql_totals_clear(&study->observed);
+    ql_totals_clear(&study->ending);
+    free_batches(&study->open);
+    free_batches(&study->spare);
+    ql_batch_clear(&study->retest);
+    ql_cache_clear(&study->cache);
+    ql_outside_clear(&study->outside);
+    ql_list_free(&study->reports);
+    ql_contest_clear(&study->contest);
+    free(study->first_failure);
+    free(study);
+}
+
+ql_status ql_study_checked(ql_study *study, ql_status status) {
+    study->damaged |= status != QL_OK;
+    return status;
+}
+
+/* ---- Finding trials ---- */
+
+size_t ql_study_place_after(const ql_study *study, uint64_t id) {
+    size_t low = 0, high = study->open.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (study->open.items[middle]->scored->id <= id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool holds(const ql_batch *batch, uint64_t id) {
+    return batch->count > 0 && id - batch->scored->id < batch->count;
+}
+
+ql_trials ql_study_locate(const ql_study *study, uint64_t id) {
+    ql_batch *batch = (ql_batch *)&study->retest;
+    if (!holds(batch, id)) {
+        size_t after = ql_study_place_after(study, id);
+        if (after == 0 || !holds(batch = study->open.items[after - 1], id))
+            return (ql_trials){0};
+    }
+    return (ql_trials){batch, id - batch->scored->id, 1};
+}
+
+ql_trials ql_study_find(const ql_study *study, uint64_t id) {
+    ql_trials found = ql_study_locate(study, id);
+    if (found.count == 0 || study->settings.by_recipe)
+        return found;
+    ql_trial_state state = found.batch->trials[found.first].state;
+    return state == QL_TRIAL_ASKED || state == QL_TRIAL_RUNNING ? found : (ql_trials){0};
+}
+
+uint64_t ql_study_first_out(const ql_study *study) {
+    uint64_t id = (study->retest.count > 0 ? &study->retest : study->open.items[0])->scored->id;
+    while (ql_study_find(study, id).count == 0)
+        id++;
+    return id;
+}
+
+/* ---- Events and generations ---- */
+
+ql_event ql_event_about(const ql_study *study, ql_event_kind kind, const ql_batch *batch, size_t index) {
+    const ql_search_progress *progress = &study->totals->progress;
+    ql_event event = {
+        .kind = kind, .generation = progress->generation + 1, .seconds = (double)progress->elapsed_ns / 1e9};
+    if (batch) {
+        const ql_recipe *recipe = &batch->recipes[index];
+        event.trial = batch->scored[index];
+        event.parent_count = recipe->parent_count;
+        memcpy(event.parents, recipe->parents, sizeof event.parents);
+    }
+    return event;
+}
+
+ql_status ql_study_announce(const ql_study *study, const ql_event *event) {
+    bool heard = event->kind == QL_EVENT_GENERATION ||
+                 (!study->replaying && (study->problem->expensive || ql_reader_left(&event->trace.log) > 0));
+    return heard && study->settings.listener.hear
+               ? study->settings.listener.hear(study->settings.listener.context, event)
+               : QL_OK;
+}
+
+ql_status ql_study_close_generation(ql_study *study, const ql_scored *members, size_t count,
+                                    ql_stop_reason otherwise) {
+    ql_search_progress *progress = &study->totals->progress;
+    ql_event event = ql_event_about(study, QL_EVENT_GENERATION, NULL, 0);
+    event.progress = progress;
+    progress->generation++;
+    progress->mean = ql_mean_objective(members, count);
+    /* A hypervolume can cost more than a generation, so it is taken only if something will see it. */
+    if (study->totals->front && (study->settings.listener.hear || study->settings.stop.stall >= 0))
+        ql_totals_measure_front(study->totals);
+    ql_stop_reason reason = ql_stop_check(&study->settings.stop, study->problem, study->totals);
+    progress->stopped_by = reason == QL_RUNNING ? otherwise : reason;
+    ql_status status = ql_study_announce(study, &event);
+    if (status != QL_OK)
+        progress->stopped_by = QL_RUNNING;
+    return status;
+}
+
+uint64_t ql_study_generation_end(const ql_study *study, int64_t generation) {
+    uint64_t end;
+    return __builtin_mul_overflow((uint64_t)(generation + 1), (uint64_t)study->method->population, &end)
+               ? UINT64_MAX
+               : end;
+}
+
+ql_status ql_study_add_generation(ql_study *study, const ql_scored *point, const ql_effort *effort) {
+    study->stale = false;
+    QL_TRY(ql_study_checked(study, ql_totals_add(study->totals, study->problem, point, 1, effort)));
+    return ql_study_checked(study, ql_study_close_generation(study, point, 1, QL_RUNNING));
+}
+
+/* ---- Stopping ---- */
+
+void ql_study_set_clock(ql_study *study, int64_t elapsed_ns, uint64_t hosts_lost) {
+    /* These are spent, even on a generation that will be proposed again. */
+    study->observed.progress.elapsed_ns = study->totals->progress.elapsed_ns = elapsed_ns;
+    study->observed.progress.hosts_lost = study->totals->progress.hosts_lost = hosts_lost;
+}
+
+bool ql_study_is_exhausted(const ql_study *study) {
+    return !study->generational &&
+           study->repeats >= QL_MOST_REPEATED_GENERATIONS * (uint64_t)study->method->population;
+}
+
+/* The batch whose ended trials are not yet in the totals, or an empty one. */
+static const ql_batch *unfinished(const ql_study *study) {
+    bool searching = study->phase == QL_SEARCHING && study->generational && study->open.count > 0;
+    return searching ? study->open.items[0] : &study->retest;
+}
+
+ql_stop_reason ql_study_stopped(const ql_study *study) {
+    ql_stop_reason reason = study->totals->progress.stopped_by;
+    if (study->phase == QL_IN_CONTEST || (study->phase == QL_SEARCHING && study->stale))
+        return QL_RUNNING;
+    if (study->phase == QL_ENDED || reason != QL_RUNNING)
+        return reason;
+    if (unfinished(study)->cut_short && unfinished(study)->unended == 0)
+        return QL_STOP_EVALUATIONS;
+    reason = ql_stop_check(&study->settings.stop, study->problem, study->totals);
+    return reason == QL_RUNNING && study->out + study->waiting == 0 && ql_study_is_exhausted(study)
+               ? QL_STOP_EXHAUSTED
+               : reason;
+}
+
+/* What has ended since the last whole generation makes a generation of its own, which is not saved. */
+static ql_status end_search(ql_study *study, ql_stop_reason reason) {
+    const ql_batch *batch = unfinished(study);
+    const ql_scored *members = batch->scored;
+    size_t count = batch->count;
+    study->phase = QL_ENDED;
+    QL_TRY(ql_totals_copy(&study->ending, study->problem, &study->observed));
+    study->totals = &study->ending;
+    QL_TRY(ql_totals_add(study->totals, study->problem, members, count, &batch->effort));
+    ql_search_progress *progress = &study->totals->progress;
+    if (progress->stopped_by != QL_RUNNING)
+        return QL_OK;
+    bool any = study->generational
+                   ? batch->effort.evaluations > 0
+                   : progress->evaluations > ql_study_generation_end(study, progress->generation);
+    if (!any || reason == QL_RUNNING || reason == QL_STOP_INTERRUPTED) {
+        progress->stopped_by = reason;
+        return QL_OK;
+    }
+    if (!study->generational)
+        count = study->steps->members(study->state, &members);
+    return ql_study_close_generation(study, members, count, reason);
+}
+
+static ql_status begin_contest(ql_study *study) {
+    const ql_stop_rules *rules = &study->settings.stop;
+    const ql_search_progress *progress = &study->totals->progress;
+    uint64_t budget = ql_stop_reserve(rules, study->problem);
+    /* A resume may have lowered the limit to below what is spent. */
+    bool affordable =
+        rules->evaluations < 0 || progress->evaluations + budget <= (uint64_t)rules->evaluations;
+    if (budget == 0 || !affordable || !progress->best.genome)
+        return QL_OK;
+    const ql_scored *members;
+    size_t count = study->steps->members(study->state, &members);
+    study->phase = QL_IN_CONTEST;
+    study->contest =
+        (ql_contest){.budget = budget, .next_id = QL_CONTEST_IDS + progress->evaluations * QL_MOST_RESERVED};
+    return ql_contest_choose(&study->contest, study->problem, &progress->best, members, count);
+}
+
+ql_status ql_study_end(ql_study *study, ql_stop_reason reason) {
+    bool by_rule = reason != QL_RUNNING && reason != QL_STOP_INTERRUPTED;
+    if (study->phase == QL_SEARCHING) {
+        QL_TRY(ql_study_checked(study, end_search(study, reason)));
+        return by_rule ? ql_study_checked(study, begin_contest(study)) : QL_OK;
+    }
+    if (study->phase == QL_ENDED)
+        return QL_OK;
+    study->phase = QL_ENDED;
+    ql_contest_clear(&study->contest);
+    if (reason == QL_STOP_INTERRUPTED)
+        study->totals->progress.stopped_by = reason;
+    return ql_totals_add(study->totals, study->problem, NULL, 0, &study->retest.effort);
+}
+
+bool ql_study_takes_points(const ql_study *study) {
+    return study->phase == QL_SEARCHING;
+}
+
+bool ql_study_has_ended(const ql_study *study) {
+    return study->phase == QL_ENDED;
+}
+
+/* ---- Reading it ---- */
+
+ql_study_facts ql_study_look(ql_study *study) {
+    return (ql_study_facts){.totals = study->totals,
+                            .generation = study->observed.progress.generation,
+                            .next_id = study->next_id,
+                            .out = study->out,
+                            .genomes_made = study->genomes_made,
+                            .node_count = study->settings.node_count,
+                            .stale = study->stale,
+                            .fit_to_save = !study->damaged,
+                            .timed_out = study->timed_out,
+                            .first_failure = study->first_failure,
+                            .first_failure_id = study->first_failure_id,
+                            .finalists = study->contest.finalists,
+                            .finalist_count = study->phase == QL_ENDED ? study->contest.count : 0};
+}
+
+ql_search_progress ql_study_progress(const ql_study *study) {
+    const ql_batch *batch = unfinished(study);
+    if (study->phase == QL_ENDED)
+        return study->totals->progress;
+    return ql_totals_preview(study->totals, study->problem, batch->scored,
+                             study->phase == QL_SEARCHING ? batch->count : 0, &batch->effort);
+}

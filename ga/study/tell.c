@@ -1,0 +1,205 @@
+/* From trials that end to what the method observes. */
+#include "study/state.h"
+
+/* ---- While a trial is out ---- */
+
+/* Such an event needs only the trial's id. */
+static ql_event brief_event(const ql_study *study, ql_event_kind kind, ql_trials trial, uint64_t number) {
+    ql_event event = ql_event_about(study, kind, NULL, 0);
+    event.trial.id = trial.batch->scored[trial.first].id;
+    event.number = number;
+    return event;
+}
+
+static void begin_attempt(ql_trial *trial, ql_trial_state state) {
+    trial->state = state;
+    trial->reports = 0;
+    trial->advised_to_stop = false;
+}
+
+ql_status ql_study_start(ql_study *study, ql_trials trial, int node) {
+    ql_trial *started = &trial.batch->trials[trial.first];
+    begin_attempt(started, QL_TRIAL_RUNNING);
+    ql_event event = brief_event(study, QL_EVENT_STARTED, trial, ++started->attempts);
+    event.node = node;
+    return ql_study_checked(study, ql_study_announce(study, &event));
+}
+
+ql_status ql_study_report(ql_study *study, ql_trials trial, int64_t step, double value, bool *go_on) {
+    ql_trial *reporter = &trial.batch->trials[trial.first];
+    ql_event event = brief_event(study, QL_EVENT_REPORTED, trial, ++reporter->reports);
+    event.step = step;
+    event.value = value;
+    /* Which trials of its own generation are ahead of it depends on timing, so those do not count. */
+    uint64_t horizon = study->generational ? study->next_id : UINT64_MAX;
+    if (trial.batch != &study->retest)
+        reporter->advised_to_stop |= ql_reports_condemn(&study->reports, study->problem, &event, horizon);
+    *go_on = !reporter->advised_to_stop;
+    QL_TRY(ql_study_checked(study, ql_reports_note(&study->reports, &event)));
+    return ql_study_checked(study, ql_study_announce(study, &event));
+}
+
+ql_status ql_study_void(ql_study *study, ql_trials trial) {
+    ql_batch *batch = trial.batch;
+    begin_attempt(&batch->trials[trial.first], QL_TRIAL_WAITING);
+    batch->first_waiting = trial.first < batch->first_waiting ? trial.first : batch->first_waiting;
+    batch->waiting++;
+    study->waiting += batch != &study->retest;
+    study->out--;
+    ql_event event = brief_event(study, QL_EVENT_VOIDED, trial, 0);
+    return ql_study_checked(study, ql_study_announce(study, &event));
+}
+
+/* ---- Once a batch has ended ---- */
+
+ql_status ql_study_close_if_due(ql_study *study) {
+    const ql_search_progress *progress = &study->observed.progress;
+    if (study->generational || study->stale || progress->stopped_by != QL_RUNNING ||
+        progress->evaluations < ql_study_generation_end(study, progress->generation + 1))
+        return QL_OK;
+    const ql_scored *members;
+    size_t count = study->steps->members(study->state, &members);
+    return ql_study_close_generation(study, members, count, QL_RUNNING);
+}
+
+static void close_batch(ql_study *study, ql_batch *batch) {
+    ql_list_remove(&study->open, ql_study_place_after(study, batch->scored->id) - 1, 1);
+    study->spare.items[study->spare.count++] = batch;
+}
+
+static ql_status observe(ql_study *study, ql_batch *batch) {
+    /* The steady state drops a point that is known already, which also keeps copies out of the population. */
+    bool repeated = batch->effort.evaluations == 0 && batch->trials->state == QL_TRIAL_KNOWN;
+    study->repeats = repeated ? study->repeats + 1 : 0;
+    if (repeated && !study->generational) {
+        close_batch(study, batch);
+        return QL_OK;
+    }
+    QL_TRY(study->steps->observe(study->state, batch->recipes, batch->scored, batch->count));
+    close_batch(study, batch);
+    QL_TRY(ql_totals_add(&study->observed, study->problem, batch->scored, batch->count, &batch->effort));
+    if (!study->generational)
+        return ql_study_close_if_due(study);
+    study->next_id = batch->scored->id + batch->count;
+    study->observed.repeated = repeated ? study->observed.repeated + 1 : 0;
+    ql_outside_drop_placed(&study->outside);
+    const ql_scored *members;
+    size_t count = study->steps->members(study->state, &members);
+    return ql_study_close_generation(study, members, count, QL_RUNNING);
+}
+
+static ql_status revalue(ql_study *study, ql_batch *batch) {
+    const ql_scored *members;
+    study->steps->members(study->state, &members);
+    for (size_t i = 0; i < batch->count; i++)
+        batch->scored[i].id = members[i].id;
+    QL_TRY(study->steps->revalue(study->state, batch->scored, batch->count));
+    QL_TRY(ql_totals_add(&study->observed, study->problem, batch->scored, batch->count, &batch->effort));
+    study->observed.improved_in = study->observed.progress.generation;
+    study->observed.progress.mean = ql_mean_objective(batch->scored, batch->count);
+    study->stale = false;
+    return QL_OK;
+}
+
+static ql_status judge(ql_study *study, const ql_batch *batch) {
+    ql_contest *contest = &study->contest;
+    if (ql_contest_judge(contest, study->problem, batch->scored)) {
+        study->phase = QL_ENDED;
+        if (contest->finalists[0].mean.failed)
+            ql_contest_clear(contest);
+        else
+            ql_totals_set_best(study->totals, study->problem, &contest->finalists[0].mean);
+    }
+    return ql_totals_add(study->totals, study->problem, NULL, 0, &batch->effort);
+}
+
+ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
+    for (size_t i = 0; !study->settings.by_recipe && i < batch->count; i++)
+        if (!batch->scored[i].values)
+            ql_cache_recall(&study->cache, study->problem, &batch->scored[i],
+                            ql_batch_values(batch, study->problem, i));
+    if (batch != &study->retest)
+        return batch->cut_short || study->phase != QL_SEARCHING ? QL_OK : observe(study, batch);
+    if (study->phase == QL_ENDED)
+        return QL_OK;
+    QL_TRY(study->stale ? revalue(study, batch) : judge(study, batch));
+    ql_batch_shorten(batch, 0);
+    batch->effort = (ql_effort){0};
+    return QL_OK;
+}
+
+/* ---- When trials end ---- */
+
+ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
+    const ql_trace *trace = &ending->trace;
+    if (ending->kind == QL_EVENT_FAILED && trace->status) {
+        study->timed_out |= strcmp(trace->status, QL_TRACE_TIMEOUT) == 0;
+        if (!study->first_failure || ending->trial.id <= study->first_failure_id) {
+            free(study->first_failure);
+            study->first_failure_id = ending->trial.id;
+            if (!(study->first_failure = strdup(trace->cause)))
+                return ql_out_of_memory();
+        }
+    }
+    return study->problem->expensive
+               ? ql_cache_put(&study->cache, study->problem, &ending->trial, (ql_trial_state)ending->kind)
+               : QL_OK;
+}
+
+static ql_status end_trial(ql_study *study, ql_batch *batch, size_t index, const ql_outcome *outcome) {
+    ql_trial *trial = &batch->trials[index];
+    ql_trial_state state = !batch->scored[index].failed ? QL_TRIAL_DONE
+                           : trial->advised_to_stop     ? QL_TRIAL_PRUNED
+                                                        : QL_TRIAL_FAILED;
+    trial->state = state;
+    batch->effort.failures -= state == QL_TRIAL_PRUNED;
+    if (!study->problem->expensive && !outcome->trace)
+        return QL_OK;
+    ql_event event = ql_event_about(study, (ql_event_kind)state, batch, index);
+    event.number = study->stale ? 0 : study->totals->progress.evaluations + batch->effort.evaluations;
+    event.node = outcome->node;
+    event.trace = outcome->trace ? *outcome->trace : (ql_trace){0};
+    QL_TRY(ql_study_remember(study, &event));
+    return ql_study_announce(study, &event);
+}
+
+static ql_status tell(ql_study *study, ql_trials trials, const ql_outcome *outcome) {
+    ql_batch *batch = trials.batch;
+    /* A member that is scored again has been counted once already. */
+    if (!study->stale)
+        ql_effort_add(&batch->effort, &outcome->effort);
+    for (size_t i = trials.first; i < trials.first + trials.count; i++)
+        batch->scored[i].values = ql_batch_values(batch, study->problem, i);
+    for (size_t i = 0; i < trials.count && (!study->settings.by_recipe || outcome->trace); i++)
+        QL_TRY(end_trial(study, batch, trials.first + i, outcome));
+    study->out -= trials.count;
+    batch->unended -= trials.count;
+    return batch->unended == 0 ? ql_study_complete(study, batch) : QL_OK;
+}
+
+ql_status ql_study_tell(ql_study *study, ql_trials trials, const ql_outcome *outcome) {
+    return ql_study_checked(study, tell(study, trials, outcome));
+}
+
+/* ---- Points from outside ---- */
+
+static ql_status add(ql_study *study, const ql_event *event) {
+    const ql_scored *point = &event->trial;
+    QL_TRY(ql_outside_add(&study->outside, study->problem, point));
+    study->outside.added++;
+    study->repeats = 0;
+    if (point->values && study->problem->expensive && !ql_cache_find(&study->cache, study->problem, point))
+        QL_TRY(ql_cache_put(&study->cache, study->problem, point,
+                            point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE));
+    QL_TRY(ql_totals_add(&study->observed, study->problem, point, 1, &(ql_effort){0}));
+    return ql_study_announce(study, event);
+}
+
+ql_status ql_study_add(ql_study *study, ql_blob *genome, const double *values) {
+    ql_event event = ql_event_about(study, QL_EVENT_ADDED, NULL, 0);
+    event.trial = (ql_scored){.id = QL_ADDED_IDS + study->outside.added,
+                              .genome = genome,
+                              .values = values,
+                              .failed = values && !ql_values_are_finite(study->problem, values)};
+    return ql_study_checked(study, add(study, &event));
+}

@@ -1,0 +1,172 @@
+#include "checkpoint/checkpointer.h"
+
+#include "checkpoint/ending.h"
+#include "checkpoint/file.h"
+
+#include <quadlink/internal/pace.h>
+#include <stdlib.h>
+
+static void put_job(const ql_checkpointer *checkpointer, ql_writer *out) {
+    size_t mark = ql_section_begin(out, QL_SECTION_JOB);
+    ql_put_text(out, ql_writer_text(&checkpointer->job_text));
+    ql_put_text(out, ql_writer_text(&checkpointer->given_text));
+    ql_put_u64(out, checkpointer->former_digest);
+    ql_section_end(out, mark);
+
+    mark = ql_section_begin(out, QL_SECTION_INPUTS);
+    ql_put_raw(out, checkpointer->inputs.data, checkpointer->inputs.size);
+    ql_section_end(out, mark);
+
+    if (checkpointer->machine) {
+        mark = ql_section_begin(out, QL_SECTION_MACHINE);
+        ql_put_text(out, checkpointer->machine->name);
+        ql_section_end(out, mark);
+    }
+}
+
+/* The journal comes first, since what it holds was paid for. */
+static ql_status sync_logs(ql_checkpointer *checkpointer) {
+    QL_TRY(checkpointer->journal ? ql_journal_sync(checkpointer->journal) : QL_OK);
+    return checkpointer->history ? ql_history_sync(checkpointer->history) : QL_OK;
+}
+
+static ql_status save(ql_checkpointer *checkpointer, bool finished) {
+    QL_TRY(sync_logs(checkpointer));
+    ql_writer out = {0};
+    ql_checkpoint_begin(&out);
+    put_job(checkpointer, &out);
+    size_t mark = ql_section_begin(&out, QL_SECTION_HISTORY);
+    ql_put_u64(&out, checkpointer->history_size);
+    ql_section_end(&out, mark);
+    if (checkpointer->job->problem->expensive) {
+        mark = ql_section_begin(&out, QL_SECTION_JOURNAL);
+        ql_put_u64(&out, checkpointer->journal ? ql_journal_synced_size(checkpointer->journal) : 0);
+        ql_put_u32(&out, checkpointer->edition);
+        ql_section_end(&out, mark);
+    }
+    ql_search_state_save(checkpointer->job, &checkpointer->state, &out);
+    if (finished) {
+        mark = ql_section_begin(&out, QL_SECTION_ENDING);
+        ql_put_u64(&out, ql_history_size(checkpointer->history));
+        ql_ending_save(checkpointer->state.study, &checkpointer->accounts, &out);
+        ql_section_end(&out, mark);
+    }
+    ql_status status = ql_checkpoint_store(&out, checkpointer->folder.path);
+    ql_writer_free(&out);
+    return status;
+}
+
+/* A checkpoint saves real time, whatever the search's own clock says. */
+static int64_t time_spent(const ql_checkpointer *checkpointer, int64_t elapsed_ns) {
+    return checkpointer->machine ? ql_real_now() : elapsed_ns;
+}
+
+/* A little early, since the clock is looked at only now and then. */
+static void schedule(ql_checkpointer *checkpointer, int64_t elapsed_ns) {
+    checkpointer->saved = checkpointer->in_history;
+    if (__builtin_add_overflow(elapsed_ns, checkpointer->interval_ns - checkpointer->interval_ns / 20,
+                               &checkpointer->due_ns))
+        checkpointer->due_ns = INT64_MAX;
+}
+
+ql_status ql_checkpointer_describe_job(ql_checkpointer *checkpointer, const ql_yaml *given) {
+    ql_put_format(&checkpointer->job_text,
+                  "# The job with every default filled in. Running it repeats the run.\n");
+    QL_TRY(ql_yaml_emit(checkpointer->job->document, &checkpointer->job_text));
+    return ql_yaml_emit(given, &checkpointer->given_text);
+}
+
+ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
+    ql_folder *folder = &checkpointer->folder;
+    ql_folder_sweep(folder);
+    QL_TRY(save(checkpointer, false));
+    QL_TRY(ql_folder_remove(folder, QL_RESULT_FILE));
+    (void)ql_folder_remove(folder, QL_REPORT_FILE); /* no search is held up for its page */
+    QL_TRY(ql_folder_write(folder, QL_JOB_FILE, ql_writer_text(&checkpointer->job_text)));
+    checkpointer->former_digest = 0;
+    ql_study *study = checkpointer->state.study;
+    checkpointer->in_history = ql_study_look(study).generation;
+    checkpointer->flushed_ns = time_spent(checkpointer, ql_study_progress(study).elapsed_ns);
+    schedule(checkpointer, checkpointer->flushed_ns);
+    QL_TRY(ql_history_open(folder->path, checkpointer->history_size, &checkpointer->history));
+    const ql_problem *problem = checkpointer->job->problem;
+    return problem->expensive
+               ? ql_journal_open(folder->path, problem, checkpointer->edition, study, &checkpointer->journal)
+               : QL_OK;
+}
+
+void ql_checkpointer_close(ql_checkpointer *checkpointer) {
+    ql_search_state_clear(checkpointer->job, &checkpointer->state);
+    free(checkpointer->accounts.nodes);
+    ql_journal_close(checkpointer->journal);
+    ql_history_free(checkpointer->history);
+    ql_folder_close(&checkpointer->folder);
+    ql_writer_free(&checkpointer->note);
+    ql_writer_free(&checkpointer->job_text);
+    ql_writer_free(&checkpointer->given_text);
+    ql_writer_free(&checkpointer->inputs);
+}
+
+ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *event) {
+    if (!checkpointer->history)
+        return QL_OK;
+    if (event->kind != QL_EVENT_GENERATION)
+        return checkpointer->journal ? ql_journal_add(checkpointer->journal, event)
+                                     : ql_trial_files_write(checkpointer->folder.path, event);
+    QL_TRY(ql_history_add(checkpointer->history, event->progress));
+    /* A generation that was cut short is not saved, and a resumed run writes its row anew. */
+    if (event->generation == ql_study_look(checkpointer->state.study).generation) {
+        checkpointer->in_history = event->generation;
+        checkpointer->history_size = ql_history_size(checkpointer->history);
+    }
+    return QL_OK;
+}
+
+typedef struct {
+    ql_checkpointer *checkpointer;
+    ql_status status;
+} saving;
+
+static void save_meanwhile(void *argument) {
+    saving *call = argument;
+    call->status = save(call->checkpointer, false);
+}
+
+static void sync_meanwhile(void *argument) {
+    saving *call = argument;
+    call->status = ql_journal_sync(call->checkpointer->journal);
+}
+
+ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns) {
+    if (!checkpointer->history)
+        return QL_OK;
+    QL_TRY(checkpointer->journal ? ql_journal_flush(checkpointer->journal) : QL_OK);
+    elapsed_ns = time_spent(checkpointer, elapsed_ns);
+    if (elapsed_ns >= checkpointer->due_ns && checkpointer->in_history != checkpointer->saved) {
+        saving call = {.checkpointer = checkpointer};
+        ql_time start = ql_real_now();
+        QL_TRY(ql_blocking(save_meanwhile, &call));
+        /* Counted from the write's end, so that a slow disk still leaves time to search. */
+        schedule(checkpointer, elapsed_ns + ql_real_now() - start);
+        return call.status;
+    }
+    /* Often enough to follow with tail -f, and for a power cut to cost next to no evaluations. */
+    if (elapsed_ns - checkpointer->flushed_ns < QL_SECOND)
+        return QL_OK;
+    checkpointer->flushed_ns = elapsed_ns;
+    saving call = {.checkpointer = checkpointer};
+    if (checkpointer->journal && !ql_journal_is_synced(checkpointer->journal))
+        QL_TRY(ql_blocking(sync_meanwhile, &call));
+    QL_TRY(call.status);
+    return ql_history_flush(checkpointer->history);
+}
+
+ql_status ql_checkpointer_end(ql_checkpointer *checkpointer, bool failed) {
+    ql_study_facts facts = ql_study_look(checkpointer->state.study);
+    if (!checkpointer->history)
+        return QL_OK;
+    /* If a failure caught the study in the middle of a change, the last checkpoint stands. */
+    if (!facts.fit_to_save)
+        return sync_logs(checkpointer);
+    return save(checkpointer, !failed && facts.totals->progress.stopped_by != QL_STOP_INTERRUPTED);
+}

@@ -1,0 +1,42 @@
+#include "search/master.h"
+
+#include <quadlink/internal/pace.h>
+
+static ql_status tick(const ql_master *master) {
+    ql_search_progress progress = ql_study_progress(master->study);
+    return master->callbacks->tick(master->callbacks->context, &progress);
+}
+
+ql_status ql_master_await_nodes(ql_master *master) {
+    ql_status status;
+    while ((status = ql_farm_await_nodes(master->farm, ql_after(QL_TICK_NS))) == QL_TIMEOUT)
+        if ((status = tick(master)) != QL_OK)
+            break;
+    master->now = ql_now();
+    master->started = master->now - master->accounts->earlier_ns;
+    return status;
+}
+
+void ql_master_read_clock(ql_master *master) {
+    master->now = ql_now();
+    ql_study_set_clock(master->study, master->now - master->started,
+                       master->hosts_lost_earlier + (uint64_t)ql_farm_hosts_lost(master->farm));
+}
+
+ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t *count) {
+    const ql_search_callbacks *callbacks = master->callbacks;
+    QL_TRY(callbacks->pause ? callbacks->pause(callbacks->context, master->now - master->started) : QL_OK);
+    /* When a tick comes must change nothing on a simulated machine's clock. */
+    ql_time now = master->simulated ? ql_real_now() : master->now;
+    if (now >= master->next_tick) {
+        QL_TRY(tick(master));
+        master->next_tick = now + QL_TICK_NS;
+    }
+    ql_time deadline = master->simulated ? QL_FOREVER : master->next_tick;
+    ql_time left = master->job->stop.time_ns - (master->now - master->started);
+    if (left > 0 && left < deadline - master->now)
+        deadline = master->now + left;
+    ql_status status = ql_farm_collect(master->farm, results, count, deadline);
+    ql_master_read_clock(master);
+    return status == QL_TIMEOUT ? QL_OK : status;
+}

@@ -1,0 +1,69 @@
+/* The master's side of a search.
+ *
+ *     search.c   starts the farm, and runs the loop over the study
+ *     tasks.c    turns trials into tasks, and results into endings
+ *     epochs.c   the loop of a trainer
+ *     master.c   the clock, and waiting for results */
+#ifndef JOB_SEARCH_MASTER_H
+#define JOB_SEARCH_MASTER_H
+
+#include "search/protocol.h"
+#include "search/search.h"
+
+#define QL_TICK_NS (100 * QL_MILLISECOND)
+
+typedef struct {
+    ql_blob *blobs[QL_SHARD_BLOBS]; /* of its task; it holds the rows */
+    ql_writer output;
+    bool arrived;
+} ql_shard;
+
+/* What tasks point to is kept here, since it must outlast the farm. */
+typedef struct {
+    const ql_job *job;
+    ql_study *study;
+    void *training;
+    const ql_search_callbacks *callbacks;
+    ql_search_accounts *accounts;
+    ql_farm *farm;
+
+    uint64_t hosts_lost_earlier;     /* before the run was resumed */
+    ql_time started, now, next_tick; /* the last is by the real clock on a simulated machine */
+    bool simulated;
+
+    bool by_recipe, rewrites_genomes;
+    /* Nodes work in the batch itself. After a generation that was cut short they may still be doing so until
+     * the farm ends, and only the trials that have ended may be read. */
+    bool in_place;
+    bool proposes_slowly;
+    uint64_t genomes_charged;
+    QL_LIST(ql_span) spans;
+    ql_writer portions;
+
+    ql_shard *shards;
+    ql_blob *briefing;
+} ql_master;
+
+/* ---- master.c: QL_CANCELLED is an interruption ---- */
+
+/* Waits until the nodes have the job, and starts the search's clock. */
+ql_status ql_master_await_nodes(ql_master *master);
+/* Passes the time on to the study. */
+void ql_master_read_clock(ql_master *master);
+/* Makes the callbacks that are due, and waits for some results, or for none if a tick or stop.time comes
+ * first. */
+ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t *count);
+
+/* ---- tasks.c ---- */
+
+ql_status ql_tasks_submit(ql_master *master, ql_trials trials);
+/* Tells the study what the result says. */
+ql_status ql_tasks_accept(ql_master *master, ql_task_result *result);
+
+/* ---- epochs.c ---- */
+
+/* Returns once a rule has fired. */
+ql_status ql_run_epochs(ql_master *master);
+void ql_epochs_clear(ql_master *master);
+
+#endif

@@ -1,0 +1,188 @@
+/* The top of the page: how the run ended, and what it found. */
+#include "run/report.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { MEMBER_LIMIT = 100, ITEM_LIMIT = 50 };
+
+static void put_ending(ql_report *report) {
+    ql_page *page = &report->page;
+    const char *rule = ql_json_member_text(report->result, "stopped_by");
+    const json_t *timing = json_object_get(report->result, "depends_on_timing");
+    if (report->failed)
+        ql_page_banner(page, QL_BANNER_FAILURE, "The run failed: %s",
+                       ql_json_member_text(report->result, "error"));
+    else if (strcmp(rule, "interrupted") == 0)
+        ql_page_banner(
+            page, QL_BANNER_NOTICE,
+            "The run was interrupted, so this is the best so far. “quadlink resume” continues it.");
+    else if (strcmp(rule, "exhausted") == 0)
+        ql_page_paragraph(page, "The search ended when it had nothing new to try.");
+    else
+        ql_page_paragraph(page, "The search ended on reaching stop.%s.", rule);
+    for (size_t i = 0; i < json_array_size(timing) && i < MEMBER_LIMIT; i++)
+        if (json_is_string(json_array_get(timing, i)))
+            ql_page_note(page, "Because of %.40s, the result depends on timing as well as the seed.",
+                         json_string_value(json_array_get(timing, i)));
+}
+
+static void put_count(ql_report *report, const char *label, const char *name, bool even_if_zero) {
+    double count = ql_json_member_number(report->result, name);
+    if (count > 0 || even_if_zero)
+        ql_page_fact(&report->page, label, "%s", ql_figure_count(count).text);
+}
+
+void ql_report_outcome(ql_report *report, const char *name) {
+    ql_page *page = &report->page;
+    bool simulated = report->simulated;
+    char title[PATH_MAX + 32];
+    snprintf(title, sizeof title, "%s: %s", simulated ? "Simulated run" : "Run", name);
+    ql_page_begin(page, title);
+    if (simulated)
+        ql_page_banner(
+            page, QL_BANNER_NOTICE,
+            "Simulated on the machine “%s”. Every time on this page is a prediction, and not a measurement.",
+            ql_json_member_text(report->result, "machine"));
+    put_ending(report);
+    const ql_yaml *method = ql_yaml_get(ql_yaml_get(report->job, "search"), "method");
+    if (method && method->text)
+        ql_page_fact(page, "Method", "%s", method->text);
+    put_count(report, "Generations", "generations", true);
+    put_count(report, "Evaluations", "evaluations", true);
+    put_count(report, "Gradient passes", "gradient_passes", false);
+    put_count(report, "Failures", "failures", false);
+    put_count(report, "Hosts lost", "hosts_lost", false);
+    ql_page_fact(page, simulated ? "Simulated time" : "Time", "%s",
+                 ql_figure_duration(ql_json_member_number(report->result, "seconds")).text);
+    ql_page_fact(page, "Seed", "%lld",
+                 (long long)json_integer_value(json_object_get(report->result, "seed")));
+}
+
+static void put_scalar(const json_t *value, ql_writer *out) {
+    if (json_is_string(value))
+        ql_put_format(out, "%s", json_string_value(value));
+    else if (json_is_integer(value))
+        ql_put_format(out, "%lld", (long long)json_integer_value(value));
+    else if (json_is_boolean(value))
+        ql_put_format(out, "%s", json_is_true(value) ? "true" : "false");
+    else
+        ql_put_format(out, "%s", ql_report_numeral(json_is_real(value) ? json_real_value(value) : NAN).text);
+}
+
+static void put_value(ql_page *page, const json_t *value) {
+    ql_writer text = {0};
+    size_t count = json_array_size(value);
+    if (!json_is_array(value))
+        put_scalar(value, &text);
+    for (size_t i = 0; i < count && i < ITEM_LIMIT; i++) {
+        ql_put_format(&text, "%s", i ? ", " : "");
+        put_scalar(json_array_get(value, i), &text);
+    }
+    if (count > ITEM_LIMIT)
+        ql_put_format(&text, ", … (%zu in all)", count);
+    page->html.failed |= text.failed;
+    ql_page_cell(page, "%s", text.size && !text.failed ? ql_writer_text(&text) : "");
+    ql_writer_free(&text);
+}
+
+static void put_parameters(ql_page *page, json_t *parameters) {
+    if (json_object_size(parameters) == 0)
+        return;
+    ql_page_table(page, "ll", (const char *[]){"Parameter", "Value"});
+    size_t shown = 0;
+    for (void *at = json_object_iter(parameters); at && shown < MEMBER_LIMIT;
+         at = json_object_iter_next(parameters, at), shown++) {
+        ql_page_cell(page, "%s", json_object_iter_key(at));
+        put_value(page, json_object_iter_value(at));
+    }
+    if (shown < json_object_size(parameters))
+        ql_page_note(page, "These are the first %zu of %zu parameters.", shown, json_object_size(parameters));
+    ql_page_note(page, "Numbers are rounded; " QL_RESULT_FILE " has the whole answer.");
+}
+
+static void put_scores(ql_report *report) {
+    ql_page *page = &report->page;
+    bool regression = json_object_get(json_object_get(report->result, "train"), "r2");
+    ql_page_table(page, regression ? "lrrr" : "lrr",
+                  (const char *[]){"Rows", "Loss", regression ? "R²" : "Accuracy", "RMSE"});
+    for (int held_out = 0; held_out < 2; held_out++) {
+        const json_t *scores = json_object_get(report->result, held_out ? "test" : "train");
+        if (!scores)
+            continue;
+        ql_page_cell(page, "%s", held_out ? "Held out" : "Training");
+        ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "loss")).text);
+        if (regression) {
+            ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "r2")).text);
+            ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "rmse")).text);
+        } else {
+            ql_page_cell(page, "%s%%",
+                         ql_number_format(100 * ql_json_member_number(scores, "accuracy"), 4).text);
+        }
+    }
+}
+
+static void put_terms(ql_page *page, const char *output, json_t *terms, size_t *count) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(terms, name, value) {
+        if (json_is_object(value) || (*count)++ >= MEMBER_LIMIT)
+            continue;
+        ql_page_cell(page, "%s%s%s", output, *output ? ": " : "", name);
+        put_value(page, value);
+    }
+}
+
+static void put_coefficients(ql_report *report) {
+    ql_page *page = &report->page;
+    json_t *coefficients = json_object_get(report->result, "coefficients"), *value;
+    const char *meaning = json_string_value(json_object_get(report->result, "coefficients_give")), *output;
+    if (!meaning)
+        return;
+    ql_page_paragraph(page, "These coefficients, in the table's units, give %s.", meaning);
+    ql_page_table(page, "lr", (const char *[]){"Term", "Coefficient"});
+    size_t count = 0;
+    put_terms(page, "", coefficients, &count);
+    json_object_foreach(coefficients, output, value) {
+        put_terms(page, output, value, &count);
+    }
+    if (count > MEMBER_LIMIT)
+        ql_page_note(page, "These are the first %d of %zu; " QL_RESULT_FILE " has them all.", MEMBER_LIMIT,
+                     count);
+    const json_t *warnings = json_object_get(report->result, "warnings");
+    for (size_t i = 0; json_is_string(json_array_get(warnings, i)); i++)
+        ql_page_banner(page, QL_BANNER_NOTICE, "%s", json_string_value(json_array_get(warnings, i)));
+}
+
+void ql_report_answer(ql_report *report) {
+    ql_page *page = &report->page;
+    json_t *best = json_object_get(report->result, "best"), *values = json_object_get(best, "values");
+    if (json_object_get(report->result, "front"))
+        return;
+    ql_page_heading(page, "The answer");
+    if (!json_is_object(best)) {
+        ql_page_paragraph(page, "There is none: no candidate was scored.");
+        return;
+    }
+    if (json_object_get(report->result, "train")) {
+        put_scores(report);
+        put_coefficients(report);
+        ql_page_note(page, "The network is in " QL_MODEL_FILE ".");
+        return;
+    }
+    if (json_is_false(json_object_get(best, "feasible")))
+        ql_page_banner(page, QL_BANNER_FAILURE,
+                       "No candidate met the constraints. This one violates them least.");
+    size_t shown = 0;
+    for (void *at = json_object_iter(values); at && shown++ < MEMBER_LIMIT;
+         at = json_object_iter_next(values, at))
+        ql_page_fact(page, json_object_iter_key(at), "%s",
+                     ql_report_numeral(ql_json_member_number(values, json_object_iter_key(at))).text);
+    if (json_object_get(best, "standard_error")) {
+        ql_page_fact(page, "Standard error", "%s",
+                     ql_report_numeral(ql_json_member_number(best, "standard_error")).text);
+        ql_page_fact(page, "Scores averaged", "%s",
+                     ql_report_numeral(ql_json_member_number(best, "count")).text);
+    }
+    put_parameters(page, json_object_get(best, "params"));
+}

@@ -1,0 +1,56 @@
+/* The journal: the events of an expensive study, in order. Replaying them gives the study back, and
+ * evaluations.csv is made again from them whenever a run is resumed. docs/formats.md has the layout. */
+#ifndef QUADLINK_INTERNAL_JOURNAL_H
+#define QUADLINK_INTERNAL_JOURNAL_H
+
+#include <quadlink/internal/folder.h>
+#include <quadlink/internal/study.h>
+
+/* ---- Reading ---- */
+
+/* Changes nothing. QL_INVALID if the journal is of a later format, or if its first `synced` bytes, which a
+ * checkpoint has vouched for, are not whole events. */
+ql_status ql_journal_verify(const char *folder, const ql_problem *problem, uint64_t synced);
+
+/* Visits each whole event, without its genome and values and whatever its edition. `whole` tells whether the
+ * journal is there and holds nothing else. */
+ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, const ql_event *event),
+                          void *context, bool *whole);
+
+/* ---- Writing ---- */
+
+typedef struct ql_journal ql_journal;
+
+/* Opens the folder's journal or begins one, and replays its events into the study. What follows the last
+ * whole event is dropped: a crash left it. Events that were written under another `edition` of the program
+ * are outdated, and are not replayed. Close the journal either way. */
+ql_status ql_journal_open(const char *folder, const ql_problem *problem, uint32_t edition, ql_study *study,
+                          ql_journal **journal);
+/* Accepts NULL. */
+void ql_journal_close(ql_journal *journal);
+
+/* From a process. The event waits in memory for the next flush. */
+ql_status ql_journal_add(ql_journal *journal, const ql_event *event);
+/* If a trial has ended since the last flush, hands the events to the system, so that they survive kill -9. */
+ql_status ql_journal_flush(ql_journal *journal);
+/* Waits until they are all on the disk, and so survive a power cut. */
+ql_status ql_journal_sync(ql_journal *journal);
+bool ql_journal_is_synced(const ql_journal *journal);
+/* In bytes, as of the last sync. */
+uint64_t ql_journal_synced_size(const ql_journal *journal);
+
+/* ---- What a trial leaves beside it ---- */
+
+/* Writes FOLDER/failures/ID.log for a failure, and the kept files under FOLDER/evaluations/ID/. */
+ql_status ql_trial_files_write(const char *folder, const ql_event *ending);
+/* Removes the log of a failure that is to be tried again. */
+void ql_failure_log_remove(const char *folder, uint64_t id);
+
+/* Of a failure's log, within the run folder. */
+typedef struct {
+    char text[48];
+} ql_log_name;
+
+ql_log_name ql_failure_log_name(uint64_t id);
+
+#endif

@@ -1,0 +1,185 @@
+#include "journal/records.h"
+#include "journal/table.h"
+
+#include <quadlink/internal/compute.h>
+#include <quadlink/internal/log.h>
+
+enum { FLUSH_BYTES = 1 << 20 };
+
+struct ql_journal {
+    const ql_problem *problem;
+    char *folder;
+    ql_log file, csv;
+    uint64_t synced_size;
+    bool has_ending; /* among the events that wait in memory */
+    uint32_t edition;
+    ql_evaluation_table table;
+};
+
+/* ---- evaluations.csv ---- */
+
+static ql_status put_row(ql_journal *journal, const ql_event *ending, bool outdated) {
+    ql_evaluation_table_put_row(&journal->table, ending, outdated, &journal->csv.pending);
+    return journal->csv.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->csv);
+}
+
+typedef struct {
+    ql_journal_pass pass;
+    ql_journal *journal;
+} rewriting;
+
+static ql_status rewrite_row(void *context, const ql_event *event) {
+    rewriting *self = context;
+    return ql_event_is_ending(event)
+               ? put_row(self->journal, event, self->pass.edition != self->journal->edition)
+               : QL_OK;
+}
+
+static ql_status rewrite_table(ql_journal *journal) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, journal->folder, QL_EVALUATIONS_FILE));
+    QL_TRY(ql_log_flush(&journal->file));
+    ql_log_close(&journal->csv);
+    QL_TRY(ql_log_open(&journal->csv, path, 0));
+    ql_evaluation_table_put_header(&journal->table, &journal->csv.pending);
+    rewriting work = {{journal->problem, rewrite_row, &work, .limit = journal->file.size}, journal};
+    QL_TRY(ql_journal_read(journal->folder, &work.pass));
+    return ql_log_flush(&journal->csv);
+}
+
+/* ---- Opening ---- */
+
+typedef struct {
+    ql_journal_pass pass;
+    ql_journal *journal;
+    ql_study *study;
+    uint64_t saved_evaluations;
+    bool any_succeeded;
+    uint64_t first_unsaved; /* where the endings that the checkpoint does not count begin */
+    uint64_t kept_size;
+} opening;
+
+static ql_status survey_event(void *context, const ql_event *event) {
+    opening *self = context;
+    if (self->pass.edition != self->journal->edition || !ql_event_is_ending(event))
+        return QL_OK;
+    self->any_succeeded |= !event->trial.failed;
+    if (!self->first_unsaved && event->number > self->saved_evaluations)
+        self->first_unsaved = self->pass.end;
+    return QL_OK;
+}
+
+static ql_status replay_event(void *context, const ql_event *event) {
+    opening *self = context;
+    bool widened, ending = ql_event_is_ending(event);
+    if (self->pass.end < self->kept_size) {
+        QL_TRY(ending ? ql_evaluation_table_admit(&self->journal->table, event, &widened) : QL_OK);
+        return self->pass.edition == self->journal->edition ? ql_study_replay(self->study, event) : QL_OK;
+    }
+    if (!ending)
+        return QL_OK;
+    ql_failure_log_remove(self->journal->folder, event->trial.id);
+    return ql_study_replay(self->study, &(ql_event){.kind = QL_EVENT_VOIDED, .trial.id = event->trial.id});
+}
+
+/* A journal of format 1 needs only a new header. */
+static ql_status open_file(ql_journal *journal, uint64_t size) {
+    char path[PATH_MAX];
+    QL_TRY(ql_folder_path(path, journal->folder, QL_JOURNAL_FILE));
+    QL_TRY(ql_log_open(&journal->file, path, size));
+    ql_journal_put_header(&journal->file.pending);
+    return size == 0 ? QL_OK : ql_log_rewrite_start(&journal->file);
+}
+
+static ql_status take_up(opening *self) {
+    ql_journal *journal = self->journal;
+    self->pass = (ql_journal_pass){journal->problem, survey_event, self, .limit = UINT64_MAX};
+    QL_TRY(ql_journal_read(journal->folder, &self->pass));
+    /* A run in which everything failed is resumed once the cause is mended. Its last failures must be tried
+     * again, or it would give up at once. */
+    self->kept_size = !self->any_succeeded && self->first_unsaved ? self->first_unsaved : self->pass.end;
+    self->pass.visit = replay_event;
+    QL_TRY(ql_journal_read(journal->folder, &self->pass));
+    QL_TRY(open_file(journal, self->kept_size));
+    QL_TRY(rewrite_table(journal));
+    return ql_journal_sync(journal);
+}
+
+ql_status ql_journal_open(const char *folder, const ql_problem *problem, uint32_t edition, ql_study *study,
+                          ql_journal **journal) {
+    *journal = calloc(1, sizeof **journal);
+    if (!*journal)
+        return ql_out_of_memory();
+    **journal = (ql_journal){
+        .problem = problem, .folder = strdup(folder), .edition = edition, .table.problem = problem};
+    opening work = {
+        .journal = *journal, .study = study, .saved_evaluations = ql_study_progress(study).evaluations};
+    return (*journal)->folder ? take_up(&work) : ql_out_of_memory();
+}
+
+void ql_journal_close(ql_journal *journal) {
+    if (!journal)
+        return;
+    ql_log_close(&journal->file);
+    ql_log_close(&journal->csv);
+    ql_evaluation_table_clear(&journal->table);
+    free(journal->folder);
+    free(journal);
+}
+
+/* ---- Writing ---- */
+
+typedef struct {
+    ql_journal *journal;
+    const ql_event *ending;
+    bool widened;
+    ql_status status;
+} adding;
+
+/* The files go first, so that an ending is never without them. */
+static void add_ending(void *arg) {
+    adding *self = arg;
+    ql_journal *journal = self->journal;
+    self->status = ql_trial_files_write(journal->folder, self->ending);
+    if (self->status != QL_OK)
+        return;
+    ql_journal_put_event(journal->problem, self->ending, journal->edition, &journal->file.pending);
+    journal->has_ending = true;
+    self->status = self->widened ? rewrite_table(journal) : put_row(journal, self->ending, false);
+}
+
+ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
+    if (!ql_event_is_ending(event)) {
+        ql_journal_put_event(journal->problem, event, journal->edition, &journal->file.pending);
+        return journal->file.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->file);
+    }
+    adding work = {.journal = journal, .ending = event};
+    QL_TRY(ql_evaluation_table_admit(&journal->table, event, &work.widened));
+    if (work.widened || ql_reader_left(&event->trace.files) > 0)
+        QL_TRY(ql_compute_on_own_thread(add_ending, &work));
+    else
+        add_ending(&work);
+    return work.status;
+}
+
+ql_status ql_journal_flush(ql_journal *journal) {
+    if (!journal->has_ending)
+        return QL_OK;
+    journal->has_ending = false;
+    QL_TRY(ql_log_flush(&journal->file));
+    return ql_log_flush(&journal->csv);
+}
+
+ql_status ql_journal_sync(ql_journal *journal) {
+    QL_TRY(ql_log_sync(&journal->file));
+    journal->synced_size = journal->file.size;
+    return ql_log_flush(&journal->csv);
+}
+
+bool ql_journal_is_synced(const ql_journal *journal) {
+    return journal->synced_size == journal->file.size + journal->file.pending.size;
+}
+
+uint64_t ql_journal_synced_size(const ql_journal *journal) {
+    return journal->synced_size;
+}
