@@ -96,9 +96,8 @@ ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64
         work.due = QL_FOREVER;
     else if (problem->type->batching_ns > 0 && problem->cost_ns == 0)
         work.due = ql_real_now() + problem->type->batching_ns;
-    for (size_t i = 0; i < count; i++)
-        if (list[i].improved)
-            memmove(list[i].improved, list[i].genome, problem->genome_size);
+    for (size_t i = 0; i < count && list[i].improved; i++)
+        memmove(list[i].improved, list[i].genome, problem->genome_size);
 
     if (problem->type->blocks)
         QL_TRY(ql_blocking(evaluate_list, &work));

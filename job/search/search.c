@@ -28,22 +28,24 @@ static size_t room_for_trials(const ql_master *master) {
     return nodes > out ? nodes - out : 0;
 }
 
+/* Only a call that makes genomes has proposed anything, and so tells how long that takes. */
+static ql_status ask_for_trials(ql_master *master, question *next) {
+    QL_TRY(master->proposes_slowly ? ql_farm_meanwhile(master->farm, ask_study, next) : ask_study(next));
+    uint64_t made = ql_study_look(master->study).genomes_made - master->genomes_charged;
+    if (made == 0)
+        return QL_OK;
+    ql_time before = master->now;
+    ql_master_read_clock(master);
+    master->proposes_slowly = !master->simulated && master->now - before > SLOW_PROPOSAL_NS;
+    master->genomes_charged += made;
+    return ql_method_charge(master->job->method, made);
+}
+
 static ql_status ask_and_submit(ql_master *master) {
     question next = {.study = master->study};
     do {
         next.room = room_for_trials(master);
-        if (master->by_recipe) {
-            QL_TRY(ask_study(&next));
-        } else {
-            ql_time start = ql_now();
-            QL_TRY(master->proposes_slowly ? ql_farm_meanwhile(master->farm, ask_study, &next)
-                                           : ask_study(&next));
-            uint64_t made = ql_study_look(master->study).genomes_made - master->genomes_charged;
-            master->proposes_slowly =
-                made > 0 ? ql_now() - start > SLOW_PROPOSAL_NS : master->proposes_slowly;
-            master->genomes_charged += made;
-            QL_TRY(ql_method_charge(master->job->method, made));
-        }
+        QL_TRY(ask_for_trials(master, &next));
         QL_TRY(next.trials.count > 0 ? ql_tasks_submit(master, next.trials) : QL_OK);
     } while (next.trials.count > 0);
     return QL_OK;

@@ -12,7 +12,8 @@ typedef struct {
     const uint64_t *parents; /* their ids */
     const void *genome;      /* `genome_size` bytes, aligned to 16 */
     /* If not NULL, it gets the genome that was scored: the method asks for local search, or the space has
-     * room for notes (see ql_space_identity_size). A problem's `evaluate` finds a copy of `genome` here. */
+     * room for notes (see ql_space_identity_size). A problem's `evaluate` finds a copy of `genome` here. It
+     * is NULL in all of a list or in none. */
     void *improved;
     double *values; /* out: the objectives and then the constraints, with the user's sign */
     /* Out: see trace.h. An expensive problem always gives one, and another may after a failure. The caller
