@@ -91,6 +91,21 @@ void ql_put_word(ql_writer *writer, const char *word) {
     ql_put_raw(writer, word, strlen(word) + 1);
 }
 
+void ql_put_chars(ql_writer *writer, const char *text) {
+    ql_put_word(writer, text);
+    if (!writer->failed)
+        writer->size--;
+}
+
+void ql_put_decimal(ql_writer *writer, uint64_t number) {
+    char digits[24], *first = digits + sizeof digits - 1;
+    *first = '\0';
+    do
+        *--first = (char)('0' + number % 10);
+    while ((number /= 10) > 0);
+    ql_put_chars(writer, first);
+}
+
 void ql_put_format(ql_writer *writer, const char *format, ...) {
     char *text = NULL;
     va_list arguments;

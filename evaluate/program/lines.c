@@ -6,18 +6,20 @@
 
 #include <quadlink/internal/pace.h>
 
-#include <inttypes.h>
-
 static ql_status write_request(ql_runner *runner, const ql_try *try) {
     const ql_evaluation *candidate = try->evaluation;
     ql_writer *out = &runner->request;
     out->size = 0;
-    ql_put_format(out, "{\"id\": %" PRIu64 ", \"seed\": %" PRIu32 ", \"parents\": [", candidate->id,
-                  try->seed);
-    for (uint32_t i = 0; i < candidate->parent_count; i++)
-        ql_put_format(out, i ? ", %" PRIu64 : "%" PRIu64, candidate->parents[i]);
-    static const char between[] = "], \"params\": ";
-    ql_put_raw(out, between, strlen(between));
+    ql_put_chars(out, "{\"id\": ");
+    ql_put_decimal(out, candidate->id);
+    ql_put_chars(out, ", \"seed\": ");
+    ql_put_decimal(out, try->seed);
+    ql_put_chars(out, ", \"parents\": [");
+    for (uint32_t i = 0; i < candidate->parent_count; i++) {
+        ql_put_chars(out, i ? ", " : "");
+        ql_put_decimal(out, candidate->parents[i]);
+    }
+    ql_put_chars(out, "], \"params\": ");
     ql_space_put_json(runner->program->problem.space, candidate->genome, out);
     ql_put_raw(out, "}\n", 2);
     return ql_writer_status(out);

@@ -5,7 +5,6 @@
 #include <quadlink/internal/csv.h>
 #include <quadlink/internal/users_fitness.h>
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 /* Each new name makes the file be written again, so a program that invents names without end must be stopped.
@@ -80,10 +79,17 @@ void ql_evaluation_table_put_header(ql_evaluation_table *table, ql_writer *out) 
 
 void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_event *ending, bool outdated,
                                  ql_writer *out) {
-    ql_put_format(out, "%" PRIu64 ",", ending->trial.id);
-    for (uint32_t i = 0; i < ending->parent_count; i++)
-        ql_put_format(out, i ? " %" PRIu64 : "%" PRIu64, ending->parents[i]);
-    ql_put_format(out, ",%" PRId64 ",%d,", ending->generation, ending->node);
+    ql_put_decimal(out, ending->trial.id);
+    ql_put_u8(out, ',');
+    for (uint32_t i = 0; i < ending->parent_count; i++) {
+        ql_put_chars(out, i ? " " : "");
+        ql_put_decimal(out, ending->parents[i]);
+    }
+    ql_put_u8(out, ',');
+    ql_put_decimal(out, (uint64_t)ending->generation);
+    ql_put_u8(out, ',');
+    ql_put_decimal(out, (uint64_t)ending->node);
+    ql_put_u8(out, ',');
     ql_csv_put_text(out, outdated ? "outdated" : ending->trace.status);
     ql_put_u8(out, ',');
     ql_csv_put_number(out, ending->trace.seconds, 6);

@@ -86,6 +86,18 @@ static void a_failed_writer_gives_no_text(void **state) {
     assert_ok(ql_writer_status(&writer));
 }
 
+static void texts_and_decimals_join_into_one_text(void **state) {
+    (void)state;
+    ql_writer writer = {0};
+    ql_put_decimal(&writer, 0);
+    ql_put_chars(&writer, "");
+    ql_put_chars(&writer, " to ");
+    ql_put_decimal(&writer, UINT64_MAX);
+    assert_string_equal(ql_writer_text(&writer), "0 to 18446744073709551615");
+    assert_int_equal(writer.size, strlen(ql_writer_text(&writer)));
+    ql_writer_free(&writer);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_little_endian),
@@ -94,6 +106,7 @@ int main(void) {
         cmocka_unit_test(a_failed_write_is_sticky),
         cmocka_unit_test(taken_text_is_ended_and_leaves_the_writer_empty),
         cmocka_unit_test(a_failed_writer_gives_no_text),
+        cmocka_unit_test(texts_and_decimals_join_into_one_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

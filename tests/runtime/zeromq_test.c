@@ -93,11 +93,11 @@ static void dial_early(void *arg) {
 /* A socket that is bound but does not listen keeps the port ours, and refuses calls. */
 static void a_dial_waits_for_its_listener(void *unused) {
     (void)unused;
-    int keeper = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     struct sockaddr_in place = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    expect(setsockopt(keeper, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-           bind(keeper, (struct sockaddr *)&place, sizeof place) == 0 &&
-           getsockname(keeper, (struct sockaddr *)&place, &(socklen_t){sizeof place}) == 0);
+    expect(setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+           bind(holder, (struct sockaddr *)&place, sizeof place) == 0 &&
+           getsockname(holder, (struct sockaddr *)&place, &(socklen_t){sizeof place}) == 0);
     appointment date = {.bed = testbed_chain(0, NULL, PATIENT)};
     snprintf(date.address, sizeof date.address, "tcp://127.0.0.1:%d", ntohs(place.sin_port));
     for (int host = 0; host < 2; host++)
@@ -108,7 +108,7 @@ static void a_dial_waits_for_its_listener(void *unused) {
         QL_TIMEOUT, "unreachable");
     expect_ok(ql_exchange_listen(date.bed.hosts[0], date.address));
     finish(dialler);
-    close(keeper);
+    close(holder);
     testbed_free(&date.bed);
 }
 

@@ -117,6 +117,9 @@ const char *ql_get_text(ql_reader *reader);
 void ql_put_word(ql_writer *writer, const char *word);
 /* Appends text as printf makes it, with a zero byte after it that `size` does not count. */
 void ql_put_format(ql_writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The same for one text, and for one whole number, in a fraction of the time. */
+void ql_put_chars(ql_writer *writer, const char *text);
+void ql_put_decimal(ql_writer *writer, uint64_t number);
 
 /* Reads a u64 that counts items of at least `item_size` bytes each, and fails if the rest cannot hold them.
  * The result is therefore safe to allocate for. */
