@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define FORMAT_1 SOURCE_FOLDER "/tests/cli/stored/format-1"
+#define FORMAT_2 SOURCE_FOLDER "/tests/cli/stored/format-2"
 
 typedef struct {
     const char *name;
@@ -73,6 +74,44 @@ static void no_evaluation_in_a_journal_is_repeated(void **state) {
     free(extended);
 }
 
+/* Each was killed while the evaluation with the id `held` was running, and long after its checkpoint.
+ * Resuming must begin with that one, and keep the row of every other. */
+static void resume_killed_run(const char *format, const char *name, int held) {
+    char original[PATH_MAX], first_call[64];
+    snprintf(original, sizeof original, "%s/runs/%s", format, name);
+    assert_int_equal(setenv("ORIGINAL", original, 1), 0);
+    shell("rm -rf killed inputs && cp -R \"$ORIGINAL\" killed && cp -R \"$ORIGINAL/../../inputs\" . && "
+          "chmod -R u+w .");
+    size_t finished = json_array_size(read_evaluations("killed"));
+    shell("rm killed/evaluations.csv");
+    quadlink("resume", "killed", "--set", "fitness.folder=inputs", "--topology", "tree:1");
+
+    char *stored = read_run_file(original, "evaluations.csv");
+    char *resumed = read_run_file("killed", "evaluations.csv");
+    assert_true(strlen(resumed) > strlen(stored));
+    assert_memory_equal(resumed, stored, strlen(stored));
+    free(stored);
+    free(resumed);
+    assert_true(result_number("killed", "before_resume.evaluations") == (double)finished);
+    assert_true(result_number("killed", "evaluations") == 24);
+    snprintf(first_call, sizeof first_call, "[ $(head -n 1 inputs/calls) = %d ]", held);
+    shell(first_call);
+    shell("[ $(wc -l <inputs/calls) = $((25 - $(wc -l <\"$ORIGINAL/evaluations.csv\"))) ]");
+}
+
+static void a_killed_run_reaches_what_its_release_reached(void **state) {
+    (void)state;
+    resume_killed_run(FORMAT_1, "killed", 13);
+    assert_same_result("killed", FORMAT_1 "/runs/not-killed");
+    resume_killed_run(FORMAT_2, "killed", 13);
+    assert_same_result("killed", FORMAT_2 "/runs/not-killed");
+}
+
+static void a_killed_steady_state_takes_up_the_trial_that_was_running(void **state) {
+    (void)state;
+    resume_killed_run(FORMAT_2, "killed-steady", 8);
+}
+
 static void a_report_is_made_of_each(void **state) {
     (void)state;
     for (const stored_run *run = runs; run < runs + RUN_COUNT; run++) {
@@ -102,6 +141,8 @@ int main(void) {
         scratch_test(a_finished_run_gives_its_result_again),
         scratch_test(an_extended_run_equals_its_job_run_anew),
         scratch_test(no_evaluation_in_a_journal_is_repeated),
+        scratch_test(a_killed_run_reaches_what_its_release_reached),
+        scratch_test(a_killed_steady_state_takes_up_the_trial_that_was_running),
         scratch_test(a_report_is_made_of_each),
         scratch_test(a_model_predicts_what_it_did),
     };
