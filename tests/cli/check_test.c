@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 static void it_shows_the_exchange_of_one_evaluation_and_makes_no_run(void **state) {
     (void)state;
@@ -48,6 +49,47 @@ static void it_scores_the_runs_first_candidate_and_counts_whole_turns(void **sta
                 result_number("out", "best.values.fitness") == fitness);
 }
 
+/* A number from the JSON that `check` printed, at the top or in its estimate. */
+static double number_in(const program *check, bool in_estimate, const char *name) {
+    json_t *trial = json_loads(check->out, 0, NULL);
+    json_t *member = json_object_get(in_estimate ? json_object_get(trial, "estimate") : trial, name);
+    assert_true(json_is_number(member));
+    double number = json_number_value(member);
+    json_decref(trial);
+    return number;
+}
+
+static void it_counts_every_island(void **state) {
+    (void)state;
+    write_program_job("command", "echo RESULT 1", "",
+                      "parameters: {x: {real: [0, 1], count: 4}}\ntopology: ring:4\n"
+                      "search: {seed: 1, model: islands, population: 5}\nstop: {generations: 2}");
+    const program *check = quadlink("check", "job.yaml", "--json");
+    assert_true(number_in(check, true, "evaluations") == 4 * 5 * 3);
+    assert_true(fabs(number_in(check, true, "seconds") / number_in(check, false, "seconds") - 5 * 3) < 1e-6);
+    run_job(0, "--set", "fitness={builtin: sphere}");
+    assert_true(result_number("out", "evaluations") == 4 * 5 * 3);
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    assert_int_equal(clock_gettime(CLOCK_MONOTONIC, &now), 0);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* An expensive fitness is scored once, and that cannot have taken longer than the whole command, however busy
+ * the machine is. */
+static void it_counts_a_cost_once(void **state) {
+    (void)state;
+    write_text_file("job.yaml", ONE_INTEGER "fitness: {builtin: sphere, cost: 200ms, expensive: true}\n"
+                                            "stop: {evaluations: 10}\ntopology: tree:1");
+    double start = seconds_now();
+    const program *check = quadlink("check", "job.yaml", "--json");
+    double elapsed = seconds_now() - start, each = number_in(check, false, "seconds");
+    assert_true(each > 0.199 && each <= elapsed);
+    assert_true(fabs(number_in(check, true, "seconds") / each - 10) < 1e-6);
+}
+
 static void it_takes_networks_and_built_in_functions(void **state) {
     (void)state;
     assert_contains(quadlink("check", EXAMPLE("fruit.yaml"))->out, "  loss: ");
@@ -69,6 +111,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(it_shows_the_exchange_of_one_evaluation_and_makes_no_run),
         program_test(it_scores_the_runs_first_candidate_and_counts_whole_turns),
+        program_test(it_counts_every_island),
+        program_test(it_counts_a_cost_once),
         program_test(it_takes_networks_and_built_in_functions),
         program_test(ctrl_c_ends_a_worker_that_never_answers),
     };

@@ -109,6 +109,42 @@ static void a_run_that_is_killed_again_and_again_repeats_nothing_finished(void *
     assert_result_text("out", "depends_on_timing.0", "search.model");
 }
 
+/* The first row is the optimum. It is still running when the other node is well past the first population. */
+static void a_start_row_that_was_running_is_scored_after_a_resume(void **state) {
+    (void)state;
+    enum { LAST_ID = 7 }; /* the script waits from this one on, too */
+    open_news();
+    write_text_file("start.csv", "x\n0\n1\n2\n3\n");
+    write_program_job("command",
+                      "echo $QL_ID >\"$NEWS\"\n"
+                      "[ -e resumed ] || { [ $QL_ID != 0 ] && [ $QL_ID -lt 7 ]; } || sleep 600\n"
+                      "echo RESULT ${QL_PARAM_x#-}",
+                      "",
+                      "parameters: {x: {real: [-5, 5]}}\nstop: {evaluations: 20}\ntopology: tree:2\n"
+                      "search: {seed: 1, population: 4, model: steady-state, start: start.csv}");
+    static const int signals[] = {SIGINT, SIGKILL};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        program *run = start_quadlink(WORDS("run", "job.yaml", "--out", "out"), NULL);
+        for (bool first_began = false, last_began = false; !first_began || !last_began;) {
+            long id = next_news(true);
+            first_began |= id == 0;
+            last_began |= id >= LAST_ID;
+        }
+        send_signal(run, signals[i]);
+        finish(run, signals[i] == SIGINT ? 128 + SIGINT : -SIGKILL);
+        await_orphans();
+        assert_int_equal(count_rows(read_evaluations("out"), "id", "0"), 0);
+
+        write_text_file("resumed", "");
+        quadlink("resume", "out");
+        assert_int_equal(count_rows(read_evaluations("out"), "id", "0"), 1);
+        assert_true(result_number("out", "evaluations") == 20);
+        assert_true(result_number("out", "best.params.x") == 0);
+        drain_news();
+        shell("rm -r out resumed");
+    }
+}
+
 static void a_torn_tail_costs_only_its_own_entry(void **state) {
     (void)state;
     static const struct {
@@ -193,6 +229,7 @@ int main(void) {
         program_test(no_point_is_evaluated_twice_and_a_duplicate_is_not_counted),
         program_test(the_result_is_the_same_on_any_hosts_and_when_extended),
         program_test(a_run_that_is_killed_again_and_again_repeats_nothing_finished),
+        program_test(a_start_row_that_was_running_is_scored_after_a_resume),
         program_test(a_torn_tail_costs_only_its_own_entry),
         program_test(an_edited_script_is_refused_and_once_accepted_outdates_the_cache),
         program_test(files_are_watched_but_by_products_and_moves_are_not_changes),
