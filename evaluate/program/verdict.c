@@ -68,6 +68,7 @@ static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status sta
 ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns) {
     if (status != QL_OK && status != QL_FAILED) {
         ql_runner_stop(runner);
+        runner->ending = (ql_warden_news){0};
         return status;
     }
     int64_t wait_ns = time_to_await_cancellation(runner, status, lasted_ns);

@@ -61,8 +61,8 @@ static ql_status admit(ql_study *study, ql_batch *batch, uint64_t allowed) {
     return QL_OK;
 }
 
-/* Nothing of a generation by recipe is known in advance, so the budget cuts its local generations, and then
- * it. */
+/* Nothing of a generation by recipe is known in advance, so the budget first cuts its local generations,
+ * and then its trials. */
 static ql_status fill_by_recipe(ql_study *study, ql_batch *batch, const ql_recipe *recipes, size_t count,
                                 uint64_t allowed) {
     uint64_t passes = allowed / count, local_generations = (uint64_t)study->method->local_generations;
@@ -216,7 +216,8 @@ static ql_status ask(ql_study *study, size_t most, ql_trials *trials) {
             return hand_out(study, batch, study->generational ? most : 1, trials);
         uint64_t first_id = study->next_id;
         QL_TRY(ql_study_propose(study, &proposed));
-        /* In the steady state the next trial's event shows as much, unless there will be none. */
+        /* A replay must skip the same ids. In the steady state it sees the gap before the next trial's id, so
+         * an event is needed only if no trial will follow. */
         if (study->next_id > first_id && (study->generational || ql_study_is_exhausted(study))) {
             ql_event event = ql_event_about(study, QL_EVENT_SKIPPED, NULL, 0);
             event.trial.id = study->next_id - 1;

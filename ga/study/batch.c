@@ -48,7 +48,8 @@ static ql_status make_room(ql_batch *batch, const ql_problem *problem, size_t co
     return QL_OK;
 }
 
-/* Counts are looked at here and not by those who make the genomes, so their cache lines stay on one core. */
+/* Reference counts are looked at here and not by those who make the genomes, so their cache lines stay on one
+ * core. */
 static void set_genomes_aside(ql_batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         ql_blob *older = batch->last[i];

@@ -23,7 +23,8 @@ ql_status ql_outside_add(ql_outside *outside, const ql_problem *problem, const q
         kept.values = memcpy(values, point->values, problem->value_count * sizeof *values);
     }
     ql_blob_hold(kept.genome);
-    return ql_list_append(&outside->points, kept);
+    outside->points.items[outside->points.count++] = kept;
+    return QL_OK;
 }
 
 /* Guesses come first, in the order in which they were added, and then known results from the best. */

@@ -39,8 +39,8 @@ static ql_status step_method(ql_study *study, ql_recipe *recipe) {
     return QL_OK;
 }
 
-/* Format 1 of the journal has only endings, and there the count tells which the saved study had not yet seen.
- */
+/* Opens a trial of the steady state that the saved study did not have. Format 1 of the journal has only
+ * endings, so there such a trial is known by its count of evaluations. */
 static ql_status reopen(ql_study *study, const ql_event *event) {
     uint64_t id = event->trial.id;
     bool unseen = event->kind == QL_EVENT_ASKED ? id >= study->next_id
@@ -118,8 +118,12 @@ ql_status ql_study_replay(ql_study *study, const ql_event *event) {
     double elapsed_ns = event->seconds * 1e9;
     if (elapsed_ns > (double)progress->elapsed_ns && elapsed_ns < (double)(INT64_MAX / 2))
         ql_study_set_clock(study, llround(elapsed_ns), progress->hosts_lost);
+    /* The time that the event took is spent already, so no limit on time holds it back. */
+    int64_t time_limit_ns = study->settings.stop.time_ns;
+    study->settings.stop.time_ns = -1;
     study->replaying = true;
     ql_status status = replay(study, event);
     study->replaying = false;
+    study->settings.stop.time_ns = time_limit_ns;
     return ql_study_checked(study, status);
 }

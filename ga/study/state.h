@@ -28,13 +28,13 @@ struct ql_study {
     const ql_method *method;
     ql_study_settings settings;
     const ql_method_type *steps; /* the method's, or those of its islands */
-    void *state;                 /* that they take */
+    void *state;                 /* what the steps work on */
     bool generational;
 
     enum { QL_SEARCHING, QL_IN_CONTEST, QL_ENDED } phase;
     bool stale; /* the population must be scored again before the search goes on */
     bool damaged, replaying;
-    /* The first stays as the method last observed it, for saving. The second begins as a copy when the search
+    /* `observed` stays as the method last saw it, for saving. `ending` begins as a copy when the search
      * ends. `totals` points to whichever is current. */
     ql_totals observed, ending, *totals;
 
@@ -42,7 +42,7 @@ struct ql_study {
     ql_batch_list open;  /* proposed and not yet observed, in order of id */
     ql_batch_list spare; /* it has room for the open ones too */
     ql_batch retest;     /* points that are scored again; empty if there are none */
-    size_t waiting, out; /* trials; the first counts only those of open batches */
+    size_t waiting, out; /* trials; `waiting` counts only those of open batches */
     uint64_t repeats;    /* in the steady state, proposals in a row that were known already */
     uint64_t genomes_made;
 

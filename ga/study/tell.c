@@ -89,6 +89,11 @@ static ql_status observe(ql_study *study, ql_batch *batch) {
 }
 
 static ql_status revalue(ql_study *study, ql_batch *batch) {
+    /* Taking these scores would throw the whole search away, so the study stays as it was saved. */
+    if (batch->count > 0 && isnan(ql_mean_objective(batch->scored, batch->count)))
+        return ql_fail(QL_FAILED, "every evaluation failed when the population was scored again%s%s",
+                       study->first_failure ? "; the first: " : "",
+                       study->first_failure ? study->first_failure : "");
     const ql_scored *members;
     study->steps->members(study->state, &members);
     for (size_t i = 0; i < batch->count; i++)

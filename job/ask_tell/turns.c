@@ -4,7 +4,8 @@
 
 /* Nothing can be cancelled here, so a search ends only once every trial is back. */
 static bool is_due_to_end(const ql_ga *ga) {
-    return !ql_study_has_ended(ga->study) && ql_study_look(ga->study).out == 0 && ql_study_stopped(ga->study) != QL_RUNNING;
+    return !ql_study_has_ended(ga->study) && ql_study_look(ga->study).out == 0 &&
+           ql_study_stopped(ga->study) != QL_RUNNING;
 }
 
 /* The clock runs only for a rule that needs it, so that equal searches save as equal bytes. */

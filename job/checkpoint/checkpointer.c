@@ -90,9 +90,11 @@ ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     schedule(checkpointer, checkpointer->flushed_ns);
     QL_TRY(ql_history_open(folder->path, checkpointer->history_size, &checkpointer->history));
     const ql_problem *problem = checkpointer->job->problem;
-    return problem->expensive
-               ? ql_journal_open(folder->path, problem, checkpointer->edition, study, &checkpointer->journal)
-               : QL_OK;
+    if (!problem->expensive)
+        return QL_OK;
+    QL_TRY(ql_journal_open(folder->path, problem, checkpointer->edition, study, &checkpointer->journal));
+    /* The checkpoint above could not yet say how much of the journal a later resume must find. */
+    return ql_study_progress(study).evaluations > 0 ? save(checkpointer, false) : QL_OK;
 }
 
 void ql_checkpointer_close(ql_checkpointer *checkpointer) {

@@ -41,7 +41,7 @@ ql_status ql_checkpointer_open(ql_checkpointer *checkpointer, ql_job *job, const
                                const ql_machine *machine, ql_study_listener listener);
 void ql_checkpointer_close(ql_checkpointer *checkpointer);
 
-/* These two are called in the master's process. */
+/* These three are called by whoever has the study, and so one at a time. */
 ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *event);
 /* Writes what is due, and costs a few comparisons when nothing is. */
 ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns);

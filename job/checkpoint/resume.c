@@ -1,4 +1,5 @@
-/* Starting a run, or taking one up again. Everything that can refuse comes before the first write. */
+/* Starting a run, or taking one up again. The job, its inputs and its files are checked before the first
+ * write. */
 #include "checkpoint/checkpointer.h"
 #include "checkpoint/ending.h"
 #include "checkpoint/file.h"

@@ -35,7 +35,7 @@ typedef struct {
     /* Nodes work in the batch itself. After a generation that was cut short they may still be doing so until
      * the farm ends, and only the trials that have ended may be read. */
     bool in_place;
-    bool proposes_slowly;
+    bool proposes_slowly, was_very_slow;
     uint64_t genomes_charged;
     QL_LIST(ql_span) spans;
     ql_writer portions;

@@ -43,7 +43,7 @@ typedef struct {
 } ql_candidate_head;
 
 /* Neighbouring children, to be made and scored where they lie. Until its result is in, the node alone writes
- * their genomes, values and flags, and the master leaves them unmarked. */
+ * their genomes, values and flags, and the master does not count them as ended. */
 typedef struct {
     ql_batch *batch;
     size_t first, count;

@@ -9,7 +9,7 @@ typedef struct {
     const ql_method *method;
     const ql_problem *problem;
     void *problem_workspace;
-    const ql_trainer *trainer; /* in place of the method and of all below but its workspace */
+    const ql_trainer *trainer; /* if set, only `shard_workspace` is used */
     void *shard_workspace;
     /* Scratch memory for a list of up to `capacity` evaluations. */
     size_t capacity, genome_stride;

@@ -6,6 +6,8 @@
 /* A method that takes longer than this to propose does so beside the master, which goes on serving the farm.
  */
 #define SLOW_PROPOSAL_NS QL_MILLISECOND
+/* One that has once taken this long always does, since it may be slow only now and then. */
+#define VERY_SLOW_PROPOSAL_NS (100 * QL_MILLISECOND)
 
 /* ---- The loop ---- */
 
@@ -36,7 +38,9 @@ static ql_status ask_for_trials(ql_master *master, question *next) {
         return QL_OK;
     ql_time before = master->now;
     ql_master_read_clock(master);
-    master->proposes_slowly = !master->simulated && master->now - before > SLOW_PROPOSAL_NS;
+    master->was_very_slow |= master->now - before > VERY_SLOW_PROPOSAL_NS;
+    master->proposes_slowly =
+        !master->simulated && (master->was_very_slow || master->now - before > SLOW_PROPOSAL_NS);
     master->genomes_charged += made;
     return ql_method_charge(master->job->method, made);
 }

@@ -47,7 +47,7 @@ static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index
     const void *genome = head ? head + 1 : task->input;
     if (task->size != head_size + scorer->problem->genome_size || (head && head->parent_count > 2) ||
         !ql_space_holds(scorer->problem->space, genome))
-        return ql_fail(QL_INVALID, "a malformed genome arrived");
+        return ql_fail(QL_INVALID, "a malformed genome arrived as task %llu", (unsigned long long)task->id);
     ql_scorer_set(scorer, index, head ? head->id : task->id, 0, genome);
     if (head) {
         scorer->list[index].parents = head->parents;
@@ -75,7 +75,7 @@ static ql_status make_child(ql_scorer *scorer, const ql_task *task, size_t index
         recipe.inputs[i] = task->blobs[i];
     if (task->size != QL_RECIPE_BYTES || recipe.input_count != task->blob_count ||
         !ql_method_can_make(scorer->method, &recipe))
-        return ql_fail(QL_INVALID, "a malformed recipe arrived");
+        return ql_fail(QL_INVALID, "a malformed recipe arrived as task %llu", (unsigned long long)task->id);
     ql_blob *genome = scorer->batch.scored[index].genome = ql_blob_new(scorer->problem->genome_size);
     if (!genome)
         return ql_out_of_memory();
@@ -106,7 +106,7 @@ static ql_status run_shard(ql_scorer *scorer, const ql_task *task, ql_outputs *o
     const ql_trainer *trainer = scorer->trainer;
     if (task->kind != QL_TASK_SHARD || task->blob_count != QL_SHARD_BLOBS ||
         task->id >= ql_shard_count(trainer))
-        return ql_fail(QL_INVALID, "a malformed shard arrived");
+        return ql_fail(QL_INVALID, "a malformed shard arrived as task %llu", (unsigned long long)task->id);
     ql_shard_task shard = {task->id, task->blobs[QL_SHARD_ROWS], task->blobs[QL_SHARD_BRIEFING]};
     QL_TRY(trainer->type->run(trainer, scorer->shard_workspace, &shard, ql_output_begin(outputs)));
     ql_output_end(outputs, 1, NULL);

@@ -186,7 +186,8 @@ ql_status ql_tasks_submit(ql_master *master, ql_trials trials) {
 ql_status ql_tasks_accept(ql_master *master, ql_task_result *result) {
     ql_trials trial = ql_study_find(master->study, result->id);
     if (trial.count == 0)
-        return ql_fail(QL_MISUSE, "a result arrived for a trial that is not out");
+        return ql_fail(QL_MISUSE, "node %d sent a result for trial %llu, which is not out", result->node,
+                       (unsigned long long)result->id);
     if (result->event == QL_TASK_STARTED)
         return ql_study_start(master->study, trial, result->node);
     if (result->event == QL_TASK_CANCELLED && !master->by_recipe)

@@ -1,5 +1,5 @@
 /* The top of the page: how the run ended, and what it found. */
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The search's progress, from history.csv. */
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <math.h>
 #include <quadlink/internal/list.h>

@@ -1,5 +1,5 @@
 /* A program's evaluations: when each ran, and why some failed. */
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <quadlink/internal/journal.h>
 

@@ -1,5 +1,5 @@
 /* The Pareto front, from front.csv. */
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <quadlink/internal/csv.h>
 

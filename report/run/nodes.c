@@ -1,5 +1,5 @@
 /* Where the time went, by node and by host. */
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <math.h>
 #include <stdlib.h>

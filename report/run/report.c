@@ -1,4 +1,4 @@
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <quadlink/internal/files.h>
 #include <quadlink/internal/report.h>

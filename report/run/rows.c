@@ -1,5 +1,5 @@
 /* Reading back a table that the run wrote, a row at a time. */
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <csv.h>
 #include <math.h>

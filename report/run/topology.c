@@ -1,5 +1,5 @@
 /* The nodes and their links, with the traffic on each. All of a job's messages follow the spanning tree. */
-#include "run/report.h"
+#include "run/sections.h"
 
 #include <quadlink/internal/wiring.h>
 

@@ -5,6 +5,7 @@
 #include <quadlink/internal/log.h>
 
 enum { FLUSH_BYTES = 1 << 20 };
+#define QUICK_SECONDS 1e-3
 
 struct ql_journal {
     const ql_problem *problem;
@@ -64,7 +65,7 @@ static ql_status survey_event(void *context, const ql_event *event) {
     if (self->pass.edition != self->journal->edition || !ql_event_is_ending(event))
         return QL_OK;
     self->any_succeeded |= !event->trial.failed;
-    if (!self->first_unsaved && event->number > self->saved_evaluations)
+    if (!self->first_unsaved && (event->number == 0 || event->number > self->saved_evaluations))
         self->first_unsaved = self->pass.end;
     return QL_OK;
 }
@@ -159,7 +160,9 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
         QL_TRY(ql_compute_on_own_thread(add_ending, &work));
     else
         add_ending(&work);
-    return work.status;
+    QL_TRY(work.status);
+    /* The method may now think for a long time. Only what is quick to repeat waits for the next flush. */
+    return event->trace.seconds >= QUICK_SECONDS ? ql_journal_flush(journal) : QL_OK;
 }
 
 ql_status ql_journal_flush(ql_journal *journal) {

@@ -56,7 +56,8 @@ static ql_status take_point(const ql_problem *problem, ql_reader values, ql_read
     trial->values = valued ? (const double *)values.at : NULL;
     bool finite = fits && (!valued || ql_values_are_finite(problem, trial->values));
     if (!fits || event->parent_count > 2 || (event->kind == QL_EVENT_DONE && !finite))
-        return ql_fail(QL_INVALID, "the journal does not fit this job");
+        return ql_fail(QL_INVALID, "the point or the values of trial %llu do not fit this job",
+                       (unsigned long long)trial->id);
     trial->failed |= !finite;
     trial->genome = ql_blob_copy(genome.at, problem->genome_size);
     return trial->genome ? QL_OK : ql_out_of_memory();

@@ -175,6 +175,46 @@ static void a_torn_tail_costs_only_its_own_entry(void **state) {
     quadlink("resume", "out", "--set", "stop.evaluations=30", "--accept-changes");
 }
 
+static void a_resume_that_is_killed_still_knows_how_long_the_journal_was(void **state) {
+    (void)state;
+    open_news();
+    write_program_job("command", "[ $QL_ID -lt 8 ] || { echo $QL_ID >\"$NEWS\"; sleep 1000; }; echo RESULT 1",
+                      "", GRID "search: {seed: 1, population: 8}\nstop: {evaluations: 8}");
+    run_job(0, "--quiet");
+    program *resumed = start_quadlink(WORDS("resume", "out", "--set", "stop.evaluations=20"), NULL);
+    next_news(true);
+    send_signal(resumed, SIGKILL);
+    finish(resumed, -SIGKILL);
+    await_orphans();
+    shell("truncate -s 300 out/journal");
+    assert_contains(quadlink_exits(2, "resume", "out")->err, "journal is missing, or damaged");
+}
+
+static void what_ended_before_the_time_ran_out_counts_after_a_resume(void **state) {
+    (void)state;
+    write_program_job("command", "[ $QL_ID -lt 11 ] || sleep 1000; echo RESULT -$QL_ID", "",
+                      GRID "search: {seed: 1, population: 8}\nstop: {time: 700ms}");
+    run_job(0, "--topology", "tree:1");
+    shell("cp -r out before");
+    quadlink("resume", "out", "--set", "stop.evaluations=1000");
+    assert_same_result("out", "before");
+}
+
+static void a_fault_while_the_population_is_scored_again_loses_nothing(void **state) {
+    (void)state;
+    write_program_job("command", "echo RESULT $QL_PARAM_n", "",
+                      ONE_INTEGER "search: {seed: 1, population: 8}\nstop: {evaluations: 16}");
+    run_job(0, "--quiet");
+    write_text_file("fit.sh", "[ -e tmp/down ] && echo no licence >&2 || echo RESULT $((QL_PARAM_n + 1000))");
+    shell("cp -r out plain");
+    quadlink("resume", "plain", "--accept-changes");
+    shell("touch tmp/down");
+    assert_contains(quadlink_exits(1, "resume", "out", "--accept-changes")->err, "no licence");
+    shell("rm tmp/down");
+    quadlink("resume", "out");
+    assert_same_result("out", "plain");
+}
+
 static void an_edited_script_is_refused_and_once_accepted_outdates_the_cache(void **state) {
     (void)state;
     static const char *const models[] = {"search.model=global", "search.model=steady-state"};
@@ -231,6 +271,9 @@ int main(void) {
         program_test(a_run_that_is_killed_again_and_again_repeats_nothing_finished),
         program_test(a_start_row_that_was_running_is_scored_after_a_resume),
         program_test(a_torn_tail_costs_only_its_own_entry),
+        program_test(a_resume_that_is_killed_still_knows_how_long_the_journal_was),
+        program_test(what_ended_before_the_time_ran_out_counts_after_a_resume),
+        program_test(a_fault_while_the_population_is_scored_again_loses_nothing),
         program_test(an_edited_script_is_refused_and_once_accepted_outdates_the_cache),
         program_test(files_are_watched_but_by_products_and_moves_are_not_changes),
     };

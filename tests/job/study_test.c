@@ -51,8 +51,8 @@ static void it_stops_where_a_run_does_and_with_the_same_best(void **state) {
                                         REALS(2) "stop: {fitness: 0.01}\n",
                                         REALS(2) "stop: {stall: 2}\n",
                                         REALS(2) "fitness: {noisy: true}\nstop: {evaluations: 333}\n",
-                                        "parameters: {x: {integer: [0, 3], count: 2}}\nfitness: {expensive: "
-                                        "true}\nstop: {evaluations: 99}\n"};
+                                        ("parameters: {x: {integer: [0, 3], count: 2}}\n"
+                                         "fitness: {expensive: true}\nstop: {evaluations: 99}\n")};
     for (size_t i = 0; i < SEARCH_COUNT * sizeof cases / sizeof *cases; i++) {
         const char *job_text = cases[i / SEARCH_COUNT], *search = searches[i % SEARCH_COUNT];
         bool steady = strstr(search, "steady");

@@ -1,5 +1,5 @@
 /* From runs' results to each row's figures, and to what a reader of them must be warned of. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 #include <quadlink/internal/json.h>
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The ratio's growth with a key: a power law, by least squares on the logarithms. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 
 #include <quadlink/internal/maths.h>
 

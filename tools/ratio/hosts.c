@@ -1,6 +1,6 @@
 /* The hosts of a sweep are in the order of a run's: this machine's, and then those of --ssh. A row with fewer
  * nodes than hosts leaves out the last. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 
 #include <quadlink/internal/launch.h>
 

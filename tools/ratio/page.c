@@ -1,5 +1,5 @@
 /* ratio.html: the verdict, the speed-up graph, the ratio's growth and the table. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 #include <quadlink/internal/chart.h>
 
 #include <quadlink/internal/maths.h>

@@ -1,5 +1,5 @@
 /* A sweep for programs and spreadsheets: ratio.json and ratio.csv, which have the same figures. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 #include <quadlink/internal/json.h>
 
 #include <quadlink/internal/csv.h>

@@ -1,5 +1,5 @@
 /* From the user's job to the job of one row. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 #include <quadlink/internal/sections.h>
 
 #include <quadlink/internal/wiring.h>

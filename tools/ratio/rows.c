@@ -1,5 +1,5 @@
 /* Which rows a sweep has. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 
 #include <quadlink/internal/launch.h>
 #include <quadlink/internal/wiring.h>

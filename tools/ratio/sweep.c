@@ -1,6 +1,6 @@
 /* A sweep from its checks to its files. The rows take turns in the caller's job, so that interrupting that
  * ends whichever is running, and only one table is in memory at a time. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 
 #include <quadlink/internal/folder.h>
 

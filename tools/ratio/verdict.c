@@ -1,5 +1,5 @@
 /* What holds a curve back at its most nodes, and how many nodes are worth having. */
-#include "ratio/sweep.h"
+#include "ratio/steps.h"
 
 #include <math.h>
 

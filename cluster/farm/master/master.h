@@ -33,7 +33,7 @@ struct ql_tracked_task {
     uint32_t slot;
     bool watched;
     bool scheduled; /* it waits in the task scheduler, and not in the backlog's queues */
-    bool started;   /* this attempt has */
+    bool started;   /* its present attempt has started */
     bool cancelled; /* it is on a node, which has been told or will be */
     int node;       /* -1 while it waits */
     uint32_t batch, position;
@@ -42,8 +42,8 @@ struct ql_tracked_task {
 typedef struct {
     uint32_t number;
     ql_task_list tasks; /* those that have not been reported */
-    bool tracked;       /* any of its tasks is */
-    bool scheduled;     /* all of its tasks are */
+    bool tracked;       /* some task of it has a ql_tracked_task */
+    bool scheduled;     /* its tasks came from the task scheduler */
     bool returnable; /* they are also watched and have no needs, so their time decides how many go at once */
 } ql_sent_batch;
 

@@ -33,7 +33,7 @@ ql_status ql_place_ahead(ql_farm *farm, int node) {
     return send_share(farm, node, first, ready);
 }
 
-/* The host has one. Its nodes take turns. */
+/* The host must have an idle node. Its nodes take turns. */
 static int find_idle_node(ql_farm *farm, int number) {
     ql_member_host *host = &farm->hosts.items[number];
     for (;;) {

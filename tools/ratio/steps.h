@@ -1,6 +1,6 @@
 /* The steps of ql_sweep_run, in order. */
-#ifndef TOOLS_RATIO_SWEEP_H
-#define TOOLS_RATIO_SWEEP_H
+#ifndef TOOLS_RATIO_STEPS_H
+#define TOOLS_RATIO_STEPS_H
 
 #include <quadlink/internal/job.h>
 

@@ -1,7 +1,7 @@
 /* The sections of report.html. Each section bounds what it shows, so that
  * the page stays under 2 MB, and reads its file as a stream. */
-#ifndef REPORT_RUN_REPORT_H
-#define REPORT_RUN_REPORT_H
+#ifndef REPORT_RUN_SECTIONS_H
+#define REPORT_RUN_SECTIONS_H
 
 #include <quadlink/internal/chart.h>
 #include <quadlink/internal/folder.h>
