@@ -93,7 +93,8 @@ static json_t *estimate_of(const ql_job *job, double generation, double seconds)
     double evaluations =
         fmin(limit_of(job->stop.evaluations), (limit_of(job->stop.generations) + 1) * generation);
     /* A program may only be waiting. Anything else computes, and on one machine shares its cores. */
-    bool shares_cores = !job->problem->expensive && !ql_job_get(job, "topology.hosts");
+    bool is_program = ql_job_get(job, "fitness.command") || ql_job_get(job, "fitness.worker");
+    bool shares_cores = !is_program && !ql_job_get(job, "topology.hosts");
     double at_once = shares_cores ? fmin(nodes, ql_usable_cores()) : nodes;
     double turns = ql_job_is_steady(job) ? ceil(evaluations / at_once)
                                          : floor(evaluations / generation) * ceil(generation / at_once) +

@@ -17,7 +17,8 @@ static ql_status check_keys(const ql_yaml *document) {
     const ql_yaml *search = ql_yaml_get(document, "search");
     QL_TRY(refuse(document, KEYS("network"), scores));
     for (size_t i = 0; ql_fitness_kind_keys(i); i++)
-        QL_TRY(refuse(ql_yaml_get(document, "fitness"), KEYS(ql_fitness_kind_keys(i)->name, "cost"), scores));
+        QL_TRY(refuse(ql_yaml_get(document, "fitness"), KEYS(ql_fitness_kind_keys(i)->name), scores));
+    QL_TRY(refuse(ql_yaml_get(document, "fitness"), KEYS("cost", "timeout", "retries"), scores));
     QL_TRY(refuse(document, KEYS("topology"), no_nodes));
     QL_TRY(refuse(search, KEYS("shares", "shipping", "local_generations"), no_nodes));
     if (ql_search_model_named(search) == QL_MODEL_ISLANDS)

@@ -191,7 +191,9 @@ static ql_status describe_job(ql_checkpointer *checkpointer, ql_yaml *given) {
 static void write_note(ql_checkpointer *checkpointer, const ql_input_changes *changes) {
     ql_study_facts facts = ql_study_look(checkpointer->state.study);
     if (facts.generation < 0)
-        ql_put_format(&checkpointer->note, "resumed: from the start\n");
+        ql_put_format(&checkpointer->note, "resumed: %s\n",
+                      ql_study_progress(checkpointer->state.study).evaluations ? "in generation 0"
+                                                                               : "from the start");
     else
         ql_put_format(&checkpointer->note, "resumed: after generation %" PRId64 "\n", facts.generation);
     if (changes->names.size > 0)
@@ -218,9 +220,10 @@ static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, bool ac
         return QL_OK;
     if (run->changes.stale)
         QL_TRY(ql_study_outdate(checkpointer->state.study));
-    write_note(checkpointer, &run->changes);
     QL_TRY(describe_job(checkpointer, run->job.given));
-    return ql_checkpointer_lay_out(checkpointer);
+    QL_TRY(ql_checkpointer_lay_out(checkpointer));
+    write_note(checkpointer, &run->changes);
+    return QL_OK;
 }
 
 /* ---- Opening ---- */
