@@ -22,19 +22,25 @@ ql_status ql_log_open(ql_log *log, const char *path, uint64_t size) {
     return ftruncate(log->descriptor, (off_t)size) == 0 ? QL_OK : cannot_write(log);
 }
 
-ql_status ql_log_flush(ql_log *log) {
-    QL_TRY(ql_writer_status(&log->pending));
+static ql_status write_pending_at(const ql_log *log, uint64_t offset) {
     for (size_t done = 0; done < log->pending.size;) {
         ssize_t written = pwrite(log->descriptor, log->pending.data + done, log->pending.size - done,
-                                 (off_t)(log->size + done));
-        if (written >= 0) {
+                                 (off_t)(offset + done));
+        if (written >= 0)
             done += (size_t)written;
-        } else if (errno != EINTR) {
-            ql_status status = cannot_write(log);
-            if (ftruncate(log->descriptor, (off_t)log->size) != 0)
-                ql_error_format("%s; its end may be cut short", ql_error_text());
-            return status;
-        }
+        else if (errno != EINTR)
+            return cannot_write(log);
+    }
+    return QL_OK;
+}
+
+ql_status ql_log_flush(ql_log *log) {
+    QL_TRY(ql_writer_status(&log->pending));
+    ql_status status = write_pending_at(log, log->size);
+    if (status != QL_OK) {
+        if (ftruncate(log->descriptor, (off_t)log->size) != 0)
+            ql_error_format("%s; its end may be cut short", ql_error_text());
+        return status;
     }
     log->size += log->pending.size;
     log->pending.size = 0;
@@ -43,11 +49,9 @@ ql_status ql_log_flush(ql_log *log) {
 
 ql_status ql_log_rewrite_start(ql_log *log) {
     QL_TRY(ql_writer_status(&log->pending));
-    size_t size = log->pending.size;
+    ql_status status = write_pending_at(log, 0);
     log->pending.size = 0;
-    return TEMP_FAILURE_RETRY(pwrite(log->descriptor, log->pending.data, size, 0)) == (ssize_t)size
-               ? QL_OK
-               : cannot_write(log);
+    return status;
 }
 
 ql_status ql_log_sync(ql_log *log) {
