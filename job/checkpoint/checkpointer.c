@@ -32,6 +32,7 @@ static ql_status sync_logs(ql_checkpointer *checkpointer) {
 
 static ql_status save(ql_checkpointer *checkpointer, bool finished) {
     QL_TRY(sync_logs(checkpointer));
+    QL_TRY(finished && checkpointer->journal ? ql_journal_sync_table(checkpointer->journal) : QL_OK);
     ql_writer out = {0};
     ql_checkpoint_begin(&out);
     put_job(checkpointer, &out);

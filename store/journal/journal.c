@@ -179,6 +179,10 @@ ql_status ql_journal_sync(ql_journal *journal) {
     return ql_log_flush(&journal->csv);
 }
 
+ql_status ql_journal_sync_table(ql_journal *journal) {
+    return ql_log_sync(&journal->csv);
+}
+
 bool ql_journal_is_synced(const ql_journal *journal) {
     return journal->synced_size == journal->file.size + journal->file.pending.size;
 }

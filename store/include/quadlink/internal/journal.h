@@ -35,6 +35,8 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event);
 ql_status ql_journal_flush(ql_journal *journal);
 /* Waits until they are all on the disk, and so survive a power cut. */
 ql_status ql_journal_sync(ql_journal *journal);
+/* The same for evaluations.csv. Only a finished run needs it, because any other makes the file again. */
+ql_status ql_journal_sync_table(ql_journal *journal);
 bool ql_journal_is_synced(const ql_journal *journal);
 /* In bytes, as of the last sync. */
 uint64_t ql_journal_synced_size(const ql_journal *journal);
