@@ -11,6 +11,7 @@ static ql_error_slot *(*_Atomic locate_slot)(void);
 static _Thread_local ql_error_slot thread_slot;
 static pthread_key_t thread_slot_key; /* only its destructor matters: it frees a finished thread's text */
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
+static char lost_text[] = "out of memory"; /* known by its address, so it must not be merged with a literal */
 
 void ql_error_slot_clear(ql_error_slot *slot) {
     free(slot->owned);
@@ -53,7 +54,7 @@ void ql_error_format(const char *format, ...) {
     ql_error_slot *slot = current_slot();
     ql_error_slot_clear(slot);
     slot->owned = text;
-    slot->text = text ? text : "out of memory";
+    slot->text = text ? text : lost_text;
     errno = cause;
 }
 
@@ -62,6 +63,10 @@ void ql_error_constant(const char *text) {
     if (slot->owned)
         ql_error_slot_clear(slot);
     slot->text = text;
+}
+
+ql_status ql_error_text_status(void) {
+    return current_slot()->text == lost_text ? QL_NO_MEMORY : QL_OK;
 }
 
 ql_error_slot ql_error_take(void) {

@@ -108,6 +108,7 @@ ql_status ql_check_finite(const ql_problem *problem, const double *values, const
 }
 
 ql_status ql_record_failure(ql_evaluation *evaluation) {
+    QL_TRY(ql_error_text_status());
     evaluation->failed = true;
     evaluation->trace = ql_trace_blob(&(ql_trace){.status = "failed", .cause = ql_error_text()});
     return evaluation->trace ? QL_OK : ql_out_of_memory();

@@ -100,6 +100,7 @@ ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *
     ql_writer cause = {0}, log = {0};
     evaluation->failed = status != QL_OK;
     if (evaluation->failed) {
+        QL_TRY(ql_error_text_status());
         ql_put_format(&cause, "%s", ql_error_text());
         if (!cause.failed)
             ql_make_presentable((char *)cause.data);

@@ -24,6 +24,9 @@
 void ql_error_format(const char *format, ...) QL_PRINTF(1, 2);
 /* Records a text that lives for ever, without allocating. */
 void ql_error_constant(const char *text);
+/* QL_NO_MEMORY if there was no room for the last failure's text. Check it before storing that text as data.
+ */
+ql_status ql_error_text_status(void);
 
 /* Where one process or thread keeps its last failure. All zero is empty. */
 typedef struct {
