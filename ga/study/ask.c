@@ -48,6 +48,7 @@ static ql_status admit(ql_study *study, ql_batch *batch, uint64_t allowed) {
             ql_cache_recall(&study->cache, problem, scored, ql_batch_values(batch, problem, i));
             batch->trials[i].state = known->state;
             batch->effort.evaluations += !study->stale;
+            study->recalled += !study->stale && !study->replaying;
             batch->effort.failures += !study->stale && known->state == QL_TRIAL_FAILED;
         } else {
             QL_TRY(problem->expensive ? ql_cache_put(&study->cache, problem, scored, QL_TRIAL_WAITING)

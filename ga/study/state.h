@@ -44,7 +44,7 @@ struct ql_study {
     ql_batch retest;     /* points that are scored again; empty if there are none */
     size_t waiting, out; /* trials; `waiting` counts only those of open batches */
     uint64_t repeats;    /* in the steady state, proposals in a row that were known already */
-    uint64_t genomes_made;
+    uint64_t genomes_made, recalled;
 
     ql_cache cache;
     ql_outside outside;

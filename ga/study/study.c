@@ -265,6 +265,7 @@ ql_study_facts ql_study_look(ql_study *study) {
                             .next_id = study->next_id,
                             .out = study->out,
                             .genomes_made = study->genomes_made,
+                            .recalled = study->recalled,
                             .node_count = study->settings.node_count,
                             .stale = study->stale,
                             .fit_to_save = !study->damaged,

@@ -150,6 +150,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
                         .rewrites_genomes = job->method && ql_rewrites_genomes(job->method)};
     ql_status status = run_farm(&master, cluster);
     ql_status ended = ql_study_end(state->study, QL_RUNNING);
+    accounts->earlier_evaluations += ql_study_look(state->study).recalled;
     ql_list_free(&master.spans);
     ql_writer_free(&master.portions);
     ql_epochs_clear(&master);

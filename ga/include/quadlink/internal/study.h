@@ -154,6 +154,7 @@ typedef struct {
     uint64_t next_id;      /* that a saved study would propose */
     size_t out;            /* trials that are out */
     uint64_t genomes_made; /* by the study itself, since it was made or loaded */
+    uint64_t recalled;     /* evaluations that were replayed into the cache, and were counted only later */
     size_t node_count;     /* that it began with */
     bool stale, fit_to_save, timed_out;
     const char *first_failure; /* the cause of the failure with the lowest id, or NULL */
