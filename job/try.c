@@ -43,7 +43,7 @@ static json_t *notes_of(ql_reader notes) {
     json_t *object = json_object();
     while (ql_reader_left(&notes) > 0 && !notes.failed) {
         const char *name = ql_get_text(&notes);
-        json_object_set_new(object, name, json_string(ql_get_text(&notes)));
+        object = ql_json_with(object, name, ql_json_text(ql_get_text(&notes)));
     }
     return object;
 }
@@ -54,7 +54,7 @@ static json_t *kept_of(ql_reader files) {
         const char *path = ql_get_text(&files);
         size_t size;
         ql_get_bytes(&files, &size);
-        json_object_set_new(object, path, json_integer((json_int_t)size));
+        object = ql_json_with(object, path, json_integer((json_int_t)size));
     }
     return object;
 }
@@ -62,7 +62,7 @@ static json_t *kept_of(ql_reader files) {
 static json_t *values_of(const ql_problem *problem, const ql_evaluation *done) {
     json_t *object = json_object();
     for (size_t i = 0; !done->failed && i < problem->value_count; i++)
-        json_object_set_new(object, ql_value_name(problem, i), ql_json_number(done->values[i]));
+        object = ql_json_with(object, ql_value_name(problem, i), ql_json_number(done->values[i]));
     return object;
 }
 
@@ -75,11 +75,13 @@ static ql_status describe(check *self, const ql_evaluation *done, double *second
     }
     if (job->problem->expensive)
         *seconds = trace.seconds;
-    self->document = json_pack(
-        "{si ss ss* sI so* so so so}", "format", 1, "status", trace.status, "cause",
-        done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params",
-        job->trains_network ? NULL : ql_space_params(job->problem->space, self->genome->data), "values",
-        values_of(job->problem, done), "notes", notes_of(trace.notes), "kept", kept_of(trace.files));
+    json_t *params = job->trains_network ? NULL : ql_space_params(job->problem->space, self->genome->data);
+    if (!params && !job->trains_network)
+        return ql_out_of_memory();
+    self->document = json_pack("{si ss ss* sI so* so so so}", "format", 1, "status", trace.status, "cause",
+                               done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params",
+                               params, "values", values_of(job->problem, done), "notes",
+                               notes_of(trace.notes), "kept", kept_of(trace.files));
     return self->document ? QL_OK : ql_out_of_memory();
 }
 

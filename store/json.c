@@ -3,11 +3,21 @@
 #include <quadlink/internal/error.h>
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include <utf8proc.h>
 
 json_t *ql_json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *ql_json_text(const char *text) {
+    utf8proc_int32_t character;
+    for (const char *at = text; *at;) {
+        utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &character);
+        if (length < 0)
+            return json_null();
+        at += length;
+    }
+    return json_string(text);
 }
 
 json_t *ql_json_checked(json_t *value, int failed) {
@@ -17,21 +27,30 @@ json_t *ql_json_checked(json_t *value, int failed) {
     return NULL;
 }
 
+json_t *ql_json_with(json_t *object, const char *name, json_t *value) {
+    return ql_json_checked(object, json_object_set_new(object, name, value));
+}
+
 json_t *ql_json_merge(json_t *object, json_t *more) {
     return ql_json_checked(object, json_object_update_new(object, more));
 }
 
+static int append(const char *text, size_t size, void *out) {
+    ql_put_raw(out, text, size);
+    return 0;
+}
+
+void ql_put_json(ql_writer *out, const json_t *value, size_t flags) {
+    if (json_dump_callback(value, append, out, flags) != 0)
+        out->failed = true;
+}
+
 ql_status ql_json_file_text(const json_t *document, size_t flags, char **text) {
+    ql_writer out = {0};
     /* In ASCII, no name of the user's can carry a control code to the terminal that prints this. */
-    char *dumped = json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII | flags);
-    size_t length = dumped ? strlen(dumped) : 0;
-    *text = dumped ? realloc(dumped, length + sizeof "\n") : NULL;
-    if (!*text) {
-        free(dumped);
-        return ql_out_of_memory();
-    }
-    memcpy(*text + length, "\n", sizeof "\n");
-    return QL_OK;
+    ql_put_json(&out, document, JSON_INDENT(2) | JSON_ENSURE_ASCII | flags);
+    ql_put_u8(&out, '\n');
+    return ql_writer_take_text(&out, text);
 }
 
 double ql_json_member_number(const json_t *object, const char *name) {

@@ -57,7 +57,7 @@ struct ql_gene_kind {
     /* Whether the bytes are a value that the parameter can have. NULL if any will do. */
     bool (*holds)(const ql_parameter *parameter, const void *genes);
     double (*number)(const ql_parameter *parameter, const void *genes, size_t gene);
-    /* Appends the parameter's value as JSON, or else as ql_space_put_text does. */
+    /* Appends the parameter's value as JSON numbers or strings, or else as ql_space_put_text does. */
     void (*put)(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out);
     /* The reverse, into bytes that are zero. The error gives only the cause. */
     ql_status (*parse)(const ql_parameter *parameter, const ql_written_value *value, void *genes);

@@ -89,11 +89,3 @@ void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out
     }
     ql_put_u8(out, '}');
 }
-
-json_t *ql_space_params(const ql_space *space, const void *genome) {
-    ql_writer text = {0};
-    ql_space_put_json(space, genome, &text);
-    json_t *params = text.failed ? NULL : json_loadb(ql_writer_text(&text), text.size, 0, NULL);
-    ql_writer_free(&text);
-    return params;
-}

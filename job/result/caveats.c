@@ -8,8 +8,8 @@ ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_s
     /* A cause from a damaged file may not be UTF-8, and is then null. */
     if (facts->first_failure)
         failed |= json_object_set_new(result->document, "first_failure",
-                                      json_pack("{sI so?}", "id", (json_int_t)facts->first_failure_id,
-                                                "cause", json_string(facts->first_failure)));
+                                      json_pack("{sI so}", "id", (json_int_t)facts->first_failure_id, "cause",
+                                                ql_json_text(facts->first_failure)));
 
     const char *const keys[] = {ql_job_is_steady(job) ? "search.model" : NULL,
                                 ql_job_shares_memory(job) ? "search.method" : NULL,

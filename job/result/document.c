@@ -158,8 +158,9 @@ static ql_status mark_failed(json_t *document, const char *failure) {
     if (json_object_set_new(document, "status", json_string("failed")) != 0)
         return ql_out_of_memory();
     /* JSON cannot hold a reason that quotes a path which is not UTF-8; the caller is still told it. */
-    json_object_set_new(document, "error", json_string(failure));
-    return QL_OK;
+    json_t *reason = ql_json_text(failure);
+    return json_is_null(reason) || json_object_set_new(document, "error", reason) == 0 ? QL_OK
+                                                                                       : ql_out_of_memory();
 }
 
 ql_status ql_result_seal(ql_result *result, const char *failure) {

@@ -12,7 +12,7 @@ static json_t *reference_of(const ql_problem *problem, const double *point) {
         return json_null();
     json_t *reference = json_object();
     for (size_t i = 0; i < problem->objective_count; i++)
-        json_object_set_new(reference, problem->objectives[i].name, ql_json_number(point[i]));
+        reference = ql_json_with(reference, problem->objectives[i].name, ql_json_number(point[i]));
     return reference;
 }
 
@@ -26,7 +26,7 @@ static json_t *ranges_of(const ql_problem *problem, const ql_scored *members, si
             most = fmax(most, members[member].values[i]);
         }
         bool maximize = problem->objectives[i].maximize;
-        json_object_set_new(
+        ranges = ql_json_with(
             ranges, problem->objectives[i].name,
             json_pack("{sf sf}", "best", maximize ? most : least, "worst", maximize ? least : most));
     }
@@ -51,12 +51,11 @@ static void put_member(const ql_problem *problem, const ql_scored *member, ql_wr
     for (size_t i = 0; i < problem->value_count; i++)
         out->failed |=
             json_object_set_new(values, ql_value_name(problem, i), json_real(member->values[i])) != 0;
-    char *text = json_dumps(values, JSON_COMPACT);
-    out->failed |= !text;
-    ql_put_format(out, "{\"id\":%" PRIu64 ",\"values\":%s,\"params\":", member->id, text ? text : "");
+    ql_put_format(out, "{\"id\":%" PRIu64 ",\"values\":", member->id);
+    ql_put_json(out, values, JSON_COMPACT);
+    ql_put_format(out, ",\"params\":");
     ql_space_put_json(problem->space, member->genome->data, out);
     ql_put_raw(out, "}", 2);
-    free(text);
     json_decref(values);
 }
 

@@ -79,6 +79,33 @@ static void params_and_genes_follow_the_order_of_the_job(void **state) {
     trial_end(&run);
 }
 
+static void params_are_what_their_json_text_says(void **state) {
+    (void)state;
+    trial run;
+    assert_ok(trial_start(&run,
+                          "c: {choice: ['a\"b\\', \"\\t\\x85\\u2028\", 'é, 7'], count: 9}, "
+                          "n: {integer: [-1e15, 9], count: 2}, tiny: {real: [-1e-300, 1e-300]}, "
+                          "p: {permutation: 3}, s: {sequence: ACGT, length: [1, 5]}",
+                          "builtin: sphere", "", 1));
+    const ql_space *space = run.problem->space;
+    void *genome = calloc(1, ql_space_genome_size(space));
+    for (uint64_t id = 0; id < 20; id++) {
+        ql_random random;
+        ql_random_start(&random, 1, 0, id, QL_RANDOM_PROGRAM);
+        ql_space_draw(space, &random, genome);
+        ql_writer text = {0};
+        ql_space_put_json(space, genome, &text);
+        json_t *parsed = json_loadb(ql_writer_text(&text), text.size, 0, NULL);
+        json_t *params = ql_space_params(space, genome);
+        assert_true(json_equal(params, parsed));
+        json_decref(params);
+        json_decref(parsed);
+        ql_writer_free(&text);
+    }
+    free(genome);
+    trial_end(&run);
+}
+
 static void a_logarithmic_scale_draws_each_decade_alike(void **state) {
     (void)state;
     const char *const forms[] = {"x: {real: [1e-4, 1], scale: log}",
@@ -172,6 +199,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_parameters_are_refused_with_their_place),
         cmocka_unit_test(params_and_genes_follow_the_order_of_the_job),
+        cmocka_unit_test(params_are_what_their_json_text_says),
         cmocka_unit_test(a_logarithmic_scale_draws_each_decade_alike),
         cmocka_unit_test(neighbouring_gray_levels_differ_in_one_bit),
         cmocka_unit_test(a_space_holds_only_its_own_genomes),
