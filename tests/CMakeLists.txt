@@ -50,6 +50,7 @@ foreach(layer base runtime topology cluster ga evaluate learn store report job t
   endforeach()
 endforeach()
 
+add_subdirectory(faults)
 add_subdirectory(fuzz)
 add_subdirectory(limits)
 add_subdirectory(structure)

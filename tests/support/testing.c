@@ -23,10 +23,14 @@ void check_contains(const char *text, const char *part, const char *file, int li
     }
 }
 
-int enter_scratch_folder(void **state) {
-    char *folder = strdup("/tmp/quadlink-test-XXXXXX");
+static int enter_new_folder(const char *pattern, void **state) {
+    char *folder = strdup(pattern);
     *state = folder;
     return folder && mkdtemp(folder) ? chdir(folder) : -1;
+}
+
+int enter_scratch_folder(void **state) {
+    return enter_new_folder("/tmp/quadlink-test-XXXXXX", state);
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *position) {
@@ -38,6 +42,13 @@ int leave_scratch_folder(void **state) {
     int failed = chdir("/") || nftw(*state, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     free(*state);
     return failed;
+}
+
+int run_tests_in_memory_folder(const struct CMUnitTest *tests, size_t count) {
+    void *folder;
+    int failed = enter_new_folder("/dev/shm/quadlink-test-XXXXXX", &folder) ||
+                 _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
+    return leave_scratch_folder(&folder) || failed;
 }
 
 void write_text_file(const char *path, const char *text) {

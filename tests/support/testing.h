@@ -22,6 +22,9 @@ void check_contains(const char *text, const char *part, const char *file, int li
 int enter_scratch_folder(void **state);
 int leave_scratch_folder(void **state);
 #define scratch_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch_folder, leave_scratch_folder)
+/* Runs a list of tests that share one such folder. It lies in memory, where files are many times quicker. */
+#define run_in_memory_folder(tests) run_tests_in_memory_folder(tests, sizeof(tests) / sizeof *(tests))
+int run_tests_in_memory_folder(const struct CMUnitTest *tests, size_t count);
 
 void write_text_file(const char *path, const char *text);
 /* The caller frees the text. */

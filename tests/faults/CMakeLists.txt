@@ -1,0 +1,21 @@
+# Whole runs of jobs under faults. The linker sends the product's calls of the wrapped functions to stand-ins.
+add_custom_target(faults_tests)
+
+function(fault_test name)
+  cmake_parse_arguments(TEST "" "" "SOURCES;WRAPS" ${ARGN})
+  set(target faults_${name}_test)
+  add_executable(${target} ${name}_test.c disk.c fitness.c outcome.c ${TEST_SOURCES})
+  target_link_libraries(${target} PRIVATE test_support quadlink_job)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/job)
+  foreach(wrapped close fclose fdatasync fopen fsync ftruncate mkdir open pwrite rename rmdir unlink write # disk.c
+                  ${TEST_WRAPS})
+    target_link_options(${target} PRIVATE LINKER:--wrap=${wrapped})
+  endforeach()
+  add_dependencies(faults_tests ${target})
+  add_test(NAME faults/${name} COMMAND ${target})
+  set_tests_properties(faults/${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+fault_test(schedules SOURCES hosts.c jobs.c WRAPS ql_job_lead_hosts ql_real_now)
+fault_test(every_call SOURCES memory.c
+           WRAPS aligned_alloc asprintf calloc malloc mmap realloc reallocarray strdup strndup vasprintf)
