@@ -59,10 +59,13 @@ static void read_link(ql_gate *gate) {
     ql_station *station = gate->station;
     ql_channel *input = ql_link_input(ql_node_link(station->node, gate->link), QL_PAIR_FARM);
     ql_message *message;
-    while (ql_receive_message(input, &message, QL_FOREVER) == QL_OK) {
+    ql_status status;
+    while ((status = ql_receive_message(input, &message, QL_FOREVER)) == QL_OK) {
         atomic_fetch_add_explicit(&station->bytes_received, ql_message_size(message), memory_order_relaxed);
         ql_station_route(station, message, gate->link);
     }
+    if (status == QL_NO_MEMORY)
+        ql_uplink_fail(station, status);
 }
 
 static void write_link(void *arg) {
@@ -72,8 +75,11 @@ static void write_link(void *arg) {
     void *message;
     while (ql_mailbox_take(gate->queue, &message, QL_FOREVER) == QL_OK) {
         atomic_fetch_add_explicit(&station->bytes_sent, ql_message_size(message), memory_order_relaxed);
-        if (ql_send_message(output, message, QL_FOREVER) != QL_OK)
+        ql_status status = ql_send_message(output, message, QL_FOREVER);
+        if (status != QL_OK)
             ql_message_free(message);
+        if (status == QL_NO_MEMORY)
+            ql_uplink_fail(station, status);
     }
 }
 

@@ -9,8 +9,12 @@
 void ql_uplink_forward(ql_station *station, ql_message *message) {
     int link = atomic_load_explicit(&station->parent_link, memory_order_relaxed);
     ql_mailbox *queue = station->id == 0 ? station->inbox : link < 0 ? NULL : station->gates[link].queue;
-    if (!queue || ql_mailbox_post(queue, message) != QL_OK)
+    ql_status status = queue ? ql_mailbox_post(queue, message) : QL_LINK_DOWN;
+    if (status != QL_OK)
         ql_message_free(message);
+    /* Healing repeats only what a broken link has lost, so the master would wait for this for ever. */
+    if (status == QL_NO_MEMORY)
+        ql_uplink_fail(station, status);
 }
 
 static ql_status send_record(ql_station *station, uint32_t kind, const void *record, size_t size) {
