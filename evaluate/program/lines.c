@@ -38,8 +38,7 @@ int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeout
 
 ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_writer *answer = &runner->output.answer;
-    QL_TRY(ql_writer_status(answer));
-    QL_TRY(ql_writer_status(&runner->output.line));
+    QL_TRY(ql_output_status(&runner->output));
     if (answer->size > QL_LONGEST_ANSWER && answer->data[0] == 'R')
         return ql_fail(QL_FAILED, "the RESULT line passes the limit of 1 MiB; write large results to a file, "
                                   "and name it in fitness.keep");
@@ -51,7 +50,9 @@ static void take_kept_files(ql_runner *runner) {
     const char *folders[] = {runner->scratch, runner->work};
     ql_writer_free(&runner->kept);
     for (size_t i = 0; i < 2 && folders[i][0]; i++) {
-        if (ql_kept_take(program->keys.keep, folders[i], &program->bundle, &runner->kept) != QL_OK) {
+        ql_status status = ql_kept_take(program->keys.keep, folders[i], &program->bundle, &runner->kept);
+        if (status != QL_OK) {
+            runner->notes.failed |= ql_error_text_status() != QL_OK;
             ql_put_text(&runner->notes, "not_kept");
             ql_put_text(&runner->notes, ql_error_text());
         }

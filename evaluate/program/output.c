@@ -1,5 +1,7 @@
 #include "program/output.h"
 
+#include <quadlink/internal/error.h>
+
 #include <inttypes.h>
 
 enum { TAIL_BYTES = 32 << 10 };
@@ -93,6 +95,13 @@ void ql_output_add(ql_output *output, const char *data, size_t size) {
 
 void ql_output_add_errors(ql_output *output, const char *data, size_t size) {
     extend(&output->errors, data, size);
+}
+
+ql_status ql_output_status(const ql_output *output) {
+    QL_TRY(ql_writer_status(&output->out.bytes));
+    QL_TRY(ql_writer_status(&output->errors.bytes));
+    QL_TRY(ql_writer_status(&output->line));
+    return ql_writer_status(&output->answer);
 }
 
 void ql_output_reset(ql_output *output) {

@@ -23,6 +23,8 @@ void ql_output_add(ql_output *output, const char *data, size_t size);
 void ql_output_add_errors(ql_output *output, const char *data, size_t size);
 /* At the end of stdout, since a last line needs no line end. */
 void ql_output_finish(ql_output *output);
+/* QL_NO_MEMORY if some of the output has been lost, so that nothing can be concluded from the rest. */
+ql_status ql_output_status(const ql_output *output);
 /* Starts again for another candidate. */
 void ql_output_reset(ql_output *output);
 void ql_output_clear(ql_output *output);

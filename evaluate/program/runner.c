@@ -202,6 +202,7 @@ ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadl
     while (ql_runner_is_running(runner) && !(until_answer && runner->output.answer_count > 0)) {
         QL_TRY(status);
         status = pass_once(runner, cancellation, deadline);
+        QL_TRY(ql_output_status(&runner->output));
     }
     return QL_OK;
 }

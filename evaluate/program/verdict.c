@@ -101,6 +101,7 @@ ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *
     evaluation->failed = status != QL_OK;
     if (evaluation->failed) {
         QL_TRY(ql_error_text_status());
+        QL_TRY(ql_output_status(&runner->output));
         ql_put_format(&cause, "%s", ql_error_text());
         if (!cause.failed)
             ql_make_presentable((char *)cause.data);
