@@ -43,11 +43,11 @@ typedef struct {
 static const test_job jobs[] = {
     {"quick ga",
      PLANE "fitness: {builtin: sphere}\nsearch: {population: 4}\nstop: {generations: 3}\n"
-           "topology: tree:2",
+           "topology: tree:4",
      {0}},
     {"expensive ga",
      GRID "fitness: {expensive: true}\nsearch: {population: 4}\nstop: {evaluations: 10}\n"
-          "topology: tree:2",
+          "topology: tree:4",
      {1, .expensive = true, .failing = 4}},
     {"steady de",
      GRID "fitness: {expensive: true}\nsearch: {method: de, model: steady-state, population: 4}\n"
@@ -65,6 +65,15 @@ static const test_job jobs[] = {
     {"local generations",
      PLANE "fitness: {builtin: sphere}\nsearch: {population: 4, local_generations: 1}\n"
            "stop: {generations: 3}\ntopology: tree:2",
+     {0}},
+    {"command",
+     PLANE "fitness: {command: 'test $QL_ID != 1 && echo RESULT $QL_SEED'}\nsearch: {population: 2}\nstop: "
+           "{evaluations: 3}\n"
+           "topology: tree:1",
+     {0}},
+    {"worker",
+     PLANE "fitness: {worker: 'while read -r line; do echo RESULT ${#line} note=x; done'}\n"
+           "search: {population: 2}\nstop: {evaluations: 3}\ntopology: tree:1",
      {0}},
     {"memetic",
      "network: {data: 'parity:2', hidden: [2]}\nsearch: {population: 4}\n"
@@ -148,6 +157,11 @@ static void check_outcome(const char *expected) {
     assert_true(agree);
 }
 
+static void read_journal(const test_job *job) {
+    if (job->traits.expensive)
+        fitness_read_journal(&fitness, JOB_SEED);
+}
+
 static void prepare_folder(const sweep *test) {
     /* By then each job that has a second generation is in the middle of its search. */
     enum { WRITES_BEFORE_KILL = 45 };
@@ -157,7 +171,7 @@ static void prepare_folder(const sweep *test) {
     disk_fail_at(test->start == KILLED ? WRITES_BEFORE_KILL : 0, DISK_DEAD);
     (void)run_without_result(test->job);
     assert_true(disk_mend() == (test->start == KILLED));
-    fitness_read_journal(&fitness, JOB_SEED);
+    read_journal(test->job);
 }
 
 /* ---- Sweeps ---- */
@@ -199,7 +213,7 @@ static bool try_fault(sweep *test, uint64_t nth, const char *expected, unsigned 
     /* Most allocations come before the first write. The folder then serves for the next N as it is. */
     if (test->prepared)
         return true;
-    fitness_read_journal(&fitness, JOB_SEED);
+    read_journal(test->job);
     assert_ok(run_without_result(test->job));
     check_outcome(expected);
     assert_int_equal(fitness.repeats, 0);
@@ -250,7 +264,7 @@ static void every_fault_is_survived(void **state) {
 
 static void name_case(void) {
     if (write(STDERR_FILENO, case_name, strlen(case_name)) > 0 && strstr(case_name, "alloc"))
-        memory_print_place();
+        memory_print_place(); /* NOLINT(bugprone-signal-handler): it neither allocates nor locks */
 }
 
 static int end_sweep(void **state) {

@@ -59,7 +59,8 @@ static void free_table(table *read) {
 }
 
 static double number_in(const row *line, size_t column) {
-    return *line->cells[column] ? strtod(line->cells[column], NULL) : NAN;
+    const char *cell = line->cells[column];
+    return cell && *cell ? strtod(cell, NULL) : NAN;
 }
 
 static int compare_ids(const void *left, const void *right) {

@@ -46,8 +46,12 @@ int leave_scratch_folder(void **state) {
 
 int run_tests_in_memory_folder(const struct CMUnitTest *tests, size_t count) {
     void *folder;
-    int failed = enter_new_folder("/dev/shm/quadlink-test-XXXXXX", &folder) ||
-                 _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
+    if (enter_new_folder("/dev/shm/quadlink-test-XXXXXX", &folder) != 0) {
+        perror("cannot make a folder in /dev/shm");
+        free(folder);
+        return 1;
+    }
+    int failed = _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
     return leave_scratch_folder(&folder) || failed;
 }
 
