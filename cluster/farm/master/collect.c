@@ -84,7 +84,9 @@ static ql_status send_waiting(ql_farm *farm) {
 
 static ql_status await_message(ql_farm *farm, ql_time deadline) {
     void *message;
-    QL_TRY(ql_mailbox_take(farm->inbox, &message, deadline));
+    ql_status status = ql_mailbox_take(farm->inbox, &message, deadline);
+    /* Only ql_post_to_master closes the inbox, when it has no memory for a message. */
+    QL_TRY(status == QL_CLOSED ? ql_out_of_memory() : status);
     return accept_and_dispatch(farm, message);
 }
 
