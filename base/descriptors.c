@@ -1,6 +1,8 @@
 #include <quadlink/internal/descriptors.h>
 
+#include <dirent.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -28,6 +30,19 @@ void ql_close_descriptor(int *descriptor) {
     if (*descriptor >= 0)
         close(*descriptor);
     *descriptor = -1;
+}
+
+bool ql_close_descriptors_from(int first) {
+    DIR *open_ones = opendir("/proc/self/fd");
+    if (!open_ones)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(open_ones));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor >= first && descriptor != dirfd(open_ones))
+            close(descriptor);
+    }
+    closedir(open_ones);
+    return true;
 }
 
 void ql_allow_descriptors(size_t count) {

@@ -1,5 +1,6 @@
 /* pipe REQUESTS PROGRAM...: the peer. Writes each line of a file to a program, waits for its answer, and does
  * nothing else. Prints the answers in a second, from the program's start to its last. */
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,11 +24,11 @@ static pid_t start(char **words, int *to_program, int *from_program) {
     int in[2], out[2];
     pid_t program;
     posix_spawn_file_actions_t actions;
-    if (pipe(in) != 0 || pipe(out) != 0 || posix_spawn_file_actions_init(&actions) != 0)
+    if (pipe2(in, O_CLOEXEC) != 0 || pipe2(out, O_CLOEXEC) != 0 ||
+        posix_spawn_file_actions_init(&actions) != 0)
         die("pipe");
     posix_spawn_file_actions_adddup2(&actions, in[0], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     if (posix_spawnp(&program, words[0], &actions, NULL, words, environ) != 0)
         die(words[0]);
     close(in[0]);

@@ -207,7 +207,8 @@ static int make_home(char home[PATH_MAX]) {
 }
 
 _Noreturn void ql_warden_main(void) {
-    close(QL_WARDEN_IMAGE);
+    if (!ql_close_descriptors_from(QL_WARDEN_IMAGE))
+        _exit(EXIT_FAILURE);
     sigset_t heeded;
     sigemptyset(&heeded);
     sigaddset(&heeded, SIGCHLD);

@@ -62,8 +62,7 @@ static int spawn(int image, int socket, pid_t *pid) {
     bool planned = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) == 0 &&
                    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
                    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) == 0 &&
-                   posix_spawn_file_actions_adddup2(&actions, image, QL_WARDEN_IMAGE) == 0 &&
-                   posix_spawn_file_actions_addclosefrom_np(&actions, QL_WARDEN_IMAGE + 1) == 0;
+                   posix_spawn_file_actions_adddup2(&actions, image, QL_WARDEN_IMAGE) == 0;
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", QL_WARDEN_IMAGE);
     int error = planned ? posix_spawn(pid, path, &actions, &attributes,

@@ -33,9 +33,8 @@ ql_status ql_fail_by_ending(const ql_runner *runner, const char *besides) {
     int wait_status = runner->ending.wait_status;
     char how[96];
     if (WIFSIGNALED(wait_status)) {
-        const char *meaning = sigdescr_np(WTERMSIG(wait_status));
         snprintf(how, sizeof how, "was ended by signal %d (%s)", WTERMSIG(wait_status),
-                 meaning ? meaning : "unknown");
+                 strsignal(WTERMSIG(wait_status)));
     } else {
         snprintf(how, sizeof how, "exited with status %d", WEXITSTATUS(wait_status));
     }

@@ -130,8 +130,8 @@ static void a_failure_or_a_crash_is_named_and_its_status_passed_on(void **state)
     (void)state;
     assert_contains(ending(7, "fail", "0"), "node 0 failed with status 7");
     assert_contains(ending(7, "fail", "1"), "[node 1] about to fail\n");
-    assert_contains(ending(128 + SIGABRT, "abort", "0"), "host 0 was killed by signal 6 (SIGABRT");
-    assert_contains(ending(128 + SIGABRT, "abort", "1"), "host 1 was killed by signal 6 (SIGABRT");
+    assert_contains(ending(128 + SIGABRT, "abort", "0"), "host 0 was killed by signal 6 (Aborted)");
+    assert_contains(ending(128 + SIGABRT, "abort", "1"), "host 1 was killed by signal 6 (Aborted)");
     assert_contains(ending(9, "exit", "1"), "host 1 exited with status 9");
     assert_contains(ending(3, "raw", "hosts fail later"), "host 1 exited with status 3");
 }

@@ -90,11 +90,8 @@ bool ql_child_read(ql_child_stream *stream) {
 
 static void put_ending(ql_writer *text, int wait_status) {
     int number = WTERMSIG(wait_status);
-    const char *name = WIFSIGNALED(wait_status) ? sigabbrev_np(number) : NULL;
-    if (name)
-        ql_put_format(text, "was killed by signal %d (SIG%s, %s)", number, name, sigdescr_np(number));
-    else if (WIFSIGNALED(wait_status))
-        ql_put_format(text, "was killed by signal %d", number);
+    if (WIFSIGNALED(wait_status))
+        ql_put_format(text, "was killed by signal %d (%s)", number, strsignal(number));
     else
         ql_put_format(text, "exited with status %d", WEXITSTATUS(wait_status));
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { READ_END, WRITE_END };
+enum { ERRNO_COUNT = ELIBBAD + 1 }; /* that is the highest with which exec fails */
 
 /* All that the child needs is made before the fork, after which it may not allocate. */
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     char **arguments, **environment;
     char variable[48];
     pid_t parent;
+    const char *reasons[ERRNO_COUNT]; /* strerror may take a lock, so the child cannot call it */
 } birth;
 
 static char **split_words(const ql_writer *words) {
@@ -63,6 +65,8 @@ static bool prepare(const ql_child *child, birth *plan) {
     snprintf(plan->variable, sizeof plan->variable, "%s=%d",
              child->is_root ? QL_ROOT_VARIABLE : QL_HOST_VARIABLE,
              child->is_root ? plan->orders[READ_END] : STDIN_FILENO);
+    for (int cause = 0; cause < ERRNO_COUNT; cause++)
+        plan->reasons[cause] = strerror(cause);
     plan->arguments = split_words(&child->words);
     plan->environment = environment_with(plan->variable);
     return plan->arguments && plan->environment;
@@ -86,7 +90,7 @@ static _Noreturn void become_child(const ql_child *child, const birth *plan) {
 
     execvpe(plan->arguments[0], plan->arguments, plan->environment);
     int cause = errno;
-    const char *reason = strerrordesc_np(cause);
+    const char *reason = plan->reasons[cause < ERRNO_COUNT ? cause : EIO];
     _exit(write(STDERR_FILENO, reason, strlen(reason)) >= 0 && cause == ENOENT ? QL_EXIT_NOT_FOUND
                                                                                : QL_EXIT_CANNOT_RUN);
 }

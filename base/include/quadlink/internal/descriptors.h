@@ -11,6 +11,8 @@ bool ql_write_whole(int descriptor, const void *data, size_t size);
 
 /* Closes it unless it is -1, and makes it -1. */
 void ql_close_descriptor(int *descriptor);
+/* Closes `first`, which is above 0, and all higher ones. For a program with one thread. */
+bool ql_close_descriptors_from(int first);
 
 /* Raises the program's limit on open descriptors towards `count`, as far as it may. It never lowers it. */
 void ql_allow_descriptors(size_t count);
