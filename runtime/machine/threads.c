@@ -1,6 +1,8 @@
+#include <quadlink/internal/control_group.h>
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/threads.h>
 
+#include <math.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +12,8 @@ int ql_usable_cores(void) {
     cpu_set_t allowed;
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                      : sysconf(_SC_NPROCESSORS_ONLN);
+    /* Rounded up, so that none of a quota such as 1.5 cores goes unused. */
+    cores = (long)fmin((double)cores, ceil(ql_control_group_limits().cores));
     return cores < 1 ? 1 : cores > CPU_SETSIZE ? CPU_SETSIZE : (int)cores;
 }
 

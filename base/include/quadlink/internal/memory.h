@@ -11,9 +11,6 @@
  * which containers and Slurm set, and its address space. */
 size_t ql_memory_limit(void);
 
-/* The tightest limit on the groups that a file like /proc/self/cgroup names, or SIZE_MAX. */
-size_t ql_control_group_memory(const char *membership, const char *mount);
-
 /* QL_INVALID, naming `what` and both sizes, if `bytes` is more than ql_memory_limit. A double lets
  * the caller multiply sizes without overflow. */
 ql_status ql_memory_check(double bytes, const char *what);
