@@ -94,6 +94,13 @@ static void open_checkpointer(void *argument) {
     run->begun = run->opening == QL_OK;
 }
 
+static ql_status fail_if_nothing_ended(const ql_study *study) {
+    ql_search_progress progress = ql_study_progress(study);
+    return progress.stopped_by == QL_STOP_TIME && progress.evaluations == 0 && isnan(progress.score)
+               ? ql_fail(QL_FAILED, "stop.time passed before any evaluation had ended; allow more time")
+               : QL_OK;
+}
+
 /* The folder waits for the hosts: it records a topology that may depend on them, and is not to be made if one
  * cannot start. */
 static ql_status search(ql_cluster *cluster, void *argument) {
@@ -108,6 +115,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     if (!checkpointer->finished)
         note(run, ql_search_run(run->job, cluster, &checkpointer->state,
                                 &(ql_search_callbacks){on_pause, on_tick, run}, &checkpointer->accounts));
+    note(run, fail_if_nothing_ended(checkpointer->state.study));
     return QL_OK;
 }
 

@@ -26,7 +26,7 @@ static void print_ending(const ql_result *result) {
     else if (strcmp(rule, "solved") == 0)
         fputs("Solved", stdout);
     else if (strcmp(rule, "exhausted") == 0)
-        fputs("Ran out of new candidates", stdout);
+        fputs("Tried every candidate", stdout);
     else
         printf("Reached stop.%s", rule);
     fputs(ql_style_code(stdout, QL_PLAIN), stdout);

@@ -106,10 +106,15 @@ static void propose_elites_again(breeder *self) {
         self->recipes[i] = ql_recipe_copy(&self->living.members[best[i]]);
 }
 
+/* Children of failures would only stay near them, so until there is a success the whole space is sampled. */
+static bool can_breed(const breeder *self) {
+    return ql_any_succeeded(self->living.members, self->living.count);
+}
+
 static void propose_generation(breeder *self) {
-    if (self->living.count == 0) {
+    if (!can_breed(self)) {
         for (size_t i = 0; i < self->size; i++)
-            self->recipes[i] = ql_founder(self->method, i);
+            self->recipes[i] = self->living.count == 0 ? ql_founder(self->method, i) : (ql_recipe){0};
     } else {
         choose_parents(self, self->next_id, self->recipes, self->size);
         if (self->method->problem->noisy)
@@ -125,7 +130,7 @@ static void propose_generation(breeder *self) {
 static void propose_child(breeder *self, uint64_t id) {
     ql_recipe *recipe = self->recipes;
     *recipe = ql_founder(self->method, id);
-    if (id >= self->size && self->living.count > 0)
+    if (id >= self->size && can_breed(self))
         choose_parents(self, id, recipe, 1);
     recipe->id = id;
     recipe->island = self->island;

@@ -25,6 +25,16 @@ static ql_status read_bits(ql_parameter *parameter, ql_yaml *map) {
     return QL_OK;
 }
 
+static bool step(const ql_parameter *parameter, void *genes) {
+    uint8_t *bytes = genes;
+    for (size_t site = 0; site < parameter->sites; site++) {
+        bytes[site / 8] ^= 1U << site % 8;
+        if (bytes[site / 8] >> site % 8 & 1)
+            return false;
+    }
+    return true;
+}
+
 static void draw_bits(const ql_parameter *parameter, ql_random *random, void *genes) {
     uint32_t *words = genes;
     memset(genes, 0, parameter->size);
@@ -53,6 +63,7 @@ const ql_gene_kind ql_bit_genes = {
     .noun = "bits",
     .read = read_bits,
     .draw = draw_bits,
+    .step = step,
     .number = bit_number,
     .put = ql_put_numbers,
     .parse = parse_bits,
@@ -108,6 +119,7 @@ const ql_gene_kind ql_gray_genes = {
     .noun = "Gray-coded bits",
     .reals = true,
     .draw = draw_gray,
+    .step = step,
     .number = ql_gray_get,
     .put = ql_put_numbers,
     .parse = parse_gray,

@@ -177,6 +177,7 @@ const ql_gene_kind ql_choice_genes = {
     .noun = "choices",
     .read = read_choice,
     .draw = draw,
+    .step = ql_doubles_step,
     .holds = ql_doubles_hold,
     .number = ql_double_gene,
     .put = put,

@@ -54,6 +54,9 @@ struct ql_gene_kind {
     ql_status (*read)(ql_parameter *parameter, ql_yaml *map);
     /* Writes all of the parameter's bytes. */
     void (*draw)(const ql_parameter *parameter, ql_random *random, void *genes);
+    /* Moves on to the next of all its values. From the last it goes to the first, and gives true. NULL for a
+     * network's weights, whose points are never all tried. */
+    bool (*step)(const ql_parameter *parameter, void *genes);
     /* Whether the bytes are a value that the parameter can have. NULL if any will do. */
     bool (*holds)(const ql_parameter *parameter, const void *genes);
     double (*number)(const ql_parameter *parameter, const void *genes, size_t gene);
@@ -95,7 +98,8 @@ ql_space *ql_space_new(size_t room);
 /* Places a parameter after the others. False if the space would pass QL_MOST_GENES. */
 bool ql_space_add(ql_space *space, const ql_parameter *parameter);
 
-/* The `holds` and the `number` of every kind whose genes are doubles. */
+/* The `step`, the `holds` and the `number` of every kind whose genes are doubles. */
+bool ql_doubles_step(const ql_parameter *parameter, void *genes);
 bool ql_doubles_hold(const ql_parameter *parameter, const void *genes);
 double ql_double_gene(const ql_parameter *parameter, const void *genes, size_t gene);
 

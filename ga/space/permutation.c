@@ -34,6 +34,29 @@ static void draw(const ql_parameter *parameter, ql_random *random, void *genes) 
     ql_random_shuffle(random, genes, parameter->count);
 }
 
+static void exchange(uint32_t *a, uint32_t *b) {
+    uint32_t held = *a;
+    *a = *b;
+    *b = held;
+}
+
+/* In the order of a dictionary. The falling tail begins at `tail`, and has been through all its orders. */
+static bool step(const ql_parameter *parameter, void *genes) {
+    uint32_t *items = genes;
+    size_t last = parameter->count - 1, tail = last;
+    while (tail > 0 && items[tail - 1] > items[tail])
+        tail--;
+    for (size_t left = tail, right = last; left < right; left++, right--)
+        exchange(&items[left], &items[right]);
+    if (tail == 0)
+        return true;
+    size_t larger = tail;
+    while (items[larger] < items[tail - 1])
+        larger++;
+    exchange(&items[tail - 1], &items[larger]);
+    return false;
+}
+
 static uint64_t scatter(uint64_t item) {
     const uint64_t odd = 0x9E3779B97F4A7C15;
     item = (item + 1) * odd;
@@ -87,6 +110,7 @@ const ql_gene_kind ql_permutation_genes = {
     .noun = "permutations",
     .read = read_permutation,
     .draw = draw,
+    .step = step,
     .holds = holds,
     .number = number,
     .put = ql_put_numbers,

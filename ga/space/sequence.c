@@ -72,6 +72,18 @@ static void draw(const ql_parameter *parameter, ql_random *random, void *genes) 
         sequence->letters[i] = (uint8_t)ql_random_below(random, ql_alphabet_of(parameter)->count);
 }
 
+static bool step(const ql_parameter *parameter, void *genes) {
+    ql_sequence *sequence = genes;
+    for (uint8_t *letter = sequence->letters; letter < sequence->letters + sequence->length; letter++) {
+        *letter = (uint8_t)((*letter + 1U) % ql_alphabet_of(parameter)->count);
+        if (*letter != 0)
+            return false;
+    }
+    bool longest = sequence->length == (uint32_t)parameter->high;
+    sequence->length = longest ? (uint32_t)parameter->low : sequence->length + 1;
+    return longest;
+}
+
 static bool holds(const ql_parameter *parameter, const void *genes) {
     const ql_sequence *sequence = genes;
     const float *notes = ql_notes_of(parameter, sequence);
@@ -128,6 +140,7 @@ const ql_gene_kind ql_sequence_genes = {
     .has_site_notes = true,
     .read = read_sequence,
     .draw = draw,
+    .step = step,
     .holds = holds,
     .number = number,
     .put = put,

@@ -1,5 +1,6 @@
 #include "space/notes.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 ql_space *ql_space_new(size_t room) {
@@ -61,6 +62,25 @@ void ql_space_draw(const ql_space *space, ql_random *random, void *genome) {
         parameter->kind->draw(parameter, random, (char *)genome + parameter->offset);
     }
     ql_notes_clear(space, genome);
+}
+
+void ql_space_step(const ql_space *space, void *genome) {
+    for (size_t i = 0; i < space->parameter_count; i++) {
+        const ql_parameter *parameter = &space->parameters[i];
+        if (parameter->kind->step && !parameter->kind->step(parameter, (char *)genome + parameter->offset))
+            return;
+    }
+}
+
+bool ql_doubles_step(const ql_parameter *parameter, void *genes) {
+    for (double *value = genes; value < (double *)genes + parameter->count; value++) {
+        bool last = *value >= parameter->high;
+        double next = last ? parameter->low : parameter->whole ? *value + 1 : nextafter(*value, INFINITY);
+        *value = next + 0.0; /* turns -0 into 0 */
+        if (!last)
+            return false;
+    }
+    return true;
 }
 
 bool ql_space_holds(const ql_space *space, const void *genome) {

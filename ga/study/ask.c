@@ -26,12 +26,30 @@ static void list_as_open(ql_study *study, ql_batch *batch) {
     study->waiting += batch->waiting;
 }
 
+/* Gives a trial whose point is known already an untried one, if any is left. In the steady state a replay
+ * takes the rest of the recipe from the method, so that stays as it is. */
+static void replace_if_known(ql_study *study, ql_batch *batch, size_t index) {
+    ql_scored *scored = &batch->scored[index];
+    const ql_cached *known = ql_cache_find(&study->cache, study->problem, scored);
+    if (scored->values || !known || known->id == scored->id)
+        return;
+    ql_untried_find(&study->cache, study->method, scored);
+    ql_recipe *recipe = &batch->own_recipes.items[index];
+    if (study->generational)
+        *recipe = ql_recipe_outside(recipe, scored->genome);
+    recipe->parent_count = 0;
+    memset(recipe->parents, 0, sizeof recipe->parents);
+}
+
 /* Decides which trials need evaluating, in order of id, so that which of two twins is the original never
  * depends on timing. Those cost one each of `allowed`. */
 static ql_status admit(ql_study *study, ql_batch *batch, uint64_t allowed) {
     const ql_problem *problem = study->problem;
+    bool stuck = batch != &study->retest && ql_study_is_stuck(study);
     batch->waiting = 0;
     for (size_t i = 0; i < batch->count; i++) {
+        if (stuck)
+            replace_if_known(study, batch, i);
         ql_scored *scored = &batch->scored[i];
         const ql_cached *known = problem->expensive ? ql_cache_find(&study->cache, problem, scored) : NULL;
         ql_blob_release(batch->trials[i].attachment);

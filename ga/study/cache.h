@@ -4,6 +4,12 @@
 
 #include <quadlink/internal/batch.h>
 
+/* The method's ids lie below all of these. Each range is new whenever a study is extended, so that in
+ * evaluations.csv an id leads to one row. */
+#define QL_CONTEST_IDS UINT64_C(1000000000000)
+#define QL_RESCORING_IDS UINT64_C(2000000000000)
+#define QL_ADDED_IDS UINT64_C(3000000000000)
+
 typedef struct {
     uint64_t digest[2];   /* of the genome */
     uint64_t id;          /* of the first trial that had it */

@@ -57,11 +57,7 @@ void ql_outside_place(ql_outside *outside, const ql_method *method, ql_recipe *r
     }
     for (ql_recipe *recipe = recipes; recipe < recipes + count && placed < most; recipe++)
         if (recipe->variant == 0)
-            *recipe = (ql_recipe){.id = recipe->id,
-                                  .island = recipe->island,
-                                  .variant = QL_VARIANT_OUTSIDE,
-                                  .input_count = 1,
-                                  .inputs = {outside->points.items[placed++].genome}};
+            *recipe = ql_recipe_outside(recipe, outside->points.items[placed++].genome);
     outside->placed = placed;
 }
 

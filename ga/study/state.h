@@ -14,12 +14,7 @@
 #include "study/contest.h"
 #include "study/outside.h"
 #include "study/pruning.h"
-
-/* The method's ids lie below all of these. Each range is new whenever a study is extended, so that in
- * evaluations.csv an id leads to one row. */
-#define QL_CONTEST_IDS UINT64_C(1000000000000)
-#define QL_RESCORING_IDS UINT64_C(2000000000000)
-#define QL_ADDED_IDS UINT64_C(3000000000000)
+#include "study/untried.h"
 
 typedef QL_LIST(ql_batch *) ql_batch_list;
 
@@ -43,7 +38,7 @@ struct ql_study {
     ql_batch_list spare; /* it has room for the open ones too */
     ql_batch retest;     /* points that are scored again; empty if there are none */
     size_t waiting, out; /* trials; `waiting` counts only those of open batches */
-    uint64_t repeats;    /* in the steady state, proposals in a row that were known already */
+    uint64_t repeats;    /* in the steady state, as the totals' `repeated`, but of single proposals */
     uint64_t genomes_made, recalled;
 
     ql_cache cache;
@@ -67,6 +62,8 @@ ql_status ql_study_close_generation(ql_study *study, const ql_scored *members, s
                                     ql_stop_reason otherwise);
 /* In the steady state, the count of evaluations with which that generation ends. */
 uint64_t ql_study_generation_end(const ql_study *study, int64_t generation);
+/* Whether the method has repeated itself for so long that untried points take the place of known ones. */
+bool ql_study_is_stuck(const ql_study *study);
 bool ql_study_is_exhausted(const ql_study *study);
 /* The place among the open batches of the first whose ids begin above `id`. */
 size_t ql_study_place_after(const ql_study *study, uint64_t id);

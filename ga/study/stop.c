@@ -54,12 +54,11 @@ ql_stop_reason ql_stop_check(const ql_stop_rules *rules, const ql_problem *probl
         return QL_STOP_EVALUATIONS;
     if (rules->stall >= 0 && progress->generation - totals->improved_in >= rules->stall)
         return QL_STOP_STALL;
-    if (totals->repeated >= QL_MOST_REPEATED_GENERATIONS)
+    if (totals->repeated > QL_MOST_REPEATED_GENERATIONS)
         return QL_STOP_EXHAUSTED;
-    /* The first population is always finished, so that there is an answer. */
-    if (rules->time_ns >= 0 && progress->elapsed_ns >= rules->time_ns && progress->generation >= 0)
-        return QL_STOP_TIME;
-    return QL_RUNNING;
+    return ql_stop_time_is_up(rules, progress) && (progress->generation >= 0 || rules->may_hang)
+               ? QL_STOP_TIME
+               : QL_RUNNING;
 }
 
 static double larger_share(double share, double spent, int64_t budget) {

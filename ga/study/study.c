@@ -168,9 +168,17 @@ void ql_study_set_clock(ql_study *study, int64_t elapsed_ns, uint64_t hosts_lost
     study->observed.progress.hosts_lost = study->totals->progress.hosts_lost = hosts_lost;
 }
 
+static uint64_t most_repeats(const ql_study *study) {
+    return QL_MOST_REPEATED_GENERATIONS * (uint64_t)study->method->population;
+}
+
+bool ql_study_is_stuck(const ql_study *study) {
+    return study->generational ? study->observed.repeated >= QL_MOST_REPEATED_GENERATIONS
+                               : study->repeats >= most_repeats(study);
+}
+
 bool ql_study_is_exhausted(const ql_study *study) {
-    return !study->generational &&
-           study->repeats >= QL_MOST_REPEATED_GENERATIONS * (uint64_t)study->method->population;
+    return !study->generational && study->repeats > most_repeats(study);
 }
 
 /* The batch whose ended trials are not yet in the totals, or an empty one. */
@@ -188,9 +196,14 @@ ql_stop_reason ql_study_stopped(const ql_study *study) {
     if (unfinished(study)->cut_short && unfinished(study)->unended == 0)
         return QL_STOP_EVALUATIONS;
     reason = ql_stop_check(&study->settings.stop, study->problem, study->totals);
-    return reason == QL_RUNNING && study->out + study->waiting == 0 && ql_study_is_exhausted(study)
-               ? QL_STOP_EXHAUSTED
-               : reason;
+    if (reason != QL_RUNNING)
+        return reason;
+    if (study->out + study->waiting == 0 && ql_study_is_exhausted(study))
+        return QL_STOP_EXHAUSTED;
+    bool timed_out = ql_stop_time_is_up(&study->settings.stop, &study->totals->progress);
+    return timed_out && unfinished(study)->effort.evaluations + study->totals->progress.evaluations > 0
+               ? QL_STOP_TIME
+               : QL_RUNNING;
 }
 
 /* What has ended since the last whole generation makes a generation of its own, which is not saved. */
@@ -212,7 +225,8 @@ static ql_status end_search(ql_study *study, ql_stop_reason reason) {
         progress->stopped_by = reason;
         return QL_OK;
     }
-    if (!study->generational)
+    /* The method never observes these trials, so they stand for the population only if it has none yet. */
+    if (!study->generational || progress->generation >= 0)
         count = study->steps->members(study->state, &members);
     return ql_study_close_generation(study, members, count, reason);
 }

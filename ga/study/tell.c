@@ -67,13 +67,29 @@ static void close_batch(ql_study *study, ql_batch *batch) {
     study->spare.items[study->spare.count++] = batch;
 }
 
+/* Counts a proposal that had no new point, and counts it twice if that leaves the study stuck with no untried
+ * point to go on with. */
+static ql_status count_repeat(ql_study *study) {
+    bool remains = true;
+    study->repeats++;
+    study->observed.repeated += study->generational;
+    if (ql_study_is_stuck(study))
+        QL_TRY(ql_untried_remains(&study->cache, study->method, study->next_id, &remains));
+    study->repeats += !remains;
+    study->observed.repeated += study->generational && !remains;
+    return QL_OK;
+}
+
 static ql_status observe(ql_study *study, ql_batch *batch) {
     /* The steady state drops a point that is known already, which also keeps copies out of the population. */
     bool repeated = batch->effort.evaluations == 0 && batch->trials->state == QL_TRIAL_KNOWN;
-    study->repeats = repeated ? study->repeats + 1 : 0;
+    if (!repeated) {
+        study->repeats = 0;
+        study->observed.repeated = 0;
+    }
     if (repeated && !study->generational) {
         close_batch(study, batch);
-        return QL_OK;
+        return count_repeat(study);
     }
     QL_TRY(study->steps->observe(study->state, batch->recipes, batch->scored, batch->count));
     close_batch(study, batch);
@@ -81,7 +97,7 @@ static ql_status observe(ql_study *study, ql_batch *batch) {
     if (!study->generational)
         return ql_study_close_if_due(study);
     study->next_id = batch->scored->id + batch->count;
-    study->observed.repeated = repeated ? study->observed.repeated + 1 : 0;
+    QL_TRY(repeated ? count_repeat(study) : QL_OK);
     ql_outside_drop_placed(&study->outside);
     const ql_scored *members;
     size_t count = study->steps->members(study->state, &members);

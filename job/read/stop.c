@@ -17,7 +17,8 @@ const ql_setting ql_stop_settings[] = {
     {"fitness", QL_SETTING_REAL, FIELD(fitness),
      .help = "stop once the best is at least this good; for a network, its loss"},
     {"time", QL_SETTING_DURATION, FIELD(time_ns),
-     .help = "how long the search may last, summed over resumes; the first population is always finished"},
+     .help =
+         "how long the search may last, summed over resumes; evaluations that are still running are dropped"},
     {"stall", QL_SETTING_INTEGER, FIELD(stall), 1, LARGEST_COUNT,
      .help = "stop after this many generations without a better best"},
     {"solved", QL_SETTING_FLAG, FIELD(solved), .usual = "`true` for a truth table",
@@ -48,6 +49,7 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
     ql_stop_rules *rules = &job->stop;
     *rules = QL_NO_STOP_RULES;
     rules->indivisible = job->trainer ? job->trainer->shard_count : 0;
+    rules->may_hang = !job->unbounded && ql_fitness_is_users(job->problem);
     QL_TRY(ql_yaml_map(stop, "stop"));
     QL_TRY(ql_settings_read(ql_stop_settings, stop, rules));
     if (rules->solved && !job->problem->solvable)

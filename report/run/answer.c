@@ -18,7 +18,7 @@ static void put_ending(ql_report *report) {
             page, QL_BANNER_NOTICE,
             "The run was interrupted, so this is the best so far. “quadlink resume” continues it.");
     else if (strcmp(rule, "exhausted") == 0)
-        ql_page_paragraph(page, "The search ended when it had nothing new to try.");
+        ql_page_paragraph(page, "The search ended when it had tried every candidate.");
     else
         ql_page_paragraph(page, "The search ended on reaching stop.%s.", rule);
     for (size_t i = 0; i < json_array_size(timing) && i < MEMBER_LIMIT; i++)

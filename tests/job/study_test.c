@@ -93,10 +93,10 @@ static void a_search_without_rules_has_no_budget(void **state) {
     ql_ga_free(ga);
 }
 
-static void time_stops_it_once_the_first_population_is_back(void **state) {
+static void time_stops_it_once_there_is_an_answer(void **state) {
     (void)state;
     ql_ga *ga = open_search(REALS(2) "stop: {time: 1ns}\n", "population: 10");
-    assert_int_equal(drive_to_the_end(ga, 3, 0), 10);
+    assert_int_equal(drive_to_the_end(ga, 3, 0), 3);
     assert_string_equal(ql_ga_stopped(ga), "time");
     ql_ga_free(ga);
 }
@@ -241,7 +241,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_stops_where_a_run_does_and_with_the_same_best),
         cmocka_unit_test(a_search_without_rules_has_no_budget),
-        cmocka_unit_test(time_stops_it_once_the_first_population_is_back),
+        cmocka_unit_test(time_stops_it_once_there_is_an_answer),
         cmocka_unit_test(parameters_go_by_name),
         cmocka_unit_test(every_method_learns_from_a_point_from_outside),
         cmocka_unit_test(an_expensive_search_asks_for_no_point_twice_even_through_saving),

@@ -96,7 +96,8 @@ typedef struct {
 
 static leaders find_leaders(evolution *self, uint64_t id) {
     const ql_population *living = &self->living;
-    if (living->count < QL_DE_INPUTS || self->level_generations >= LEVEL_GENERATIONS)
+    if (living->count < QL_DE_INPUTS || self->level_generations >= LEVEL_GENERATIONS ||
+        !ql_any_succeeded(living->members, living->count))
         return (leaders){0};
     ql_random ties;
     start_stream(self, id, QL_RANDOM_TIES, &ties);

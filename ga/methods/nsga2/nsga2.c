@@ -111,11 +111,12 @@ static void plan_child(const population *self, ql_random *random, ql_recipe *rec
         add_parent(recipe, second);
 }
 
-/* `place` is in the first population, and matters only to a founder. */
+/* `place` is in the first population, and matters only to a founder. Children of failures would only stay
+ * near them, so until there is a success the whole space is sampled. */
 static ql_recipe recipe_for(const population *self, uint64_t id, bool founder, uint64_t place,
                             ql_random *random) {
     ql_recipe recipe = founder ? ql_founder(self->method, place) : (ql_recipe){0};
-    if (!founder)
+    if (!founder && ql_any_succeeded(self->pool.members, self->member_count))
         plan_child(self, random, &recipe);
     recipe.id = id;
     recipe.island = self->island;

@@ -78,7 +78,7 @@ ql_status ql_ga_tell(ql_ga *ga, uint64_t id, const double *values);
 ql_status ql_ga_add(ql_ga *ga, const char *params, const double *values);
 
 /* NULL while the search goes on. Once a stop rule has fired and every candidate has been told, it is the
- * rule's key, or "exhausted" when an expensive search finds nothing new to try. */
+ * rule's key, or "exhausted" when an expensive search has tried every candidate. */
 const char *ql_ga_stopped(ql_ga *ga);
 
 /* These three count a generation only once all of it has been told, or the search has stopped. */

@@ -22,6 +22,7 @@ typedef enum {
     QL_RANDOM_MIGRATE = 9, /* the members that leave an island */
     QL_RANDOM_ARCHIVE,     /* the member that differential evolution forgets */
     QL_RANDOM_PLAN,        /* the time that a step of a plan takes */
+    QL_RANDOM_UNTRIED,     /* a point in the place of one that was known already */
 } ql_purpose;
 
 enum { QL_RANDOM_BUFFER = 64 };

@@ -37,6 +37,15 @@ static inline ql_recipe ql_recipe_copy(const ql_scored *member) {
                        .inputs = {member->genome}};
 }
 
+/* Puts a point that the method did not propose in the place of one that it did. */
+static inline ql_recipe ql_recipe_outside(const ql_recipe *replaced, ql_blob *genome) {
+    return (ql_recipe){.id = replaced->id,
+                       .island = replaced->island,
+                       .variant = QL_VARIANT_OUTSIDE,
+                       .input_count = 1,
+                       .inputs = {genome}};
+}
+
 typedef struct ql_method ql_method;
 
 /* What a method knows when it proposes, besides the trials that it has observed. */

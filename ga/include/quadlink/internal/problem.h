@@ -66,6 +66,13 @@ static inline bool ql_same_candidate(const ql_problem *problem, const ql_scored 
     return memcmp(a->genome->data, b->genome->data, ql_space_identity_size(problem->space)) == 0;
 }
 
+static inline bool ql_any_succeeded(const ql_scored *candidates, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!candidates[i].failed)
+            return true;
+    return false;
+}
+
 /* The sum of the constraints that are above 0. */
 static inline double ql_violation(const ql_problem *problem, const double *values) {
     double sum = 0;

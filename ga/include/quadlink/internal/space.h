@@ -39,6 +39,9 @@ size_t ql_space_gene_count(const ql_space *space);
 /* Writes a genome of the first population. */
 void ql_space_draw(const ql_space *space, ql_random *random, void *genome);
 
+/* Changes a genome into the next, in an order that goes round every point of the space. */
+void ql_space_step(const ql_space *space, void *genome);
+
 /* Whether the bytes are a genome of this space. Operators and printers use genes as indexes, so whatever
  * comes from a file or from another host must pass this first. */
 bool ql_space_holds(const ql_space *space, const void *genome);

@@ -27,11 +27,12 @@ typedef struct {
     double fitness; /* with the user's sign */
     bool solved;
     int64_t indivisible; /* evaluations that cannot be cut short to fit the budget, as an epoch's; or 0 */
+    bool may_hang;       /* so `time` does not wait for the first evaluation to end */
 } ql_stop_rules;
 
-#define QL_NO_STOP_RULES ((ql_stop_rules){-1, -1, -1, -1, NAN, false, 0})
+#define QL_NO_STOP_RULES ((ql_stop_rules){-1, -1, -1, -1, NAN, false, 0, false})
 
-/* An expensive search is exhausted after this many generations in a row with no new point. */
+/* After this many generations in a row with no new point, an expensive search goes on with untried ones. */
 enum { QL_MOST_REPEATED_GENERATIONS = 50 };
 
 typedef struct {
@@ -50,7 +51,9 @@ typedef struct {
     double *best_values;
     ql_front *front;     /* NULL with one objective */
     int64_t improved_in; /* the last generation that bettered the score */
-    int64_t repeated;    /* generations in a row whose points were all known already */
+    /* Generations in a row whose points were all known already. It passes QL_MOST_REPEATED_GENERATIONS only
+     * when every point has been tried. */
+    int64_t repeated;
 } ql_totals;
 
 /* The method may be NULL with one objective. Clear the totals either way. */
@@ -71,6 +74,9 @@ double ql_mean_objective(const ql_scored *members, size_t count);
 
 /* The rule that ends the search here, or QL_RUNNING. */
 ql_stop_reason ql_stop_check(const ql_stop_rules *rules, const ql_problem *problem, const ql_totals *totals);
+static inline bool ql_stop_time_is_up(const ql_stop_rules *rules, const ql_search_progress *progress) {
+    return rules->time_ns >= 0 && progress->elapsed_ns >= rules->time_ns;
+}
 /* The evaluations that the search may still spend. */
 uint64_t ql_stop_allowance(const ql_stop_rules *rules, const ql_problem *problem, uint64_t spent);
 /* Under noise, those that are kept back from it to find the true winner; see contest.h. */
