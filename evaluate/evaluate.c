@@ -42,13 +42,24 @@ static ql_status complete_trace(const ql_problem *problem, ql_evaluation *evalua
     return evaluation->trace ? QL_OK : ql_out_of_memory();
 }
 
+/* The machine could not run the user's code, or spoilt its answer. That may pass, or not happen elsewhere. */
+static ql_status record_void(ql_evaluation *evaluation) {
+    QL_TRY(ql_error_text_status());
+    ql_blob_release(evaluation->trace);
+    evaluation->failed = true;
+    evaluation->trace = ql_trace_blob(&(ql_trace){.status = QL_TRACE_VOID, .cause = ql_error_text()});
+    return evaluation->trace ? QL_OK : ql_out_of_memory();
+}
+
 static ql_status evaluate_until_due(const request *self) {
     const ql_problem *problem = self->problem;
     size_t done = 0;
     ql_time now = ql_real_now();
     do {
         ql_time begun = now;
-        QL_TRY(problem->type->evaluate(problem, self->workspace, self->seed, &self->list[done], 1));
+        ql_status status =
+            problem->type->evaluate(problem, self->workspace, self->seed, &self->list[done], 1);
+        QL_TRY(status == QL_SYSTEM && ql_fitness_is_users(problem) ? record_void(&self->list[done]) : status);
         now = ql_real_now();
         QL_TRY(complete_trace(problem, &self->list[done], now - begun));
     } while (++done < self->count && now < self->due);

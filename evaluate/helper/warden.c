@@ -106,9 +106,19 @@ static void end_all(warden *self) {
 
 /* ---- Starting ---- */
 
+/* When memory runs out, the kernel is to kill a program, which costs one evaluation, and not its host. */
+static void volunteer_for_oom_killer(void) {
+    static const char most[] = "1000";
+    int file = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (file >= 0)
+        (void)ql_write_whole(file, most, strlen(most));
+    ql_close_descriptor(&file);
+}
+
 static _Noreturn void become_program(char *plan, size_t size, const int *descriptors, pid_t parent,
                                      int gate[2]) {
     setpgid(0, 0);
+    volunteer_for_oom_killer();
     /* The host must have heard of the program before that can do anything, such as kill its warden. */
     close(gate[1]);
     ql_read_whole(gate[0], &(char){0}, 1);

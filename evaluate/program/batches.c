@@ -65,7 +65,7 @@ static ql_status start_loader(ql_runner *runner) {
     int64_t patience_ns = QL_TIMEOUTS_TO_START * program->keys.timeout_ns, least_ns = 30 * QL_SECOND;
     ql_status status = ql_runner_converse(
         runner, true,
-        patience_ns ? ql_real_now() + (patience_ns > least_ns ? patience_ns : least_ns) : QL_FOREVER);
+        patience_ns ? ql_runner_now(runner) + (patience_ns > least_ns ? patience_ns : least_ns) : QL_FOREVER);
     if (status == QL_TIMEOUT)
         return ql_fail_by_timeout(runner, "");
     QL_TRY(status);
@@ -83,14 +83,18 @@ ql_status ql_library_load(ql_runner *runner) {
 
 /* ---- Scoring ---- */
 
-/* The timeout runs from the start of whichever candidate is being scored. */
+/* The timeout runs from the start of whichever candidate is being scored. The loader's clock cannot leave out
+ * the time for which the run was stopped, so a candidate that began during a wait is allowed all that the
+ * wait lost. */
 static ql_status await_batch(ql_runner *runner) {
-    int64_t timeout_ns = runner->program->keys.timeout_ns;
+    int64_t timeout_ns = runner->program->keys.timeout_ns, stopped_ns = runner->stopped_ns;
     for (;;) {
-        int64_t begun = runner->batch->begun_ns;
-        ql_status status = ql_runner_converse(runner, true, timeout_ns ? begun + timeout_ns : QL_FOREVER);
+        int64_t begun = runner->batch->begun_ns, deadline = begun - stopped_ns + timeout_ns;
+        int64_t stopped_before_ns = runner->stopped_ns;
+        ql_status status = ql_runner_converse(runner, true, timeout_ns ? deadline : QL_FOREVER);
         if (status != QL_TIMEOUT || runner->batch->begun_ns == begun)
             return status;
+        stopped_ns = stopped_before_ns;
     }
 }
 
@@ -100,8 +104,8 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
     ql_loader_batch *batch = runner->batch;
     batch->count = end;
     batch->next = *next;
-    int64_t begun_ns = ql_real_now();
-    batch->begun_ns = begun_ns;
+    int64_t begun_ns = ql_runner_now(runner);
+    batch->begun_ns = runner->looked_ns;
     runner->timed_out = false;
     ql_output_reset(&runner->output);
     ql_runner_send(runner);
@@ -115,7 +119,7 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
         status = ql_fail_by_ending(runner, "");
     /* Only an expensive library has a batch for each candidate, whose time and output are then its own. */
     bool expensive = runner->program->problem.expensive;
-    int64_t lasted_ns = expensive ? ql_real_now() - begun_ns : 0;
+    int64_t lasted_ns = expensive ? ql_runner_now(runner) - begun_ns : 0;
     runner->spent_ns += lasted_ns;
     if (expensive || runner->listener.hear)
         ql_runner_drain(runner);

@@ -5,15 +5,13 @@
 #include "program/sources.h"
 #include "program/verdict.h"
 
-#include <quadlink/internal/pace.h>
-
 /* Its time includes its start, since a quick command may have ended before we hear that it has started. */
 static ql_status ask(ql_runner *runner, ql_try *try) {
     QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
     ql_runner_plan(runner, try);
     QL_TRY(ql_runner_start(runner));
     ql_lines_send(runner);
-    ql_status status = ql_runner_converse(runner, false, ql_lines_deadline(runner, ql_real_now(), 1));
+    ql_status status = ql_runner_converse(runner, false, ql_lines_deadline(runner, ql_runner_now(runner), 1));
     if (status == QL_TIMEOUT)
         return ql_fail_by_timeout(runner, "");
     QL_TRY(status);
@@ -21,8 +19,9 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
     bool gave_up = output->answer_count > 0 && output->answer.size > 0 && output->answer.data[0] == 'F';
     if (runner->ending.wait_status != 0 && !gave_up)
         return ql_fail_by_ending(runner, "");
-    return output->answer_count ? ql_lines_read_answer(runner, try->evaluation)
-                                : ql_fail_by_ending(runner, " but printed no line such as RESULT 1.5");
+    return output->answer_count || output->doubt
+               ? ql_lines_read_answer(runner, try->evaluation)
+               : ql_fail_by_ending(runner, " but printed no line such as RESULT 1.5");
 }
 
 static ql_status read_command(ql_problem *problem, const ql_yaml *fitness) {

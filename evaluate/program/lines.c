@@ -4,7 +4,7 @@
 #include "program/reply.h"
 #include "program/verdict.h"
 
-#include <quadlink/internal/pace.h>
+#include <quadlink/runtime.h>
 
 static ql_status write_request(ql_runner *runner, const ql_try *try) {
     const ql_evaluation *candidate = try->evaluation;
@@ -39,7 +39,13 @@ int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeout
 ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_writer *answer = &runner->output.answer;
     QL_TRY(ql_output_status(&runner->output));
-    if (answer->size > QL_LONGEST_ANSWER && answer->data[0] == 'R')
+    if (runner->output.answer_count == 0 ||
+        (runner->output.doubt == QL_POSSIBLE_ANSWER && runner->program->style->one_request))
+        return ql_fail(QL_FAILED,
+                       "it is unclear whether \"%s\" is the answer; print that on a line of its own, as in "
+                       "RESULT 1.5, and reword other lines that look like it",
+                       ql_writer_text(&runner->output.doubtful));
+    if (runner->output.too_long && answer->data[0] == 'R')
         return ql_fail(QL_FAILED, "the RESULT line passes the limit of 1 MiB; write large results to a file, "
                                   "and name it in fitness.keep");
     return ql_reply_read(&runner->program->problem, (char *)answer->data, evaluation, &runner->notes);
@@ -67,9 +73,9 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
     /* An earlier try may have left a note in the genome. */
     if (try->retry > 0 && evaluation->improved)
         memmove(evaluation->improved, evaluation->genome, program->problem.genome_size);
-    try->begun_ns = ql_real_now();
+    try->begun_ns = ql_runner_now(runner);
     ql_status status = program->style->ask(runner, try);
-    int64_t lasted_ns = ql_real_now() - try->begun_ns;
+    int64_t lasted_ns = ql_runner_now(runner) - try->begun_ns;
     runner->spent_ns += lasted_ns;
     status = ql_await_verdict(runner, status, lasted_ns);
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))

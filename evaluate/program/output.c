@@ -25,30 +25,48 @@ static bool is_blank(char letter) {
     return letter == ' ' || letter == '\t';
 }
 
-static bool starts_with_word(const char *line, size_t size, const char *word) {
-    size_t length = strlen(word);
-    return size >= length && memcmp(line, word, length) == 0 && (size == length || is_blank(line[length]));
+/* A spinner rubs itself out with backspaces. */
+static const char *after_last_backspace(const char *line) {
+    const char *last = strrchr(line, '\b');
+    return last && (strstr(last, "RESULT") || strstr(last, "FAIL")) ? last + 1 : line;
+}
+
+static void set_text(ql_writer *text, const char *words, size_t size) {
+    text->size = 0;
+    ql_put_raw(text, words, size);
+    ql_put_u8(text, 0);
+    text->size -= !text->failed;
+}
+
+static ql_answer_kind judge(ql_output *output, const char *line, size_t size, const char **answer) {
+    if (size == 0 || (!memchr(line, 'R', size) && !memchr(line, 'F', size)))
+        return QL_NO_ANSWER;
+    set_text(&output->clean, line, size);
+    if (output->clean.failed)
+        return QL_NO_ANSWER;
+    ql_line_clean((char *)output->clean.data, size);
+    return ql_answer_find(after_last_backspace(ql_writer_text(&output->clean)), answer);
 }
 
 static void consider(ql_output *output, const char *line, size_t size) {
-    bool too_long = size > QL_LONGEST_ANSWER;
-    /* Fortran begins each line with a space. */
-    for (; size > 0 && is_blank(*line); size--)
-        line++;
-    if (!starts_with_word(line, size, "RESULT") && !starts_with_word(line, size, "FAIL") &&
-        !starts_with_word(line, size, "FAIL:"))
+    enum { SHOWN = 200 };
+    const char *answer;
+    ql_answer_kind kind = judge(output, line, size, &answer);
+    if (kind == QL_CERTAIN_ANSWER) {
+        output->answer_count++;
+        output->too_long = size > QL_LONGEST_ANSWER;
+        output->doubt = QL_NO_ANSWER;
+        set_text(&output->answer, answer, strlen(answer));
         return;
-    ql_writer *answer = &output->answer;
-    output->answer_count++;
-    answer->size = 0;
-    char *copy = ql_put_space(answer, (too_long ? QL_LONGEST_ANSWER + 1 : size) + 1);
-    if (!copy)
+    }
+    bool repeats = kind != QL_NO_ANSWER && output->answer_count > 0 && !output->answer.failed &&
+                   strcmp(answer, ql_writer_text(&output->answer)) == 0;
+    if (kind == QL_NO_ANSWER || kind < output->doubt || repeats)
         return;
-    memset(copy, ' ', answer->size);
-    copy[--answer->size] = '\0';
-    memcpy(copy, line, size < answer->size ? size : answer->size);
-    for (char *zero = copy; (zero += strlen(zero)) < copy + answer->size;)
-        *zero = '?';
+    output->doubt = kind;
+    const char *start = ql_writer_text(&output->clean);
+    start = answer - start > SHOWN / 2 ? answer - SHOWN / 2 : start;
+    set_text(&output->doubtful, start, strnlen(start, SHOWN));
 }
 
 void ql_output_finish(ql_output *output) {
@@ -57,9 +75,27 @@ void ql_output_finish(ql_output *output) {
     output->line.size = 0;
 }
 
+bool ql_output_may_have_answered(ql_output *output) {
+    const char *answer;
+    return output->doubt != QL_NO_ANSWER ||
+           judge(output, (const char *)output->line.data, output->line.size, &answer) != QL_NO_ANSWER;
+}
+
+static bool has_answer_word(const void *text, size_t size) {
+    return memmem(text, size, "RESULT", strlen("RESULT")) || memmem(text, size, "FAIL", strlen("FAIL"));
+}
+
+/* An answer may follow any number of progress dots, so a full line without one keeps only its end. */
 static void hold_piece(ql_output *output, const char *data, size_t size) {
-    size_t room = QL_LONGEST_ANSWER + 1 - output->line.size;
-    ql_put_raw(&output->line, data, size < room ? size : room);
+    enum { KEPT = 64 };
+    ql_writer *line = &output->line;
+    if (line->size > KEPT && line->size + size > QL_LONGEST_ANSWER && line->size <= QL_LONGEST_ANSWER &&
+        !has_answer_word(line->data, line->size)) {
+        memmove(line->data, line->data + line->size - KEPT, KEPT);
+        line->size = KEPT;
+    }
+    size_t room = QL_LONGEST_ANSWER + 1 - line->size;
+    ql_put_raw(line, data, size < room ? size : room);
 }
 
 /* The first line end, or with memrchr the last; NULL if there is none. */
@@ -72,7 +108,7 @@ static const char *find_line_end(void *(*search)(const void *, int, size_t), con
 
 /* The text ends with a line end. Most of a flood holds no answer, and need not be taken apart. */
 static void consider_lines(ql_output *output, const char *text, size_t size) {
-    if (!memmem(text, size, "RESULT", strlen("RESULT")) && !memmem(text, size, "FAIL", strlen("FAIL")))
+    if (!has_answer_word(text, size) && !memchr(text, '\033', size))
         return;
     for (size_t start = 0, end = 0; start < size; start = ++end) {
         while (!ends_line(text[end]))
@@ -83,6 +119,7 @@ static void consider_lines(ql_output *output, const char *text, size_t size) {
 
 void ql_output_add(ql_output *output, const char *data, size_t size) {
     extend(&output->out, data, size);
+    output->printed += size;
     const char *first = find_line_end(memchr, data, size), *end = data + size;
     hold_piece(output, data, (size_t)((first ? first : end) - data));
     if (!first)
@@ -101,12 +138,15 @@ ql_status ql_output_status(const ql_output *output) {
     QL_TRY(ql_writer_status(&output->out.bytes));
     QL_TRY(ql_writer_status(&output->errors.bytes));
     QL_TRY(ql_writer_status(&output->line));
+    QL_TRY(ql_writer_status(&output->clean));
+    QL_TRY(ql_writer_status(&output->doubtful));
     return ql_writer_status(&output->answer);
 }
 
 void ql_output_reset(ql_output *output) {
     output->out.total = output->errors.total = 0;
     output->out.bytes.size = output->errors.bytes.size = output->answer_count = 0;
+    output->doubt = QL_NO_ANSWER;
 }
 
 void ql_output_clear(ql_output *output) {
@@ -114,6 +154,8 @@ void ql_output_clear(ql_output *output) {
     ql_writer_free(&output->errors.bytes);
     ql_writer_free(&output->line);
     ql_writer_free(&output->answer);
+    ql_writer_free(&output->clean);
+    ql_writer_free(&output->doubtful);
 }
 
 void ql_tail_put_log(const ql_tail *tail, const char *name, ql_writer *out) {

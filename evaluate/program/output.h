@@ -2,6 +2,8 @@
 #ifndef EVALUATE_PROGRAM_OUTPUT_H
 #define EVALUATE_PROGRAM_OUTPUT_H
 
+#include "program/answer.h"
+
 #include <quadlink/internal/codec.h>
 
 enum { QL_LONGEST_ANSWER = 1 << 20 };
@@ -15,14 +17,21 @@ typedef struct {
 typedef struct {
     ql_tail out, errors;
     ql_writer line;   /* the start of a line of stdout whose end has not come */
-    ql_writer answer; /* the last RESULT or FAIL line, with a zero byte; cut just past the limit */
+    ql_writer answer; /* the last certain answer, from its RESULT or FAIL on, with a zero byte */
     size_t answer_count;
+    bool too_long;        /* its line passed the limit, and was cut */
+    ql_answer_kind doubt; /* of the likeliest line since then that may have been meant as an answer */
+    ql_writer doubtful;   /* a part of that line, with a zero byte */
+    ql_writer clean;      /* room to judge a line in */
+    uint64_t printed;     /* bytes of stdout, for all candidates */
 } ql_output;
 
 void ql_output_add(ql_output *output, const char *data, size_t size);
 void ql_output_add_errors(ql_output *output, const char *data, size_t size);
 /* At the end of stdout, since a last line needs no line end. */
 void ql_output_finish(ql_output *output);
+/* Whether a line without its end, or a doubtful one, may have been meant as the answer. */
+bool ql_output_may_have_answered(ql_output *output);
 /* QL_NO_MEMORY if some of the output has been lost, so that nothing can be concluded from the rest. */
 ql_status ql_output_status(const ql_output *output);
 /* Starts again for another candidate. */

@@ -6,10 +6,12 @@
  *     lines.c        an evaluation by a line of JSON, with its retries and kept files
  *     batches.c      evaluations by a library, through shared memory
  *     verdict.c      the cause of a failure, and an evaluation's trace
+ *     surroundings.c what the machine, and not the candidate, did to a program
  *     reply.c        the meaning of a RESULT or FAIL line
  *     environment.c  what a program is started with
  *     runner.c       one node's running program, and the pipes to it
- *     output.c       what it prints */
+ *     output.c       what it prints
+ *     answer.c       which line of that is its answer */
 #ifndef EVALUATE_PROGRAM_PROGRAM_H
 #define EVALUATE_PROGRAM_PROGRAM_H
 

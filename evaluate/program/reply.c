@@ -1,6 +1,6 @@
 #include "program/reply.h"
 
-#include <quadlink/internal/numeral.h>
+#include "program/answer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,15 +49,14 @@ static char *cut_value(char **rest) {
     return start;
 }
 
-static ql_status read_number(const char *name, char *text, double *number) {
-    char *end;
-    *number = strtod_l(text, &end, ql_plain_locale());
-    if (end > text && (*end == 'D' || *end == 'd')) { /* Fortran's exponent */
-        char *mark = end, letter = *mark;
-        *mark = 'e';
-        *number = strtod_l(text, &end, ql_plain_locale());
-        *mark = letter;
-    }
+static ql_status read_number(const char *name, const char *text, double *number) {
+    const char *end;
+    *number = ql_answer_number(text, &end);
+    if (*text == '*')
+        return ql_fail(QL_FAILED,
+                       "RESULT gives %s as %.60s, which Fortran prints for a number that is too "
+                       "wide for its format",
+                       name, text);
     if (end == text || *end)
         return ql_fail(QL_FAILED, "RESULT gives %s as \"%.60s\", which is not a number%s", name, text,
                        *end != ',' ? "" : "; use a decimal point, and separate values by spaces");
@@ -112,7 +111,10 @@ static ql_status read_result(const ql_problem *problem, char *rest, ql_evaluatio
 }
 
 ql_status ql_reply_read(const ql_problem *problem, char *line, ql_evaluation *evaluation, ql_writer *notes) {
-    if (strcmp(cut_word(&line), "RESULT") == 0)
-        return read_result(problem, line, evaluation, notes);
+    if (strncmp(line, "RESULT", strlen("RESULT")) == 0) {
+        line += strlen("RESULT");
+        return read_result(problem, line + strspn(line, blanks), evaluation, notes);
+    }
+    cut_word(&line);
     return ql_fail(QL_FAILED, "%.1000s", *line ? line : "the program answered FAIL, and gave no reason");
 }

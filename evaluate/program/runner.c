@@ -61,6 +61,16 @@ void ql_runner_tell(const ql_runner *runner, ql_heard kind, const void *text, si
         runner->listener.hear(kind, text, size, runner->listener.context);
 }
 
+#define LONGEST_WAIT_NS (100 * QL_MILLISECOND)
+
+int64_t ql_runner_now(ql_runner *runner) {
+    int64_t now = ql_real_now(), gap = now - runner->looked_ns;
+    if (runner->looked_ns && gap > 2 * LONGEST_WAIT_NS)
+        runner->stopped_ns += gap - LONGEST_WAIT_NS / 10; /* a timeout comes even on a starved machine */
+    runner->looked_ns = now;
+    return now - runner->stopped_ns;
+}
+
 /* ---- Starting ---- */
 
 /* The previous folder is cleaned and renamed, which is cheaper than making another. If that fails, as when a
@@ -106,7 +116,7 @@ static bool open_pipe(int *ours, int *theirs, int our_end) {
 
 ql_status ql_runner_start(ql_runner *runner) {
     close_pipes(runner);
-    runner->served = runner->output.line.size = 0;
+    runner->served = runner->output.printed = runner->output.line.size = 0;
     int out = -1, errors = -1;
     ql_status status =
         open_pipe(&runner->input, &runner->input_far_end, WRITE_END) &&
@@ -175,9 +185,9 @@ static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline
         [WARDEN] = {runner->warden.socket, POLLIN, 0},
         [CANCELLATION] = {cancellation, POLLIN, 0},
         [INPUT] = {runner->request_sent < runner->request.size ? runner->input : -1, POLLOUT, 0}};
-    int64_t left = deadline == QL_FOREVER ? 1 : deadline - ql_real_now();
-    struct timespec patience = {left > 0 ? left / QL_SECOND : 0, left > 0 ? left % QL_SECOND : 0};
-    if (ppoll(watched, COUNT, deadline == QL_FOREVER ? NULL : &patience, NULL) < 0 && errno != EINTR)
+    int64_t left = deadline - ql_runner_now(runner);
+    struct timespec patience = {0, left < 0 ? 0 : left < LONGEST_WAIT_NS ? left : LONGEST_WAIT_NS};
+    if (ppoll(watched, COUNT, &patience, NULL) < 0 && errno != EINTR)
         return ql_fail(QL_SYSTEM, "cannot wait for the fitness: %m");
     if (watched[CANCELLATION].revents)
         return ql_fail(QL_CANCELLED, "the evaluation was cancelled");

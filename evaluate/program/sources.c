@@ -1,7 +1,5 @@
 #include "program/sources.h"
 
-#include "program/runner.h"
-
 #include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
@@ -65,7 +63,8 @@ static const char *next_word(const char *text, char word[PATH_MAX]) {
     return text;
 }
 
-static ql_status visit_scripts(const ql_program *program, ql_source_visitor *visit, void *context) {
+ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_source_visitor *visit,
+                           void *context) {
     char word[PATH_MAX], path[PATH_MAX];
     bool after_interpreter = false;
     for (const char *text = program->keys.text; *text;) {
@@ -74,9 +73,7 @@ static ql_status visit_scripts(const ql_program *program, ql_source_visitor *vis
         text = next_word(text, word);
         after_interpreter = is_interpreter(word, starts_command);
         bool absolute = word[0] == '/';
-        /* With `files`, a relative path leads to one of those. */
-        if ((!absolute && program->keys.files) ||
-            ql_path_join(path, absolute ? "" : program->keys.folder, word) != QL_OK)
+        if ((!absolute && !folder) || ql_path_join(path, absolute ? "" : folder, word) != QL_OK)
             continue;
         if (is_code(path) || (interpreted && *word && access(path, R_OK) == 0))
             QL_TRY(visit(&(ql_fitness_source){ql_program_key(program), word, path, NULL, 0}, context));
@@ -96,5 +93,7 @@ ql_status ql_visit_files(const ql_problem *problem, ql_source_visitor *visit, vo
 
 ql_status ql_visit_files_and_scripts(const ql_problem *problem, ql_source_visitor *visit, void *context) {
     QL_TRY(ql_visit_files(problem, visit, context));
-    return visit_scripts((const ql_program *)problem, visit, context);
+    const ql_program *program = (const ql_program *)problem;
+    /* With `files`, a relative path leads to one of those. */
+    return ql_visit_scripts(program, program->keys.files ? NULL : program->keys.folder, visit, context);
 }

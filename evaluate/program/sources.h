@@ -2,7 +2,12 @@
 #ifndef EVALUATE_PROGRAM_SOURCES_H
 #define EVALUATE_PROGRAM_SOURCES_H
 
-#include <quadlink/internal/users_fitness.h>
+#include "program/runner.h"
+
+/* Visits the scripts and executables that the shell command names. Relative paths start from `folder`, and
+ * are passed over if that is NULL. */
+ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_source_visitor *visit,
+                           void *context);
 
 /* Both take a ql_program. The first visits its `files`, and the second also the scripts and executables that
  * its shell command names. */

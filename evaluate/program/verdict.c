@@ -1,6 +1,7 @@
 #include "program/verdict.h"
 
 #include "program/reply.h"
+#include "program/surroundings.h"
 
 #include <quadlink/internal/exit_status.h>
 #include <quadlink/internal/pace.h>
@@ -38,7 +39,9 @@ ql_status ql_fail_by_ending(const ql_runner *runner, const char *besides) {
     } else {
         snprintf(how, sizeof how, "exited with status %d", WEXITSTATUS(wait_status));
     }
-    return fail_with_last_line(runner, how, besides);
+    ql_status status = fail_with_last_line(runner, how, besides);
+    ql_explain_refusal_to_run(runner);
+    return status;
 }
 
 ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
@@ -65,6 +68,9 @@ static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status sta
 }
 
 ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns) {
+    if ((status == QL_OK || status == QL_FAILED) && runner->program->problem.expensive &&
+        ql_check_surroundings(runner) != QL_OK)
+        status = QL_SYSTEM;
     if (status != QL_OK && status != QL_FAILED) {
         ql_runner_stop(runner);
         runner->ending = (ql_warden_news){0};

@@ -1,4 +1,5 @@
 /* A shell command that is started once on each node, and answers one candidate after another. */
+#include "process/reading.h"
 #include "program/environment.h"
 #include "program/lines.h"
 #include "program/program.h"
@@ -17,7 +18,7 @@ static bool has_spoken(const ql_runner *runner) {
 static ql_status await_first_read(ql_runner *runner, int64_t *begun) {
     int64_t started = *begun, deadline = ql_lines_deadline(runner, started, QL_TIMEOUTS_TO_START);
     while (!has_spoken(runner) && ql_runner_unread(runner) == runner->request.size) {
-        *begun = ql_real_now();
+        *begun = ql_runner_now(runner);
         if (*begun >= deadline)
             return ql_fail_by_timeout(runner, " ten times over without reading stdin");
         ql_status status =
@@ -27,13 +28,36 @@ static ql_status await_first_read(ql_runner *runner, int64_t *begun) {
     return QL_OK;
 }
 
+/* A worker that waits for its next candidate has said all that it will, so a last line needs no line end.
+ * Output that ends at a whole block may have been cut there by a buffer that was not flushed. */
+static bool has_finished_speaking(ql_runner *runner) {
+    enum { SMALLEST_BUFFER = 1024 };
+    ql_output *output = &runner->output;
+    if (ql_runner_unread(runner) > 1 || !ql_output_may_have_answered(output) ||
+        !ql_waits_to_read(runner->warden.program, runner->input_far_end))
+        return false;
+    ql_runner_drain(runner);
+    if (output->printed % SMALLEST_BUFFER == 0)
+        return output->answer_count > 0;
+    if (output->answer_count == 0)
+        ql_output_finish(output);
+    return output->answer_count > 0 || output->doubt != QL_NO_ANSWER;
+}
+
 static ql_status await_answer(ql_runner *runner, int64_t begun) {
     static const char remark[] = "no answer yet; a worker must flush stdout after each RESULT line\n";
-    int64_t deadline = ql_lines_deadline(runner, begun, 1);
-    if (runner->listener.hear && begun + SILENCE_WORTH_A_REMARK_NS < deadline &&
-        ql_runner_converse(runner, true, begun + SILENCE_WORTH_A_REMARK_NS) == QL_TIMEOUT)
-        ql_runner_tell(runner, QL_HEARD_REMARK, remark, strlen(remark));
-    ql_status status = ql_runner_converse(runner, true, deadline);
+    int64_t deadline = ql_lines_deadline(runner, begun, 1), now = ql_runner_now(runner);
+    bool remarked = false;
+    ql_status status;
+    do {
+        int64_t look = now + 5 * QL_MILLISECOND + (now - begun) / 16;
+        status = ql_runner_converse(runner, true, look < deadline ? look : deadline);
+        if (status == QL_TIMEOUT && has_finished_speaking(runner))
+            return QL_OK;
+        now = ql_runner_now(runner);
+        if (status == QL_TIMEOUT && !remarked && (remarked = now - begun > SILENCE_WORTH_A_REMARK_NS))
+            ql_runner_tell(runner, QL_HEARD_REMARK, remark, strlen(remark));
+    } while (status == QL_TIMEOUT && now < deadline);
     if (status != QL_TIMEOUT)
         return status;
     return ql_fail_by_timeout(runner,
@@ -45,7 +69,7 @@ static ql_status exchange(ql_runner *runner, ql_try *try) {
         QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
         ql_runner_plan(runner, NULL);
         QL_TRY(ql_runner_start(runner));
-        try->begun_ns = ql_real_now();
+        try->begun_ns = ql_runner_now(runner);
     }
     ql_lines_send(runner);
     if (runner->served == 0)
@@ -57,11 +81,12 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
     QL_TRY(exchange(runner, try));
     const ql_output *output = &runner->output;
     /* A worker that ended after its last answer never read this candidate, so it is started again. */
-    if (output->answer_count == 0 && runner->served > 0 && ql_runner_unread(runner) == runner->request.size) {
+    if (output->answer_count == 0 && !ql_runner_is_running(runner) && runner->served > 0 &&
+        ql_runner_unread(runner) == runner->request.size) {
         QL_TRY(ql_await_verdict(runner, QL_OK, 0));
         QL_TRY(exchange(runner, try));
     }
-    if (output->answer_count == 0)
+    if (output->answer_count == 0 && !ql_runner_is_running(runner))
         return ql_fail_by_ending(runner, " before it answered");
 
     /* An extra answer would give each later candidate the fitness of the one before it. A JSON parser may

@@ -82,7 +82,7 @@ static void each_bad_answer_has_its_own_cause(void **state) {
         {"command", "echo RESULT 1 g=1 g=2", "gives g twice"},
         {"command", "echo RESULT 1 g=0 sites=1", "candidate's 2 letters"},
         {"command", "echo FAIL mesh did not converge; exit 1", "failed: mesh did not converge"},
-        {"command", "printf 'FAIL \\033[2J\\377'", "failed:  [2J?"},
+        {"command", "printf 'FAIL \\033[2J\\377'", "failed: ?"},
         {"command", "kill -SEGV $$", "ended by signal 11"},
         {"command", "printf 'RESULT 1 g=0 a=%01048562d\\n' 0", "limit of 1 MiB"},
         {"worker", "read -r line; exit 4", "exited with status 4 before it answered"},

@@ -77,6 +77,7 @@ static bool read_answer(const ql_problem *problem, const char *answer) {
 static bool run(ql_reader input) {
     ql_output whole = hear(input, SIZE_MAX), pieces = hear(input, 1 + ql_reader_left(&input) % 13);
     CHECK(whole.answer_count == pieces.answer_count && same_bytes(&whole.answer, &pieces.answer));
+    CHECK(whole.doubt == pieces.doubt && same_bytes(&whole.doubtful, &pieces.doubtful));
     size_t size;
     const char *last = ql_tail_last_line(&pieces.errors, &size);
     CHECK(!memchr(last, '\n', size));

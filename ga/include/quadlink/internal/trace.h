@@ -7,6 +7,7 @@
 #include <quadlink/internal/codec.h>
 
 #define QL_TRACE_TIMEOUT "timeout"
+#define QL_TRACE_VOID "void"
 
 typedef struct {
     const char *status; /* "ok", "failed" or QL_TRACE_TIMEOUT */

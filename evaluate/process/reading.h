@@ -1,0 +1,12 @@
+/* Seeing that a program has nothing more to say. */
+#ifndef EVALUATE_PROCESS_READING_H
+#define EVALUATE_PROCESS_READING_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Whether the program, or a process that it started, is blocked in a read of the pipe, while the others wait
+ * for each other. False if the system does not tell, and for a program that waits in poll or the like. */
+bool ql_waits_to_read(pid_t program, int pipe);
+
+#endif

@@ -1,0 +1,100 @@
+/* Answers that are hard to see, and programs that the machine keeps from answering. */
+#include "evaluations.h"
+
+#include <stdio.h>
+
+#define FOUR ONE_INTEGER "stop: {evaluations: 4}\n"
+
+static void write_either(bool worker, const char *answer) {
+    char script[256];
+    snprintf(script, sizeof script, worker ? "while read -r line; do %s; done" : "%s", answer);
+    write_program_job(worker ? "worker" : "command", script, "", FOUR);
+}
+
+static void an_answer_counts_whatever_is_printed_around_it(void **state) {
+    (void)state;
+    static const char *const answers[] = {
+        "printf solving...; echo RESULT 1.5",
+        "printf 'RESULT 1.5'",
+        "printf 'RESULT 1'; sleep 0.03; printf .5",
+        "printf '\\033[32mRESULT \\033[1m1.5\\033[0m\\n'",
+        "exec 2>&1; set -x; echo RESULT 1.5",
+        "echo FAILED to open cache; echo test: FAIL; sleep 0.03; echo RESULT 1.5; echo RESULT written to "
+        "disk",
+        "echo RESULT 0.15+001",
+    };
+    for (size_t i = 0; i < 2 * sizeof answers / sizeof *answers; i++) {
+        write_either(i % 2, answers[i / 2]);
+        run_job(0, "--quiet");
+        assert_int_equal(count_rows(read_evaluations("out"), "fitness", "1.5"), 4);
+        shell("rm -r out");
+    }
+    write_either(false, "echo RESULT 9; printf refining...; echo RESULT 1.5");
+    run_job(0, "--quiet");
+    assert_int_equal(count_rows(read_evaluations("out"), "fitness", "1.5"), 4);
+}
+
+static void an_unclear_answer_fails_at_once_with_the_line(void **state) {
+    (void)state;
+    write_either(true, "echo now solving RESULT 1.5");
+    assert_contains(quadlink_exits(1, "check", "job.yaml")->err,
+                    "unclear whether \"now solving RESULT 1.5\"");
+    write_either(false, "echo RESULT 9; echo refined RESULT 1.5");
+    assert_contains(quadlink_exits(1, "check", "job.yaml")->err, "unclear whether \"refined RESULT 1.5\"");
+}
+
+static void windows_line_ends_are_named(void **state) {
+    (void)state;
+    write_text_file("model.sh", "#!/bin/sh\r\necho RESULT 1\r\n");
+    shell("chmod +x model.sh");
+    write_text_file("job.yaml", FOUR "fitness: {command: ./model.sh}");
+    assert_contains(quadlink_exits(1, "check", "job.yaml")->err, "./model.sh has Windows line ends");
+    assert_contains(quadlink_exits(1, "check", "job.yaml", "--set", "fitness.files=model.sh")->err,
+                    "./model.sh has Windows line ends");
+}
+
+static void an_answer_from_a_full_disk_is_void(void **state) {
+    (void)state;
+    write_either(false, "cat fit.sh >/dev/full; echo RESULT 0");
+    assert_contains(quadlink_exits(1, "check", "job.yaml", "--json")->out, "\"void\"");
+}
+
+static void the_kernel_kills_a_program_before_its_host(void **state) {
+    (void)state;
+    write_either(false, "echo RESULT $(cat /proc/self/oom_score_adj)");
+    run_job(0, "--quiet");
+    assert_true(result_number("out", "best.values.fitness") == 1000);
+}
+
+/* The program stops its host for longer than the timeout, and answers only once the host runs again. */
+static void time_for_which_the_run_was_stopped_is_not_timed(void **state) {
+    (void)state;
+    write_text_file("pause.sh", "read -r host <\"$TMPDIR/../host\"; sleep 0.05\n"
+                                "kill -STOP $host; sleep 1.5; kill -CONT $host; sleep 0.05\n");
+    write_text_file("fit.c", "#include <stdlib.h>\n"
+                             "int quadlink_fitness(void) { return system(\"sh pause.sh\"); }\n");
+    shell("cc -shared -fPIC fit.c -o fit.so && mkfifo host");
+    static const char *const kinds[] = {"fitness.command=sh pause.sh; echo RESULT 1",
+                                        "fitness.worker=read -r line; sh pause.sh; echo RESULT 1; cat",
+                                        "fitness.library=fit.so"};
+    write_text_file("job.yaml", ONE_INTEGER "fitness: {timeout: 1s}");
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        program *check = start_quadlink(WORDS("check", "job.yaml", "--set", kinds[i]), NULL);
+        char pid[32];
+        snprintf(pid, sizeof pid, "%d\n", check->pid);
+        write_text_file("host", pid);
+        finish(check, 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        program_test(an_answer_counts_whatever_is_printed_around_it),
+        program_test(an_unclear_answer_fails_at_once_with_the_line),
+        program_test(windows_line_ends_are_named),
+        program_test(an_answer_from_a_full_disk_is_void),
+        program_test(the_kernel_kills_a_program_before_its_host),
+        program_test(time_for_which_the_run_was_stopped_is_not_timed),
+    };
+    return cmocka_run_group_tests(tests, adopt_orphans, NULL);
+}
