@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { FLAG_LIMIT = 64 };
 
@@ -97,13 +98,23 @@ static ql_status read_program(poptContext context, const char **argv_end, ql_arg
     return QL_OK;
 }
 
+/* With POSIXLY_CORRECT or POSIX_ME_HARDER set, popt ends the flags at the first operand, and it has no
+ * setting against that. The environment is hidden only while it looks, and before any other thread has
+ * started. NULL if memory is short. */
+static poptContext open_context(int argc, const char **argv, const struct poptOption *table, unsigned flags) {
+    char **environment = environ;
+    environ = (char *[]){NULL};
+    poptContext context = poptGetContext(NULL, argc, argv, table, flags);
+    environ = environment;
+    return context;
+}
+
 ql_status ql_arguments_parse(const ql_command *command, int argc, const char **argv,
                              ql_arguments *arguments) {
     *arguments = (ql_arguments){.command = command};
     const struct poptOption table[] = ALL_FLAGS(command);
-    poptContext context =
-        poptGetContext(NULL, argc, argv, table,
-                       POPT_CONTEXT_NO_EXEC | (command->takes_program ? POPT_CONTEXT_POSIXMEHARDER : 0));
+    poptContext context = open_context(
+        argc, argv, table, POPT_CONTEXT_NO_EXEC | (command->takes_program ? POPT_CONTEXT_POSIXMEHARDER : 0));
     if (!context)
         return ql_out_of_memory();
     ql_status status = read_flags(context, command, table, arguments);

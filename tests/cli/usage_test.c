@@ -120,11 +120,22 @@ static void a_users_text_is_never_a_control_code(void **state) {
     assert_contains(predicted->err, "\\x1b[5ma");
 }
 
+static void flags_may_follow_the_job_whatever_the_environment(void **state) {
+    (void)state;
+    write_text_file("job.yaml",
+                    "parameters: {x: {real: [-1, 1]}}\nfitness: {command: 'echo RESULT $POSIXLY_CORRECT'}\n");
+    launch_options strict = {.environment = WORDS("POSIXLY_CORRECT=7", "POSIX_ME_HARDER=1")};
+    finish(start_quadlink(WORDS("run", "job.yaml", "--set", "stop.evaluations=2", "--out", "out"), &strict),
+           0);
+    assert_true(result_number("out", "best.values.fitness") == 7);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(help_and_version),
         scratch_test(mistyped_commands_and_flags),
         scratch_test(bad_values_name_their_flag),
+        scratch_test(flags_may_follow_the_job_whatever_the_environment),
         scratch_test(bad_jobs),
         scratch_test(bad_tables),
         scratch_test(a_users_text_is_never_a_control_code),
