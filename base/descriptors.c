@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 bool ql_read_whole(int descriptor, void *buffer, size_t size) {
@@ -43,12 +42,4 @@ bool ql_close_descriptors_from(int first) {
     }
     closedir(open_ones);
     return true;
-}
-
-void ql_allow_descriptors(size_t count) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= count)
-        return;
-    limit.rlim_cur = count < limit.rlim_max ? count : limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -39,6 +39,8 @@ void ql_put_host_greeting(ql_writer *writer, const ql_host_greeting *greeting) {
     ql_put_u32(writer, (uint32_t)greeting->cores);
     ql_put_u32(writer, (uint32_t)greeting->nodes);
     ql_put_u64(writer, greeting->exchange);
+    ql_put_u32(writer, greeting->descriptors.open);
+    ql_put_u32(writer, greeting->descriptors.hard_limit);
 }
 
 void ql_get_host_greeting(ql_reader *reader, ql_host_greeting *greeting) {
@@ -50,4 +52,6 @@ void ql_get_host_greeting(ql_reader *reader, ql_host_greeting *greeting) {
     greeting->cores = (int)ql_get_u32(reader);
     greeting->nodes = (int)ql_get_u32(reader);
     greeting->exchange = ql_get_u64(reader);
+    greeting->descriptors.open = ql_get_u32(reader);
+    greeting->descriptors.hard_limit = ql_get_u32(reader);
 }

@@ -8,6 +8,7 @@
 #define CLUSTER_CONTROL_MESSAGE_H
 
 #include <quadlink/internal/codec.h>
+#include <quadlink/internal/descriptor_limit.h>
 #include <quadlink/topology.h>
 
 typedef enum {
@@ -15,7 +16,8 @@ typedef enum {
     QL_CONTROL_TERMS,   /* `number` is the run's timeout, and `other` the root's exchange */
     QL_CONTROL_WELCOME, /* `value` is the host's number */
     QL_CONTROL_REFUSAL, /* `text` says why */
-    QL_CONTROL_START,   /* `value` is the host's number; the body has the topology and its nodes' ids */
+    QL_CONTROL_START,   /* `value` is the host's number, and `number` the descriptors that it will open; the
+                           body has the topology and its nodes' ids */
     QL_CONTROL_CLAIM, /* `port` now belongs to wiring `number`; `value` is true for a link of the topology */
     QL_CONTROL_JOIN_MEMORY, /* the wiring of `port` leads to port `other` of the same host */
     QL_CONTROL_JOIN_STREAM, /* wiring `number` leads from `port` over pair `other`, or with 0 to the root */
@@ -72,6 +74,7 @@ typedef struct {
     const char *release, *program, *name, *addresses;
     int seat, cores, nodes; /* as on its ticket */
     uint64_t exchange;
+    ql_descriptor_count descriptors;
 } ql_host_greeting;
 
 void ql_put_host_greeting(ql_writer *writer, const ql_host_greeting *greeting);

@@ -1,6 +1,7 @@
 #include "event_loop.h"
 
 #include <quadlink/internal/error.h>
+#include <quadlink/internal/patience.h>
 #include <stdlib.h>
 
 /* How long a neighbour may take to answer before the root relays instead. */
@@ -64,7 +65,7 @@ static ql_peer *new_peer(ql_event_loop *loop, ql_connection *connection) {
     ql_stream *stream = NULL;
     ql_peer *peer = malloc(sizeof *peer);
     if (peer && ql_stream_open(connection, 0, &stream) == QL_OK) {
-        *peer = (ql_peer){.loop = loop, .connection = connection, .stream = stream, .deadline = QL_FOREVER};
+        *peer = (ql_peer){.loop = loop, .connection = connection, .stream = stream, .patience = QL_FOREVER};
         return peer;
     }
     free(peer);
@@ -77,9 +78,14 @@ void ql_peer_drop(ql_peer *peer) {
     ql_connection_close(peer->connection);
 }
 
-static ql_status receive_control(ql_peer *peer, ql_time deadline, ql_control_message *control,
+static ql_status receive_control(ql_peer *peer, ql_time limit, ql_control_message *control,
                                  ql_message **message) {
-    QL_TRY(ql_stream_receive(peer->stream, message, deadline));
+    ql_patience patience = ql_patience_of(limit);
+    ql_status status;
+    do
+        status = ql_stream_receive(peer->stream, message, ql_patience_next(&patience));
+    while (status == QL_TIMEOUT && ql_patience_remains(&patience));
+    QL_TRY(status);
     if (ql_control_decode(*message, control) && control->kind < QL_CONTROL_ACCEPTED)
         return QL_OK;
     ql_message_free(*message);
@@ -91,8 +97,8 @@ static void read_messages(void *arg) {
     ql_control_message control;
     ql_message *message;
     ql_status status;
-    for (ql_time deadline = peer->deadline;
-         (status = receive_control(peer, deadline, &control, &message)) == QL_OK; deadline = QL_FOREVER)
+    for (ql_time limit = peer->patience; (status = receive_control(peer, limit, &control, &message)) == QL_OK;
+         limit = QL_FOREVER)
         deliver(peer->loop, peer, &control, message);
     if (status == QL_CANCELLED)
         return;
@@ -147,7 +153,7 @@ static bool introduce(ql_peer *peer, const dialling *call) {
     ql_control_message control = {.kind = QL_CONTROL_INTRODUCTION, .number = call->pair};
     ql_event_loop_send(call->loop, peer, &control);
     ql_message *answer;
-    if (receive_control(peer, ql_after(call->patience), &control, &answer) != QL_OK)
+    if (receive_control(peer, call->patience, &control, &answer) != QL_OK)
         return false;
     ql_message_free(answer);
     peer->pair = call->pair;
@@ -213,7 +219,7 @@ static bool adopt(ql_event_loop *loop, const ql_host_event *event) {
         return false;
     LIST_INSERT_HEAD(&loop->peers, event->from, entry);
     if (event->control.kind == QL_CONTROL_ACCEPTED)
-        event->from->deadline = ql_after(loop->timeout);
+        event->from->patience = loop->timeout;
     return true;
 }
 

@@ -19,7 +19,7 @@ typedef struct ql_peer {
     ql_event_loop *loop;
     ql_connection *connection;
     ql_stream *stream;
-    ql_time deadline;       /* for its first control message */
+    ql_time patience;       /* for its first control message */
     bool dropped;           /* its further events are discarded */
     uint64_t pair;          /* a neighbour's; otherwise 0 */
     struct ql_host *member; /* on the root, once the host is admitted */

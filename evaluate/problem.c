@@ -133,6 +133,13 @@ int ql_fitness_cores(const ql_problem *problem) {
     return kind_of(problem)->cores ? kind_of(problem)->cores(problem) : 1;
 }
 
+/* A program's runner has its warden's socket, both ends of three pipes while it starts, a library's shared
+ * memory, and the descriptor that tells of cancellation. */
+int ql_fitness_descriptors(const ql_problem *problem) {
+    enum { FOR_A_PROGRAM = 1 + 3 * 2 + 1 + 1 };
+    return ql_fitness_is_users(problem) && !ql_fitness_is_callback(problem) ? FOR_A_PROGRAM : 0;
+}
+
 void ql_fitness_describe(const ql_problem *problem, ql_writer *out) {
     if (kind_of(problem)->describe)
         kind_of(problem)->describe(problem, out);

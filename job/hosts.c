@@ -38,6 +38,8 @@ static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
                                                              : ql_job_nodes_here(root->job);
     bool simulated = ql_cluster_is_simulated(cluster);
     QL_TRY(ql_job_fit_topology(root->job, simulated ? QL_SIMULATED_NODES : count, replaced || simulated));
+    QL_TRY(ql_cluster_reserve_descriptors(cluster, root->job->topology,
+                                          ql_fitness_descriptors(root->job->problem)));
     return root->lead(cluster, root->arg);
 }
 

@@ -33,7 +33,8 @@ static ql_status greet(guest *host) {
                                              .seat = ticket->seat,
                                              .cores = ticket->cores > 0 ? ticket->cores : ql_thread_count(),
                                              .nodes = ticket->nodes,
-                                             .exchange = ql_exchange_id(exchange)});
+                                             .exchange = ql_exchange_id(exchange),
+                                             .descriptors = ticket->descriptors});
     ql_status status = ql_writer_status(&body);
     if (status == QL_OK)
         ql_event_loop_send(
@@ -54,6 +55,8 @@ static ql_status start(guest *host, const ql_control_message *order) {
     ql_reader body = ql_reader_of(order->body, order->body_size);
     if (host->topology)
         return ql_fail(QL_INVALID, "the root started this host twice");
+    if (host->ticket->descriptors.hard_limit)
+        ql_descriptors_allow(order->number);
     QL_TRY(ql_get_topology(&body, &host->topology));
     size_t count = ql_reader_left(&body) / sizeof(uint32_t);
     int *ids = calloc(count + 1, sizeof *ids);

@@ -7,7 +7,8 @@
 #include "launch/step_file.h"
 #include "launch/threads.h"
 
-#include <quadlink/internal/descriptors.h>
+#include <quadlink/internal/descriptor_limit.h>
+#include <quadlink/internal/patience.h>
 
 #include <stdatomic.h>
 
@@ -29,9 +30,14 @@ static ql_time allowance(const ql_seat_table *table, ql_time for_one) {
     return for_one + table->list.count * (250 * QL_MILLISECOND);
 }
 
-/* A host takes a descriptor for its connection, and five more if we start it. The usual limit is 1,024. */
-static void make_room_for(int seats, bool joiners) {
-    ql_allow_descriptors(256 + 8 * (size_t)seats + (joiners ? QL_NODE_LIMIT : 0));
+/* A host takes a descriptor for its connection, and five more if we start it. The nodes are counted once
+ * the hosts have told their cores. */
+static ql_status reserve_descriptors(const ql_seat_table *table, bool joiners) {
+    enum { FOR_SOCKETS_AND_FIRST_NODE = 32 };
+    size_t more = FOR_SOCKETS_AND_FIRST_NODE + (size_t)(table->list.count - 1) * (table->in_step ? 1 : 6);
+    QL_TRY(ql_descriptors_check(ql_descriptors_count(), more, "the root", table->list.count, "host"));
+    ql_descriptors_allow(more + (joiners ? QL_NODE_LIMIT : 0));
+    return QL_OK;
 }
 
 static ql_status open_doors(gathering *hosts) {
@@ -41,7 +47,7 @@ static ql_status open_doors(gathering *hosts) {
     const char *address = placement->listen               ? placement->listen
                           : ql_seat_table_is_local(table) ? QL_LOOPBACK
                                                           : QL_EVERYWHERE;
-    make_room_for(table->list.count, placement->listen != NULL);
+    QL_TRY(reserve_descriptors(table, placement->listen != NULL));
     QL_TRY(placement->key_file ? ql_key_read(placement->key_file, &orders->key)
                                : ql_key_generate(&orders->key));
     QL_TRY(ql_exchange_open(&orders->key, table->list.timeout, &hosts->exchange));
@@ -110,7 +116,8 @@ static ql_status await_seats(gathering *hosts) {
     const ql_seat_table *table = &hosts->table;
     ql_time limit =
         allowance(table, table->list.timeout > 20 * QL_SECOND ? table->list.timeout : 20 * QL_SECOND);
-    ql_time deadline = ql_after(limit);
+    ql_patience patience = ql_patience_of(limit);
+    int seated = 0;
     for (int64_t polls = 0;; polls++) {
         if (table->in_step && polls % POLLS_PER_REWRITE == 0)
             QL_TRY(ql_step_file_write(&table->step, &hosts->orders));
@@ -121,7 +128,12 @@ static ql_status await_seats(gathering *hosts) {
             return ql_fail(QL_CANCELLED, "interrupted while waiting for hosts");
         if (hosts->children)
             QL_TRY(ql_children_check(hosts->children));
-        if (ql_now() >= deadline)
+        /* Logins take turns, so the limit is on the wait for the next host. */
+        if (seated < ql_cluster_seats_taken(hosts->cluster)) {
+            seated = ql_cluster_seats_taken(hosts->cluster);
+            patience = ql_patience_of(limit);
+        }
+        if (!ql_patience_remains(&patience))
             return give_up(hosts, limit);
         if (polls == POLLS_BEFORE_SAYING) {
             name_absentees(hosts);

@@ -57,6 +57,8 @@ static ql_status lead(ql_cluster *cluster, void *argument) {
     int usual = machine ? QL_SIMULATED_NODES : run->labelled ? ql_cluster_default_nodes(cluster, 1) : 1;
     if (!run->topology)
         QL_TRY(ql_topology_default(usual, &run->topology));
+    if (ql_cluster_is_spread(cluster))
+        QL_TRY(ql_cluster_reserve_descriptors(cluster, run->topology, 0));
     QL_TRY(
         ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, run, NULL}, &run->node_status));
     if (machine)

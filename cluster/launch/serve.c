@@ -60,10 +60,13 @@ static ql_status serve_once(service *host, ql_time patience) {
                         .deadline = ql_after(patience),
                         .say = on_admission,
                         .context = host,
+                        .descriptors = ql_descriptors_count(),
                         .failed_in = &host->failed_in};
     ql_exchange *exchange = NULL;
     host->admitted = false;
     host->failed_in = 0;
+    QL_TRY(ql_descriptors_check(ticket.descriptors, 0, "this host", 1, "connection"));
+    ql_descriptors_allow(0);
     QL_TRY(ql_exchange_open(&orders->key, orders->timeout, &exchange));
     ql_status status = orders->seat < 0 ? host->options->serve(exchange, &ticket, host->options->arg)
                                         : serve_with_watchdog(host, exchange, &ticket);

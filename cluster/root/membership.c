@@ -102,6 +102,7 @@ static ql_status send_start(ql_cluster *cluster, const ql_host *member, const in
         ql_root_order(cluster, member,
                       &(ql_control_message){.kind = QL_CONTROL_START,
                                             .value = member->number,
+                                            .number = member->descriptors_wanted,
                                             .body = body.data,
                                             .body_size = body.size});
     ql_writer_free(&body);
@@ -129,7 +130,8 @@ static ql_status start_seat(ql_cluster *cluster, ql_host *member, int *ids) {
 static ql_status start_joiner(ql_cluster *cluster, ql_host *member, bool welcomed) {
     if (member->node_count <= 0)
         member->node_count = ql_nodes_for_cores(member->cores, cluster->cores_per_node);
-    if (check_room(cluster, member->node_count) != QL_OK) {
+    if (check_room(cluster, member->node_count) != QL_OK ||
+        ql_joiner_check_descriptors(cluster, member) != QL_OK) {
         refuse(cluster, member->peer, member->title);
         remove_member(cluster, member);
         return QL_OK;
@@ -180,6 +182,7 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
                         .addresses = strdup(greeting->addresses),
                         .exchange = greeting->exchange,
                         .cores = greeting->cores,
+                        .descriptors = greeting->descriptors,
                         .node_count = greeting->nodes};
     TAILQ_INSERT_TAIL(&cluster->members, member, entry);
     if (asprintf(&member->title, "host %d (%s)", member->number, label ? label : greeting->name) < 0)

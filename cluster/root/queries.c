@@ -1,6 +1,10 @@
 /* Questions about a cluster and its hosts. They change nothing. */
 #include "root/root.h"
 
+int ql_cluster_seats_taken(const ql_cluster *cluster) {
+    return cluster->seats_taken;
+}
+
 bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat) {
     return seat >= 0 && seat < cluster->settings.seat_count && cluster->seating[seat].taken;
 }

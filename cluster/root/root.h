@@ -6,6 +6,7 @@
  *     cluster.c     founding a cluster, and waiting for its hosts
  *     run.c         a run, and the handling of its events
  *     membership.c  admitting, starting and losing hosts
+ *     descriptors.c whether each host has enough descriptors
  *     wirings.c     joining the links between hosts
  *     relay.c       passing messages between hosts that cannot reach each other
  *     queries.c     questions that change nothing */
@@ -24,8 +25,10 @@ typedef struct ql_host {
     char *addresses;
     uint64_t exchange;
     int cores;
-    int node_count; /* before the start, what a joiner offered */
-    int first_node; /* a joiner's, once it is announced; otherwise 0 */
+    int node_count;                  /* before the start, what a joiner offered */
+    int first_node;                  /* a joiner's, once it is announced; otherwise 0 */
+    ql_descriptor_count descriptors; /* before its nodes started */
+    size_t descriptors_wanted;       /* beyond those */
     TAILQ_ENTRY(ql_host) entry;
 } ql_host;
 
@@ -43,7 +46,7 @@ struct ql_cluster {
     int *cores;          /* by seat */
     int seats_taken;
     TAILQ_HEAD(, ql_host) members; /* in order of admission */
-    int next_host, next_node, live_nodes, cores_per_node;
+    int next_host, next_node, live_nodes, cores_per_node, descriptors_per_node;
     char *early_loss; /* the first seated host that was lost before the start, and how */
     bool early_loss_reported;
 
@@ -91,6 +94,11 @@ ql_status ql_membership_start(ql_cluster *cluster);
 /* Cuts a host off for good. `reason` is NULL if it said goodbye. A program that does not heal fails. */
 ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *reason);
 void ql_membership_clear(ql_cluster *cluster);
+
+/* ---- descriptors.c ---- */
+
+/* Fails if the joiner has too few for its nodes, or the root for one more host. */
+ql_status ql_joiner_check_descriptors(const ql_cluster *cluster, ql_host *joiner);
 
 /* ---- wirings.c ---- */
 

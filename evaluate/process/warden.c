@@ -3,17 +3,17 @@
 #include "files/tree.h"
 #include "process/helper.h"
 
+#include <quadlink/internal/descriptor_limit.h>
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static pthread_rwlock_t starting = PTHREAD_RWLOCK_INITIALIZER;
-static atomic_uint living;
 
 void ql_wardens_hold(void) {
     pthread_rwlock_rdlock(&starting);
@@ -23,15 +23,8 @@ void ql_wardens_allow(void) {
     pthread_rwlock_unlock(&starting);
 }
 
-/* The usual limit of 1,024 would stop a large machine at about a hundred nodes. */
-static void allow_descriptors(unsigned wardens) {
-    enum { FOR_EACH_NODE = 12, FOR_THE_REST = 512 };
-    ql_allow_descriptors(FOR_THE_REST + (size_t)wardens * FOR_EACH_NODE);
-}
-
 static ql_status create(ql_warden *warden) {
     int ends[2];
-    allow_descriptors(living + 1);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return ql_fail(QL_SYSTEM, "cannot start a process for the fitness: %m");
     ql_status status = ql_helper_start_warden(ends[1], &warden->pid);
@@ -40,8 +33,8 @@ static ql_status create(ql_warden *warden) {
         close(ends[0]);
         return status;
     }
+    ql_descriptors_restore_limit(warden->pid);
     warden->socket = ends[0];
-    living++;
     return QL_OK;
 }
 
@@ -53,7 +46,6 @@ static int reap(ql_warden *warden) {
     if (WIFSIGNALED(wait_status) && warden->home[0])
         ql_tree_remove(warden->home);
     close(warden->socket);
-    living--;
     *warden = (ql_warden){0};
     return wait_status;
 }

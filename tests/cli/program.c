@@ -114,6 +114,15 @@ void await_text(program *running, const char *text) {
     running->err_awaited = (size_t)(found - running->err) + strlen(text);
 }
 
+const char *await_address(program *root) {
+    static char address[64];
+    await_text(root, "listening at ");
+    size_t start = root->err_awaited;
+    await_text(root, "\n");
+    assert_int_equal(sscanf(root->err + start, "%63s", address), 1);
+    return address;
+}
+
 void send_signal(const program *running, int number) {
     assert_int_equal(kill(running->pid, number), 0);
 }

@@ -39,6 +39,8 @@ typedef struct program {
 program *start_quadlink(const char *const *arguments, const launch_options *options);
 /* Waits until stderr holds `text`, beyond what earlier waits matched. Fails if the program ends first. */
 void await_text(program *running, const char *text);
+/* Waits until a run with --listen has printed its address, and gives that. It lasts until the next call. */
+const char *await_address(program *root);
 void send_signal(const program *running, int number);
 /* Waits for the end, and fails, showing stderr, unless `status` is as expected. */
 program *finish(program *running, int status);

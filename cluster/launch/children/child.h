@@ -28,7 +28,9 @@ struct ql_child {
     char name[128]; /* "host 2 (lab1)" */
     const char *program;
     bool is_root;
-    ql_writer words, orders; /* until it starts */
+    ql_writer words, orders; /* kept, in case it must be started again */
+    int dropped_logins;
+    ql_time starts_at; /* at the earliest */
 
     pid_t pid;        /* 0 until it starts */
     int lifeline;     /* our end of its orders' pipe, or -1 */
@@ -36,6 +38,7 @@ struct ql_child {
     ql_child_stream streams[2];
     bool entered, admitted, done; /* as its records say */
     bool signalled, ended, crashed;
+    bool login_dropped;     /* it ended because a busy server hung up */
     ql_writer early_stderr; /* its plain stderr before it entered, a line to each zero byte */
     char *failure;          /* in its own words, or ours if it could not be started */
     int exit_status;        /* as a shell would give it */
@@ -47,6 +50,8 @@ void ql_child_start(ql_child *child);
 /* If it has ended: kills what it left behind, and gives true. With `kill_if_stopped` a stopped one soon has.
  */
 bool ql_child_reap(ql_child *child, bool kill_if_stopped, int *wait_status);
+/* Makes one that has ended as it was before it started. */
+void ql_child_reset(ql_child *child);
 void ql_child_signal(ql_child *child, int number);
 
 /* output.c */

@@ -25,18 +25,29 @@ struct ql_children {
     pthread_mutex_t lock;
     bool ending, lenient; /* the second: with some patience */
     ql_time patience;     /* what is left of it once they are ending; below 0, the grace is being spent */
-    int crash_status;
+    int crash_status, logins_at_once;
     ql_child child[];
 };
 
-/* sshd drops connections at random once ten are logging in. */
+/* sshd drops connections at random once ten are logging in. Logins to different machines count together,
+ * since they may all pass through one jump host. */
+enum { LOGINS_AT_ONCE = 8, LOGIN_ATTEMPTS = 6 };
+#define FIRST_LOGIN_PAUSE (250 * QL_MILLISECOND)
+
 static bool must_queue(const ql_children *children, const ql_child *child) {
-    enum { LOGINS_AT_ONCE = 8 };
+    if (!child->host->ssh)
+        return false;
     int logins = 0;
-    for (const ql_child *other = children->child; child->host->ssh && other < child; other++)
-        logins += !other->entered && !other->ended && other->host->ssh &&
-                  strcmp(other->host->ssh, child->host->ssh) == 0;
-    return logins >= LOGINS_AT_ONCE;
+    for (const ql_child *other = children->child; other < children->child + children->count; other++)
+        logins += other->host->ssh && other->pid > 0 && !other->entered && !other->ended;
+    return logins >= children->logins_at_once || ql_now() < child->starts_at;
+}
+
+/* The server allows fewer logins than usual, or other users are taking them. */
+static void queue_again(ql_children *children, ql_child *child) {
+    children->logins_at_once -= children->logins_at_once > 1;
+    child->starts_at = ql_after(FIRST_LOGIN_PAUSE << child->dropped_logins++);
+    ql_child_reset(child);
 }
 
 static void check_child(ql_children *children, ql_child *child) {
@@ -60,6 +71,8 @@ static void check_child(ql_children *children, ql_child *child) {
     if (!ql_child_reap(child, children->ending, &wait_status))
         return;
     ql_child_conclude(child, wait_status);
+    if (child->login_dropped && child->dropped_logins + 1 < LOGIN_ATTEMPTS && !children->ending)
+        queue_again(children, child);
     if (child->crashed && !children->crash_status)
         children->crash_status = child->exit_status;
 }
@@ -75,7 +88,7 @@ static int check_children(ql_children *children) {
         for (int j = 0; j < 2; j++)
             children->polled[1 + 2 * i + j] = (struct pollfd){child->streams[j].descriptor, POLLIN, 0};
         if (!child->ended && pause != SOON_MS)
-            pause = child->streams[1].descriptor < 0 ? SOON_MS : LATER_MS;
+            pause = child->pid > 0 && child->streams[1].descriptor < 0 ? SOON_MS : LATER_MS;
     }
     return pause;
 }
@@ -90,9 +103,11 @@ static void *supervise(void *argument) {
         ql_time before = ql_now();
         poll(children->polled, 1 + 2 * (nfds_t)children->count, pause);
         pthread_mutex_lock(&children->lock);
-        /* Time spent printing is not counted, or a slow reader would lose the last lines. */
+        /* Time spent printing is not counted, or a slow reader would lose the last lines. Nor is time for
+         * which the run was stopped. */
+        ql_time waited = ql_now() - before, most = 2 * pause * QL_MILLISECOND;
         if (ending)
-            children->patience -= ql_now() - before;
+            children->patience -= waited < most ? waited : most;
         for (int i = 0; i < 2 * children->count; i++)
             if (children->polled[1 + i].revents)
                 ql_child_read(&children->child[i / 2].streams[i % 2]);
@@ -106,6 +121,7 @@ ql_status ql_children_new(const ql_children_settings *settings, int capacity, ql
     if (!made)
         return ql_out_of_memory();
     made->settings = *settings;
+    made->logins_at_once = LOGINS_AT_ONCE;
     pthread_mutex_init(&made->lock, NULL);
     if ((made->wakeup = eventfd(0, EFD_CLOEXEC)) < 0)
         return ql_fail(QL_SYSTEM, "cannot watch over hosts: %m");
@@ -165,15 +181,10 @@ void ql_children_signal(ql_children *children, int number) {
 }
 
 static void clear_child(ql_child *child) {
-    ql_close_descriptor(&child->lifeline);
-    for (int i = 0; i < 2; i++) {
-        ql_close_descriptor(&child->streams[i].descriptor);
-        ql_close_descriptor(&child->kill_pipe[i]);
-    }
+    ql_child_reset(child);
     ql_writer_free(&child->words);
     ql_writer_free(&child->orders);
     ql_writer_free(&child->early_stderr);
-    free(child->failure);
 }
 
 int ql_children_free(ql_children *children, ql_time patience) {

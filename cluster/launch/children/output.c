@@ -96,6 +96,21 @@ static void put_ending(ql_writer *text, int wait_status) {
         ql_put_format(text, "exited with status %d", WEXITSTATUS(wait_status));
 }
 
+static bool has_said(const ql_child *child, const char *words) {
+    return memmem(ql_writer_text(&child->early_stderr), child->early_stderr.size, words, strlen(words));
+}
+
+/* ssh has one status for every failure, so only its words tell that a server hung up before it greeted. A
+ * jump host that refuses our key or cannot get further looks the same, and says why; repeating a refused
+ * login could get the user banned. */
+static bool was_hung_up_on(const ql_child *child) {
+    bool hung_up = has_said(child, "_exchange_identification") || has_said(child, "Connection closed by") ||
+                   has_said(child, "Connection reset by");
+    return hung_up && !has_said(child, "Permission denied") && !has_said(child, "authentication failures") &&
+           !has_said(child, "verification failed") && !has_said(child, "open failed") &&
+           !has_said(child, "ssh: ");
+}
+
 static void explain_false_start(ql_child *child, bool reached, int wait_status) {
     ql_writer text = {0};
     bool unstarted = !child->entered &&
@@ -149,6 +164,7 @@ void ql_child_conclude(ql_child *child, int wait_status) {
     bool took_part = child->is_root ? child->entered || WIFSIGNALED(wait_status) : child->admitted;
     if (child->signalled)
         return;
+    child->login_dropped = !reached && !child->entered && was_hung_up_on(child);
     /* It finished serving and we sent it no signal, so its status comes from the rest of its own main. */
     bool failed_later =
         reached && child->exit_status != 0 && !child->is_root && !child->failure && child->lifeline >= 0;

@@ -1,6 +1,7 @@
 /* A child as the kernel sees it. */
 #include "launch/children/child.h"
 
+#include <quadlink/internal/descriptor_limit.h>
 #include <quadlink/internal/exit_status.h>
 
 #include <errno.h>
@@ -82,6 +83,7 @@ static _Noreturn void become_child(const ql_child *child, const birth *plan) {
         dup2(plan->orders[READ_END], STDIN_FILENO);
     dup2(plan->output[0][WRITE_END], STDOUT_FILENO);
     dup2(plan->output[1][WRITE_END], STDERR_FILENO);
+    ql_descriptors_restore_limit(0);
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     sigset_t none;
@@ -128,6 +130,19 @@ void ql_child_start(ql_child *child) {
     }
     free((void *)plan.arguments);
     free((void *)plan.environment);
+}
+
+void ql_child_reset(ql_child *child) {
+    ql_close_descriptor(&child->lifeline);
+    for (int i = 0; i < 2; i++) {
+        ql_close_descriptor(&child->streams[i].descriptor);
+        ql_close_descriptor(&child->kill_pipe[i]);
+    }
+    free(child->failure);
+    child->failure = NULL;
+    child->early_stderr.size = 0;
+    child->pid = child->exit_status = 0;
+    child->ended = child->login_dropped = false;
 }
 
 void ql_child_signal(ql_child *child, int number) {

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <ifaddrs.h>
+#include <limits.h>
 #include <net/if.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -176,10 +177,42 @@ static ql_status describe(int descriptor, ql_writer *out) {
     return ql_writer_status(out);
 }
 
+static bool is_loopback(const struct sockaddr *address) {
+    if (address->sa_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
+           IN_LOOPBACKNET;
+}
+
+/* With or without its domain. A name with "localhost" in it asks for loopback, whatever the machine is
+ * called. */
+static bool is_own_name(const char *name) {
+    char own[HOST_NAME_MAX + 1] = "";
+    gethostname(own, sizeof own - 1);
+    size_t length = strcspn(own, ".");
+    return strspn(name, "0123456789.") < strlen(name) && !strcasestr(name, "localhost") &&
+           strcspn(name, ".") == length && strncasecmp(name, own, length) == 0;
+}
+
+/* Debian's /etc/hosts gives the machine's own name a loopback address. Other machines know that name by an
+ * address that cannot be learnt here, so it must stand for all of them. */
+static bool means_every_interface(const place *where) {
+    if (strcmp(where->host, "*") == 0)
+        return true;
+    struct addrinfo *found;
+    if (!is_own_name(where->host) || look_up(where, QL_INVALID, &found) != QL_OK)
+        return false;
+    bool loopback = false;
+    for (const struct addrinfo *each = found; each; each = each->ai_next)
+        loopback = loopback || is_loopback(each->ai_addr);
+    freeaddrinfo(found);
+    return loopback;
+}
+
 ql_status ql_address_listen(const char *address, int *descriptor, ql_writer *reachable_at) {
     place where;
     QL_TRY(parse(address, strlen(address), &where));
-    if (strcmp(where.host, "*") == 0)
+    if (means_every_interface(&where))
         snprintf(where.host, sizeof where.host, "%s", has_ipv6() ? "::" : "0.0.0.0");
     QL_TRY(listen_on_host(address, &where, descriptor));
     ql_status status = describe(*descriptor, reachable_at);

@@ -1,6 +1,7 @@
 #include "net/zeromq/address.h"
 #include "net/zeromq/hub.h"
 
+#include <quadlink/internal/patience.h>
 #include <quadlink/internal/threads.h>
 
 #include <errno.h>
@@ -66,12 +67,15 @@ static void resolve(void *arg) {
 }
 
 /* The caller holds the mutex. */
-static ql_status await_answer(ql_dial *dial, const char *addresses, ql_time deadline) {
+static ql_status await_answer(ql_dial *dial, const char *addresses, ql_time limit) {
     ql_status status = QL_OK;
+    ql_patience patience = ql_patience_of(limit);
     while (status == QL_OK && dial->attempts && !dial->connection) {
         if (dial->failure == QL_INVALID)
-            deadline = ql_earlier_of(deadline, ql_after(SECOND_OPINION));
-        status = ql_condition_wait(&dial->changed, "dials a host with", deadline);
+            patience.left = ql_earlier_of(patience.left, SECOND_OPINION);
+        status = ql_condition_wait(&dial->changed, "dials a host with", ql_patience_next(&patience));
+        if (ql_patience_remains(&patience) && status == QL_TIMEOUT)
+            status = QL_OK;
     }
     if (dial->connection)
         return QL_OK;
@@ -88,6 +92,7 @@ static ql_status await_answer(ql_dial *dial, const char *addresses, ql_time dead
 static ql_status dial_hub(ql_exchange *exchange, const char *addresses, uint64_t expected, ql_time deadline,
                           ql_connection **connection) {
     ql_hub *hub = (ql_hub *)exchange;
+    ql_time limit = deadline == QL_FOREVER ? deadline : ql_later_of(deadline - ql_now(), 0);
     ql_dial *dial = malloc(sizeof *dial);
     if (!dial)
         return ql_out_of_memory();
@@ -101,7 +106,7 @@ static ql_status dial_hub(ql_exchange *exchange, const char *addresses, uint64_t
         dial->next = hub->new_dials;
         hub->new_dials = dial;
         ql_hub_wake(hub);
-        status = await_answer(dial, addresses, deadline);
+        status = await_answer(dial, addresses, limit);
     }
     *connection = dial->connection;
     dial->abandoned = true;

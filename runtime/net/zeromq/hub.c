@@ -28,12 +28,16 @@ static void take_listener(ql_hub *hub, int descriptor) {
     ql_net_unlock();
 }
 
-/* Time for which this host was stopped or starved of a core must not count as its peers' silence. */
+/* Time for which this host was stopped or starved of a core must not count as its peers' silence. A turn that
+ * begins late cannot tell when that time began, so it counts none since the turn before. */
 static void read_clock(ql_hub *hub) {
+    ql_time before = hub->now;
     hub->now = ql_real_now();
-    ql_time overslept = hub->now - hub->wakes_at;
-    for (ql_line *line = hub->lines; line && overslept > hub->timeout / 8; line = line->next)
-        line->heard_at = ql_earlier_of(line->heard_at + overslept, hub->now);
+    ql_time excused = hub->now - hub->wakes_at > hub->timeout / 8 ? hub->now - before : 0;
+    for (ql_line *line = hub->lines; line && excused; line = line->next)
+        line->heard_at += excused;
+    if (hub->closing_since)
+        hub->closing_since += excused;
     hub->wakes_at = QL_FOREVER;
 }
 

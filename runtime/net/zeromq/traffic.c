@@ -141,6 +141,8 @@ void ql_line_service(ql_line *line) {
     wake_by(hub, gives_up_at(line));
     bool probe = probe_is_due(line);
     if (line->state != QL_LINE_OPEN) {
+        /* It sends no pings, but only a turn that comes late shows that this host was stopped. */
+        wake_by(hub, ql_later(hub->now, ql_later_of(hub->timeout / PINGS_PER_TIMEOUT, QL_MILLISECOND)));
         if (probe)
             ql_line_send(line, "", 0);
         return;

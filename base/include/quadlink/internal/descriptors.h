@@ -14,7 +14,4 @@ void ql_close_descriptor(int *descriptor);
 /* Closes `first`, which is above 0, and all higher ones. For a program with one thread. */
 bool ql_close_descriptors_from(int first);
 
-/* Raises the program's limit on open descriptors towards `count`, as far as it may. It never lowers it. */
-void ql_allow_descriptors(size_t count);
-
 #endif

@@ -7,6 +7,7 @@
 #ifndef QUADLINK_INTERNAL_CLUSTER_H
 #define QUADLINK_INTERNAL_CLUSTER_H
 
+#include <quadlink/internal/descriptor_limit.h>
 #include <quadlink/internal/hosts.h>
 #include <quadlink/internal/machine.h>
 #include <quadlink/topology.h>
@@ -68,6 +69,7 @@ void ql_cluster_free(ql_cluster *cluster);
 /* Waits until every seat is taken. The first seated host that is lost meanwhile gives QL_FAILED, once. It may
  * be called again after that, for a program that heals, and after QL_TIMEOUT. */
 ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline);
+int ql_cluster_seats_taken(const ql_cluster *cluster);
 /* Any process may ask. */
 bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat);
 
@@ -76,6 +78,11 @@ bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat);
 int ql_cluster_default_nodes(const ql_cluster *cluster, int cores_per_node);
 /* The same rule, for joiners that name no count. Without this call it is one node for each core. */
 void ql_cluster_set_cores_per_node(ql_cluster *cluster, int cores_per_node);
+
+/* Before ql_cluster_run, for nodes that each hold up to `per_node` descriptors. QL_INVALID, with the figure,
+ * if a host's hard limit is too low. Otherwise each host raises its soft limit as it must, and a joiner that
+ * cannot is refused. */
+ql_status ql_cluster_reserve_descriptors(ql_cluster *cluster, const ql_topology *topology, int per_node);
 
 /* Once, when every seat is taken. Places the nodes on the seats, wires them and runs the program. After
  * QL_FAILED, *exit_status, which may be NULL, is what the failing node returned, or 1 if a host was lost. A
@@ -115,6 +122,7 @@ typedef struct {
     void (*say)(const char *line, void *context); /* as above, on being admitted */
     void (*on_root_lost)(void *context); /* the connection to the root is down; as for ql_connection_watch */
     void *context;
+    ql_descriptor_count descriptors; /* this host's, if they are to be checked and its limit raised */
     uint64_t *failed_in; /* unless NULL, receives the root's exchange if this host itself fails in its run */
 } ql_ticket;
 

@@ -26,6 +26,8 @@ void ql_fitness_encode(const ql_problem *problem, ql_writer *out);
 bool ql_fitness_is_users(const ql_problem *problem);
 /* The cores that one evaluation uses. */
 int ql_fitness_cores(const ql_problem *problem);
+/* The most descriptors that one node holds at once. */
+int ql_fitness_descriptors(const ql_problem *problem);
 /* Whether it can run only on the root. */
 bool ql_fitness_is_callback(const ql_problem *problem);
 /* Appends the lines with which a run describes the fitness before it starts. */
