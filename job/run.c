@@ -18,6 +18,7 @@ typedef struct {
     ql_checkpointer checkpointer;
     ql_status opening; /* of the checkpointer */
     bool begun;        /* the hosts have gathered, and the checkpointer is open */
+    bool said_no_effect;
     ql_progress progress;
     ql_result *result;
     ql_status status;      /* the first failure */
@@ -48,6 +49,7 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
             run->job->problem->objective_count > 1 ? "hypervolume" : run->job->problem->objectives[0].name,
         .best = progress->score,
         .mean = progress->mean,
+        .violation = progress->violation,
         .fraction = ql_stop_fraction(&run->job->stop, progress),
         .machine = run->machine ? run->machine->name : NULL,
         .folder = run->checkpointer.folder.path,
@@ -81,8 +83,20 @@ static ql_status on_pause(void *context, int64_t elapsed_ns) {
     return ql_checkpointer_tend(&run->checkpointer, elapsed_ns);
 }
 
+static void say_no_effect(void *argument) {
+    job_run *run = argument;
+    run->said_no_effect = true;
+    run->settings->say(
+        "no parameter has had an effect so far: every candidate has scored the same; check that "
+        "the fitness reads the parameters, and by their exact names",
+        run->settings->context);
+}
+
 static ql_status on_tick(void *context, const ql_search_progress *progress) {
     job_run *run = context;
+    if (run->settings->say && !run->said_no_effect && !run->job->trains_network &&
+        ql_nothing_has_effect(progress))
+        QL_TRY(ql_blocking(say_no_effect, run));
     QL_TRY(report(run, progress));
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }

@@ -97,7 +97,8 @@ ql_status ql_history_add(ql_history *history, const ql_search_progress *progress
     *out++ = ',';
     out = put_digits(out, progress->evaluations, 1);
     *out++ = ',';
-    out = put_real(out, &history->best, progress->score);
+    out = progress->violation > 0 ? stpcpy(out, QL_HISTORY_INFEASIBLE)
+                                  : put_real(out, &history->best, progress->score);
     *out++ = ',';
     out = put_real(out, &history->mean, progress->mean);
     *out++ = ',';

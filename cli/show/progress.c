@@ -24,7 +24,9 @@ static bool measures_front(const ql_progress *progress) {
 
 static ql_figure best_of(const ql_progress *progress) {
     ql_figure figure = {"none yet"};
-    if (!isnan(progress->best))
+    if (progress->violation > 0)
+        snprintf(figure.text, sizeof figure.text, "infeasible by %.4g", progress->violation);
+    else if (!isnan(progress->best))
         snprintf(figure.text, sizeof figure.text, "%.6g", progress->best);
     return figure;
 }

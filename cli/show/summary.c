@@ -93,13 +93,17 @@ void ql_print_members(const ql_result *result, const char *name, const char *bef
 static void print_best(const ql_result *result) {
     json_t *document = json_loads(ql_result_json(result), 0, NULL);
     json_t *best = json_object_get(document, "best");
-    print_members(json_object_get(best, "values"), "Best ");
+    bool infeasible = json_is_false(json_object_get(best, "feasible"));
+    print_members(json_object_get(best, "values"), infeasible ? "Infeasible " : "Best ");
     print_members(json_object_get(best, "params"), "  ");
     if (json_object_get(best, "count"))
         printf("That is the mean of %.0f fresh scores, with a standard error of %.3g.\n",
                ql_result_number(result, "best.count"), ql_result_number(result, "best.standard_error"));
-    if (json_is_false(json_object_get(best, "feasible")))
-        puts("Nothing was feasible: this is the candidate that violates the constraints least.");
+    if (infeasible)
+        puts(json_object_get(best, "count")
+                 ? "On average this candidate is infeasible, and no other finalist was more likely to be "
+                   "feasible."
+                 : "Nothing was feasible: this is the candidate that violates the constraints least.");
     json_decref(document);
 }
 
@@ -209,4 +213,6 @@ void ql_print_summary(const ql_result *result) {
         print_network(result);
     else
         print_best(result);
+    if (ql_result_number(result, "no_effect") == 1)
+        puts("No parameter has had an effect: every candidate scored the same, so this one is arbitrary.");
 }

@@ -43,13 +43,6 @@ ql_status ql_continuous_check_population(const ql_method *method, const ql_yaml 
                         method->type->name, least, reason);
 }
 
-ql_level ql_level_of(const ql_problem *problem, const ql_scored *candidate) {
-    if (candidate->failed)
-        return (ql_level){INFINITY, 0};
-    return (ql_level){ql_violation(problem, candidate->values),
-                      problem->objectives[0].maximize ? -candidate->values[0] : candidate->values[0]};
-}
-
 /* Only a relative tolerance serves an objective in any unit. A network's loss is a sum of floats, and its
  * last digits change no prediction. */
 static bool match(const ql_problem *problem, double a, double b) {

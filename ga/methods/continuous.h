@@ -11,13 +11,6 @@ ql_status ql_continuous_check(const ql_problem *problem, const ql_yaml *search);
 ql_status ql_continuous_check_population(const ql_method *method, const ql_yaml *search, int least,
                                          const char *reason);
 
-/* A candidate's rank without the candidate, so that it can be compared with those of later generations. */
-typedef struct {
-    double violation; /* infinite for a failure */
-    double cost;      /* the objective, with the sign that makes less better */
-} ql_level;
-
-ql_level ql_level_of(const ql_problem *problem, const ql_scored *candidate);
 /* Whether they differ by little more than the rounding of a long sum. */
 bool ql_levels_match(const ql_problem *problem, ql_level a, ql_level b);
 /* In the order of ql_better, and by more than that rounding. */

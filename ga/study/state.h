@@ -44,6 +44,7 @@ struct ql_study {
     ql_cache cache;
     ql_outside outside;
     ql_reports reports;
+    ql_margins margins;
     ql_contest contest;
     char *first_failure;
     uint64_t first_failure_id;

@@ -45,7 +45,8 @@ ql_stop_reason ql_stop_check(const ql_stop_rules *rules, const ql_problem *probl
     /* Where the problem has no exact goal, only a trainer can say that it is solved. */
     if ((rules->solved || !problem->solvable) && progress->best.solved)
         return QL_STOP_SOLVED;
-    if (reaches_goal(rules->fitness, problem, &progress->best))
+    if (problem->noisy ? ql_trend_reaches(&totals->trend, problem, rules->fitness)
+                       : reaches_goal(rules->fitness, problem, &progress->best))
         return QL_STOP_FITNESS;
     if (rules->generations >= 0 && progress->generation >= rules->generations)
         return QL_STOP_GENERATIONS;

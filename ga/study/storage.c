@@ -4,6 +4,7 @@
 #include <quadlink/internal/tagged.h>
 
 #define TOTALS "STND"
+#define TREND "TRND"
 #define FAILURES "FAIL"
 #define UNFINISHED "OPEN"
 #define HISTORY "SEEN"
@@ -58,6 +59,7 @@ static ql_status get_progress(ql_reader *in, const ql_problem *problem, ql_total
     in->failed |= ql_get_u64(in) != problem->value_count * sizeof(double);
     ql_get_into(in, totals->best_values, problem->value_count * sizeof(double));
     progress->score = best->values[0];
+    progress->violation = ql_violation(problem, best->values);
     in->failed |= ql_get_u64(in) != problem->genome_size;
     ql_get_genome(in, problem, best->genome);
     in->failed |= !ql_values_are_finite(problem, best->values);
@@ -71,11 +73,44 @@ static void put_front(ql_writer *out, const ql_totals *totals) {
     ql_front_save(totals->front, out);
 }
 
-static ql_status get_front(ql_reader *in, ql_totals *totals) {
+static ql_status get_front(ql_reader *in, const ql_problem *problem, ql_totals *totals) {
     if (!totals->front)
         return QL_OK;
     totals->progress.score = ql_get_f64(in);
-    return ql_front_load(totals->front, in);
+    QL_TRY(ql_front_load(totals->front, in));
+    const ql_scored *members;
+    if (ql_front_members(totals->front, &members) > 0)
+        totals->progress.violation = ql_violation(problem, members->values);
+    return QL_OK;
+}
+
+/* A study that is stored without this count is taken to have seen different scores. */
+static void get_alike(ql_reader *in, ql_search_progress *progress) {
+    progress->alike = !in->failed && ql_reader_left(in) > 0 ? get_counter(in, QL_VARIED) : QL_VARIED;
+}
+
+/* Most studies have nothing to store here. */
+static void put_trend(const ql_study *study, ql_writer *out) {
+    const ql_totals *totals = &study->observed;
+    if (totals->progress.alike == QL_VARIED && !totals->trend.best_is_given &&
+        isinf(totals->trend.record.violation))
+        return;
+    size_t mark = ql_section_begin(out, TREND);
+    ql_put_i64(out, totals->progress.alike);
+    ql_trend_save(&totals->trend, out);
+    ql_margins_save(&study->margins, out);
+    ql_section_end(out, mark);
+}
+
+static ql_status get_trend(ql_study *study, ql_reader sections) {
+    ql_reader in = ql_section_find(sections, TREND);
+    bool absent = in.failed;
+    get_alike(&in, &study->observed.progress);
+    if (absent)
+        return QL_OK;
+    ql_trend_load(&study->observed.trend, &in);
+    QL_TRY(ql_margins_load(&study->margins, study->problem, &in));
+    return ql_reader_status(&in, what);
 }
 
 /* ---- What is unfinished ---- */
@@ -176,6 +211,7 @@ void ql_study_save(const ql_study *study, ql_writer *out) {
         ql_put_u64(out, study->next_id);
     put_front(out, &study->observed);
     ql_section_end(out, mark);
+    put_trend(study, out);
 
     if (study->first_failure || study->timed_out) {
         mark = ql_section_begin(out, FAILURES);
@@ -218,9 +254,10 @@ ql_status ql_study_load(ql_study *study, ql_reader sections) {
         totals->repeated = get_counter(&in, 0);
     if (!study->generational)
         study->next_id = (uint64_t)get_counter(&in, 0);
-    QL_TRY(get_front(&in, totals));
+    QL_TRY(get_front(&in, study->problem, totals));
     in.failed |= study->settings.node_count == 0;
     QL_TRY(ql_reader_status(&in, what));
+    QL_TRY(get_trend(study, sections));
 
     in = ql_section_find(sections, FAILURES);
     study->timed_out = ql_get_u8(&in);
@@ -245,6 +282,11 @@ ql_status ql_study_outdate(ql_study *study) {
     ql_blob_release(totals->progress.best.genome);
     totals->progress.best = (ql_scored){0};
     totals->progress.score = totals->progress.mean = NAN;
+    totals->progress.violation = 0;
+    /* A population that has converged may well score alike. */
+    totals->progress.alike = QL_VARIED;
+    ql_trend_start(&totals->trend);
+    ql_margins_clear(&study->margins);
     study->stale = true;
     if (!totals->front)
         return QL_OK;
@@ -257,6 +299,7 @@ ql_status ql_study_load_format_1(ql_study *study, ql_reader *in) {
     ql_totals *totals = &study->observed;
     totals->progress.evaluations = (uint64_t)get_counter(in, 0);
     totals->progress.generation = (int64_t)totals->progress.evaluations / study->method->population - 1;
+    totals->progress.alike = QL_VARIED;
     study->next_id = (uint64_t)get_counter(in, 0);
     if (ql_get_u8(in)) {
         ql_scored *best = &totals->progress.best;
@@ -310,7 +353,7 @@ void ql_study_put_winners(const ql_study *study, ql_writer *out) {
 
 ql_status ql_study_get_winners(ql_study *study, ql_reader *in) {
     const ql_problem *problem = study->problem;
-    QL_TRY(get_front(in, study->totals));
+    QL_TRY(get_front(in, problem, study->totals));
     size_t count = problem->noisy ? ql_get_count(in, problem->genome_size) : 0;
     in->failed |= count > QL_MOST_FINALISTS;
     while (!in->failed && study->contest.count < count) {
@@ -327,6 +370,14 @@ ql_status ql_study_get_winners(ql_study *study, ql_reader *in) {
         ql_get_genome(in, problem, finalist->mean.genome);
     }
     return ql_reader_status(in, what);
+}
+
+void ql_study_put_alike(const ql_study *study, ql_writer *out) {
+    ql_put_i64(out, study->totals->progress.alike);
+}
+
+void ql_study_get_alike(ql_study *study, ql_reader *in) {
+    get_alike(in, &study->totals->progress);
 }
 
 /* ---- In place of a journal ---- */

@@ -54,6 +54,7 @@ void ql_study_free(ql_study *study) {
     ql_outside_clear(&study->outside);
     ql_list_free(&study->reports);
     ql_contest_clear(&study->contest);
+    ql_margins_clear(&study->margins);
     free(study->first_failure);
     free(study);
 }
@@ -138,7 +139,7 @@ ql_status ql_study_close_generation(ql_study *study, const ql_scored *members, s
     progress->mean = ql_mean_objective(members, count);
     /* A hypervolume can cost more than a generation, so it is taken only if something will see it. */
     if (study->totals->front && (study->settings.listener.hear || study->settings.stop.stall >= 0))
-        ql_totals_measure_front(study->totals);
+        ql_totals_measure_front(study->totals, study->problem);
     ql_stop_reason reason = ql_stop_check(&study->settings.stop, study->problem, study->totals);
     progress->stopped_by = reason == QL_RUNNING ? otherwise : reason;
     ql_status status = ql_study_announce(study, &event);
@@ -243,8 +244,9 @@ static ql_status begin_contest(ql_study *study) {
     const ql_scored *members;
     size_t count = study->steps->members(study->state, &members);
     study->phase = QL_IN_CONTEST;
-    study->contest =
-        (ql_contest){.budget = budget, .next_id = QL_CONTEST_IDS + progress->evaluations * QL_MOST_RESERVED};
+    study->contest = (ql_contest){.budget = budget,
+                                  .next_id = QL_CONTEST_IDS + progress->evaluations * QL_MOST_RESERVED,
+                                  .margins = &study->margins};
     return ql_contest_choose(&study->contest, study->problem, &progress->best, members, count);
 }
 

@@ -94,13 +94,15 @@ static ql_status observe(ql_study *study, ql_batch *batch) {
     QL_TRY(study->steps->observe(study->state, batch->recipes, batch->scored, batch->count));
     close_batch(study, batch);
     QL_TRY(ql_totals_add(&study->observed, study->problem, batch->scored, batch->count, &batch->effort));
+    const ql_scored *members;
+    size_t count = study->steps->members(study->state, &members);
+    QL_TRY(ql_trend_follow(&study->observed, study->problem, batch, members, count));
+    ql_margins_add(&study->margins, study->problem, batch->scored, batch->count);
     if (!study->generational)
         return ql_study_close_if_due(study);
     study->next_id = batch->scored->id + batch->count;
     QL_TRY(repeated ? count_repeat(study) : QL_OK);
     ql_outside_drop_placed(&study->outside);
-    const ql_scored *members;
-    size_t count = study->steps->members(study->state, &members);
     return ql_study_close_generation(study, members, count, QL_RUNNING);
 }
 
@@ -124,7 +126,8 @@ static ql_status revalue(ql_study *study, ql_batch *batch) {
 
 static ql_status judge(ql_study *study, const ql_batch *batch) {
     ql_contest *contest = &study->contest;
-    if (ql_contest_judge(contest, study->problem, batch->scored)) {
+    QL_TRY(ql_contest_judge(contest, study->problem, batch->scored));
+    if (contest->budget == 0) {
         study->phase = QL_ENDED;
         if (contest->finalists[0].mean.failed)
             ql_contest_clear(contest);
@@ -213,6 +216,7 @@ static ql_status add(ql_study *study, const ql_event *event) {
         QL_TRY(ql_cache_put(&study->cache, study->problem, point,
                             point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE));
     QL_TRY(ql_totals_add(&study->observed, study->problem, point, 1, &(ql_effort){0}));
+    study->observed.trend.best_is_given |= study->observed.progress.best.id == point->id;
     return ql_study_announce(study, event);
 }
 

@@ -11,6 +11,9 @@ ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_s
                                       json_pack("{sI so}", "id", (json_int_t)facts->first_failure_id, "cause",
                                                 ql_json_text(facts->first_failure)));
 
+    if (!job->trains_network && ql_nothing_has_effect(&facts->totals->progress))
+        failed |= json_object_set_new(result->document, "no_effect", json_true());
+
     const char *const keys[] = {ql_job_is_steady(job) ? "search.model" : NULL,
                                 ql_job_shares_memory(job) ? "search.method" : NULL,
                                 facts->totals->progress.stopped_by == QL_STOP_TIME ? "stop.time" : NULL,

@@ -21,6 +21,10 @@ static void put_ending(ql_report *report) {
         ql_page_paragraph(page, "The search ended when it had tried every candidate.");
     else
         ql_page_paragraph(page, "The search ended on reaching stop.%s.", rule);
+    if (json_is_true(json_object_get(report->result, "no_effect")))
+        ql_page_banner(
+            page, QL_BANNER_FAILURE,
+            "No parameter has had an effect: every candidate scored the same, so the answer is arbitrary.");
     for (size_t i = 0; i < json_array_size(timing) && i < MEMBER_LIMIT; i++)
         if (json_is_string(json_array_get(timing, i)))
             ql_page_note(page, "Because of %.40s, the result depends on timing as well as the seed.",
@@ -172,7 +176,9 @@ void ql_report_answer(ql_report *report) {
     }
     if (json_is_false(json_object_get(best, "feasible")))
         ql_page_banner(page, QL_BANNER_FAILURE,
-                       "No candidate met the constraints. This one violates them least.");
+                       json_object_get(best, "count")
+                           ? "On average this candidate does not meet the constraints."
+                           : "No candidate met the constraints. This one violates them least.");
     size_t shown = 0;
     for (void *at = json_object_iter(values); at && shown++ < MEMBER_LIMIT;
          at = json_object_iter_next(values, at))

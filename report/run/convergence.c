@@ -2,6 +2,7 @@
 #include "run/sections.h"
 
 #include <math.h>
+#include <quadlink/internal/history.h>
 #include <quadlink/internal/list.h>
 
 enum { GENERATION, EVALUATIONS, BEST, MEAN, SECONDS, COLUMN_COUNT };
@@ -18,12 +19,16 @@ typedef struct {
     double generation; /* of the latest that was kept */
     QL_LIST(double) kept[COLUMN_COUNT];
     double least, most;
+    bool infeasible; /* some row had no feasible best */
 } history;
 
 static ql_status keep(history *self, const ql_row *row) {
     double values[SECONDS];
     for (size_t i = 0; i < SECONDS; i++) {
-        QL_TRY(ql_row_number(row, i, &values[i]));
+        bool infeasible = i == BEST && strcmp(ql_row_cell(row, i), QL_HISTORY_INFEASIBLE) == 0;
+        self->infeasible |= infeasible;
+        values[i] = NAN;
+        QL_TRY(infeasible ? QL_OK : ql_row_number(row, i, &values[i]));
         QL_TRY(ql_list_append(&self->kept[i], values[i]));
     }
     self->generation = values[GENERATION];
@@ -81,6 +86,8 @@ static ql_status draw(ql_report *report, history *self) {
                          .log = !front && self->least > 0 && self->most > self->least * WIDE_RANGE},
                    .series = series + front,
                    .series_count = front ? 1 : 2});
+    if (self->infeasible)
+        ql_page_note(&report->page, "No best is shown while every candidate was infeasible.");
     if (self->generation + 1 < ql_json_member_number(report->result, "generations"))
         ql_page_banner(&report->page, QL_BANNER_NOTICE,
                        QL_HISTORY_FILE " has lost its rows after generation %s.",

@@ -1,6 +1,8 @@
 /* A search ends only for a reason that is true. */
 #include "asking.h"
 
+#include <quadlink/internal/random.h>
+
 #include <math.h>
 #include <stdio.h>
 
@@ -79,10 +81,98 @@ static void failures_are_followed_by_random_points(void **state) {
     assert_samples_afresh("objectives: {a: minimize, b: minimize}", "model: steady-state");
 }
 
+static void stall_waits_while_the_method_closes_in_on_a_given_point(void **state) {
+    (void)state;
+    write_text_file("known.csv", "x\n1.02 1.02 1.02 1.02 1.02 1.02 1.02 1.02\n");
+    for (int added = 0; added < 2; added++) {
+        ql_ga *ga = open_search(REALS(8) "stop: {stall: 10, evaluations: 2000}\n",
+                                added ? "method: cmaes" : "method: cmaes, start: known.csv");
+        if (added)
+            assert_ok(ql_ga_add(ga, "{x: [1.001, 1, 1, 1, 1, 1, 1, 1]}", &(double){1e-6}));
+        finish(ga, bowl);
+        assert_true(only_best(ga).values[0] < 1e-7);
+        ql_ga_free(ga);
+    }
+}
+
+static void stall_still_ends_a_search_that_cannot_better_its_start(void **state) {
+    (void)state;
+    write_text_file("known.csv", "k\n1 1 1\n");
+    ql_ga *ga =
+        open_search("parameters: {k: {integer: [-9, 9], count: 3}}\nstop: {stall: 5}\n", "start: known.csv");
+    finish(ga, bowl);
+    assert_string_equal(ql_ga_stopped(ga), "stall");
+    ql_ga_free(ga);
+}
+
+static double noise_of(const ql_candidate *candidate) {
+    ql_random random;
+    ql_random_start(&random, candidate->seed, 0, 0, QL_RANDOM_PROGRAM);
+    return 0.1 * ql_random_normal(&random);
+}
+
+static void bowl_with_one_lucky_score(const ql_candidate *candidate, size_t gene_count, double *values) {
+    bowl(candidate, gene_count, values);
+    values[0] += candidate->id == 3 ? -1000 : noise_of(candidate);
+}
+
+static void one_lucky_score_stops_no_noisy_search(void **state) {
+    (void)state;
+    const char *const methods[] = {"method: ga, population: 32", "method: de", "method: cmaes"};
+    const char *const cases[][2] = {
+        {"fitness: -1", "evaluations"}, {"fitness: 0.5", "fitness"}, {"stall: 8", "stall"}};
+    for (size_t i = 0; i < 9; i++) {
+        char job[192];
+        snprintf(job, sizeof job, REALS(4) "fitness: {noisy: true}\nstop: {evaluations: 20000, %s}\n",
+                 cases[i / 3][0]);
+        ql_ga *ga = open_search(job, methods[i % 3]);
+        finish(ga, bowl_with_one_lucky_score);
+        assert_string_equal(ql_ga_stopped(ga), cases[i / 3][1]);
+        ql_candidate best = only_best(ga);
+        double truth = 0;
+        bowl(&best, 4, &truth);
+        assert_true(truth < 0.5);
+        ql_ga_free(ga);
+    }
+}
+
+static void up_to_a_noisy_limit(const ql_candidate *candidate, size_t gene_count, double *values) {
+    (void)gene_count;
+    values[0] = -candidate->x[0];
+    values[1] = candidate->x[0] - 0.5 + noise_of(candidate);
+}
+
+static void the_winner_is_feasible_on_average(void **state) {
+    (void)state;
+    enum { RUNS = 300 };
+    const char *const methods[] = {"ga", "de", "cmaes"};
+    int feasible = 0;
+    double sum = 0;
+    for (int seed = 0; seed < RUNS; seed++) {
+        char search[64];
+        snprintf(search, sizeof search, "method: %s, seed: %d", methods[seed % 3], seed);
+        ql_ga *ga = open_search("parameters: {x: {real: [0, 1]}}\nstop: {evaluations: 1000}\n"
+                                "fitness: {noisy: true, expensive: true, constraints: [g]}\n",
+                                search);
+        assert_int_equal(finish(ga, up_to_a_noisy_limit), 1000);
+        ql_candidate best = only_best(ga);
+        feasible += best.feasible && best.x[0] <= 0.5;
+        sum += best.x[0];
+        ql_ga_free(ga);
+    }
+    print_message("%d of %d were feasible, at a mean x of %.3f\n", feasible, RUNS, sum / RUNS);
+    assert_true(feasible >= RUNS * 9 / 10);
+    assert_true(sum / RUNS > 0.3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exhausted_means_that_every_point_was_tried),
         cmocka_unit_test(failures_are_followed_by_random_points),
+        scratch_test(stall_waits_while_the_method_closes_in_on_a_given_point),
+        scratch_test(stall_still_ends_a_search_that_cannot_better_its_start),
+        cmocka_unit_test(one_lucky_score_stops_no_noisy_search),
+        cmocka_unit_test(the_winner_is_feasible_on_average),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

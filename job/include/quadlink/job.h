@@ -88,6 +88,7 @@ typedef struct {
     const char *folder;    /* the run folder, or NULL */
     const char *note;      /* lines for people on how the run was resumed; "" for a new run */
     const char *machine;   /* whose simulated seconds these are, or NULL */
+    double violation;      /* above 0 while the best, or the front, does not meet the constraints */
 } ql_progress;
 
 /* Zero means the default, in every field. */

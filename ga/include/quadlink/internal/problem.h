@@ -81,6 +81,21 @@ static inline double ql_violation(const ql_problem *problem, const double *value
     return sum;
 }
 
+/* A candidate's rank without the candidate, so that it can be compared with those of later generations. */
+typedef struct {
+    double violation; /* infinite for a failure */
+    double cost;      /* the objective, with the sign that makes less better */
+} ql_level;
+
+#define QL_WORST_LEVEL ((ql_level){INFINITY, 0})
+
+static inline ql_level ql_level_of(const ql_problem *problem, const ql_scored *candidate) {
+    if (candidate->failed)
+        return QL_WORST_LEVEL;
+    return (ql_level){ql_violation(problem, candidate->values),
+                      problem->objectives[0].maximize ? -candidate->values[0] : candidate->values[0]};
+}
+
 /* Whether `a` is strictly better. A failure is worse than anything; then the smaller violation wins, then a
  * solved candidate, and then the first objective.
  */

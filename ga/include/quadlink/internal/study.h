@@ -146,6 +146,7 @@ typedef struct {
     ql_scored mean;        /* it owns the genome and the values */
     double standard_error; /* of the objective's mean; NAN with fewer than two scores */
     uint64_t count;        /* of the scores that succeeded */
+    double doubt;          /* the violation that its scores cannot rule out; it is not saved */
 } ql_finalist;
 
 typedef struct {
@@ -192,10 +193,13 @@ ql_status ql_study_load_rest(ql_study *study, ql_reader sections);
 /* Loads the state that format 1 of a saved search holds. */
 ql_status ql_study_load_format_1(ql_study *study, ql_reader *in);
 
-/* How an ended search came out. The caller's own fields lie between the two parts. Loading ends the study. */
+/* How an ended search came out. The caller's own fields lie between the parts. Loading ends the study. */
 void ql_study_put_ending(const ql_study *study, ql_writer *out);
 void ql_study_put_winners(const ql_study *study, ql_writer *out);
+void ql_study_put_alike(const ql_study *study, ql_writer *out);
 ql_status ql_study_get_ending(ql_study *study, ql_reader *in);
 ql_status ql_study_get_winners(ql_study *study, ql_reader *in);
+/* The reader may be at its end. */
+void ql_study_get_alike(ql_study *study, ql_reader *in);
 
 #endif

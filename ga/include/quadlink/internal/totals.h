@@ -42,15 +42,37 @@ typedef struct {
     ql_scored best; /* so far; its genome is NULL until an evaluation succeeds, and with several objectives */
     double score;   /* the best's objective, or the front's hypervolume; NAN until an evaluation succeeds */
     double mean;    /* of the living population's first objective, leaving out failures; NAN if all failed */
+    double violation; /* of the best, or of the front; 0 if that is feasible */
+    /* The other points that have scored exactly as the first did; QL_VARIED once any has not. */
+    int64_t alike;
     ql_stop_reason stopped_by;
 } ql_search_progress;
+
+enum { QL_VARIED = -1 };
+
+/* Whether so many points have had the same values, and none other values, that it is worth saying. */
+static inline bool ql_nothing_has_effect(const ql_search_progress *progress) {
+    return progress->alike >= 7;
+}
+
+/* Under noise, a goal is reached when this many generations in a row have met it. */
+enum { QL_FRESH_SCORES = 7 };
+
+/* Signs of progress other than the best; see trend.c. */
+typedef struct {
+    bool best_is_given; /* it was a start row, or was added */
+    /* Under noise, the best median of a generation. Otherwise the method's best point behind a given one. */
+    ql_level record;
+    ql_level fresh[QL_FRESH_SCORES]; /* under noise, an unbiased score of each generation, the latest first */
+} ql_trend;
 
 /* Progress that owns its best trial, or its front. */
 typedef struct {
     ql_search_progress progress;
     double *best_values;
     ql_front *front;     /* NULL with one objective */
-    int64_t improved_in; /* the last generation that bettered the score */
+    int64_t improved_in; /* the last generation that bettered the score, or the trend's record */
+    ql_trend trend;
     /* Generations in a row whose points were all known already. It passes QL_MOST_REPEATED_GENERATIONS only
      * when every point has been tried. */
     int64_t repeated;
@@ -69,8 +91,16 @@ ql_status ql_totals_add(ql_totals *totals, const ql_problem *problem, const ql_s
 ql_search_progress ql_totals_preview(const ql_totals *totals, const ql_problem *problem,
                                      const ql_scored *trials, size_t count, const ql_effort *effort);
 /* Makes the front's hypervolume the score. */
-void ql_totals_measure_front(ql_totals *totals);
+void ql_totals_measure_front(ql_totals *totals, const ql_problem *problem);
 double ql_mean_objective(const ql_scored *members, size_t count);
+
+void ql_trend_start(ql_trend *trend);
+/* For a batch that was just added to the totals, and the population that the method made of it. */
+ql_status ql_trend_follow(ql_totals *totals, const ql_problem *problem, const ql_batch *batch,
+                          const ql_scored *members, size_t count);
+bool ql_trend_reaches(const ql_trend *trend, const ql_problem *problem, double goal);
+void ql_trend_save(const ql_trend *trend, ql_writer *out);
+void ql_trend_load(ql_trend *trend, ql_reader *in);
 
 /* The rule that ends the search here, or QL_RUNNING. */
 ql_stop_reason ql_stop_check(const ql_stop_rules *rules, const ql_problem *problem, const ql_totals *totals);

@@ -4,6 +4,9 @@
 
 #include <quadlink/internal/totals.h>
 
+/* Stands in the column `best` while no candidate meets the constraints. */
+#define QL_HISTORY_INFEASIBLE "infeasible"
+
 typedef struct ql_history ql_history;
 
 /* Keeps the file's first `size` bytes and goes on from there. With 0 it starts afresh, with its header. */
