@@ -7,7 +7,7 @@ list(REMOVE_ITEM sources ${helper_sources})
 set_target_properties(quadlink_evaluate PROPERTIES SOURCES "${sources}")
 
 add_executable(quadlink_helper ${helper_sources} files/tree.c)
-target_include_directories(quadlink_helper PRIVATE .)
+target_include_directories(quadlink_helper PRIVATE . include)
 set_target_properties(quadlink_helper PROPERTIES SKIP_BUILD_RPATH ON)
 # It loads only the C library, so it starts quickly wherever we do. libm serves a user's library that was linked
 # without -lm.

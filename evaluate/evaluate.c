@@ -62,7 +62,7 @@ static ql_status evaluate_until_due(const request *self) {
         QL_TRY(status == QL_SYSTEM && ql_fitness_is_users(problem) ? record_void(&self->list[done]) : status);
         now = ql_real_now();
         QL_TRY(complete_trace(problem, &self->list[done], now - begun));
-    } while (++done < self->count && now < self->due);
+    } while (++done < self->count && now < self->due && !self->list[done - 1].kept_folder);
     for (; done < self->count; done++)
         self->list[done].deferred = true;
     return QL_OK;

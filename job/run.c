@@ -101,6 +101,11 @@ static ql_status on_tick(void *context, const ql_search_progress *progress) {
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }
 
+static ql_status on_piece(void *context, uint64_t id, ql_reader piece) {
+    job_run *run = context;
+    return ql_checkpointer_keep(&run->checkpointer, id, piece);
+}
+
 static void open_checkpointer(void *argument) {
     job_run *run = argument;
     run->opening = ql_checkpointer_open(&run->checkpointer, run->job, run->settings, run->machine,
@@ -128,7 +133,8 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     note(run, report(run, &progress));
     if (!checkpointer->finished)
         note(run, ql_search_run(run->job, cluster, &checkpointer->state,
-                                &(ql_search_callbacks){on_pause, on_tick, run}, &checkpointer->accounts));
+                                &(ql_search_callbacks){on_pause, on_tick, run, .keep = on_piece},
+                                &checkpointer->accounts));
     note(run, fail_if_nothing_ended(checkpointer->state.study));
     return QL_OK;
 }

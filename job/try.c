@@ -52,9 +52,7 @@ static json_t *kept_of(ql_reader files) {
     json_t *object = json_object();
     while (ql_reader_left(&files) > 0 && !files.failed) {
         const char *path = ql_get_text(&files);
-        size_t size;
-        ql_get_bytes(&files, &size);
-        object = ql_json_with(object, path, json_integer((json_int_t)size));
+        object = ql_json_with(object, path, json_integer((json_int_t)ql_get_u64(&files)));
     }
     return object;
 }

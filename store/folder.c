@@ -32,9 +32,7 @@ static ql_status refuse_folder(const char *path) {
     return ql_fail(QL_INVALID, "cannot make the folder %s: %m; choose another run folder", path);
 }
 
-/* Makes the folders above `path` that lie beyond its first `known` bytes. After a failure the path ends with
- * the one that could not be made. */
-static bool make_parents(char *path, size_t known) {
+bool ql_folder_make_parents(char *path, size_t known) {
     for (char *slash = strchr(path + known + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (mkdir(path, 0777) != 0 && errno != EEXIST)
@@ -46,7 +44,7 @@ static bool make_parents(char *path, size_t known) {
 
 /* Like mkdir -p. `made` tells whether the last folder is new. */
 static ql_status make_folders(char *path, bool *made) {
-    if (!make_parents(path, 0))
+    if (!ql_folder_make_parents(path, 0))
         return refuse_folder(path);
     *made = mkdir(path, 0777) == 0;
     return *made || errno == EEXIST ? QL_OK : refuse_folder(path);
@@ -213,7 +211,7 @@ ql_status ql_folder_write(const ql_folder *folder, const char *name, const char 
 ql_status ql_folder_write_quickly(const char *folder, const char *name, const void *data, size_t size) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, folder, name));
-    FILE *file = make_parents(path, strlen(folder)) ? fopen(path, "wbe") : NULL;
+    FILE *file = ql_folder_make_parents(path, strlen(folder)) ? fopen(path, "wbe") : NULL;
     bool written = file && (size == 0 || fwrite(data, size, 1, file) == 1);
     if (file && fclose(file) != 0)
         written = false;

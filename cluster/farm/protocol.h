@@ -6,7 +6,8 @@
  *
  *     down   GREETING  ql_node_greeting              answered by WELCOME, once the node can run tasks
  *            BATCH     ql_batch_head, tasks          answered by one or more REPORTs
- *            CANCEL    ql_batch_head, u32 positions  of tasks in that batch; with none it only acknowledges
+ *            CANCEL    ql_batch_head, u32 positions  of tasks in that batch
+ *            CREDIT    ql_credit                     lets the node send more PROGRESS
  *            AUDIT                                   answered by ACCOUNT
  *     up     WELCOME   ql_welcome, and a ql_needs if the service says what the host offers
  *            REPORT    ql_report_head, outputs
@@ -38,6 +39,7 @@ enum {
     QL_FARM_ACCOUNT,
     QL_FARM_PROGRESS,
     QL_FARM_CANCEL,
+    QL_FARM_CREDIT,
     QL_FARM_FAILURE, /* this and all later kinds never leave the root host */
     QL_FARM_EVENT,
     QL_FARM_WAKE
@@ -123,6 +125,16 @@ typedef struct {
 typedef struct {
     uint32_t number, position;
 } ql_progress_head;
+
+typedef struct {
+    uint32_t epoch, acknowledged;
+    uint64_t limit; /* on the summed cost of all the progress that the node has sent */
+} ql_credit;
+
+/* About the memory that progress of this size takes on its way. */
+static inline uint64_t ql_progress_cost(size_t size) {
+    return size + 256;
+}
 
 /* Whether `number` comes after `other`. */
 static inline bool ql_number_after(uint32_t number, uint32_t other) {

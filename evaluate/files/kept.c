@@ -1,9 +1,14 @@
 #include "files/kept.h"
 
+#include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/files.h>
 #include <quadlink/internal/settings.h>
 
+#include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 ql_status ql_kept_check(ql_yaml *keep) {
@@ -20,10 +25,18 @@ ql_status ql_kept_check(ql_yaml *keep) {
     return QL_OK;
 }
 
+ql_status ql_kept_path(char path[PATH_MAX], const char *aside, size_t index) {
+    char name[24];
+    snprintf(name, sizeof name, "%zu", index);
+    return ql_path_join(path, aside, name);
+}
+
 typedef struct {
     size_t folder_length;
     const ql_bundle *bundle;
-    ql_writer *out, content;
+    const char *aside;
+    ql_writer *list;
+    size_t count;     /* of the files in the list */
     ql_status status; /* of the last file that was left behind */
 } taking;
 
@@ -34,6 +47,33 @@ static const char *name_of(const taking *self, const ql_tree_entry *found) {
     return name;
 }
 
+static bool copy_file(const char *from, const char *to, off_t size) {
+    int source = open(from, O_RDONLY | O_CLOEXEC);
+    int copy = source < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    ssize_t sent = copy < 0 ? -1 : 1;
+    while (sent > 0 && size > 0)
+        size -= sent = TEMP_FAILURE_RETRY(sendfile(copy, source, NULL, (size_t)size));
+    int cause = errno;
+    ql_close_descriptor(&source);
+    ql_close_descriptor(&copy);
+    if (sent < 0)
+        unlink(to);
+    errno = cause;
+    return sent >= 0;
+}
+
+/* A second name costs nothing. A file on another file system has to be copied. */
+static ql_status set_aside(const taking *self, const char *path, const char *name, off_t size) {
+    char place[PATH_MAX];
+    QL_TRY(ql_kept_path(place, self->aside, self->count));
+    if (self->count == 0)
+        mkdir(self->aside, 0700);
+    if (access(path, R_OK) == 0 &&
+        (linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0 || copy_file(path, place, size)))
+        return QL_OK;
+    return ql_fail(QL_SYSTEM, "cannot keep %s: %m", name);
+}
+
 static ql_status take(ql_tree_entry *found, void *context) {
     taking *self = context;
     /* A link to a file gives that file. One to a folder may lead anywhere, and is not entered. */
@@ -41,15 +81,11 @@ static ql_status take(ql_tree_entry *found, void *context) {
     if (stat(found->path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return QL_OK;
     const char *name = name_of(self, found);
-    size_t limit = (size_t)QL_MOST_KEPT_MEBIBYTES << 20;
-    self->content.size = 0;
-    ql_status status = self->out->size + (size_t)facts.st_size > limit
-                           ? ql_fail(QL_INVALID, "%s passes the limit of %d MiB for one evaluation", name,
-                                     QL_MOST_KEPT_MEBIBYTES)
-                           : ql_file_read(found->path, limit, &self->content);
+    ql_status status = set_aside(self, found->path, name, facts.st_size);
     if (status == QL_OK) {
-        ql_put_text(self->out, name);
-        ql_put_bytes(self->out, self->content.data, self->content.size);
+        ql_put_text(self->list, name);
+        ql_put_u64(self->list, (uint64_t)facts.st_size);
+        self->count++;
     } else {
         self->status = status;
     }
@@ -92,8 +128,19 @@ static void visit_matches(taking *self, const glob_t *matches, ql_status (*visit
     }
 }
 
-ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundle, ql_writer *out) {
-    taking self = {.folder_length = strlen(folder), .bundle = bundle, .out = out};
+static size_t count_listed(const ql_writer *list) {
+    size_t count = 0;
+    for (ql_reader in = ql_reader_of(list->data, list->size); ql_reader_left(&in) > 0 && !in.failed;
+         count++) {
+        ql_get_text(&in);
+        ql_get_u64(&in);
+    }
+    return count;
+}
+
+ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundle, const char *aside,
+                       ql_writer *list) {
+    taking self = {strlen(folder), bundle, aside, list, count_listed(list), QL_OK};
     glob_t matches = {0};
     ql_writer pattern = {0};
     for (size_t i = 0; i < ql_listed_count(keep) && !pattern.failed; i++) {
@@ -109,6 +156,5 @@ ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundl
     visit_matches(&self, &matches, discard);
     globfree(&matches);
     ql_writer_free(&pattern);
-    ql_writer_free(&self.content);
     return self.status;
 }

@@ -4,14 +4,15 @@
 
 #include "files/bundle.h"
 
-enum { QL_MOST_KEPT_MEBIBYTES = 256 };
-
 /* Makes sure that each item of `keep` is a pattern for paths inside a private folder. */
 ql_status ql_kept_check(ql_yaml *keep);
 
-/* Appends what matches in the folder to `out`, as a trace holds it. It then removes all of that but the job's
- * own files, so that a worker's next candidate is not credited with it. A failure names something that had to
- * be left behind; the rest is taken all the same. */
-ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundle, ql_writer *out);
+/* Sets aside what matches in the folder, in the folder `aside`, and appends it to `list` as a trace holds it.
+ * It then removes all of that but the job's own files, so that a worker's next candidate is not credited with
+ * it. A failure names something that had to be left behind; the rest is taken all the same. */
+ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundle, const char *aside,
+                       ql_writer *list);
+/* Where the file at this place in the list was set aside. */
+ql_status ql_kept_path(char path[PATH_MAX], const char *aside, size_t index);
 
 #endif

@@ -51,18 +51,25 @@ ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
     return ql_reply_read(&runner->program->problem, (char *)answer->data, evaluation, &runner->notes);
 }
 
-static void take_kept_files(ql_runner *runner) {
+static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_program *program = runner->program;
     const char *folders[] = {runner->scratch, runner->work};
     ql_writer_free(&runner->kept);
+    evaluation->kept_folder = NULL;
+    if (!runner->warden.home[0] || ql_path_join(runner->aside, runner->warden.home, "kept") != QL_OK)
+        return;
+    ql_tree_remove(runner->aside);
     for (size_t i = 0; i < 2 && folders[i][0]; i++) {
-        ql_status status = ql_kept_take(program->keys.keep, folders[i], &program->bundle, &runner->kept);
+        ql_status status =
+            ql_kept_take(program->keys.keep, folders[i], &program->bundle, runner->aside, &runner->kept);
         if (status != QL_OK) {
             runner->notes.failed |= ql_error_text_status() != QL_OK;
             ql_put_text(&runner->notes, "not_kept");
             ql_put_text(&runner->notes, ql_error_text());
         }
     }
+    if (runner->kept.size > 0)
+        evaluation->kept_folder = runner->aside;
 }
 
 static ql_status try_once(ql_runner *runner, ql_try *try) {
@@ -81,7 +88,7 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
         return status;
     ql_error_slot cause = ql_error_take();
-    take_kept_files(runner);
+    take_kept_files(runner, try->evaluation);
     ql_error_restore(&cause);
     return status;
 }

@@ -71,7 +71,8 @@ struct ql_runner {
     ql_warden_news ending; /* of the last program that ended */
     char work[PATH_MAX];   /* the private folder with the job's files; "" without them */
     char scratch[PATH_MAX];
-    time_t stamp; /* of the files in `work` */
+    char aside[PATH_MAX]; /* holds the kept files until they are sent */
+    time_t stamp;         /* of the files in `work` */
 
     /* Each is -1 while it is closed. We keep the far end of stdin open too: then a program that does not read
      * cannot make us die of SIGPIPE, and we can see how much it has read. */

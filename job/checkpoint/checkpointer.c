@@ -115,7 +115,7 @@ ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *eve
         return QL_OK;
     if (event->kind != QL_EVENT_GENERATION)
         return checkpointer->journal ? ql_journal_add(checkpointer->journal, event)
-                                     : ql_trial_files_write(checkpointer->folder.path, event);
+                                     : ql_failure_log_write(checkpointer->folder.path, event);
     QL_TRY(ql_history_add(checkpointer->history, event->progress));
     /* A generation that was cut short is not saved, and a resumed run writes its row anew. */
     if (event->generation == ql_study_look(checkpointer->state.study).generation) {
@@ -123,6 +123,10 @@ ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *eve
         checkpointer->history_size = ql_history_size(checkpointer->history);
     }
     return QL_OK;
+}
+
+ql_status ql_checkpointer_keep(ql_checkpointer *checkpointer, uint64_t id, ql_reader piece) {
+    return checkpointer->journal ? ql_journal_keep(checkpointer->journal, id, piece) : QL_OK;
 }
 
 typedef struct {
@@ -168,6 +172,8 @@ ql_status ql_checkpointer_end(ql_checkpointer *checkpointer, bool failed) {
     ql_study_facts facts = ql_study_look(checkpointer->state.study);
     if (!checkpointer->history)
         return QL_OK;
+    if (checkpointer->journal)
+        ql_journal_sweep(checkpointer->journal);
     /* If a failure caught the study in the middle of a change, the last checkpoint stands. */
     if (!facts.fit_to_save)
         return sync_logs(checkpointer);

@@ -41,8 +41,10 @@ ql_status ql_checkpointer_open(ql_checkpointer *checkpointer, ql_job *job, const
                                const ql_machine *machine, ql_study_listener listener);
 void ql_checkpointer_close(ql_checkpointer *checkpointer);
 
-/* These three are called by whoever has the study, and so one at a time. */
+/* These four are called by whoever has the study, and so one at a time. */
 ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *event);
+/* Stores a piece of a trial's kept files. */
+ql_status ql_checkpointer_keep(ql_checkpointer *checkpointer, uint64_t id, ql_reader piece);
 /* Writes what is due, and costs a few comparisons when nothing is. */
 ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns);
 /* Writes the last checkpoint of a search that has ended, in whatever way. */

@@ -23,6 +23,15 @@ void ql_master_read_clock(ql_master *master) {
                        master->hosts_lost_earlier + (uint64_t)ql_farm_hosts_lost(master->farm));
 }
 
+static ql_status pass_on_kept_files(const ql_master *master, const ql_task_result *results, size_t count) {
+    const ql_search_callbacks *callbacks = master->callbacks;
+    for (size_t i = 0; callbacks->keep && i < count; i++)
+        if (results[i].event == QL_TASK_PROGRESS)
+            QL_TRY(callbacks->keep(callbacks->context, results[i].id,
+                                   ql_reader_of(results[i].output, results[i].size)));
+    return QL_OK;
+}
+
 ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t *count) {
     const ql_search_callbacks *callbacks = master->callbacks;
     QL_TRY(callbacks->pause ? callbacks->pause(callbacks->context, master->now - master->started) : QL_OK);
@@ -38,5 +47,6 @@ ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t 
         deadline = master->now + left;
     ql_status status = ql_farm_collect(master->farm, results, count, deadline);
     ql_master_read_clock(master);
-    return status == QL_TIMEOUT ? QL_OK : status;
+    QL_TRY(status == QL_TIMEOUT ? QL_OK : status);
+    return master->job->problem->expensive ? pass_on_kept_files(master, *results, *count) : QL_OK;
 }

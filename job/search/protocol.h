@@ -3,7 +3,7 @@
  * GENOME     in: a genome.
  *            out: its fitness; if it is rewritten, u32 gradient passes and the new genome; any trace.
  * CANDIDATE  in: a ql_candidate_head and a genome.
- *            out: as for a genome.
+ *            out: as for a genome. The pieces of its kept files come first, as its progress.
  * RECIPE     in: a ql_recipe up to its inputs, which are the task's blobs.
  *            out: as for a genome. The child stays on the host as the task's product.
  * PORTION    in: a ql_portion_head, then its genomes, each padded to 16 bytes.

@@ -28,6 +28,9 @@ typedef struct {
     /* About ten times a second. QL_CANCELLED interrupts the search. */
     ql_status (*tick)(void *context, const ql_search_progress *progress);
     void *context;
+    /* The rest may be NULL. */
+    /* A piece of the files that an attempt at this trial keeps; see kept_pieces.h. */
+    ql_status (*keep)(void *context, uint64_t id, ql_reader piece);
 } ql_search_callbacks;
 
 /* Where the time went. The caller frees `nodes`. */

@@ -2,6 +2,7 @@
 
 #include "search/scorer.h"
 
+#include <quadlink/internal/kept_pieces.h>
 #include <quadlink/internal/shards.h>
 #include <stdlib.h>
 
@@ -56,11 +57,23 @@ static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index
     return QL_OK;
 }
 
+typedef struct {
+    ql_outputs *outputs;
+    const ql_task *task;
+} piece_route;
+
+static ql_status send_piece(void *context, const ql_writer *piece) {
+    const piece_route *route = context;
+    QL_TRY(ql_output_await_room(route->outputs));
+    return ql_output_progress(route->outputs, route->task, piece->data, piece->size);
+}
+
 static ql_status run_genomes(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs) {
     for (size_t i = 0; i < count; i++)
         QL_TRY(set_genome(scorer, &tasks[i], i));
     QL_TRY(ql_scorer_run(scorer, count));
     for (size_t i = 0; i < count && !scorer->list[i].deferred; i++) {
+        QL_TRY(ql_kept_send(&scorer->list[i], send_piece, &(piece_route){outputs, &tasks[i]}));
         put_outcome(scorer->problem, &scorer->list[i], ql_output_begin(outputs));
         ql_output_end(outputs, 1, NULL);
     }

@@ -1,4 +1,5 @@
 #include "journal/records.h"
+#include "journal/staging.h"
 #include "journal/table.h"
 
 #include <quadlink/internal/compute.h>
@@ -15,6 +16,7 @@ struct ql_journal {
     bool has_ending; /* among the events that wait in memory */
     uint32_t edition;
     ql_evaluation_table table;
+    ql_staging staging;
 };
 
 /* ---- evaluations.csv ---- */
@@ -94,6 +96,7 @@ static ql_status open_file(ql_journal *journal, uint64_t size) {
 
 static ql_status take_up(opening *self) {
     ql_journal *journal = self->journal;
+    ql_staging_open(&journal->staging, journal->folder);
     self->pass = (ql_journal_pass){journal->problem, survey_event, self, .limit = UINT64_MAX};
     QL_TRY(ql_journal_read(journal->folder, &self->pass));
     /* A run in which everything failed is resumed once the cause is mended. Its last failures must be tried
@@ -124,6 +127,7 @@ void ql_journal_close(ql_journal *journal) {
     ql_log_close(&journal->file);
     ql_log_close(&journal->csv);
     ql_evaluation_table_clear(&journal->table);
+    ql_staging_close(&journal->staging);
     free(journal->folder);
     free(journal);
 }
@@ -133,7 +137,7 @@ void ql_journal_close(ql_journal *journal) {
 typedef struct {
     ql_journal *journal;
     const ql_event *ending;
-    bool widened;
+    bool widened, has_files;
     ql_status status;
 } adding;
 
@@ -141,7 +145,9 @@ typedef struct {
 static void add_ending(void *arg) {
     adding *self = arg;
     ql_journal *journal = self->journal;
-    self->status = ql_trial_files_write(journal->folder, self->ending);
+    self->status = ql_failure_log_write(journal->folder, self->ending);
+    if (self->status == QL_OK && self->has_files)
+        self->status = ql_staging_settle(&journal->staging, self->ending);
     if (self->status != QL_OK)
         return;
     ql_journal_put_event(journal->problem, self->ending, journal->edition, &journal->file.pending);
@@ -156,13 +162,37 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
     }
     adding work = {.journal = journal, .ending = event};
     QL_TRY(ql_evaluation_table_admit(&journal->table, event, &work.widened));
-    if (work.widened || ql_reader_left(&event->trace.files) > 0)
+    work.has_files =
+        ql_reader_left(&event->trace.files) > 0 || ql_staging_has(&journal->staging, event->trial.id);
+    if (work.widened || work.has_files)
         QL_TRY(ql_compute_on_own_thread(add_ending, &work));
     else
         add_ending(&work);
     QL_TRY(work.status);
     /* The method may now think for a long time. Only what is quick to repeat waits for the next flush. */
     return event->trace.seconds >= QUICK_SECONDS ? ql_journal_flush(journal) : QL_OK;
+}
+
+typedef struct {
+    ql_staging *staging;
+    uint64_t id;
+    ql_reader piece;
+    ql_status status;
+} keeping;
+
+static void add_piece(void *arg) {
+    keeping *self = arg;
+    self->status = ql_staging_add(self->staging, self->id, self->piece);
+}
+
+ql_status ql_journal_keep(ql_journal *journal, uint64_t id, ql_reader piece) {
+    keeping work = {&journal->staging, id, piece, QL_OK};
+    QL_TRY(ql_compute_on_own_thread(add_piece, &work));
+    return work.status;
+}
+
+void ql_journal_sweep(ql_journal *journal) {
+    ql_staging_sweep(&journal->staging);
 }
 
 ql_status ql_journal_flush(ql_journal *journal) {
@@ -174,6 +204,7 @@ ql_status ql_journal_flush(ql_journal *journal) {
 }
 
 ql_status ql_journal_sync(ql_journal *journal) {
+    QL_TRY(ql_staging_sync(&journal->staging));
     QL_TRY(ql_log_sync(&journal->file));
     journal->synced_size = journal->file.size;
     return ql_log_flush(&journal->csv);

@@ -76,24 +76,18 @@ ql_status stand_in_ql_library_evaluate(const ql_problem *problem, void *runner, 
 }
 
 static ql_blob *trace_of(const ql_program *program, const ql_evaluation *evaluation) {
-    ql_writer request = {0}, notes = {0}, files = {0};
+    ql_writer request = {0}, notes = {0};
     ql_space_put_json(program->problem.space, evaluation->genome, &request);
     ql_put_text(&notes, evaluation->id % 2 ? "parity" : "id");
     ql_put_text(&notes, "=1");
-    if (program->keys.keep) {
-        ql_put_text(&files, "out/request.json");
-        ql_put_bytes(&files, request.data, request.size);
-    }
     ql_blob *trace =
         ql_trace_blob(&(ql_trace){.status = evaluation->failed ? "failed" : "ok",
                                   .cause = evaluation->failed ? "it gave up" : "",
                                   .seconds = 1e-4,
                                   .notes = contents_of(&notes),
-                                  .log = ql_reader_of(request.data, evaluation->failed ? request.size : 0),
-                                  .files = contents_of(&files)});
+                                  .log = ql_reader_of(request.data, evaluation->failed ? request.size : 0)});
     ql_writer_free(&request);
     ql_writer_free(&notes);
-    ql_writer_free(&files);
     return trace;
 }
 

@@ -107,7 +107,6 @@ PROGRAMS = [
           slow=True),
     limit("bytes of fitness.files", 512 * MIB, "limit of 512 MiB", make.travelling_file, absurd=1 << 40,
           slow=True, cap_gib=6),
-    limit("bytes of fitness.keep", 256 * MIB, "256 MiB", make.kept_file, absurd=1 << 40, slow=True, status=1),
 ]
 
 PLACEMENT = [

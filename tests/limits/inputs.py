@@ -93,12 +93,6 @@ def travelling_file(size: int) -> Command:
     return job(fitness="command: echo RESULT 1, files: [f]", search="population: 1", flags=["--hosts", "2"])
 
 
-def kept_file(size: int) -> Command:
-    command = job(fitness=f"command: 'truncate -s {size} $QL_SCRATCH/f; echo RESULT 1', keep: [f]",
-                  search="population: 1", flags=["--set", "stop.generations=0"])
-    return then(command, ["{ test -f run/evaluations/0/f || ! cat run/evaluations.csv >&2; }"])
-
-
 def chain_of_links(nodes: int) -> Command:
     Path("wiring.yaml").write_text("links:\n" + "".join(f"- {i}.1-{i + 1}.0\n" for i in range(nodes - 1)))
     return ["quadlink", "topology", "wiring.yaml"]

@@ -19,10 +19,6 @@ static ql_status send_order(ql_farm *farm, int node, uint32_t batch, const uint3
     return ql_members_send(farm, &writer, &cargo);
 }
 
-ql_status ql_acknowledge(ql_farm *farm, int node) {
-    return send_order(farm, node, 0, NULL, 0);
-}
-
 static ql_status remind_of_batch(ql_farm *farm, int node, const ql_sent_batch *batch) {
     const ql_task_slot *slots = farm->backlog.slots;
     QL_LIST(uint32_t) positions = {0};

@@ -119,7 +119,7 @@ ql_status ql_farm_collect(ql_farm *farm, ql_task_result **results, size_t *count
     farm->pending = emptied;
     *results = farm->collected.results.items;
     *count = farm->collected.results.count;
-    return QL_OK;
+    return farm->progress_pending > 0 ? ql_credit_collected(farm) : QL_OK;
 }
 
 /* ---- Waiting for a call ---- */

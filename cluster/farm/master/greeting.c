@@ -117,5 +117,6 @@ ql_status ql_accept_welcome(ql_farm *farm, int node, ql_reader *body) {
     farm->ready_count++;
     ql_members_recount(farm, member);
     QL_TRY(ql_cancel_remind(farm, node));
+    QL_TRY(ql_credit_send(farm, node));
     return ql_dispatch_to(farm, node);
 }

@@ -6,6 +6,7 @@
  *     members.c   the nodes and hosts that take part, and the route to each
  *     tasks.c     a task's attempts, from its submission to its ending
  *     cancel.c    cancelling tasks, wherever they are
+ *     credit.c    flow control for progress
  *     batches.c   putting tasks into a message
  *     placing.c   sending the tasks that the task scheduler places
  *     dispatch.c  sharing out all other tasks, equally or in balance
@@ -74,16 +75,16 @@ typedef struct {
     int batch_count;
     ql_grant grant; /* its part of its host, for as long as it has a batch */
     bool has_grant;
-    bool idle;               /* it is ready and has no batch, and the task scheduler counts it so */
-    uint32_t progress_count; /* of its PROGRESS messages */
-    size_t portion;          /* under equal shares, the tasks that it is still due */
-    bool in_line;            /* under balanced shares, it is in the line of nodes that wait for plain tasks */
+    bool idle;      /* it is ready and has no batch, and the task scheduler counts it so */
+    size_t portion; /* under equal shares, the tasks that it is still due */
+    bool in_line;   /* under balanced shares, it is in the line of nodes that wait for plain tasks */
     int next_in_line;
     bool audited;      /* its final account is in, or none is awaited */
     bool brings_setup; /* its greeting carries the set-up, and is not yet answered */
     bool has_begun;    /* it has sent a welcome */
     bool took_leave;   /* its host left, and was not lost */
     ql_time joined, left;
+    uint64_t progress_collected, progress_limit; /* see ql_credit */
     uint64_t evaluations;
     ql_tally tally;
 } ql_member;
@@ -130,6 +131,7 @@ struct ql_farm {
     ql_time own_work_ns; /* the master's, beside node 0's tasks */
     bool settled;        /* the run is over, and reports are dropped */
 
+    size_t progress_pending; /* the PROGRESS events that have not been credited */
     ql_event_list pending;   /* for the next collect */
     ql_event_list collected; /* what the last collect gave, which the caller may still be reading */
 };
@@ -191,8 +193,13 @@ void ql_tasks_clear(ql_farm *farm);
 
 /* Orders a ready node to cancel each of its tasks that is cancelled, even if it has been told before. */
 ql_status ql_cancel_remind(ql_farm *farm, int node);
-/* Lets a ready node free the reports that the master has. */
-ql_status ql_acknowledge(ql_farm *farm, int node);
+
+/* ---- credit.c ---- */
+
+/* Gives credit for the progress that the caller is about to get. */
+ql_status ql_credit_collected(ql_farm *farm);
+/* Tells a ready node its limit, which also lets it free the reports that the master has. */
+ql_status ql_credit_send(ql_farm *farm, int node);
 
 /* ---- batches.c ---- */
 

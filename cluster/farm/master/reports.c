@@ -2,10 +2,6 @@
 
 #include <quadlink/internal/error.h>
 
-/* A node keeps its messages until they are acknowledged, which its next batch does. That may be hours away.
- */
-enum { PROGRESS_BETWEEN_ACKNOWLEDGEMENTS = 64 };
-
 /* Any other is a repeat, or follows one that was lost. In that case the node will send both again. */
 static bool is_next(const ql_member *member, uint32_t number) {
     return number == member->last_report + 1;
@@ -150,5 +146,6 @@ ql_status ql_accept_progress(ql_farm *farm, int node, ql_reader *body) {
     progress.size = ql_reader_left(body);
     progress.output = ql_get_raw(body, progress.size);
     QL_TRY(ql_list_append(&farm->pending.results, progress));
-    return ++member->progress_count % PROGRESS_BETWEEN_ACKNOWLEDGEMENTS ? QL_OK : ql_acknowledge(farm, node);
+    farm->progress_pending++;
+    return QL_OK;
 }

@@ -37,6 +37,10 @@ ql_status ql_output_progress(ql_outputs *outputs, const ql_task *task, const voi
     return task->watched ? ql_uplink_progress(outputs->station, (uint32_t)position, data, size) : QL_OK;
 }
 
+ql_status ql_output_await_room(ql_outputs *outputs) {
+    return ql_uplink_await_credit(outputs->station);
+}
+
 void ql_outputs_begin_report(ql_outputs *outputs, size_t expected_tasks) {
     ql_writer_reserve(&outputs->report, 128 + 16 * expected_tasks);
     ql_put_upward_envelope(&outputs->report, QL_FARM_REPORT, outputs->station->id);

@@ -114,8 +114,9 @@ static void keep_gate(void *arg) {
 static ql_status start_processes(ql_station *station) {
     station->work = ql_mailbox_new();
     station->failures = ql_mailbox_new();
+    station->credits = ql_mailbox_new();
     station->processes = ql_group_new();
-    if (!station->work || !station->failures || !station->processes)
+    if (!station->work || !station->failures || !station->credits || !station->processes)
         return ql_out_of_memory();
     for (int link = 0; link < QL_LINKS; link++) {
         station->gates[link] = (ql_gate){station, link, ql_mailbox_new()};
@@ -171,6 +172,7 @@ void ql_station_stop(ql_station *station) {
     while (station->failures && ql_mailbox_try_take(station->failures, &text))
         free(text);
     ql_mailbox_free(station->failures);
+    ql_mailbox_free(station->credits);
     ql_uplink_forget_reports(station);
     ql_cancellation_clear(&station->cancellation);
     pthread_mutex_destroy(&station->lock);

@@ -4,7 +4,8 @@
  *                        +-> the worker's queue -> worker -> the parent link's queue
  *
  * A reader never sends on a link, or a parent and a child that send at once would wait for each other. It
- * only posts to queues, which the master bounds by giving each node at most two batches at a time. */
+ * only posts to queues, which the master bounds by giving each node at most two batches at a time, and only
+ * so much credit for progress. */
 #ifndef CLUSTER_FARM_NODE_STATION_H
 #define CLUSTER_FARM_NODE_STATION_H
 
@@ -33,6 +34,7 @@ struct ql_station {
     ql_mailbox *work;     /* the first greeting, and then batches */
     ql_mailbox *inbox;    /* the master's, on every node of the root host; borrowed */
     ql_mailbox *failures; /* on other hosts, why the node cannot go on: texts from malloc */
+    ql_mailbox *credits;  /* wakes a task that waits to send more progress */
     ql_group *processes;
     atomic_int parent_link;
     ql_cancellation cancellation;
@@ -48,6 +50,8 @@ struct ql_station {
     bool open;                 /* the worker can run tasks */
     ql_needs offer;            /* what the service says of the host, once the node is open */
     uint32_t last_batch, last_report;
+    uint64_t progress_sent, progress_limit; /* see ql_credit */
+    bool awaits_credit;
     QL_LIST(ql_message *) kept; /* the reports that are not yet acknowledged, the oldest first */
 };
 
@@ -79,6 +83,8 @@ void ql_uplink_discount_set_up(ql_station *station);
 ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t count, uint64_t evaluations);
 /* Any thread may call it. */
 ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void *data, size_t size);
+/* From a process. */
+ql_status ql_uplink_await_credit(ql_station *station);
 /* Gives up, with the caller's last error. */
 void ql_uplink_fail(ql_station *station, ql_status status);
 void ql_uplink_forget_reports(ql_station *station);

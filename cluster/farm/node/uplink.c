@@ -121,9 +121,21 @@ ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void 
     ql_progress_head *head = head_of(message);
     pthread_mutex_lock(&station->lock);
     *head = (ql_progress_head){++station->last_report, position};
+    station->progress_sent += ql_progress_cost(size);
     ql_status status = send_numbered(station, message);
     pthread_mutex_unlock(&station->lock);
     return status;
+}
+
+ql_status ql_uplink_await_credit(ql_station *station) {
+    for (void *token;;) {
+        pthread_mutex_lock(&station->lock);
+        bool waits = station->awaits_credit = station->progress_sent > station->progress_limit;
+        pthread_mutex_unlock(&station->lock);
+        if (!waits)
+            return QL_OK;
+        QL_TRY(ql_mailbox_take(station->credits, &token, QL_FOREVER));
+    }
 }
 
 /* ---- What the master says; the lock is held ---- */
@@ -197,6 +209,20 @@ static ql_status accept_cancel(ql_station *station, ql_reader *body) {
     return ql_cancellation_mark(&station->cancellation, head.number, &positions, head.count);
 }
 
+/* Credit may be lost with a link, so the master repeats it when it reads the welcome. */
+static ql_status accept_credit(ql_station *station, ql_reader *body) {
+    ql_credit credit;
+    ql_get_into(body, &credit, sizeof credit);
+    QL_TRY(ql_reader_status(body, "a credit"));
+    if (credit.epoch != station->greeting.epoch)
+        return QL_OK;
+    forget_acknowledged(station, credit.acknowledged);
+    station->progress_limit = credit.limit;
+    bool wakes = station->awaits_credit;
+    station->awaits_credit = false;
+    return wakes ? ql_mailbox_post(station->credits, station) : QL_OK;
+}
+
 ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) {
     ql_reader body;
     uint32_t kind = ql_unseal(message, &body)->kind;
@@ -209,6 +235,8 @@ ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) 
         status = accept_batch(station, &body, &for_worker);
     } else if (kind == QL_FARM_CANCEL) {
         status = accept_cancel(station, &body);
+    } else if (kind == QL_FARM_CREDIT) {
+        status = accept_credit(station, &body);
     } else {
         ql_tally tally = tally_of(station);
         status = send_record(station, QL_FARM_ACCOUNT, &tally, sizeof tally);

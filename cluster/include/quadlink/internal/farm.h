@@ -41,8 +41,12 @@ ql_writer *ql_output_begin(ql_outputs *outputs);
 void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product);
 /* Sends a QL_TASK_PROGRESS for `task`, which points into the list that the service is running and has no
  * output yet. It never waits, works inside ql_blocking too, and does nothing unless the task is watched.
- * Progress arrives once and in order, also through healing. Nothing slows a sender, so send it sparingly. */
+ * Progress arrives once and in order, also through healing. */
 ql_status ql_output_progress(ql_outputs *outputs, const ql_task *task, const void *data, size_t size);
+/* From the service's process: waits until the master's caller has collected enough of this node's progress.
+ * If each sender calls it before each message, about 16 MiB are under way in the whole farm, and one message
+ * a node. */
+ql_status ql_output_await_room(ql_outputs *outputs);
 
 /* What the tasks mean. An error from any slot ends the run with that error if it is on the root host, and
  * otherwise takes that host out of the run. */

@@ -19,6 +19,9 @@ typedef struct {
     /* Out: see trace.h. An expensive problem always gives one, and another may after a failure. The caller
      * releases it. */
     ql_blob *trace;
+    /* Out: where the files that the trace lists wait for ql_kept_send, or NULL if there are none. Whatever
+     * follows in the list is then deferred. */
+    const char *kept_folder;
     uint32_t gradient_passes; /* out */
     bool failed;              /* out; the caller also counts a value that is not finite as a failure */
     bool solved;              /* out: the problem has an exact goal, and this genome meets it */

@@ -15,7 +15,7 @@ typedef struct {
     double seconds;     /* of all its tries */
     ql_reader notes;    /* for each: its name and its value, both by ql_put_text */
     ql_reader log;      /* after a failure, the end of what the program printed */
-    ql_reader files;    /* for each that is kept: a relative path by ql_put_text, and then ql_put_bytes */
+    ql_reader files;    /* for each that is kept: a relative path by ql_put_text, and its size as a u64 */
 } ql_trace;
 
 void ql_trace_put(const ql_trace *trace, ql_writer *out);

@@ -36,6 +36,9 @@ void ql_folder_discard(const ql_folder *folder);
 
 ql_status ql_folder_path(char path[PATH_MAX], const char *folder, const char *name);
 bool ql_folder_has(const char *folder, const char *name);
+/* Makes the folders above `path` that lie beyond its first `known` bytes. After a failure errno has the
+ * reason, and the path ends with the one that could not be made. */
+bool ql_folder_make_parents(char *path, size_t known);
 
 /* Refuses a folder that holds any of these, as one that holds a run is. The list ends with NULL. */
 ql_status ql_folder_refuse_names(const char *folder, const char *const *names);

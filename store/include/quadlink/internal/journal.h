@@ -31,6 +31,11 @@ void ql_journal_close(ql_journal *journal);
 
 /* From a process. The event waits in memory for the next flush. */
 ql_status ql_journal_add(ql_journal *journal, const ql_event *event);
+/* From a process. Stores a piece of the files that a trial keeps, which its ending moves to evaluations/ID/.
+ */
+ql_status ql_journal_keep(ql_journal *journal, uint64_t id, ql_reader piece);
+/* Removes the pieces of the trials that have not ended. Opening the journal does so too. */
+void ql_journal_sweep(ql_journal *journal);
 /* If a trial has ended since the last flush, hands the events to the system, so that they survive kill -9. */
 ql_status ql_journal_flush(ql_journal *journal);
 /* Waits until they are all on the disk, and so survive a power cut. */
@@ -41,10 +46,10 @@ bool ql_journal_is_synced(const ql_journal *journal);
 /* In bytes, as of the last sync. */
 uint64_t ql_journal_synced_size(const ql_journal *journal);
 
-/* ---- What a trial leaves beside it ---- */
+/* ---- The logs of failures ---- */
 
-/* Writes FOLDER/failures/ID.log for a failure, and the kept files under FOLDER/evaluations/ID/. */
-ql_status ql_trial_files_write(const char *folder, const ql_event *ending);
+/* Writes FOLDER/failures/ID.log if the ending is a failure. */
+ql_status ql_failure_log_write(const char *folder, const ql_event *ending);
 /* Removes the log of a failure that is to be tried again. */
 void ql_failure_log_remove(const char *folder, uint64_t id);
 
