@@ -1,5 +1,7 @@
 #include "signals.h"
 
+#include <quadlink/internal/exit_status.h>
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -7,20 +9,22 @@
 /* Atomic, because a handler may run on any thread. */
 static ql_job *_Atomic watched_job;
 static atomic_int first_signal;
-static atomic_llong first_signal_ms;
+static atomic_llong first_demand_ms; /* when the first came that was no mere warning */
 
 static void on_signal(int number) {
     /* `timeout` and batch systems signal a program and then its group, which must count as once. */
     enum { REPEAT_AFTER_MS = 1000 };
+    ql_job *job = atomic_load(&watched_job);
+    if (atomic_compare_exchange_strong(&first_signal, &(int){0}, number) && job)
+        ql_job_interrupt(job);
+    /* A warning shows no impatience, and the kernel repeats SIGXCPU every second. */
+    if (ql_is_warning_signal(number))
+        return;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     long long now_ms = (long long)now.tv_sec * 1000 + now.tv_nsec / 1000000, before_ms = 0;
-    if (atomic_compare_exchange_strong(&first_signal_ms, &before_ms, now_ms)) {
-        atomic_store(&first_signal, number);
-        ql_job *job = atomic_load(&watched_job);
-        if (job)
-            ql_job_interrupt(job);
-    } else if (now_ms - before_ms >= REPEAT_AFTER_MS) {
+    if (!atomic_compare_exchange_strong(&first_demand_ms, &before_ms, now_ms) &&
+        now_ms - before_ms >= REPEAT_AFTER_MS) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -29,11 +33,11 @@ static void on_signal(int number) {
 void ql_signals_watch(ql_job *job) {
     atomic_store(&watched_job, job);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_ONSTACK}, hangup;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
     /* Under nohup a hang-up is meant to pass unnoticed. */
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaction(SIGHUP, &action, NULL);
+    bool nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
+    for (int number = 1; number < NSIG; number++)
+        if (ql_is_stop_signal(number) && !(number == SIGHUP && nohup))
+            sigaction(number, &action, NULL);
     /* A reader of the progress that goes away must not take the run with it. */
     signal(SIGPIPE, SIG_IGN);
 }

@@ -1,11 +1,11 @@
-/* Turning SIGINT, SIGTERM and SIGHUP into an orderly end of the run. */
+/* Turning SIGINT, SIGTERM, SIGHUP and the warnings of batch systems into an orderly end of the run. */
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
 #include <quadlink/job.h>
 
 /* From now on a signal interrupts the job, which may be NULL. Another, a second or more later, ends the
- * program at once. */
+ * program at once, unless either is only a warning. */
 void ql_signals_watch(ql_job *job);
 /* The signal that has come, or 0. It suits a callback, on any thread. */
 int ql_signal_received(void *unused);

@@ -221,10 +221,9 @@ _Noreturn void ql_warden_main(void) {
         _exit(EXIT_FAILURE);
     sigset_t heeded;
     sigemptyset(&heeded);
-    sigaddset(&heeded, SIGCHLD);
-    sigaddset(&heeded, SIGHUP);
-    sigaddset(&heeded, SIGINT);
-    sigaddset(&heeded, SIGTERM);
+    for (int number = 1; number < NSIG; number++)
+        if (number == SIGCHLD || ql_is_stop_signal(number))
+            sigaddset(&heeded, number);
     warden self = {.signals = signalfd(-1, &heeded, SFD_CLOEXEC | SFD_NONBLOCK)};
     if (self.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
         _exit(EXIT_FAILURE);

@@ -33,7 +33,7 @@ typedef struct {
     int error; /* an errno, or 0 */
     pid_t program;
     int wait_status;
-    bool signalled; /* the warden got SIGTERM, SIGINT or SIGHUP meanwhile, so the host probably did too */
+    bool signalled; /* the warden got a signal that stops a run meanwhile, so the host probably did too */
 } ql_warden_news;
 
 /* ---- The loader ----

@@ -59,7 +59,7 @@ ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
 static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status status, int64_t lasted_ns) {
     const int64_t when_asked = QL_SECOND, otherwise = 250 * QL_MILLISECOND;
     int number = runner->timed_out ? 0 : fatal_signal(runner->ending.wait_status);
-    if (runner->ending.signalled || number == SIGTERM || number == SIGINT || number == SIGHUP)
+    if (runner->ending.signalled || ql_is_stop_signal(number))
         return when_asked;
     if (status == QL_OK || runner->timed_out)
         return 0;
