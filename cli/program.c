@@ -59,6 +59,9 @@ static int run_command(const ql_command *command, int argc, const char **argv) {
     ql_status parsed = ql_arguments_parse(command, argc, argv, &arguments);
     bool in_step = ql_joins_step(&arguments);
     int status = QL_EXIT_DONE;
+    ql_writer request = {0};
+    if (in_step)
+        ql_become_task(argc, argv, &request);
     if (in_step && ql_job_is_host()) {
         /* Whatever is wrong with the command is for the first task to say. */
         ql_host_settings settings = {0};
@@ -69,6 +72,7 @@ static int run_command(const ql_command *command, int argc, const char **argv) {
     }
     if (in_step)
         ql_dismiss_step();
+    ql_writer_free(&request);
     ql_arguments_clear(&arguments);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "show/progress.h"
 #include "signals.h"
+#include "task_guard.h"
 
 #include <quadlink/internal/launch.h>
 
@@ -11,6 +12,20 @@ bool ql_joins_step(const ql_arguments *arguments) {
     const char *hosts = ql_flag_value(arguments, QL_FLAG_HOSTS);
     bool apart = hosts && strtol(hosts, NULL, 10) == 1 && !ql_flag_value(arguments, QL_FLAG_SSH);
     return arguments->command->runs_job && !apart;
+}
+
+void ql_become_task(int argc, const char **argv, ql_writer *request) {
+    static const char threads[] = "--threads"; /* which each task reads for itself */
+    if (!ql_launch_is_task())
+        return;
+    for (int i = 0; i < argc; i++) {
+        if (strncmp(argv[i], threads, strlen(threads)) == 0)
+            i += !strchr(argv[i], '=');
+        else
+            ql_put_format(request, i ? " %s" : "%s", argv[i]);
+    }
+    ql_launch_set_request(ql_writer_text(request));
+    ql_guard_task(ql_launch_rank());
 }
 
 int ql_serve_for_user(ql_host_settings *settings) {

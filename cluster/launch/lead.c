@@ -107,7 +107,8 @@ static ql_status give_up(const gathering *hosts, ql_time waited) {
     return ql_fail(QL_FAILED, "%s did not arrive in %lld s; %s, or raise topology.timeout", ql_error_text(),
                    (long long)(waited / QL_SECOND),
                    hosts->table.in_step
-                       ? "see that every task runs this command, in a shared folder, and can reach the first"
+                       ? "see that every task runs this command, in a shared folder, and can reach the first "
+                         "(tasks with jobs of their own need --hosts 1)"
                        : "it may be unreachable: see that ssh gets there without asking anything");
 }
 
@@ -154,6 +155,8 @@ static ql_status gather(gathering *hosts) {
     }
     step_was_met = true;
     ql_status status = await_seats(hosts);
+    if (status == QL_OK)
+        status = ql_step_file_check_objections(&table->step, &hosts->orders.key);
     ql_step_file_remove(&table->step);
     return status;
 }

@@ -1,10 +1,10 @@
 /* The pipe that brings a started program its orders, and whose end tells it that its starter has gone. */
 #include "launch/children/records.h"
-#include "launch/launchers/launcher.h"
 #include "launch/orders.h"
 
 #include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/error.h>
+#include <quadlink/internal/procfs.h>
 
 #include <fcntl.h>
 #include <stdatomic.h>

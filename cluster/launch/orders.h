@@ -22,7 +22,7 @@ typedef struct {
     ql_time timeout, patience; /* the second is for reaching the root */
     uint64_t edition;          /* of a step's file, which a living root keeps rewriting */
 
-    /* A root's */
+    /* A root's. In a step's files, `command` is the one word of the writer's request. */
     const char *topology;
     const char **command;
     ql_machine machine; /* behind `placement.machine`, once they are read */

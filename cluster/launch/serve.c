@@ -93,6 +93,7 @@ static ql_status serve_as_task(void *argument) {
                       memcmp(&orders->key, &before.key, sizeof before.key) == 0;
         ql_orders_clear(&before);
         if (status == QL_OK) {
+            QL_TRY(ql_step_file_object(&host->step, orders));
             orders->seat = host->step.rank;
             status = serve_once(host, living ? orders->patience : SHORT_PATIENCE);
         }
@@ -183,7 +184,10 @@ static ql_status follow_first_task(service *host) {
     ql_status status = run_service(host, serve_as_task, ql_share_of_cores(step->cores, step->sharers));
     if (status == QL_OK || status == QL_CANCELLED || (host->admitted && status == QL_FAILED))
         return QL_OK;
-    return ql_fail(status, "task %d: %s", step->rank, ql_error_text());
+    if (!host->admitted)
+        return ql_fail(status, "task %d: %s", step->rank, ql_error_text());
+    ql_say(&host->options->callbacks, "task %d: %s", step->rank, ql_error_text());
+    return QL_OK;
 }
 
 ql_status ql_launch_serve(const ql_serve_options *options) {

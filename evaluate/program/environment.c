@@ -1,8 +1,9 @@
 #include "program/environment.h"
 
+#include "program/inheritance.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define PARAMETER_PREFIX "QL_PARAM_"
 
@@ -65,17 +66,6 @@ void ql_environment_describe(const ql_program *program, ql_writer *out) {
     }
 }
 
-/* A run may itself be the fitness of another, whose values for these variables would mislead our program. */
-static bool is_ours(const char *variable) {
-    static const char *const starts[] = {
-        PARAMETER_PREFIX, "QL_ID=",      "QL_SEED=",         "QL_RETRY=",        "QL_NODE=",
-        "QL_CORES=",      "QL_SCRATCH=", "OMP_NUM_THREADS=", "PYTHONUNBUFFERED="};
-    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (strncmp(variable, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
-}
-
 static void put_count(ql_writer *plan, const char *name, uint64_t value) {
     ql_put_format(plan, "%s=%" PRIu64 "%c", name, value, '\0');
 }
@@ -130,9 +120,7 @@ void ql_runner_plan(ql_runner *runner, const ql_try *try) {
     ql_put_word(plan, folder);
     program->style->put_arguments(program->keys.text, plan);
     ql_put_word(plan, "");
-    for (char **variable = environ; variable && *variable; variable++)
-        if (**variable && !is_ours(*variable) && strncmp(*variable, "PWD=", strlen("PWD=")) != 0)
-            ql_put_word(plan, *variable);
+    ql_put_inherited_variables(plan);
 
     size_t first_of_ours = plan->size;
     put_count(plan, "PYTHONUNBUFFERED", 1);

@@ -1,5 +1,6 @@
 #include <quadlink/internal/control_group.h>
 #include <quadlink/internal/error.h>
+#include <quadlink/internal/slurm.h>
 #include <quadlink/internal/threads.h>
 
 #include <math.h>
@@ -14,6 +15,8 @@ int ql_usable_cores(void) {
                                                                      : sysconf(_SC_NPROCESSORS_ONLN);
     /* Rounded up, so that none of a quota such as 1.5 cores goes unused. */
     cores = (long)fmin((double)cores, ceil(ql_control_group_limits().cores));
+    int granted = ql_slurm_cores();
+    cores = granted && granted < cores ? granted : cores;
     return cores < 1 ? 1 : cores > CPU_SETSIZE ? CPU_SETSIZE : (int)cores;
 }
 

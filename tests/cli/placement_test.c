@@ -228,8 +228,8 @@ static void the_tasks_of_a_step_become_hosts_despite_a_stale_notice(void **state
     send_signal(killed, SIGKILL);
     finish(killed, -SIGKILL);
 
-    program *second =
-        start_quadlink(WORDS("run", "unread.yaml", "--threads", "1"), AS_TASK(SLURM, "SLURM_PROCID=1"));
+    program *second = start_quadlink(WORDS("run", "job.yaml", "--threads=2", "--out", "step"),
+                                     AS_TASK(SLURM, "SLURM_PROCID=1"));
     finish(start_quadlink(command, AS_TASK(SLURM, "SLURM_PROCID=0")), 0);
     assert_string_equal(finish(second, 0)->err, "");
     assert_string_equal(second->out, "");

@@ -4,7 +4,9 @@
 #include "launch/threads.h"
 #include "support/testing.h"
 
+#include <sched.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void set_slurm(const char *step, const char *node) {
@@ -33,18 +35,16 @@ static void slurm_tells_how_many_tasks_share_a_machine(void **state) {
     assert_string_equal(step.name, "slurm-41.0-2");
 }
 
-static void an_interactive_shell_is_no_step_and_mpirun_outranks_slurm(void **state) {
+static void the_shell_of_salloc_is_no_step_and_mpirun_outranks_slurm(void **state) {
     (void)state;
     ql_step step;
     set_slurm("4294967290", "0");
-    assert_false(ql_step_find(&step));
-    set_slurm("0", "0");
-    setenv("SLURM_PTY_PORT", "1", 1);
     assert_false(ql_step_find(&step));
 
     set_slurm("0", "0");
     setenv("PMIX_NAMESPACE", "../job@1", 1);
     setenv("OMPI_COMM_WORLD_RANK", "0", 1);
+    setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "1", 1);
     setenv("OMPI_COMM_WORLD_SIZE", "1", 1);
     assert_false(ql_step_find(&step));
     setenv("OMPI_COMM_WORLD_SIZE", "2", 1);
@@ -60,6 +60,29 @@ static void hosts_divide_their_machines_cores(void **state) {
     assert_int_equal(ql_share_of_cores(usable, usable), 1);
     assert_int_equal(ql_share_of_cores(usable, usable + 1), 1);
     assert_int_equal(ql_share_of_cores(8 * usable, 2), usable);
+}
+
+/* This process stands for mpirun, held to one core, and its child for a rank. */
+static void ranks_divide_only_the_cores_that_mpirun_has(void **state) {
+    (void)state;
+    cpu_set_t before, one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    pid_t rank = fork();
+    if (rank == 0) {
+        clearenv();
+        setenv("OMPI_COMM_WORLD_RANK", "0", 1);
+        setenv("OMPI_COMM_WORLD_SIZE", "2", 1);
+        setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "2", 1);
+        ql_step step;
+        _exit(ql_step_find(&step) ? step.cores : 0);
+    }
+    int ending = 0;
+    assert_int_equal(waitpid(rank, &ending, 0), rank);
+    assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
+    assert_int_equal(ending, W_EXITCODE(1, 0));
 }
 
 static void note_found(ql_record_kind kind, const char *text, size_t size, void *log) {
@@ -110,8 +133,9 @@ static void a_host_starts_though_the_environment_was_cleared(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slurm_tells_how_many_tasks_share_a_machine),
-        cmocka_unit_test(an_interactive_shell_is_no_step_and_mpirun_outranks_slurm),
+        cmocka_unit_test(the_shell_of_salloc_is_no_step_and_mpirun_outranks_slurm),
         cmocka_unit_test(hosts_divide_their_machines_cores),
+        cmocka_unit_test(ranks_divide_only_the_cores_that_mpirun_has),
         cmocka_unit_test(a_record_may_interrupt_a_plain_line_and_arrive_in_pieces),
         cmocka_unit_test(a_host_starts_though_the_environment_was_cleared),
     };

@@ -98,10 +98,16 @@ static bool links_to(pid_t pid, const char *link, const char *target) {
            one.st_ino == other.st_ino;
 }
 
+static bool is_host(pid_t pid) {
+    process_file name;
+    read_process_file(pid, "comm", &name);
+    return links_to(pid, "exe", BUILD_FOLDER "/quadlink") && strcmp(name.text, "ql-task-guard\n") != 0;
+}
+
 static pid_t find_host(bool (*matches)(pid_t, const char *), const char *mark) {
     pid_t pids[MOST_PROCESSES], found = 0;
     for (size_t left = list_started(pids); left-- > 0;) {
-        if (!links_to(pids[left], "exe", BUILD_FOLDER "/quadlink") || !matches(pids[left], mark))
+        if (!is_host(pids[left]) || !matches(pids[left], mark))
             continue;
         assert_int_equal(found, 0);
         found = pids[left];

@@ -8,6 +8,9 @@
  * default topology.timeout, so that a process which sits that out is caught. */
 enum { AT_ONCE_S = 15 };
 
+/* The status of a test program that ctest shows as skipped. */
+enum { SKIPPED = 77 };
+
 /* The first call of main. It starts the test program again under the fixture, and returns there. */
 void enter_lab(const char *fixture, char **argv);
 
@@ -23,7 +26,7 @@ void cut_off(const char *machine);
 void reconnect(const char *machine);
 program *start_on(const char *machine, const char *const *arguments);
 
-/* These find a running quadlink, which must be the only such. */
+/* These find a running quadlink, which must be the only such. A task's guard does not count. */
 pid_t host_on(const char *machine);
 pid_t host_with(const char *variable, int value);
 

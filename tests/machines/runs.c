@@ -49,6 +49,13 @@ int count_working_hosts(void) {
     return __builtin_popcountll(working);
 }
 
+int count_nodes(void) {
+    json_t *result = read_result("run");
+    size_t count = json_array_size(json_object_get(result, "nodes"));
+    json_decref(result);
+    return (int)count;
+}
+
 void check_finished_run(void) {
     assert_result_text("run", "status", "finished");
     char limit[64], *job = read_text_file("job.yaml");

@@ -9,6 +9,10 @@
 #define FUNCTION_JOB                                                                                         \
     "parameters: {x: {real: [-5, 5], count: 40}}\nfitness: {builtin: rastrigin, cost: 500us}\n"              \
     "search: {population: 48, seed: 5, crossover_rate: 0.3}\n" ENDLESS
+/* For lines that take no flags. Every node gets some of its work. */
+#define BRIEF_JOB                                                                                            \
+    "parameters: {x: {real: [-5, 5], count: 40}}\nfitness: {builtin: rastrigin, cost: 500us}\n"              \
+    "search: {population: 48, seed: 5, shares: equal}\nstop: {generations: 6}\n"
 #define NETWORK_JOB                                                                                          \
     "network: {data: '" SOURCE_FOLDER "/examples/fruit.csv', target: fruit, ignore: [id], hidden: [4]}\n"    \
     "search: {method: memetic, population: 16, steps: 5, seed: 5}\n" ENDLESS
@@ -39,6 +43,7 @@ void await_generations(void);
 
 /* The hosts that made evaluations in the run's latest sitting. */
 int count_working_hosts(void);
+int count_nodes(void);
 
 /* Both compare the run with one on a single host, and remove it. The second first takes a run that was
  * stopped to the end of a generation. */

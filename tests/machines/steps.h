@@ -3,13 +3,15 @@
 #define TESTS_CLUSTER_STEPS_H
 
 typedef struct {
-    const char *const *command;  /* starts four tasks */
-    const char *const *tolerant; /* the same, and lets the others outlive one that dies */
-    int status_after_kill;       /* of `tolerant`, when a task was killed and the root then interrupted */
+    const char *label; /* of the manual's line for it, which starts four tasks */
     const char *rank_variable;
 } step_starter;
 
-/* Gives the status for main. */
+/* Both give the status for main. The second also runs the first's tests. */
 int run_step_tests(const step_starter *tested);
+int run_mpirun_tests(const char *rank_variable, int status_after_ctrl_c);
+
+/* Runs four candidates with the manual's line, and checks that each x scores `ranks` times x. */
+void check_solver(const char *fitness, int ranks);
 
 #endif

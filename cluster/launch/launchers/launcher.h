@@ -9,7 +9,8 @@ typedef struct {
     const char *starter; /* the command, for messages */
     char name[128];      /* the same in every task, and fit for a file's name */
     int rank, size;
-    int sharers, cores; /* the tasks on this machine, and the cores that they have between them (0: all) */
+    int sharers, cores;  /* the tasks on this machine, and the cores that they have between them (0: all) */
+    const char *request; /* as given to ql_launch_set_request, or "" */
 } ql_step;
 
 /* A launcher either starts hosts for the root, and has the first three, or has started them all already. */
@@ -24,15 +25,11 @@ typedef struct {
     bool (*find_step)(ql_step *step);
 } ql_launcher;
 
-extern const ql_launcher ql_launcher_local, ql_launcher_ssh, ql_launcher_open_mpi, ql_launcher_slurm;
+extern const ql_launcher ql_launcher_local, ql_launcher_ssh, ql_launcher_open_mpi, ql_launcher_hydra,
+    ql_launcher_slurm;
 
 const ql_launcher *ql_launcher_for(const ql_listed_host *host);
 /* False unless the program is one of several tasks. */
 bool ql_step_find(ql_step *step);
-
-/* ---- For launchers ---- */
-
-/* -1 unless the variable holds a whole number from 0 to INT_MAX. */
-int ql_environment_number(const char *name);
 
 #endif

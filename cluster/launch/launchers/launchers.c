@@ -5,8 +5,10 @@
 #include <ctype.h>
 
 /* Inside an allocation mpirun starts its daemons with srun, so its ranks see both, and it must come first. */
-static const ql_launcher *const launchers[] = {&ql_launcher_local, &ql_launcher_ssh, &ql_launcher_open_mpi,
-                                               &ql_launcher_slurm, NULL};
+static const ql_launcher *const launchers[] = {&ql_launcher_local, &ql_launcher_ssh,   &ql_launcher_open_mpi,
+                                               &ql_launcher_hydra, &ql_launcher_slurm, NULL};
+
+static const char *own_request = "";
 
 const ql_launcher *ql_launcher_for(const ql_listed_host *host) {
     const ql_launcher *const *launcher = launchers;
@@ -17,7 +19,7 @@ const ql_launcher *ql_launcher_for(const ql_listed_host *host) {
 
 bool ql_step_find(ql_step *step) {
     for (const ql_launcher *const *launcher = launchers; *launcher; launcher++) {
-        *step = (ql_step){0};
+        *step = (ql_step){.request = own_request};
         if (!(*launcher)->find_step || !(*launcher)->find_step(step))
             continue;
         for (char *at = step->name; *at; at++)
@@ -26,6 +28,10 @@ bool ql_step_find(ql_step *step) {
         return step->size > 1 && step->rank >= 0 && step->rank < step->size;
     }
     return false;
+}
+
+void ql_launch_set_request(const char *request) {
+    own_request = request;
 }
 
 bool ql_launch_is_task(void) {

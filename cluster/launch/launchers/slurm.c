@@ -1,6 +1,9 @@
 /* The tasks of srun. */
 #include "launch/launchers/launcher.h"
 
+#include <quadlink/internal/procfs.h>
+#include <quadlink/internal/slurm.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,12 +21,10 @@ static int tasks_on_node(const char *list, long node) {
     return 1;
 }
 
-/* A batch script has a rank but no step. The shell of salloc has a step whose id is past INT_MAX, and that of
- * srun --pty is the only one of its tasks that runs. */
 static bool find_step(ql_step *step) {
     int job = ql_environment_number("SLURM_JOB_ID"), id = ql_environment_number("SLURM_STEP_ID");
     int restarts = ql_environment_number("SLURM_RESTART_COUNT");
-    if (job < 0 || id < 0 || getenv("SLURM_PTY_PORT"))
+    if (ql_slurm_find_place() != QL_SLURM_TASK)
         return false;
     step->starter = "srun";
     snprintf(step->name, sizeof step->name, restarts > 0 ? "slurm-%d.%d-%d" : "slurm-%d.%d", job, id,
@@ -31,7 +32,7 @@ static bool find_step(ql_step *step) {
     step->rank = ql_environment_number("SLURM_PROCID");
     step->size = ql_environment_number("SLURM_STEP_NUM_TASKS");
     step->sharers = tasks_on_node(getenv("SLURM_STEP_TASKS_PER_NODE"), ql_environment_number("SLURM_NODEID"));
-    step->cores = ql_environment_number("SLURM_CPUS_ON_NODE");
+    step->cores = ql_slurm_cores_on_node();
     return true;
 }
 

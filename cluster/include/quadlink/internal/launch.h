@@ -64,9 +64,12 @@ bool ql_launch_is_started_host(void);
 /* Whether it is one of several tasks of srun or mpirun, and its place among them, or else 0. */
 bool ql_launch_is_task(void);
 int ql_launch_rank(void);
+/* In each task, before it leads or serves: what the task was asked to do, in words that last. Only the first
+ * task's request is carried out, so the root refuses a step in which another's differs. */
+void ql_launch_set_request(const char *request);
 
-/* In either of those: serves one run. How the run itself ends is for the root to tell, so its failure is
- * QL_OK in a task, where any other status would have mpirun kill the root as it saves. A started host ends
+/* In either of those: serves one run. How the run itself ends is for the root to tell, so any failure after
+ * admission is QL_OK in a task, where another status would have mpirun kill the root. A started host ends
  * the program if it outlives its stdin, and either kind if it cannot wind down once it has lost the root. */
 ql_status ql_launch_serve(const ql_serve_options *options);
 

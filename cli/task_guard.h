@@ -1,0 +1,16 @@
+/* Standing between srun or mpirun and the host that one of its tasks runs.
+ *
+ * mpirun kills every task when one crashes, and the flags that prevent this lose the exit status in Open MPI
+ * 4 and do nothing in MPICH. It may also send SIGKILL only a quarter of a second after SIGTERM. So the
+ * process that the launcher started only waits for a child, which does the work. */
+#ifndef CLI_TASK_GUARD_H
+#define CLI_TASK_GUARD_H
+
+/* Call it before any thread is started. It returns only in the child, or at once if there can be none.
+ *
+ * The parent passes on the signals that stop a run, and exits as the child does, except that a crash gives 0
+ * in any task but the first. Killing the parent kills the child, unless that is stopping already: then it has
+ * half a minute in which to save. */
+void ql_guard_task(int rank);
+
+#endif

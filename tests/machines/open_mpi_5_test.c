@@ -1,0 +1,10 @@
+#include "runs.h"
+#include "steps.h"
+
+int main(int argc, char **argv) {
+    (void)argc;
+    if (SANITIZED)
+        return SKIPPED;
+    enter_lab("with-open-mpi-5", argv);
+    return run_mpirun_tests("OMPI_COMM_WORLD_RANK", 1);
+}
