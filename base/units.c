@@ -60,3 +60,12 @@ ql_figure ql_figure_duration(double seconds) {
         snprintf(figure.text, sizeof figure.text, "%ldd %02ldh", whole / DAY, whole % DAY / HOUR);
     return figure;
 }
+
+int ql_digits_for_range(double low, double high) {
+    enum { USUAL = 6, ALL = 17 };
+    double size = fmax(fabs(low), fabs(high)), width = fabs(high - low);
+    int digits = USUAL;
+    while (digits < ALL && width > 0 && (width *= 10) < size)
+        digits++;
+    return digits;
+}

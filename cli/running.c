@@ -93,7 +93,7 @@ static void print_result(const ql_job *job, const ql_result *result, const ql_ar
         ql_print_data(ql_result_json(result), strlen(ql_result_json(result)));
         return;
     }
-    ql_print_summary(result);
+    ql_print_summary(job, result);
     if (strcmp(ql_result_text(result, "status"), "failed") == 0)
         return;
     ql_print(stdout, "Saved in %s\n", ql_result_folder(result));

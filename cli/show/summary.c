@@ -47,55 +47,65 @@ static void print_ending(const ql_result *result) {
     putchar('\n');
 }
 
-static void print_scalar(const json_t *value) {
+static void print_scalar(const json_t *value, int digits) {
     if (json_is_string(value))
         ql_print(stdout, "%s", json_string_value(value));
     else if (json_is_integer(value))
         printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else
-        printf("%.6g", json_number_value(value));
+        printf("%.*g", digits, json_number_value(value));
 }
 
-static void print_value(const json_t *value) {
+static void print_value(const json_t *value, int digits) {
     if (!json_is_array(value)) {
-        print_scalar(value);
+        print_scalar(value, digits);
         return;
     }
     size_t count = json_array_size(value);
     size_t most = json_is_real(json_array_get(value, 0)) ? MOST_REALS : MOST_ITEMS;
     for (size_t i = 0; i < count && i < most; i++) {
         fputs(i > 0 ? " " : "", stdout);
-        print_scalar(json_array_get(value, i));
+        print_scalar(json_array_get(value, i), digits);
     }
     if (count > most)
         printf(" ... (%s in all)", ql_figure_count((double)count).text);
 }
 
-static void print_members(json_t *object, const char *before) {
+static double range_end(const ql_job *job, const char *parameter, int end) {
+    char key[256];
+    snprintf(key, sizeof key, "parameters.%s.real.%d", parameter, end);
+    const char *text = job ? ql_job_get(job, key) : NULL;
+    return text ? strtod(text, NULL) : 0;
+}
+
+/* With a job, the members are its parameters. */
+static void print_members(json_t *object, const char *before, const ql_job *job) {
     size_t printed = 0;
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         if (printed++ == MOST_PARAMETERS) {
             printf("%s... (%zu in all)\n", before, json_object_size(object));
             return;
         }
-        ql_print(stdout, "%s%s: ", before, json_object_iter_key(at));
-        print_value(json_object_iter_value(at));
+        const char *name = json_object_iter_key(at);
+        ql_print(stdout, "%s%s: ", before, name);
+        print_value(json_object_iter_value(at),
+                    ql_digits_for_range(range_end(job, name, 0), range_end(job, name, 1)));
         putchar('\n');
     }
 }
 
 void ql_print_members(const ql_result *result, const char *name, const char *before) {
     json_t *document = json_loads(ql_result_json(result), 0, NULL);
-    print_members(json_object_get(document, name), before);
+    print_members(json_object_get(document, name), before, NULL);
     json_decref(document);
 }
 
-static void print_best(const ql_result *result) {
+static void print_best(const ql_job *job, const ql_result *result) {
     json_t *document = json_loads(ql_result_json(result), 0, NULL);
     json_t *best = json_object_get(document, "best");
     bool infeasible = json_is_false(json_object_get(best, "feasible"));
-    print_members(json_object_get(best, "values"), infeasible ? "Infeasible " : "Best ");
-    print_members(json_object_get(best, "params"), "  ");
+    print_members(json_object_get(best, "values"), infeasible ? "Infeasible " : "Best ", NULL);
+    print_members(json_object_get(best, "params"), "  ", job);
     if (json_object_get(best, "count"))
         printf("That is the mean of %.0f fresh scores, with a standard error of %.3g.\n",
                ql_result_number(result, "best.count"), ql_result_number(result, "best.standard_error"));
@@ -113,7 +123,7 @@ static void print_least_violating(const ql_result *result) {
     if (ql_result_front_member(result, 0, &member) != QL_OK)
         return;
     json_t *document = json_loads(ql_result_json(member), 0, NULL);
-    print_members(json_object_get(document, "values"), "  ");
+    print_members(json_object_get(document, "values"), "  ", NULL);
     json_decref(document);
     ql_result_free(member);
 }
@@ -132,9 +142,11 @@ static void print_front(const ql_result *result) {
            ql_result_number(result, "front.hypervolume"));
     const char *name;
     json_object_foreach(json_object_get(front, "objectives"), name, range) {
-        ql_print(stdout, "  %s: from %.6g at best to %.6g (reference %.6g)\n", name,
-                 json_number_value(json_object_get(range, "best")),
-                 json_number_value(json_object_get(range, "worst")),
+        double best = json_number_value(json_object_get(range, "best")),
+               worst = json_number_value(json_object_get(range, "worst"));
+        int digits = ql_digits_for_range(best, worst);
+        ql_print(stdout, "  %s: from %.*g at best to %.*g (reference %.*g)\n", name, digits, best, digits,
+                 worst, digits,
                  json_number_value(json_object_get(json_object_get(front, "reference"), name)));
     }
     json_decref(document);
@@ -199,7 +211,7 @@ static void print_timing(const ql_result *result) {
     }
 }
 
-void ql_print_summary(const ql_result *result) {
+void ql_print_summary(const ql_job *job, const ql_result *result) {
     print_ending(result);
     print_failures(result);
     print_timing(result);
@@ -212,7 +224,7 @@ void ql_print_summary(const ql_result *result) {
     else if (ql_result_count(result, "train") > 0)
         print_network(result);
     else
-        print_best(result);
+        print_best(job, result);
     if (ql_result_number(result, "no_effect") == 1)
         puts("No parameter has had an effect: every candidate scored the same, so this one is arbitrary.");
 }

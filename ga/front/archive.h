@@ -75,14 +75,14 @@ static inline bool ql_front_encloses(const ql_front *front, const double *costs)
 ql_status ql_front_insert(ql_front *front, size_t place, const ql_scored *candidate);
 /* Takes out the members from `first` to just before `end`. */
 void ql_front_remove(ql_front *front, size_t first, size_t end);
-/* The members' least and greatest cost in one objective. */
+/* The members' least and greatest cost in one objective, leaving out huge penalties. */
 void ql_front_extent(const ql_front *front, size_t objective, double *least, double *most);
 
 /* ---- reference.c ---- */
 
 /* Takes the job's reference point, if it gives one. */
 ql_status ql_reference_start(ql_front *front);
-/* Otherwise, makes it lie beyond every member. There must be one. */
+/* Otherwise, makes it lie beyond every member that has no huge penalty. There must be a member. */
 void ql_reference_follow(ql_front *front);
 
 /* ---- thinning.c ---- */

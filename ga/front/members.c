@@ -58,11 +58,38 @@ void ql_front_remove(ql_front *front, size_t first, size_t end) {
     front->count -= end - first;
 }
 
+/* The greatest cost below `bound`, or `most` if that is greater, and how many members are below it. */
+static size_t count_below(const ql_front *front, size_t objective, double bound, double *most) {
+    size_t below = 0;
+    for (size_t i = 0; i < front->count; i++) {
+        double cost = ql_front_costs(front, i)[objective];
+        below += cost < bound;
+        *most = cost < bound && cost > *most ? cost : *most;
+    }
+    return below;
+}
+
+/* Costs are penalties if they lie beyond a gap of a thousand times the size of the lesser ones, and are at
+ * most half of the members or all the same. */
 void ql_front_extent(const ql_front *front, size_t objective, double *least, double *most) {
+    const double gap = 1000;
     *least = *most = front->costs[objective];
     for (size_t i = 1; i < front->count; i++) {
         double cost = ql_front_costs(front, i)[objective];
         *least = cost < *least ? cost : *least;
         *most = cost > *most ? cost : *most;
+    }
+    for (double ordinary = *least, bound = 0; ordinary < *most;) {
+        double wider = gap * fmax(fmax(fabs(*least), fabs(ordinary)), 1), next = ordinary;
+        if (wider > *most)
+            return;
+        size_t below = count_below(front, objective, wider, &ordinary);
+        if (wider > bound) {
+            bound = wider;
+        } else if (2 * below >= front->count || count_below(front, objective, *most, &next) == below) {
+            *most = ordinary;
+        } else {
+            ordinary = wider;
+        }
     }
 }

@@ -54,14 +54,23 @@ static double beyond(double least, double most) {
     return fmin(fmax(most + margin, nextafter(most, INFINITY)), DBL_MAX);
 }
 
+/* A point that was placed while every member had a penalty would hide all later gains in that objective. */
+static bool is_left_behind(double limit, double least, double most) {
+    return limit / 1e5 > fmax(fmax(fabs(least), fabs(most)), 1);
+}
+
 void ql_reference_follow(ql_front *front) {
     if (front->method->reference)
         return;
     for (size_t i = 0; i < front->width; i++) {
         double least, most;
         ql_front_extent(front, i, &least, &most);
-        if (front->has_reference && (most < front->limit[i] || front->limit[i] == DBL_MAX))
+        if (front->has_reference && is_left_behind(front->limit[i], least, most)) {
+            front->hypervolume = 0;
+            front->advanced = true;
+        } else if (front->has_reference && (most < front->limit[i] || front->limit[i] == DBL_MAX)) {
             continue;
+        }
         front->limit[i] = beyond(least, most);
         front->aimed = false;
         front->weighings_left = 0;

@@ -28,7 +28,7 @@ static double least_margin(const ql_front *front, size_t member) {
     return least;
 }
 
-/* Members outside the job's reference point add no volume. They come below all others, but above repeats. */
+/* Members outside the reference point add no volume. They come below all others, but above repeats. */
 static double weigh(ql_front *front, size_t member) {
     const double *costs = ql_front_costs(front, member);
     if (member > 0 && ql_costs_compare(costs - front->width, costs, front->width) == 0)

@@ -49,12 +49,14 @@ static ql_status found_islands(island_model *self, size_t count) {
     if (!(self->islands = calloc(count, sizeof *self->islands)))
         return ql_out_of_memory();
     self->count = count;
+    size_t room = count * (size_t)method->population;
+    size_t rows = method->start_count < room ? method->start_count : room;
     for (size_t i = 0; i < count; i++) {
         island *each = &self->islands[i];
-        size_t first = i * method->start_count / count;
+        size_t first = i * rows / count;
         each->method = *method;
         each->method.start = method->start ? method->start + first : NULL;
-        each->method.start_count = (i + 1) * method->start_count / count - first;
+        each->method.start_count = (i + 1) * rows / count - first;
         QL_TRY(method->type->create(&each->method, (size_t)method->population, (uint32_t)i, &each->state));
     }
     return QL_OK;

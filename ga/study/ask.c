@@ -100,12 +100,24 @@ static ql_status make(ql_study *study, ql_batch *batch) {
     return ql_batch_make(batch, study->method);
 }
 
+void ql_study_place_late_starts(const ql_study *study, ql_recipe *recipes, size_t count) {
+    const ql_method *method = study->method;
+    uint64_t founders =
+        (uint64_t)method->population * (method->model == QL_MODEL_ISLANDS ? study->settings.node_count : 1);
+    for (ql_recipe *recipe = recipes; recipe < recipes + count && recipe->id < method->start_count; recipe++)
+        if (recipe->id >= founders)
+            *recipe = ql_recipe_outside(recipe, method->start[recipe->id]);
+}
+
 static ql_status fill(ql_study *study, ql_batch *batch, const ql_recipe *recipes, size_t count) {
     uint64_t allowed =
         ql_stop_allowance(&study->settings.stop, study->problem, study->observed.progress.evaluations);
-    if (study->settings.by_recipe)
+    if (study->settings.by_recipe && recipes->id >= study->method->start_count)
         return fill_by_recipe(study, batch, recipes, count, allowed);
     QL_TRY(ql_list_append_all(&batch->own_recipes, recipes, count));
+    ql_study_place_late_starts(study, batch->own_recipes.items, count);
+    if (study->settings.by_recipe)
+        return fill_by_recipe(study, batch, batch->own_recipes.items, count, allowed);
     ql_outside_place(&study->outside, study->method, batch->own_recipes.items, count);
     QL_TRY(make(study, batch));
     ql_outside_give_values(&study->outside, study->problem, batch);

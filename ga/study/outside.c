@@ -63,9 +63,11 @@ void ql_outside_place(ql_outside *outside, const ql_method *method, ql_recipe *r
 
 void ql_outside_give_values(const ql_outside *outside, const ql_problem *problem, ql_batch *batch) {
     for (size_t i = 0, placed = 0; placed < outside->placed; i++) {
-        const ql_scored *point =
-            batch->recipes[i].variant == QL_VARIANT_OUTSIDE ? &outside->points.items[placed++] : NULL;
-        if (!point || !point->values)
+        const ql_scored *point = &outside->points.items[placed];
+        if (batch->recipes[i].variant != QL_VARIANT_OUTSIDE || batch->recipes[i].inputs[0] != point->genome)
+            continue;
+        placed++;
+        if (!point->values)
             continue;
         batch->scored[i].failed = point->failed;
         batch->scored[i].values =

@@ -26,8 +26,9 @@ static ql_status step_method(ql_study *study, ql_recipe *recipe) {
         ql_request request = {study->next_id, study->open.items, study->open.count};
         QL_TRY(study->steps->propose(study->state, &request, &recipes, &count));
         ql_recipe proposed = count > 0 ? *recipes : (ql_recipe){0};
+        ql_study_place_late_starts(study, &proposed, count > 0);
         ql_outside_place(&study->outside, study->method, &proposed, 1);
-        const ql_scored *point = proposed.variant == QL_VARIANT_OUTSIDE ? study->outside.points.items : NULL;
+        const ql_scored *point = study->outside.placed > 0 ? study->outside.points.items : NULL;
         if (point && point->values)
             QL_TRY(study->steps->observe(
                 study->state, &proposed,

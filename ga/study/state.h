@@ -82,6 +82,8 @@ ql_status ql_study_remember(ql_study *study, const ql_event *ending);
 
 /* ---- ask.c ---- */
 
+/* Puts the start rows that did not fit into the first population in the places that have their numbers. */
+void ql_study_place_late_starts(const ql_study *study, ql_recipe *recipes, size_t count);
 /* Opens the next batch, if there is one to open. Its trials may all be known, and then it is complete at
  * once. */
 ql_status ql_study_propose(ql_study *study, bool *proposed);

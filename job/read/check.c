@@ -90,6 +90,7 @@ static ql_status read_all(ql_job *job) {
     QL_TRY(read_search(job, NULL));
     if (job->default_topology)
         QL_TRY(ql_job_make_default_topology(job));
+    QL_TRY(ql_stop_fit_islands(job));
     QL_TRY(ql_start_read(job));
     QL_TRY(check_storable(job));
     return ql_job_describe(job);

@@ -39,6 +39,9 @@ static void describe_search(const ql_job *job, ql_writer *out) {
         ql_put_format(out, "%s:%d", ql_topology_shape(topology), ql_topology_dimension(topology, 0));
     if (ql_topology_dimension(topology, 1) >= 0)
         ql_put_format(out, "x%d", ql_topology_dimension(topology, 1));
+    if (job->method && job->method->model == QL_MODEL_ISLANDS)
+        ql_put_format(out, ", with an island for each node: %" PRId64 " candidates a generation",
+                      job->method->population * ql_topology_node_count(topology));
     ql_put_format(out, "\n");
 }
 

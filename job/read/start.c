@@ -3,6 +3,7 @@
 #include "read/start.h"
 
 #include <quadlink/internal/list.h>
+#include <quadlink/internal/memory.h>
 #include <quadlink/internal/sheet.h>
 
 #include <math.h>
@@ -75,6 +76,14 @@ static double weigh(reading *self, const ql_cell *values) {
     return violation;
 }
 
+/* In evaluations.csv a failure has empty cells too. */
+static bool is_guess(const reading *self, const ql_cell *values) {
+    for (size_t i = 0; i < self->problem->objective_count; i++)
+        if (values[i].text && *values[i].text)
+            return false;
+    return !values->text || !ql_sheet_row_is_ours(self->sheet);
+}
+
 static ql_status check_row(size_t line, const ql_cell *cells, void *context) {
     reading *self = context;
     const ql_space *space = self->problem->space;
@@ -84,6 +93,7 @@ static ql_status check_row(size_t line, const ql_cell *cells, void *context) {
     ql_start_row row = {.number = self->count++,
                         .digest = {digest.low64, digest.high64},
                         .violation = weigh(self, cells + ql_space_parameter_count(space)),
+                        .guess = is_guess(self, cells + ql_space_parameter_count(space)),
                         .width = self->problem->objective_count};
     self->scored |= isfinite(row.violation);
     return ql_list_append(&self->rows, row);
@@ -104,8 +114,10 @@ static ql_status choose_rows(reading *self, ql_writer *note) {
     ql_start_row *rows = self->rows.items;
     for (size_t i = 0; i < self->count; i++)
         rows[i].costs = self->costs.items + i * rows[i].width;
-    size_t room = (size_t)self->method->population, distinct = ql_start_choose(rows, self->count, room);
-    size_t kept = distinct < room ? distinct : room;
+    size_t room = (size_t)self->method->population, guesses;
+    size_t distinct = ql_start_choose(rows, self->count, room, &guesses);
+    size_t kept = distinct < guesses + room ? distinct : guesses + room;
+    QL_TRY(ql_memory_check((double)kept * (double)self->problem->genome_size, "the table of search.start"));
     self->places = calloc(self->count, sizeof *self->places);
     self->method->start = calloc(kept, sizeof(ql_blob *));
     if (!self->places || !self->method->start)
@@ -115,8 +127,10 @@ static ql_status choose_rows(reading *self, ql_writer *note) {
         self->places[rows[i].number] = i + 1;
 
     ql_put_format(note, "start: ");
+    if (kept < distinct && guesses > 0)
+        ql_put_format(note, "%zu unscored and ", guesses);
     if (kept < distinct)
-        ql_put_format(note, "the %s %zu of ", self->scored ? "best" : "first", kept);
+        ql_put_format(note, "the %s %zu of ", self->scored ? "best" : "first", room);
     ql_put_format(note, "%zu %scandidate%s from %s\n", distinct, distinct < self->count ? "distinct " : "",
                   distinct == 1 ? "" : "s", self->path);
     ql_sheet_note(self->sheet, note);

@@ -16,12 +16,13 @@ typedef struct {
     size_t number;      /* among the rows, from 0 */
     uint64_t digest[2]; /* of its genome */
     double violation;   /* infinite if its values are not all given, as a failure's are not */
+    bool guess;         /* nobody has scored it yet */
     size_t width;
     double *costs; /* its objectives, turned so that less is better */
 } ql_start_row;
 
-/* Leaves out repeats, moves the best `room` rows to the front, best first, and gives the number of distinct
- * ones. */
-size_t ql_start_choose(ql_start_row *rows, size_t count, size_t room);
+/* Leaves out repeats, moves the guesses to the front and then the best `room` other rows, best first, and
+ * gives the number of distinct ones. */
+size_t ql_start_choose(ql_start_row *rows, size_t count, size_t room, size_t *guesses);
 
 #endif

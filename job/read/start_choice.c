@@ -6,6 +6,8 @@
 
 static int by_merit(const void *left, const void *right) {
     const ql_start_row *a = left, *b = right;
+    if (a->guess != b->guess)
+        return a->guess ? -1 : 1;
     if (a->violation != b->violation)
         return a->violation < b->violation ? -1 : 1;
     for (size_t i = 0; isfinite(a->violation) && i < a->width; i++)
@@ -69,13 +71,16 @@ static void take_fronts(ql_start_row *rows, size_t count, size_t room) {
     }
 }
 
-size_t ql_start_choose(ql_start_row *rows, size_t count, size_t room) {
+size_t ql_start_choose(ql_start_row *rows, size_t count, size_t room, size_t *guesses) {
     count = drop_repeats(rows, count);
     qsort(rows, count, sizeof *rows, by_merit);
-    size_t feasible = 0;
+    *guesses = 0;
+    while (*guesses < count && rows[*guesses].guess)
+        ++*guesses;
+    size_t feasible = *guesses;
     while (feasible < count && rows[feasible].violation == 0)
         feasible++;
     if (rows->width > 1)
-        take_fronts(rows, feasible, room);
+        take_fronts(rows + *guesses, feasible - *guesses, room);
     return count;
 }

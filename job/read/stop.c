@@ -30,19 +30,20 @@ bool ql_stop_is_bounded(const ql_stop_rules *rules) {
     return rules->generations >= 0 || rules->evaluations >= 0 || rules->time_ns >= 0 || rules->stall >= 0;
 }
 
+/* Large generations still get enough turns to move. */
+static int64_t default_evaluations(const ql_job *job, int islands) {
+    const ql_method *method = job->method;
+    double least = job->problem->expensive ? 1000 : 100000, generations = job->problem->expensive ? 10 : 20;
+    double each = (double)method->population * islands * (double)(method->local_generations + 1);
+    return (int64_t)fmin(fmax(least, generations * each), LARGEST_COUNT);
+}
+
 static ql_status write_default_budget(const ql_job *job, ql_yaml *stop) {
     if (job->trainer)
         return job->trainer->type->default_stop(job->trainer, stop);
     if (job->trains_network)
         return ql_training_default_stop(job->method, stop);
-    enum { EXPENSIVE_EVALUATIONS = 1000 };
-    if (job->problem->expensive)
-        return ql_yaml_default(stop, "evaluations", "%d", EXPENSIVE_EVALUATIONS);
-    /* A large population still gets enough generations to move. */
-    enum { LEAST_EVALUATIONS = 100000, LEAST_GENERATIONS = 20 };
-    int64_t evaluations = job->method->population * LEAST_GENERATIONS;
-    return ql_yaml_default(stop, "evaluations", "%" PRId64,
-                           evaluations > LEAST_EVALUATIONS ? evaluations : LEAST_EVALUATIONS);
+    return ql_yaml_default(stop, "evaluations", "%" PRId64, default_evaluations(job, 1));
 }
 
 ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
@@ -75,4 +76,12 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
     if (job->problem->solvable)
         QL_TRY(ql_yaml_default(stop, "solved", "true"));
     return ql_settings_read(ql_stop_settings, stop, rules);
+}
+
+ql_status ql_stop_fit_islands(ql_job *job) {
+    if (!job->default_budget || job->trains_network || job->method->model != QL_MODEL_ISLANDS)
+        return QL_OK;
+    job->stop.evaluations = default_evaluations(job, ql_topology_node_count(job->topology));
+    ql_yaml_remove(job->document, "stop.evaluations");
+    return ql_yaml_default(job->document, "stop.evaluations", "%" PRId64, job->stop.evaluations);
 }

@@ -42,6 +42,7 @@ ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced) 
     job->fitted_nodes = node_count;
     job->hosts_replaced = hosts_replaced;
     QL_TRY(ql_job_make_default_topology(job));
+    QL_TRY(ql_stop_fit_islands(job));
     free(job->description);
     job->description = NULL;
     return ql_job_describe(job);

@@ -19,6 +19,7 @@ struct ql_sheet {
     size_t *owners;  /* for each of `names`, its place in `wanted` */
     match *matches;  /* these two run beside `wanted` */
     ql_cell *cells;
+    bool has_preamble, row_is_ours;
     ql_status (*visit)(size_t line, const ql_cell *cells, void *context);
     void *context;
 };
@@ -54,6 +55,7 @@ static size_t preamble_width(const ql_sheet *sheet, const ql_records *header) {
 
 static ql_status match_header(ql_sheet *sheet, const ql_records *header, const ql_matcher *matcher) {
     size_t first = preamble_width(sheet, header);
+    sheet->has_preamble = first > 0;
     for (size_t column = first; column < sheet->table.width; column++) {
         const char *name = ql_header_name(header, column + sheet->table.marker);
         size_t label = QL_NONE;
@@ -136,6 +138,7 @@ static ql_status visit_row(const ql_records *row, void *context) {
     for (size_t i = 0; i < sheet->wanted.count; i++)
         if (sheet->matches[i].column != QL_NONE)
             sheet->cells[i].text = ql_csv_unguarded(ql_records_cell(row, sheet->matches[i].column));
+    sheet->row_is_ours = sheet->has_preamble && *ql_records_cell(row, 0);
     return sheet->visit(row->start.line, sheet->cells, sheet->context);
 }
 
@@ -143,6 +146,10 @@ ql_status ql_sheet_walk(ql_sheet *sheet, ql_status (*visit)(size_t, const ql_cel
     sheet->visit = visit;
     sheet->context = context;
     return ql_table_walk(&sheet->table, visit_row, sheet);
+}
+
+bool ql_sheet_row_is_ours(const ql_sheet *sheet) {
+    return sheet->row_is_ours;
 }
 
 void ql_sheet_note(const ql_sheet *sheet, ql_writer *notes) {

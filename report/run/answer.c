@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MEMBER_LIMIT = 100, ITEM_LIMIT = 50 };
 
@@ -63,25 +64,32 @@ void ql_report_outcome(ql_report *report, const char *name) {
                  (long long)json_integer_value(json_object_get(report->result, "seed")));
 }
 
-static void put_scalar(const json_t *value, ql_writer *out) {
+static void put_scalar(const json_t *value, int digits, ql_writer *out) {
     if (json_is_string(value))
         ql_put_format(out, "%s", json_string_value(value));
     else if (json_is_integer(value))
         ql_put_format(out, "%lld", (long long)json_integer_value(value));
     else if (json_is_boolean(value))
         ql_put_format(out, "%s", json_is_true(value) ? "true" : "false");
+    else if (json_is_real(value))
+        ql_put_format(out, "%s", ql_number_format(json_real_value(value), digits).text);
     else
-        ql_put_format(out, "%s", ql_report_numeral(json_is_real(value) ? json_real_value(value) : NAN).text);
+        ql_put_format(out, "%s", ql_report_numeral(NAN).text);
 }
 
-static void put_value(ql_page *page, const json_t *value) {
+/* `range` is that of a real parameter in the job, or NULL. */
+static void put_value(ql_page *page, const json_t *value, const ql_yaml *range) {
+    double ends[2] = {0, 0};
+    for (size_t i = 0; i < 2 && range && range->kind == QL_YAML_LIST && range->count == 2; i++)
+        ends[i] = range->items[i]->text ? strtod_l(range->items[i]->text, NULL, ql_plain_locale()) : 0;
+    int digits = ql_digits_for_range(ends[0], ends[1]);
     ql_writer text = {0};
     size_t count = json_array_size(value);
     if (!json_is_array(value))
-        put_scalar(value, &text);
+        put_scalar(value, digits, &text);
     for (size_t i = 0; i < count && i < ITEM_LIMIT; i++) {
         ql_put_format(&text, "%s", i ? ", " : "");
-        put_scalar(json_array_get(value, i), &text);
+        put_scalar(json_array_get(value, i), digits, &text);
     }
     if (count > ITEM_LIMIT)
         ql_put_format(&text, ", … (%zu in all)", count);
@@ -90,7 +98,7 @@ static void put_value(ql_page *page, const json_t *value) {
     ql_writer_free(&text);
 }
 
-static void put_parameters(ql_page *page, json_t *parameters) {
+static void put_parameters(ql_page *page, json_t *parameters, const ql_yaml *ranges) {
     if (json_object_size(parameters) == 0)
         return;
     ql_page_table(page, "ll", (const char *[]){"Parameter", "Value"});
@@ -98,7 +106,8 @@ static void put_parameters(ql_page *page, json_t *parameters) {
     for (void *at = json_object_iter(parameters); at && shown < MEMBER_LIMIT;
          at = json_object_iter_next(parameters, at), shown++) {
         ql_page_cell(page, "%s", json_object_iter_key(at));
-        put_value(page, json_object_iter_value(at));
+        put_value(page, json_object_iter_value(at),
+                  ql_yaml_get(ql_yaml_get(ranges, json_object_iter_key(at)), "real"));
     }
     if (shown < json_object_size(parameters))
         ql_page_note(page, "These are the first %zu of %zu parameters.", shown, json_object_size(parameters));
@@ -133,7 +142,7 @@ static void put_terms(ql_page *page, const char *output, json_t *terms, size_t *
         if (json_is_object(value) || (*count)++ >= MEMBER_LIMIT)
             continue;
         ql_page_cell(page, "%s%s%s", output, *output ? ": " : "", name);
-        put_value(page, value);
+        put_value(page, value, NULL);
     }
 }
 
@@ -190,5 +199,5 @@ void ql_report_answer(ql_report *report) {
         ql_page_fact(page, "Scores averaged", "%s",
                      ql_report_numeral(ql_json_member_number(best, "count")).text);
     }
-    put_parameters(page, json_object_get(best, "params"));
+    put_parameters(page, json_object_get(best, "params"), ql_yaml_get(report->job, "parameters"));
 }

@@ -151,12 +151,12 @@ static ql_status show(ql_report *report, json_t *summary, front *self) {
     for (size_t i = 0; i < self->objective_count; i++) {
         const json_t *range = json_object_get(objectives, self->names[i]);
         ql_page_cell(self->page, "%s", self->names[i]);
-        ql_page_cell(self->page, "%s", ql_report_numeral(ql_json_member_number(range, "best")).text);
-        ql_page_cell(self->page, "%s", ql_report_numeral(ql_json_member_number(range, "worst")).text);
-        ql_page_cell(
-            self->page, "%s",
-            ql_report_numeral(ql_json_member_number(json_object_get(summary, "reference"), self->names[i]))
-                .text);
+        double values[] = {ql_json_member_number(range, "best"), ql_json_member_number(range, "worst"),
+                           ql_json_member_number(json_object_get(summary, "reference"), self->names[i])};
+        int digits = ql_digits_for_range(values[0], values[1]);
+        for (const double *value = values; value < values + 3; value++)
+            ql_page_cell(self->page, "%s",
+                         (isnan(*value) ? ql_report_numeral(NAN) : ql_number_format(*value, digits)).text);
     }
     return QL_OK;
 }

@@ -199,18 +199,34 @@ static void more_objectives_are_estimated_closely(void **state) {
     }
 }
 
+static void a_huge_penalty_hides_no_gain(void **state) {
+    (void)state;
+    static const double penalties[] = {1e6, 1e30, DBL_MAX};
+    for (size_t i = 0; i < 6; i++) {
+        begin("--", "");
+        offer(CANDIDATE(&job, 0, penalties[i / 2]));
+        /* Every other time, the reference point is first placed by the penalty alone. */
+        if (i % 2)
+            assert_true(ql_front_hypervolume(front) >= 0 && ql_front_reference(front)[1] > 1e5);
+        offer(CANDIDATE(&job, 1, 3));
+        offer(CANDIDATE(&job, 3, 1));
+        assert_near(ql_front_hypervolume(front), 3.5 + 1.5 * 2, 1e-12);
+        assert_int_equal(offer(CANDIDATE(&job, 2, 2)), 4);
+        assert_near(ql_front_hypervolume(front), 3.5 + 1.5 * 2 + 1, 1e-12);
+        end();
+    }
+}
+
 static void extreme_values_do_no_harm(void **state) {
     (void)state;
     static const double extremes[] = {-DBL_MAX, -1e300, -1, -0.0, 0, 5e-324, 1e-300, 1, 1e300, DBL_MAX};
     static const char *const goals[] = {"-+", "-+-", "-+-+"};
     for (size_t kind = 0; kind < sizeof goals / sizeof *goals; kind++) {
         begin(goals[kind], "front_size: 3");
-        double volume = 0;
         for (int i = 0; i < 200; i++) {
             double a = extremes[ql_random_below(&stream, 10)], b = extremes[ql_random_below(&stream, 10)];
             assert_in_range(offer(CANDIDATE(&job, a, a, b, b)), 1, 3);
-            assert_true(ql_front_hypervolume(front) >= volume);
-            volume = ql_front_hypervolume(front);
+            assert_true(ql_front_hypervolume(front) >= 0);
             ql_writer saved = {0};
             ql_front_save(front, &saved);
             ql_front_free(front);
@@ -302,6 +318,7 @@ int main(void) {
         cmocka_unit_test(equals_leave_a_full_front_first),
         cmocka_unit_test(a_front_that_spreads_is_kept_evenly),
         cmocka_unit_test(more_objectives_are_estimated_closely),
+        cmocka_unit_test(a_huge_penalty_hides_no_gain),
         cmocka_unit_test(extreme_values_do_no_harm),
         cmocka_unit_test(a_copy_and_a_loaded_front_go_on_as_the_first),
         cmocka_unit_test(damaged_bytes_are_refused_or_harmless),

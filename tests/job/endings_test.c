@@ -165,12 +165,31 @@ static void the_winner_is_feasible_on_average(void **state) {
     assert_true(sum / RUNS > 0.3);
 }
 
+static void every_guess_is_tried_first(void **state) {
+    (void)state;
+    write_text_file("known.csv", "x,fitness\n-1,5\n1,\n2,\n3,\n4,\n5,\n6,\n7,\n8,\n9,\n");
+    for (size_t i = 0; i < SEARCH_COUNT; i++) {
+        char keys[96];
+        snprintf(keys, sizeof keys, "population: 4, start: known.csv, %s", searches[i]);
+        ql_ga *ga = open_search("parameters: {x: {real: [-9, 9]}}\n", keys);
+        for (int row = 1; row <= 10; row++) {
+            const ql_candidate *candidate;
+            size_t count;
+            assert_ok(ql_ga_ask_for(ga, 1, &candidate, &count));
+            assert_true(count == 1 && candidate->x[0] == (row < 10 ? row : -1));
+            assert_ok(ql_ga_tell(ga, candidate->id, candidate->x));
+        }
+        ql_ga_free(ga);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exhausted_means_that_every_point_was_tried),
         cmocka_unit_test(failures_are_followed_by_random_points),
         scratch_test(stall_waits_while_the_method_closes_in_on_a_given_point),
         scratch_test(stall_still_ends_a_search_that_cannot_better_its_start),
+        scratch_test(every_guess_is_tried_first),
         cmocka_unit_test(one_lucky_score_stops_no_noisy_search),
         cmocka_unit_test(the_winner_is_feasible_on_average),
     };

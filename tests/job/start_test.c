@@ -135,9 +135,13 @@ static void bad_rows_are_refused_with_their_row_and_parameter(void **state) {
 static void of_too_many_rows_the_best_are_taken(void **state) {
     (void)state;
     const char *one = "n: {integer: [0, 9]}", *scored = "n,fitness\n1,\n2,5\n3,-1\n3,-1\n4,9\n5,2\n";
-    check_start(one, SPHERE, "population: 3", scored, "3;5;2;");
-    check_start(one, "builtin: onemax", "population: 2", scored, "4;2;");
-    check_start(one, SPHERE, "population: 2", "n\n7\n7\n1\n2\n", "7;1;");
+    check_start(one, SPHERE, "population: 3", scored, "1;3;5;2;");
+    check_start(one, "builtin: onemax", "population: 2", scored, "1;4;2;");
+    check_start(one, SPHERE, "population: 2", "n\n7\n7\n1\n2\n", "7;1;2;");
+    check_start(one, SPHERE, "population: 1",
+                "id,parents,generation,node,status,seconds,n,fitness\n0,,0,0,failed,1,1,\n1,,0,0,ok,1,2,4\n,,"
+                ",,,,3,\n",
+                "3;2;");
     const char *two = "a: {real: [0, 1]}, b: {real: [0, 1]}";
     check_start(two, "builtin: zdt1", "population: 3",
                 "a,b,f1,f2\n0.9,0,1,9\n0.1,0,1,5\n0.2,0,2,4\n0.3,0,3,3\n0.4,0,4,2\n0.5,0,5,1\n",

@@ -32,7 +32,8 @@ bool ql_front_has_advanced(const ql_front *front);
  * with up to three objectives, and otherwise an estimate, which also counts former members.
  *
  * Unless the job gives the reference point, that is put beyond the members, and moved outward whenever one
- * has reached it. A first population says little about how far the front will spread. */
+ * has reached it. A first population says little about how far the front will spread. Huge penalties are left
+ * outside it. The volume falls only when the point moves in, to a front that has left it far behind. */
 double ql_front_hypervolume(ql_front *front);
 bool ql_front_is_estimated(const ql_front *front);
 /* With the user's signs; NULL while there is none. */

@@ -122,7 +122,8 @@ struct ql_method {
     int64_t migration_interval, migrants; /* of islands */
     int64_t front_size;                   /* with several objectives; see front.h */
     ql_yaml *reference;                   /* the same; NULL unless the job gives one */
-    /* The genomes of `search.start`, which the first population begins with. Only the root has them, so a
+    /* The genomes of `search.start`, which the first population begins with. The study puts any that
+     * do not fit into the next proposals. Only the root has them, so a
      * recipe that uses one has it as its input. The method holds them. */
     ql_blob **start;
     size_t start_count;

@@ -33,6 +33,9 @@ enum { QL_MOST_METHODS = 64 };
  * trainers follow. */
 size_t ql_job_method_names(const char *names[QL_MOST_METHODS + 1]);
 
+/* Sets a default budget again once the topology, and so the number of islands, is known. */
+ql_status ql_stop_fit_islands(ql_job *job);
+
 /* Reads the topology that the job's document names, if any, and sets `default_topology`. */
 ql_status ql_job_read_topology(ql_job *job);
 /* For a job with `default_topology` whose problem has been read. */

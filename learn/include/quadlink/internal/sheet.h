@@ -27,6 +27,9 @@ void ql_sheet_free(ql_sheet *sheet);
 ql_status ql_sheet_walk(ql_sheet *sheet, ql_status (*visit)(size_t line, const ql_cell *cells, void *context),
                         void *context);
 
+/* During a visit: whether the table has the preamble, and the row fills its first cell. */
+bool ql_sheet_row_is_ours(const ql_sheet *sheet);
+
 /* Appends a line for each thing in the file that was passed over. */
 void ql_sheet_note(const ql_sheet *sheet, ql_writer *notes);
 
