@@ -25,7 +25,7 @@ void ql_become_task(int argc, const char **argv, ql_writer *request) {
             ql_put_format(request, i ? " %s" : "%s", argv[i]);
     }
     ql_launch_set_request(ql_writer_text(request));
-    ql_guard_task(ql_launch_rank());
+    ql_guard_task(ql_launch_rank(), ql_launch_kills_abruptly());
 }
 
 int ql_serve_for_user(ql_host_settings *settings) {

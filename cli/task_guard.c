@@ -3,7 +3,6 @@
 #include <quadlink/internal/exit_status.h>
 
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -12,12 +11,13 @@
 
 enum { SAVING_S = 30 };
 
-/* Only a child that has been told to stop leads a process group. */
+/* Only a child that is to outlive its guard leads a process group. */
 static void on_guard_killed(int number) {
     (void)number;
     if (getpgrp() != getpid())
         raise(SIGKILL);
     alarm(SAVING_S);
+    raise(SIGUSR1);
 }
 
 static void depend_on(pid_t guard) {
@@ -58,7 +58,7 @@ static _Noreturn void guard(int rank, pid_t child, const sigset_t *awaited) {
     _exit(exit_status_for(rank, wait_status, stopping));
 }
 
-void ql_guard_task(int rank) {
+void ql_guard_task(int rank, bool abrupt) {
     sigset_t awaited, before;
     sigemptyset(&awaited);
     for (int number = 1; number < NSIG; number++)
@@ -69,6 +69,8 @@ void ql_guard_task(int rank) {
     pid_t parent = getpid(), child = fork();
     if (child > 0)
         guard(rank, child, &awaited);
+    if (child == 0 && abrupt)
+        setpgid(0, 0);
     if (child == 0)
         depend_on(parent);
     sigprocmask(SIG_SETMASK, &before, NULL);

@@ -6,11 +6,13 @@
 #ifndef CLI_TASK_GUARD_H
 #define CLI_TASK_GUARD_H
 
+#include <stdbool.h>
+
 /* Call it before any thread is started. It returns only in the child, or at once if there can be none.
  *
  * The parent passes on the signals that stop a run, and exits as the child does, except that a crash gives 0
- * in any task but the first. Killing the parent kills the child, unless that is stopping already: then it has
- * half a minute in which to save. */
-void ql_guard_task(int rank);
+ * in any task but the first. Killing the parent kills the child, unless that is stopping already or the
+ * launcher is `abrupt`: then it is stopped as by a warning, and has half a minute in which to save. */
+void ql_guard_task(int rank, bool abrupt);
 
 #endif

@@ -30,7 +30,7 @@ const char *const *manual_launcher(const char *label) {
     snprintf(line, sizeof line, "%s", manual_command(label));
     char *rest = line;
     size_t count = 0;
-    while (strcmp(words[count] = strsep(&rest, " "), "quadlink") != 0)
+    while (rest && strcmp(words[count] = strsep(&rest, " "), "quadlink") != 0)
         assert_true(rest && ++count < MOST_WORDS);
     words[count] = NULL;
     return words;

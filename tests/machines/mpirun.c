@@ -19,6 +19,16 @@ static void ctrl_c_saves_the_run(void **state) {
     check_stopped_run(0);
 }
 
+/* MPICH's mpirun dies of it, and Open MPI's passes it on. */
+static void a_warning_to_mpirun_saves_the_run(void **state) {
+    (void)state;
+    program *mpirun =
+        start_run(FUNCTION_JOB, WORDS(RUN), &(launch_options){.wrapper = manual_launcher(starter->label)});
+    send_signal(mpirun, SIGUSR2);
+    await_empty_lab(AT_ONCE_S);
+    assert_result_text("run", "status", "interrupted");
+}
+
 static void two_steps_in_one_folder_keep_apart(void **state) {
     (void)state;
     write_text_file("job.yaml", BRIEF_JOB);
@@ -46,6 +56,7 @@ int run_mpirun_tests(const char *rank_variable, int status_after_ctrl_c) {
     interrupted_status = status_after_ctrl_c;
     const struct CMUnitTest tests[] = {
         lab_test(ctrl_c_saves_the_run),
+        lab_test(a_warning_to_mpirun_saves_the_run),
         lab_test(two_steps_in_one_folder_keep_apart),
         lab_test(a_fitness_may_call_mpirun),
     };

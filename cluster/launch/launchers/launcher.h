@@ -11,6 +11,7 @@ typedef struct {
     int rank, size;
     int sharers, cores;  /* the tasks on this machine, and the cores that they have between them (0: all) */
     const char *request; /* as given to ql_launch_set_request, or "" */
+    bool abrupt;         /* a signal that ends the launcher makes it kill the tasks with no signal before */
 } ql_step;
 
 /* A launcher either starts hosts for the root, and has the first three, or has started them all already. */

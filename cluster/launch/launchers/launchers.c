@@ -38,6 +38,11 @@ bool ql_launch_is_task(void) {
     return ql_step_find(&(ql_step){.rank = 0});
 }
 
+bool ql_launch_kills_abruptly(void) {
+    ql_step step;
+    return ql_step_find(&step) && step.abrupt;
+}
+
 int ql_launch_rank(void) {
     ql_step step;
     return ql_step_find(&step) ? step.rank : 0;

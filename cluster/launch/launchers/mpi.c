@@ -69,6 +69,7 @@ static pid_t name_after_hydra_daemon(ql_step *step) {
 static bool find_hydra_step(ql_step *step) {
     if (!read_rank("PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", step))
         return false;
+    step->abrupt = true;
     pid_t daemon = name_after_hydra_daemon(step);
     step->cores = cores_of_ranks(daemon ? daemon : find_daemon("MPI_LOCALNRANKS"));
     return daemon || !ql_slurm_passed_on("MPI_LOCALNRANKS");

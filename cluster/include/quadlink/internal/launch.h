@@ -64,6 +64,8 @@ bool ql_launch_is_started_host(void);
 /* Whether it is one of several tasks of srun or mpirun, and its place among them, or else 0. */
 bool ql_launch_is_task(void);
 int ql_launch_rank(void);
+/* Whether its launcher may send it SIGKILL with no signal before, as MPICH's does on SIGUSR2. */
+bool ql_launch_kills_abruptly(void);
 /* In each task, before it leads or serves: what the task was asked to do, in words that last. Only the first
  * task's request is carried out, so the root refuses a step in which another's differs. */
 void ql_launch_set_request(const char *request);
