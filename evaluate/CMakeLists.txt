@@ -1,4 +1,4 @@
-quadlink_layer(evaluate USES ga runtime)
+quadlink_layer(evaluate USES ga runtime LIBRARIES Threads::Threads)
 
 # helper/ is a program of its own, whose bytes the layer carries; see process/helper.h.
 get_target_property(sources quadlink_evaluate SOURCES)
@@ -11,7 +11,7 @@ target_include_directories(quadlink_helper PRIVATE . include)
 set_target_properties(quadlink_helper PROPERTIES SKIP_BUILD_RPATH ON)
 # It loads only the C library, so it starts quickly wherever we do. libm serves a user's library that was linked
 # without -lm.
-target_link_libraries(quadlink_helper PRIVATE quadlink_base)
+target_link_libraries(quadlink_helper PRIVATE quadlink_base ${CMAKE_DL_LIBS})
 target_link_options(quadlink_helper PRIVATE LINKER:--no-as-needed,-lm,--as-needed $<$<CONFIG:Release,MinSizeRel>:-s>)
 
 # A source can depend on a file, but not on a target.

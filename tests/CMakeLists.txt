@@ -3,7 +3,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB common CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${common})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC PkgConfig::cmocka quadlink_base)
+target_link_libraries(test_support PUBLIC PkgConfig::cmocka quadlink_base util)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(test_support PUBLIC EMULATOR="${emulator}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                BUILD_FOLDER="${PROJECT_BINARY_DIR}")

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Calls have had the same numbers on every architecture since Linux 5.1. */
-enum { FIRST_NEW_CALL = 424, FIRST_NEW_ADVICE = 20, GUARD_INSTALL = 102 };
+enum { FIRST_NEW_CALL = 424, CLOSE_RANGE = 436, FIRST_NEW_ADVICE = 20, GUARD_INSTALL = 102 };
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define REFUSE(cause) BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (cause))
@@ -56,7 +56,7 @@ static void jobs_give_the_same_results(void **state) {
         skip();
     /* A new kernel accepts both of these, which ask for nothing. */
     assert_true(madvise(NULL, 0, GUARD_INSTALL) != 0 && errno == EINVAL);
-    assert_true(close_range(~0U, ~0U, 0) != 0 && errno == ENOSYS);
+    assert_true(syscall(CLOSE_RANGE, ~0U, ~0U, 0) != 0 && errno == ENOSYS);
     for (size_t job = 0; job < JOBS; job++) {
         snprintf(on_old, sizeof on_old, "old-%zu", job);
         run_on_two_hosts(job, on_old);

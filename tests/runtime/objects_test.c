@@ -4,7 +4,6 @@
 #include <quadlink/internal/pace.h>
 #include <quadlink/objects.h>
 
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -248,14 +247,14 @@ static void kinds_that_are_used_once_leave_nothing_behind(void *unused) {
     expect_ok(ql_object_write(space, "bat", &(ball){1, 9}, sizeof(ball)));
     expect_ok(ql_sleep(QL_SECOND));
 
-    size_t before = mallinfo2().uordblks;
+    size_t before = heap_in_use();
     for (int i = 0; i < KINDS; i++) {
         char kind[32];
         snprintf(kind, sizeof kind, "reply %d", i);
         expect_ok(ql_object_write(space, kind, &(ball){0, i}, sizeof(ball)));
         expect(take_now(space, (ql_template){.kind = kind}) == i);
     }
-    expect(mallinfo2().uordblks < before + KINDS * LEAST_BYTES_OF_A_KIND / 10);
+    expect(heap_in_use() < before + KINDS * LEAST_BYTES_OF_A_KIND / 10);
 
     expect(take_now(space, (ql_template){.kind = "bat"}) == 9);
     expect_ok(write_ball(space, 0, 7));

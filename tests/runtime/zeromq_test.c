@@ -7,7 +7,6 @@
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <netdb.h>
 #include <signal.h>
 #include <spawn.h>
@@ -267,16 +266,16 @@ static void connections_and_streams_leave_nothing_behind(void *unused) {
     int descriptors = count_descriptors(false);
     expect(count_descriptors(true) == inherited);
     come_and_go(&bed, 20);
-    size_t memory = mallinfo2().uordblks;
+    size_t memory = heap_in_use();
     come_and_go(&bed, scaled(200, 10));
     /* libzmq clears up on threads of its own, and tells nobody. */
     ql_time deadline = ql_after(PATIENT / 4);
     const size_t slack = 128 << 10;
-    while ((count_descriptors(false) > descriptors || mallinfo2().uordblks > memory + slack) &&
+    while ((count_descriptors(false) > descriptors || heap_in_use() > memory + slack) &&
            ql_now() < deadline)
         ql_sleep(QL_MILLISECOND);
     expect(count_descriptors(false) == descriptors);
-    expect(mallinfo2().uordblks <= memory + slack);
+    expect(heap_in_use() <= memory + slack);
     testbed_free(&bed);
     expect(count_descriptors(false) == at_first);
 }

@@ -2,6 +2,7 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,4 +88,10 @@ const char *public_data(const char *name) {
         skip();
     }
     return path;
+}
+
+/* glibc 2.28 does not have the call that replaces mallinfo. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+size_t heap_in_use(void) {
+    return (unsigned)mallinfo().uordblks;
 }

@@ -30,6 +30,9 @@ void write_text_file(const char *path, const char *text);
 /* The caller frees the text. */
 char *read_text_file(const char *path);
 
+/* The bytes that malloc has given out, up to 4 GiB. */
+size_t heap_in_use(void);
+
 /* The path of a public data set, valid until the next call. Where the set is absent, this prints why and
  * skips the test. QUADLINK_TEST_DATA names the folder; the default is shared/data beside the checkout. */
 const char *public_data(const char *name);
