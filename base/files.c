@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -109,6 +110,32 @@ ql_status ql_file_replace(const char *path, const void *data, size_t size) {
     ql_status status = replace_through(&temporary, path, data, size);
     ql_writer_free(&temporary);
     return status;
+}
+
+/* It stops at the size that the file has now, since another program may go on writing to it. */
+static bool copy_content(int source, int copy) {
+    struct stat facts;
+    if (fstat(source, &facts) != 0)
+        return false;
+    fchmod(copy, facts.st_mode & 0777); /* not every file system has permissions */
+    ssize_t sent = 1;
+    for (off_t left = facts.st_size; sent > 0 && left > 0; left -= sent)
+        sent = TEMP_FAILURE_RETRY(sendfile(copy, source, NULL, (size_t)left));
+    return sent >= 0;
+}
+
+bool ql_file_copy(const char *from, const char *to, bool durably) {
+    int source = open(from, O_RDONLY | O_CLOEXEC);
+    int copy = source < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool whole = copy >= 0 && copy_content(source, copy) && (!durably || fsync(copy) == 0);
+    if (copy >= 0 && close(copy) != 0)
+        whole = false;
+    int cause = errno;
+    ql_close_descriptor(&source);
+    if (copy >= 0 && !whole)
+        unlink(to);
+    errno = cause;
+    return whole;
 }
 
 bool ql_path_stays_inside(const char *path) {

@@ -48,7 +48,7 @@ void ql_print_how_to_resume(const ql_job *job, const ql_result *result, const ql
                             const struct poptOption *repeated) {
     bool json = ql_flag_value(arguments, QL_FLAG_JSON);
     const char *reason = ql_result_text(result, "stopped_by");
-    if (strcmp(ql_result_text(result, "status"), "finished") == 0 ||
+    if (strcmp(ql_result_text(result, "status"), "finished") == 0 || !ql_result_folder(result) ||
         (reason && strcmp(reason, "diverged") == 0) || (json && ql_flag_value(arguments, QL_FLAG_QUIET)))
         return;
     FILE *stream = json ? stderr : stdout;

@@ -147,11 +147,24 @@ static void write_page(const job_run *run) {
     run->settings->say(ql_error_text(), run->settings->context);
 }
 
+/* The loss of the folder is the true cause of whatever failed to be written there, so it replaces any other
+ * failure. */
+static const ql_folder *folder_to_write(job_run *run) {
+    static const ql_folder none;
+    ql_status status = ql_claim_verify(run->checkpointer.folder.claim);
+    if (status == QL_OK)
+        return &run->checkpointer.folder;
+    ql_error_slot_clear(&run->failure);
+    run->status = QL_OK;
+    note(run, status);
+    return &none;
+}
+
 /* result.json goes after all that it describes, so that it can tell of any failure, and so that a folder
  * which has it is complete.
  */
 static void conclude(job_run *run) {
-    const ql_folder *folder = &run->checkpointer.folder;
+    const ql_folder *folder = folder_to_write(run);
     ql_study_facts facts = ql_study_look(run->checkpointer.state.study);
     const ql_blob *best = facts.totals->progress.best.genome;
     note(run, ql_result_new(run->job, run->machine, &facts, &run->checkpointer.accounts, folder->path,

@@ -8,12 +8,10 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_PARENT "runs"
-#define LOCK_FILE "lock"
 
 static const char *const run_files[] = {QL_RESULT_FILE, QL_MODEL_FILE,      QL_HISTORY_FILE,
                                         QL_JOB_FILE,    QL_CHECKPOINT_FILE, QL_REPORT_FILE,
@@ -141,33 +139,20 @@ static ql_status make_named_folder(const char *given, bool resume, char **path, 
     return make_folders(*path, made);
 }
 
-/* A file, and not the folder itself, because NFS shares only a file's lock between machines. On a file system
- * that has no locks, the run goes unguarded rather than not at all. */
-static ql_status lock_folder(ql_folder *folder) {
-    char path[PATH_MAX];
-    QL_TRY(ql_folder_path(path, folder->path, LOCK_FILE));
-    folder->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (folder->lock < 0)
-        return ql_fail(errno == ENOSPC || errno == EDQUOT ? QL_SYSTEM : QL_INVALID,
-                       "%s: cannot create the file: %m", path);
-    folder->locked = true;
-    if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return ql_fail(QL_INVALID,
-                       "%s is in use by a run that is still going; wait for it to end, or stop it first",
-                       folder->path);
-    return QL_OK;
-}
-
-ql_status ql_folder_open(const char *path, const char *job_name, bool resume, ql_folder *folder) {
+ql_status ql_folder_open(const char *path, const char *job_name, bool resume, const ql_claim_wait *wait,
+                         ql_folder *folder) {
+    static const char *const logs[] = {QL_JOURNAL_FILE, QL_HISTORY_FILE, QL_EVALUATIONS_FILE, NULL};
     *folder = (ql_folder){0};
     ql_status status = path ? make_named_folder(path, resume, &folder->path, &folder->made)
                             : make_numbered_folder(job_name, &folder->path, &folder->made);
     if (status == QL_OK)
-        status = lock_folder(folder);
-    /* Another run may have come and gone before the lock was ours. */
+        status = ql_claim_take(folder->path, logs, wait, &folder->claim);
+    /* Another run may have come and gone before the folder was ours. */
     if (status == QL_OK)
         status = refuse_run(folder->path, resume);
     if (status != QL_OK) {
+        ql_claim_free(folder->claim);
+        folder->claim = NULL;
         if (folder->made && folder->path)
             rmdir(folder->path);
         ql_folder_close(folder);
@@ -176,17 +161,20 @@ ql_status ql_folder_open(const char *path, const char *job_name, bool resume, ql
 }
 
 void ql_folder_close(ql_folder *folder) {
-    if (folder->locked)
-        close(folder->lock);
+    ql_claim_free(folder->claim);
     free(folder->path);
     *folder = (ql_folder){0};
 }
 
-void ql_folder_discard(const ql_folder *folder) {
+void ql_folder_discard(ql_folder *folder) {
     char path[PATH_MAX];
+    if (ql_claim_verify(folder->claim) != QL_OK)
+        return;
     for (size_t i = 0; i <= RUN_FILE_COUNT; i++)
-        if (ql_folder_path(path, folder->path, i < RUN_FILE_COUNT ? run_files[i] : LOCK_FILE) == QL_OK)
+        if (ql_folder_path(path, folder->path, i < RUN_FILE_COUNT ? run_files[i] : QL_LOCK_FILE) == QL_OK)
             unlink(path);
+    ql_claim_free(folder->claim);
+    folder->claim = NULL;
     if (folder->made)
         rmdir(folder->path);
 }
@@ -204,6 +192,7 @@ static bool holds(const char *path, const char *text, size_t size) {
 ql_status ql_folder_write(const ql_folder *folder, const char *name, const char *text) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, folder->path, name));
+    QL_TRY(ql_claim_verify(folder->claim));
     size_t size = strlen(text);
     return holds(path, text, size) ? QL_OK : ql_file_replace(path, text, size);
 }
@@ -221,6 +210,7 @@ ql_status ql_folder_write_quickly(const char *folder, const char *name, const vo
 ql_status ql_folder_remove(const ql_folder *folder, const char *name) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, folder->path, name));
+    QL_TRY(ql_claim_verify(folder->claim));
     return unlink(path) == 0 || errno == ENOENT ? QL_OK
                                                 : ql_fail(QL_SYSTEM, "%s: cannot remove the file: %m", path);
 }

@@ -1,14 +1,11 @@
 #include "files/kept.h"
 
-#include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/files.h>
 #include <quadlink/internal/settings.h>
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 ql_status ql_kept_check(ql_yaml *keep) {
@@ -47,29 +44,14 @@ static const char *name_of(const taking *self, const ql_tree_entry *found) {
     return name;
 }
 
-static bool copy_file(const char *from, const char *to, off_t size) {
-    int source = open(from, O_RDONLY | O_CLOEXEC);
-    int copy = source < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    ssize_t sent = copy < 0 ? -1 : 1;
-    while (sent > 0 && size > 0)
-        size -= sent = TEMP_FAILURE_RETRY(sendfile(copy, source, NULL, (size_t)size));
-    int cause = errno;
-    ql_close_descriptor(&source);
-    ql_close_descriptor(&copy);
-    if (sent < 0)
-        unlink(to);
-    errno = cause;
-    return sent >= 0;
-}
-
 /* A second name costs nothing. A file on another file system has to be copied. */
-static ql_status set_aside(const taking *self, const char *path, const char *name, off_t size) {
+static ql_status set_aside(const taking *self, const char *path, const char *name) {
     char place[PATH_MAX];
     QL_TRY(ql_kept_path(place, self->aside, self->count));
     if (self->count == 0)
         mkdir(self->aside, 0700);
     if (access(path, R_OK) == 0 &&
-        (linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0 || copy_file(path, place, size)))
+        (linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0 || ql_file_copy(path, place, false)))
         return QL_OK;
     return ql_fail(QL_SYSTEM, "cannot keep %s: %m", name);
 }
@@ -81,7 +63,7 @@ static ql_status take(ql_tree_entry *found, void *context) {
     if (stat(found->path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return QL_OK;
     const char *name = name_of(self, found);
-    ql_status status = set_aside(self, found->path, name, facts.st_size);
+    ql_status status = set_aside(self, found->path, name);
     if (status == QL_OK) {
         ql_put_text(self->list, name);
         ql_put_u64(self->list, (uint64_t)facts.st_size);

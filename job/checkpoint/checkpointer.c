@@ -52,7 +52,9 @@ static ql_status save(ql_checkpointer *checkpointer, bool finished) {
         ql_ending_save(checkpointer->state.study, &checkpointer->accounts, &out);
         ql_section_end(&out, mark);
     }
-    ql_status status = ql_checkpoint_store(&out, checkpointer->folder.path);
+    ql_status status = ql_claim_verify(checkpointer->folder.claim);
+    if (status == QL_OK)
+        status = ql_checkpoint_store(&out, checkpointer->folder.path);
     ql_writer_free(&out);
     return status;
 }
@@ -113,6 +115,7 @@ void ql_checkpointer_close(ql_checkpointer *checkpointer) {
 ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *event) {
     if (!checkpointer->history)
         return QL_OK;
+    QL_TRY(ql_event_is_ending(event) ? ql_claim_verify(checkpointer->folder.claim) : QL_OK);
     if (event->kind != QL_EVENT_GENERATION)
         return checkpointer->journal ? ql_journal_add(checkpointer->journal, event)
                                      : ql_failure_log_write(checkpointer->folder.path, event);
@@ -126,6 +129,7 @@ ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *eve
 }
 
 ql_status ql_checkpointer_keep(ql_checkpointer *checkpointer, uint64_t id, ql_reader piece) {
+    QL_TRY(ql_claim_verify(checkpointer->folder.claim));
     return checkpointer->journal ? ql_journal_keep(checkpointer->journal, id, piece) : QL_OK;
 }
 
@@ -147,6 +151,7 @@ static void sync_meanwhile(void *argument) {
 ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns) {
     if (!checkpointer->history)
         return QL_OK;
+    QL_TRY(ql_claim_check(checkpointer->folder.claim));
     QL_TRY(checkpointer->journal ? ql_journal_flush(checkpointer->journal) : QL_OK);
     elapsed_ns = time_spent(checkpointer, elapsed_ns);
     if (elapsed_ns >= checkpointer->due_ns && checkpointer->in_history != checkpointer->saved) {
@@ -172,6 +177,7 @@ ql_status ql_checkpointer_end(ql_checkpointer *checkpointer, bool failed) {
     ql_study_facts facts = ql_study_look(checkpointer->state.study);
     if (!checkpointer->history)
         return QL_OK;
+    QL_TRY(ql_claim_verify(checkpointer->folder.claim));
     if (checkpointer->journal)
         ql_journal_sweep(checkpointer->journal);
     /* If a failure caught the study in the middle of a change, the last checkpoint stands. */

@@ -240,7 +240,8 @@ static ql_status start_or_resume(ql_checkpointer *checkpointer, const ql_job_set
     if (settings->no_folder)
         return ql_search_state_start(job, listener, &checkpointer->state);
     QL_TRY(ql_inputs_list(job, &checkpointer->inputs));
-    QL_TRY(ql_folder_open(settings->folder, job->name, settings->resume, &checkpointer->folder));
+    ql_claim_wait wait = {settings->say, settings->context, &job->interrupted};
+    QL_TRY(ql_folder_open(settings->folder, job->name, settings->resume, &wait, &checkpointer->folder));
     stored_run run = {0};
     bool resumes = ql_folder_has(checkpointer->folder.path, QL_CHECKPOINT_FILE);
     ql_status status = resumes ? take_up(checkpointer, &run, settings->accept_changes, listener)

@@ -150,7 +150,7 @@ static ql_status simulate_cases(ql_plan_study *study, bool find_minimum) {
 
 ql_status ql_plan_study_run(ql_plan_study *study, bool find_minimum, const char *folder) {
     QL_TRY(read_cases(study));
-    QL_TRY(ql_folder_open(folder, study->path, false, &study->folder));
+    QL_TRY(ql_folder_open(folder, study->path, false, NULL, &study->folder));
     ql_status status = refuse_overwriting(study);
     if (status == QL_OK)
         status = simulate_cases(study, find_minimum);

@@ -118,7 +118,7 @@ static ql_status open_folder(session *self) {
     const char *path = self->sweep->request->folder;
     if (path && *path)
         QL_TRY(ql_folder_refuse_names(path, (const char *const[]){JSON_FILE, CSV_FILE, PAGE_FILE, NULL}));
-    return ql_folder_open(path, self->job->name, false, &self->folder);
+    return ql_folder_open(path, self->job->name, false, NULL, &self->folder);
 }
 
 static ql_status run_row(session *self, ql_sweep_row *row) {

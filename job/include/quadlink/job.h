@@ -206,7 +206,7 @@ const char *ql_result_json(const ql_result *result);
 const char *ql_result_model(const ql_result *result);
 /* The text of front.csv; NULL unless there are several objectives. */
 const char *ql_result_front(const ql_result *result);
-/* NULL with `no_folder`. */
+/* NULL with `no_folder`, or if the folder was deleted or taken over during the run. */
 const char *ql_result_folder(const ql_result *result);
 
 /* A path names a member of result.json, counting a list's items from 0: "status", "test.accuracy",

@@ -12,6 +12,10 @@ ql_status ql_file_read(const char *path, size_t limit, ql_writer *out);
  * whole. */
 ql_status ql_file_replace(const char *path, const void *data, size_t size);
 
+/* Makes a new file with the same bytes and permissions, and with `durably` waits until it is on the disk.
+ * After a failure errno has the reason, and there is no copy. */
+bool ql_file_copy(const char *from, const char *to, bool durably);
+
 /* Whether the path is relative and has no part that is "..". */
 bool ql_path_stays_inside(const char *path);
 

@@ -2,7 +2,7 @@
 #ifndef QUADLINK_INTERNAL_FOLDER_H
 #define QUADLINK_INTERNAL_FOLDER_H
 
-#include <quadlink/internal/error.h>
+#include <quadlink/internal/claim.h>
 
 #include <limits.h>
 #include <stdbool.h>
@@ -21,18 +21,19 @@
 
 typedef struct {
     char *path;
-    bool made;   /* it was not there before */
-    bool locked; /* `lock` is open */
-    int lock;    /* held until it is closed or the program dies */
+    bool made; /* it was not there before */
+    ql_claim *claim;
 } ql_folder;
 
-/* Makes and locks `path`, or with NULL a new folder under runs/ that is named after the job. A folder that is
- * in use is refused. So is one that holds a run, unless that has a checkpoint and `resume` is set. */
-ql_status ql_folder_open(const char *path, const char *job_name, bool resume, ql_folder *folder);
+/* Makes and claims `path`, or with NULL a new folder under runs/ that is named after the job. A folder that
+ * is in use is refused. So is one that holds a run, unless that has a checkpoint and `resume` is set. `wait`
+ * may be NULL. */
+ql_status ql_folder_open(const char *path, const char *job_name, bool resume, const ql_claim_wait *wait,
+                         ql_folder *folder);
 /* Accepts a folder that is all zero. */
 void ql_folder_close(ql_folder *folder);
-/* Takes away what a new run that could not begin has made. */
-void ql_folder_discard(const ql_folder *folder);
+/* Takes away what a new run that could not begin has made. Only closing it may follow. */
+void ql_folder_discard(ql_folder *folder);
 
 ql_status ql_folder_path(char path[PATH_MAX], const char *folder, const char *name);
 bool ql_folder_has(const char *folder, const char *name);
@@ -43,7 +44,7 @@ bool ql_folder_make_parents(char *path, size_t known);
 /* Refuses a folder that holds any of these, as one that holds a run is. The list ends with NULL. */
 ql_status ql_folder_refuse_names(const char *folder, const char *const *names);
 
-/* Stores a whole file, atomically, unless it holds this text already. */
+/* Stores a whole file, atomically, unless it holds this text already or the claim is lost. */
 ql_status ql_folder_write(const ql_folder *folder, const char *name, const char *text);
 /* Stores one of many files, whose name may hold new folders. It is neither atomic nor waits for the disk. */
 ql_status ql_folder_write_quickly(const char *folder, const char *name, const void *data, size_t size);
