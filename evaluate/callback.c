@@ -84,9 +84,9 @@ static ql_status evaluate(const ql_problem *problem, void *scratch, uint64_t see
     for (ql_evaluation *next = list; next < list + count; next++) {
         if (ql_cancelled())
             return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
-        int returned = callback->function(
-            ql_space_genes(problem->space, next->genome, scratch), ql_space_gene_count(problem->space),
-            ql_candidate_seed(seed, next->island, next->id), next->values, callback->context);
+        int returned = callback->function(ql_space_genes(problem->space, next->genome, scratch),
+                                          ql_space_gene_count(problem->space), ql_evaluation_seed(next, seed),
+                                          next->values, callback->context);
         ql_status verdict = returned ? ql_fail(QL_FAILED, "%s returned %d", who, returned)
                                      : ql_check_finite(problem, next->values, who);
         if (verdict != QL_OK)

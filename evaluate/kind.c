@@ -110,6 +110,6 @@ ql_status ql_check_finite(const ql_problem *problem, const double *values, const
 ql_status ql_record_failure(ql_evaluation *evaluation) {
     QL_TRY(ql_error_text_status());
     evaluation->failed = true;
-    evaluation->trace = ql_trace_blob(&(ql_trace){.status = "failed", .cause = ql_error_text()});
+    evaluation->trace = ql_trace_blob(&(ql_trace){.status = QL_TRACE_DECLINED, .cause = ql_error_text()});
     return evaluation->trace ? QL_OK : ql_out_of_memory();
 }

@@ -38,7 +38,7 @@ static void call_progress(void *argument) {
     run->settings->progress(&run->progress, run->settings->context);
 }
 
-static ql_status report(job_run *run, const ql_search_progress *progress) {
+static ql_status report(job_run *run, const ql_search_progress *progress, const char *waiting) {
     if (!run->settings->progress)
         return QL_OK;
     run->progress = (ql_progress){
@@ -51,6 +51,8 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
         .mean = progress->mean,
         .violation = progress->violation,
         .fraction = ql_stop_fraction(&run->job->stop, progress),
+        .failures = progress->failures,
+        .waiting = waiting,
         .machine = run->machine ? run->machine->name : NULL,
         .folder = run->checkpointer.folder.path,
         .note = run->checkpointer.note.size ? ql_writer_text(&run->checkpointer.note) : "",
@@ -58,11 +60,13 @@ static ql_status report(job_run *run, const ql_search_progress *progress) {
     return ql_blocking(call_progress, run);
 }
 
-/* A small population may well begin with nothing but failures. This many say that the program is broken. */
+/* A small population may well begin with nothing but failures. This many say that the program is broken,
+ * unless the way in which they failed says otherwise. */
 static ql_status give_up_if_all_failed(const job_run *run, const ql_search_progress *progress) {
     enum { FAILURES_BEFORE_GIVING_UP = 20 };
-    if (!isnan(progress->score) ||
-        (progress->stopped_by == QL_RUNNING && progress->evaluations < FAILURES_BEFORE_GIVING_UP))
+    bool may_go_on = progress->evaluations < FAILURES_BEFORE_GIVING_UP ||
+                     progress->evaluations < run->checkpointer.accounts.failures_to_bear;
+    if (!isnan(progress->score) || (progress->stopped_by == QL_RUNNING && may_go_on))
         return QL_OK;
     ql_study_facts facts = ql_study_look(run->checkpointer.state.study);
     if (!facts.first_failure)
@@ -92,18 +96,24 @@ static void say_no_effect(void *argument) {
         run->settings->context);
 }
 
-static ql_status on_tick(void *context, const ql_search_progress *progress) {
+static ql_status on_tick(void *context, const ql_search_progress *progress, const char *waiting) {
     job_run *run = context;
     if (run->settings->say && !run->said_no_effect && !run->job->trains_network &&
         ql_nothing_has_effect(progress))
         QL_TRY(ql_blocking(say_no_effect, run));
-    QL_TRY(report(run, progress));
+    QL_TRY(report(run, progress, waiting));
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }
 
 static ql_status on_piece(void *context, uint64_t id, ql_reader piece) {
     job_run *run = context;
     return ql_checkpointer_keep(&run->checkpointer, id, piece);
+}
+
+static void say(void *context, const char *line) {
+    const ql_job_settings *settings = ((job_run *)context)->settings;
+    if (settings->say)
+        settings->say(line, settings->context);
 }
 
 static void open_checkpointer(void *argument) {
@@ -130,10 +140,10 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     ql_search_progress progress = checkpointer->finished
                                       ? ql_study_progress(checkpointer->state.study)
                                       : (ql_search_progress){.generation = -1, .score = NAN, .mean = NAN};
-    note(run, report(run, &progress));
+    note(run, report(run, &progress, ""));
     if (!checkpointer->finished)
         note(run, ql_search_run(run->job, cluster, &checkpointer->state,
-                                &(ql_search_callbacks){on_pause, on_tick, run, .keep = on_piece},
+                                &(ql_search_callbacks){on_pause, on_tick, say, run, .keep = on_piece},
                                 &checkpointer->accounts));
     note(run, fail_if_nothing_ended(checkpointer->state.study));
     return QL_OK;

@@ -76,10 +76,10 @@ static ql_status describe(check *self, const ql_evaluation *done, double *second
     json_t *params = job->trains_network ? NULL : ql_space_params(job->problem->space, self->genome->data);
     if (!params && !job->trains_network)
         return ql_out_of_memory();
-    self->document = json_pack("{si ss ss* sI so* so so so}", "format", 1, "status", trace.status, "cause",
-                               done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params",
-                               params, "values", values_of(job->problem, done), "notes",
-                               notes_of(trace.notes), "kept", kept_of(trace.files));
+    self->document = json_pack(
+        "{si ss ss* sI so* so so so}", "format", 1, "status", ql_trace_stored_status(&trace), "cause",
+        done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params", params, "values",
+        values_of(job->problem, done), "notes", notes_of(trace.notes), "kept", kept_of(trace.files));
     return self->document ? QL_OK : ql_out_of_memory();
 }
 
@@ -124,6 +124,13 @@ static ql_status score_copies(check *self, size_t count, ql_time *lasted) {
         ql_scorer_set(self->scorer, i, 0, 0, self->genome->data);
     ql_time start = ql_now();
     QL_TRY(ql_scorer_run(self->scorer, count));
+    const ql_problem *problem = self->job->problem;
+    for (uint32_t retry = 1; problem->expensive && self->scorer->list->failed && retry <= problem->retries;
+         retry++) {
+        ql_scorer_set(self->scorer, 0, 0, 0, self->genome->data);
+        self->scorer->list->retry = retry;
+        QL_TRY(ql_scorer_run(self->scorer, 1));
+    }
     *lasted = ql_now() - start;
     return QL_OK;
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LINE_SIZE = 256, NARROWEST_BAR = 8, WIDEST_BAR = 30 };
+enum { LINE_SIZE = 400, NARROWEST_BAR = 8, WIDEST_BAR = 30 };
 
 static ql_figure time_left(const ql_progress *progress) {
     double seconds = ceil(progress->seconds * (1 - progress->fraction) / progress->fraction);
@@ -48,13 +48,19 @@ static void draw_bar(const ql_progress *progress, int columns) {
         generation_of(progress).text, rate_of(progress).text, measures_front(progress) ? "volume" : "best",
         best_of(progress).text, (budgeted ? time_left(progress) : ql_figure_duration(progress->seconds)).text,
         budgeted ? "left" : "so far");
+    if (progress->failures > 0)
+        length += snprintf(text + length, sizeof text - (size_t)length, "  %s failed",
+                           ql_figure_count((double)progress->failures).text);
+    if (*progress->waiting)
+        length +=
+            snprintf(text + length, sizeof text - (size_t)length, "  waits for %.100s", progress->waiting);
     /* The last column stays free, since writing there makes some terminals wrap. The bar's width follows the
      * terminal's and not the text's, so that it keeps still. */
     enum { USUAL_TEXT = 56, PERCENTAGE = sizeof " 100%  " - 1 };
     int room = columns - 1, width = room - PERCENTAGE - USUAL_TEXT;
     width = width > WIDEST_BAR ? WIDEST_BAR : width;
     fputc('\r', stderr);
-    if (budgeted && width >= NARROWEST_BAR) {
+    if (budgeted && width >= NARROWEST_BAR && !*progress->waiting) {
         int done = (int)(progress->fraction * width);
         ql_print_strip(stderr, QL_GREEN, "█", done);
         ql_print_strip(stderr, QL_FAINT, "░", width - done);
@@ -72,6 +78,10 @@ static void print_line(const ql_progress *progress) {
             best_of(progress).text);
     if (progress->fraction > 0)
         fprintf(stderr, ", %s left", time_left(progress).text);
+    if (progress->failures > 0)
+        fprintf(stderr, ", %s failed", ql_figure_count((double)progress->failures).text);
+    if (*progress->waiting)
+        ql_print(stderr, "; waiting for %s", progress->waiting);
     fputc('\n', stderr);
 }
 
@@ -86,7 +96,8 @@ void ql_progress_show(const ql_progress *progress, void *context) {
     } else if (columns > 0) {
         display->bar_showing = true;
         draw_bar(progress, columns);
-    } else if (progress->generation >= 0 && progress->seconds >= display->next_line_s) {
+    } else if ((progress->generation >= 0 || progress->seconds >= 2) &&
+               progress->seconds >= display->next_line_s) {
         /* The gaps grow with the run, so that a week's log stays short. */
         enum { SHORTEST_GAP_S = 2, LONGEST_GAP_S = 600 };
         display->next_line_s =

@@ -1,11 +1,12 @@
 #include <quadlink/internal/task_scheduler.h>
 
-/* The requests with the same needs and the same avoided host, the oldest first. If the first finds no room
- * then neither do the others, so a search looks at one request of each queue. No queue is empty. */
+/* The requests with the same needs and the same hosts to avoid or keep to, the oldest first. If the first
+ * finds no room then neither do the others, so a search looks at one request of each queue. No queue is
+ * empty. */
 typedef struct ql_task_queue {
     ql_needs needs;
-    int avoided;     /* -1: none */
-    int large_hosts; /* the present hosts that are large enough */
+    int avoided, only; /* -1: none */
+    int large_hosts;   /* the present hosts that are large enough */
     TAILQ_HEAD(request_list, ql_task_request) requests;
     LIST_ENTRY(ql_task_queue) entry;
 } queue;
@@ -30,12 +31,20 @@ bool ql_task_scheduler_can_hold(const ql_task_scheduler *scheduler, ql_needs nee
     return false;
 }
 
+void ql_task_scheduler_rest(ql_task_scheduler *scheduler, int host, bool rests) {
+    ql_host_load *load = &scheduler->hosts.items[host];
+    rests &= load->nodes > 0;
+    scheduler->resting_hosts += rests - load->rests;
+    load->rests = rests;
+}
+
 ql_status ql_task_scheduler_set_host(ql_task_scheduler *scheduler, int host, ql_needs offer, int nodes) {
     while (scheduler->hosts.count <= (size_t)host)
         QL_TRY(ql_list_append(&scheduler->hosts, (ql_host_load){0}));
     ql_host_load *load = &scheduler->hosts.items[host], before = *load;
     load->offer = (ql_needs){offer.cores, offer.gpus < QL_HOST_GPUS ? offer.gpus : QL_HOST_GPUS};
     load->nodes = nodes;
+    ql_task_scheduler_rest(scheduler, host, load->rests);
     queue *each;
     LIST_FOREACH(each, &scheduler->queues, entry)
     each->large_hosts += is_large_enough(load, each->needs) - is_large_enough(&before, each->needs);
@@ -74,21 +83,24 @@ static bool has_room(const ql_host_load *host, ql_needs needs, const ql_needs *k
 
 /* ---- Waiting requests ---- */
 
-static queue *queue_for(ql_task_scheduler *scheduler, ql_needs needs, int avoided) {
+static queue *queue_for(ql_task_scheduler *scheduler, ql_needs needs, int avoided, int only) {
     queue *found;
     LIST_FOREACH(found, &scheduler->queues, entry)
-    if (found->needs.cores == needs.cores && found->needs.gpus == needs.gpus && found->avoided == avoided)
+    if (found->needs.cores == needs.cores && found->needs.gpus == needs.gpus && found->avoided == avoided &&
+        found->only == only)
         return found;
     if (!(found = malloc(sizeof *found)))
         return NULL;
-    *found = (queue){.needs = needs, .avoided = avoided, .large_hosts = count_large_hosts(scheduler, needs)};
+    *found = (queue){
+        .needs = needs, .avoided = avoided, .only = only, .large_hosts = count_large_hosts(scheduler, needs)};
     TAILQ_INIT(&found->requests);
     LIST_INSERT_HEAD(&scheduler->queues, found, entry);
     return found;
 }
 
 ql_status ql_task_scheduler_add(ql_task_scheduler *scheduler, ql_task_request *request) {
-    queue *home = request->queue = queue_for(scheduler, request->needs, ql_chosen_host(request->avoided));
+    queue *home = request->queue =
+        queue_for(scheduler, request->needs, ql_chosen_host(request->avoided), ql_chosen_host(request->only));
     if (!home)
         return ql_out_of_memory();
     ql_task_request *later = request->order ? TAILQ_FIRST(&home->requests) : NULL;
@@ -126,11 +138,24 @@ void ql_task_scheduler_clear(ql_task_scheduler *scheduler) {
     *scheduler = (ql_task_scheduler){0};
 }
 
+static bool comes_before(const ql_task_request *request, const ql_task_request *other) {
+    bool is_bound = request->queue->only >= 0;
+    return is_bound == (other->queue->only >= 0) ? request->order < other->order : is_bound;
+}
+
+ql_task_request *ql_task_scheduler_bound_to(const ql_task_scheduler *scheduler, int host) {
+    queue *each;
+    LIST_FOREACH(each, &scheduler->queues, entry)
+    if (each->only == host)
+        return TAILQ_FIRST(&each->requests);
+    return NULL;
+}
+
 ql_task_request *ql_task_scheduler_oldest(const ql_task_scheduler *scheduler) {
     ql_task_request *oldest = NULL;
     queue *each;
     LIST_FOREACH(each, &scheduler->queues, entry)
-    if (each->large_hosts > 0 && (!oldest || TAILQ_FIRST(&each->requests)->order < oldest->order))
+    if (each->large_hosts > 0 && (!oldest || comes_before(TAILQ_FIRST(&each->requests), oldest)))
         oldest = TAILQ_FIRST(&each->requests);
     return oldest;
 }
@@ -145,12 +170,24 @@ ql_task_request *ql_task_scheduler_too_large(const ql_task_scheduler *scheduler)
 
 /* ---- Choosing ---- */
 
+static bool has_other_host(const ql_task_scheduler *scheduler, ql_needs needs, int host) {
+    for (size_t other = 0; other < scheduler->hosts.count; other++)
+        if ((int)other != host && !scheduler->hosts.items[other].rests &&
+            is_large_enough(&scheduler->hosts.items[other], needs))
+            return true;
+    return false;
+}
+
 /* Whether the request may go to that host, now or later. A broken host fails its tasks quickly, and so is
  * often the only one with room. That is why a task waits rather than go to the host that it avoids. */
 static bool is_suited(const ql_task_scheduler *scheduler, const ql_task_request *request, int host) {
-    return host >= 0 && (size_t)host < scheduler->hosts.count &&
-           is_large_enough(&scheduler->hosts.items[host], request->needs) &&
-           (host != request->queue->avoided || request->queue->large_hosts == 1);
+    if (host < 0 || (size_t)host >= scheduler->hosts.count ||
+        !is_large_enough(&scheduler->hosts.items[host], request->needs))
+        return false;
+    if (request->queue->only >= 0)
+        return host == request->queue->only;
+    return !scheduler->hosts.items[host].rests &&
+           (host != request->queue->avoided || !has_other_host(scheduler, request->needs, host));
 }
 
 static bool can_start(const ql_task_scheduler *scheduler, const ql_task_request *request, int host,
@@ -215,7 +252,7 @@ static ql_task_request *backfill(ql_task_scheduler *scheduler, const ql_task_req
     queue *each;
     LIST_FOREACH(each, &scheduler->queues, entry) {
         ql_task_request *first = TAILQ_FIRST(&each->requests);
-        if (first == oldest || each->large_hosts == 0 || (chosen && chosen->order < first->order))
+        if (first == oldest || each->large_hosts == 0 || (chosen && comes_before(chosen, first)))
             continue;
         int found = find_host(scheduler, first, oldest);
         if (found >= 0) {

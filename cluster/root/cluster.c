@@ -2,6 +2,7 @@
 #include "root/root.h"
 
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 static ql_status copy_settings(ql_cluster *cluster, const ql_cluster_settings *settings) {
     ql_cluster_settings *own = &cluster->settings;
@@ -26,6 +27,7 @@ static ql_status copy_settings(ql_cluster *cluster, const ql_cluster_settings *s
 
 static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_cluster_settings *settings) {
     TAILQ_INIT(&cluster->members);
+    pthread_mutex_init(&cluster->titles_lock, NULL);
     QL_TRY(copy_settings(cluster, settings));
     cluster->next_host = cluster->settings.seat_count;
     cluster->loop = (ql_event_loop){.exchange = exchange, .timeout = settings->timeout, .is_root = true};
@@ -35,8 +37,10 @@ static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_
         ql_exchange_set_timeout(exchange, settings->timeout);
     QL_TRY(ql_event_loop_open(&cluster->loop));
     int cores = settings->cores > 0 ? settings->cores : ql_thread_count();
-    return ql_membership_admit(cluster, NULL,
-                               &(ql_host_greeting){.name = "the root", .addresses = "", .cores = cores});
+    struct utsname machine;
+    uname(&machine);
+    return ql_membership_admit(
+        cluster, NULL, &(ql_host_greeting){.name = machine.nodename, .addresses = "", .cores = cores});
 }
 
 ql_status ql_cluster_found(ql_exchange *exchange, const ql_cluster_settings *settings, ql_cluster **cluster) {
@@ -72,6 +76,10 @@ void ql_cluster_free(ql_cluster *cluster) {
         free((char *)cluster->settings.seats[seat].label);
     free((ql_seat *)cluster->settings.seats);
     free((char *)cluster->settings.program);
+    for (size_t host = 0; host < cluster->titles.count; host++)
+        free(cluster->titles.items[host]);
+    ql_list_free(&cluster->titles);
+    pthread_mutex_destroy(&cluster->titles_lock);
     free(cluster->seating);
     free(cluster->cores);
     free(cluster->early_loss);

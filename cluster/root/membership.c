@@ -171,6 +171,20 @@ ql_status ql_membership_start(ql_cluster *cluster) {
 
 /* ---- Coming and going ---- */
 
+static ql_status keep_title(ql_cluster *cluster, const ql_host *member) {
+    ql_status status = QL_OK;
+    pthread_mutex_lock(&cluster->titles_lock);
+    while (status == QL_OK && cluster->titles.count <= (size_t)member->number)
+        status = ql_list_append(&cluster->titles, NULL);
+    if (status == QL_OK) {
+        free(cluster->titles.items[member->number]);
+        if (!(cluster->titles.items[member->number] = strdup(member->title)))
+            status = ql_out_of_memory();
+    }
+    pthread_mutex_unlock(&cluster->titles_lock);
+    return status;
+}
+
 ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_greeting *greeting) {
     ql_host *member = malloc(sizeof *member);
     if (!member)
@@ -189,6 +203,7 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
         member->title = NULL;
     if (!member->title || !member->addresses)
         return ql_out_of_memory();
+    QL_TRY(keep_title(cluster, member));
     if (seat >= 0) {
         cluster->cores[seat] = greeting->cores;
         cluster->seating[seat].member = member;

@@ -1,6 +1,8 @@
 /* Questions about a cluster and its hosts. They change nothing. */
 #include "root/root.h"
 
+#include <stdio.h>
+
 int ql_cluster_seats_taken(const ql_cluster *cluster) {
     return cluster->seats_taken;
 }
@@ -35,6 +37,17 @@ int ql_cluster_host_of(const ql_cluster *cluster, int node) {
     if (!cluster->topology || node < 0 || node >= ql_topology_node_count(cluster->topology))
         return -1;
     return cluster->settings.machine ? node : cluster->hosts[node];
+}
+
+ql_host_title ql_cluster_host_title(ql_cluster *cluster, int host) {
+    ql_host_title title;
+    pthread_mutex_lock(&cluster->titles_lock);
+    if ((size_t)host < cluster->titles.count && cluster->titles.items[host])
+        snprintf(title.text, sizeof title.text, "%s", cluster->titles.items[host]);
+    else
+        snprintf(title.text, sizeof title.text, "host %d", host);
+    pthread_mutex_unlock(&cluster->titles_lock);
+    return title;
 }
 
 bool ql_cluster_is_spread(const ql_cluster *cluster) {

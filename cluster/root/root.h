@@ -16,6 +16,9 @@
 #include "host/link_table.h"
 
 #include <quadlink/internal/error.h>
+#include <quadlink/internal/list.h>
+
+#include <pthread.h>
 
 /* A host that takes part. It is freed when it is lost. */
 typedef struct ql_host {
@@ -46,6 +49,9 @@ struct ql_cluster {
     int *cores;          /* by seat */
     int seats_taken;
     TAILQ_HEAD(, ql_host) members; /* in order of admission */
+    /* Of every host that was ever admitted, by number; NULL for a seat that is not taken yet. */
+    QL_LIST(char *) titles;
+    pthread_mutex_t titles_lock;
     int next_host, next_node, live_nodes, cores_per_node, descriptors_per_node;
     char *early_loss; /* the first seated host that was lost before the start, and how */
     bool early_loss_reported;

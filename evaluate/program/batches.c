@@ -4,6 +4,7 @@
 #include "program/verdict.h"
 
 #include <quadlink/internal/pace.h>
+#include <quadlink/internal/trace.h>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -145,7 +146,8 @@ static ql_status load_if_need_be(ql_runner *runner) {
  * crashes and timeouts get a log. */
 static ql_status retry_or_fail(ql_runner *runner, size_t row, bool returned, ql_evaluation *evaluation) {
     ql_status status = QL_FAILED;
-    for (int64_t retry = 0; status == QL_FAILED && retry < runner->program->keys.retries; retry++) {
+    int64_t retries = runner->program->problem.expensive ? 0 : runner->program->problem.retries;
+    for (int64_t retry = 0; status == QL_FAILED && retry < retries; retry++) {
         size_t next = row;
         QL_TRY(load_if_need_be(runner));
         status = run_rows(runner, &next, row + 1);
@@ -155,6 +157,8 @@ static ql_status retry_or_fail(ql_runner *runner, size_t row, bool returned, ql_
     if (status != QL_FAILED)
         return status;
     runner->remarks.size = 0;
+    if (returned)
+        runner->failure_kind = QL_TRACE_DECLINED;
     if (returned && !runner->program->problem.expensive) {
         runner->timed_out = false;
         ql_output_reset(&runner->output);

@@ -4,6 +4,7 @@
 #include "program/reply.h"
 #include "program/verdict.h"
 
+#include <quadlink/internal/trace.h>
 #include <quadlink/runtime.h>
 
 static ql_status write_request(ql_runner *runner, const ql_try *try) {
@@ -48,7 +49,12 @@ ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
     if (runner->output.too_long && answer->data[0] == 'R')
         return ql_fail(QL_FAILED, "the RESULT line passes the limit of 1 MiB; write large results to a file, "
                                   "and name it in fitness.keep");
-    return ql_reply_read(&runner->program->problem, (char *)answer->data, evaluation, &runner->notes);
+    bool declines = answer->data[0] == 'F';
+    ql_status status =
+        ql_reply_read(&runner->program->problem, (char *)answer->data, evaluation, &runner->notes);
+    if (status == QL_FAILED && (declines || strstr(ql_error_text(), "which is not finite")))
+        runner->failure_kind = QL_TRACE_DECLINED;
+    return status;
 }
 
 static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
@@ -74,12 +80,8 @@ static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
 
 static ql_status try_once(ql_runner *runner, ql_try *try) {
     const ql_program *program = runner->program;
-    const ql_evaluation *evaluation = try->evaluation;
     runner->timed_out = false;
     runner->notes.size = 0;
-    /* An earlier try may have left a note in the genome. */
-    if (try->retry > 0 && evaluation->improved)
-        memmove(evaluation->improved, evaluation->genome, program->problem.genome_size);
     try->begun_ns = ql_runner_now(runner);
     ql_status status = program->style->ask(runner, try);
     int64_t lasted_ns = ql_runner_now(runner) - try->begun_ns;
@@ -94,12 +96,10 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
 }
 
 static ql_status evaluate_one(ql_runner *runner, uint64_t seed, ql_evaluation *evaluation) {
-    ql_try try = {evaluation, ql_candidate_seed(seed, evaluation->island, evaluation->id), .retry = 0};
+    ql_try try = {evaluation, ql_evaluation_seed(evaluation, seed), .retry = evaluation->retry};
     QL_TRY(write_request(runner, &try));
     runner->spent_ns = 0;
-    ql_status status;
-    while ((status = try_once(runner, &try)) == QL_FAILED && try.retry < runner->program->keys.retries)
-        try.retry++;
+    ql_status status = try_once(runner, &try);
     return status == QL_OK || status == QL_FAILED ? ql_record_verdict(runner, status, evaluation) : status;
 }
 

@@ -3,7 +3,7 @@
  *     command.c, worker.c, library.c   the three kinds
  *     program.c      what they share: keys, files, and a runner for each node
  *     sources.c      the files that a program is known to depend on
- *     lines.c        an evaluation by a line of JSON, with its retries and kept files
+ *     lines.c        an evaluation by a line of JSON, with its kept files
  *     batches.c      evaluations by a library, through shared memory
  *     verdict.c      the cause of a failure, and an evaluation's trace
  *     surroundings.c what the machine, and not the candidate, did to a program
@@ -29,8 +29,11 @@
      .help = "the cores that one evaluation uses; the default topology has a node for each so many"},        \
     {"timeout", QL_SETTING_DURATION, offsetof(ql_program, keys.timeout_ns), 1e6, 365 * 86400e9,              \
      .help = "an evaluation that takes longer is ended, and has failed"},                                    \
-    {"retries", QL_SETTING_INTEGER, offsetof(ql_program, keys.retries), 0, 1000, .fallback = "0",            \
-     .help = "further tries of a failed evaluation, with the same id and seed; it counts once"}
+    {"retries", QL_SETTING_INTEGER, offsetof(ql_problem, retries), 0, 1000, .fallback = "0",            \
+     .help = "further tries of a failed evaluation, with the same id and seed; it counts once"}, \
+    {"patience", QL_SETTING_DURATION, offsetof(ql_problem, patience_ns), 1e6, 365 * 86400e9, \
+     .usual = "as long as the run has lasted, from 1m to 1h", \
+     .help = "how long to wait while the program works nowhere, before the run is saved and ended"}
 
 /* All the keys of a kind that the shell runs. */
 #define QL_SHELL_SETTINGS(key, text)                                                                         \

@@ -41,7 +41,7 @@ typedef struct {
     const char *text; /* that text, or the library's path */
     const char *folder;
     ql_yaml *files, *keep;
-    int64_t cores, timeout_ns, retries;
+    int64_t cores, timeout_ns;
 } ql_program_keys;
 
 typedef struct {
@@ -85,6 +85,7 @@ struct ql_runner {
     int64_t looked_ns, stopped_ns; /* see ql_runner_now */
 
     /* Of the current evaluation. */
+    const char *failure_kind; /* a status of trace.h for the failure that is being recorded, or NULL */
     bool timed_out;
     int64_t spent_ns; /* on all its tries */
     ql_writer plan, notes, kept, remarks;

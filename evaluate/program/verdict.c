@@ -30,8 +30,31 @@ static int fatal_signal(int wait_status) {
     return WEXITSTATUS(wait_status) > QL_EXIT_SIGNALLED ? WEXITSTATUS(wait_status) - QL_EXIT_SIGNALLED : 0;
 }
 
-ql_status ql_fail_by_ending(const ql_runner *runner, const char *besides) {
+/* What a shell, the dynamic loader or an interpreter says about a program that never got as far as its
+ * candidate. A message that is missing here only makes a hopeless run last a little longer. */
+static bool could_not_start(const ql_runner *runner) {
+    enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
+    static const char *const signs[] = {"ModuleNotFoundError", "ImportError",      "SyntaxError",
+                                        "Syntax error",        "IndentationError", "can't open file"};
+    int status = WIFEXITED(runner->ending.wait_status) ? WEXITSTATUS(runner->ending.wait_status) : 0;
+    size_t size;
+    const char *line = ql_tail_last_line(&runner->output.errors, &size);
+    for (size_t i = 0; size > 0 && i < sizeof signs / sizeof *signs; i++)
+        if (memmem(line, size, signs[i], strlen(signs[i])))
+            return true;
+    return status == NOT_EXECUTABLE || status == NOT_FOUND;
+}
+
+static const char *kind_of_ending(const ql_runner *runner) {
+    int number = fatal_signal(runner->ending.wait_status);
+    if (number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP)
+        return QL_TRACE_KILLED;
+    return could_not_start(runner) ? QL_TRACE_BROKEN : NULL;
+}
+
+ql_status ql_fail_by_ending(ql_runner *runner, const char *besides) {
     int wait_status = runner->ending.wait_status;
+    runner->failure_kind = kind_of_ending(runner);
     char how[96];
     if (WIFSIGNALED(wait_status)) {
         snprintf(how, sizeof how, "was ended by signal %d (%s)", WTERMSIG(wait_status),
@@ -115,14 +138,16 @@ ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *
         if (evaluation->improved)
             memmove(evaluation->improved, evaluation->genome, problem->genome_size);
     }
-    ql_trace trace = {.status = !evaluation->failed ? "ok"
-                                : runner->timed_out ? QL_TRACE_TIMEOUT
-                                                    : "failed",
+    ql_trace trace = {.status = !evaluation->failed    ? "ok"
+                                : runner->timed_out    ? QL_TRACE_TIMEOUT
+                                : runner->failure_kind ? runner->failure_kind
+                                                       : "failed",
                       .cause = cause.size ? ql_writer_text(&cause) : "",
                       .seconds = (double)runner->spent_ns / QL_SECOND,
                       .notes = ql_reader_of(runner->notes.data, runner->notes.size),
                       .log = ql_reader_of(log.data, log.size),
                       .files = ql_reader_of(runner->kept.data, runner->kept.size)};
+    runner->failure_kind = NULL;
     bool whole = !cause.failed && !log.failed && !runner->notes.failed && !runner->kept.failed;
     evaluation->trace = whole ? ql_trace_blob(&trace) : NULL;
     ql_writer_free(&cause);

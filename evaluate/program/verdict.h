@@ -6,7 +6,7 @@
 
 /* These give QL_FAILED, with a cause to which `besides` is added. The first is for a program that has ended,
  * and the second stops one that has not. */
-ql_status ql_fail_by_ending(const ql_runner *runner, const char *besides);
+ql_status ql_fail_by_ending(ql_runner *runner, const char *besides);
 ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides);
 /* Passes a try's status on. If the program may have been signalled together with its host, this first waits a
  * little for the run to be cancelled, so that the candidate is not blamed. */

@@ -93,6 +93,8 @@ static ql_status replay(ql_study *study, const ql_event *event) {
     ql_trials found = ql_study_locate(study, event->trial.id);
     if (event->kind == QL_EVENT_STARTED && found.count > 0)
         found.batch->trials[found.first].attempts = (uint32_t)event->number;
+    if ((event->kind == QL_EVENT_STARTED || event->kind == QL_EVENT_VOIDED) && found.count > 0)
+        found.batch->trials[found.first].losses = event->losses;
     if (event->kind == QL_EVENT_VOIDED && study->first_failure_id == event->trial.id) {
         free(study->first_failure);
         study->first_failure = NULL;

@@ -49,6 +49,8 @@ struct ql_study {
     char *first_failure;
     uint64_t first_failure_id;
     bool timed_out;
+    ql_scored known_good;
+    double known_good_seconds;
 };
 
 /* ---- study.c ---- */

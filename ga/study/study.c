@@ -56,6 +56,7 @@ void ql_study_free(ql_study *study) {
     ql_contest_clear(&study->contest);
     ql_margins_clear(&study->margins);
     free(study->first_failure);
+    ql_blob_release(study->known_good.genome);
     free(study);
 }
 
@@ -288,6 +289,7 @@ ql_study_facts ql_study_look(ql_study *study) {
                             .timed_out = study->timed_out,
                             .first_failure = study->first_failure,
                             .first_failure_id = study->first_failure_id,
+                            .known_good = study->known_good.genome ? &study->known_good : NULL,
                             .finalists = study->contest.finalists,
                             .finalist_count = study->phase == QL_ENDED ? study->contest.count : 0};
 }

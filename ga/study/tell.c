@@ -8,6 +8,7 @@ static ql_event brief_event(const ql_study *study, ql_event_kind kind, ql_trials
     ql_event event = ql_event_about(study, kind, NULL, 0);
     event.trial.id = trial.batch->scored[trial.first].id;
     event.number = number;
+    event.losses = trial.batch->trials[trial.first].losses;
     return event;
 }
 
@@ -164,6 +165,12 @@ ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
             if (!(study->first_failure = strdup(trace->cause)))
                 return ql_out_of_memory();
         }
+    }
+    if (ending->kind == QL_EVENT_DONE &&
+        (!study->known_good.genome || trace->seconds < study->known_good_seconds)) {
+        ql_blob_release(study->known_good.genome);
+        study->known_good = (ql_scored){.id = ending->trial.id, .genome = ql_blob_hold(ending->trial.genome)};
+        study->known_good_seconds = trace->seconds;
     }
     return study->problem->expensive
                ? ql_cache_put(&study->cache, study->problem, &ending->trial, (ql_trial_state)ending->kind)

@@ -35,3 +35,8 @@ ql_blob *ql_trace_blob(const ql_trace *trace) {
     ql_writer_free(&out);
     return blob;
 }
+
+const char *ql_trace_stored_status(const ql_trace *trace) {
+    bool stays = strcmp(trace->status, "ok") == 0 || strcmp(trace->status, QL_TRACE_TIMEOUT) == 0;
+    return stays ? trace->status : "failed";
+}

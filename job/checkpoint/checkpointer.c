@@ -59,6 +59,14 @@ static ql_status save(ql_checkpointer *checkpointer, bool finished) {
     return status;
 }
 
+/* Until something succeeds, the failures may all be due to one cause that the user will mend. So the
+ * checkpoint stays where it was, and a resumed run tries them again. */
+static bool has_only_failures(const ql_checkpointer *checkpointer) {
+    ql_study_facts facts = ql_study_look(checkpointer->state.study);
+    return checkpointer->journal && facts.totals->progress.evaluations > 0 &&
+           isnan(facts.totals->progress.score);
+}
+
 /* A checkpoint saves real time, whatever the search's own clock says. */
 static int64_t time_spent(const ql_checkpointer *checkpointer, int64_t elapsed_ns) {
     return checkpointer->machine ? ql_real_now() : elapsed_ns;
@@ -154,7 +162,8 @@ ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns
     QL_TRY(ql_claim_check(checkpointer->folder.claim));
     QL_TRY(checkpointer->journal ? ql_journal_flush(checkpointer->journal) : QL_OK);
     elapsed_ns = time_spent(checkpointer, elapsed_ns);
-    if (elapsed_ns >= checkpointer->due_ns && checkpointer->in_history != checkpointer->saved) {
+    if (elapsed_ns >= checkpointer->due_ns && checkpointer->in_history != checkpointer->saved &&
+        !has_only_failures(checkpointer)) {
         saving call = {.checkpointer = checkpointer};
         ql_time start = ql_real_now();
         QL_TRY(ql_blocking(save_meanwhile, &call));
@@ -181,7 +190,7 @@ ql_status ql_checkpointer_end(ql_checkpointer *checkpointer, bool failed) {
     if (checkpointer->journal)
         ql_journal_sweep(checkpointer->journal);
     /* If a failure caught the study in the middle of a change, the last checkpoint stands. */
-    if (!facts.fit_to_save)
+    if (!facts.fit_to_save || has_only_failures(checkpointer))
         return sync_logs(checkpointer);
     return save(checkpointer, !failed && facts.totals->progress.stopped_by != QL_STOP_INTERRUPTED);
 }

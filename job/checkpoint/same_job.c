@@ -5,8 +5,13 @@
 #include <quadlink/internal/folder.h>
 
 /* The keys that cannot change the result, and those that only say where it ends. */
-static const char *const free_keys[] = {
-    "stop", "topology", "search.shares", "search.shipping", "fitness.timeout", "fitness.retries"};
+static const char *const free_keys[] = {"stop",
+                                        "topology",
+                                        "search.shares",
+                                        "search.shipping",
+                                        "fitness.timeout",
+                                        "fitness.retries",
+                                        "fitness.patience"};
 
 ql_status ql_stored_job_read(const char *folder, const ql_writer *checkpoint, ql_stored_job *stored) {
     char path[PATH_MAX];

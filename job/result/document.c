@@ -110,6 +110,13 @@ static json_t *before_resume_of(const ql_search_accounts *accounts) {
                                 {0}});
 }
 
+static json_t *extra_runs_of(const ql_search_accounts *accounts) {
+    if (accounts->controls + accounts->repeats == 0)
+        return json_object();
+    return object_of(
+        (member[]){{"controls", count(accounts->controls)}, {"repeats", count(accounts->repeats)}, {0}});
+}
+
 static json_t *document_of(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,
                            const ql_search_accounts *accounts) {
     const ql_search_progress *end = &facts->totals->progress;
@@ -135,6 +142,7 @@ static json_t *document_of(const ql_job *job, const ql_machine *machine, const q
         {"test", json_object()},
         {"ratio", ratio_of(accounts)},
         {"nodes", nodes_of(accounts)},
+        {"extra_runs", extra_runs_of(accounts)},
         {"before_resume", before_resume_of(accounts)},
         {0},
     };
@@ -164,7 +172,8 @@ static ql_status mark_failed(json_t *document, const char *failure) {
 }
 
 ql_status ql_result_seal(ql_result *result, const char *failure) {
-    static const char *const optional[] = {"finalists", "front", "train", "test", "before_resume"};
+    static const char *const optional[] = {"finalists", "front",      "train",
+                                           "test",      "extra_runs", "before_resume"};
     for (size_t i = 0; i < sizeof optional / sizeof *optional; i++) {
         const json_t *part = json_object_get(result->document, optional[i]);
         if (json_object_size(part) + json_array_size(part) == 0)

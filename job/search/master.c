@@ -4,7 +4,9 @@
 
 static ql_status tick(const ql_master *master) {
     ql_search_progress progress = ql_study_progress(master->study);
-    return master->callbacks->tick(master->callbacks->context, &progress);
+    char waiting[256];
+    ql_blame_describe_wait(&master->blame, waiting, sizeof waiting);
+    return master->callbacks->tick(master->callbacks->context, &progress, waiting);
 }
 
 ql_status ql_master_await_nodes(ql_master *master) {
@@ -13,6 +15,7 @@ ql_status ql_master_await_nodes(ql_master *master) {
         if ((status = tick(master)) != QL_OK)
             break;
     master->now = ql_now();
+    ql_blame_set_clock(&master->blame, master->now);
     master->started = master->now - master->accounts->earlier_ns;
     return status;
 }
@@ -45,8 +48,10 @@ ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t 
     ql_time left = master->job->stop.time_ns - (master->now - master->started);
     if (left > 0 && left < deadline - master->now)
         deadline = master->now + left;
-    ql_status status = ql_farm_collect(master->farm, results, count, deadline);
+    ql_time due = ql_blame_due(&master->blame);
+    ql_status status = ql_farm_collect(master->farm, results, count, due < deadline ? due : deadline);
     ql_master_read_clock(master);
+    ql_blame_set_clock(&master->blame, master->now);
     QL_TRY(status == QL_TIMEOUT ? QL_OK : status);
     return master->job->problem->expensive ? pass_on_kept_files(master, *results, *count) : QL_OK;
 }

@@ -3,11 +3,12 @@
  *     search.c   starts the farm, and runs the loop over the study
  *     tasks.c    turns trials into tasks, and results into endings
  *     epochs.c   the loop of a trainer
+ *     blame/     runs the trials of an expensive fitness, and finds whose fault a failure is
  *     master.c   the clock, and waiting for results */
 #ifndef JOB_SEARCH_MASTER_H
 #define JOB_SEARCH_MASTER_H
 
-#include "search/protocol.h"
+#include "search/blame/blame.h"
 #include "search/search.h"
 
 #define QL_TICK_NS (100 * QL_MILLISECOND)
@@ -26,6 +27,7 @@ typedef struct {
     const ql_search_callbacks *callbacks;
     ql_search_accounts *accounts;
     ql_farm *farm;
+    ql_blame blame;
 
     uint64_t hosts_lost_earlier;     /* before the run was resumed */
     ql_time started, now, next_tick; /* the last is by the real clock on a simulated machine */

@@ -17,6 +17,7 @@
 
 #include <quadlink/internal/batch.h>
 #include <quadlink/internal/job.h>
+#include <quadlink/internal/study.h>
 
 #include <quadlink/internal/farm.h>
 #include <quadlink/internal/processor.h>
@@ -39,8 +40,25 @@ typedef struct {
 
 typedef struct {
     uint64_t id, parents[2];
-    uint32_t parent_count, unused;
+    uint32_t parent_count, retry;
 } ql_candidate_head;
+
+static inline bool ql_is_control(uint64_t id) {
+    return id >= QL_CONTROL_IDS && id < QL_RETRY_IDS;
+}
+
+/* Writes the task's input at `input`, which has room for the head and the genome. */
+static inline ql_task ql_candidate_task(const ql_problem *problem, const ql_recipe *recipe,
+                                        const ql_blob *genome, uint32_t retry, void *input) {
+    ql_candidate_head head = {
+        recipe->id, {recipe->parents[0], recipe->parents[1]}, recipe->parent_count, retry};
+    memcpy(mempcpy(input, &head, sizeof head), genome->data, problem->genome_size);
+    return (ql_task){.id = head.id,
+                     .kind = QL_TASK_CANDIDATE,
+                     .input = input,
+                     .size = sizeof head + problem->genome_size,
+                     .watched = problem->expensive};
+}
 
 /* Neighbouring children, to be made and scored where they lie. Until its result is in, the node alone writes
  * their genomes, values and flags, and the master does not count them as ended. */

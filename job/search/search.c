@@ -26,7 +26,8 @@ static ql_status ask_study(void *arg) {
 static size_t room_for_trials(const ql_master *master) {
     if (!ql_job_is_steady(master->job))
         return SIZE_MAX;
-    size_t nodes = (size_t)ql_farm_ready_nodes(master->farm), out = ql_study_look(master->study).out;
+    size_t nodes = (size_t)ql_farm_ready_nodes(master->farm),
+           out = ql_study_look(master->study).out - ql_blame_parked(&master->blame);
     return nodes > out ? nodes - out : 0;
 }
 
@@ -66,11 +67,17 @@ static ql_status run_study(ql_master *master) {
         count = 0;
         if (atomic_load(&master->job->interrupted) && ql_study_stopped(study) == QL_RUNNING)
             return QL_CANCELLED;
-        QL_TRY(ask_and_submit(master));
+        do {
+            QL_TRY(ask_and_submit(master));
+            QL_TRY(ql_blame_tend(&master->blame));
+        } while (master->blame.changed);
         ql_farm_add_computing(master->farm, ql_work_clock() - start);
+        if (ql_study_has_ended(study))
+            break;
         if (ql_study_stopped(study) == QL_RUNNING) {
             QL_TRY(ql_master_collect(master, &results, &count));
         } else {
+            QL_TRY(ql_blame_release(&master->blame));
             QL_TRY(ql_study_end(study, ql_study_stopped(study)));
             QL_TRY(ql_study_has_ended(study) ? QL_OK : ql_farm_cancel_all(master->farm));
         }
@@ -82,7 +89,7 @@ static ql_status run_study(ql_master *master) {
 
 static ql_status lead(ql_farm *farm, void *arg) {
     ql_master *master = arg;
-    master->farm = farm;
+    master->farm = master->blame.farm = farm;
     ql_status status = ql_master_await_nodes(master);
     if (status == QL_OK)
         status = master->job->trainer ? ql_run_epochs(master) : run_study(master);
@@ -93,9 +100,12 @@ static ql_status lead(ql_farm *farm, void *arg) {
     ql_stop_reason reason = status == QL_CANCELLED ? QL_STOP_INTERRUPTED
                             : status == QL_OK      ? ql_study_stopped(master->study)
                                                    : QL_RUNNING;
-    ql_status ended = ql_study_end(master->study, reason);
+    ql_status ended = ql_study_look(master->study).fit_to_save ? ql_blame_end(&master->blame) : QL_OK;
+    if (ended == QL_OK)
+        ended = ql_study_end(master->study, reason);
     if (ended == QL_OK)
         ended = ql_farm_settle(farm, &master->accounts->nodes, &master->accounts->node_count);
+    ql_blame_correct_accounts(&master->blame);
     if (status == QL_OK || status == QL_CANCELLED)
         status = ended;
     else
@@ -144,6 +154,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
                         .training = state->training,
                         .callbacks = callbacks,
                         .accounts = accounts,
+                        .blame = {job, state->study, NULL, cluster, callbacks, accounts},
                         .hosts_lost_earlier = earlier.hosts_lost,
                         .simulated = ql_cluster_is_simulated(cluster),
                         .by_recipe = ql_job_goes_by_recipe(job),
@@ -151,6 +162,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
     ql_status status = run_farm(&master, cluster);
     ql_status ended = ql_study_end(state->study, QL_RUNNING);
     accounts->earlier_evaluations += ql_study_look(state->study).recalled;
+    ql_blame_clear(&master.blame);
     ql_list_free(&master.spans);
     ql_writer_free(&master.portions);
     ql_epochs_clear(&master);

@@ -25,8 +25,11 @@ ql_status ql_search_state_load(const ql_job *job, ql_reader sections, ql_search_
 typedef struct {
     /* Before each wait for results, which may be microseconds apart, so be quick. It may be NULL. */
     ql_status (*pause)(void *context, int64_t elapsed_ns);
-    /* About ten times a second. QL_CANCELLED interrupts the search. */
-    ql_status (*tick)(void *context, const ql_search_progress *progress);
+    /* About ten times a second. QL_CANCELLED interrupts the search. `waiting` says what the run
+     * waits for, or is "" if nothing has taken long. */
+    ql_status (*tick)(void *context, const ql_search_progress *progress, const char *waiting);
+    /* A line for people on a failure, or on a host where the program has stopped working. It may be NULL. */
+    void (*say)(void *context, const char *line);
     void *context;
     /* The rest may be NULL. */
     /* A piece of the files that an attempt at this trial keeps; see kept_pieces.h. */
@@ -40,6 +43,10 @@ typedef struct {
     /* What was spent before the run was last resumed, and so is in no node's account. */
     uint64_t earlier_evaluations;
     int64_t earlier_ns;
+    /* Runs of the program that are no evaluation, since the last resume. */
+    uint64_t controls, repeats;
+    /* If nothing succeeds, the failures so far justify going on until there are this many. */
+    uint64_t failures_to_bear;
 } ql_search_accounts;
 
 /* Call it from a process. An interrupted search is QL_OK. The study has ended afterwards, even on failure. */

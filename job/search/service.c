@@ -53,6 +53,8 @@ static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index
     if (head) {
         scorer->list[index].parents = head->parents;
         scorer->list[index].parent_count = head->parent_count;
+        scorer->list[index].retry = head->retry;
+        scorer->list[index].is_control = ql_is_control(head->id);
     }
     return QL_OK;
 }

@@ -6,18 +6,13 @@
 /* Always a whole genome: the study has made it anyway, to look for duplicates. */
 static ql_status submit_candidate(ql_master *master, ql_batch *batch, size_t index) {
     const ql_problem *problem = master->job->problem;
-    const ql_recipe *recipe = &batch->recipes[index];
-    ql_candidate_head head = {recipe->id, {recipe->parents[0], recipe->parents[1]}, recipe->parent_count, 0};
+    if (problem->expensive)
+        return ql_blame_submit(&master->blame, (ql_trials){batch, index, 1});
     ql_blob **input = &batch->trials[index].attachment;
-    if (!*input && !(*input = ql_blob_new(sizeof head + problem->genome_size)))
+    if (!*input && !(*input = ql_blob_new(sizeof(ql_candidate_head) + problem->genome_size)))
         return ql_out_of_memory();
-    memcpy(mempcpy((*input)->data, &head, sizeof head), batch->scored[index].genome->data,
-           problem->genome_size);
-    ql_task task = {.id = head.id,
-                    .kind = QL_TASK_CANDIDATE,
-                    .input = (*input)->data,
-                    .size = (*input)->size,
-                    .watched = problem->expensive};
+    ql_task task =
+        ql_candidate_task(problem, &batch->recipes[index], batch->scored[index].genome, 0, (*input)->data);
     return ql_farm_submit(master->farm, &task);
 }
 
@@ -63,10 +58,6 @@ static ql_status accept_trial(ql_master *master, ql_trials trial, ql_task_result
     QL_TRY(scored->genome ? QL_OK : copy_product(master, trial, result));
     ql_reader in = ql_reader_of(result->output, result->size);
     ql_get_fitness(&in, problem, trial.batch, trial.first);
-    /* Whatever signal interrupted the run may have caused this failure too, so the resumed run tries it
-     * again. */
-    if (scored->failed && problem->expensive && atomic_load(&master->job->interrupted))
-        return ql_study_void(master->study, trial);
     ql_outcome outcome = {
         {1, master->rewrites_genomes ? ql_get_u32(&in) : 0, scored->failed}, NULL, result->node};
     if (master->rewrites_genomes && shared)
@@ -78,7 +69,9 @@ static ql_status accept_trial(ql_master *master, ql_trials trial, ql_task_result
         ql_trace_get(&in, &trace);
         outcome.trace = &trace;
     }
-    return in.failed ? ql_reader_status(&in, "a result") : ql_study_tell(master->study, trial, &outcome);
+    QL_TRY(ql_reader_status(&in, "a result"));
+    return problem->expensive ? ql_blame_finish(&master->blame, trial, result, &outcome)
+                              : ql_study_tell(master->study, trial, &outcome);
 }
 
 /* ---- A task for each portion ---- */
@@ -184,12 +177,15 @@ ql_status ql_tasks_submit(ql_master *master, ql_trials trials) {
 }
 
 ql_status ql_tasks_accept(ql_master *master, ql_task_result *result) {
+    bool expensive = master->job->problem->expensive;
+    if (expensive && ql_is_control(result->id))
+        return ql_controls_hear(&master->blame, result);
     ql_trials trial = ql_study_find(master->study, result->id);
     if (trial.count == 0)
         return ql_fail(QL_MISUSE, "node %d sent a result for trial %llu, which is not out", result->node,
                        (unsigned long long)result->id);
-    if (result->event == QL_TASK_STARTED)
-        return ql_study_start(master->study, trial, result->node);
+    if (expensive && result->event != QL_TASK_FINISHED)
+        return ql_blame_hear(&master->blame, trial, result);
     if (result->event == QL_TASK_CANCELLED && !master->by_recipe)
         return ql_study_void(master->study, trial);
     if (result->event != QL_TASK_FINISHED)

@@ -13,7 +13,8 @@ struct ql_journal {
     char *folder;
     ql_log file, csv;
     uint64_t synced_size;
-    bool has_ending; /* among the events that wait in memory */
+    bool has_news; /* an event that a crash must not lose waits in memory */
+    bool is_quick; /* the last evaluation was */
     uint32_t edition;
     ql_evaluation_table table;
     ql_staging staging;
@@ -151,13 +152,16 @@ static void add_ending(void *arg) {
     if (self->status != QL_OK)
         return;
     ql_journal_put_event(journal->problem, self->ending, journal->edition, &journal->file.pending);
-    journal->has_ending = true;
+    journal->has_news = true;
     self->status = self->widened ? rewrite_table(journal) : put_row(journal, self->ending, false);
 }
 
 ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
     if (!ql_event_is_ending(event)) {
         ql_journal_put_event(journal->problem, event, journal->edition, &journal->file.pending);
+        /* A trial may take this process down, and the resumed run must know that it was running. */
+        journal->has_news |=
+            event->kind == QL_EVENT_VOIDED || (event->kind == QL_EVENT_STARTED && !journal->is_quick);
         return journal->file.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->file);
     }
     adding work = {.journal = journal, .ending = event};
@@ -170,7 +174,8 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
         add_ending(&work);
     QL_TRY(work.status);
     /* The method may now think for a long time. Only what is quick to repeat waits for the next flush. */
-    return event->trace.seconds >= QUICK_SECONDS ? ql_journal_flush(journal) : QL_OK;
+    journal->is_quick = event->trace.seconds < QUICK_SECONDS;
+    return journal->is_quick ? QL_OK : ql_journal_flush(journal);
 }
 
 typedef struct {
@@ -196,9 +201,9 @@ void ql_journal_sweep(ql_journal *journal) {
 }
 
 ql_status ql_journal_flush(ql_journal *journal) {
-    if (!journal->has_ending)
+    if (!journal->has_news)
         return QL_OK;
-    journal->has_ending = false;
+    journal->has_news = false;
     QL_TRY(ql_log_flush(&journal->file));
     return ql_log_flush(&journal->csv);
 }

@@ -38,6 +38,8 @@ void ql_journal_put_event(const ql_problem *problem, const ql_event *event, uint
         ql_put_i64(out, event->step);
         ql_put_f64(out, event->value);
     }
+    if (event->losses > 0)
+        ql_put_u32(out, event->losses);
     if (out->failed)
         return;
     uint64_t size = out->size - start - sizeof size;
@@ -90,6 +92,7 @@ static ql_status get_event(const ql_problem *problem, ql_reader *in, ql_event *e
         event->step = ql_get_i64(in);
         event->value = ql_get_f64(in);
     }
+    event->losses = ql_reader_left(in) > 0 ? ql_get_u32(in) : 0;
     QL_TRY(ql_reader_status(in, "an event"));
     return problem ? take_point(problem, values, genome, event) : QL_OK;
 }

@@ -136,3 +136,11 @@ long next_news(bool wait) {
         number = 10 * number + (digit - '0');
     return number;
 }
+
+double extra_runs(const char *folder) {
+    json_t *result = read_result(folder), *extra = json_object_get(result, "extra_runs");
+    double count = json_number_value(json_object_get(extra, "controls")) +
+                   json_number_value(json_object_get(extra, "repeats"));
+    json_decref(result);
+    return count;
+}

@@ -31,6 +31,9 @@ double cell_number(const json_t *row, const char *column);
 size_t count_rows(const json_t *rows, const char *column, const char *text);
 void assert_file_contains(const char *path, const char *part);
 
+/* The runs of the program since the last resume that were no evaluation. */
+double extra_runs(const char *folder);
+
 /* Makes the pipe "news", to which a program writes lines with `echo ... >"$NEWS"`. */
 void open_news(void);
 /* The number on its next line; without `wait`, -1 if there is none. */

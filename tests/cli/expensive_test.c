@@ -144,10 +144,8 @@ typedef struct {
 static int score(const double *x, size_t count, uint32_t seed, double *values, void *context) {
     (void)count, (void)seed;
     tally *counts = context;
-    if (++counts->calls == counts->fatal_call) {
-        shell("until [ $(wc -l <killed/evaluations.csv) -gt 5 ]; do sleep .01; done");
+    if (++counts->calls == counts->fatal_call)
         raise(SIGKILL);
-    }
     usleep(3000);
     values[0] = x[0] < 20 ? -NAN : x[0];
     return x[0] >= 80 ? 3 : 0;
@@ -170,15 +168,18 @@ static void a_callback_is_cached_journalled_and_resumed(void **state) {
     (void)state;
     pid_t child = fork();
     if (child == 0)
-        _exit((int)run_callback("true", "killed", false, &(tally){.fatal_call = 6}));
+        _exit((int)run_callback("true", "killed", false, &(tally){.fatal_call = 20}));
     int ending = 0;
     assert_true(waitpid(child, &ending, 0) == child && WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL);
 
+    double finished = (double)json_array_size(read_evaluations("killed"));
+    assert_true(finished > 0);
     tally rest = {0}, whole = {0};
     assert_ok(run_callback(NULL, "killed", true, &rest));
     assert_ok(run_callback("true", "whole", false, &whole));
-    assert_int_equal(whole.calls, 40);
-    assert_int_equal(rest.calls, 35);
+    assert_true(whole.calls == 40 + extra_runs("whole"));
+    double recalled = result_number("killed", "before_resume.evaluations");
+    assert_true(recalled >= finished && rest.calls == 40 - recalled + extra_runs("killed"));
     assert_same_result("killed", "whole");
     assert_all_recorded("killed", 0);
     shell("grep -qx 'the fitness function returned 3' whole/failures/* && "

@@ -59,11 +59,11 @@ static void when_everything_fails_the_run_stops_early_and_resumes_once_mended(vo
     (void)state;
     write_program_job("command",
                       "[ -e licence ] || { echo no licence >&2; exit 3; }; echo RESULT $QL_PARAM_x", "",
-                      ONE_REAL "stop: {evaluations: 64}");
+                      ONE_REAL "stop: {evaluations: 200}");
     assert_contains(run_job(1, "--quiet")->err,
                     "id 0: the command exited with status 3; its last line was: no licence");
     assert_result_text("out", "status", "failed");
-    assert_true(result_number("out", "evaluations") == 32);
+    assert_true(result_number("out", "evaluations") == 128);
     write_text_file("licence", "");
     quadlink("resume", "out");
     quadlink("run", "job.yaml", "--out", "plain");
@@ -102,11 +102,13 @@ static void each_bad_answer_has_its_own_cause(void **state) {
 
 static void a_failure_is_tried_again_and_counts_once(void **state) {
     (void)state;
-    write_program_job("command", "echo $QL_SEED >>seeds.$QL_ID; [ $QL_RETRY -ge $QL_ID ] && echo RESULT 1",
+    write_program_job("command",
+                      "echo $QL_SEED $QL_RETRY >>tries; [ $QL_RETRY -ge $((QL_ID % 4)) ] && echo RESULT 1",
                       ", retries: 2", ONE_REAL "stop: {evaluations: 4}");
     run_job(0, "--quiet");
     assert_true(result_number("out", "evaluations") == 4 && result_number("out", "failures") == 1);
-    shell("[ $(cat seeds.* | wc -l) = 9 ] && [ $(sort -u seeds.* | wc -l) = 4 ]");
+    shell("[ $(cut -d ' ' -f 1 tries | sort -u | wc -l) = 4 ] && [ $(grep -c ' 2$' tries) -ge 2 ] && ! grep "
+          "-q ' 3$' tries");
 }
 
 static void a_worker_that_ends_between_candidates_costs_none(void **state) {

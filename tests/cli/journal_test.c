@@ -40,7 +40,7 @@ static void no_point_is_evaluated_twice_and_a_duplicate_is_not_counted(void **st
     open_news();
     write_program_job("command", BOWL, "", GRID "search: {seed: 1, population: 8}\nstop: {evaluations: 150}");
     run_job(0, "--topology", "tree:8");
-    assert_int_equal(drain_news(), 150);
+    assert_int_equal(drain_news(), 150 + extra_runs("out"));
     assert_no_point_twice("out", 150);
     assert_true(8 * result_number("out", "generations") > 150);
 

@@ -96,7 +96,8 @@ static void resume_killed_run(const char *format, const char *name, int held) {
     assert_true(result_number("killed", "evaluations") == 24);
     snprintf(first_call, sizeof first_call, "[ $(head -n 1 inputs/calls) = %d ]", held);
     shell(first_call);
-    shell("[ $(wc -l <inputs/calls) = $((25 - $(wc -l <\"$ORIGINAL/evaluations.csv\"))) ]");
+    shell("[ $(grep -v '.\\{13\\}' inputs/calls | sort -u | wc -l) = $((25 - $(wc -l "
+          "<\"$ORIGINAL/evaluations.csv\"))) ]");
 }
 
 static void a_killed_run_reaches_what_its_release_reached(void **state) {

@@ -164,7 +164,7 @@ static const char *take_event(chore *record, const ql_task_result *event) {
         return "came after the ending";
     if (!record->task.watched)
         return is_ending && event->attempt >= 1 ? take_ending(record, event) : "is not for an unwatched task";
-    if (event->attempt != record->losses + 1)
+    if (event->attempt != record->losses - record->losses_when_submitted + 1)
         return "has the wrong attempt";
     if (record->started && event->host != record->host)
         return "changed host within an attempt";
@@ -178,10 +178,11 @@ static const char *take_event(chore *record, const ql_task_result *event) {
     record->started_at = ql_now();
     record->host = event->host;
     record->stages_seen = 0;
+    record->losses += event->event != QL_TASK_STARTED;
     if (event->event == QL_TASK_LOST) {
-        record->losses++;
-        record->losses_of_host += !event->host_stayed;
-        chores.said_lost[event->host] |= !event->host_stayed;
+        record->losses_when_submitted = record->losses;
+        record->losses_of_host++;
+        chores.said_lost[event->host] = true;
     }
     return NULL;
 }
@@ -194,6 +195,12 @@ ql_status collect_chores(ql_farm *farm, ql_time deadline) {
         const char *fault = take_event(&chores.list[events[i].id], &events[i]);
         if (fault)
             return ql_fail(QL_FAILED, "event %d of chore %d %s", events[i].event, (int)events[i].id, fault);
+        chore *record = &chores.list[events[i].id];
+        if (events[i].event != QL_TASK_LOST)
+            continue;
+        /* The order to cancel it may have come when the farm had let it go already. */
+        QL_TRY(ql_farm_submit(farm, &record->task));
+        QL_TRY(record->cancelled ? ql_farm_cancel(farm, record->task.id) : QL_OK);
     }
     return QL_OK;
 }

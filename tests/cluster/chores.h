@@ -29,7 +29,7 @@ typedef struct {
     /* What the master saw. */
     bool started, ended, cancelled;
     ql_task_event ending;
-    uint32_t losses, losses_of_host, stages_seen;
+    uint32_t losses, losses_of_host, losses_when_submitted, stages_seen;
     int host;
     ql_time started_at, ended_at;
 } chore;

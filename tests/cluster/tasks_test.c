@@ -318,8 +318,27 @@ static int what_no_host_can_hold_is_refused_with_the_figures(ql_farm *farm) {
     OK(follow_chores(farm, ql_after(MOMENT)));
     ql_simulation_kill(simulation, 1);
     REQUIRE_FAILURE(finish_chores(farm, SOON), QL_INVALID, "needs 16 cores, but no host offers more than 2");
-    OK(cancel_chore(farm, 0));
+    return 0;
+}
+
+static int a_host_that_rests_runs_only_what_is_bound_to_it(ql_farm *farm) {
+    ql_farm_rest_host(farm, 1, true);
+    OK(submit_many(farm, 6, WATCHED, TAKING(QL_SECOND)));
+    OK(submit_many(farm, 6, (ql_task){0}, TAKING(QL_SECOND)));
+    OK(submit_chore(farm, (ql_task){.watched = true, .avoided = ql_choose_host(0)}, TAKING(QL_SECOND)));
+    for (int host = 0; host < 2; host++)
+        OK(submit_chore(farm, (ql_task){.watched = true, .only = ql_choose_host(host)}, TAKING(QL_SECOND)));
+    OK(follow_chores(farm, ql_after(QL_SECOND + MOMENT)));
+    REQUIRE(chores.ended == 2 && chores.list[13].ended && chores.list[14].ended);
+    OK(finish_chores(farm, ql_after(20 * QL_SECOND)));
+    for (size_t id = 0; id < 15; id++)
+        REQUIRE(chores.list[id].host == (id == 14));
+
+    OK(submit_many(farm, 2, (ql_task){.watched = true, .only = ql_choose_host(1)}, TAKING(QL_SECOND)));
+    chores.list[15].cancelled = chores.list[16].cancelled = true;
+    ql_simulation_leave(simulation, 1);
     OK(finish_chores(farm, SOON));
+    REQUIRE(chores.list[16].ending == QL_TASK_CANCELLED && !ql_farm_has_host(farm, 1));
     return 0;
 }
 
@@ -349,7 +368,11 @@ static int the_master_works_and_heals_during_a_call(ql_farm *farm) {
                     "no idea");
     REQUIRE(chores.ended == 0 && ql_farm_hosts_lost(farm) == 1);
     OK(collect_chores(farm, 0));
-    REQUIRE(chores.ended == 30);
+    size_t lost = 0;
+    for (size_t id = 0; id < 30; id++)
+        lost += chores.list[id].losses_of_host;
+    REQUIRE(lost > 0 && chores.ended == 30 - lost);
+    OK(finish_chores(farm, SOON));
     return 0;
 }
 
@@ -410,6 +433,7 @@ static int cancelling_the_master_cancels_the_call(ql_farm *farm) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_start_and_progress_come_as_they_happen, "chain:2", 2),
+        CASE(a_host_that_rests_runs_only_what_is_bound_to_it, "chain:2", 2),
         CASE(a_lost_host_ends_an_attempt_and_the_task_runs_again, "chain:2", 2),
         CASE(a_task_lost_on_its_way_does_not_blame_the_host, "chain:3", 3),
         CASE(an_unwatched_task_counts_its_attempts_too, "chain:2", 2),

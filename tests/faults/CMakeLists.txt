@@ -16,6 +16,7 @@ function(fault_test name)
   set_tests_properties(faults/${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-fault_test(schedules SOURCES hosts.c jobs.c WRAPS ql_job_lead_hosts ql_real_now)
+fault_test(schedules SOURCES hosts.c jobs.c surroundings.c
+           WRAPS ql_job_decode ql_job_lead_hosts ql_problem_evaluate ql_real_now ql_scorer_new ql_study_tell)
 fault_test(every_call SOURCES memory.c
-           WRAPS aligned_alloc asprintf calloc malloc mmap realloc reallocarray strdup strndup vasprintf)
+           WRAPS aligned_alloc asprintf calloc malloc mmap ql_problem_evaluate realloc reallocarray strdup strndup vasprintf)

@@ -10,7 +10,9 @@
 #include "fitness.h"
 #include "memory.h"
 #include "outcome.h"
+#include "wrap.h"
 
+#include <quadlink/internal/evaluation.h>
 #include <quadlink/internal/folder.h>
 
 #include <errno.h>
@@ -118,6 +120,12 @@ typedef struct {
 } sweep;
 
 static watched_fitness fitness;
+
+STAND_IN(ql_status, ql_problem_evaluate, const ql_problem *problem, void *workspace, uint64_t seed,
+         ql_evaluation *list, size_t count) {
+    fitness.controls += list->is_control;
+    return real_ql_problem_evaluate(problem, workspace, seed, list, count);
+}
 static char case_name[200]; /* empty between sweeps */
 
 /* ---- Runs ---- */
@@ -216,7 +224,7 @@ static bool try_fault(sweep *test, uint64_t nth, const char *expected, unsigned 
     read_journal(test->job);
     assert_ok(run_without_result(test->job));
     check_outcome(expected);
-    assert_int_equal(fitness.repeats, 0);
+    assert_true(fitness.repeats <= fitness.controls);
     return true;
 }
 

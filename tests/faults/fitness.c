@@ -9,7 +9,7 @@
 
 void fitness_start(watched_fitness *fitness, fitness_traits traits) {
     fitness->traits = traits;
-    fitness->call_count = fitness->repeats = fitness->journalled_count = 0;
+    fitness->call_count = fitness->repeats = fitness->controls = fitness->journalled_count = 0;
 }
 
 /* Under noise a point is rightly scored again, but as another trial, and so with another seed. */
@@ -28,7 +28,7 @@ int fitness_score(const double *x, size_t count, uint32_t seed, double *values, 
     watched_fitness *fitness = context;
     const fitness_traits *traits = &fitness->traits;
     uint64_t point = XXH64(x, count * sizeof *x, 0);
-    if (traits->expensive)
+    if (traits->expensive && !fitness->is_control)
         note_call(fitness, (struct fitness_call){point, seed});
     /* Bowls with different centres, so that objectives conflict. */
     for (size_t value = 0; value < traits->value_count; value++) {

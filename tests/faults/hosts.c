@@ -107,14 +107,17 @@ static void strike_hosts(void *arg) {
 /* ---- The root ---- */
 
 /* The interruption only makes the dead root give its memory back. */
+void kill_modelled_root(void) {
+    tell_story("fault: the root dies", current);
+    disk_die();
+    ql_simulation_kill(current->simulation, 0);
+    ql_job_interrupt(current->job);
+}
+
 static void kill_root(void *arg) {
     modelled_run *run = arg;
-    if (ql_sleep(run->plan->root_death) != QL_OK)
-        return;
-    tell_story("fault: the root dies", run);
-    disk_die();
-    ql_simulation_kill(run->simulation, 0);
-    ql_job_interrupt(run->job);
+    if (ql_sleep(run->plan->root_death) == QL_OK)
+        kill_modelled_root();
 }
 
 static void notice_hang(void *arg) {

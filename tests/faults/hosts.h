@@ -20,5 +20,7 @@ typedef struct {
  * fails if the run hangs, or if a host outlives it. */
 ql_status run_on_modelled_hosts(const host_plan *plan, ql_job *job, const ql_job_settings *settings,
                                 ql_result **result);
+/* For a process of that run. */
+void kill_modelled_root(void);
 
 #endif

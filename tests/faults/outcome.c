@@ -81,7 +81,8 @@ static json_t *read_result(void) {
 }
 
 static void put_result(ql_writer *out) {
-    static const char *const varying[] = {"seconds", "hosts_lost", "nodes", "ratio", "before_resume"};
+    static const char *const varying[] = {"seconds", "hosts_lost",    "nodes",
+                                          "ratio",   "before_resume", "extra_runs"};
     json_t *result = read_result();
     for (size_t i = 0; i < sizeof varying / sizeof *varying; i++)
         json_object_del(result, varying[i]);
@@ -97,7 +98,9 @@ static void put_file(const char *name, ql_writer *out) {
     if (!ql_folder_has(RUN_FOLDER, name))
         return;
     char *text = read_text_file(path);
-    ql_put_format(out, "%s: %s\n", name, text);
+    const char *machine = strstr(text, "\nmachine: ");
+    ql_put_format(out, "%s: %.*s\n", name, (int)(machine ? (size_t)(machine - text) : strlen(text)), text);
+    ql_put_chars(out, machine ? strchr(machine + 1, '\n') : "");
     free(text);
 }
 

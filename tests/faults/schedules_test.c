@@ -1,6 +1,6 @@
-/* The real run, search, farm, healing and membership on a modelled network, under seeded faults, with the
- * root dying and being resumed. Whatever strikes, the run folder must end as that of one undisturbed host
- * does.
+/* The real run, search, farm, healing and membership on a modelled network, under seeded faults of hosts and
+ * of the surroundings of the fitness, with the root dying and being resumed. Whatever strikes, the run folder
+ * must end as that of one undisturbed host does.
  *
  * QUADLINK_TEST_SEED=N replays one schedule and tells its story. QUADLINK_TEST_CASES=N tries more or fewer.
  */
@@ -8,6 +8,7 @@
 #include "hosts.h"
 #include "jobs.h"
 #include "outcome.h"
+#include "surroundings.h"
 
 #include <quadlink/internal/folder.h>
 
@@ -23,11 +24,14 @@ enum { SCHEDULES = 150 };
 enum { SCHEDULES = 1000 };
 #endif
 enum { MOST_DEATHS = 3, MOST_METHODS = 32 };
+/* Three are enough, but a power cut can lose the record of one. */
+enum { MOST_DEATHS_BY_A_KILLER = 40 };
 
 typedef struct {
     dice *rolls;
     bool verbose;
     drawn_job job;
+    uint64_t killer;   /* the trial that takes its host down, or NO_KILLER */
     int cost_us;       /* of an evaluation */
     uint64_t reported; /* the evaluations that the root has told its user of */
 } schedule;
@@ -60,6 +64,7 @@ static ql_job *load_job(const schedule *run, const char *shape) {
 static char *run_undisturbed(const schedule *run) {
     remove_run_folder();
     fitness_start(&fitness, run->job.traits);
+    surroundings_start((surroundings_plan){&fitness, run->killer, NULL, 0, false});
     ql_job *job = load_job(run, run->job.model == GLOBAL ? "tree:1" : run->job.shape);
     ql_result *result;
     assert_ok(run_on_modelled_hosts(&(host_plan){run->rolls, 1, QL_FOREVER, false}, job,
@@ -145,6 +150,8 @@ static bool start_root(schedule *run, bool mortal) {
         printf("on %d hosts, with a checkpoint every %.0f ms\n", plan.seat_count, interval / QL_MILLISECOND);
     plan.root_death = mortal ? plan_death(run) : QL_FOREVER;
     run->reported = 0;
+    surroundings_start((surroundings_plan){&fitness, run->killer, run->rolls,
+                                           run->job.generations * generation_time(run), run->verbose});
     ql_result *result;
     ql_status status = run_on_modelled_hosts(&plan, job, &settings, &result);
     bool lived = !disk_mend();
@@ -179,8 +186,12 @@ static char *run_with_faults(schedule *run) {
     remove_run_folder();
     fitness_start(&fitness, run->job.traits);
     run->cost_us = 200 << roll_between(run->rolls, 0, 8);
-    for (int deaths = roll_between(run->rolls, 0, MOST_DEATHS); !start_root(run, deaths > 0); deaths--)
+    run->killer = roll_one_in(run->rolls, 3) ? (uint64_t)roll_between(run->rolls, 0, 3 * run->job.population)
+                                             : NO_KILLER;
+    for (int deaths = roll_between(run->rolls, 0, MOST_DEATHS); !start_root(run, deaths > 0); deaths--) {
+        assert_true(deaths > -MOST_DEATHS_BY_A_KILLER);
         prepare_resume(run);
+    }
     assert_int_equal(fitness.repeats, 0);
     outcome_check_consistent(run->job.traits.expensive, run->job.traits.noisy);
     return outcome_read();
@@ -212,11 +223,17 @@ static void the_schedules_reached_every_kind_of_job_and_fault(void **state) {
         "ran out of points\n%u resumes: %u with a journal, and %u after a power cut\n",
         all, seen.lost_hosts, seen.working_joiners, seen.noisy, seen.with_failures, seen.exhausted,
         seen.resumes, seen.resumes_with_journal, seen.power_cuts);
+    struct surroundings_count around = surroundings_seen;
+    print_message(
+        "%u outages, %u bad hosts and %u kills from outside; candidates took down %u hosts and %u roots\n",
+        around.outages, around.bad_hosts, around.kills, around.hosts_killed, around.roots_killed);
     if (all < 100)
         skip();
     assert_true(seen.lost_hosts > all / 3 && seen.working_joiners > all / 10);
     assert_true(seen.resumes > all / 2 && seen.resumes_with_journal > all / 5 && seen.power_cuts > all / 5);
     assert_true(seen.noisy > all / 30 && seen.with_failures > all / 5 && seen.exhausted > 0);
+    assert_true(around.outages > all / 10 && around.bad_hosts > all / 10 && around.kills > all / 10);
+    assert_true(around.hosts_killed > all / 30 && around.roots_killed > all / 50);
     for (size_t method = 0; ql_method_types[method]; method++)
         assert_true(seen.methods[method] > 0);
     for (size_t model = 0; model < MODEL_COUNT; model++)

@@ -27,7 +27,8 @@ static ql_status note_generation(void *context, const ql_event *event) {
     return progress->generation == test->rows++ ? QL_OK : QL_FAILED;
 }
 
-static ql_status maybe_interrupt(void *context, const ql_search_progress *progress) {
+static ql_status maybe_interrupt(void *context, const ql_search_progress *progress, const char *waiting) {
+    (void)waiting;
     const trial *test = context;
     return test->interrupt_after_ns && progress->elapsed_ns >= test->interrupt_after_ns ? QL_CANCELLED
                                                                                         : QL_OK;
@@ -43,7 +44,7 @@ static void run_search(void *arg) {
     if ((test->status =
              ql_search_state_start(test->job, (ql_study_listener){note_generation, test}, &state)) == QL_OK) {
         test->status = ql_search_run(test->job, cluster, &state,
-                                     &(ql_search_callbacks){NULL, maybe_interrupt, test}, &accounts);
+                                     &(ql_search_callbacks){NULL, maybe_interrupt, NULL, test}, &accounts);
         test->end = ql_study_progress(state.study);
         test->best = test->end.best.genome ? test->end.best.values[0] : -1;
     }

@@ -30,7 +30,8 @@ double roll_share(dice *rolls) {
 void try_property(void **state) {
     property *tried = *state;
     const char *replayed = getenv("QUADLINK_TEST_SEED"), *cases = getenv("QUADLINK_TEST_CASES");
-    uint64_t first = replayed ? strtoull(replayed, NULL, 10) : 0;
+    const char *from = replayed ? replayed : getenv("QUADLINK_TEST_FIRST");
+    uint64_t first = from ? strtoull(from, NULL, 10) : 0;
     uint64_t count = replayed ? 1 : cases ? strtoull(cases, NULL, 10) : tried->cases;
     for (tried->seed = first; tried->seed - first < count; tried->seed++) {
         /* Cubed, because neighbouring states of this generator give related numbers. */

@@ -1,7 +1,7 @@
 /* Seeded property tests. A property makes up its own input from the dice, and checks it with cmocka.
  *
  * The cases have the seeds 0, 1, 2 and so on, and a failure prints its own. QUADLINK_TEST_SEED=N replays that
- * case alone, and QUADLINK_TEST_CASES=N tries more or fewer. */
+ * case alone, and QUADLINK_TEST_CASES=N tries more or fewer, from QUADLINK_TEST_FIRST on. */
 #ifndef TESTS_SUPPORT_PROPERTY_H
 #define TESTS_SUPPORT_PROPERTY_H
 

@@ -137,7 +137,8 @@ ql_status ql_send_from_backlog(ql_farm *farm, int node, size_t wanted) {
  * wide task without the scheduler's knowledge. */
 ql_tracked_task *ql_next_follower(ql_farm *farm, int host) {
     ql_task_request *request = ql_task_scheduler_oldest(&farm->scheduler);
-    if (!request || request == &farm->backlog_turn || has_needs(request))
+    if (!request || request == &farm->backlog_turn || has_needs(request) || request->only.number_from_1 ||
+        farm->scheduler.hosts.items[host].rests)
         return NULL;
     int preferred = ql_chosen_host(request->preferred);
     ql_tracked_task *task = (ql_tracked_task *)request;

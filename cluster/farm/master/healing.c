@@ -55,7 +55,7 @@ static ql_status lose_node(ql_farm *farm, int node, bool took_leave) {
     if (running && !running->tracked)
         running->attempt++;
     while (member->batch_count > 0)
-        QL_TRY(ql_tasks_requeue(farm, &member->batches[--member->batch_count].tasks, false));
+        QL_TRY(ql_tasks_requeue(farm, &member->batches[--member->batch_count].tasks, !took_leave));
     ql_members_recount(farm, member);
     return QL_OK;
 }
@@ -67,6 +67,9 @@ static ql_status lose_host(ql_farm *farm, int number, bool took_leave) {
     for (size_t i = 0; i < host->nodes.count; i++)
         QL_TRY(lose_node(farm, host->nodes.items[i], took_leave));
     ql_list_free(&host->nodes);
+    QL_TRY(ql_tasks_unbind(farm, number));
+    /* In a batch of quick tasks nobody can tell which was running, so they go one by one for a while. */
+    farm->watched_timed = 0;
     ql_backlog_return_queue(&farm->backlog, number);
     ql_ledger_forget_host(&farm->ledger, number);
     return ql_task_scheduler_set_host(&farm->scheduler, number, (ql_needs){0}, 0);

@@ -179,10 +179,11 @@ ql_task_result ql_task_event_of(const ql_farm *farm, uint32_t slot, ql_task_even
 void ql_task_free(ql_farm *farm, uint32_t slot);
 /* The same, and gives its CANCELLED. */
 ql_status ql_task_end_cancelled(ql_farm *farm, uint32_t slot);
-/* Empties a list of tasks that were on a node and did not finish. Each waits again, or ends if it is
- * cancelled.
- */
-ql_status ql_tasks_requeue(ql_farm *farm, ql_task_list *tasks, bool host_stayed);
+/* Empties a list of tasks that were on a node and did not finish. Each waits again, unless it is cancelled,
+ * or is watched and was running when its host was lost. */
+ql_status ql_tasks_requeue(ql_farm *farm, ql_task_list *tasks, bool host_was_lost);
+/* Cancels the waiting tasks that were for this host alone. */
+ql_status ql_tasks_unbind(ql_farm *farm, int host);
 /* The same for a batch that the host did not receive, or for which it lacks a blob. */
 ql_status ql_tasks_take_back(ql_farm *farm, int host, ql_sent_batch *batch);
 /* Fails if a waiting task is too large for every host, and no other host can come. */
@@ -215,9 +216,11 @@ ql_status ql_send_scheduled(ql_farm *farm, int node, ql_tracked_task *first, siz
 
 /* ---- placing.c ---- */
 
-/* While a scheduled task waits, or one holds cores or GPUs, all tasks take their turn in the scheduler. */
+/* While a scheduled task waits, one holds cores or GPUs, or a host rests, all tasks take their turn in the
+ * scheduler. */
 static inline bool ql_scheduler_is_in_charge(const ql_farm *farm) {
-    return farm->scheduler.waiting > (farm->backlog_turn.queue ? 1U : 0U) || farm->scheduler.sized_grants > 0;
+    return farm->scheduler.waiting > (farm->backlog_turn.queue ? 1U : 0U) ||
+           farm->scheduler.sized_grants > 0 || farm->scheduler.resting_hosts > 0;
 }
 
 /* Sends all that the scheduler finds room for. */

@@ -57,6 +57,19 @@ int ql_farm_ready_nodes(const ql_farm *farm) {
     return farm->ready_count;
 }
 
+int ql_farm_host_count(const ql_farm *farm) {
+    return (int)farm->hosts.count;
+}
+
+bool ql_farm_has_host(const ql_farm *farm, int host) {
+    return host >= 0 && (size_t)host < farm->hosts.count && farm->scheduler.hosts.items[host].nodes > 0;
+}
+
+void ql_farm_rest_host(ql_farm *farm, int host, bool rests) {
+    if (ql_farm_has_host(farm, host))
+        ql_task_scheduler_rest(&farm->scheduler, host, rests);
+}
+
 /* ---- The spanning tree ---- */
 
 static int child_from(const ql_farm *farm, int node, int link) {

@@ -68,7 +68,7 @@ static ql_status accept_tracked_outputs(ql_farm *farm, int node, ql_reader *body
         ql_task_free(farm, slot);
         ++*finished;
     }
-    return ql_tasks_requeue(farm, &unfinished, true);
+    return ql_tasks_requeue(farm, &unfinished, false);
 }
 
 static void learn_time(ql_time *mean_ns, ql_time work, size_t finished) {

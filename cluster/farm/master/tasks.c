@@ -52,7 +52,7 @@ ql_status ql_tasks_check_needs(const ql_farm *farm) {
 
 static bool needs_placing(const ql_task *task) {
     return task->needs.cores || task->needs.gpus || task->preferred.number_from_1 ||
-           task->avoided.number_from_1;
+           task->avoided.number_from_1 || task->only.number_from_1;
 }
 
 static ql_status check_tracked(const ql_farm *farm, const ql_task *task) {
@@ -61,6 +61,8 @@ static ql_status check_tracked(const ql_farm *farm, const ql_task *task) {
                        task->needs.gpus);
     if (task->id == UINT64_MAX || ql_id_map_get(&farm->tracked, task->id + 1))
         return ql_fail(QL_MISUSE, "the task id %" PRIu64 " is in use", task->id);
+    if (task->only.number_from_1 && !ql_farm_has_host(farm, ql_chosen_host(task->only)))
+        return ql_fail(QL_MISUSE, "host %d is not in the run", ql_chosen_host(task->only));
     if (!ql_task_scheduler_can_hold(&farm->scheduler, task->needs) && !may_get_larger_host(farm))
         return refuse(farm, task->needs);
     return QL_OK;
@@ -78,12 +80,14 @@ __attribute__((noinline)) static ql_status submit_tracked(ql_farm *farm, const q
         return ql_out_of_memory();
     }
     farm->backlog.slots[slot].tracked = tracked;
-    *tracked = (ql_tracked_task){
-        .request = {.needs = task->needs, .preferred = task->preferred, .avoided = task->avoided},
-        .slot = slot,
-        .watched = task->watched,
-        .scheduled = needs_placing(task) || !farm->settings.equal_shares,
-        .node = -1};
+    *tracked = (ql_tracked_task){.request = {.needs = task->needs,
+                                             .preferred = task->preferred,
+                                             .avoided = task->avoided,
+                                             .only = task->only},
+                                 .slot = slot,
+                                 .watched = task->watched,
+                                 .scheduled = needs_placing(task) || !farm->settings.equal_shares,
+                                 .node = -1};
     if (!tracked->scheduled) {
         ql_backlog_queue(&farm->backlog, slot, &farm->ledger);
         return QL_OK;
@@ -142,33 +146,44 @@ void ql_task_free(ql_farm *farm, uint32_t slot) {
     ql_backlog_free_slot(&farm->backlog, slot);
 }
 
-ql_status ql_task_end_cancelled(ql_farm *farm, uint32_t slot) {
-    ql_task_result ending = ql_task_event_of(farm, slot, QL_TASK_CANCELLED);
+static ql_status end_task(ql_farm *farm, uint32_t slot, ql_task_event event) {
+    ql_task_result ending = ql_task_event_of(farm, slot, event);
     ql_task_free(farm, slot);
     return ql_list_append(&farm->pending.results, ending);
 }
 
-static ql_status lose_attempt(ql_farm *farm, ql_tracked_task *task, bool host_stayed) {
-    ql_task_result loss = ql_task_event_of(farm, task->slot, QL_TASK_LOST);
-    loss.host_stayed = host_stayed;
+ql_status ql_task_end_cancelled(ql_farm *farm, uint32_t slot) {
+    return end_task(farm, slot, QL_TASK_CANCELLED);
+}
+
+ql_status ql_tasks_unbind(ql_farm *farm, int host) {
+    for (ql_task_request *request; (request = ql_task_scheduler_bound_to(&farm->scheduler, host));) {
+        ql_task_scheduler_remove(&farm->scheduler, request);
+        QL_TRY(ql_task_end_cancelled(farm, ((ql_tracked_task *)request)->slot));
+    }
+    return QL_OK;
+}
+
+static ql_status return_attempt(ql_farm *farm, ql_tracked_task *task) {
+    ql_task_result event = ql_task_event_of(farm, task->slot, QL_TASK_RETURNED);
     bool is_news = task->started && task->watched;
     farm->backlog.slots[task->slot].attempt += task->started;
     task->started = false;
     task->node = -1;
-    return is_news ? ql_list_append(&farm->pending.results, loss) : QL_OK;
+    return is_news ? ql_list_append(&farm->pending.results, event) : QL_OK;
 }
 
-ql_status ql_tasks_requeue(ql_farm *farm, ql_task_list *tasks, bool host_stayed) {
+ql_status ql_tasks_requeue(ql_farm *farm, ql_task_list *tasks, bool host_was_lost) {
     ql_task_list for_backlog = {0};
     while (tasks->count > 0) {
         uint32_t slot = ql_task_list_take(&farm->backlog, tasks);
         ql_tracked_task *task = farm->backlog.slots[slot].tracked;
-        if (task && task->cancelled) {
-            QL_TRY(ql_task_end_cancelled(farm, slot));
+        if (task && (task->cancelled || (host_was_lost && task->watched && task->started))) {
+            QL_TRY(end_task(farm, slot, task->cancelled ? QL_TASK_CANCELLED : QL_TASK_LOST));
             continue;
         }
         if (task)
-            QL_TRY(lose_attempt(farm, task, host_stayed));
+            QL_TRY(return_attempt(farm, task));
         if (task && task->scheduled)
             QL_TRY(ql_task_scheduler_add(&farm->scheduler, &task->request));
         else
@@ -183,7 +198,7 @@ ql_status ql_tasks_take_back(ql_farm *farm, int host, ql_sent_batch *batch) {
     for (uint32_t i = 0, slot = batch->tasks.first; i < batch->tasks.count; i++, slot = slots[slot].next)
         for (size_t b = 0; b < slots[slot].blob_count; b++)
             ql_ledger_doubt(&farm->ledger, slots[slot].blobs[b], host);
-    return ql_tasks_requeue(farm, &batch->tasks, true);
+    return ql_tasks_requeue(farm, &batch->tasks, false);
 }
 
 void ql_tasks_clear(ql_farm *farm) {

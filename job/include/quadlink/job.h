@@ -89,6 +89,8 @@ typedef struct {
     const char *note;      /* lines for people on how the run was resumed; "" for a new run */
     const char *machine;   /* whose simulated seconds these are, or NULL */
     double violation;      /* above 0 while the best, or the front, does not meet the constraints */
+    uint64_t failures;
+    const char *waiting; /* what the run has been waiting for, if that takes long; or "" */
 } ql_progress;
 
 /* Zero means the default, in every field. */

@@ -147,8 +147,8 @@ static ql_status hear(void *context, const ql_event *event) {
     return ql_trial_files_write(".", event);
 }
 
-static ql_status tick(void *context, const ql_search_progress *progress) {
-    (void)context, (void)progress;
+static ql_status tick(void *context, const ql_search_progress *progress, const char *waiting) {
+    (void)context, (void)progress, (void)waiting;
     return QL_OK;
 }
 

@@ -97,6 +97,11 @@ int ql_cluster_first_hosts(const ql_cluster *cluster);
 bool ql_cluster_is_simulated(const ql_cluster *cluster);
 /* For a node of the topology. */
 int ql_cluster_host_of(const ql_cluster *cluster, int node);
+/* Such as "host 2 (lab1)", also after it has gone. */
+typedef struct {
+    char text[128];
+} ql_host_title;
+ql_host_title ql_cluster_host_title(ql_cluster *cluster, int host);
 /* Whether the run has, or may come to have, other hosts. */
 bool ql_cluster_is_spread(const ql_cluster *cluster);
 /* Whether hosts may join. */

@@ -26,7 +26,10 @@ typedef struct {
     /* All zero is one node's share. The task also occupies one node, however few cores it needs. */
     ql_needs needs;
     ql_host_choice preferred; /* it goes there if that host has room when its turn comes */
-    ql_host_choice avoided;   /* it goes there only if no other host is large enough */
+    ql_host_choice avoided;   /* it goes there only if no other host can take it */
+    /* It goes to this host before any other task does, even if the host rests. If the host goes first, the
+     * task is cancelled. */
+    ql_host_choice only;
     uint64_t given_gpus; /* set by the farm for the service: bit n is GPU n of those that the host offers */
 } ql_task;
 
@@ -99,6 +102,12 @@ ql_status ql_farm_run(ql_cluster *cluster, const ql_topology *topology, const ql
 ql_status ql_farm_await_nodes(ql_farm *farm, ql_time deadline);
 int ql_farm_ready_nodes(const ql_farm *farm);
 int ql_farm_hosts_lost(const ql_farm *farm);
+/* Hosts are numbered below this, whether they are present or not. */
+int ql_farm_host_count(const ql_farm *farm);
+/* Whether the host has begun to take tasks, and has not gone. */
+bool ql_farm_has_host(const ql_farm *farm, int host);
+/* A host that rests finishes the tasks that it has, and is sent only those that can go nowhere else. */
+void ql_farm_rest_host(ql_farm *farm, int host, bool rests);
 
 /* Queues the task; it sets out at the next collect. What it points to must last until its ending is
  * collected. A task that is watched, or has needs or a choice of host, must have an id below UINT64_MAX that
@@ -108,14 +117,19 @@ int ql_farm_hosts_lost(const ql_farm *farm);
  * QL_INVALID and the figures: here, or by collect if that becomes clear only later, until it is cancelled. */
 ql_status ql_farm_submit(ql_farm *farm, const ql_task *task);
 
-/* Every task ends with exactly one FINISHED or CANCELLED, and no event about it follows. Only a watched task
- * gives the other three. Each of its attempts is a STARTED, any PROGRESS, and then a LOST or the ending; only
- * CANCELLED can come without a STARTED. */
+/* Every task ends with exactly one FINISHED, CANCELLED or LOST, and no event about it follows. One that is
+ * not watched gives only the first two. Each attempt of a watched task is a STARTED, any PROGRESS, and then a
+ * RETURNED or the ending; only CANCELLED can come without a STARTED. */
 typedef enum {
     QL_TASK_FINISHED,
     QL_TASK_STARTED, /* it has become the first unfinished task on its node */
     QL_TASK_PROGRESS,
-    QL_TASK_LOST, /* its host went during this attempt; the farm has queued it again */
+    /* The farm has queued it again: its host left, its node handed it back, or the message that carried it
+     * was lost with a link. */
+    QL_TASK_RETURNED,
+    /* Its host was lost while it ran. The task may have been the cause, so the submitter decides what
+       follows. */
+    QL_TASK_LOST,
     QL_TASK_CANCELLED
 } ql_task_event;
 
@@ -128,9 +142,6 @@ typedef struct {
     uint64_t product_id; /* not 0 if the task had a product */
     ql_task_event event;
     uint32_t attempt; /* from 1 */
-    /* With LOST: the host did not go, so the task is not to blame. The message that carried the task was lost
-     * with a link, or its node handed it back. */
-    bool host_stayed;
 } ql_task_result;
 
 /* Waits for one or more events, which last until the next collect. */

@@ -47,7 +47,8 @@ static inline int ql_chosen_host(ql_host_choice choice) {
 typedef struct ql_task_request {
     ql_needs needs;
     ql_host_choice preferred; /* it goes there if that host has room when its turn comes */
-    ql_host_choice avoided;   /* it goes there only if no other host is large enough */
+    ql_host_choice avoided;   /* it goes there only if no other host can take it */
+    ql_host_choice only;      /* it goes nowhere else, and comes before the requests that have no such host */
 
     /* The rest is the scheduler's. */
     uint64_t order;              /* from 1; it is kept, so a request that is added again regains its place */
@@ -66,15 +67,16 @@ typedef struct {
     ql_needs offer;
     int nodes; /* 0: the host is not present */
     int idle_nodes;
+    bool rests;        /* it starts only the tasks that are for it alone */
     int shares, cores; /* held by its tasks: those without a count of cores, and the sum of the others' */
     uint64_t gpus;     /* held likewise */
 } ql_host_load;
 
-/* All zero is a scheduler without hosts. Others may read the first four fields. */
+/* All zero is a scheduler without hosts. Others may read the first five fields. */
 typedef struct {
     QL_LIST(ql_host_load) hosts; /* by number */
     size_t waiting;
-    int idle_nodes;
+    int idle_nodes, resting_hosts;
     size_t sized_grants; /* those that hold cores or GPUs of their own, and not just a share */
 
     LIST_HEAD(, ql_task_queue) queues;
@@ -92,6 +94,8 @@ void ql_task_scheduler_clear(ql_task_scheduler *scheduler);
 ql_status ql_task_scheduler_set_host(ql_task_scheduler *scheduler, int host, ql_needs offer, int nodes);
 /* Notes that `change` more nodes of a host that was added can start a task, or fewer if it is negative. */
 void ql_task_scheduler_count_idle(ql_task_scheduler *scheduler, int host, int change);
+/* For a host that was added. One that is taken away stops resting. */
+void ql_task_scheduler_rest(ql_task_scheduler *scheduler, int host, bool rests);
 /* Whether any present host is large enough, once it has nothing else to run. */
 bool ql_task_scheduler_can_hold(const ql_task_scheduler *scheduler, ql_needs needs);
 
@@ -100,6 +104,8 @@ ql_status ql_task_scheduler_add(ql_task_scheduler *scheduler, ql_task_request *r
 void ql_task_scheduler_remove(ql_task_scheduler *scheduler, ql_task_request *request);
 /* The oldest request that some present host is large enough for, or NULL. */
 ql_task_request *ql_task_scheduler_oldest(const ql_task_scheduler *scheduler);
+/* A request that is for this host alone, or NULL. */
+ql_task_request *ql_task_scheduler_bound_to(const ql_task_scheduler *scheduler, int host);
 /* A request that no present host is large enough for, or NULL. It holds up no other. */
 ql_task_request *ql_task_scheduler_too_large(const ql_task_scheduler *scheduler);
 

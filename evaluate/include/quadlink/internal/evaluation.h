@@ -10,7 +10,10 @@ typedef struct {
     uint32_t island;       /* with the job's seed and the id, it addresses the evaluation's random numbers */
     uint32_t parent_count; /* 0 unless the problem is `expensive` */
     const uint64_t *parents; /* their ids */
-    const void *genome;      /* `genome_size` bytes, aligned to 16 */
+    uint32_t
+        retry; /* which of the problem's `retries` this is; the caller of an expensive problem makes them */
+    bool is_control;    /* it repeats the evaluation of its first parent, with the same seed */
+    const void *genome; /* `genome_size` bytes, aligned to 16 */
     /* If not NULL, it gets the genome that was scored: the method asks for local search, or the space has
      * room for notes (see ql_space_identity_size). A problem's `evaluate` finds a copy of `genome` here. It
      * is NULL in all of a list or in none. */
@@ -29,6 +32,12 @@ typedef struct {
      * not begun, so that the caller can report those before it at once. */
     bool deferred;
 } ql_evaluation;
+
+/* The seed that a user's code is given. */
+static inline uint32_t ql_evaluation_seed(const ql_evaluation *evaluation, uint64_t job_seed) {
+    return ql_candidate_seed(job_seed, evaluation->island,
+                             evaluation->is_control ? evaluation->parents[0] : evaluation->id);
+}
 
 struct ql_problem_type {
     /* A node's private scratch memory. Both may be NULL if the problem needs none. */

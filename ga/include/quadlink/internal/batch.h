@@ -29,6 +29,9 @@ typedef enum {
 typedef struct {
     ql_trial_state state;
     uint32_t attempts, reports; /* the second counts those of the latest attempt */
+    /* How many attempts will have ended with the loss of their host, should the asker die now. The asker sets
+     * it, it goes into the events of starts and voids, and a replay gives it back. */
+    uint32_t losses;
     bool advised_to_stop;
     ql_blob *attachment; /* for whoever asked; the batch releases it */
 } ql_trial;

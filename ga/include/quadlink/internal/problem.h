@@ -37,6 +37,8 @@ struct ql_problem {
     bool expensive;                 /* every evaluation is worth caching, and keeping in the journal */
     bool noisy;                     /* two evaluations of one genome may differ */
     bool solvable;                  /* evaluations may set `solved` */
+    int64_t retries;                /* further tries of a candidate that has failed */
+    int64_t patience_ns;            /* how long a run waits for an outage to end; 0 leaves that to the run */
     int64_t cost_ns;                /* computing added to each evaluation, for benchmarks */
     double operations; /* in one evaluation, as a simulated machine counts them; 0 for a user's code */
 };

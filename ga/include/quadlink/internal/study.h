@@ -24,6 +24,15 @@
 
 typedef struct ql_study ql_study;
 
+/* The method's ids lie below all of these. Each range is new whenever a study is extended, so that in
+ * evaluations.csv an id leads to one row. */
+#define QL_CONTEST_IDS UINT64_C(1000000000000)
+#define QL_RESCORING_IDS UINT64_C(2000000000000)
+#define QL_ADDED_IDS UINT64_C(3000000000000)
+#define QL_CONTROL_IDS                                                                                       \
+    UINT64_C(4000000000000) /* for a caller's own evaluations, of which the study hears nothing */
+#define QL_RETRY_IDS UINT64_C(5000000000000)
+
 /* ---- Events ---- */
 
 /* The numbers are stored. The first three end a trial in the state of that name. */
@@ -52,10 +61,11 @@ typedef struct {
     /* For an ending, the study's count of evaluations with this one, or 0 if it is not counted. For a start
      * or a report, which of the trial's it is, from 1. */
     uint64_t number;
-    int node;       /* of a start or an ending */
-    double seconds; /* by the study's clock */
-    ql_trace trace; /* of an ending */
-    int64_t step;   /* of a report, as is the next */
+    int node;        /* of a start or an ending */
+    double seconds;  /* by the study's clock */
+    ql_trace trace;  /* of an ending */
+    uint32_t losses; /* of a start or a void; see ql_trial */
+    int64_t step;    /* of a report, as is the next */
     double value;
     const ql_search_progress *progress; /* of a generation */
 } ql_event;
@@ -160,6 +170,8 @@ typedef struct {
     bool stale, fit_to_save, timed_out;
     const char *first_failure; /* the cause of the failure with the lowest id, or NULL */
     uint64_t first_failure_id;
+    /* The quickest trial that the present problem has scored, without its values; or NULL. */
+    const ql_scored *known_good;
     const ql_finalist *finalists; /* the winner, which is also the best, comes first */
     size_t finalist_count;
 } ql_study_facts;

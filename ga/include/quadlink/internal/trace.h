@@ -7,10 +7,14 @@
 #include <quadlink/internal/codec.h>
 
 #define QL_TRACE_TIMEOUT "timeout"
-#define QL_TRACE_VOID "void"
+/* Kinds of failure that help the master to find whose fault it was. They are stored as "failed". */
+#define QL_TRACE_DECLINED "declined" /* the program ran, and said that it has no value for the candidate */
+#define QL_TRACE_BROKEN "broken"     /* it could not start */
+#define QL_TRACE_KILLED "killed"     /* by a signal that came from outside it */
+#define QL_TRACE_VOID "void"         /* the machine could not run it, whatever the candidate */
 
 typedef struct {
-    const char *status; /* "ok", "failed" or QL_TRACE_TIMEOUT */
+    const char *status; /* "ok", "failed", or one of the above */
     const char *cause;  /* of a failure, on one line; otherwise "" */
     double seconds;     /* of all its tries */
     ql_reader notes;    /* for each: its name and its value, both by ql_put_text */
@@ -18,6 +22,8 @@ typedef struct {
     ql_reader files;    /* for each that is kept: a relative path by ql_put_text, and its size as a u64 */
 } ql_trace;
 
+/* "ok", "failed" or QL_TRACE_TIMEOUT. */
+const char *ql_trace_stored_status(const ql_trace *trace);
 void ql_trace_put(const ql_trace *trace, ql_writer *out);
 /* The trace points into the reader's bytes. */
 void ql_trace_get(ql_reader *in, ql_trace *trace);

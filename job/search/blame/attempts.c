@@ -1,0 +1,158 @@
+#include "search/blame/blame.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void ql_blame_say(const ql_blame *blame, const char *format, ...) {
+    char line[700];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    if (blame->callbacks->say)
+        blame->callbacks->say(blame->callbacks->context, line);
+}
+
+ql_status ql_blame_list_hosts(ql_blame *blame) {
+    while (blame->hosts.count < (size_t)ql_farm_host_count(blame->farm))
+        QL_TRY(ql_list_append(&blame->hosts, (ql_host_state){0}));
+    return QL_OK;
+}
+
+static ql_status list_nodes_up_to(ql_blame *blame, int node) {
+    while (blame->nodes.count <= (size_t)node)
+        QL_TRY(ql_list_append(&blame->nodes, (ql_node_state){0}));
+    return QL_OK;
+}
+
+void ql_blame_update_host(ql_blame *blame, int host) {
+    const ql_host_state *state = &blame->hosts.items[host];
+    ql_farm_rest_host(blame->farm, host, state->broken || state->suspect);
+}
+
+/* ---- Sending ---- */
+
+ql_attempts *ql_attempts_of(ql_trials trial) {
+    return (ql_attempts *)trial.batch->trials[trial.first].attachment->data;
+}
+
+ql_status ql_attempt_prepare(ql_blame *blame, ql_trials trial) {
+    ql_trial *state = &trial.batch->trials[trial.first];
+    if (state->attachment)
+        return QL_OK;
+    size_t size = sizeof(ql_attempts) + sizeof(ql_candidate_head) + blame->job->problem->genome_size;
+    if (!(state->attachment = ql_blob_new(size)))
+        return ql_out_of_memory();
+    *ql_attempts_of(trial) = (ql_attempts){.losses = state->losses};
+    return QL_OK;
+}
+
+ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
+    ql_attempts *attempts = ql_attempts_of(trial);
+    ql_task task = ql_candidate_task(blame->job->problem, &trial.batch->recipes[trial.first],
+                                     trial.batch->scored[trial.first].genome, attempts->retry, attempts + 1);
+    /* Should it take another host down, the run outlives any but the root. */
+    task.avoided = attempts->losses > 0 ? ql_choose_host(0) : attempts->avoided;
+    if (ql_farm_has_host(blame->farm, ql_chosen_host(attempts->only)))
+        task.only = attempts->only;
+    attempts->avoided = attempts->only = (ql_host_choice){0};
+    blame->queued++;
+    return ql_farm_submit(blame->farm, &task);
+}
+
+ql_status ql_attempt_track(ql_blame *blame, const ql_task_result *event) {
+    if (event->node < 0)
+        return QL_OK;
+    QL_TRY((size_t)event->host < blame->hosts.count ? QL_OK : ql_blame_list_hosts(blame));
+    QL_TRY(list_nodes_up_to(blame, event->node));
+    ql_node_state *node = &blame->nodes.items[event->node];
+    node->uncounted += event->event == QL_TASK_FINISHED;
+    if (event->event == QL_TASK_STARTED)
+        *node = (ql_node_state){event->id, true, event->host, blame->round, blame->now, node->uncounted};
+    else if (node->id == event->id)
+        node->busy = false;
+    return QL_OK;
+}
+
+/* ---- Ending ---- */
+
+ql_status ql_attempt_void(ql_blame *blame, ql_trials trial) {
+    blame->changed = true;
+    trial.batch->scored[trial.first].failed = false;
+    /* If the root dies while a suspect only waits, it has been dying for other reasons. So until the suspect
+     * starts, the journal has it as innocent. */
+    uint32_t losses = ql_attempts_of(trial)->losses;
+    trial.batch->trials[trial.first].losses = losses < QL_LOSSES_OF_A_SUSPECT ? losses : 0;
+    return ql_study_void(blame->study, trial);
+}
+
+static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
+    /* The rate starts as if one of two had failed, and then follows about the last 64. */
+    enum { MEMORY = 64 };
+    if (blame->told++ == 0)
+        blame->failure_rate = 0.5;
+    double weight = blame->told + 2 < MEMORY ? (double)blame->told + 2 : MEMORY;
+    blame->failure_rate += ((double)outcome->effort.failures - blame->failure_rate) / weight;
+    QL_TRY(list_nodes_up_to(blame, outcome->node));
+    blame->nodes.items[outcome->node].uncounted--;
+    blame->changed = true;
+    return ql_study_tell(blame->study, trial, outcome);
+}
+
+ql_status ql_attempt_succeed(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
+    ql_trace trace = *outcome->trace;
+    trace.seconds += ql_attempts_of(trial)->earlier_seconds;
+    return tell(blame, trial, &(ql_outcome){outcome->effort, &trace, outcome->node});
+}
+
+/* A program that declines its candidates works, and may yet find one that it likes. So may one that crashes,
+ * but that is worth waiting for only while it costs little. */
+static void weigh_failure(ql_blame *blame, const ql_trace *trace) {
+    enum { IF_IT_DECLINES = 1000, IF_IT_CRASHES = 100, LITTLE_SECONDS = 60 };
+    uint64_t *bearable = &blame->accounts->failures_to_bear;
+    blame->failed_seconds += trace->seconds;
+    if (strcmp(trace->status, QL_TRACE_DECLINED) == 0)
+        *bearable = IF_IT_DECLINES;
+    else if (*bearable != IF_IT_DECLINES && strcmp(trace->status, QL_TRACE_BROKEN) != 0)
+        *bearable = blame->failed_seconds < LITTLE_SECONDS ? IF_IT_CRASHES : 0;
+}
+
+/* Each new cause is shown at once, up to a point, and otherwise one failure in a while. */
+static void show_failure(ql_blame *blame, uint64_t id, const char *machine, const char *cause, bool *shown) {
+    enum { SHOWN_AT_ONCE = 10 };
+    if (blame->now < blame->next_showing && (*shown || blame->failures_shown >= SHOWN_AT_ONCE))
+        return;
+    *shown = true;
+    blame->failures_shown++;
+    blame->next_showing = blame->now + 30 * QL_SECOND;
+    ql_blame_say(blame, "evaluation %" PRIu64 " failed on %s: %.400s", id, machine, cause);
+}
+
+ql_status ql_attempt_fail(ql_blame *blame, ql_trials trial, int node, int host, ql_trace trace, bool *shown) {
+    const ql_problem *problem = blame->job->problem;
+    ql_attempts *attempts = ql_attempts_of(trial);
+    trace.seconds += attempts->earlier_seconds;
+    if (attempts->retry < problem->retries) {
+        *attempts = (ql_attempts){
+            .earlier_seconds = trace.seconds, .retry = attempts->retry + 1, .avoided = ql_choose_host(host)};
+        return ql_attempt_void(blame, trial);
+    }
+    ql_scored *scored = &trial.batch->scored[trial.first];
+    scored->failed = true;
+    memset(ql_batch_values(trial.batch, problem, trial.first), 0, problem->value_count * sizeof(double));
+    ql_host_title machine = ql_cluster_host_title(blame->cluster, host);
+    show_failure(blame, scored->id, machine.text, trace.cause, shown);
+    weigh_failure(blame, &trace);
+
+    ql_writer log = {0};
+    ql_put_format(&log, "machine: %s\n", machine.text);
+    ql_put_raw(&log, trace.log.at, ql_reader_left(&trace.log));
+    trace.log = ql_reader_of(log.data, log.size);
+    trace.status = ql_trace_stored_status(&trace);
+    ql_status status = ql_writer_status(&log);
+    if (status == QL_OK)
+        status = tell(blame, trial, &(ql_outcome){{1, 0, 1}, &trace, node});
+    ql_writer_free(&log);
+    return status;
+}

@@ -1,0 +1,150 @@
+#include "search/blame/blame.h"
+
+#include <quadlink/internal/units.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void ql_blame_clear(ql_blame *blame) {
+    for (size_t i = 0; i < blame->held.count; i++)
+        ql_blob_release(blame->held.items[i].trace);
+    for (size_t i = 0; i < blame->hosts.count; i++)
+        ql_blob_release(blame->hosts.items[i].control);
+    for (size_t i = 0; i < blame->kinds.count; i++)
+        ql_list_free(&blame->kinds.items[i].hosts);
+    ql_list_free(&blame->held);
+    ql_list_free(&blame->hosts);
+    ql_list_free(&blame->kinds);
+    ql_list_free(&blame->nodes);
+    ql_list_free(&blame->suspects);
+}
+
+void ql_blame_set_clock(ql_blame *blame, ql_time now) {
+    int hosts_lost = ql_farm_hosts_lost(blame->farm);
+    if (blame->round++ == 0 || hosts_lost > blame->hosts_lost)
+        blame->calm_since = now;
+    blame->hosts_lost = hosts_lost;
+    blame->now = now;
+}
+
+ql_status ql_blame_submit(ql_blame *blame, ql_trials trial) {
+    QL_TRY(ql_attempt_prepare(blame, trial));
+    return ql_losses_submit(blame, trial);
+}
+
+/* ---- Events ---- */
+
+static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *event) {
+    QL_TRY(ql_attempt_track(blame, event));
+    ql_attempts *attempts = ql_attempts_of(trial);
+    if (attempts->running) {
+        blame->hosts.items[attempts->host].running--;
+        blame->running--;
+    } else {
+        blame->queued--;
+    }
+    if ((attempts->running = event->event == QL_TASK_STARTED)) {
+        attempts->round = blame->round;
+        attempts->host = event->host;
+        blame->hosts.items[event->host].running++;
+        blame->running++;
+    } else if (event->event == QL_TASK_RETURNED) {
+        blame->queued++;
+    } else {
+        ql_losses_end_isolation(blame, event->id);
+    }
+    return QL_OK;
+}
+
+ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *event) {
+    if (event->event == QL_TASK_PROGRESS)
+        return QL_OK;
+    QL_TRY(follow(blame, trial, event));
+    if (event->event == QL_TASK_STARTED) {
+        trial.batch->trials[trial.first].losses = ql_attempts_of(trial)->losses + (event->host == 0);
+        return ql_study_start(blame->study, trial, event->node);
+    }
+    if (event->event == QL_TASK_LOST)
+        return ql_losses_add(blame, trial, event);
+    return event->event == QL_TASK_CANCELLED ? ql_attempt_void(blame, trial) : QL_OK;
+}
+
+ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result *event,
+                          const ql_outcome *outcome) {
+    QL_TRY(follow(blame, trial, event));
+    ql_attempts *attempts = ql_attempts_of(trial);
+    attempts->losses = 0;
+    if (!trial.batch->scored[trial.first].failed) {
+        ql_failures_note_success(blame, trial);
+        ql_controls_note_success(blame, event->host, attempts->round);
+        return ql_attempt_succeed(blame, trial, outcome);
+    }
+    /* Whatever signal interrupted the run may have caused this failure too. */
+    if (atomic_load(&blame->job->interrupted))
+        return ql_attempt_void(blame, trial);
+    if (strcmp(outcome->trace->status, QL_TRACE_VOID) == 0)
+        QL_TRY(ql_controls_note_fault(blame, event->host, outcome->trace));
+    return ql_failures_add(blame, trial, event, outcome->trace);
+}
+
+/* ---- Between events ---- */
+
+ql_status ql_blame_tend(ql_blame *blame) {
+    blame->changed = false;
+    if (blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating == 0)
+        return QL_OK;
+    QL_TRY(ql_blame_list_hosts(blame));
+    QL_TRY(ql_failures_tend(blame));
+    QL_TRY(ql_controls_tend(blame));
+    QL_TRY(ql_failures_tend(blame));
+    return ql_losses_tend(blame);
+}
+
+ql_time ql_blame_due(const ql_blame *blame) {
+    ql_time probe = ql_controls_due(blame), calm = ql_losses_due(blame);
+    return probe < calm ? probe : calm;
+}
+
+/* Until something has succeeded, failures are decided only when nothing runs, so they keep their places. */
+size_t ql_blame_parked(const ql_blame *blame) {
+    return blame->suspects.count + (ql_study_look(blame->study).known_good ? blame->held.count : 0);
+}
+
+ql_status ql_blame_release(ql_blame *blame) {
+    QL_TRY(ql_failures_release(blame));
+    return ql_losses_release(blame);
+}
+
+ql_status ql_blame_end(ql_blame *blame) {
+    QL_TRY(ql_blame_release(blame));
+    for (const ql_node_state *node = blame->nodes.items; node < blame->nodes.items + blame->nodes.count;
+         node++) {
+        ql_trials trial = node->busy ? ql_study_find(blame->study, node->id) : (ql_trials){0};
+        QL_TRY(trial.count > 0 ? ql_attempt_void(blame, trial) : QL_OK);
+    }
+    return QL_OK;
+}
+
+void ql_blame_correct_accounts(const ql_blame *blame) {
+    for (size_t i = 0; i < blame->accounts->node_count; i++) {
+        ql_node_account *account = &blame->accounts->nodes[i];
+        if ((size_t)account->id < blame->nodes.count)
+            account->evaluations -= (uint64_t)blame->nodes.items[account->id].uncounted;
+    }
+}
+
+void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size) {
+    const ql_node_state *oldest = NULL;
+    for (const ql_node_state *node = blame->nodes.items; node < blame->nodes.items + blame->nodes.count;
+         node++)
+        if (node->busy && !ql_is_control(node->id) && (!oldest || node->since < oldest->since))
+            oldest = node;
+    *text = '\0';
+    if (blame->in_outage) {
+        snprintf(text, size, "the program to work again");
+    } else if (oldest && blame->queued == 0 && blame->now - oldest->since >= QL_SECOND) {
+        snprintf(text, size, "evaluation %" PRIu64 ", which has run for %s on %s", oldest->id,
+                 ql_figure_duration((double)(blame->now - oldest->since) / QL_SECOND).text,
+                 ql_cluster_host_title(blame->cluster, oldest->host).text);
+    }
+}

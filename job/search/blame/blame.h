@@ -1,0 +1,201 @@
+/* Runs the trials of an expensive fitness on the farm, and tells the study only what is the candidate's own
+ * doing. A failure may instead be that of its surroundings: a licence server, a full disk, a host that lacks
+ * a module. Such an attempt is void, and its trial is run again. docs/programs.md gives the rules.
+ *
+ * Each file calls only those below it:
+ *
+ *     blame.c     acts on the farm's events, and on the time
+ *     losses.c    trials whose hosts are lost while they run
+ *     controls.c  whether the program works on a host, and resting those where it does not
+ *     failures.c  failures that are held until it is known whose they are
+ *     attempts.c  sending a trial, and telling the study */
+#ifndef JOB_SEARCH_BLAME_BLAME_H
+#define JOB_SEARCH_BLAME_BLAME_H
+
+#include "search/protocol.h"
+#include "search/search.h"
+
+typedef struct {
+    uint64_t id; /* of what it runs, if it is busy */
+    bool busy;
+    int host;
+    uint64_t round; /* in which that began */
+    ql_time since;
+    int64_t uncounted; /* what the farm has counted for it, beyond the study's evaluations */
+} ql_node_state;
+
+typedef struct {
+    size_t running;  /* trials, not controls */
+    size_t unproven; /* its held failures, after which the program is not yet known to have worked there */
+    bool has_worked; /* the program has, since the host was last broken */
+    bool broken, announced;
+    uint64_t void_until; /* failures of attempts that began in this round or earlier are void */
+    ql_time rest_ns, probe_due;
+    uint32_t probes;
+    ql_blob *control;       /* the input of the one that is under way, or NULL */
+    uint64_t control_round; /* in which that began */
+    uint64_t suspect;       /* 1 + the id of the trial that it is kept free for, or 0 */
+    bool suspect_sent;
+    uint64_t newest_failure, newest_start; /* rounds; scratch memory of controls.c */
+} ql_host_state;
+
+/* Failures whose causes read alike, apart from their numbers. */
+typedef struct {
+    uint64_t digest;
+    uint32_t doubt;     /* how many more must recur before one is believed at first sight */
+    bool refuted;       /* one of them was not its candidate's fault */
+    bool shown;         /* to the user */
+    uint64_t checker;   /* 1 + the id of the trial that is being run again to test it, or 0 */
+    QL_LIST(int) hosts; /* where it has been seen, while nothing has succeeded */
+} ql_failure_kind;
+
+typedef struct {
+    uint64_t id, round;
+    int node, host;
+    size_t kind;
+    bool proven; /* the program has worked on that host since */
+    ql_blob *trace;
+} ql_held_failure;
+
+/* The caller sets the first six fields, and the rest start as zero. */
+typedef struct {
+    const ql_job *job;
+    ql_study *study;
+    ql_farm *farm;
+    ql_cluster *cluster;
+    const ql_search_callbacks *callbacks;
+    ql_search_accounts *accounts;
+
+    ql_time now;
+    uint64_t round; /* counts the collects, and so orders the starts of attempts */
+    QL_LIST(ql_node_state) nodes;
+    QL_LIST(ql_host_state) hosts;
+    size_t queued, running; /* trials in the farm */
+    bool changed;           /* the study has been told something, or a trial is void */
+
+    QL_LIST(ql_held_failure) held;
+    QL_LIST(ql_failure_kind) kinds;
+    uint32_t kinds_tested;
+    uint64_t told, wasted; /* the second counts checks that only confirmed a failure */
+    double failure_rate, failed_seconds;
+    uint32_t failures_shown;
+    ql_time next_showing;
+
+    size_t broken_hosts;
+    uint32_t recoveries; /* of broken hosts */
+    bool in_outage;
+    ql_time outage_began;
+    char last_fault[400];
+
+    QL_LIST(uint64_t) suspects; /* trials that wait for a host of their own */
+    size_t isolating;           /* hosts that are kept free for one */
+    int hosts_lost;
+    ql_time calm_since; /* the last loss of a host, or the start of this run */
+} ql_blame;
+
+/* ---- blame.c ---- */
+
+void ql_blame_clear(ql_blame *blame);
+/* Call it when the nodes are ready, and after each collect. */
+void ql_blame_set_clock(ql_blame *blame, ql_time now);
+/* For one trial that the study has just given. */
+ql_status ql_blame_submit(ql_blame *blame, ql_trials trial);
+/* For every event of a trial but QL_TASK_FINISHED. */
+ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *event);
+/* For that one, once its fitness is in the batch. */
+ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result *event,
+                          const ql_outcome *outcome);
+/* Decides what can be decided. Call it when all that the study gives has been submitted. If it sets
+ * `changed`, the study may have more to give. It fails once an outage has lasted too long. */
+ql_status ql_blame_tend(ql_blame *blame);
+/* When it must next be called. */
+ql_time ql_blame_due(const ql_blame *blame);
+/* The trials that are out but take up no node, and so leave room for others. */
+size_t ql_blame_parked(const ql_blame *blame);
+/* Voids the trials that are out and not in the farm. */
+ql_status ql_blame_release(ql_blame *blame);
+/* At the end: voids the running trials, so that a resumed run does not think that they took the root down. */
+ql_status ql_blame_end(ql_blame *blame);
+/* Leaves in the nodes' accounts only what the study has counted. */
+void ql_blame_correct_accounts(const ql_blame *blame);
+/* What the run has been waiting for a long time, or "". */
+void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size);
+
+/* ---- losses.c ---- */
+
+#define QL_HOST_KILLER_CAUSE                                                                                 \
+    "its host was lost in each of three attempts, the last time with nothing else to run; it may use up "    \
+    "the machine's memory"
+
+/* Sends the trial, unless it has been on so many lost hosts that it must run alone. */
+ql_status ql_losses_submit(ql_blame *blame, ql_trials trial);
+ql_status ql_losses_add(ql_blame *blame, ql_trials trial, const ql_task_result *loss);
+/* The trial's attempt is over, in whatever way. */
+void ql_losses_end_isolation(ql_blame *blame, uint64_t id);
+ql_status ql_losses_tend(ql_blame *blame);
+ql_status ql_losses_release(ql_blame *blame);
+ql_time ql_losses_due(const ql_blame *blame);
+
+/* ---- controls.c ---- */
+
+/* For any event of a task for which ql_is_control. */
+ql_status ql_controls_hear(ql_blame *blame, const ql_task_result *event);
+/* The program has succeeded there, in an attempt that began in that round. */
+void ql_controls_note_success(ql_blame *blame, int host, uint64_t round);
+/* It cannot work there now. */
+ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trace);
+ql_status ql_controls_tend(ql_blame *blame);
+ql_time ql_controls_due(const ql_blame *blame);
+
+/* ---- failures.c ---- */
+
+ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result *event,
+                          const ql_trace *trace);
+/* The trial has succeeded, perhaps after failing. */
+void ql_failures_note_success(ql_blame *blame, ql_trials trial);
+/* As ql_controls_note_success. */
+void ql_failures_prove(ql_blame *blame, int host, uint64_t round);
+/* Voids the failures on that host that are not proven. The trace is that of the fault which shows them up. */
+ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace);
+/* Whether the failure's cause has been seen to be the candidates' own. */
+bool ql_failure_is_familiar(const ql_blame *blame, const ql_held_failure *failure);
+/* Whether one more run of the program that may prove needless is within the budget for those. */
+bool ql_failures_can_afford_check(const ql_blame *blame);
+ql_status ql_failures_tend(ql_blame *blame);
+ql_status ql_failures_release(ql_blame *blame);
+
+/* ---- attempts.c ---- */
+
+enum { QL_LOSSES_OF_A_SUSPECT = 2 }; /* see losses.c */
+
+/* What has become of a trial so far. It lies in the trial's attachment, before the task's input. */
+typedef struct {
+    _Alignas(16) uint64_t round; /* in which its latest attempt began */
+    double earlier_seconds;      /* of the tries that `retries` has followed */
+    size_t tested_kind;          /* 1 + the kind of failure that it is being run again for, or 0 */
+    uint32_t retry, recurrences, kills, losses;
+    /* The faults in which it was the first to fail on a host, and the count of recoveries at the last. */
+    uint32_t faults_led, recoveries_seen;
+    ql_host_choice avoided, only; /* for its next attempt */
+    int host;
+    bool running;
+} ql_attempts;
+
+/* Valid once the trial has been prepared, and until its batch is used again. */
+ql_attempts *ql_attempts_of(ql_trials trial);
+ql_status ql_attempt_prepare(ql_blame *blame, ql_trials trial);
+ql_status ql_attempt_send(ql_blame *blame, ql_trials trial);
+/* Makes the records of the event's node and host, and notes what the node is doing. */
+ql_status ql_attempt_track(ql_blame *blame, const ql_task_result *event);
+/* The study will give the trial again. */
+ql_status ql_attempt_void(ql_blame *blame, ql_trials trial);
+/* The candidate is at fault: it is tried again if it has `retries` left, and has failed otherwise. */
+ql_status ql_attempt_fail(ql_blame *blame, ql_trials trial, int node, int host, ql_trace trace, bool *shown);
+ql_status ql_attempt_succeed(ql_blame *blame, ql_trials trial, const ql_outcome *outcome);
+/* Gives every host of the farm its record. */
+ql_status ql_blame_list_hosts(ql_blame *blame);
+/* Has the farm rest the host if it is broken or kept free, and otherwise use it. */
+void ql_blame_update_host(ql_blame *blame, int host);
+void ql_blame_say(const ql_blame *blame, const char *format, ...) QL_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,239 @@
+/* A control is a candidate that has succeeded, run again on a host where others have failed. If it fails too,
+ * the host is broken: it rests, and is probed with further controls until one succeeds. */
+#include "search/blame/blame.h"
+
+#include <quadlink/internal/units.h>
+
+#include <math.h>
+#include <stdio.h>
+
+#define FIRST_REST_NS (250 * QL_MILLISECOND)
+#define LONGEST_REST_NS (300 * QL_SECOND)
+
+/* ---- What the program does on a host ---- */
+
+static void set_broken(ql_blame *blame, int host, bool broken) {
+    ql_host_state *state = &blame->hosts.items[host];
+    blame->broken_hosts += (size_t)broken - state->broken;
+    state->broken = broken;
+    ql_blame_update_host(blame, host);
+}
+
+void ql_controls_note_success(ql_blame *blame, int host, uint64_t round) {
+    ql_host_state *state = &blame->hosts.items[host];
+    /* An attempt that began before the fault may have got all that it needed by then. */
+    if (round <= state->void_until)
+        return;
+    ql_failures_prove(blame, host, round);
+    if (state->announced)
+        ql_blame_say(blame, "the program works again on %s",
+                     ql_cluster_host_title(blame->cluster, host).text);
+    blame->recoveries += state->announced;
+    if (state->broken)
+        set_broken(blame, host, false);
+    state->has_worked = true;
+    state->announced = blame->in_outage = false;
+    state->rest_ns = 0;
+}
+
+ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trace) {
+    ql_host_state *state = &blame->hosts.items[host];
+    ql_host_title title = ql_cluster_host_title(blame->cluster, host);
+    snprintf(blame->last_fault, sizeof blame->last_fault, "%s: %.260s", title.text, trace->cause);
+    if (!state->announced)
+        ql_blame_say(blame, "the program does not work on %s; that host rests, and its failures do not count",
+                     blame->last_fault);
+    state->announced = true;
+    state->void_until = blame->round - 1;
+    if (!state->broken || state->probe_due <= blame->now) {
+        ql_time longer = state->rest_ns ? state->rest_ns + state->rest_ns / 2 : FIRST_REST_NS;
+        state->rest_ns = longer < LONGEST_REST_NS ? longer : LONGEST_REST_NS;
+        state->probe_due = blame->now + state->rest_ns;
+    }
+    set_broken(blame, host, true);
+    QL_TRY(ql_failures_void(blame, host, trace));
+    state->has_worked = false;
+    return QL_OK;
+}
+
+/* ---- Controls ---- */
+
+/* It has an id of its own, so that a program which names its files by the id spoils none. The id ends in the
+ * same six digits as that of the candidate. */
+static ql_status send_control(ql_blame *blame, int host, const ql_scored *candidate) {
+    enum { SPAN = 1000000 };
+    const ql_problem *problem = blame->job->problem;
+    ql_host_state *state = &blame->hosts.items[host];
+    uint64_t serial = blame->accounts->earlier_evaluations + blame->accounts->controls++;
+    ql_recipe recipe = {.id = QL_CONTROL_IDS + serial % SPAN * SPAN + candidate->id % SPAN,
+                        .parent_count = 1,
+                        .parents = {candidate->id}};
+    if (!(state->control = ql_blob_new(sizeof(ql_candidate_head) + problem->genome_size)))
+        return ql_out_of_memory();
+    ql_task task = ql_candidate_task(problem, &recipe, candidate->genome, (uint32_t)problem->retries,
+                                     state->control->data);
+    task.only = ql_choose_host(host);
+    return ql_farm_submit(blame->farm, &task);
+}
+
+static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint64_t round) {
+    const ql_problem *problem = blame->job->problem;
+    ql_reader in = ql_reader_of(event->output, event->size);
+    bool failed = ql_get_u8(&in) & QL_FITNESS_FAILED;
+    ql_get_raw(&in, problem->value_count * sizeof(double));
+    if (ql_rewrites_genomes(blame->job->method))
+        ql_get_raw(&in, sizeof(uint32_t) + problem->genome_size);
+    ql_trace trace;
+    ql_trace_get(&in, &trace);
+    QL_TRY(ql_reader_status(&in, "a control's result"));
+    if (failed)
+        return atomic_load(&blame->job->interrupted) ? QL_OK
+                                                     : ql_controls_note_fault(blame, event->host, &trace);
+    blame->wasted += !blame->hosts.items[event->host].broken;
+    ql_controls_note_success(blame, event->host, round);
+    return QL_OK;
+}
+
+ql_status ql_controls_hear(ql_blame *blame, const ql_task_result *event) {
+    if (event->event == QL_TASK_PROGRESS)
+        return QL_OK;
+    QL_TRY(ql_attempt_track(blame, event));
+    for (ql_host_state *state = blame->hosts.items; state < blame->hosts.items + blame->hosts.count;
+         state++) {
+        if (!state->control || ((const ql_candidate_head *)state->control->data)->id != event->id)
+            continue;
+        if (event->event == QL_TASK_STARTED)
+            state->control_round = blame->round;
+        if (event->event == QL_TASK_STARTED || event->event == QL_TASK_RETURNED)
+            return QL_OK;
+        ql_blob_release(state->control);
+        state->control = NULL;
+        return event->event == QL_TASK_FINISHED ? read_control(blame, event, state->control_round) : QL_OK;
+    }
+    return QL_OK;
+}
+
+/* ---- When to send one ---- */
+
+/* So many failures in a row come about by chance less than once in a hundred times. */
+static size_t unlikely_streak(const ql_blame *blame) {
+    enum { LONGEST = 100 };
+    double rate = blame->told ? blame->failure_rate : 0.5;
+    return rate < 0.01 ? 1 : rate > 0.955 ? LONGEST : (size_t)ceil(log(0.01) / log(rate));
+}
+
+/* For each host, the newest of its unproven failures, and the newest start among its running trials. */
+static void survey(ql_blame *blame) {
+    ql_host_state *hosts = blame->hosts.items;
+    for (size_t host = 0; host < blame->hosts.count; host++)
+        hosts[host].newest_failure = hosts[host].newest_start = 0;
+    for (const ql_held_failure *each = blame->held.items; each < blame->held.items + blame->held.count;
+         each++)
+        if (!each->proven && each->round > hosts[each->host].newest_failure)
+            hosts[each->host].newest_failure = each->round;
+    for (const ql_node_state *node = blame->nodes.items; node < blame->nodes.items + blame->nodes.count;
+         node++)
+        if (node->busy && node->round > hosts[node->host].newest_start)
+            hosts[node->host].newest_start = node->round;
+}
+
+/* Controls that check a host, and do not probe a broken one. */
+static size_t count_checks(const ql_blame *blame) {
+    size_t count = 0;
+    for (size_t host = 0; host < blame->hosts.count; host++)
+        count += blame->hosts.items[host].control && !blame->hosts.items[host].broken;
+    return count;
+}
+
+/* Mostly the next success proves a failure, at no cost. At the end of a generation there may be none to come.
+ * A control for each host would then cost too much, so a few failures of a familiar kind go unproven, and
+ * those of a new kind wait for the test of the first. */
+static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_good) {
+    const ql_host_state *state = &blame->hosts.items[host];
+    if (state->unproven >= unlikely_streak(blame))
+        return send_control(blame, host, known_good);
+    if (blame->queued > 0 || blame->changed || state->newest_start >= state->newest_failure)
+        return QL_OK;
+    bool familiar = true, alone = count_checks(blame) == 0, wanted = blame->in_outage;
+    for (const ql_held_failure *each = blame->held.items; each < blame->held.items + blame->held.count;
+         each++) {
+        const ql_failure_kind *kind = &blame->kinds.items[each->kind];
+        if (each->host != host || each->proven || ql_failure_is_familiar(blame, each))
+            continue;
+        familiar = false;
+        wanted |= kind->refuted || (kind->checker ? kind->checker == 1 + each->id : alone);
+    }
+    if (wanted || (familiar && alone && ql_failures_can_afford_check(blame)))
+        return send_control(blame, host, known_good);
+    if (familiar)
+        ql_failures_prove(blame, host, UINT64_MAX);
+    return QL_OK;
+}
+
+/* The control itself may have stopped working for good. So in an outage, trials are now and then the probe.
+ */
+static ql_status probe(ql_blame *blame, int host, const ql_scored *known_good) {
+    enum { CONTROLS_IN_A_ROW = 4 };
+    bool by_trials = ++blame->hosts.items[host].probes % (CONTROLS_IN_A_ROW + 1) == 0 && blame->in_outage &&
+                     blame->queued > 0;
+    if (known_good && !by_trials)
+        return send_control(blame, host, known_good);
+    set_broken(blame, host, false);
+    return QL_OK;
+}
+
+/* ---- Outages ---- */
+
+/* A run that has lasted for days should not end for a server's restart, nor a new one sit idle for an hour.
+ */
+static ql_time patience_of(const ql_blame *blame) {
+    const ql_time least = 60 * QL_SECOND, most = 3600 * QL_SECOND;
+    ql_time lasted = ql_study_progress(blame->study).elapsed_ns - (blame->now - blame->outage_began);
+    ql_time chosen = blame->job->problem->patience_ns;
+    return chosen ? chosen : lasted < least ? least : lasted > most ? most : lasted;
+}
+
+static ql_status watch_outage(ql_blame *blame) {
+    for (size_t host = 0; host < blame->hosts.count; host++)
+        if (ql_farm_has_host(blame->farm, (int)host) && !blame->hosts.items[host].broken)
+            return QL_OK;
+    if (!blame->in_outage)
+        blame->outage_began = blame->now;
+    blame->in_outage = true;
+    if (blame->running > 0 || blame->now - blame->outage_began < patience_of(blame))
+        return QL_OK;
+    return ql_fail(QL_FAILED,
+                   "the program has worked on no machine for %s; it last failed on %s. None of these "
+                   "failures counts: mend the cause, and resume the run",
+                   ql_figure_duration((double)(blame->now - blame->outage_began) / QL_SECOND).text,
+                   blame->last_fault);
+}
+
+ql_status ql_controls_tend(ql_blame *blame) {
+    const ql_scored *known_good = ql_study_look(blame->study).known_good;
+    if (blame->queued == 0)
+        survey(blame);
+    QL_TRY(blame->broken_hosts > 0 ? watch_outage(blame) : QL_OK);
+    for (int host = 0; (size_t)host < blame->hosts.count; host++) {
+        const ql_host_state *state = &blame->hosts.items[host];
+        if (!ql_farm_has_host(blame->farm, host))
+            set_broken(blame, host, false);
+        else if (state->control || state->suspect_sent)
+            continue;
+        else if (state->broken && state->probe_due <= blame->now)
+            QL_TRY(probe(blame, host, known_good));
+        else if (state->unproven > 0 && known_good)
+            QL_TRY(check_host(blame, host, known_good));
+    }
+    return QL_OK;
+}
+
+ql_time ql_controls_due(const ql_blame *blame) {
+    ql_time due = QL_FOREVER;
+    for (size_t host = 0; blame->broken_hosts > 0 && host < blame->hosts.count; host++) {
+        const ql_host_state *state = &blame->hosts.items[host];
+        if (state->broken && !state->control && state->probe_due > blame->now && state->probe_due < due)
+            due = state->probe_due;
+    }
+    return due;
+}

@@ -1,0 +1,284 @@
+/* A failure is held until it is proven: the program has since worked on the same host. That does not rule out
+ * a fault that was over by then, so the first candidate to fail for each cause is also run again, on another
+ * host if there is one. If it fails alike, later failures for that cause are believed. If it does not, all
+ * are run again. */
+#include "search/blame/blame.h"
+
+#include <ctype.h>
+#include <xxhash.h>
+
+enum {
+    DOUBT_WHEN_REFUTED = 8,
+    MOST_RECURRENCES =
+        3, /* a candidate that fails alike so many more times is at fault, whatever the doubt */
+    MOST_KILLS = 3,
+    MOST_FAULTS_LED = 8, /* so is one after which its host breaks, again and again */
+    KINDS_TESTED_FREELY = 3,
+    MOST_KINDS = 256
+};
+
+/* ---- Kinds ---- */
+
+/* Words with digits are left out, apart from the exit status at the start, since they tend to be parameters.
+ */
+static uint64_t digest_of(const char *cause) {
+    size_t length = strcspn(cause, ";:");
+    bool is_ending = strncmp(cause, "the ", 4) == 0;
+    uint64_t digest = is_ending ? XXH3_64bits(cause, length) : 0;
+    for (const char *word = is_ending ? cause + length : cause; *word;
+         word += length + (word[length] != '\0')) {
+        bool has_digit = false;
+        for (length = 0; word[length] && word[length] != ' '; length++)
+            has_digit |= isdigit((unsigned char)word[length]) != 0;
+        if (!has_digit && length > 0)
+            digest = XXH3_64bits_withSeed(word, length, digest);
+    }
+    return digest;
+}
+
+/* Causes beyond the limit share the last place. */
+static ql_status find_kind(ql_blame *blame, const ql_trace *trace, size_t *place) {
+    uint64_t digest = digest_of(trace->cause);
+    for (*place = 0; *place < blame->kinds.count; ++*place)
+        if (blame->kinds.items[*place].digest == digest || *place == MOST_KINDS - 1)
+            return QL_OK;
+    return ql_list_append(&blame->kinds, ((ql_failure_kind){.digest = digest, .doubt = 1}));
+}
+
+static void refute(ql_failure_kind *kind) {
+    kind->refuted = true;
+    kind->doubt = DOUBT_WHEN_REFUTED;
+    kind->checker = 0;
+}
+
+bool ql_failures_can_afford_check(const ql_blame *blame) {
+    return (blame->wasted + 1) * 100 <= blame->told * 3;
+}
+
+/* A program that words every failure anew must not have them all run twice. */
+bool ql_failure_is_familiar(const ql_blame *blame, const ql_held_failure *failure) {
+    const ql_failure_kind *kind = &blame->kinds.items[failure->kind];
+    return kind->doubt == 0 ||
+           (!kind->refuted && !kind->checker && blame->kinds_tested >= KINDS_TESTED_FREELY &&
+            !ql_failures_can_afford_check(blame));
+}
+
+static bool was_seen_on(const ql_failure_kind *kind, int host) {
+    for (size_t i = 0; i < kind->hosts.count; i++)
+        if (kind->hosts.items[i] == host)
+            return true;
+    return false;
+}
+
+/* ---- Holding ---- */
+
+static ql_trace trace_of(const ql_held_failure *failure) {
+    ql_trace trace;
+    ql_reader in = ql_reader_of(failure->trace->data, failure->trace->size);
+    ql_trace_get(&in, &trace);
+    return trace;
+}
+
+static ql_status repeat(ql_blame *blame, ql_trials trial, int avoided) {
+    blame->accounts->repeats++;
+    ql_attempts_of(trial)->avoided = ql_choose_host(avoided);
+    return ql_attempt_void(blame, trial);
+}
+
+ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result *event,
+                          const ql_trace *trace) {
+    ql_attempts *attempts = ql_attempts_of(trial);
+    ql_host_state *host = &blame->hosts.items[event->host];
+    if (host->broken || attempts->round <= host->void_until)
+        return repeat(blame, trial, -1);
+    if (strcmp(trace->status, QL_TRACE_KILLED) == 0 && ++attempts->kills < MOST_KILLS)
+        return repeat(blame, trial, event->host);
+    ql_held_failure failure = {event->id, attempts->round, event->node, event->host, .proven = false};
+    QL_TRY(find_kind(blame, trace, &failure.kind));
+    ql_failure_kind *kind = &blame->kinds.items[failure.kind];
+    if (!ql_study_look(blame->study).known_good && !was_seen_on(kind, event->host))
+        QL_TRY(ql_list_append(&kind->hosts, event->host));
+    QL_TRY(ql_list_reserve(&blame->held, 1));
+    if (!(failure.trace = ql_trace_blob(trace)))
+        return ql_out_of_memory();
+    blame->held.items[blame->held.count++] = failure;
+    host->unproven++;
+    return QL_OK;
+}
+
+void ql_failures_note_success(ql_blame *blame, ql_trials trial) {
+    size_t tested = ql_attempts_of(trial)->tested_kind;
+    if (tested)
+        refute(&blame->kinds.items[tested - 1]);
+}
+
+void ql_failures_prove(ql_blame *blame, int host, uint64_t round) {
+    size_t *unproven = &blame->hosts.items[host].unproven;
+    for (size_t i = 0; i<blame->held.count && * unproven> 0; i++) {
+        ql_held_failure *failure = &blame->held.items[i];
+        if (failure->host == host && !failure->proven && failure->round <= round) {
+            failure->proven = true;
+            --*unproven;
+        }
+    }
+}
+
+/* ---- Deciding ---- */
+
+/* Clears `held` if it has dealt with the failure. */
+typedef ql_status decision(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
+                           bool *held);
+
+static ql_status decide_each(ql_blame *blame, decision *decide, void *arg) {
+    ql_status status = QL_OK;
+    size_t kept = 0;
+    for (size_t i = 0; i < blame->held.count; i++) {
+        ql_held_failure failure = blame->held.items[i];
+        ql_trials trial = ql_study_find(blame->study, failure.id);
+        bool held = trial.count > 0;
+        if (held && status == QL_OK)
+            status = decide(blame, &failure, trial, arg, &held);
+        if (held) {
+            blame->held.items[kept++] = failure;
+        } else {
+            blame->hosts.items[failure.host].unproven -= !failure.proven;
+            ql_blob_release(failure.trace);
+        }
+    }
+    blame->held.count = kept;
+    return status;
+}
+
+static ql_status believe(ql_blame *blame, const ql_held_failure *failure, ql_trials trial) {
+    return ql_attempt_fail(blame, trial, failure->node, failure->host, trace_of(failure),
+                           &blame->kinds.items[failure->kind].shown);
+}
+
+typedef struct {
+    int host;
+    bool leads; /* the next of its failures is the first since the program worked there */
+} voiding;
+
+static ql_status void_if_unproven(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
+                                  bool *held) {
+    voiding *self = arg;
+    if ((*held = failure->host != self->host || failure->proven))
+        return QL_OK;
+    ql_attempts *attempts = ql_attempts_of(trial);
+    /* One outage counts once, however many hosts it meets the trial on. */
+    if (self->leads && (attempts->faults_led == 0 || attempts->recoveries_seen != blame->recoveries)) {
+        attempts->faults_led++;
+        attempts->recoveries_seen = blame->recoveries;
+    }
+    attempts->kills = 0;
+    self->leads = false;
+    return attempts->faults_led < MOST_FAULTS_LED ? repeat(blame, trial, -1) : believe(blame, failure, trial);
+}
+
+ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace) {
+    size_t kind;
+    QL_TRY(find_kind(blame, trace, &kind));
+    refute(&blame->kinds.items[kind]);
+    return decide_each(blame, void_if_unproven, &(voiding){host, blame->hosts.items[host].has_worked});
+}
+
+/* The trial was run again to test a kind of failure, and this is how that came out. */
+static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_attempts *attempts) {
+    ql_failure_kind *tested = &blame->kinds.items[attempts->tested_kind - 1];
+    attempts->recurrences++;
+    if (attempts->tested_kind - 1 == failure->kind) {
+        tested->doubt -= tested->doubt > 0;
+        blame->kinds_tested += !tested->refuted;
+        blame->wasted++;
+    } else if (tested->doubt > 0) {
+        refute(tested);
+    }
+    tested->checker = 0;
+    attempts->tested_kind = 0;
+}
+
+static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
+                                  bool *held) {
+    (void)arg;
+    if (!failure->proven)
+        return QL_OK;
+    ql_attempts *attempts = ql_attempts_of(trial);
+    ql_failure_kind *kind = &blame->kinds.items[failure->kind];
+    if (attempts->tested_kind)
+        conclude_test(blame, failure, attempts);
+    bool believed = ql_failure_is_familiar(blame, failure) || attempts->recurrences >= MOST_RECURRENCES ||
+                    attempts->kills >= MOST_KILLS;
+    if ((*held = !believed && kind->checker))
+        return QL_OK;
+    if (believed)
+        return believe(blame, failure, trial);
+    attempts->tested_kind = 1 + failure->kind;
+    kind->checker = kind->refuted ? 0 : 1 + failure->id;
+    return repeat(blame, trial, failure->host);
+}
+
+/* While nothing has succeeded there is no control. A failure may still be its host's fault, so it is tried
+ * where that cause has not been seen. */
+static ql_status decide_without_control(ql_blame *blame, const ql_held_failure *failure, ql_trials trial,
+                                        void *arg, bool *held) {
+    size_t *turn = arg;
+    ql_attempts *attempts = ql_attempts_of(trial);
+    bool settled = attempts->recurrences >= MOST_RECURRENCES;
+    for (size_t tried = 0; !settled && tried < blame->hosts.count; tried++) {
+        int host = (int)((*turn)++ % blame->hosts.count);
+        if (ql_farm_has_host(blame->farm, host) && !blame->hosts.items[host].broken &&
+            !was_seen_on(&blame->kinds.items[failure->kind], host)) {
+            *held = false;
+            attempts->recurrences++;
+            attempts->only = ql_choose_host(host);
+            return repeat(blame, trial, -1);
+        }
+    }
+    return QL_OK;
+}
+
+static ql_status always_believe(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
+                                bool *held) {
+    (void)arg;
+    *held = false;
+    return believe(blame, failure, trial);
+}
+
+/* Its host can no longer be asked. */
+static ql_status repeat_if_host_is_gone(ql_blame *blame, const ql_held_failure *failure, ql_trials trial,
+                                        void *arg, bool *held) {
+    (void)arg;
+    *held = failure->proven || ql_farm_has_host(blame->farm, failure->host);
+    return *held ? QL_OK : repeat(blame, trial, -1);
+}
+
+ql_status ql_failures_tend(ql_blame *blame) {
+    QL_TRY(decide_each(blame, repeat_if_host_is_gone, NULL));
+    bool idle =
+        blame->queued + blame->running + blame->suspects.count + blame->isolating == 0 && !blame->changed;
+    if (!ql_study_look(blame->study).known_good) {
+        QL_TRY(idle ? decide_each(blame, decide_without_control, &(size_t){0}) : QL_OK);
+        return idle && !blame->changed ? decide_each(blame, always_believe, NULL) : QL_OK;
+    }
+    /* A test is also over when its trial has ended in some other way. */
+    for (size_t i = 0; i < blame->kinds.count && !blame->changed; i++) {
+        ql_failure_kind *kind = &blame->kinds.items[i];
+        if (kind->checker && ql_study_find(blame->study, kind->checker - 1).count == 0)
+            kind->checker = 0;
+    }
+    size_t before = blame->held.count;
+    QL_TRY(decide_each(blame, decide_if_proven, NULL));
+    /* The end of a test releases those that were held before it in the list. */
+    return blame->held.count < before ? decide_each(blame, decide_if_proven, NULL) : QL_OK;
+}
+
+static ql_status always_void(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
+                             bool *held) {
+    (void)failure, (void)arg;
+    *held = false;
+    return ql_attempt_void(blame, trial);
+}
+
+ql_status ql_failures_release(ql_blame *blame) {
+    return decide_each(blame, always_void, NULL);
+}
