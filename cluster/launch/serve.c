@@ -6,6 +6,8 @@
 #include "launch/step_file.h"
 #include "launch/threads.h"
 
+#include <quadlink/internal/patience.h>
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -86,7 +88,7 @@ static ql_status serve_as_started(void *argument) {
 static ql_status serve_as_task(void *argument) {
     service *host = argument;
     ql_orders *orders = &host->orders;
-    for (ql_time deadline = ql_after(STEP_FILE_PATIENCE);;) {
+    for (ql_patience patience = ql_patience_of(STEP_FILE_PATIENCE);;) {
         ql_orders before = *orders;
         ql_status status = ql_step_file_read(&host->step, orders);
         bool living = status == QL_OK && before.edition && orders->edition != before.edition &&
@@ -96,8 +98,10 @@ static ql_status serve_as_task(void *argument) {
             QL_TRY(ql_step_file_object(&host->step, orders));
             orders->seat = host->step.rank;
             status = serve_once(host, living ? orders->patience : SHORT_PATIENCE);
+            patience.left -=
+                status == QL_TIMEOUT ? SHORT_PATIENCE : 0; /* so long a gap would pass for a stop */
         }
-        if (status == QL_OK || host->admitted || living || ql_now() >= deadline)
+        if (status == QL_OK || host->admitted || living || !ql_patience_remains(&patience))
             return status;
         QL_TRY(ql_sleep(QL_POLL_INTERVAL));
     }

@@ -44,7 +44,7 @@ static void assert_programs_kept_the_soft_limit(void) {
 static void nodes_run_at_exactly_the_figure_with_which_they_are_refused(void **state) {
     (void)state;
     write_job();
-    const char *const *arguments = WORDS(RUN, "--topology", "tree:" NODES);
+    const char *const *arguments = WORDS(RUN, "--topology", ("tree:" NODES));
     int figure = figure_in(finish(start_limited(50, 128, arguments), 2), "descriptors for " NODES " nodes");
     finish(start_limited(50, figure - 1, arguments), 2);
     assert_false(file_exists("out") || file_exists("limits"));

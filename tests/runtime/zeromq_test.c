@@ -271,8 +271,7 @@ static void connections_and_streams_leave_nothing_behind(void *unused) {
     /* libzmq clears up on threads of its own, and tells nobody. */
     ql_time deadline = ql_after(PATIENT / 4);
     const size_t slack = 128 << 10;
-    while ((count_descriptors(false) > descriptors || heap_in_use() > memory + slack) &&
-           ql_now() < deadline)
+    while ((count_descriptors(false) > descriptors || heap_in_use() > memory + slack) && ql_now() < deadline)
         ql_sleep(QL_MILLISECOND);
     expect(count_descriptors(false) == descriptors);
     expect(heap_in_use() <= memory + slack);

@@ -105,7 +105,7 @@ static void *supervise(void *argument) {
         pthread_mutex_lock(&children->lock);
         /* Time spent printing is not counted, or a slow reader would lose the last lines. Nor is time for
          * which the run was stopped. */
-        ql_time waited = ql_now() - before, most = 2 * pause * QL_MILLISECOND;
+        ql_time waited = ql_now() - before, most = pause * QL_MILLISECOND * 2;
         if (ending)
             children->patience -= waited < most ? waited : most;
         for (int i = 0; i < 2 * children->count; i++)
