@@ -30,8 +30,10 @@ ql_status ql_contest_choose(ql_contest *contest, const ql_problem *problem, cons
                 best = &members[i];
     } while (best && contest->count < wanted && contest->count < QL_MOST_LEADERS);
     contest->entrants = contest->count;
-    bool has_choice = contest->count > 1 || contest->margins->count > 0;
-    contest->times = has_choice ? contest->budget / 2 / contest->count : contest->budget;
+    if (contest->count > 1)
+        contest->times = contest->budget / 2 / contest->count;
+    else
+        contest->times = contest->margins->count > 0 ? contest->budget / 2 : contest->budget;
     return QL_OK;
 }
 
@@ -97,6 +99,13 @@ static ql_status plan_round(ql_contest *contest, const ql_problem *problem) {
     }
     contest->first = 0;
     contest->times = contest->budget;
+    if (contest->finalists->doubt == 0 || contest->low >= contest->high ||
+        contest->count == QL_MOST_FINALISTS)
+        return QL_OK;
+    /* A small budget has run out with every finalist in doubt, so a safer point is the better bet. */
+    const ql_safe_point *safe = &contest->margins->points[middle(contest)];
+    QL_TRY(add_finalist(contest, problem, &(ql_scored){.id = safe->id, .genome = safe->genome}));
+    put_in_order(problem, contest->finalists, contest->count);
     return QL_OK;
 }
 
@@ -118,6 +127,20 @@ ql_status ql_contest_judge(ql_contest *contest, const ql_problem *problem, const
         contest->kept = contest->budget * 2 / 5 + (contest->budget < 3);
     }
     return plan_round(contest, problem);
+}
+
+void ql_contest_cut_short(ql_contest *contest, const ql_problem *problem, ql_scored *scores, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        scores[i].failed |= !scores[i].values;
+    for (size_t i = 0; i < contest->entrants; i++) {
+        ql_finalist *entrant = &contest->finalists[contest->first + i];
+        size_t times = count > 0 ? contest->times : 0;
+        /* The winner of an earlier round keeps that mean if it has no later score. */
+        if (entrant->count == 0 || ql_any_succeeded(scores + i * times, times))
+            summarise(problem, scores + i * times, times, entrant);
+    }
+    if (contest->budget > ql_contest_round_size(contest))
+        put_in_order(problem, contest->finalists, contest->count);
 }
 
 void ql_contest_clear(ql_contest *contest) {

@@ -21,6 +21,7 @@ typedef struct {
     const ql_margins *margins;
     size_t low, high; /* the part of the margins that is still to be bisected */
     uint64_t kept;    /* of the budget, for the winner */
+    int64_t heard_ns; /* by the study's clock, when it began or last got a score */
 } ql_contest;
 
 /* For a contest with a budget and margins: takes the best so far, and then the best distinct members of the
@@ -39,5 +40,7 @@ static inline const ql_scored *ql_contest_entrant(const ql_contest *contest, siz
 
 /* Takes the round's scores. It was the last if it leaves no budget. */
 ql_status ql_contest_judge(ql_contest *contest, const ql_problem *problem, const ql_scored *scores);
+/* Ends it with those of the round's scores that have values. The count is 0 if the round has not begun. */
+void ql_contest_cut_short(ql_contest *contest, const ql_problem *problem, ql_scored *scores, size_t count);
 
 #endif

@@ -68,6 +68,8 @@ uint64_t ql_study_generation_end(const ql_study *study, int64_t generation);
 /* Whether the method has repeated itself for so long that untried points take the place of known ones. */
 bool ql_study_is_stuck(const ql_study *study);
 bool ql_study_is_exhausted(const ql_study *study);
+/* Ends the contest, whose first finalist becomes the best. */
+void ql_study_take_winner(ql_study *study);
 /* The place among the open batches of the first whose ids begin above `id`. */
 size_t ql_study_place_after(const ql_study *study, uint64_t id);
 /* Like ql_study_find, for a trial in any state. */

@@ -189,8 +189,19 @@ static const ql_batch *unfinished(const ql_study *study) {
     return searching ? study->open.items[0] : &study->retest;
 }
 
+/* The finalists are scored even once the time is up, since without them the answer is only a lucky one. But a
+ * silence that is longer than the whole search was allowed to be means that they hang. */
+static bool contest_hangs(const ql_study *study) {
+    const int64_t shortest_ns = 2000000000;
+    const ql_stop_rules *rules = &study->settings.stop;
+    int64_t silence_ns = study->totals->progress.elapsed_ns - study->contest.heard_ns;
+    return rules->may_hang && rules->time_ns >= 0 && silence_ns > rules->time_ns && silence_ns > shortest_ns;
+}
+
 ql_stop_reason ql_study_stopped(const ql_study *study) {
     ql_stop_reason reason = study->totals->progress.stopped_by;
+    if (study->phase == QL_IN_CONTEST && contest_hangs(study))
+        return QL_STOP_TIME;
     if (study->phase == QL_IN_CONTEST || (study->phase == QL_SEARCHING && study->stale))
         return QL_RUNNING;
     if (study->phase == QL_ENDED || reason != QL_RUNNING)
@@ -247,8 +258,17 @@ static ql_status begin_contest(ql_study *study) {
     study->phase = QL_IN_CONTEST;
     study->contest = (ql_contest){.budget = budget,
                                   .next_id = QL_CONTEST_IDS + progress->evaluations * QL_MOST_RESERVED,
-                                  .margins = &study->margins};
+                                  .margins = &study->margins,
+                                  .heard_ns = progress->elapsed_ns};
     return ql_contest_choose(&study->contest, study->problem, &progress->best, members, count);
+}
+
+void ql_study_take_winner(ql_study *study) {
+    study->phase = QL_ENDED;
+    if (study->contest.finalists[0].mean.failed)
+        ql_contest_clear(&study->contest);
+    else
+        ql_totals_set_best(study->totals, study->problem, &study->contest.finalists[0].mean);
 }
 
 ql_status ql_study_end(ql_study *study, ql_stop_reason reason) {
@@ -260,8 +280,13 @@ ql_status ql_study_end(ql_study *study, ql_stop_reason reason) {
     if (study->phase == QL_ENDED)
         return QL_OK;
     study->phase = QL_ENDED;
-    ql_contest_clear(&study->contest);
-    if (reason == QL_STOP_INTERRUPTED)
+    if (reason == QL_STOP_TIME) {
+        ql_contest_cut_short(&study->contest, study->problem, study->retest.scored, study->retest.count);
+        ql_study_take_winner(study);
+    } else {
+        ql_contest_clear(&study->contest);
+    }
+    if (reason == QL_STOP_INTERRUPTED || reason == QL_STOP_TIME)
         study->totals->progress.stopped_by = reason;
     return ql_totals_add(study->totals, study->problem, NULL, 0, &study->retest.effort);
 }

@@ -128,13 +128,8 @@ static ql_status revalue(ql_study *study, ql_batch *batch) {
 static ql_status judge(ql_study *study, const ql_batch *batch) {
     ql_contest *contest = &study->contest;
     QL_TRY(ql_contest_judge(contest, study->problem, batch->scored));
-    if (contest->budget == 0) {
-        study->phase = QL_ENDED;
-        if (contest->finalists[0].mean.failed)
-            ql_contest_clear(contest);
-        else
-            ql_totals_set_best(study->totals, study->problem, &contest->finalists[0].mean);
-    }
+    if (contest->budget == 0)
+        ql_study_take_winner(study);
     return ql_totals_add(study->totals, study->problem, NULL, 0, &batch->effort);
 }
 
@@ -203,6 +198,7 @@ static ql_status tell(ql_study *study, ql_trials trials, const ql_outcome *outco
         batch->scored[i].values = ql_batch_values(batch, study->problem, i);
     for (size_t i = 0; i < trials.count && (!study->settings.by_recipe || outcome->trace); i++)
         QL_TRY(end_trial(study, batch, trials.first + i, outcome));
+    study->contest.heard_ns = study->totals->progress.elapsed_ns;
     study->out -= trials.count;
     batch->unended -= trials.count;
     return batch->unended == 0 ? ql_study_complete(study, batch) : QL_OK;

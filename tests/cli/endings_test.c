@@ -20,6 +20,18 @@ static void time_ends_a_first_generation_that_hangs(void **state) {
     assert_result_text("run", "stopped_by", "time");
 }
 
+static void time_ends_a_finalist_that_hangs(void **state) {
+    (void)state;
+    write_text_file(
+        "job.yaml",
+        "parameters: {x: {real: [0, 10]}}\nstop: {time: 2s, evaluations: 40}\ntopology: chain:2\n"
+        "fitness:\n  noisy: true\n  command: 'case $QL_ID in 10000000*01) sleep 1000;; esac; echo "
+        "RESULT $QL_PARAM_x'\n");
+    quadlink("run", "job.yaml", "--out", "run");
+    assert_result_text("run", "stopped_by", "time");
+    assert_true(result_number("run", "best.count") == 3);
+}
+
 static void an_infeasible_value_is_never_called_the_best(void **state) {
     (void)state;
     write_text_file("job.yaml",
@@ -99,6 +111,7 @@ static void the_mean_of_a_generation_cut_short_is_the_populations(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(time_ends_a_first_generation_that_hangs),
+        scratch_test(time_ends_a_finalist_that_hangs),
         scratch_test(an_infeasible_value_is_never_called_the_best),
         scratch_test(parameters_without_effect_are_pointed_out),
         scratch_test(a_narrow_range_gets_enough_digits),
