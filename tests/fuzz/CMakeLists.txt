@@ -3,7 +3,7 @@ file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 add_library(fuzz_targets OBJECT guards.c harness.c jobs.c seals.c stand_ins.c ${targets})
 target_link_libraries(fuzz_targets PUBLIC quadlink_tools)
 target_include_directories(fuzz_targets PUBLIC .)
-foreach(layer runtime topology cluster ga evaluate learn job tools)
+foreach(layer runtime topology cluster ga evaluate learn store job tools)
   target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/${layer})
 endforeach()
 
