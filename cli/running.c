@@ -128,7 +128,7 @@ int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data
     bool interrupted = strcmp(ql_result_text(result, "status"), "interrupted") == 0;
     ql_result_free(result);
     if (status == QL_OK)
-        return interrupted ? QL_EXIT_SIGNALLED + signal_number : QL_EXIT_DONE;
+        return interrupted && signal_number ? QL_EXIT_SIGNALLED + signal_number : QL_EXIT_DONE;
     ql_print_error(ql_error_text());
     return QL_EXIT_FAILED;
 }

@@ -116,6 +116,11 @@ static void say(void *context, const char *line) {
         settings->say(line, settings->context);
 }
 
+static ql_status serve_requests(void *context, ql_request_handler *handle, void *master) {
+    job_run *run = context;
+    return ql_claim_serve(run->checkpointer.folder.claim, handle, master);
+}
+
 static void open_checkpointer(void *argument) {
     job_run *run = argument;
     run->opening = ql_checkpointer_open(&run->checkpointer, run->job, run->settings, run->machine,
@@ -143,7 +148,8 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     note(run, report(run, &progress, ""));
     if (!checkpointer->finished)
         note(run, ql_search_run(run->job, cluster, &checkpointer->state,
-                                &(ql_search_callbacks){on_pause, on_tick, say, run, .keep = on_piece},
+                                &(ql_search_callbacks){on_pause, on_tick, say, run, .keep = on_piece,
+                                                       .serve = serve_requests},
                                 &checkpointer->accounts));
     note(run, fail_if_nothing_ended(checkpointer->state.study));
     return QL_OK;

@@ -61,7 +61,6 @@ static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_program *program = runner->program;
     const char *folders[] = {runner->scratch, runner->work};
     ql_writer_free(&runner->kept);
-    evaluation->kept_folder = NULL;
     if (!runner->warden.home[0] || ql_path_join(runner->aside, runner->warden.home, "kept") != QL_OK)
         return;
     ql_tree_remove(runner->aside);
@@ -73,6 +72,11 @@ static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
             ql_put_text(&runner->notes, "not_kept");
             ql_put_text(&runner->notes, ql_error_text());
         }
+    }
+    if (evaluation->is_control) {
+        /* Its files were taken only so that a worker's next candidate is not credited with them. */
+        ql_writer_free(&runner->kept);
+        ql_tree_remove(runner->aside);
     }
     if (runner->kept.size > 0)
         evaluation->kept_folder = runner->aside;

@@ -2,7 +2,27 @@
 
 #include <quadlink/internal/pace.h>
 
-static ql_status tick(const ql_master *master) {
+static ql_status handle_request(void *context, ql_run_request request, bool *granted) {
+    ql_master *master = context;
+    if (request.kind == QL_REQUEST_CANCEL)
+        return ql_blame_cancel(&master->blame, request.id, granted);
+    if (!master->stopping && master->blame.running > 0)
+        ql_blame_say(&master->blame, "asked to stop; waiting for the evaluations under way, %zu in all",
+                     master->blame.running);
+    *granted = master->stopping = true;
+    return QL_OK;
+}
+
+/* Only expensive trials are worth waiting for, and only they count as running. */
+static ql_status wind_down(const ql_master *master) {
+    return master->blame.running > 0 ? ql_farm_cancel_unstarted(master->farm) : QL_CANCELLED;
+}
+
+static ql_status tick(ql_master *master) {
+    if (master->callbacks->serve)
+        QL_TRY(master->callbacks->serve(master->callbacks->context, handle_request, master));
+    if (master->stopping && master->blame.running == 0)
+        return QL_CANCELLED;
     ql_search_progress progress = ql_study_progress(master->study);
     char waiting[256];
     ql_blame_describe_wait(&master->blame, waiting, sizeof waiting);
@@ -44,11 +64,12 @@ ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t 
         QL_TRY(tick(master));
         master->next_tick = now + QL_TICK_NS;
     }
+    QL_TRY(master->stopping ? wind_down(master) : QL_OK);
     ql_time deadline = master->simulated ? QL_FOREVER : master->next_tick;
     ql_time left = master->job->stop.time_ns - (master->now - master->started);
     if (left > 0 && left < deadline - master->now)
         deadline = master->now + left;
-    ql_time due = ql_blame_due(&master->blame);
+    ql_time due = master->stopping ? QL_FOREVER : ql_blame_due(&master->blame);
     ql_status status = ql_farm_collect(master->farm, results, count, due < deadline ? due : deadline);
     ql_master_read_clock(master);
     ql_blame_set_clock(&master->blame, master->now);

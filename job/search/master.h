@@ -32,6 +32,7 @@ typedef struct {
     uint64_t hosts_lost_earlier;     /* before the run was resumed */
     ql_time started, now, next_tick; /* the last is by the real clock on a simulated machine */
     bool simulated;
+    bool stopping; /* a user has asked for the run to end once its running trials have */
 
     bool by_recipe, rewrites_genomes;
     /* Nodes work in the batch itself. After a generation that was cut short they may still be doing so until

@@ -67,10 +67,10 @@ static ql_status run_study(ql_master *master) {
         count = 0;
         if (atomic_load(&master->job->interrupted) && ql_study_stopped(study) == QL_RUNNING)
             return QL_CANCELLED;
-        do {
+        for (bool more = !master->stopping; more; more = master->blame.changed) {
             QL_TRY(ask_and_submit(master));
             QL_TRY(ql_blame_tend(&master->blame));
-        } while (master->blame.changed);
+        }
         ql_farm_add_computing(master->farm, ql_work_clock() - start);
         if (ql_study_has_ended(study))
             break;

@@ -2,6 +2,7 @@
 #ifndef JOB_SEARCH_SEARCH_H
 #define JOB_SEARCH_SEARCH_H
 
+#include <quadlink/internal/claim.h>
 #include <quadlink/internal/farm.h>
 #include <quadlink/internal/job.h>
 #include <quadlink/internal/study.h>
@@ -34,6 +35,8 @@ typedef struct {
     /* The rest may be NULL. */
     /* A piece of the files that an attempt at this trial keeps; see kept_pieces.h. */
     ql_status (*keep)(void *context, uint64_t id, ql_reader piece);
+    /* With each tick. Gives `handle` the requests that users have sent to the run. */
+    ql_status (*serve)(void *context, ql_request_handler *handle, void *master);
 } ql_search_callbacks;
 
 /* Where the time went. The caller frees `nodes`. */

@@ -286,6 +286,8 @@ void ql_claim_free(ql_claim *claim) {
     if (claim->beats)
         pthread_join(claim->thread, NULL);
     bool lost = claim->root_inode && is_lost(claim);
+    if (!lost && claim->beats)
+        ql_requests_await_senders(claim->place);
     ql_close_descriptor(&claim->lock_descriptor);
     ql_close_descriptor(&claim->descriptor);
     if (!lost && claim->place[0])

@@ -15,6 +15,8 @@
 #define STOP "-stop-"
 #define CANCEL "-cancel-"
 
+enum { LOOK_MS = 20 };
+
 /* ---- The root's side ---- */
 
 /* Gives what follows "ask" in the name of the next request, or NULL. */
@@ -60,6 +62,22 @@ ql_status ql_requests_answer(const char *place, ql_request_handler *handle, void
     return status;
 }
 
+static bool has_answers(const char *place) {
+    DIR *listing = opendir(place);
+    if (!listing)
+        return false;
+    bool any = false;
+    for (const struct dirent *entry; !any && (entry = readdir(listing));)
+        any = strncmp(entry->d_name, "yes-", 4) == 0 || strncmp(entry->d_name, "no-", 3) == 0;
+    closedir(listing);
+    return any;
+}
+
+void ql_requests_await_senders(const char *place) {
+    for (int look = 0; look < 1000 / LOOK_MS && has_answers(place); look++)
+        ql_pause_ms(LOOK_MS);
+}
+
 /* ---- The sender's side ---- */
 
 typedef struct {
@@ -98,7 +116,7 @@ static bool take_answer(const sending *self, const char *word) {
 }
 
 static ql_status await_answer(const sending *self, ql_run_request request, bool *granted) {
-    enum { LOOK_MS = 20, PATIENCE_SECONDS = 30 };
+    enum { PATIENCE_SECONDS = 30 };
     char place[PATH_MAX], root[PATH_MAX];
     QL_TRY(ql_epoch_path(place, self->folder, self->epoch, ""));
     QL_TRY(ql_epoch_path(root, self->folder, self->epoch, QL_ROOT_FILE));
@@ -110,7 +128,7 @@ static ql_status await_answer(const sending *self, ql_run_request request, bool 
         *granted = take_answer(self, "yes");
         if (*granted || take_answer(self, "no"))
             return QL_OK;
-        /* A root that ends takes its answers with it. Either way it runs nothing now. */
+        /* The root ended before it heard, which is all that a stop asks for. */
         if (!ql_stat_afresh(root, &facts) && ql_errno_says_gone()) {
             *granted = true;
             return request.kind == QL_REQUEST_STOP

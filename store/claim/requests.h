@@ -9,5 +9,7 @@
 /* `place` is the epoch's folder. */
 bool ql_requests_are_waiting(const char *place);
 ql_status ql_requests_answer(const char *place, ql_request_handler *handle, void *context);
+/* Gives the senders up to a second to take their answers, which go when the root does. */
+void ql_requests_await_senders(const char *place);
 
 #endif

@@ -63,7 +63,7 @@ ql_status ql_farm_cancel(ql_farm *farm, uint64_t id) {
     return ql_task_end_cancelled(farm, slot);
 }
 
-ql_status ql_farm_cancel_all(ql_farm *farm) {
+static ql_status cancel_many(ql_farm *farm, bool spares_started) {
     ql_task_scheduler_remove(&farm->scheduler, &farm->backlog_turn);
     for (ql_task_request *request; (request = ql_task_scheduler_oldest(&farm->scheduler)) ||
                                    (request = ql_task_scheduler_too_large(&farm->scheduler));)
@@ -72,12 +72,21 @@ ql_status ql_farm_cancel_all(ql_farm *farm) {
     while (farm->backlog.waiting > 0)
         QL_TRY(ql_task_end_cancelled(farm, ql_backlog_draw(&farm->backlog, 0)));
     /* The tracked tasks that remain are all on nodes. */
+    bool any = false;
     for (size_t i = 0; i < farm->tracked.capacity; i++) {
         ql_tracked_task *task = farm->tracked.slots[i].value;
-        if (task)
-            task->cancelled = true;
+        if (task && !task->cancelled && !(spares_started && task->started))
+            task->cancelled = any = true;
     }
-    for (int node = 0; node < farm->member_count; node++)
+    for (int node = 0; any && node < farm->member_count; node++)
         QL_TRY(ql_cancel_remind(farm, node));
     return QL_OK;
+}
+
+ql_status ql_farm_cancel_all(ql_farm *farm) {
+    return cancel_many(farm, false);
+}
+
+ql_status ql_farm_cancel_unstarted(ql_farm *farm) {
+    return cancel_many(farm, true);
 }

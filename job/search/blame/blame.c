@@ -46,6 +46,7 @@ static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *
     if ((attempts->running = event->event == QL_TASK_STARTED)) {
         attempts->round = blame->round;
         attempts->host = event->host;
+        attempts->node = event->node;
         blame->hosts.items[event->host].running++;
         blame->running++;
     } else if (event->event == QL_TASK_RETURNED) {
@@ -56,6 +57,26 @@ static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *
     return QL_OK;
 }
 
+ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running) {
+    ql_trials trial = blame->running > 0 ? ql_study_find(blame->study, id) : (ql_trials){0};
+    *was_running =
+        trial.count > 0 && trial.batch->trials[trial.first].attachment && ql_attempts_of(trial)->running;
+    if (!*was_running)
+        return QL_OK;
+    ql_attempts_of(trial)->cancelled = true;
+    return ql_farm_cancel(blame->farm, id);
+}
+
+static ql_status fail_as_cancelled(ql_blame *blame, ql_trials trial) {
+    ql_attempts *attempts = ql_attempts_of(trial);
+    ql_time began = blame->nodes.items[attempts->node].since;
+    attempts->retry = (uint32_t)blame->job->problem->retries;
+    ql_trace trace = {.status = "failed",
+                      .cause = "it was cancelled with quadlink cancel",
+                      .seconds = (double)(blame->now - began) / QL_SECOND};
+    return ql_attempt_fail(blame, trial, attempts->node, attempts->host, trace, &(bool){false});
+}
+
 ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *event) {
     if (event->event == QL_TASK_PROGRESS)
         return QL_OK;
@@ -64,6 +85,8 @@ ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *
         trial.batch->trials[trial.first].losses = ql_attempts_of(trial)->losses + (event->host == 0);
         return ql_study_start(blame->study, trial, event->node);
     }
+    if (ql_attempts_of(trial)->cancelled && event->event != QL_TASK_RETURNED)
+        return fail_as_cancelled(blame, trial);
     if (event->event == QL_TASK_LOST)
         return ql_losses_add(blame, trial, event);
     return event->event == QL_TASK_CANCELLED ? ql_attempt_void(blame, trial) : QL_OK;
@@ -73,6 +96,8 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
                           const ql_outcome *outcome) {
     QL_TRY(follow(blame, trial, event));
     ql_attempts *attempts = ql_attempts_of(trial);
+    if (attempts->cancelled)
+        return fail_as_cancelled(blame, trial);
     attempts->losses = 0;
     if (!trial.batch->scored[trial.first].failed) {
         ql_failures_note_success(blame, trial);

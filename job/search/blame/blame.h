@@ -105,6 +105,8 @@ ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *
 /* For that one, once its fitness is in the batch. */
 ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result *event,
                           const ql_outcome *outcome);
+/* At a user's request: if the trial is running, ends it as failed, whatever its attempt gives. */
+ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running);
 /* Decides what can be decided. Call it when all that the study gives has been submitted. If it sets
  * `changed`, the study may have more to give. It fails once an outage has lasted too long. */
 ql_status ql_blame_tend(ql_blame *blame);
@@ -177,7 +179,8 @@ typedef struct {
     /* The faults in which it was the first to fail on a host, and the count of recoveries at the last. */
     uint32_t faults_led, recoveries_seen;
     ql_host_choice avoided, only; /* for its next attempt */
-    int host;
+    int host, node;
+    bool cancelled; /* by a user */
     bool running;
 } ql_attempts;
 

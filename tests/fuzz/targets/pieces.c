@@ -1,5 +1,6 @@
 /* Pieces of kept files, as a host might send them: each is a byte with its trial's id, and then the piece by
- * ql_put_bytes. The trials then end. Nothing may be written outside their folders, or be left in incoming/. */
+ * ql_put_bytes. The trials then end. Nothing may be written outside their folders, or be left in incoming/.
+ */
 #include "harness.h"
 
 #include "journal/staging.h"

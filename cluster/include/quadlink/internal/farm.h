@@ -152,6 +152,8 @@ ql_status ql_farm_collect(ql_farm *farm, ql_task_result **results, size_t *count
  * was sent and has none of `watched`, needs or a choice of host. An id that has ended already is ignored. */
 ql_status ql_farm_cancel(ql_farm *farm, uint64_t id);
 ql_status ql_farm_cancel_all(ql_farm *farm);
+/* Spares the watched tasks whose present attempt has had its STARTED. */
+ql_status ql_farm_cancel_unstarted(ql_farm *farm);
 
 /* Runs `call` in another process, and gives its status and error text. Meanwhile the master dispatches, heals
  * and receives, and keeps the events in order for the next collect. Those of the last collect stay valid.
