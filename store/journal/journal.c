@@ -166,8 +166,7 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
     }
     adding work = {.journal = journal, .ending = event};
     QL_TRY(ql_evaluation_table_admit(&journal->table, event, &work.widened));
-    work.has_files =
-        ql_reader_left(&event->trace.files) > 0 || ql_staging_has(&journal->staging, event->trial.id);
+    work.has_files = ql_staging_concerns(&journal->staging, event);
     if (work.widened || work.has_files)
         QL_TRY(ql_compute_on_own_thread(add_ending, &work));
     else

@@ -35,7 +35,7 @@ static size_t place_of(const ql_staging *self, uint64_t id) {
     return place;
 }
 
-bool ql_staging_has(const ql_staging *staging, uint64_t id) {
+static bool is_staged(const ql_staging *staging, uint64_t id) {
     return place_of(staging, id) < staging->staged.count;
 }
 
@@ -55,7 +55,7 @@ void ql_staging_sweep(ql_staging *staging) {
 }
 
 void ql_staging_open(ql_staging *staging, const char *folder) {
-    *staging = (ql_staging){.folder = folder};
+    *staging = (ql_staging){.folder = folder, .inherits = ql_folder_has(folder, KEPT_FOLDER)};
     for (size_t i = 0; i < QL_STAGING_DESCRIPTORS; i++)
         staging->files[i].descriptor = -1;
     ql_staging_sweep(staging);
@@ -112,7 +112,7 @@ ql_status ql_staging_add(ql_staging *staging, uint64_t id, ql_reader piece) {
     QL_TRY(path_of(unfinished, staging, INCOMING_FOLDER, id, UNFINISHED));
     uint8_t flags = ql_get_u8(&piece);
     if (flags & QL_PIECE_FIRST) {
-        QL_TRY(ql_staging_has(staging, id) ? QL_OK : ql_list_append(&staging->staged, id));
+        QL_TRY(is_staged(staging, id) ? QL_OK : ql_list_append(&staging->staged, id));
         ql_tree_remove(unfinished);
     }
     do
@@ -127,20 +127,29 @@ ql_status ql_staging_add(ql_staging *staging, uint64_t id, ql_reader piece) {
 
 /* ---- Endings ---- */
 
+bool ql_staging_concerns(const ql_staging *staging, const ql_event *ending) {
+    char path[PATH_MAX];
+    uint64_t id = ending->trial.id;
+    return ql_reader_left(&ending->trace.files) > 0 || is_staged(staging, id) ||
+           (staging->inherits && path_of(path, staging, KEPT_FOLDER, id, "") == QL_OK &&
+            access(path, F_OK) == 0);
+}
+
 ql_status ql_staging_settle(ql_staging *staging, const ql_event *ending) {
     uint64_t id = ending->trial.id;
     char path[PATH_MAX], kept[PATH_MAX];
-    if (ql_staging_has(staging, id))
+    if (is_staged(staging, id))
         ql_list_remove(&staging->staged, place_of(staging, id), 1);
     QL_TRY(close_file(staging, id % QL_STAGING_DESCRIPTORS));
     QL_TRY(path_of(path, staging, INCOMING_FOLDER, id, UNFINISHED));
     ql_tree_remove(path);
     QL_TRY(path_of(path, staging, INCOMING_FOLDER, id, ""));
+    QL_TRY(path_of(kept, staging, KEPT_FOLDER, id, ""));
     if (ql_reader_left(&ending->trace.files) == 0) {
+        ql_tree_remove(kept);
         ql_tree_remove(path);
         return QL_OK;
     }
-    QL_TRY(path_of(kept, staging, KEPT_FOLDER, id, ""));
     QL_TRY(replace_folder(staging, id, path, kept));
     return ql_list_append(&staging->unsynced, id);
 }

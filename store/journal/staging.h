@@ -11,6 +11,7 @@ enum { QL_STAGING_DESCRIPTORS = 8 };
 
 typedef struct {
     const char *folder;
+    bool inherits; /* an earlier run has left evaluations/ */
     /* The file that a trial's next piece goes on with, by its id modulo their count. NFS would wait for the
      * disk if a file were closed after each piece. */
     struct {
@@ -30,8 +31,9 @@ void ql_staging_close(ql_staging *staging);
 
 /* QL_INVALID if the piece is malformed, or names a path outside its trial's folder. */
 ql_status ql_staging_add(ql_staging *staging, uint64_t id, ql_reader piece);
-bool ql_staging_has(const ql_staging *staging, uint64_t id);
-/* Moves the trial's files into place, or drops them if its ending lists none. */
+/* Whether the ending needs the next call. It is quick. */
+bool ql_staging_concerns(const ql_staging *staging, const ql_event *ending);
+/* Makes evaluations/ID/ hold the files that the ending lists, and no others. */
 ql_status ql_staging_settle(ql_staging *staging, const ql_event *ending);
 /* Waits until the files of every trial that has ended are on the disk. */
 ql_status ql_staging_sync(ql_staging *staging);

@@ -47,12 +47,12 @@ static void only_the_files_of_the_try_that_counts_are_kept(void **state) {
 
 static void a_resume_drops_what_a_killed_run_had_staged(void **state) {
     (void)state;
-    write_program_job("command", "echo new >$QL_SCRATCH/f; echo RESULT 1", ", keep: f",
+    write_program_job("command", "[ $QL_ID = 2 ] || echo new >$QL_SCRATCH/f; echo RESULT 1", ", keep: f",
                       ONE_REAL "stop: {evaluations: 1}\ntopology: tree:1");
     run_job(0, "--quiet");
-    shell("cd out && for d in incoming/1 incoming/1.part incoming/7 evaluations/1; do "
+    shell("cd out && for d in incoming/1 incoming/1.part incoming/7 evaluations/1 evaluations/2; do "
           "mkdir -p $d && touch $d/old; done");
-    quadlink("resume", "out", "--set", "stop.evaluations=2");
+    quadlink("resume", "out", "--set", "stop.evaluations=3");
     shell("[ \"$(cd out/evaluations && echo */*)\" = '0/f 1/f' ] && " NOTHING_STAGED);
 }
 

@@ -144,7 +144,7 @@ static ql_status hear(void *context, const ql_event *event) {
     ql_writer params = {0};
     ql_space_put_json(((scene *)context)->job->problem->space, event->trial.genome->data, &params);
     ql_writer_free(&params);
-    return ql_trial_files_write(".", event);
+    return ql_failure_log_write(".", event);
 }
 
 static ql_status tick(void *context, const ql_search_progress *progress, const char *waiting) {
