@@ -55,6 +55,18 @@ static void work_blocking(void *arg) {
         self->status = ql_cancelled() ? QL_CANCELLED : ql_fail(QL_FAILED, "only the descriptor fired");
 }
 
+static ql_status send_bulk(const ql_task *task, ql_outputs *outputs, uint32_t stage) {
+    QL_TRY(ql_output_await_room(outputs));
+    uint32_t *bulk = calloc(1, CHORE_BULK);
+    if (!bulk)
+        return ql_out_of_memory();
+    *bulk = stage;
+    chores.list[task->id].bulk_sent++;
+    ql_status status = ql_output_progress(outputs, task, bulk, CHORE_BULK);
+    free(bulk);
+    return status;
+}
+
 static ql_status work(const ql_task *task, ql_outputs *outputs) {
     const chore_input *input = task->input;
     if (input->blocks) {
@@ -64,7 +76,8 @@ static ql_status work(const ql_task *task, ql_outputs *outputs) {
     }
     for (uint32_t stage = 0; stage < input->stages; stage++) {
         QL_TRY(ql_sleep(input->work / input->stages));
-        QL_TRY(ql_output_progress(outputs, task, &stage, sizeof stage));
+        QL_TRY(input->bulky ? send_bulk(task, outputs, stage)
+                            : ql_output_progress(outputs, task, &stage, sizeof stage));
     }
     return input->stages ? QL_OK : ql_sleep(input->work);
 }
@@ -113,6 +126,7 @@ ql_status submit_chore(ql_farm *farm, ql_task task, chore_input input) {
     record->input.work = input.work;
     record->input.stages = input.stages;
     record->input.blocks = input.blocks;
+    record->input.bulky = input.bulky;
     task.id = chores.submitted;
     task.input = &record->input;
     task.size = sizeof input;
@@ -130,7 +144,7 @@ ql_status cancel_chore(ql_farm *farm, size_t id) {
 
 static bool is_next_stage(chore *record, const ql_task_result *event) {
     uint32_t stage;
-    if (event->size != sizeof stage)
+    if (event->size != (record->input.bulky ? CHORE_BULK : sizeof stage))
         return false;
     memcpy(&stage, event->output, sizeof stage);
     /* A chore begins again if it shared a service call with one that was cancelled. */

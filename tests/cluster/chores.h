@@ -5,13 +5,14 @@
 
 #include <quadlink/internal/farm.h>
 
-enum { MOST_CHORES = 4096, MOST_CHORE_HOSTS = 64, CHORE_CORES_PER_NODE = 2 };
+enum { MOST_CHORES = 4096, MOST_CHORE_HOSTS = 64, CHORE_CORES_PER_NODE = 2, CHORE_BULK = 256 << 10 };
 /* Longer than any test: such a chore must be cancelled. */
 #define ENDLESS (1000000 * QL_SECOND)
 
 typedef struct {
     ql_time work;
     uint32_t stages; /* with 0 it sends no progress */
+    bool bulky;      /* each stage's progress takes CHORE_BULK bytes, and waits for room */
     /* It works inside ql_blocking, on the real clock. Its work is then none, or lasts until it is cancelled.
      */
     bool blocks;
@@ -22,7 +23,7 @@ typedef struct {
     ql_task task;
 
     /* What the nodes saw. */
-    atomic_int runs, interruptions;
+    atomic_int runs, interruptions, bulk_sent;
     atomic_int running_on; /* 1 + the host of its latest run, or 0 once that has ended */
     _Atomic uint64_t gpus;
 

@@ -376,6 +376,36 @@ static int the_master_works_and_heals_during_a_call(ql_farm *farm) {
     return 0;
 }
 
+static int progress_under_way(void) {
+    int count = 0;
+    for (size_t id = 0; id < chores.submitted; id++)
+        count += chores.list[id].bulk_sent - (int)chores.list[id].stages_seen;
+    return count;
+}
+
+static int senders_wait_for_a_master_that_is_busy(ql_farm *farm) {
+    enum { NODES = 32, ALLOWANCE = (16 << 20) / CHORE_BULK };
+    OK(submit_many(farm, NODES, WATCHED, TAKING(20 * QL_SECOND, .stages = 20, .bulky = true)));
+    OK(follow_chores(farm, ql_after(5 * QL_SECOND)));
+    REQUIRE_FAILURE(ql_farm_meanwhile(farm, think_and_fail, &(ql_time){100 * QL_SECOND}), QL_INVALID,
+                    "no idea");
+    REQUIRE(progress_under_way() >= NODES && progress_under_way() <= ALLOWANCE + NODES);
+    OK(finish_chores(farm, SOON));
+    return 0;
+}
+
+/* The master gives the credit while the host between them is dead, but not yet known to be. */
+static int credit_that_is_lost_with_a_link_is_repeated(ql_farm *farm) {
+    OK(submit_many(farm, 3, WATCHED, TAKING(40 * QL_SECOND, .stages = 40, .bulky = true)));
+    OK(follow_chores(farm, ql_after(5 * QL_SECOND)));
+    REQUIRE_FAILURE(ql_farm_meanwhile(farm, think_and_fail, &(ql_time){100 * QL_SECOND}), QL_INVALID,
+                    "no idea");
+    ql_simulation_kill(simulation, 1);
+    OK(finish_chores(farm, SOON));
+    REQUIRE(chores.list[0].runs + chores.list[1].runs + chores.list[2].runs == 4);
+    return 0;
+}
+
 static ql_status wait_for_runs(void *unused) {
     (void)unused;
     while (chores.list[chores.submitted - 1].runs == 0)
@@ -457,6 +487,8 @@ int main(void) {
         CASE(what_no_host_can_hold_is_refused_with_the_figures, "chain:2", 2, .offers = {{0, 1}, {16, 0}}),
         CASE(it_waits_if_a_larger_host_may_join, "tree:1", 1, .open = true),
         CASE(the_master_works_and_heals_during_a_call, "chain:3", 3),
+        CASE(senders_wait_for_a_master_that_is_busy, "tree:32", 4),
+        CASE(credit_that_is_lost_with_a_link_is_repeated, "chain:3", 3),
         CASE(collected_results_outlast_a_call_and_a_cancel, "tree:4"),
         CASE(cancelling_the_master_cancels_the_call, "tree:1", 1),
     };
