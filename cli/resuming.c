@@ -11,6 +11,7 @@ ql_status ql_read_resuming_flags(ql_job *job, const ql_arguments *arguments, ql_
     settings->folder = by_command ? arguments->operands[0] : ql_flag_value(arguments, QL_FLAG_OUT);
     settings->resume = by_command || ql_flag_value(arguments, QL_FLAG_RESUME);
     settings->accept_changes = ql_flag_value(arguments, QL_FLAG_ACCEPT_CHANGES);
+    settings->retry_failed = ql_flag_value(arguments, QL_FLAG_RETRY_FAILED);
     if (settings->resume && !settings->folder)
         return ql_fail(QL_INVALID, "--resume needs --out DIR, the folder in which to start or continue");
     if (settings->accept_changes && !settings->resume)

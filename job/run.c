@@ -220,6 +220,8 @@ static ql_status check_settings(const ql_job_settings *settings) {
         return ql_fail(QL_MISUSE, "ql_job_run: give either a folder or no_folder");
     if (settings->resume ? !settings->folder : settings->accept_changes)
         return ql_fail(QL_MISUSE, "ql_job_run: resume needs a folder, and accept_changes needs resume");
+    if (settings->retry_failed && !settings->resume)
+        return ql_fail(QL_MISUSE, "ql_job_run: retry_failed needs resume");
     if (settings->checkpoint_ns < 0)
         return ql_fail(QL_INVALID, "the time between checkpoints cannot be negative");
     if (settings->threads < 0 || settings->threads > THREAD_LIMIT)
@@ -241,6 +243,10 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     if (run.settings->resume)
         QL_TRY(ql_job_recall_seed(job, run.settings->folder));
     QL_TRY(ql_job_check(job));
+    if (run.settings->retry_failed && !job->problem->expensive)
+        return ql_fail(
+            QL_INVALID,
+            "only an expensive fitness keeps its failed candidates, so this run has none to try again");
 
     note(&run, ql_job_lead_hosts(job, run.settings, run.machine, search, &run));
     if (run.begun) {

@@ -9,6 +9,8 @@ static const struct poptOption flags[] = {
     QL_OPTION(
         "set", QL_FLAG_SET, "KEY=VALUE",
         "change a limit, as in stop.generations=500, or a key that cannot change the result; repeatable"),
+    QL_SWITCH("retry-failed", QL_FLAG_RETRY_FAILED,
+              "first evaluate the failed candidates again, at no cost to the budget"),
     QL_FLAG_GROUP(ql_run_and_resume_flags, NULL),
     POPT_TABLEEND,
 };

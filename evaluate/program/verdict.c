@@ -47,7 +47,7 @@ static bool could_not_start(const ql_runner *runner) {
 
 static const char *kind_of_ending(const ql_runner *runner) {
     int number = fatal_signal(runner->ending.wait_status);
-    if (number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP)
+    if (number == SIGKILL || ql_is_stop_signal(number))
         return QL_TRACE_KILLED;
     return could_not_start(runner) ? QL_TRACE_BROKEN : NULL;
 }

@@ -141,7 +141,31 @@ static ql_status open_proposal(ql_study *study, ql_batch **batch) {
     return QL_OK;
 }
 
+/* The cache knows these points, so it is not asked. */
+static ql_status open_retries(ql_study *study, ql_batch *batch) {
+    batch->own_recipes.count = 0;
+    QL_TRY(ql_list_append_all(&batch->own_recipes, study->retries.items, study->retries.count));
+    QL_TRY(make(study, batch));
+    for (size_t i = 0; i < batch->count; i++) {
+        ql_blob_release(batch->trials[i].attachment);
+        batch->trials[i] = (ql_trial){.state = QL_TRIAL_WAITING};
+    }
+    batch->waiting = batch->unended = batch->count;
+    return QL_OK;
+}
+
+ql_status ql_study_retry(ql_study *study, uint64_t id, const ql_event *failure) {
+    ql_recipe recipe = ql_recipe_copy(&failure->trial);
+    recipe.id = id;
+    recipe.parents[1] = failure->trial.id >= QL_RETRY_IDS ? failure->parents[1] : failure->trial.id;
+    QL_TRY(ql_list_append(&study->retries, recipe));
+    ql_blob_hold(failure->trial.genome);
+    return QL_OK;
+}
+
 static ql_status open_retest(ql_study *study, ql_batch *batch) {
+    if (study->retries.count > 0)
+        return open_retries(study, batch);
     const ql_scored *members = NULL;
     size_t count =
         study->stale ? study->steps->members(study->state, &members) : ql_contest_round_size(&study->contest);
@@ -160,7 +184,7 @@ static ql_status open_retest(ql_study *study, ql_batch *batch) {
 }
 
 static bool is_retesting(const ql_study *study) {
-    return study->stale || study->phase == QL_IN_CONTEST;
+    return ql_study_is_redoing(study) || study->phase == QL_IN_CONTEST;
 }
 
 ql_status ql_study_propose(ql_study *study, bool *proposed) {
@@ -192,7 +216,7 @@ ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blo
 
 /* In the steady state nothing is begun that a budget would leave no room for. */
 static bool has_room(const ql_study *study) {
-    if (study->generational || study->stale)
+    if (study->generational || ql_study_is_redoing(study))
         return true;
     const ql_stop_rules *rules = &study->settings.stop;
     uint64_t spent = study->observed.progress.evaluations;

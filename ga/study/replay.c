@@ -80,15 +80,6 @@ static ql_status end_trial(ql_study *study, const ql_event *event) {
         &(ql_outcome){{1, 0, event->trial.failed}, event->trace.status ? &event->trace : NULL, event->node});
 }
 
-static ql_status add(ql_study *study, const ql_event *event) {
-    if (event->trial.id - QL_ADDED_IDS >= study->outside.added)
-        return ql_study_add(study, event->trial.genome, event->trial.values);
-    if (!event->trial.values || ql_cache_find(&study->cache, study->problem, &event->trial))
-        return QL_OK;
-    return ql_cache_put(&study->cache, study->problem, &event->trial,
-                        event->trial.failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE);
-}
-
 static ql_status replay(ql_study *study, const ql_event *event) {
     ql_trials found = ql_study_locate(study, event->trial.id);
     if (event->kind == QL_EVENT_STARTED && found.count > 0)
@@ -106,7 +97,7 @@ static ql_status replay(ql_study *study, const ql_event *event) {
     if (event->kind == QL_EVENT_SKIPPED && !study->stale && is_running(study))
         return step_method(study, &(ql_recipe){.id = event->trial.id});
     if (event->kind == QL_EVENT_ADDED)
-        return add(study, event);
+        return ql_study_take_point(study, event);
     if (event->kind != QL_EVENT_ASKED && !ql_event_is_ending(event))
         return QL_OK;
     if (event->trial.id < QL_CONTEST_IDS) {

@@ -37,6 +37,9 @@ struct ql_study {
     ql_batch_list open;  /* proposed and not yet observed, in order of id */
     ql_batch_list spare; /* it has room for the open ones too */
     ql_batch retest;     /* points that are scored again; empty if there are none */
+    /* Of the failures that are to be tried again. Each holds its genome, and has the first trial of its point
+     * as a hidden second parent. */
+    QL_LIST(ql_recipe) retries;
     size_t waiting, out; /* trials; `waiting` counts only those of open batches */
     uint64_t repeats;    /* in the steady state, as the totals' `repeated`, but of single proposals */
     uint64_t genomes_made, recalled;
@@ -53,8 +56,14 @@ struct ql_study {
     double known_good_seconds;
 };
 
+/* The trials that are asked for now count in no budget. */
+static inline bool ql_study_is_redoing(const ql_study *study) {
+    return study->phase == QL_SEARCHING && (study->stale || study->retries.count > 0);
+}
+
 /* ---- study.c ---- */
 
+void ql_study_drop_retries(ql_study *study);
 /* Passes a call's status on, and marks the study if it is an error. */
 ql_status ql_study_checked(ql_study *study, ql_status status);
 /* The event, with the fields that every event has. */
@@ -81,6 +90,8 @@ ql_trials ql_study_locate(const ql_study *study, uint64_t id);
 ql_status ql_study_complete(ql_study *study, ql_batch *batch);
 /* Closes the steady state's generation, if enough evaluations have ended. */
 ql_status ql_study_close_if_due(ql_study *study);
+/* Acts on a QL_EVENT_ADDED, also one that the study had before it was saved. */
+ql_status ql_study_take_point(ql_study *study, const ql_event *event);
 /* Notes an ending in the cache and among the failures. */
 ql_status ql_study_remember(ql_study *study, const ql_event *ending);
 

@@ -40,6 +40,12 @@ static void free_batches(ql_batch_list *batches) {
     ql_list_free(batches);
 }
 
+void ql_study_drop_retries(ql_study *study) {
+    for (size_t i = 0; i < study->retries.count; i++)
+        ql_blob_release(study->retries.items[i].inputs[0]);
+    ql_list_free(&study->retries);
+}
+
 void ql_study_free(ql_study *study) {
     if (!study)
         return;
@@ -50,6 +56,7 @@ void ql_study_free(ql_study *study) {
     free_batches(&study->open);
     free_batches(&study->spare);
     ql_batch_clear(&study->retest);
+    ql_study_drop_retries(study);
     ql_cache_clear(&study->cache);
     ql_outside_clear(&study->outside);
     ql_list_free(&study->reports);
@@ -202,7 +209,7 @@ ql_stop_reason ql_study_stopped(const ql_study *study) {
     ql_stop_reason reason = study->totals->progress.stopped_by;
     if (study->phase == QL_IN_CONTEST && contest_hangs(study))
         return QL_STOP_TIME;
-    if (study->phase == QL_IN_CONTEST || (study->phase == QL_SEARCHING && study->stale))
+    if (study->phase == QL_IN_CONTEST || ql_study_is_redoing(study))
         return QL_RUNNING;
     if (study->phase == QL_ENDED || reason != QL_RUNNING)
         return reason;
@@ -229,6 +236,8 @@ static ql_status end_search(ql_study *study, ql_stop_reason reason) {
     study->totals = &study->ending;
     QL_TRY(ql_totals_add(study->totals, study->problem, members, count, &batch->effort));
     ql_search_progress *progress = &study->totals->progress;
+    if (study->retries.count > 0 && reason == QL_STOP_INTERRUPTED)
+        progress->stopped_by = reason;
     if (progress->stopped_by != QL_RUNNING)
         return QL_OK;
     bool any = study->generational

@@ -142,16 +142,70 @@ ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
         return batch->cut_short || study->phase != QL_SEARCHING ? QL_OK : observe(study, batch);
     if (study->phase == QL_ENDED)
         return QL_OK;
-    QL_TRY(study->stale ? revalue(study, batch) : judge(study, batch));
+    if (study->retries.count > 0)
+        ql_study_drop_retries(study);
+    else
+        QL_TRY(study->stale ? revalue(study, batch) : judge(study, batch));
     ql_batch_shorten(batch, 0);
     batch->effort = (ql_effort){0};
     return QL_OK;
+}
+
+/* ---- Points from outside ---- */
+
+static ql_status add(ql_study *study, const ql_event *event) {
+    const ql_scored *point = &event->trial;
+    QL_TRY(ql_outside_add(&study->outside, study->problem, point));
+    study->outside.added++;
+    study->repeats = 0;
+    if (point->values && study->problem->expensive && !ql_cache_find(&study->cache, study->problem, point))
+        QL_TRY(ql_cache_put(&study->cache, study->problem, point,
+                            point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE));
+    QL_TRY(ql_totals_add(&study->observed, study->problem, point, 1, &(ql_effort){0}));
+    study->observed.trend.best_is_given |=
+        event->number == 0 && study->observed.progress.best.id == point->id;
+    return ql_study_announce(study, event);
+}
+
+/* A generation that is still open was not saved with its failures, so a replay has counted them again. */
+static void take_back_failure(ql_study *study, uint64_t id, bool was_saved) {
+    ql_trials open = ql_study_locate(study, id);
+    uint64_t *failures = open.count > 0 ? &open.batch->effort.failures : &study->observed.progress.failures;
+    *failures -= *failures > 0 && (open.count > 0 || !was_saved);
+}
+
+ql_status ql_study_take_point(ql_study *study, const ql_event *event) {
+    const ql_scored *point = &event->trial;
+    bool is_retry = event->number > 0;
+    bool was_saved = (is_retry ? event->number - 1 : point->id - QL_ADDED_IDS) < study->outside.added;
+    if (is_retry)
+        take_back_failure(study, event->parents[1], was_saved);
+    if (!was_saved)
+        return add(study, event);
+    if (!point->values || ql_cache_find(&study->cache, study->problem, point))
+        return QL_OK;
+    return ql_cache_put(&study->cache, study->problem, point,
+                        point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE);
+}
+
+ql_status ql_study_add(ql_study *study, ql_blob *genome, const double *values) {
+    ql_event event = ql_event_about(study, QL_EVENT_ADDED, NULL, 0);
+    event.trial = (ql_scored){.id = QL_ADDED_IDS + study->outside.added,
+                              .genome = genome,
+                              .values = values,
+                              .failed = values && !ql_values_are_finite(study->problem, values)};
+    return ql_study_checked(study, add(study, &event));
 }
 
 /* ---- When trials end ---- */
 
 ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
     const ql_trace *trace = &ending->trace;
+    if (ending->trial.id >= QL_RETRY_IDS && study->first_failure &&
+        ending->parents[0] == study->first_failure_id) {
+        free(study->first_failure);
+        study->first_failure = NULL;
+    }
     if (ending->kind == QL_EVENT_FAILED && trace->status) {
         study->timed_out |= strcmp(trace->status, QL_TRACE_TIMEOUT) == 0;
         if (!study->first_failure || ending->trial.id <= study->first_failure_id) {
@@ -182,9 +236,15 @@ static ql_status end_trial(ql_study *study, ql_batch *batch, size_t index, const
     if (!study->problem->expensive && !outcome->trace)
         return QL_OK;
     ql_event event = ql_event_about(study, (ql_event_kind)state, batch, index);
-    event.number = study->stale ? 0 : study->totals->progress.evaluations + batch->effort.evaluations;
+    event.number =
+        ql_study_is_redoing(study) ? 0 : study->totals->progress.evaluations + batch->effort.evaluations;
     event.node = outcome->node;
     event.trace = outcome->trace ? *outcome->trace : (ql_trace){0};
+    if (event.trial.id >= QL_RETRY_IDS && state == QL_TRIAL_DONE) {
+        ql_event adding = ql_event_about(study, QL_EVENT_ADDED, batch, index);
+        adding.number = study->outside.added + 1;
+        QL_TRY(ql_study_take_point(study, &adding));
+    }
     QL_TRY(ql_study_remember(study, &event));
     return ql_study_announce(study, &event);
 }
@@ -192,7 +252,7 @@ static ql_status end_trial(ql_study *study, ql_batch *batch, size_t index, const
 static ql_status tell(ql_study *study, ql_trials trials, const ql_outcome *outcome) {
     ql_batch *batch = trials.batch;
     /* A member that is scored again has been counted once already. */
-    if (!study->stale)
+    if (!ql_study_is_redoing(study))
         ql_effort_add(&batch->effort, &outcome->effort);
     for (size_t i = trials.first; i < trials.first + trials.count; i++)
         batch->scored[i].values = ql_batch_values(batch, study->problem, i);
@@ -206,28 +266,4 @@ static ql_status tell(ql_study *study, ql_trials trials, const ql_outcome *outco
 
 ql_status ql_study_tell(ql_study *study, ql_trials trials, const ql_outcome *outcome) {
     return ql_study_checked(study, tell(study, trials, outcome));
-}
-
-/* ---- Points from outside ---- */
-
-static ql_status add(ql_study *study, const ql_event *event) {
-    const ql_scored *point = &event->trial;
-    QL_TRY(ql_outside_add(&study->outside, study->problem, point));
-    study->outside.added++;
-    study->repeats = 0;
-    if (point->values && study->problem->expensive && !ql_cache_find(&study->cache, study->problem, point))
-        QL_TRY(ql_cache_put(&study->cache, study->problem, point,
-                            point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE));
-    QL_TRY(ql_totals_add(&study->observed, study->problem, point, 1, &(ql_effort){0}));
-    study->observed.trend.best_is_given |= study->observed.progress.best.id == point->id;
-    return ql_study_announce(study, event);
-}
-
-ql_status ql_study_add(ql_study *study, ql_blob *genome, const double *values) {
-    ql_event event = ql_event_about(study, QL_EVENT_ADDED, NULL, 0);
-    event.trial = (ql_scored){.id = QL_ADDED_IDS + study->outside.added,
-                              .genome = genome,
-                              .values = values,
-                              .failed = values && !ql_values_are_finite(study->problem, values)};
-    return ql_study_checked(study, add(study, &event));
 }

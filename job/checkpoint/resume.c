@@ -205,8 +205,9 @@ static void write_note(ql_checkpointer *checkpointer, const ql_input_changes *ch
                       checkpointer->job->trainer ? "model" : "population");
 }
 
-static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, bool accept_changes,
+static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, const ql_job_settings *settings,
                          ql_study_listener listener) {
+    bool accept_changes = settings->accept_changes;
     QL_TRY(read_run(checkpointer->folder.path, run));
     QL_TRY(check_machine(checkpointer, run));
     QL_TRY(check_job(checkpointer, run, accept_changes));
@@ -215,7 +216,7 @@ static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, bool ac
     QL_TRY(ql_search_state_start(checkpointer->job, listener, &checkpointer->state));
     QL_TRY(ql_search_state_load(checkpointer->job, ql_checkpoint_sections(&run->checkpoint),
                                 &checkpointer->state));
-    QL_TRY(read_ending(checkpointer, run));
+    QL_TRY(settings->retry_failed ? QL_OK : read_ending(checkpointer, run));
     if (checkpointer->finished)
         return QL_OK;
     if (run->changes.stale)
@@ -223,6 +224,11 @@ static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, bool ac
     QL_TRY(describe_job(checkpointer, run->job.given));
     QL_TRY(ql_checkpointer_lay_out(checkpointer));
     write_note(checkpointer, &run->changes);
+    if (!settings->retry_failed)
+        return QL_OK;
+    uint64_t count;
+    QL_TRY(ql_journal_retry_failures(checkpointer->journal, checkpointer->state.study, &count));
+    ql_put_format(&checkpointer->note, "note: failed evaluations to try again: %" PRIu64 "\n", count);
     return QL_OK;
 }
 
@@ -244,8 +250,8 @@ static ql_status start_or_resume(ql_checkpointer *checkpointer, const ql_job_set
     QL_TRY(ql_folder_open(settings->folder, job->name, settings->resume, &wait, &checkpointer->folder));
     stored_run run = {0};
     bool resumes = ql_folder_has(checkpointer->folder.path, QL_CHECKPOINT_FILE);
-    ql_status status = resumes ? take_up(checkpointer, &run, settings->accept_changes, listener)
-                               : begin_run(checkpointer, listener);
+    ql_status status =
+        resumes ? take_up(checkpointer, &run, settings, listener) : begin_run(checkpointer, listener);
     clear_run(&run);
     if (status != QL_OK && !resumes)
         ql_folder_discard(&checkpointer->folder);

@@ -16,14 +16,64 @@ struct ql_journal {
     bool has_news; /* an event that a crash must not lose waits in memory */
     bool is_quick; /* the last evaluation was */
     uint32_t edition;
+    QL_LIST(uint64_t)
+    retried; /* the trials whose points have been evaluated again, in order of id once sorted */
+    size_t retried_in_table; /* how many of them evaluations.csv shows as such */
+    uint64_t next_retry_id;
     ql_evaluation_table table;
     ql_staging staging;
 };
 
+/* ---- Failures that are tried again ---- */
+
+static int compare_ids(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static ql_status note_retry(ql_journal *journal, const ql_event *ending) {
+    if (ending->trial.id < QL_RETRY_IDS)
+        return QL_OK;
+    if (ending->trial.id >= journal->next_retry_id)
+        journal->next_retry_id = ending->trial.id + 1;
+    return ql_list_append(&journal->retried, ending->parents[0]);
+}
+
+static bool was_retried(const ql_journal *journal, uint64_t id) {
+    return journal->retried_in_table > 0 &&
+           bsearch(&id, journal->retried.items, journal->retried_in_table, sizeof id, compare_ids);
+}
+
+typedef struct {
+    ql_journal_pass pass;
+    ql_journal *journal;
+    ql_study *study;
+    uint64_t next_id;
+} retrying;
+
+/* The study's own further evaluations of a point are no candidates, and are left as they are. */
+static ql_status retry_if_failed(void *context, const ql_event *event) {
+    retrying *self = context;
+    uint64_t id = event->trial.id;
+    bool wanted = event->kind == QL_EVENT_FAILED && self->pass.edition == self->journal->edition &&
+                  (id < QL_CONTEST_IDS || id >= QL_RETRY_IDS) && !was_retried(self->journal, id);
+    return wanted ? ql_study_retry(self->study, self->next_id++, event) : QL_OK;
+}
+
+ql_status ql_journal_retry_failures(ql_journal *journal, ql_study *study, uint64_t *count) {
+    retrying work = {{journal->problem, retry_if_failed, &work, .limit = journal->file.size},
+                     journal,
+                     study,
+                     journal->next_retry_id};
+    QL_TRY(ql_journal_read(journal->folder, &work.pass));
+    *count = work.next_id - journal->next_retry_id;
+    return QL_OK;
+}
+
 /* ---- evaluations.csv ---- */
 
-static ql_status put_row(ql_journal *journal, const ql_event *ending, bool outdated) {
-    ql_evaluation_table_put_row(&journal->table, ending, outdated, &journal->csv.pending);
+static ql_status put_row(ql_journal *journal, const ql_event *ending, const char *status) {
+    ql_evaluation_table_put_row(&journal->table, ending, status, &journal->csv.pending);
     return journal->csv.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->csv);
 }
 
@@ -34,9 +84,12 @@ typedef struct {
 
 static ql_status rewrite_row(void *context, const ql_event *event) {
     rewriting *self = context;
-    return ql_event_is_ending(event)
-               ? put_row(self->journal, event, self->pass.edition != self->journal->edition)
-               : QL_OK;
+    if (!ql_event_is_ending(event))
+        return QL_OK;
+    return put_row(self->journal, event,
+                   self->pass.edition != self->journal->edition  ? "outdated"
+                   : was_retried(self->journal, event->trial.id) ? "retried"
+                                                                 : event->trace.status);
 }
 
 static ql_status rewrite_table(ql_journal *journal) {
@@ -46,6 +99,8 @@ static ql_status rewrite_table(ql_journal *journal) {
     ql_log_close(&journal->csv);
     QL_TRY(ql_log_open(&journal->csv, path, 0));
     ql_evaluation_table_put_header(&journal->table, &journal->csv.pending);
+    if ((journal->retried_in_table = journal->retried.count) > 0)
+        qsort(journal->retried.items, journal->retried.count, sizeof(uint64_t), compare_ids);
     rewriting work = {{journal->problem, rewrite_row, &work, .limit = journal->file.size}, journal};
     QL_TRY(ql_journal_read(journal->folder, &work.pass));
     return ql_log_flush(&journal->csv);
@@ -78,6 +133,7 @@ static ql_status replay_event(void *context, const ql_event *event) {
     bool widened, ending = ql_event_is_ending(event);
     if (self->pass.end < self->kept_size) {
         QL_TRY(ending ? ql_evaluation_table_admit(&self->journal->table, event, &widened) : QL_OK);
+        QL_TRY(ending ? note_retry(self->journal, event) : QL_OK);
         return self->pass.edition == self->journal->edition ? ql_study_replay(self->study, event) : QL_OK;
     }
     if (!ending)
@@ -115,8 +171,11 @@ ql_status ql_journal_open(const char *folder, const ql_problem *problem, uint32_
     *journal = calloc(1, sizeof **journal);
     if (!*journal)
         return ql_out_of_memory();
-    **journal = (ql_journal){
-        .problem = problem, .folder = strdup(folder), .edition = edition, .table.problem = problem};
+    **journal = (ql_journal){.problem = problem,
+                             .folder = strdup(folder),
+                             .edition = edition,
+                             .next_retry_id = QL_RETRY_IDS,
+                             .table.problem = problem};
     opening work = {
         .journal = *journal, .study = study, .saved_evaluations = ql_study_progress(study).evaluations};
     return (*journal)->folder ? take_up(&work) : ql_out_of_memory();
@@ -129,6 +188,7 @@ void ql_journal_close(ql_journal *journal) {
     ql_log_close(&journal->csv);
     ql_evaluation_table_clear(&journal->table);
     ql_staging_close(&journal->staging);
+    ql_list_free(&journal->retried);
     free(journal->folder);
     free(journal);
 }
@@ -153,7 +213,8 @@ static void add_ending(void *arg) {
         return;
     ql_journal_put_event(journal->problem, self->ending, journal->edition, &journal->file.pending);
     journal->has_news = true;
-    self->status = self->widened ? rewrite_table(journal) : put_row(journal, self->ending, false);
+    self->status =
+        self->widened ? rewrite_table(journal) : put_row(journal, self->ending, self->ending->trace.status);
 }
 
 ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
@@ -164,6 +225,7 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
             event->kind == QL_EVENT_VOIDED || (event->kind == QL_EVENT_STARTED && !journal->is_quick);
         return journal->file.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->file);
     }
+    QL_TRY(note_retry(journal, event));
     adding work = {.journal = journal, .ending = event};
     QL_TRY(ql_evaluation_table_admit(&journal->table, event, &work.widened));
     work.has_files = ql_staging_concerns(&journal->staging, event);
@@ -215,6 +277,7 @@ ql_status ql_journal_sync(ql_journal *journal) {
 }
 
 ql_status ql_journal_sync_table(ql_journal *journal) {
+    QL_TRY(journal->retried_in_table < journal->retried.count ? rewrite_table(journal) : QL_OK);
     return ql_log_sync(&journal->csv);
 }
 

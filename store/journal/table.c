@@ -77,7 +77,7 @@ void ql_evaluation_table_put_header(ql_evaluation_table *table, ql_writer *out) 
     ql_put_u8(out, '\n');
 }
 
-void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_event *ending, bool outdated,
+void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_event *ending, const char *status,
                                  ql_writer *out) {
     ql_put_decimal(out, ending->trial.id);
     ql_put_u8(out, ',');
@@ -90,7 +90,7 @@ void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_event *end
     ql_put_u8(out, ',');
     ql_put_decimal(out, (uint64_t)ending->node);
     ql_put_u8(out, ',');
-    ql_csv_put_text(out, outdated ? "outdated" : ending->trace.status);
+    ql_csv_put_text(out, status);
     ql_put_u8(out, ',');
     ql_csv_put_number(out, ending->trace.seconds, 6);
     ql_put_u8(out, ',');

@@ -15,7 +15,7 @@ typedef struct {
  * again. */
 ql_status ql_evaluation_table_admit(ql_evaluation_table *table, const ql_event *ending, bool *widened);
 void ql_evaluation_table_put_header(ql_evaluation_table *table, ql_writer *out);
-void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_event *ending, bool outdated,
+void ql_evaluation_table_put_row(ql_evaluation_table *table, const ql_event *ending, const char *status,
                                  ql_writer *out);
 void ql_evaluation_table_clear(ql_evaluation_table *table);
 

@@ -118,11 +118,15 @@ typedef struct {
     const char *machine;
     /* What a started host runs: the path of quadlink, or by default this very program; see ql_job_is_host. */
     const char *program;
-    /* A line for people on a host that joined, left or was lost, or on a report.html that could not be
-     * written. It comes on any thread, one at a time but perhaps during `progress`, and must not wait. */
+    /* A line for people on a failure, on a host that joined, left, was lost or rests, or on a report.html
+     * that could not be written. It comes on any thread, one at a time but perhaps during `progress`, and
+     * must not wait. */
     void (*say)(const char *line, void *context);
 
-    uint64_t reserved[8]; /* room for later settings; must be zero */
+    bool retry_failed; /* with `resume`: first evaluate the failed candidates again, at no cost to the budget
+                        */
+
+    uint64_t reserved[7]; /* room for later settings; must be zero */
 } ql_job_settings;
 
 typedef struct ql_result ql_result;

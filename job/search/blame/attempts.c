@@ -95,7 +95,10 @@ static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcom
     double weight = blame->told + 2 < MEMORY ? (double)blame->told + 2 : MEMORY;
     blame->failure_rate += ((double)outcome->effort.failures - blame->failure_rate) / weight;
     QL_TRY(list_nodes_up_to(blame, outcome->node));
-    blame->nodes.items[outcome->node].uncounted--;
+    if (trial.batch->scored[trial.first].id >= QL_RETRY_IDS)
+        blame->accounts->repeats++;
+    else
+        blame->nodes.items[outcome->node].uncounted--;
     blame->changed = true;
     return ql_study_tell(blame->study, trial, outcome);
 }

@@ -59,7 +59,8 @@ typedef struct {
     uint32_t parent_count;
     int64_t generation;
     /* For an ending, the study's count of evaluations with this one, or 0 if it is not counted. For a start
-     * or a report, which of the trial's it is, from 1. */
+     * or a report, which of the trial's it is, from 1. For the adding of a retry that succeeded, which of the
+     * added points it is, from 1. */
     uint64_t number;
     int node;        /* of a start or an ending */
     double seconds;  /* by the study's clock */
@@ -197,6 +198,12 @@ ql_status ql_study_outdate(ql_study *study);
  * did after the last, except that no trial is out. Only the generations that this completes reach the
  * listener. */
 ql_status ql_study_replay(ql_study *study, const ql_event *event);
+
+/* After a replay: has the point of a trial that failed evaluated again, before anything else and at no cost
+ * to the budget. The new trial has that one as its parent. If it succeeds, it is added as a point from
+ * outside, and there is one failure fewer. The ids that the caller gives must be new, consecutive, and from
+ * QL_RETRY_IDS on. */
+ql_status ql_study_retry(ql_study *study, uint64_t id, const ql_event *failure);
 
 /* For a caller that keeps no events, and so cannot replay them: a section with the cache and the reports, and
  * one with the ending, if the search has ended. */

@@ -27,6 +27,8 @@ typedef struct ql_journal ql_journal;
 ql_status ql_journal_open(const char *folder, const ql_problem *problem, uint32_t edition, ql_study *study,
                           ql_journal **journal);
 /* Accepts NULL. */
+/* For a journal that was just opened: gives each failure that still stands to ql_study_retry. */
+ql_status ql_journal_retry_failures(ql_journal *journal, ql_study *study, uint64_t *count);
 void ql_journal_close(ql_journal *journal);
 
 /* From a process. The event waits in memory for the next flush. */

@@ -1,0 +1,244 @@
+/* Failures that are not the candidate's fault, with real programs. tests/faults has many more, on modelled
+ * hosts.
+ */
+#include "evaluations.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PLANE "parameters: {a: {integer: [0, 999]}, b: {integer: [0, 999]}}\n"
+#define BOWL "echo RESULT $(((QL_PARAM_a - 300) * (QL_PARAM_a - 300) + QL_PARAM_b))"
+#define FORTY PLANE "search: {seed: 1, population: 10}\nstop: {evaluations: 40}"
+
+/* Puts a file's path into the environment, so that a program finds it from whatever folder it runs in. */
+static void name_file(const char *variable, const char *name) {
+    char *folder = getcwd(NULL, 0), *path = NULL;
+    assert_true(asprintf(&path, "%s/../%s.%d", folder, name, getpid()) > 0);
+    setenv(variable, path, 1);
+    free(folder);
+    free(path);
+}
+
+static void assert_no_trace(void) {
+    assert_same_result("out", "plain");
+    assert_true(result_number("out", "failures") == 0 && !file_exists("out/failures"));
+}
+
+/* Trial 15 begins the outage, once. */
+#define OUTAGE                                                                                               \
+    "[ $QL_ID = 15 ] && mkdir \"$ONCE\" 2>/dev/null && touch \"$DOWN\"\n"                                    \
+    "[ -e \"$DOWN\" ] && { echo no licence >&2; exit 1; }\n" BOWL
+
+static void prepare_outage(void) {
+    name_file("ONCE", "once");
+    name_file("DOWN", "down");
+    write_program_job("command", OUTAGE, "", FORTY);
+    shell("mkdir \"$ONCE\"");
+    quadlink("run", "job.yaml", "--out", "plain");
+    assert_true(extra_runs("plain") == 0);
+    shell("rmdir \"$ONCE\"");
+}
+
+static void an_outage_leaves_no_trace(void **state) {
+    (void)state;
+    prepare_outage();
+    program *run = start_quadlink(WORDS("run", "job.yaml", "--out", "out"), NULL);
+    await_text(run, "no licence; that host rests");
+    shell("rm \"$DOWN\"");
+    assert_contains(finish(run, 0)->err, "the program works again on host 0");
+    shell("rmdir \"$ONCE\"");
+    assert_no_trace();
+}
+
+static void an_outage_that_lasts_ends_the_run_and_a_resume_loses_nothing(void **state) {
+    (void)state;
+    prepare_outage();
+    assert_contains(run_job(1, "--set", "fitness.patience=100ms")->err, "has worked on no machine");
+    assert_true(result_number("out", "failures") == 0);
+    assert_contains(quadlink_exits(1, "resume", "out")->err, "no licence");
+    shell("rm \"$DOWN\"");
+    quadlink("resume", "out", "--set", "fitness.patience=1h");
+    shell("rmdir \"$ONCE\"");
+    assert_no_trace();
+}
+
+static void use_stand_in_for_ssh(void) {
+    name_file("QUADLINK_SSH", "ssh");
+    write_text_file(getenv("QUADLINK_SSH"), "#!/bin/sh\nexport MACHINE=$1\nshift\nexec sh -c \"$*\"\n");
+    assert_int_equal(chmod(getenv("QUADLINK_SSH"), 0700), 0);
+}
+
+static void bad_hosts_are_named_and_leave_no_trace(void **state) {
+    (void)state;
+    use_stand_in_for_ssh();
+    write_program_job("command", "case $MACHINE in bad*) echo FAIL no numpy ;; *) " BOWL " ;; esac", "",
+                      FORTY);
+    quadlink("run", "job.yaml", "--out", "plain");
+    const char *said = run_job(0, "--ssh", "good,bad1,bad2", "--topology", "tree:4")->err;
+    assert_contains(said, "(bad1): no numpy");
+    assert_contains(said, "(bad2): no numpy");
+    assert_no_trace();
+    shell("rm \"$QUADLINK_SSH\"");
+}
+
+static void a_retry_goes_to_another_host_and_a_failure_names_its_machine(void **state) {
+    (void)state;
+    use_stand_in_for_ssh();
+    write_program_job("command",
+                      "[ $QL_ID = 3 ] || exec " BOWL
+                      "\necho FAIL try $QL_RETRY on node $QL_NODE; echo $QL_RETRY $QL_NODE >>\"$TRIES\"",
+                      ", retries: 1", FORTY);
+    name_file("TRIES", "tries");
+    assert_contains(run_job(0, "--ssh", "other", "--topology", "tree:2")->err,
+                    "evaluation 3 failed on host ");
+    assert_file_contains("out/failures/3.log", "\nmachine: host ");
+    shell("[ $(cut -d ' ' -f 2 \"$TRIES\" | uniq | wc -l) = $(wc -l <\"$TRIES\") ] && grep -q '^1' "
+          "\"$TRIES\" && rm \"$TRIES\" \"$QUADLINK_SSH\"");
+}
+
+static void a_kill_from_outside_is_tried_again_and_one_that_recurs_is_a_failure(void **state) {
+    (void)state;
+    name_file("ONCE", "once");
+    write_program_job("command",
+                      "[ $QL_PARAM_n = 7 ] && mkdir \"$ONCE\" 2>/dev/null && kill -9 $$\n[ $QL_PARAM_n = 2 ] "
+                      "&& kill -9 $$\n"
+                      "echo RESULT $(((QL_PARAM_n - 7) * (QL_PARAM_n - 7)))",
+                      "", "parameters: {n: {integer: [1, 10]}}");
+    run_job(0, "--quiet");
+    shell("rmdir \"$ONCE\"");
+    assert_true(result_number("out", "best.params.n") == 7 && result_number("out", "failures") == 1);
+    assert_true(result_number("out", "extra_runs.repeats") == 3);
+}
+
+/* The host is the nearest ancestor that is named quadlink. */
+#define KILLER                                                                                               \
+    "pid=$$; while [ $QL_ID = 5 ] && pid=$(cut -d ' ' -f 4 /proc/$pid/stat); do\n"                           \
+    "[ \"$(cat /proc/$pid/comm)\" = quadlink ] && kill -9 $pid && sleep 100; done\n" BOWL
+
+/* Gives the number of times that the root died. */
+static int run_past_killer(const char *hosts) {
+    write_program_job("command", KILLER, "",
+                      PLANE "search: {seed: 1, population: 12}\nstop: {generations: 0}\ntopology: tree:4");
+    for (int deaths = 0;; deaths++) {
+        assert_true(deaths <= 4);
+        program *run =
+            start_quadlink(WORDS("run", "job.yaml", "--out", "out", "--resume", "--hosts", hosts), NULL);
+        siginfo_t ending;
+        assert_int_equal(waitid(P_PID, (id_t)run->pid, &ending, WEXITED | WNOWAIT), 0);
+        finish(run, ending.si_code == CLD_KILLED ? -SIGKILL : 0);
+        await_orphans();
+        if (ending.si_code == CLD_KILLED)
+            continue;
+        assert_true(result_number("out", "evaluations") == 12 && result_number("out", "failures") == 1);
+        assert_file_contains("out/failures/5.log", "its host was lost");
+        shell("rm -r out");
+        return deaths;
+    }
+}
+
+static void a_candidate_that_kills_its_host_fails(void **state) {
+    (void)state;
+    assert_in_range(run_past_killer("4"), 0, 1);
+    assert_in_range(run_past_killer("1"), 3, 4);
+}
+
+static void checks_add_little_where_candidates_truly_fail(void **state) {
+    (void)state;
+    static const char *const causes[] = {"mesh $n is too coarse", "$(echo $n | tr 0-9 a-j) is no good"};
+    for (size_t i = 0; i < 2; i++) {
+        char script[300];
+        snprintf(
+            script, sizeof script,
+            "while %s; do [ $((n %% 10)) -lt 3 ] && echo FAIL %s || echo RESULT $((n / 10 %% 1000)); done",
+            NEXT_CANDIDATE, causes[i]);
+        write_program_job("worker", script, "",
+                          "parameters: {n: {integer: [0, 999999]}}\nsearch: {seed: 1, method: de}\nstop: "
+                          "{evaluations: 600}");
+        run_job(0, "--hosts", "2", "--topology", "tree:4");
+        assert_in_range(result_number("out", "failures"), 140, 220);
+        assert_in_range(extra_runs("out"), 1, 29);
+        shell("rm -r out");
+    }
+}
+
+static void a_small_valid_corner_is_found_but_a_program_that_cannot_start_ends_early(void **state) {
+    (void)state;
+    static const char *const scripts[] = {
+        "[ $((QL_PARAM_a + QL_PARAM_b)) -gt 200 ] && echo FAIL invalid || " BOWL,
+        "[ $((QL_PARAM_a + QL_PARAM_b)) -gt 200 ] && exit 1; " BOWL};
+    for (size_t i = 0; i < 2; i++) {
+        write_program_job("command", scripts[i], "", PLANE "search: {seed: 7}\nstop: {evaluations: 160}");
+        run_job(0, "--quiet");
+        json_t *rows = read_evaluations("out");
+        for (size_t row = 0; row < 32; row++)
+            assert_string_equal(cell_text(json_array_get(rows, row), "status"), "failed");
+        shell("rm -r out");
+    }
+    write_program_job("command", "./missing", "", PLANE "stop: {evaluations: 300}");
+    assert_contains(run_job(1, "--quiet")->err, "every evaluation failed (32 in all)");
+}
+
+static void progress_names_what_it_waits_for(void **state) {
+    (void)state;
+    write_program_job("command", "[ $QL_ID = 5 ] && sleep 1000; " BOWL, "", FORTY);
+    program *run = start_quadlink(WORDS("run", "job.yaml", "--out", "out", "--topology", "tree:2"), NULL);
+    await_text(run, "waiting for evaluation 5, which has run for ");
+    send_signal(run, SIGINT);
+    finish(run, 128 + SIGINT);
+}
+
+static void failures_can_be_tried_again_at_no_cost_to_the_budget(void **state) {
+    (void)state;
+    static const char *const models[] = {"search.model=global", "search.model=steady-state"};
+    write_program_job("command",
+                      "[ $((QL_PARAM_n % 2)) = 1 ] && [ $QL_PARAM_n -ge $FROM ] && echo FAIL odd || echo "
+                      "RESULT $((QL_PARAM_n % 2 ? -QL_PARAM_n : 0))",
+                      "", ONE_INTEGER "search: {seed: 1, population: 10}\nstop: {evaluations: 35}");
+    for (size_t i = 0; i < 2; i++) {
+        setenv("FROM", "0", 1);
+        run_job(0, "--set", models[i]);
+        double failures = result_number("out", "failures");
+        assert_true(failures > 2 && result_number("out", "best.values.fitness") == 0);
+
+        static const char *const limits[] = {"50", "100"};
+        for (size_t round = 0; round < 2; round++) {
+            setenv("FROM", limits[round], 1);
+            quadlink("resume", "out", "--retry-failed");
+            json_t *rows = read_evaluations("out");
+            assert_true(result_number("out", "evaluations") == 35 &&
+                        result_number("out", "failures") < failures);
+            assert_true((double)count_rows(rows, "status", "failed") ==
+                        (failures = result_number("out", "failures")));
+            assert_int_equal(json_array_size(rows) - count_rows(rows, "status", "retried"), 35);
+        }
+        double best = result_number("out", "best.values.fitness");
+        assert_true(failures == 0 && best < -50);
+        quadlink("resume", "out", "--set", "stop.evaluations=50");
+        assert_true(result_number("out", "failures") == 0 &&
+                    result_number("out", "best.values.fitness") <= best);
+        assert_true(result_number("out", "evaluations") == 50);
+        shell("! grep -q first_failure out/result.json && rm -r out");
+    }
+    run_job(0, "--set", "fitness={builtin: sphere}", "--set", "parameters={x: {real: [0, 1]}}");
+    assert_contains(quadlink_exits(2, "resume", "out", "--retry-failed")->err, "only an expensive fitness");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        program_test(an_outage_leaves_no_trace),
+        program_test(an_outage_that_lasts_ends_the_run_and_a_resume_loses_nothing),
+        program_test(bad_hosts_are_named_and_leave_no_trace),
+        program_test(a_retry_goes_to_another_host_and_a_failure_names_its_machine),
+        program_test(a_kill_from_outside_is_tried_again_and_one_that_recurs_is_a_failure),
+        program_test(a_candidate_that_kills_its_host_fails),
+        program_test(checks_add_little_where_candidates_truly_fail),
+        program_test(a_small_valid_corner_is_found_but_a_program_that_cannot_start_ends_early),
+        program_test(progress_names_what_it_waits_for),
+        program_test(failures_can_be_tried_again_at_no_cost_to_the_budget),
+    };
+    return cmocka_run_group_tests(tests, adopt_orphans, NULL);
+}
