@@ -121,6 +121,17 @@ static ql_status serve_requests(void *context, ql_request_handler *handle, void 
     return ql_claim_serve(run->checkpointer.folder.claim, handle, master);
 }
 
+static void empty_checkpointer(void *argument) {
+    job_run *run = argument;
+    run->opening = ql_checkpointer_begin_again(&run->checkpointer, (ql_study_listener){on_event, run});
+}
+
+static ql_status begin_again(void *context) {
+    job_run *run = context;
+    QL_TRY(ql_blocking(empty_checkpointer, run));
+    return run->opening;
+}
+
 static void open_checkpointer(void *argument) {
     job_run *run = argument;
     run->opening = ql_checkpointer_open(&run->checkpointer, run->job, run->settings, run->machine,
@@ -146,11 +157,17 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                       ? ql_study_progress(checkpointer->state.study)
                                       : (ql_search_progress){.generation = -1, .score = NAN, .mean = NAN};
     note(run, report(run, &progress, ""));
-    if (!checkpointer->finished)
-        note(run, ql_search_run(run->job, cluster, &checkpointer->state,
-                                &(ql_search_callbacks){on_pause, on_tick, say, run, .keep = on_piece,
-                                                       .serve = serve_requests},
-                                &checkpointer->accounts));
+    if (!checkpointer->finished) {
+        ql_search_callbacks callbacks = {on_pause,
+                                         on_tick,
+                                         say,
+                                         run,
+                                         .keep = on_piece,
+                                         .serve = serve_requests,
+                                         .begin_again = checkpointer->edition == 0 ? begin_again : NULL};
+        note(run,
+             ql_search_run(run->job, cluster, &checkpointer->state, &callbacks, &checkpointer->accounts));
+    }
     note(run, fail_if_nothing_ended(checkpointer->state.study));
     return QL_OK;
 }

@@ -108,6 +108,35 @@ ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     return ql_study_progress(study).evaluations > 0 ? save(checkpointer, false) : QL_OK;
 }
 
+static ql_status remove_failure_log(void *folder, const ql_event *event) {
+    if (event->kind == QL_EVENT_FAILED)
+        ql_failure_log_remove(folder, event->trial.id);
+    return QL_OK;
+}
+
+ql_status ql_checkpointer_begin_again(ql_checkpointer *checkpointer, ql_study_listener listener) {
+    ql_search_state fresh;
+    ql_status status = ql_search_state_start(checkpointer->job, listener, &fresh);
+    ql_search_state_clear(checkpointer->job, status == QL_OK ? &checkpointer->state : &fresh);
+    QL_TRY(status);
+    checkpointer->state = fresh;
+    if (!checkpointer->history)
+        return QL_OK;
+    status = ql_journal_flush(checkpointer->journal);
+    ql_journal_close(checkpointer->journal);
+    ql_history_free(checkpointer->history);
+    checkpointer->journal = NULL;
+    checkpointer->history = NULL;
+    checkpointer->history_size = 0;
+    QL_TRY(status);
+    /* The checkpoint must stop counting on the journal before that goes. */
+    QL_TRY(save(checkpointer, false));
+    QL_TRY(ql_journal_walk(checkpointer->folder.path, remove_failure_log, checkpointer->folder.path,
+                           &(bool){false}));
+    QL_TRY(ql_folder_remove(&checkpointer->folder, QL_JOURNAL_FILE));
+    return ql_checkpointer_lay_out(checkpointer);
+}
+
 void ql_checkpointer_close(ql_checkpointer *checkpointer) {
     ql_search_state_clear(checkpointer->job, &checkpointer->state);
     free(checkpointer->accounts.nodes);

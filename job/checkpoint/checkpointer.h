@@ -39,6 +39,9 @@ typedef struct {
  * failure leaves nothing to close. */
 ql_status ql_checkpointer_open(ql_checkpointer *checkpointer, ql_job *job, const ql_job_settings *settings,
                                const ql_machine *machine, ql_study_listener listener);
+/* Replaces the state by that of a new run, and empties the folder's record. There is a state afterwards
+ * either way. */
+ql_status ql_checkpointer_begin_again(ql_checkpointer *checkpointer, ql_study_listener listener);
 void ql_checkpointer_close(ql_checkpointer *checkpointer);
 
 /* These four are called by whoever has the study, and so one at a time. */

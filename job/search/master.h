@@ -22,7 +22,8 @@ typedef struct {
 /* What tasks point to is kept here, since it must outlast the farm. */
 typedef struct {
     const ql_job *job;
-    ql_study *study;
+    const ql_search_state *state;
+    ql_study *study; /* the state's */
     void *training;
     const ql_search_callbacks *callbacks;
     ql_search_accounts *accounts;

@@ -56,15 +56,34 @@ static ql_status ask_and_submit(ql_master *master) {
     return QL_OK;
 }
 
+/* Tasks point into the old study, so they must all have ended before it goes. */
+static ql_status begin_again(ql_master *master) {
+    while (ql_blame_has_tasks(&master->blame)) {
+        ql_task_result *results;
+        size_t count;
+        QL_TRY(ql_farm_cancel_all(master->farm));
+        QL_TRY(ql_master_collect(master, &results, &count));
+        for (size_t i = 0; i < count; i++)
+            QL_TRY(ql_tasks_accept(master, &results[i]));
+    }
+    ql_status status = master->callbacks->begin_again(master->callbacks->context);
+    master->study = master->state->study;
+    master->genomes_charged = 0;
+    ql_blame_begin_again(&master->blame, master->study);
+    ql_master_read_clock(master);
+    return status;
+}
+
 static ql_status run_study(ql_master *master) {
-    ql_study *study = master->study;
     ql_task_result *results = NULL;
     size_t count = 0;
-    while (!ql_study_has_ended(study)) {
+    while (!ql_study_has_ended(master->study)) {
         ql_time start = ql_work_clock();
         for (size_t i = 0; i < count; i++)
             QL_TRY(ql_tasks_accept(master, &results[i]));
         count = 0;
+        QL_TRY(master->blame.began_in_outage ? begin_again(master) : QL_OK);
+        ql_study *study = master->study;
         if (atomic_load(&master->job->interrupted) && ql_study_stopped(study) == QL_RUNNING)
             return QL_CANCELLED;
         for (bool more = !master->stopping; more; more = master->blame.changed) {
@@ -74,7 +93,8 @@ static ql_status run_study(ql_master *master) {
         ql_farm_add_computing(master->farm, ql_work_clock() - start);
         if (ql_study_has_ended(study))
             break;
-        if (ql_study_stopped(study) == QL_RUNNING) {
+        if (ql_study_stopped(study) == QL_RUNNING ||
+            (ql_blame_doubts_start(&master->blame) && ql_study_stopped(study) != QL_STOP_TIME)) {
             QL_TRY(ql_master_collect(master, &results, &count));
         } else {
             QL_TRY(ql_blame_release(&master->blame));
@@ -150,6 +170,7 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
     *accounts =
         (ql_search_accounts){.earlier_evaluations = earlier.evaluations, .earlier_ns = earlier.elapsed_ns};
     ql_master master = {.job = job,
+                        .state = state,
                         .study = state->study,
                         .training = state->training,
                         .callbacks = callbacks,

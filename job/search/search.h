@@ -37,6 +37,9 @@ typedef struct {
     ql_status (*keep)(void *context, uint64_t id, ql_reader piece);
     /* With each tick. Gives `handle` the requests that users have sent to the run. */
     ql_status (*serve)(void *context, ql_request_handler *handle, void *master);
+    /* Makes the state that of a search which has not begun, and drops all that was stored about the old one.
+     */
+    ql_status (*begin_again)(void *context);
 } ql_search_callbacks;
 
 /* Where the time went. The caller frees `nodes`. */

@@ -66,6 +66,30 @@ static void an_outage_that_lasts_ends_the_run_and_a_resume_loses_nothing(void **
     assert_no_trace();
 }
 
+/* It ends in the middle of the budget, or so late that one success is all that is left. */
+static void an_outage_at_the_start_leaves_no_trace_either(void **state) {
+    (void)state;
+    static const char *const ends[] = {"25", "39"};
+    name_file("ONCE", "once");
+    write_program_job(
+        "command",
+        "[ $QL_ID = $END ] && mkdir -p \"$ONCE\"; [ -e \"$ONCE\" ] || exec echo FAIL no licence\n" BOWL, "",
+        FORTY);
+    setenv("END", "0", 1);
+    quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
+    for (size_t i = 0; i < 2; i++) {
+        setenv("END", ends[i], 1);
+        shell("rm -rf out \"$ONCE\"");
+        assert_contains(run_job(0, "--topology", "tree:1")->err, "the search begins again");
+        assert_same_result("out", "plain");
+        assert_int_equal(json_array_size(read_evaluations("out")), 40);
+        assert_true(result_number("out", "failures") == 0 &&
+                    result_number("out", "nodes.0.evaluations") == 40);
+        shell("[ -z \"$(ls out/failures)\" ]");
+    }
+    shell("rmdir \"$ONCE\"");
+}
+
 static void use_stand_in_for_ssh(void) {
     name_file("QUADLINK_SSH", "ssh");
     write_text_file(getenv("QUADLINK_SSH"), "#!/bin/sh\nexport MACHINE=$1\nshift\nexec sh -c \"$*\"\n");
@@ -148,8 +172,10 @@ static void a_candidate_that_kills_its_host_fails(void **state) {
 
 static void checks_add_little_where_candidates_truly_fail(void **state) {
     (void)state;
-    static const char *const causes[] = {"mesh $n is too coarse", "$(echo $n | tr 0-9 a-j) is no good"};
-    for (size_t i = 0; i < 2; i++) {
+    static const char *const causes[] = {
+        "mesh $n is too coarse", "$(echo $n | tr 0-9 a-j) is no good",
+        "see $(echo $id$QL_NODE$$ | tr 0-9 a-j)$((tries += 1))x$(echo \" $tries\" | tr 0-9 a-j)"};
+    for (size_t i = 0; i < 3; i++) {
         char script[300];
         snprintf(
             script, sizeof script,
@@ -231,6 +257,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(an_outage_leaves_no_trace),
         program_test(an_outage_that_lasts_ends_the_run_and_a_resume_loses_nothing),
+        program_test(an_outage_at_the_start_leaves_no_trace_either),
         program_test(bad_hosts_are_named_and_leave_no_trace),
         program_test(a_retry_goes_to_another_host_and_a_failure_names_its_machine),
         program_test(a_kill_from_outside_is_tried_again_and_one_that_recurs_is_a_failure),

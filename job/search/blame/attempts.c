@@ -67,9 +67,8 @@ ql_status ql_attempt_track(ql_blame *blame, const ql_task_result *event) {
     QL_TRY((size_t)event->host < blame->hosts.count ? QL_OK : ql_blame_list_hosts(blame));
     QL_TRY(list_nodes_up_to(blame, event->node));
     ql_node_state *node = &blame->nodes.items[event->node];
-    node->uncounted += event->event == QL_TASK_FINISHED;
     if (event->event == QL_TASK_STARTED)
-        *node = (ql_node_state){event->id, true, event->host, blame->round, blame->now, node->uncounted};
+        *node = (ql_node_state){event->id, true, event->host, blame->round, blame->now, node->told};
     else if (node->id == event->id)
         node->busy = false;
     return QL_OK;
@@ -98,7 +97,7 @@ static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcom
     if (trial.batch->scored[trial.first].id >= QL_RETRY_IDS)
         blame->accounts->repeats++;
     else
-        blame->nodes.items[outcome->node].uncounted--;
+        blame->nodes.items[outcome->node].told++;
     blame->changed = true;
     return ql_study_tell(blame->study, trial, outcome);
 }

@@ -12,6 +12,7 @@ void ql_blame_clear(ql_blame *blame) {
         ql_blob_release(blame->hosts.items[i].control);
     for (size_t i = 0; i < blame->kinds.count; i++)
         ql_list_free(&blame->kinds.items[i].hosts);
+    ql_blob_release(blame->unchecked.genome);
     ql_list_free(&blame->held);
     ql_list_free(&blame->hosts);
     ql_list_free(&blame->kinds);
@@ -116,13 +117,44 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
 
 ql_status ql_blame_tend(ql_blame *blame) {
     blame->changed = false;
-    if (blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating == 0)
+    if (blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating == 0 &&
+        !blame->unchecked.genome)
         return QL_OK;
     QL_TRY(ql_blame_list_hosts(blame));
     QL_TRY(ql_failures_tend(blame));
     QL_TRY(ql_controls_tend(blame));
     QL_TRY(ql_failures_tend(blame));
     return ql_losses_tend(blame);
+}
+
+bool ql_blame_doubts_start(const ql_blame *blame) {
+    return blame->unchecked.genome && ql_study_look(blame->study).known_good;
+}
+
+bool ql_blame_has_tasks(const ql_blame *blame) {
+    for (size_t host = 0; host < blame->hosts.count; host++)
+        if (blame->hosts.items[host].control)
+            return true;
+    return blame->queued + blame->running > 0;
+}
+
+void ql_blame_begin_again(ql_blame *blame, ql_study *study) {
+    for (size_t host = 0; host < blame->hosts.count; host++)
+        ql_farm_rest_host(blame->farm, (int)host, false);
+    blame->accounts->repeats += blame->told;
+    blame->accounts->failures_to_bear = 0;
+    ql_blame_clear(blame);
+    *blame = (ql_blame){blame->job,
+                        study,
+                        blame->farm,
+                        blame->cluster,
+                        blame->callbacks,
+                        blame->accounts,
+                        .now = blame->now,
+                        .round = blame->round,
+                        .has_begun_again = true};
+    ql_blame_say(blame,
+                 "the failures at the start were not the candidates' fault, so the search begins again");
 }
 
 ql_time ql_blame_due(const ql_blame *blame) {
@@ -151,10 +183,10 @@ ql_status ql_blame_end(ql_blame *blame) {
 }
 
 void ql_blame_correct_accounts(const ql_blame *blame) {
-    for (size_t i = 0; i < blame->accounts->node_count; i++) {
+    for (size_t i = 0; blame->job->problem->expensive && i < blame->accounts->node_count; i++) {
         ql_node_account *account = &blame->accounts->nodes[i];
-        if ((size_t)account->id < blame->nodes.count)
-            account->evaluations -= (uint64_t)blame->nodes.items[account->id].uncounted;
+        account->evaluations =
+            (size_t)account->id < blame->nodes.count ? blame->nodes.items[account->id].told : 0;
     }
 }
 

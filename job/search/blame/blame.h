@@ -21,7 +21,7 @@ typedef struct {
     int host;
     uint64_t round; /* in which that began */
     ql_time since;
-    int64_t uncounted; /* what the farm has counted for it, beyond the study's evaluations */
+    uint64_t told; /* its evaluations that the study counts; the farm counts every run */
 } ql_node_state;
 
 typedef struct {
@@ -32,9 +32,10 @@ typedef struct {
     uint64_t void_until; /* failures of attempts that began in this round or earlier are void */
     ql_time rest_ns, probe_due;
     uint32_t probes;
-    ql_blob *control;       /* the input of the one that is under way, or NULL */
-    uint64_t control_round; /* in which that began */
-    uint64_t suspect;       /* 1 + the id of the trial that it is kept free for, or 0 */
+    ql_blob *control;        /* the input of the one that is under way, or NULL */
+    bool control_is_recheck; /* it repeats `unchecked`, and so should fail */
+    uint64_t control_round;  /* in which that began */
+    uint64_t suspect;        /* 1 + the id of the trial that it is kept free for, or 0 */
     bool suspect_sent;
     uint64_t newest_failure, newest_start; /* rounds; scratch memory of controls.c */
 } ql_host_state;
@@ -81,6 +82,13 @@ typedef struct {
     uint32_t failures_shown;
     ql_time next_showing;
 
+    /* The first failure that was believed before anything had succeeded, until it has been run again. Its
+     * genome is NULL if there is none. */
+    ql_scored unchecked;
+    uint64_t unchecked_digest;
+    bool has_begun_again; /* once is enough, or a program that fails at random would never get on */
+    bool began_in_outage; /* it came out otherwise, so the search should begin again */
+
     size_t broken_hosts;
     uint32_t recoveries; /* of broken hosts */
     bool in_outage;
@@ -110,6 +118,12 @@ ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running);
 /* Decides what can be decided. Call it when all that the study gives has been submitted. If it sets
  * `changed`, the study may have more to give. It fails once an outage has lasted too long. */
 ql_status ql_blame_tend(ql_blame *blame);
+/* Whether the search must not end yet, since it may have to begin again. */
+bool ql_blame_doubts_start(const ql_blame *blame);
+/* Whether the farm has any of its tasks. */
+bool ql_blame_has_tasks(const ql_blame *blame);
+/* Once the farm has none: takes a new study, and counts all that the old one was told as void. */
+void ql_blame_begin_again(ql_blame *blame, ql_study *study);
 /* When it must next be called. */
 ql_time ql_blame_due(const ql_blame *blame);
 /* The trials that are out but take up no node, and so leave room for others. */
@@ -151,6 +165,8 @@ ql_time ql_controls_due(const ql_blame *blame);
 
 /* ---- failures.c ---- */
 
+/* The same for causes that read alike. */
+uint64_t ql_cause_digest(const char *cause);
 ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result *event,
                           const ql_trace *trace);
 /* The trial has succeeded, perhaps after failing. */

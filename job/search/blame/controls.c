@@ -60,7 +60,7 @@ ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trac
 
 /* It has an id of its own, so that a program which names its files by the id spoils none. The id ends in the
  * same six digits as that of the candidate. */
-static ql_status send_control(ql_blame *blame, int host, const ql_scored *candidate) {
+static ql_status send_try(ql_blame *blame, int host, const ql_scored *candidate, uint32_t retry) {
     enum { SPAN = 1000000 };
     const ql_problem *problem = blame->job->problem;
     ql_host_state *state = &blame->hosts.items[host];
@@ -70,13 +70,25 @@ static ql_status send_control(ql_blame *blame, int host, const ql_scored *candid
                         .parents = {candidate->id}};
     if (!(state->control = ql_blob_new(sizeof(ql_candidate_head) + problem->genome_size)))
         return ql_out_of_memory();
-    ql_task task = ql_candidate_task(problem, &recipe, candidate->genome, (uint32_t)problem->retries,
-                                     state->control->data);
+    ql_task task = ql_candidate_task(problem, &recipe, candidate->genome, retry, state->control->data);
     task.only = ql_choose_host(host);
     return ql_farm_submit(blame->farm, &task);
 }
 
-static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint64_t round) {
+static ql_status send_control(ql_blame *blame, int host, const ql_scored *candidate) {
+    blame->hosts.items[host].control_is_recheck = candidate == &blame->unchecked;
+    return send_try(blame, host, candidate,
+                    candidate == &blame->unchecked ? (uint32_t)blame->job->problem->retries : 0);
+}
+
+/* Until something succeeds, an outage looks like a problem with few valid candidates. */
+static void judge_start(ql_blame *blame, bool failed, const ql_trace *trace) {
+    blame->began_in_outage = !failed || ql_cause_digest(trace->cause) != blame->unchecked_digest;
+    ql_blob_release(blame->unchecked.genome);
+    blame->unchecked.genome = NULL;
+}
+
+static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint64_t round, uint32_t retry) {
     const ql_problem *problem = blame->job->problem;
     ql_reader in = ql_reader_of(event->output, event->size);
     bool failed = ql_get_u8(&in) & QL_FITNESS_FAILED;
@@ -86,6 +98,13 @@ static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint
     ql_trace trace;
     ql_trace_get(&in, &trace);
     QL_TRY(ql_reader_status(&in, "a control's result"));
+    if (blame->hosts.items[event->host].control_is_recheck) {
+        judge_start(blame, failed, &trace);
+        return QL_OK;
+    }
+    /* It may have needed its retries the first time too. */
+    if (failed && retry < problem->retries && ql_farm_has_host(blame->farm, event->host))
+        return send_try(blame, event->host, ql_study_look(blame->study).known_good, retry + 1);
     if (failed)
         return atomic_load(&blame->job->interrupted) ? QL_OK
                                                      : ql_controls_note_fault(blame, event->host, &trace);
@@ -106,9 +125,11 @@ ql_status ql_controls_hear(ql_blame *blame, const ql_task_result *event) {
             state->control_round = blame->round;
         if (event->event == QL_TASK_STARTED || event->event == QL_TASK_RETURNED)
             return QL_OK;
+        uint32_t retry = ((const ql_candidate_head *)state->control->data)->retry;
         ql_blob_release(state->control);
         state->control = NULL;
-        return event->event == QL_TASK_FINISHED ? read_control(blame, event, state->control_round) : QL_OK;
+        return event->event == QL_TASK_FINISHED ? read_control(blame, event, state->control_round, retry)
+                                                : QL_OK;
     }
     return QL_OK;
 }
@@ -209,8 +230,22 @@ static ql_status watch_outage(ql_blame *blame) {
                    blame->last_fault);
 }
 
+static ql_status recheck_start(ql_blame *blame) {
+    int chosen = -1;
+    for (int host = (int)blame->hosts.count - 1; host >= 0; host--) {
+        const ql_host_state *state = &blame->hosts.items[host];
+        if (state->control && state->control_is_recheck)
+            return QL_OK;
+        if (ql_farm_has_host(blame->farm, host) && !state->control && !state->broken && !state->suspect &&
+            (chosen < 0 || state->has_worked))
+            chosen = host;
+    }
+    return chosen < 0 ? QL_OK : send_control(blame, chosen, &blame->unchecked);
+}
+
 ql_status ql_controls_tend(ql_blame *blame) {
     const ql_scored *known_good = ql_study_look(blame->study).known_good;
+    QL_TRY(known_good && blame->unchecked.genome ? recheck_start(blame) : QL_OK);
     if (blame->queued == 0)
         survey(blame);
     QL_TRY(blame->broken_hosts > 0 ? watch_outage(blame) : QL_OK);

@@ -19,18 +19,18 @@ enum {
 
 /* ---- Kinds ---- */
 
-/* Words with digits are left out, apart from the exit status at the start, since they tend to be parameters.
- */
-static uint64_t digest_of(const char *cause) {
+/* Numbers and paths tend to differ from run to run, so words with a digit or a slash are left out. The exit
+ * status at the start stays. */
+uint64_t ql_cause_digest(const char *cause) {
     size_t length = strcspn(cause, ";:");
     bool is_ending = strncmp(cause, "the ", 4) == 0;
     uint64_t digest = is_ending ? XXH3_64bits(cause, length) : 0;
     for (const char *word = is_ending ? cause + length : cause; *word;
          word += length + (word[length] != '\0')) {
-        bool has_digit = false;
+        bool varies = false;
         for (length = 0; word[length] && word[length] != ' '; length++)
-            has_digit |= isdigit((unsigned char)word[length]) != 0;
-        if (!has_digit && length > 0)
+            varies |= isdigit((unsigned char)word[length]) || word[length] == '/';
+        if (!varies && length > 0)
             digest = XXH3_64bits_withSeed(word, length, digest);
     }
     return digest;
@@ -38,7 +38,7 @@ static uint64_t digest_of(const char *cause) {
 
 /* Causes beyond the limit share the last place. */
 static ql_status find_kind(ql_blame *blame, const ql_trace *trace, size_t *place) {
-    uint64_t digest = digest_of(trace->cause);
+    uint64_t digest = ql_cause_digest(trace->cause);
     for (*place = 0; *place < blame->kinds.count; ++*place)
         if (blame->kinds.items[*place].digest == digest || *place == MOST_KINDS - 1)
             return QL_OK;
@@ -186,13 +186,12 @@ ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace) {
 static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_attempts *attempts) {
     ql_failure_kind *tested = &blame->kinds.items[attempts->tested_kind - 1];
     attempts->recurrences++;
-    if (attempts->tested_kind - 1 == failure->kind) {
+    blame->kinds_tested += !tested->refuted;
+    blame->wasted++;
+    if (attempts->tested_kind - 1 == failure->kind)
         tested->doubt -= tested->doubt > 0;
-        blame->kinds_tested += !tested->refuted;
-        blame->wasted++;
-    } else if (tested->doubt > 0) {
+    else if (tested->doubt > 0)
         refute(tested);
-    }
     tested->checker = 0;
     attempts->tested_kind = 0;
 }
@@ -237,10 +236,18 @@ static ql_status decide_without_control(ql_blame *blame, const ql_held_failure *
     return QL_OK;
 }
 
-static ql_status always_believe(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
-                                bool *held) {
+/* The first is kept, to be checked once the program has worked. */
+static ql_status believe_blindly(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
+                                 bool *held) {
     (void)arg;
     *held = false;
+    const ql_scored *candidate = &trial.batch->scored[trial.first];
+    bool is_last_try = ql_attempts_of(trial)->retry >= blame->job->problem->retries;
+    if (blame->told == 0 && is_last_try && !blame->has_begun_again && blame->callbacks->begin_again &&
+        blame->accounts->earlier_evaluations == 0) {
+        blame->unchecked = (ql_scored){.id = candidate->id, .genome = ql_blob_hold(candidate->genome)};
+        blame->unchecked_digest = blame->kinds.items[failure->kind].digest;
+    }
     return believe(blame, failure, trial);
 }
 
@@ -258,7 +265,7 @@ ql_status ql_failures_tend(ql_blame *blame) {
         blame->queued + blame->running + blame->suspects.count + blame->isolating == 0 && !blame->changed;
     if (!ql_study_look(blame->study).known_good) {
         QL_TRY(idle ? decide_each(blame, decide_without_control, &(size_t){0}) : QL_OK);
-        return idle && !blame->changed ? decide_each(blame, always_believe, NULL) : QL_OK;
+        return idle && !blame->changed ? decide_each(blame, believe_blindly, NULL) : QL_OK;
     }
     /* A test is also over when its trial has ended in some other way. */
     for (size_t i = 0; i < blame->kinds.count && !blame->changed; i++) {
