@@ -43,8 +43,9 @@ static void run_search(void *arg) {
     ql_search_accounts accounts = {0};
     if ((test->status =
              ql_search_state_start(test->job, (ql_study_listener){note_generation, test}, &state)) == QL_OK) {
-        test->status = ql_search_run(test->job, cluster, &state,
-                                     &(ql_search_callbacks){NULL, maybe_interrupt, NULL, test}, &accounts);
+        test->status =
+            ql_search_run(test->job, cluster, &state,
+                          &(ql_search_callbacks){.tick = maybe_interrupt, .context = test}, &accounts);
         test->end = ql_study_progress(state.study);
         test->best = test->end.best.genome ? test->end.best.values[0] : -1;
     }
