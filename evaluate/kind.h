@@ -21,11 +21,15 @@ typedef struct {
      * objectives. It may look only at the job's text. After a failure `destroy` is called. */
     ql_status (*read)(ql_problem *problem, const ql_yaml *fitness);
     ql_status (*gather)(ql_problem *problem, const ql_fitness_callback *callback);
+    ql_status (*renew)(ql_problem *problem);
     void (*encode)(const ql_problem *problem, ql_writer *out);
     ql_status (*decode)(ql_problem *problem, ql_reader *in);
     int (*cores)(const ql_problem *problem);
     void (*describe)(const ql_problem *problem, ql_writer *out);
     ql_status (*visit_sources)(const ql_problem *problem, ql_source_visitor *visit, void *context);
+    ql_status (*check_code)(const ql_problem *problem);
+    /* What the calls about reads work on; see mirror/watch.h. */
+    struct ql_watch *(*watch)(const ql_problem *problem);
     void (*listen)(void *workspace, ql_listener listener);
 } ql_fitness_kind;
 

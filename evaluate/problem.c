@@ -1,5 +1,6 @@
 /* Reading a job's `fitness`, and passing each call about it on to its kind. */
 #include "kind.h"
+#include "mirror/watch.h"
 
 #include <stdlib.h>
 
@@ -112,6 +113,10 @@ ql_status ql_fitness_gather(ql_problem *problem, const ql_fitness_callback *call
     return kind_of(problem)->gather ? kind_of(problem)->gather(problem, callback) : QL_OK;
 }
 
+ql_status ql_fitness_renew(ql_problem *problem) {
+    return kind_of(problem)->renew ? kind_of(problem)->renew(problem) : QL_OK;
+}
+
 void ql_fitness_encode(const ql_problem *problem, ql_writer *out) {
     if (kind_of(problem)->encode)
         kind_of(problem)->encode(problem, out);
@@ -147,6 +152,35 @@ void ql_fitness_describe(const ql_problem *problem, ql_writer *out) {
 
 ql_status ql_fitness_visit_sources(const ql_problem *problem, ql_source_visitor *visit, void *context) {
     return kind_of(problem)->visit_sources ? kind_of(problem)->visit_sources(problem, visit, context) : QL_OK;
+}
+
+static ql_watch *watch_of(const ql_problem *problem) {
+    return kind_of(problem)->watch ? kind_of(problem)->watch(problem) : NULL;
+}
+
+ql_status ql_fitness_visit_reads(const ql_problem *problem, ql_read_visitor *visit, void *context) {
+    return watch_of(problem) ? ql_watch_visit(watch_of(problem), visit, context) : QL_OK;
+}
+
+uint64_t ql_fitness_reads_edition(const ql_problem *problem) {
+    return watch_of(problem) ? ql_watch_edition(watch_of(problem)) : 0;
+}
+
+void ql_fitness_put_reads(const ql_problem *problem, ql_writer *out) {
+    if (watch_of(problem))
+        ql_watch_encode(watch_of(problem), out);
+}
+
+ql_status ql_fitness_merge_reads(const ql_problem *problem, ql_reader *in) {
+    return watch_of(problem) ? ql_watch_decode(watch_of(problem), in) : QL_OK;
+}
+
+ql_status ql_fitness_recall_read(const ql_problem *problem, const char *name) {
+    return watch_of(problem) ? ql_watch_add(watch_of(problem), name, QL_FILE_READ) : QL_OK;
+}
+
+ql_status ql_fitness_check_code(const ql_problem *problem) {
+    return kind_of(problem)->check_code ? kind_of(problem)->check_code(problem) : QL_OK;
 }
 
 void ql_fitness_listen(const ql_problem *problem, void *workspace, ql_listener listener) {

@@ -264,6 +264,7 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
         return ql_fail(
             QL_INVALID,
             "only an expensive fitness keeps its failed candidates, so this run has none to try again");
+    QL_TRY(ql_fitness_renew(job->problem));
 
     note(&run, ql_job_lead_hosts(job, run.settings, run.machine, search, &run));
     if (run.begun) {

@@ -253,6 +253,8 @@ static ql_status make_result(json_t *document, ql_result **result) {
 ql_status ql_job_try(ql_job *job, ql_trial_listener *listen, void *context, ql_result **result) {
     *result = NULL;
     QL_TRY(ql_job_check(job));
+    QL_TRY(ql_fitness_renew(job->problem));
+    QL_TRY(ql_fitness_check_code(job->problem));
     check self = {.job = job, .listen = listen, .context = context, .status = QL_CANCELLED};
     ql_status status = ql_run(supervise, &self, &(ql_settings){.threads = 1});
     atomic_store(&job->interrupted, false);

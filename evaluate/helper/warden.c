@@ -174,11 +174,9 @@ static bool obey(warden *self) {
                              .msg_controllen = sizeof control};
     if (recvmsg(HOST, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof order)
         return false;
-    if (order.kind == QL_ORDER_LEAVE) {
+    if (order.kind == QL_ORDER_LEAVE)
         outlasts(self, LEAVING_MS);
-        return false;
-    }
-    if (order.kind == QL_ORDER_STOP) {
+    if (order.kind != QL_ORDER_START) {
         end_all(self);
         return true;
     }

@@ -20,6 +20,7 @@ typedef struct {
 
 ql_status ql_warden_open(ql_warden *warden);
 /* Tells it that there is no more work, and does not wait. A program that is running gets a second to leave.
+ * The private folder stays until the warden is closed.
  */
 void ql_warden_dismiss(const ql_warden *warden);
 /* Waits until it has cleaned up. Accepts a warden that is all zero. */

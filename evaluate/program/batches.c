@@ -197,7 +197,15 @@ ql_status ql_library_evaluate(const ql_problem *problem, void *runner, uint64_t 
     ql_runner *self = runner;
     self->spent_ns = 0;
     QL_TRY(share_memory(self));
-    for (size_t first = 0, most = rows_in_batch(self); first < count; first += most)
-        QL_TRY(evaluate_batch(self, list + first, count - first < most ? count - first : most));
+    for (bool again = true; again;) {
+        for (size_t first = 0, most = rows_in_batch(self); first < count; first += most)
+            QL_TRY(evaluate_batch(self, list + first, count - first < most ? count - first : most));
+        QL_TRY(ql_runner_settle(self, QL_OK, &again));
+        if (again) { /* only an expensive library has a mirror, and its list is of one */
+            ql_blob_release(list->trace);
+            list->trace = NULL;
+            list->failed = false;
+        }
+    }
     return problem->expensive && !list->trace ? ql_record_verdict(self, QL_OK, list) : QL_OK;
 }

@@ -3,6 +3,7 @@
 #include "program/lines.h"
 #include "program/program.h"
 #include "program/sources.h"
+#include "program/variables.h"
 #include "program/verdict.h"
 
 /* Its time includes its start, since a quick command may have ended before we hear that it has started. */
@@ -40,8 +41,13 @@ static const ql_setting settings[] = {
     QL_SHELL_SETTINGS("command", "a shell command, started for each evaluation"), {0}};
 
 const ql_fitness_kind ql_command_fitness = {
-    QL_PROGRAM_KIND,      .type.evaluate = ql_lines_evaluate,
-    .keys = settings,     .always_expensive = true,
-    .read = read_command, .gather = ql_program_gather,
-    .describe = describe, .visit_sources = ql_visit_files_and_scripts,
+    QL_PROGRAM_KIND,
+    .type.evaluate = ql_lines_evaluate,
+    .keys = settings,
+    .always_expensive = true,
+    .read = read_command,
+    .gather = ql_program_gather,
+    .describe = describe,
+    .check_code = ql_check_variables,
+    .visit_sources = ql_visit_files_and_scripts,
 };

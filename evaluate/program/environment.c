@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define PARAMETER_PREFIX "QL_PARAM_"
-
 /* Linux refuses a variable of 128 KiB, and usually 2 MiB in all. */
 enum { LONGEST_VARIABLE = (128 << 10) - 1, MOST_PARAMETER_BYTES = 1 << 20 };
 
@@ -17,8 +15,8 @@ static char letter_in_variable(char letter) {
     return (char)(plain ? letter : '_');
 }
 
-static void put_variable_name(ql_writer *out, const char *parameter) {
-    ql_put_format(out, PARAMETER_PREFIX);
+void ql_put_variable_name(ql_writer *out, const char *parameter) {
+    ql_put_format(out, QL_PARAMETER_PREFIX);
     for (; *parameter; parameter++)
         ql_put_u8(out, (uint8_t)letter_in_variable(*parameter));
 }
@@ -42,10 +40,11 @@ ql_status ql_environment_check(const ql_program *program) {
     ql_status status = QL_OK;
     for (size_t i = 1; i < count && status == QL_OK; i++)
         if (compare_as_variables((const void *)&names[i - 1], (const void *)&names[i]) == 0)
-            status = ql_yaml_fail(program->map,
-                                  "the parameters \"%.60s\" and \"%.60s\" would share one " PARAMETER_PREFIX
-                                  " variable, whose name can hold only A-Z, a-z, 0-9 and _; rename one",
-                                  names[i - 1], names[i]);
+            status =
+                ql_yaml_fail(program->map,
+                             "the parameters \"%.60s\" and \"%.60s\" would share one " QL_PARAMETER_PREFIX
+                             " variable, whose name can hold only A-Z, a-z, 0-9 and _; rename one",
+                             names[i - 1], names[i]);
     free((void *)names);
     return status;
 }
@@ -61,7 +60,7 @@ void ql_environment_describe(const ql_program *program, ql_writer *out) {
             continue;
         noted++;
         ql_put_format(out, "note: in the environment, the parameter \"%s\" is ", name);
-        put_variable_name(out, name);
+        ql_put_variable_name(out, name);
         ql_put_format(out, "\n");
     }
 }
@@ -76,7 +75,7 @@ static void put_parameters(ql_runner *runner, const void *genome) {
     size_t first = plan->size, left_out = 0;
     for (size_t i = 0; i < ql_space_parameter_count(space); i++) {
         size_t start = plan->size;
-        put_variable_name(plan, ql_space_parameter_name(space, i));
+        ql_put_variable_name(plan, ql_space_parameter_name(space, i));
         ql_put_u8(plan, '=');
         ql_space_put_text(space, i, genome, plan);
         ql_put_u8(plan, 0);
@@ -115,10 +114,16 @@ static void tell_settings(const ql_runner *runner, size_t first) {
 void ql_runner_plan(ql_runner *runner, const ql_try *try) {
     const ql_program *program = runner->program;
     ql_writer *plan = &runner->plan;
-    const char *folder = runner->work[0] ? runner->work : program->keys.folder;
+    const char *folder = ql_runner_folder(runner);
     plan->size = runner->remarks.size = 0;
     ql_put_word(plan, folder);
-    program->style->put_arguments(program->keys.text, plan);
+    ql_writer text = {0};
+    if (runner->folder.mirror)
+        ql_mirror_put_redirected(runner->folder.mirror, program->keys.text, &text);
+    ql_put_u8(&text, 0);
+    plan->failed |= text.failed;
+    program->style->put_arguments(text.size > 1 ? ql_writer_text(&text) : program->keys.text, plan);
+    ql_writer_free(&text);
     ql_put_word(plan, "");
     ql_put_inherited_variables(plan);
 

@@ -4,6 +4,9 @@
 
 #include "program/runner.h"
 
+#define QL_PARAMETER_PREFIX "QL_PARAM_"
+
+void ql_put_variable_name(ql_writer *out, const char *parameter);
 /* Refuses parameters that would share a variable. */
 ql_status ql_environment_check(const ql_program *program);
 /* Appends a note on each parameter whose variable is spelt differently from its name. */

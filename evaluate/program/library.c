@@ -28,7 +28,7 @@ static ql_status gather(ql_problem *problem, const ql_fitness_callback *unused) 
 static ql_status visit_sources(const ql_problem *problem, ql_source_visitor *visit, void *context) {
     const char *path = ((const ql_program *)problem)->keys.text;
     QL_TRY(ql_visit_files(problem, visit, context));
-    return visit(&(ql_fitness_source){"library", basename(path), path, NULL, 0}, context);
+    return visit(&(ql_fitness_source){.key = "library", .name = basename(path), .path = path}, context);
 }
 
 static const ql_setting settings[] = {{"library", QL_SETTING_PATH, offsetof(ql_program, keys.text),

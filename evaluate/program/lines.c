@@ -82,15 +82,25 @@ static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
         evaluation->kept_folder = runner->aside;
 }
 
-static ql_status try_once(ql_runner *runner, ql_try *try) {
-    const ql_program *program = runner->program;
+static ql_status ask_once(ql_runner *runner, ql_try *try) {
+    const ql_evaluation *evaluation = try->evaluation;
     runner->timed_out = false;
     runner->notes.size = 0;
+    /* An answer that was not trusted may have left a note in the genome. */
+    if (evaluation->improved)
+        memmove(evaluation->improved, evaluation->genome, runner->program->problem.genome_size);
     try->begun_ns = ql_runner_now(runner);
-    ql_status status = program->style->ask(runner, try);
+    ql_status status = runner->program->style->ask(runner, try);
     int64_t lasted_ns = ql_runner_now(runner) - try->begun_ns;
     runner->spent_ns += lasted_ns;
-    status = ql_await_verdict(runner, status, lasted_ns);
+    return ql_await_verdict(runner, status, lasted_ns);
+}
+
+static ql_status try_once(ql_runner *runner, ql_try *try) {
+    const ql_program *program = runner->program;
+    ql_status status;
+    for (bool again = true; again;)
+        status = ql_runner_settle(runner, ask_once(runner, try), &again);
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
         return status;
     ql_error_slot cause = ql_error_take();

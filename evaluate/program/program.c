@@ -36,6 +36,35 @@ ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_
     return ql_goals_read(&self->goals, problem);
 }
 
+static ql_status open_folder(ql_program *self) {
+    const ql_program_keys *keys = &self->keys;
+    bool mirrored = self->problem.expensive && !keys->files && !keys->in_place;
+    ql_job_folder_clear(&self->folder);
+    return ql_job_folder_open(&self->folder, keys->folder, !mirrored ? NULL : keys->shell ? keys->text : "");
+}
+
+/* A command that runs in place may build its own executable, which nothing then tells from the user's. */
+static ql_status watch_script(const ql_fitness_source *script, void *context) {
+    const ql_program *self = context;
+    bool may_be_built = self->keys.shell && !self->keys.files && !self->folder.mirrored &&
+                        !strchr(basename(script->name), '.');
+    return !script->path || may_be_built
+               ? QL_OK
+               : ql_watch_add(self->folder.watch, self->keys.shell ? script->name : script->path,
+                              QL_FILE_SCRIPT);
+}
+
+/* Every host is to find the files as they are now, even one that joins next week. */
+static ql_status start_watching(ql_program *self) {
+    const ql_mentions *mentions = &self->folder.mentions;
+    for (size_t i = 0; self->folder.mirrored && i < mentions->files.count; i++)
+        QL_TRY(ql_watch_add(self->folder.watch, mentions->files.items[i], QL_FILE_NAMED));
+    /* A library that is among the files is loaded from its copy. */
+    return self->keys.shell || !self->keys.files
+               ? self->style->kind->visit_sources(&self->problem, watch_script, self)
+               : QL_OK;
+}
+
 ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unused) {
     (void)unused;
     ql_program *self = (ql_program *)problem;
@@ -45,15 +74,24 @@ ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unus
                             "there is no folder %s; if the job has moved, say where with "
                             "--set fitness.folder=DIR",
                             self->keys.folder);
+    QL_TRY(open_folder(self));
     return ql_bundle_read(&self->bundle, self->keys.folder, self->keys.files);
 }
 
 void ql_program_encode(const ql_problem *problem, ql_writer *out) {
     ql_bundle_encode(&((const ql_program *)problem)->bundle, out);
+    ql_watch_encode(ql_program_watch(problem), out);
 }
 
 ql_status ql_program_decode(ql_problem *problem, ql_reader *in) {
-    return ql_bundle_decode(&((ql_program *)problem)->bundle, in);
+    ql_program *self = (ql_program *)problem;
+    QL_TRY(ql_bundle_decode(&self->bundle, in));
+    QL_TRY(open_folder(self));
+    return ql_watch_decode(self->folder.watch, in);
+}
+
+ql_watch *ql_program_watch(const ql_problem *problem) {
+    return ((const ql_program *)problem)->folder.watch;
 }
 
 int ql_program_cores(const ql_problem *problem) {
@@ -75,6 +113,8 @@ void ql_program_describe(const ql_problem *problem, ql_writer *out) {
     }
     if (self->keys.files)
         ql_put_format(out, "files: %zu, of %zu bytes in all\n", files, bytes);
+    else if (self->keys.shell && !self->keys.in_place && !self->folder.mirrored)
+        ql_put_format(out, "note: the program takes file locks, so its evaluations share the job's folder\n");
 }
 
 /* ---- Nodes ---- */
@@ -112,12 +152,24 @@ void ql_program_close(void *workspace) {
     runner->next = atomic_exchange(&((ql_program *)runner->program)->leaving, runner);
 }
 
-void ql_program_destroy(ql_problem *problem) {
-    ql_program *self = (ql_program *)problem;
-    for (ql_runner *runner = self->leaving, *next; runner; runner = next) {
+static void await_leaving(ql_program *self) {
+    for (ql_runner *runner = atomic_exchange(&self->leaving, NULL), *next; runner; runner = next) {
         next = runner->next;
         ql_runner_free(runner);
     }
+}
+
+ql_status ql_program_renew(ql_problem *problem) {
+    ql_program *self = (ql_program *)problem;
+    await_leaving(self);
+    QL_TRY(open_folder(self));
+    return start_watching(self);
+}
+
+void ql_program_destroy(ql_problem *problem) {
+    ql_program *self = (ql_program *)problem;
+    await_leaving(self);
     ql_bundle_clear(&self->bundle);
+    ql_job_folder_clear(&self->folder);
     ql_destroy_with_goals(problem);
 }

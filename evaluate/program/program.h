@@ -3,6 +3,7 @@
  *     command.c, worker.c, library.c   the three kinds
  *     program.c      what they share: keys, files, and a runner for each node
  *     sources.c      the files that a program is known to depend on
+ *     variables.c    the variables that a command reads and does not get
  *     lines.c        an evaluation by a line of JSON, with its kept files
  *     batches.c      evaluations by a library, through shared memory
  *     verdict.c      the cause of a failure, and an evaluation's trace
@@ -10,6 +11,7 @@
  *     reply.c        the meaning of a RESULT or FAIL line
  *     environment.c  what a program is started with
  *     runner.c       one node's running program, and the pipes to it
+ *     folder.c       the job's folder, mirrored for each node and watched for edits
  *     output.c       what it prints
  *     answer.c       which line of that is its answer */
 #ifndef EVALUATE_PROGRAM_PROGRAM_H
@@ -25,6 +27,8 @@
      .help = "files and folders that travel to each host; the program runs in a private copy of them"},      \
     {"folder", QL_SETTING_PATH, offsetof(ql_program, keys.folder), .fallback = "./",                         \
      .help = "where the program runs without `files`, and the top of those that it has"},                    \
+    {"in_place", QL_SETTING_FLAG, offsetof(ql_program, keys.in_place),                                       \
+     .help = "evaluations [share the job's folder](programs.md#folders-and-files), and not mirrors of it"},  \
     {"cores", QL_SETTING_INTEGER, offsetof(ql_program, keys.cores), 1, 4096, .fallback = "1",                \
      .help = "the cores that one evaluation uses; the default topology has a node for each so many"},        \
     {"timeout", QL_SETTING_DURATION, offsetof(ql_program, keys.timeout_ns), 1e6, 365 * 86400e9,              \
@@ -47,7 +51,8 @@
 #define QL_PROGRAM_KIND                                                                                      \
     .type.open = ql_program_open, .type.close = ql_program_close, .type.destroy = ql_program_destroy,        \
     .type.blocks = true, .size = sizeof(ql_program), .runs_users_code = true, .encode = ql_program_encode,   \
-    .decode = ql_program_decode, .cores = ql_program_cores, .listen = ql_program_listen
+    .decode = ql_program_decode, .cores = ql_program_cores, .listen = ql_program_listen,                     \
+    .watch = ql_program_watch, .renew = ql_program_renew
 /* clang-format on */
 
 /* ---- program.c; see ql_fitness_kind ---- */
@@ -60,6 +65,8 @@ int ql_program_cores(const ql_problem *problem);
 void ql_program_describe(const ql_problem *problem, ql_writer *out);
 ql_status ql_program_open(const ql_problem *problem, int node, void **workspace);
 void ql_program_listen(void *workspace, ql_listener listener);
+struct ql_watch *ql_program_watch(const ql_problem *problem);
+ql_status ql_program_renew(ql_problem *problem);
 void ql_program_close(void *workspace);
 void ql_program_destroy(ql_problem *problem);
 

@@ -42,6 +42,10 @@ void ql_runner_free(ql_runner *runner) {
     if (!runner)
         return;
     ql_runner_dismiss(runner);
+    /* A worker may write its files as it leaves. */
+    if (runner->folder.mirror && ql_runner_is_running(runner))
+        ql_warden_await_end(&runner->warden);
+    ql_mirror_free(runner->folder.mirror);
     ql_warden_close(&runner->warden);
     close_pipes(runner);
     if (runner->batch)
@@ -100,9 +104,22 @@ ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
         ql_warden_close(&runner->warden);
     if (!runner->warden.pid)
         QL_TRY(ql_warden_open(&runner->warden));
+    if (runner->program->folder.mirrored && !runner->folder.mirror &&
+        access(runner->program->keys.folder, X_OK) != 0)
+        return ql_fail(
+            QL_SYSTEM,
+            "cannot start the fitness in %s: %m; a host that lacks the job's folder needs fitness.files",
+            runner->program->keys.folder);
+    QL_TRY(ql_node_folder_begin(&runner->folder, &runner->program->folder, runner->warden.home));
     if (runner->program->keys.files)
         QL_TRY(renew_folder(runner, "work", id, &runner->program->bundle, runner->work));
     return renew_folder(runner, "scratch", id, &(ql_bundle){0}, runner->scratch);
+}
+
+const char *ql_runner_folder(const ql_runner *runner) {
+    if (runner->folder.mirror)
+        return ql_mirror_folder(runner->folder.mirror);
+    return runner->work[0] ? runner->work : runner->program->keys.folder;
 }
 
 static bool open_pipe(int *ours, int *theirs, int our_end) {
@@ -211,6 +228,7 @@ ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadl
     /* An answer that has already arrived when the deadline passes still counts. */
     while (ql_runner_is_running(runner) && !(until_answer && runner->output.answer_count > 0)) {
         QL_TRY(status);
+        ql_node_folder_tend(&runner->folder);
         status = pass_once(runner, cancellation, deadline);
         QL_TRY(ql_output_status(&runner->output));
     }
@@ -225,4 +243,27 @@ void ql_runner_stop(ql_runner *runner) {
     while (ql_runner_is_running(runner))
         if (pass_once(runner, -1, QL_FOREVER) != QL_OK)
             runner->ending = ql_warden_await_end(&runner->warden);
+}
+
+ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool *again) {
+    static const char complaint[] = "No such file";
+    *again = false;
+    if (status != QL_OK && status != QL_FAILED)
+        return status;
+    const ql_writer *errors = &runner->output.errors.bytes;
+    ql_mirror_outcome outcome = {
+        .running = ql_runner_is_running(runner),
+        .missed = (status == QL_FAILED && !runner->timed_out) ||
+                  (errors->size > 0 && memmem(errors->data, errors->size, complaint, strlen(complaint)))};
+    ql_error_slot cause = ql_error_take();
+    ql_status settled = ql_node_folder_settle(&runner->folder, &runner->program->folder, outcome, again);
+    if (settled == QL_OK)
+        ql_error_restore(&cause);
+    ql_error_slot_clear(&cause);
+    if (settled != QL_OK || *again) {
+        ql_runner_stop(runner);
+        runner->ending = (ql_warden_news){0};
+    }
+    *again &= settled == QL_OK;
+    return settled == QL_OK ? status : settled;
 }

@@ -10,6 +10,7 @@
 #include "kind.h"
 #include "process/protocol.h"
 #include "process/warden.h"
+#include "program/folder.h"
 #include "program/output.h"
 
 #include <stdatomic.h>
@@ -42,6 +43,7 @@ typedef struct {
     const char *folder;
     ql_yaml *files, *keep;
     int64_t cores, timeout_ns;
+    bool in_place;
 } ql_program_keys;
 
 typedef struct {
@@ -51,6 +53,7 @@ typedef struct {
     const ql_program_style *style;
     const ql_yaml *map; /* `fitness` */
     ql_bundle bundle;
+    ql_job_folder folder;
     /* The runners of nodes that have closed. A node may not wait, so their programs all leave at once, and
      * are awaited when the problem is freed. */
     ql_runner *_Atomic leaving;
@@ -73,6 +76,7 @@ struct ql_runner {
     char scratch[PATH_MAX];
     char aside[PATH_MAX]; /* holds the kept files until they are sent */
     time_t stamp;         /* of the files in `work` */
+    ql_node_folder folder;
 
     /* Each is -1 while it is closed. We keep the far end of stdin open too: then a program that does not read
      * cannot make us die of SIGPIPE, and we can see how much it has read. */
@@ -112,6 +116,11 @@ int64_t ql_runner_now(ql_runner *runner);
 
 /* Makes fresh private folders, named after this id. */
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id);
+/* Where the program runs, once that is prepared. */
+const char *ql_runner_folder(const ql_runner *runner);
+/* Passes on the status of a try, once what the program did in the job's folder has been published and
+ * checked. Sets `*again` if the try must be repeated; the program has then been stopped. */
+ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool *again);
 /* Starts what `plan` says. */
 ql_status ql_runner_start(ql_runner *runner);
 /* Sends the request from its start, as far as that can be done without waiting. */

@@ -1,34 +1,6 @@
 #include "program/sources.h"
 
-#include <fcntl.h>
-#include <strings.h>
 #include <unistd.h>
-
-static bool has_script_ending(const char *path) {
-    static const char *const endings[] = {".awk",  ".bash", ".c",  ".cpp", ".f",   ".f90", ".go",  ".jar",
-                                          ".java", ".jl",   ".js", ".lua", ".m",   ".mjs", ".php", ".pl",
-                                          ".py",   ".r",    ".rb", ".sh",  ".tcl", ".ts",  ".wls", ".zsh"};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
-        if (strcasecmp(ending, endings[i]) == 0)
-            return true;
-    return false;
-}
-
-/* A command names its logs and outputs too, and those change in every run. So only code counts. */
-static bool is_code(const char *path) {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return false;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    char start[4] = "";
-    bool marked = read(file, start, sizeof start) > 0 &&
-                  (memcmp(start, "#!", 2) == 0 || memcmp(start, "\177ELF", 4) == 0);
-    close(file);
-    return marked || has_script_ending(path);
-}
 
 static const char separators[] = " \t\r\n;&|()<>`=";
 
@@ -63,6 +35,11 @@ static const char *next_word(const char *text, char word[PATH_MAX]) {
     return text;
 }
 
+static bool is_written_by_program(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && ql_author_of(path, &facts) != QL_BY_USER;
+}
+
 ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_source_visitor *visit,
                            void *context) {
     char word[PATH_MAX], path[PATH_MAX];
@@ -75,8 +52,13 @@ ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_sou
         bool absolute = word[0] == '/';
         if ((!absolute && !folder) || ql_path_join(path, absolute ? "" : folder, word) != QL_OK)
             continue;
-        if (is_code(path) || (interpreted && *word && access(path, R_OK) == 0))
-            QL_TRY(visit(&(ql_fitness_source){ql_program_key(program), word, path, NULL, 0}, context));
+        /* A command names its logs and outputs too, and those change in every run. So only code counts. */
+        if (ql_is_code(path) || (interpreted && *word && access(path, R_OK) == 0))
+            QL_TRY(visit(&(ql_fitness_source){.key = ql_program_key(program),
+                                              .name = word,
+                                              .path = path,
+                                              .written = is_written_by_program(path)},
+                         context));
     }
     return QL_OK;
 }
@@ -86,7 +68,10 @@ ql_status ql_visit_files(const ql_problem *problem, ql_source_visitor *visit, vo
     for (size_t i = 0; i < program->bundle.count; i++) {
         const ql_bundled *file = &program->bundle.entries[i];
         if (!file->is_folder)
-            QL_TRY(visit(&(ql_fitness_source){"files", file->name, NULL, file->data, file->size}, context));
+            QL_TRY(visit(
+                &(ql_fitness_source){
+                    .key = "files", .name = file->name, .data = file->data, .size = file->size},
+                context));
     }
     return QL_OK;
 }

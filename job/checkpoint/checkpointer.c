@@ -2,6 +2,7 @@
 
 #include "checkpoint/ending.h"
 #include "checkpoint/file.h"
+#include "checkpoint/inputs.h"
 
 #include <quadlink/internal/pace.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ static void put_job(const ql_checkpointer *checkpointer, ql_writer *out) {
 
     mark = ql_section_begin(out, QL_SECTION_INPUTS);
     ql_put_raw(out, checkpointer->inputs.data, checkpointer->inputs.size);
+    out->failed |= ql_inputs_add_reads(checkpointer->job, out) != QL_OK;
     ql_section_end(out, mark);
 
     if (checkpointer->machine) {
@@ -33,6 +35,7 @@ static ql_status sync_logs(ql_checkpointer *checkpointer) {
 static ql_status save(ql_checkpointer *checkpointer, bool finished) {
     QL_TRY(sync_logs(checkpointer));
     QL_TRY(finished && checkpointer->journal ? ql_journal_sync_table(checkpointer->journal) : QL_OK);
+    checkpointer->inputs_edition = ql_inputs_edition(checkpointer->job);
     ql_writer out = {0};
     ql_checkpoint_begin(&out);
     put_job(checkpointer, &out);
@@ -191,8 +194,11 @@ ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns
     QL_TRY(ql_claim_check(checkpointer->folder.claim));
     QL_TRY(checkpointer->journal ? ql_journal_flush(checkpointer->journal) : QL_OK);
     elapsed_ns = time_spent(checkpointer, elapsed_ns);
-    if (elapsed_ns >= checkpointer->due_ns && checkpointer->in_history != checkpointer->saved &&
-        !has_only_failures(checkpointer)) {
+    /* A run that is killed must know what its program had read, or a resume could mix two functions. */
+    bool has_new_inputs = ql_inputs_edition(checkpointer->job) != checkpointer->inputs_edition &&
+                          ql_study_look(checkpointer->state.study).fit_to_save;
+    bool is_due = elapsed_ns >= checkpointer->due_ns && checkpointer->in_history != checkpointer->saved;
+    if ((is_due || has_new_inputs) && !has_only_failures(checkpointer)) {
         saving call = {.checkpointer = checkpointer};
         ql_time start = ql_real_now();
         QL_TRY(ql_blocking(save_meanwhile, &call));

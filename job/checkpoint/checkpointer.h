@@ -25,8 +25,9 @@ typedef struct {
 
     /* The same in every checkpoint. */
     ql_writer job_text, given_text, inputs;
-    uint32_t edition;       /* how often a change to what the fitness depends on has been accepted */
-    uint64_t former_digest; /* of the job.yaml on the disk, while that is not yet `job_text` */
+    uint64_t inputs_edition; /* that was last saved */
+    uint32_t edition;        /* how often a change to what the fitness depends on has been accepted */
+    uint64_t former_digest;  /* of the job.yaml on the disk, while that is not yet `job_text` */
 
     int64_t in_history;                      /* the last generation of `state` that the history has */
     uint64_t history_size;                   /* up to that generation's row */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -118,8 +119,10 @@ static ql_status add_source(const ql_fitness_source *source, void *list) {
     char *key = NULL;
     if (asprintf(&key, "fitness.%s %s", source->key, source->name) < 0)
         return ql_out_of_memory();
-    input added = {
-        .key = key, .path = source->path ? source->path : source->name, .shape = "", .scores = true};
+    input added = {.key = key,
+                   .path = source->path ? source->path : source->name,
+                   .shape = "",
+                   .scores = !source->written};
     if (!source->path)
         added.meaning = XXH3_64bits(source->data, source->size);
     ql_status status = (source->path ? add_input : put_input)(list, added);
@@ -141,6 +144,37 @@ ql_status ql_inputs_list(const ql_job *job, ql_writer *list) {
     QL_TRY(list_start(job, list));
     return job->trains_network ? list_tables(job, list) : list_program(job, list);
 }
+
+/* ---- What a program has been seen to read ---- */
+
+#define READ_KEY "fitness.folder "
+
+static ql_status put_read(const ql_fitness_read *read, void *list) {
+    char key[sizeof READ_KEY + PATH_MAX];
+    snprintf(key, sizeof key, READ_KEY "%s", read->name);
+    return put_input(list, (input){.key = key,
+                                   .path = read->name,
+                                   .shape = "",
+                                   .meaning = read->fingerprint,
+                                   .scores = !read->written});
+}
+
+ql_status ql_inputs_add_reads(const ql_job *job, ql_writer *list) {
+    return job->trains_network ? QL_OK : ql_fitness_visit_reads(job->problem, put_read, list);
+}
+
+uint64_t ql_inputs_edition(const ql_job *job) {
+    return job->trains_network ? 0 : ql_fitness_reads_edition(job->problem);
+}
+
+ql_status ql_inputs_recall_reads(const ql_job *job, ql_reader stored) {
+    for (input old; !job->trains_network && next_input(&stored, &old);)
+        if (old.scores && strncmp(old.key, READ_KEY, strlen(READ_KEY)) == 0)
+            QL_TRY(ql_fitness_recall_read(job->problem, old.key + strlen(READ_KEY)));
+    return QL_OK;
+}
+
+/* ---- Comparing ---- */
 
 /* It looks on from the last one found, so that a walk through two long lists in the same order is quick. */
 static bool find_input(ql_reader *list, const char *key, input *found) {
@@ -189,8 +223,12 @@ static void note_new_files(ql_reader stored, ql_reader present, ql_input_changes
 ql_status ql_inputs_compare(ql_reader stored, ql_reader present, ql_input_changes *changes) {
     ql_reader olds = stored, nows = present;
     for (input old, now; changes->count <= MOST_NAMED && next_input(&olds, &old);) {
-        if (!find_input(&nows, old.key, &now)) {
-            if (strchr(old.key, ' '))
+        bool is_programs = strchr(old.key, ' ') != NULL;
+        bool found = find_input(&nows, old.key, &now);
+        if (is_programs && (!old.scores || (found && !now.scores)))
+            continue; /* the program has written it */
+        if (!found) {
+            if (is_programs)
                 note_change(changes, &old, ", gone");
             continue;
         }

@@ -7,6 +7,12 @@
 
 /* Lists the inputs of a checked job. */
 ql_status ql_inputs_list(const ql_job *job, ql_writer *list);
+/* Appends the files that the job's program has been seen to read, which only a run can find out. */
+ql_status ql_inputs_add_reads(const ql_job *job, ql_writer *list);
+/* A number that changes whenever those do. */
+uint64_t ql_inputs_edition(const ql_job *job);
+/* Makes the files that a stored run has read count among those. */
+ql_status ql_inputs_recall_reads(const ql_job *job, ql_reader stored);
 /* Whether this key of the job names one of them. */
 bool ql_inputs_have(ql_reader list, const char *key);
 

@@ -14,6 +14,7 @@
 typedef struct {
     ql_writer checkpoint;
     ql_stored_job job;
+    ql_writer inputs; /* as they are now */
     ql_input_changes changes;
 } stored_run;
 
@@ -25,6 +26,7 @@ static ql_status read_run(const char *folder, stored_run *run) {
 static void clear_run(stored_run *run) {
     ql_writer_free(&run->checkpoint);
     ql_stored_job_clear(&run->job);
+    ql_writer_free(&run->inputs);
     ql_writer_free(&run->changes.names);
 }
 
@@ -110,7 +112,11 @@ static ql_status check_job(ql_checkpointer *checkpointer, stored_run *run, bool 
     QL_TRY(ql_reader_status(&stored, "the checkpoint"));
     QL_TRY(check_job_file(checkpointer, &run->job));
     QL_TRY(ql_stored_job_match(&run->job, folder, checkpointer->job, stored, present));
-    QL_TRY(ql_inputs_compare(stored, present, &run->changes));
+    QL_TRY(ql_inputs_recall_reads(checkpointer->job, stored));
+    ql_put_raw(&run->inputs, checkpointer->inputs.data, checkpointer->inputs.size);
+    QL_TRY(ql_inputs_add_reads(checkpointer->job, &run->inputs));
+    QL_TRY(ql_writer_status(&run->inputs));
+    QL_TRY(ql_inputs_compare(stored, ql_reader_of(run->inputs.data, run->inputs.size), &run->changes));
     if (run->changes.names.size > 0 && !accept_changes)
         return ql_fail(QL_INVALID,
                        "the input of the run in %s has changed: %s; put back what was there, or go on with "

@@ -11,7 +11,8 @@ static const char *const free_keys[] = {"stop",
                                         "search.shipping",
                                         "fitness.timeout",
                                         "fitness.retries",
-                                        "fitness.patience"};
+                                        "fitness.patience",
+                                        "fitness.in_place"};
 
 ql_status ql_stored_job_read(const char *folder, const ql_writer *checkpoint, ql_stored_job *stored) {
     char path[PATH_MAX];
@@ -103,8 +104,8 @@ static void put_value(ql_writer *out, const ql_yaml *value) {
 static ql_status refuse(const comparison *self, const char *difference) {
     return ql_fail(QL_INVALID,
                    "%s holds a different job: %s. That would change the result, so a resumed run may change "
-                   "only stop.*, topology, search.shares, search.shipping, fitness.timeout and "
-                   "fitness.retries; start a new run in another "
+                   "only stop.*, topology, search.shares, search.shipping, fitness.timeout, "
+                   "fitness.retries, fitness.patience and fitness.in_place; start a new run in another "
                    "folder",
                    self->folder, difference);
 }

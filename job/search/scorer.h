@@ -17,7 +17,8 @@ typedef struct {
     QL_LIST(ql_blob *) traces;
     double *values;
     unsigned char *improved;
-    ql_batch batch; /* of a local generation, or of a list of recipes */
+    ql_batch batch;         /* of a local generation, or of a list of recipes */
+    uint64_t reads_edition; /* the last that the master was sent; see ql_fitness_reads_edition */
 } ql_scorer;
 
 /* Free it either way. */

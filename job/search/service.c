@@ -42,6 +42,17 @@ static void put_outcome(const ql_problem *problem, const ql_evaluation *done, ql
         ql_put_raw(out, done->trace->data, done->trace->size);
 }
 
+/* The files that the program reads follow a trace, whenever there are more. The master may pass over a
+ * failure, so they are sent until a success has carried them. */
+static void put_new_reads(ql_scorer *scorer, const ql_evaluation *done, ql_writer *out) {
+    uint64_t edition = done->trace ? ql_fitness_reads_edition(scorer->problem) : scorer->reads_edition;
+    if (edition == scorer->reads_edition)
+        return;
+    ql_fitness_put_reads(scorer->problem, out);
+    if (!done->failed)
+        scorer->reads_edition = edition;
+}
+
 static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index) {
     const ql_candidate_head *head = task->kind == QL_TASK_CANDIDATE ? task->input : NULL;
     size_t head_size = head ? sizeof *head : 0;
@@ -76,7 +87,9 @@ static ql_status run_genomes(ql_scorer *scorer, const ql_task *tasks, size_t cou
     QL_TRY(ql_scorer_run(scorer, count));
     for (size_t i = 0; i < count && !scorer->list[i].deferred; i++) {
         QL_TRY(ql_kept_send(&scorer->list[i], send_piece, &(piece_route){outputs, &tasks[i]}));
-        put_outcome(scorer->problem, &scorer->list[i], ql_output_begin(outputs));
+        ql_writer *out = ql_output_begin(outputs);
+        put_outcome(scorer->problem, &scorer->list[i], out);
+        put_new_reads(scorer, &scorer->list[i], out);
         ql_output_end(outputs, 1, NULL);
     }
     return QL_OK;

@@ -68,6 +68,7 @@ static ql_status accept_trial(ql_master *master, ql_trials trial, ql_task_result
     if (problem->expensive || ql_reader_left(&in) > 0) {
         ql_trace_get(&in, &trace);
         outcome.trace = &trace;
+        QL_TRY(!in.failed && ql_reader_left(&in) > 0 ? ql_fitness_merge_reads(problem, &in) : QL_OK);
     }
     QL_TRY(ql_reader_status(&in, "a result"));
     return problem->expensive ? ql_blame_finish(&master->blame, trial, result, &outcome)

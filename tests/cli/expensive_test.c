@@ -67,7 +67,8 @@ static void a_library_finds_what_a_command_finds(void **state) {
 static void a_killed_run_of_a_library_repeats_only_what_was_under_way(void **state) {
     (void)state;
     open_news();
-    write_text_file("job.yaml", ONE_INTEGER "fitness: {library: fit.so, expensive: true}\n" SEARCH);
+    write_text_file("job.yaml",
+                    ONE_INTEGER "fitness: {library: fit.so, expensive: true, in_place: true}\n" SEARCH);
     /* The sixth call stops for good once the five before it have been written down. */
     build_library(
         "static int calls; FILE *log = fopen(\"calls\", \"a\"); fputs(\"x\\n\", log); fclose(log);"

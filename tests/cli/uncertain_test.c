@@ -78,7 +78,8 @@ static void a_killed_steady_state_pays_for_nothing_twice(void **state) {
     write_job("open('calls', 'a').write('.\\n'); pid = open('root').read() if c['id'] >= 150 else ''\n"
               "    if pid: open('root', 'w').close(); os.kill(int(pid), 9)\n"
               "    print('RESULT', sphere)",
-              "", "search: {seed: 1, model: steady-state}\nstop: {evaluations: 300}\ntopology: tree:3");
+              "in_place: true",
+              "search: {seed: 1, model: steady-state}\nstop: {evaluations: 300}\ntopology: tree:3");
     const launch_options telling_its_pid = {.wrapper = WORDS("sh", "-c", "echo $$ >root; exec \"$@\"", "sh")};
     finish(start_quadlink(WORDS("run", "job.yaml", "--out", "run"), &telling_its_pid), -9);
     quadlink("resume", "run");

@@ -22,6 +22,9 @@ ql_status ql_fitness_gather(ql_problem *problem, const ql_fitness_callback *call
 ql_status ql_fitness_decode(ql_problem *problem, ql_reader *in);
 void ql_fitness_encode(const ql_problem *problem, ql_writer *out);
 
+/* On the root, before each run: takes the files that it watches as they are now. */
+ql_status ql_fitness_renew(ql_problem *problem);
+
 /* Whether evaluations run the user's code, which may block or crash. */
 bool ql_fitness_is_users(const ql_problem *problem);
 /* The cores that one evaluation uses. */
@@ -40,10 +43,32 @@ typedef struct {
     const char *path; /* NULL for one of the `files`, which has been read already */
     const void *data;
     size_t size;
+    bool written; /* by the program itself */
 } ql_fitness_source;
 
 typedef ql_status ql_source_visitor(const ql_fitness_source *source, void *context);
 ql_status ql_fitness_visit_sources(const ql_problem *problem, ql_source_visitor *visit, void *context);
+
+/* A further file that the program has been seen to read. The list grows during a run. */
+typedef struct {
+    const char *name; /* relative to the job's folder */
+    uint64_t fingerprint;
+    bool written; /* it has turned out to be the program's own */
+} ql_fitness_read;
+
+typedef ql_status ql_read_visitor(const ql_fitness_read *read, void *context);
+ql_status ql_fitness_visit_reads(const ql_problem *problem, ql_read_visitor *visit, void *context);
+/* A number that changes whenever the list does. */
+uint64_t ql_fitness_reads_edition(const ql_problem *problem);
+/* These carry the list from a host to the root. */
+void ql_fitness_put_reads(const ql_problem *problem, ql_writer *out);
+ql_status ql_fitness_merge_reads(const ql_problem *problem, ql_reader *in);
+/* Adds a file that was read before the run was resumed, as it is now, unless it has gone. */
+ql_status ql_fitness_recall_read(const ql_problem *problem, const char *name);
+
+/* QL_INVALID if the user's code seems to need a parameter that the job lacks. It judges by the code's text,
+ * so only `quadlink check` asks, and a run is never refused for it. */
+ql_status ql_fitness_check_code(const ql_problem *problem);
 
 /* Lets `quadlink check` show what passes between a node and its program. The bytes come in pieces of any
  * size, inside ql_blocking. */

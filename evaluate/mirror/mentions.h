@@ -1,0 +1,30 @@
+/* The text of a shell command, and of the scripts and other small text files that it leads to. It tells
+ * which files the program is likely to use, before the program has run. */
+#ifndef EVALUATE_MIRROR_MENTIONS_H
+#define EVALUATE_MIRROR_MENTIONS_H
+
+#include <quadlink/internal/codec.h>
+#include <quadlink/internal/list.h>
+
+/* All zero is empty. */
+typedef struct {
+    ql_writer text;
+    ql_writer code;        /* the command and the scripts alone, without lines that are comments */
+    ql_writer cut;         /* the text, with a zero byte after each word */
+    QL_LIST(char *) words; /* in order, pointing into `cut` */
+    QL_LIST(char *) files; /* the small files that the text names, as it names them */
+} ql_mentions;
+
+/* Relative paths start from `folder`. Clear it either way. */
+ql_status ql_mentions_read(ql_mentions *mentions, const char *command, const char *folder);
+void ql_mentions_clear(ql_mentions *mentions);
+
+/* Whether the name of a file occurs, with or without its ending. */
+bool ql_mentions_name(const ql_mentions *mentions, const char *name);
+/* Whether a line of code holds the name, and one of these signs. The list ends with NULL. */
+bool ql_mentions_name_with(const ql_mentions *mentions, const char *name, const char *const *signs);
+
+/* Whether the file is a script or an executable, by its name or its first bytes. */
+bool ql_is_code(const char *path);
+
+#endif

@@ -1,0 +1,57 @@
+/* A node's private image of the job's folder, in which a program without `files` runs.
+ *
+ * Mounts and tracing are forbidden on many clusters, and a preloaded library does not reach static programs.
+ * So a mirror is made of plain files. Small files are copied, and large files and large folders are linked.
+ * The folders above the job's are mirrored too, so that ../ leads where it should. Before a program starts,
+ * the mirror is brought up to date, and what the program writes is published in the real folder. Evaluations
+ * thus find each other's finished work, as if they had run in turn, and never each other's work in progress.
+ *
+ * A write through a link reaches the real file, where another evaluation may disturb it. That is noticed
+ * afterwards, the link is replaced by a copy, and the evaluation is done again.
+ *
+ *     mirror.c    the steps of an evaluation
+ *     publish.c   from the mirror to the real folder
+ *     bring.c     from the real folder to the mirror
+ *     entry.c     the tree of what is mirrored
+ *     watch.c     the files that the program reads, which must not change
+ *     mentions.c  the files that the program's text names
+ *     stamp.c     whether a file has changed, and who changed it */
+#ifndef EVALUATE_MIRROR_MIRROR_H
+#define EVALUATE_MIRROR_MIRROR_H
+
+#include "mirror/mentions.h"
+#include "mirror/watch.h"
+
+typedef struct ql_mirror ql_mirror;
+
+/* Mirrors `folder` inside `home`, and borrows all four. QL_SYSTEM, here and below, is a disk's fault. */
+ql_status ql_mirror_new(const char *folder, const char *home, const ql_mentions *mentions, ql_watch *watch,
+                        ql_mirror **mirror);
+/* Publishes what is left, once the program has ended. Accepts NULL. */
+void ql_mirror_free(ql_mirror *mirror);
+
+/* False if something has removed the mirror, which must then be made anew. */
+bool ql_mirror_is_intact(const ql_mirror *mirror);
+/* The image of the job's folder. */
+const char *ql_mirror_folder(const ql_mirror *mirror);
+/* Appends the text, with the job's folder replaced by its image wherever the text has it as a whole path. */
+void ql_mirror_put_redirected(const ql_mirror *mirror, const char *text, ql_writer *out);
+
+/* Whether a program has written in it. */
+bool ql_mirror_is_written(const ql_mirror *mirror);
+
+/* Before a program starts. */
+ql_status ql_mirror_begin(ql_mirror *mirror);
+/* While it works: publishes its new files and what it has appended, and brings the user's new files. */
+void ql_mirror_tend(ql_mirror *mirror);
+
+typedef struct {
+    bool running; /* the program has answered, and lives on */
+    bool missed;  /* it may have missed a file */
+} ql_mirror_outcome;
+
+/* After an evaluation. Sets `*again` if the answer cannot be trusted, and the program must be started anew.
+ * That happens at most once for each file. QL_INVALID as ql_watch_note_read. */
+ql_status ql_mirror_settle(ql_mirror *mirror, ql_mirror_outcome outcome, bool *again);
+
+#endif

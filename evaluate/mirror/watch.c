@@ -1,0 +1,257 @@
+#include "mirror/watch.h"
+
+#include "files/tree.h"
+
+#include <quadlink/internal/list.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+
+typedef struct {
+    char *name; /* relative to the folder, unless it is a script that the command names by its whole path */
+    ql_file_role role;
+    uint64_t fingerprint;
+    ql_stamp verified; /* when it last had that fingerprint */
+} watched;
+
+struct ql_watch {
+    char folder[PATH_MAX];
+    pthread_mutex_t lock; /* guards `files` */
+    QL_LIST(watched) files;
+    _Atomic uint64_t edition;
+    _Atomic time_t begun; /* on the root */
+};
+
+ql_watch *ql_watch_new(const char *folder) {
+    ql_watch *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    memcpy(self->folder, folder, strnlen(folder, PATH_MAX - 1));
+    pthread_mutex_init(&self->lock, NULL);
+    self->begun = time(NULL);
+    return self;
+}
+
+void ql_watch_free(ql_watch *self) {
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->files.count; i++)
+        free(self->files.items[i].name);
+    ql_list_free(&self->files);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+/* ---- With the lock held ---- */
+
+static ql_status locate(const ql_watch *self, const char *name, char path[PATH_MAX]) {
+    return ql_path_join(path, *name == '/' ? "" : self->folder, name);
+}
+
+static watched *find(ql_watch *self, const char *name) {
+    for (size_t i = 0; i < self->files.count; i++)
+        if (strcmp(self->files.items[i].name, name) == 0)
+            return &self->files.items[i];
+    return NULL;
+}
+
+static void raise_role(ql_watch *self, watched *file, ql_file_role role) {
+    if (role <= file->role)
+        return;
+    self->edition += role == QL_FILE_READ || file->role == QL_FILE_READ;
+    file->role = role;
+}
+
+/* A file that is known keeps its fingerprint. */
+static ql_status enter(ql_watch *self, const char *name, ql_file_role role, uint64_t fingerprint) {
+    watched *file = find(self, name);
+    if (!file) {
+        QL_TRY(ql_list_reserve(&self->files, 1));
+        file = &self->files.items[self->files.count];
+        *file = (watched){.name = strdup(name), .fingerprint = fingerprint};
+        if (!file->name)
+            return ql_out_of_memory();
+        self->files.count++;
+    }
+    raise_role(self, file, role);
+    return QL_OK;
+}
+
+static ql_status refuse(const char *path) {
+    return ql_fail(QL_INVALID,
+                   "%s, which the fitness reads, was changed during the run; put it back and resume the run, "
+                   "or resume it with --accept-changes",
+                   path);
+}
+
+/* A file that has gone changes nothing, since each node keeps its copy. */
+static bool is_edited(ql_watch *self, watched *file, const char *path) {
+    struct stat facts;
+    uint64_t fingerprint;
+    if (stat(path, &facts) != 0 || ql_stamp_matches(&file->verified, &facts))
+        return false;
+    if (ql_author_of(path, &facts) != QL_BY_USER) {
+        raise_role(self, file, QL_FILE_WRITTEN);
+        return false;
+    }
+    if (!ql_fingerprint(path, &facts, &fingerprint))
+        return false;
+    if (fingerprint == file->fingerprint)
+        file->verified = ql_stamp_of(&facts);
+    return fingerprint != file->fingerprint;
+}
+
+/* A node that appends to a file signs it a moment later. */
+static ql_status verify(ql_watch *self, watched *file) {
+    enum { LOOKS = 20, PAUSE_NS = 10000000 };
+    char path[PATH_MAX];
+    QL_TRY(locate(self, file->name, path));
+    for (int look = 1; file->role != QL_FILE_WRITTEN && is_edited(self, file, path); look++) {
+        if (look == LOOKS)
+            return refuse(path);
+        nanosleep(&(struct timespec){0, PAUSE_NS}, NULL);
+    }
+    return QL_OK;
+}
+
+static ql_status note_read(ql_watch *self, const char *name, uint64_t fingerprint) {
+    QL_TRY(enter(self, name, QL_FILE_READ, fingerprint));
+    watched *file = find(self, name);
+    if (file->fingerprint == fingerprint)
+        return QL_OK;
+    /* Even an edit that has been undone since was in what the program read. */
+    QL_TRY(verify(self, file));
+    return file->role == QL_FILE_WRITTEN ? QL_OK : refuse(name);
+}
+
+/* ---- Calls ---- */
+
+/* Drops the folder from a path that lies in it, and climbs out of it for one that does not. */
+static const char *name_of(const ql_watch *self, const char *path, char name[PATH_MAX]) {
+    while (strncmp(path, "./", 2) == 0)
+        path += 2;
+    if (*path != '/')
+        return path;
+    size_t length = strlen(self->folder), size = 0;
+    for (; length > 0 && (strncmp(path, self->folder, length) != 0 || path[length] != '/'); size += 3) {
+        if (size + strlen(path) + 4 > PATH_MAX)
+            return path;
+        memcpy(name + size, "../", sizeof "../");
+        while (self->folder[--length] != '/')
+            continue;
+    }
+    memcpy(name + size, path + length + 1, strlen(path + length));
+    return name;
+}
+
+static ql_status unlock(ql_watch *self, ql_status status) {
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+ql_status ql_watch_add(ql_watch *self, const char *path, ql_file_role role) {
+    char name[PATH_MAX], whole[PATH_MAX];
+    struct stat facts;
+    uint64_t fingerprint = 0;
+    QL_TRY(locate(self, path, whole));
+    if (stat(whole, &facts) != 0 || !ql_fingerprint(whole, &facts, &fingerprint))
+        return QL_OK;
+    /* A program elsewhere keeps its place when the job's folder moves. */
+    const char *known_as = name_of(self, path, name);
+    known_as = *path == '/' && strncmp(known_as, "../", 3) == 0 ? path : known_as;
+    pthread_mutex_lock(&self->lock);
+    return unlock(self,
+                  enter(self, known_as, ql_author_of(whole, &facts) == QL_BY_USER ? role : QL_FILE_WRITTEN,
+                        fingerprint));
+}
+
+ql_status ql_watch_note_version(ql_watch *self, const char *path, uint64_t fingerprint) {
+    char name[PATH_MAX];
+    pthread_mutex_lock(&self->lock);
+    return unlock(self, enter(self, name_of(self, path, name), QL_FILE_NAMED, fingerprint));
+}
+
+ql_status ql_watch_note_read(ql_watch *self, const char *path, uint64_t fingerprint) {
+    char name[PATH_MAX];
+    pthread_mutex_lock(&self->lock);
+    return unlock(self, note_read(self, name_of(self, path, name), fingerprint));
+}
+
+/* Only a file that is known is entered, or a run's every output would be. */
+void ql_watch_note_written(ql_watch *self, const char *path) {
+    char name[PATH_MAX];
+    pthread_mutex_lock(&self->lock);
+    watched *file = find(self, name_of(self, path, name));
+    if (file)
+        raise_role(self, file, QL_FILE_WRITTEN);
+    pthread_mutex_unlock(&self->lock);
+}
+
+bool ql_watch_was_read(ql_watch *self, const char *path) {
+    char name[PATH_MAX];
+    pthread_mutex_lock(&self->lock);
+    const watched *file = find(self, name_of(self, path, name));
+    bool read = file && (file->role == QL_FILE_READ || file->role == QL_FILE_SCRIPT);
+    pthread_mutex_unlock(&self->lock);
+    return read;
+}
+
+ql_status ql_watch_verify(ql_watch *self) {
+    ql_status status = QL_OK;
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < self->files.count && status == QL_OK; i++)
+        if (self->files.items[i].role != QL_FILE_NAMED)
+            status = verify(self, &self->files.items[i]);
+    return unlock(self, status);
+}
+
+ql_status ql_watch_visit(ql_watch *self, ql_read_visitor *visit, void *context) {
+    ql_status status = QL_OK;
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < self->files.count && status == QL_OK; i++) {
+        const watched *file = &self->files.items[i];
+        if (file->role == QL_FILE_READ || file->role == QL_FILE_WRITTEN)
+            status = visit(&(ql_fitness_read){file->name, file->fingerprint, file->role == QL_FILE_WRITTEN},
+                           context);
+    }
+    return unlock(self, status);
+}
+
+uint64_t ql_watch_edition(const ql_watch *self) {
+    return self->edition;
+}
+
+time_t ql_watch_begun(const ql_watch *self) {
+    return self->begun;
+}
+
+void ql_watch_encode(ql_watch *self, ql_writer *out) {
+    ql_put_u64(out, (uint64_t)self->begun);
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < self->files.count; i++) {
+        const watched *file = &self->files.items[i];
+        ql_put_text(out, file->name);
+        ql_put_u8(out, (uint8_t)file->role);
+        ql_put_u64(out, file->fingerprint);
+    }
+    ql_put_text(out, "");
+    pthread_mutex_unlock(&self->lock);
+}
+
+ql_status ql_watch_decode(ql_watch *self, ql_reader *in) {
+    self->begun = (time_t)ql_get_u64(in);
+    for (const char *name; *(name = ql_get_text(in));) {
+        uint8_t role = ql_get_u8(in);
+        uint64_t fingerprint = ql_get_u64(in);
+        in->failed |= role > QL_FILE_WRITTEN;
+        if (in->failed)
+            break;
+        pthread_mutex_lock(&self->lock);
+        /* A system's program may differ between hosts, so each watches its own. */
+        bool is_hosts_own = *name == '/' && !find(self, name);
+        QL_TRY(unlock(self, is_hosts_own ? QL_OK : enter(self, name, (ql_file_role)role, fingerprint)));
+        QL_TRY(is_hosts_own ? ql_watch_add(self, name, (ql_file_role)role) : QL_OK);
+    }
+    return ql_reader_status(in, "the list of the program's files");
+}

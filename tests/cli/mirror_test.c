@@ -1,0 +1,221 @@
+/* Programs without `files`: evaluations do not disturb each other, and a run never mixes two programs. */
+#include "evaluations.h"
+
+#include <stdio.h>
+
+#define FOUR_NODES                                                                                           \
+    "parameters: {n: {integer: [1000, 9999]}}\nsearch: {seed: 1, population: 8, shares: equal}\n"            \
+    "stop: {evaluations: 16}\ntopology: tree:4\n"
+#define LOG_CALL "echo $n >>calls; "
+#define SOLVE(deck) "echo $n >" deck "; sleep 0.02; echo RESULT $(cat " deck ")"
+
+/* The job lies in a folder of its own, and the script has the parameter as $n. */
+static void write_job(const char *key, const char *command, const char *script) {
+    char text[1024];
+    shell("mkdir -p job");
+    snprintf(text, sizeof text, FOUR_NODES "fitness: {%s: '%s'}", key, command);
+    write_text_file("job/job.yaml", text);
+    bool worker = *key == 'w';
+    snprintf(text, sizeof text, "%s%s%s", worker ? "while " NEXT_CANDIDATE "; do " : "n=$QL_PARAM_n; ",
+             script, worker ? "; done" : "");
+    write_text_file("job/sim.sh", text);
+}
+
+static void run_and_check_rows(const char *hosts) {
+    quadlink("run", "job/job.yaml", "--out", "job/out", "--hosts", hosts);
+    json_t *rows = read_evaluations("job/out"), *row;
+    size_t index;
+    assert_int_equal(count_rows(rows, "status", "ok"), 16);
+    json_array_foreach(rows, index, row) assert_string_equal(cell_text(row, "fitness"), cell_text(row, "n"));
+}
+
+static void every_row_is_right_wherever_the_deck_lies(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"true", SOLVE("deck.in")},
+        {"echo 1 >deck.in", SOLVE("deck.in")},
+        {"echo x=1 >deck", "sed -i s/=.*/=$n/ deck; sleep 0.02; echo RESULT $(cut -d= -f2 deck)"},
+        {"truncate -s 3M deck.in", SOLVE("deck.in")},
+        {"mkdir -p a/b", SOLVE("a/b/deck.in")},
+        {"true", "mkdir work && cd work && " SOLVE("deck.in") " && cd .. && rm -r work"},
+        {"mkdir ../work", SOLVE("../work/deck.in")},
+        {"true", SOLVE("../deck.in")},
+        {"true", "cd \"$(dirname \"$0\")\"; " SOLVE("deck.in")},
+        {"sed -i \"1s|^|cd $PWD; |\" sim.sh", SOLVE("deck.in")},
+        {"mkdir ../scratch; ln -s ../scratch work", SOLVE("work/deck.in")},
+        {"mkdir .w", "d=.$(echo w); " SOLVE("$d/deck.in")},
+        {"mkdir form; truncate -s 3M form/deck",
+         "rm -rf case; cp -r form case; " SOLVE("case/deck") "; [ $(wc -c <form/deck) -gt 9 ]"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char prepare[128];
+        print_message("%s\n", cases[i][1]);
+        write_job("command", "sh sim.sh", cases[i][1]);
+        snprintf(prepare, sizeof prepare, "cd job && %s", cases[i][0]);
+        shell(prepare);
+        run_and_check_rows(i % 2 ? "2" : "1");
+        shell("[ -z \"$(find job -name '*~' -o -name '.quadlink*')\" ] && rm -rf job work scratch deck.in*");
+    }
+}
+
+static void workers_and_libraries_have_their_own_decks_too(void **state) {
+    (void)state;
+    write_job("worker", "exec 3>>open.log; . ./sim.sh", "echo $n >&3; " LOG_CALL SOLVE("deck.in"));
+    run_and_check_rows("2");
+    shell(
+        "cd job && [ $(sort -u calls | wc -l) = 16 ] && [ $(cat calls open.log | wc -l) = 32 ] && rm -r out");
+    write_text_file("job/fit.c", "#include <stdio.h>\n#include <unistd.h>\n"
+                                 "int quadlink_fitness(const double *x, size_t count, double *values) {\n"
+                                 "FILE *f = fopen(\"deck.in\", \"w\"); fprintf(f, \"%g\", *x); fclose(f);\n"
+                                 "usleep(20000); f = fopen(\"deck.in\", \"r\");\n"
+                                 "return fscanf(f, \"%lf\", values) != 1 || fclose(f); }\n");
+    shell("cd job && cc -shared -fPIC fit.c -o fit.so");
+    write_text_file("job/job.yaml", FOUR_NODES "fitness: {library: fit.so, expensive: true}");
+    run_and_check_rows("1");
+}
+
+static void a_program_loses_none_of_what_it_writes(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh",
+              LOG_CALL "log=un; echo same >>${log}named; touch old big; echo $n >>old; echo $n >>big\n"
+                       "[ -e t.csv ] || echo n >t.csv; echo $n >>t.csv\n"
+                       "mkdir -p runs/$n; echo $n >runs/$n/out; ln -s runs/$n link$n; echo $n >out$n\n"
+                       "mv big.dat moved; mv moved big.dat; rm -f stale; " SOLVE("deck.in"));
+    shell("cd job && echo 0 >old && seq 400000 >big && truncate -s 3M big.dat && touch stale");
+    run_and_check_rows("2");
+    shell("cd job && [ $(sort -u calls | wc -l) = 16 ] && [ $(wc -l <calls) = 16 ]");
+    shell("cd job && [ $(wc -l <unnamed) = 16 ] && [ $(wc -l <old) = 17 ] && [ $(wc -l <big) = 400016 ]");
+    shell("cd job && [ $(wc -l <t.csv) = 17 ] && [ -s big.dat ] && [ -s deck.in ] && [ ! -e stale ]");
+    shell("cd job && for n in $(cat calls); do [ $(cat link$n/out) = $(cat out$n) ] || exit; done");
+    quadlink("resume", "job/out", "--set", "stop.evaluations=20");
+}
+
+static void tidying_the_private_folders_removes_nothing_of_the_users(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh", "rm -rf \"${QL_SCRATCH%/*}\"/*; echo RESULT $n");
+    write_text_file("job/thesis", "text");
+    run_and_check_rows("1");
+    assert_true(file_exists("job/thesis"));
+}
+
+static void a_crowded_folder_still_gives_every_file(void **state) {
+    (void)state;
+    static const char *const scripts[] = {SOLVE("deck.in"),
+                                          "echo RESULT $((n + $(cat f$((n % 2100 + 1)) | wc -l) - 1))",
+                                          "set -- f*; echo RESULT $((n + $# - 2100))"};
+    shell("mkdir job && cd job && for i in $(seq 2100); do echo >f$i; done");
+    for (size_t i = 0; i < sizeof scripts / sizeof *scripts; i++) {
+        write_job("command", "sh sim.sh", scripts[i]);
+        run_and_check_rows("1");
+        shell("rm -r job/out");
+    }
+}
+
+static void a_changed_input_is_refused_on_resume_and_nothing_else_is(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh",
+              LOG_CALL "# see notes\nt=tar; cat ${t}get.txt ../above large >/dev/null; " SOLVE("deck.in"));
+    shell("cd job && echo 3 | tee target.txt notes ../above >other && truncate -s 3M large");
+    run_and_check_rows("2");
+    shell("cd job && echo 4 | tee notes other new calls >deck.in && touch target.txt large");
+    quadlink("run", "job/job.yaml", "--out", "job/another");
+    quadlink("resume", "job/out", "--set", "stop.evaluations=20");
+    shell("cd job && echo 4 | tee target.txt ../above >>large");
+    const char *refusal = quadlink_exits(2, "resume", "job/out", "--set", "stop.evaluations=24")->err;
+    assert_contains(refusal, "target.txt (fitness.folder)");
+    assert_contains(refusal, "../above (fitness.folder)");
+    assert_contains(refusal, "large (fitness.folder)");
+    quadlink("resume", "job/out", "--set", "stop.evaluations=24", "--accept-changes");
+    shell("mv job moved");
+    quadlink("resume", "moved/out", "--set", "stop.evaluations=28", "--set", "fitness.folder=moved");
+    shell("rm moved/target.txt");
+    assert_contains(quadlink_exits(2, "resume", "moved/out")->err, "target.txt (fitness.folder, gone)");
+}
+
+/* The script stands in for the user, by a path that does not lead through its mirror. */
+static void an_edit_during_the_run_ends_it_with_no_wrong_row(void **state) {
+    (void)state;
+    static const char *const edited[] = {"sim.sh", "offset"};
+    for (size_t i = 0; i < 4; i++) {
+        char script[256];
+        snprintf(script, sizeof script,
+                 "[ ${id-$QL_ID} = 9 ] && sed -i s/^00/01/ \"$TMPDIR/../job/%s\"; sleep 0.02; echo RESULT "
+                 "$((n + \\\n"
+                 "00 + $(cat offset)))",
+                 edited[i % 2]);
+        write_job(i / 2 ? "worker" : "command", "sh sim.sh", script);
+        write_text_file("job/offset", "00");
+        program *run = quadlink_exits(1, "run", "job/job.yaml", "--out", "out", "--hosts", "2", "--set",
+                                      "stop.evaluations=200");
+        assert_contains(run->err, "which the fitness reads, was changed during the run");
+        json_t *rows = read_evaluations("out"), *row;
+        size_t index;
+        assert_true(json_array_size(rows) >= 8);
+        json_array_foreach(rows, index, row)
+            assert_string_equal(cell_text(row, "fitness"), cell_text(row, "n"));
+        assert_contains(quadlink_exits(2, "resume", "out")->err, edited[i % 2]);
+        shell("rm -r job out");
+    }
+}
+
+static void a_script_stays_watched_though_the_command_changes_its_mode(void **state) {
+    (void)state;
+    write_job("command", "chmod +x sim.sh; ./sim.sh", "echo RESULT $n");
+    run_and_check_rows("1");
+    shell("echo >>job/sim.sh");
+    assert_contains(quadlink_exits(2, "resume", "job/out")->err, "sim.sh (fitness.command)");
+}
+
+static void a_workers_log_has_every_recorded_evaluation_after_a_kill(void **state) {
+    (void)state;
+    write_job("worker", "sh sim.sh",
+              LOG_CALL "[ $id = 200 ] && kill -9 $(cat \"$TMPDIR/../root\"); echo RESULT $n");
+    const launch_options telling_its_pid = {.wrapper = WORDS("sh", "-c", "echo $$ >root; exec \"$@\"", "sh")};
+    finish(start_quadlink(WORDS("run", "job/job.yaml", "--out", "out", "--set", "stop.evaluations=999",
+                                "--set", "fitness.noisy=true"),
+                          &telling_its_pid),
+           -9);
+    await_orphans();
+    assert_true(json_array_size(read_evaluations("out")) > 8);
+    shell("[ $(wc -l <job/calls) -ge $(($(wc -l <out/evaluations.csv) - 1)) ]");
+}
+
+static void evaluations_share_the_folder_if_they_ask_to_or_take_locks(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh", "flock lock sh -c 'echo $(($(cat count) + 1)) >count'; echo RESULT $n");
+    write_text_file("job/count", "0");
+    run_and_check_rows("1");
+    assert_file_contains("job/count", "16");
+    write_job("command", "sh sim.sh", "[ . -ef \"$TMPDIR/../job\" ] && echo RESULT $n");
+    quadlink_exits(1, "check", "job/job.yaml");
+    quadlink("check", "job/job.yaml", "--set", "fitness.in_place=true");
+}
+
+static void check_catches_a_variable_that_no_parameter_sets(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh", "echo RESULT 1$QL_PARAM_N");
+    assert_contains(quadlink_exits(2, "check", "job/job.yaml")->err,
+                    "QL_PARAM_N, which no parameter sets; did you mean QL_PARAM_n?");
+    write_job("command", "sh sim.sh ${QL_PARAM_span}", "echo RESULT 1");
+    assert_contains(quadlink_exits(2, "check", "job/job.yaml")->err, "the job has QL_PARAM_n");
+    write_job("command", "sh sim.sh",
+              "\n# $QL_PARAM_old\nprintenv QL_PARAM_x$n QL_PARAM_$n; echo RESULT ${QL_PARAM_y:-1}");
+    quadlink("check", "job/job.yaml");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        program_test(every_row_is_right_wherever_the_deck_lies),
+        program_test(workers_and_libraries_have_their_own_decks_too),
+        program_test(a_program_loses_none_of_what_it_writes),
+        program_test(tidying_the_private_folders_removes_nothing_of_the_users),
+        program_test(a_crowded_folder_still_gives_every_file),
+        program_test(a_changed_input_is_refused_on_resume_and_nothing_else_is),
+        program_test(an_edit_during_the_run_ends_it_with_no_wrong_row),
+        program_test(a_script_stays_watched_though_the_command_changes_its_mode),
+        program_test(a_workers_log_has_every_recorded_evaluation_after_a_kill),
+        program_test(evaluations_share_the_folder_if_they_ask_to_or_take_locks),
+        program_test(check_catches_a_variable_that_no_parameter_sets),
+    };
+    return cmocka_run_group_tests(tests, adopt_orphans, NULL);
+}
