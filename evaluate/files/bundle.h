@@ -2,8 +2,7 @@
 #ifndef EVALUATE_FILES_BUNDLE_H
 #define EVALUATE_FILES_BUNDLE_H
 
-#include "files/tree.h"
-
+#include <quadlink/internal/tree.h>
 #include <quadlink/internal/yaml.h>
 
 #include <time.h>

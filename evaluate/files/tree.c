@@ -1,4 +1,4 @@
-#include "files/tree.h"
+#include <quadlink/internal/tree.h>
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* The warden; see process/warden.h. It has one thread, every signal is blocked, and stdin is its socket. */
-#include "files/tree.h"
 #include "helper/roles.h"
 
 #include <quadlink/internal/exit_status.h>
+#include <quadlink/internal/tree.h>
 
 #include <dirent.h>
 #include <errno.h>

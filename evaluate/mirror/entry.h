@@ -2,8 +2,9 @@
 #ifndef EVALUATE_MIRROR_ENTRY_H
 #define EVALUATE_MIRROR_ENTRY_H
 
-#include "files/tree.h"
 #include "mirror/mirror.h"
+
+#include <quadlink/internal/tree.h>
 
 enum { QL_LARGEST_COPY = 1 << 20 }; /* unless the program writes the file */
 

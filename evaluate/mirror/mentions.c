@@ -1,8 +1,7 @@
 #include "mirror/mentions.h"
 
-#include "files/tree.h"
-
 #include <quadlink/internal/files.h>
+#include <quadlink/internal/tree.h>
 
 #include <fcntl.h>
 #include <stdio.h>

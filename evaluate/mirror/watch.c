@@ -1,8 +1,7 @@
 #include "mirror/watch.h"
 
-#include "files/tree.h"
-
 #include <quadlink/internal/list.h>
+#include <quadlink/internal/tree.h>
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,9 +1,9 @@
 #include "process/warden.h"
 
-#include "files/tree.h"
 #include "process/helper.h"
 
 #include <quadlink/internal/descriptor_limit.h>
+#include <quadlink/internal/tree.h>
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,8 +1,7 @@
 #include "program/folder.h"
 
-#include "files/tree.h"
-
 #include <quadlink/internal/pace.h>
+#include <quadlink/internal/tree.h>
 
 /* A worker may answer in microseconds, so its folder gets no more than this share of the time. */
 enum { TIMES_THE_COST = 50 };

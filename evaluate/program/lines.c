@@ -78,8 +78,7 @@ static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
         ql_writer_free(&runner->kept);
         ql_tree_remove(runner->aside);
     }
-    if (runner->kept.size > 0)
-        evaluation->kept_folder = runner->aside;
+    evaluation->kept_folder = runner->kept.size > 0 ? runner->aside : NULL;
 }
 
 static ql_status ask_once(ql_runner *runner, ql_try *try) {

@@ -1,6 +1,7 @@
 /* Walks over trees of files. */
-#include "files/tree.h"
 #include "support/testing.h"
+
+#include <quadlink/internal/tree.h>
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,1 +1,0 @@
-#include <quadlink/internal/tree.h>
