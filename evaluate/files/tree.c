@@ -6,12 +6,18 @@
 #include <fts.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 ql_status ql_path_join(char path[PATH_MAX], const char *folder, const char *name) {
     if (snprintf(path, PATH_MAX, "%s%s%s", folder, *folder && *name ? "/" : "", name) >= PATH_MAX)
         return ql_fail(QL_INVALID, "%s/%s: the path is too long", folder, name);
     return QL_OK;
+}
+
+bool ql_is_on_noexec_disk(const char *path) {
+    struct statvfs disk;
+    return statvfs(path, &disk) == 0 && (disk.f_flag & ST_NOEXEC);
 }
 
 static ql_status walk(FTS *tree, const char *top, bool follow, ql_status (*visit)(ql_tree_entry *, void *),

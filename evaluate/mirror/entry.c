@@ -29,9 +29,10 @@ ql_entry *ql_entry_find(const ql_entry *folder, const char *name) {
 }
 
 ql_entry *ql_entry_add(ql_mirror *mirror, ql_entry *folder, const char *name) {
-    ql_entry *entry = ql_entry_find(folder, name);
-    if (entry)
-        return entry;
+    size_t place = place_of(folder, name);
+    if (place < folder->children.count && strcmp(folder->children.items[place]->name, name) == 0)
+        return folder->children.items[place];
+    ql_entry *entry;
     if (ql_list_reserve(&folder->children, 1) != QL_OK ||
         !(entry = calloc(1, sizeof *entry + strlen(name) + 1)))
         return NULL;
@@ -40,7 +41,6 @@ ql_entry *ql_entry_add(ql_mirror *mirror, ql_entry *folder, const char *name) {
     entry->named =
         ql_mentions_name(mirror->mentions, name) &&
         (!folder->above || ql_mentions_name_with(mirror->mentions, name, (const char *const[]){"..", NULL}));
-    size_t place = place_of(folder, name);
     ql_entry **items = folder->children.items;
     memmove((void *)&items[place + 1], (void *)&items[place],
             (folder->children.count++ - place) * sizeof(void *));
@@ -177,17 +177,36 @@ static bool ends_path(char letter) {
     return strchr(" \t\r\n\"'`;&|()<>=:,", letter) != NULL;
 }
 
-void ql_mirror_put_redirected(const ql_mirror *mirror, const char *text, ql_writer *out) {
-    size_t length = strlen(mirror->folder);
-    const char *rest = text;
-    for (const char *found = text; length > 1 && (found = strstr(found, mirror->folder)); found += length) {
-        /* After a colon, the path may be another machine's. */
-        if ((found > text && (!ends_path(found[-1]) || found[-1] == ':')) ||
-            (found[length] != '/' && !ends_path(found[length])))
+/* The length of the job's folder as the text spells it, or 0. A script may start it from the home folder. */
+static size_t spelling_length(const ql_mirror *mirror, const char *text) {
+    static const char *const homes[] = {"~/", "$HOME/", "${HOME}/"};
+    const char *home = getenv("HOME"), *rest = mirror->folder;
+    bool is_at_home = home && strncmp(rest, home, strlen(home)) == 0 && rest[strlen(home)] == '/';
+    size_t start = 0;
+    for (size_t i = 0; is_at_home && i < sizeof homes / sizeof *homes; i++) {
+        if (strncmp(text, homes[i], strlen(homes[i])) != 0)
             continue;
-        ql_put_raw(out, rest, (size_t)(found - rest));
-        ql_put_chars(out, mirror->image);
-        rest = found + length;
+        start = strlen(homes[i]);
+        rest += strlen(home) + 1;
+    }
+    size_t length = start + strlen(rest);
+    return length > 1 && strncmp(text + start, rest, strlen(rest)) == 0 &&
+                   (text[length] == '/' || ends_path(text[length]))
+               ? length
+               : 0;
+}
+
+void ql_mirror_put_redirected(const ql_mirror *mirror, const char *text, ql_writer *out) {
+    const char *rest = text;
+    for (const char *at = text; (at = strpbrk(at, "/~$"));) {
+        /* After a colon, the path may be another machine's. */
+        size_t length = at == text || (ends_path(at[-1]) && at[-1] != ':') ? spelling_length(mirror, at) : 0;
+        if (length > 0) {
+            ql_put_raw(out, rest, (size_t)(at - rest));
+            ql_put_chars(out, mirror->image);
+            rest = at + length;
+        }
+        at += length > 0 ? length : 1;
     }
     ql_put_chars(out, rest);
 }

@@ -67,7 +67,7 @@ struct ql_mirror {
     bool missed;        /* see ql_mirror_outcome */
     bool again;         /* see ql_mirror_settle */
     bool shows_reads;   /* the disk keeps the time of a file's last read */
-    bool runs_programs; /* it is not mounted noexec */
+    bool runs_programs; /* neither it nor the job's is mounted noexec, so a copy runs as its original would */
     time_t unread;      /* the time of last read that entries are given, by which a read is seen */
     struct timespec begun;
     size_t checked;  /* entries that cost time in each evaluation */

@@ -26,7 +26,7 @@ typedef struct ql_mirror ql_mirror;
 
 /* Mirrors `folder` inside `home`, and borrows all four. QL_SYSTEM, here and below, is a disk's fault. */
 ql_status ql_mirror_new(const char *folder, const char *home, const ql_mentions *mentions, ql_watch *watch,
-                        ql_mirror **mirror);
+                        ql_mirror **made);
 /* Publishes what is left, once the program has ended. Accepts NULL. */
 void ql_mirror_free(ql_mirror *mirror);
 

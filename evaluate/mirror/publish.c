@@ -295,6 +295,8 @@ static void settle_folder_link(ql_mirror *mirror, ql_entry *entry, const struct 
     ql_mirror_mark_unread(mirror);
     if (ql_survey(mirror, mirror->real, &mirror->begun, &budget))
         entry->must_copy = mirror->again = true;
+    else
+        ql_watch_note_folder_read(mirror->watch, mirror->real);
 }
 
 /* One that the program has made, or renamed. */

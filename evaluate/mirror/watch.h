@@ -29,6 +29,8 @@ ql_status ql_watch_add(ql_watch *watch, const char *path, ql_file_role role);
 ql_status ql_watch_note_version(ql_watch *watch, const char *path, uint64_t fingerprint);
 /* The program has read the file while it had this ql_fingerprint. QL_INVALID if it had another before. */
 ql_status ql_watch_note_read(ql_watch *watch, const char *path, uint64_t fingerprint);
+/* Which of its files were read is not known, so all count that the program names. */
+void ql_watch_note_folder_read(ql_watch *watch, const char *path);
 void ql_watch_note_written(ql_watch *watch, const char *path);
 bool ql_watch_was_read(ql_watch *watch, const char *path);
 /* QL_INVALID, with the cause, if the user has changed a file that the program reads. */

@@ -51,17 +51,12 @@ static bool has_windows_line_ends(const char *path) {
     return known && strncmp(start + strcspn(start, "\r\n"), "\r\n", 2) == 0;
 }
 
-static bool is_on_noexec_disk(const char *path) {
-    struct statvfs disk;
-    return statvfs(path, &disk) == 0 && (disk.f_flag & ST_NOEXEC);
-}
-
 static ql_status explain_script(const ql_fitness_source *script, void *context) {
     const ql_runner *runner = context;
     if (has_windows_line_ends(script->path))
         return ql_fail(QL_FAILED, "%s has Windows line ends (CRLF), which dos2unix converts, so %s",
                        script->name, ql_error_text());
-    if (WEXITSTATUS(runner->ending.wait_status) == QL_EXIT_CANNOT_RUN && is_on_noexec_disk(script->path))
+    if (WEXITSTATUS(runner->ending.wait_status) == QL_EXIT_CANNOT_RUN && ql_is_on_noexec_disk(script->path))
         return ql_fail(QL_FAILED, "%s is on a disk that is mounted noexec (%s), so %s", script->name,
                        runner->work[0] ? "set TMPDIR to another" : "move it to another", ql_error_text());
     return QL_OK;

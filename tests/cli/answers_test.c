@@ -19,8 +19,7 @@ static void an_answer_counts_whatever_is_printed_around_it(void **state) {
         "printf 'RESULT 1'; sleep 0.03; printf .5",
         "printf '\\033[32mRESULT \\033[1m1.5\\033[0m\\n'",
         "exec 2>&1; set -x; echo RESULT 1.5",
-        "echo FAILED to open cache; echo test: FAIL; sleep 0.03; echo RESULT 1.5; echo RESULT written to "
-        "disk",
+        "echo FAILED to open; echo test: FAIL; sleep 0.03; echo RESULT 1.5; echo RESULT put on disk",
         "echo RESULT 0.15+001",
     };
     for (size_t i = 0; i < 2 * sizeof answers / sizeof *answers; i++) {
@@ -53,10 +52,34 @@ static void windows_line_ends_are_named(void **state) {
                     "./model.sh has Windows line ends");
 }
 
-static void an_answer_from_a_full_disk_is_void(void **state) {
+static void an_answer_from_a_full_disk_is_not_trusted(void **state) {
     (void)state;
     write_either(false, "cat fit.sh >/dev/full; echo RESULT 0");
-    assert_contains(quadlink_exits(1, "check", "job.yaml", "--json")->out, "\"void\"");
+    assert_contains(quadlink_exits(1, "check", "job.yaml")->err, "said \"No space left on device\"");
+}
+
+/* Runs `check` in a namespace of its own, after these shell commands. */
+static const char *check_with_mounts(const char *commands, const char *setting) {
+    shell("unshare -Urm mount -t tmpfs none tmp 2>/dev/null || touch forbidden");
+    if (file_exists("forbidden"))
+        skip();
+    char script[256];
+    snprintf(script, sizeof script, "%s && exec \"$@\"", commands);
+    const launch_options mounted = {.wrapper = WORDS("unshare", "-Urm", "sh", "-c", script, "sh")};
+    return finish(start_quadlink(WORDS("check", "job.yaml", "--set", setting), &mounted), 1)->err;
+}
+
+static void a_noexec_folder_and_a_full_scratch_disk_are_named(void **state) {
+    (void)state;
+    write_text_file("model.sh",
+                    "#!/bin/sh\nhead -c 2000000 /dev/zero >\"$QL_SCRATCH/big\" 2>&-; echo RESULT 1\n");
+    write_text_file("job.yaml", FOUR "fitness: {command: ./model.sh}");
+    shell("chmod +x model.sh && mkdir strict");
+    assert_contains(check_with_mounts("mount -t tmpfs -o noexec none strict && cp model.sh strict",
+                                      "fitness.folder=strict"),
+                    "./model.sh is on a disk that is mounted noexec");
+    assert_contains(check_with_mounts("mount -t tmpfs -o size=1m none tmp", "fitness.cores=1"),
+                    "is full; TMPDIR");
 }
 
 static void the_kernel_kills_a_program_before_its_host(void **state) {
@@ -92,7 +115,8 @@ int main(void) {
         program_test(an_answer_counts_whatever_is_printed_around_it),
         program_test(an_unclear_answer_fails_at_once_with_the_line),
         program_test(windows_line_ends_are_named),
-        program_test(an_answer_from_a_full_disk_is_void),
+        program_test(an_answer_from_a_full_disk_is_not_trusted),
+        program_test(a_noexec_folder_and_a_full_scratch_disk_are_named),
         program_test(the_kernel_kills_a_program_before_its_host),
         program_test(time_for_which_the_run_was_stopped_is_not_timed),
     };

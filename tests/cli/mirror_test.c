@@ -158,6 +158,23 @@ static void an_edit_during_the_run_ends_it_with_no_wrong_row(void **state) {
     }
 }
 
+static void a_path_from_the_home_folder_leads_into_the_mirror(void **state) {
+    (void)state;
+    write_job("command", "sh ~/job/sim.sh",
+              "cd $HOME/job && ! [ . -ef \"$TMPDIR/../job\" ] && echo RESULT $n");
+    const launch_options at_home = {.wrapper = WORDS("sh", "-c", "HOME=$(pwd -P) exec \"$@\"", "sh")};
+    finish(start_quadlink(WORDS("check", "job/job.yaml"), &at_home), 0);
+}
+
+static void a_named_file_in_a_linked_folder_is_watched(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh", "cat data/table >/dev/null; echo RESULT $n");
+    shell("mkdir data && echo 1 >data/table && touch -d yesterday data data/table && ln -s ../data job/data");
+    run_and_check_rows("1");
+    shell("echo 2 >data/table");
+    assert_contains(quadlink_exits(2, "resume", "job/out")->err, "data/table (fitness.folder)");
+}
+
 static void a_script_stays_watched_though_the_command_changes_its_mode(void **state) {
     (void)state;
     write_job("command", "chmod +x sim.sh; ./sim.sh", "echo RESULT $n");
@@ -212,6 +229,8 @@ int main(void) {
         program_test(a_crowded_folder_still_gives_every_file),
         program_test(a_changed_input_is_refused_on_resume_and_nothing_else_is),
         program_test(an_edit_during_the_run_ends_it_with_no_wrong_row),
+        program_test(a_path_from_the_home_folder_leads_into_the_mirror),
+        program_test(a_named_file_in_a_linked_folder_is_watched),
         program_test(a_script_stays_watched_though_the_command_changes_its_mode),
         program_test(a_workers_log_has_every_recorded_evaluation_after_a_kill),
         program_test(evaluations_share_the_folder_if_they_ask_to_or_take_locks),

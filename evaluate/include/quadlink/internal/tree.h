@@ -10,6 +10,7 @@
 
 /* FOLDER/NAME, or NAME alone if the folder is "". */
 ql_status ql_path_join(char path[PATH_MAX], const char *folder, const char *name);
+bool ql_is_on_noexec_disk(const char *path);
 
 typedef struct {
     const char *path;
