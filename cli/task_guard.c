@@ -37,10 +37,10 @@ static int exit_status_for(int rank, int wait_status, bool stopping) {
     return rank == 0 ? QL_EXIT_SIGNALLED + number : 0;
 }
 
-static _Noreturn void guard(int rank, pid_t child, const sigset_t *awaited) {
+static _Noreturn void guard(int rank, bool abrupt, pid_t child, const sigset_t *awaited) {
     prctl(PR_SET_NAME, "ql-task-guard");
     signal(SIGPIPE, SIG_IGN);
-    bool stopping = false, terminated = false;
+    bool stopping = false, terminated = false, interrupted = false;
     int wait_status = 0;
     while (waitpid(child, &wait_status, WNOHANG) == 0) {
         int number = sigwaitinfo(awaited, NULL);
@@ -51,10 +51,14 @@ static _Noreturn void guard(int rank, pid_t child, const sigset_t *awaited) {
         kill(child, number);
         stopping = true;
         terminated |= number == SIGTERM;
+        interrupted |= number == SIGINT;
     }
     /* Open MPI's pause before SIGKILL, of a second at most, ends as soon as any task exits. */
     if (terminated && rank > 0)
         sleep(1);
+    /* After Ctrl-C, MPICH often loses the status of the task that exits last, which is the root. */
+    if (abrupt && interrupted && rank > 0)
+        _exit(QL_EXIT_SIGNALLED + SIGINT);
     _exit(exit_status_for(rank, wait_status, stopping));
 }
 
@@ -68,7 +72,7 @@ void ql_guard_task(int rank, bool abrupt) {
     sigprocmask(SIG_BLOCK, &awaited, &before);
     pid_t parent = getpid(), child = fork();
     if (child > 0)
-        guard(rank, child, &awaited);
+        guard(rank, abrupt, child, &awaited);
     if (child == 0 && abrupt)
         setpgid(0, 0);
     if (child == 0)

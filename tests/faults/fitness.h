@@ -20,7 +20,7 @@ typedef struct {
     atomic_size_t call_count; /* of an expensive fitness */
     atomic_size_t repeats;    /* calls for what was in the journal when the run was last resumed */
     bool is_control;          /* the next call is, and so rightly repeats one */
-    atomic_size_t controls; /* where several threads call it, they are counted instead */
+    atomic_size_t controls;   /* where several threads call it, they are counted instead */
     size_t journalled_count;
     struct fitness_call {
         uint64_t point; /* a hash */

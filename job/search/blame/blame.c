@@ -144,12 +144,12 @@ void ql_blame_begin_again(ql_blame *blame, ql_study *study) {
     blame->accounts->repeats += blame->told;
     blame->accounts->failures_to_bear = 0;
     ql_blame_clear(blame);
-    *blame = (ql_blame){blame->job,
-                        study,
-                        blame->farm,
-                        blame->cluster,
-                        blame->callbacks,
-                        blame->accounts,
+    *blame = (ql_blame){.job = blame->job,
+                        .study = study,
+                        .farm = blame->farm,
+                        .cluster = blame->cluster,
+                        .callbacks = blame->callbacks,
+                        .accounts = blame->accounts,
                         .now = blame->now,
                         .round = blame->round,
                         .has_begun_again = true};
