@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,11 +70,11 @@ static void an_outage_at_the_start_leaves_no_trace_either(void **state) {
     (void)state;
     static const char *const ends[] = {"25", "39"};
     name_file("ONCE", "once");
-    write_program_job(
-        "command",
-        "[ $QL_ID = $END ] && mkdir -p \"$ONCE\"; [ -e \"$ONCE\" ] || exec echo FAIL no licence\n" BOWL, "",
-        FORTY);
-    setenv("END", "0", 1);
+    write_program_job("command",
+                      "[ $QL_ID = 0 ] && exec echo FAIL invalid\n[ $QL_ID = $END ] && mkdir -p \"$ONCE\"; [ "
+                      "-e \"$ONCE\" ] || exec echo FAIL no licence\n" BOWL,
+                      "", FORTY);
+    setenv("END", "1", 1);
     quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
     for (size_t i = 0; i < 2; i++) {
         setenv("END", ends[i], 1);
@@ -83,17 +82,45 @@ static void an_outage_at_the_start_leaves_no_trace_either(void **state) {
         assert_contains(run_job(0, "--topology", "tree:1")->err, "the search begins again");
         assert_same_result("out", "plain");
         assert_int_equal(json_array_size(read_evaluations("out")), 40);
-        assert_true(result_number("out", "failures") == 0 &&
+        assert_true(result_number("out", "failures") == 1 &&
                     result_number("out", "nodes.0.evaluations") == 40);
-        shell("[ -z \"$(ls out/failures)\" ]");
+        shell("[ $(ls out/failures) = 0.log ]");
     }
     shell("rmdir \"$ONCE\"");
 }
 
+static void fewer_licences_than_nodes_fail_no_candidate(void **state) {
+    (void)state;
+    name_file("LICENCE", "licence");
+    write_program_job("command",
+                      "mkdir \"$LICENCE\" 2>/dev/null || { sleep 0.01; exec echo FAIL no licence; }\nsleep "
+                      "0.03; rmdir \"$LICENCE\"\n" BOWL,
+                      "", PLANE "search: {seed: 1, population: 10}\nstop: {evaluations: 20}");
+    quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
+    run_job(0, "--topology", "tree:4");
+    assert_no_trace();
+}
+
+static void a_program_that_refuses_to_repeat_a_candidate_is_no_outage(void **state) {
+    (void)state;
+    name_file("CASES", "cases");
+    write_program_job("command",
+                      "set -e; mkdir -p \"$CASES\"; LC_ALL=C mkdir \"$CASES/$QL_PARAM_a-$QL_PARAM_b\"\n[ "
+                      "$((QL_PARAM_a % 3)) = 0 ] && exec echo FAIL invalid\n" BOWL,
+                      "", FORTY);
+    assert_contains(run_job(0, "--set", "fitness.patience=1s")->err, "cannot run a candidate twice");
+    shell("rm -r \"$CASES\"");
+    json_t *rows = read_evaluations("out"), *row;
+    size_t index;
+    json_array_foreach(rows, index, row) {
+        assert_string_equal(cell_text(row, "status"), (int)cell_number(row, "a") % 3 ? "ok" : "failed");
+    }
+}
+
 static void use_stand_in_for_ssh(void) {
     name_file("QUADLINK_SSH", "ssh");
-    write_text_file(getenv("QUADLINK_SSH"), "#!/bin/sh\nexport MACHINE=$1\nshift\nexec sh -c \"$*\"\n");
-    assert_int_equal(chmod(getenv("QUADLINK_SSH"), 0700), 0);
+    write_text_file("ssh", "#!/bin/sh\nexport MACHINE=$1\nshift\nexec sh -c \"$*\"\n");
+    shell("chmod +x ssh && mv ssh \"$QUADLINK_SSH\"");
 }
 
 static void bad_hosts_are_named_and_leave_no_trace(void **state) {
@@ -258,6 +285,8 @@ int main(void) {
         program_test(an_outage_leaves_no_trace),
         program_test(an_outage_that_lasts_ends_the_run_and_a_resume_loses_nothing),
         program_test(an_outage_at_the_start_leaves_no_trace_either),
+        program_test(fewer_licences_than_nodes_fail_no_candidate),
+        program_test(a_program_that_refuses_to_repeat_a_candidate_is_no_outage),
         program_test(bad_hosts_are_named_and_leave_no_trace),
         program_test(a_retry_goes_to_another_host_and_a_failure_names_its_machine),
         program_test(a_kill_from_outside_is_tried_again_and_one_that_recurs_is_a_failure),

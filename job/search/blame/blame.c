@@ -12,7 +12,9 @@ void ql_blame_clear(ql_blame *blame) {
         ql_blob_release(blame->hosts.items[i].control);
     for (size_t i = 0; i < blame->kinds.count; i++)
         ql_list_free(&blame->kinds.items[i].hosts);
-    ql_blob_release(blame->unchecked.genome);
+    for (size_t i = 0; i < blame->unchecked.count; i++)
+        ql_blob_release(blame->unchecked.items[i].candidate.genome);
+    ql_list_free(&blame->unchecked);
     ql_list_free(&blame->held);
     ql_list_free(&blame->hosts);
     ql_list_free(&blame->kinds);
@@ -118,7 +120,7 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
 ql_status ql_blame_tend(ql_blame *blame) {
     blame->changed = false;
     if (blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating == 0 &&
-        !blame->unchecked.genome)
+        blame->unchecked.count == 0)
         return QL_OK;
     QL_TRY(ql_blame_list_hosts(blame));
     QL_TRY(ql_failures_tend(blame));
@@ -128,7 +130,7 @@ ql_status ql_blame_tend(ql_blame *blame) {
 }
 
 bool ql_blame_doubts_start(const ql_blame *blame) {
-    return blame->unchecked.genome && ql_study_look(blame->study).known_good;
+    return blame->unchecked.count > 0 && ql_study_look(blame->study).known_good;
 }
 
 bool ql_blame_has_tasks(const ql_blame *blame) {
@@ -194,13 +196,14 @@ void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size) {
     const ql_node_state *oldest = NULL;
     for (const ql_node_state *node = blame->nodes.items; node < blame->nodes.items + blame->nodes.count;
          node++)
-        if (node->busy && !ql_is_control(node->id) && (!oldest || node->since < oldest->since))
+        if (node->busy && (!oldest || node->since < oldest->since))
             oldest = node;
     *text = '\0';
     if (blame->in_outage) {
         snprintf(text, size, "the program to work again");
     } else if (oldest && blame->queued == 0 && blame->now - oldest->since >= QL_SECOND) {
-        snprintf(text, size, "evaluation %" PRIu64 ", which has run for %s on %s", oldest->id,
+        snprintf(text, size, "%s %" PRIu64 ", which has run for %s on %s",
+                 ql_is_control(oldest->id) ? "control" : "evaluation", oldest->id,
                  ql_figure_duration((double)(blame->now - oldest->since) / QL_SECOND).text,
                  ql_cluster_host_title(blame->cluster, oldest->host).text);
     }

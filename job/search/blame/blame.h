@@ -33,7 +33,7 @@ typedef struct {
     ql_time rest_ns, probe_due;
     uint32_t probes;
     ql_blob *control;        /* the input of the one that is under way, or NULL */
-    bool control_is_recheck; /* it repeats `unchecked`, and so should fail */
+    bool control_is_recheck; /* it repeats the first of `unchecked`, and so should fail */
     uint64_t control_round;  /* in which that began */
     uint64_t suspect;        /* 1 + the id of the trial that it is kept free for, or 0 */
     bool suspect_sent;
@@ -43,8 +43,9 @@ typedef struct {
 /* Failures whose causes read alike, apart from their numbers. */
 typedef struct {
     uint64_t digest;
-    uint32_t doubt;     /* how many more must recur before one is believed at first sight */
-    bool refuted;       /* one of them was not its candidate's fault */
+    uint32_t doubt;   /* how many more must recur before one is believed at first sight */
+    uint32_t refuted; /* how many were not their candidates' fault */
+    bool kept_unchecked;
     bool shown;         /* to the user */
     uint64_t checker;   /* 1 + the id of the trial that is being run again to test it, or 0 */
     QL_LIST(int) hosts; /* where it has been seen, while nothing has succeeded */
@@ -57,6 +58,11 @@ typedef struct {
     bool proven; /* the program has worked on that host since */
     ql_blob *trace;
 } ql_held_failure;
+
+typedef struct {
+    ql_scored candidate; /* it holds the genome */
+    uint64_t digest;
+} ql_unchecked;
 
 /* The caller sets the first six fields, and the rest start as zero. */
 typedef struct {
@@ -77,17 +83,17 @@ typedef struct {
     QL_LIST(ql_held_failure) held;
     QL_LIST(ql_failure_kind) kinds;
     uint32_t kinds_tested;
+    bool cannot_repeat;    /* the program refuses a candidate that it has seen, so no run can check another */
     uint64_t told, wasted; /* the second counts checks that only confirmed a failure */
     double failure_rate, failed_seconds;
     uint32_t failures_shown;
     ql_time next_showing;
 
-    /* The first failure that was believed before anything had succeeded, until it has been run again. Its
-     * genome is NULL if there is none. */
-    ql_scored unchecked;
-    uint64_t unchecked_digest;
+    /* For each cause, the first failure that was believed before anything had succeeded, until it has been
+     * run again. */
+    QL_LIST(ql_unchecked) unchecked;
     bool has_begun_again; /* once is enough, or a program that fails at random would never get on */
-    bool began_in_outage; /* it came out otherwise, so the search should begin again */
+    bool began_in_outage; /* one came out otherwise, so the search should begin again */
 
     size_t broken_hosts;
     uint32_t recoveries; /* of broken hosts */
@@ -167,6 +173,9 @@ ql_time ql_controls_due(const ql_blame *blame);
 
 /* The same for causes that read alike. */
 uint64_t ql_cause_digest(const char *cause);
+/* For the failure of a control or a test: whether it only met what an earlier run had left. That ends all
+ * checks. */
+bool ql_failures_note_leftover(ql_blame *blame, const ql_trace *trace);
 ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result *event,
                           const ql_trace *trace);
 /* The trial has succeeded, perhaps after failing. */
@@ -192,6 +201,7 @@ typedef struct {
     double earlier_seconds;      /* of the tries that `retries` has followed */
     size_t tested_kind;          /* 1 + the kind of failure that it is being run again for, or 0 */
     uint32_t retry, recurrences, kills, losses;
+    uint32_t tests, refuted_at_test; /* the second is its kind's count when the latest was sent */
     /* The faults in which it was the first to fail on a host, and the count of recoveries at the last. */
     uint32_t faults_led, recoveries_seen;
     ql_host_choice avoided, only; /* for its next attempt */

@@ -76,16 +76,16 @@ static ql_status send_try(ql_blame *blame, int host, const ql_scored *candidate,
 }
 
 static ql_status send_control(ql_blame *blame, int host, const ql_scored *candidate) {
-    blame->hosts.items[host].control_is_recheck = candidate == &blame->unchecked;
-    return send_try(blame, host, candidate,
-                    candidate == &blame->unchecked ? (uint32_t)blame->job->problem->retries : 0);
+    blame->hosts.items[host].control_is_recheck = false;
+    return send_try(blame, host, candidate, 0);
 }
 
 /* Until something succeeds, an outage looks like a problem with few valid candidates. */
 static void judge_start(ql_blame *blame, bool failed, const ql_trace *trace) {
-    blame->began_in_outage = !failed || ql_cause_digest(trace->cause) != blame->unchecked_digest;
-    ql_blob_release(blame->unchecked.genome);
-    blame->unchecked.genome = NULL;
+    if (!failed || !ql_failures_note_leftover(blame, trace))
+        blame->began_in_outage |= !failed || ql_cause_digest(trace->cause) != blame->unchecked.items->digest;
+    ql_blob_release(blame->unchecked.items->candidate.genome);
+    ql_list_remove(&blame->unchecked, 0, 1);
 }
 
 static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint64_t round, uint32_t retry) {
@@ -102,6 +102,7 @@ static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint
         judge_start(blame, failed, &trace);
         return QL_OK;
     }
+    failed = failed && !ql_failures_note_leftover(blame, &trace);
     /* It may have needed its retries the first time too. */
     if (failed && retry < problem->retries && ql_farm_has_host(blame->farm, event->host))
         return send_try(blame, event->host, ql_study_look(blame->study).known_good, retry + 1);
@@ -171,6 +172,10 @@ static size_t count_checks(const ql_blame *blame) {
  * those of a new kind wait for the test of the first. */
 static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_good) {
     const ql_host_state *state = &blame->hosts.items[host];
+    if (blame->cannot_repeat) {
+        ql_failures_prove(blame, host, UINT64_MAX);
+        return QL_OK;
+    }
     if (state->unproven >= unlikely_streak(blame))
         return send_control(blame, host, known_good);
     if (blame->queued > 0 || blame->changed || state->newest_start >= state->newest_failure)
@@ -182,7 +187,9 @@ static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_go
         if (each->host != host || each->proven || ql_failure_is_familiar(blame, each))
             continue;
         familiar = false;
-        wanted |= kind->refuted || (kind->checker ? kind->checker == 1 + each->id : alone);
+        ql_trials trial = ql_study_find(blame->study, each->id);
+        bool is_a_test = trial.count > 0 && ql_attempts_of(trial)->tested_kind;
+        wanted |= kind->refuted || is_a_test || (!kind->checker && alone);
     }
     if (wanted || (familiar && alone && ql_failures_can_afford_check(blame)))
         return send_control(blame, host, known_good);
@@ -240,12 +247,16 @@ static ql_status recheck_start(ql_blame *blame) {
             (chosen < 0 || state->has_worked))
             chosen = host;
     }
-    return chosen < 0 ? QL_OK : send_control(blame, chosen, &blame->unchecked);
+    if (chosen < 0)
+        return QL_OK;
+    blame->hosts.items[chosen].control_is_recheck = true;
+    return send_try(blame, chosen, &blame->unchecked.items->candidate,
+                    (uint32_t)blame->job->problem->retries);
 }
 
 ql_status ql_controls_tend(ql_blame *blame) {
     const ql_scored *known_good = ql_study_look(blame->study).known_good;
-    QL_TRY(known_good && blame->unchecked.genome ? recheck_start(blame) : QL_OK);
+    QL_TRY(known_good && blame->unchecked.count > 0 ? recheck_start(blame) : QL_OK);
     if (blame->queued == 0)
         survey(blame);
     QL_TRY(blame->broken_hosts > 0 ? watch_outage(blame) : QL_OK);

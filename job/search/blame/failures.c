@@ -9,11 +9,15 @@
 
 enum {
     DOUBT_WHEN_REFUTED = 8,
+    OFTEN_REFUTED =
+        3, /* as where there are fewer licences than nodes; belief then takes four times the evidence */
+    MOST_TESTS = 40,
     MOST_RECURRENCES =
         3, /* a candidate that fails alike so many more times is at fault, whatever the doubt */
     MOST_KILLS = 3,
     MOST_FAULTS_LED = 8, /* so is one after which its host breaks, again and again */
     KINDS_TESTED_FREELY = 3,
+    MOST_UNCHECKED = 8,
     MOST_KINDS = 256
 };
 
@@ -45,9 +49,24 @@ static ql_status find_kind(ql_blame *blame, const ql_trace *trace, size_t *place
     return ql_list_append(&blame->kinds, ((ql_failure_kind){.digest = digest, .doubt = 1}));
 }
 
+static uint32_t evidence_for(const ql_failure_kind *kind, uint32_t usual) {
+    return kind->refuted >= OFTEN_REFUTED ? 4 * usual : usual;
+}
+
+bool ql_failures_note_leftover(ql_blame *blame, const ql_trace *trace) {
+    if (!strstr(trace->cause, "File exists") && !strstr(trace->cause, "already exists"))
+        return false;
+    if (!blame->cannot_repeat)
+        ql_blame_say(blame,
+                     "the program cannot run a candidate twice, so every failure will count, even in an "
+                     "outage: %.300s",
+                     trace->cause);
+    return blame->cannot_repeat = true;
+}
+
 static void refute(ql_failure_kind *kind) {
-    kind->refuted = true;
-    kind->doubt = DOUBT_WHEN_REFUTED;
+    kind->refuted++;
+    kind->doubt = evidence_for(kind, DOUBT_WHEN_REFUTED);
     kind->checker = 0;
 }
 
@@ -58,7 +77,7 @@ bool ql_failures_can_afford_check(const ql_blame *blame) {
 /* A program that words every failure anew must not have them all run twice. */
 bool ql_failure_is_familiar(const ql_blame *blame, const ql_held_failure *failure) {
     const ql_failure_kind *kind = &blame->kinds.items[failure->kind];
-    return kind->doubt == 0 ||
+    return blame->cannot_repeat || kind->doubt == 0 ||
            (!kind->refuted && !kind->checker && blame->kinds_tested >= KINDS_TESTED_FREELY &&
             !ql_failures_can_afford_check(blame));
 }
@@ -93,6 +112,8 @@ ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result
         return repeat(blame, trial, -1);
     if (strcmp(trace->status, QL_TRACE_KILLED) == 0 && ++attempts->kills < MOST_KILLS)
         return repeat(blame, trial, event->host);
+    if (attempts->tested_kind)
+        ql_failures_note_leftover(blame, trace);
     ql_held_failure failure = {event->id, attempts->round, event->node, event->host, .proven = false};
     QL_TRY(find_kind(blame, trace, &failure.kind));
     ql_failure_kind *kind = &blame->kinds.items[failure.kind];
@@ -185,12 +206,14 @@ ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace) {
 /* The trial was run again to test a kind of failure, and this is how that came out. */
 static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_attempts *attempts) {
     ql_failure_kind *tested = &blame->kinds.items[attempts->tested_kind - 1];
-    attempts->recurrences++;
+    /* A failure shows little while others of its kind are succeeding at their second go. */
+    bool telling = tested->refuted == attempts->refuted_at_test;
+    attempts->recurrences = telling ? attempts->recurrences + 1 : 0;
     blame->kinds_tested += !tested->refuted;
     blame->wasted++;
     if (attempts->tested_kind - 1 == failure->kind)
-        tested->doubt -= tested->doubt > 0;
-    else if (tested->doubt > 0)
+        tested->doubt -= telling && tested->doubt > 0;
+    else if (tested->doubt > 0 && !tested->refuted)
         refute(tested);
     tested->checker = 0;
     attempts->tested_kind = 0;
@@ -205,13 +228,16 @@ static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failur
     ql_failure_kind *kind = &blame->kinds.items[failure->kind];
     if (attempts->tested_kind)
         conclude_test(blame, failure, attempts);
-    bool believed = ql_failure_is_familiar(blame, failure) || attempts->recurrences >= MOST_RECURRENCES ||
-                    attempts->kills >= MOST_KILLS;
+    bool believed = ql_failure_is_familiar(blame, failure) ||
+                    attempts->recurrences >= evidence_for(kind, MOST_RECURRENCES) ||
+                    attempts->tests >= MOST_TESTS || attempts->kills >= MOST_KILLS;
     if ((*held = !believed && kind->checker))
         return QL_OK;
     if (believed)
         return believe(blame, failure, trial);
     attempts->tested_kind = 1 + failure->kind;
+    attempts->tests++;
+    attempts->refuted_at_test = kind->refuted;
     kind->checker = kind->refuted ? 0 : 1 + failure->id;
     return repeat(blame, trial, failure->host);
 }
@@ -236,17 +262,22 @@ static ql_status decide_without_control(ql_blame *blame, const ql_held_failure *
     return QL_OK;
 }
 
-/* The first is kept, to be checked once the program has worked. */
+/* The first for each cause is kept, to be checked once the program has worked. */
 static ql_status believe_blindly(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
                                  bool *held) {
     (void)arg;
     *held = false;
     const ql_scored *candidate = &trial.batch->scored[trial.first];
     bool is_last_try = ql_attempts_of(trial)->retry >= blame->job->problem->retries;
-    if (blame->told == 0 && is_last_try && !blame->has_begun_again && blame->callbacks->begin_again &&
+    ql_failure_kind *kind = &blame->kinds.items[failure->kind];
+    if (is_last_try && !kind->kept_unchecked && blame->unchecked.count < MOST_UNCHECKED &&
+        !blame->has_begun_again && blame->callbacks->begin_again &&
         blame->accounts->earlier_evaluations == 0) {
-        blame->unchecked = (ql_scored){.id = candidate->id, .genome = ql_blob_hold(candidate->genome)};
-        blame->unchecked_digest = blame->kinds.items[failure->kind].digest;
+        QL_TRY(ql_list_append(
+            &blame->unchecked,
+            ((ql_unchecked){{.id = candidate->id, .genome = candidate->genome}, kind->digest})));
+        ql_blob_hold(candidate->genome);
+        kind->kept_unchecked = true;
     }
     return believe(blame, failure, trial);
 }
