@@ -407,6 +407,18 @@ static ql_status find_new_names(ql_mirror *mirror, ql_entry *folder) {
     return status;
 }
 
+/* Python lists a script's folder on each start, only to find modules there. */
+static bool lists_only_to_import(const ql_mirror *mirror) {
+    static const char *const listing[] = {"listdir", "scandir", "glob", "walk", "iterdir",
+                                          "ls ",     "find ",   "*.",   "/*",   "shell"};
+    const char *code = ql_writer_text(&mirror->mentions->code);
+    for (size_t i = 0; i < sizeof listing / sizeof *listing; i++)
+        if (strstr(code, listing[i]))
+            return false;
+    const char *star = strchr(code, '*'), *imports = strstr(code, "\nimport ");
+    return imports && (!star || star > imports); /* an earlier star may be a shell's pattern */
+}
+
 static ql_status publish_folder(ql_mirror *mirror, ql_entry *folder, const struct stat *own) {
     if (!ql_stamp_matches(&folder->own, own) || folder->own_is_recent) {
         folder->own = ql_stamp_of(own);
@@ -415,7 +427,7 @@ static ql_status publish_folder(ql_mirror *mirror, ql_entry *folder, const struc
     }
     bool was_listed = mirror->shows_reads && ql_entry_was_used(mirror, folder, own);
     if (folder->crowded && !folder->filled && !folder->above && !mirror->working &&
-        (was_listed || mirror->missed)) {
+        (mirror->missed || (was_listed && !lists_only_to_import(mirror)))) {
         folder->filled = folder->real_is_recent = mirror->again = true;
         folder->relist_ns = 0;
     }

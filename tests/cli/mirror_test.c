@@ -100,9 +100,10 @@ static void tidying_the_private_folders_removes_nothing_of_the_users(void **stat
 
 static void a_crowded_folder_still_gives_every_file(void **state) {
     (void)state;
-    static const char *const scripts[] = {SOLVE("deck.in"),
-                                          "echo RESULT $((n + $(cat f$((n % 2100 + 1)) | wc -l) - 1))",
-                                          "set -- f*; echo RESULT $((n + $# - 2100))"};
+    static const char *const scripts[] = {
+        SOLVE("deck.in"), "echo RESULT $((n + $(cat f$((n % 2100 + 1)) | wc -l) - 1))",
+        "set -- f*; echo RESULT $((n + $# - 2100))",
+        "python3 -Sc \"\nimport os\nprint('RESULT', $n + (len(os.listdir()) < 2100))\""};
     shell("mkdir job && cd job && for i in $(seq 2100); do echo >f$i; done");
     for (size_t i = 0; i < sizeof scripts / sizeof *scripts; i++) {
         write_job("command", "sh sim.sh", scripts[i]);
