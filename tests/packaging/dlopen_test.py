@@ -100,7 +100,8 @@ class UnderDlopen(unittest.TestCase):
     def test_a_library_that_is_replaced_during_the_run(self):
         shutil.copy(MODULE, "module.so")
         # Killing the warden makes the run start another, after the file has gone.
-        script = f"if [ -s module.so ]; then rm module.so; : >module.so; kill -9 $PPID; exit; fi; {COMMAND}"
+        script = "m=$TMPDIR/../module.so; if [ -s $m ]; then rm $m; : >$m; kill -9 $PPID; exit; fi; "
+        script += COMMAND
         text = job(command=script, retries=1)
         self.assert_like_the_program(self.run_anew("./module.so", text), text)
         self.assertEqual(os.path.getsize("module.so"), 0)
