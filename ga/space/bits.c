@@ -28,8 +28,9 @@ static ql_status read_bits(ql_parameter *parameter, ql_yaml *map) {
 static bool step(const ql_parameter *parameter, void *genes) {
     uint8_t *bytes = genes;
     for (size_t site = 0; site < parameter->sites; site++) {
-        bytes[site / 8] ^= 1U << site % 8;
-        if (bytes[site / 8] >> site % 8 & 1)
+        uint8_t bit = (uint8_t)(1U << site % 8);
+        bytes[site / 8] ^= bit;
+        if (bytes[site / 8] & bit)
             return false;
     }
     return true;
