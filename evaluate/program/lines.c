@@ -97,7 +97,7 @@ static ql_status ask_once(ql_runner *runner, ql_try *try) {
 
 static ql_status try_once(ql_runner *runner, ql_try *try) {
     const ql_program *program = runner->program;
-    ql_status status;
+    ql_status status = QL_OK;
     for (bool again = true; again;)
         status = ql_runner_settle(runner, ask_once(runner, try), &again);
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
