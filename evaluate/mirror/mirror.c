@@ -17,7 +17,10 @@ static ql_status place_sentinel(ql_mirror *mirror) {
     mkdir(mirror->home, 0700);
     int file = open(mirror->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     bool placed = file >= 0 && ql_write_whole(file, "\n", 1);
-    ql_status status = placed ? QL_OK : ql_fail(QL_SYSTEM, "cannot write in %s: %m", mirror->home);
+    ql_status status =
+        placed ? QL_OK
+               : ql_fail(QL_SYSTEM, "cannot write in %s: %m; TMPDIR says where private folders go",
+                         mirror->home);
     ql_mirror_mark_unread(mirror);
     mirror->shows_reads = placed && pread(file, &(char){0}, 1, 0) == 1 && fstat(file, &facts) == 0 &&
                           facts.st_atime != mirror->unread;

@@ -79,7 +79,7 @@ static void a_noexec_folder_and_a_full_scratch_disk_are_named(void **state) {
                                       "fitness.folder=strict"),
                     "./model.sh is on a disk that is mounted noexec");
     assert_contains(check_with_mounts("mount -t tmpfs -o size=1m none tmp", "fitness.cores=1"),
-                    "is full; TMPDIR");
+                    "TMPDIR says where private folders go");
 }
 
 static void the_kernel_kills_a_program_before_its_host(void **state) {
