@@ -120,7 +120,8 @@ static void a_worker_that_ends_between_candidates_costs_none(void **state) {
 }
 
 /* What a candidate does follows from its parameter, so the right outcome is known. A hang resists SIGTERM,
- * and has children inside and outside its process group. */
+ * and has children inside and outside its process group. A worker leaves no daemon after an answer, since a
+ * later candidate may kill the warden that would end it. */
 #define HOSTILITIES                                                                                          \
     "case $n in\n"                                                                                           \
     "0) kill -SEGV $$ ;;\n"                                                                                  \
@@ -130,7 +131,7 @@ static void a_worker_that_ends_between_candidates_costs_none(void **state) {
     "4) printf 'RESULT '; head -c 100000000 /dev/zero; echo ;;\n"                                            \
     "5) kill -KILL $PPID; sleep 600 ;;\n"                                                                    \
     "6) head -c 50000000 /dev/zero >&2; yes some log | head -c 50000000; echo; echo RESULT $n ;;\n"          \
-    "7) setsid sleep 600 & echo RESULT $n ;;\n"                                                              \
+    "7) [ -z \"$QL_ID\" ] || { setsid sleep 600 & }; echo RESULT $n ;;\n"                                    \
     "*) echo RESULT $n ;;\n"                                                                                 \
     "esac"
 

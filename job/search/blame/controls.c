@@ -189,7 +189,7 @@ static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_go
         familiar = false;
         ql_trials trial = ql_study_find(blame->study, each->id);
         bool is_a_test = trial.count > 0 && ql_attempts_of(trial)->tested_kind;
-        wanted |= kind->refuted || is_a_test || (!kind->checker && alone);
+        wanted |= kind->refuted || is_a_test || (!kind->checker && alone && blame->running == 0);
     }
     if (wanted || (familiar && alone && ql_failures_can_afford_check(blame)))
         return send_control(blame, host, known_good);

@@ -219,6 +219,17 @@ static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_at
     attempts->tested_kind = 0;
 }
 
+/* The first test of a kind settles it, so it runs alone: beside others it might fail only for want of a
+ * licence. The steady state never falls quiet, and cannot wait for that. */
+static bool must_wait_to_test(const ql_blame *blame, const ql_failure_kind *kind) {
+    if (kind->refuted || ql_job_is_steady(blame->job))
+        return kind->checker;
+    bool busy = blame->changed || blame->queued + blame->running > 0;
+    for (size_t host = 0; host < blame->hosts.count; host++)
+        busy |= blame->hosts.items[host].control && !blame->hosts.items[host].broken;
+    return kind->checker || busy;
+}
+
 static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
                                   bool *held) {
     (void)arg;
@@ -231,7 +242,7 @@ static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failur
     bool believed = ql_failure_is_familiar(blame, failure) ||
                     attempts->recurrences >= evidence_for(kind, MOST_RECURRENCES) ||
                     attempts->tests >= MOST_TESTS || attempts->kills >= MOST_KILLS;
-    if ((*held = !believed && kind->checker))
+    if ((*held = !believed && must_wait_to_test(blame, kind)))
         return QL_OK;
     if (believed)
         return believe(blame, failure, trial);
