@@ -15,7 +15,8 @@ static bool is_full(const char *folder) {
     struct statvfs disk;
     if (statvfs(folder, &disk) != 0)
         return false;
-    uint64_t blocks = geteuid() == 0 ? disk.f_bfree : disk.f_bavail;
+    uint64_t blocks =
+        disk.f_bavail * disk.f_frsize < LEAST_BYTES && geteuid() == 0 ? disk.f_bfree : disk.f_bavail;
     return (disk.f_blocks > 0 && blocks * disk.f_frsize < LEAST_BYTES) ||
            (disk.f_files > 0 && disk.f_ffree == 0);
 }
@@ -32,8 +33,8 @@ static const char *find_complaint(const ql_tail *errors) {
     return NULL;
 }
 
-ql_status ql_check_surroundings(const ql_runner *runner) {
-    if (is_full(runner->warden.home))
+ql_status ql_check_surroundings(const ql_runner *runner, bool with_disk) {
+    if (with_disk && is_full(runner->warden.home))
         return ql_fail(QL_SYSTEM, "the disk that holds %s is full; TMPDIR says where private folders go",
                        runner->warden.home);
     const char *complaint = find_complaint(&runner->output.errors);

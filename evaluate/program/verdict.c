@@ -91,8 +91,11 @@ static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status sta
 }
 
 ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns) {
+    /* A look at the disk would slow a worker that answers within microseconds, and such a one keeps no files.
+     */
+    bool with_disk = status != QL_OK || lasted_ns == 0 || lasted_ns >= 200 * QL_MICROSECOND;
     if ((status == QL_OK || status == QL_FAILED) && runner->program->problem.expensive &&
-        ql_check_surroundings(runner) != QL_OK)
+        ql_check_surroundings(runner, with_disk) != QL_OK)
         status = QL_SYSTEM;
     if (status != QL_OK && status != QL_FAILED) {
         ql_runner_stop(runner);

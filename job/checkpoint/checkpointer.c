@@ -106,7 +106,7 @@ ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     const ql_problem *problem = checkpointer->job->problem;
     if (!problem->expensive)
         return QL_OK;
-    QL_TRY(ql_journal_open(folder->path, problem, checkpointer->edition, study, &checkpointer->journal));
+    QL_TRY(ql_journal_open(folder, problem, checkpointer->edition, study, &checkpointer->journal));
     /* The checkpoint above could not yet say how much of the journal a later resume must find. */
     return ql_study_progress(study).evaluations > 0 ? save(checkpointer, false) : QL_OK;
 }
@@ -155,10 +155,11 @@ void ql_checkpointer_close(ql_checkpointer *checkpointer) {
 ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *event) {
     if (!checkpointer->history)
         return QL_OK;
-    QL_TRY(ql_event_is_ending(event) ? ql_claim_verify(checkpointer->folder.claim) : QL_OK);
+    if (event->kind != QL_EVENT_GENERATION && checkpointer->journal)
+        return ql_journal_add(checkpointer->journal, event);
+    QL_TRY(event->kind == QL_EVENT_FAILED ? ql_claim_verify(checkpointer->folder.claim) : QL_OK);
     if (event->kind != QL_EVENT_GENERATION)
-        return checkpointer->journal ? ql_journal_add(checkpointer->journal, event)
-                                     : ql_failure_log_write(checkpointer->folder.path, event);
+        return ql_failure_log_write(checkpointer->folder.path, event);
     QL_TRY(ql_history_add(checkpointer->history, event->progress));
     /* A generation that was cut short is not saved, and a resumed run writes its row anew. */
     if (event->generation == ql_study_look(checkpointer->state.study).generation) {
@@ -169,7 +170,6 @@ ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *eve
 }
 
 ql_status ql_checkpointer_keep(ql_checkpointer *checkpointer, uint64_t id, ql_reader piece) {
-    QL_TRY(ql_claim_verify(checkpointer->folder.claim));
     return checkpointer->journal ? ql_journal_keep(checkpointer->journal, id, piece) : QL_OK;
 }
 

@@ -11,6 +11,7 @@ enum { FLUSH_BYTES = 1 << 20 };
 struct ql_journal {
     const ql_problem *problem;
     char *folder;
+    ql_claim *claim; /* verified before each write, and not for each event, since most wait in memory */
     ql_log file, csv;
     uint64_t synced_size;
     bool has_news; /* an event that a crash must not lose waits in memory */
@@ -23,6 +24,13 @@ struct ql_journal {
     ql_evaluation_table table;
     ql_staging staging;
 };
+
+static ql_status flush_if_full(ql_journal *journal, ql_log *log) {
+    if (log->pending.size < FLUSH_BYTES)
+        return QL_OK;
+    QL_TRY(ql_claim_verify(journal->claim));
+    return ql_log_flush(log);
+}
 
 /* ---- Failures that are tried again ---- */
 
@@ -74,7 +82,7 @@ ql_status ql_journal_retry_failures(ql_journal *journal, ql_study *study, uint64
 
 static ql_status put_row(ql_journal *journal, const ql_event *ending, const char *status) {
     ql_evaluation_table_put_row(&journal->table, ending, status, &journal->csv.pending);
-    return journal->csv.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->csv);
+    return flush_if_full(journal, &journal->csv);
 }
 
 typedef struct {
@@ -166,13 +174,14 @@ static ql_status take_up(opening *self) {
     return ql_journal_sync(journal);
 }
 
-ql_status ql_journal_open(const char *folder, const ql_problem *problem, uint32_t edition, ql_study *study,
-                          ql_journal **journal) {
+ql_status ql_journal_open(const ql_folder *folder, const ql_problem *problem, uint32_t edition,
+                          ql_study *study, ql_journal **journal) {
     *journal = calloc(1, sizeof **journal);
     if (!*journal)
         return ql_out_of_memory();
     **journal = (ql_journal){.problem = problem,
-                             .folder = strdup(folder),
+                             .folder = strdup(folder->path),
+                             .claim = folder->claim,
                              .edition = edition,
                              .next_retry_id = QL_RETRY_IDS,
                              .table.problem = problem};
@@ -223,12 +232,14 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
         /* A trial may take this process down, and the resumed run must know that it was running. */
         journal->has_news |=
             event->kind == QL_EVENT_VOIDED || (event->kind == QL_EVENT_STARTED && !journal->is_quick);
-        return journal->file.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->file);
+        return flush_if_full(journal, &journal->file);
     }
     QL_TRY(note_retry(journal, event));
     adding work = {.journal = journal, .ending = event};
     QL_TRY(ql_evaluation_table_admit(&journal->table, event, &work.widened));
     work.has_files = ql_staging_concerns(&journal->staging, event);
+    if (work.widened || work.has_files || event->kind == QL_EVENT_FAILED)
+        QL_TRY(ql_claim_verify(journal->claim));
     if (work.widened || work.has_files)
         QL_TRY(ql_compute_on_own_thread(add_ending, &work));
     else
@@ -252,6 +263,7 @@ static void add_piece(void *arg) {
 }
 
 ql_status ql_journal_keep(ql_journal *journal, uint64_t id, ql_reader piece) {
+    QL_TRY(ql_claim_verify(journal->claim));
     keeping work = {&journal->staging, id, piece, QL_OK};
     QL_TRY(ql_compute_on_own_thread(add_piece, &work));
     return work.status;
@@ -265,11 +277,13 @@ ql_status ql_journal_flush(ql_journal *journal) {
     if (!journal->has_news)
         return QL_OK;
     journal->has_news = false;
+    QL_TRY(ql_claim_verify(journal->claim));
     QL_TRY(ql_log_flush(&journal->file));
     return ql_log_flush(&journal->csv);
 }
 
 ql_status ql_journal_sync(ql_journal *journal) {
+    QL_TRY(ql_claim_verify(journal->claim));
     QL_TRY(ql_staging_sync(&journal->staging));
     QL_TRY(ql_log_sync(&journal->file));
     journal->synced_size = journal->file.size;

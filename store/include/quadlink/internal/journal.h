@@ -24,11 +24,11 @@ typedef struct ql_journal ql_journal;
 /* Opens the folder's journal or begins one, and replays its events into the study. What follows the last
  * whole event is dropped: a crash left it. Events that were written under another `edition` of the program
  * are outdated, and are not replayed. Close the journal either way. */
-ql_status ql_journal_open(const char *folder, const ql_problem *problem, uint32_t edition, ql_study *study,
-                          ql_journal **journal);
-/* Accepts NULL. */
+ql_status ql_journal_open(const ql_folder *folder, const ql_problem *problem, uint32_t edition,
+                          ql_study *study, ql_journal **journal);
 /* For a journal that was just opened: gives each failure that still stands to ql_study_retry. */
 ql_status ql_journal_retry_failures(ql_journal *journal, ql_study *study, uint64_t *count);
+/* Accepts NULL. */
 void ql_journal_close(ql_journal *journal);
 
 /* From a process. The event waits in memory for the next flush. */
