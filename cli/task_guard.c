@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -20,10 +21,17 @@ static void on_guard_killed(int number) {
     raise(SIGUSR1);
 }
 
+/* A child that is exiting has nothing left to save, and may be unable to finish without the rest of the
+ * guard's group: LeakSanitizer, for one, spins until a process that it has started there answers. */
+static void die_with_guard(void) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 static void depend_on(pid_t guard) {
     sigaction(SIGRTMIN,
               &(struct sigaction){.sa_handler = on_guard_killed, .sa_flags = SA_RESTART | SA_ONSTACK}, NULL);
     prctl(PR_SET_PDEATHSIG, SIGRTMIN);
+    atexit(die_with_guard);
     if (getppid() != guard)
         raise(SIGRTMIN);
 }

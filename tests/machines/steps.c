@@ -71,9 +71,6 @@ static void the_run_outlives_a_task(void **state) {
 
 static void no_task_outlives_the_root(void **state) {
     (void)state;
-    /* A sanitized host that is killed while it exits has been seen to spin. */
-    if (SANITIZED)
-        skip();
     start_run(FUNCTION_JOB, WORDS(RUN, "--set", "topology.timeout=1h"),
               &(launch_options){.wrapper = manual_launcher(starter->label)});
     assert_int_equal(kill(host_with(starter->rank_variable, 0), SIGKILL), 0);
