@@ -1,7 +1,7 @@
 #include "event_loop.h"
 
 #include <quadlink/internal/error.h>
-#include <quadlink/internal/patience.h>
+#include <quadlink/internal/stopwatch.h>
 #include <stdlib.h>
 
 /* How long a neighbour may take to answer before the root relays instead. */
@@ -80,11 +80,11 @@ void ql_peer_drop(ql_peer *peer) {
 
 static ql_status receive_control(ql_peer *peer, ql_time limit, ql_control_message *control,
                                  ql_message **message) {
-    ql_patience patience = ql_patience_of(limit);
+    ql_stopwatch watch = ql_stopwatch_start();
     ql_status status;
     do
-        status = ql_stream_receive(peer->stream, message, ql_patience_next(&patience));
-    while (status == QL_TIMEOUT && ql_patience_remains(&patience));
+        status = ql_stream_receive(peer->stream, message, ql_stopwatch_next(&watch, limit));
+    while (status == QL_TIMEOUT && ql_stopwatch_read(&watch) < limit);
     QL_TRY(status);
     if (ql_control_decode(*message, control) && control->kind < QL_CONTROL_ACCEPTED)
         return QL_OK;

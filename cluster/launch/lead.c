@@ -8,7 +8,7 @@
 #include "launch/threads.h"
 
 #include <quadlink/internal/descriptor_limit.h>
-#include <quadlink/internal/patience.h>
+#include <quadlink/internal/stopwatch.h>
 
 #include <stdatomic.h>
 
@@ -117,7 +117,7 @@ static ql_status await_seats(gathering *hosts) {
     const ql_seat_table *table = &hosts->table;
     ql_time limit =
         allowance(table, table->list.timeout > 20 * QL_SECOND ? table->list.timeout : 20 * QL_SECOND);
-    ql_patience patience = ql_patience_of(limit);
+    ql_stopwatch watch = ql_stopwatch_start();
     int seated = 0;
     for (int64_t polls = 0;; polls++) {
         if (table->in_step && polls % POLLS_PER_REWRITE == 0)
@@ -132,9 +132,9 @@ static ql_status await_seats(gathering *hosts) {
         /* Logins take turns, so the limit is on the wait for the next host. */
         if (seated < ql_cluster_seats_taken(hosts->cluster)) {
             seated = ql_cluster_seats_taken(hosts->cluster);
-            patience = ql_patience_of(limit);
+            watch = ql_stopwatch_start();
         }
-        if (!ql_patience_remains(&patience))
+        if (ql_stopwatch_read(&watch) >= limit)
             return give_up(hosts, limit);
         if (polls == POLLS_BEFORE_SAYING) {
             name_absentees(hosts);

@@ -6,7 +6,7 @@
 #include "launch/step_file.h"
 #include "launch/threads.h"
 
-#include <quadlink/internal/patience.h>
+#include <quadlink/internal/stopwatch.h>
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -88,7 +88,8 @@ static ql_status serve_as_started(void *argument) {
 static ql_status serve_as_task(void *argument) {
     service *host = argument;
     ql_orders *orders = &host->orders;
-    for (ql_patience patience = ql_patience_of(STEP_FILE_PATIENCE);;) {
+    ql_time limit = STEP_FILE_PATIENCE;
+    for (ql_stopwatch watch = ql_stopwatch_start();;) {
         ql_orders before = *orders;
         ql_status status = ql_step_file_read(&host->step, orders);
         bool living = status == QL_OK && before.edition && orders->edition != before.edition &&
@@ -98,10 +99,9 @@ static ql_status serve_as_task(void *argument) {
             QL_TRY(ql_step_file_object(&host->step, orders));
             orders->seat = host->step.rank;
             status = serve_once(host, living ? orders->patience : SHORT_PATIENCE);
-            patience.left -=
-                status == QL_TIMEOUT ? SHORT_PATIENCE : 0; /* so long a gap would pass for a stop */
+            limit -= status == QL_TIMEOUT ? SHORT_PATIENCE : 0; /* so long a gap would pass for a stop */
         }
-        if (status == QL_OK || host->admitted || living || !ql_patience_remains(&patience))
+        if (status == QL_OK || host->admitted || living || ql_stopwatch_read(&watch) >= limit)
             return status;
         QL_TRY(ql_sleep(QL_POLL_INTERVAL));
     }

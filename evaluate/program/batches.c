@@ -64,9 +64,10 @@ static ql_status start_loader(ql_runner *runner) {
     QL_TRY(ql_runner_start(runner));
 
     int64_t patience_ns = QL_TIMEOUTS_TO_START * program->keys.timeout_ns, least_ns = 30 * QL_SECOND;
-    ql_status status = ql_runner_converse(
-        runner, true,
-        patience_ns ? ql_runner_now(runner) + (patience_ns > least_ns ? patience_ns : least_ns) : QL_FOREVER);
+    ql_status status = ql_runner_converse(runner, true,
+                                          patience_ns ? ql_stopwatch_read(&runner->watch) +
+                                                            (patience_ns > least_ns ? patience_ns : least_ns)
+                                                      : QL_FOREVER);
     if (status == QL_TIMEOUT)
         return ql_fail_by_timeout(runner, "");
     QL_TRY(status);
@@ -88,14 +89,14 @@ ql_status ql_library_load(ql_runner *runner) {
  * the time for which the run was stopped, so a candidate that began during a wait is allowed all that the
  * wait lost. */
 static ql_status await_batch(ql_runner *runner) {
-    int64_t timeout_ns = runner->program->keys.timeout_ns, stopped_ns = runner->stopped_ns;
+    int64_t timeout_ns = runner->program->keys.timeout_ns, behind_ns = runner->watch.behind;
     for (;;) {
-        int64_t begun = runner->batch->begun_ns, deadline = begun - stopped_ns + timeout_ns;
-        int64_t stopped_before_ns = runner->stopped_ns;
+        int64_t begun = runner->batch->begun_ns, deadline = begun - behind_ns + timeout_ns;
+        int64_t behind_before_ns = runner->watch.behind;
         ql_status status = ql_runner_converse(runner, true, timeout_ns ? deadline : QL_FOREVER);
         if (status != QL_TIMEOUT || runner->batch->begun_ns == begun)
             return status;
-        stopped_ns = stopped_before_ns;
+        behind_ns = behind_before_ns;
     }
 }
 
@@ -105,8 +106,8 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
     ql_loader_batch *batch = runner->batch;
     batch->count = end;
     batch->next = *next;
-    int64_t begun_ns = ql_runner_now(runner);
-    batch->begun_ns = runner->looked_ns;
+    int64_t begun_ns = ql_stopwatch_read(&runner->watch);
+    batch->begun_ns = runner->watch.read_at;
     runner->timed_out = false;
     ql_output_reset(&runner->output);
     ql_runner_send(runner);
@@ -120,7 +121,7 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
         status = ql_fail_by_ending(runner, "");
     /* Only an expensive library has a batch for each candidate, whose time and output are then its own. */
     bool expensive = runner->program->problem.expensive;
-    int64_t lasted_ns = expensive ? ql_runner_now(runner) - begun_ns : 0;
+    int64_t lasted_ns = expensive ? ql_stopwatch_read(&runner->watch) - begun_ns : 0;
     runner->spent_ns += lasted_ns;
     if (expensive || runner->listener.hear)
         ql_runner_drain(runner);

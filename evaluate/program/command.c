@@ -12,7 +12,8 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
     ql_runner_plan(runner, try);
     QL_TRY(ql_runner_start(runner));
     ql_lines_send(runner);
-    ql_status status = ql_runner_converse(runner, false, ql_lines_deadline(runner, ql_runner_now(runner), 1));
+    ql_status status =
+        ql_runner_converse(runner, false, ql_lines_deadline(runner, ql_stopwatch_read(&runner->watch), 1));
     if (status == QL_TIMEOUT)
         return ql_fail_by_timeout(runner, "");
     QL_TRY(status);

@@ -88,9 +88,9 @@ static ql_status ask_once(ql_runner *runner, ql_try *try) {
     /* An answer that was not trusted may have left a note in the genome. */
     if (evaluation->improved)
         memmove(evaluation->improved, evaluation->genome, runner->program->problem.genome_size);
-    try->begun_ns = ql_runner_now(runner);
+    try->begun_ns = ql_stopwatch_read(&runner->watch);
     ql_status status = runner->program->style->ask(runner, try);
-    int64_t lasted_ns = ql_runner_now(runner) - try->begun_ns;
+    int64_t lasted_ns = ql_stopwatch_read(&runner->watch) - try->begun_ns;
     runner->spent_ns += lasted_ns;
     return ql_await_verdict(runner, status, lasted_ns);
 }

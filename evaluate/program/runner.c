@@ -1,7 +1,5 @@
 #include "program/runner.h"
 
-#include <quadlink/internal/pace.h>
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -63,16 +61,6 @@ void ql_runner_free(ql_runner *runner) {
 void ql_runner_tell(const ql_runner *runner, ql_heard kind, const void *text, size_t size) {
     if (runner->listener.hear)
         runner->listener.hear(kind, text, size, runner->listener.context);
-}
-
-#define LONGEST_WAIT_NS (100 * QL_MILLISECOND)
-
-int64_t ql_runner_now(ql_runner *runner) {
-    int64_t now = ql_real_now(), gap = now - runner->looked_ns;
-    if (runner->looked_ns && gap > 2 * LONGEST_WAIT_NS)
-        runner->stopped_ns += gap - LONGEST_WAIT_NS / 10; /* a timeout comes even on a starved machine */
-    runner->looked_ns = now;
-    return now - runner->stopped_ns;
 }
 
 /* ---- Starting ---- */
@@ -202,8 +190,8 @@ static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline
         [WARDEN] = {runner->warden.socket, POLLIN, 0},
         [CANCELLATION] = {cancellation, POLLIN, 0},
         [INPUT] = {runner->request_sent < runner->request.size ? runner->input : -1, POLLOUT, 0}};
-    int64_t left = deadline - ql_runner_now(runner);
-    struct timespec patience = {0, left < 0 ? 0 : left < LONGEST_WAIT_NS ? left : LONGEST_WAIT_NS};
+    int64_t left = deadline - ql_stopwatch_read(&runner->watch);
+    struct timespec patience = {0, left < 0 ? 0 : left < QL_STOPWATCH_STEP ? left : QL_STOPWATCH_STEP};
     if (ppoll(watched, COUNT, &patience, NULL) < 0 && errno != EINTR)
         return ql_fail(QL_SYSTEM, "cannot wait for the fitness: %m");
     if (watched[CANCELLATION].revents)

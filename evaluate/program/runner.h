@@ -13,6 +13,8 @@
 #include "program/folder.h"
 #include "program/output.h"
 
+#include <quadlink/internal/stopwatch.h>
+
 #include <stdatomic.h>
 
 typedef struct ql_runner ql_runner;
@@ -22,7 +24,7 @@ typedef struct {
     ql_evaluation *evaluation;
     uint32_t seed;
     int64_t retry;    /* 0 at first */
-    int64_t begun_ns; /* by ql_runner_now; a kind moves it forward to leave out the start of its program */
+    int64_t begun_ns; /* by the runner's watch; a kind advances it to leave out the start of its program */
 } ql_try;
 
 /* How a kind of program is run. */
@@ -86,7 +88,7 @@ struct ql_runner {
     uint64_t served; /* candidates that the running program has answered */
     ql_output output;
 
-    int64_t looked_ns, stopped_ns; /* see ql_runner_now */
+    ql_stopwatch watch; /* times the program, by the real clock */
 
     /* Of the current evaluation. */
     const char *failure_kind; /* a status of trace.h for the failure that is being recorded, or NULL */
@@ -110,10 +112,6 @@ static inline bool ql_runner_is_running(const ql_runner *runner) {
     return runner->warden.program != 0;
 }
 
-/* The time, less that for which this process was stopped or frozen. Nothing tells a process of that, but a
- * runner that waits for its program looks at the clock often, so a long gap gives it away. */
-int64_t ql_runner_now(ql_runner *runner);
-
 /* Makes fresh private folders, named after this id. */
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id);
 /* Where the program runs, once that is prepared. */
@@ -128,7 +126,7 @@ void ql_runner_send(ql_runner *runner);
 /* The bytes of the request that the program has not read. */
 size_t ql_runner_unread(const ql_runner *runner);
 /* Passes input and output until the program has ended, or with `until_answer` has answered. QL_TIMEOUT once
- * the deadline, by ql_runner_now, has passed; the program then runs on. */
+ * the deadline, by the runner's watch, has passed; the program then runs on. */
 ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadline);
 /* Reads what the program has printed so far. */
 void ql_runner_drain(ql_runner *runner);

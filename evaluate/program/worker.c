@@ -18,7 +18,7 @@ static bool has_spoken(const ql_runner *runner) {
 static ql_status await_first_read(ql_runner *runner, int64_t *begun) {
     int64_t started = *begun, deadline = ql_lines_deadline(runner, started, QL_TIMEOUTS_TO_START);
     while (!has_spoken(runner) && ql_runner_unread(runner) == runner->request.size) {
-        *begun = ql_runner_now(runner);
+        *begun = ql_stopwatch_read(&runner->watch);
         if (*begun >= deadline)
             return ql_fail_by_timeout(runner, " ten times over without reading stdin");
         ql_status status =
@@ -46,7 +46,7 @@ static bool has_finished_speaking(ql_runner *runner) {
 
 static ql_status await_answer(ql_runner *runner, int64_t begun) {
     static const char remark[] = "no answer yet; a worker must flush stdout after each RESULT line\n";
-    int64_t deadline = ql_lines_deadline(runner, begun, 1), now = ql_runner_now(runner);
+    int64_t deadline = ql_lines_deadline(runner, begun, 1), now = ql_stopwatch_read(&runner->watch);
     bool remarked = false;
     ql_status status;
     do {
@@ -54,7 +54,7 @@ static ql_status await_answer(ql_runner *runner, int64_t begun) {
         status = ql_runner_converse(runner, true, look < deadline ? look : deadline);
         if (status == QL_TIMEOUT && has_finished_speaking(runner))
             return QL_OK;
-        now = ql_runner_now(runner);
+        now = ql_stopwatch_read(&runner->watch);
         if (status == QL_TIMEOUT && !remarked && (remarked = now - begun > SILENCE_WORTH_A_REMARK_NS))
             ql_runner_tell(runner, QL_HEARD_REMARK, remark, strlen(remark));
     } while (status == QL_TIMEOUT && now < deadline);
@@ -69,7 +69,7 @@ static ql_status exchange(ql_runner *runner, ql_try *try) {
         QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
         ql_runner_plan(runner, NULL);
         QL_TRY(ql_runner_start(runner));
-        try->begun_ns = ql_runner_now(runner);
+        try->begun_ns = ql_stopwatch_read(&runner->watch);
     }
     ql_lines_send(runner);
     if (runner->served == 0)

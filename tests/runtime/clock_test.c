@@ -3,6 +3,7 @@
 
 #include <quadlink/internal/pace.h>
 #include <quadlink/internal/processor.h>
+#include <quadlink/internal/stopwatch.h>
 
 #include <string.h>
 
@@ -110,12 +111,44 @@ static void the_seed_decides_the_order(void **state) {
     assert_string_not_equal(traces[0], traces[2]);
 }
 
+/* To the stopwatch, this is the same as having been stopped for an hour since the last reading. */
+static void set_back_an_hour(ql_stopwatch *watch) {
+    watch->read_at -= 3600 * QL_SECOND;
+    watch->behind -= 3600 * QL_SECOND;
+}
+
+static void a_stopwatch_leaves_out_a_suspension(void *unused) {
+    (void)unused;
+    ql_stopwatch watch = ql_stopwatch_start();
+    expect(ql_stopwatch_next(&watch, QL_SECOND) == watch.read_at + QL_STOPWATCH_STEP);
+    expect(ql_stopwatch_next(&watch, QL_MILLISECOND) == watch.read_at + QL_MILLISECOND);
+    expect(ql_stopwatch_next(&watch, QL_FOREVER) == QL_FOREVER);
+    set_back_an_hour(&watch);
+    ql_time reading = ql_stopwatch_read(&watch);
+    expect(reading > 0 && reading < QL_STOPWATCH_STEP);
+    expect(ql_stopwatch_next(&watch, reading + QL_MILLISECOND) == watch.read_at + QL_MILLISECOND);
+    expect_ok(ql_sleep(QL_MILLISECOND));
+    expect(ql_stopwatch_read(&watch) >= reading + QL_MILLISECOND);
+}
+
+static void a_stopwatch_counts_all_virtual_time(void *unused) {
+    (void)unused;
+    expect_ok(ql_sleep(QL_SECOND));
+    ql_stopwatch watch = ql_stopwatch_start(), real = {0};
+    ql_time real_reading = ql_stopwatch_read(&real);
+    expect_ok(ql_sleep_until(ql_stopwatch_next(&watch, 3600 * QL_SECOND)));
+    expect(ql_stopwatch_read(&watch) == 3600 * QL_SECOND);
+    expect(ql_stopwatch_read(&real) - real_reading <= 2 * QL_STOPWATCH_STEP);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         on_virtual_clock(sleepers_wake_on_time_while_others_are_cancelled),
         on_virtual_clock(processes_on_one_processor_take_turns),
         on_virtual_clock(a_blocking_call_can_charge),
         on_threads(1, charging_is_free_on_the_real_clock),
+        on_threads(1, a_stopwatch_leaves_out_a_suspension),
+        on_virtual_clock(a_stopwatch_counts_all_virtual_time),
         cmocka_unit_test(the_seed_decides_the_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

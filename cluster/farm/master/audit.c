@@ -1,6 +1,8 @@
 #include "farm/master/master.h"
 
 #include <quadlink/internal/error.h>
+#include <quadlink/internal/stopwatch.h>
+
 #include <stdlib.h>
 
 /* A node that has not answered by then is given the figures of its last report. */
@@ -24,11 +26,14 @@ static ql_status ask_for_accounts(ql_farm *farm) {
 }
 
 static void await_accounts(ql_farm *farm) {
-    ql_time deadline = ql_after(AUDIT_PATIENCE_NS);
+    ql_stopwatch watch = ql_stopwatch_start();
     for (int node = 0; node < farm->member_count; node++) {
-        while (!farm->members[node].audited && farm->members[node].state == QL_MEMBER_READY)
-            if (ql_farm_step(farm, deadline) != QL_OK)
+        while (!farm->members[node].audited && farm->members[node].state == QL_MEMBER_READY) {
+            ql_status status = ql_farm_step(farm, ql_stopwatch_next(&watch, AUDIT_PATIENCE_NS));
+            bool has_time = ql_stopwatch_read(&watch) < AUDIT_PATIENCE_NS;
+            if (status != QL_OK && !(status == QL_TIMEOUT && has_time))
                 return;
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 #include "net/zeromq/address.h"
 #include "net/zeromq/hub.h"
 
-#include <quadlink/internal/patience.h>
+#include <quadlink/internal/stopwatch.h>
 #include <quadlink/internal/threads.h>
 
 #include <errno.h>
@@ -69,12 +69,12 @@ static void resolve(void *arg) {
 /* The caller holds the mutex. */
 static ql_status await_answer(ql_dial *dial, const char *addresses, ql_time limit) {
     ql_status status = QL_OK;
-    ql_patience patience = ql_patience_of(limit);
+    ql_stopwatch watch = ql_stopwatch_start();
     while (status == QL_OK && dial->attempts && !dial->connection) {
         if (dial->failure == QL_INVALID)
-            patience.left = ql_earlier_of(patience.left, SECOND_OPINION);
-        status = ql_condition_wait(&dial->changed, "dials a host with", ql_patience_next(&patience));
-        if (ql_patience_remains(&patience) && status == QL_TIMEOUT)
+            limit = ql_earlier_of(limit, ql_stopwatch_read(&watch) + SECOND_OPINION);
+        status = ql_condition_wait(&dial->changed, "dials a host with", ql_stopwatch_next(&watch, limit));
+        if (ql_stopwatch_read(&watch) < limit && status == QL_TIMEOUT)
             status = QL_OK;
     }
     if (dial->connection)
