@@ -114,6 +114,7 @@ ql_status ql_fitness_gather(ql_problem *problem, const ql_fitness_callback *call
 }
 
 ql_status ql_fitness_renew(ql_problem *problem) {
+    QL_TRY(kind_of(problem)->check_code ? kind_of(problem)->check_code(problem) : QL_OK);
     return kind_of(problem)->renew ? kind_of(problem)->renew(problem) : QL_OK;
 }
 
@@ -177,10 +178,6 @@ ql_status ql_fitness_merge_reads(const ql_problem *problem, ql_reader *in) {
 
 ql_status ql_fitness_recall_read(const ql_problem *problem, const char *name) {
     return watch_of(problem) ? ql_watch_add(watch_of(problem), name, QL_FILE_READ) : QL_OK;
-}
-
-ql_status ql_fitness_check_code(const ql_problem *problem) {
-    return kind_of(problem)->check_code ? kind_of(problem)->check_code(problem) : QL_OK;
 }
 
 void ql_fitness_listen(const ql_problem *problem, void *workspace, ql_listener listener) {

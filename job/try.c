@@ -254,7 +254,6 @@ ql_status ql_job_try(ql_job *job, ql_trial_listener *listen, void *context, ql_r
     *result = NULL;
     QL_TRY(ql_job_check(job));
     QL_TRY(ql_fitness_renew(job->problem));
-    QL_TRY(ql_fitness_check_code(job->problem));
     check self = {.job = job, .listen = listen, .context = context, .status = QL_CANCELLED};
     ql_status status = ql_run(supervise, &self, &(ql_settings){.threads = 1});
     atomic_store(&job->interrupted, false);

@@ -3,6 +3,7 @@
 #include <quadlink/internal/files.h>
 #include <quadlink/internal/settings.h>
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
@@ -34,8 +35,12 @@ typedef struct {
     const char *aside;
     ql_writer *list;
     size_t count;     /* of the files in the list */
-    ql_status status; /* of the last file that was left behind */
+    ql_status status; /* QL_INVALID if a file was left behind, unless there was a worse fault */
 } taking;
+
+static bool has_fault(const taking *self) {
+    return self->status != QL_OK && self->status != QL_INVALID;
+}
 
 static const char *name_of(const taking *self, const ql_tree_entry *found) {
     const char *name = found->path + self->folder_length + 1;
@@ -48,19 +53,23 @@ static const char *name_of(const taking *self, const ql_tree_entry *found) {
 static ql_status set_aside(const taking *self, const char *path, const char *name) {
     char place[PATH_MAX];
     QL_TRY(ql_kept_path(place, self->aside, self->count));
-    if (self->count == 0)
-        mkdir(self->aside, 0700);
-    if (access(path, R_OK) == 0 &&
+    if (access(path, R_OK) != 0)
+        return ql_fail(QL_INVALID, "cannot keep %s: %m", name);
+    if ((self->count > 0 || mkdir(self->aside, 0700) == 0 || errno == EEXIST) &&
         (linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0 || ql_file_copy(path, place, false)))
         return QL_OK;
-    return ql_fail(QL_SYSTEM, "cannot keep %s: %m", name);
+    bool machines_fault = errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == EROFS ||
+                          errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+    return machines_fault
+               ? ql_fail(QL_SYSTEM, "cannot keep %s: %m; TMPDIR says where private folders go", name)
+               : ql_fail(QL_INVALID, "cannot keep %s: %m", name);
 }
 
 static ql_status take(ql_tree_entry *found, void *context) {
     taking *self = context;
     /* A link to a file gives that file. One to a folder may lead anywhere, and is not entered. */
     struct stat facts;
-    if (stat(found->path, &facts) != 0 || !S_ISREG(facts.st_mode))
+    if (has_fault(self) || stat(found->path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return QL_OK;
     const char *name = name_of(self, found);
     ql_status status = set_aside(self, found->path, name);
@@ -106,7 +115,8 @@ static void visit_matches(taking *self, const glob_t *matches, ql_status (*visit
         ql_status status = ql_path_stays_inside(path + self->folder_length + 1) && access(path, F_OK) == 0
                                ? ql_tree_walk(path, false, visit, self)
                                : QL_OK;
-        self->status = status == QL_OK ? self->status : status;
+        if (status != QL_OK && !has_fault(self))
+            self->status = status == QL_NO_MEMORY ? status : QL_INVALID;
     }
 }
 

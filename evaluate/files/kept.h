@@ -9,7 +9,8 @@ ql_status ql_kept_check(ql_yaml *keep);
 
 /* Sets aside what matches in the folder, in the folder `aside`, and appends it to `list` as a trace holds it.
  * It then removes all of that but the job's own files, so that a worker's next candidate is not credited with
- * it. A failure names something that had to be left behind; the rest is taken all the same. */
+ * it. QL_INVALID names something that the program made unfit to take; the rest is taken all the same.
+ * QL_SYSTEM is the machine's fault, such as a full disk. */
 ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundle, const char *aside,
                        ql_writer *list);
 /* Where the file at this place in the list was set aside. */

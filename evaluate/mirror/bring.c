@@ -279,6 +279,13 @@ static bool is_outdated(const ql_mirror *mirror, const ql_entry *entry) {
 static ql_status bring_folder(ql_mirror *mirror, ql_entry *folder);
 
 static ql_status update(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
+    if (entry->leftover == QL_TO_HIDE && !mirror->running) {
+        ql_tree_remove(mirror->path);
+        ql_entry_empty(mirror, entry);
+        entry->leftover = QL_HIDDEN;
+    }
+    if (entry->leftover >= QL_TO_HIDE)
+        return QL_OK;
     if (entry->form != QL_ABSENT && is_outdated(mirror, entry)) {
         /* make reads a source only once that has been edited, which must not pass for its first version. */
         if (entry->form == QL_COPY && entry->author == QL_BY_USER && !entry->touched && !entry->written &&

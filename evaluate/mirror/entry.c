@@ -74,14 +74,14 @@ ql_status ql_entry_visit(ql_mirror *mirror, ql_entry *folder, ql_entry_visitor *
     ql_status status = QL_OK;
     for (size_t i = 0; i < folder->children.count; i++) {
         ql_entry *entry = folder->children.items[i];
-        bool idle = entry->form == QL_PLAIN_LINK && entry->listed;
+        bool idle = entry->form == QL_PLAIN_LINK && entry->listed && !entry->leftover;
         if (status == QL_OK && !idle && length + strlen(entry->name) + 2 <= PATH_MAX) {
             mirror->path[length] = '/';
             memcpy(mirror->path + length + 1, entry->name, strlen(entry->name) + 1);
             status = visit(mirror, folder, entry);
             mirror->path[length] = '\0';
         }
-        if (entry->form == QL_ABSENT && !entry->listed && !entry->on_path && !entry->held)
+        if (entry->form == QL_ABSENT && !entry->listed && !entry->on_path && !entry->held && !entry->leftover)
             free(entry);
         else
             folder->children.items[kept++] = entry;

@@ -17,8 +17,12 @@ typedef enum {
     QL_PLAIN_LINK /* is never looked at again, and so costs nothing */
 } ql_form;
 
+/* See leftovers.c. Nothing in a folder that is hidden, or is to be, is brought or published. */
+typedef enum { QL_NO_LEFTOVER, QL_SUSPECTED, QL_TO_HIDE, QL_HIDDEN } ql_leftover;
+
 typedef struct ql_entry {
     ql_form form;
+    ql_leftover leftover;
     ql_stamp real, own;   /* of the real file and of the mirror's, when they last agreed */
     ql_author author;     /* of the real file then */
     uint64_t start;       /* ql_digest_start of the content then, by which an append is known */
@@ -40,6 +44,7 @@ typedef struct ql_entry {
     bool listed;     /* it was in the last listing of its real folder */
 
     /* A folder's. */
+    bool is_new;  /* the latest evaluation made it */
     bool above;   /* the job's folder lies below it */
     bool on_path; /* it is the job's folder, or above that */
     bool crowded; /* it had too many entries to mirror them all, and only the likely ones are there */
@@ -64,14 +69,17 @@ struct ql_mirror {
 
     bool running;       /* a program is using the mirror, so nothing that it may have open is replaced */
     bool working;       /* and it is in the middle of an evaluation */
-    bool missed;        /* see ql_mirror_outcome */
     bool again;         /* see ql_mirror_settle */
     bool shows_reads;   /* the disk keeps the time of a file's last read */
     bool runs_programs; /* neither it nor the job's is mounted noexec, so a copy runs as its original would */
     time_t unread;      /* the time of last read that entries are given, by which a read is seen */
+    ql_mirror_outcome outcome; /* while it is being settled */
     struct timespec begun;
-    size_t checked;  /* entries that cost time in each evaluation */
-    uint64_t copied; /* bytes */
+    struct timespec
+        wrote_through; /* when a try of this evaluation began that wrote in a linked folder, or 0 */
+    size_t leftovers;  /* that are hidden, or are to be */
+    size_t checked;    /* entries that cost time in each evaluation */
+    uint64_t copied;   /* bytes */
     unsigned holds;
 };
 
@@ -105,6 +113,8 @@ bool ql_survey(const ql_mirror *mirror, const char *folder, const struct timespe
 /* In bring.c and publish.c. Both start at the root. */
 ql_status ql_mirror_bring(ql_mirror *mirror);
 ql_status ql_mirror_publish(ql_mirror *mirror);
+/* In leftovers.c, once the rest has been published. It may set `again`. */
+ql_status ql_mirror_settle_leftovers(ql_mirror *mirror);
 /* Publishes each file that is still held. */
 void ql_mirror_release_held(ql_mirror *mirror);
 

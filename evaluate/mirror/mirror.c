@@ -135,9 +135,12 @@ void ql_mirror_tend(ql_mirror *mirror) {
 
 ql_status ql_mirror_settle(ql_mirror *mirror, ql_mirror_outcome outcome, bool *again) {
     mirror->running = outcome.running;
-    mirror->missed = outcome.missed;
+    mirror->outcome = outcome;
     mirror->again = false;
-    ql_status status = ql_mirror_is_intact(mirror) ? ql_mirror_publish(mirror) : QL_OK;
+    ql_status status = QL_OK;
+    if (ql_mirror_is_intact(mirror) && (status = ql_mirror_publish(mirror)) == QL_OK)
+        status = ql_mirror_settle_leftovers(mirror);
+    mirror->outcome = (ql_mirror_outcome){0};
     *again = mirror->again;
     return status;
 }

@@ -10,6 +10,7 @@
  * afterwards, the link is replaced by a copy, and the evaluation is done again.
  *
  *     mirror.c    the steps of an evaluation
+ *     leftovers.c the folders of earlier evaluations that are in a program's way
  *     publish.c   from the mirror to the real folder
  *     bring.c     from the real folder to the mirror
  *     entry.c     the tree of what is mirrored
@@ -46,8 +47,11 @@ ql_status ql_mirror_begin(ql_mirror *mirror);
 void ql_mirror_tend(ql_mirror *mirror);
 
 typedef struct {
-    bool running; /* the program has answered, and lives on */
-    bool missed;  /* it may have missed a file */
+    bool running;           /* the program has answered, and lives on */
+    bool missed;            /* it may have missed a file */
+    bool succeeded, failed; /* neither, if the attempt was cut short */
+    bool is_control;
+    const ql_writer *out, *errors; /* the end of what it printed; they may be NULL */
 } ql_mirror_outcome;
 
 /* After an evaluation. Sets `*again` if the answer cannot be trusted, and the program must be started anew.

@@ -293,10 +293,13 @@ static void settle_folder_link(ql_mirror *mirror, ql_entry *entry, const struct 
         return;
     entry->walks++;
     ql_mirror_mark_unread(mirror);
-    if (ql_survey(mirror, mirror->real, &mirror->begun, &budget))
+    if (ql_survey(mirror, mirror->real, &mirror->begun, &budget)) {
         entry->must_copy = mirror->again = true;
-    else
+        if (!mirror->wrote_through.tv_sec)
+            mirror->wrote_through = mirror->begun;
+    } else {
         ql_watch_note_folder_read(mirror->watch, mirror->real);
+    }
 }
 
 /* One that the program has made, or renamed. */
@@ -352,11 +355,26 @@ static ql_status adopt(ql_mirror *mirror, ql_entry *entry, const struct stat *ow
         return !mirror->working && S_ISLNK(own->st_mode) ? publish_link(mirror, entry) : QL_OK;
     ql_entry_set_form(mirror, entry, QL_FOLDER);
     entry->touched = true;
-    return outcome_of(mirror, mkdir(mirror->real, own->st_mode & ACCESSPERMS) == 0 ||
-                                  lstat(mirror->real, &real) == 0);
+    bool was_signed = lstat(mirror->real, &real) == 0 && ql_author_of(mirror->real, &real) == QL_BY_PROGRAM;
+    bool made = mkdir(mirror->real, own->st_mode & ACCESSPERMS) == 0;
+    entry->is_new = made || was_signed;
+    return outcome_of(mirror, made || lstat(mirror->real, &real) == 0);
+}
+
+/* Whatever anyone adds to the folder later removes the signature. */
+static void sign_folder(const ql_mirror *mirror) {
+    struct stat real;
+    if (lstat(mirror->real, &real) == 0 && S_ISDIR(real.st_mode))
+        utimensat(
+            AT_FDCWD, mirror->real,
+            (struct timespec[]){{0, UTIME_OMIT}, ql_signed_time(mirror->real, real.st_mtim, QL_BY_PROGRAM)},
+            0);
 }
 
 static ql_status settle(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
+    if (entry->leftover >= QL_TO_HIDE)
+        return QL_OK;
+    entry->is_new = false;
     struct stat own;
     bool exists = lstat(mirror->path, &own) == 0, replaces = false;
     if (!exists && errno != ENOENT)
@@ -379,6 +397,8 @@ static ql_status settle(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
         QL_TRY(settle_file_link(mirror, entry, &own));
     else if (entry->form == QL_FOLDER_LINK && !mirror->working)
         settle_folder_link(mirror, entry, &own);
+    if (entry->is_new)
+        sign_folder(mirror);
     folder->touched |= entry->touched;
     return QL_OK;
 }
@@ -427,7 +447,7 @@ static ql_status publish_folder(ql_mirror *mirror, ql_entry *folder, const struc
     }
     bool was_listed = mirror->shows_reads && ql_entry_was_used(mirror, folder, own);
     if (folder->crowded && !folder->filled && !folder->above && !mirror->working &&
-        (mirror->missed || (was_listed && !lists_only_to_import(mirror)))) {
+        (mirror->outcome.missed || (was_listed && !lists_only_to_import(mirror)))) {
         folder->filled = folder->real_is_recent = mirror->again = true;
         folder->relist_ns = 0;
     }

@@ -16,9 +16,9 @@ typedef struct {
 ql_stamp ql_stamp_of(const struct stat *facts);
 bool ql_stamp_matches(const ql_stamp *stamp, const struct stat *facts);
 
-/* A file that a program wrote carries a signature in the digits of its time of change below the millisecond.
- * Every host and every later run can read that, it needs no list beside the user's files, and any edit
- * removes it. It depends on the file's name, so a copy under another name is the user's. */
+/* A file or folder that a program made carries a signature in the digits of its time of change below the
+ * millisecond. Every host and every later run can read that, it needs no list beside the user's files, and
+ * any edit removes it. It depends on the file's name, so a copy under another name is the user's. */
 typedef enum { QL_BY_USER, QL_BY_RUNNING_PROGRAM, QL_BY_PROGRAM } ql_author;
 
 ql_author ql_author_of(const char *path, const struct stat *facts);

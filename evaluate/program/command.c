@@ -36,6 +36,7 @@ static ql_status read_command(ql_problem *problem, const ql_yaml *fitness) {
 static void describe(const ql_problem *problem, ql_writer *out) {
     ql_program_describe(problem, out);
     ql_environment_describe((const ql_program *)problem, out);
+    ql_describe_variables(problem, out);
 }
 
 static const ql_setting settings[] = {

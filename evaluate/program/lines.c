@@ -49,41 +49,51 @@ ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
     if (runner->output.too_long && answer->data[0] == 'R')
         return ql_fail(QL_FAILED, "the RESULT line passes the limit of 1 MiB; write large results to a file, "
                                   "and name it in fitness.keep");
-    bool declines = answer->data[0] == 'F';
+    bool declined;
     ql_status status =
-        ql_reply_read(&runner->program->problem, (char *)answer->data, evaluation, &runner->notes);
-    if (status == QL_FAILED && (declines || strstr(ql_error_text(), "which is not finite")))
+        ql_reply_read(&runner->program->problem, (char *)answer->data, evaluation, &runner->notes, &declined);
+    if (declined)
         runner->failure_kind = QL_TRACE_DECLINED;
     return status;
 }
 
-static void take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
+/* A file that the program made unreadable is only noted. Any other fault is the machine's. */
+static ql_status take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_program *program = runner->program;
     const char *folders[] = {runner->scratch, runner->work};
     ql_writer_free(&runner->kept);
     if (!runner->warden.home[0] || ql_path_join(runner->aside, runner->warden.home, "kept") != QL_OK)
-        return;
+        return QL_OK;
+    ql_status fault = QL_OK;
+    ql_error_slot cause = {0};
     ql_tree_remove(runner->aside);
     for (size_t i = 0; i < 2 && folders[i][0]; i++) {
         ql_status status =
             ql_kept_take(program->keys.keep, folders[i], &program->bundle, runner->aside, &runner->kept);
-        if (status != QL_OK) {
+        if (status != QL_OK && status != QL_INVALID && fault == QL_OK) {
+            fault = status;
+            cause = ql_error_take();
+        } else if (status == QL_INVALID) {
             runner->notes.failed |= ql_error_text_status() != QL_OK;
             ql_put_text(&runner->notes, "not_kept");
             ql_put_text(&runner->notes, ql_error_text());
         }
     }
-    if (evaluation->is_control) {
-        /* Its files were taken only so that a worker's next candidate is not credited with them. */
+    if (evaluation->is_control || fault != QL_OK) {
+        /* These files were taken only so that a worker's next candidate is not credited with them. */
         ql_writer_free(&runner->kept);
         ql_tree_remove(runner->aside);
     }
     evaluation->kept_folder = runner->kept.size > 0 ? runner->aside : NULL;
+    if (fault != QL_OK)
+        ql_error_restore(&cause);
+    return fault;
 }
 
 static ql_status ask_once(ql_runner *runner, ql_try *try) {
     const ql_evaluation *evaluation = try->evaluation;
     runner->timed_out = false;
+    runner->failure_kind = NULL;
     runner->notes.size = 0;
     /* An answer that was not trusted may have left a note in the genome. */
     if (evaluation->improved)
@@ -99,13 +109,15 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
     const ql_program *program = runner->program;
     ql_status status = QL_OK;
     for (bool again = true; again;)
-        status = ql_runner_settle(runner, ask_once(runner, try), &again);
+        status = ql_runner_settle(runner, ask_once(runner, try), try->evaluation->is_control, &again);
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
         return status;
     ql_error_slot cause = ql_error_take();
-    take_kept_files(runner, try->evaluation);
-    ql_error_restore(&cause);
-    return status;
+    ql_status taken = take_kept_files(runner, try->evaluation);
+    if (taken == QL_OK)
+        ql_error_restore(&cause);
+    ql_error_slot_clear(&cause);
+    return taken == QL_OK ? status : taken;
 }
 
 static ql_status evaluate_one(ql_runner *runner, uint64_t seed, ql_evaluation *evaluation) {

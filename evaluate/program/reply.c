@@ -49,7 +49,7 @@ static char *cut_value(char **rest) {
     return start;
 }
 
-static ql_status read_number(const char *name, const char *text, double *number) {
+static ql_status read_number(const char *name, const char *text, double *number, bool *declined) {
     const char *end;
     *number = ql_answer_number(text, &end);
     if (*text == '*')
@@ -60,9 +60,9 @@ static ql_status read_number(const char *name, const char *text, double *number)
     if (end == text || *end)
         return ql_fail(QL_FAILED, "RESULT gives %s as \"%.60s\", which is not a number%s", name, text,
                        *end != ',' ? "" : "; use a decimal point, and separate values by spaces");
-    return isfinite(*number)
-               ? QL_OK
-               : ql_fail(QL_FAILED, "RESULT gives %s as %.60s, which is not finite", name, text);
+    *declined = !isfinite(*number);
+    return *declined ? ql_fail(QL_FAILED, "RESULT gives %s as %.60s, which is not finite", name, text)
+                     : QL_OK;
 }
 
 static ql_status read_note(const ql_problem *problem, char *name, char *text, ql_evaluation *evaluation,
@@ -79,7 +79,7 @@ static ql_status read_note(const ql_problem *problem, char *name, char *text, ql
 }
 
 static ql_status read_named(const ql_problem *problem, char **rest, ql_evaluation *evaluation,
-                            ql_writer *notes) {
+                            ql_writer *notes, bool *declined) {
     if (!starts_with_name(*rest) || **rest == '=')
         return ql_fail(QL_FAILED, "RESULT has \"%.60s\" where it needs a name and a value, as in %s=1.5",
                        cut_word(rest), ql_value_name(problem, problem->value_count - 1));
@@ -87,21 +87,21 @@ static ql_status read_named(const ql_problem *problem, char **rest, ql_evaluatio
     for (size_t i = 0; i < problem->value_count; i++) {
         if (strcmp(name, ql_value_name(problem, i)) != 0)
             continue;
-        return isnan(evaluation->values[i]) ? read_number(name, text, &evaluation->values[i])
+        return isnan(evaluation->values[i]) ? read_number(name, text, &evaluation->values[i], declined)
                                             : ql_fail(QL_FAILED, "RESULT gives %s twice", name);
     }
     return read_note(problem, name, text, evaluation, notes);
 }
 
 static ql_status read_result(const ql_problem *problem, char *rest, ql_evaluation *evaluation,
-                             ql_writer *notes) {
+                             ql_writer *notes, bool *declined) {
     double *values = evaluation->values;
     for (size_t i = 0; i < problem->value_count; i++)
         values[i] = NAN;
     if (*rest && !starts_with_name(rest) && problem->objective_count == 1)
-        QL_TRY(read_number(ql_value_name(problem, 0), cut_word(&rest), values));
+        QL_TRY(read_number(ql_value_name(problem, 0), cut_word(&rest), values, declined));
     while (*rest)
-        QL_TRY(read_named(problem, &rest, evaluation, notes));
+        QL_TRY(read_named(problem, &rest, evaluation, notes, declined));
     for (size_t i = 0; i < problem->value_count; i++)
         if (isnan(values[i]))
             return ql_fail(QL_FAILED, "RESULT lacks %s, which is one of the job's %s",
@@ -110,10 +110,12 @@ static ql_status read_result(const ql_problem *problem, char *rest, ql_evaluatio
     return QL_OK;
 }
 
-ql_status ql_reply_read(const ql_problem *problem, char *line, ql_evaluation *evaluation, ql_writer *notes) {
-    if (strncmp(line, "RESULT", strlen("RESULT")) == 0) {
+ql_status ql_reply_read(const ql_problem *problem, char *line, ql_evaluation *evaluation, ql_writer *notes,
+                        bool *declined) {
+    *declined = strncmp(line, "RESULT", strlen("RESULT")) != 0;
+    if (!*declined) {
         line += strlen("RESULT");
-        return read_result(problem, line + strspn(line, blanks), evaluation, notes);
+        return read_result(problem, line + strspn(line, blanks), evaluation, notes, declined);
     }
     cut_word(&line);
     return ql_fail(QL_FAILED, "%.1000s", *line ? line : "the program answered FAIL, and gave no reason");

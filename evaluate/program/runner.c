@@ -87,6 +87,7 @@ static ql_status renew_folder(const ql_runner *runner, const char *kind, uint64_
 }
 
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
+    ql_output_reset(&runner->output);
     /* Between programs a warden has nothing to say, so a readable socket means that it was killed. */
     if (runner->warden.pid && poll(&(struct pollfd){runner->warden.socket, POLLIN, 0}, 1, 0) > 0)
         ql_warden_close(&runner->warden);
@@ -233,7 +234,14 @@ void ql_runner_stop(ql_runner *runner) {
             runner->ending = ql_warden_await_end(&runner->warden);
 }
 
-ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool *again) {
+void ql_runner_give_up_space(ql_runner *runner) {
+    ql_runner_stop(runner);
+    ql_mirror_free(runner->folder.mirror);
+    runner->folder.mirror = NULL;
+    (void)ql_bundle_lay_out(&(ql_bundle){0}, runner->warden.home, runner->stamp);
+}
+
+ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool is_control, bool *again) {
     static const char complaint[] = "No such file";
     *again = false;
     if (status != QL_OK && status != QL_FAILED)
@@ -241,6 +249,11 @@ ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool *again) {
     const ql_writer *errors = &runner->output.errors.bytes;
     ql_mirror_outcome outcome = {
         .running = ql_runner_is_running(runner),
+        .succeeded = status == QL_OK,
+        .failed = status == QL_FAILED,
+        .is_control = is_control,
+        .out = &runner->output.out.bytes,
+        .errors = errors,
         .missed = (status == QL_FAILED && !runner->timed_out) ||
                   (errors->size > 0 && memmem(errors->data, errors->size, complaint, strlen(complaint)))};
     ql_error_slot cause = ql_error_take();

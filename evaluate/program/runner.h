@@ -59,6 +59,7 @@ typedef struct {
     /* The runners of nodes that have closed. A node may not wait, so their programs all leave at once, and
      * are awaited when the problem is freed. */
     ql_runner *_Atomic leaving;
+    _Atomic int64_t full_ns; /* by ql_real_now, when a node of this host last found the scratch disk full */
 } ql_program;
 
 /* The key that names its kind, such as "command". */
@@ -114,11 +115,13 @@ static inline bool ql_runner_is_running(const ql_runner *runner) {
 
 /* Makes fresh private folders, named after this id. */
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id);
+/* Stops the program, publishes what it wrote in its mirror, and removes the private folders. */
+void ql_runner_give_up_space(ql_runner *runner);
 /* Where the program runs, once that is prepared. */
 const char *ql_runner_folder(const ql_runner *runner);
 /* Passes on the status of a try, once what the program did in the job's folder has been published and
  * checked. Sets `*again` if the try must be repeated; the program has then been stopped. */
-ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool *again);
+ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool is_control, bool *again);
 /* Starts what `plan` says. */
 ql_status ql_runner_start(ql_runner *runner);
 /* Sends the request from its start, as far as that can be done without waiting. */

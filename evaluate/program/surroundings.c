@@ -3,6 +3,7 @@
 #include "program/sources.h"
 
 #include <quadlink/internal/exit_status.h>
+#include <quadlink/internal/pace.h>
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -33,8 +34,20 @@ static const char *find_complaint(const ql_tail *errors) {
     return NULL;
 }
 
-ql_status ql_check_surroundings(const ql_runner *runner, bool with_disk) {
-    if (with_disk && is_full(runner->warden.home))
+/* What a void attempt wrote would keep the disk full until this node's next turn, which may never come. Other
+ * nodes' programs may have lost a write meanwhile, and they must learn of it although there is room again. */
+static bool was_full(ql_runner *runner, int64_t lasted_ns) {
+    _Atomic int64_t *full_ns = &((ql_program *)runner->program)->full_ns;
+    if (!is_full(runner->warden.home))
+        return *full_ns && *full_ns > ql_real_now() - lasted_ns;
+    *full_ns = ql_real_now();
+    ql_runner_give_up_space(runner);
+    *full_ns = ql_real_now();
+    return true;
+}
+
+ql_status ql_check_surroundings(ql_runner *runner, int64_t lasted_ns, bool with_disk) {
+    if (with_disk && was_full(runner, lasted_ns))
         return ql_fail(QL_SYSTEM, "the disk that holds %s is full; TMPDIR says where private folders go",
                        runner->warden.home);
     const char *complaint = find_complaint(&runner->output.errors);

@@ -94,8 +94,9 @@ ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_n
     /* A look at the disk would slow a worker that answers within microseconds, and such a one keeps no files.
      */
     bool with_disk = status != QL_OK || lasted_ns == 0 || lasted_ns >= 200 * QL_MICROSECOND;
-    if ((status == QL_OK || status == QL_FAILED) && runner->program->problem.expensive &&
-        ql_check_surroundings(runner, with_disk) != QL_OK)
+    /* A full disk may already have shown while the program's folders were made. */
+    if ((status == QL_OK || status == QL_FAILED || (status == QL_SYSTEM && runner->warden.pid)) &&
+        runner->program->problem.expensive && ql_check_surroundings(runner, lasted_ns, with_disk) != QL_OK)
         status = QL_SYSTEM;
     if (status != QL_OK && status != QL_FAILED) {
         ql_runner_stop(runner);

@@ -58,15 +58,19 @@ static void an_answer_from_a_full_disk_is_not_trusted(void **state) {
     assert_contains(quadlink_exits(1, "check", "job.yaml")->err, "said \"No space left on device\"");
 }
 
-/* Runs `check` in a namespace of its own, after these shell commands. */
-static const char *check_with_mounts(const char *commands, const char *setting) {
+/* Starts the program in a namespace of its own, after these shell commands. */
+static program *start_with_mounts(const char *commands, const char *const *words) {
     shell("unshare -Urm mount -t tmpfs none tmp 2>/dev/null || touch forbidden");
     if (file_exists("forbidden"))
         skip();
     char script[256];
     snprintf(script, sizeof script, "%s && exec \"$@\"", commands);
     const launch_options mounted = {.wrapper = WORDS("unshare", "-Urm", "sh", "-c", script, "sh")};
-    return finish(start_quadlink(WORDS("check", "job.yaml", "--set", setting), &mounted), 1)->err;
+    return start_quadlink(words, &mounted);
+}
+
+static const char *check_with_mounts(const char *commands, const char *setting) {
+    return finish(start_with_mounts(commands, WORDS("check", "job.yaml", "--set", setting)), 1)->err;
 }
 
 static void a_noexec_folder_and_a_full_scratch_disk_are_named(void **state) {
@@ -79,7 +83,52 @@ static void a_noexec_folder_and_a_full_scratch_disk_are_named(void **state) {
                                       "fitness.folder=strict"),
                     "./model.sh is on a disk that is mounted noexec");
     assert_contains(check_with_mounts("mount -t tmpfs -o size=1m none tmp", "fitness.cores=1"),
-                    "TMPDIR says where private folders go");
+                    "is full; TMPDIR");
+    /* This one is full before the program's folders are made. */
+    assert_contains(check_with_mounts("mount -t tmpfs -o size=1m none tmp && head -c 1M /dev/zero >tmp/big",
+                                      "fitness.cores=1"),
+                    "is full; TMPDIR");
+}
+
+#define ONCE "[ $QL_ID = 2 ] && mkdir \"$TMPDIR/../once\" 2>&- && "
+
+/* The last puts the kept file on another disk, so that it has to be copied. */
+static void a_full_scratch_disk_leaves_no_trace(void **state) {
+    (void)state;
+    static const char *const fillings[] = {
+        "head -c 9M /dev/zero >$QL_SCRATCH/big 2>&- || [ -z \"$filled\" ] || exec echo RESULT -1",
+        "head -c 9M /dev/zero >big 2>&- || [ -z \"$filled\" ] || exec echo RESULT -1",
+        "ln -sf $TMPDIR/../large $QL_SCRATCH/out"};
+    shell("head -c 9M /dev/zero >large");
+    for (size_t i = 0; i < sizeof fillings / sizeof *fillings; i++) {
+        char script[300];
+        snprintf(script, sizeof script, "echo >$QL_SCRATCH/out\n" ONCE "filled=1 && %s\necho RESULT 1",
+                 fillings[i]);
+        write_program_job("command", script, ", keep: out, patience: 10s", FOUR "topology: tree:2");
+        finish(
+            start_with_mounts("mount -t tmpfs -o size=8m none tmp", WORDS("run", "job.yaml", "--out", "out")),
+            0);
+        assert_int_equal(count_rows(read_evaluations("out"), "fitness", "1"), 4);
+        shell("! grep not_kept out/evaluations.csv && [ -s out/evaluations/2/out ] && rm -rf out big && "
+              "rmdir once");
+    }
+}
+
+/* A program that declines is borne with for the whole budget, and one with no readable answer is not. */
+static void only_a_value_that_is_not_finite_declines_a_candidate(void **state) {
+    (void)state;
+    static const char *const answers[][2] = {
+        {"echo RESULT nan", "(200 in all)"},
+        {"echo 'RESULT fitness=\"which is not finite\"'", "(100 in all)"}};
+    for (size_t i = 0; i < 2; i++) {
+        char script[128];
+        snprintf(script, sizeof script, "while read -r line; do %s; done", answers[i][0]);
+        write_program_job(
+            "worker", script, "",
+            "parameters: {x: {real: [0, 1]}}\nsearch: {seed: 1, population: 20}\nstop: {evaluations: 200}");
+        assert_contains(run_job(1, "--quiet")->err, answers[i][1]);
+        shell("rm -r out");
+    }
 }
 
 static void the_kernel_kills_a_program_before_its_host(void **state) {
@@ -117,6 +166,8 @@ int main(void) {
         program_test(windows_line_ends_are_named),
         program_test(an_answer_from_a_full_disk_is_not_trusted),
         program_test(a_noexec_folder_and_a_full_scratch_disk_are_named),
+        program_test(a_full_scratch_disk_leaves_no_trace),
+        program_test(only_a_value_that_is_not_finite_declines_a_candidate),
         program_test(the_kernel_kills_a_program_before_its_host),
         program_test(time_for_which_the_run_was_stopped_is_not_timed),
     };

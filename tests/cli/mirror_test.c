@@ -2,6 +2,7 @@
 #include "evaluations.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define FOUR_NODES                                                                                           \
     "parameters: {n: {integer: [1000, 9999]}}\nsearch: {seed: 1, population: 8, shares: equal}\n"            \
@@ -209,16 +210,103 @@ static void evaluations_share_the_folder_if_they_ask_to_or_take_locks(void **sta
     quadlink("check", "job/job.yaml", "--set", "fitness.in_place=true");
 }
 
-static void check_catches_a_variable_that_no_parameter_sets(void **state) {
+#define TWO_PARAMETERS "parameters={n: {integer: [1, 9]}, span: {integer: [1, 9]}}"
+
+static void a_misspelt_variable_is_refused_before_anything_runs(void **state) {
     (void)state;
-    write_job("command", "sh sim.sh", "echo RESULT 1$QL_PARAM_N");
-    assert_contains(quadlink_exits(2, "check", "job/job.yaml")->err,
-                    "QL_PARAM_N, which no parameter sets; did you mean QL_PARAM_n?");
-    write_job("command", "sh sim.sh ${QL_PARAM_span}", "echo RESULT 1");
-    assert_contains(quadlink_exits(2, "check", "job/job.yaml")->err, "the job has QL_PARAM_n");
+    static const char *const cases[][2] = {
+        {"echo RESULT 1$QL_PARAM_SPAN",
+         "QL_PARAM_SPAN, which no parameter sets; did you mean QL_PARAM_span?"},
+        {"echo RESULT 1${QL_PARAM_width} # not $QL_PARAM_span", "did you mean QL_PARAM_span?"},
+        {"echo $QL_PARAM_span; echo RESULT 1$QL_PARAM_spna", "reads QL_PARAM_spna"},
+        {"awk 'BEGIN { print \"RESULT\", ENVIRON[\"QL_PARAM_spn\"] + 0 }'", "reads QL_PARAM_spn"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_job("command", "touch ran; sh sim.sh", cases[i][0]);
+        assert_contains(quadlink_exits(2, "check", "job/job.yaml", "--set", TWO_PARAMETERS)->err,
+                        cases[i][1]);
+        assert_contains(
+            quadlink_exits(2, "run", "job/job.yaml", "--out", "out", "--set", TWO_PARAMETERS)->err,
+            cases[i][1]);
+        assert_false(file_exists("job/ran") || file_exists("out"));
+    }
+}
+
+/* In all but the last, nothing names the parameter `span`, so any unknown name could pass for it. */
+static void a_variable_that_may_be_meant_is_not_refused(void **state) {
+    (void)state;
+    static const char *const scripts[] = {
+        "\n# $QL_PARAM_old\ntrue # $QL_PARAM_older",
+        "printenv QL_PARAM_x$n QL_PARAM_$n QL_PARAM_x_${n}; eval echo \\$QL_PARAM_y_$n",
+        "echo ${QL_PARAM_y:-3} $QL_PARAM_y",
+        "QL_PARAM_y=3; echo $QL_PARAM_y",
+        "echo $QL_PARAM_fixed; . ./settings",
+        "if [ -n \"$QL_PARAM_y\" ]; then echo $QL_PARAM_y; fi",
+        ": \"os.environ.get('QL_PARAM_y', 3) or 'QL_PARAM_z' in os.environ\"",
+        "echo $QL_PARAM_users",
+        "grep -o 'params.*'; echo $QL_PARAM_extra",
+        "echo $QL_PARAM_span; [ $n = 0 ] && echo $QL_PARAM_spar $QL_PARAM_N"};
+    setenv("QL_PARAM_users", "1", 1);
+    const char *said = NULL;
+    for (size_t i = 0; i < sizeof scripts / sizeof *scripts; i++) {
+        write_job("command", "sh sim.sh; echo RESULT 1", scripts[i]);
+        write_text_file("job/settings", "QL_PARAM_fixed=2\n");
+        said = quadlink("check", "job/job.yaml", "--set", TWO_PARAMETERS)->out;
+    }
+    unsetenv("QL_PARAM_users");
+    assert_contains(said, "may read QL_PARAM_spar");
+    quadlink("run", "job/job.yaml", "--out", "out", "--set", TWO_PARAMETERS);
+}
+
+/* The outage begins with trial 9. Each control during it has made its folder before it fails. */
+static void a_program_that_makes_a_folder_outlasts_an_outage(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {{"command", "run_$QL_ID", "run_[0-9] run_1[0-5]"},
+                                           {"command", "cases/$n", "cases/*[0-9]"},
+                                           {"worker", "case_$n", "case_*[0-9]"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char text[512];
+        snprintf(text, sizeof text,
+                 "set -e; d=%s; mkdir -p cases; mkdir $d ${d}b; echo begun >$d/out; top=$TMPDIR/..\n"
+                 "if [ ${id-$QL_ID} = 9 ] && mkdir $top/once 2>&-; then touch $top/down; fi\n"
+                 "if [ -e $top/down ]; then echo no licence >&2; exit 1; fi\n"
+                 "echo done >$d/out; echo RESULT $n",
+                 cases[i][1]);
+        write_job(cases[i][0], "sh sim.sh", text);
+        assert_contains(
+            quadlink_exits(1, "run", "job/job.yaml", "--out", "job/out", "--set", "fitness.patience=200ms")
+                ->err,
+            "no licence");
+        shell("rm down");
+        quadlink("resume", "job/out", "--set", "fitness.patience=1m");
+        assert_int_equal(count_rows(read_evaluations("job/out"), "status", "ok"), 16);
+        snprintf(text, sizeof text,
+                 "cd job && [ $(for d in %s; do cat $d/out; done | grep -cx done) = 16 ] && "
+                 "grep -rqx begun $(find . -name '*.~1~') && cd .. && rm -r job once",
+                 cases[i][2]);
+        shell(text);
+    }
+}
+
+static void a_folder_that_a_failure_leaves_fails_no_other_candidate(void **state) {
+    (void)state;
     write_job("command", "sh sim.sh",
-              "\n# $QL_PARAM_old\nprintenv QL_PARAM_x$n QL_PARAM_$n; echo RESULT ${QL_PARAM_y:-1}");
+              "set -e; mkdir work; echo $n >work/deck; [ $QL_ID != 2 ]; rm -r work; echo RESULT $n");
+    quadlink("run", "job/job.yaml", "--out", "out");
+    assert_int_equal(count_rows(read_evaluations("out"), "status", "ok"), 15);
+    shell("! grep exists out/failures/2.log");
+}
+
+static void a_folder_made_through_a_link_is_no_obstacle_but_one_of_the_users_is(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh", "set -e; mkdir runs/r$QL_ID; echo RESULT $n");
+    shell("mkdir -p job/runs/old && cd job/runs/old && seq 2100 | xargs touch");
+    shell("[ $(stat -c %W job) != 0 ] || touch ageless");
+    if (file_exists("ageless"))
+        skip();
     quadlink("check", "job/job.yaml");
+    shell("rm -r job/runs && mkdir -p job/runs/r0 && touch job/runs/r0/thesis");
+    assert_contains(quadlink_exits(1, "check", "job/job.yaml")->err, "exists");
+    shell("[ $(ls job/runs) = r0 ] && [ -e job/runs/r0/thesis ]");
 }
 
 int main(void) {
@@ -235,7 +323,11 @@ int main(void) {
         program_test(a_script_stays_watched_though_the_command_changes_its_mode),
         program_test(a_workers_log_has_every_recorded_evaluation_after_a_kill),
         program_test(evaluations_share_the_folder_if_they_ask_to_or_take_locks),
-        program_test(check_catches_a_variable_that_no_parameter_sets),
+        program_test(a_misspelt_variable_is_refused_before_anything_runs),
+        program_test(a_variable_that_may_be_meant_is_not_refused),
+        program_test(a_program_that_makes_a_folder_outlasts_an_outage),
+        program_test(a_folder_that_a_failure_leaves_fails_no_other_candidate),
+        program_test(a_folder_made_through_a_link_is_no_obstacle_but_one_of_the_users_is),
     };
     return cmocka_run_group_tests(tests, adopt_orphans, NULL);
 }

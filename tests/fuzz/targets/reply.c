@@ -54,7 +54,8 @@ static bool read_answer(const ql_problem *problem, const char *answer) {
     double values[MOST_VALUES];
     ql_evaluation evaluation = {.genome = genome->data, .improved = genome->data, .values = values};
     ql_writer notes = {0};
-    bool used = accepted(ql_reply_read(problem, line, &evaluation, &notes));
+    bool declined, used = accepted(ql_reply_read(problem, line, &evaluation, &notes, &declined));
+    CHECK(!(used && declined));
     for (size_t i = 0; used && i < problem->value_count; i++)
         CHECK(isfinite(values[i]));
     for (ql_reader in = contents_of(&notes); ql_reader_left(&in) > 0;) {

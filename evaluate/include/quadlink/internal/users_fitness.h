@@ -22,7 +22,8 @@ ql_status ql_fitness_gather(ql_problem *problem, const ql_fitness_callback *call
 ql_status ql_fitness_decode(ql_problem *problem, ql_reader *in);
 void ql_fitness_encode(const ql_problem *problem, ql_writer *out);
 
-/* On the root, before each run: takes the files that it watches as they are now. */
+/* On the root, before each run: takes the files that it watches as they are now. QL_INVALID if the
+ * user's code plainly misspells a parameter. */
 ql_status ql_fitness_renew(ql_problem *problem);
 
 /* Whether evaluations run the user's code, which may block or crash. */
@@ -65,10 +66,6 @@ void ql_fitness_put_reads(const ql_problem *problem, ql_writer *out);
 ql_status ql_fitness_merge_reads(const ql_problem *problem, ql_reader *in);
 /* Adds a file that was read before the run was resumed, as it is now, unless it has gone. */
 ql_status ql_fitness_recall_read(const ql_problem *problem, const char *name);
-
-/* QL_INVALID if the user's code seems to need a parameter that the job lacks. It judges by the code's text,
- * so only `quadlink check` asks, and a run is never refused for it. */
-ql_status ql_fitness_check_code(const ql_problem *problem);
 
 /* Lets `quadlink check` show what passes between a node and its program. The bytes come in pieces of any
  * size, inside ql_blocking. */
