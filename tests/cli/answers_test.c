@@ -33,6 +33,25 @@ static void an_answer_counts_whatever_is_printed_around_it(void **state) {
     assert_int_equal(count_rows(read_evaluations("out"), "fitness", "1.5"), 4);
 }
 
+/* The first wait has a limit, and comes in the middle of the answer. */
+static void a_worker_that_polls_needs_no_line_end(void **state) {
+    (void)state;
+    static const char *const waits[] = {"p.poll(t and t * 1000)", "select.select([0], [], [], t)"};
+    for (size_t i = 0; i < sizeof waits / sizeof *waits; i++) {
+        char script[400];
+        snprintf(script, sizeof script,
+                 "import os, select\np = select.poll()\np.register(0, select.POLLIN)\nwait = lambda t: %s\n"
+                 "while wait(None) and os.read(0, 999):\n"
+                 "    os.write(1, b'RESULT 1'); wait(0.03); os.write(1, b'.5')\n",
+                 waits[i]);
+        write_text_file("fit.py", script);
+        write_program_job("worker", "python3 -S fit.py", ", timeout: 5s", FOUR);
+        run_job(0, "--quiet");
+        assert_int_equal(count_rows(read_evaluations("out"), "fitness", "1.5"), 4);
+        shell("rm -r out");
+    }
+}
+
 static void an_unclear_answer_fails_at_once_with_the_line(void **state) {
     (void)state;
     write_either(true, "echo now solving RESULT 1.5");
@@ -162,6 +181,7 @@ static void time_for_which_the_run_was_stopped_is_not_timed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(an_answer_counts_whatever_is_printed_around_it),
+        program_test(a_worker_that_polls_needs_no_line_end),
         program_test(an_unclear_answer_fails_at_once_with_the_line),
         program_test(windows_line_ends_are_named),
         program_test(an_answer_from_a_full_disk_is_not_trusted),
