@@ -3,6 +3,7 @@
 
 #include <quadlink/internal/error.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MOST_TASKS = 1000, OFFSET = 7 };
 
@@ -13,6 +14,7 @@ typedef struct {
     ql_time (*work)(size_t task); /* NULL: none */
     uint16_t kind;
     size_t setup_size; /* 0: a good set-up */
+    bool suspended;    /* while the accounts are asked for */
 
     ql_status status;
     char error[200];
@@ -55,6 +57,12 @@ static ql_status run_round(ql_farm *farm, const trial *test, ql_blob **products)
     return test->kind == SQUARE_AND_KEEP && !products[0] ? ql_fail(QL_FAILED, "no product") : QL_OK;
 }
 
+/* On one thread, this stops every node for longer than the master waits for their accounts. */
+static void hold_up_everything(void *unused) {
+    (void)unused;
+    usleep(2100000);
+}
+
 static ql_status lead(ql_farm *farm, void *arg) {
     trial *test = arg;
     ql_blob *products[MOST_TASKS] = {0};
@@ -66,7 +74,13 @@ static ql_status lead(ql_farm *farm, void *arg) {
     test->elapsed = ql_now() - start;
     for (size_t i = 0; i < test->tasks; i++)
         ql_blob_release(products[i]);
-    return status == QL_OK ? ql_farm_settle(farm, &test->accounts, &test->account_count) : status;
+    ql_group *suspension = ql_group_new();
+    if (status == QL_OK && test->suspended)
+        status = ql_spawn(suspension, "suspension", hold_up_everything, NULL);
+    if (status == QL_OK)
+        status = ql_farm_settle(farm, &test->accounts, &test->account_count);
+    ql_group_free(suspension);
+    return status;
 }
 
 static void run_trial(void *arg) {
@@ -146,6 +160,19 @@ static void equal_shares_differ_by_one_at_most_and_time_is_accounted(void **stat
     free(test.accounts);
 }
 
+static void a_suspension_loses_no_account(void **state) {
+    (void)state;
+    trial plain = {"chain:8", true, false, 8, 1, .kind = SQUARE}, suspended = plain;
+    suspended.suspended = true;
+    assert_ok(ql_run(run_trial, &plain, &(ql_settings){.threads = 1}));
+    assert_ok(ql_run(run_trial, &suspended, &(ql_settings){.threads = 1}));
+    assert_true(plain.account_count == 8 && suspended.account_count == 8);
+    /* Only the last node's final account includes the request for it. */
+    assert_int_equal(suspended.accounts[7].bytes_received, plain.accounts[7].bytes_received);
+    free(plain.accounts);
+    free(suspended.accounts);
+}
+
 static ql_time slow_at_first(size_t task) {
     return (task < 16 ? 20 : 1) * QL_MILLISECOND;
 }
@@ -186,6 +213,7 @@ int main(void) {
         cmocka_unit_test(every_task_gives_one_right_result_on_every_shape),
         cmocka_unit_test(products_feed_later_tasks),
         cmocka_unit_test(equal_shares_differ_by_one_at_most_and_time_is_accounted),
+        cmocka_unit_test(a_suspension_loses_no_account),
         cmocka_unit_test(balanced_shares_even_out_uneven_tasks),
         cmocka_unit_test(a_failing_task_ends_the_run_with_its_node_and_cause),
         cmocka_unit_test(a_bad_set_up_ends_the_run_with_its_cause),
