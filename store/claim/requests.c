@@ -19,14 +19,23 @@ enum { LOOK_MS = 20 };
 
 /* ---- The root's side ---- */
 
+/* A name that does not spell out an id, as a sender does, must not pass for a request to cancel trial 0. */
+static bool names_trial(const char *name, uint64_t *id) {
+    if (strncmp(name, ASK CANCEL, strlen(ASK CANCEL)) != 0)
+        return false;
+    *id = strtoull(name + strlen(ASK CANCEL), NULL, 10);
+    char start[64];
+    return strncmp(name, start, (size_t)snprintf(start, sizeof start, ASK CANCEL "%" PRIu64 "-", *id)) == 0;
+}
+
 /* Gives what follows "ask" in the name of the next request, or NULL. */
 static const char *next_request(DIR *listing, ql_run_request *request) {
     for (const struct dirent *entry; (entry = readdir(listing));) {
         const char *name = entry->d_name;
         if (strncmp(name, ASK STOP, strlen(ASK STOP)) == 0)
             *request = (ql_run_request){QL_REQUEST_STOP, 0};
-        else if (strncmp(name, ASK CANCEL, strlen(ASK CANCEL)) == 0)
-            *request = (ql_run_request){QL_REQUEST_CANCEL, strtoull(name + strlen(ASK CANCEL), NULL, 10)};
+        else if (names_trial(name, &request->id))
+            request->kind = QL_REQUEST_CANCEL;
         else
             continue;
         return name + strlen(ASK);

@@ -71,8 +71,11 @@ REAL(fopen);
 FILE *stand_in_fopen(const char *path, const char *mode) {
     /* So libFuzzer saves a fault. The product's modes all have an "e". */
     bool saves_fault = strcmp(mode, "wb") == 0;
-    CHECK(saves_fault || !strpbrk(mode, "wa+") || is_allowed(path));
-    return real_fopen(path, mode);
+    if (saves_fault || is_allowed(path))
+        return real_fopen(path, mode);
+    CHECK(!strpbrk(mode, "wa+"));
+    errno = ENOENT;
+    return NULL;
 }
 
 STAND_IN(mkdir);

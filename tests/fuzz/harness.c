@@ -7,14 +7,15 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <utf8proc.h>
 
 const fuzz_target *find_target(const char *name) {
     static const fuzz_target *const targets[] = {
-        &fuzz_candidate, &fuzz_checkpoint, &fuzz_cluster, &fuzz_job,   &fuzz_journal,
-        &fuzz_model,     &fuzz_pieces,     &fuzz_plan,    &fuzz_reply, &fuzz_report,
-        &fuzz_table,     &fuzz_topology,   &fuzz_wire};
+        &fuzz_candidate, &fuzz_checkpoint, &fuzz_claim, &fuzz_cluster,  &fuzz_control_group,
+        &fuzz_job,       &fuzz_journal,    &fuzz_model, &fuzz_pieces,   &fuzz_plan,
+        &fuzz_reply,     &fuzz_report,     &fuzz_table, &fuzz_topology, &fuzz_wire};
     for (size_t i = 0; i < sizeof targets / sizeof *targets; i++)
         if (strcmp(name, targets[i]->name) == 0)
             return targets[i];
@@ -119,6 +120,29 @@ void put_part(ql_writer *input, const char *path, bool is_last) {
 
 void write_file(const char *path, ql_reader content) {
     CHECK_OK(ql_file_replace(path, content.at, ql_reader_left(&content)));
+}
+
+static void write_listed_file(char *line, int most_folders) {
+    char *path = strsep(&line, "\t");
+    if (strlen(path) > PATH_MAX / 4 || !ql_path_stays_inside(path))
+        return;
+    for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {
+        if (most_folders-- == 0)
+            return;
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+    FILE *file = fopen(path, "we");
+    if (file)
+        CHECK(fprintf(file, "%s\n", line ? line : "") > 0 && fclose(file) == 0);
+}
+
+void write_listed_files(ql_reader listing, int most_folders) {
+    char *text = strndup((const char *)listing.at, ql_reader_left(&listing));
+    CHECK(text);
+    for (char *rest = text; rest;)
+        write_listed_file(strsep(&rest, "\n"), most_folders);
+    free(text);
 }
 
 static int remove_content(const char *path, const struct stat *facts, int kind, struct FTW *position) {

@@ -18,8 +18,9 @@ typedef struct {
     const char *recipes; /* a pattern for more of them; may be NULL */
 } fuzz_target;
 
-extern const fuzz_target fuzz_candidate, fuzz_checkpoint, fuzz_cluster, fuzz_job, fuzz_journal, fuzz_model,
-    fuzz_pieces, fuzz_plan, fuzz_reply, fuzz_report, fuzz_table, fuzz_topology, fuzz_wire;
+extern const fuzz_target fuzz_candidate, fuzz_checkpoint, fuzz_claim, fuzz_cluster, fuzz_control_group,
+    fuzz_job, fuzz_journal, fuzz_model, fuzz_pieces, fuzz_plan, fuzz_reply, fuzz_report, fuzz_table,
+    fuzz_topology, fuzz_wire;
 
 /* Ends the program if there is no such target. */
 const fuzz_target *find_target(const char *name);
@@ -46,6 +47,9 @@ ql_reader next_part(ql_reader *input);
 /* Appends a file, which is empty if it is missing, and unless it is the last the line that ends it. */
 void put_part(ql_writer *input, const char *path, bool is_last);
 void write_file(const char *path, ql_reader content);
+/* Each line is a path, and perhaps a tab and the file's text. Makes those files, with their folders, but none
+ * that is outside the working folder or more than `most_folders` deep. */
+void write_listed_files(ql_reader listing, int most_folders);
 void empty_folder(const char *path);
 /* Makes every text that might be a path name something in the working folder. */
 void confine(ql_yaml *node);
