@@ -8,6 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#if __FINITE_MATH_ONLY__ || defined(__FAST_MATH__)
+#error "Quadlink needs exact arithmetic and NaN, so it cannot be compiled with -ffast-math"
+#endif
+
 /* log 2 in two parts. The first ends in 21 zero bits, so its product with any exponent is exact. */
 static const double log2_high = 0x1.62e42feep-1, log2_low = 0x1.a39ef35793c76p-33;
 
