@@ -202,8 +202,8 @@ static ql_status make(ql_mirror *mirror, const ql_entry *folder, ql_entry *entry
     static const char *const copying[] = {"cp -", "copytree", "rsync ", NULL};
     struct stat real = {0}, own;
     char target[PATH_MAX];
-    bool plain =
-        !entry->on_path && !entry->named && (folder->above || (folder->filled && is_numbered(entry->name)));
+    bool plain = entry->guarded || (!entry->on_path && !entry->named &&
+                                    (folder->above || (folder->filled && is_numbered(entry->name))));
     if (!plain && lstat(mirror->real, &real) != 0)
         return entry->on_path ? ql_fail(QL_SYSTEM, "cannot find %s: %m", mirror->real) : QL_OK;
     bool is_link = S_ISLNK(real.st_mode), is_near = is_link && leads_to_neighbour(mirror, folder, target);
@@ -251,7 +251,7 @@ static ql_status make(ql_mirror *mirror, const ql_entry *folder, ql_entry *entry
  * anew is not worth fetching if it is large. */
 static bool is_outdated(const ql_mirror *mirror, const ql_entry *entry) {
     struct stat real;
-    if (entry->on_path)
+    if (entry->on_path || (entry->guarded && entry->form == QL_PLAIN_LINK))
         return false;
     if (entry->form == QL_PLAIN_LINK)
         return !entry->listed;
@@ -303,8 +303,21 @@ static ql_status update(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
     return entry->form == QL_FOLDER ? bring_folder(mirror, entry) : QL_OK;
 }
 
+/* They are linked even before they exist, so that the program makes the real files. */
+static ql_status add_guarded(ql_mirror *mirror, ql_entry *folder) {
+    const ql_writer *names = &mirror->mentions->guarded;
+    for (size_t at = 0; at < names->size; at += strlen(ql_writer_text(names) + at) + 1) {
+        ql_entry *entry = ql_entry_add(mirror, folder, ql_writer_text(names) + at);
+        if (!entry)
+            return ql_out_of_memory();
+        entry->guarded = true;
+    }
+    return QL_OK;
+}
+
 static ql_status bring_folder(ql_mirror *mirror, ql_entry *folder) {
     QL_TRY(list(mirror, folder));
+    QL_TRY(folder->on_path && !folder->above ? add_guarded(mirror, folder) : QL_OK);
     QL_TRY(ql_entry_visit(mirror, folder, update));
     if (folder->crowded && !mirror->running)
         ql_mirror_mark_unread(mirror);

@@ -31,6 +31,7 @@ typedef struct ql_entry {
     unsigned held;        /* the number of a file that waits to be published, or 0; see publish.c */
 
     bool named;      /* the program's text mentions it */
+    bool guarded;    /* it is a lock, or is updated under one, so it is a plain link */
     bool whole;      /* the program copies it as a tree, so it must hold no links to the originals */
     bool must_copy;  /* the program has written through a link to it */
     bool redirected; /* the copy differs from the real script */

@@ -128,6 +128,7 @@ void ql_mentions_clear(ql_mentions *mentions) {
     ql_writer_free(&mentions->text);
     ql_writer_free(&mentions->code);
     ql_writer_free(&mentions->cut);
+    ql_writer_free(&mentions->guarded);
     ql_list_free(&mentions->words);
     for (size_t i = 0; i < mentions->files.count; i++)
         free(mentions->files.items[i]);

@@ -13,6 +13,9 @@ typedef struct {
     ql_writer cut;         /* the text, with a zero byte after each word */
     QL_LIST(char *) words; /* in order, pointing into `cut` */
     QL_LIST(char *) files; /* the small files that the text names, as it names them */
+    /* The locks in the job's folder and the files that they guard, which a mirror links to. The caller fills
+     * it with their names, each with a zero byte. */
+    ql_writer guarded;
 } ql_mentions;
 
 /* Relative paths start from `folder`. Clear it either way. */

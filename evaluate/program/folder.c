@@ -1,29 +1,45 @@
 #include "program/folder.h"
 
+#include "program/sharing.h"
+
 #include <quadlink/internal/pace.h>
 #include <quadlink/internal/tree.h>
 
 /* A worker may answer in microseconds, so its folder gets no more than this share of the time. */
 enum { TIMES_THE_COST = 50 };
 
-/* A program that takes locks shares its files on purpose, and locks on copies would exclude nobody. */
-static bool takes_locks(const ql_mentions *mentions) {
-    static const char *const calls[] = {"flock", "fcntl.flock", "fcntl.lockf", "FileLock",
-                                        "filelock.FileLock"};
+/* Whether the code takes a lock that `sharing` does not account for. A lock on a copy would exclude nobody.
+ */
+static bool has_unknown_locks(const ql_mentions *mentions, const ql_shared_files *sharing) {
+    static const char *const calls[] = {"fcntl.flock", "fcntl.lockf", "FileLock", "filelock.FileLock"};
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
         if (ql_mentions_name_with(mentions, calls[i], (const char *const[]){calls[i], NULL}))
             return true;
-    return false;
+    if (!sharing->locks && !ql_mentions_name_with(mentions, "flock", (const char *const[]){"flock", NULL}))
+        return false;
+    size_t mentioned = 0;
+    for (const char *at = ql_writer_text(&mentions->code); (at = strstr(at, "flock")); at++)
+        mentioned++;
+    return sharing->guards_unknown || mentioned > sharing->locks;
 }
 
-ql_status ql_job_folder_open(ql_job_folder *folder, const char *path, const char *command) {
+ql_status ql_job_folder_open(ql_job_folder *folder, const char *path, const char *command,
+                             const ql_bundle *files) {
     if (!realpath(path, folder->path))
         QL_TRY(ql_path_join(folder->path, "", path));
     if (!(folder->watch = ql_watch_new(folder->path)))
         return ql_out_of_memory();
-    QL_TRY(command ? ql_mentions_read(&folder->mentions, command, folder->path) : QL_OK);
-    folder->mirrored = command && !takes_locks(&folder->mentions);
-    return QL_OK;
+    folder->mirrored = false;
+    folder->contested[0] = '\0';
+    if (!command)
+        return QL_OK;
+    QL_TRY(files ? QL_OK : ql_mentions_read(&folder->mentions, command, folder->path));
+    ql_shared_files sharing;
+    ql_status status = ql_shared_files_read(&sharing, command, folder->path, files);
+    folder->mentions.guarded = sharing.guarded;
+    folder->mirrored = !files && !has_unknown_locks(&folder->mentions, &sharing);
+    memcpy(folder->contested, files || folder->mirrored ? sharing.fixed : folder->path, PATH_MAX);
+    return status;
 }
 
 void ql_job_folder_clear(ql_job_folder *folder) {

@@ -2,6 +2,7 @@
 #ifndef EVALUATE_PROGRAM_FOLDER_H
 #define EVALUATE_PROGRAM_FOLDER_H
 
+#include "files/bundle.h"
 #include "mirror/mirror.h"
 
 #include <limits.h>
@@ -10,12 +11,15 @@
 typedef struct {
     char path[PATH_MAX]; /* with no links in it */
     bool mirrored;
+    char contested[PATH_MAX]; /* a path for which evaluations must take turns, or "" */
     ql_mentions mentions;
     ql_watch *watch;
 } ql_job_folder;
 
-/* `command` is NULL unless the program is to run in a mirror. Clear the folder either way. */
-ql_status ql_job_folder_open(ql_job_folder *folder, const char *path, const char *command);
+/* `command` is NULL unless the program is to have a private folder, and `files` unless it has
+ * those. Clear the folder either way. */
+ql_status ql_job_folder_open(ql_job_folder *folder, const char *path, const char *command,
+                             const ql_bundle *files);
 void ql_job_folder_clear(ql_job_folder *folder);
 
 /* A node's. All zero is empty. */

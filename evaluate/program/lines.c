@@ -2,6 +2,7 @@
 
 #include "files/kept.h"
 #include "program/reply.h"
+#include "program/turn.h"
 #include "program/verdict.h"
 
 #include <quadlink/internal/trace.h>
@@ -124,7 +125,10 @@ static ql_status evaluate_one(ql_runner *runner, uint64_t seed, ql_evaluation *e
     ql_try try = {evaluation, ql_evaluation_seed(evaluation, seed), .retry = evaluation->retry};
     QL_TRY(write_request(runner, &try));
     runner->spent_ns = 0;
+    ql_turn turn;
+    QL_TRY(ql_turn_take(&turn, runner->program->folder.contested));
     ql_status status = try_once(runner, &try);
+    ql_turn_end(&turn);
     return status == QL_OK || status == QL_FAILED ? ql_record_verdict(runner, status, evaluation) : status;
 }
 

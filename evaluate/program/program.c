@@ -38,9 +38,13 @@ ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_
 
 static ql_status open_folder(ql_program *self) {
     const ql_program_keys *keys = &self->keys;
-    bool mirrored = self->problem.expensive && !keys->files && !keys->in_place;
+    bool isolated = self->problem.expensive && !keys->in_place;
     ql_job_folder_clear(&self->folder);
-    return ql_job_folder_open(&self->folder, keys->folder, !mirrored ? NULL : keys->shell ? keys->text : "");
+    return ql_job_folder_open(&self->folder, keys->folder,
+                              !isolated     ? NULL
+                              : keys->shell ? keys->text
+                                            : "",
+                              keys->files ? &self->bundle : NULL);
 }
 
 /* A command that runs in place may build its own executable, which nothing then tells from the user's. */
@@ -74,8 +78,8 @@ ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unus
                             "there is no folder %s; if the job has moved, say where with "
                             "--set fitness.folder=DIR",
                             self->keys.folder);
-    QL_TRY(open_folder(self));
-    return ql_bundle_read(&self->bundle, self->keys.folder, self->keys.files);
+    QL_TRY(ql_bundle_read(&self->bundle, self->keys.folder, self->keys.files));
+    return open_folder(self);
 }
 
 void ql_program_encode(const ql_problem *problem, ql_writer *out) {
@@ -113,8 +117,18 @@ void ql_program_describe(const ql_problem *problem, ql_writer *out) {
     }
     if (self->keys.files)
         ql_put_format(out, "files: %zu, of %zu bytes in all\n", files, bytes);
-    else if (self->keys.shell && !self->keys.in_place && !self->folder.mirrored)
-        ql_put_format(out, "note: the program takes file locks, so its evaluations share the job's folder\n");
+    if (!self->folder.contested[0])
+        return;
+    if (self->keys.files || self->folder.mirrored)
+        ql_put_format(out,
+                      "note: every evaluation may write to %s, so they run one at a time; use a relative "
+                      "path or $QL_SCRATCH",
+                      self->folder.contested);
+    else
+        ql_put_format(out, "note: the program takes file locks, so its evaluations share the job's folder "
+                           "and run one at a time");
+    ql_put_format(
+        out, "; if they cannot disturb each other, set fitness.in_place: true to run them in parallel\n");
 }
 
 /* ---- Nodes ---- */

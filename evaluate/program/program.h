@@ -12,6 +12,9 @@
  *     environment.c  what a program is started with
  *     runner.c       one node's running program, and the pipes to it
  *     folder.c       the job's folder, mirrored for each node and watched for edits
+ *     turn.c         one evaluation at a time, where they would disturb each other
+ *     sharing.c      what a shell script shares between evaluations
+ *     shell_word.c   the words of such a script
  *     output.c       what it prints
  *     answer.c       which line of that is its answer */
 #ifndef EVALUATE_PROGRAM_PROGRAM_H

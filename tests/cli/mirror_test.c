@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define FOUR_NODES                                                                                           \
     "parameters: {n: {integer: [1000, 9999]}}\nsearch: {seed: 1, population: 8, shares: equal}\n"            \
@@ -199,12 +200,94 @@ static void a_workers_log_has_every_recorded_evaluation_after_a_kill(void **stat
     shell("[ $(wc -l <job/calls) -ge $(($(wc -l <out/evaluations.csv) - 1)) ]");
 }
 
-static void evaluations_share_the_folder_if_they_ask_to_or_take_locks(void **state) {
+#define COUNT "echo $(($(cat count) + 1)) >count"
+#define IN_TURN "one at a time"
+
+static bool is_run_in_turn(void) {
+    return strstr(quadlink("check", "job/job.yaml")->out, IN_TURN) != NULL;
+}
+
+/* The first three are understood, and so keep their mirrors. */
+static void a_script_that_takes_locks_has_its_own_deck_and_a_common_counter(void **state) {
     (void)state;
-    write_job("command", "sh sim.sh", "flock lock sh -c 'echo $(($(cat count) + 1)) >count'; echo RESULT $n");
-    write_text_file("job/count", "0");
-    run_and_check_rows("1");
-    assert_file_contains("job/count", "16");
+    static const char *const updates[] = {
+        "flock lock sh -c '" COUNT "; echo >>log'",
+        "(flock -w 60 9; c=$(cat count); echo $((c + 1)) >count; echo >>log) 9>lock",
+        "L=lock; exec 9>\"$L\"\nflock 9\n" COUNT "\necho | tee -a log\nflock -u 9",
+        "flock lock sh -c '" COUNT ".new; mv count.new count; echo >>log'",
+        "flock $(echo lock) sh -c '" COUNT "; echo >>log'"};
+    for (size_t i = 0; i < sizeof updates / sizeof *updates; i++) {
+        char script[256];
+        snprintf(script, sizeof script, "%s; %s", updates[i], SOLVE("deck.in"));
+        write_job("command", "sh sim.sh", script);
+        write_text_file("job/count", "0");
+        run_and_check_rows("2");
+        shell("cd job && [ $(cat count) = 16 ] && [ $(wc -l <log) = 16 ] && [ -f lock ]");
+        assert_int_equal(is_run_in_turn(), i >= 3);
+        shell("rm -r job");
+    }
+}
+
+static void a_lock_in_a_mirror_is_the_real_one(void **state) {
+    (void)state;
+    write_job("command", "sh sim.sh", "flock -n lock true && echo RESULT $n");
+    assert_false(is_run_in_turn());
+    const launch_options locked = {.wrapper = WORDS("flock", "job/lock")};
+    finish(start_quadlink(WORDS("check", "job/job.yaml"), &locked), 1);
+}
+
+/* @ stands for a folder beside the job's. */
+static void write_job_with_path(const char *key, const char *script) {
+    write_job(key, "sh sim.sh", script);
+    shell("mkdir -p case && echo 0 >case/table && sed -i \"s|@|$PWD/case|g\" job/sim.sh");
+}
+
+static void evaluations_that_write_to_a_fixed_path_take_turns(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"command", SOLVE("@/deck")},
+        {"worker", "cd @; " SOLVE("deck")},
+        {"files: [sim.sh], command",
+         "D=@; echo $n >in; cp in \"$D/deck\"; sleep 0.02; echo RESULT $(cat @/deck)"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_job_with_path(cases[i][0], cases[i][1]);
+        run_and_check_rows("2");
+        assert_true(is_run_in_turn());
+        assert_null(
+            strstr(quadlink("check", "job/job.yaml", "--set", "fitness.in_place=true")->out, IN_TURN));
+        shell("rm -r job");
+    }
+}
+
+static void only_a_fixed_path_that_may_be_overwritten_costs_parallelism(void **state) {
+    (void)state;
+    static const struct {
+        const char *script;
+        bool in_turn;
+    } cases[] = {{"echo | tee @/deck", true},
+                 {"if false; then echo >~/deck; fi", true},
+                 {"false && echo >\"${HOME}/deck\"", true},
+                 {"case $n in 0) ;; *) sh -c 'echo >@/deck';; esac", true},
+                 {"cd @ && touch deck", true},
+                 {"cd @; awk 'BEGIN { print 1 >\"deck\" }'", true},
+                 {"flock lock mkdir -p run", true},
+                 {"echo >>@/log 2>@/errors; echo >/dev/null; echo | tee -a @/log", false},
+                 {"echo >@/deck$$; echo >@/$QL_ID; D=@/$(echo $n); echo >$D", false},
+                 {"cp @/table deck; echo >out$n; cp out$n @", false},
+                 {"(cd @; cat table); x=$(cd @ && awk '$1 > 0' table); touch deck", false},
+                 {"cd @; mkdir -p run$n; cd run$n; touch deck", false},
+                 {"echo '>@/deck' # >@/deck\ncat <<E\necho >@/deck\nE\ntrue", false}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char script[256];
+        print_message("%s\n", cases[i].script);
+        snprintf(script, sizeof script, "%s\necho RESULT 1", cases[i].script);
+        write_job_with_path("command", script);
+        assert_int_equal(is_run_in_turn(), cases[i].in_turn);
+    }
+}
+
+static void evaluations_share_the_folder_if_they_ask_to(void **state) {
+    (void)state;
     write_job("command", "sh sim.sh", "[ . -ef \"$TMPDIR/../job\" ] && echo RESULT $n");
     quadlink_exits(1, "check", "job/job.yaml");
     quadlink("check", "job/job.yaml", "--set", "fitness.in_place=true");
@@ -322,7 +405,11 @@ int main(void) {
         program_test(a_named_file_in_a_linked_folder_is_watched),
         program_test(a_script_stays_watched_though_the_command_changes_its_mode),
         program_test(a_workers_log_has_every_recorded_evaluation_after_a_kill),
-        program_test(evaluations_share_the_folder_if_they_ask_to_or_take_locks),
+        program_test(a_script_that_takes_locks_has_its_own_deck_and_a_common_counter),
+        program_test(a_lock_in_a_mirror_is_the_real_one),
+        program_test(evaluations_that_write_to_a_fixed_path_take_turns),
+        program_test(only_a_fixed_path_that_may_be_overwritten_costs_parallelism),
+        program_test(evaluations_share_the_folder_if_they_ask_to),
         program_test(a_misspelt_variable_is_refused_before_anything_runs),
         program_test(a_variable_that_may_be_meant_is_not_refused),
         program_test(a_program_that_makes_a_folder_outlasts_an_outage),
