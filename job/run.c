@@ -78,7 +78,9 @@ static ql_status give_up_if_all_failed(const job_run *run, const ql_search_progr
 
 static ql_status on_event(void *context, const ql_event *event) {
     job_run *run = context;
-    QL_TRY(event->kind == QL_EVENT_GENERATION ? give_up_if_all_failed(run, event->progress) : QL_OK);
+    /* A replay passes generations that the run has already decided to go on from. */
+    QL_TRY(event->kind == QL_EVENT_GENERATION && run->begun ? give_up_if_all_failed(run, event->progress)
+                                                            : QL_OK);
     return ql_checkpointer_add(&run->checkpointer, event);
 }
 

@@ -91,8 +91,7 @@ static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status sta
 }
 
 ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns) {
-    /* A look at the disk would slow a worker that answers within microseconds, and such a one keeps no files.
-     */
+    /* A worker that answers within microseconds writes no files, and a look at the disk would slow it. */
     bool with_disk = status != QL_OK || lasted_ns == 0 || lasted_ns >= 200 * QL_MICROSECOND;
     /* A full disk may already have shown while the program's folders were made. */
     if ((status == QL_OK || status == QL_FAILED || (status == QL_SYSTEM && runner->warden.pid)) &&

@@ -155,6 +155,7 @@ static ql_status open_retries(ql_study *study, ql_batch *batch) {
 }
 
 ql_status ql_study_retry(ql_study *study, uint64_t id, const ql_event *failure) {
+    ql_study_drop_early_failures(study);
     ql_recipe recipe = ql_recipe_copy(&failure->trial);
     recipe.id = id;
     recipe.parents[1] = failure->trial.id >= QL_RETRY_IDS ? failure->parents[1] : failure->trial.id;

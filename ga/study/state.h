@@ -54,6 +54,8 @@ struct ql_study {
     bool timed_out;
     ql_scored known_good;
     double known_good_seconds;
+    uint64_t successes;
+    QL_LIST(ql_early_failure) early_failures; /* they hold their genomes */
 };
 
 /* The trials that are asked for now count in no budget. */
@@ -64,6 +66,7 @@ static inline bool ql_study_is_redoing(const ql_study *study) {
 /* ---- study.c ---- */
 
 void ql_study_drop_retries(ql_study *study);
+void ql_study_drop_early_failures(ql_study *study);
 /* Passes a call's status on, and marks the study if it is an error. */
 ql_status ql_study_checked(ql_study *study, ql_status status);
 /* The event, with the fields that every event has. */

@@ -46,6 +46,12 @@ void ql_study_drop_retries(ql_study *study) {
     ql_list_free(&study->retries);
 }
 
+void ql_study_drop_early_failures(ql_study *study) {
+    for (size_t i = 0; i < study->early_failures.count; i++)
+        ql_blob_release(study->early_failures.items[i].trial.genome);
+    ql_list_free(&study->early_failures);
+}
+
 void ql_study_free(ql_study *study) {
     if (!study)
         return;
@@ -57,6 +63,7 @@ void ql_study_free(ql_study *study) {
     free_batches(&study->spare);
     ql_batch_clear(&study->retest);
     ql_study_drop_retries(study);
+    ql_study_drop_early_failures(study);
     ql_cache_clear(&study->cache);
     ql_outside_clear(&study->outside);
     ql_list_free(&study->reports);
@@ -324,6 +331,9 @@ ql_study_facts ql_study_look(ql_study *study) {
                             .first_failure = study->first_failure,
                             .first_failure_id = study->first_failure_id,
                             .known_good = study->known_good.genome ? &study->known_good : NULL,
+                            .successes = study->successes,
+                            .early_failures = study->early_failures.items,
+                            .early_failure_count = study->early_failures.count,
                             .finalists = study->contest.finalists,
                             .finalist_count = study->phase == QL_ENDED ? study->contest.count : 0};
 }

@@ -199,6 +199,21 @@ ql_status ql_study_add(ql_study *study, ql_blob *genome, const double *values) {
 
 /* ---- When trials end ---- */
 
+static ql_status note_early_failure(ql_study *study, const ql_event *ending) {
+    enum { MOST_KEPT = 8 };
+    if (study->successes > 0 || study->early_failures.count == MOST_KEPT ||
+        ending->trial.id >= QL_CONTEST_IDS)
+        return QL_OK;
+    ql_early_failure failure = {{.id = ending->trial.id, .genome = ending->trial.genome},
+                                ql_cause_digest(ending->trace.cause)};
+    for (size_t i = 0; i < study->early_failures.count; i++)
+        if (study->early_failures.items[i].cause_digest == failure.cause_digest)
+            return QL_OK;
+    QL_TRY(ql_list_append(&study->early_failures, failure));
+    ql_blob_hold(failure.trial.genome);
+    return QL_OK;
+}
+
 ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
     const ql_trace *trace = &ending->trace;
     if (ending->trial.id >= QL_RETRY_IDS && study->first_failure &&
@@ -207,6 +222,7 @@ ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
         study->first_failure = NULL;
     }
     if (ending->kind == QL_EVENT_FAILED && trace->status) {
+        QL_TRY(study->problem->expensive ? note_early_failure(study, ending) : QL_OK);
         study->timed_out |= strcmp(trace->status, QL_TRACE_TIMEOUT) == 0;
         if (!study->first_failure || ending->trial.id <= study->first_failure_id) {
             free(study->first_failure);
@@ -215,6 +231,7 @@ ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
                 return ql_out_of_memory();
         }
     }
+    study->successes += ending->kind == QL_EVENT_DONE;
     if (ending->kind == QL_EVENT_DONE &&
         (!study->known_good.genome || trace->seconds < study->known_good_seconds)) {
         ql_blob_release(study->known_good.genome);

@@ -1,5 +1,8 @@
 #include <quadlink/internal/trace.h>
 
+#include <ctype.h>
+#include <xxhash.h>
+
 static void put_part(ql_writer *out, const ql_reader *part) {
     ql_put_bytes(out, part->at, ql_reader_left(part));
 }
@@ -39,4 +42,21 @@ ql_blob *ql_trace_blob(const ql_trace *trace) {
 const char *ql_trace_stored_status(const ql_trace *trace) {
     bool stays = strcmp(trace->status, "ok") == 0 || strcmp(trace->status, QL_TRACE_TIMEOUT) == 0;
     return stays ? trace->status : "failed";
+}
+
+/* Numbers and paths tend to differ from run to run, so words with a digit or a slash are left out. The exit
+ * status at the start stays. */
+uint64_t ql_cause_digest(const char *cause) {
+    size_t length = strcspn(cause, ";:");
+    bool is_ending = strncmp(cause, "the ", 4) == 0;
+    uint64_t digest = is_ending ? XXH3_64bits(cause, length) : 0;
+    for (const char *word = is_ending ? cause + length : cause; *word;
+         word += length + (word[length] != '\0')) {
+        bool varies = false;
+        for (length = 0; word[length] && word[length] != ' '; length++)
+            varies |= isdigit((unsigned char)word[length]) || word[length] == '/';
+        if (!varies && length > 0)
+            digest = XXH3_64bits_withSeed(word, length, digest);
+    }
+    return digest;
 }

@@ -24,11 +24,9 @@ static ql_status ask_study(void *arg) {
 
 /* A generation is queued whole. In the steady state a trial is bred only when a node is free for it. */
 static size_t room_for_trials(const ql_master *master) {
-    if (!ql_job_is_steady(master->job))
-        return SIZE_MAX;
-    size_t nodes = (size_t)ql_farm_ready_nodes(master->farm),
-           out = ql_study_look(master->study).out - ql_blame_parked(&master->blame);
-    return nodes > out ? nodes - out : 0;
+    return ql_job_is_steady(master->job)
+               ? ql_blame_room(&master->blame, (size_t)ql_farm_ready_nodes(master->farm))
+               : SIZE_MAX;
 }
 
 /* Only a call that makes genomes has proposed anything, and so tells how long that takes. */
@@ -86,6 +84,7 @@ static ql_status run_study(ql_master *master) {
         ql_study *study = master->study;
         if (atomic_load(&master->job->interrupted) && ql_study_stopped(study) == QL_RUNNING)
             return QL_CANCELLED;
+        QL_TRY(master->stopping ? QL_OK : ql_blame_settle(&master->blame));
         for (bool more = !master->stopping; more; more = master->blame.changed) {
             QL_TRY(ask_and_submit(master));
             QL_TRY(ql_blame_tend(&master->blame));

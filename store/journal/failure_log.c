@@ -29,4 +29,7 @@ void ql_failure_log_remove(const char *folder, uint64_t id) {
     char path[PATH_MAX];
     if (ql_folder_path(path, folder, ql_failure_log_name(id).text) == QL_OK)
         unlink(path);
+    /* This fails while it has other logs. */
+    if (ql_folder_path(path, folder, QL_FAILURES_FOLDER) == QL_OK)
+        rmdir(path);
 }

@@ -22,6 +22,11 @@ static void name_file(const char *variable, const char *name) {
     free(path);
 }
 
+/* The host is the nearest ancestor that is named quadlink. */
+#define KILL_HOST_IF(test)                                                                                   \
+    "pid=$$; while [ " test " ] && pid=$(cut -d ' ' -f 4 /proc/$pid/stat); do\n"                             \
+    "[ \"$(cat /proc/$pid/comm)\" = quadlink ] && kill -9 $pid && sleep 100; done\n"
+
 static void assert_no_trace(void) {
     assert_same_result("out", "plain");
     assert_true(result_number("out", "failures") == 0 && !file_exists("out/failures"));
@@ -89,6 +94,27 @@ static void an_outage_at_the_start_leaves_no_trace_either(void **state) {
     shell("rmdir \"$ONCE\"");
 }
 
+/* The outage ends with trial 25, and the run is killed while it checks the failures before that. */
+static void an_outage_at_the_start_is_found_out_after_a_resume_too(void **state) {
+    (void)state;
+    setenv("FATAL", "4000000000000", 1);
+    name_file("ONCE", "once");
+    write_program_job("command",
+                      "[ $QL_ID = $END ] && mkdir -p \"$ONCE\"; [ -e \"$ONCE\" ] || exec echo FAIL no "
+                      "licence\n" KILL_HOST_IF("$QL_ID -ge $FATAL") BOWL,
+                      "", FORTY);
+    setenv("END", "0", 1);
+    quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
+    shell("rmdir \"$ONCE\"");
+    setenv("END", "29", 1);
+    quadlink_exits(-SIGKILL, "run", "job.yaml", "--out", "out", "--topology", "tree:1");
+    await_orphans();
+    setenv("FATAL", "9000000000000", 1);
+    assert_contains(quadlink("resume", "out")->err, "the search begins again");
+    assert_no_trace();
+    shell("rmdir \"$ONCE\"");
+}
+
 static void fewer_licences_than_nodes_fail_no_candidate(void **state) {
     (void)state;
     name_file("LICENCE", "licence");
@@ -99,6 +125,9 @@ static void fewer_licences_than_nodes_fail_no_candidate(void **state) {
     quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
     run_job(0, "--topology", "tree:4");
     assert_no_trace();
+    shell("rm -r out");
+    run_job(0, "--topology", "tree:4", "--set", "search.model=steady-state");
+    assert_true(result_number("out", "failures") == 0);
 }
 
 static void a_program_that_refuses_to_repeat_a_candidate_is_no_outage(void **state) {
@@ -165,14 +194,9 @@ static void a_kill_from_outside_is_tried_again_and_one_that_recurs_is_a_failure(
     assert_true(result_number("out", "extra_runs.repeats") == 3);
 }
 
-/* The host is the nearest ancestor that is named quadlink. */
-#define KILLER                                                                                               \
-    "pid=$$; while [ $QL_ID = 5 ] && pid=$(cut -d ' ' -f 4 /proc/$pid/stat); do\n"                           \
-    "[ \"$(cat /proc/$pid/comm)\" = quadlink ] && kill -9 $pid && sleep 100; done\n" BOWL
-
 /* Gives the number of times that the root died. */
 static int run_past_killer(const char *hosts) {
-    write_program_job("command", KILLER, "",
+    write_program_job("command", KILL_HOST_IF("$QL_ID = 5") BOWL, "",
                       PLANE "search: {seed: 1, population: 12}\nstop: {generations: 0}\ntopology: tree:4");
     for (int deaths = 0;; deaths++) {
         assert_true(deaths <= 4);
@@ -285,6 +309,7 @@ int main(void) {
         program_test(an_outage_leaves_no_trace),
         program_test(an_outage_that_lasts_ends_the_run_and_a_resume_loses_nothing),
         program_test(an_outage_at_the_start_leaves_no_trace_either),
+        program_test(an_outage_at_the_start_is_found_out_after_a_resume_too),
         program_test(fewer_licences_than_nodes_fail_no_candidate),
         program_test(a_program_that_refuses_to_repeat_a_candidate_is_no_outage),
         program_test(bad_hosts_are_named_and_leave_no_trace),

@@ -67,10 +67,12 @@ ql_status ql_attempt_track(ql_blame *blame, const ql_task_result *event) {
     QL_TRY((size_t)event->host < blame->hosts.count ? QL_OK : ql_blame_list_hosts(blame));
     QL_TRY(list_nodes_up_to(blame, event->node));
     ql_node_state *node = &blame->nodes.items[event->node];
-    if (event->event == QL_TASK_STARTED)
+    if (event->event == QL_TASK_STARTED) {
         *node = (ql_node_state){event->id, true, event->host, blame->round, blame->now, node->told};
-    else if (node->id == event->id)
+        blame->last_start = blame->now;
+    } else if (node->id == event->id) {
         node->busy = false;
+    }
     return QL_OK;
 }
 
@@ -86,13 +88,17 @@ ql_status ql_attempt_void(ql_blame *blame, ql_trials trial) {
     return ql_study_void(blame->study, trial);
 }
 
-static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
-    /* The rate starts as if one of two had failed, and then follows about the last 64. */
+/* The rate starts as if one of two had failed, and then follows about the last 64. */
+void ql_blame_weigh(ql_blame *blame, bool failed) {
     enum { MEMORY = 64 };
-    if (blame->told++ == 0)
+    if (blame->weighed++ == 0)
         blame->failure_rate = 0.5;
-    double weight = blame->told + 2 < MEMORY ? (double)blame->told + 2 : MEMORY;
-    blame->failure_rate += ((double)outcome->effort.failures - blame->failure_rate) / weight;
+    double weight = blame->weighed + 2 < MEMORY ? (double)blame->weighed + 2 : MEMORY;
+    blame->failure_rate += (failed - blame->failure_rate) / weight;
+}
+
+static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
+    blame->told++;
     QL_TRY(list_nodes_up_to(blame, outcome->node));
     if (trial.batch->scored[trial.first].id >= QL_RETRY_IDS)
         blame->accounts->repeats++;
@@ -103,6 +109,8 @@ static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcom
 }
 
 ql_status ql_attempt_succeed(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
+    ql_blame_weigh(blame, false);
+    blame->longest_seconds = fmax(blame->longest_seconds, outcome->trace->seconds);
     ql_trace trace = *outcome->trace;
     trace.seconds += ql_attempts_of(trial)->earlier_seconds;
     return tell(blame, trial, &(ql_outcome){outcome->effort, &trace, outcome->node});

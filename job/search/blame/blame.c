@@ -12,9 +12,6 @@ void ql_blame_clear(ql_blame *blame) {
         ql_blob_release(blame->hosts.items[i].control);
     for (size_t i = 0; i < blame->kinds.count; i++)
         ql_list_free(&blame->kinds.items[i].hosts);
-    for (size_t i = 0; i < blame->unchecked.count; i++)
-        ql_blob_release(blame->unchecked.items[i].candidate.genome);
-    ql_list_free(&blame->unchecked);
     ql_list_free(&blame->held);
     ql_list_free(&blame->hosts);
     ql_list_free(&blame->kinds);
@@ -24,6 +21,13 @@ void ql_blame_clear(ql_blame *blame) {
 
 void ql_blame_set_clock(ql_blame *blame, ql_time now) {
     int hosts_lost = ql_farm_hosts_lost(blame->farm);
+    /* The checks of early failures are not recorded. A run that has had a success on each node for each of
+     * them has had the time to make them. */
+    if (blame->round == 0) {
+        ql_study_facts facts = ql_study_look(blame->study);
+        if (facts.successes > (facts.early_failure_count + 1) * facts.node_count)
+            blame->early_failures_checked = facts.early_failure_count;
+    }
     if (blame->round++ == 0 || hosts_lost > blame->hosts_lost)
         blame->calm_since = now;
     blame->hosts_lost = hosts_lost;
@@ -61,6 +65,8 @@ static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *
 }
 
 ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running) {
+    if (ql_is_control(id))
+        return ql_controls_cancel(blame, id, was_running);
     ql_trials trial = blame->running > 0 ? ql_study_find(blame->study, id) : (ql_trials){0};
     *was_running =
         trial.count > 0 && trial.batch->trials[trial.first].attachment && ql_attempts_of(trial)->running;
@@ -74,9 +80,8 @@ static ql_status fail_as_cancelled(ql_blame *blame, ql_trials trial) {
     ql_attempts *attempts = ql_attempts_of(trial);
     ql_time began = blame->nodes.items[attempts->node].since;
     attempts->retry = (uint32_t)blame->job->problem->retries;
-    ql_trace trace = {.status = "failed",
-                      .cause = "it was cancelled with quadlink cancel",
-                      .seconds = (double)(blame->now - began) / QL_SECOND};
+    ql_trace trace = {
+        .status = "failed", .cause = QL_CANCELLED_CAUSE, .seconds = (double)(blame->now - began) / QL_SECOND};
     return ql_attempt_fail(blame, trial, attempts->node, attempts->host, trace, &(bool){false});
 }
 
@@ -117,10 +122,14 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
 
 /* ---- Between events ---- */
 
+ql_status ql_blame_settle(ql_blame *blame) {
+    return blame->changed && blame->held.count > 0 ? ql_failures_tend(blame) : QL_OK;
+}
+
 ql_status ql_blame_tend(ql_blame *blame) {
-    blame->changed = false;
+    blame->changed = blame->test_waits = false;
     if (blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating == 0 &&
-        blame->unchecked.count == 0)
+        !ql_blame_doubts_start(blame))
         return QL_OK;
     QL_TRY(ql_blame_list_hosts(blame));
     QL_TRY(ql_failures_tend(blame));
@@ -130,7 +139,7 @@ ql_status ql_blame_tend(ql_blame *blame) {
 }
 
 bool ql_blame_doubts_start(const ql_blame *blame) {
-    return blame->unchecked.count > 0 && ql_study_look(blame->study).known_good;
+    return ql_controls_early_failure(blame) != NULL;
 }
 
 bool ql_blame_has_tasks(const ql_blame *blame) {
@@ -164,9 +173,13 @@ ql_time ql_blame_due(const ql_blame *blame) {
     return probe < calm ? probe : calm;
 }
 
-/* Until something has succeeded, failures are decided only when nothing runs, so they keep their places. */
-size_t ql_blame_parked(const ql_blame *blame) {
-    return blame->suspects.count + (ql_study_look(blame->study).known_good ? blame->held.count : 0);
+/* A trial that is out but held takes up no node. But until something has succeeded, failures are decided only
+ * when nothing runs, so they keep their places, unless the study has a list of points to get through. */
+size_t ql_blame_room(const ql_blame *blame, size_t nodes) {
+    ql_study_facts facts = ql_study_look(blame->study);
+    size_t taken =
+        facts.out - blame->suspects.count - (facts.known_good || facts.stale ? blame->held.count : 0);
+    return ql_failures_room(blame, nodes > taken ? nodes - taken : 0);
 }
 
 ql_status ql_blame_release(ql_blame *blame) {

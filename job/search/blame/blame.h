@@ -33,7 +33,7 @@ typedef struct {
     ql_time rest_ns, probe_due;
     uint32_t probes;
     ql_blob *control;        /* the input of the one that is under way, or NULL */
-    bool control_is_recheck; /* it repeats the first of `unchecked`, and so should fail */
+    bool control_is_recheck; /* it repeats an early failure, and so should fail */
     uint64_t control_round;  /* in which that began */
     uint64_t suspect;        /* 1 + the id of the trial that it is kept free for, or 0 */
     bool suspect_sent;
@@ -43,12 +43,12 @@ typedef struct {
 /* Failures whose causes read alike, apart from their numbers. */
 typedef struct {
     uint64_t digest;
-    uint32_t doubt;   /* how many more must recur before one is believed at first sight */
-    uint32_t refuted; /* how many were not their candidates' fault */
-    bool kept_unchecked;
-    bool shown;         /* to the user */
-    uint64_t checker;   /* 1 + the id of the trial that is being run again to test it, or 0 */
-    QL_LIST(int) hosts; /* where it has been seen, while nothing has succeeded */
+    uint32_t doubt;         /* how many more must recur before one is believed at first sight */
+    uint32_t refuted;       /* how many were not their candidates' fault */
+    uint64_t doubt_lowered; /* a test must have begun after this round to lower `doubt` */
+    bool shown;             /* to the user */
+    uint64_t checker;       /* 1 + the id of the trial that is being run again to test it, or 0 */
+    QL_LIST(int) hosts;     /* where it has been seen, while nothing has succeeded */
 } ql_failure_kind;
 
 typedef struct {
@@ -58,11 +58,6 @@ typedef struct {
     bool proven; /* the program has worked on that host since */
     ql_blob *trace;
 } ql_held_failure;
-
-typedef struct {
-    ql_scored candidate; /* it holds the genome */
-    uint64_t digest;
-} ql_unchecked;
 
 /* The caller sets the first six fields, and the rest start as zero. */
 typedef struct {
@@ -83,17 +78,20 @@ typedef struct {
     QL_LIST(ql_held_failure) held;
     QL_LIST(ql_failure_kind) kinds;
     uint32_t kinds_tested;
+    /* In the steady state: no trial is begun, so that the first test of a kind can run alone. */
+    bool test_waits;
+    ql_time last_start;     /* of any attempt */
+    double longest_seconds; /* of a success */
     bool cannot_repeat;    /* the program refuses a candidate that it has seen, so no run can check another */
     uint64_t told, wasted; /* the second counts checks that only confirmed a failure */
+    uint64_t weighed;      /* the outcomes behind `failure_rate` */
     double failure_rate, failed_seconds;
     uint32_t failures_shown;
     ql_time next_showing;
 
-    /* For each cause, the first failure that was believed before anything had succeeded, until it has been
-     * run again. */
-    QL_LIST(ql_unchecked) unchecked;
-    bool has_begun_again; /* once is enough, or a program that fails at random would never get on */
-    bool began_in_outage; /* one came out otherwise, so the search should begin again */
+    size_t early_failures_checked; /* of the study's, which are run again once something has succeeded */
+    bool has_begun_again;          /* once is enough, or a program that fails at random would never get on */
+    bool began_in_outage;          /* one came out otherwise, so the search should begin again */
 
     size_t broken_hosts;
     uint32_t recoveries; /* of broken hosts */
@@ -121,6 +119,9 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
                           const ql_outcome *outcome);
 /* At a user's request: if the trial is running, ends it as failed, whatever its attempt gives. */
 ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running);
+/* Deals with the failures that the latest results have proven. Call it before asking for trials, so that
+ * those to be tested come before new ones, and get any licence that has just been freed. */
+ql_status ql_blame_settle(ql_blame *blame);
 /* Decides what can be decided. Call it when all that the study gives has been submitted. If it sets
  * `changed`, the study may have more to give. It fails once an outage has lasted too long. */
 ql_status ql_blame_tend(ql_blame *blame);
@@ -132,8 +133,8 @@ bool ql_blame_has_tasks(const ql_blame *blame);
 void ql_blame_begin_again(ql_blame *blame, ql_study *study);
 /* When it must next be called. */
 ql_time ql_blame_due(const ql_blame *blame);
-/* The trials that are out but take up no node, and so leave room for others. */
-size_t ql_blame_parked(const ql_blame *blame);
+/* In the steady state: how many more trials these nodes may be given now. */
+size_t ql_blame_room(const ql_blame *blame, size_t nodes);
 /* Voids the trials that are out and not in the farm. */
 ql_status ql_blame_release(ql_blame *blame);
 /* At the end: voids the running trials, so that a resumed run does not think that they took the root down. */
@@ -145,6 +146,7 @@ void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size);
 
 /* ---- losses.c ---- */
 
+#define QL_CANCELLED_CAUSE "it was cancelled with quadlink cancel"
 #define QL_HOST_KILLER_CAUSE                                                                                 \
     "its host was lost in each of three attempts, the last time with nothing else to run; it may use up "    \
     "the machine's memory"
@@ -166,13 +168,15 @@ ql_status ql_controls_hear(ql_blame *blame, const ql_task_result *event);
 void ql_controls_note_success(ql_blame *blame, int host, uint64_t round);
 /* It cannot work there now. */
 ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trace);
+/* The next of the study's early failures to run again, or NULL. */
+const ql_early_failure *ql_controls_early_failure(const ql_blame *blame);
+/* Ends the control with this id, if one is under way. Another takes its place. */
+ql_status ql_controls_cancel(ql_blame *blame, uint64_t id, bool *was_running);
 ql_status ql_controls_tend(ql_blame *blame);
 ql_time ql_controls_due(const ql_blame *blame);
 
 /* ---- failures.c ---- */
 
-/* The same for causes that read alike. */
-uint64_t ql_cause_digest(const char *cause);
 /* For the failure of a control or a test: whether it only met what an earlier run had left. That ends all
  * checks. */
 bool ql_failures_note_leftover(ql_blame *blame, const ql_trace *trace);
@@ -186,13 +190,19 @@ void ql_failures_prove(ql_blame *blame, int host, uint64_t round);
 ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace);
 /* Whether the failure's cause has been seen to be the candidates' own. */
 bool ql_failure_is_familiar(const ql_blame *blame, const ql_held_failure *failure);
-/* Whether one more run of the program that may prove needless is within the budget for those. */
-bool ql_failures_can_afford_check(const ql_blame *blame);
+/* Whether one more run of the program that may prove needless keeps those within this share of all. */
+bool ql_failures_can_afford(const ql_blame *blame, unsigned percent);
+/* Whether the first test of a kind is waiting for a node or running, and so is not to be disturbed. */
+bool ql_failures_test_is_under_way(const ql_blame *blame);
+/* Of the `room` for trials in the steady state, what the first test of a kind leaves. */
+size_t ql_failures_room(const ql_blame *blame, size_t room);
 ql_status ql_failures_tend(ql_blame *blame);
 ql_status ql_failures_release(ql_blame *blame);
 
 /* ---- attempts.c ---- */
 
+/* The shares of the runs, in percent, up to which checks are made freely, and on a suspicion. */
+enum { QL_FREE_CHECKS = 3, QL_SUSPICIOUS_CHECKS = 4 };
 enum { QL_LOSSES_OF_A_SUSPECT = 2 }; /* see losses.c */
 
 /* What has become of a trial so far. It lies in the trial's attachment, before the task's input. */
@@ -221,6 +231,8 @@ ql_status ql_attempt_void(ql_blame *blame, ql_trials trial);
 /* The candidate is at fault: it is tried again if it has `retries` left, and has failed otherwise. */
 ql_status ql_attempt_fail(ql_blame *blame, ql_trials trial, int node, int host, ql_trace trace, bool *shown);
 ql_status ql_attempt_succeed(ql_blame *blame, ql_trials trial, const ql_outcome *outcome);
+/* Counts a success, or a failure that has been proven, towards the rate of failures. */
+void ql_blame_weigh(ql_blame *blame, bool failed);
 /* Gives every host of the farm its record. */
 ql_status ql_blame_list_hosts(ql_blame *blame);
 /* Has the farm rest the host if it is broken or kept free, and otherwise use it. */

@@ -81,11 +81,23 @@ static ql_status send_control(ql_blame *blame, int host, const ql_scored *candid
 }
 
 /* Until something succeeds, an outage looks like a problem with few valid candidates. */
+const ql_early_failure *ql_controls_early_failure(const ql_blame *blame) {
+    ql_study_facts facts = ql_study_look(blame->study);
+    if (!facts.known_good || blame->has_begun_again || !blame->callbacks->begin_again)
+        return NULL;
+    for (size_t i = blame->early_failures_checked; i < facts.early_failure_count; i++) {
+        uint64_t digest = facts.early_failures[i].cause_digest;
+        if (digest != ql_cause_digest(QL_CANCELLED_CAUSE) && digest != ql_cause_digest(QL_HOST_KILLER_CAUSE))
+            return &facts.early_failures[i];
+    }
+    return NULL;
+}
+
 static void judge_start(ql_blame *blame, bool failed, const ql_trace *trace) {
+    const ql_early_failure *early = ql_controls_early_failure(blame);
     if (!failed || !ql_failures_note_leftover(blame, trace))
-        blame->began_in_outage |= !failed || ql_cause_digest(trace->cause) != blame->unchecked.items->digest;
-    ql_blob_release(blame->unchecked.items->candidate.genome);
-    ql_list_remove(&blame->unchecked, 0, 1);
+        blame->began_in_outage |= !failed || ql_cause_digest(trace->cause) != early->cause_digest;
+    blame->early_failures_checked = (size_t)(early - ql_study_look(blame->study).early_failures) + 1;
 }
 
 static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint64_t round, uint32_t retry) {
@@ -135,13 +147,23 @@ ql_status ql_controls_hear(ql_blame *blame, const ql_task_result *event) {
     return QL_OK;
 }
 
+ql_status ql_controls_cancel(ql_blame *blame, uint64_t id, bool *was_running) {
+    *was_running = false;
+    for (size_t node = 0; node < blame->nodes.count; node++)
+        *was_running |= blame->nodes.items[node].busy && blame->nodes.items[node].id == id;
+    return *was_running ? ql_farm_cancel(blame->farm, id) : QL_OK;
+}
+
 /* ---- When to send one ---- */
 
-/* So many failures in a row come about by chance less than once in a hundred times. */
+/* So many failures in a row come about by chance less than once in a hundred times, or once in ten thousand
+ * where such checks have been costing too much. */
 static size_t unlikely_streak(const ql_blame *blame) {
-    enum { LONGEST = 100 };
-    double rate = blame->told ? blame->failure_rate : 0.5;
-    return rate < 0.01 ? 1 : rate > 0.955 ? LONGEST : (size_t)ceil(log(0.01) / log(rate));
+    enum { LONGEST = 100, SHORT_RUN = 100 };
+    double rate = blame->weighed ? blame->failure_rate : 0.5;
+    double chance =
+        blame->told < SHORT_RUN || ql_failures_can_afford(blame, QL_SUSPICIOUS_CHECKS) ? 1e-2 : 1e-4;
+    return rate < chance ? 1 : (size_t)fmin(LONGEST, ceil(log(chance) / log(fmin(rate, 0.99))));
 }
 
 /* For each host, the newest of its unproven failures, and the newest start among its running trials. */
@@ -176,6 +198,8 @@ static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_go
         ql_failures_prove(blame, host, UINT64_MAX);
         return QL_OK;
     }
+    if (ql_failures_test_is_under_way(blame))
+        return QL_OK;
     if (state->unproven >= unlikely_streak(blame))
         return send_control(blame, host, known_good);
     if (blame->queued > 0 || blame->changed || state->newest_start >= state->newest_failure)
@@ -191,7 +215,7 @@ static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_go
         bool is_a_test = trial.count > 0 && ql_attempts_of(trial)->tested_kind;
         wanted |= kind->refuted || is_a_test || (!kind->checker && alone && blame->running == 0);
     }
-    if (wanted || (familiar && alone && ql_failures_can_afford_check(blame)))
+    if (wanted || (familiar && alone && ql_failures_can_afford(blame, QL_FREE_CHECKS)))
         return send_control(blame, host, known_good);
     if (familiar)
         ql_failures_prove(blame, host, UINT64_MAX);
@@ -250,13 +274,13 @@ static ql_status recheck_start(ql_blame *blame) {
     if (chosen < 0)
         return QL_OK;
     blame->hosts.items[chosen].control_is_recheck = true;
-    return send_try(blame, chosen, &blame->unchecked.items->candidate,
+    return send_try(blame, chosen, &ql_controls_early_failure(blame)->trial,
                     (uint32_t)blame->job->problem->retries);
 }
 
 ql_status ql_controls_tend(ql_blame *blame) {
     const ql_scored *known_good = ql_study_look(blame->study).known_good;
-    QL_TRY(known_good && blame->unchecked.count > 0 ? recheck_start(blame) : QL_OK);
+    QL_TRY(ql_controls_early_failure(blame) ? recheck_start(blame) : QL_OK);
     if (blame->queued == 0)
         survey(blame);
     QL_TRY(blame->broken_hosts > 0 ? watch_outage(blame) : QL_OK);

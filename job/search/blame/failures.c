@@ -4,9 +4,6 @@
  * are run again. */
 #include "search/blame/blame.h"
 
-#include <ctype.h>
-#include <xxhash.h>
-
 enum {
     DOUBT_WHEN_REFUTED = 8,
     OFTEN_REFUTED =
@@ -17,28 +14,10 @@ enum {
     MOST_KILLS = 3,
     MOST_FAULTS_LED = 8, /* so is one after which its host breaks, again and again */
     KINDS_TESTED_FREELY = 3,
-    MOST_UNCHECKED = 8,
     MOST_KINDS = 256
 };
 
 /* ---- Kinds ---- */
-
-/* Numbers and paths tend to differ from run to run, so words with a digit or a slash are left out. The exit
- * status at the start stays. */
-uint64_t ql_cause_digest(const char *cause) {
-    size_t length = strcspn(cause, ";:");
-    bool is_ending = strncmp(cause, "the ", 4) == 0;
-    uint64_t digest = is_ending ? XXH3_64bits(cause, length) : 0;
-    for (const char *word = is_ending ? cause + length : cause; *word;
-         word += length + (word[length] != '\0')) {
-        bool varies = false;
-        for (length = 0; word[length] && word[length] != ' '; length++)
-            varies |= isdigit((unsigned char)word[length]) || word[length] == '/';
-        if (!varies && length > 0)
-            digest = XXH3_64bits_withSeed(word, length, digest);
-    }
-    return digest;
-}
 
 /* Causes beyond the limit share the last place. */
 static ql_status find_kind(ql_blame *blame, const ql_trace *trace, size_t *place) {
@@ -70,8 +49,8 @@ static void refute(ql_failure_kind *kind) {
     kind->checker = 0;
 }
 
-bool ql_failures_can_afford_check(const ql_blame *blame) {
-    return (blame->wasted + 1) * 100 <= blame->told * 3;
+bool ql_failures_can_afford(const ql_blame *blame, unsigned percent) {
+    return (blame->wasted + 1) * 100 <= blame->told * percent;
 }
 
 /* A program that words every failure anew must not have them all run twice. */
@@ -79,7 +58,7 @@ bool ql_failure_is_familiar(const ql_blame *blame, const ql_held_failure *failur
     const ql_failure_kind *kind = &blame->kinds.items[failure->kind];
     return blame->cannot_repeat || kind->doubt == 0 ||
            (!kind->refuted && !kind->checker && blame->kinds_tested >= KINDS_TESTED_FREELY &&
-            !ql_failures_can_afford_check(blame));
+            !ql_failures_can_afford(blame, QL_FREE_CHECKS));
 }
 
 static bool was_seen_on(const ql_failure_kind *kind, int host) {
@@ -140,6 +119,7 @@ void ql_failures_prove(ql_blame *blame, int host, uint64_t round) {
         if (failure->host == host && !failure->proven && failure->round <= round) {
             failure->proven = true;
             --*unproven;
+            ql_blame_weigh(blame, true);
         }
     }
 }
@@ -211,23 +191,58 @@ static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_at
     attempts->recurrences = telling ? attempts->recurrences + 1 : 0;
     blame->kinds_tested += !tested->refuted;
     blame->wasted++;
-    if (attempts->tested_kind - 1 == failure->kind)
-        tested->doubt -= telling && tested->doubt > 0;
-    else if (tested->doubt > 0 && !tested->refuted)
-        refute(tested);
+    if (attempts->tested_kind - 1 != failure->kind) {
+        /* The program may word every failure anew. So other words show that the first were not the
+         * candidate's own only if they are those of real failures. */
+        if (tested->doubt > 0 && !tested->refuted && blame->kinds.items[failure->kind].doubt == 0)
+            refute(tested);
+    } else if (telling && tested->doubt > 0 && failure->round > tested->doubt_lowered) {
+        /* Tests that ran together count as one, since they may all have waited for the same licence. */
+        tested->doubt--;
+        tested->doubt_lowered = blame->round - 1;
+    }
     tested->checker = 0;
     attempts->tested_kind = 0;
 }
 
+/* In the steady state, nodes are kept idle only for the tests of the first few kinds. */
+static bool may_hold_up_others(const ql_blame *blame) {
+    return blame->kinds_tested < KINDS_TESTED_FREELY;
+}
+
 /* The first test of a kind settles it, so it runs alone: beside others it might fail only for want of a
- * licence. The steady state never falls quiet, and cannot wait for that. */
-static bool must_wait_to_test(const ql_blame *blame, const ql_failure_kind *kind) {
-    if (kind->refuted || ql_job_is_steady(blame->job))
+ * licence. But the steady state does not wait for trials that seem to hang. */
+static bool must_wait_to_test(ql_blame *blame, const ql_failure_kind *kind) {
+    if (kind->refuted || kind->checker || (ql_job_is_steady(blame->job) && !may_hold_up_others(blame)))
         return kind->checker;
-    bool busy = blame->changed || blame->queued + blame->running > 0;
+    bool hang = ql_job_is_steady(blame->job) &&
+                (double)(blame->now - blame->last_start) / QL_SECOND > 5 + 3 * blame->longest_seconds;
+    bool busy = blame->changed || blame->queued > 0 || (blame->running > 0 && !hang);
     for (size_t host = 0; host < blame->hosts.count; host++)
         busy |= blame->hosts.items[host].control && !blame->hosts.items[host].broken;
-    return kind->checker || busy;
+    blame->test_waits |= busy && ql_job_is_steady(blame->job);
+    return busy;
+}
+
+bool ql_failures_test_is_under_way(const ql_blame *blame) {
+    size_t tests = 0;
+    for (size_t i = 0; i < blame->kinds.count; i++)
+        tests += blame->kinds.items[i].checker > 0;
+    for (size_t i = 0; i < blame->held.count && tests > 0; i++)
+        for (size_t kind = 0; kind < blame->kinds.count; kind++)
+            tests -= blame->kinds.items[kind].checker == 1 + blame->held.items[i].id;
+    return tests > 0;
+}
+
+size_t ql_failures_room(const ql_blame *blame, size_t room) {
+    size_t most = blame->test_waits ? 0 : room;
+    for (size_t i = 0; i < blame->kinds.count && may_hold_up_others(blame); i++) {
+        uint64_t checker = blame->kinds.items[i].checker;
+        if (checker && ql_study_find(blame->study, checker - 1).count == 0)
+            return room > 0;
+        most = checker ? 0 : most;
+    }
+    return most;
 }
 
 static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
@@ -240,7 +255,8 @@ static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failur
     if (attempts->tested_kind)
         conclude_test(blame, failure, attempts);
     bool believed = ql_failure_is_familiar(blame, failure) ||
-                    attempts->recurrences >= evidence_for(kind, MOST_RECURRENCES) ||
+                    attempts->recurrences >=
+                        (kind->refuted ? evidence_for(kind, DOUBT_WHEN_REFUTED) : MOST_RECURRENCES) ||
                     attempts->tests >= MOST_TESTS || attempts->kills >= MOST_KILLS;
     if ((*held = !believed && must_wait_to_test(blame, kind)))
         return QL_OK;
@@ -273,23 +289,12 @@ static ql_status decide_without_control(ql_blame *blame, const ql_held_failure *
     return QL_OK;
 }
 
-/* The first for each cause is kept, to be checked once the program has worked. */
+/* The study keeps the first for each cause, to be checked once the program has worked. */
 static ql_status believe_blindly(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
                                  bool *held) {
     (void)arg;
     *held = false;
-    const ql_scored *candidate = &trial.batch->scored[trial.first];
-    bool is_last_try = ql_attempts_of(trial)->retry >= blame->job->problem->retries;
-    ql_failure_kind *kind = &blame->kinds.items[failure->kind];
-    if (is_last_try && !kind->kept_unchecked && blame->unchecked.count < MOST_UNCHECKED &&
-        !blame->has_begun_again && blame->callbacks->begin_again &&
-        blame->accounts->earlier_evaluations == 0) {
-        QL_TRY(ql_list_append(
-            &blame->unchecked,
-            ((ql_unchecked){{.id = candidate->id, .genome = candidate->genome}, kind->digest})));
-        ql_blob_hold(candidate->genome);
-        kind->kept_unchecked = true;
-    }
+    ql_blame_weigh(blame, true);
     return believe(blame, failure, trial);
 }
 

@@ -160,6 +160,12 @@ typedef struct {
     double doubt;          /* the violation that its scores cannot rule out; it is not saved */
 } ql_finalist;
 
+/* A trial that failed before any had succeeded, and was the first to fail for its cause. */
+typedef struct {
+    ql_scored trial; /* without its values */
+    uint64_t cause_digest;
+} ql_early_failure;
+
 typedef struct {
     ql_totals *totals;     /* of the observed batches; once the search has ended, of everything */
     int64_t generation;    /* the last that a saved study would have */
@@ -173,6 +179,9 @@ typedef struct {
     uint64_t first_failure_id;
     /* The quickest trial that the present problem has scored, without its values; or NULL. */
     const ql_scored *known_good;
+    uint64_t successes;                     /* under the present problem, if it is expensive */
+    const ql_early_failure *early_failures; /* the first few */
+    size_t early_failure_count;
     const ql_finalist *finalists; /* the winner, which is also the best, comes first */
     size_t finalist_count;
 } ql_study_facts;

@@ -30,4 +30,7 @@ void ql_trace_get(ql_reader *in, ql_trace *trace);
 /* The same bytes as ql_trace_put. NULL when out of memory. */
 ql_blob *ql_trace_blob(const ql_trace *trace);
 
+/* The same for causes that read alike. */
+uint64_t ql_cause_digest(const char *cause);
+
 #endif
