@@ -68,7 +68,7 @@ static void when_everything_fails_the_run_stops_early_and_resumes_once_mended(vo
     quadlink("resume", "out");
     quadlink("run", "job.yaml", "--out", "plain");
     assert_same_result("out", "plain");
-    shell("! grep -q first_failure out/result.json && rmdir out/failures");
+    shell("! grep -q first_failure out/result.json && ! [ -e out/failures ]");
 }
 
 static void each_bad_answer_has_its_own_cause(void **state) {
