@@ -86,7 +86,8 @@ struct ql_runner {
     int input, input_far_end, out, errors;
     ql_writer request;
     size_t request_sent;
-    uint64_t served; /* candidates that the running program has answered */
+    uint64_t served;     /* candidates that the running program has answered */
+    bool omits_line_end; /* a worker has answered without one */
     ql_output output;
 
     ql_stopwatch watch; /* times the program, by the real clock */

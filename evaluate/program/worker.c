@@ -47,13 +47,18 @@ static bool has_finished_speaking(ql_runner *runner) {
 static ql_status await_answer(ql_runner *runner, int64_t begun) {
     static const char remark[] = "no answer yet; a worker must flush stdout after each RESULT line\n";
     int64_t deadline = ql_lines_deadline(runner, begun, 1), now = ql_stopwatch_read(&runner->watch);
+    /* A timer that is due soon costs the kernel more to set, so only a worker that may need it gets one. */
+    int64_t first_look =
+        runner->served == 0 || runner->omits_line_end ? 5 * QL_MILLISECOND : QL_STOPWATCH_STEP;
     bool remarked = false;
     ql_status status;
     do {
-        int64_t look = now + 5 * QL_MILLISECOND + (now - begun) / 16;
+        int64_t look = now + first_look + (now - begun) / 16;
         status = ql_runner_converse(runner, true, look < deadline ? look : deadline);
-        if (status == QL_TIMEOUT && has_finished_speaking(runner))
+        if (status == QL_TIMEOUT && has_finished_speaking(runner)) {
+            runner->omits_line_end = true;
             return QL_OK;
+        }
         now = ql_stopwatch_read(&runner->watch);
         if (status == QL_TIMEOUT && !remarked && (remarked = now - begun > SILENCE_WORTH_A_REMARK_NS))
             ql_runner_tell(runner, QL_HEARD_REMARK, remark, strlen(remark));
