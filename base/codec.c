@@ -91,12 +91,6 @@ void ql_put_word(ql_writer *writer, const char *word) {
     ql_put_raw(writer, word, strlen(word) + 1);
 }
 
-void ql_put_chars(ql_writer *writer, const char *text) {
-    ql_put_word(writer, text);
-    if (!writer->failed)
-        writer->size--;
-}
-
 void ql_put_decimal(ql_writer *writer, uint64_t number) {
     char digits[24], *first = digits + sizeof digits - 1;
     *first = '\0';

@@ -5,7 +5,7 @@
 #include <quadlink/internal/compute.h>
 #include <quadlink/internal/log.h>
 
-enum { FLUSH_BYTES = 1 << 20 };
+enum { FLUSH_BYTES = 1 << 20, QUICK_FLUSH_NS = 20000000 };
 #define QUICK_SECONDS 1e-3
 
 struct ql_journal {
@@ -16,6 +16,7 @@ struct ql_journal {
     uint64_t synced_size;
     bool has_news; /* an event that a crash must not lose waits in memory */
     bool is_quick; /* the last evaluation was */
+    int64_t flushed_ns;
     uint32_t edition;
     QL_LIST(uint64_t)
     retried; /* the trials whose points have been evaluated again, in order of id once sorted */
@@ -280,6 +281,13 @@ ql_status ql_journal_flush(ql_journal *journal) {
     QL_TRY(ql_claim_verify(journal->claim));
     QL_TRY(ql_log_flush(&journal->file));
     return ql_log_flush(&journal->csv);
+}
+
+ql_status ql_journal_tend(ql_journal *journal, int64_t now_ns) {
+    if (journal->is_quick && now_ns >= journal->flushed_ns && now_ns - journal->flushed_ns < QUICK_FLUSH_NS)
+        return QL_OK;
+    journal->flushed_ns = now_ns;
+    return ql_journal_flush(journal);
 }
 
 ql_status ql_journal_sync(ql_journal *journal) {

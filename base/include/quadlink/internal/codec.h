@@ -118,7 +118,10 @@ void ql_put_word(ql_writer *writer, const char *word);
 /* Appends text as printf makes it, with a zero byte after it that `size` does not count. */
 void ql_put_format(ql_writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The same for one text, and for one whole number, in a fraction of the time. */
-void ql_put_chars(ql_writer *writer, const char *text);
+static inline void ql_put_chars(ql_writer *writer, const char *text) {
+    ql_put_raw(writer, text, strlen(text) + 1);
+    writer->size -= !writer->failed;
+}
 void ql_put_decimal(ql_writer *writer, uint64_t number);
 
 /* Reads a u64 that counts items of at least `item_size` bytes each, and fails if the rest cannot hold them.
