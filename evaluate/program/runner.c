@@ -161,7 +161,7 @@ size_t ql_runner_unread(const ql_runner *runner) {
 
 /* Whether there was anything. */
 static bool receive(ql_runner *runner, int *stream) {
-    char chunk[1 << 16];
+    char chunk[1 << 13]; /* each page of a frame is touched on entry, which a quick worker would feel */
     ssize_t got = *stream < 0 ? -1 : TEMP_FAILURE_RETRY(read(*stream, chunk, sizeof chunk));
     if (got == 0)
         ql_close_descriptor(stream);
@@ -176,7 +176,7 @@ static bool receive(ql_runner *runner, int *stream) {
 
 void ql_runner_drain(ql_runner *runner) {
     /* Enough to empty the largest pipe. The limit ends the loop if a program never stops printing. */
-    enum { MOST_CHUNKS = 32 };
+    enum { MOST_CHUNKS = 256 };
     for (int i = 0; i < MOST_CHUNKS && receive(runner, &runner->out);)
         i++;
     for (int i = 0; i < MOST_CHUNKS && receive(runner, &runner->errors);)
