@@ -193,7 +193,7 @@ ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns
         return QL_OK;
     QL_TRY(ql_claim_check(checkpointer->folder.claim));
     elapsed_ns = time_spent(checkpointer, elapsed_ns);
-    QL_TRY(checkpointer->journal ? ql_journal_tend(checkpointer->journal, elapsed_ns) : QL_OK);
+    QL_TRY(checkpointer->journal ? ql_journal_flush(checkpointer->journal) : QL_OK);
     /* A run that is killed must know what its program had read, or a resume could mix two functions. */
     bool has_new_inputs = ql_inputs_edition(checkpointer->job) != checkpointer->inputs_edition &&
                           ql_study_look(checkpointer->state.study).fit_to_save;

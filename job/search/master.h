@@ -30,7 +30,8 @@ typedef struct {
     ql_farm *farm;
     ql_blame blame;
 
-    uint64_t hosts_lost_earlier;     /* before the run was resumed */
+    uint64_t hosts_lost_earlier;                 /* before the run was resumed */
+    ql_time next_pause;
     ql_time started, now, next_tick; /* the last is by the real clock on a simulated machine */
     bool simulated;
     bool stopping; /* a user has asked for the run to end once its running trials have */

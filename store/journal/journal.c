@@ -5,7 +5,7 @@
 #include <quadlink/internal/compute.h>
 #include <quadlink/internal/log.h>
 
-enum { FLUSH_BYTES = 1 << 20, QUICK_FLUSH_NS = 20000000 };
+enum { FLUSH_BYTES = 1 << 20 };
 #define QUICK_SECONDS 1e-3
 
 struct ql_journal {
@@ -14,9 +14,10 @@ struct ql_journal {
     ql_claim *claim; /* verified before each write, and not for each event, since most wait in memory */
     ql_log file, csv;
     uint64_t synced_size;
-    bool has_news; /* an event that a crash must not lose waits in memory */
-    bool is_quick; /* the last evaluation was */
-    int64_t flushed_ns;
+    uint64_t tabled_size; /* of the part whose endings evaluations.csv has */
+    bool has_news;        /* an event that a crash must not lose waits in memory */
+    bool lacks_rows;      /* an ending lies beyond `tabled_size` */
+    bool is_quick;        /* the last evaluation was */
     uint32_t edition;
     QL_LIST(uint64_t)
     retried; /* the trials whose points have been evaluated again, in order of id once sorted */
@@ -25,13 +26,6 @@ struct ql_journal {
     ql_evaluation_table table;
     ql_staging staging;
 };
-
-static ql_status flush_if_full(ql_journal *journal, ql_log *log) {
-    if (log->pending.size < FLUSH_BYTES)
-        return QL_OK;
-    QL_TRY(ql_claim_verify(journal->claim));
-    return ql_log_flush(log);
-}
 
 /* ---- Failures that are tried again ---- */
 
@@ -81,38 +75,53 @@ ql_status ql_journal_retry_failures(ql_journal *journal, ql_study *study, uint64
 
 /* ---- evaluations.csv ---- */
 
-static ql_status put_row(ql_journal *journal, const ql_event *ending, const char *status) {
-    ql_evaluation_table_put_row(&journal->table, ending, status, &journal->csv.pending);
-    return flush_if_full(journal, &journal->csv);
-}
-
 typedef struct {
     ql_journal_pass pass;
     ql_journal *journal;
-} rewriting;
+} tabling;
 
-static ql_status rewrite_row(void *context, const ql_event *event) {
-    rewriting *self = context;
+static ql_status put_row(void *context, const ql_event *event) {
+    tabling *self = context;
+    ql_journal *journal = self->journal;
     if (!ql_event_is_ending(event))
         return QL_OK;
-    return put_row(self->journal, event,
-                   self->pass.edition != self->journal->edition  ? "outdated"
-                   : was_retried(self->journal, event->trial.id) ? "retried"
-                                                                 : event->trace.status);
+    const char *status = self->pass.edition != journal->edition  ? "outdated"
+                         : was_retried(journal, event->trial.id) ? "retried"
+                                                                 : event->trace.status;
+    ql_evaluation_table_put_row(&journal->table, event, status, &journal->csv.pending);
+    return journal->csv.pending.size < FLUSH_BYTES ? QL_OK : ql_log_flush(&journal->csv);
+}
+
+/* Rows are made from the file and not from each event as it comes, so that a quick fitness need not wait for
+ * them. */
+static ql_status write_events_and_rows(ql_journal *journal) {
+    QL_TRY(ql_claim_verify(journal->claim));
+    QL_TRY(ql_log_flush(&journal->file));
+    journal->has_news = false;
+    tabling work = {
+        {journal->problem, put_row, &work, .limit = journal->file.size, .start = journal->tabled_size},
+        journal};
+    ql_status status = journal->lacks_rows ? ql_journal_read(journal->folder, &work.pass) : QL_OK;
+    if (status == QL_OK && journal->lacks_rows && work.pass.end < work.pass.limit)
+        status = ql_fail(QL_SYSTEM, "%s/" QL_JOURNAL_FILE " was changed or removed during the run",
+                         journal->folder);
+    QL_TRY(status);
+    journal->tabled_size = journal->file.size;
+    journal->lacks_rows = false;
+    return ql_log_flush(&journal->csv);
 }
 
 static ql_status rewrite_table(ql_journal *journal) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, journal->folder, QL_EVALUATIONS_FILE));
-    QL_TRY(ql_log_flush(&journal->file));
     ql_log_close(&journal->csv);
     QL_TRY(ql_log_open(&journal->csv, path, 0));
     ql_evaluation_table_put_header(&journal->table, &journal->csv.pending);
     if ((journal->retried_in_table = journal->retried.count) > 0)
         qsort(journal->retried.items, journal->retried.count, sizeof(uint64_t), compare_ids);
-    rewriting work = {{journal->problem, rewrite_row, &work, .limit = journal->file.size}, journal};
-    QL_TRY(ql_journal_read(journal->folder, &work.pass));
-    return ql_log_flush(&journal->csv);
+    journal->tabled_size = 0;
+    journal->lacks_rows = true;
+    return write_events_and_rows(journal);
 }
 
 /* ---- Opening ---- */
@@ -222,9 +231,8 @@ static void add_ending(void *arg) {
     if (self->status != QL_OK)
         return;
     ql_journal_put_event(journal->problem, self->ending, journal->edition, &journal->file.pending);
-    journal->has_news = true;
-    self->status =
-        self->widened ? rewrite_table(journal) : put_row(journal, self->ending, self->ending->trace.status);
+    journal->has_news = journal->lacks_rows = true;
+    self->status = self->widened ? rewrite_table(journal) : QL_OK;
 }
 
 ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
@@ -233,7 +241,7 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
         /* A trial may take this process down, and the resumed run must know that it was running. */
         journal->has_news |=
             event->kind == QL_EVENT_VOIDED || (event->kind == QL_EVENT_STARTED && !journal->is_quick);
-        return flush_if_full(journal, &journal->file);
+        return journal->file.pending.size < FLUSH_BYTES ? QL_OK : write_events_and_rows(journal);
     }
     QL_TRY(note_retry(journal, event));
     adding work = {.journal = journal, .ending = event};
@@ -248,7 +256,7 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
     QL_TRY(work.status);
     /* The method may now think for a long time. Only what is quick to repeat waits for the next flush. */
     journal->is_quick = event->trace.seconds < QUICK_SECONDS;
-    return journal->is_quick ? QL_OK : ql_journal_flush(journal);
+    return journal->is_quick && journal->file.pending.size < FLUSH_BYTES ? QL_OK : ql_journal_flush(journal);
 }
 
 typedef struct {
@@ -275,19 +283,7 @@ void ql_journal_sweep(ql_journal *journal) {
 }
 
 ql_status ql_journal_flush(ql_journal *journal) {
-    if (!journal->has_news)
-        return QL_OK;
-    journal->has_news = false;
-    QL_TRY(ql_claim_verify(journal->claim));
-    QL_TRY(ql_log_flush(&journal->file));
-    return ql_log_flush(&journal->csv);
-}
-
-ql_status ql_journal_tend(ql_journal *journal, int64_t now_ns) {
-    if (journal->is_quick && now_ns >= journal->flushed_ns && now_ns - journal->flushed_ns < QUICK_FLUSH_NS)
-        return QL_OK;
-    journal->flushed_ns = now_ns;
-    return ql_journal_flush(journal);
+    return journal->has_news ? write_events_and_rows(journal) : QL_OK;
 }
 
 ql_status ql_journal_sync(ql_journal *journal) {
@@ -295,7 +291,7 @@ ql_status ql_journal_sync(ql_journal *journal) {
     QL_TRY(ql_staging_sync(&journal->staging));
     QL_TRY(ql_log_sync(&journal->file));
     journal->synced_size = journal->file.size;
-    return ql_log_flush(&journal->csv);
+    return write_events_and_rows(journal);
 }
 
 ql_status ql_journal_sync_table(ql_journal *journal) {

@@ -129,7 +129,9 @@ static ql_status read_file(FILE *file, ql_journal_pass *pass) {
         return ql_fail(QL_INVALID,
                        "it has format %u, and this release reads up to format %d; use a later release",
                        format, QL_JOURNAL_FORMAT);
-    pass->end = QL_JOURNAL_HEADER_SIZE;
+    pass->end = pass->start ? pass->start : QL_JOURNAL_HEADER_SIZE;
+    if (pass->start && fseeko(file, (off_t)pass->start, SEEK_SET) != 0)
+        return ql_fail(QL_SYSTEM, "cannot read the file: %m");
     if (pass->limit > (uint64_t)facts.st_size)
         pass->limit = (uint64_t)facts.st_size;
     ql_writer bytes = {0};

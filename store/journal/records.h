@@ -15,6 +15,7 @@ typedef struct {
     ql_status (*visit)(void *context, const ql_event *event); /* may be NULL */
     void *context;
     uint64_t limit;   /* records that end after this byte are left unread */
+    uint64_t start;   /* of the first record to read, or 0 for the first of all */
     uint64_t end;     /* out: of the records that were whole; during a visit, where that record begins */
     uint32_t edition; /* during a visit, that event's */
 } ql_journal_pass;

@@ -82,6 +82,12 @@ static ql_status send_waiting(ql_farm *farm) {
     return farm->backlog.waiting > 0 || farm->scheduler.waiting > 0 ? accept_and_dispatch(farm, NULL) : QL_OK;
 }
 
+ql_status ql_farm_send_now(ql_farm *farm) {
+    QL_TRY(send_waiting(farm));
+    ql_offer_work();
+    return QL_OK;
+}
+
 static ql_status await_message(ql_farm *farm, ql_time deadline) {
     void *message;
     ql_status status = ql_mailbox_take(farm->inbox, &message, deadline);

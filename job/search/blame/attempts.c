@@ -99,6 +99,7 @@ void ql_blame_weigh(ql_blame *blame, bool failed) {
 
 static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
     blame->told++;
+    blame->is_quick = outcome->trace->seconds < 1e-3;
     QL_TRY(list_nodes_up_to(blame, outcome->node));
     if (trial.batch->scored[trial.first].id >= QL_RETRY_IDS)
         blame->accounts->repeats++;

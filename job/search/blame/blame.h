@@ -81,6 +81,7 @@ typedef struct {
     /* In the steady state: no trial is begun, so that the first test of a kind can run alone. */
     bool test_waits;
     ql_time last_start;     /* of any attempt */
+    bool is_quick;          /* the last trial to end took under a millisecond */
     double longest_seconds; /* of a success */
     bool cannot_repeat;    /* the program refuses a candidate that it has seen, so no run can check another */
     uint64_t told, wasted; /* the second counts checks that only confirmed a failure */

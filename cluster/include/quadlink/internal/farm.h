@@ -162,6 +162,8 @@ ql_status ql_farm_cancel_unstarted(ql_farm *farm);
  * thread with the master. If the farm fails or is cancelled, the call is cancelled and awaited, and the
  * farm's status is given. */
 ql_status ql_farm_meanwhile(ql_farm *farm, ql_status (*call)(void *arg), void *arg);
+/* Sends the tasks that can be sent now, so that they run while the master does some brief work of its own. */
+ql_status ql_farm_send_now(ql_farm *farm);
 
 /* Says that `copy`, a blob that has not travelled, equals the product that another host kept for this result.
  * A product that is not claimed before the next collect is discarded. */
