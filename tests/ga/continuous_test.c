@@ -3,9 +3,9 @@
 
 #include "support/methods.h"
 
+#include "algebra/matrix.h"
 #include "methods/cmaes/fold.h"
 #include "methods/cmaes/gaussian.h"
-#include "methods/cmaes/matrix.h"
 
 #include <quadlink/internal/evaluation.h>
 #include <quadlink/internal/method.h>

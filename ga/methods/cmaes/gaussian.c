@@ -1,6 +1,6 @@
 #include "methods/cmaes/gaussian.h"
 
-#include "methods/cmaes/matrix.h"
+#include "algebra/matrix.h"
 #include "methods/cmaes/rates.h"
 
 #include <float.h>

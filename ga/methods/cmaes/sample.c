@@ -1,7 +1,7 @@
 #include "methods/cmaes/sample.h"
 
+#include "algebra/matrix.h"
 #include "methods/cmaes/fold.h"
-#include "methods/cmaes/matrix.h"
 
 /* With a root, one piece is the whole vector. */
 enum { PIECE = QL_MOST_FULL_DIMENSIONS };

@@ -1,4 +1,4 @@
-#include "methods/cmaes/matrix.h"
+#include "algebra/matrix.h"
 
 #include <gsl/gsl_eigen.h>
 #include <math.h>

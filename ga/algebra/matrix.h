@@ -1,6 +1,6 @@
 /* Square matrices of side `n`, stored row by row. Every sum has a fixed order. */
-#ifndef GA_METHODS_CMAES_MATRIX_H
-#define GA_METHODS_CMAES_MATRIX_H
+#ifndef GA_ALGEBRA_MATRIX_H
+#define GA_ALGEBRA_MATRIX_H
 
 #include <stdbool.h>
 #include <stddef.h>
