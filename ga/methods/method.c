@@ -173,7 +173,7 @@ static ql_status check(const ql_method *method, const ql_yaml *search) {
 static ql_status check_objectives(const ql_method *method, const ql_yaml *search) {
     size_t count = method->problem->objective_count;
     const ql_yaml *name = ql_yaml_get(search, "method");
-    if (count > 1 && !method->type->several_objectives)
+    if (count > 1 && !method->type->several_objectives && !method->type->any_objectives)
         return ql_yaml_fail(name,
                             "method %s seeks one best, and this job has %zu objectives; use method: nsga2, "
                             "or combine them into one",
@@ -206,7 +206,7 @@ ql_status ql_method_read(ql_yaml *search, const ql_method_type *type, const ql_p
     ql_method *made = malloc(sizeof *made);
     if (!made)
         return ql_out_of_memory();
-    *made = (ql_method){.type = type, .problem = problem};
+    *made = (ql_method){.type = type, .problem = problem, .parallel = 1, .window = 1};
     ql_status status = set_up(made, search);
     if (status == QL_OK)
         *method = made;

@@ -23,6 +23,7 @@ typedef enum {
     QL_RANDOM_ARCHIVE,     /* the member that differential evolution forgets */
     QL_RANDOM_PLAN,        /* the time that a step of a plan takes */
     QL_RANDOM_UNTRIED,     /* a point in the place of one that was known already */
+    QL_RANDOM_AUTO,        /* the choices of method auto */
 } ql_purpose;
 
 enum { QL_RANDOM_BUFFER = 64 };

@@ -62,8 +62,17 @@ typedef struct {
      * NULL. */
     const ql_setting *keys[3];
     bool several_objectives; /* it takes two or more, where the others take exactly one */
+    bool any_objectives;     /* it takes one or several */
     bool improves;           /* its evaluations ask for local search, and it observes the improved genomes */
     bool steady;             /* it can propose and observe one trial at a time, for the steady-state model */
+    /* It has no generations, and proposes one trial at a time, whose recipe has the genome as its one input.
+     * Trial n is proposed only once every trial up to n - window has been observed. Trials are observed
+     * singly and in order of id, or in the steady state as they end, and every id is. How many later ones
+     * have been observed by then depends on timing, so the method must take those as pending.
+     *
+     * The study may put another point in a trial's place, with or without calling `propose` for that id, so
+     * the true genomes are those of `request->pending` and `observe`. */
+    bool sequential;
 
     /* Writes the defaults that suit this method and problem into a job's `search` map, before it is read. */
     ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
@@ -90,6 +99,8 @@ typedef struct {
     /* One whole proposal, in order of id, once all its trials have ended. The recipes' inputs are gone by
      * now. The method holds the genomes and copies the values that it keeps. */
     ql_status (*observe)(void *state, const ql_recipe *recipes, const ql_scored *trials, size_t count);
+    /* Optional, for a sequential method: a point from outside that came with its values, and takes no id. */
+    ql_status (*learn)(void *state, const ql_scored *point);
 
     /* The living population, valid until the next of the other calls. */
     size_t (*members)(const void *state, const ql_scored **members);
@@ -114,7 +125,10 @@ struct ql_method {
     const ql_method_type *type;
     const ql_problem *problem;
     int64_t seed;
-    int64_t population;
+    int64_t population; /* for a sequential method, only the trials that count as one generation */
+    /* For a sequential method: the most trials that are under way at once, and how far its proposals may run
+     * ahead of what it has observed. A window of 0 sets no limit. */
+    int64_t parallel, window;
     int64_t local_generations;
     int shares;                           /* ql_shares */
     int shipping;                         /* ql_shipping */
@@ -139,7 +153,7 @@ void ql_method_free(ql_method *method);
 
 /* Whether it proposes nothing more until it has observed its last proposal, which is then a generation. */
 static inline bool ql_is_generational(const ql_method *method) {
-    return method->model != QL_MODEL_STEADY_STATE;
+    return method->model != QL_MODEL_STEADY_STATE && !method->type->sequential;
 }
 /* About how many bytes one population needs. */
 double ql_method_memory(const ql_method *method);
