@@ -190,8 +190,8 @@ static size_t count_checks(const ql_blame *blame) {
 }
 
 /* Mostly the next success proves a failure, at no cost. At the end of a generation there may be none to come.
- * A control for each host would then cost too much, so a few failures of a familiar kind go unproven, and
- * those of a new kind wait for the test of the first. */
+ * A control for each host would then cost too much, so a few failures of a familiar kind go unproven where
+ * the program has worked before, and those of a new kind wait for the test of the first. */
 static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_good) {
     const ql_host_state *state = &blame->hosts.items[host];
     if (blame->cannot_repeat) {
@@ -204,16 +204,19 @@ static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_go
         return send_control(blame, host, known_good);
     if (blame->queued > 0 || blame->changed || state->newest_start >= state->newest_failure)
         return QL_OK;
-    bool familiar = true, alone = count_checks(blame) == 0, wanted = blame->in_outage;
+    bool familiar = true, alone = count_checks(blame) == 0, wanted = blame->in_outage || !state->has_worked;
     for (const ql_held_failure *each = blame->held.items; each < blame->held.items + blame->held.count;
          each++) {
         const ql_failure_kind *kind = &blame->kinds.items[each->kind];
-        if (each->host != host || each->proven || ql_failure_is_familiar(blame, each))
+        if (each->host != host || each->proven)
+            continue;
+        ql_trials trial = ql_study_find(blame->study, each->id);
+        /* Others may be waiting for the outcome of a test, whatever its words. */
+        wanted |= trial.count > 0 && ql_attempts_of(trial)->tested_kind;
+        if (ql_failure_is_familiar(blame, each))
             continue;
         familiar = false;
-        ql_trials trial = ql_study_find(blame->study, each->id);
-        bool is_a_test = trial.count > 0 && ql_attempts_of(trial)->tested_kind;
-        wanted |= kind->refuted || is_a_test || (!kind->checker && alone && blame->running == 0);
+        wanted |= kind->refuted || (!kind->checker && alone && blame->running == 0);
     }
     if (wanted || (familiar && alone && ql_failures_can_afford(blame, QL_FREE_CHECKS)))
         return send_control(blame, host, known_good);
