@@ -30,9 +30,12 @@ static ql_status step_method(ql_study *study, ql_recipe *recipe) {
         ql_outside_place(&study->outside, study->method, &proposed, 1);
         const ql_scored *point = study->outside.placed > 0 ? study->outside.points.items : NULL;
         if (point && point->values)
-            QL_TRY(study->steps->observe(
-                study->state, &proposed,
-                &(ql_scored){proposed.id, point->genome, point->values, point->failed, false}, 1));
+            QL_TRY(study->steps->observe(study->state, &proposed,
+                                         &(ql_scored){.id = proposed.id,
+                                                      .genome = point->genome,
+                                                      .values = point->values,
+                                                      .failed = point->failed},
+                                         1));
         ql_outside_drop_placed(&study->outside);
         recipe->variant = proposed.variant;
         memcpy(recipe->arguments, proposed.arguments, sizeof recipe->arguments);

@@ -44,7 +44,8 @@ static void live_a_generation(world *self) {
         assert_int_equal(recipes[i].island, i / POPULATION);
         double x = (double)recipes[i].id;
         values[i] = recipes[i].id == 0 ? -1 : x;
-        generation[i] = (ql_scored){recipes[i].id, ql_blob_copy(&x, sizeof x), &values[i], false, false};
+        generation[i] =
+            (ql_scored){.id = recipes[i].id, .genome = ql_blob_copy(&x, sizeof x), .values = &values[i]};
     }
     assert_ok(ql_islands_steps.observe(self->state, recipes, generation, count));
     for (size_t i = 0; i < count; i++)

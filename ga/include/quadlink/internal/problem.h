@@ -18,6 +18,9 @@ typedef struct {
     ql_blob *genome;
     const double *values;
     bool failed, solved;
+    /* Doubles whose sum of squares is the objective, where the problem has `residuals` and the trial did not
+     * fail; otherwise NULL. A method is lent them in `observe` and `learn`, and holds those that it keeps. */
+    ql_blob *residuals;
 } ql_scored;
 
 typedef struct {
@@ -36,6 +39,7 @@ struct ql_problem {
     const char *const *constraints; /* their names */
     bool expensive;                 /* every evaluation is worth caching, and keeping in the journal */
     bool noisy;                     /* two evaluations of one genome may differ */
+    bool residuals;                 /* evaluations give them; see ql_scored */
     bool solvable;                  /* evaluations may set `solved` */
     int64_t retries;                /* further tries of a candidate that has failed */
     int64_t patience_ns;            /* how long a run waits for an outage to end; 0 leaves that to the run */
@@ -57,6 +61,12 @@ static inline bool ql_values_are_finite(const ql_problem *problem, const double 
             return false;
     return true;
 }
+
+/* Whether a genome meets the known constraints, which are those over parameters alone. */
+bool ql_known_hold(const ql_problem *problem, const void *genome);
+/* Moves a genome that breaks a known constraint to a near one that breaks none, and leaves any other alone.
+ * False if it found none, which leaves the genome as it was. */
+bool ql_known_repair(const ql_problem *problem, ql_random *random, void *genome);
 
 /* Reads a genome into a blob of its size. The reader fails unless the problem's space holds it. */
 static inline void ql_get_genome(ql_reader *in, const ql_problem *problem, ql_blob *genome) {
