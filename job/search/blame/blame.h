@@ -46,9 +46,10 @@ typedef struct {
     uint32_t doubt;         /* how many more must recur before one is believed at first sight */
     uint32_t refuted;       /* how many were not their candidates' fault */
     uint64_t doubt_lowered; /* a test must have begun after this round to lower `doubt` */
-    bool shown;             /* to the user */
-    uint64_t checker;       /* 1 + the id of the trial that is being run again to test it, or 0 */
-    QL_LIST(int) hosts;     /* where it has been seen, while nothing has succeeded */
+    bool was_tested;
+    bool shown;         /* to the user */
+    uint64_t checker;   /* 1 + the id of the trial that is being run again to test it, or 0 */
+    QL_LIST(int) hosts; /* where it has been seen, while nothing has succeeded */
 } ql_failure_kind;
 
 typedef struct {

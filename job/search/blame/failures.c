@@ -189,7 +189,8 @@ static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_at
     /* A failure shows little while others of its kind are succeeding at their second go. */
     bool telling = tested->refuted == attempts->refuted_at_test;
     attempts->recurrences = telling ? attempts->recurrences + 1 : 0;
-    blame->kinds_tested += !tested->refuted;
+    blame->kinds_tested += !tested->refuted && !tested->was_tested;
+    tested->was_tested = true;
     blame->wasted++;
     if (attempts->tested_kind - 1 != failure->kind) {
         /* The program may word every failure anew. So other words show that the first were not the
@@ -220,6 +221,8 @@ static bool must_wait_to_test(ql_blame *blame, const ql_failure_kind *kind) {
     bool busy = blame->changed || blame->queued > 0 || (blame->running > 0 && !hang);
     for (size_t host = 0; host < blame->hosts.count; host++)
         busy |= blame->hosts.items[host].control && !blame->hosts.items[host].broken;
+    for (size_t i = 0; i < blame->kinds.count; i++)
+        busy |= blame->kinds.items[i].checker > 0;
     blame->test_waits |= busy && ql_job_is_steady(blame->job);
     return busy;
 }
