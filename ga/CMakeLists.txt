@@ -1,1 +1,1 @@
-quadlink_layer(ga USES base PACKAGES jansson gsl libxxhash LIBRARIES m)
+quadlink_layer(ga USES base PACKAGES jansson libxxhash LIBRARIES m)

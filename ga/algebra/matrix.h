@@ -25,7 +25,7 @@ void ql_matrix_add_outer(double *matrix, double factor, const double *vector, si
 enum { QL_EIGEN_SCRATCH_VECTORS = 4 };
 
 /* The eigenvalues of a symmetric matrix, which is destroyed, and its eigenvectors as the rows of `vectors`.
- * False if the matrix is not finite. */
+ * Only its lower triangle counts, and the values are in no order. False if it or they are not finite. */
 bool ql_matrix_eigen(double *matrix, double *values, double *vectors, double *scratch, size_t n);
 
 #endif

@@ -110,20 +110,10 @@ static void assert_goes_on_as_it_did(int format, const char *name, bool reports)
 /* All but the first were saved with candidates that had been asked for and not told. */
 static void format_1_goes_on_with_every_method(void **state) {
     (void)state;
-    static const char *const names[] = {"unused", "ga",    "noisy",     "separable",
+    static const char *const names[] = {"unused", "ga",    "noisy",     "separable", "cmaes",
                                         "de",     "nsga2", "steady-ga", "steady-de"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         assert_goes_on_as_it_did(1, names[i], false);
-}
-
-static void format_1_goes_on_with_a_full_covariance(void **state) {
-    (void)state;
-#ifdef __x86_64__
-    assert_goes_on_as_it_did(1, "cmaes", false);
-#else
-    /* GSL rounds differently here, so the bits are not those that were stored. */
-    ql_ga_free(restore(1, "cmaes"));
-#endif
 }
 
 /* Between them they hold a cache, half a generation, open trials, added points, reports and an ending. */
@@ -138,7 +128,6 @@ static void format_2_goes_on_with_all_that_it_holds(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(format_1_goes_on_with_every_method),
-        cmocka_unit_test(format_1_goes_on_with_a_full_covariance),
         cmocka_unit_test(format_2_goes_on_with_all_that_it_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

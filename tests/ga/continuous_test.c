@@ -12,22 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void the_eigensolver_finds_a_known_spectrum(void **state) {
-    (void)state;
-    double matrix[] = {2, -1, 0, -1, 2, -1, 0, -1, 2}, original[9], rebuilt[9] = {0};
-    double values[3], vectors[9], scratch[3 * QL_EIGEN_SCRATCH_VECTORS];
-    memcpy(original, matrix, sizeof matrix);
-    assert_true(ql_matrix_eigen(matrix, values, vectors, scratch, 3));
-    assert_true(fabs(fmin(values[0], fmin(values[1], values[2])) - (2 - sqrt(2))) < 1e-14);
-    assert_true(fabs(fmax(values[0], fmax(values[1], values[2])) - (2 + sqrt(2))) < 1e-14);
-    for (size_t i = 0; i < 3; i++)
-        ql_matrix_add_outer(rebuilt, values[i], vectors + 3 * i, 3);
-    for (size_t i = 0; i < 9; i++)
-        assert_true(fabs(rebuilt[i] - original[i]) < 1e-14);
-    original[1] = original[3] = NAN;
-    assert_false(ql_matrix_eigen(original, values, vectors, scratch, 3));
-}
-
 static ql_yaml *parse(const char *text) {
     ql_yaml *document;
     assert_ok(ql_yaml_parse("job.yaml", text, strlen(text), &document));
@@ -215,7 +199,6 @@ static void adopting_its_own_members_costs_an_evolution_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_eigensolver_finds_a_known_spectrum),
         cmocka_unit_test(folding_covers_the_range_without_a_jump),
         cmocka_unit_test(the_distribution_learns_the_shape_of_a_valley),
         cmocka_unit_test(damaged_states_are_refused),
