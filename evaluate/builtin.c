@@ -107,6 +107,7 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
     const builtin *self = (const builtin *)problem;
     double *scratch = workspace;
     size_t gene_count = self->gene_count, unpaced = 0;
+    bool conditional = ql_space_has_conditions(problem->space);
     for (size_t i = 0; i < count; i++) {
         const double *genes = ql_space_genes(problem->space, list[i].genome, scratch);
         if (self->shift) {
@@ -114,6 +115,9 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
                 scratch[gene] = genes[gene] - self->shift[gene];
             genes = scratch;
         }
+        /* An absent parameter counts as 0. With conditions the genes are always in the scratch. */
+        for (size_t gene = 0; conditional && gene < gene_count; gene++)
+            scratch[gene] = isnan(scratch[gene]) ? 0 : scratch[gene];
         if (self->function->value)
             list[i].values[0] = self->function->value(genes, gene_count);
         else

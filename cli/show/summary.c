@@ -5,6 +5,7 @@
 
 #include <quadlink/internal/units.h>
 
+#include <float.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -52,6 +53,8 @@ static void print_scalar(const json_t *value, int digits) {
         ql_print(stdout, "%s", json_string_value(value));
     else if (json_is_integer(value))
         printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_boolean(value))
+        fputs(json_is_true(value) ? "true" : "false", stdout);
     else
         printf("%.*g", digits, json_number_value(value));
 }
@@ -71,11 +74,19 @@ static void print_value(const json_t *value, int digits) {
         printf(" ... (%s in all)", ql_figure_count((double)count).text);
 }
 
-static double range_end(const ql_job *job, const char *parameter, int end) {
+static const char *parameter_key(const ql_job *job, const char *parameter, const char *name) {
     char key[256];
-    snprintf(key, sizeof key, "parameters.%s.real.%d", parameter, end);
-    const char *text = job ? ql_job_get(job, key) : NULL;
-    return text ? strtod(text, NULL) : 0;
+    snprintf(key, sizeof key, "parameters.%s.%s", parameter, name);
+    return job ? ql_job_get(job, key) : NULL;
+}
+
+/* A step or a listed value is shown as the job has it. */
+static int digits_of(const ql_job *job, const char *parameter) {
+    if (parameter_key(job, parameter, "step") || parameter_key(job, parameter, "values"))
+        return DBL_DIG;
+    const char *low = parameter_key(job, parameter, "real.0"),
+               *high = parameter_key(job, parameter, "real.1");
+    return ql_digits_for_range(low ? strtod(low, NULL) : 0, high ? strtod(high, NULL) : 0);
 }
 
 /* With a job, the members are its parameters. */
@@ -88,8 +99,7 @@ static void print_members(json_t *object, const char *before, const ql_job *job)
         }
         const char *name = json_object_iter_key(at);
         ql_print(stdout, "%s%s: ", before, name);
-        print_value(json_object_iter_value(at),
-                    ql_digits_for_range(range_end(job, name, 0), range_end(job, name, 1)));
+        print_value(json_object_iter_value(at), digits_of(job, name));
         putchar('\n');
     }
 }
@@ -211,6 +221,31 @@ static void print_timing(const ql_result *result) {
     }
 }
 
+static void print_bounds(const ql_result *result) {
+    enum { MOST_BOUNDS = 5 };
+    size_t count = ql_result_count(result, "on_bound");
+    json_t *document = count ? json_loads(ql_result_json(result), 0, NULL) : NULL;
+    for (size_t i = 0; document && i < count && i < MOST_BOUNDS; i++) {
+        const json_t *bound = json_array_get(json_object_get(document, "on_bound"), i);
+        const json_t *items = json_object_get(bound, "items");
+        fputs("On a bound: ", stdout);
+        if (json_array_size(items) > 1)
+            printf("%s values of ", ql_figure_count((double)json_array_size(items)).text);
+        print_scalar(json_object_get(bound, "parameter"), 0);
+        if (json_array_size(items) == 1)
+            printf("[%" JSON_INTEGER_FORMAT "]", json_integer_value(json_array_get(items, 0)));
+        printf(" %s at the %s end of the range, ", json_array_size(items) > 1 ? "are" : "is",
+               json_string_value(json_object_get(bound, "end")));
+        print_scalar(json_object_get(bound, "bound"), DBL_DIG);
+        puts(".");
+    }
+    if (count > MOST_BOUNDS)
+        printf("result.json lists %zu more. ", count - MOST_BOUNDS);
+    if (count > 0)
+        puts("A wider range may hold a better answer.");
+    json_decref(document);
+}
+
 void ql_print_summary(const ql_job *job, const ql_result *result) {
     print_ending(result);
     print_failures(result);
@@ -225,6 +260,7 @@ void ql_print_summary(const ql_job *job, const ql_result *result) {
         print_network(result);
     else
         print_best(job, result);
+    print_bounds(result);
     if (ql_result_number(result, "no_effect") == 1)
         puts("No parameter has had an effect: every candidate scored the same, so this one is arbitrary.");
 }

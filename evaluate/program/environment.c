@@ -74,6 +74,8 @@ static void put_parameters(ql_runner *runner, const void *genome) {
     ql_writer *plan = &runner->plan;
     size_t first = plan->size, left_out = 0;
     for (size_t i = 0; i < ql_space_parameter_count(space); i++) {
+        if (!ql_space_is_active(space, i, genome))
+            continue;
         size_t start = plan->size;
         ql_put_variable_name(plan, ql_space_parameter_name(space, i));
         ql_put_u8(plan, '=');

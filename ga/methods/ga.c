@@ -31,7 +31,8 @@ static ga_defaults for_parameters(const ql_problem *problem) {
     if (!problem->expensive && reals + bits == space->gene_count && space->gene_count > FEW_GENES)
         chosen.keeps_best = false;
     /* A few genes leave uniform crossover little to mix. Among many, averaging blurs the local optima. */
-    if (reals + count_genes(space, &ql_integer_genes) <= FEW_GENES)
+    size_t levels = count_genes(space, &ql_stepped_genes) + count_genes(space, &ql_values_genes);
+    if (reals + count_genes(space, &ql_integer_genes) + levels <= FEW_GENES)
         chosen.variation.operators[QL_CROSSOVER] = ql_crossover_hybrid.name;
     /* Most mutations wreck a good order, which a small budget or a long order cannot afford. Otherwise the
      * budget is best spent on converging late. */

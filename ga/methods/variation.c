@@ -1,5 +1,6 @@
 #include "methods/variation.h"
 
+#include "space/conditions.h"
 #include "space/notes.h"
 
 #include <math.h>
@@ -90,8 +91,13 @@ static void cross(const ql_variation *settings, const ql_space *space, const ql_
     for (size_t i = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
         size_t at = parameter->offset;
-        settings->operators[i][QL_CROSSOVER]->cross(parameter, &mating, recipe->inputs[0]->data + at,
-                                                    recipe->inputs[1]->data + at, child + at);
+        const unsigned char *first = recipe->inputs[0]->data, *second = recipe->inputs[1]->data;
+        /* A parent that lacks the parameter has no value to pass on. */
+        if (parameter->when && !ql_space_is_active(space, i, first))
+            first = second;
+        else if (parameter->when && !ql_space_is_active(space, i, second))
+            second = first;
+        settings->operators[i][QL_CROSSOVER]->cross(parameter, &mating, first + at, second + at, child + at);
     }
 }
 
@@ -122,7 +128,7 @@ static void mutate(const ql_variation *settings, const ql_space *space, ql_rando
 
 static bool is_a_parent(const ql_space *space, const ql_recipe *recipe, const void *child) {
     for (size_t i = 0; i < recipe->input_count; i++)
-        if (memcmp(child, recipe->inputs[i]->data, space->identity_size) == 0)
+        if (ql_settles_to(space, child, recipe->inputs[i]->data))
             return true;
     return false;
 }
@@ -145,10 +151,25 @@ static void inherit(const ql_variation *settings, const ql_space *space, const q
         cross(settings, space, recipe, random, genome);
 }
 
+/* A parameter that no parent has may become active in the child, and then starts anywhere in its range. */
+static void draw_uninherited(const ql_space *space, const ql_recipe *recipe, ql_random *random,
+                             unsigned char *child) {
+    for (size_t rank = 0; rank < space->conditional_count; rank++) {
+        size_t index = space->conditional[rank];
+        const ql_parameter *parameter = &space->parameters[index];
+        bool inherited = false;
+        for (size_t i = 0; i < recipe->input_count; i++)
+            inherited = inherited || ql_space_is_active(space, index, recipe->inputs[i]->data);
+        if (!inherited)
+            parameter->kind->draw(parameter, random, child + parameter->offset);
+    }
+}
+
 static void vary(const ql_variation *settings, const ql_space *space, const ql_recipe *recipe,
                  ql_random *random, void *genome) {
     if (recipe->input_count == 0 || recipe->variant >= QL_VARIANT_OUTSIDE)
         return;
+    draw_uninherited(space, recipe, random, genome);
     mutate(settings, space, random, genome);
     if (settings->avoids_copies)
         make_distinct(settings, space, recipe, random, genome);

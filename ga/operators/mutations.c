@@ -49,7 +49,7 @@ static void mutate_log_uniform_whole(const ql_parameter *parameter, const ql_ste
                                      void *genes, size_t site) {
     (void)steps;
     double value = ((const double *)genes)[site];
-    double least = 0.5 * (parameter->logarithmic ? ql_log1p(1 / value) : 1);
+    double least = 0.5 * (parameter->logarithmic ? ql_log1p(1 / (value + parameter->origin)) : 1);
     double size = least * ql_pow(ql_real_width(parameter) / least, ql_random_fraction(random));
     move_whole(parameter, genes, site, random_sign(random) * size);
 }

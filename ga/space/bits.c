@@ -10,15 +10,22 @@ static const ql_operator *const crossovers[] = {&ql_crossover_uniform, &ql_cross
                                                 &ql_crossover_two_point, &ql_crossover_none, NULL};
 static const ql_operator *const mutations[] = {&ql_mutation_bit_flip, &ql_mutation_reset_bit, NULL};
 
+typedef struct {
+    int64_t count;
+    ql_yaml *when;
+} bits_keys;
+
 static const ql_setting bits_settings[] = {
-    {"bits", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES, .help = "a list of this many 0s and 1s"},
+    {"bits", QL_SETTING_INTEGER, offsetof(bits_keys, count), 1, QL_MOST_GENES,
+     .help = "a list of this many 0s and 1s"},
+    QL_WHEN_SETTING(offsetof(bits_keys, when)),
     {0},
 };
 
 static ql_status read_bits(ql_parameter *parameter, ql_yaml *map) {
-    int64_t count = 0;
-    QL_TRY(ql_settings_read(bits_settings, map, &count));
-    parameter->count = (size_t)count;
+    bits_keys keys = {0};
+    QL_TRY(ql_settings_read(bits_settings, map, &keys));
+    parameter->count = (size_t)keys.count;
     parameter->listed = parameter->whole = true;
     parameter->high = 1;
     parameter->gene_sites = parameter->site_bits = 1;

@@ -1,4 +1,4 @@
-/* One of a list of texts. A gene is its place in the list, as a double. */
+/* One of a list of texts. A gene is its place in the list, as a double. The details are the texts. */
 #include "operators/operator.h"
 #include "space/text.h"
 
@@ -6,15 +6,15 @@
 #include <strings.h>
 
 typedef struct {
-    ql_yaml *choices;
+    ql_yaml *choices, *when;
     int64_t count;
 } choice_keys;
 
 static const ql_setting choice_settings[] = {
     {"choice", QL_SETTING_NODE, offsetof(choice_keys, choices), .form = "a list of texts",
      .help = "one of these, which must differ and have no order"},
-    {"count", QL_SETTING_INTEGER, offsetof(choice_keys, count), 1, QL_MOST_GENES,
-     .help = "makes it a list of this many"},
+    QL_COUNT_SETTING(offsetof(choice_keys, count)),
+    QL_WHEN_SETTING(offsetof(choice_keys, when)),
     {0},
 };
 
@@ -41,6 +41,33 @@ static const char **list_texts(const ql_yaml *list) {
     return texts;
 }
 
+static bool is_bare_boolean(const ql_yaml *item) {
+    return item->text && !item->quoted &&
+           (strcasecmp(item->text, "true") == 0 || strcasecmp(item->text, "false") == 0);
+}
+
+void ql_parameters_upgrade(ql_yaml *parameters) {
+    for (size_t i = 0; parameters && i < parameters->count; i++) {
+        const ql_yaml *list = ql_yaml_get(parameters->items[i], "choice");
+        for (size_t item = 0; list && item < list->count; item++)
+            list->items[item]->quoted |= is_bare_boolean(list->items[item]);
+    }
+}
+
+/* A program would get the text "false", which most languages take for true. */
+static ql_status refuse_booleans(const ql_parameter *parameter) {
+    for (size_t i = 0; i < parameter->choices->count; i++) {
+        const ql_yaml *item = parameter->choices->items[i];
+        if (is_bare_boolean(item))
+            return ql_yaml_fail(
+                item,
+                "a choice is text, so \"%s\" would arrive as the text \"%s\" and not as a boolean; "
+                "write {boolean: true} for a switch, or put quotes around '%s' to get the text",
+                parameter->name, item->text, item->text);
+    }
+    return QL_OK;
+}
+
 static ql_status read_choice(ql_parameter *parameter, ql_yaml *map) {
     choice_keys given = {0};
     QL_TRY(ql_settings_read(choice_settings, map, &given));
@@ -53,13 +80,12 @@ static ql_status read_choice(ql_parameter *parameter, ql_yaml *map) {
             return ql_yaml_fail(list->items[i],
                                 "each choice of \"%s\" must be a text; put quotes around this one",
                                 parameter->name);
-    parameter->listed = given.count > 0;
-    parameter->count = given.count ? (size_t)given.count : 1;
-    parameter->gene_sites = 1;
-    parameter->site_bits = 64;
+    QL_TRY(refuse_booleans(parameter));
+    ql_doubles_shape(parameter, given.count);
     parameter->whole = true;
     parameter->high = (double)(list->count - 1);
-    const char **texts = list_texts(list);
+    parameter->details = (void *)list_texts(list);
+    const char **texts = parameter->details ? list_texts(list) : NULL;
     ql_status status = texts ? refuse_repeats(parameter, texts) : ql_out_of_memory();
     free(texts);
     return status;
@@ -83,16 +109,12 @@ static void put(const ql_parameter *parameter, const void *genes, bool json, ql_
 /* ---- Reading a value ---- */
 
 static ql_status refuse_word(const ql_parameter *parameter, const char *word) {
-    const char **texts = list_texts(parameter->choices);
     ql_writer advice = {0};
-    if (texts)
-        ql_put_suggestion(&advice, word, texts, parameter->choices->count);
-    ql_status status = !texts || advice.failed
-                           ? ql_out_of_memory()
-                           : ql_fail(QL_INVALID, "\"%.60s\" is not one of the choices; %.300s", word,
-                                     ql_writer_text(&advice));
+    ql_put_suggestion(&advice, word, (const char *const *)parameter->details, parameter->choices->count);
+    ql_status status = advice.failed ? ql_out_of_memory()
+                                     : ql_fail(QL_INVALID, "\"%.60s\" is not one of the choices; %.300s",
+                                               word, ql_writer_text(&advice));
     ql_writer_free(&advice);
-    free(texts);
     return status;
 }
 

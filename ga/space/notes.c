@@ -40,7 +40,7 @@ static ql_status take_weight(const char **note, float *weight) {
 static ql_status take_weights(const ql_space *space, const char *note, bool padded, char *genome) {
     for (size_t i = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        if (!parameter->kind->has_site_notes)
+        if (!parameter->kind->has_site_notes || !ql_space_is_active(space, i, genome))
             continue;
         ql_sequence *sequence = (ql_sequence *)(genome + parameter->offset);
         float *weights = ql_notes_of(parameter, sequence), unused = 0;
@@ -54,12 +54,12 @@ ql_status ql_space_note_sites(const ql_space *space, const char *note, void *gen
     size_t letters = 0, longest = 0, given = 0;
     for (size_t i = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        if (parameter->kind->has_site_notes) {
+        if (parameter->kind->has_site_notes && ql_space_is_active(space, i, genome)) {
             letters += ((const ql_sequence *)((char *)genome + parameter->offset))->length;
             longest += parameter->sites;
         }
     }
-    if (longest == 0)
+    if (space->genome_size == space->identity_size)
         return ql_fail(QL_INVALID, "a sites= note needs a sequence among the parameters");
     for (const char *at = note; *at; given++) {
         at += strcspn(at, separators);

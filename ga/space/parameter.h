@@ -24,6 +24,7 @@ typedef struct {
     double low, high;       /* the range of a gene; for a sequence, of its length */
     bool whole;             /* every gene is a whole number */
     bool logarithmic;       /* operators work on the logarithm */
+    double origin;          /* added to a gene before its logarithm is taken; see levels.h */
     double start, end;      /* the range as operators see it */
     double spread;          /* above 0, first values are normal about 0 instead of uniform */
     const ql_yaml *choices; /* a choice's list of texts */
@@ -31,7 +32,21 @@ typedef struct {
     size_t offset, size;                  /* bytes in the genome; these five are set by ql_space_add */
     size_t first_gene, first_site, sites; /* among the genome's */
     size_t notes_distance; /* from a sequence's bytes to the weights of its sites, past every parameter */
+    const ql_yaml *when;   /* NULL if it is always active; the rest is set by ql_conditions_read */
+    ql_expression *condition;
+    size_t rank; /* with a condition, its place in the space's `conditional` */
 } ql_parameter;
+
+/* The key that every type has. `field` is the offset of a ql_yaml pointer. */
+#define QL_WHEN_SETTING(field)                                                                               \
+    {                                                                                                        \
+        "when", QL_SETTING_NODE, field,                                                                      \
+            .form = "a [condition](parameters.md#conditions) on other parameters", .usual = "always",        \
+            .help = "the parameter is absent from a candidate that does not meet it"                         \
+    }
+/* The key of the types that may be lists. `field` is the offset of an int64_t. */
+#define QL_COUNT_SETTING(field)                                                                              \
+    { "count", QL_SETTING_INTEGER, field, 1, QL_MOST_GENES, .help = "makes it a list of this many" }
 
 /* A parameter's value as a user wrote it, in a table or in YAML. */
 typedef struct {
@@ -57,6 +72,9 @@ struct ql_gene_kind {
     /* Moves on to the next of all its values. From the last it goes to the first, and gives true. NULL for a
      * network's weights, whose points are never all tried. */
     bool (*step)(const ql_parameter *parameter, void *genes);
+    /* Writes the one value that it has while it is inactive, into bytes that are zero. NULL if those will do.
+     * Stored candidates hold that value, so it must never change. */
+    void (*settle)(const ql_parameter *parameter, void *genes);
     /* Whether the bytes are a value that the parameter can have. NULL if any will do. */
     bool (*holds)(const ql_parameter *parameter, const void *genes);
     double (*number)(const ql_parameter *parameter, const void *genes, size_t gene);
@@ -64,6 +82,10 @@ struct ql_gene_kind {
     void (*put)(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out);
     /* The reverse, into bytes that are zero. The error gives only the cause. */
     ql_status (*parse)(const ql_parameter *parameter, const ql_written_value *value, void *genes);
+    /* For ql_parse_numbers, where a gene is not the number that is written: the gene that a word stands for.
+     * `node` is the word's, or NULL in a table. */
+    ql_status (*parse_gene)(const ql_parameter *parameter, const ql_written_value *value, const char *word,
+                            const ql_yaml *node, double *gene);
     /* Those that suit it. Each list starts with the default and ends with NULL. */
     const ql_operator *const *crossovers, *const *mutations;
 };
@@ -72,6 +94,9 @@ struct ql_space {
     size_t genome_size, identity_size, gene_count, site_count;
     bool doubles; /* the genome is exactly its genes as doubles */
     bool weights; /* made by ql_space_of_weights */
+    /* The parameters that have a condition, each after those that its condition names. */
+    size_t *conditional, conditional_count;
+    unsigned char *settled; /* a genome in which each of those has its inactive value */
     size_t parameter_count;
     ql_parameter parameters[];
 };
@@ -82,6 +107,8 @@ struct ql_space {
 #define QL_PARAMETER_TYPES(TYPE) \
     TYPE(real)                   \
     TYPE(integer)                \
+    TYPE(values)                 \
+    TYPE(boolean)                \
     TYPE(choice)                 \
     TYPE(bit)                    \
     TYPE(permutation)            \
@@ -90,14 +117,16 @@ struct ql_space {
 
 #define QL_DECLARE_GENES(name) extern const ql_gene_kind ql_##name##_genes;
 QL_PARAMETER_TYPES(QL_DECLARE_GENES)
-/* A real with `encoding: gray:N`, and a network's weights. */
-extern const ql_gene_kind ql_gray_genes, ql_float_genes;
+/* A real with `encoding: gray:N`, a real or an integer with `step`, and a network's weights. */
+extern const ql_gene_kind ql_gray_genes, ql_stepped_genes, ql_float_genes;
 
 /* An empty space with room for this many parameters. NULL when out of memory. */
 ql_space *ql_space_new(size_t room);
 /* Places a parameter after the others. False if the space would pass QL_MOST_GENES. */
 bool ql_space_add(ql_space *space, const ql_parameter *parameter);
 
+/* Makes it one double, or a list of `count` of them if that is above 0. */
+void ql_doubles_shape(ql_parameter *parameter, int64_t count);
 /* The `step`, the `holds` and the `number` of every kind whose genes are doubles. */
 bool ql_doubles_step(const ql_parameter *parameter, void *genes);
 bool ql_doubles_hold(const ql_parameter *parameter, const void *genes);

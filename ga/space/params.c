@@ -36,6 +36,11 @@ static json_t *take_string(char **at) {
 static json_t *take_scalar(char **at) {
     if (**at == '"')
         return take_string(at);
+    if (**at == 't' || **at == 'f') {
+        bool flag = **at == 't';
+        *at += strcspn(*at, ",");
+        return json_boolean(flag);
+    }
     char after_digits = (*at)[strspn(*at, "-0123456789")];
     return after_digits == '.' || after_digits == 'e' ? json_real(strtod_l(*at, at, ql_plain_locale()))
                                                       : json_integer(strtoll(*at, at, 10));
@@ -66,7 +71,8 @@ json_t *ql_space_params(const ql_space *space, const void *genome) {
     json_t *params = json_object();
     for (size_t i = 0; params && i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        if (json_object_set_new(params, parameter->name, value_of(parameter, genome)) != 0) {
+        if (ql_space_is_active(space, i, genome) &&
+            json_object_set_new(params, parameter->name, value_of(parameter, genome)) != 0) {
             json_decref(params);
             params = NULL;
         }

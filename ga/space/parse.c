@@ -11,21 +11,31 @@ const char *ql_range_advice(const ql_written_value *value) {
     return value->node ? "" : "; mend or remove the row, or widen the range";
 }
 
-/* A YAML number comes in `node`, and a table's in `word` alone. */
-static ql_status parse_number(const ql_parameter *parameter, const ql_written_value *value, const char *word,
-                              const ql_yaml *node, double *number) {
+ql_status ql_refuse_outside(const ql_written_value *value, const char *word, double low, double high) {
+    return ql_fail(QL_INVALID, "%.40s is outside the range [%s, %s]%s", word, ql_number_format(low, 0).text,
+                   ql_number_format(high, 0).text, ql_range_advice(value));
+}
+
+ql_status ql_parse_number(const ql_written_value *value, const char *word, const ql_yaml *node,
+                          double *number) {
     if (node && node->quoted)
         return ql_fail(QL_INVALID, "\"%.40s\" is text, and not a number; remove its quotes", word);
     if (!node && !*word)
         return ql_fail(QL_INVALID, "the cell is empty; give a value, or remove the row");
     if (!value->cell.number(word, value->cell.notation, number))
         return ql_fail(QL_INVALID, "\"%.40s\" is not a number", word);
+    return QL_OK;
+}
+
+static ql_status parse_number(const ql_parameter *parameter, const ql_written_value *value, const char *word,
+                              const ql_yaml *node, double *number) {
+    if (parameter->kind->parse_gene)
+        return parameter->kind->parse_gene(parameter, value, word, node, number);
+    QL_TRY(ql_parse_number(value, word, node, number));
     if (parameter->whole && *number != floor(*number))
         return ql_fail(QL_INVALID, "%.40s is not a whole number", word);
     if (*number < parameter->low || *number > parameter->high)
-        return ql_fail(QL_INVALID, "%.40s is outside the range [%s, %s]%s", word,
-                       ql_number_format(parameter->low, 0).text, ql_number_format(parameter->high, 0).text,
-                       ql_range_advice(value));
+        return ql_refuse_outside(value, word, parameter->low, parameter->high);
     return QL_OK;
 }
 
@@ -88,6 +98,20 @@ ql_status ql_space_parse(const ql_space *space, size_t parameter, const ql_cell 
     return parsed->kind->parse(parsed, &(ql_written_value){.cell = *cell}, (char *)genome + parsed->offset);
 }
 
+ql_status ql_space_parse_row(const ql_space *space, const ql_cell *cells, void *genome, size_t *refused) {
+    memset(genome, 0, space->genome_size);
+    for (*refused = 0; *refused < space->parameter_count; ++*refused)
+        if (!space->parameters[*refused].when)
+            QL_TRY(ql_space_parse(space, *refused, &cells[*refused], genome));
+    for (size_t rank = 0; rank < space->conditional_count; rank++) {
+        *refused = space->conditional[rank];
+        if (ql_space_is_active(space, *refused, genome))
+            QL_TRY(ql_space_parse(space, *refused, &cells[*refused], genome));
+    }
+    ql_space_settle(space, genome);
+    return QL_OK;
+}
+
 /* ---- A map of parameters ---- */
 
 static bool is_yaml_number(const char *word, const void *notation, double *number) {
@@ -140,6 +164,22 @@ static ql_status refuse_name(const ql_space *space, const ql_yaml *key) {
     return status;
 }
 
+/* Once the parameters that have no condition are in the genome. */
+static ql_status read_conditional(const ql_space *space, const ql_yaml *map, void *genome) {
+    for (size_t rank = 0; rank < space->conditional_count; rank++) {
+        const ql_parameter *parameter = &space->parameters[space->conditional[rank]];
+        if (!ql_space_is_active(space, space->conditional[rank], genome))
+            continue;
+        const ql_yaml *node = ql_yaml_get(map, parameter->name);
+        if (!node)
+            return ql_yaml_fail(map, "the candidate lacks the parameter \"%s\", which it needs since %.100s",
+                                parameter->name, parameter->when->text);
+        QL_TRY(read_value(parameter, node, genome));
+    }
+    ql_space_settle(space, genome);
+    return QL_OK;
+}
+
 ql_status ql_space_read_candidate(const ql_space *space, const ql_yaml *map, void *genome) {
     if (map->kind != QL_YAML_MAP)
         return ql_yaml_fail(map,
@@ -148,11 +188,13 @@ ql_status ql_space_read_candidate(const ql_space *space, const ql_yaml *map, voi
     memset(genome, 0, space->genome_size);
     for (size_t i = 0; i < map->count; i++) {
         const ql_parameter *parameter = find_parameter(space, map->keys[i]->text, i);
-        QL_TRY(parameter ? read_value(parameter, map->items[i], genome) : refuse_name(space, map->keys[i]));
+        if (!parameter)
+            return refuse_name(space, map->keys[i]);
+        QL_TRY(parameter->when ? QL_OK : read_value(parameter, map->items[i], genome));
     }
     for (size_t i = 0; map->count < space->parameter_count && i < space->parameter_count; i++)
-        if (!ql_yaml_get(map, space->parameters[i].name))
+        if (!space->parameters[i].when && !ql_yaml_get(map, space->parameters[i].name))
             return ql_yaml_fail(map, "the candidate lacks the parameter \"%s\"; give a value for each",
                                 space->parameters[i].name);
-    return QL_OK;
+    return read_conditional(space, map, genome);
 }

@@ -4,9 +4,15 @@
 
 #include <stdlib.h>
 
+typedef struct {
+    int64_t count;
+    ql_yaml *when;
+} permutation_keys;
+
 static const ql_setting permutation_settings[] = {
-    {"permutation", QL_SETTING_INTEGER, 0, 1, QL_MOST_GENES,
+    {"permutation", QL_SETTING_INTEGER, offsetof(permutation_keys, count), 1, QL_MOST_GENES,
      .help = "this many numbers from 0, in some order"},
+    QL_WHEN_SETTING(offsetof(permutation_keys, when)),
     {0},
 };
 
@@ -17,20 +23,24 @@ static ql_status read_permutation(ql_parameter *parameter, ql_yaml *map) {
                             "a permutation is given by its length; write permutation: %zu, and let the "
                             "program look each number up",
                             given->count);
-    int64_t count = 0;
-    QL_TRY(ql_settings_read(permutation_settings, map, &count));
-    parameter->count = (size_t)count;
+    permutation_keys keys = {0};
+    QL_TRY(ql_settings_read(permutation_settings, map, &keys));
+    parameter->count = (size_t)keys.count;
     parameter->listed = parameter->whole = true;
     parameter->gene_sites = 1;
     parameter->site_bits = 32;
-    parameter->high = (double)(count - 1);
+    parameter->high = (double)(keys.count - 1);
     return QL_OK;
+}
+
+static void put_in_order(const ql_parameter *parameter, void *genes) {
+    for (uint32_t i = 0; i < parameter->count; i++)
+        ((uint32_t *)genes)[i] = i;
 }
 
 static void draw(const ql_parameter *parameter, ql_random *random, void *genes) {
     memset(genes, 0, parameter->size);
-    for (uint32_t i = 0; i < parameter->count; i++)
-        ((uint32_t *)genes)[i] = i;
+    put_in_order(parameter, genes);
     ql_random_shuffle(random, genes, parameter->count);
 }
 
@@ -111,6 +121,7 @@ const ql_gene_kind ql_permutation_genes = {
     .read = read_permutation,
     .draw = draw,
     .step = step,
+    .settle = put_in_order,
     .holds = holds,
     .number = number,
     .put = ql_put_numbers,

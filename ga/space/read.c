@@ -1,4 +1,5 @@
 /* A job's `parameters`. */
+#include "space/conditions.h"
 #include "space/notes.h"
 
 #include <stdlib.h>
@@ -25,7 +26,7 @@ static ql_status refuse_kind(const char *name, const ql_yaml *map) {
 static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *map) {
     if (!*name->text)
         return ql_yaml_fail(name, "a parameter needs a name");
-    ql_parameter parameter = {.name = name->text};
+    ql_parameter parameter = {.name = name->text, .when = ql_yaml_get(map, "when")};
     for (size_t i = 0; i < KIND_COUNT; i++) {
         if (!ql_yaml_get(map, kinds[i]->keys->name))
             continue;
@@ -45,6 +46,13 @@ static ql_status add_parameter(ql_space *space, const ql_yaml *name, ql_yaml *ma
     return status;
 }
 
+static ql_status add_all(ql_space *space, const ql_yaml *parameters) {
+    for (size_t i = 0; i < parameters->count; i++)
+        QL_TRY(add_parameter(space, parameters->keys[i], parameters->items[i]));
+    ql_notes_place(space);
+    return ql_conditions_read(space);
+}
+
 ql_status ql_space_read(ql_yaml *parameters, ql_space **space) {
     *space = NULL;
     if (parameters->kind != QL_YAML_MAP || parameters->count == 0)
@@ -52,14 +60,10 @@ ql_status ql_space_read(ql_yaml *parameters, ql_space **space) {
     ql_space *made = ql_space_new(parameters->count);
     if (!made)
         return ql_out_of_memory();
-    for (size_t i = 0; i < parameters->count; i++) {
-        ql_status status = add_parameter(made, parameters->keys[i], parameters->items[i]);
-        if (status != QL_OK) {
-            ql_space_free(made);
-            return status;
-        }
-    }
-    ql_notes_place(made);
-    *space = made;
-    return QL_OK;
+    ql_status status = add_all(made, parameters);
+    if (status == QL_OK)
+        *space = made;
+    else
+        ql_space_free(made);
+    return status;
 }

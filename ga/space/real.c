@@ -2,13 +2,14 @@
 #include "space/position.h"
 
 #include "operators/operator.h"
+#include "space/levels.h"
 #include "space/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct {
-    ql_yaml *range, *encoding;
+    ql_yaml *range, *step, *encoding, *when;
     int64_t count;
     int scale;
 } real_keys;
@@ -19,8 +20,10 @@ static const char *const scales[] = {"linear", "log", NULL};
 static const ql_setting real_settings[] = {
     {"real", QL_SETTING_NODE, offsetof(real_keys, range), .form = "`[LOW, HIGH]`",
      .help = "a double in that range, ends included; equal ends pin it"},
-    {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
-     .help = "makes it a list of this many"},
+    QL_COUNT_SETTING(offsetof(real_keys, count)),
+    QL_WHEN_SETTING(offsetof(real_keys, when)),
+    {"step", QL_SETTING_NODE, offsetof(real_keys, step), .form = "a number above 0 that divides the range",
+     .help = "allows only `LOW`, `LOW` + `step` and so on, up to `HIGH`"},
     {"scale", QL_SETTING_CHOICE, offsetof(real_keys, scale), .choices = scales, .fallback = "linear",
      .help = "`log` searches every power of ten alike; the range must lie above 0"},
     {"encoding", QL_SETTING_NODE, offsetof(real_keys, encoding), .fallback = "real",
@@ -31,8 +34,10 @@ static const ql_setting real_settings[] = {
 static const ql_setting integer_settings[] = {
     {"integer", QL_SETTING_NODE, offsetof(real_keys, range), .form = "`[LOW, HIGH]`, within ±10¹⁵",
      .help = "a whole number in that range, ends included"},
-    {"count", QL_SETTING_INTEGER, offsetof(real_keys, count), 1, QL_MOST_GENES,
-     .help = "makes it a list of this many"},
+    QL_COUNT_SETTING(offsetof(real_keys, count)),
+    QL_WHEN_SETTING(offsetof(real_keys, when)),
+    {"step", QL_SETTING_NODE, offsetof(real_keys, step), .form = "a number above 0 that divides the range",
+     .help = "allows only `LOW`, `LOW` + `step` and so on, up to `HIGH`"},
     {"scale", QL_SETTING_CHOICE, offsetof(real_keys, scale), .choices = scales, .fallback = "linear",
      .help = "`log` searches every power of ten alike; the range must lie above 0"},
     {0},
@@ -49,11 +54,17 @@ static ql_status read_end(const ql_parameter *parameter, const ql_yaml *node, do
     return QL_OK;
 }
 
+void ql_positions_place(ql_parameter *parameter) {
+    double margin = parameter->whole ? 0.5 : 0;
+    /* Half a step below the first of several steps may lie below 0, which has no logarithm. */
+    double below = parameter->logarithmic ? fmin(margin, (parameter->low + parameter->origin) / 2) : margin;
+    parameter->start = ql_real_position(parameter, parameter->low - below);
+    parameter->end = ql_real_position(parameter, parameter->high + margin);
+}
+
 static ql_status read_range(ql_parameter *parameter, const real_keys *given) {
     const char *name = parameter->name;
     const ql_yaml *range = given->range;
-    parameter->listed = given->count > 0;
-    parameter->count = given->count ? (size_t)given->count : 1;
     parameter->logarithmic = given->scale == LOGARITHMIC;
     if (range->kind != QL_YAML_LIST || range->count != 2)
         return ql_yaml_fail(range, "the range of \"%s\" must be two numbers, as in %s", name,
@@ -65,9 +76,9 @@ static ql_status read_range(ql_parameter *parameter, const real_keys *given) {
                             range->items[1]->text, range->items[0]->text);
     if (parameter->logarithmic && parameter->low <= 0)
         return ql_yaml_fail(range, "\"%s\" has scale: log, so its range must lie above 0", name);
-    double margin = parameter->whole ? 0.5 : 0;
-    parameter->start = ql_real_position(parameter, parameter->low - margin);
-    parameter->end = ql_real_position(parameter, parameter->high + margin);
+    if (given->step)
+        QL_TRY(ql_steps_read(parameter, given->step));
+    ql_positions_place(parameter);
     if (!isfinite(ql_real_width(parameter)))
         return ql_yaml_fail(range, "the range of \"%s\" is wider than a double can hold; narrow it", name);
     return QL_OK;
@@ -95,9 +106,16 @@ static ql_status read_real(ql_parameter *parameter, ql_yaml *map) {
     unsigned gray_bits;
     QL_TRY(ql_settings_read(real_settings, map, &given));
     QL_TRY(ql_encoding_read(given.encoding, &gray_bits));
-    parameter->kind = gray_bits ? &ql_gray_genes : &ql_real_genes;
-    parameter->gene_sites = gray_bits ? gray_bits : 1;
-    parameter->site_bits = gray_bits ? 1 : 64;
+    if (gray_bits && given.step)
+        return ql_yaml_fail(given.step,
+                            "\"%s\" is Gray-coded, which has levels of its own; remove step or encoding",
+                            parameter->name);
+    ql_doubles_shape(parameter, given.count);
+    if (gray_bits) {
+        parameter->kind = &ql_gray_genes;
+        parameter->gene_sites = gray_bits;
+        parameter->site_bits = 1;
+    }
     return read_range(parameter, &given);
 }
 
@@ -105,21 +123,29 @@ static ql_status read_integer(ql_parameter *parameter, ql_yaml *map) {
     real_keys given = {0};
     QL_TRY(ql_settings_read(integer_settings, map, &given));
     parameter->whole = true;
-    parameter->gene_sites = 1;
-    parameter->site_bits = 64;
+    ql_doubles_shape(parameter, given.count);
     return read_range(parameter, &given);
 }
 
-static void draw(const ql_parameter *parameter, ql_random *random, void *genes) {
+void ql_positions_draw(const ql_parameter *parameter, ql_random *random, void *genes) {
     for (size_t gene = 0; gene < parameter->count; gene++)
         ql_real_set(parameter, genes, gene, ql_real_draw(parameter, random));
 }
 
-static const ql_operator *const crossovers[] = {&ql_crossover_uniform,   &ql_crossover_one_point,
-                                                &ql_crossover_two_point, &ql_crossover_midpoint,
-                                                &ql_crossover_blend,     &ql_crossover_sbx,
-                                                &ql_crossover_line,      &ql_crossover_hybrid,
-                                                &ql_crossover_none,      NULL};
+/* The middle of the range. Adding 0 turns -0 into 0. */
+void ql_positions_settle(const ql_parameter *parameter, void *genes) {
+    double middle = ql_real_value(parameter, parameter->start + ql_real_width(parameter) / 2) + 0.0;
+    for (size_t gene = 0; gene < parameter->count; gene++)
+        ((double *)genes)[gene] = middle;
+}
+
+const ql_operator *const ql_whole_mutations[] = {&ql_mutation_log_uniform_whole, &ql_mutation_gaussian,
+                                                 &ql_mutation_polynomial, &ql_mutation_reset_real, NULL};
+const ql_operator *const ql_position_crossovers[] = {&ql_crossover_uniform,   &ql_crossover_one_point,
+                                                     &ql_crossover_two_point, &ql_crossover_midpoint,
+                                                     &ql_crossover_blend,     &ql_crossover_sbx,
+                                                     &ql_crossover_line,      &ql_crossover_hybrid,
+                                                     &ql_crossover_none,      NULL};
 static const ql_operator *const mutations[] = {&ql_mutation_log_uniform, &ql_mutation_gaussian,
                                                &ql_mutation_polynomial, &ql_mutation_reset_real, NULL};
 
@@ -130,13 +156,14 @@ const ql_gene_kind ql_real_genes = {
     .reals = true,
     .has_positions = true,
     .read = read_real,
-    .draw = draw,
+    .draw = ql_positions_draw,
     .step = ql_doubles_step,
+    .settle = ql_positions_settle,
     .holds = ql_doubles_hold,
     .number = ql_double_gene,
     .put = ql_put_numbers,
     .parse = ql_parse_doubles,
-    .crossovers = crossovers,
+    .crossovers = ql_position_crossovers,
     .mutations = mutations,
 };
 
@@ -144,17 +171,10 @@ const ql_gene_kind ql_integer_genes = {
     .keys = integer_settings,
     .example = "{integer: [LOW, HIGH]}",
     .noun = "integers",
-    .has_positions = true,
     .read = read_integer,
-    .draw = draw,
-    .step = ql_doubles_step,
-    .holds = ql_doubles_hold,
     .number = ql_double_gene,
     .put = ql_put_numbers,
-    .parse = ql_parse_doubles,
-    .crossovers = crossovers,
-    .mutations = (const ql_operator *const[]){&ql_mutation_log_uniform_whole, &ql_mutation_gaussian,
-                                              &ql_mutation_polynomial, &ql_mutation_reset_real, NULL},
+    QL_WHOLE_POSITIONS,
 };
 
 static void store_float(const ql_parameter *parameter, void *genes, size_t gene, double value) {
@@ -171,7 +191,7 @@ const ql_gene_kind ql_float_genes = {
     .reals = true,
     .has_positions = true,
     .unpadded = true,
-    .draw = draw,
+    .draw = ql_positions_draw,
     .number = ql_real_get,
     .put = ql_put_numbers,
     .parse = parse_floats,

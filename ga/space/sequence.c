@@ -6,7 +6,7 @@
 #include <float.h>
 
 typedef struct {
-    ql_yaml *letters, *length, *sites, *exchange;
+    ql_yaml *letters, *length, *sites, *exchange, *when;
     double indels;
 } sequence_keys;
 
@@ -23,6 +23,7 @@ static const ql_setting sequence_settings[] = {
      .usual = "equal", .help = "for each letter, a row with the weight of each that may replace it"},
     {"indels", QL_SETTING_REAL, offsetof(sequence_keys, indels), 0, 1, .usual = "0.3",
      .help = "where the length varies, the share of mutations that insert or delete a letter"},
+    QL_WHEN_SETTING(offsetof(sequence_keys, when)),
     {0}};
 
 static ql_status read_length(ql_parameter *parameter, const ql_yaml *map) {
@@ -84,6 +85,10 @@ static bool step(const ql_parameter *parameter, void *genes) {
     return longest;
 }
 
+static void settle(const ql_parameter *parameter, void *genes) {
+    ((ql_sequence *)genes)->length = (uint32_t)parameter->low;
+}
+
 static bool holds(const ql_parameter *parameter, const void *genes) {
     const ql_sequence *sequence = genes;
     const float *notes = ql_notes_of(parameter, sequence);
@@ -141,6 +146,7 @@ const ql_gene_kind ql_sequence_genes = {
     .read = read_sequence,
     .draw = draw,
     .step = step,
+    .settle = settle,
     .holds = holds,
     .number = number,
     .put = put,

@@ -1,3 +1,5 @@
+#include "space/conditions.h"
+#include "space/levels.h"
 #include "space/notes.h"
 
 #include <math.h>
@@ -26,13 +28,19 @@ bool ql_space_add(ql_space *space, const ql_parameter *parameter) {
     space->identity_size = space->genome_size;
     space->gene_count += added->count;
     space->site_count += added->sites;
-    space->doubles = space->doubles && added->kind->number == ql_double_gene;
+    space->doubles = space->doubles && added->kind->number == ql_double_gene && !added->when;
     return true;
 }
 
 void ql_space_free(ql_space *space) {
-    for (size_t i = 0; space && i < space->parameter_count; i++)
+    if (!space)
+        return;
+    for (size_t i = 0; i < space->parameter_count; i++) {
         free(space->parameters[i].details);
+        ql_expression_free(space->parameters[i].condition);
+    }
+    free(space->conditional);
+    free(space->settled);
     free(space);
 }
 
@@ -62,14 +70,25 @@ void ql_space_draw(const ql_space *space, ql_random *random, void *genome) {
         parameter->kind->draw(parameter, random, (char *)genome + parameter->offset);
     }
     ql_notes_clear(space, genome);
+    ql_space_settle(space, genome);
 }
 
 void ql_space_step(const ql_space *space, void *genome) {
+    if (!ql_conditional_step(space, genome))
+        return;
     for (size_t i = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        if (parameter->kind->step && !parameter->kind->step(parameter, (char *)genome + parameter->offset))
+        if (!parameter->when && parameter->kind->step &&
+            !parameter->kind->step(parameter, (char *)genome + parameter->offset))
             return;
     }
+}
+
+void ql_doubles_shape(ql_parameter *parameter, int64_t count) {
+    parameter->listed = count > 0;
+    parameter->count = count > 0 ? (size_t)count : 1;
+    parameter->gene_sites = 1;
+    parameter->site_bits = 64;
 }
 
 bool ql_doubles_step(const ql_parameter *parameter, void *genes) {
@@ -117,9 +136,11 @@ const double *ql_space_genes(const ql_space *space, const void *genome, double *
     if (space->doubles)
         return genome;
     double *next = scratch;
-    for (size_t i = 0; i < space->parameter_count; i++)
+    for (size_t i = 0; i < space->parameter_count; i++) {
+        bool active = ql_space_is_active(space, i, genome);
         for (size_t gene = 0; gene < space->parameters[i].count; gene++)
-            *next++ = gene_number(&space->parameters[i], genome, gene);
+            *next++ = active ? gene_number(&space->parameters[i], genome, gene) : NAN;
+    }
     return scratch;
 }
 
@@ -134,7 +155,8 @@ const char *ql_space_parameter_noun(const ql_space *space, size_t parameter) {
 
 bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, double *high) {
     const ql_parameter *found = &space->parameters[parameter];
-    *low = found->low;
-    *high = found->high;
-    return found->kind->reals;
+    bool levels = ql_has_levels(found);
+    *low = levels ? ql_level_at(found, found->low) : found->low;
+    *high = levels ? ql_level_at(found, found->high) : found->high;
+    return levels || found->kind->reals;
 }

@@ -57,27 +57,34 @@ static void put_real(ql_writer *out, double value, bool json) {
         ql_put_raw(out, ".0", 2);
 }
 
+void ql_put_number(ql_writer *out, double value, bool whole, bool json) {
+    if (whole)
+        put_whole(out, (int64_t)value);
+    else
+        put_real(out, value, json);
+}
+
 void ql_put_numbers(const ql_parameter *parameter, const void *genes, bool json, ql_writer *out) {
     for (size_t gene = 0; gene < parameter->count; gene++) {
         double value = parameter->kind->number(parameter, genes, gene);
         ql_put_gap(out, gene, json);
-        if (parameter->whole)
-            put_whole(out, (int64_t)value);
-        else
-            put_real(out, value, json);
+        ql_put_number(out, value, parameter->whole, json);
     }
 }
 
 void ql_space_put_text(const ql_space *space, size_t parameter, const void *genome, ql_writer *out) {
     const ql_parameter *shown = &space->parameters[parameter];
-    shown->kind->put(shown, (const char *)genome + shown->offset, false, out);
+    if (ql_space_is_active(space, parameter, genome))
+        shown->kind->put(shown, (const char *)genome + shown->offset, false, out);
 }
 
 void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out) {
     ql_put_u8(out, '{');
-    for (size_t i = 0; i < space->parameter_count; i++) {
+    for (size_t i = 0, shown = 0; i < space->parameter_count; i++) {
         const ql_parameter *parameter = &space->parameters[i];
-        ql_put_gap(out, i, true);
+        if (!ql_space_is_active(space, i, genome))
+            continue;
+        ql_put_gap(out, shown++, true);
         ql_put_u8(out, '"');
         ql_put_escaped(out, parameter->name, strlen(parameter->name), true);
         ql_put_raw(out, "\": ", 3);

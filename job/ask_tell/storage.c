@@ -82,6 +82,7 @@ ql_status ql_ga_restore(const void *bytes, size_t size, ql_ga **ga) {
     uint32_t format;
     QL_TRY(unwrap(bytes, size, &format, &in));
     QL_TRY(ql_job_parse(what, ql_get_text(&in), &job));
+    ql_parameters_upgrade(ql_yaml_get(job->written, "parameters"));
     /* The job in format 1 has a default budget, which never applied. */
     if (format == 1)
         ql_yaml_remove(job->written, "stop");

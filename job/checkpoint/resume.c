@@ -60,8 +60,10 @@ ql_status ql_job_load_run(const char *folder, ql_job **job) {
     ql_status status = read_run(folder, &run);
     if (status == QL_OK)
         status = ql_job_parse(path, run.job.text, job);
-    if (status == QL_OK)
+    if (status == QL_OK) {
         drop_default_topology(run.job.given, *job);
+        ql_parameters_upgrade(ql_yaml_get((*job)->written, "parameters"));
+    }
     clear_run(&run);
     return status;
 }
@@ -71,7 +73,11 @@ static const ql_yaml *seed_of(const ql_yaml *document) {
 }
 
 ql_status ql_job_recall_seed(ql_job *job, const char *folder) {
-    if (seed_of(job->written) || !ql_folder_has(folder, QL_CHECKPOINT_FILE))
+    if (!ql_folder_has(folder, QL_CHECKPOINT_FILE))
+        return QL_OK;
+    /* The job must equal the stored one, which an earlier release may have accepted. */
+    ql_parameters_upgrade(ql_yaml_get(job->written, "parameters"));
+    if (seed_of(job->written))
         return QL_OK;
     stored_run run = {0};
     ql_status status = read_run(folder, &run);

@@ -48,14 +48,9 @@ static ql_status refuse_cell(const reading *self, size_t line, size_t parameter)
 }
 
 static ql_status parse_row(const reading *self, size_t line, const ql_cell *cells, ql_blob *genome) {
-    const ql_space *space = self->problem->space;
-    memset(genome->data, 0, genome->size);
-    for (size_t i = 0; i < ql_space_parameter_count(space); i++) {
-        ql_status status = ql_space_parse(space, i, &cells[i], genome->data);
-        if (status != QL_OK)
-            return status == QL_INVALID ? refuse_cell(self, line, i) : status;
-    }
-    return QL_OK;
+    size_t refused = 0;
+    ql_status status = ql_space_parse_row(self->problem->space, cells, genome->data, &refused);
+    return status == QL_INVALID ? refuse_cell(self, line, refused) : status;
 }
 
 /* Appends the row's costs, for which there is room, and gives its violation. A constraint with no column

@@ -3,6 +3,24 @@
 
 #include <quadlink/internal/shards.h>
 
+#include <stdlib.h>
+
+/* The answer is the best candidate, or the whole front. Gives nonzero when out of memory. */
+static int add_bounds(json_t *document, const ql_space *space, const ql_study_facts *facts) {
+    const ql_scored *answer = facts->finalist_count ? &facts->finalists->mean : &facts->totals->progress.best;
+    size_t count = facts->totals->front ? ql_front_members(facts->totals->front, &answer)
+                                        : (size_t)(answer->genome && !answer->failed);
+    const void **genomes = (const void **)calloc(count + 1, sizeof *genomes);
+    for (size_t i = 0; genomes && i < count; i++)
+        genomes[i] = answer[i].genome->data;
+    json_t *bounds = genomes ? ql_space_on_bound(space, genomes, count) : NULL;
+    int failed =
+        !bounds || (json_array_size(bounds) > 0 && json_object_set(document, "on_bound", bounds) != 0);
+    json_decref(bounds);
+    free((void *)genomes);
+    return failed;
+}
+
 ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts) {
     int failed = 0;
     /* A cause from a damaged file may not be UTF-8, and is then null. */
@@ -13,6 +31,8 @@ ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_s
 
     if (!job->trains_network && ql_nothing_has_effect(&facts->totals->progress))
         failed |= json_object_set_new(result->document, "no_effect", json_true());
+    else if (!job->trains_network)
+        failed |= add_bounds(result->document, job->problem->space, facts);
 
     const char *const keys[] = {ql_job_is_steady(job) ? "search.model" : NULL,
                                 ql_job_shares_memory(job) ? "search.method" : NULL,

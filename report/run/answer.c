@@ -7,6 +7,20 @@
 
 enum { MEMBER_LIMIT = 100, ITEM_LIMIT = 50 };
 
+static void put_bounds(ql_report *report) {
+    enum { BOUND_LIMIT = 10 };
+    const json_t *bounds = json_object_get(report->result, "on_bound");
+    for (size_t i = 0; i < json_array_size(bounds) && i < BOUND_LIMIT; i++) {
+        const json_t *bound = json_array_get(bounds, i);
+        ql_page_note(
+            &report->page,
+            "The answer has %s“%.60s” at the %.4s end of its range, %s. A wider range may hold a better one.",
+            json_object_get(bound, "items") ? "values of " : "", ql_json_member_text(bound, "parameter"),
+            ql_json_member_text(bound, "end"),
+            ql_number_format(ql_json_member_number(bound, "bound"), 0).text);
+    }
+}
+
 static void put_ending(ql_report *report) {
     ql_page *page = &report->page;
     const char *rule = ql_json_member_text(report->result, "stopped_by");
@@ -50,6 +64,7 @@ void ql_report_outcome(ql_report *report, const char *name) {
             "Simulated on the machine “%s”. Every time on this page is a prediction, and not a measurement.",
             ql_json_member_text(report->result, "machine"));
     put_ending(report);
+    put_bounds(report);
     const ql_yaml *method = ql_yaml_get(ql_yaml_get(report->job, "search"), "method");
     if (method && method->text)
         ql_page_fact(page, "Method", "%s", method->text);
@@ -77,12 +92,19 @@ static void put_scalar(const json_t *value, int digits, ql_writer *out) {
         ql_put_format(out, "%s", ql_report_numeral(NAN).text);
 }
 
-/* `range` is that of a real parameter in the job, or NULL. */
-static void put_value(ql_page *page, const json_t *value, const ql_yaml *range) {
+/* `parameter` is its map in the job, or NULL. A step or a listed value is shown as the job has it. */
+static int digits_of(const ql_yaml *parameter) {
+    if (ql_yaml_get(parameter, "step") || ql_yaml_get(parameter, "values"))
+        return 0;
+    const ql_yaml *range = ql_yaml_get(parameter, "real");
     double ends[2] = {0, 0};
     for (size_t i = 0; i < 2 && range && range->kind == QL_YAML_LIST && range->count == 2; i++)
         ends[i] = range->items[i]->text ? strtod_l(range->items[i]->text, NULL, ql_plain_locale()) : 0;
-    int digits = ql_digits_for_range(ends[0], ends[1]);
+    return ql_digits_for_range(ends[0], ends[1]);
+}
+
+static void put_value(ql_page *page, const json_t *value, const ql_yaml *parameter) {
+    int digits = digits_of(parameter);
     ql_writer text = {0};
     size_t count = json_array_size(value);
     if (!json_is_array(value))
@@ -106,8 +128,7 @@ static void put_parameters(ql_page *page, json_t *parameters, const ql_yaml *ran
     for (void *at = json_object_iter(parameters); at && shown < MEMBER_LIMIT;
          at = json_object_iter_next(parameters, at), shown++) {
         ql_page_cell(page, "%s", json_object_iter_key(at));
-        put_value(page, json_object_iter_value(at),
-                  ql_yaml_get(ql_yaml_get(ranges, json_object_iter_key(at)), "real"));
+        put_value(page, json_object_iter_value(at), ql_yaml_get(ranges, json_object_iter_key(at)));
     }
     if (shown < json_object_size(parameters))
         ql_page_note(page, "These are the first %zu of %zu parameters.", shown, json_object_size(parameters));

@@ -116,6 +116,18 @@ static void format_1_goes_on_with_every_method(void **state) {
         assert_goes_on_as_it_did(1, names[i], false);
 }
 
+static void bare_booleans_among_stored_choices_stay_texts(void **state) {
+    (void)state;
+    ql_ga *ga = save_and_restore(restore(1, "bare-choices"));
+    const ql_candidate *candidates;
+    const char *json;
+    size_t count;
+    assert_ok(ql_ga_ask(ga, &candidates, &count));
+    assert_ok(ql_ga_params(ga, candidates->id, &json));
+    assert_string_equal(json, candidates->x[0] == 0 ? "{\"damper\": \"true\"}" : "{\"damper\": \"false\"}");
+    ql_ga_free(ga);
+}
+
 /* Between them they hold a cache, half a generation, open trials, added points, reports and an ending. */
 static void format_2_goes_on_with_all_that_it_holds(void **state) {
     (void)state;
@@ -128,6 +140,7 @@ static void format_2_goes_on_with_all_that_it_holds(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(format_1_goes_on_with_every_method),
+        cmocka_unit_test(bare_booleans_among_stored_choices_stay_texts),
         cmocka_unit_test(format_2_goes_on_with_all_that_it_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -252,8 +252,25 @@ static void a_start_is_used_and_need_not_outlive_the_first_population(void **sta
     }
 }
 
+static void an_absent_parameter_is_nan_and_has_no_name(void **state) {
+    (void)state;
+    ql_ga *ga = open_search("parameters: {on: {boolean: true}, c: {values: [1, 2.2], when: on}, "
+                            "p: {real: [0.5, 3], step: 0.1}}\n",
+                            "population: 4");
+    assert_ok(ql_ga_add(ga, "{on: true, c: 2.2, p: 0.7}", &(double){2}));
+    assert_memory_equal(only_best(ga).x, ((double[]){1, 2.2, 0.7}), 3 * sizeof(double));
+    assert_ok(ql_ga_add(ga, "{on: false, p: 3}", &(double){1}));
+    ql_candidate best = only_best(ga);
+    assert_true(best.x[0] == 0 && isnan(best.x[1]) && best.x[2] == 3);
+    const char *json;
+    assert_ok(ql_ga_params(ga, best.id, &json));
+    assert_string_equal(json, "{\"on\": false, \"p\": 3.0}");
+    ql_ga_free(ga);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_absent_parameter_is_nan_and_has_no_name),
         cmocka_unit_test(it_finds_what_a_run_of_the_job_finds),
         cmocka_unit_test(several_objectives_give_a_front),
         cmocka_unit_test(every_type_of_parameter_arrives_as_numbers),

@@ -52,7 +52,7 @@ static void tables_are_read_as_people_save_them(void **state) {
                 "1.5;");
     check_start("t: {permutation: 3}", SPHERE, "", "t,fitness\n2 0 1,5\n0 1 2,7\n", "2 0 1;0 1 2;");
     check_start("t: {permutation: 3}", SPHERE, "", "t\n2 0 1\n\"[1, 0, 2]\"\n", "2 0 1;1 0 2;");
-    check_start("c: {choice: [true, 0.50, \"'=x\"]}, s: {sequence: ACGT, length: [2, 4]}", SPHERE, "",
+    check_start("c: {choice: ['true', 0.50, \"'=x\"]}, s: {sequence: ACGT, length: [2, 4]}", SPHERE, "",
                 "c,s\nTRUE,acgt\n0.5,GG\n'=x,TT\n", "true|ACGT;0.50|GG;'=x|TT;");
     check_start("seconds: {real: [0, 9]}", SPHERE, "",
                 "id,parents,generation,node,status,seconds,seconds,fitness,seconds\n0,,0,1,ok,0.25,7,49,3\n",

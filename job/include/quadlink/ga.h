@@ -45,7 +45,7 @@ typedef struct {
     uint32_t seed; /* the candidate's own, for an evaluation that needs random numbers */
     bool feasible; /* no constraint is above 0; false from ql_ga_ask */
     /* Every gene in the job's order: a choice or a letter as its index, and a sequence as its length and then
-     * its longest extent. */
+     * its longest extent. A boolean is 1 or 0, and a parameter whose `when` is not met is NaN. */
     const double *x;
     const double *values; /* as they were told; NULL from ql_ga_ask */
     uint64_t reserved[2]; /* room for later fields */
@@ -71,10 +71,10 @@ ql_status ql_ga_report(ql_ga *ga, uint64_t id, int64_t step, double value, bool 
  * the evaluation failed. The order in which a generation is told makes no difference. */
 ql_status ql_ga_tell(ql_ga *ga, uint64_t id, const double *values);
 
-/* Adds a point of the caller's own, as a JSON or YAML map with every parameter. With NULL for its values it
- * is asked for at the start of the next generation, or in the steady state next. With values, as ql_ga_tell
- * takes them, it is not asked for, costs no evaluation, and counts for the best at once. Either way the
- * method then learns from it. */
+/* Adds a point of the caller's own, as a JSON or YAML map with every parameter that applies. With NULL for
+ * its values it is asked for at the start of the next generation, or in the steady state next. With values,
+ * as ql_ga_tell takes them, it is not asked for, costs no evaluation, and counts for the best at once. Either
+ * way the method then learns from it. */
 ql_status ql_ga_add(ql_ga *ga, const char *params, const double *values);
 
 /* NULL while the search goes on. Once a stop rule has fired and every candidate has been told, it is the

@@ -60,8 +60,9 @@ typedef int ql_fitness_function(const double *x, size_t count, uint32_t seed, do
  */
 ql_status ql_job_set_fitness(ql_job *job, ql_fitness_function *fitness, void *context);
 
-/* Gives a job that names no seed the seed of the run in the folder, if there is one. ql_job_run does this
- * when it resumes; call it before a ql_job_check of your own, so that the data is read only once. */
+/* Gives a job that names no seed the seed of the run in the folder, if there is one, and lets the job be
+ * written as the release that began that run allowed. ql_job_run does this when it resumes; call it before a
+ * ql_job_check of your own, so that the data is read only once. */
 ql_status ql_job_recall_seed(ql_job *job, const char *folder);
 
 /* Checks every key, fills in the defaults, draws a seed if none is given, and reads the data. It writes

@@ -7,9 +7,12 @@
 #include <stdlib.h>
 
 static const ql_space *every_type(void) {
-    static const char text[] = "{r: {real: [-1, 1]}, g: {real: [0, 1], encoding: gray:5}, "
-                               "i: {integer: [1, 9], count: 2}, c: {choice: [a, b c, '1'], count: 2}, "
-                               "b: {bits: 3}, p: {permutation: 3}, s: {sequence: ACé, length: [1, 4]}}";
+    static const char text[] =
+        "{r: {real: [-1, 1]}, g: {real: [0, 1], encoding: gray:5}, "
+        "i: {integer: [1, 9], count: 2}, c: {choice: [a, b c, '1'], count: 2}, "
+        "b: {bits: 3}, p: {permutation: 3}, s: {sequence: ACé, length: [1, 4]}, "
+        "t: {real: [0.5, 3], step: 0.1, when: r > 0.9}, v: {values: [1, 2.2], count: 2, when: o}, "
+        "o: {boolean: true, when: t < 1}}";
     static ql_yaml *parameters;
     static ql_space *space;
     if (!space) {

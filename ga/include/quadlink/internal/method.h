@@ -190,15 +190,20 @@ static inline void ql_method_make(const ql_method *method, const ql_recipe *reci
         memcpy(genome, recipe->inputs[0]->data, method->problem->genome_size);
     else
         method->type->make(method, recipe, genome);
+    ql_space_settle(method->problem->space, genome);
 }
 
 static inline void ql_method_make_several(const ql_method *method, const ql_recipe *recipes, size_t count,
                                           void *const *genomes) {
-    if (method->type->make_several)
-        method->type->make_several(method, recipes, count, genomes);
-    else
+    if (!method->type->make_several) {
         for (size_t i = 0; i < count; i++)
             ql_method_make(method, &recipes[i], genomes[i]);
+        return;
+    }
+    method->type->make_several(method, recipes, count, genomes);
+    if (ql_space_has_conditions(method->problem->space))
+        for (size_t i = 0; i < count; i++)
+            ql_space_settle(method->problem->space, genomes[i]);
 }
 
 /* The keys of `search` that every method has. */

@@ -5,6 +5,7 @@
 #define QUADLINK_INTERNAL_SPACE_H
 
 #include <jansson.h>
+#include <quadlink/internal/expression.h>
 #include <quadlink/internal/random.h>
 #include <quadlink/internal/settings.h>
 
@@ -12,6 +13,10 @@ typedef struct ql_space ql_space;
 
 /* The space that a job's `parameters` map describes. It borrows from the map. */
 ql_status ql_space_read(ql_yaml *parameters, ql_space **space);
+
+/* Makes the `parameters` of a job that an earlier release stored acceptable, with the meaning that they had
+ * then. Accepts NULL. */
+void ql_parameters_upgrade(ql_yaml *parameters);
 
 /* The keys of each type of parameter in turn, and NULL past the last. A table's first key names its type. */
 const ql_setting *ql_parameter_type_keys(size_t index);
@@ -36,6 +41,16 @@ size_t ql_space_genome_size(const ql_space *space);
 /* The length of a genome as numbers. A Gray-coded real is one gene. */
 size_t ql_space_gene_count(const ql_space *space);
 
+bool ql_space_has_conditions(const ql_space *space);
+/* Whether the genome meets the parameter's `when`, if it has one. The genome need not be settled. */
+bool ql_space_is_active(const ql_space *space, size_t parameter, const void *genome);
+/* Gives each inactive parameter its one fixed value, which for a range is the middle, so that equal
+ * candidates have equal bytes. Whoever writes genes one by one must end with this; the functions here that
+ * write a whole genome do. */
+void ql_space_settle(const ql_space *space, void *genome);
+/* What a parameter's name stands for in an expression whose slots are ql_space_genes. */
+ql_status ql_space_bind(const ql_space *space, size_t parameter, ql_binding *binding);
+
 /* Writes a genome of the first population. */
 void ql_space_draw(const ql_space *space, ql_random *random, void *genome);
 
@@ -46,12 +61,17 @@ void ql_space_step(const ql_space *space, void *genome);
  * comes from a file or from another host must pass this first. */
 bool ql_space_holds(const ql_space *space, const void *genome);
 
-/* Every gene as a double, in the job's order. The result is the genome itself where that is already such an
- * array, and otherwise `scratch`, which has room for ql_space_gene_count. */
+/* Every gene as a double, in the job's order, with NaN for those of an inactive parameter. The result is the
+ * genome itself where that is already such an array, and otherwise `scratch`, which has room for
+ * ql_space_gene_count. */
 const double *ql_space_genes(const ql_space *space, const void *genome, double *scratch);
 
-/* A new object with each parameter's value under its name, in the job's order. NULL when out of memory. */
+/* A new object with each active parameter's value under its name, in the job's order. NULL when out of
+ * memory. */
 json_t *ql_space_params(const ql_space *space, const void *genome);
+/* A new list, as result.json's `on_bound`, of the ends of ranges at which all these genomes lie. NULL when
+ * out of memory. */
+json_t *ql_space_on_bound(const ql_space *space, const void *const *genomes, size_t count);
 
 size_t ql_space_parameter_count(const ql_space *space);
 const char *ql_space_parameter_name(const ql_space *space, size_t parameter);
@@ -60,15 +80,17 @@ const char *ql_space_parameter_name(const ql_space *space, size_t parameter);
 void ql_space_parameter_genes(const ql_space *space, size_t parameter, size_t *first, size_t *count);
 /* What a parameter holds, in the plural, such as "whole numbers". */
 const char *ql_space_parameter_noun(const ql_space *space, size_t parameter);
-/* False unless the parameter holds reals. */
+/* False unless the parameter holds reals, or has `step` or `values`. */
 bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, double *high);
 /* Appends one parameter's value as an environment variable or a CSV cell holds it, with no zero byte: a list
- * is separated by spaces, a sequence is one string, and reals round-trip. */
+ * is separated by spaces, a sequence is one string, and reals round-trip. An inactive parameter gives
+ * nothing. */
 void ql_space_put_text(const ql_space *space, size_t parameter, const void *genome, ql_writer *out);
 /* Appends ql_space_params as JSON on one line, much faster than Jansson would. */
 void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out);
-/* The reverse: writes the whole genome from a map that gives every parameter, in any order. A Gray-coded real
- * gets its nearest level. QL_INVALID gives the place and the cause, and the genome is then of no use. */
+/* The reverse: writes the whole genome from a map that gives every active parameter, in any order. A
+ * Gray-coded real gets its nearest level. QL_INVALID gives the place and the cause, and the genome is then of
+ * no use. */
 ql_status ql_space_read_candidate(const ql_space *space, const ql_yaml *map, void *genome);
 
 /* A parameter's value as a table holds it. */
@@ -82,6 +104,9 @@ typedef struct {
 /* The reverse of ql_space_put_text, into a genome that began as zeros. QL_INVALID gives the cause, for the
  * caller to add the place. */
 ql_status ql_space_parse(const ql_space *space, size_t parameter, const ql_cell *cell, void *genome);
+/* The whole genome, from a cell for each parameter. Those of inactive parameters are ignored. With
+ * QL_INVALID, `refused` is the parameter at fault. */
+ql_status ql_space_parse_row(const ql_space *space, const ql_cell *cells, void *genome, size_t *refused);
 
 /* Two genomes are the same candidate if this many of their first bytes are equal. The bytes after those hold
  * the weights of sites that a `sites=` note has set for the candidate's children. */
