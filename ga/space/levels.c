@@ -104,12 +104,13 @@ static ql_status refuse_range(const ql_parameter *parameter, const ql_yaml *step
 ql_status ql_steps_read(ql_parameter *parameter, const ql_yaml *step) {
     double size = 0;
     QL_TRY(ql_yaml_real(step, "step", &size));
-    if (size < DBL_MIN)
+    decimal stride = decimal_of(size >= DBL_MIN ? size : 0);
+    if (stride.units == 0)
         return ql_yaml_fail(step, "the step of \"%s\" must be above 0", parameter->name);
     if (parameter->whole && size != floor(size))
         return ql_yaml_fail(step, "\"%s\" is an integer, so its step must be whole; or make it a real",
                             parameter->name);
-    decimal low = decimal_of(parameter->low), high = decimal_of(parameter->high), stride = decimal_of(size);
+    decimal low = decimal_of(parameter->low), high = decimal_of(parameter->high);
     int exponent = low.exponent < high.exponent ? low.exponent : high.exponent;
     exponent = stride.exponent < exponent ? stride.exponent : exponent;
     if (!lower_exponent(&low, exponent) || !lower_exponent(&high, exponent) ||
