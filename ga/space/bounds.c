@@ -1,6 +1,18 @@
-/* Which parameters of an answer lie at an end of their range, beyond which a better one may lie. */
+/* The ends of ranges, and which of them an answer lies at, since a better one may lie beyond. */
 #include "space/levels.h"
 #include "space/position.h"
+
+static double end_of(const ql_parameter *parameter, bool high) {
+    double end = high ? parameter->high : parameter->low;
+    return ql_has_levels(parameter) ? ql_level_at(parameter, end) : end;
+}
+
+bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, double *high) {
+    const ql_parameter *found = &space->parameters[parameter];
+    *low = end_of(found, false);
+    *high = end_of(found, true);
+    return ql_has_levels(found) || found->kind->reals;
+}
 
 /* A search closes in on a bound without always reaching it. This is a share of the range. */
 #define NEAR 1e-3
@@ -39,11 +51,8 @@ static bool is_always_at_end(const answer *self, size_t index, size_t gene, bool
 }
 
 static json_t *bound_of(const ql_parameter *parameter, bool high) {
-    double end = high ? parameter->high : parameter->low;
-    bool levels = ql_has_levels(parameter);
-    end = levels ? ql_level_at(parameter, end) : end;
-    return (levels ? ql_levels_are_integers(parameter) : parameter->whole) ? json_integer((json_int_t)end)
-                                                                           : json_real(end);
+    bool integer = ql_has_levels(parameter) ? ql_levels_are_integers(parameter) : parameter->whole;
+    return integer ? json_integer((json_int_t)end_of(parameter, high)) : json_real(end_of(parameter, high));
 }
 
 /* False when out of memory. */

@@ -1,11 +1,8 @@
+/* Reading the parameters' conditions, and putting them in order. */
 #include "space/conditions.h"
 
-#include <math.h>
 #include <quadlink/internal/list.h>
 #include <stdlib.h>
-
-/* Both bound the stack that a question about a genome needs. */
-enum { MOST_CONDITIONS = 4096, DEEPEST = 32 };
 
 /* ---- Names in expressions ---- */
 
@@ -45,7 +42,7 @@ typedef struct {
     ql_space *space;
     dependence *of; /* each parameter */
     size_t current; /* the parameter whose condition is being parsed */
-    size_t path[DEEPEST], path_length;
+    size_t path[QL_DEEPEST_CONDITION], path_length;
 } reading;
 
 static ql_status bind_name(void *context, const char *name, ql_binding *binding) {
@@ -85,7 +82,7 @@ static ql_status refuse_circle(const reading *self, size_t first) {
 static ql_status refuse_depth(const ql_parameter *parameter) {
     return ql_yaml_fail(parameter->when,
                         "the condition of \"%.60s\" is in a chain of more than %d; shorten it",
-                        parameter->name, DEEPEST);
+                        parameter->name, QL_DEEPEST_CONDITION);
 }
 
 /* Lists a parameter among the conditional ones, after those that it depends on. */
@@ -98,7 +95,7 @@ static ql_status rank(reading *self, size_t index) {
     for (size_t i = 0; i < self->path_length; i++)
         if (self->path[i] == index)
             return refuse_circle(self, i);
-    if (self->path_length == DEEPEST)
+    if (self->path_length == QL_DEEPEST_CONDITION)
         return refuse_depth(parameter);
     self->path[self->path_length++] = index;
     size_t below = 0;
@@ -111,7 +108,7 @@ static ql_status rank(reading *self, size_t index) {
     own->depth = below + 1;
     parameter->rank = space->conditional_count;
     space->conditional[space->conditional_count++] = index;
-    return own->depth > DEEPEST ? refuse_depth(parameter) : QL_OK;
+    return own->depth > QL_DEEPEST_CONDITION ? refuse_depth(parameter) : QL_OK;
 }
 
 static ql_status read_all(reading *self) {
@@ -130,11 +127,11 @@ static ql_status read_all(reading *self) {
 ql_status ql_conditions_read(ql_space *space) {
     size_t count = 0;
     for (size_t i = 0; i < space->parameter_count; i++)
-        if (space->parameters[i].when && ++count > MOST_CONDITIONS)
+        if (space->parameters[i].when && ++count > QL_MOST_CONDITIONS)
             return ql_yaml_fail(
                 space->parameters[i].when,
                 "at most %d parameters may have a condition; join some into a list with count",
-                MOST_CONDITIONS);
+                QL_MOST_CONDITIONS);
     if (count == 0)
         return QL_OK;
     reading self = {.space = space, .of = calloc(space->parameter_count, sizeof *self.of)};
@@ -145,94 +142,4 @@ ql_status ql_conditions_read(ql_space *space) {
         ql_list_free(&self.of[i].named);
     free(self.of);
     return status;
-}
-
-/* ---- Asking about a genome ---- */
-
-enum { UNKNOWN, INACTIVE, ACTIVE };
-
-/* The answers are remembered, or conditions that each name the one before twice would take exponential
- * time. */
-typedef struct {
-    const ql_space *space;
-    const char *genome;
-    uint8_t *answers; /* by rank */
-} question;
-
-static question question_about(const ql_space *space, const void *genome, uint8_t answers[MOST_CONDITIONS]) {
-    return (question){space, genome, memset(answers, UNKNOWN, space->conditional_count)};
-}
-
-static bool is_active(const question *self, const ql_parameter *parameter);
-
-static double read_gene(const void *context, size_t gene) {
-    const question *self = context;
-    const ql_parameter *parameter = self->space->parameters;
-    for (size_t left = self->space->parameter_count; left > 1; left -= left / 2)
-        parameter += parameter[left / 2].first_gene <= gene ? left / 2 : 0;
-    return is_active(self, parameter) ? parameter->kind->number(parameter, self->genome + parameter->offset,
-                                                                gene - parameter->first_gene)
-                                      : NAN;
-}
-
-static bool is_active(const question *self, const ql_parameter *parameter) {
-    if (!parameter->condition)
-        return true;
-    uint8_t *answer = &self->answers[parameter->rank];
-    if (*answer == UNKNOWN)
-        *answer = ql_expression_value(parameter->condition, read_gene, self) == 1 ? ACTIVE : INACTIVE;
-    return *answer == ACTIVE;
-}
-
-bool ql_space_has_conditions(const ql_space *space) {
-    return space->conditional_count > 0;
-}
-
-bool ql_space_is_active(const ql_space *space, size_t parameter, const void *genome) {
-    if (!space->parameters[parameter].condition)
-        return true;
-    uint8_t answers[MOST_CONDITIONS];
-    question asked = question_about(space, genome, answers);
-    return is_active(&asked, &space->parameters[parameter]);
-}
-
-void ql_space_settle(const ql_space *space, void *genome) {
-    if (space->conditional_count == 0)
-        return;
-    uint8_t answers[MOST_CONDITIONS];
-    question asked = question_about(space, genome, answers);
-    for (size_t i = 0; i < space->conditional_count; i++) {
-        const ql_parameter *parameter = &space->parameters[space->conditional[i]];
-        if (!is_active(&asked, parameter))
-            memcpy((char *)genome + parameter->offset, space->settled + parameter->offset, parameter->size);
-    }
-}
-
-static bool agree_on(const ql_parameter *parameter, const void *a, const void *b) {
-    return memcmp((const char *)a + parameter->offset, (const char *)b + parameter->offset,
-                  parameter->size) == 0;
-}
-
-/* If they agree on all that is active in one, then the same parameters are active in both. */
-bool ql_settles_to(const ql_space *space, const void *genome, const void *settled) {
-    if (space->conditional_count == 0)
-        return memcmp(genome, settled, space->identity_size) == 0;
-    for (size_t i = 0; i < space->parameter_count; i++)
-        if (!agree_on(&space->parameters[i], genome, settled) && ql_space_is_active(space, i, genome))
-            return false;
-    return true;
-}
-
-/* As on an odometer, with a parameter turning faster than those that it depends on. Each carries when it
- * comes round to its inactive value. */
-bool ql_conditional_step(const ql_space *space, void *genome) {
-    for (size_t i = space->conditional_count; i-- > 0;) {
-        const ql_parameter *parameter = &space->parameters[space->conditional[i]];
-        if (!ql_space_is_active(space, space->conditional[i], genome))
-            continue;
-        parameter->kind->step(parameter, (char *)genome + parameter->offset);
-        if (!agree_on(parameter, genome, space->settled))
-            return false;
-    }
-    return true;
 }

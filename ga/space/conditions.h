@@ -6,6 +6,9 @@
 
 #include "space/parameter.h"
 
+/* Both bound the stack that a question about a genome needs. */
+enum { QL_MOST_CONDITIONS = 4096, QL_DEEPEST_CONDITION = 32 };
+
 /* After the last parameter has been added. */
 ql_status ql_conditions_read(ql_space *space);
 

@@ -1,5 +1,4 @@
 #include "space/conditions.h"
-#include "space/levels.h"
 #include "space/notes.h"
 
 #include <math.h>
@@ -151,12 +150,4 @@ void ql_space_parameter_genes(const ql_space *space, size_t parameter, size_t *f
 
 const char *ql_space_parameter_noun(const ql_space *space, size_t parameter) {
     return space->parameters[parameter].kind->noun;
-}
-
-bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, double *high) {
-    const ql_parameter *found = &space->parameters[parameter];
-    bool levels = ql_has_levels(found);
-    *low = levels ? ql_level_at(found, found->low) : found->low;
-    *high = levels ? ql_level_at(found, found->high) : found->high;
-    return levels || found->kind->reals;
 }

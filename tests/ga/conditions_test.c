@@ -2,6 +2,7 @@
 #include "support/property.h"
 
 #include "space/conditions.h"
+#include "trial.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -203,10 +204,35 @@ static void bad_conditions_are_refused(void **state) {
     }
 }
 
+static void a_child_inherits_only_from_the_parents_that_have_the_parameter(void **state) {
+    (void)state;
+    trial run;
+    assert_ok(trial_start(&run, "n: {integer: [0, 4]}, x: {real: [0, 1], when: n == 2 or n == 4}",
+                          "builtin: sphere", "crossover: midpoint, mutation_rate: 0", 1));
+    ql_blob *has = ql_blob_copy((double[]){4, 0.875}, 16), *lacks = ql_blob_copy((double[]){0, 0.5}, 16);
+    ql_blob *one = ql_blob_copy((double[]){1, 0.5}, 16), *three = ql_blob_copy((double[]){3, 0.5}, 16);
+    double least = 1, most = 0;
+    for (uint64_t id = 0; id < 50; id++) {
+        ql_blob *heir = trial_make(&run, id, id % 2 ? has : lacks, id % 2 ? lacks : has);
+        assert_memory_equal(heir->data, ((double[]){2, 0.875}), 16);
+        ql_blob *first = trial_make(&run, id, one, three);
+        least = fmin(least, ((const double *)first->data)[1]);
+        most = fmax(most, ((const double *)first->data)[1]);
+        ql_blob_release(heir);
+        ql_blob_release(first);
+    }
+    assert_true(least < 0.2 && most > 0.8);
+    ql_blob *parents[] = {has, lacks, one, three};
+    for (size_t i = 0; i < 4; i++)
+        ql_blob_release(parents[i]);
+    trial_end(&run);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         property_test(stepping_visits_each_candidate_once_and_each_reads_back, 300),
         cmocka_unit_test(a_parameter_that_depends_on_an_absent_one_is_absent),
+        cmocka_unit_test(a_child_inherits_only_from_the_parents_that_have_the_parameter),
         cmocka_unit_test(a_chain_may_have_32_conditions),
         cmocka_unit_test(bad_conditions_are_refused),
     };
