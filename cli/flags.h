@@ -13,6 +13,7 @@ typedef enum {
     QL_FLAG_HELP = 1, /* popt reports only flags whose value is positive */
     QL_FLAG_SET,
     QL_FLAG_SEED,
+    QL_FLAG_PARALLEL,
     QL_FLAG_OUT,
     QL_FLAG_RESUME,
     QL_FLAG_ACCEPT_CHANGES,

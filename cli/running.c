@@ -28,6 +28,8 @@ const struct poptOption ql_running_flags[] = {
               "override a key of the job, as in search.population=64; the value is YAML; repeatable"),
     QL_OPTION("seed", QL_FLAG_SEED, "N",
               "short for --set search.seed=N (default: one is drawn and recorded)"),
+    QL_OPTION("parallel", QL_FLAG_PARALLEL, "N|all",
+              "short for --set search.parallel=N: the trials under way at once"),
     QL_OPTION("out", QL_FLAG_OUT, "DIR", "the run folder (default: a new one under runs/)"),
     QL_SWITCH("resume", QL_FLAG_RESUME, "with --out: start, or continue if DIR holds this job"),
     QL_FLAG_GROUP(ql_run_and_resume_flags, NULL),
@@ -52,6 +54,8 @@ ql_status ql_apply_overrides(ql_job *job, const ql_arguments *arguments) {
             QL_TRY(apply_assignment(job, given->value));
         else if (given->flag == QL_FLAG_SEED)
             QL_TRY(ql_job_set_text(job, "search.seed", given->value, "--seed"));
+        else if (given->flag == QL_FLAG_PARALLEL)
+            QL_TRY(ql_job_set_text(job, "search.parallel", given->value, "--parallel"));
     }
     return QL_OK;
 }

@@ -11,7 +11,7 @@ extern const struct poptOption ql_running_flags[];
 /* Those of them that `resume` has too: they say how to run this time, and not what. */
 extern const struct poptOption ql_run_and_resume_flags[];
 
-/* Applies --topology, and then --set and --seed in the order typed. */
+/* Applies --topology, and then --set, --seed and --parallel in the order typed. */
 ql_status ql_apply_overrides(ql_job *job, const ql_arguments *arguments);
 
 /* Checks and runs the job, and gives the exit status. `data` is the table's name as the user typed it, or

@@ -66,9 +66,9 @@ static ql_status give_up_if_all_failed(const job_run *run, const ql_search_progr
     enum { FAILURES_BEFORE_GIVING_UP = 20 };
     bool may_go_on = progress->evaluations < FAILURES_BEFORE_GIVING_UP ||
                      progress->evaluations < run->checkpointer.accounts.failures_to_bear;
-    if (!isnan(progress->score) || (progress->stopped_by == QL_RUNNING && may_go_on))
-        return QL_OK;
     ql_study_facts facts = ql_study_look(run->checkpointer.state.study);
+    if (!ql_study_has_only_failed(&facts, progress) || (progress->stopped_by == QL_RUNNING && may_go_on))
+        return QL_OK;
     if (!facts.first_failure)
         return ql_fail(QL_FAILED, "every evaluation failed (%" PRIu64 " in all): none gave a finite value",
                        progress->evaluations);
@@ -258,6 +258,11 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     if (run.settings->machine) {
         QL_TRY(ql_machine_load(run.settings->machine, &machine));
         run.machine = &machine;
+    }
+    /* A job that was loaded from one run and starts another must read its known results after all. */
+    if (job->resumes && !(run.settings->resume && ql_folder_has(run.settings->folder, QL_CHECKPOINT_FILE))) {
+        job->resumes = false;
+        ql_job_uncheck(job);
     }
     if (run.settings->resume)
         QL_TRY(ql_job_recall_seed(job, run.settings->folder));

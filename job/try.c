@@ -92,13 +92,16 @@ static json_t *estimate_of(const ql_job *job, double generation, double seconds)
     int nodes = ql_topology_node_count(job->topology);
     double evaluations =
         fmin(limit_of(job->stop.evaluations), (limit_of(job->stop.generations) + 1) * generation);
+    if (job->method && job->method->point_count > 0)
+        evaluations = fmin(evaluations, (double)job->method->point_count);
     /* A program may only be waiting. Anything else computes, and on one machine shares its cores. */
     bool is_program = ql_job_get(job, "fitness.command") || ql_job_get(job, "fitness.worker");
     bool shares_cores = !is_program && !ql_job_get(job, "topology.hosts");
     double at_once = shares_cores ? fmin(nodes, ql_usable_cores()) : nodes;
-    double turns = ql_job_is_steady(job) ? ceil(evaluations / at_once)
-                                         : floor(evaluations / generation) * ceil(generation / at_once) +
-                                               ceil(fmod(evaluations, generation) / at_once);
+    double turns = ql_job_goes_singly(job)
+                       ? ceil(evaluations / (double)ql_job_busy_nodes(job, (size_t)at_once))
+                       : floor(evaluations / generation) * ceil(generation / at_once) +
+                             ceil(fmod(evaluations, generation) / at_once);
     return json_pack("{si so so}", "nodes", nodes, "evaluations",
                      evaluations < 0x1p62 ? json_integer((json_int_t)evaluations) : json_null(), "seconds",
                      ql_json_number(fmin(turns * seconds, limit_of(job->stop.time_ns) / QL_SECOND)));
@@ -110,10 +113,13 @@ static ql_status make_first_candidate(check *self) {
     const ql_method *method = self->job->method;
     ql_trials first;
     QL_TRY(ql_study_ask(self->state.study, 1, &first));
+    if (first.count == 0)
+        return ql_fail(QL_INVALID, "the results of search.known leave nothing to evaluate; remove that key, "
+                                   "or change the stop rules");
     QL_TRY(first.batch->scored->genome                     ? QL_OK
            : ql_batch_make_some(first.batch, method, 0, 1) ? QL_OK
                                                            : ql_out_of_memory());
-    self->genome = ql_blob_hold(first.batch->scored->genome);
+    self->genome = ql_blob_hold(first.batch->scored[first.first].genome);
     size_t islands = method->model == QL_MODEL_ISLANDS ? ql_study_look(self->state.study).node_count : 1;
     self->generation_size = islands * (size_t)(method->population * (1 + method->local_generations));
     return QL_OK;

@@ -13,6 +13,7 @@ static const struct poptOption flags[] = {
     QL_OPTION("set", QL_FLAG_SET, "KEY=VALUE", "override a key of the job; the value is YAML; repeatable"),
     QL_OPTION("seed", QL_FLAG_SEED, "N",
               "the seed, which chooses the candidate (default: the job's, or one is drawn)"),
+    QL_OPTION("parallel", QL_FLAG_PARALLEL, "N|all", "short for --set search.parallel=N"),
     QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY", "the nodes to estimate the run for, such as tree:16"),
     QL_SWITCH("json", QL_FLAG_JSON, "print the outcome as JSON on stdout, and nothing else there"),
     POPT_TABLEEND,

@@ -1,4 +1,5 @@
 /* The keys of `search` that every method has. */
+#include <quadlink/internal/front.h>
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/method.h>
 
@@ -9,10 +10,10 @@
 /* ql_settings_read fills one struct from one table, so the method's own settings are read after these. */
 typedef struct {
     int64_t seed, population, local_generations, migration_interval, migrants, front_size;
-    ql_yaml *reference;
+    ql_yaml *reference, *parallel;
     int shares, shipping, model;
     const char *method;
-    ql_yaml *start; /* for the root to read */
+    ql_yaml *start, *known; /* for the root to read */
     max_align_t own[];
 } search_keys;
 
@@ -27,9 +28,16 @@ const ql_setting ql_search_settings[] = {
      .usual = "drawn, and recorded", .help = "fixes every random choice"},
     {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
      .usual = "[by the method](search.md#choosing-a-method)", .help = "new candidates in each generation"},
-    {"start", QL_SETTING_NODE, offsetof(search_keys, start), .form = "a path, or [a map](#searchstart)",
-     .help = "a table of [known candidates](parameters.md#starting-from-known-candidates) for the first "
-             "population; not for a network"},
+    {"parallel", QL_SETTING_NODE, offsetof(search_keys, parallel), .form = "a whole number from 1, or `all`",
+     .usual = "[by the job](search.md#how-many-trials-at-once)",
+     .help = "for a method without generations: the most trials that are under way at once"},
+    {"known", QL_SETTING_NODE, offsetof(search_keys, known),
+     .form = "a list of paths or [maps](#searchknown)",
+     .help = "run folders and tables whose [results are "
+             "trusted](parameters.md#results-that-you-already-have), and cost nothing"},
+    {"start", QL_SETTING_NODE, offsetof(search_keys, start),
+     .form = "a path, [a map](#searchstart), or a list of candidates",
+     .help = "[candidates to try first](parameters.md#starting-from-known-candidates); not for a network"},
     {"model", QL_SETTING_CHOICE, offsetof(search_keys, model), .choices = models, .fallback = "global",
      .help = "[when and where](search.md#models) selection happens"},
     {"migration_interval", QL_SETTING_INTEGER, offsetof(search_keys, migration_interval), 1, 1e9,
@@ -75,6 +83,33 @@ static ql_status read_joined(ql_yaml *search, const ql_setting *const *tables, s
         status = ql_settings_read((const ql_setting *)joined.data, search, keys);
     ql_writer_free(&joined);
     return status;
+}
+
+/* The slowest of the trials under way holds the others up, and the more there are, the slower it is. This is
+ * about the least window that keeps 70% of them busy when their times are log-normal with a sigma of 0.5. A
+ * wider one would have the method propose from older results. */
+void ql_method_set_parallel(ql_method *method, int64_t parallel) {
+    int64_t doublings = 0;
+    while (INT64_C(1) << doublings < parallel)
+        doublings++;
+    method->parallel = parallel;
+    method->window = ql_is_ordered(method) && !method->type->design
+                         ? parallel + parallel * doublings * (doublings + 2) / 48
+                         : 0;
+}
+
+static ql_status read_parallel(ql_method *method, const ql_yaml *key) {
+    if (key && !method->type->sequential)
+        return ql_yaml_fail(
+            key,
+            "method %s has a whole population under way at once; remove parallel, and set population instead",
+            method->type->name);
+    int64_t parallel = key ? QL_MOST_PARALLEL : 1;
+    if (key && !(key->text && strcmp(key->text, "all") == 0) &&
+        ql_yaml_integer(key, "parallel", 1, QL_MOST_PARALLEL, &parallel) != QL_OK)
+        return ql_yaml_fail(key, "parallel must be all, or a whole number from 1 to %d", QL_MOST_PARALLEL);
+    ql_method_set_parallel(method, parallel);
+    return QL_OK;
 }
 
 ql_status ql_method_read_keys(ql_method *method, ql_yaml *search, const ql_setting *const *tables,
@@ -141,17 +176,13 @@ static ql_status check_local_generations(const ql_method *method, const ql_yaml 
 
 static ql_status check_steady_state(const ql_method *method, const ql_yaml *search) {
     const ql_yaml *key = ql_yaml_get(search, "model");
-    if (!method->type->steady)
+    if (!method->type->steady && !method->type->sequential)
         return ql_yaml_fail(
             key, "method %s learns from whole generations, so it has no steady state; use model: global",
             method->type->name);
-    if (method->problem->noisy)
+    if (method->problem->noisy && !method->type->sequential)
         return ql_yaml_fail(key, "the steady state never scores a member again, so under noise it would keep "
                                  "the lucky ones; use model: global");
-    if (method->shares == QL_SHARES_EQUAL)
-        return ql_yaml_fail(ql_yaml_get(search, "shares"),
-                            "the steady state gives work to whichever node is free, so its shares cannot be "
-                            "equal; remove the key");
     return QL_OK;
 }
 
@@ -160,6 +191,12 @@ static ql_status check(const ql_method *method, const ql_yaml *search) {
         QL_TRY(check_local_generations(method, ql_yaml_get(search, "local_generations")));
     if (method->model == QL_MODEL_STEADY_STATE)
         QL_TRY(check_steady_state(method, search));
+    if (!ql_is_generational(method) && method->shares == QL_SHARES_EQUAL)
+        return ql_yaml_fail(
+            ql_yaml_get(search, "shares"),
+            "%s%s gives work to whichever node is free, so its shares cannot be equal; remove the key",
+            ql_is_ordered(method) ? "method " : "the steady state",
+            ql_is_ordered(method) ? method->type->name : "");
     if (method->model == QL_MODEL_ISLANDS && !method->type->adopt)
         return ql_yaml_fail(ql_yaml_get(search, "model"),
                             "method %s has no members that could migrate between islands; use model: global",
@@ -189,14 +226,29 @@ static ql_status check_objectives(const ql_method *method, const ql_yaml *search
     return QL_OK;
 }
 
+static ql_status prepare_front(const ql_problem *problem, ql_yaml *search) {
+    enum { FRONT_SIZE = 1000, PROGRAM_FRONT_SIZE = 10000 };
+    if (problem->noisy)
+        return ql_yaml_fail(ql_yaml_get(search, "method"),
+                            "under noise a Pareto front would collect the luckiest scores; have the fitness "
+                            "average its own repeats, and remove fitness.noisy");
+    return ql_yaml_default(search, "front_size", "%d", problem->expensive ? PROGRAM_FRONT_SIZE : FRONT_SIZE);
+}
+
 static ql_status set_up(ql_method *method, ql_yaml *search) {
+    bool has_front = method->problem->objective_count > 1;
     QL_TRY(check_objectives(method, search));
+    QL_TRY(has_front ? prepare_front(method->problem, search) : QL_OK);
     if (ql_search_model_named(search) == QL_MODEL_ISLANDS) {
         QL_TRY(ql_yaml_default(search, "migration_interval", "5"));
         QL_TRY(ql_yaml_default(search, "migrants", "1"));
     }
-    QL_TRY(method->type->defaults(method->problem, search));
+    QL_TRY(method->type->defaults ? method->type->defaults(method->problem, search) : QL_OK);
+    if (method->type->sequential)
+        QL_TRY(ql_yaml_default(search, "population", "%d", QL_EXPENSIVE_POPULATION));
+    QL_TRY(read_parallel(method, ql_yaml_get(search, "parallel")));
     QL_TRY(method->type->configure(method, search));
+    QL_TRY(has_front ? ql_front_check(method, search) : QL_OK);
     return check(method, search);
 }
 
@@ -206,7 +258,7 @@ ql_status ql_method_read(ql_yaml *search, const ql_method_type *type, const ql_p
     ql_method *made = malloc(sizeof *made);
     if (!made)
         return ql_out_of_memory();
-    *made = (ql_method){.type = type, .problem = problem, .parallel = 1, .window = 1};
+    *made = (ql_method){.type = type, .problem = problem};
     ql_status status = set_up(made, search);
     if (status == QL_OK)
         *method = made;

@@ -1,7 +1,8 @@
 #include <quadlink/internal/method.h>
 
 /* A new method is a file that defines ql_method_NAME, and its name here. */
-#define METHODS(METHOD) METHOD(ga) METHOD(cmaes) METHOD(de) METHOD(nsga2)
+#define METHODS(METHOD)                                                                                      \
+    METHOD(ga) METHOD(cmaes) METHOD(de) METHOD(nsga2) METHOD(grid) METHOD(random) METHOD(sobol)
 
 #define DECLARE(name) extern const ql_method_type ql_method_##name;
 #define LIST(name) &ql_method_##name,

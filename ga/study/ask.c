@@ -24,6 +24,10 @@ static void list_as_open(ql_study *study, ql_batch *batch) {
     *at = batch;
     study->spare.count--;
     study->waiting += batch->waiting;
+    if (!study->sequential)
+        return;
+    batch->evaluations_before = study->observed.progress.evaluations + study->unretired;
+    study->unretired += batch->trials->state != QL_TRIAL_KNOWN;
 }
 
 /* Gives a trial whose point is known already an untried one, if any is left. In the steady state a replay
@@ -73,7 +77,8 @@ static ql_status admit(ql_study *study, ql_batch *batch, uint64_t allowed) {
                                       : QL_OK);
             batch->trials[i].state = QL_TRIAL_WAITING;
             batch->waiting++;
-            study->repeats = 0;
+            if (!study->sequential)
+                study->repeats = 0;
         }
     }
     batch->unended = batch->waiting;
@@ -141,6 +146,61 @@ static ql_status open_proposal(ql_study *study, ql_batch **batch) {
     return QL_OK;
 }
 
+/* ---- One trial of a sequential method ---- */
+
+/* A start row or a guess takes the place without the method being asked. The recipe has no input if there is
+ * nothing to propose. */
+static ql_status choose_recipe(ql_study *study, ql_recipe *recipe) {
+    *recipe = (ql_recipe){.id = study->next_id};
+    if (recipe->id < study->method->start_count)
+        *recipe = ql_recipe_outside(recipe, study->method->start[recipe->id]);
+    else if (study->outside.points.count > 0)
+        ql_outside_place(&study->outside, study->method, recipe, 1);
+    bool remains = true;
+    if (recipe->input_count == 0 && ql_study_is_stuck(study))
+        QL_TRY(ql_untried_remains(&study->cache, study->method, recipe->id, &remains));
+    if (recipe->input_count > 0 || !remains)
+        return QL_OK;
+    const ql_recipe *recipes;
+    size_t count;
+    ql_request request = {study->next_id, study->open.items, study->open.count};
+    QL_TRY(study->steps->propose(study->state, &request, &recipes, &count));
+    if (count > 0) {
+        *recipe = *recipes;
+        recipe->id = study->next_id;
+        recipe->variant = QL_VARIANT_COPY;
+    }
+    return QL_OK;
+}
+
+ql_status ql_study_propose_one(ql_study *study, ql_blob *genome, bool *proposed) {
+    ql_recipe recipe = {0};
+    *proposed = false;
+    if (!ql_queue_may_propose(study))
+        return QL_OK;
+    QL_TRY(choose_recipe(study, &recipe));
+    study->drained = recipe.input_count == 0 && study->open.count == 0;
+    if (recipe.input_count == 0)
+        return QL_OK;
+    ql_batch *batch;
+    recipe.inputs[0] = genome ? genome : recipe.inputs[0];
+    QL_TRY(find_spare(study, &batch));
+    QL_TRY(ql_list_append(&batch->own_recipes, recipe));
+    QL_TRY(make(study, batch));
+    ql_outside_drop_placed(&study->outside);
+    /* A copy that has no parent would pass for a point from outside. */
+    if (recipe.variant == QL_VARIANT_COPY)
+        batch->own_recipes.items->variant = 0;
+    study->next_id++;
+    QL_TRY(admit(study, batch, UINT64_MAX));
+    study->repeats = batch->trials->state == QL_TRIAL_KNOWN ? study->repeats + 1 : 0;
+    list_as_open(study, batch);
+    *proposed = true;
+    return batch->unended == 0 ? ql_queue_retire(study) : QL_OK;
+}
+
+/* ---- Scoring points again ---- */
+
 /* The cache knows these points, so it is not asked. */
 static ql_status open_retries(ql_study *study, ql_batch *batch) {
     batch->own_recipes.count = 0;
@@ -190,6 +250,8 @@ static bool is_retesting(const ql_study *study) {
 
 ql_status ql_study_propose(ql_study *study, bool *proposed) {
     ql_batch *batch = NULL;
+    if (study->sequential && !is_retesting(study))
+        return ql_study_propose_one(study, NULL, proposed);
     if (!is_retesting(study) && !ql_study_is_exhausted(study))
         QL_TRY(open_proposal(study, &batch));
     else if (is_retesting(study) && study->retest.count == 0)
@@ -198,7 +260,7 @@ ql_status ql_study_propose(ql_study *study, bool *proposed) {
     return batch && batch->unended == 0 ? ql_study_complete(study, batch) : QL_OK;
 }
 
-ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blob *genome) {
+ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blob *genome, bool is_twin) {
     ql_batch *batch;
     QL_TRY(find_spare(study, &batch));
     QL_TRY(ql_list_append(&batch->own_recipes, *recipe));
@@ -206,9 +268,10 @@ ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blo
     if (!(batch->scored->genome = ql_blob_copy(genome->data, genome->size)))
         return ql_out_of_memory();
     ql_blob_release(batch->trials->attachment);
-    *batch->trials = (ql_trial){.state = QL_TRIAL_WAITING};
+    *batch->trials = (ql_trial){.state = is_twin ? QL_TRIAL_KNOWN : QL_TRIAL_WAITING};
+    batch->waiting = batch->unended = !is_twin;
     list_as_open(study, batch);
-    return study->problem->expensive
+    return study->problem->expensive && !is_twin
                ? ql_cache_put(&study->cache, study->problem, batch->scored, QL_TRIAL_WAITING)
                : QL_OK;
 }
@@ -217,7 +280,7 @@ ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blo
 
 /* In the steady state nothing is begun that a budget would leave no room for. */
 static bool has_room(const ql_study *study) {
-    if (study->generational || ql_study_is_redoing(study))
+    if (study->generational || study->sequential || is_retesting(study))
         return true;
     const ql_stop_rules *rules = &study->settings.stop;
     uint64_t spent = study->observed.progress.evaluations;
@@ -265,16 +328,21 @@ static ql_status ask(ql_study *study, size_t most, ql_trials *trials) {
         /* Results that came with the one that stopped a search may fill a generation, which its extension
          * closes. */
         QL_TRY(ql_study_close_if_due(study));
+        QL_TRY(study->sequential ? ql_queue_retire(study) : QL_OK);
         if (ql_study_stopped(study) != QL_RUNNING || !has_room(study))
             break;
         ql_batch *batch = find_waiting(study);
+        if (batch && study->sequential && batch != &study->retest && !ql_queue_may_hand_out(study, batch))
+            break;
         if (batch)
             return hand_out(study, batch, study->generational ? most : 1, trials);
         uint64_t first_id = study->next_id;
         QL_TRY(ql_study_propose(study, &proposed));
-        /* A replay must skip the same ids. In the steady state it sees the gap before the next trial's id, so
-         * an event is needed only if no trial will follow. */
-        if (study->next_id > first_id && (study->generational || ql_study_is_exhausted(study))) {
+        /* A replay must skip the same ids. Of a steady population it sees the gap before the next trial's id,
+         * so an event is needed only if no trial will follow. */
+        bool needs_event =
+            study->sequential ? study->waiting == 0 : study->generational || ql_study_is_exhausted(study);
+        if (study->next_id > first_id && needs_event) {
             ql_event event = ql_event_about(study, QL_EVENT_SKIPPED, NULL, 0);
             event.trial.id = study->next_id - 1;
             QL_TRY(ql_study_announce(study, &event));

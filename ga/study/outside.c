@@ -1,20 +1,20 @@
 #include "study/outside.h"
 
-static void drop(ql_outside *outside, size_t first, size_t count) {
+static void drop(ql_point_list *points, size_t first, size_t count) {
     for (size_t i = first; i < first + count; i++) {
-        ql_blob_release(outside->points.items[i].genome);
-        free((double *)outside->points.items[i].values);
+        ql_blob_release(points->items[i].genome);
+        free((double *)points->items[i].values);
     }
-    ql_list_remove(&outside->points, first, count);
+    ql_list_remove(points, first, count);
 }
 
-void ql_outside_clear(ql_outside *outside) {
-    drop(outside, 0, outside->points.count);
-    ql_list_free(&outside->points);
+void ql_points_clear(ql_point_list *points) {
+    drop(points, 0, points->count);
+    ql_list_free(points);
 }
 
-ql_status ql_outside_add(ql_outside *outside, const ql_problem *problem, const ql_scored *point) {
-    QL_TRY(ql_list_reserve(&outside->points, 1));
+ql_status ql_points_add(ql_point_list *points, const ql_problem *problem, const ql_scored *point) {
+    QL_TRY(ql_list_reserve(points, 1));
     ql_scored kept = *point;
     if (point->values) {
         double *values = calloc(problem->value_count, sizeof *values);
@@ -23,7 +23,7 @@ ql_status ql_outside_add(ql_outside *outside, const ql_problem *problem, const q
         kept.values = memcpy(values, point->values, problem->value_count * sizeof *values);
     }
     ql_blob_hold(kept.genome);
-    outside->points.items[outside->points.count++] = kept;
+    points->items[points->count++] = kept;
     return QL_OK;
 }
 
@@ -46,7 +46,7 @@ static void put_in_order(ql_outside *outside, const ql_method *method) {
     for (size_t i = 0; i < count; i++)
         kept += !points[i].values;
     if (kept < count && method->problem->objective_count == 1)
-        drop(outside, kept, count - kept);
+        drop(&outside->points, kept, count - kept);
 }
 
 void ql_outside_place(ql_outside *outside, const ql_method *method, ql_recipe *recipes, size_t count) {
@@ -77,6 +77,6 @@ void ql_outside_give_values(const ql_outside *outside, const ql_problem *problem
 
 void ql_outside_drop_placed(ql_outside *outside) {
     if (outside->placed != QL_NONE_PLACED_YET)
-        drop(outside, 0, outside->placed);
+        drop(&outside->points, 0, outside->placed);
     outside->placed = QL_NONE_PLACED_YET;
 }

@@ -8,15 +8,13 @@
 #define QL_NONE_PLACED_YET SIZE_MAX
 
 typedef struct {
-    QL_LIST(ql_scored) points; /* they own their genomes, and their values if they came with any */
+    ql_point_list points;
     /* How many of the first points are in the generation that is open. They stay listed until it is observed,
      * since a study that is saved before then proposes that generation again. */
     size_t placed;
     uint64_t added; /* ever */
 } ql_outside;
 
-void ql_outside_clear(ql_outside *outside);
-ql_status ql_outside_add(ql_outside *outside, const ql_problem *problem, const ql_scored *point);
 /* Puts waiting points in the places of the first ordinary recipes. */
 void ql_outside_place(ql_outside *outside, const ql_method *method, ql_recipe *recipes, size_t count);
 /* Gives those that came with values those values, in the batch that was made from the recipes. */

@@ -15,8 +15,22 @@ static ql_status catch_up(ql_study *study, uint64_t id) {
     return QL_OK;
 }
 
-/* In the steady state the method repeats its proposals only to stay in step, and the point is taken from the
- * event. Ids that have no event were known already. */
+/* A sequential method proposes again too, since it keeps a record of each trial. Each id has an event, and
+ * one that has a point overrules the method, so that no result is lost should a later release propose
+ * otherwise. */
+static ql_status catch_up_in_sequence(ql_study *study, const ql_event *event) {
+    uint64_t id = event->trial.id;
+    for (bool proposed = !study->stale; proposed && id >= study->next_id;) {
+        QL_TRY(ql_queue_retire(study));
+        if (!is_running(study) || id - study->next_id > QL_MOST_PARALLEL)
+            break;
+        QL_TRY(ql_study_propose_one(study, id == study->next_id ? event->trial.genome : NULL, &proposed));
+    }
+    return QL_OK;
+}
+
+/* In a steady population the method repeats its proposals only to stay in step, and the point is taken from
+ * the event. Ids that have no event were known already. */
 static ql_status step_method(ql_study *study, ql_recipe *recipe) {
     uint64_t longest_gap =
         QL_MOST_REPEATED_GENERATIONS * (uint64_t)study->method->population + study->outside.points.count;
@@ -57,7 +71,7 @@ static ql_status reopen(ql_study *study, const ql_event *event) {
                         .parents = {event->parents[0], event->parents[1]}};
     QL_TRY(event->kind == QL_EVENT_ASKED ? step_method(study, &recipe) : QL_OK);
     study->next_id = id < study->next_id ? study->next_id : id + 1;
-    return ql_study_reopen(study, &recipe, event->trial.genome);
+    return ql_study_reopen(study, &recipe, event->trial.genome, false);
 }
 
 /* The trial that has the event's id may have another point, if the table of starting points has changed. */
@@ -65,8 +79,8 @@ static ql_status end_trial(ql_study *study, const ql_event *event) {
     const ql_problem *problem = study->problem;
     ql_trials found = ql_study_locate(study, event->trial.id);
     ql_batch *batch = found.batch;
-    if (found.count == 0 || !is_running(study) || batch->trials[found.first].state != QL_TRIAL_WAITING ||
-        study->stale != (batch == &study->retest) ||
+    if (found.count == 0 || !(is_running(study) || study->ordered) ||
+        batch->trials[found.first].state != QL_TRIAL_WAITING || study->stale != (batch == &study->retest) ||
         memcmp(batch->scored[found.first].genome->data, event->trial.genome->data,
                ql_space_identity_size(problem->space)) != 0)
         return ql_study_remember(study, event);
@@ -95,6 +109,10 @@ static ql_status replay(ql_study *study, const ql_event *event) {
     }
     if (event->kind == QL_EVENT_REPORTED)
         return ql_reports_note(&study->reports, event);
+    if (event->kind == QL_EVENT_SKIPPED && study->sequential) {
+        QL_TRY(study->stale ? catch_up(study, UINT64_MAX) : QL_OK);
+        return catch_up_in_sequence(study, event);
+    }
     if (event->kind == QL_EVENT_SKIPPED && study->generational)
         return catch_up(study, event->trial.id);
     if (event->kind == QL_EVENT_SKIPPED && !study->stale && is_running(study))
@@ -105,7 +123,7 @@ static ql_status replay(ql_study *study, const ql_event *event) {
         return QL_OK;
     if (event->trial.id < QL_CONTEST_IDS) {
         QL_TRY(catch_up(study, study->stale ? UINT64_MAX : event->trial.id));
-        QL_TRY(reopen(study, event));
+        QL_TRY(study->sequential ? catch_up_in_sequence(study, event) : reopen(study, event));
     }
     return ql_event_is_ending(event) ? end_trial(study, event) : QL_OK;
 }

@@ -3,6 +3,8 @@
  *     study.c    making one, reading it, and ending it
  *     ask.c      from a proposal to trials that are out
  *     tell.c     from trials that end to what the method observes
+ *     queue.c    the order and the limits of a sequential method's trials
+ *     known.c    results that the study is given before it begins
  *     replay.c   the same changes, made from events
  *     storage.c  saving and loading
  *
@@ -24,11 +26,13 @@ struct ql_study {
     ql_study_settings settings;
     const ql_method_type *steps; /* the method's, or those of its islands */
     void *state;                 /* what the steps work on */
-    bool generational;
+    bool generational, sequential,
+        ordered; /* as ql_is_generational, the method's type and ql_is_ordered say */
 
     enum { QL_SEARCHING, QL_IN_CONTEST, QL_ENDED } phase;
     bool stale; /* the population must be scored again before the search goes on */
     bool damaged, replaying;
+    bool drops_open_trials; /* the search has ended, and the result leaves out those that were not retired */
     /* `observed` stays as the method last saw it, for saving. `ending` begins as a copy when the search
      * ends. `totals` points to whichever is current. */
     ql_totals observed, ending, *totals;
@@ -40,8 +44,12 @@ struct ql_study {
     /* Of the failures that are to be tried again. Each holds its genome, and has the first trial of its point
      * as a hidden second parent. */
     QL_LIST(ql_recipe) retries;
-    size_t waiting, out; /* trials; `waiting` counts only those of open batches */
-    uint64_t repeats;    /* in the steady state, as the totals' `repeated`, but of single proposals */
+    size_t waiting, out;      /* trials; `waiting` counts only those of open batches */
+    uint64_t repeats;         /* without generations, as the totals' `repeated`, but of single proposals */
+    uint64_t unretired;       /* a sequential method's open trials that cost an evaluation */
+    bool drained;             /* such a method has nothing open, and nothing more to propose */
+    QL_LIST(ql_level) recent; /* under noise, its successes in the generation that is not yet closed */
+    ql_point_list known;
     uint64_t genomes_made, recalled;
 
     ql_cache cache;
@@ -89,10 +97,14 @@ ql_trials ql_study_locate(const ql_study *study, uint64_t id);
 
 /* ---- tell.c ---- */
 
+/* Gives the method a batch whose trials all have their values, and counts it. */
+ql_status ql_study_observe(ql_study *study, ql_batch *batch);
 /* Moves on from a batch whose trials have all ended. */
 ql_status ql_study_complete(ql_study *study, ql_batch *batch);
-/* Closes the steady state's generation, if enough evaluations have ended. */
+/* Where the method has no generations, closes the study's own if enough evaluations have ended. */
 ql_status ql_study_close_if_due(ql_study *study);
+/* Gives the method and the totals a point from outside. */
+ql_status ql_study_admit_point(ql_study *study, const ql_scored *point, bool is_given);
 /* Acts on a QL_EVENT_ADDED, also one that the study had before it was saved. */
 ql_status ql_study_take_point(ql_study *study, const ql_event *event);
 /* Notes an ending in the cache and among the failures. */
@@ -105,7 +117,31 @@ void ql_study_place_late_starts(const ql_study *study, ql_recipe *recipes, size_
 /* Opens the next batch, if there is one to open. Its trials may all be known, and then it is complete at
  * once. */
 ql_status ql_study_propose(ql_study *study, bool *proposed);
+/* The same for a sequential method. A replay gives the `genome` that the trial had; otherwise it is NULL. */
+ql_status ql_study_propose_one(ql_study *study, ql_blob *genome, bool *proposed);
 /* Opens a batch for one trial that was proposed before the study was loaded. */
-ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blob *genome);
+ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blob *genome, bool is_twin);
+
+/* ---- queue.c ---- */
+
+/* Retires every trial whose turn has come. */
+ql_status ql_queue_retire(ql_study *study);
+/* Whether the window and the budget leave room for a new trial, or for one that is waiting. */
+bool ql_queue_may_propose(const ql_study *study);
+bool ql_queue_may_hand_out(const ql_study *study, const ql_batch *batch);
+/* These two count the trials that have ended and are not retired. */
+ql_status ql_queue_count_ended(const ql_study *study, ql_totals *totals);
+ql_search_progress ql_queue_progress(const ql_study *study);
+/* For a trial that was just reopened, and whose values are in its batch. */
+void ql_queue_restore_ending(ql_study *study, ql_batch *batch, ql_trial_state state);
+/* Has those trials evaluated again. */
+void ql_queue_forget_endings(ql_study *study);
+
+/* ---- known.c ---- */
+
+/* Lists a known result, and puts it in the cache. */
+ql_status ql_known_keep(ql_study *study, const ql_scored *point);
+/* For a study that was just loaded. */
+ql_status ql_known_forget(ql_study *study);
 
 #endif

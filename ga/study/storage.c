@@ -7,6 +7,8 @@
 #define TREND "TRND"
 #define FAILURES "FAIL"
 #define UNFINISHED "OPEN"
+#define QUEUE "QUEU"
+#define KNOWN "KNWN"
 #define HISTORY "SEEN"
 #define ENDING "OVER"
 
@@ -115,34 +117,49 @@ static ql_status get_trend(ql_study *study, ql_reader sections) {
 
 /* ---- What is unfinished ---- */
 
-static void put_outside(const ql_study *study, ql_writer *out) {
-    const ql_outside *outside = &study->outside;
-    ql_put_u64(out, outside->added);
-    ql_put_u64(out, outside->placed);
-    ql_put_u64(out, outside->points.count);
-    for (size_t i = 0; i < outside->points.count; i++) {
-        const ql_scored *point = &outside->points.items[i];
+static void put_points(const ql_problem *problem, const ql_point_list *points, ql_writer *out) {
+    ql_put_u64(out, points->count);
+    for (size_t i = 0; i < points->count; i++) {
+        const ql_scored *point = &points->items[i];
         ql_put_u64(out, point->id);
         ql_put_raw(out, point->genome->data, point->genome->size);
-        ql_put_bytes(out, point->values, point->values ? study->problem->value_count * sizeof(double) : 0);
+        ql_put_bytes(out, point->values, point->values ? problem->value_count * sizeof(double) : 0);
     }
 }
 
-/* `values` is scratch. */
-static ql_status get_outside_point(ql_study *study, ql_reader *in, double *values) {
+static ql_status get_point(ql_study *study, ql_reader *in, bool is_known) {
     const ql_problem *problem = study->problem;
+    double *scratch = study->ending.best_values;
     ql_scored point = {.id = ql_get_u64(in), .genome = ql_blob_new(problem->genome_size)};
     if (!point.genome)
         return ql_out_of_memory();
     ql_get_genome(in, problem, point.genome);
     if (ql_get_u64(in) > 0) {
-        ql_get_into(in, values, problem->value_count * sizeof *values);
-        point.values = values;
-        point.failed = !ql_values_are_finite(problem, values);
+        ql_get_into(in, scratch, problem->value_count * sizeof *scratch);
+        point.values = scratch;
+        point.failed = !ql_values_are_finite(problem, scratch);
     }
-    ql_status status = ql_outside_add(&study->outside, problem, &point);
+    in->failed |= !point.values ? is_known : study->sequential && !is_known;
+    ql_status status = in->failed ? QL_OK
+                       : is_known ? ql_known_keep(study, &point)
+                                  : ql_points_add(&study->outside.points, problem, &point);
     ql_blob_release(point.genome);
     return status;
+}
+
+static ql_status get_points(ql_study *study, ql_reader *in, bool are_known) {
+    for (size_t left = ql_get_count(in, study->problem->genome_size); left > 0 && !in->failed; left--)
+        QL_TRY(get_point(study, in, are_known));
+    return ql_reader_status(in, what);
+}
+
+/* The ending of an expensive trial comes back from the journal or the cache, with all that belongs to it. */
+static void put_ending_of(const ql_study *study, const ql_batch *batch, ql_writer *out) {
+    ql_trial_state state = batch->trials->state;
+    bool has_values = batch->scored->values && !study->problem->expensive;
+    ql_put_u8(out, (uint8_t)(has_values || state == QL_TRIAL_KNOWN ? state : QL_TRIAL_WAITING));
+    if (has_values)
+        ql_put_raw(out, batch->values, study->problem->value_count * sizeof(double));
 }
 
 /* A generation is proposed again, but the steady state cannot go back to the population that a trial came
@@ -159,6 +176,8 @@ static void put_trials(const ql_study *study, ql_writer *out) {
         ql_put_raw(out, recipe->arguments, sizeof recipe->arguments);
         ql_put_u32(out, batch->trials->attempts);
         ql_put_raw(out, batch->scored->genome->data, study->problem->genome_size);
+        if (study->sequential)
+            put_ending_of(study, batch, out);
     }
 }
 
@@ -171,12 +190,21 @@ static ql_status get_trial(ql_study *study, ql_reader *in, ql_blob *genome) {
     ql_get_into(in, recipe.arguments, sizeof recipe.arguments);
     uint32_t attempts = ql_get_u32(in);
     ql_get_genome(in, study->problem, genome);
+    ql_trial_state state = study->sequential ? ql_get_u8(in) : QL_TRIAL_WAITING;
+    in->failed |= study->problem->expensive ? state != QL_TRIAL_WAITING && state != QL_TRIAL_KNOWN
+                                            : state > QL_TRIAL_WAITING;
     in->failed |= study->generational || recipe.parent_count > 2 || recipe.id >= study->next_id ||
                   ql_study_locate(study, recipe.id).count > 0 ||
-                  !(fabs(recipe.arguments[0]) <= 1 && fabs(recipe.arguments[1]) <= 1);
+                  !(study->sequential || (fabs(recipe.arguments[0]) <= 1 && fabs(recipe.arguments[1]) <= 1));
     QL_TRY(ql_reader_status(in, what));
-    QL_TRY(ql_study_reopen(study, &recipe, genome));
-    ql_study_locate(study, recipe.id).batch->trials->attempts = attempts;
+    QL_TRY(ql_study_reopen(study, &recipe, genome, state == QL_TRIAL_KNOWN));
+    ql_batch *batch = ql_study_locate(study, recipe.id).batch;
+    batch->trials->attempts = attempts;
+    if (state >= QL_TRIAL_WAITING)
+        return QL_OK;
+    ql_get_into(in, batch->values, study->problem->value_count * sizeof(double));
+    in->failed |= state == QL_TRIAL_DONE && !ql_values_are_finite(study->problem, batch->values);
+    ql_queue_restore_ending(study, batch, state);
     return QL_OK;
 }
 
@@ -185,8 +213,7 @@ static ql_status get_unfinished(ql_study *study, ql_reader *in) {
     ql_outside *outside = &study->outside;
     outside->added = (uint64_t)get_counter(in, 0);
     outside->placed = ql_get_u64(in);
-    for (size_t left = ql_get_count(in, genome_size); left > 0 && !in->failed; left--)
-        QL_TRY(get_outside_point(study, in, study->ending.best_values));
+    QL_TRY(get_points(study, in, false));
     in->failed |= outside->placed != QL_NONE_PLACED_YET && outside->placed > outside->points.count;
     ql_blob *genome = ql_blob_new(genome_size);
     ql_status status = genome ? QL_OK : ql_out_of_memory();
@@ -194,6 +221,25 @@ static ql_status get_unfinished(ql_study *study, ql_reader *in) {
         status = get_trial(study, in, genome);
     ql_blob_release(genome);
     return status == QL_OK ? ql_reader_status(in, what) : status;
+}
+
+static void put_queue(const ql_study *study, ql_writer *out) {
+    size_t mark = ql_section_begin(out, QUEUE);
+    ql_put_u64(out, study->repeats);
+    ql_put_u64(out, study->recent.count);
+    ql_put_raw(out, study->recent.items, study->recent.count * sizeof(ql_level));
+    ql_section_end(out, mark);
+}
+
+static ql_status get_queue(ql_study *study, ql_reader sections) {
+    ql_reader in = ql_section_find(sections, QUEUE);
+    study->repeats = (uint64_t)get_counter(&in, 0);
+    for (size_t left = ql_get_count(&in, sizeof(ql_level)); left > 0; left--) {
+        ql_level level;
+        ql_get_into(&in, &level, sizeof level);
+        QL_TRY(ql_list_append(&study->recent, level));
+    }
+    return ql_reader_status(&in, what);
 }
 
 /* ---- The whole study ---- */
@@ -222,8 +268,17 @@ void ql_study_save(const ql_study *study, ql_writer *out) {
     }
     if (!study->method)
         return;
+    if (study->known.count > 0) {
+        mark = ql_section_begin(out, KNOWN);
+        put_points(study->problem, &study->known, out);
+        ql_section_end(out, mark);
+    }
+    if (study->sequential)
+        put_queue(study, out);
     mark = ql_section_begin(out, UNFINISHED);
-    put_outside(study, out);
+    ql_put_u64(out, study->outside.added);
+    ql_put_u64(out, study->outside.placed);
+    put_points(study->problem, &study->outside.points, out);
     put_trials(study, out);
     ql_section_end(out, mark);
     mark = ql_section_begin(out, QL_SECTION_METHOD);
@@ -267,6 +322,9 @@ ql_status ql_study_load(ql_study *study, ql_reader sections) {
         return ql_out_of_memory();
     if (!study->method)
         return QL_OK;
+    in = ql_section_find(sections, KNOWN);
+    QL_TRY(in.failed ? QL_OK : get_points(study, &in, true));
+    QL_TRY(study->sequential ? get_queue(study, sections) : QL_OK);
     in = ql_section_find(sections, UNFINISHED);
     QL_TRY(in.failed ? QL_OK : get_unfinished(study, &in));
     in = ql_section_find(sections, QL_SECTION_METHOD);
@@ -277,8 +335,12 @@ ql_status ql_study_outdate(ql_study *study) {
     ql_totals *totals = &study->observed;
     free(study->first_failure);
     study->first_failure = NULL;
+    if (study->sequential)
+        ql_queue_forget_endings(study);
     if (totals->progress.evaluations == 0)
         return QL_OK;
+    QL_TRY(ql_known_forget(study));
+    study->recent.count = 0;
     ql_blob_release(totals->progress.best.genome);
     totals->progress.best = (ql_scored){0};
     totals->progress.score = totals->progress.mean = NAN;
@@ -399,6 +461,14 @@ void ql_study_save_rest(const ql_study *study, ql_writer *out) {
 ql_status ql_study_load_rest(ql_study *study, ql_reader sections) {
     ql_reader in = ql_section_find(sections, HISTORY);
     QL_TRY(ql_cache_load(&study->cache, study->problem, &in));
+    for (size_t i = 0; study->sequential && i < study->open.count; i++) {
+        ql_batch *batch = study->open.items[i];
+        const ql_cached *known = ql_cache_find(&study->cache, study->problem, batch->scored);
+        if (batch->waiting > 0 && known && known->state != QL_TRIAL_WAITING) {
+            ql_cache_recall(&study->cache, study->problem, batch->scored, batch->values);
+            ql_queue_restore_ending(study, batch, known->state);
+        }
+    }
     for (size_t left = ql_get_count(&in, sizeof(ql_judged_report)); left > 0; left--) {
         ql_judged_report report;
         ql_get_into(&in, &report, sizeof report);

@@ -22,6 +22,8 @@ ql_status ql_study_new(const ql_study_settings *settings, ql_study **study) {
                        .method = settings->method,
                        .settings = *settings,
                        .generational = !settings->method || ql_is_generational(settings->method),
+                       .sequential = settings->method && settings->method->type->sequential,
+                       .ordered = settings->method && ql_is_ordered(settings->method),
                        .totals = &made->observed,
                        .outside.placed = QL_NONE_PLACED_YET};
     ql_status status = start(made);
@@ -65,7 +67,9 @@ void ql_study_free(ql_study *study) {
     ql_study_drop_retries(study);
     ql_study_drop_early_failures(study);
     ql_cache_clear(&study->cache);
-    ql_outside_clear(&study->outside);
+    ql_points_clear(&study->outside.points);
+    ql_points_clear(&study->known);
+    ql_list_free(&study->recent);
     ql_list_free(&study->reports);
     ql_contest_clear(&study->contest);
     ql_margins_clear(&study->margins);
@@ -131,6 +135,8 @@ ql_event ql_event_about(const ql_study *study, ql_event_kind kind, const ql_batc
     if (batch) {
         const ql_recipe *recipe = &batch->recipes[index];
         event.trial = batch->scored[index];
+        if (study->ordered && batch != &study->retest)
+            event.generation = (int64_t)batch->evaluations_before / study->method->population;
         event.parent_count = recipe->parent_count;
         memcpy(event.parents, recipe->parents, sizeof event.parents);
     }
@@ -189,12 +195,18 @@ static uint64_t most_repeats(const ql_study *study) {
 }
 
 bool ql_study_is_stuck(const ql_study *study) {
+    enum { MOST_COSTLY_REPEATS = 8 };
+    /* A design passes over every point that it was given, and its proposals cost nothing. */
+    if (study->sequential)
+        return study->repeats >=
+               (study->steps->design ? most_repeats(study) + study->outside.added + study->method->start_count
+                                     : MOST_COSTLY_REPEATS);
     return study->generational ? study->observed.repeated >= QL_MOST_REPEATED_GENERATIONS
                                : study->repeats >= most_repeats(study);
 }
 
 bool ql_study_is_exhausted(const ql_study *study) {
-    return !study->generational && study->repeats > most_repeats(study);
+    return study->sequential ? study->drained : !study->generational && study->repeats > most_repeats(study);
 }
 
 /* The batch whose ended trials are not yet in the totals, or an empty one. */
@@ -228,9 +240,7 @@ ql_stop_reason ql_study_stopped(const ql_study *study) {
     if (study->out + study->waiting == 0 && ql_study_is_exhausted(study))
         return QL_STOP_EXHAUSTED;
     bool timed_out = ql_stop_time_is_up(&study->settings.stop, &study->totals->progress);
-    return timed_out && unfinished(study)->effort.evaluations + study->totals->progress.evaluations > 0
-               ? QL_STOP_TIME
-               : QL_RUNNING;
+    return timed_out && ql_study_progress(study).evaluations > 0 ? QL_STOP_TIME : QL_RUNNING;
 }
 
 /* What has ended since the last whole generation makes a generation of its own, which is not saved. */
@@ -243,6 +253,13 @@ static ql_status end_search(ql_study *study, ql_stop_reason reason) {
     study->totals = &study->ending;
     QL_TRY(ql_totals_add(study->totals, study->problem, members, count, &batch->effort));
     ql_search_progress *progress = &study->totals->progress;
+    /* Which trials have ended beyond the one that met a rule depends on timing, so they count only where the
+     * ending does too. */
+    ql_stop_reason cause = progress->stopped_by == QL_RUNNING ? reason : progress->stopped_by;
+    study->drops_open_trials =
+        study->ordered && cause != QL_RUNNING && cause != QL_STOP_TIME && cause != QL_STOP_INTERRUPTED;
+    if (study->sequential && !study->drops_open_trials)
+        QL_TRY(ql_queue_count_ended(study, study->totals));
     if (study->retries.count > 0 && reason == QL_STOP_INTERRUPTED)
         progress->stopped_by = reason;
     if (progress->stopped_by != QL_RUNNING)
@@ -318,6 +335,8 @@ bool ql_study_has_ended(const ql_study *study) {
 /* ---- Reading it ---- */
 
 ql_study_facts ql_study_look(ql_study *study) {
+    bool failure_counts = !study->drops_open_trials || study->first_failure_id >= QL_CONTEST_IDS ||
+                          ql_study_locate(study, study->first_failure_id).count == 0;
     return (ql_study_facts){.totals = study->totals,
                             .generation = study->observed.progress.generation,
                             .next_id = study->next_id,
@@ -328,12 +347,13 @@ ql_study_facts ql_study_look(ql_study *study) {
                             .stale = study->stale,
                             .fit_to_save = !study->damaged,
                             .timed_out = study->timed_out,
-                            .first_failure = study->first_failure,
+                            .first_failure = failure_counts ? study->first_failure : NULL,
                             .first_failure_id = study->first_failure_id,
                             .known_good = study->known_good.genome ? &study->known_good : NULL,
                             .successes = study->successes,
                             .early_failures = study->early_failures.items,
                             .early_failure_count = study->early_failures.count,
+                            .known = &study->known,
                             .finalists = study->contest.finalists,
                             .finalist_count = study->phase == QL_ENDED ? study->contest.count : 0};
 }
@@ -342,6 +362,8 @@ ql_search_progress ql_study_progress(const ql_study *study) {
     const ql_batch *batch = unfinished(study);
     if (study->phase == QL_ENDED)
         return study->totals->progress;
+    if (study->sequential && study->phase == QL_SEARCHING)
+        return ql_queue_progress(study);
     return ql_totals_preview(study->totals, study->problem, batch->scored,
                              study->phase == QL_SEARCHING ? batch->count : 0, &batch->effort);
 }

@@ -33,6 +33,9 @@ ql_status ql_study_report(ql_study *study, ql_trials trial, int64_t step, double
     event.value = value;
     /* Which trials of its own generation are ahead of it depends on timing, so those do not count. */
     uint64_t horizon = study->generational ? study->next_id : UINT64_MAX;
+    uint64_t window = study->sequential ? (uint64_t)study->method->window : 0;
+    if (window > 0)
+        horizon = event.trial.id < window ? 0 : event.trial.id - window + 1;
     if (trial.batch != &study->retest)
         reporter->advised_to_stop |= ql_reports_condemn(&study->reports, study->problem, &event, horizon);
     *go_on = !reporter->advised_to_stop;
@@ -55,11 +58,15 @@ ql_status ql_study_void(ql_study *study, ql_trials trial) {
 
 ql_status ql_study_close_if_due(ql_study *study) {
     const ql_search_progress *progress = &study->observed.progress;
-    if (study->generational || study->stale || progress->stopped_by != QL_RUNNING ||
+    if (study->generational || study->stale || study->phase != QL_SEARCHING ||
+        progress->stopped_by != QL_RUNNING ||
         progress->evaluations < ql_study_generation_end(study, progress->generation + 1))
         return QL_OK;
     const ql_scored *members;
     size_t count = study->steps->members(study->state, &members);
+    if (study->sequential && study->problem->noisy)
+        ql_trend_follow_levels(&study->observed, study->recent.items, study->recent.count);
+    study->recent.count = 0;
     return ql_study_close_generation(study, members, count, QL_RUNNING);
 }
 
@@ -81,10 +88,20 @@ static ql_status count_repeat(ql_study *study) {
     return QL_OK;
 }
 
-static ql_status observe(ql_study *study, ql_batch *batch) {
-    /* The steady state drops a point that is known already, which also keeps copies out of the population. */
-    bool repeated = batch->effort.evaluations == 0 && batch->trials->state == QL_TRIAL_KNOWN;
-    if (!repeated) {
+static ql_status follow_trend(ql_study *study, const ql_batch *batch, const ql_scored *members,
+                              size_t count) {
+    if (!study->sequential || !study->problem->noisy)
+        return ql_trend_follow(&study->observed, study->problem, batch, members, count);
+    return batch->scored->failed ? QL_OK
+                                 : ql_list_append(&study->recent, ql_level_of(study->problem, batch->scored));
+}
+
+ql_status ql_study_observe(ql_study *study, ql_batch *batch) {
+    /* A steady population drops a point that is known already, which also keeps copies out of it. A
+     * sequential method's repeats are counted as they are proposed. */
+    bool repeated =
+        !study->sequential && batch->effort.evaluations == 0 && batch->trials->state == QL_TRIAL_KNOWN;
+    if (!repeated && !study->sequential) {
         study->repeats = 0;
         study->observed.repeated = 0;
     }
@@ -95,9 +112,9 @@ static ql_status observe(ql_study *study, ql_batch *batch) {
     QL_TRY(study->steps->observe(study->state, batch->recipes, batch->scored, batch->count));
     close_batch(study, batch);
     QL_TRY(ql_totals_add(&study->observed, study->problem, batch->scored, batch->count, &batch->effort));
-    const ql_scored *members;
-    size_t count = study->steps->members(study->state, &members);
-    QL_TRY(ql_trend_follow(&study->observed, study->problem, batch, members, count));
+    const ql_scored *members = NULL;
+    size_t count = study->sequential ? 0 : study->steps->members(study->state, &members);
+    QL_TRY(follow_trend(study, batch, members, count));
     ql_margins_add(&study->margins, study->problem, batch->scored, batch->count);
     if (!study->generational)
         return ql_study_close_if_due(study);
@@ -134,12 +151,14 @@ static ql_status judge(ql_study *study, const ql_batch *batch) {
 }
 
 ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
+    if (study->sequential && batch != &study->retest)
+        return ql_queue_retire(study);
     for (size_t i = 0; !study->settings.by_recipe && i < batch->count; i++)
         if (!batch->scored[i].values)
             ql_cache_recall(&study->cache, study->problem, &batch->scored[i],
                             ql_batch_values(batch, study->problem, i));
     if (batch != &study->retest)
-        return batch->cut_short || study->phase != QL_SEARCHING ? QL_OK : observe(study, batch);
+        return batch->cut_short || study->phase != QL_SEARCHING ? QL_OK : ql_study_observe(study, batch);
     if (study->phase == QL_ENDED)
         return QL_OK;
     if (study->retries.count > 0)
@@ -153,17 +172,25 @@ ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
 
 /* ---- Points from outside ---- */
 
-static ql_status add(ql_study *study, const ql_event *event) {
-    const ql_scored *point = &event->trial;
-    QL_TRY(ql_outside_add(&study->outside, study->problem, point));
+ql_status ql_study_admit_point(ql_study *study, const ql_scored *point, bool is_given) {
+    if (!study->sequential || !point->values)
+        QL_TRY(ql_points_add(&study->outside.points, study->problem, point));
+    else if (study->steps->learn)
+        QL_TRY(study->steps->learn(study->state, point));
     study->outside.added++;
     study->repeats = 0;
+    study->drained = false;
+    QL_TRY(ql_totals_add(&study->observed, study->problem, point, 1, &(ql_effort){0}));
+    study->observed.trend.best_is_given |= is_given && study->observed.progress.best.id == point->id;
+    return QL_OK;
+}
+
+static ql_status add(ql_study *study, const ql_event *event) {
+    const ql_scored *point = &event->trial;
     if (point->values && study->problem->expensive && !ql_cache_find(&study->cache, study->problem, point))
         QL_TRY(ql_cache_put(&study->cache, study->problem, point,
                             point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE));
-    QL_TRY(ql_totals_add(&study->observed, study->problem, point, 1, &(ql_effort){0}));
-    study->observed.trend.best_is_given |=
-        event->number == 0 && study->observed.progress.best.id == point->id;
+    QL_TRY(ql_study_admit_point(study, point, event->number == 0));
     return ql_study_announce(study, event);
 }
 
@@ -255,6 +282,8 @@ static ql_status end_trial(ql_study *study, ql_batch *batch, size_t index, const
     ql_event event = ql_event_about(study, (ql_event_kind)state, batch, index);
     event.number =
         ql_study_is_redoing(study) ? 0 : study->totals->progress.evaluations + batch->effort.evaluations;
+    if (study->ordered && batch != &study->retest)
+        event.number = batch->evaluations_before + 1;
     event.node = outcome->node;
     event.trace = outcome->trace ? *outcome->trace : (ql_trace){0};
     if (event.trial.id >= QL_RETRY_IDS && state == QL_TRIAL_DONE) {

@@ -51,6 +51,19 @@ static ql_level median_of(const ql_problem *problem, const ql_scored *trials, co
     return kept > 0 ? room[kept / 2] : QL_WORST_LEVEL;
 }
 
+static void note_fresh(ql_trend *trend, ql_level fresh) {
+    memmove(trend->fresh + 1, trend->fresh, sizeof trend->fresh - sizeof *trend->fresh);
+    trend->fresh[0] = fresh;
+}
+
+void ql_trend_follow_levels(ql_totals *totals, ql_level *levels, size_t count) {
+    if (count > 0)
+        qsort(levels, count, sizeof *levels, by_level);
+    ql_level median = count > 0 ? levels[count / 2] : QL_WORST_LEVEL;
+    offer_record(totals, median);
+    note_fresh(&totals->trend, median);
+}
+
 /* A member that is scored again was chosen before that score was known, so the score is not biased. Where the
  * method scores none again, its population stands in for them. */
 static ql_status follow_medians(ql_totals *totals, const ql_problem *problem, const ql_batch *batch,
@@ -63,9 +76,7 @@ static ql_status follow_medians(ql_totals *totals, const ql_problem *problem, co
     if (isinf(fresh.violation))
         fresh = median_of(problem, members, NULL, count, room);
     free(room);
-    ql_trend *trend = &totals->trend;
-    memmove(trend->fresh + 1, trend->fresh, sizeof trend->fresh - sizeof *trend->fresh);
-    trend->fresh[0] = fresh;
+    note_fresh(&totals->trend, fresh);
     return QL_OK;
 }
 

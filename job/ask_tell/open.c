@@ -41,7 +41,8 @@ static ql_status set_up(ql_ga *ga) {
     QL_TRY(ql_job_check(ga->job));
     ga->started = ql_now();
     ql_study_settings settings = {ga->job->problem, ga->job->method, ga->job->stop, .node_count = 1};
-    return ql_study_new(&settings, &ga->study);
+    QL_TRY(ql_study_new(&settings, &ga->study));
+    return ql_study_know(ga->study, &ga->job->known);
 }
 
 ql_status ql_ga_open(ql_job *job, ql_ga **ga) {

@@ -15,7 +15,8 @@ static ql_status put_job(const ql_ga *ga, ql_writer *out) {
         return ql_out_of_memory();
     ql_yaml_remove(document, "topology");
     /* The table need not outlive the first population. */
-    if (ql_study_look(ga->study).next_id >= (uint64_t)ga->job->method->population)
+    uint64_t next_id = ql_study_look(ga->study).next_id;
+    if (next_id >= (uint64_t)ga->job->method->population && next_id >= ga->job->method->start_count)
         ql_yaml_remove(document, "search.start");
     ql_writer text = {0};
     ql_status status = ql_yaml_emit(document, &text);
@@ -83,6 +84,7 @@ ql_status ql_ga_restore(const void *bytes, size_t size, ql_ga **ga) {
     QL_TRY(unwrap(bytes, size, &format, &in));
     QL_TRY(ql_job_parse(what, ql_get_text(&in), &job));
     ql_parameters_upgrade(ql_yaml_get(job->written, "parameters"));
+    job->resumes = true;
     /* The job in format 1 has a default budget, which never applied. */
     if (format == 1)
         ql_yaml_remove(job->written, "stop");

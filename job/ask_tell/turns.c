@@ -69,7 +69,9 @@ ql_status ql_ga_ask_for(ql_ga *ga, size_t most, const ql_candidate **candidates,
     ql_trials trials;
     do {
         QL_TRY(apply_rules(ga));
-        QL_TRY(ql_study_ask(ga->study, most - ga->asked.count, &trials));
+        size_t room = ql_job_busy_nodes(ga->job, SIZE_MAX) - ql_study_look(ga->study).out;
+        QL_TRY(
+            ql_study_ask(ga->study, room < most - ga->asked.count ? room : most - ga->asked.count, &trials));
         ql_status status = list_trials(ga, trials);
         if (status != QL_OK)
             return take_back(ga, trials, status);
@@ -84,6 +86,12 @@ static ql_status refuse_asking(ql_ga *ga) {
     if (ql_ga_stopped(ga))
         return ql_fail(QL_MISUSE, "the search has stopped (%s); see ql_ga_stopped", ql_ga_stopped(ga));
     size_t out = ql_study_look(ga->study).out;
+    if (ga->job->method->type->sequential)
+        return ql_fail(
+            QL_MISUSE,
+            "search.parallel and the stop rules leave no room until more is told; candidate %" PRIu64
+            " has been out for longest",
+            ql_study_first_out(ga->study));
     if (ql_job_is_steady(ga->job))
         return ql_fail(QL_MISUSE,
                        "the stop rules leave room only for the %zu candidates that have not been told", out);
@@ -95,7 +103,7 @@ static ql_status refuse_asking(ql_ga *ga) {
 
 ql_status ql_ga_ask(ql_ga *ga, const ql_candidate **candidates, size_t *count) {
     QL_TRY(check_list("ql_ga_ask", ga, candidates, count));
-    QL_TRY(ql_ga_ask_for(ga, ql_job_is_steady(ga->job) ? 1 : SIZE_MAX, candidates, count));
+    QL_TRY(ql_ga_ask_for(ga, ql_job_goes_singly(ga->job) ? 1 : SIZE_MAX, candidates, count));
     if (*count > 0)
         return QL_OK;
     *candidates = NULL;

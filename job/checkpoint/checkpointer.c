@@ -67,7 +67,7 @@ static ql_status save(ql_checkpointer *checkpointer, bool finished) {
 static bool has_only_failures(const ql_checkpointer *checkpointer) {
     ql_study_facts facts = ql_study_look(checkpointer->state.study);
     return checkpointer->journal && facts.totals->progress.evaluations > 0 &&
-           isnan(facts.totals->progress.score);
+           ql_study_has_only_failed(&facts, &facts.totals->progress);
 }
 
 /* A checkpoint saves real time, whatever the search's own clock says. */
@@ -120,6 +120,8 @@ static ql_status remove_failure_log(void *folder, const ql_event *event) {
 ql_status ql_checkpointer_begin_again(ql_checkpointer *checkpointer, ql_study_listener listener) {
     ql_search_state fresh;
     ql_status status = ql_search_state_start(checkpointer->job, listener, &fresh);
+    if (status == QL_OK && checkpointer->job->resumes)
+        status = ql_study_know(fresh.study, ql_study_look(checkpointer->state.study).known);
     ql_search_state_clear(checkpointer->job, status == QL_OK ? &checkpointer->state : &fresh);
     QL_TRY(status);
     checkpointer->state = fresh;

@@ -63,13 +63,28 @@ ql_status ql_job_load_run(const char *folder, ql_job **job) {
     if (status == QL_OK) {
         drop_default_topology(run.job.given, *job);
         ql_parameters_upgrade(ql_yaml_get((*job)->written, "parameters"));
+        (*job)->resumes = true;
+        drop_default_topology(run.job.given, *job);
     }
     clear_run(&run);
     return status;
 }
 
-static const ql_yaml *seed_of(const ql_yaml *document) {
-    return ql_yaml_get(ql_yaml_get(document, "search"), "seed");
+static const char *search_key(const ql_yaml *document, const char *name) {
+    const ql_yaml *value = ql_yaml_get(ql_yaml_get(document, "search"), name);
+    return !value ? NULL : value->text ? value->text : "";
+}
+
+/* A seed that was drawn, and a `parallel` that followed the placement, stay as the run began. */
+static ql_status recall_choices(ql_job *job, const char *folder, const ql_yaml *stored) {
+    const char *seed = search_key(stored, "seed"), *parallel = search_key(stored, "parallel");
+    if (seed && !search_key(job->written, "seed"))
+        QL_TRY(ql_job_set_text(job, "search.seed", seed, folder));
+    const char *given = search_key(job->written, "parallel");
+    bool decides = parallel && ql_search_model_named(ql_yaml_get(stored, "search")) == QL_MODEL_GLOBAL;
+    if (decides && (!given || strcmp(given, "all") == 0))
+        QL_TRY(ql_job_set_text(job, "search.parallel", parallel, folder));
+    return QL_OK;
 }
 
 ql_status ql_job_recall_seed(ql_job *job, const char *folder) {
@@ -77,13 +92,11 @@ ql_status ql_job_recall_seed(ql_job *job, const char *folder) {
         return QL_OK;
     /* The job must equal the stored one, which an earlier release may have accepted. */
     ql_parameters_upgrade(ql_yaml_get(job->written, "parameters"));
-    if (seed_of(job->written))
-        return QL_OK;
+    job->resumes = true;
     stored_run run = {0};
     ql_status status = read_run(folder, &run);
-    const ql_yaml *seed = status == QL_OK ? seed_of(run.job.document) : NULL;
-    if (seed && seed->text)
-        status = ql_job_set_text(job, "search.seed", seed->text, folder);
+    if (status == QL_OK)
+        status = recall_choices(job, folder, run.job.document);
     clear_run(&run);
     return status;
 }
@@ -225,6 +238,9 @@ static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, const q
     QL_TRY(check_job(checkpointer, run, accept_changes));
     QL_TRY(check_history(checkpointer, run, accept_changes));
     QL_TRY(check_journal(checkpointer, run, accept_changes));
+    /* The checkpoint has the known results that the run began with. */
+    checkpointer->job->resumes = true;
+    ql_points_clear(&checkpointer->job->known);
     QL_TRY(ql_search_state_start(checkpointer->job, listener, &checkpointer->state));
     QL_TRY(ql_search_state_load(checkpointer->job, ql_checkpoint_sections(&run->checkpoint),
                                 &checkpointer->state));

@@ -84,6 +84,8 @@ static bool is_free(const comparison *self, const char *key) {
     for (size_t i = 0; i < sizeof free_keys / sizeof *free_keys; i++)
         if (strcmp(key, free_keys[i]) == 0)
             return true;
+    if (strcmp(key, "search.parallel") == 0)
+        return self->job->method && self->job->method->window == 0;
     return ql_inputs_have(self->stored_inputs, key) && ql_inputs_have(self->inputs, key);
 }
 

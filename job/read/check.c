@@ -1,4 +1,5 @@
 /* Reading a job's sections. The root and the other nodes share this path, so they cannot disagree. */
+#include "read/known.h"
 #include "read/start.h"
 #include <quadlink/internal/sections.h>
 #include <quadlink/internal/seed.h>
@@ -70,7 +71,10 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
         QL_TRY(read_problem(job, &sections, data));
 
     QL_TRY(read_method(job, sections.search));
-    return ql_stop_read(job, sections.stop);
+    QL_TRY(ql_stop_read(job, sections.stop));
+    if (!job->method || !job->method->type->suit_budget)
+        return QL_OK;
+    return job->method->type->suit_budget(job->method, sections.search, job->stop.evaluations);
 }
 
 /* The run folder and the other hosts get the job as text, which its defaults may have made too long. */
@@ -91,7 +95,9 @@ static ql_status read_all(ql_job *job) {
     if (job->default_topology)
         QL_TRY(ql_job_make_default_topology(job));
     QL_TRY(ql_stop_fit_islands(job));
+    QL_TRY(ql_parallel_choose(job));
     QL_TRY(ql_start_read(job));
+    QL_TRY(ql_known_read(job));
     QL_TRY(check_storable(job));
     return ql_job_describe(job);
 }

@@ -30,9 +30,14 @@ static void describe_goal(const ql_job *job, ql_writer *out) {
 
 static void describe_search(const ql_job *job, ql_writer *out) {
     const ql_topology *topology = job->topology;
-    ql_put_format(out, "search: %s, %s %" PRId64 ", seed %" PRId64 ", on ", ql_job_method_name(job),
-                  job->trainer ? "shards" : "population",
-                  job->trainer ? job->trainer->shard_count : job->method->population, job->seed);
+    ql_put_format(out, "search: %s, ", ql_job_method_name(job));
+    if (job->trainer)
+        ql_put_format(out, "shards %" PRId64, job->trainer->shard_count);
+    else if (job->method->type->sequential)
+        ql_put_format(out, "parallel %s", ql_job_get(job, "search.parallel"));
+    else
+        ql_put_format(out, "population %" PRId64, job->method->population);
+    ql_put_format(out, ", seed %" PRId64 ", on ", job->seed);
     if (ql_topology_dimension(topology, 0) < 0)
         ql_put_format(out, "%d nodes with custom wiring", ql_topology_node_count(topology));
     else
@@ -55,11 +60,14 @@ static void describe_stop(const ql_job *job, ql_writer *out) {
         ql_put_format(out, "%s%s %s", separator, stop->keys[i]->text, stop->items[i]->text);
         separator = ", or ";
     }
+    if (ql_job_ends_by_itself(job))
+        ql_put_format(out, "%swhen all is tried: at most %" PRIu64 " points", separator,
+                      job->method->point_count);
     if (rules->solved)
         ql_put_format(out, "%swhen solved", separator);
     ql_put_format(out, "%s\n", job->default_budget ? " (the default budget; the stop keys change it)" : "");
 
-    if (!ql_stop_is_bounded(rules))
+    if (!ql_stop_is_bounded(rules) && !ql_job_ends_by_itself(job))
         ql_put_format(
             out, "note: there is no budget, so the search goes on until it gets there or is interrupted\n");
     if (ql_job_is_steady(job))
@@ -80,6 +88,7 @@ ql_status ql_job_describe(ql_job *job) {
     else
         describe_goal(job, &text);
     describe_search(job, &text);
+    ql_parallel_describe(job, &text);
     ql_put_raw(&text, job->start_note.data, job->start_note.size);
     describe_stop(job, &text);
     job->description = (char *)text.data;

@@ -1,5 +1,6 @@
 #include <quadlink/internal/sections.h>
 
+#include "read/known.h"
 #include "read/start.h"
 
 #include <quadlink/internal/exact.h>
@@ -61,6 +62,7 @@ ql_status ql_job_keys(ql_key_groups *groups) {
     QL_TRY(add_kinds(groups, "fitness", ql_fitness_kind_keys));
     QL_TRY(add_methods(groups));
     QL_TRY(add_group(groups, "search.start", NULL, ql_start_settings));
+    QL_TRY(add_group(groups, "search.known", NULL, ql_known_settings));
     QL_TRY(add_group(groups, "stop", NULL, ql_stop_settings));
     QL_TRY(add_group(groups, "topology", NULL, ql_topology_settings));
     QL_TRY(add_group(groups, "topology.hosts", NULL, ql_host_entry_settings));

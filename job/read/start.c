@@ -161,7 +161,29 @@ static ql_yaml *start_node(const ql_job *job) {
 
 const char *ql_start_key(const ql_job *job) {
     const ql_yaml *given = start_node(job);
-    return !given ? NULL : given->kind == QL_YAML_MAP ? "search.start.file" : "search.start";
+    return !given || given->kind == QL_YAML_LIST ? NULL
+           : given->kind == QL_YAML_MAP          ? "search.start.file"
+                                                 : "search.start";
+}
+
+static ql_status read_guesses(ql_job *job, const ql_yaml *list) {
+    ql_method *method = job->method;
+    if (!(method->start = calloc(list->count + 1, sizeof(ql_blob *))))
+        return ql_out_of_memory();
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i]->kind != QL_YAML_MAP)
+            return ql_yaml_fail(list->items[i],
+                                "each item of start must give every parameter, as in start: [{width: 20, "
+                                "pitch: 1}]; name a table as in start: known.csv");
+        ql_blob *genome = method->start[method->start_count] = ql_blob_new(job->problem->genome_size);
+        if (!genome)
+            return ql_out_of_memory();
+        method->start_count++;
+        QL_TRY(ql_space_read_candidate(job->problem->space, list->items[i], genome->data));
+    }
+    ql_put_format(&job->start_note, "start: %zu candidate%s from the job\n", list->count,
+                  list->count == 1 ? "" : "s");
+    return ql_writer_status(&job->start_note);
 }
 
 ql_status ql_start_read(ql_job *job) {
@@ -171,10 +193,11 @@ ql_status ql_start_read(ql_job *job) {
     if (job->trains_network)
         return ql_yaml_fail(given,
                             "start gives the values of parameters, and a network has none; remove the key");
+    if (given->kind == QL_YAML_LIST)
+        return read_guesses(job, given);
     start_keys keys = {0};
-    if (given->kind != QL_YAML_LIST)
-        QL_TRY(given->text ? ql_yaml_path(given, "start", &keys.file)
-                           : ql_settings_read(ql_start_settings, given, &keys));
+    QL_TRY(given->text ? ql_yaml_path(given, "start", &keys.file)
+                       : ql_settings_read(ql_start_settings, given, &keys));
     if (!keys.file)
         return ql_yaml_fail(
             given, "start must name a table with a column for each parameter, as in start: known.csv");

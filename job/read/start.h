@@ -1,4 +1,4 @@
-/* `search.start`: a table of known candidates for the first population. */
+/* `search.start`: a table or a list of candidates to try first. */
 #ifndef JOB_READ_START_H
 #define JOB_READ_START_H
 

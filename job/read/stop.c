@@ -69,8 +69,8 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
                             rules->indivisible);
 
     /* A goal alone is taken at its word: a budget that the user never asked for would cut the run short. */
-    job->default_budget =
-        !job->unbounded && !ql_stop_is_bounded(rules) && isnan(rules->fitness) && !rules->solved;
+    job->default_budget = !job->unbounded && !ql_job_ends_by_itself(job) && !ql_stop_is_bounded(rules) &&
+                          isnan(rules->fitness) && !rules->solved;
     if (job->default_budget)
         QL_TRY(write_default_budget(job, stop));
     if (job->problem->solvable)

@@ -42,6 +42,8 @@ void ql_job_uncheck(ql_job *job) {
     free(job->description);
     ql_topology_free(job->topology);
     ql_writer_free(&job->start_note);
+    ql_points_clear(&job->known);
+    job->fits_parallel = false;
     ql_method_free(job->method);
     ql_trainer_free(job->trainer);
     ql_problem_free(job->problem);

@@ -83,6 +83,8 @@ ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t 
     if (left > 0 && left < deadline - master->now)
         deadline = master->now + left;
     ql_time due = master->stopping ? QL_FOREVER : ql_blame_due(&master->blame);
+    if (master->has_more_to_ask && !master->stopping)
+        due = master->now;
     ql_status status = ql_farm_collect(master->farm, results, count, due < deadline ? due : deadline);
     ql_master_read_clock(master);
     ql_blame_set_clock(&master->blame, master->now);

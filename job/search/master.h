@@ -30,7 +30,7 @@ typedef struct {
     ql_farm *farm;
     ql_blame blame;
 
-    uint64_t hosts_lost_earlier;                 /* before the run was resumed */
+    uint64_t hosts_lost_earlier; /* before the run was resumed */
     ql_time next_pause;
     ql_time started, now, next_tick; /* the last is by the real clock on a simulated machine */
     bool simulated;
@@ -41,6 +41,7 @@ typedef struct {
      * the farm ends, and only the trials that have ended may be read. */
     bool in_place;
     bool proposes_slowly, was_very_slow;
+    bool has_more_to_ask; /* so the next collect must not wait */
     uint64_t genomes_charged;
     QL_LIST(ql_span) spans;
     ql_writer portions;

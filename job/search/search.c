@@ -22,35 +22,51 @@ static ql_status ask_study(void *arg) {
     return ql_study_ask(self->study, self->room, &self->trials);
 }
 
-/* A generation is queued whole. In the steady state a trial is bred only when a node is free for it. */
+/* A generation is queued whole. Other trials are proposed only when a node is free, so that they profit from
+ * the latest results. Where their order is fixed, waiting gains nothing, and a few quick ones are queued for
+ * each node. */
 static size_t room_for_trials(const ql_master *master) {
-    return ql_job_is_steady(master->job)
-               ? ql_blame_room(&master->blame, (size_t)ql_farm_ready_nodes(master->farm))
-               : SIZE_MAX;
+    enum { QUICK_TRIALS_PER_NODE = 32 };
+    const ql_job *job = master->job;
+    if (!ql_job_goes_singly(job))
+        return SIZE_MAX;
+    size_t nodes = (size_t)ql_farm_ready_nodes(master->farm);
+    if (!job->problem->expensive && ql_is_ordered(job->method))
+        nodes *= QUICK_TRIALS_PER_NODE;
+    return ql_blame_room(&master->blame, ql_job_busy_nodes(job, nodes));
 }
 
 /* Only a call that makes genomes has proposed anything, and so tells how long that takes. */
 static ql_status ask_for_trials(ql_master *master, question *next) {
-    QL_TRY(master->proposes_slowly ? ql_farm_meanwhile(master->farm, ask_study, next) : ask_study(next));
+    QL_TRY(master->proposes_slowly && next->room > 0 ? ql_farm_meanwhile(master->farm, ask_study, next)
+                                                     : ask_study(next));
     uint64_t made = ql_study_look(master->study).genomes_made - master->genomes_charged;
     if (made == 0)
         return QL_OK;
     ql_time before = master->now;
     ql_master_read_clock(master);
-    master->was_very_slow |= master->now - before > VERY_SLOW_PROPOSAL_NS;
+    /* A model's proposals vary from one to the next, and beside an expensive fitness a process costs nothing.
+     */
+    bool varies = master->job->method->type->sequential && master->job->problem->expensive;
+    master->was_very_slow |= master->now - before > (varies ? SLOW_PROPOSAL_NS : VERY_SLOW_PROPOSAL_NS);
     master->proposes_slowly =
         !master->simulated && (master->was_very_slow || master->now - before > SLOW_PROPOSAL_NS);
     master->genomes_charged += made;
     return ql_method_charge(master->job->method, made);
 }
 
+/* It breaks off after a tick's worth of slow proposals, so that results are recorded and requests are heard.
+ */
 static ql_status ask_and_submit(ql_master *master) {
     question next = {.study = master->study};
+    ql_time began = master->now;
     do {
         next.room = room_for_trials(master);
         QL_TRY(ask_for_trials(master, &next));
         QL_TRY(next.trials.count > 0 ? ql_tasks_submit(master, next.trials) : QL_OK);
-    } while (next.trials.count > 0);
+        master->has_more_to_ask = next.trials.count > 0 && !master->simulated &&
+                                  ql_job_goes_singly(master->job) && master->now - began > QL_TICK_NS;
+    } while (next.trials.count > 0 && !master->has_more_to_ask);
     return QL_OK;
 }
 

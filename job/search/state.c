@@ -18,6 +18,8 @@ ql_status ql_search_state_start(const ql_job *job, ql_study_listener listener, q
         job->problem, job->method, job->stop, count, links, ql_job_goes_by_recipe(job), listener};
     ql_status status = ql_study_new(&settings, &state->study);
     free(links);
+    if (status == QL_OK)
+        status = ql_study_know(state->study, &job->known);
     return status == QL_OK && job->trainer ? job->trainer->type->create(job->trainer, &state->training)
                                            : status;
 }

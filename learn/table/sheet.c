@@ -20,6 +20,7 @@ struct ql_sheet {
     match *matches;  /* these two run beside `wanted` */
     ql_cell *cells;
     bool has_preamble, row_is_ours;
+    const ql_records *row; /* during a visit */
     ql_status (*visit)(size_t line, const ql_cell *cells, void *context);
     void *context;
 };
@@ -138,6 +139,7 @@ static ql_status visit_row(const ql_records *row, void *context) {
     for (size_t i = 0; i < sheet->wanted.count; i++)
         if (sheet->matches[i].column != QL_NONE)
             sheet->cells[i].text = ql_csv_unguarded(ql_records_cell(row, sheet->matches[i].column));
+    sheet->row = row;
     sheet->row_is_ours = sheet->has_preamble && *ql_records_cell(row, 0);
     return sheet->visit(row->start.line, sheet->cells, sheet->context);
 }
@@ -150,6 +152,10 @@ ql_status ql_sheet_walk(ql_sheet *sheet, ql_status (*visit)(size_t, const ql_cel
 
 bool ql_sheet_row_is_ours(const ql_sheet *sheet) {
     return sheet->row_is_ours;
+}
+
+const char *ql_sheet_own_cell(const ql_sheet *sheet, size_t column) {
+    return ql_records_cell(sheet->row, column);
 }
 
 void ql_sheet_note(const ql_sheet *sheet, ql_writer *notes) {

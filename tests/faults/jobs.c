@@ -25,7 +25,8 @@ static const char *draw_space(dice *rolls, drawn_job *job) {
 }
 
 static void draw_fitness(dice *rolls, drawn_job *job, char *text, size_t size) {
-    bool several = ql_method_types[job->method]->several_objectives;
+    const ql_method_type *type = ql_method_types[job->method];
+    bool several = type->several_objectives || (type->any_objectives && roll_one_in(rolls, 3));
     fitness_traits *traits = &job->traits;
     traits->expensive = roll_one_in(rolls, 2);
     job->builtin = !traits->expensive && roll_one_in(rolls, 2);
@@ -58,7 +59,11 @@ static drawn_job draw_any_job(dice *rolls) {
     draw_fitness(rolls, &job, fitness, sizeof fitness);
     const char *space = draw_space(rolls, &job);
 
-    bool quick = !job.traits.expensive && job.model != STEADY_STATE;
+    job.sequential = ql_method_types[job.method]->sequential;
+    char parallel[32] = "";
+    if (job.sequential)
+        snprintf(parallel, sizeof parallel, ", parallel: %d", roll_between(rolls, 1, 12));
+    bool quick = !job.traits.expensive && job.model != STEADY_STATE && !job.sequential;
     int population =
         job.model == ISLANDS ? roll_between(rolls, 4, 6) : roll_between(rolls, 8, quick ? 48 : 20);
     job.population = population * (job.model == ISLANDS ? shape->nodes : 1);
@@ -68,9 +73,9 @@ static drawn_job draw_any_job(dice *rolls) {
         job.budget = job.generations * job.population + roll_between(rolls, 0, job.population);
     snprintf(job.text, sizeof job.text,
              "parameters: {x: {%s}}\nfitness: {%s}\nsearch: {seed: %" PRIu64
-             ", method: %s, population: %d, %s}\nstop: {%s: %d}\n",
+             ", method: %s, population: %d, %s%s}\nstop: {%s: %d}\n",
              space, fitness, job.seed, ql_method_types[job.method]->name, population, models[job.model],
-             job.budget ? "evaluations" : "generations", job.budget ? job.budget : job.generations);
+             parallel, job.budget ? "evaluations" : "generations", job.budget ? job.budget : job.generations);
     return job;
 }
 

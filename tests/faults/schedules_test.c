@@ -82,7 +82,7 @@ static ql_job *place_job(const schedule *run) {
     char cost[32];
     snprintf(cost, sizeof cost, "%dus", run->cost_us);
     set_key(run, job, "fitness.cost", cost);
-    bool equal = run->job.model != STEADY_STATE && roll_one_in(run->rolls, 2);
+    bool equal = run->job.model != STEADY_STATE && !run->job.sequential && roll_one_in(run->rolls, 2);
     set_key(run, job, "search.shares", equal ? "equal" : "balanced");
     set_key(run, job, "search.shipping", roll_one_in(run->rolls, 2) ? "on-demand" : "whole");
     return job;
@@ -127,7 +127,8 @@ static void check_ending(const schedule *run, const ql_result *result) {
     const drawn_job *job = &run->job;
     if (job->model == STEADY_STATE) {
         int budget = job->budget ? job->budget : (job->generations + 1) * job->population;
-        bool may_run_out = job->discrete && job->traits.expensive;
+        bool may_run_out = (job->discrete && job->traits.expensive) ||
+                           strcmp(ql_method_types[job->method]->name, "grid") == 0;
         assert_in_range(ql_result_number(result, "evaluations"), may_run_out ? 1 : budget, budget);
     }
     seen.exhausted += strcmp(ql_result_text(result, "stopped_by"), "exhausted") == 0;

@@ -14,15 +14,10 @@ static const ql_setting keys[] = {
 };
 
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
-    enum { POPULATION = 100, FRONT_SIZE = 1000, PROGRAM_FRONT_SIZE = 10000 };
+    enum { POPULATION = 100 };
     static const ql_variation_style style = {{"sbx", "polynomial"}, .crossover_rate = 1, .mutations = 1};
-    if (problem->noisy)
-        return ql_yaml_fail(ql_yaml_get(search, "method"),
-                            "under noise a Pareto front would collect the luckiest scores; have the fitness "
-                            "average its own repeats, and remove fitness.noisy");
     QL_TRY(ql_yaml_default(search, "population", "%d",
                            problem->expensive ? QL_EXPENSIVE_POPULATION : POPULATION));
-    QL_TRY(ql_yaml_default(search, "front_size", "%d", problem->expensive ? PROGRAM_FRONT_SIZE : FRONT_SIZE));
     QL_TRY(ql_yaml_default(search, "tournament_size", "2"));
     return ql_variation_defaults(problem->space, &style, search);
 }
@@ -34,8 +29,7 @@ static ql_status configure(ql_method *method, ql_yaml *search) {
         return ql_yaml_fail(ql_yaml_get(search, "local_generations"),
                             "local generations would hide their candidates from the Pareto front; "
                             "use model: islands");
-    QL_TRY(ql_variation_configure(method, search));
-    return ql_front_check(method, search);
+    return ql_variation_configure(method, search);
 }
 
 typedef struct {

@@ -52,11 +52,12 @@ typedef struct {
 } ql_candidate;
 
 /* Up to `most` candidates. It gives fewer, or none, when the search must first be told more, and none once it
- * has stopped. The list is valid until the next ask, and each `x` until its candidate is told. */
+ * has stopped. A method without generations has at most `search.parallel` out at once. The list is valid
+ * until the next ask, and each `x` until its candidate is told. */
 ql_status ql_ga_ask_for(ql_ga *ga, size_t most, const ql_candidate **candidates, size_t *count);
 
-/* The same for all that is left of the generation, whose size may change, or with `model: steady-state` for
- * one candidate. It is QL_MISUSE if there is none to give. */
+/* The same for all that is left of the generation, whose size may change, or for one candidate with `model:
+ * steady-state` or a method that has no generations. It is QL_MISUSE if there is none to give. */
 ql_status ql_ga_ask(ql_ga *ga, const ql_candidate **candidates, size_t *count);
 /* The parameters of a candidate that is waiting to be told, or is among the best, as a JSON object: the
  * `params` that a program would get. The text is valid until this is called again. */

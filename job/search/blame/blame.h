@@ -79,7 +79,7 @@ typedef struct {
     QL_LIST(ql_held_failure) held;
     QL_LIST(ql_failure_kind) kinds;
     uint32_t kinds_tested;
-    /* In the steady state: no trial is begun, so that the first test of a kind can run alone. */
+    /* Where trials go singly: no trial is begun, so that the first test of a kind can run alone. */
     bool test_waits;
     ql_time last_start;     /* of any attempt */
     bool is_quick;          /* the last trial to end took under a millisecond */
@@ -135,7 +135,7 @@ bool ql_blame_has_tasks(const ql_blame *blame);
 void ql_blame_begin_again(ql_blame *blame, ql_study *study);
 /* When it must next be called. */
 ql_time ql_blame_due(const ql_blame *blame);
-/* In the steady state: how many more trials these nodes may be given now. */
+/* Where trials go singly: how many more trials these nodes may be given now. */
 size_t ql_blame_room(const ql_blame *blame, size_t nodes);
 /* Voids the trials that are out and not in the farm. */
 ql_status ql_blame_release(ql_blame *blame);
@@ -196,7 +196,7 @@ bool ql_failure_is_familiar(const ql_blame *blame, const ql_held_failure *failur
 bool ql_failures_can_afford(const ql_blame *blame, unsigned percent);
 /* Whether the first test of a kind is waiting for a node or running, and so is not to be disturbed. */
 bool ql_failures_test_is_under_way(const ql_blame *blame);
-/* Of the `room` for trials in the steady state, what the first test of a kind leaves. */
+/* Of the `room` for trials that go singly, what the first test of a kind leaves. */
 size_t ql_failures_room(const ql_blame *blame, size_t room);
 ql_status ql_failures_tend(ql_blame *blame);
 ql_status ql_failures_release(ql_blame *blame);

@@ -206,24 +206,24 @@ static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_at
     attempts->tested_kind = 0;
 }
 
-/* In the steady state, nodes are kept idle only for the tests of the first few kinds. */
+/* Where trials go singly, nodes are kept idle only for the tests of the first few kinds. */
 static bool may_hold_up_others(const ql_blame *blame) {
     return blame->kinds_tested < KINDS_TESTED_FREELY;
 }
 
 /* The first test of a kind settles it, so it runs alone: beside others it might fail only for want of a
- * licence. But the steady state does not wait for trials that seem to hang. */
+ * licence. But a run whose trials go singly does not wait for trials that seem to hang. */
 static bool must_wait_to_test(ql_blame *blame, const ql_failure_kind *kind) {
-    if (kind->refuted || kind->checker || (ql_job_is_steady(blame->job) && !may_hold_up_others(blame)))
+    if (kind->refuted || kind->checker || (ql_job_goes_singly(blame->job) && !may_hold_up_others(blame)))
         return kind->checker;
-    bool hang = ql_job_is_steady(blame->job) &&
+    bool hang = ql_job_goes_singly(blame->job) &&
                 (double)(blame->now - blame->last_start) / QL_SECOND > 5 + 3 * blame->longest_seconds;
     bool busy = blame->changed || blame->queued > 0 || (blame->running > 0 && !hang);
     for (size_t host = 0; host < blame->hosts.count; host++)
         busy |= blame->hosts.items[host].control && !blame->hosts.items[host].broken;
     for (size_t i = 0; i < blame->kinds.count; i++)
         busy |= blame->kinds.items[i].checker > 0;
-    blame->test_waits |= busy && ql_job_is_steady(blame->job);
+    blame->test_waits |= busy && ql_job_goes_singly(blame->job);
     return busy;
 }
 

@@ -15,6 +15,12 @@ static inline void ql_effort_add(ql_effort *sum, const ql_effort *more) {
     sum->failures += more->failures;
 }
 
+/* Points that hold their genomes, and own their values if they have any. */
+typedef QL_LIST(ql_scored) ql_point_list;
+
+ql_status ql_points_add(ql_point_list *points, const ql_problem *problem, const ql_scored *point);
+void ql_points_clear(ql_point_list *points);
+
 /* The numbers are stored. */
 typedef enum {
     QL_TRIAL_DONE,
@@ -47,6 +53,7 @@ typedef struct ql_batch {
     uint64_t local_generations; /* that its portions are to run */
     bool cut_short;             /* to fit the budget, so the method will not observe it */
     size_t waiting, unended, first_waiting;
+    uint64_t evaluations_before; /* for a sequential method: what the trials with lower ids cost */
 
     QL_LIST(ql_recipe) own_recipes;
     /* For each place, its genome of the last proposal, and an earlier one that nobody else holds; or NULL.

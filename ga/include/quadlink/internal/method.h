@@ -73,17 +73,26 @@ typedef struct {
      * The study may put another point in a trial's place, with or without calling `propose` for that id, so
      * the true genomes are those of `request->pending` and `observe`. */
     bool sequential;
+    /* A sequential method whose proposals ignore all results, so that it has no window. */
+    bool design;
 
-    /* Writes the defaults that suit this method and problem into a job's `search` map, before it is read. */
+    /* Optional: writes the defaults that suit this method and problem into a job's `search` map, before it is
+     * read. */
     ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
     /* Calls ql_method_read_keys once, and refuses what does not suit the problem. */
     ql_status (*configure)(ql_method *method, ql_yaml *search);
+    /* Optional, once the stop rules are read: suits the method to `stop.evaluations`, or to -1 if there is
+     * none. What it chooses it must write into `search` as a default, and take from there if it is there
+     * already, so that a run which is extended goes on as it began. */
+    ql_status (*suit_budget)(ql_method *method, ql_yaml *search, int64_t evaluations);
 
     /* The state of one population. `destroy` accepts NULL. */
     ql_status (*create)(const ql_method *method, size_t population, uint32_t island, void **state);
     void (*destroy)(void *state);
 
     /* Recipes with consecutive ids, or none until it has observed more. It may take long, if it paces itself.
+     *
+     * A sequential method that gives none when nothing is pending has no more to give.
      *
      * A generation's recipes stay valid until it is observed. Until then the state still saves as it was
      * before, so a generation that is cut short can be proposed again. Any other recipes are made before the
@@ -102,7 +111,8 @@ typedef struct {
     /* Optional, for a sequential method: a point from outside that came with its values, and takes no id. */
     ql_status (*learn)(void *state, const ql_scored *point);
 
-    /* The living population, valid until the next of the other calls. */
+    /* The living population, valid until the next of the other calls. A sequential method's must follow from
+     * what it has observed and learnt alone, however far its proposals have got. */
     size_t (*members)(const void *state, const ql_scored **members);
     /* Its own members, in their order, scored again after the problem has changed. */
     ql_status (*revalue)(void *state, const ql_scored *members, size_t count);
@@ -127,8 +137,9 @@ struct ql_method {
     int64_t seed;
     int64_t population; /* for a sequential method, only the trials that count as one generation */
     /* For a sequential method: the most trials that are under way at once, and how far its proposals may run
-     * ahead of what it has observed. A window of 0 sets no limit. */
+     * ahead of what it has observed. A window of 0 sets no limit. Both may change until `create`. */
     int64_t parallel, window;
+    uint64_t point_count; /* the most that it will ever propose, or 0 if it goes on for ever */
     int64_t local_generations;
     int shares;                           /* ql_shares */
     int shipping;                         /* ql_shipping */
@@ -155,6 +166,13 @@ void ql_method_free(ql_method *method);
 static inline bool ql_is_generational(const ql_method *method) {
     return method->model != QL_MODEL_STEADY_STATE && !method->type->sequential;
 }
+/* Whether it is sequential, and its trials are observed in order of id. */
+static inline bool ql_is_ordered(const ql_method *method) {
+    return method->type->sequential && method->model != QL_MODEL_STEADY_STATE;
+}
+enum { QL_MOST_PARALLEL = 1000000 };
+/* For a sequential method. It sets the window too. */
+void ql_method_set_parallel(ql_method *method, int64_t parallel);
 /* About how many bytes one population needs. */
 double ql_method_memory(const ql_method *method);
 /* For a method's `defaults`: the model that the job names, before the key is checked. */

@@ -10,6 +10,9 @@
  *     }
  *
  * The method proposes trials in batches, and observes each batch whole once all its trials have ended.
+ * A sequential method's batches are single trials, which it observes in order of id; see queue.c. The caller
+ * keeps at most `parallel` of them under way.
+ *
  * Besides those, the study itself may ask for some points to be scored again: the population after the
  * problem has changed, and under noise the finalists.
  *
@@ -135,6 +138,9 @@ ql_status ql_study_tell(ql_study *study, ql_trials trials, const ql_outcome *out
 /* A point from outside, which takes a place in the method's next proposal. With `values` it is not evaluated,
  * and counts for the best at once. Not for a study `by_recipe`. */
 ql_status ql_study_add(ql_study *study, ql_blob *genome, const double *values);
+/* For a study that was just made: points with values, which it takes as ql_study_add does. They have no
+ * events, and are saved with the study. */
+ql_status ql_study_know(ql_study *study, const ql_point_list *points);
 /* False once the search has ended, even if its finalists are still being scored. */
 bool ql_study_takes_points(const ql_study *study);
 /* For a study with no method: a whole generation, which found this one point. */
@@ -182,12 +188,18 @@ typedef struct {
     uint64_t successes;                     /* under the present problem, if it is expensive */
     const ql_early_failure *early_failures; /* the first few */
     size_t early_failure_count;
+    const ql_point_list *known;   /* what ql_study_know gave, unless the problem has changed since */
     const ql_finalist *finalists; /* the winner, which is also the best, comes first */
     size_t finalist_count;
 } ql_study_facts;
 
 /* Valid until the study changes. */
 ql_study_facts ql_study_look(ql_study *study);
+/* Whether no evaluation has succeeded. Known results give a search a best all the same. */
+static inline bool ql_study_has_only_failed(const ql_study_facts *facts, const ql_search_progress *progress) {
+    return isnan(progress->score) || (facts->known->count > 0 && progress->evaluations > 0 &&
+                                      progress->failures == progress->evaluations);
+}
 /* The progress with every trial that has ended, also in the middle of a generation. */
 ql_search_progress ql_study_progress(const ql_study *study);
 

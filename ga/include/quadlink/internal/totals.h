@@ -98,6 +98,8 @@ void ql_trend_start(ql_trend *trend);
 /* For a batch that was just added to the totals, and the population that the method made of it. */
 ql_status ql_trend_follow(ql_totals *totals, const ql_problem *problem, const ql_batch *batch,
                           const ql_scored *members, size_t count);
+/* In place of that, for a sequential method under noise: a whole generation's successes, which it sorts. */
+void ql_trend_follow_levels(ql_totals *totals, ql_level *levels, size_t count);
 bool ql_trend_reaches(const ql_trend *trend, const ql_problem *problem, double goal);
 void ql_trend_save(const ql_trend *trend, ql_writer *out);
 void ql_trend_load(ql_trend *trend, ql_reader *in);

@@ -17,6 +17,7 @@ struct ql_job {
     int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
     bool hosts_replaced;
     bool unbounded; /* it gets no default budget, since whoever asks and tells decides when to stop */
+    bool resumes;   /* a stored search, which holds the results of `search.known` itself */
     ql_fitness_callback callback; /* what ql_job_set_fitness gave */
 
     /* The rest is zero unless the job is checked. */
@@ -26,7 +27,9 @@ struct ql_job {
     ql_method *method; /* exactly one of these two is set */
     ql_trainer *trainer;
     int64_t seed;
-    ql_writer start_note; /* what was read from `search.start`, for the description */
+    ql_writer start_note; /* what was read from `search.start` and `search.known`, for the description */
+    ql_point_list known;  /* empty if the job `resumes` */
+    bool fits_parallel;   /* `search.parallel` follows the number of nodes */
     ql_stop_rules stop;
     bool default_budget;   /* the user gave no stop rule */
     bool default_topology; /* nor a shape or links */
@@ -42,9 +45,24 @@ static inline bool ql_job_is_steady(const ql_job *job) {
     return job->method && job->method->model == QL_MODEL_STEADY_STATE;
 }
 
+/* Whether each trial is proposed only when there is room for it, and not as one of a generation. */
+static inline bool ql_job_goes_singly(const ql_job *job) {
+    return job->method && !ql_is_generational(job->method);
+}
+
+static inline bool ql_job_ends_by_itself(const ql_job *job) {
+    return job->method && job->method->point_count > 0;
+}
+
+/* Of so many nodes, how many its trials can keep busy. */
+static inline size_t ql_job_busy_nodes(const ql_job *job, size_t nodes) {
+    bool limited = job->method && job->method->type->sequential && (size_t)job->method->parallel < nodes;
+    return limited ? (size_t)job->method->parallel : nodes;
+}
+
 /* Whether a run leaves the making of genomes to its tasks; see ql_study_settings. */
 static inline bool ql_job_goes_by_recipe(const ql_job *job) {
-    return !job->problem->expensive && !ql_job_is_steady(job);
+    return !job->problem->expensive && !ql_job_goes_singly(job) && !ql_job_get(job, "search.known");
 }
 
 static inline bool ql_job_shares_memory(const ql_job *job) {

@@ -36,6 +36,13 @@ size_t ql_job_method_names(const char *names[QL_MOST_METHODS + 1]);
 /* Sets a default budget again once the topology, and so the number of islands, is known. */
 ql_status ql_stop_fit_islands(ql_job *job);
 
+/* On the root, once the method and the topology are read: settles `search.parallel`, and records it. */
+ql_status ql_parallel_choose(ql_job *job);
+/* Does so again once the placement has decided the number of nodes. */
+ql_status ql_parallel_fit(ql_job *job);
+/* Appends lines on how to repeat the run, and on nodes that it leaves idle. */
+void ql_parallel_describe(const ql_job *job, ql_writer *out);
+
 /* Reads the topology that the job's document names, if any, and sets `default_topology`. */
 ql_status ql_job_read_topology(ql_job *job);
 /* For a job with `default_topology` whose problem has been read. */

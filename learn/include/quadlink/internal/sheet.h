@@ -30,6 +30,9 @@ ql_status ql_sheet_walk(ql_sheet *sheet, ql_status (*visit)(size_t line, const q
 /* During a visit: whether the table has the preamble, and the row fills its first cell. */
 bool ql_sheet_row_is_ours(const ql_sheet *sheet);
 
+/* During a visit of such a row: one of the preamble's cells, by its place. */
+const char *ql_sheet_own_cell(const ql_sheet *sheet, size_t column);
+
 /* Appends a line for each thing in the file that was passed over. */
 void ql_sheet_note(const ql_sheet *sheet, ql_writer *notes);
 
