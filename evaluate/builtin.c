@@ -93,8 +93,8 @@ static const function functions[] = {
 
 typedef struct {
     ql_problem problem;
-    int choice;         /* of a function, by its place in `names` */
-    ql_yaml *shift_key; /* as the job gives it */
+    int choice;                       /* of a function, by its place in `names` */
+    ql_yaml *constraints, *shift_key; /* as the job gives it */
     const function *function;
     size_t gene_count;
     double *shift; /* for each gene; or NULL */
@@ -122,6 +122,9 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
             list[i].values[0] = self->function->value(genes, gene_count);
         else
             self->function->values(genes, gene_count, list[i].values);
+        if (problem->written)
+            ql_values_complete(problem, list[i].genome,
+                               list[i].values); /* the caller fails what is not finite */
         unpaced += gene_count;
         if (unpaced >= GENES_BETWEEN_PACES) {
             unpaced = 0;
@@ -134,6 +137,7 @@ static ql_status evaluate(const ql_problem *problem, void *workspace, uint64_t s
 
 static void destroy(ql_problem *problem) {
     free(((builtin *)problem)->shift);
+    ql_constraints_free(problem);
     ql_space_free(problem->space);
     free(problem);
 }
@@ -143,6 +147,8 @@ static const ql_setting settings[] = {
      .help = "a [test function](search.md#built-in-functions)"},
     {"shift", QL_SETTING_NODE, offsetof(builtin, shift_key), .form = "a number, or one for each value",
      .help = "moves the optimum of `sphere`, `rastrigin` or `rosenbrock`"},
+    {"constraints", QL_SETTING_NODE, offsetof(builtin, constraints), .form = "a list",
+     .help = QL_CONSTRAINTS_HELP},
     QL_COST_SETTING,
     QL_EXPENSIVE_SETTING,
     {0}};
@@ -180,6 +186,13 @@ static ql_status check_ranges(const ql_yaml *name, const ql_space *space, unit_g
     return QL_OK;
 }
 
+static ql_status refuse_result(const ql_problem *problem, const char *name) {
+    ql_error_format("\"%.60s\" is not a parameter, and a built-in function has no result but its objectives",
+                    name);
+    ql_error_suggest_parameter(problem, name);
+    return QL_INVALID;
+}
+
 static ql_status read_builtin(ql_problem *problem, const ql_yaml *fitness) {
     enum { OPERATIONS_FOR_A_GENE = 10 };
     builtin *self = (builtin *)problem;
@@ -196,6 +209,7 @@ static ql_status read_builtin(ql_problem *problem, const ql_yaml *fitness) {
     problem->objectives = chosen->objectives;
     problem->objective_count = problem->value_count = chosen->value ? 1 : 2;
     problem->operations = OPERATIONS_FOR_A_GENE * (double)self->gene_count;
+    QL_TRY(ql_constraints_read(self->constraints, refuse_result, problem));
     if (!self->shift_key)
         return QL_OK;
     self->shift = calloc(self->gene_count, sizeof *self->shift);

@@ -81,14 +81,16 @@ static ql_status evaluate(const ql_problem *problem, void *scratch, uint64_t see
                           size_t count) {
     static const char who[] = "the fitness function";
     const ql_fitness_callback *callback = &((const callback_problem *)problem)->callback;
+    size_t gene_count = ql_space_gene_count(problem->space);
+    double *answer = (double *)scratch + gene_count;
     for (ql_evaluation *next = list; next < list + count; next++) {
         if (ql_cancelled())
             return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
-        int returned = callback->function(ql_space_genes(problem->space, next->genome, scratch),
-                                          ql_space_gene_count(problem->space), ql_evaluation_seed(next, seed),
-                                          next->values, callback->context);
+        ql_answer_clear(problem, answer);
+        int returned = callback->function(ql_space_genes(problem->space, next->genome, scratch), gene_count,
+                                          ql_evaluation_seed(next, seed), answer, callback->context);
         ql_status verdict = returned ? ql_fail(QL_FAILED, "%s returned %d", who, returned)
-                                     : ql_check_finite(problem, next->values, who);
+                                     : ql_values_of_answer(problem, next->genome, answer, who, next->values);
         if (verdict != QL_OK)
             QL_TRY(ql_record_failure(next));
     }

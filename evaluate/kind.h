@@ -2,6 +2,7 @@
 #ifndef EVALUATE_KIND_H
 #define EVALUATE_KIND_H
 
+#include <quadlink/internal/constraints.h>
 #include <quadlink/internal/users_fitness.h>
 
 /* All that differs between the kinds. Each function after `read` may be NULL, and is otherwise what the
@@ -54,6 +55,9 @@ typedef struct {
     ql_yaml *objectives, *constraints;
 } ql_goal_keys;
 
+#define QL_CONSTRAINTS_HELP                                                                                  \
+    "what a [feasible](search.md#constraints) candidate meets: `gain >= 80`, or a name that is at most 0"
+
 /* clang-format off */
 #define QL_COST_SETTING                                                                                      \
     {"cost", QL_SETTING_DURATION, offsetof(ql_problem, cost_ns),                                             \
@@ -69,8 +73,8 @@ typedef struct {
 #define QL_GOAL_SETTINGS(type)                                                                               \
     {"objectives", QL_SETTING_NODE, offsetof(type, goals.objectives), .fallback = "{fitness: minimize}",     \
      .form = "a map", .help = "each objective's name, with `minimize` or `maximize`"},                       \
-    {"constraints", QL_SETTING_NODE, offsetof(type, goals.constraints), .form = "a list of names",           \
-     .help = "values that are at most 0 in a [feasible](search.md#constraints) candidate"},                  \
+    {"constraints", QL_SETTING_NODE, offsetof(type, goals.constraints), .form = "a list",           \
+     .help = QL_CONSTRAINTS_HELP},                  \
     {"noisy", QL_SETTING_FLAG, offsetof(ql_problem, noisy), .fallback = "false",                             \
      .help = "two evaluations of one candidate [may differ](search.md#noise)"}
 /* clang-format on */
@@ -82,7 +86,8 @@ ql_status ql_goals_read(const ql_goal_keys *keys, ql_problem *problem);
 /* The `destroy` of a kind that calls ql_goals_read, or its last step: frees the goals, the space and the
  * struct. */
 void ql_destroy_with_goals(ql_problem *problem);
-/* The `open` of a kind whose nodes need only the scratch of ql_space_genes. Its `close` is free. */
+/* The `open` of a kind whose nodes need only the scratch of ql_space_genes, with room for an answer after it.
+ * Its `close` is free. */
 ql_status ql_open_gene_scratch(const ql_problem *problem, int node, void **workspace);
 
 /* QL_FAILED, with a cause that names the first value that is not finite and says that `who` gave it. */

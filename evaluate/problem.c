@@ -44,8 +44,8 @@ static ql_status check_columns(const ql_problem *problem, const ql_yaml *paramet
     for (size_t i = 0; i < parameters->count; i++) {
         const char *name = parameters->keys[i]->text;
         bool taken = ql_is_evaluation_column(name);
-        for (size_t value = 0; value < problem->value_count; value++)
-            taken = taken || strcmp(name, ql_value_name(problem, value)) == 0;
+        for (size_t value = 0; value < ql_reported_count(problem); value++)
+            taken = taken || strcmp(name, ql_reported_name(problem, value)) == 0;
         if (taken)
             return ql_yaml_fail(parameters->keys[i],
                                 "evaluations.csv has a column \"%s\" of its own; give that parameter another "

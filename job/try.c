@@ -57,13 +57,6 @@ static json_t *kept_of(ql_reader files) {
     return object;
 }
 
-static json_t *values_of(const ql_problem *problem, const ql_evaluation *done) {
-    json_t *object = json_object();
-    for (size_t i = 0; !done->failed && i < problem->value_count; i++)
-        object = ql_json_with(object, ql_value_name(problem, i), ql_json_number(done->values[i]));
-    return object;
-}
-
 static ql_status describe(check *self, const ql_evaluation *done, double *seconds) {
     const ql_job *job = self->job;
     ql_trace trace = {.status = done->failed ? "failed" : "ok", .cause = "it gave no finite fitness"};
@@ -76,10 +69,13 @@ static ql_status describe(check *self, const ql_evaluation *done, double *second
     json_t *params = job->trains_network ? NULL : ql_space_params(job->problem->space, self->genome->data);
     if (!params && !job->trains_network)
         return ql_out_of_memory();
-    self->document = json_pack(
-        "{si ss ss* sI so* so so so}", "format", 1, "status", ql_trace_stored_status(&trace), "cause",
-        done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params", params, "values",
-        values_of(job->problem, done), "notes", notes_of(trace.notes), "kept", kept_of(trace.files));
+    self->document =
+        json_pack("{si ss ss* sI so* so so so}", "format", 1, "status", ql_trace_stored_status(&trace),
+                  "cause", done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params", params,
+                  "values", done->failed ? json_object() : ql_values_json(job->problem, done->values),
+                  "notes", notes_of(trace.notes), "kept", kept_of(trace.files));
+    ql_scored scored = {.genome = self->genome, .values = done->values, .failed = done->failed};
+    self->document = ql_json_with_constraints(self->document, job->problem, &scored);
     return self->document ? QL_OK : ql_out_of_memory();
 }
 

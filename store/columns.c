@@ -10,10 +10,10 @@ void ql_put_candidate_header(const ql_problem *problem, ql_writer *out) {
         ql_csv_put_text(out, ql_space_parameter_name(problem->space, i));
         ql_put_u8(out, ',');
     }
-    for (size_t i = 0; i < problem->value_count; i++) {
+    for (size_t i = 0; i < ql_reported_count(problem); i++) {
         if (i > 0)
             ql_put_u8(out, ',');
-        ql_csv_put_text(out, ql_value_name(problem, i));
+        ql_csv_put_text(out, ql_reported_name(problem, i));
     }
 }
 
@@ -46,9 +46,9 @@ void ql_put_candidate_cells(const ql_problem *problem, const ql_scored *candidat
             put_cell(out, ql_writer_text(scratch), scratch->size - 1);
         ql_put_u8(out, ',');
     }
-    for (size_t i = 0; i < problem->value_count; i++) {
+    for (size_t i = 0; i < ql_reported_count(problem); i++) {
         if (i > 0)
             ql_put_u8(out, ',');
-        ql_csv_put_number(out, candidate->failed ? NAN : candidate->values[i], 0);
+        ql_csv_put_number(out, candidate->failed ? NAN : candidate->values[ql_reported_place(problem, i)], 0);
     }
 }

@@ -1,5 +1,6 @@
 #include "yaml/diagnose.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #define NO_BREAK_SPACE "\u00a0"
@@ -118,6 +119,16 @@ static const char *way_out(const char *problem) {
     return "";
 }
 
+/* Whether the line has a bracket that follows a name, as in x[2], after one that opens a list or a map. */
+static bool has_index_in_brackets(const ql_yaml_input *input, size_t number) {
+    source_line line = line_at(input, number);
+    const char *at = line.text + strcspn(line.text, "[{");
+    while (*at && *(at += 1 + strcspn(at + 1, "[\"'")) == '[')
+        if (isalnum((unsigned char)at[-1]) || at[-1] == '_')
+            return true;
+    return false;
+}
+
 ql_status ql_yaml_diagnose(const ql_yaml_input *input, const yaml_parser_t *parser) {
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         return ql_out_of_memory();
@@ -134,6 +145,11 @@ ql_status ql_yaml_diagnose(const ql_yaml_input *input, const yaml_parser_t *pars
         QL_TRY(check_line(input, mark.line - 1));
 
     ql_yaml place = ql_yaml_place(input, mark);
+    if ((begins(parser->problem, "did not find expected ','") ||
+         begins(parser->problem, "found character that cannot start")) &&
+        has_index_in_brackets(input, mark.line))
+        return ql_yaml_fail(&place, "between [ ] or { }, an item that holds [ must be in quotes, as in "
+                                    "[\"x[0] + x[1] <= 1\"]");
     if (parser->context && parser->context_mark.line != mark.line && input->has_lines)
         return ql_yaml_fail(&place, "%s %s that begins on line %zu%s", parser->problem, parser->context,
                             parser->context_mark.line + 1, way_out(parser->problem));

@@ -1,4 +1,5 @@
 #include "show/summary.h"
+#include "show/constraints.h"
 
 #include "show/coefficients.h"
 #include "show/terminal.h"
@@ -114,7 +115,9 @@ static void print_best(const ql_job *job, const ql_result *result) {
     json_t *document = json_loads(ql_result_json(result), 0, NULL);
     json_t *best = json_object_get(document, "best");
     bool infeasible = json_is_false(json_object_get(best, "feasible"));
+    ql_drop_constrained_values(best);
     print_members(json_object_get(best, "values"), infeasible ? "Infeasible " : "Best ", NULL);
+    ql_print_constraints(best);
     print_members(json_object_get(best, "params"), "  ", job);
     if (json_object_get(best, "count"))
         printf("That is the mean of %.0f fresh scores, with a standard error of %.3g.\n",

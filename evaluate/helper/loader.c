@@ -24,7 +24,7 @@ static void score_batch(fitness_function *fitness, ql_loader_batch *batch, doubl
     for (size_t i = batch->next; i < batch->count; i++) {
         double *row = batch->rows + i * ql_loader_row_length(gene_count, value_count);
         memcpy(genes, row, gene_count * sizeof *genes);
-        memset(values, 0, value_count * sizeof *values);
+        memcpy(values, row + gene_count, value_count * sizeof *values);
         row[gene_count + value_count] = fitness(genes, gene_count, values);
         memcpy(row + gene_count, values, value_count * sizeof *values);
         atomic_store_explicit(&batch->begun_ns, ql_monotonic_ns(), memory_order_relaxed);

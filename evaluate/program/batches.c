@@ -13,7 +13,7 @@ enum { BATCH_BYTES = 1 << 20 };
 
 static size_t row_length(const ql_runner *runner) {
     const ql_problem *problem = &runner->program->problem;
-    return ql_loader_row_length(ql_space_gene_count(problem->space), problem->value_count);
+    return ql_loader_row_length(ql_space_gene_count(problem->space), ql_answer_length(problem));
 }
 
 static size_t rows_in_batch(const ql_runner *runner) {
@@ -57,7 +57,7 @@ static ql_status start_loader(ql_runner *runner) {
     QL_TRY(ql_runner_prepare(runner, (uint64_t)runner->node));
     QL_TRY(locate(runner, runner->batch->library));
     runner->batch->gene_count = ql_space_gene_count(program->problem.space);
-    runner->batch->value_count = program->problem.value_count;
+    runner->batch->value_count = ql_answer_length(&program->problem);
     ql_runner_plan(runner, NULL);
     ql_output_reset(&runner->output);
     runner->request_sent = runner->request.size;
@@ -104,6 +104,9 @@ static ql_status await_batch(ql_runner *runner) {
  * means that the library crashed or timed out on row `*next`. */
 static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
     ql_loader_batch *batch = runner->batch;
+    const ql_problem *problem = &runner->program->problem;
+    for (size_t row = *next; row < end; row++)
+        ql_answer_clear(problem, row_at(runner, row) + ql_space_gene_count(problem->space));
     batch->count = end;
     batch->next = *next;
     int64_t begun_ns = ql_stopwatch_read(&runner->watch);
@@ -120,7 +123,7 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
     else if (status == QL_OK && *next < end)
         status = ql_fail_by_ending(runner, "");
     /* Only an expensive library has a batch for each candidate, whose time and output are then its own. */
-    bool expensive = runner->program->problem.expensive;
+    bool expensive = problem->expensive;
     int64_t lasted_ns = expensive ? ql_stopwatch_read(&runner->watch) - begun_ns : 0;
     runner->spent_ns += lasted_ns;
     if (expensive || runner->listener.hear)
@@ -132,10 +135,10 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
 static ql_status read_row(const ql_runner *runner, size_t row, ql_evaluation *evaluation) {
     const ql_problem *problem = &runner->program->problem;
     const double *values = row_at(runner, row) + ql_space_gene_count(problem->space);
-    memcpy(evaluation->values, values, problem->value_count * sizeof *values);
-    if (values[problem->value_count] != 0)
-        return ql_fail(QL_FAILED, "quadlink_fitness returned %.0f", values[problem->value_count]);
-    return ql_check_finite(problem, values, "quadlink_fitness");
+    double returned = values[ql_answer_length(problem)];
+    if (returned != 0)
+        return ql_fail(QL_FAILED, "quadlink_fitness returned %.0f", returned);
+    return ql_values_of_answer(problem, evaluation->genome, values, "quadlink_fitness", evaluation->values);
 }
 
 static ql_status load_if_need_be(ql_runner *runner) {

@@ -2,6 +2,8 @@
 
 #include "program/answer.h"
 
+#include <quadlink/internal/constraints.h>
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -82,15 +84,26 @@ static ql_status read_named(const ql_problem *problem, char **rest, ql_evaluatio
                             ql_writer *notes, bool *declined) {
     if (!starts_with_name(*rest) || **rest == '=')
         return ql_fail(QL_FAILED, "RESULT has \"%.60s\" where it needs a name and a value, as in %s=1.5",
-                       cut_word(rest), ql_value_name(problem, problem->value_count - 1));
+                       cut_word(rest), ql_reported_name(problem, ql_reported_count(problem) - 1));
     char *name = strsep(rest, "="), *text = cut_value(rest);
-    for (size_t i = 0; i < problem->value_count; i++) {
-        if (strcmp(name, ql_value_name(problem, i)) != 0)
+    for (size_t i = 0; i < ql_reported_count(problem); i++) {
+        if (strcmp(name, ql_reported_name(problem, i)) != 0)
             continue;
-        return isnan(evaluation->values[i]) ? read_number(name, text, &evaluation->values[i], declined)
-                                            : ql_fail(QL_FAILED, "RESULT gives %s twice", name);
+        double *value = &evaluation->values[ql_reported_place(problem, i)];
+        return isnan(*value) ? read_number(name, text, value, declined)
+                             : ql_fail(QL_FAILED, "RESULT gives %s twice", name);
     }
     return read_note(problem, name, text, evaluation, notes);
+}
+
+static ql_status refuse_missing(const ql_problem *problem, size_t place) {
+    const char *name = ql_value_name(problem, place);
+    if (place < ql_constraints_end(problem))
+        return ql_fail(QL_FAILED, "RESULT lacks %s, which is one of the job's %s", name,
+                       place < problem->objective_count ? "objectives" : "constraints");
+    ql_error_format("RESULT lacks %s, which the job's constraints name", name);
+    ql_error_suggest_parameter(problem, name);
+    return QL_FAILED;
 }
 
 static ql_status read_result(const ql_problem *problem, char *rest, ql_evaluation *evaluation,
@@ -102,12 +115,12 @@ static ql_status read_result(const ql_problem *problem, char *rest, ql_evaluatio
         QL_TRY(read_number(ql_value_name(problem, 0), cut_word(&rest), values, declined));
     while (*rest)
         QL_TRY(read_named(problem, &rest, evaluation, notes, declined));
-    for (size_t i = 0; i < problem->value_count; i++)
-        if (isnan(values[i]))
-            return ql_fail(QL_FAILED, "RESULT lacks %s, which is one of the job's %s",
-                           ql_value_name(problem, i),
-                           i < problem->objective_count ? "objectives" : "constraints");
-    return QL_OK;
+    for (size_t i = 0; i < ql_reported_count(problem); i++)
+        if (isnan(values[ql_reported_place(problem, i)]))
+            return refuse_missing(problem, ql_reported_place(problem, i));
+    ql_status status = ql_values_complete(problem, evaluation->genome, values);
+    *declined = status != QL_OK;
+    return status;
 }
 
 ql_status ql_reply_read(const ql_problem *problem, char *line, ql_evaluation *evaluation, ql_writer *notes,

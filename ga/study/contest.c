@@ -61,7 +61,8 @@ static void summarise(const ql_problem *problem, const ql_scored *scores, size_t
     finalist->doubt = finalist->mean.failed ? INFINITY : 0;
     for (size_t value = 1; value < problem->value_count; value++) {
         double error = fmax(average(scores, count, value, finalist), 0);
-        finalist->doubt += fmax(finalist->mean.values[value] + standard_errors * error, 0);
+        if (value < ql_constraints_end(problem))
+            finalist->doubt += fmax(finalist->mean.values[value] + standard_errors * error, 0);
     }
 }
 

@@ -39,14 +39,14 @@ static void offer(ql_margins *margins, ql_safe_point point) {
 }
 
 void ql_margins_add(ql_margins *margins, const ql_problem *problem, const ql_scored *trials, size_t count) {
-    if (!problem->noisy || problem->value_count == problem->objective_count)
+    if (!problem->noisy || ql_constraints_end(problem) == problem->objective_count)
         return;
     for (const ql_scored *trial = trials; trial < trials + count; trial++) {
         ql_level level = ql_level_of(problem, trial);
         if (level.violation > 0)
             continue;
         double margin = INFINITY;
-        for (size_t i = problem->objective_count; i < problem->value_count; i++)
+        for (size_t i = problem->objective_count; i < ql_constraints_end(problem); i++)
             margin = fmin(margin, -trial->values[i]);
         offer(margins, (ql_safe_point){trial->id, trial->genome, level.cost, margin});
     }

@@ -1,5 +1,7 @@
 #include "ask_tell/ga.h"
 
+#include <quadlink/internal/constraints.h>
+
 #include <stdlib.h>
 
 static ql_status refuse(const ql_yaml *map, const char *const *keys, const char *reason) {
@@ -98,7 +100,7 @@ size_t ql_ga_gene_count(const ql_ga *ga) {
 }
 
 size_t ql_ga_value_count(const ql_ga *ga) {
-    return ga ? ga->job->problem->value_count : 0;
+    return ga ? ql_answer_length(ga->job->problem) : 0;
 }
 
 uint64_t ql_ga_evaluations(const ql_ga *ga) {

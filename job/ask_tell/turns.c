@@ -1,5 +1,7 @@
 #include "ask_tell/ga.h"
 
+#include <quadlink/internal/constraints.h>
+
 #include <inttypes.h>
 
 /* Nothing can be cancelled here, so a search ends only once every trial is back. */
@@ -131,11 +133,30 @@ ql_status ql_ga_tell(ql_ga *ga, uint64_t id, const double *values) {
     ql_trials trial;
     QL_TRY(find_trial("ql_ga_tell", ga, id, &trial));
     const ql_problem *problem = ga->job->problem;
-    bool failed = trial.batch->scored[trial.first].failed = !values || !ql_values_are_finite(problem, values);
-    for (size_t i = 0; i < problem->value_count; i++)
-        ql_batch_values(trial.batch, problem, trial.first)[i] = failed ? 0 : values[i];
+    ql_scored *scored = &trial.batch->scored[trial.first];
+    double *kept = ql_batch_values(trial.batch, problem, trial.first);
+    bool failed = scored->failed =
+        !values || ql_values_of_answer(problem, scored->genome->data, values, "the caller", kept) != QL_OK;
+    if (failed)
+        memset(kept, 0, problem->value_count * sizeof *kept);
     QL_TRY(ql_study_tell(ga->study, trial, &(ql_outcome){.effort = {1, 0, failed}}));
     return apply_rules(ga);
+}
+
+static ql_status add_point(ql_ga *ga, ql_blob *genome, const double *answer) {
+    const ql_problem *problem = ga->job->problem;
+    if (!answer)
+        return ql_known_check(problem, genome->data) == QL_OK
+                   ? ql_study_add(ga->study, genome, NULL)
+                   : ql_fail(QL_INVALID, "ql_ga_add: %s", ql_error_text());
+    double *values = calloc(problem->value_count, sizeof *values);
+    if (!values)
+        return ql_out_of_memory();
+    if (ql_values_of_answer(problem, genome->data, answer, "the caller", values) != QL_OK)
+        values[0] = NAN;
+    ql_status status = ql_study_add(ga->study, genome, values);
+    free(values);
+    return status;
 }
 
 ql_status ql_ga_add(ql_ga *ga, const char *params, const double *values) {
@@ -150,7 +171,7 @@ ql_status ql_ga_add(ql_ga *ga, const char *params, const double *values) {
     ql_status status =
         genome ? ql_space_read_candidate(ga->job->problem->space, map, genome->data) : ql_out_of_memory();
     if (status == QL_OK)
-        status = ql_study_add(ga->study, genome, values);
+        status = add_point(ga, genome, values);
     ql_blob_release(genome);
     ql_yaml_free(map);
     return status;
@@ -166,16 +187,20 @@ static size_t best_of(const ql_ga *ga, const ql_scored **best) {
 
 ql_status ql_ga_best(ql_ga *ga, const ql_candidate **candidates, size_t *count) {
     QL_TRY(check_list("ql_ga_best", ga, candidates, count));
+    const ql_problem *problem = ga->job->problem;
     const ql_scored *best;
-    size_t found = best_of(ga, &best), values = ql_ga_value_count(ga), each = values + ql_ga_gene_count(ga);
+    size_t found = best_of(ga, &best), values = ql_reported_count(problem),
+           each = values + ql_ga_gene_count(ga);
     QL_TRY(ql_list_reserve(&ga->best, found));
     QL_TRY(ql_list_reserve(&ga->best_numbers, found * each));
     for (size_t i = 0; i < found; i++) {
         double *numbers = ga->best_numbers.items + i * each;
         ql_candidate *shown = &ga->best.items[i];
         *shown = show(ga, &best[i], numbers + values);
-        shown->values = memcpy(numbers, best[i].values, values * sizeof *numbers);
-        shown->feasible = ql_violation(ga->job->problem, numbers) == 0;
+        for (size_t value = 0; value < values; value++)
+            numbers[value] = best[i].values[ql_reported_place(problem, value)];
+        shown->values = numbers;
+        shown->feasible = ql_violation(problem, best[i].values) == 0;
     }
     *candidates = found ? ga->best.items : NULL;
     *count = found;

@@ -1,4 +1,5 @@
 /* What a checked job has read and will do, in words. */
+#include <quadlink/internal/constraints.h>
 #include <quadlink/internal/sections.h>
 
 #include <quadlink/internal/shards.h>
@@ -21,9 +22,8 @@ static void describe_goal(const ql_job *job, ql_writer *out) {
         ql_put_format(out, "%s%s %s",
                       i ? ", " : "goal: ", problem->objectives[i].maximize ? "maximize" : "minimize",
                       builtin ? builtin : problem->objectives[i].name);
-    for (size_t i = problem->objective_count; i < problem->value_count; i++)
-        ql_put_format(out, "%s%s <= 0", i == problem->objective_count ? "; keep " : ", ",
-                      ql_value_name(problem, i));
+    ql_put_format(out, "%s", problem->value_count > problem->objective_count ? "; keep " : "");
+    ql_put_constraints(problem, out);
     ql_put_format(out, "\n");
     ql_fitness_describe(problem, out);
 }

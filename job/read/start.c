@@ -2,6 +2,7 @@
  * evaluations.csv never has all its genomes in memory. */
 #include "read/start.h"
 
+#include <quadlink/internal/constraints.h>
 #include <quadlink/internal/list.h>
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/sheet.h>
@@ -29,6 +30,7 @@ typedef struct {
     const char **names; /* of the parameters, and then of the values */
     ql_sheet *sheet;
     ql_blob *scratch;
+    double *values; /* of the row in `scratch` */
     QL_LIST(ql_start_row) rows;
     QL_LIST(double) costs; /* of each row, for each objective */
     size_t count;          /* of the rows that this walk has seen */
@@ -57,18 +59,17 @@ static ql_status parse_row(const reading *self, size_t line, const ql_cell *cell
  * counts as met. */
 static double weigh(reading *self, const ql_cell *values) {
     const ql_problem *problem = self->problem;
-    double violation = 0;
-    for (size_t i = 0; i < problem->value_count; i++) {
+    bool readable = true;
+    for (size_t i = 0; i < ql_reported_count(problem); i++) {
         bool objective = i < problem->objective_count;
-        double value = 0;
-        if (values[i].text ? !values[i].number(values[i].text, values[i].notation, &value) : objective)
-            violation = INFINITY;
+        double *value = &self->values[ql_reported_place(problem, i)];
+        *value = objective ? 0 : NAN;
+        readable &= values[i].text ? values[i].number(values[i].text, values[i].notation, value) : !objective;
         if (objective)
-            self->costs.items[self->costs.count++] = problem->objectives[i].maximize ? -value : value;
-        else if (value > 0)
-            violation += value;
+            self->costs.items[self->costs.count++] = problem->objectives[i].maximize ? -*value : *value;
     }
-    return violation;
+    ql_values_complete(problem, self->scratch->data, self->values);
+    return readable ? ql_violation(problem, self->values) : INFINITY;
 }
 
 /* In evaluations.csv a failure has empty cells too. */
@@ -83,6 +84,8 @@ static ql_status check_row(size_t line, const ql_cell *cells, void *context) {
     reading *self = context;
     const ql_space *space = self->problem->space;
     QL_TRY(parse_row(self, line, cells, self->scratch));
+    if (ql_known_check(self->problem, self->scratch->data) != QL_OK)
+        return ql_fail(QL_INVALID, "%s:%zu: row %zu: %s", self->path, line, self->count + 1, ql_error_text());
     QL_TRY(ql_list_reserve(&self->costs, self->problem->objective_count));
     XXH128_hash_t digest = XXH3_128bits(self->scratch->data, ql_space_identity_size(space));
     ql_start_row row = {.number = self->count++,
@@ -134,14 +137,16 @@ static ql_status choose_rows(reading *self, ql_writer *note) {
 
 static ql_status read_table(reading *self, const ql_table_keys *layout, ql_writer *note) {
     const ql_problem *problem = self->problem;
-    size_t parameters = ql_space_parameter_count(problem->space), columns = parameters + problem->value_count;
+    size_t parameters = ql_space_parameter_count(problem->space),
+           columns = parameters + ql_reported_count(problem);
     self->names = calloc(columns, sizeof *self->names);
     self->scratch = ql_blob_new(problem->genome_size);
-    if (!self->names || !self->scratch)
+    self->values = calloc(problem->value_count, sizeof *self->values);
+    if (!self->names || !self->scratch || !self->values)
         return ql_out_of_memory();
     for (size_t i = 0; i < columns; i++)
         self->names[i] = i < parameters ? ql_space_parameter_name(problem->space, i)
-                                        : ql_value_name(problem, i - parameters);
+                                        : ql_reported_name(problem, i - parameters);
     QL_TRY(ql_sheet_open(self->path, layout,
                          (ql_sheet_columns){self->names, columns, parameters, QL_EVALUATION_COLUMNS},
                          &self->sheet));
@@ -208,6 +213,7 @@ ql_status ql_start_read(ql_job *job) {
     ql_list_free(&self.rows);
     ql_list_free(&self.costs);
     free(self.places);
+    free(self.values);
     free(self.names);
     return status;
 }

@@ -34,16 +34,14 @@ static json_t *candidate_of(const ql_job *job, const ql_scored *candidate) {
     if (!candidate->genome)
         return json_null();
     const ql_problem *problem = job->problem;
-    json_t *values = json_object();
-    for (size_t i = 0; i < problem->value_count; i++)
-        if (json_object_set_new(values, ql_value_name(problem, i),
-                                ql_json_number(candidate->failed ? NAN : candidate->values[i])) != 0)
-            return ql_json_checked(values, true);
+    json_t *values = ql_values_json(problem, candidate->failed ? NULL : candidate->values);
     bool feasible = !candidate->failed && ql_violation(problem, candidate->values) == 0;
     if (job->trains_network)
         return json_pack("{so sb}", "values", values, "feasible", feasible);
-    return json_pack("{so so sb}", "params", ql_space_params(problem->space, candidate->genome->data),
-                     "values", values, "feasible", feasible);
+    json_t *object =
+        json_pack("{so so sb}", "params", ql_space_params(problem->space, candidate->genome->data), "values",
+                  values, "feasible", feasible);
+    return ql_json_with_constraints(object, problem, candidate);
 }
 
 static json_t *finalist_of(const ql_job *job, const ql_finalist *finalist) {

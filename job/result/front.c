@@ -47,10 +47,8 @@ static ql_status add_table(ql_result *result, const ql_problem *problem, const q
 }
 
 static void put_member(const ql_problem *problem, const ql_scored *member, ql_writer *out) {
-    json_t *values = json_object();
-    for (size_t i = 0; i < problem->value_count; i++)
-        out->failed |=
-            json_object_set_new(values, ql_value_name(problem, i), json_real(member->values[i])) != 0;
+    json_t *values = ql_values_json(problem, member->values);
+    out->failed |= !values;
     ql_put_format(out, "{\"id\":%" PRIu64 ",\"values\":", member->id);
     ql_put_json(out, values, JSON_COMPACT);
     ql_put_format(out, ",\"params\":");

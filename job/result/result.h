@@ -17,6 +17,11 @@ struct ql_result {
     char *folder;
 };
 
+/* The reported values by name, which are null if `values` is NULL. Both give NULL when out of memory. */
+json_t *ql_values_json(const ql_problem *problem, const double *values);
+/* Takes the object over, and adds how the candidate stands with the written constraints, if there are any. */
+json_t *ql_json_with_constraints(json_t *object, const ql_problem *problem, const ql_scored *candidate);
+
 /* Records the search. `folder` may be NULL. */
 ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,
                         const ql_search_accounts *accounts, const char *folder, ql_result **result);

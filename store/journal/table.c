@@ -46,8 +46,8 @@ static bool is_the_jobs_column(const ql_problem *problem, const char *name) {
     for (size_t i = 0; i < ql_space_parameter_count(problem->space); i++)
         if (strcmp(name, ql_space_parameter_name(problem->space, i)) == 0)
             return true;
-    for (size_t i = 0; i < problem->value_count; i++)
-        if (strcmp(name, ql_value_name(problem, i)) == 0)
+    for (size_t i = 0; i < ql_reported_count(problem); i++)
+        if (strcmp(name, ql_reported_name(problem, i)) == 0)
             return true;
     return ql_is_evaluation_column(name);
 }

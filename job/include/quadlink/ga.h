@@ -34,7 +34,7 @@ void ql_ga_free(ql_ga *ga);
 const char *ql_ga_get(const ql_ga *ga, const char *key);
 /* The length of a candidate's `x`. */
 size_t ql_ga_gene_count(const ql_ga *ga);
-/* The objectives and the constraints. */
+/* The length of the `values` that ql_ga_tell takes. */
 size_t ql_ga_value_count(const ql_ga *ga);
 
 /* Where the named parameter lies in a candidate's `x`. */
@@ -43,11 +43,11 @@ ql_status ql_ga_find(const ql_ga *ga, const char *name, size_t *first, size_t *c
 typedef struct {
     uint64_t id;
     uint32_t seed; /* the candidate's own, for an evaluation that needs random numbers */
-    bool feasible; /* no constraint is above 0; false from ql_ga_ask */
+    bool feasible; /* it meets every constraint; false from ql_ga_ask */
     /* Every gene in the job's order: a choice or a letter as its index, and a sequence as its length and then
      * its longest extent. A boolean is 1 or 0, and a parameter whose `when` is not met is NaN. */
     const double *x;
-    const double *values; /* as they were told; NULL from ql_ga_ask */
+    const double *values; /* as told, but with residuals as their sum of squares; NULL from ql_ga_ask */
     uint64_t reserved[2]; /* room for later fields */
 } ql_candidate;
 
@@ -68,14 +68,15 @@ ql_status ql_ga_params(ql_ga *ga, uint64_t id, const char **json);
  */
 ql_status ql_ga_report(ql_ga *ga, uint64_t id, int64_t step, double value, bool *go_on);
 
-/* The objectives and then the constraints, in the job's order. NULL, or a value that is not finite, says that
- * the evaluation failed. The order in which a generation is told makes no difference. */
+/* The objectives, and then the results that the constraints name, in the order in which the job first names
+ * them. With `residuals: N`, the N residuals take the objective's place. NULL, or a value that is not finite,
+ * says that the evaluation failed. The order in which a generation is told makes no difference. */
 ql_status ql_ga_tell(ql_ga *ga, uint64_t id, const double *values);
 
 /* Adds a point of the caller's own, as a JSON or YAML map with every parameter that applies. With NULL for
- * its values it is asked for at the start of the next generation, or in the steady state next. With values,
- * as ql_ga_tell takes them, it is not asked for, costs no evaluation, and counts for the best at once. Either
- * way the method then learns from it. */
+ * its values it is asked for at the start of the next generation, or in the steady state next, and must meet
+ * the constraints that name only parameters. With values, as ql_ga_tell takes them, it is not asked for,
+ * costs no evaluation, and counts for the best at once. Either way the method then learns from it. */
 ql_status ql_ga_add(ql_ga *ga, const char *params, const double *values);
 
 /* NULL while the search goes on. Once a stop rule has fired and every candidate has been told, it is the

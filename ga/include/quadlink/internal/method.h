@@ -202,6 +202,16 @@ double ql_method_child_bytes(const ql_method *method);
 bool ql_method_can_make(const ql_method *method, const ql_recipe *recipe);
 bool ql_inputs_are_genomes(const ql_method *method, const ql_recipe *recipe);
 
+/* Moves the genome of a recipe to one that meets the known constraints. A point from outside is left alone,
+ * since it may come with its values; whoever gives one to be evaluated must have checked it. */
+static inline void ql_method_repair(const ql_method *method, const ql_recipe *recipe, void *genome) {
+    if (!method->problem->has_known || recipe->variant == QL_VARIANT_OUTSIDE)
+        return;
+    ql_random random;
+    ql_random_start(&random, (uint64_t)method->seed, recipe->island, recipe->id, QL_RANDOM_REPAIR);
+    ql_known_repair(method->problem, &random, genome);
+}
+
 /* What callers use in place of `make`. */
 static inline void ql_method_make(const ql_method *method, const ql_recipe *recipe, void *genome) {
     if (recipe->variant >= QL_VARIANT_OUTSIDE)
@@ -209,11 +219,12 @@ static inline void ql_method_make(const ql_method *method, const ql_recipe *reci
     else
         method->type->make(method, recipe, genome);
     ql_space_settle(method->problem->space, genome);
+    ql_method_repair(method, recipe, genome);
 }
 
 static inline void ql_method_make_several(const ql_method *method, const ql_recipe *recipes, size_t count,
                                           void *const *genomes) {
-    if (!method->type->make_several) {
+    if (!method->type->make_several || method->problem->has_known) {
         for (size_t i = 0; i < count; i++)
             ql_method_make(method, &recipes[i], genomes[i]);
         return;

@@ -35,15 +35,23 @@ struct ql_problem {
     size_t genome_size;
     const ql_objective *objectives;
     size_t objective_count;
-    size_t value_count;             /* objectives and constraints */
-    const char *const *constraints; /* their names */
-    bool expensive;                 /* every evaluation is worth caching, and keeping in the journal */
-    bool noisy;                     /* two evaluations of one genome may differ */
-    bool residuals;                 /* evaluations give them; see ql_scored */
-    bool solvable;                  /* evaluations may set `solved` */
-    int64_t retries;                /* further tries of a candidate that has failed */
-    int64_t patience_ns;            /* how long a run waits for an outage to end; 0 leaves that to the run */
-    int64_t cost_ns;                /* computing added to each evaluation, for benchmarks */
+    /* A candidate's values are the objectives, then the constraints, which hold at 0 and below, and then
+     * `result_count` results. Those are only carried, for the outputs: a search stops at ql_constraints_end.
+     */
+    size_t value_count, result_count;
+    const char *const *constraints; /* the names of the values after the objectives */
+    const size_t *reported_places;  /* see ql_reported_place; NULL if every value is reported */
+    size_t reported_count;
+    struct ql_written *written; /* see constraints.h; may be NULL */
+    bool has_known;             /* some constraints are over parameters alone */
+    size_t residual_count;      /* if the job states it; otherwise 0 */
+    bool expensive;             /* every evaluation is worth caching, and keeping in the journal */
+    bool noisy;                 /* two evaluations of one genome may differ */
+    bool residuals;             /* evaluations give them; see ql_scored */
+    bool solvable;              /* evaluations may set `solved` */
+    int64_t retries;            /* further tries of a candidate that has failed */
+    int64_t patience_ns;        /* how long a run waits for an outage to end; 0 leaves that to the run */
+    int64_t cost_ns;            /* computing added to each evaluation, for benchmarks */
     double operations; /* in one evaluation, as a simulated machine counts them; 0 for a user's code */
 };
 
@@ -51,6 +59,25 @@ struct ql_problem {
 static inline const char *ql_value_name(const ql_problem *problem, size_t value) {
     size_t objectives = problem->objective_count;
     return value < objectives ? problem->objectives[value].name : problem->constraints[value - objectives];
+}
+
+/* The place among the values after the last constraint's. */
+static inline size_t ql_constraints_end(const ql_problem *problem) {
+    return problem->value_count - problem->result_count;
+}
+
+/* The values that a fitness reports and that users see: the objectives, and then the bare constraints and the
+ * results, in the order in which the job first names them. The other places are worked out from these. */
+static inline size_t ql_reported_count(const ql_problem *problem) {
+    return problem->reported_places ? problem->reported_count : problem->value_count;
+}
+
+static inline size_t ql_reported_place(const ql_problem *problem, size_t reported) {
+    return problem->reported_places ? problem->reported_places[reported] : reported;
+}
+
+static inline const char *ql_reported_name(const ql_problem *problem, size_t reported) {
+    return ql_value_name(problem, ql_reported_place(problem, reported));
 }
 
 /* A candidate with a value that is not finite must be marked as failed. Ranking and the result rely on that,
@@ -65,7 +92,7 @@ static inline bool ql_values_are_finite(const ql_problem *problem, const double 
 /* Whether a genome meets the known constraints, which are those over parameters alone. */
 bool ql_known_hold(const ql_problem *problem, const void *genome);
 /* Moves a genome that breaks a known constraint to a near one that breaks none, and leaves any other alone.
- * False if it found none, which leaves the genome as it was. */
+ * False if it found none near, and fell back on the point that was found when the job was read. */
 bool ql_known_repair(const ql_problem *problem, ql_random *random, void *genome);
 
 /* Reads a genome into a blob of its size. The reader fails unless the problem's space holds it. */
@@ -88,7 +115,7 @@ static inline bool ql_any_succeeded(const ql_scored *candidates, size_t count) {
 /* The sum of the constraints that are above 0. */
 static inline double ql_violation(const ql_problem *problem, const double *values) {
     double sum = 0;
-    for (size_t i = problem->objective_count; i < problem->value_count; i++)
+    for (size_t i = problem->objective_count; i < ql_constraints_end(problem); i++)
         sum += values[i] > 0 ? values[i] : 0;
     return sum;
 }
