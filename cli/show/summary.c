@@ -15,7 +15,7 @@
 
 enum { MOST_PARAMETERS = 20, MOST_REALS = 5, MOST_ITEMS = 28 };
 
-static void print_ending(const ql_result *result) {
+static void print_ending(const ql_job *job, const ql_result *result) {
     const char *status = ql_result_text(result, "status"), *rule = ql_result_text(result, "stopped_by");
     double evaluations = ql_result_number(result, "evaluations"),
            seconds = ql_result_number(result, "seconds");
@@ -28,7 +28,9 @@ static void print_ending(const ql_result *result) {
     else if (strcmp(rule, "solved") == 0)
         fputs("Solved", stdout);
     else if (strcmp(rule, "exhausted") == 0)
-        fputs("Tried every candidate", stdout);
+        fputs(strcmp(ql_job_get(job, "search.method"), "grid") == 0 ? "Tried the whole grid"
+                                                                    : "Tried every candidate",
+              stdout);
     else
         printf("Reached stop.%s", rule);
     fputs(ql_style_code(stdout, QL_PLAIN), stdout);
@@ -250,7 +252,7 @@ static void print_bounds(const ql_result *result) {
 }
 
 void ql_print_summary(const ql_job *job, const ql_result *result) {
-    print_ending(result);
+    print_ending(job, result);
     print_failures(result);
     print_timing(result);
     ql_print_nodes(result);

@@ -1,5 +1,6 @@
 #include "read/known.h"
 
+#include <quadlink/internal/constraints.h>
 #include <quadlink/internal/folder.h>
 #include <quadlink/internal/sheet.h>
 
@@ -50,7 +51,7 @@ static ql_status refuse_cell(const reading *self, size_t line, size_t column) {
 }
 
 static ql_status check_columns(const reading *self, const ql_cell *cells) {
-    for (size_t i = 0; i < self->parameter_count + self->job->problem->value_count; i++) {
+    for (size_t i = 0; i < self->parameter_count + ql_reported_count(self->job->problem); i++) {
         const char *name = self->names[i];
         if (!cells[i].text && i >= self->parameter_count)
             return ql_fail(QL_INVALID,
@@ -98,14 +99,17 @@ static ql_status parse_point(reading *self, size_t line, const ql_cell *cells, q
     return QL_OK;
 }
 
-/* Sets `scored` if every value is there. */
+/* Reads the values that a fitness reports, and sets `scored` if all are there. */
 static ql_status parse_values(reading *self, size_t line, const ql_cell *cells, bool *scored) {
     *scored = true;
-    for (size_t i = 0; i < self->job->problem->value_count; i++) {
-        const ql_cell *cell = &cells[self->parameter_count + i];
+    const ql_problem *problem = self->job->problem;
+    for (size_t i = 0; i < problem->value_count; i++)
         self->values[i] = NAN;
+    for (size_t i = 0; i < ql_reported_count(problem); i++) {
+        const ql_cell *cell = &cells[self->parameter_count + i];
         *scored &= *cell->text != '\0';
-        if (*cell->text && !cell->number(cell->text, cell->notation, &self->values[i])) {
+        if (*cell->text &&
+            !cell->number(cell->text, cell->notation, &self->values[ql_reported_place(problem, i)])) {
             ql_error_format("\"%.60s\" is not a finite number", cell->text);
             return refuse_cell(self, line, self->parameter_count + i);
         }
@@ -128,12 +132,12 @@ static ql_status take_row(size_t line, const ql_cell *cells, void *context) {
         self->unscored++;
         return QL_OK;
     }
-    ql_scored point = {
-        .genome = ql_blob_new(problem->genome_size), .values = self->values, .failed = !scored};
+    ql_scored point = {.genome = ql_blob_new(problem->genome_size), .values = self->values};
     ql_status status =
         point.genome ? parse_point(self, line, cells, point.genome, &inside) : ql_out_of_memory();
     if (status == QL_OK && inside) {
         self->taken++;
+        point.failed = !scored || ql_values_complete(problem, point.genome->data, self->values) != QL_OK;
         status = ql_points_add(&self->job->known, problem, &point);
     }
     ql_blob_release(point.genome);
@@ -155,7 +159,7 @@ static ql_status write_note(const reading *self) {
 
 static ql_status read_table(reading *self, const ql_table_keys *layout) {
     const ql_problem *problem = self->job->problem;
-    size_t columns = self->parameter_count + problem->value_count;
+    size_t columns = self->parameter_count + ql_reported_count(problem);
     self->names = calloc(columns, sizeof *self->names);
     self->values = calloc(problem->value_count, sizeof *self->values);
     self->cells = calloc(self->parameter_count, sizeof *self->cells);
@@ -163,7 +167,7 @@ static ql_status read_table(reading *self, const ql_table_keys *layout) {
         return ql_out_of_memory();
     for (size_t i = 0; i < columns; i++)
         self->names[i] = i < self->parameter_count ? ql_space_parameter_name(problem->space, i)
-                                                   : ql_value_name(problem, i - self->parameter_count);
+                                                   : ql_reported_name(problem, i - self->parameter_count);
     for (size_t i = 0; self->with && i < self->with->count; i++) {
         const ql_yaml *key = self->with->keys[i];
         if (!ql_yaml_get(ql_yaml_get(self->job->document, "parameters"), key->text))

@@ -185,6 +185,8 @@ static ql_status read_guesses(ql_job *job, const ql_yaml *list) {
             return ql_out_of_memory();
         method->start_count++;
         QL_TRY(ql_space_read_candidate(job->problem->space, list->items[i], genome->data));
+        if (ql_known_check(job->problem, genome->data) != QL_OK)
+            return ql_yaml_fail(list->items[i], "%s", ql_error_text());
     }
     ql_put_format(&job->start_note, "start: %zu candidate%s from the job\n", list->count,
                   list->count == 1 ? "" : "s");

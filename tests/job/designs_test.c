@@ -182,6 +182,21 @@ static void a_resume_does_without_the_known_table(void **state) {
               (ql_job_settings){.no_folder = true}, 50, -3);
 }
 
+static void written_constraints_apply_to_grids_guesses_and_known_results(void **state) {
+    (void)state;
+    const char *job =
+        "parameters: {n: {integer: [1, 4]}}\nfitness: {expensive: true, constraints: [n <= 3, gain >= 80]}\n";
+    write_text_file("bench.csv", "n,gain,fitness\n1,70,1\n2,90,5\n4,90,0\n");
+    ql_ga *ga = open_search(job, "method: grid, known: bench.csv");
+    assert_true(only_best(ga).x[0] == 2 && only_best(ga).feasible);
+    const ql_candidate *asked;
+    size_t count;
+    assert_ok(ql_ga_ask_for(ga, 9, &asked, &count));
+    assert_true(count == 1 && asked->x[0] == 3);
+    ql_ga_free(ga);
+    assert_fails(try_search(job, "start: [{n: 4}]", &ga), QL_INVALID, "n <= 3");
+}
+
 static void failures_are_tried_again(void **state) {
     (void)state;
     const char *text = "parameters: {n: {integer: [0, 5]}}\nsearch: {method: grid}\n" EXPENSIVE;
@@ -207,7 +222,7 @@ static void bad_keys_and_tables_are_refused(void **state) {
     check_refusal("known: [{file: k.csv, with: {y: 7}}]", "x,fitness\n0,1\n", "y: ");
     check_refusal("known: [{file: k.csv, with: {z: 7}}]", "x,fitness\n0,1\n", "no parameter \"z\"");
     check_refusal("known: .", "", "has no evaluations.csv");
-    check_refusal("start: [{x: 0}]", "", "y");
+    check_refusal("start: [{x: 0}]", "", "lacks the parameter \"y\"");
     check_refusal("method: ga, parallel: 4", "", "set population instead");
     check_refusal("method: sobol, parallel: 0", "", "parallel must be all, or a whole number");
 }
@@ -232,6 +247,7 @@ int main(void) {
         cmocka_unit_test(trials_come_back_in_any_order_and_across_a_save),
         scratch_test(known_results_are_not_paid_for_again),
         scratch_test(a_resume_does_without_the_known_table),
+        scratch_test(written_constraints_apply_to_grids_guesses_and_known_results),
         scratch_test(failures_are_tried_again),
         scratch_test(bad_keys_and_tables_are_refused),
         cmocka_unit_test(idle_nodes_are_pointed_out),
