@@ -1,6 +1,7 @@
 /* A function of the program that runs the job, as its fitness. */
 #include "kind.h"
 
+#include <quadlink/internal/trace.h>
 #include <quadlink/runtime.h>
 
 #include <pthread.h>
@@ -93,6 +94,10 @@ static ql_status evaluate(const ql_problem *problem, void *scratch, uint64_t see
                                      : ql_values_of_answer(problem, next->genome, answer, who, next->values);
         if (verdict != QL_OK)
             QL_TRY(ql_record_failure(next));
+        else if (problem->residuals &&
+                 !(next->trace = ql_trace_blob(&(ql_trace){
+                       .status = "ok", .cause = "", .residuals = ql_answer_residuals(problem, answer)})))
+            return ql_out_of_memory();
     }
     return QL_OK;
 }

@@ -53,11 +53,34 @@ static ql_status read_objectives(const ql_yaml *map, ql_problem *problem) {
     return QL_OK;
 }
 
+static ql_status read_residuals(const ql_goal_keys *keys, ql_problem *problem) {
+    enum { MOST_RESIDUALS = 1 << 20 };
+    const ql_yaml *node = keys->residuals;
+    int64_t count = 0;
+    if (node->text && *node->text >= '0' && *node->text <= '9')
+        QL_TRY(ql_yaml_integer(node, "residuals", 1, MOST_RESIDUALS, &count));
+    else
+        QL_TRY(ql_yaml_flag(node, "residuals", &problem->residuals));
+    problem->residual_count = (size_t)count;
+    if (!(problem->residuals |= count > 0))
+        return QL_OK;
+    if (count == 0 && !keys->printed)
+        return ql_yaml_fail(node,
+                            "residuals that are given in an array need their count, as in residuals: 14");
+    if (problem->objective_count > 1 || problem->objectives->maximize)
+        return ql_yaml_fail(node, "the sum of the residuals' squares is the one objective, and is minimized; "
+                                  "remove objectives");
+    return problem->expensive
+               ? QL_OK
+               : ql_yaml_fail(node, "residuals are kept in the journal; remove expensive: false");
+}
+
 ql_status ql_goals_read(const ql_goal_keys *keys, ql_problem *problem) {
     if (keys->objectives->count + ql_listed_count(keys->constraints) > QL_MOST_VALUES)
         return ql_yaml_fail(keys->objectives, "the objectives and constraints pass the limit of %d in all",
                             QL_MOST_VALUES);
     QL_TRY(read_objectives(keys->objectives, problem));
+    QL_TRY(keys->residuals ? read_residuals(keys, problem) : QL_OK);
     return ql_constraints_read(keys->constraints, check_name, problem);
 }
 

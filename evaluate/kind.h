@@ -52,7 +52,8 @@ QL_FITNESS_KINDS(QL_DECLARE_FITNESS)
 
 /* The objectives and constraints, where the job names them. */
 typedef struct {
-    ql_yaml *objectives, *constraints;
+    ql_yaml *objectives, *constraints, *residuals;
+    bool printed; /* the fitness answers in lines, which show how many residuals there are */
 } ql_goal_keys;
 
 #define QL_CONSTRAINTS_HELP                                                                                  \
@@ -75,6 +76,8 @@ typedef struct {
      .form = "a map", .help = "each objective's name, with `minimize` or `maximize`"},                       \
     {"constraints", QL_SETTING_NODE, offsetof(type, goals.constraints), .form = "a list",           \
      .help = QL_CONSTRAINTS_HELP},                  \
+    {"residuals", QL_SETTING_NODE, offsetof(type, goals.residuals), .form = "`true`, or their count",        \
+     .help = "the objective is the sum of the squares of [residuals](objectives.md#fitting-a-model)"},       \
     {"noisy", QL_SETTING_FLAG, offsetof(ql_problem, noisy), .fallback = "false",                             \
      .help = "two evaluations of one candidate [may differ](search.md#noise)"}
 /* clang-format on */

@@ -58,6 +58,11 @@ static ql_status check_columns(const ql_problem *problem, const ql_yaml *paramet
 static ql_status fill_in(const ql_fitness_kind *kind, ql_yaml *parameters, ql_yaml *fitness,
                          ql_problem *problem) {
     problem->genome_size = ql_space_genome_size(problem->space);
+    const ql_yaml *residuals = ql_yaml_get(fitness, "residuals");
+    bool fits = residuals != NULL;
+    if (fits)
+        ql_yaml_flag(residuals, "residuals", &fits); /* it may be a count, which the kind checks */
+    QL_TRY(fits ? ql_yaml_default(fitness, "expensive", "true") : QL_OK);
     QL_TRY(ql_settings_read(kind->keys, fitness, problem));
     if (kind->always_expensive && !problem->expensive)
         return ql_yaml_fail(

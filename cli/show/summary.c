@@ -1,5 +1,6 @@
 #include "show/summary.h"
 #include "show/constraints.h"
+#include "show/fit.h"
 
 #include "show/coefficients.h"
 #include "show/terminal.h"
@@ -121,6 +122,7 @@ static void print_best(const ql_job *job, const ql_result *result) {
     print_members(json_object_get(best, "values"), infeasible ? "Infeasible " : "Best ", NULL);
     ql_print_constraints(best);
     print_members(json_object_get(best, "params"), "  ", job);
+    ql_print_fit(json_object_get(document, "fit"));
     if (json_object_get(best, "count"))
         printf("That is the mean of %.0f fresh scores, with a standard error of %.3g.\n",
                ql_result_number(result, "best.count"), ql_result_number(result, "best.standard_error"));

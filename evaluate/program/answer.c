@@ -91,6 +91,12 @@ static bool is_named(const char *word) {
     return *word != '=' && word[strcspn(word, " \t=\"")] == '=';
 }
 
+static bool gives_numbers(const char *rest) {
+    while (is_number(rest) && *next_word(rest))
+        rest = next_word(rest);
+    return is_number(rest);
+}
+
 static bool gives_values(const char *rest) {
     return is_named(rest) || (is_number(rest) && (!*next_word(rest) || is_named(next_word(rest))));
 }
@@ -126,16 +132,16 @@ static position position_of(const char *line, const char *word) {
     return dots || bar || end[-1] == '%' ? AFTER_PROGRESS : AFTER_WORDS;
 }
 
-static ql_answer_kind judge_result(position place, const char *after) {
+static ql_answer_kind judge_result(position place, const char *after, bool (*gives)(const char *rest)) {
     const char *rest = after + strspn(after, blanks);
     if (place == QUOTED)
         return QL_NO_ANSWER;
     if (*rest && rest == after) /* a Fortran format may leave no room for a space */
-        return gives_values(rest) && is_number(rest) && memchr(rest, '.', strcspn(rest, blanks))
+        return gives(rest) && is_number(rest) && memchr(rest, '.', strcspn(rest, blanks))
                    ? (place != AFTER_WORDS && *rest == '-' ? QL_CERTAIN_ANSWER : QL_POSSIBLE_ANSWER)
                    : QL_NO_ANSWER;
     if (place == AFTER_WORDS)
-        return gives_values(rest) ? QL_POSSIBLE_ANSWER : QL_NO_ANSWER;
+        return gives(rest) ? QL_POSSIBLE_ANSWER : QL_NO_ANSWER;
     return is_prose(rest) ? QL_UNLIKELY_ANSWER : QL_CERTAIN_ANSWER;
 }
 
@@ -155,7 +161,7 @@ static bool is_trace(const char *line) {
     return command > line && *command == ' ';
 }
 
-ql_answer_kind ql_answer_find(const char *line, const char **answer) {
+ql_answer_kind ql_answer_find(const char *line, bool with_residuals, const char **answer) {
     enum { MOST_WORDS_JUDGED = 16 }; /* so that the time stays in proportion to the line's length */
     ql_answer_kind best = QL_NO_ANSWER;
     line += strspn(line, blanks); /* Fortran begins each line with a space */
@@ -163,12 +169,15 @@ ql_answer_kind ql_answer_find(const char *line, const char **answer) {
         return best;
     int judged = 0;
     for (const char *word = line; judged < MOST_WORDS_JUDGED && (word = strpbrk(word, "RF")); word++) {
-        const char *name = *word == 'R' ? "RESULT" : "FAIL";
+        bool residuals = with_residuals && ql_is_residuals(word);
+        const char *name = residuals ? QL_RESIDUALS_WORD : *word == 'R' ? "RESULT" : "FAIL";
         if (strncmp(word, name, strlen(name)) != 0)
             continue;
         judged++;
+        position place = position_of(line, word);
         ql_answer_kind kind =
-            (*word == 'R' ? judge_result : judge_fail)(position_of(line, word), word + strlen(name));
+            *word == 'F' ? judge_fail(place, word + strlen(name))
+                         : judge_result(place, word + strlen(name), residuals ? gives_numbers : gives_values);
         if (kind > best) {
             best = kind;
             *answer = word;

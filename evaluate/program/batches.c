@@ -30,6 +30,10 @@ static ql_status share_memory(ql_runner *runner) {
     if (runner->batch)
         return QL_OK;
     size_t size = sizeof *runner->batch + rows_in_batch(runner) * row_length(runner) * sizeof(double);
+    size_t residual_count = runner->program->problem.residual_count;
+    runner->residuals.count = 0;
+    QL_TRY(ql_list_reserve(&runner->residuals, residual_count));
+    runner->residuals.count = residual_count;
     int descriptor = runner->batch_descriptor = memfd_create("candidates", MFD_CLOEXEC);
     void *memory = descriptor >= 0 && ftruncate(descriptor, (off_t)size) == 0
                        ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
@@ -132,12 +136,14 @@ static ql_status run_rows(ql_runner *runner, size_t *next, size_t end) {
 }
 
 /* QL_FAILED if the library did not give a fitness. */
-static ql_status read_row(const ql_runner *runner, size_t row, ql_evaluation *evaluation) {
+static ql_status read_row(ql_runner *runner, size_t row, ql_evaluation *evaluation) {
     const ql_problem *problem = &runner->program->problem;
     const double *values = row_at(runner, row) + ql_space_gene_count(problem->space);
     double returned = values[ql_answer_length(problem)];
     if (returned != 0)
         return ql_fail(QL_FAILED, "quadlink_fitness returned %.0f", returned);
+    if (problem->residuals)
+        memcpy(runner->residuals.items, values, problem->residual_count * sizeof *values);
     return ql_values_of_answer(problem, evaluation->genome, values, "quadlink_fitness", evaluation->values);
 }
 

@@ -23,7 +23,9 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
         return ql_fail_by_ending(runner, "");
     return output->answer_count || output->doubt
                ? ql_lines_read_answer(runner, try->evaluation)
-               : ql_fail_by_ending(runner, " but printed no line such as RESULT 1.5");
+               : ql_fail_by_ending(runner, output->wants_residuals
+                                               ? " but printed no line such as RESIDUALS 0.1 -0.2"
+                                               : " but printed no line such as RESULT 1.5");
 }
 
 static ql_status read_command(ql_problem *problem, const ql_yaml *fitness) {

@@ -41,18 +41,34 @@ int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeout
 ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_writer *answer = &runner->output.answer;
     QL_TRY(ql_output_status(&runner->output));
+    const ql_output *output = &runner->output;
+    if (output->answer_count == 0 && output->residuals_count + output->result_count > 0)
+        return ql_fail(
+            QL_FAILED,
+            output->residuals_count
+                ? "RESIDUALS needs a RESULT line beside it, with the results that the constraints name"
+                : "RESULT has no line such as RESIDUALS 0.1 -0.2 beside it, which fitness.residuals asks "
+                  "for");
     if (runner->output.answer_count == 0 ||
         (runner->output.doubt == QL_POSSIBLE_ANSWER && runner->program->style->one_request))
         return ql_fail(QL_FAILED,
                        "it is unclear whether \"%s\" is the answer; print that on a line of its own, as in "
                        "RESULT 1.5, and reword other lines that look like it",
                        ql_writer_text(&runner->output.doubtful));
-    if (runner->output.too_long && answer->data[0] == 'R')
+    bool fits = output->wants_residuals && answer->data[0] == 'R', declined = false;
+    if (output->too_long && fits)
+        return ql_fail(
+            QL_FAILED,
+            "the answer has a line that passes the limit of 1 MiB; print fewer residuals, or fewer digits");
+    if (output->too_long && answer->data[0] == 'R')
         return ql_fail(QL_FAILED, "the RESULT line passes the limit of 1 MiB; write large results to a file, "
                                   "and name it in fitness.keep");
-    bool declined;
-    ql_status status =
-        ql_reply_read(&runner->program->problem, (char *)answer->data, evaluation, &runner->notes, &declined);
+    const ql_problem *problem = &runner->program->problem;
+    ql_status status = fits ? ql_residuals_read(problem, (char *)output->residuals.data, evaluation,
+                                                &runner->residuals, &declined)
+                            : QL_OK;
+    if (status == QL_OK)
+        status = ql_reply_read(problem, (char *)answer->data, evaluation, &runner->notes, &declined);
     if (declined)
         runner->failure_kind = QL_TRACE_DECLINED;
     return status;

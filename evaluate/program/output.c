@@ -28,7 +28,9 @@ static bool is_blank(char letter) {
 /* A spinner rubs itself out with backspaces. */
 static const char *after_last_backspace(const char *line) {
     const char *last = strrchr(line, '\b');
-    return last && (strstr(last, "RESULT") || strstr(last, "FAIL")) ? last + 1 : line;
+    return last && (strstr(last, "RESULT") || strstr(last, QL_RESIDUALS_WORD) || strstr(last, "FAIL"))
+               ? last + 1
+               : line;
 }
 
 static void set_text(ql_writer *text, const char *words, size_t size) {
@@ -45,13 +47,32 @@ static ql_answer_kind judge(ql_output *output, const char *line, size_t size, co
     if (output->clean.failed)
         return QL_NO_ANSWER;
     ql_line_clean((char *)output->clean.data, size);
-    return ql_answer_find(after_last_backspace(ql_writer_text(&output->clean)), answer);
+    return ql_answer_find(after_last_backspace(ql_writer_text(&output->clean)), output->wants_residuals,
+                          answer);
+}
+
+/* Half an answer leaves a doubt, so that a worker which says no more is not awaited for ever. */
+static void take_part(ql_output *output, const char *answer, size_t line_size) {
+    bool residuals = ql_is_residuals(answer);
+    set_text(residuals ? &output->residuals : &output->answer, answer, strlen(answer));
+    output->too_long |= line_size > QL_LONGEST_ANSWER;
+    ++*(residuals ? &output->residuals_count : &output->result_count);
+    if (residuals && output->result_count == 0)
+        set_text(&output->answer, "RESULT", strlen("RESULT"));
+    output->answer_count = output->wants_results && output->result_count < output->residuals_count
+                               ? output->result_count
+                               : output->residuals_count;
+    output->doubt = output->answer_count > 0 ? QL_NO_ANSWER : QL_UNLIKELY_ANSWER;
 }
 
 static void consider(ql_output *output, const char *line, size_t size) {
     enum { SHOWN = 200 };
     const char *answer;
     ql_answer_kind kind = judge(output, line, size, &answer);
+    if (kind == QL_CERTAIN_ANSWER && output->wants_residuals && *answer == 'R') {
+        take_part(output, answer, size);
+        return;
+    }
     if (kind == QL_CERTAIN_ANSWER) {
         output->answer_count++;
         output->too_long = size > QL_LONGEST_ANSWER;
@@ -59,9 +80,12 @@ static void consider(ql_output *output, const char *line, size_t size) {
         set_text(&output->answer, answer, strlen(answer));
         return;
     }
-    bool repeats = kind != QL_NO_ANSWER && output->answer_count > 0 && !output->answer.failed &&
-                   strcmp(answer, ql_writer_text(&output->answer)) == 0;
-    if (kind == QL_NO_ANSWER || kind < output->doubt || repeats)
+    if (kind == QL_NO_ANSWER)
+        return;
+    const ql_writer *earlier = ql_is_residuals(answer) ? &output->residuals : &output->answer;
+    bool repeats =
+        output->answer_count > 0 && !earlier->failed && strcmp(answer, ql_writer_text(earlier)) == 0;
+    if (kind < output->doubt || repeats)
         return;
     output->doubt = kind;
     const char *start = ql_writer_text(&output->clean);
@@ -81,8 +105,9 @@ bool ql_output_may_have_answered(ql_output *output) {
            judge(output, (const char *)output->line.data, output->line.size, &answer) != QL_NO_ANSWER;
 }
 
-static bool has_answer_word(const void *text, size_t size) {
-    return memmem(text, size, "RESULT", strlen("RESULT")) || memmem(text, size, "FAIL", strlen("FAIL"));
+static bool has_answer_word(const ql_output *output, const void *text, size_t size) {
+    return (output->wants_residuals && memmem(text, size, QL_RESIDUALS_WORD, strlen(QL_RESIDUALS_WORD))) ||
+           memmem(text, size, "RESULT", strlen("RESULT")) || memmem(text, size, "FAIL", strlen("FAIL"));
 }
 
 /* An answer may follow any number of progress dots, so a full line without one keeps only its end. */
@@ -90,7 +115,7 @@ static void hold_piece(ql_output *output, const char *data, size_t size) {
     enum { KEPT = 64 };
     ql_writer *line = &output->line;
     if (line->size > KEPT && line->size + size > QL_LONGEST_ANSWER && line->size <= QL_LONGEST_ANSWER &&
-        !has_answer_word(line->data, line->size)) {
+        !has_answer_word(output, line->data, line->size)) {
         memmove(line->data, line->data + line->size - KEPT, KEPT);
         line->size = KEPT;
     }
@@ -108,7 +133,7 @@ static const char *find_line_end(void *(*search)(const void *, int, size_t), con
 
 /* The text ends with a line end. Most of a flood holds no answer, and need not be taken apart. */
 static void consider_lines(ql_output *output, const char *text, size_t size) {
-    if (!has_answer_word(text, size) && !memchr(text, '\033', size))
+    if (!has_answer_word(output, text, size) && !memchr(text, '\033', size))
         return;
     for (size_t start = 0, end = 0; start < size; start = ++end) {
         while (!ends_line(text[end]))
@@ -140,12 +165,15 @@ ql_status ql_output_status(const ql_output *output) {
     QL_TRY(ql_writer_status(&output->line));
     QL_TRY(ql_writer_status(&output->clean));
     QL_TRY(ql_writer_status(&output->doubtful));
+    QL_TRY(ql_writer_status(&output->residuals));
     return ql_writer_status(&output->answer);
 }
 
 void ql_output_reset(ql_output *output) {
     output->out.total = output->errors.total = 0;
     output->out.bytes.size = output->errors.bytes.size = output->answer_count = 0;
+    output->residuals_count = output->result_count = 0;
+    output->too_long = false;
     output->doubt = QL_NO_ANSWER;
 }
 
@@ -154,6 +182,7 @@ void ql_output_clear(ql_output *output) {
     ql_writer_free(&output->errors.bytes);
     ql_writer_free(&output->line);
     ql_writer_free(&output->answer);
+    ql_writer_free(&output->residuals);
     ql_writer_free(&output->clean);
     ql_writer_free(&output->doubtful);
 }

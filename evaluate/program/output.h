@@ -19,6 +19,11 @@ typedef struct {
     ql_writer line;   /* the start of a line of stdout whose end has not come */
     ql_writer answer; /* the last certain answer, from its RESULT or FAIL on, with a zero byte */
     size_t answer_count;
+    /* With `wants_residuals`, an answer is a FAIL line, or a RESIDUALS line. With `wants_results` too, that
+     * also needs a RESULT line, before or after it. */
+    bool wants_residuals, wants_results;
+    ql_writer residuals; /* the last such line, as `answer` */
+    size_t residuals_count, result_count;
     bool too_long;        /* its line passed the limit, and was cut */
     ql_answer_kind doubt; /* of the likeliest line since then that may have been meant as an answer */
     ql_writer doubtful;   /* a part of that line, with a zero byte */

@@ -33,6 +33,7 @@ ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_
     for (size_t i = 0; i < ql_listed_count(keys->files); i++)
         QL_TRY(ql_yaml_path(ql_listed_item(keys->files, i), "an item of files", &(const char *){NULL}));
     QL_TRY(ql_kept_check(keys->keep));
+    self->goals.printed = style->ask != NULL;
     return ql_goals_read(&self->goals, problem);
 }
 

@@ -108,17 +108,44 @@ static ql_status refuse_missing(const ql_problem *problem, size_t place) {
 
 static ql_status read_result(const ql_problem *problem, char *rest, ql_evaluation *evaluation,
                              ql_writer *notes, bool *declined) {
-    double *values = evaluation->values;
+    double *values = evaluation->values, sum_of_squares = problem->residuals ? values[0] : 0;
     for (size_t i = 0; i < problem->value_count; i++)
         values[i] = NAN;
     if (*rest && !starts_with_name(rest) && problem->objective_count == 1)
         QL_TRY(read_number(ql_value_name(problem, 0), cut_word(&rest), values, declined));
     while (*rest)
         QL_TRY(read_named(problem, &rest, evaluation, notes, declined));
+    if (problem->residuals) /* whatever the line says, with its fewer digits */
+        values[0] = sum_of_squares;
     for (size_t i = 0; i < ql_reported_count(problem); i++)
         if (isnan(values[ql_reported_place(problem, i)]))
             return refuse_missing(problem, ql_reported_place(problem, i));
     ql_status status = ql_values_complete(problem, evaluation->genome, values);
+    *declined = status != QL_OK;
+    return status;
+}
+
+ql_status ql_residuals_read(const ql_problem *problem, char *line, ql_evaluation *evaluation,
+                            ql_residual_list *residuals, bool *declined) {
+    *declined = false;
+    residuals->count = 0;
+    line += strlen(QL_RESIDUALS_WORD);
+    for (line += strspn(line, blanks); *line;) {
+        const char *word = cut_word(&line), *end;
+        double residual = ql_answer_number(word, &end);
+        if (end == word || *end)
+            return ql_fail(
+                QL_FAILED,
+                "RESIDUALS has \"%.60s\" where it needs a number; separate plain numbers by spaces", word);
+        QL_TRY(ql_list_append(residuals, residual));
+    }
+    if (residuals->count == 0)
+        return ql_fail(QL_FAILED, "RESIDUALS has no numbers; print them all on that line");
+    if (problem->residual_count && residuals->count != problem->residual_count)
+        return ql_fail(QL_FAILED, "RESIDUALS has %zu numbers, and fitness.residuals says %zu",
+                       residuals->count, problem->residual_count);
+    ql_status status =
+        ql_sum_of_squares(residuals->items, residuals->count, "the program", evaluation->values);
     *declined = status != QL_OK;
     return status;
 }

@@ -3,6 +3,14 @@
 #define EVALUATE_PROGRAM_REPLY_H
 
 #include <quadlink/internal/evaluation.h>
+#include <quadlink/internal/list.h>
+
+typedef QL_LIST(double) ql_residual_list;
+
+/* Reads a RESIDUALS line, and makes the sum of their squares the objective. The rest is as for the next call,
+ * which must follow it. */
+ql_status ql_residuals_read(const ql_problem *problem, char *line, ql_evaluation *evaluation,
+                            ql_residual_list *residuals, bool *declined);
 
 /* Sets the evaluation's values, appends the notes as a trace holds them, and stores a `sites` note in the
  * improved genome. The line is taken apart in place. QL_FAILED gives the cause of the candidate's failure.

@@ -19,6 +19,8 @@ ql_runner *ql_runner_new(const ql_program *program, int node) {
         return NULL;
     runner->program = program;
     runner->node = node;
+    runner->output.wants_residuals = program->problem.residuals && program->style->ask;
+    runner->output.wants_results = ql_reported_count(&program->problem) > 1;
     runner->stamp = time(NULL) - CLEARLY_PAST_S;
     runner->input = runner->input_far_end = runner->out = runner->errors = runner->batch_descriptor = -1;
     return runner;
@@ -53,6 +55,7 @@ void ql_runner_free(ql_runner *runner) {
     ql_writer_free(&runner->request);
     ql_writer_free(&runner->plan);
     ql_writer_free(&runner->notes);
+    ql_list_free(&runner->residuals);
     ql_writer_free(&runner->kept);
     ql_writer_free(&runner->remarks);
     free(runner);

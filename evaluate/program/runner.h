@@ -12,6 +12,7 @@
 #include "process/warden.h"
 #include "program/folder.h"
 #include "program/output.h"
+#include "program/reply.h"
 
 #include <quadlink/internal/stopwatch.h>
 
@@ -97,6 +98,7 @@ struct ql_runner {
     bool timed_out;
     int64_t spent_ns; /* on all its tries */
     ql_writer plan, notes, kept, remarks;
+    ql_residual_list residuals;
 
     ql_loader_batch *batch; /* a library's */
     size_t batch_bytes;

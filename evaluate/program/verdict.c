@@ -150,6 +150,8 @@ ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *
                       .notes = ql_reader_of(runner->notes.data, runner->notes.size),
                       .log = ql_reader_of(log.data, log.size),
                       .files = ql_reader_of(runner->kept.data, runner->kept.size)};
+    if (!evaluation->failed)
+        trace.residuals = ql_reader_of(runner->residuals.items, runner->residuals.count * sizeof(double));
     runner->failure_kind = NULL;
     bool whole = !cause.failed && !log.failed && !runner->notes.failed && !runner->kept.failed;
     evaluation->trace = whole ? ql_trace_blob(&trace) : NULL;

@@ -350,6 +350,8 @@ ql_study_facts ql_study_look(ql_study *study) {
                             .first_failure = failure_counts ? study->first_failure : NULL,
                             .first_failure_id = study->first_failure_id,
                             .known_good = study->known_good.genome ? &study->known_good : NULL,
+                            .fitted = study->cache.fitted.items,
+                            .fitted_count = study->cache.fitted.count,
                             .successes = study->successes,
                             .early_failures = study->early_failures.items,
                             .early_failure_count = study->early_failures.count,

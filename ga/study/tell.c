@@ -157,6 +157,8 @@ ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
         if (!batch->scored[i].values)
             ql_cache_recall(&study->cache, study->problem, &batch->scored[i],
                             ql_batch_values(batch, study->problem, i));
+    for (size_t i = 0; study->problem->residuals && i < batch->count; i++)
+        batch->scored[i].residuals = ql_cache_residuals(&study->cache, study->problem, &batch->scored[i]);
     if (batch != &study->retest)
         return batch->cut_short || study->phase != QL_SEARCHING ? QL_OK : ql_study_observe(study, batch);
     if (study->phase == QL_ENDED)
@@ -215,6 +217,17 @@ ql_status ql_study_take_point(ql_study *study, const ql_event *event) {
                         point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE);
 }
 
+ql_status ql_study_add_fitted(ql_study *study, ql_blob *genome, const double *values, ql_reader residuals) {
+    ql_scored point = {.id = QL_ADDED_IDS + study->outside.added, .genome = genome, .values = values};
+    if (ql_values_are_finite(study->problem, values) &&
+        !ql_cache_find(&study->cache, study->problem, &point)) {
+        QL_TRY(ql_study_checked(study, ql_cache_put(&study->cache, study->problem, &point, QL_TRIAL_DONE)));
+        QL_TRY(ql_study_checked(study,
+                                ql_cache_keep_residuals(&study->cache, study->problem, &point, residuals)));
+    }
+    return ql_study_add(study, genome, values);
+}
+
 ql_status ql_study_add(ql_study *study, ql_blob *genome, const double *values) {
     ql_event event = ql_event_about(study, QL_EVENT_ADDED, NULL, 0);
     event.trial = (ql_scored){.id = QL_ADDED_IDS + study->outside.added,
@@ -265,9 +278,10 @@ ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
         study->known_good = (ql_scored){.id = ending->trial.id, .genome = ql_blob_hold(ending->trial.genome)};
         study->known_good_seconds = trace->seconds;
     }
-    return study->problem->expensive
-               ? ql_cache_put(&study->cache, study->problem, &ending->trial, (ql_trial_state)ending->kind)
-               : QL_OK;
+    if (!study->problem->expensive)
+        return QL_OK;
+    QL_TRY(ql_cache_put(&study->cache, study->problem, &ending->trial, (ql_trial_state)ending->kind));
+    return ql_cache_keep_residuals(&study->cache, study->problem, &ending->trial, trace->residuals);
 }
 
 static ql_status end_trial(ql_study *study, ql_batch *batch, size_t index, const ql_outcome *outcome) {
@@ -310,6 +324,30 @@ static ql_status tell(ql_study *study, ql_trials trials, const ql_outcome *outco
     return batch->unended == 0 ? ql_study_complete(study, batch) : QL_OK;
 }
 
+/* Sums over different numbers of residuals cannot be compared, so such a trial fails. */
+static ql_status tell_miscounted(ql_study *study, ql_trials trial, ql_outcome outcome) {
+    char cause[256];
+    snprintf(cause, sizeof cause,
+             "it gave %zu residuals, where the first evaluation gave %zu; their count must not change, and "
+             "fitness.residuals may state it",
+             ql_reader_left(&outcome.trace->residuals) / sizeof(double),
+             ql_cache_residuals_size(&study->cache) / sizeof(double));
+    ql_trace trace = *outcome.trace;
+    trace.status = "failed";
+    trace.cause = cause;
+    trace.residuals = (ql_reader){0};
+    outcome.trace = &trace;
+    outcome.effort.failures++;
+    trial.batch->scored[trial.first].failed = true;
+    memset(ql_batch_values(trial.batch, study->problem, trial.first), 0,
+           study->problem->value_count * sizeof(double));
+    return tell(study, trial, &outcome);
+}
+
 ql_status ql_study_tell(ql_study *study, ql_trials trials, const ql_outcome *outcome) {
-    return ql_study_checked(study, tell(study, trials, outcome));
+    size_t given = outcome->trace ? ql_reader_left(&outcome->trace->residuals) : 0;
+    bool miscounted =
+        given > 0 && study->cache.fitted.count > 0 && given != ql_cache_residuals_size(&study->cache);
+    return ql_study_checked(study, miscounted ? tell_miscounted(study, trials, *outcome)
+                                              : tell(study, trials, outcome));
 }

@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <xxhash.h>
 
+/* Few traces have residuals, so they go before the rest, behind a word that is no status. */
+static const char residuals_mark[] = "residuals";
+
 static void put_part(ql_writer *out, const ql_reader *part) {
     ql_put_bytes(out, part->at, ql_reader_left(part));
 }
@@ -14,6 +17,10 @@ static ql_reader get_part(ql_reader *in) {
 }
 
 void ql_trace_put(const ql_trace *trace, ql_writer *out) {
+    if (ql_reader_left(&trace->residuals) > 0) {
+        ql_put_text(out, residuals_mark);
+        put_part(out, &trace->residuals);
+    }
     ql_put_text(out, trace->status);
     ql_put_text(out, trace->cause);
     ql_put_f64(out, trace->seconds);
@@ -24,6 +31,12 @@ void ql_trace_put(const ql_trace *trace, ql_writer *out) {
 
 void ql_trace_get(ql_reader *in, ql_trace *trace) {
     trace->status = ql_get_text(in);
+    trace->residuals = (ql_reader){0};
+    if (strcmp(trace->status, residuals_mark) == 0) {
+        trace->residuals = get_part(in);
+        in->failed |= ql_reader_left(&trace->residuals) % sizeof(double) != 0;
+        trace->status = ql_get_text(in);
+    }
     trace->cause = ql_get_text(in);
     trace->seconds = ql_get_f64(in);
     trace->notes = get_part(in);

@@ -139,7 +139,9 @@ ql_status ql_ga_tell(ql_ga *ga, uint64_t id, const double *values) {
         !values || ql_values_of_answer(problem, scored->genome->data, values, "the caller", kept) != QL_OK;
     if (failed)
         memset(kept, 0, problem->value_count * sizeof *kept);
-    QL_TRY(ql_study_tell(ga->study, trial, &(ql_outcome){.effort = {1, 0, failed}}));
+    ql_trace trace = {.status = "ok", .cause = "", .residuals = ql_answer_residuals(problem, values)};
+    ql_outcome outcome = {.effort = {1, 0, failed}, .trace = problem->residuals && !failed ? &trace : NULL};
+    QL_TRY(ql_study_tell(ga->study, trial, &outcome));
     return apply_rules(ga);
 }
 
@@ -154,7 +156,9 @@ static ql_status add_point(ql_ga *ga, ql_blob *genome, const double *answer) {
         return ql_out_of_memory();
     if (ql_values_of_answer(problem, genome->data, answer, "the caller", values) != QL_OK)
         values[0] = NAN;
-    ql_status status = ql_study_add(ga->study, genome, values);
+    ql_status status = problem->residuals ? ql_study_add_fitted(ga->study, genome, values,
+                                                                ql_answer_residuals(problem, answer))
+                                          : ql_study_add(ga->study, genome, values);
     free(values);
     return status;
 }

@@ -29,6 +29,8 @@ ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_s
 ql_status ql_result_add_network(ql_result *result, const ql_job *job, const void *genome);
 /* For totals that have one. */
 ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals);
+/* Adds the standard errors of the best, if trials gave residuals. */
+ql_status ql_result_add_fit(ql_result *result, const ql_problem *problem, const ql_study_facts *facts);
 /* Adds the first failure's cause, and what has made the result depend on timing. */
 ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts);
 /* Sets the text. With a `failure`, the run is marked as failed for that reason. It may be repeated. */

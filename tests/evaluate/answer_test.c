@@ -35,10 +35,10 @@ static void a_line_that_could_be_either_casts_doubt_on_an_earlier_answer(void **
                                         "RESULT2.5"};
     const char *answer;
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
-        assert_int_equal(ql_answer_find(lines[i], &answer), QL_POSSIBLE_ANSWER);
+        assert_int_equal(ql_answer_find(lines[i], false, &answer), QL_POSSIBLE_ANSWER);
     static const char *const spoilt[] = {"RESULT", "RESULT None", "...RESULT *****", "RESULT drag 1.5"};
     for (size_t i = 0; i < sizeof spoilt / sizeof *spoilt; i++)
-        assert_int_equal(ql_answer_find(spoilt[i], &answer), QL_CERTAIN_ANSWER);
+        assert_int_equal(ql_answer_find(spoilt[i], false, &answer), QL_CERTAIN_ANSWER);
 }
 
 static void put_chatter(dice *rolls, ql_writer *text) {

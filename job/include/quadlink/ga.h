@@ -23,9 +23,9 @@ extern "C" {
 
 typedef struct ql_ga ql_ga;
 
-/* From a job's `parameters`, `search` and `stop`, and the `objectives`, `constraints`, `noisy` and
- * `expensive` of its `fitness`. Keys about how or where to evaluate are refused, as those are the caller's to
- * decide. A job with no `stop` gets no budget. The job is left as it was, and may be freed. */
+/* From a job's `parameters`, `search` and `stop`, and the `objectives`, `constraints`, `residuals`, `noisy`
+ * and `expensive` of its `fitness`. Keys about how or where to evaluate are refused, as those are the
+ * caller's to decide. A job with no `stop` gets no budget. The job is left as it was, and may be freed. */
 ql_status ql_ga_new(const ql_job *job, ql_ga **ga);
 /* Accepts NULL. */
 void ql_ga_free(ql_ga *ga);

@@ -55,8 +55,8 @@ ql_status ql_job_set_list(ql_job *job, const char *key, const char *const *texts
 typedef int ql_fitness_function(const double *x, size_t count, uint32_t seed, double *values, void *context);
 /* Makes a function of this program the fitness. It is called from as many ordinary threads at once as there
  * are nodes, and an interruption waits for the calls that are under way. The job's `fitness` may then hold
- * only `objectives`, `constraints`, `noisy`, `expensive` and `cost`, and the job runs on one host. Set it
- * again to resume.
+ * only `objectives`, `constraints`, `residuals`, `noisy`, `expensive` and `cost`, and the job runs on one
+ * host. Set it again to resume.
  */
 ql_status ql_job_set_fitness(ql_job *job, ql_fitness_function *fitness, void *context);
 

@@ -28,8 +28,8 @@ static const ql_problem *problem_of(size_t job) {
     return problems[job];
 }
 
-static ql_output hear(ql_reader input, size_t piece) {
-    ql_output output = {0};
+static ql_output hear(ql_reader input, size_t piece, bool with_residuals) {
+    ql_output output = {.wants_residuals = with_residuals};
     for (size_t left; (left = ql_reader_left(&input)) > 0;) {
         size_t size = left < piece ? left : piece;
         const char *text = ql_get_raw(&input, size);
@@ -75,8 +75,25 @@ static bool read_answer(const ql_problem *problem, const char *answer) {
     return used;
 }
 
+static bool read_residuals(ql_reader input) {
+    ql_output whole = hear(input, SIZE_MAX, true),
+              pieces = hear(input, 1 + ql_reader_left(&input) % 13, true);
+    CHECK(whole.answer_count == pieces.answer_count && same_bytes(&whole.residuals, &pieces.residuals));
+    double sum = 0;
+    ql_residual_list residuals = {0};
+    bool used = whole.residuals_count > 0 &&
+                accepted(ql_residuals_read(problem_of(0), (char *)whole.residuals.data,
+                                           &(ql_evaluation){.values = &sum}, &residuals, &(bool){false}));
+    CHECK(!used || (residuals.count > 0 && sum >= 0 && isfinite(sum)));
+    ql_list_free(&residuals);
+    ql_output_clear(&whole);
+    ql_output_clear(&pieces);
+    return used;
+}
+
 static bool run(ql_reader input) {
-    ql_output whole = hear(input, SIZE_MAX), pieces = hear(input, 1 + ql_reader_left(&input) % 13);
+    ql_output whole = hear(input, SIZE_MAX, false),
+              pieces = hear(input, 1 + ql_reader_left(&input) % 13, false);
     CHECK(whole.answer_count == pieces.answer_count && same_bytes(&whole.answer, &pieces.answer));
     CHECK(whole.doubt == pieces.doubt && same_bytes(&whole.doubtful, &pieces.doubtful));
     size_t size;
@@ -85,7 +102,7 @@ static bool run(ql_reader input) {
     ql_writer log = {0};
     ql_output_put_log(&pieces, &log);
     ql_writer_free(&log);
-    bool used = false;
+    bool used = read_residuals(input);
     for (size_t job = 0; job < JOB_COUNT && whole.answer_count > 0; job++)
         used |= read_answer(problem_of(job), (const char *)whole.answer.data);
     ql_output_clear(&whole);

@@ -28,6 +28,10 @@ static inline size_t ql_answer_length(const ql_problem *problem) {
     return ql_reported_count(problem) + (problem->residuals ? problem->residual_count - 1 : 0);
 }
 
+static inline ql_reader ql_answer_residuals(const ql_problem *problem, const double *answer) {
+    return ql_reader_of(answer, answer ? problem->residual_count * sizeof *answer : 0);
+}
+
 /* Makes the values of such an array. QL_FAILED names a number that is not finite, which `who` gave. */
 ql_status ql_values_of_answer(const ql_problem *problem, const void *genome, const double *answer,
                               const char *who, double *values);

@@ -141,6 +141,8 @@ ql_status ql_study_add(ql_study *study, ql_blob *genome, const double *values);
 /* For a study that was just made: points with values, which it takes as ql_study_add does. They have no
  * events, and are saved with the study. */
 ql_status ql_study_know(ql_study *study, const ql_point_list *points);
+/* The same for a point that has values and residuals. Its event does not carry the residuals. */
+ql_status ql_study_add_fitted(ql_study *study, ql_blob *genome, const double *values, ql_reader residuals);
 /* False once the search has ended, even if its finalists are still being scored. */
 bool ql_study_takes_points(const ql_study *study);
 /* For a study with no method: a whole generation, which found this one point. */
@@ -191,6 +193,8 @@ typedef struct {
     const ql_point_list *known;   /* what ql_study_know gave, unless the problem has changed since */
     const ql_finalist *finalists; /* the winner, which is also the best, comes first */
     size_t finalist_count;
+    const ql_scored *fitted; /* the trials that gave residuals, without their values */
+    size_t fitted_count;
 } ql_study_facts;
 
 /* Valid until the study changes. */

@@ -14,12 +14,13 @@
 #define QL_TRACE_VOID "void"         /* the machine could not run it, whatever the candidate */
 
 typedef struct {
-    const char *status; /* "ok", "failed", or one of the above */
-    const char *cause;  /* of a failure, on one line; otherwise "" */
-    double seconds;     /* of all its tries */
-    ql_reader notes;    /* for each: its name and its value, both by ql_put_text */
-    ql_reader log;      /* after a failure, the end of what the program printed */
-    ql_reader files;    /* for each that is kept: a relative path by ql_put_text, and its size as a u64 */
+    const char *status;  /* "ok", "failed", or one of the above */
+    const char *cause;   /* of a failure, on one line; otherwise "" */
+    double seconds;      /* of all its tries */
+    ql_reader notes;     /* for each: its name and its value, both by ql_put_text */
+    ql_reader log;       /* after a failure, the end of what the program printed */
+    ql_reader files;     /* for each that is kept: a relative path by ql_put_text, and its size as a u64 */
+    ql_reader residuals; /* doubles, which may be unaligned; mostly none */
 } ql_trace;
 
 /* "ok", "failed" or QL_TRACE_TIMEOUT. */
