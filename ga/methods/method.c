@@ -273,6 +273,8 @@ void ql_method_free(ql_method *method) {
     for (size_t i = 0; i < method->start_count; i++)
         ql_blob_release(method->start[i]);
     free(method->start);
+    if (method->settings && method->type->release)
+        method->type->release(method);
     free(method->settings);
     free(method);
 }

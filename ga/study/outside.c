@@ -56,7 +56,7 @@ void ql_outside_place(ql_outside *outside, const ql_method *method, ql_recipe *r
         most = outside->points.count;
     }
     for (ql_recipe *recipe = recipes; recipe < recipes + count && placed < most; recipe++)
-        if (recipe->variant == 0)
+        if (recipe->variant % QL_OWN_VARIANTS == 0)
             *recipe = ql_recipe_outside(recipe, outside->points.items[placed++].genome);
     outside->placed = placed;
 }

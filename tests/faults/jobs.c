@@ -17,6 +17,10 @@ static const char *draw_space(dice *rolls, drawn_job *job) {
     static const char *const reals[] = {"real: [-5, 5], count: 3", "real: [-5, 5], count: 8"};
     static const char *const grids[] = {"integer: [-2, 3], count: 2", "integer: [-3, 4], count: 3",
                                         "bits: 7"};
+    if (strcmp(ql_method_types[job->method]->name, "anneal") == 0) {
+        job->discrete = true;
+        return "permutation: 7";
+    }
     /* Large genomes keep slow links busy, so that faults strike messages on their way. */
     if (job->builtin)
         return "real: [0, 1], count: 60";

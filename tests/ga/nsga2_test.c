@@ -12,7 +12,7 @@ static ql_random stream;
 
 static void begin(const char *goals, const char *search) {
     assert_ok(tradeoff_start(&job, goals, search));
-    pareto = ql_pareto_new(&job.problem, 20000);
+    pareto = ql_pareto_new(&job.problem, QL_DENSITY_CROWDING, 20000);
     ql_random_start(&stream, 1, 0, 0, QL_RANDOM_MAKE);
 }
 

@@ -304,6 +304,9 @@ static ql_status observe(void *state, const ql_recipe *recipes, const ql_scored 
     strategy *self = state;
     if (count != generation_size(self) || count > self->room)
         return ql_fail(QL_MISUSE, "CMA-ES must be told of the whole generation that it proposed");
+    /* The steps are drawn again by id, and a method that runs this one may have changed the ids. */
+    for (size_t i = 0; i < count; i++)
+        self->recipes[i].id = recipes[i].id;
     ql_random ties;
     ql_random_start(&ties, (uint64_t)self->method->seed, self->island, self->next_id, QL_RANDOM_TIES);
     size_t samples = count - scores_mean(self);

@@ -1,11 +1,14 @@
 /* NSGA-II: parents and children compete together, and the best by pareto.h's order live on. The members are
- * kept in that order, so a tournament is won by the lowest place. */
+ * kept in that order, so a tournament is won by the lowest place. The method `many` differs only in what
+ * it takes for crowded. */
 #include "methods/nsga2/pareto.h"
 #include "methods/population.h"
 #include "methods/variation.h"
 
 #include <quadlink/internal/front.h>
 #include <stdlib.h>
+
+extern const ql_method_type ql_method_many;
 
 static const ql_setting keys[] = {
     {"tournament_size", QL_SETTING_INTEGER, offsetof(ql_variation, breeding.tournament_size), 1, 1000,
@@ -62,10 +65,11 @@ static ql_status create(const ql_method *method, size_t size, uint32_t island, v
     population *self = malloc(sizeof *self);
     if (!self)
         return ql_out_of_memory();
+    ql_density density = method->type == &ql_method_many ? QL_DENSITY_SHIFTS : QL_DENSITY_CROWDING;
     *self = (population){.method = method,
                          .size = size,
                          .island = island,
-                         .pareto = ql_pareto_new(method->problem, 2 * size),
+                         .pareto = ql_pareto_new(method->problem, density, 2 * size),
                          .recipes = calloc(size, sizeof *self->recipes)};
     if (!self->pareto || !self->recipes ||
         ql_population_start(&self->pool, method->problem, 2 * size) != QL_OK ||
@@ -209,20 +213,11 @@ static ql_status load(void *state, ql_reader *in) {
     return ql_reader_status(in, "the saved population");
 }
 
-const ql_method_type ql_method_nsga2 = {.name = "nsga2",
-                                        .keys = {keys, ql_variation_settings},
-                                        .several_objectives = true,
-                                        .defaults = defaults,
-                                        .configure = configure,
-                                        .create = create,
-                                        .destroy = destroy,
-                                        .propose = propose,
-                                        .make = ql_variation_make,
-                                        .make_several = ql_variation_make_several,
-                                        .observe = observe,
-                                        .members = members,
-                                        .revalue = revalue,
-                                        .adopt = adopt,
-                                        .steady = true,
-                                        .save = save,
-                                        .load = load};
+#define ALL_BUT_NAME                                                                                         \
+    .keys = {keys, ql_variation_settings}, .several_objectives = true, .defaults = defaults,                 \
+    .configure = configure, .create = create, .destroy = destroy, .propose = propose,                        \
+    .make = ql_variation_make, .make_several = ql_variation_make_several, .observe = observe,                \
+    .members = members, .revalue = revalue, .adopt = adopt, .steady = true, .save = save, .load = load
+
+const ql_method_type ql_method_nsga2 = {.name = "nsga2", ALL_BUT_NAME};
+const ql_method_type ql_method_many = {.name = "many", ALL_BUT_NAME};

@@ -1,7 +1,7 @@
 #include "methods/nsga2/pareto.h"
 
 #include "front/costs.h"
-#include "methods/nsga2/crowding.h"
+#include "methods/nsga2/shifts.h"
 
 #include <quadlink/internal/compute.h>
 #include <stdlib.h>
@@ -14,7 +14,8 @@
 
 struct ql_pareto {
     const ql_problem *problem;
-    ql_crowd *crowd;
+    ql_crowd *crowd; /* it has either this or the next */
+    ql_shifts *shifts;
     ql_contender *contenders;
     double *costs;
     uint32_t *latest;  /* for each layer, the last contender that joined it */
@@ -22,18 +23,22 @@ struct ql_pareto {
     uint32_t *order;
 };
 
-ql_pareto *ql_pareto_new(const ql_problem *problem, size_t capacity) {
+ql_pareto *ql_pareto_new(const ql_problem *problem, ql_density density, size_t capacity) {
     ql_pareto *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     *self = (ql_pareto){.problem = problem,
-                        .crowd = ql_crowd_new(problem->objective_count, capacity),
                         .contenders = calloc(capacity, sizeof *self->contenders),
                         .costs = calloc(capacity, problem->objective_count * sizeof *self->costs),
                         .latest = calloc(capacity, sizeof *self->latest),
                         .earlier = calloc(capacity, sizeof *self->earlier),
                         .order = calloc(capacity, sizeof *self->order)};
-    if (self->crowd && self->contenders && self->costs && self->latest && self->earlier && self->order)
+    if (density == QL_DENSITY_SHIFTS)
+        self->shifts = ql_shifts_new(problem->objective_count, capacity);
+    else
+        self->crowd = ql_crowd_new(problem->objective_count, capacity);
+    if ((self->crowd || self->shifts) && self->contenders && self->costs && self->latest && self->earlier &&
+        self->order)
         return self;
     ql_pareto_free(self);
     return NULL;
@@ -43,6 +48,7 @@ void ql_pareto_free(ql_pareto *pareto) {
     if (!pareto)
         return;
     ql_crowd_free(pareto->crowd);
+    ql_shifts_free(pareto->shifts);
     free(pareto->contenders);
     free(pareto->costs);
     free(pareto->latest);
@@ -154,7 +160,9 @@ const uint32_t *ql_pareto_rank(ql_pareto *pareto, const ql_scored *candidates, s
     for (size_t first = 0, end = 0; first < kept; first = end) {
         while (end < count && all[end].layer == all[first].layer)
             end++;
-        if (all[first].layer < COPIES)
+        if (all[first].layer < COPIES && pareto->shifts)
+            ql_shifts_measure(pareto->shifts, all + first, end - first, kept - first);
+        else if (all[first].layer < COPIES)
             ql_crowd_measure(pareto->crowd, all + first, end - first, kept - first);
         qsort(all + first, end - first, sizeof *all, compare_crowding);
     }

@@ -13,8 +13,11 @@
 
 typedef struct ql_pareto ql_pareto;
 
+/* What counts as crowded: see crowding.h and shifts.h. */
+typedef enum { QL_DENSITY_CROWDING, QL_DENSITY_SHIFTS } ql_density;
+
 /* Room to rank up to `capacity` candidates. NULL when out of memory. */
-ql_pareto *ql_pareto_new(const ql_problem *problem, size_t capacity);
+ql_pareto *ql_pareto_new(const ql_problem *problem, ql_density density, size_t capacity);
 /* Accepts NULL. */
 void ql_pareto_free(ql_pareto *pareto);
 

@@ -12,6 +12,9 @@ enum { QL_EXPENSIVE_POPULATION = 32 };
 /* The `variant`s that ask for an exact copy of the first input. A method's `make` never sees them. The study
  * puts a point from outside in the place of a recipe whose variant was 0. */
 enum { QL_VARIANT_OUTSIDE = 254, QL_VARIANT_COPY = 255 };
+/* A method's own variants are below this. One that runs other methods adds a multiple of it, to tell whose a
+ * recipe is, and the study overlooks that multiple. */
+enum { QL_OWN_VARIANTS = 16 };
 
 /* Every reader of JSON holds a seed up to this one exactly. */
 #define QL_LARGEST_SEED ((INT64_C(1) << 53) - 1)
@@ -85,6 +88,8 @@ typedef struct {
      * none. What it chooses it must write into `search` as a default, and take from there if it is there
      * already, so that a run which is extended goes on as it began. */
     ql_status (*suit_budget)(ql_method *method, ql_yaml *search, int64_t evaluations);
+    /* Optional: frees what its settings point to, also after `configure` has failed. */
+    void (*release)(ql_method *method);
 
     /* The state of one population. `destroy` accepts NULL. */
     ql_status (*create)(const ql_method *method, size_t population, uint32_t island, void **state);
@@ -239,5 +244,7 @@ static inline void ql_method_make_several(const ql_method *method, const ql_reci
 extern const ql_setting ql_search_settings[];
 /* The methods that suit any parameters; the list ends with NULL. */
 extern const ql_method_type *const ql_method_types[];
+/* What `auto` hands over to for a large budget, or a space that no model suits. It is not in that list. */
+extern const ql_method_type ql_auto_populations;
 
 #endif
