@@ -180,6 +180,8 @@ static void every_key_of_every_method_is_listed(void **state) {
                         ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}"
                     : method < search_count && ql_job_method_at(method)->sequential
                         ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: sphere}"
+                    : strcmp(names[method], "anneal") == 0
+                        ? "parameters: {x: {permutation: 3}}\nfitness: {builtin: sphere}"
                     : strcmp(names[method], "exact") == 0 ? "network: {data: line.csv, target: y, hidden: []}"
                                                           : PARITY "topology: {shape: 'ring:2'}");
         assert_ok(ql_job_set(job, "search.method", names[method], NULL));
