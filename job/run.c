@@ -207,7 +207,7 @@ static void conclude(job_run *run) {
     ql_result *result = run->result;
     if (!result)
         return;
-    note(run, ql_result_add_caveats(result, run->job, &facts));
+    note(run, ql_result_add_caveats(result, run->job, &facts, &run->checkpointer.accounts));
     note(run, ql_result_add_fit(result, run->job->problem, &facts));
     if (run->job->trains_network && best)
         note(run, ql_result_add_network(result, run->job, best->data));

@@ -76,6 +76,8 @@ static ql_status describe(check *self, const ql_evaluation *done, double *second
                   "notes", notes_of(trace.notes), "kept", kept_of(trace.files));
     ql_scored scored = {.genome = self->genome, .values = done->values, .failed = done->failed};
     self->document = ql_json_with_constraints(self->document, job->problem, &scored);
+    if (strcmp(trace.status, QL_TRACE_BROKEN) == 0)
+        self->document = ql_json_with(self->document, "started", json_false());
     return self->document ? QL_OK : ql_out_of_memory();
 }
 

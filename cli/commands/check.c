@@ -66,7 +66,10 @@ static int try_for_user(ql_job *job, bool json) {
     else
         print_outcome(job, trial);
     fflush(stdout);
-    if (ql_result_text(trial, "cause"))
+    if (ql_result_number(trial, "started") == 0)
+        status = ql_fail(QL_FAILED, "the job is valid, but its program could not start: %s",
+                         ql_result_text(trial, "cause"));
+    else if (ql_result_text(trial, "cause"))
         status = ql_fail(QL_FAILED,
                          "the job is valid, but its first candidate failed: %s; another --seed tries another",
                          ql_result_text(trial, "cause"));

@@ -255,6 +255,9 @@ static void print_bounds(const ql_result *result) {
 
 void ql_print_summary(const ql_job *job, const ql_result *result) {
     print_ending(job, result);
+    if (ql_result_text(result, "outage"))
+        ql_print(stdout, "The time ran out while the program worked on no machine; it last failed on %s\n",
+                 ql_result_text(result, "outage"));
     print_failures(result);
     print_timing(result);
     ql_print_nodes(result);

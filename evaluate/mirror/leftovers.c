@@ -125,7 +125,7 @@ static ql_status reveal(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
     const ql_mirror_outcome *outcome = &mirror->outcome;
     bool is_common = entry->named && strspn(entry->name, "0123456789.-") < strlen(entry->name);
     bool is_remade = lstat(mirror->path, &(struct stat){0}) == 0;
-    if (!outcome->is_control &&
+    if (!outcome->control &&
         (is_common ? outcome->succeeded : is_remade && (outcome->succeeded || outcome->failed)))
         return move_aside(mirror);
     ql_tree_remove(mirror->path);

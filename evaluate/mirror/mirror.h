@@ -47,10 +47,10 @@ ql_status ql_mirror_begin(ql_mirror *mirror);
 void ql_mirror_tend(ql_mirror *mirror);
 
 typedef struct {
-    bool running;           /* the program has answered, and lives on */
-    bool missed;            /* it may have missed a file */
-    bool succeeded, failed; /* neither, if the attempt was cut short */
-    bool is_control;
+    bool running;                  /* the program has answered, and lives on */
+    bool missed;                   /* it may have missed a file */
+    bool succeeded, failed;        /* neither, if the attempt was cut short */
+    uint64_t control;              /* the id of the evaluation if it is a control, or 0 */
     const ql_writer *out, *errors; /* the end of what it printed; they may be NULL */
 } ql_mirror_outcome;
 

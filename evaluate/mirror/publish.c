@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -371,6 +372,13 @@ static void sign_folder(const ql_mirror *mirror) {
             0);
 }
 
+/* A control is no evaluation of the run, so what it names by its id means nothing to the user. */
+static bool is_named_for_control(const ql_mirror *mirror, const ql_entry *entry) {
+    char id[24];
+    snprintf(id, sizeof id, "%" PRIu64, mirror->outcome.control);
+    return mirror->outcome.control && strstr(entry->name, id);
+}
+
 static ql_status settle(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
     if (entry->leftover >= QL_TO_HIDE)
         return QL_OK;
@@ -387,6 +395,10 @@ static ql_status settle(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
     }
     if (!exists)
         return QL_OK;
+    if (entry->form == QL_ABSENT && !mirror->outcome.running && is_named_for_control(mirror, entry)) {
+        ql_tree_remove(mirror->path);
+        return QL_OK;
+    }
     if (entry->form == QL_ABSENT)
         QL_TRY(adopt(mirror, entry, &own, replaces));
     if (entry->form == QL_COPY)

@@ -210,7 +210,7 @@ ql_status ql_library_evaluate(const ql_problem *problem, void *runner, uint64_t 
     for (bool again = true; again;) {
         for (size_t first = 0, most = rows_in_batch(self); first < count; first += most)
             QL_TRY(evaluate_batch(self, list + first, count - first < most ? count - first : most));
-        QL_TRY(ql_runner_settle(self, QL_OK, false, &again));
+        QL_TRY(ql_runner_settle(self, QL_OK, 0, &again));
         if (again) { /* only an expensive library has a mirror, and its list is of one */
             ql_blob_release(list->trace);
             list->trace = NULL;

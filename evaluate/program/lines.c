@@ -126,7 +126,8 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
     const ql_program *program = runner->program;
     ql_status status = QL_OK;
     for (bool again = true; again;)
-        status = ql_runner_settle(runner, ask_once(runner, try), try->evaluation->is_control, &again);
+        status = ql_runner_settle(runner, ask_once(runner, try),
+                                  try->evaluation->is_control ? try->evaluation->id : 0, &again);
     if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
         return status;
     ql_error_slot cause = ql_error_take();

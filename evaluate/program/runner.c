@@ -244,7 +244,7 @@ void ql_runner_give_up_space(ql_runner *runner) {
     (void)ql_bundle_lay_out(&(ql_bundle){0}, runner->warden.home, runner->stamp);
 }
 
-ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool is_control, bool *again) {
+ql_status ql_runner_settle(ql_runner *runner, ql_status status, uint64_t control, bool *again) {
     static const char complaint[] = "No such file";
     *again = false;
     if (status != QL_OK && status != QL_FAILED)
@@ -254,7 +254,7 @@ ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool is_control,
         .running = ql_runner_is_running(runner),
         .succeeded = status == QL_OK,
         .failed = status == QL_FAILED,
-        .is_control = is_control,
+        .control = control,
         .out = &runner->output.out.bytes,
         .errors = errors,
         .missed = (status == QL_FAILED && !runner->timed_out) ||

@@ -124,7 +124,7 @@ void ql_runner_give_up_space(ql_runner *runner);
 const char *ql_runner_folder(const ql_runner *runner);
 /* Passes on the status of a try, once what the program did in the job's folder has been published and
  * checked. Sets `*again` if the try must be repeated; the program has then been stopped. */
-ql_status ql_runner_settle(ql_runner *runner, ql_status status, bool is_control, bool *again);
+ql_status ql_runner_settle(ql_runner *runner, ql_status status, uint64_t control, bool *again);
 /* Starts what `plan` says. */
 ql_status ql_runner_start(ql_runner *runner);
 /* Sends the request from its start, as far as that can be done without waiting. */

@@ -1,5 +1,6 @@
 #include "program/sources.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static const char separators[] = " \t\r\n;&|()<>`=";
@@ -40,6 +41,16 @@ static bool is_written_by_program(const char *path) {
     return stat(path, &facts) == 0 && ql_author_of(path, &facts) != QL_BY_USER;
 }
 
+/* The path appears in messages, so it has no doubled slash or "./" where its parts meet. */
+static bool locate(char path[PATH_MAX], const char *folder, const char *word) {
+    if (word[0] == '/' || !folder)
+        return word[0] == '/' && ql_path_join(path, "", word) == QL_OK;
+    while (word[0] == '.' && word[1] == '/')
+        word += 1 + strspn(word + 1, "/");
+    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    return snprintf(path, PATH_MAX, "%s%s%s", folder, slash, word) < PATH_MAX;
+}
+
 ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_source_visitor *visit,
                            void *context) {
     char word[PATH_MAX], path[PATH_MAX];
@@ -49,8 +60,7 @@ ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_sou
         bool interpreted = after_interpreter && !starts_command && !gap_holds(text, ">");
         text = next_word(text, word);
         after_interpreter = is_interpreter(word, starts_command);
-        bool absolute = word[0] == '/';
-        if ((!absolute && !folder) || ql_path_join(path, absolute ? "" : folder, word) != QL_OK)
+        if (!locate(path, folder, word))
             continue;
         /* A command names its logs and outputs too, and those change in every run. So only code counts. */
         if (ql_is_code(path) || (interpreted && *word && access(path, R_OK) == 0))

@@ -243,6 +243,38 @@ static ql_status revalue(void *state, const ql_scored *scored, size_t count) {
     return adopt(state, scored, count, ((const island_model *)state)->next_id);
 }
 
+/* An island may put its members in another order when it takes them back to propose. A resumed run must sum
+ * and propose from the order before that, so their ids follow the islands if it has changed. */
+static void save_order(const island_model *self, ql_writer *out) {
+    bool changed = false;
+    for (const island *each = self->islands; each < self->islands + self->count; each++) {
+        const ql_scored *living;
+        size_t count = self->method->type->members(each->state, &living);
+        for (size_t i = 0; i < count && i < each->count; i++)
+            changed |= living[i].id != members_of(self, each)[i].id;
+    }
+    for (size_t i = 0; changed && i < self->everyone.count; i++)
+        ql_put_u64(out, self->everyone.members[i].id);
+}
+
+static void load_order(island_model *self, ql_reader *in) {
+    ql_scored *all = self->everyone.members;
+    for (const island *each = self->islands; each < self->islands + self->count; each++) {
+        size_t end = each->first + each->count;
+        for (size_t place = each->first; place < end && !in->failed; place++) {
+            uint64_t id = ql_get_u64(in);
+            size_t found = place;
+            while (found < end && all[found].id != id)
+                found++;
+            if ((in->failed |= found == end))
+                return;
+            ql_scored displaced = all[place];
+            all[place] = all[found];
+            all[found] = displaced;
+        }
+    }
+}
+
 static void save(const void *state, ql_writer *out) {
     const island_model *self = state;
     ql_put_u64(out, self->next_id);
@@ -252,6 +284,7 @@ static void save(const void *state, ql_writer *out) {
         ql_put_raw(out, each->neighbours, sizeof each->neighbours);
         self->method->type->save(each->state, out);
     }
+    save_order(self, out);
 }
 
 static ql_status load(void *state, ql_reader *in) {
@@ -270,7 +303,10 @@ static ql_status load(void *state, ql_reader *in) {
         QL_TRY(ql_reader_status(in, what));
         QL_TRY(self->method->type->load(each->state, in));
     }
-    return gather_members(self);
+    QL_TRY(gather_members(self));
+    if (ql_reader_left(in) > 0)
+        load_order(self, in);
+    return ql_reader_status(in, what);
 }
 
 const ql_method_type ql_islands_steps = {.destroy = destroy,

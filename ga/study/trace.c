@@ -1,6 +1,7 @@
 #include <quadlink/internal/trace.h>
 
 #include <ctype.h>
+#include <strings.h>
 #include <xxhash.h>
 
 /* Few traces have residuals, so they go before the rest, behind a word that is no status. */
@@ -57,8 +58,41 @@ const char *ql_trace_stored_status(const ql_trace *trace) {
     return stays ? trace->status : "failed";
 }
 
-/* Numbers and paths tend to differ from run to run, so words with a digit or a slash are left out. The exit
- * status at the start stays. */
+/* Whether the digit at `at` begins a short whole number that a word before it names as a code, as in
+ * "exit status 2.", "error -15:" or "rc=3". Gives its length with any minus sign, and moves `at` to that. */
+static size_t find_code(const char *cause, const char **at) {
+    enum { LONGEST = 5 };
+    static const char *const names[] = {"status", "code", "error", "errno",
+                                        "signal", "exit", "rc",    "returned"};
+    const char *start = *at, *end = start + strspn(start, "0123456789");
+    if (end - start > LONGEST || isalpha((unsigned char)*end) ||
+        (*end == '.' && isdigit((unsigned char)end[1])))
+        return 0;
+    start -= start > cause && start[-1] == '-';
+    const char *name_end = start;
+    while (name_end > cause && strchr(" :=#([", name_end[-1]))
+        name_end--;
+    for (size_t i = 0; name_end < start && i < sizeof names / sizeof *names; i++) {
+        size_t length = strlen(names[i]);
+        if ((size_t)(name_end - cause) < length || strncasecmp(name_end - length, names[i], length) != 0)
+            continue;
+        *at = start;
+        return (size_t)(end - start);
+    }
+    return 0;
+}
+
+static uint64_t add_codes(const char *cause, uint64_t digest) {
+    for (const char *at = cause; *(at += strcspn(at, "0123456789"));) {
+        size_t length = find_code(cause, &at);
+        digest = length ? XXH3_64bits_withSeed(at, length, digest) : digest;
+        at += length ? length : strspn(at, "0123456789");
+    }
+    return digest;
+}
+
+/* Numbers and paths tend to differ from run to run, so words with a digit or a slash are left out. How the
+ * program ended stays, and so do codes. */
 uint64_t ql_cause_digest(const char *cause) {
     size_t length = strcspn(cause, ";:");
     bool is_ending = strncmp(cause, "the ", 4) == 0;
@@ -71,5 +105,5 @@ uint64_t ql_cause_digest(const char *cause) {
         if (!varies && length > 0)
             digest = XXH3_64bits_withSeed(word, length, digest);
     }
-    return digest;
+    return add_codes(cause, digest);
 }

@@ -21,13 +21,17 @@ static int add_bounds(json_t *document, const ql_space *space, const ql_study_fa
     return failed;
 }
 
-ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts) {
+ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts,
+                                const ql_search_accounts *accounts) {
     int failed = 0;
     /* A cause from a damaged file may not be UTF-8, and is then null. */
     if (facts->first_failure)
         failed |= json_object_set_new(result->document, "first_failure",
                                       json_pack("{sI so}", "id", (json_int_t)facts->first_failure_id, "cause",
                                                 ql_json_text(facts->first_failure)));
+
+    if (accounts->outage[0] && facts->totals->progress.stopped_by == QL_STOP_TIME)
+        failed |= json_object_set_new(result->document, "outage", ql_json_text(accounts->outage));
 
     if (!job->trains_network && ql_nothing_has_effect(&facts->totals->progress))
         failed |= json_object_set_new(result->document, "no_effect", json_true());

@@ -32,7 +32,8 @@ ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, cons
 /* Adds the standard errors of the best, if trials gave residuals. */
 ql_status ql_result_add_fit(ql_result *result, const ql_problem *problem, const ql_study_facts *facts);
 /* Adds the first failure's cause, and what has made the result depend on timing. */
-ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts);
+ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts,
+                                const ql_search_accounts *accounts);
 /* Sets the text. With a `failure`, the run is marked as failed for that reason. It may be repeated. */
 ql_status ql_result_seal(ql_result *result, const char *failure);
 

@@ -53,6 +53,7 @@ typedef struct {
     uint64_t controls, repeats;
     /* If nothing succeeds, the failures so far justify going on until there are this many. */
     uint64_t failures_to_bear;
+    char outage[400]; /* if the program worked on no host when the run ended, its last fault; otherwise "" */
 } ql_search_accounts;
 
 /* Call it from a process. An interrupted search is QL_OK. The study has ended afterwards, even on failure. */

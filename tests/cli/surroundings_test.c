@@ -3,6 +3,8 @@
  */
 #include "evaluations.h"
 
+#include <quadlink/internal/trace.h>
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,14 +60,22 @@ static void an_outage_leaves_no_trace(void **state) {
     assert_no_trace();
 }
 
+static const char *stop_soon(void) {
+    static char setting[40];
+    snprintf(setting, sizeof setting, "stop.time=%.0fs", result_number("out", "seconds") + 3);
+    return setting;
+}
+
 static void an_outage_that_lasts_ends_the_run_and_a_resume_loses_nothing(void **state) {
     (void)state;
     prepare_outage();
     assert_contains(run_job(1, "--set", "fitness.patience=100ms")->err, "has worked on no machine");
     assert_true(result_number("out", "failures") == 0);
     assert_contains(quadlink_exits(1, "resume", "out")->err, "no licence");
+    assert_contains(quadlink("resume", "out", "--set", "fitness.patience=1h", "--set", stop_soon())->out,
+                    "The time ran out while the program worked on no machine");
     shell("rm \"$DOWN\"");
-    quadlink("resume", "out", "--set", "fitness.patience=1h");
+    quadlink("resume", "out", "--set", "stop.time=null");
     shell("rmdir \"$ONCE\"");
     assert_no_trace();
 }
@@ -128,6 +138,65 @@ static void fewer_licences_than_nodes_fail_no_candidate(void **state) {
     shell("rm -r out");
     run_job(0, "--topology", "tree:4", "--set", "search.model=steady-state");
     assert_true(result_number("out", "failures") == 0);
+}
+
+/* A quarter of the candidates take a licence and then fail, in the same words as one that gets none. */
+static void a_lack_of_licences_is_found_out_even_if_it_is_worded_like_a_real_failure(void **state) {
+    (void)state;
+    name_file("LICENCE", "seat");
+    write_program_job(
+        "command",
+        "mkdir \"$LICENCE\" 2>/dev/null || exec echo FAIL solver failed\nsleep 0.03; rmdir "
+        "\"$LICENCE\"\n[ $QL_ID = 0 ] || [ $((QL_PARAM_a % 4)) = 0 ] && exec echo FAIL solver failed\n" BOWL,
+        "", PLANE "search: {seed: 1, population: 16}\nstop: {evaluations: 64}");
+    quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
+    assert_contains(run_job(0, "--topology", "tree:4")->err, "seems to work for only 1 evaluation at a time");
+    assert_same_result("out", "plain");
+    assert_true(result_number("out", "failures") == result_number("plain", "failures"));
+}
+
+static void failures_are_told_apart_by_their_codes_and_not_by_other_numbers(void **state) {
+    (void)state;
+    static const char *const different[][2] = {
+        {"solver exit code 2", "solver exit code 3"},
+        {"returned non-zero exit status 2.", "returned non-zero exit status 3."},
+        {"FlexLM Error -15: no", "FlexLM Error -4: no"},
+        {"[Errno 2] no", "[Errno 28] no"},
+        {"failed, rc=1", "failed, rc=11"}};
+    static const char *const alike[][2] = {{"diverged at step 75", "diverged at step 69"},
+                                           {"error 0.53 is large", "error 12.5 is large"},
+                                           {"error 1e9, code 2", "error 2e9, code 2"},
+                                           {"7 in /tmp/a1", "8 in /tmp/b"}};
+    for (size_t i = 0; i < sizeof different / sizeof *different; i++)
+        assert_true(ql_cause_digest(different[i][0]) != ql_cause_digest(different[i][1]));
+    for (size_t i = 0; i < sizeof alike / sizeof *alike; i++)
+        assert_true(ql_cause_digest(alike[i][0]) == ql_cause_digest(alike[i][1]));
+}
+
+static void a_check_gives_the_line_above_a_traceback_and_no_advice_that_cannot_help(void **state) {
+    (void)state;
+    write_program_job("command",
+                      "printf '%s\\n' 'no licence' 'Traceback (most recent call last):' '  File' "
+                      "'subprocess.CalledProcessError: status 3.' >&2; exit 1",
+                      "", FORTY);
+    assert_contains(quadlink_exits(1, "check", "job.yaml")->err,
+                    "status 3. Before the traceback: no licence; another --seed");
+    write_program_job("command", "./missing", "", FORTY);
+    const char *said = quadlink_exits(1, "check", "job.yaml")->err;
+    assert_contains(said, "could not start");
+    assert_null(strstr(said, "--seed"));
+}
+
+static void a_control_leaves_no_folder_and_a_changed_script_is_named_plainly(void **state) {
+    (void)state;
+    write_text_file("wrap.sh", "mkdir run_$QL_ID; [ $QL_ID = 9 ] && exec echo FAIL invalid\n" BOWL);
+    write_text_file("job.yaml", "fitness: {command: sh ./wrap.sh}\n" FORTY);
+    run_job(0, "--topology", "tree:1");
+    assert_true(result_number("out", "extra_runs.controls") > 0);
+    shell("[ -d run_9 ] && ! ls | grep run_4000 && echo >>wrap.sh");
+    const char *said = quadlink_exits(2, "resume", "out", "--set", "stop.evaluations=50")->err;
+    assert_contains(said, "/wrap.sh (fitness.command)");
+    assert_true(!strstr(said, "//") && !strstr(said, "/./"));
 }
 
 static void a_program_that_refuses_to_repeat_a_candidate_is_no_outage(void **state) {
@@ -311,6 +380,10 @@ int main(void) {
         program_test(an_outage_at_the_start_leaves_no_trace_either),
         program_test(an_outage_at_the_start_is_found_out_after_a_resume_too),
         program_test(fewer_licences_than_nodes_fail_no_candidate),
+        program_test(a_lack_of_licences_is_found_out_even_if_it_is_worded_like_a_real_failure),
+        cmocka_unit_test(failures_are_told_apart_by_their_codes_and_not_by_other_numbers),
+        program_test(a_check_gives_the_line_above_a_traceback_and_no_advice_that_cannot_help),
+        program_test(a_control_leaves_no_folder_and_a_changed_script_is_named_plainly),
         program_test(a_program_that_refuses_to_repeat_a_candidate_is_no_outage),
         program_test(bad_hosts_are_named_and_leave_no_trace),
         program_test(a_retry_goes_to_another_host_and_a_failure_names_its_machine),

@@ -1,3 +1,4 @@
+#include "tradeoff.h"
 #include "trial.h"
 
 #include <quadlink/internal/islands.h>
@@ -131,11 +132,50 @@ static void the_most_migrants_that_a_job_may_ask_for_are_all_the_members(void **
     ql_writer_free(&most);
 }
 
+/* NSGA-II ranks its members anew when it proposes, and the history's mean is summed in their order. */
+static void islands_that_are_saved_after_proposing_load_their_members_in_the_same_order(void **state) {
+    (void)state;
+    tradeoff job;
+    assert_ok(tradeoff_start(&job, "--", "model: islands, population: 8"));
+    ql_island_links links;
+    for (int link = 0; link < QL_ISLAND_LINKS; link++)
+        links.peers[link] = -1;
+    void *first, *second;
+    assert_ok(ql_islands_create(job.method, &links, 1, &first));
+    ql_random random;
+    ql_random_start(&random, 1, 0, 0, QL_RANDOM_SELECT);
+    for (int generation = 0; generation < 8; generation++) {
+        const ql_recipe *recipes;
+        size_t count;
+        assert_ok(ql_islands_steps.propose(first, &(ql_request){0}, &recipes, &count));
+        ql_writer saved = {0};
+        ql_islands_steps.save(first, &saved);
+        ql_reader in = ql_reader_of(saved.data, saved.size);
+        assert_ok(ql_islands_create(job.method, &links, 1, &second));
+        assert_ok(ql_islands_steps.load(second, &in));
+        const ql_scored *before, *after;
+        size_t living = ql_islands_steps.members(first, &before);
+        assert_int_equal(ql_islands_steps.members(second, &after), living);
+        for (size_t i = 0; i < living; i++)
+            assert_int_equal(after[i].id, before[i].id);
+        ql_islands_steps.destroy(second);
+        ql_writer_free(&saved);
+
+        ql_scored children[8];
+        for (size_t i = 0; i < count; i++)
+            children[i] = *tradeoff_random_candidate(&job, &random, 0);
+        assert_ok(ql_islands_steps.observe(first, recipes, children, count));
+    }
+    ql_islands_steps.destroy(first);
+    tradeoff_end(&job);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_champion_crosses_one_link_at_each_migration),
         cmocka_unit_test(saved_islands_keep_their_wiring_and_refuse_damage),
         cmocka_unit_test(the_most_migrants_that_a_job_may_ask_for_are_all_the_members),
+        cmocka_unit_test(islands_that_are_saved_after_proposing_load_their_members_in_the_same_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

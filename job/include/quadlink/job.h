@@ -165,6 +165,7 @@ typedef void ql_trial_listener(ql_trial_stream stream, const char *text, size_t 
  * be NULL. A candidate that fails is QL_OK too; ql_job_interrupt gives QL_CANCELLED. The result has:
  *
  *     status    "ok", "failed" or "timeout", and unless it is "ok" a `cause`
+ *     started   false, only if the program could not start
  *     seed      the job's
  *     params    unless it is a network
  *     values, notes, seconds

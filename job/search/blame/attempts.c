@@ -57,6 +57,7 @@ ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
     if (ql_farm_has_host(blame->farm, ql_chosen_host(attempts->only)))
         task.only = attempts->only;
     attempts->avoided = attempts->only = (ql_host_choice){0};
+    attempts->next_at_most = 0;
     blame->queued++;
     return ql_farm_submit(blame->farm, &task);
 }
@@ -68,9 +69,11 @@ ql_status ql_attempt_track(ql_blame *blame, const ql_task_result *event) {
     QL_TRY(list_nodes_up_to(blame, event->node));
     ql_node_state *node = &blame->nodes.items[event->node];
     if (event->event == QL_TASK_STARTED) {
+        blame->busy_nodes += !node->busy;
         *node = (ql_node_state){event->id, true, event->host, blame->round, blame->now, node->told};
         blame->last_start = blame->now;
     } else if (node->id == event->id) {
+        blame->busy_nodes -= node->busy;
         node->busy = false;
     }
     return QL_OK;

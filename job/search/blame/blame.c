@@ -17,6 +17,7 @@ void ql_blame_clear(ql_blame *blame) {
     ql_list_free(&blame->kinds);
     ql_list_free(&blame->nodes);
     ql_list_free(&blame->suspects);
+    ql_list_free(&blame->crowd.waiting);
 }
 
 void ql_blame_set_clock(ql_blame *blame, ql_time now) {
@@ -42,8 +43,10 @@ ql_status ql_blame_submit(ql_blame *blame, ql_trials trial) {
 /* ---- Events ---- */
 
 static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *event) {
-    QL_TRY(ql_attempt_track(blame, event));
     ql_attempts *attempts = ql_attempts_of(trial);
+    if (blame->busy_nodes > attempts->among)
+        attempts->among = blame->busy_nodes;
+    QL_TRY(ql_attempt_track(blame, event));
     if (attempts->running) {
         blame->hosts.items[attempts->host].running--;
         blame->running--;
@@ -52,6 +55,7 @@ static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *
     }
     if ((attempts->running = event->event == QL_TASK_STARTED)) {
         attempts->round = blame->round;
+        attempts->among = blame->busy_nodes;
         attempts->host = event->host;
         attempts->node = event->node;
         blame->hosts.items[event->host].running++;
@@ -59,6 +63,7 @@ static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *
     } else if (event->event == QL_TASK_RETURNED) {
         blame->queued++;
     } else {
+        ql_crowd_note_end(blame, attempts);
         ql_losses_end_isolation(blame, event->id);
     }
     return QL_OK;
@@ -108,6 +113,7 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
         return fail_as_cancelled(blame, trial);
     attempts->losses = 0;
     if (!trial.batch->scored[trial.first].failed) {
+        ql_crowd_note_success(blame, attempts);
         ql_failures_note_success(blame, trial);
         ql_controls_note_success(blame, event->host, attempts->round);
         return ql_attempt_succeed(blame, trial, outcome);
@@ -130,12 +136,13 @@ ql_status ql_blame_tend(ql_blame *blame) {
     blame->changed = blame->test_waits = false;
     if (blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating == 0 &&
         !ql_blame_doubts_start(blame))
-        return QL_OK;
+        return ql_crowd_tend(blame);
     QL_TRY(ql_blame_list_hosts(blame));
     QL_TRY(ql_failures_tend(blame));
     QL_TRY(ql_controls_tend(blame));
     QL_TRY(ql_failures_tend(blame));
-    return ql_losses_tend(blame);
+    QL_TRY(ql_losses_tend(blame));
+    return ql_crowd_tend(blame);
 }
 
 bool ql_blame_doubts_start(const ql_blame *blame) {
@@ -146,7 +153,7 @@ bool ql_blame_has_tasks(const ql_blame *blame) {
     for (size_t host = 0; host < blame->hosts.count; host++)
         if (blame->hosts.items[host].control)
             return true;
-    return blame->queued + blame->running > 0;
+    return blame->queued + blame->running > blame->crowd.waiting.count;
 }
 
 void ql_blame_begin_again(ql_blame *blame, ql_study *study) {
@@ -179,15 +186,19 @@ size_t ql_blame_room(const ql_blame *blame, size_t nodes) {
     ql_study_facts facts = ql_study_look(blame->study);
     size_t taken =
         facts.out - blame->suspects.count - (facts.known_good || facts.stale ? blame->held.count : 0);
+    nodes = blame->crowd.limit && blame->crowd.limit < nodes ? blame->crowd.limit : nodes;
     return ql_failures_room(blame, nodes > taken ? nodes - taken : 0);
 }
 
 ql_status ql_blame_release(ql_blame *blame) {
     QL_TRY(ql_failures_release(blame));
+    QL_TRY(ql_crowd_release(blame));
     return ql_losses_release(blame);
 }
 
 ql_status ql_blame_end(ql_blame *blame) {
+    snprintf(blame->accounts->outage, sizeof blame->accounts->outage, "%s",
+             blame->in_outage ? blame->last_fault : "");
     QL_TRY(ql_blame_release(blame));
     for (const ql_node_state *node = blame->nodes.items; node < blame->nodes.items + blame->nodes.count;
          node++) {

@@ -8,6 +8,7 @@
  *     losses.c    trials whose hosts are lost while they run
  *     controls.c  whether the program works on a host, and resting those where it does not
  *     failures.c  failures that are held until it is known whose they are
+ *     crowd.c     how many trials may run at once, where licences are few
  *     attempts.c  sending a trial, and telling the study */
 #ifndef JOB_SEARCH_BLAME_BLAME_H
 #define JOB_SEARCH_BLAME_BLAME_H
@@ -47,9 +48,10 @@ typedef struct {
     uint32_t refuted;       /* how many were not their candidates' fault */
     uint64_t doubt_lowered; /* a test must have begun after this round to lower `doubt` */
     bool was_tested;
-    bool shown;         /* to the user */
-    uint64_t checker;   /* 1 + the id of the trial that is being run again to test it, or 0 */
-    QL_LIST(int) hosts; /* where it has been seen, while nothing has succeeded */
+    double quickest_test; /* the seconds of the quickest failure that a test has confirmed */
+    bool shown;           /* to the user */
+    uint64_t checker;     /* 1 + the id of the trial that is being run again to test it, or 0 */
+    QL_LIST(int) hosts;   /* where it has been seen, while nothing has succeeded */
 } ql_failure_kind;
 
 typedef struct {
@@ -59,6 +61,25 @@ typedef struct {
     bool proven; /* the program has worked on that host since */
     ql_blob *trace;
 } ql_held_failure;
+
+/* What has been seen since the limit was last set. See crowd.c. */
+typedef struct {
+    uint64_t since, spell_noted;      /* rounds */
+    size_t successes, full_successes; /* the second ran among as many as the limit allows */
+    size_t refusals, largest_refused;
+    size_t spells; /* of refusals, each begun after the one before was found out */
+} ql_crowd_evidence;
+
+/* Its numbers are of runs of the program at once, and are 0 while there is none. */
+typedef struct {
+    size_t limit, usual;     /* the second is how many ran without a limit */
+    size_t enough, too_many; /* the most that has worked, and the least that has not */
+    ql_crowd_evidence seen;
+    uint32_t lone_refusals;
+    bool announced;
+    size_t tests, tests_at_most; /* the tests in the farm that need a lower limit, and that limit */
+    QL_LIST(uint64_t) waiting;   /* trials, which count as queued */
+} ql_crowd;
 
 /* The caller sets the first six fields, and the rest start as zero. */
 typedef struct {
@@ -73,20 +94,24 @@ typedef struct {
     uint64_t round; /* counts the collects, and so orders the starts of attempts */
     QL_LIST(ql_node_state) nodes;
     QL_LIST(ql_host_state) hosts;
-    size_t queued, running; /* trials in the farm */
-    bool changed;           /* the study has been told something, or a trial is void */
+    size_t queued, running; /* trials */
+    size_t busy_nodes;
+    ql_crowd crowd;
 
     QL_LIST(ql_held_failure) held;
     QL_LIST(ql_failure_kind) kinds;
+    uint64_t audit_due;         /* the value of `told` at which a familiar failure is next tested */
+    uint32_t suspicious_audits; /* since the last such test */
     uint32_t kinds_tested;
     /* Where trials go singly: no trial is begun, so that the first test of a kind can run alone. */
     bool test_waits;
-    ql_time last_start;     /* of any attempt */
-    bool is_quick;          /* the last trial to end took under a millisecond */
+    bool changed;       /* the study has been told something, or a trial is void */
+    bool is_quick;      /* the last trial to end took under a millisecond */
+    bool cannot_repeat; /* the program refuses a candidate that it has seen, so no run can check another */
+    ql_time last_start; /* of any attempt */
     double longest_seconds; /* of a success */
-    bool cannot_repeat;    /* the program refuses a candidate that it has seen, so no run can check another */
-    uint64_t told, wasted; /* the second counts checks that only confirmed a failure */
-    uint64_t weighed;      /* the outcomes behind `failure_rate` */
+    uint64_t told, wasted;  /* the second counts checks that only confirmed a failure */
+    uint64_t weighed;       /* the outcomes behind `failure_rate` */
     double failure_rate, failed_seconds;
     uint32_t failures_shown;
     ql_time next_showing;
@@ -213,6 +238,10 @@ typedef struct {
     double earlier_seconds;      /* of the tries that `retries` has followed */
     size_t tested_kind;          /* 1 + the kind of failure that it is being run again for, or 0 */
     uint32_t retry, recurrences, kills, losses;
+    /* Runs at once, with itself: in its latest attempt, and in the latest that failed, or 0. */
+    size_t among, failed_among;
+    uint64_t failed_round;
+    size_t at_most, next_at_most;    /* for a test: a limit of its own on that number, or 0 */
     uint32_t tests, refuted_at_test; /* the second is its kind's count when the latest was sent */
     /* The faults in which it was the first to fail on a host, and the count of recoveries at the last. */
     uint32_t faults_led, recoveries_seen;
@@ -240,5 +269,20 @@ ql_status ql_blame_list_hosts(ql_blame *blame);
 /* Has the farm rest the host if it is broken or kept free, and otherwise use it. */
 void ql_blame_update_host(ql_blame *blame, int host);
 void ql_blame_say(const ql_blame *blame, const char *format, ...) QL_PRINTF(2, 3);
+
+/* ---- crowd.c ---- */
+
+/* Sends the trial, or under a limit has it wait for ql_crowd_tend. */
+ql_status ql_crowd_submit(ql_blame *blame, ql_trials trial);
+/* The attempt has left the farm, in whatever way. */
+void ql_crowd_note_end(ql_blame *blame, const ql_attempts *attempts);
+void ql_crowd_note_success(ql_blame *blame, const ql_attempts *attempts);
+/* Has the trial's next attempt run among fewer others than its last. */
+void ql_crowd_thin(const ql_blame *blame, ql_attempts *attempts);
+/* Whether its last was kept among so few that it cannot have lacked a licence. */
+bool ql_crowd_had_no_rival(const ql_blame *blame, const ql_attempts *attempts);
+bool ql_crowd_admits_control(const ql_blame *blame);
+ql_status ql_crowd_tend(ql_blame *blame);
+ql_status ql_crowd_release(ql_blame *blame);
 
 #endif

@@ -274,7 +274,7 @@ static ql_status recheck_start(ql_blame *blame) {
             (chosen < 0 || state->has_worked))
             chosen = host;
     }
-    if (chosen < 0)
+    if (chosen < 0 || !ql_crowd_admits_control(blame))
         return QL_OK;
     blame->hosts.items[chosen].control_is_recheck = true;
     return send_try(blame, chosen, &ql_controls_early_failure(blame)->trial,
@@ -291,7 +291,7 @@ ql_status ql_controls_tend(ql_blame *blame) {
         const ql_host_state *state = &blame->hosts.items[host];
         if (!ql_farm_has_host(blame->farm, host))
             set_broken(blame, host, false);
-        else if (state->control || state->suspect_sent)
+        else if (state->control || state->suspect_sent || !ql_crowd_admits_control(blame))
             continue;
         else if (state->broken && state->probe_due <= blame->now)
             QL_TRY(probe(blame, host, known_good));

@@ -1,7 +1,8 @@
 /* A failure is held until it is proven: the program has since worked on the same host. That does not rule out
  * a fault that was over by then, so the first candidate to fail for each cause is also run again, on another
  * host if there is one. If it fails alike, later failures for that cause are believed. If it does not, all
- * are run again. */
+ * are run again. A shortage of licences may be worded like a real failure, so a cause that is believed is
+ * audited: it is tested again now and then, and sooner if its failures look like refusals. */
 #include "search/blame/blame.h"
 
 enum {
@@ -56,6 +57,8 @@ bool ql_failures_can_afford(const ql_blame *blame, unsigned percent) {
 /* A program that words every failure anew must not have them all run twice. */
 bool ql_failure_is_familiar(const ql_blame *blame, const ql_held_failure *failure) {
     const ql_failure_kind *kind = &blame->kinds.items[failure->kind];
+    if (blame->crowd.limit && kind->refuted)
+        return blame->cannot_repeat;
     return blame->cannot_repeat || kind->doubt == 0 ||
            (!kind->refuted && !kind->checker && blame->kinds_tested >= KINDS_TESTED_FREELY &&
             !ql_failures_can_afford(blame, QL_FREE_CHECKS));
@@ -87,6 +90,8 @@ ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result
                           const ql_trace *trace) {
     ql_attempts *attempts = ql_attempts_of(trial);
     ql_host_state *host = &blame->hosts.items[event->host];
+    attempts->failed_among = attempts->among;
+    attempts->failed_round = attempts->round;
     if (host->broken || attempts->round <= host->void_until)
         return repeat(blame, trial, -1);
     if (strcmp(trace->status, QL_TRACE_KILLED) == 0 && ++attempts->kills < MOST_KILLS)
@@ -190,6 +195,8 @@ static void conclude_test(ql_blame *blame, const ql_held_failure *failure, ql_at
     bool telling = tested->refuted == attempts->refuted_at_test;
     attempts->recurrences = telling ? attempts->recurrences + 1 : 0;
     blame->kinds_tested += !tested->refuted && !tested->was_tested;
+    double seconds = trace_of(failure).seconds;
+    tested->quickest_test = tested->was_tested ? fmin(tested->quickest_test, seconds) : seconds;
     tested->was_tested = true;
     blame->wasted++;
     if (attempts->tested_kind - 1 != failure->kind) {
@@ -248,6 +255,25 @@ size_t ql_failures_room(const ql_blame *blame, size_t room) {
     return most;
 }
 
+/* A test keeps other nodes idle, so audits become ever rarer. Refusals tend to be quick, and therefore many.
+ */
+static void consider_audit(ql_blame *blame, const ql_held_failure *failure, const ql_attempts *attempts) {
+    enum { FIRST_DUE = 40, SPACING = 3, MOST_ON_SUSPICION = 3 };
+    ql_failure_kind *kind = &blame->kinds.items[failure->kind];
+    if (kind->doubt > 0 || attempts->tests > 0 || attempts->among < 2)
+        return;
+    bool suspicious = blame->failure_rate > 0.6 || 2 * trace_of(failure).seconds + 0.01 < kind->quickest_test;
+    if (blame->told >= FIRST_DUE && blame->told >= blame->audit_due &&
+        ql_failures_can_afford(blame, QL_SUSPICIOUS_CHECKS)) {
+        blame->audit_due = SPACING * blame->told;
+        blame->suspicious_audits = 0;
+        kind->doubt = 1;
+    } else if (suspicious && blame->suspicious_audits < MOST_ON_SUSPICION) {
+        blame->suspicious_audits++;
+        kind->doubt = 1;
+    }
+}
+
 static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
                                   bool *held) {
     (void)arg;
@@ -257,7 +283,10 @@ static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failur
     ql_failure_kind *kind = &blame->kinds.items[failure->kind];
     if (attempts->tested_kind)
         conclude_test(blame, failure, attempts);
+    consider_audit(blame, failure, attempts);
+    bool contested = blame->crowd.limit && kind->refuted;
     bool believed = ql_failure_is_familiar(blame, failure) ||
+                    (contested && ql_crowd_had_no_rival(blame, attempts)) ||
                     attempts->recurrences >=
                         (kind->refuted ? evidence_for(kind, DOUBT_WHEN_REFUTED) : MOST_RECURRENCES) ||
                     attempts->tests >= MOST_TESTS || attempts->kills >= MOST_KILLS;
@@ -267,6 +296,8 @@ static ql_status decide_if_proven(ql_blame *blame, const ql_held_failure *failur
         return believe(blame, failure, trial);
     attempts->tested_kind = 1 + failure->kind;
     attempts->tests++;
+    if (contested)
+        ql_crowd_thin(blame, attempts);
     attempts->refuted_at_test = kind->refuted;
     kind->checker = kind->refuted ? 0 : 1 + failure->id;
     return repeat(blame, trial, failure->host);

@@ -12,7 +12,8 @@
 ql_status ql_losses_submit(ql_blame *blame, ql_trials trial) {
     ql_trial *state = &trial.batch->trials[trial.first];
     if (ql_attempts_of(trial)->losses < QL_LOSSES_OF_A_SUSPECT)
-        return ql_attempt_send(blame, trial);
+        return ql_crowd_submit(blame, trial);
+    ql_attempts_of(trial)->at_most = 0;
     if (state->losses != QL_LOSSES_OF_A_SUSPECT)
         return ql_list_append(&blame->suspects, trial.batch->scored[trial.first].id);
     /* The count came from the journal, which must now forget it. */
