@@ -109,6 +109,8 @@ ql_status ql_study_observe(ql_study *study, ql_batch *batch) {
         close_batch(study, batch);
         return count_repeat(study);
     }
+    for (size_t i = 0; study->problem->residuals && i < batch->count; i++)
+        batch->scored[i].residuals = ql_cache_residuals(&study->cache, study->problem, &batch->scored[i]);
     QL_TRY(study->steps->observe(study->state, batch->recipes, batch->scored, batch->count));
     close_batch(study, batch);
     QL_TRY(ql_totals_add(&study->observed, study->problem, batch->scored, batch->count, &batch->effort));
@@ -157,8 +159,6 @@ ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
         if (!batch->scored[i].values)
             ql_cache_recall(&study->cache, study->problem, &batch->scored[i],
                             ql_batch_values(batch, study->problem, i));
-    for (size_t i = 0; study->problem->residuals && i < batch->count; i++)
-        batch->scored[i].residuals = ql_cache_residuals(&study->cache, study->problem, &batch->scored[i]);
     if (batch != &study->retest)
         return batch->cut_short || study->phase != QL_SEARCHING ? QL_OK : ql_study_observe(study, batch);
     if (study->phase == QL_ENDED)
@@ -175,10 +175,12 @@ ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
 /* ---- Points from outside ---- */
 
 ql_status ql_study_admit_point(ql_study *study, const ql_scored *point, bool is_given) {
+    ql_scored whole = *point;
+    whole.residuals = ql_cache_residuals(&study->cache, study->problem, point);
     if (!study->sequential || !point->values)
         QL_TRY(ql_points_add(&study->outside.points, study->problem, point));
     else if (study->steps->learn)
-        QL_TRY(study->steps->learn(study->state, point));
+        QL_TRY(study->steps->learn(study->state, &whole));
     study->outside.added++;
     study->repeats = 0;
     study->drained = false;

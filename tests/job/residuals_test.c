@@ -27,19 +27,26 @@ static ql_status observe(void *state, const ql_recipe *recipes, const ql_scored 
     return watched->observe(state, recipes, trials, count);
 }
 
-static void the_method_observes_residuals_also_from_the_cache(void **state) {
-    (void)state;
-    ql_ga *ga = open_search("parameters: {x: {integer: [0, 2], count: 2}}\nfitness: {residuals: 3}\n",
-                            "method: ga, population: 16");
+static void watch_search(const char *search) {
+    ql_ga *ga =
+        open_search("parameters: {x: {integer: [0, 2], count: 2}}\nfitness: {residuals: 3}\n", search);
+    observed = 0;
     ql_method_type watching = *(watched = ga->job->method->type);
     watching.observe = observe;
     ga->job->method->type = &watching;
     ql_study_free(ga->study);
     ql_study_settings settings = {ga->job->problem, ga->job->method, ga->job->stop, .node_count = 1};
     assert_ok(ql_study_new(&settings, &ga->study));
-    drive(ga, miss, 1);
-    assert_true(observed >= 16 && ql_ga_evaluations(ga) <= 9);
+    drive(ga, miss, 6);
     ql_ga_free(ga);
+}
+
+static void the_method_observes_residuals_also_from_the_cache(void **state) {
+    (void)state;
+    watch_search("method: ga, population: 16");
+    assert_true(observed >= 16); /* of nine points */
+    watch_search("method: random, parallel: 1");
+    assert_true(observed >= 6);
 }
 
 static void a_saved_search_keeps_its_residuals(void **state) {

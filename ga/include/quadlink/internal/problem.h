@@ -19,7 +19,8 @@ typedef struct {
     const double *values;
     bool failed, solved;
     /* Doubles whose sum of squares is the objective, where the problem has `residuals` and the trial did not
-     * fail; otherwise NULL. A method is lent them in `observe` and `learn`, and holds those that it keeps. */
+     * fail; otherwise NULL, as for a result from a table or a retry. A method is lent them in `observe` and
+     * `learn`, and holds those that it keeps. */
     ql_blob *residuals;
 } ql_scored;
 
