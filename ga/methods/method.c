@@ -108,7 +108,7 @@ static ql_status read_parallel(ql_method *method, const ql_yaml *key) {
     if (key && !(key->text && strcmp(key->text, "all") == 0) &&
         ql_yaml_integer(key, "parallel", 1, QL_MOST_PARALLEL, &parallel) != QL_OK)
         return ql_yaml_fail(key, "parallel must be all, or a whole number from 1 to %d", QL_MOST_PARALLEL);
-    ql_method_set_parallel(method, parallel);
+    method->parallel = parallel;
     return QL_OK;
 }
 
@@ -248,6 +248,7 @@ static ql_status set_up(ql_method *method, ql_yaml *search) {
         QL_TRY(ql_yaml_default(search, "population", "%d", QL_EXPENSIVE_POPULATION));
     QL_TRY(read_parallel(method, ql_yaml_get(search, "parallel")));
     QL_TRY(method->type->configure(method, search));
+    ql_method_set_parallel(method, method->parallel); /* now that the model is known */
     QL_TRY(has_front ? ql_front_check(method, search) : QL_OK);
     return check(method, search);
 }

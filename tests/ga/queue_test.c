@@ -305,9 +305,24 @@ static void an_interruption_counts_all_that_has_ended(void **state) {
     trial_end(&job);
 }
 
+static void only_a_repeatable_search_has_a_window(void **state) {
+    (void)state;
+    trial job;
+    ql_method *method = start_following(&job, 64, 1);
+    assert_int_equal(method->window, 128);
+    assert_int_equal(job.method->window, 0);
+    ql_method_free(method);
+    assert_ok(ql_yaml_put_text(job.job, "search.model", "steady-state"));
+    assert_ok(ql_method_read(ql_yaml_get(job.job, "search"), &following, job.problem, &method));
+    assert_int_equal(method->window, 0);
+    ql_method_free(method);
+    trial_end(&job);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {property_test(the_result_does_not_depend_on_timing_or_resumes, 300),
                                        cmocka_unit_test(every_rule_has_ended_some_search),
+                                       cmocka_unit_test(only_a_repeatable_search_has_a_window),
                                        cmocka_unit_test(an_interruption_counts_all_that_has_ended)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
