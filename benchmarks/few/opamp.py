@@ -1,5 +1,5 @@
 """The least power, in mW, of a two-stage op-amp in ngspice. It needs a gain of 80 dB, unity gain at 30 MHz, a
-phase margin of 60 degrees and a slew rate of 20 V/us. The best design known takes 0.0525 mW."""
+phase margin of 60 degrees and a slew rate of 20 V/us. The best design known takes 0.0524 mW."""
 import re
 import shutil
 import string
