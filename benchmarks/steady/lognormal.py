@@ -1,4 +1,4 @@
-"""A worker whose times over a sphere are log-normal, with a sigma of 0.5 and the median that it is given, in seconds."""
+"""A worker over a sphere whose times are log-normal, with sigma 0.5 and the given median in seconds."""
 import json
 import random
 import sys
