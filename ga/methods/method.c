@@ -12,7 +12,7 @@ typedef struct {
     int64_t seed, population, local_generations, migration_interval, migrants, front_size;
     ql_yaml *reference, *parallel;
     int shares, shipping, model;
-    const char *method;
+    const char *method, *strategy;
     ql_yaml *start, *known; /* for the root to read */
     max_align_t own[];
 } search_keys;
@@ -24,6 +24,9 @@ static const char *const models[] = {"global", "steady-state", "islands", NULL};
 const ql_setting ql_search_settings[] = {
     {"method", QL_SETTING_TEXT, offsetof(search_keys, method), .form = "a name",
      .usual = "[by the job](search.md#choosing-a-method)", .help = "the search algorithm"},
+    {"strategy", QL_SETTING_TEXT, offsetof(search_keys, strategy), .form = "`models` or `populations`",
+     .usual = "[by the budget and the parameters](methods.md#large-budgets)",
+     .help = "for `auto`: whether it fits models to the trials, or runs the population methods"},
     {"seed", QL_SETTING_INTEGER, offsetof(search_keys, seed), 0, QL_LARGEST_SEED,
      .usual = "drawn, and recorded", .help = "fixes every random choice"},
     {"population", QL_SETTING_INTEGER, offsetof(search_keys, population), 1, 1e9,
@@ -187,6 +190,8 @@ static ql_status check_steady_state(const ql_method *method, const ql_yaml *sear
 }
 
 static ql_status check(const ql_method *method, const ql_yaml *search) {
+    if (ql_yaml_get(search, "strategy") && strcmp(method->type->name, "auto") != 0)
+        return ql_yaml_fail(ql_yaml_get(search, "strategy"), "strategy is only for method auto; remove it");
     if (method->local_generations)
         QL_TRY(check_local_generations(method, ql_yaml_get(search, "local_generations")));
     if (method->model == QL_MODEL_STEADY_STATE)

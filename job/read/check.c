@@ -45,7 +45,16 @@ static const char *usual_method(const ql_job *job) {
     return job->problem->objective_count > 1 ? "nsga2" : "ga";
 }
 
-static ql_status read_method(ql_job *job, ql_yaml *search) {
+/* The stop section is read after the method, since its defaults depend on that. */
+static ql_status choose_type(const ql_job *job, ql_yaml *search, const ql_yaml *stop,
+                             const ql_method_type **type) {
+    const ql_yaml *budget = ql_yaml_get(stop, "evaluations");
+    int64_t evaluations = -1;
+    QL_TRY(budget ? ql_yaml_integer(budget, "evaluations", 1, INT64_MAX, &evaluations) : QL_OK);
+    return (*type)->choose(job->problem, search, evaluations, type);
+}
+
+static ql_status read_method(ql_job *job, ql_yaml *search, const ql_yaml *stop) {
     QL_TRY(ql_yaml_default(search, "method", "%s", usual_method(job)));
     const char *names[QL_MOST_METHODS + 1];
     size_t search_count = ql_job_method_names(names);
@@ -54,7 +63,9 @@ static ql_status read_method(ql_job *job, ql_yaml *search) {
     if ((size_t)chosen >= search_count)
         return ql_trainer_read(search, ql_trainer_types[(size_t)chosen - search_count], job->problem,
                                &job->trainer);
-    return ql_method_read(search, ql_job_method_at((size_t)chosen), job->problem, &job->method);
+    const ql_method_type *type = ql_job_method_at((size_t)chosen);
+    QL_TRY(type->choose ? choose_type(job, search, stop, &type) : QL_OK);
+    return ql_method_read(search, type, job->problem, &job->method);
 }
 
 /* Reads all but the topology. `data` is NULL on the root, which loads the data itself. */
@@ -70,7 +81,7 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
     else
         QL_TRY(read_problem(job, &sections, data));
 
-    QL_TRY(read_method(job, sections.search));
+    QL_TRY(read_method(job, sections.search, sections.stop));
     QL_TRY(ql_stop_read(job, sections.stop));
     if (!job->method || !job->method->type->suit_budget)
         return QL_OK;

@@ -65,6 +65,10 @@ static drawn_job draw_any_job(dice *rolls) {
 
     job.sequential = ql_method_types[job.method]->sequential;
     char parallel[32] = "";
+    if (ql_method_types[job.method]->choose && roll_one_in(rolls, 2)) {
+        job.sequential = false;
+        snprintf(parallel, sizeof parallel, ", strategy: populations");
+    }
     if (job.sequential)
         snprintf(parallel, sizeof parallel, ", parallel: %d", roll_between(rolls, 1, 12));
     bool quick = !job.traits.expensive && job.model != STEADY_STATE && !job.sequential;

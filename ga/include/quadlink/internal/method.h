@@ -59,7 +59,7 @@ typedef struct {
     size_t pending_count;
 } ql_request;
 
-typedef struct {
+typedef struct ql_method_type {
     const char *name;
     /* Its tables of the keys that it adds to `search`, with offsets into its settings. The list ends with
      * NULL. */
@@ -79,6 +79,11 @@ typedef struct {
     /* A sequential method whose proposals ignore all results, so that it has no window. */
     bool design;
 
+    /* Optional, before anything else: may put another type of the same name in its place, to suit the problem
+     * and `stop.evaluations`, which is -1 if there is none. It writes its choice into `search`, and keeps one
+     * that is there. */
+    ql_status (*choose)(const ql_problem *problem, ql_yaml *search, int64_t evaluations,
+                        const struct ql_method_type **type);
     /* Optional: writes the defaults that suit this method and problem into a job's `search` map, before it is
      * read. */
     ql_status (*defaults)(const ql_problem *problem, ql_yaml *search);
