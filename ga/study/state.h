@@ -2,7 +2,8 @@
  *
  *     study.c    making one, reading it, and ending it
  *     ask.c      from a proposal to trials that are out
- *     tell.c     from trials that end to what the method observes
+ *     tell.c     trials that start, report and end
+ *     observe.c  from a batch that has ended to the method and the totals
  *     queue.c    the order and the limits of a sequential method's trials
  *     known.c    results that the study is given before it begins
  *     replay.c   the same changes, made from events
@@ -71,6 +72,14 @@ static inline bool ql_study_is_redoing(const ql_study *study) {
     return study->phase == QL_SEARCHING && (study->stale || study->retries.count > 0);
 }
 
+/* In the steady state, the count of evaluations with which that generation ends. */
+static inline uint64_t ql_study_generation_end(const ql_study *study, int64_t generation) {
+    uint64_t end;
+    return __builtin_mul_overflow((uint64_t)(generation + 1), (uint64_t)study->method->population, &end)
+               ? UINT64_MAX
+               : end;
+}
+
 /* ---- study.c ---- */
 
 void ql_study_drop_retries(ql_study *study);
@@ -83,8 +92,6 @@ ql_status ql_study_announce(const ql_study *study, const ql_event *event);
 /* `otherwise` is the reason to stop if no rule has one. */
 ql_status ql_study_close_generation(ql_study *study, const ql_scored *members, size_t count,
                                     ql_stop_reason otherwise);
-/* In the steady state, the count of evaluations with which that generation ends. */
-uint64_t ql_study_generation_end(const ql_study *study, int64_t generation);
 /* Whether the method has repeated itself for so long that untried points take the place of known ones. */
 bool ql_study_is_stuck(const ql_study *study);
 bool ql_study_is_exhausted(const ql_study *study);
@@ -95,14 +102,17 @@ size_t ql_study_place_after(const ql_study *study, uint64_t id);
 /* Like ql_study_find, for a trial in any state. */
 ql_trials ql_study_locate(const ql_study *study, uint64_t id);
 
-/* ---- tell.c ---- */
+/* ---- observe.c ---- */
 
 /* Gives the method a batch whose trials all have their values, and counts it. */
 ql_status ql_study_observe(ql_study *study, ql_batch *batch);
-/* Moves on from a batch whose trials have all ended. */
-ql_status ql_study_complete(ql_study *study, ql_batch *batch);
 /* Where the method has no generations, closes the study's own if enough evaluations have ended. */
 ql_status ql_study_close_if_due(ql_study *study);
+
+/* ---- tell.c ---- */
+
+/* Moves on from a batch whose trials have all ended. */
+ql_status ql_study_complete(ql_study *study, ql_batch *batch);
 /* Gives the method and the totals a point from outside. */
 ql_status ql_study_admit_point(ql_study *study, const ql_scored *point, bool is_given);
 /* Acts on a QL_EVENT_ADDED, also one that the study had before it was saved. */

@@ -169,13 +169,6 @@ ql_status ql_study_close_generation(ql_study *study, const ql_scored *members, s
     return status;
 }
 
-uint64_t ql_study_generation_end(const ql_study *study, int64_t generation) {
-    uint64_t end;
-    return __builtin_mul_overflow((uint64_t)(generation + 1), (uint64_t)study->method->population, &end)
-               ? UINT64_MAX
-               : end;
-}
-
 ql_status ql_study_add_generation(ql_study *study, const ql_scored *point, const ql_effort *effort) {
     study->stale = false;
     QL_TRY(ql_study_checked(study, ql_totals_add(study->totals, study->problem, point, 1, effort)));
