@@ -64,8 +64,10 @@ static ql_status revalue(ql_study *study, ql_batch *batch) {
                        study->first_failure ? study->first_failure : "");
     const ql_scored *members;
     study->steps->members(study->state, &members);
-    for (size_t i = 0; i < batch->count; i++)
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->scored[i].residuals = ql_cache_residuals(&study->cache, study->problem, &batch->scored[i]);
         batch->scored[i].id = members[i].id;
+    }
     QL_TRY(study->steps->revalue(study->state, batch->scored, batch->count));
     QL_TRY(ql_totals_add(&study->observed, study->problem, batch->scored, batch->count, &batch->effort));
     study->observed.improved_in = study->observed.progress.generation;

@@ -1,4 +1,5 @@
 /* The parts of method auto that have known answers. */
+#include "methods/auto/leaders.h"
 #include "methods/auto/process.h"
 #include "methods/auto/quadratic.h"
 #include "methods/auto/subproblem.h"
@@ -165,6 +166,26 @@ static void the_least_keys_come_first_and_in_order(dice *rolls) {
     assert_int_equal(2 * sum + count, count * count);
 }
 
+static void the_leaders_for_two_objectives_span_the_front(dice *rolls) {
+    enum { TRIALS = 200 };
+    static double values[TRIALS][2];
+    ql_problem problem = {
+        .objectives = (ql_objective[]){{"a", false}, {"b", true}}, .objective_count = 2, .value_count = 2};
+    ql_leaders leaders = {0};
+    for (size_t i = 0; i < TRIALS; i++) {
+        values[i][0] = roll_share(rolls);
+        values[i][1] = values[i][0] - (double)(i % 2) * 2;
+        ql_leaders_offer(&leaders, &problem, &(ql_scored){.id = i, .values = values[i]});
+    }
+    assert_int_equal(leaders.count, QL_LEADERS);
+    double last = 0;
+    for (size_t i = 0; i < QL_LEADERS; i++) {
+        assert_true(leaders.members[i].values[0] - last < 0.3 && (i == 0 || leaders.members[i].id % 2 == 0));
+        last = leaders.members[i].values[0];
+    }
+    assert_true(last > 0.85);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         property_test(a_quadratic_is_recovered_with_its_slopes_and_curvature, 40),
@@ -172,6 +193,7 @@ int main(void) {
         cmocka_unit_test(a_process_learns_which_axis_matters_and_doubts_less_where_a_point_is_pending),
         cmocka_unit_test(the_normal_distribution_is_right_far_into_its_tail),
         cmocka_unit_test(rays_measure_the_volume_that_a_point_adds),
+        property_test(the_leaders_for_two_objectives_span_the_front, 20),
         property_test(the_least_keys_come_first_and_in_order, 200),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -129,6 +129,19 @@ static void a_front_is_close_and_wide(void **state) {
     ql_ga_free(ga);
 }
 
+static void decay(const ql_candidate *candidate, size_t gene_count, double *values) {
+    (void)gene_count;
+    for (size_t t = 0; t < 4; t++)
+        values[t] = candidate->x[0] * exp(-candidate->x[1] * (double)t) + candidate->x[2] -
+                    3 * exp(-0.7 * (double)t) - 1;
+}
+
+static void residuals_are_modelled_one_by_one(void **state) {
+    (void)state;
+    assert_reaches("parameters: {x: {real: [0, 5], count: 3}}\nfitness: {residuals: 4}\n", 1, decay, 50,
+                   1e-16);
+}
+
 static void a_small_space_is_tried_once_and_whole(void **state) {
     (void)state;
     ql_ga *ga = open_search("parameters: {n: {integer: [0, 4], count: 2}, c: {choice: [a, b]}}\n" EXPENSIVE,
@@ -250,6 +263,7 @@ int main(void) {
         cmocka_unit_test(failures_may_include_the_middle),
         cmocka_unit_test(the_best_branch_is_found_though_it_begins_as_the_worst),
         cmocka_unit_test(a_front_is_close_and_wide),
+        cmocka_unit_test(residuals_are_modelled_one_by_one),
         cmocka_unit_test(a_small_space_is_tried_once_and_whole),
         cmocka_unit_test(the_budget_and_the_space_decide_between_models_and_populations),
         property_test(the_trials_depend_only_on_the_seed_and_parallel, 24),

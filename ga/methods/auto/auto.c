@@ -1,16 +1,18 @@
 /* Method `auto` for few evaluations: it keeps the trials, and leaves the choice of points to portfolio.h. */
+#include "methods/auto/leaders.h"
 #include "methods/auto/portfolio.h"
 
 #include <quadlink/internal/batch.h>
 
-enum { MOST_MEMBERS = 16, MOST_AXES = 100 };
+enum { MOST_AXES = 100 };
+/* Numbers in all the constraints' Hessians, which every step of a local model walks many times. */
+enum { MOST_CURVATURES = 1000000 };
 
 typedef struct {
     ql_past history;
     ql_pool pool;
     ql_portfolio portfolio;
-    ql_scored members[MOST_MEMBERS]; /* the best that have been observed, in order; they are borrowed */
-    size_t member_count;
+    ql_leaders leaders; /* of all that has been observed, whether or not the method may use it yet */
     double *x;
     ql_recipe recipe;
 } state;
@@ -19,7 +21,7 @@ static void forget(state *self) {
     ql_portfolio_clear(&self->portfolio);
     ql_records_clear(&self->history.points);
     ql_records_clear(&self->history.pending);
-    self->member_count = 0;
+    self->leaders.count = 0;
 }
 
 static void destroy(void *argument) {
@@ -57,9 +59,14 @@ static ql_status create(const ql_method *method, size_t population, uint32_t isl
 /* The pending point with this id. If the study has put a point there without asking, it is added. */
 static ql_status find_pending(state *self, uint64_t id, ql_blob *genome, ql_record **point) {
     ql_record_list *pending = &self->history.pending;
-    size_t place = pending->count;
-    while (place > 0 && pending->items[place - 1].scored.id >= id)
-        place--;
+    size_t place = 0;
+    for (size_t end = pending->count; place < end;) {
+        size_t middle = (place + end) / 2;
+        if (pending->items[middle].scored.id < id)
+            place = middle + 1;
+        else
+            end = middle;
+    }
     if (place == pending->count || pending->items[place].scored.id != id) {
         QL_TRY(ql_list_reserve(pending, 1));
         memmove(pending->items + place + 1, pending->items + place,
@@ -68,7 +75,7 @@ static ql_status find_pending(state *self, uint64_t id, ql_blob *genome, ql_reco
                                (ql_origin){QL_FROM_OUTSIDE, 0, 0}));
     }
     *point = &pending->items[place];
-    if (memcmp((*point)->scored.genome->data, genome->data, genome->size) != 0) {
+    if (!(*point)->scored.values && memcmp((*point)->scored.genome->data, genome->data, genome->size) != 0) {
         (*point)->origin = (ql_origin){QL_FROM_OUTSIDE, 0, 0};
         ql_record_move(*point, &self->history, genome);
     }
@@ -96,10 +103,6 @@ static ql_status propose(void *argument, const ql_request *request, const ql_rec
                          size_t *count) {
     state *self = argument;
     ql_past *history = &self->history;
-    /* A search that is extended proposes again the trials that its end had cut off. */
-    while (history->pending.count > 0 &&
-           history->pending.items[history->pending.count - 1].scored.id >= request->next_id)
-        ql_record_clear(&history->pending.items[--history->pending.count]);
     ql_record *point;
     for (size_t i = 0; i < request->pending_count; i++)
         QL_TRY(
@@ -130,22 +133,6 @@ static void make(const ql_method *method, const ql_recipe *recipe, void *genome)
     memcpy(genome, recipe->inputs[0]->data, method->problem->genome_size);
 }
 
-static bool precedes(const ql_problem *problem, const ql_scored *a, const ql_scored *b) {
-    return ql_better(problem, a, b) || (!ql_better(problem, b, a) && a->id < b->id);
-}
-
-static void consider_member(state *self, const ql_scored *trial) {
-    size_t place = self->member_count;
-    while (place > 0 && precedes(self->history.problem, trial, &self->members[place - 1]))
-        place--;
-    if (place == MOST_MEMBERS)
-        return;
-    self->member_count += self->member_count < MOST_MEMBERS;
-    memmove(self->members + place + 1, self->members + place,
-            (self->member_count - place - 1) * sizeof *trial);
-    self->members[place] = *trial;
-}
-
 static ql_status observe(void *argument, const ql_recipe *recipes, const ql_scored *trials, size_t count) {
     (void)recipes;
     state *self = argument;
@@ -155,7 +142,7 @@ static ql_status observe(void *argument, const ql_recipe *recipes, const ql_scor
         if (point->scored.values)
             continue;
         ql_record_end(point, &self->history, &trials[i]);
-        consider_member(self, &point->scored);
+        ql_leaders_offer(&self->leaders, self->history.problem, &point->scored);
     }
     return QL_OK;
 }
@@ -169,14 +156,23 @@ static ql_status learn(void *argument, const ql_scored *known) {
         ql_record_start(point, &self->history, known->id, known->genome, (ql_origin){QL_FROM_OUTSIDE, 0, 0}));
     points->count++;
     ql_record_end(point, &self->history, known);
-    consider_member(self, &point->scored);
+    ql_leaders_offer(&self->leaders, self->history.problem, &point->scored);
+    /* Failures that are tried again have ids in a range of their own, and arrive as they end. */
+    const uint64_t range = 1000000000;
+    for (; point > points->items && point[-1].origin.source == QL_FROM_OUTSIDE &&
+           point[-1].scored.id - known->id - 1 < range;
+         point--) {
+        ql_record later = point[-1];
+        point[-1] = *point;
+        *point = later;
+    }
     return QL_OK;
 }
 
 static size_t members(const void *argument, const ql_scored **living) {
     const state *self = argument;
-    *living = self->members;
-    return self->member_count;
+    *living = self->leaders.members;
+    return self->leaders.count;
 }
 
 /* The old values would mislead every model, so the search begins again from the new ones. */
@@ -207,16 +203,18 @@ static ql_status load(void *argument, ql_reader *in) {
         in->failed |= i < points->count ? !point->scored.values
                                         : i > points->count && point[-1].scored.id >= point->scored.id;
         if (point->scored.values)
-            consider_member(self, &point->scored);
+            ql_leaders_offer(&self->leaders, self->history.problem, &point->scored);
     }
     return ql_reader_status(in, "the saved trials of method auto");
 }
 
 /* ---- The job's keys ---- */
 
-static bool can_model(const ql_space *space) {
-    size_t size = ql_box_size(space);
-    return size > 0 && size <= MOST_AXES && !space->weights;
+static bool can_model(const ql_problem *problem) {
+    size_t size = ql_box_size(problem->space),
+           constraints = ql_constraints_end(problem) - problem->objective_count;
+    return size > 0 && size <= MOST_AXES && !problem->space->weights &&
+           constraints <= MOST_CURVATURES / (size * size + 100);
 }
 
 /* Up to these budgets the models take seconds in all. Beyond them they also have little left to gain. */
@@ -230,14 +228,15 @@ static bool is_worth_modelling(const ql_problem *problem, const ql_yaml *search,
 static ql_status choose(const ql_problem *problem, ql_yaml *search, int64_t evaluations,
                         const ql_method_type **type) {
     static const char *const strategies[] = {"populations", "models", NULL};
-    int models = can_model(problem->space) && is_worth_modelling(problem, search, evaluations);
+    int models = can_model(problem) && is_worth_modelling(problem, search, evaluations);
     QL_TRY(ql_yaml_default(search, "strategy", "%s", strategies[models]));
     const ql_yaml *key = ql_yaml_get(search, "strategy");
     QL_TRY(ql_yaml_choice(key, "strategy", strategies, &models));
-    if (models && !can_model(problem->space))
-        return ql_yaml_fail(
-            key, "the models take from 1 to %d numbers, choices and booleans that can vary; remove the key",
-            MOST_AXES);
+    if (models && !can_model(problem))
+        return ql_yaml_fail(key,
+                            "the models take from 1 to %d numbers, choices and booleans that can vary, and "
+                            "fewer beside hundreds of constraints; remove the key",
+                            MOST_AXES);
     if (!models)
         *type = &ql_auto_populations;
     return QL_OK;

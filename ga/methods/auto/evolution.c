@@ -10,7 +10,8 @@ enum { MOST_DOUBLINGS = 4, JUDGED = 15 };
 /* In lengths of a typical sample. */
 #define OPTIMUM_RADIUS 1.5
 
-/* It expects more of the function to be beyond a quadratic than a trust region does. */
+/* It expects more of the function to be beyond a quadratic than a trust region does. The numbers are in the
+ * order of the parts in quadratic.h. */
 static ql_variances means_for(const ql_evolution *evolution) {
     bool noisy = evolution->local.history->problem->noisy;
     return (ql_variances){{0, -1, -1, -4, -2, -3.5, noisy ? 0 : -3.5}};

@@ -130,7 +130,7 @@ static bool precedes(ql_keyed a, ql_keyed b) {
     return a.key < b.key || (a.key == b.key && a.index < b.index);
 }
 
-/* In a heap whose root is its last item. */
+/* In a heap whose root is the item that sorts last. */
 static void sink(ql_keyed *heap, size_t count, size_t place, ql_keyed item) {
     for (size_t child; (child = 2 * place + 1) < count; place = child) {
         child += child + 1 < count && precedes(heap[child], heap[child + 1]);

@@ -24,6 +24,7 @@ void ql_local_start(ql_local *local, ql_pool *pool, const ql_past *history) {
 void ql_local_start_model(ql_local *local, ql_pool *pool, size_t most_points, size_t residuals) {
     const ql_past *history = local->history;
     size_t d = local->d, outputs = (residuals ? residuals : 1) + history->constraints;
+    local->fitted = false;
     local->residuals = residuals;
     local->most_points = most_points;
     ql_quadratic_start(&local->model, pool, d, most_points + MOST_PENDING, outputs);
@@ -84,7 +85,7 @@ static bool can_model(const ql_local *local, const ql_record *point) {
 static size_t find_nearest(ql_local *local, const ql_local_plan *plan, bool failed, size_t most) {
     const ql_past *history = local->history;
     size_t count = 0;
-    for (size_t i = plan->seen; i-- > 0 && count < REMEMBERED;) {
+    for (size_t i = plan->seen; i-- > 0 && plan->seen - i <= REMEMBERED;) {
         const ql_record *point = &history->points.items[i];
         if (point->scored.failed != failed || !ql_box_same_choices(&history->box, point->x, local->centre) ||
             (!failed && (!can_model(local, point) || (plan->takes && !plan->takes(point)))))

@@ -113,8 +113,9 @@ static void hold_axes(ql_local *local, const double *held) {
     }
 }
 
-/* The barrier stops just short of a side. It gives the rounded point in the frame and in `local->x`, and
- * leaves in `held` the axes that rounding has moved. */
+/* Moves z to the nearest point that a genome can have, and onto any side of the box that the barrier has
+ * stopped just short of. `held` gets the value of each axis that is discrete or inactive, and NaN for the
+ * others. False if all are such others. */
 static bool round_off(ql_local *local, double *z, double *held) {
     const ql_box *box = &local->history->box;
     bool any = false;
@@ -192,6 +193,7 @@ void ql_local_set_prices(ql_local *local) {
     const ql_subproblem *step = &local->step;
     for (size_t k = 1; k <= step->constraints; k++) {
         double wanted = fmax(2 * step->multipliers[k], 0.5 * step->penalties[k] / PENALTY);
-        local->prices[k] = fmax(wanted, (local->prices[k] + wanted) / 2);
+        if (isfinite(wanted))
+            local->prices[k] = fmax(wanted, (local->prices[k] + wanted) / 2);
     }
 }

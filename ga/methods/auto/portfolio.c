@@ -50,7 +50,7 @@ static const ql_record *point_at(const ql_portfolio *portfolio, size_t place) {
 /* The best of the latest points that has no better one near it, and so may lie in another dip. SIZE_MAX if
  * there is none. */
 static size_t find_other_dip(const ql_portfolio *portfolio, size_t seen) {
-    enum { CONSIDERED = 300 };
+    enum { CONSIDERED = 300, CENTRES_WITHIN = 3000 };
     const ql_past *history = portfolio->history;
     size_t first = seen > CONSIDERED ? seen - CONSIDERED : 0, chosen = SIZE_MAX;
     double near = DIP_WIDTH * DIP_WIDTH * (double)history->box.ordered;
@@ -59,7 +59,7 @@ static size_t find_other_dip(const ql_portfolio *portfolio, size_t seen) {
         bool alone = !point->scored.failed && !point->was_centre && !ql_is_by_region(point) &&
                      (chosen == SIZE_MAX ||
                       ql_better(history->problem, &point->scored, &point_at(portfolio, chosen)->scored));
-        for (size_t other = 0; alone && other < seen; other++)
+        for (size_t other = seen; alone && other-- > 0 && seen - other <= CENTRES_WITHIN;)
             alone = (other < first && !point_at(portfolio, other)->was_centre) ||
                     ql_box_square_distance(&history->box, point->x, point_at(portfolio, other)->x) > near ||
                     !ql_better(history->problem, &point_at(portfolio, other)->scored, &point->scored);
@@ -121,12 +121,17 @@ static void guide_region(ql_portfolio *portfolio, size_t place) {
 
 /* ---- Taking up the history ---- */
 
-/* The first success tells how many residuals there are. */
+/* The first success tells how many residuals there are. Results from an earlier run have none, so it may have
+ * to tell again. */
 static ql_status start_models(ql_portfolio *portfolio, const ql_scored *success) {
-    if (has_region(portfolio->history))
-        ql_region_start_model(&portfolio->region, &portfolio->pool,
-                              success->residuals ? success->residuals->size / sizeof(double) : 0);
-    if (evolves(portfolio->history))
+    enum { MOST_RESIDUALS = 20000 }; /* with more, only their sum of squares is modelled */
+    size_t residuals = success->residuals ? success->residuals->size / sizeof(double) : 0;
+    residuals = residuals <= MOST_RESIDUALS ? residuals : 0;
+    bool first = portfolio->best == SIZE_MAX;
+    if (has_region(portfolio->history) &&
+        (first || (residuals > 0 && portfolio->region.local.residuals == 0)))
+        ql_region_start_model(&portfolio->region, &portfolio->pool, residuals);
+    if (evolves(portfolio->history) && first)
         ql_evolution_start_model(&portfolio->evolution, &portfolio->pool);
     return ql_pool_status(&portfolio->pool);
 }
@@ -135,8 +140,7 @@ static ql_status hear(ql_portfolio *portfolio, size_t place) {
     ql_past *history = portfolio->history;
     ql_record *point = &history->points.items[place];
     ql_evolution *evolution = &portfolio->evolution;
-    QL_TRY(portfolio->best == SIZE_MAX && !point->scored.failed ? start_models(portfolio, &point->scored)
-                                                                : QL_OK);
+    QL_TRY(point->scored.failed ? QL_OK : start_models(portfolio, &point->scored));
     if (!point->scored.failed &&
         (portfolio->best == SIZE_MAX ||
          ql_better(history->problem, &point->scored, &point_at(portfolio, portfolio->best)->scored)))

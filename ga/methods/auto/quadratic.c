@@ -246,6 +246,8 @@ void ql_quadratic_learn(ql_quadratic *model, ql_variances *variances, const ql_v
     double *products = model->scratch, *column = model->vector + count;
     ql_zero(products, count * count);
     for (size_t k = 0; k < outputs; k++) {
+        if (model->importance[k] == 0)
+            continue;
         for (size_t i = 0; i < count; i++)
             column[i] = model->importance[k] * model->alpha[i * outputs + k] / sqrt(spread);
         for (size_t i = 0; i < count; i++)

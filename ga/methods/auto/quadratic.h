@@ -15,7 +15,8 @@ enum {
     QL_PART_FULL,      /* any curvature */
     QL_PART_CUBIC,     /* cubic terms */
     QL_PART_REST,      /* all further terms, as an error that grows with distance and that neighbours share */
-    QL_PART_RELATIVE,  /* an error in proportion to the value's excess over the least */
+    QL_PART_RELATIVE,  /* an error in proportion to the value's excess over the least, or with several outputs
+                          over the first point's */
     QL_PART_NOISE,     /* the same error everywhere */
     QL_PART_COUNT
 };

@@ -5,7 +5,7 @@
 #include "methods/auto/optimum.h"
 
 /* The constants here were chosen on smooth test functions in 5 and 10 dimensions, half of them in moved and
- * stretched boxes. */
+ * stretched boxes. The variances are in the order of the parts in quadratic.h. */
 static const ql_variances means = {{0, -0.2, -1.7, -2, -3.7, -9.6, -21}},
                           deviations = {{2.2, 2.2, 2.2, 5.3, 3, 4, 4}};
 /* Factors on the radius, of which the last two apply to the length of the step. */
@@ -232,8 +232,8 @@ void ql_region_hear(ql_region *region, size_t place) {
 
 /* ---- Proposing ---- */
 
-/* The point of most doubt among some on a sphere, or its opposite if that is nearly as doubtful and better.
- * It gives the doubt, or -1 if all have been tried. */
+/* Tries directions from `about`, mostly on the side that the model prefers, and gives the point whose
+ * prediction is most in doubt. It returns that doubt, or -1 if every point has been tried. */
 static double find_doubtful(ql_region *region, ql_random *random, const double *about, double radius,
                             double *x) {
     ql_local *local = &region->local;

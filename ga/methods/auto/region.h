@@ -9,15 +9,17 @@
 
 typedef struct {
     ql_local local;
-    bool placed;                    /* it has a centre */
-    bool resting;                   /* it has converged, or makes no headway */
-    size_t centre;                  /* in the history */
-    double radius;                  /* the geometric mean of its axes */
-    double *step;                   /* the model's best point, in the frame */
-    double promise;                 /* of that */
-    size_t trials, futile, repairs; /* its own: all; since the last gain; for geometry since the last step */
-    bool advancing;                 /* its last step was a success */
-    double success;                 /* the share of recent steps that were */
+    bool placed;    /* it has a centre */
+    bool resting;   /* it has converged, or makes no headway */
+    size_t centre;  /* in the history */
+    double radius;  /* the geometric mean of its axes */
+    double *step;   /* the model's best point, in the frame */
+    double promise; /* of that */
+    size_t trials;  /* that it has proposed and heard of, in all its places */
+    size_t futile;  /* of those, since the last that gained anything */
+    size_t repairs; /* points for the model's sake since the last step */
+    bool advancing; /* its last step was a success */
+    double success; /* the share of recent steps that were */
     double *z, *x, *best, *doubtful, *matrix, *square, *vectors, *values, *scratch;
 } ql_region;
 

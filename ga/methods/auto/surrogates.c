@@ -200,7 +200,7 @@ static void learn(ql_surrogates *surrogates, size_t seen) {
         bool noisy = surrogates->history->problem->noisy || k + 1 == surrogates->count;
         model->steepness = 1;
         ql_gp_reset(&model->process, &surrogates->design, noisy);
-        if (!is_used(surrogates, k))
+        if (!is_used(surrogates, k) || point_at(surrogates, surrogates->places[0])->scored.failed)
             continue;
         warp(surrogates, k);
         ql_gp_learn(&model->process, &surrogates->design, noisy, LEARNING_STEPS);
