@@ -173,14 +173,14 @@ static void the_leaders_for_two_objectives_span_the_front(dice *rolls) {
         .objectives = (ql_objective[]){{"a", false}, {"b", true}}, .objective_count = 2, .value_count = 2};
     ql_leaders leaders = {0};
     for (size_t i = 0; i < TRIALS; i++) {
-        values[i][0] = roll_share(rolls);
+        values[i][0] = i > 0 ? roll_share(rolls) : 0;
         values[i][1] = values[i][0] - (double)(i % 2) * 2;
         ql_leaders_offer(&leaders, &problem, &(ql_scored){.id = i, .values = values[i]});
     }
     assert_int_equal(leaders.count, QL_LEADERS);
     double last = 0;
     for (size_t i = 0; i < QL_LEADERS; i++) {
-        assert_true(leaders.members[i].values[0] - last < 0.3 && (i == 0 || leaders.members[i].id % 2 == 0));
+        assert_true(leaders.members[i].values[0] - last < 0.2 && leaders.members[i].id % 2 == 0);
         last = leaders.members[i].values[0];
     }
     assert_true(last > 0.85);
