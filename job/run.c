@@ -89,6 +89,11 @@ static ql_status on_pause(void *context, int64_t elapsed_ns) {
     return ql_checkpointer_tend(&run->checkpointer, elapsed_ns);
 }
 
+static ql_status on_brief_pause(void *context) {
+    ql_journal *journal = ((job_run *)context)->checkpointer.journal;
+    return journal ? ql_journal_flush_events(journal) : QL_OK;
+}
+
 static void say_no_effect(void *argument) {
     job_run *run = argument;
     run->said_no_effect = true;
@@ -161,6 +166,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     note(run, report(run, &progress, ""));
     if (!checkpointer->finished) {
         ql_search_callbacks callbacks = {on_pause,
+                                         on_brief_pause,
                                          on_tick,
                                          say,
                                          run,

@@ -55,24 +55,25 @@ static ql_status pass_on_kept_files(const ql_master *master, const ql_task_resul
     return QL_OK;
 }
 
-/* Beside evaluations of under a millisecond, the records are written seldom, and while the nodes are busy.
- * But progress shows nothing that a kill could lose. */
-static ql_status pause_for_records(ql_master *master, bool will_show) {
+/* Beside evaluations of under a millisecond, most pauses only journal them. The rest is done seldom, and
+ * while the nodes are busy. */
+static ql_status pause_for_records(ql_master *master) {
     const ql_time seldom_ns = 20 * QL_MILLISECOND;
+    const ql_search_callbacks *callbacks = master->callbacks;
     if (master->blame.is_quick && !master->simulated && !master->stopping) {
-        if (master->now < master->next_pause && !will_show)
-            return QL_OK;
+        if (master->now < master->next_pause)
+            return callbacks->brief_pause(callbacks->context);
         master->next_pause = master->now + seldom_ns;
         QL_TRY(ql_farm_send_now(master->farm));
     }
-    return master->callbacks->pause(master->callbacks->context, master->now - master->started);
+    return callbacks->pause(callbacks->context, master->now - master->started);
 }
 
 ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t *count) {
     const ql_search_callbacks *callbacks = master->callbacks;
     /* When a tick comes must change nothing on a simulated machine's clock. */
     ql_time now = master->simulated ? ql_real_now() : master->now;
-    QL_TRY(callbacks->pause ? pause_for_records(master, now >= master->next_tick) : QL_OK);
+    QL_TRY(callbacks->pause ? pause_for_records(master) : QL_OK);
     if (now >= master->next_tick) {
         QL_TRY(tick(master));
         master->next_tick = now + QL_TICK_NS;

@@ -26,6 +26,8 @@ ql_status ql_search_state_load(const ql_job *job, ql_reader sections, ql_search_
 typedef struct {
     /* Before each wait for results, which may be microseconds apart, so be quick. It may be NULL. */
     ql_status (*pause)(void *context, int64_t elapsed_ns);
+    /* In place of that, within milliseconds of the last. It is needed if `pause` is given. */
+    ql_status (*brief_pause)(void *context);
     /* About ten times a second. QL_CANCELLED interrupts the search. `waiting` says what the run
      * waits for, or is "" if nothing has taken long. */
     ql_status (*tick)(void *context, const ql_search_progress *progress, const char *waiting);

@@ -286,6 +286,10 @@ ql_status ql_journal_flush(ql_journal *journal) {
     return journal->has_news ? write_events_and_rows(journal) : QL_OK;
 }
 
+ql_status ql_journal_flush_events(ql_journal *journal) {
+    return journal->has_news ? ql_log_flush(&journal->file) : QL_OK;
+}
+
 ql_status ql_journal_sync(ql_journal *journal) {
     QL_TRY(ql_claim_verify(journal->claim));
     QL_TRY(ql_staging_sync(&journal->staging));

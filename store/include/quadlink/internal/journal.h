@@ -40,6 +40,9 @@ ql_status ql_journal_keep(ql_journal *journal, uint64_t id, ql_reader piece);
 void ql_journal_sweep(ql_journal *journal);
 /* If a trial has ended since the last flush, hands the events to the system, so that they survive kill -9. */
 ql_status ql_journal_flush(ql_journal *journal);
+/* The same, but evaluations.csv waits. It does not verify the folder's claim, so it is only for the moments
+ * after a flush: a claim takes seconds to lose. */
+ql_status ql_journal_flush_events(ql_journal *journal);
 /* Waits until they are all on the disk, and so survive a power cut. */
 ql_status ql_journal_sync(ql_journal *journal);
 /* The same for evaluations.csv. Only a finished run needs it, because any other makes the file again. */
