@@ -76,23 +76,6 @@ bool ql_queue_may_hand_out(const ql_study *study, const ql_batch *batch) {
 
 /* ---- What has ended and is not retired ---- */
 
-ql_status ql_queue_count_ended(const ql_study *study, ql_totals *totals) {
-    for (size_t i = 0; i < study->open.count; i++) {
-        const ql_batch *batch = study->open.items[i];
-        QL_TRY(ql_totals_add(totals, study->problem, batch->scored, 1, &batch->effort));
-    }
-    return QL_OK;
-}
-
-ql_search_progress ql_queue_progress(const ql_study *study) {
-    ql_totals shown = study->observed;
-    for (size_t i = 0; i < study->open.count; i++) {
-        const ql_batch *batch = study->open.items[i];
-        shown.progress = ql_totals_preview(&shown, study->problem, batch->scored, 1, &batch->effort);
-    }
-    return shown.progress;
-}
-
 void ql_queue_restore_ending(ql_study *study, ql_batch *batch, ql_trial_state state) {
     batch->trials->state = state;
     batch->scored->values = batch->values;

@@ -139,9 +139,6 @@ ql_status ql_queue_retire(ql_study *study);
 /* Whether the window and the budget leave room for a new trial, or for one that is waiting. */
 bool ql_queue_may_propose(const ql_study *study);
 bool ql_queue_may_hand_out(const ql_study *study, const ql_batch *batch);
-/* These two count the trials that have ended and are not retired. */
-ql_status ql_queue_count_ended(const ql_study *study, ql_totals *totals);
-ql_search_progress ql_queue_progress(const ql_study *study);
 /* For a trial that was just reopened, and whose values are in its batch. */
 void ql_queue_restore_ending(ql_study *study, ql_batch *batch, ql_trial_state state);
 /* Has those trials evaluated again. */

@@ -177,6 +177,24 @@ ql_status ql_study_add_generation(ql_study *study, const ql_scored *point, const
 
 /* ---- Stopping ---- */
 
+/* A sequential method's trials stay open for a while after they end. */
+static ql_status count_unretired(const ql_study *study, ql_totals *totals) {
+    for (size_t i = 0; i < study->open.count; i++) {
+        const ql_batch *batch = study->open.items[i];
+        QL_TRY(ql_totals_add(totals, study->problem, batch->scored, 1, &batch->effort));
+    }
+    return QL_OK;
+}
+
+static ql_search_progress progress_with_unretired(const ql_study *study) {
+    ql_totals shown = study->observed;
+    for (size_t i = 0; i < study->open.count; i++) {
+        const ql_batch *batch = study->open.items[i];
+        shown.progress = ql_totals_preview(&shown, study->problem, batch->scored, 1, &batch->effort);
+    }
+    return shown.progress;
+}
+
 void ql_study_set_clock(ql_study *study, int64_t elapsed_ns, uint64_t hosts_lost) {
     /* These are spent, even on a generation that will be proposed again. */
     study->observed.progress.elapsed_ns = study->totals->progress.elapsed_ns = elapsed_ns;
@@ -252,7 +270,7 @@ static ql_status end_search(ql_study *study, ql_stop_reason reason) {
     study->drops_open_trials =
         study->ordered && cause != QL_RUNNING && cause != QL_STOP_TIME && cause != QL_STOP_INTERRUPTED;
     if (study->sequential && !study->drops_open_trials)
-        QL_TRY(ql_queue_count_ended(study, study->totals));
+        QL_TRY(count_unretired(study, study->totals));
     if (study->retries.count > 0 && reason == QL_STOP_INTERRUPTED)
         progress->stopped_by = reason;
     if (progress->stopped_by != QL_RUNNING)
@@ -358,7 +376,7 @@ ql_search_progress ql_study_progress(const ql_study *study) {
     if (study->phase == QL_ENDED)
         return study->totals->progress;
     if (study->sequential && study->phase == QL_SEARCHING)
-        return ql_queue_progress(study);
+        return progress_with_unretired(study);
     return ql_totals_preview(study->totals, study->problem, batch->scored,
                              study->phase == QL_SEARCHING ? batch->count : 0, &batch->effort);
 }
