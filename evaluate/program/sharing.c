@@ -132,7 +132,7 @@ static bool read_script(reading *self, shell *state, const char *word, bool is_f
     const ql_bundled *bundled = self->files ? ql_bundle_find(self->files, known) : NULL;
     ql_writer text = {0};
     if (bundled && bundled->size <= LARGEST_SCRIPT)
-        ql_put_raw(&text, bundled->data, bundled->size);
+        ql_put_format(&text, "%.*s", (int)bundled->size, (const char *)bundled->data);
     else if ((*known == '/' || !self->files) &&
              ql_path_join(path, *known == '/' ? "" : self->folder, known) == QL_OK &&
              stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size <= LARGEST_SCRIPT)
