@@ -13,7 +13,7 @@ function(fault_test name)
   endforeach()
   add_dependencies(faults_tests ${target})
   add_test(NAME faults/${name} COMMAND ${target})
-  set_tests_properties(faults/${name} PROPERTIES TIMEOUT 600)
+  set_tests_properties(faults/${name} PROPERTIES TIMEOUT 600 COST 100) # they are long, so they start first
 endfunction()
 
 fault_test(schedules SOURCES hosts.c jobs.c surroundings.c
