@@ -1,10 +1,19 @@
 #include <quadlink/internal/method.h>
 
 /* A new method is a file that defines ql_method_NAME, and its name here. */
-#define METHODS(METHOD)                                                                                      \
-    METHOD(auto)                                                                                             \
-    METHOD(ga) METHOD(cmaes) METHOD(de) METHOD(nsga2) METHOD(many) METHOD(anneal) METHOD(grid)               \
-        METHOD(random) METHOD(sobol)
+/* clang-format off */
+#define METHODS(METHOD) \
+    METHOD(auto)        \
+    METHOD(ga)          \
+    METHOD(cmaes)       \
+    METHOD(de)          \
+    METHOD(nsga2)       \
+    METHOD(many)        \
+    METHOD(anneal)      \
+    METHOD(grid)        \
+    METHOD(random)      \
+    METHOD(sobol)
+/* clang-format on */
 
 #define DECLARE(name) extern const ql_method_type ql_method_##name;
 #define LIST(name) &ql_method_##name,
