@@ -25,7 +25,7 @@
 #include <unistd.h>
 
 #if defined(__SANITIZE_THREAD__)
-enum { MAIN_STRIDE = 101, ALLOCATION_STRIDE = 1499, WRITE_STRIDE = 89 };
+enum { MAIN_STRIDE = 37, ALLOCATION_STRIDE = 499, WRITE_STRIDE = 31 };
 #elif defined(__SANITIZE_ADDRESS__)
 enum { MAIN_STRIDE = 5, ALLOCATION_STRIDE = 499, WRITE_STRIDE = 23 };
 #else
