@@ -18,6 +18,7 @@ typedef struct {
     ql_writer variables;
     ql_writer read_locked; /* the paths that have been read under a lock */
     ql_writer opened;      /* those that have been given a descriptor above 2, as a lock is */
+    ql_writer emptied;     /* those of them that were opened to be overwritten */
     bool locks_descriptor, failed;
     int opened_count, depth, texts;
 } reading;
@@ -28,7 +29,7 @@ typedef struct {
     bool locked;
 } shell;
 
-typedef enum { READS, APPENDS, OVERWRITES, OPENS } use;
+typedef enum { READS, APPENDS, OVERWRITES } use;
 
 static const char *read_text(reading *self, shell *state, const char *text);
 
@@ -98,10 +99,7 @@ static void note_guarded(reading *self, const char *path) {
 static void note_use(reading *self, const shell *state, const char *word, use how) {
     char path[PATH_MAX];
     resolve(self, state, word, path);
-    if (how == OPENS) {
-        self->opened_count += !is_listed(&self->opened, path);
-        add(&self->opened, path);
-    } else if (how == READS) {
+    if (how == READS) {
         if (state->locked)
             add(&self->read_locked, path);
     } else if (state->locked && (how == APPENDS || is_listed(&self->read_locked, path))) {
@@ -110,6 +108,16 @@ static void note_use(reading *self, const shell *state, const char *word, use ho
         self->found->guards_unknown |= state->locked && *path != '/';
         note_fixed(self, path);
     }
+}
+
+/* Whether the file is a lock or a deck is known only once the whole script has been read. */
+static void note_opening(reading *self, const shell *state, const char *word, use how) {
+    char path[PATH_MAX];
+    resolve(self, state, word, path);
+    self->opened_count += !is_listed(&self->opened, path);
+    add(&self->opened, path);
+    if (how == OVERWRITES)
+        add(&self->emptied, path);
 }
 
 /* ---- Commands ---- */
@@ -274,7 +282,7 @@ static const char *read_redirection(reading *self, shell *state, const char *tex
                                     bool is_errors, ql_writer *ending) {
     size_t signs = strspn(text, "<>&|");
     bool is_document = signs == 2 && text[0] == '<' && text[1] == '<', duplicates = text[signs - 1] == '&';
-    use how = is_high ? OPENS : *text == '<' ? READS : text[1] == '>' || is_errors ? APPENDS : OVERWRITES;
+    use how = *text == '<' ? READS : text[1] == '>' || is_errors ? APPENDS : OVERWRITES;
     text += signs + (is_document && text[signs] == '-');
     ql_writer word = {0};
     text = read_word(self, state, text + strspn(text, " \t"), &word);
@@ -284,7 +292,7 @@ static const char *read_redirection(reading *self, shell *state, const char *tex
     else if (duplicates && is_high && *target == '-')
         state->locked = false;
     else if (!duplicates && *target)
-        note_use(self, state, target, how);
+        (is_high ? note_opening : note_use)(self, state, target, how);
     ql_writer_free(&word);
     return text;
 }
@@ -376,9 +384,15 @@ ql_status ql_shared_files_read(ql_shared_files *sharing, const char *command, co
     sharing->guards_unknown |= self.locks_descriptor && self.opened_count != 1;
     if (self.locks_descriptor)
         note_guarded(&self, ql_writer_text(&self.opened));
-    bool failed = self.failed || self.variables.failed || self.read_locked.failed || self.opened.failed;
+    const char *emptied = ql_writer_text(&self.emptied);
+    for (size_t at = 0; !self.locks_descriptor && !self.emptied.failed && at < self.emptied.size;
+         at += strlen(emptied + at) + 1)
+        note_fixed(&self, emptied + at);
+    bool failed = self.failed || self.emptied.failed || self.variables.failed || self.read_locked.failed ||
+                  self.opened.failed;
     ql_writer_free(&self.variables);
     ql_writer_free(&self.read_locked);
     ql_writer_free(&self.opened);
+    ql_writer_free(&self.emptied);
     return failed ? ql_out_of_memory() : ql_writer_status(&sharing->guarded);
 }
