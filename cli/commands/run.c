@@ -22,7 +22,7 @@ const ql_command ql_command_run = {
                "saves it, for quadlink resume to continue. A small job:\n\n"
                "    parameters: {x: {real: [-5, 5], count: 10}}\n"
                "    fitness: {builtin: rastrigin}\n"
-               "    stop: {generations: 200}\n",
+               "    stop: {evaluations: 500}\n",
     .flags = ql_running_flags,
     .run = run,
 };

@@ -33,7 +33,7 @@ const ql_setting ql_search_settings[] = {
      .usual = "[by the method](search.md#choosing-a-method)", .help = "new candidates in each generation"},
     {"parallel", QL_SETTING_NODE, offsetof(search_keys, parallel), .form = "a whole number from 1, or `all`",
      .usual = "[by the job](search.md#how-many-trials-at-once)",
-     .help = "for a method without generations: the most trials that are under way at once"},
+     .help = "for `auto` and the designs: how many trials are under way at once"},
     {"known", QL_SETTING_NODE, offsetof(search_keys, known),
      .form = "a list of paths or [maps](#searchknown)",
      .help = "run folders and tables whose [results are "
@@ -99,15 +99,17 @@ void ql_method_set_parallel(ql_method *method, int64_t parallel) {
     method->window = ql_is_ordered(method) && !method->type->design
                          ? parallel + parallel * doublings * (doublings + 2) / 48
                          : 0;
+    if (method->type->widen && ql_is_generational(method))
+        method->type->widen(method);
 }
 
 static ql_status read_parallel(ql_method *method, const ql_yaml *key) {
-    if (key && !method->type->sequential)
+    if (key && !method->type->sequential && !method->type->widen)
         return ql_yaml_fail(
             key,
             "method %s has a whole population under way at once; remove parallel, and set population instead",
             method->type->name);
-    int64_t parallel = key ? QL_MOST_PARALLEL : 1;
+    int64_t parallel = 1; /* the root settles what `all` stands for */
     if (key && !(key->text && strcmp(key->text, "all") == 0) &&
         ql_yaml_integer(key, "parallel", 1, QL_MOST_PARALLEL, &parallel) != QL_OK)
         return ql_yaml_fail(key, "parallel must be all, or a whole number from 1 to %d", QL_MOST_PARALLEL);
@@ -196,12 +198,10 @@ static ql_status check(const ql_method *method, const ql_yaml *search) {
         QL_TRY(check_local_generations(method, ql_yaml_get(search, "local_generations")));
     if (method->model == QL_MODEL_STEADY_STATE)
         QL_TRY(check_steady_state(method, search));
-    if (!ql_is_generational(method) && method->shares == QL_SHARES_EQUAL)
-        return ql_yaml_fail(
-            ql_yaml_get(search, "shares"),
-            "%s%s gives work to whichever node is free, so its shares cannot be equal; remove the key",
-            ql_is_ordered(method) ? "method " : "the steady state",
-            ql_is_ordered(method) ? method->type->name : "");
+    if (method->model == QL_MODEL_STEADY_STATE && method->shares == QL_SHARES_EQUAL)
+        return ql_yaml_fail(ql_yaml_get(search, "shares"),
+                            "the steady state gives work to whichever node is free, so its shares cannot be "
+                            "equal; remove the key");
     if (method->model == QL_MODEL_ISLANDS && !method->type->adopt)
         return ql_yaml_fail(ql_yaml_get(search, "model"),
                             "method %s has no members that could migrate between islands; use model: global",

@@ -85,7 +85,7 @@ static bool is_free(const comparison *self, const char *key) {
         if (strcmp(key, free_keys[i]) == 0)
             return true;
     if (strcmp(key, "search.parallel") == 0)
-        return self->job->method && self->job->method->window == 0;
+        return ql_job_goes_singly(self->job) && self->job->method->window == 0;
     return ql_inputs_have(self->stored_inputs, key) && ql_inputs_have(self->inputs, key);
 }
 

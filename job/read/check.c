@@ -39,9 +39,23 @@ static ql_status read_problem(ql_job *job, const ql_job_sections *sections, ql_r
     return data ? ql_fitness_decode(job->problem, data) : ql_fitness_gather(job->problem, &job->callback);
 }
 
-static const char *usual_method(const ql_job *job) {
+/* Such a job is written for the genetic algorithm. */
+static bool speaks_of_population(const ql_yaml *search, const ql_yaml *stop) {
+    if (ql_yaml_get(search, "population") || ql_yaml_get(search, "local_generations") ||
+        ql_yaml_get(stop, "generations") || ql_search_model_named(search) == QL_MODEL_ISLANDS)
+        return true;
+    for (const ql_setting *const *table = ql_method_ga.keys; *table; table++)
+        for (const ql_setting *key = *table; key->name; key++)
+            if (ql_yaml_get(search, key->name))
+                return true;
+    return false;
+}
+
+static const char *usual_method(const ql_job *job, const ql_yaml *search, const ql_yaml *stop) {
     if (job->trains_network)
         return ql_exact_suits(job->problem) ? ql_trainer_exact.name : ql_method_memetic.name;
+    if (!speaks_of_population(search, stop))
+        return "auto";
     return job->problem->objective_count > 1 ? "nsga2" : "ga";
 }
 
@@ -55,7 +69,7 @@ static ql_status choose_type(const ql_job *job, ql_yaml *search, const ql_yaml *
 }
 
 static ql_status read_method(ql_job *job, ql_yaml *search, const ql_yaml *stop) {
-    QL_TRY(ql_yaml_default(search, "method", "%s", usual_method(job)));
+    QL_TRY(ql_yaml_default(search, "method", "%s", usual_method(job, search, stop)));
     const char *names[QL_MOST_METHODS + 1];
     size_t search_count = ql_job_method_names(names);
     int chosen = 0;
@@ -105,8 +119,8 @@ static ql_status read_all(ql_job *job) {
     QL_TRY(read_search(job, NULL));
     if (job->default_topology)
         QL_TRY(ql_job_make_default_topology(job));
-    QL_TRY(ql_stop_fit_islands(job));
     QL_TRY(ql_parallel_choose(job));
+    QL_TRY(ql_stop_fit_placement(job));
     QL_TRY(ql_start_read(job));
     QL_TRY(ql_known_read(job));
     QL_TRY(check_storable(job));

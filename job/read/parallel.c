@@ -4,56 +4,74 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* It may depend on nothing but the job, so that one seed gives one answer anywhere. */
-static int64_t parallel_for_a_seed(const ql_job *job) {
-    (void)job;
-    return 4;
-}
+/* For a job with a seed. It may depend on nothing but the job, so that one seed gives one answer anywhere. */
+enum { REPEATABLE_PARALLEL = 4 };
 
 static bool says_all(const ql_yaml *key) {
     return key && key->text && strcmp(key->text, "all") == 0;
 }
 
-static ql_status record(ql_job *job, int64_t parallel) {
+static bool has_seed(const ql_job *job) {
+    return ql_yaml_get(ql_yaml_get(job->written, "search"), "seed") != NULL;
+}
+
+/* Whether the number of trials that are under way decides the result, and so must be recorded. */
+static bool parallel_decides(const ql_method *method) {
+    return method->model != QL_MODEL_STEADY_STATE && !method->type->design;
+}
+
+static ql_status set_parallel(ql_job *job, int64_t parallel) {
+    ql_method_set_parallel(job->method, parallel);
+    if (!parallel_decides(job->method))
+        return ql_yaml_default(job->document, "search.parallel", "all");
+    job->most_under_way = job->method->type->sequential ? (size_t)parallel : 0;
     char text[24];
     snprintf(text, sizeof text, "%" PRId64, parallel);
-    ql_method_set_parallel(job->method, parallel);
     return ql_yaml_put_text(job->document, "search.parallel", text);
 }
 
 ql_status ql_parallel_choose(ql_job *job) {
     const ql_yaml *given = ql_yaml_get(ql_yaml_get(job->document, "search"), "parallel");
+    const ql_method *method = job->method;
     if (given && job->trainer)
         return ql_yaml_fail(given, "method %s has no trials to run side by side; remove parallel",
                             ql_job_method_name(job));
-    if (!job->method || !job->method->type->sequential || (given && !says_all(given)))
+    if (given && !says_all(given)) {
+        job->most_under_way = ql_is_generational(method) ? 0 : (size_t)method->parallel;
         return QL_OK;
-    /* A design's result does not depend on it, so hosts that join later may have work too. */
-    if (job->method->type->design) {
-        ql_method_set_parallel(job->method, QL_MOST_PARALLEL);
-        return ql_yaml_default(job->document, "search.parallel", "all");
     }
-    if (job->unbounded && given)
+    /* Quick evaluations go to a node by the dozen, so a generation of one for each would gain nothing. */
+    bool widens =
+        method && method->type->widen && job->problem->expensive && !ql_job_get(job, "search.population");
+    if (!method || !(given || method->type->sequential || widens))
+        return QL_OK;
+    if (job->unbounded && given && parallel_decides(method))
         return ql_yaml_fail(given,
                             "with ask and tell there are no nodes to count; give parallel as a number");
-    bool has_seed = ql_yaml_get(ql_yaml_get(job->written, "search"), "seed") != NULL;
-    job->fits_parallel = !job->unbounded && (given || !has_seed || ql_job_is_steady(job));
-    return job->fits_parallel ? ql_parallel_fit(job) : record(job, parallel_for_a_seed(job));
+    job->fits_parallel =
+        !job->unbounded && (given || !has_seed(job) || job->fills_nodes || !parallel_decides(method));
+    return job->fits_parallel ? ql_parallel_fit(job) : set_parallel(job, REPEATABLE_PARALLEL);
 }
 
 ql_status ql_parallel_fit(ql_job *job) {
-    return job->fits_parallel ? record(job, ql_topology_node_count(job->topology)) : QL_OK;
+    return job->fits_parallel ? set_parallel(job, ql_topology_node_count(job->topology)) : QL_OK;
 }
 
 void ql_parallel_describe(const ql_job *job, ql_writer *out) {
-    if (!job->method || !job->method->type->sequential)
+    const ql_method *method = job->method;
+    if (!method)
         return;
-    int64_t parallel = job->method->parallel, nodes = ql_topology_node_count(job->topology);
-    if (job->method->window > 0 && !ql_yaml_get(ql_yaml_get(job->written, "search"), "seed"))
-        ql_put_format(out, "repeat with: --seed %" PRId64 " --parallel %" PRId64 "\n", job->seed, parallel);
-    if (4 * parallel < 3 * nodes)
-        ql_put_format(out,
-                      "note: search.parallel is %" PRId64 ", so %" PRId64 " of the %" PRId64
-                      " nodes stay idle; to use them all, start the run with --parallel %" PRId64 "\n",
-                      parallel, nodes - parallel, nodes, nodes);
+    if (ql_job_get(job, "search.parallel") && parallel_decides(method) && !has_seed(job))
+        ql_put_format(out, "repeat with: --seed %" PRId64 " --parallel %" PRId64 "\n", job->seed,
+                      method->parallel);
+    int64_t nodes = ql_topology_node_count(job->topology);
+    bool by_population = ql_is_generational(method) && method->model != QL_MODEL_ISLANDS;
+    int64_t busy = by_population ? method->population : (int64_t)ql_job_busy_nodes(job, (size_t)nodes);
+    if (4 * busy >= 3 * nodes)
+        return;
+    ql_put_format(out,
+                  "note: %s %" PRId64 ", so %" PRId64 " of the %" PRId64
+                  " nodes stay idle; to use them all, start the run with %s%" PRId64 "\n",
+                  by_population ? "the population is" : "search.parallel is", busy, nodes - busy, nodes,
+                  by_population && !method->type->widen ? "--set search.population=" : "--parallel ", nodes);
 }

@@ -33,8 +33,10 @@ bool ql_stop_is_bounded(const ql_stop_rules *rules) {
 /* Large generations still get enough turns to move. */
 static int64_t default_evaluations(const ql_job *job, int islands) {
     const ql_method *method = job->method;
-    double least = job->problem->expensive ? 1000 : 100000, generations = job->problem->expensive ? 10 : 20;
-    double each = (double)method->population * islands * (double)(method->local_generations + 1);
+    bool few = job->problem->expensive || (method->type->sequential && !method->type->design);
+    double least = few ? 1000 : 100000, generations = few ? 10 : 20;
+    double each = fmax((double)method->population, method->type->design ? 0 : (double)method->parallel) *
+                  islands * (double)(method->local_generations + 1);
     return (int64_t)fmin(fmax(least, generations * each), LARGEST_COUNT);
 }
 
@@ -78,10 +80,11 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
     return ql_settings_read(ql_stop_settings, stop, rules);
 }
 
-ql_status ql_stop_fit_islands(ql_job *job) {
-    if (!job->default_budget || job->trains_network || job->method->model != QL_MODEL_ISLANDS)
+ql_status ql_stop_fit_placement(ql_job *job) {
+    if (!job->default_budget || job->trains_network)
         return QL_OK;
-    job->stop.evaluations = default_evaluations(job, ql_topology_node_count(job->topology));
+    bool islands = job->method->model == QL_MODEL_ISLANDS;
+    job->stop.evaluations = default_evaluations(job, islands ? ql_topology_node_count(job->topology) : 1);
     ql_yaml_remove(job->document, "stop.evaluations");
     return ql_yaml_default(job->document, "stop.evaluations", "%" PRId64, job->stop.evaluations);
 }

@@ -42,8 +42,8 @@ ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced) 
     job->fitted_nodes = node_count;
     job->hosts_replaced = hosts_replaced;
     QL_TRY(ql_job_make_default_topology(job));
-    QL_TRY(ql_stop_fit_islands(job));
     QL_TRY(ql_parallel_fit(job));
+    QL_TRY(ql_stop_fit_placement(job));
     free(job->description);
     job->description = NULL;
     return ql_job_describe(job);

@@ -44,6 +44,7 @@ void ql_job_uncheck(ql_job *job) {
     ql_writer_free(&job->start_note);
     ql_points_clear(&job->known);
     job->fits_parallel = false;
+    job->most_under_way = 0;
     ql_method_free(job->method);
     ql_trainer_free(job->trainer);
     ql_problem_free(job->problem);

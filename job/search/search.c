@@ -160,7 +160,8 @@ static ql_time report_interval(const ql_master *master, bool equal_shares) {
 
 static ql_status run_farm(ql_master *master, ql_cluster *cluster) {
     const ql_job *job = master->job;
-    bool equal_shares = (job->method ? job->method->shares : job->trainer->shares) == QL_SHARES_EQUAL;
+    bool equal_shares = !ql_job_goes_singly(job) &&
+                        (job->method ? job->method->shares : job->trainer->shares) == QL_SHARES_EQUAL;
     /* Equal shares are the classic scheme and keep their messages. Users' code is slow, and leaves traces. */
     master->in_place = master->by_recipe && !ql_cluster_is_spread(cluster) && !master->simulated &&
                        !equal_shares && !ql_fitness_is_users(job->problem) && !job->problem->noisy;

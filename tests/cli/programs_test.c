@@ -197,8 +197,9 @@ static void a_workers_kept_file_belongs_to_one_candidate(void **state) {
 static void as_many_evaluations_run_at_once_as_there_are_nodes(void **state) {
     (void)state;
     open_news();
-    write_program_job("command", "exec 3<>gate; echo 1 >\"$NEWS\"; read -r go <&3; echo RESULT 1", "",
-                      "parameters: {x: {real: [0, 1]}}\nstop: {evaluations: 9}\ntopology: tree:9");
+    write_program_job(
+        "command", "exec 3<>gate; echo 1 >\"$NEWS\"; read -r go <&3; echo RESULT 1", "",
+        "parameters: {x: {real: [0, 1]}}\nsearch: {}\nstop: {evaluations: 9}\ntopology: tree:9");
     shell("mkfifo gate");
     program *run = start_quadlink(WORDS("run", "job.yaml", "--out", "out", "--threads", "1"), NULL);
     for (int i = 0; i < 9; i++)

@@ -63,15 +63,15 @@ static drawn_job draw_any_job(dice *rolls) {
     draw_fitness(rolls, &job, fitness, sizeof fitness);
     const char *space = draw_space(rolls, &job);
 
-    job.sequential = ql_method_types[job.method]->sequential;
-    char parallel[32] = "";
+    bool sequential = ql_method_types[job.method]->sequential;
+    char parallel[48] = "";
     if (ql_method_types[job.method]->choose && roll_one_in(rolls, 2)) {
-        job.sequential = false;
+        sequential = false;
         snprintf(parallel, sizeof parallel, ", strategy: populations");
     }
-    if (job.sequential)
+    if (sequential)
         snprintf(parallel, sizeof parallel, ", parallel: %d", roll_between(rolls, 1, 12));
-    bool quick = !job.traits.expensive && job.model != STEADY_STATE && !job.sequential;
+    bool quick = !job.traits.expensive && job.model != STEADY_STATE && !sequential;
     int population =
         job.model == ISLANDS ? roll_between(rolls, 4, 6) : roll_between(rolls, 8, quick ? 48 : 20);
     job.population = population * (job.model == ISLANDS ? shape->nodes : 1);

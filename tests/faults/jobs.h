@@ -14,7 +14,6 @@ typedef struct {
     uint64_t seed;
     size_t method; /* its place in ql_method_types */
     search_model model;
-    bool sequential;
     bool builtin;  /* otherwise the job needs fitness_score */
     bool discrete; /* the space has so few points that the search may run out of new ones */
     fitness_traits traits;

@@ -82,7 +82,7 @@ static ql_job *place_job(const schedule *run) {
     char cost[32];
     snprintf(cost, sizeof cost, "%dus", run->cost_us);
     set_key(run, job, "fitness.cost", cost);
-    bool equal = run->job.model != STEADY_STATE && !run->job.sequential && roll_one_in(run->rolls, 2);
+    bool equal = run->job.model != STEADY_STATE && roll_one_in(run->rolls, 2);
     set_key(run, job, "search.shares", equal ? "equal" : "balanced");
     set_key(run, job, "search.shipping", roll_one_in(run->rolls, 2) ? "on-demand" : "whole");
     return job;

@@ -168,6 +168,8 @@ static void the_budget_and_the_space_decide_between_models_and_populations(void 
         {REALS(3) "stop: {evaluations: 300}\n", "", "models"},
         {REALS(3), "", "populations"},
         {REALS(3), ", parallel: 2", "models"},
+        {REALS(3) "stop: {evaluations: 20001}\n", ", parallel: 2", "populations"},
+        {REALS(3), ", model: steady-state", "populations"},
         {REALS(101) EXPENSIVE, "", "populations"},
         {"parameters: {tour: {permutation: 9}}\n" EXPENSIVE, "", "populations"}};
     ql_ga *ga;

@@ -22,7 +22,7 @@ static ql_job *checked(const char *yaml) {
 static void defaults_suit_the_kind_of_job(void **state) {
     (void)state;
     ql_job *function = checked(SPHERE), *network = checked(PARITY "search:\nstop:\n");
-    assert_string_equal(ql_job_get(function, "search.method"), "ga");
+    assert_string_equal(ql_job_get(function, "search.method"), "auto");
     assert_string_equal(ql_job_get(network, "search.method"), "memetic");
     assert_true(function->default_budget && ql_stop_is_bounded(&function->stop) && !function->stop.solved);
     assert_true(network->default_budget && ql_stop_is_bounded(&network->stop) && network->stop.solved);
@@ -31,6 +31,65 @@ static void defaults_suit_the_kind_of_job(void **state) {
     assert_int_equal(strtol(ql_job_get(function, "search.seed"), NULL, 10), function->method->seed);
     ql_job_free(function);
     ql_job_free(network);
+}
+
+#define COMMAND "parameters: {x: {real: [-1, 1], count: 3}}\nfitness: {command: 'true'}\n"
+#define SLOW_ORDER "parameters: {x: {permutation: 9}}\nfitness: {command: 'true'}\n"
+#define FRONT "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}\n"
+
+static void a_job_gets_auto_unless_it_speaks_of_a_population(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {SPHERE "search: {seed: 1, shares: equal}\nstop: {stall: 9, evaluations: 50}", "auto"},
+        {SPHERE "search: {model: steady-state}", "auto"},
+        {SLOW_ORDER "search: {model: steady-state}", "auto"},
+        {FRONT "search: {front_size: 20}", "auto"},
+        {SPHERE "search: {population: 20}", "ga"},
+        {SPHERE "stop: {generations: 5}", "ga"},
+        {SPHERE "search: {model: islands}", "ga"},
+        {SPHERE "search: {local_generations: 2}", "ga"},
+        {SPHERE "search: {elites: 2}", "ga"},
+        {COMMAND "search: {mutation: gaussian}", "ga"},
+        {FRONT "search: {tournament_size: 3}", "nsga2"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        ql_job *job = checked(cases[i][0]);
+        assert_string_equal(ql_job_get(job, "search.method"), cases[i][1]);
+        ql_job_free(job);
+    }
+}
+
+static void parallel_follows_the_nodes_unless_a_seed_is_to_fix_the_answer(void **state) {
+    (void)state;
+    static const struct {
+        const char *job, *parallel;
+        size_t busy;
+        int64_t population, budget;
+        const char *says;
+    } cases[] = {
+        {COMMAND, "120", 120, 32, 1200, "--parallel 120\n"},
+        {COMMAND "search: {seed: 1}", "4", 4, 32, 1000, "116 of the 120 nodes stay idle"},
+        {COMMAND "search: {seed: 1, parallel: all}", "120", 120, 32, 1200, "parallel 120, seed 1"},
+        {COMMAND "search: {seed: 1, parallel: 90}", "90", 90, 32, 1000, "parallel 90, seed 1"},
+        /* Hosts that join later get work too. */
+        {COMMAND "search: {seed: 1, model: steady-state}", "all", 999, 32, 1200, "depends on timing"},
+        {COMMAND "search: {parallel: 7, model: steady-state}", "7", 7, 32, 1000, "--parallel 120\n"},
+        {SLOW_ORDER, "120", 999, 120, 1200, "repeat with: --seed"},
+        {SLOW_ORDER "search: {seed: 1}", "4", 999, 32, 1000, "start the run with --parallel 120\n"},
+        {COMMAND "search: {population: 8}", NULL, 999, 8, 1000, "--set search.population=120\n"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char text[300];
+        snprintf(text, sizeof text, "%s\ntopology: tree:120", cases[i].job);
+        ql_job *job = checked(text);
+        const char *parallel = ql_job_get(job, "search.parallel"), *description = ql_job_description(job);
+        assert_string_equal(parallel ? parallel : "none", cases[i].parallel ? cases[i].parallel : "none");
+        assert_int_equal(ql_job_busy_nodes(job, 999), cases[i].busy);
+        assert_int_equal(job->method->population, cases[i].population);
+        assert_int_equal(job->stop.evaluations, cases[i].budget);
+        assert_contains(description, cases[i].says);
+        assert_int_equal(strstr(description, "idle") != NULL,
+                         cases[i].busy < 90 || (cases[i].population < 90 && ql_is_generational(job->method)));
+        ql_job_free(job);
+    }
 }
 
 static void a_goal_alone_gets_no_budget_and_says_so(void **state) {
@@ -197,6 +256,8 @@ static void every_key_of_every_method_is_listed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults_suit_the_kind_of_job),
+        cmocka_unit_test(a_job_gets_auto_unless_it_speaks_of_a_population),
+        cmocka_unit_test(parallel_follows_the_nodes_unless_a_seed_is_to_fix_the_answer),
         cmocka_unit_test(a_goal_alone_gets_no_budget_and_says_so),
         cmocka_unit_test(defaults_follow_the_keys_that_are_set_later),
         cmocka_unit_test(a_job_can_be_mended_after_a_failed_check),

@@ -218,7 +218,9 @@ ql_status ql_sweep_run(ql_job *job, const ql_sweep_request *request, ql_sweep **
                                         : request->repeats ? request->repeats
                                                            : QL_SWEEP_REPEATS};
     ql_job_uncheck(job);
+    job->fills_nodes = true;
     ql_status status = carry_out(&self);
+    job->fills_nodes = false;
     ql_folder_close(&self.folder);
     ql_yaml_free(self.shared);
     ql_job_uncheck(job);

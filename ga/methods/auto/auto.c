@@ -220,9 +220,9 @@ static bool can_model(const ql_problem *problem) {
 /* Up to these budgets the models take seconds in all. Beyond them they also have little left to gain. */
 static bool is_worth_modelling(const ql_problem *problem, const ql_yaml *search, int64_t evaluations) {
     enum { MOST_CHEAP = 2000, MOST_EXPENSIVE = 20000 };
-    if (ql_yaml_get(search, "parallel") || ql_search_model_named(search) == QL_MODEL_STEADY_STATE)
-        return true;
-    return problem->expensive ? evaluations <= MOST_EXPENSIVE : evaluations >= 0 && evaluations <= MOST_CHEAP;
+    if (problem->expensive || ql_yaml_get(search, "parallel"))
+        return evaluations <= MOST_EXPENSIVE;
+    return evaluations >= 0 && evaluations <= MOST_CHEAP;
 }
 
 static ql_status choose(const ql_problem *problem, ql_yaml *search, int64_t evaluations,

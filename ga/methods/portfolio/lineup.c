@@ -3,8 +3,7 @@
 #include "methods/anneal/anneal.h"
 #include "space/vector.h"
 
-extern const ql_method_type ql_method_ga, ql_method_cmaes, ql_method_de, ql_method_nsga2, ql_method_many,
-    ql_method_anneal;
+extern const ql_method_type ql_method_cmaes, ql_method_de, ql_method_nsga2, ql_method_many, ql_method_anneal;
 
 /* With more, a full covariance takes many times as long as a cheap fitness. */
 enum { MOST_CHEAP_FULL_DIMENSIONS = 50 };
@@ -33,7 +32,8 @@ static const choice for_constrained_order[] = {
     {&ql_method_anneal, NULL, QL_SEARCHES_ALONE, 1, 4}, {&ql_method_ga, NULL, QL_SEARCHES_ALONE, 1, 4}, {0}};
 
 static ql_status write_keys(const choice *chosen, const ql_yaml *search, ql_yaml **keys) {
-    static const char *const shared[] = {"method", "seed", "population", "start", "front_size", "reference"};
+    static const char *const shared[] = {"method", "seed",       "population", "model",
+                                         "start",  "front_size", "reference"};
     const char *text = chosen->keys ? chosen->keys : "{}";
     QL_TRY(ql_yaml_parse("auto", text, strlen(text), keys));
     for (size_t i = 0; i < sizeof shared / sizeof *shared; i++) {
@@ -55,7 +55,9 @@ static ql_status enter(ql_method *method, const ql_yaml *search, const choice *c
     if (chosen->type == &ql_method_cmaes && !method->problem->expensive &&
         ql_vector_dimension(method->problem->space) > MOST_CHEAP_FULL_DIMENSIONS)
         QL_TRY(ql_yaml_put_text(entrant->search, "covariance", "separable"));
-    return ql_method_read(entrant->search, chosen->type, method->problem, &entrant->method);
+    QL_TRY(ql_method_read(entrant->search, chosen->type, method->problem, &entrant->method));
+    entrant->own_population = entrant->method->population;
+    return QL_OK;
 }
 
 static ql_status enter_all(ql_method *method, const ql_yaml *search, const choice *list) {
@@ -71,6 +73,8 @@ static ql_status choose(ql_method *method, const ql_yaml *search) {
     choice only = {.type = &ql_method_ga, .weight = 1};
     if (problem->objective_count > 1)
         only.type = problem->objective_count > 2 ? &ql_method_many : &ql_method_nsga2;
+    else if (method->model == QL_MODEL_STEADY_STATE)
+        only.type = numbers ? &ql_method_de : &ql_method_ga;
     /* Under noise a new best is mostly luck, and cannot show which method is doing well. */
     else if (problem->noisy)
         only.type = numbers ? &ql_method_cmaes : &ql_method_ga;
@@ -96,6 +100,14 @@ ql_status ql_lineup_configure(ql_method *method, ql_yaml *search) {
     method->population = first->population;
     method->front_size = first->front_size;
     return QL_OK;
+}
+
+void ql_lineup_widen(ql_method *method) {
+    ql_lineup *lineup = method->settings;
+    for (ql_entrant *each = lineup->entrants; each < lineup->entrants + lineup->count; each++)
+        each->method->population =
+            each->own_population > method->parallel ? each->own_population : method->parallel;
+    method->population = lineup->entrants[0].method->population;
 }
 
 void ql_lineup_release(ql_method *method) {

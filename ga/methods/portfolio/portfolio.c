@@ -300,8 +300,10 @@ static ql_status load(void *state, ql_reader *in) {
 
 const ql_method_type ql_auto_populations = {.name = "auto",
                                             .any_objectives = true,
+                                            .steady = true,
                                             .defaults = ql_lineup_defaults,
                                             .configure = ql_lineup_configure,
+                                            .widen = ql_lineup_widen,
                                             .release = ql_lineup_release,
                                             .create = create,
                                             .destroy = destroy,

@@ -93,6 +93,9 @@ typedef struct ql_method_type {
      * none. What it chooses it must write into `search` as a default, and take from there if it is there
      * already, so that a run which is extended goes on as it began. */
     ql_status (*suit_budget)(ql_method *method, ql_yaml *search, int64_t evaluations);
+    /* Optional, for a method with generations that takes `search.parallel`: makes each at least that large.
+     */
+    void (*widen)(ql_method *method);
     /* Optional: frees what its settings point to, also after `configure` has failed. */
     void (*release)(ql_method *method);
 
@@ -181,7 +184,7 @@ static inline bool ql_is_ordered(const ql_method *method) {
     return method->type->sequential && method->model != QL_MODEL_STEADY_STATE;
 }
 enum { QL_MOST_PARALLEL = 1000000 };
-/* For a sequential method. It sets the window too. */
+/* It sets the window too, or the size of a generation. */
 void ql_method_set_parallel(ql_method *method, int64_t parallel);
 /* About how many bytes one population needs. */
 double ql_method_memory(const ql_method *method);
@@ -249,6 +252,7 @@ static inline void ql_method_make_several(const ql_method *method, const ql_reci
 extern const ql_setting ql_search_settings[];
 /* The methods that suit any parameters; the list ends with NULL. */
 extern const ql_method_type *const ql_method_types[];
+extern const ql_method_type ql_method_ga;
 /* What `auto` hands over to for a large budget, or a space that no model suits. It is not in that list. */
 extern const ql_method_type ql_auto_populations;
 

@@ -27,9 +27,11 @@ struct ql_job {
     ql_method *method; /* exactly one of these two is set */
     ql_trainer *trainer;
     int64_t seed;
-    ql_writer start_note; /* what was read from `search.start` and `search.known`, for the description */
-    ql_point_list known;  /* empty if the job `resumes` */
-    bool fits_parallel;   /* `search.parallel` follows the number of nodes */
+    ql_writer start_note;  /* what was read from `search.start` and `search.known`, for the description */
+    ql_point_list known;   /* empty if the job `resumes` */
+    bool fills_nodes;      /* `search.parallel` defaults to `all`, even with a seed */
+    size_t most_under_way; /* of trials that go singly, or 0 for no limit */
+    bool fits_parallel;    /* `search.parallel` follows the number of nodes */
     ql_stop_rules stop;
     bool default_budget;   /* the user gave no stop rule */
     bool default_topology; /* nor a shape or links */
@@ -56,8 +58,7 @@ static inline bool ql_job_ends_by_itself(const ql_job *job) {
 
 /* Of so many nodes, how many its trials can keep busy. */
 static inline size_t ql_job_busy_nodes(const ql_job *job, size_t nodes) {
-    bool limited = job->method && job->method->type->sequential && (size_t)job->method->parallel < nodes;
-    return limited ? (size_t)job->method->parallel : nodes;
+    return job->most_under_way > 0 && job->most_under_way < nodes ? job->most_under_way : nodes;
 }
 
 /* Whether a run leaves the making of genomes to its tasks; see ql_study_settings. */

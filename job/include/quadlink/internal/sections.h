@@ -33,8 +33,8 @@ enum { QL_MOST_METHODS = 64 };
  * trainers follow. */
 size_t ql_job_method_names(const char *names[QL_MOST_METHODS + 1]);
 
-/* Sets a default budget again once the topology, and so the number of islands, is known. */
-ql_status ql_stop_fit_islands(ql_job *job);
+/* Sets a default budget again once the number of islands and `search.parallel` are known. */
+ql_status ql_stop_fit_placement(ql_job *job);
 
 /* On the root, once the method and the topology are read: settles `search.parallel`, and records it. */
 ql_status ql_parallel_choose(ql_job *job);
