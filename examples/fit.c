@@ -10,8 +10,8 @@ static const char job_text[] = "parameters:\n"
                                "  amplitude: {real: [0, 10]}\n"
                                "  decay:     {real: [0.001, 10], scale: log}\n"
                                "  frequency: {real: [0.1, 10]}\n"
-                               "search: {method: cmaes, seed: 1}\n"
-                               "stop: {evaluations: 10000}\n";
+                               "search: {seed: 1}\n"
+                               "stop: {evaluations: 500}\n";
 
 static double reading(const double *x, int sample) {
     double time = sample / 4.0;

@@ -91,7 +91,8 @@ double ql_pow(double base, double exponent) {
     return exponent == 0 || base == 1 ? 1 : ql_exp(exponent * ql_log(base));
 }
 
-double ql_cos_turns(double turns) {
+/* For up to half a turn either way. */
+static inline double near_cos(double part) {
     static const double series[] = {-1. / 6,
                                     1. / 120,
                                     -1. / 5040,
@@ -104,9 +105,23 @@ double ql_cos_turns(double turns) {
                                     1. / 5109094217170944e4,
                                     -1. / 2585201673888497664e4,
                                     1. / 15511210043330985984e6};
-    double part = fabs(turns) < 0x1p51 ? turns - nearest_whole(turns) : turns - floor(turns);
     /* The cosine is the sine of what is left of a quarter turn, which lies within a quarter turn of 0. */
     double angle = (0.25 - fabs(part)) * (2 * M_PI), square = angle * angle;
-    double sine = angle + (angle * square) * twelve_terms(series, square);
-    return fabs(sine) > 1 ? copysign(1, sine) : sine;
+    return angle + (angle * square) * twelve_terms(series, square);
+}
+
+static inline double within_one(double x) {
+    return fabs(x) > 1 ? copysign(1, x) : x;
+}
+
+double ql_cos_turns(double turns) {
+    return within_one(near_cos(fabs(turns) < 0x1p51 ? turns - nearest_whole(turns) : turns - floor(turns)));
+}
+
+/* The first loop has no branch, so the compiler makes vector code of it. */
+void ql_cos_turns_each(double *turns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        turns[i] = near_cos(turns[i] - nearest_whole(turns[i]));
+    for (size_t i = 0; i < count; i++)
+        turns[i] = within_one(turns[i]);
 }

@@ -39,12 +39,18 @@ double ql_random_normal(ql_random *random) {
 }
 
 void ql_random_fill_normal(ql_random *random, float *numbers, size_t count, double deviation) {
-    for (size_t i = 0; i < count; i += 2) {
-        double radius = deviation * normal_radius(random);
-        double turns = ql_random_fraction(random);
-        numbers[i] = (float)(radius * ql_cos_turns(turns));
-        if (i + 1 < count)
-            numbers[i + 1] = (float)(radius * ql_cos_turns(turns - 0.25));
+    enum { PAIRS = 32 };
+    double radii[PAIRS], cosines[2 * PAIRS];
+    for (size_t first = 0; first < count; first += 2 * PAIRS) {
+        size_t length = count - first < 2 * PAIRS ? count - first : 2 * PAIRS, pairs = (length + 1) / 2;
+        for (size_t i = 0; i < pairs; i++) {
+            radii[i] = deviation * normal_radius(random);
+            cosines[2 * i] = ql_random_fraction(random);
+            cosines[2 * i + 1] = cosines[2 * i] - 0.25;
+        }
+        ql_cos_turns_each(cosines, 2 * pairs);
+        for (size_t i = 0; i < length; i++)
+            numbers[first + i] = (float)(radii[i / 2] * cosines[i]);
     }
 }
 

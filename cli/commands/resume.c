@@ -8,7 +8,7 @@
 static const struct poptOption flags[] = {
     QL_OPTION(
         "set", QL_FLAG_SET, "KEY=VALUE",
-        "change a limit, as in stop.generations=500, or a key that cannot change the result; repeatable"),
+        "change a limit, as in stop.evaluations=500, or a key that cannot change the result; repeatable"),
     QL_SWITCH("retry-failed", QL_FLAG_RETRY_FAILED,
               "first evaluate the failed candidates again, at no cost to the budget"),
     QL_FLAG_GROUP(ql_run_and_resume_flags, NULL),
@@ -53,7 +53,7 @@ const ql_command ql_command_resume = {
     .summary = "continue a run from its checkpoint, or extend a finished one",
     .details = "Continues the run in a run folder, on any placement, to the result that it would\n"
                "have reached undisturbed. Raising a limit extends a run that has finished:\n\n"
-               "    quadlink resume runs/wing-1 --set stop.generations=500\n",
+               "    quadlink resume runs/wing-1 --set stop.evaluations=500\n",
     .flags = flags,
     .run = resume,
 };

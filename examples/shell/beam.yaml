@@ -11,4 +11,4 @@ fitness:
 search:
   seed: 1
 stop:
-  evaluations: 400
+  evaluations: 100

@@ -4,7 +4,6 @@ parameters:
 fitness:
   worker: python3 length.py towns.csv
 search:
-  population: 64
   seed: 1
 stop:
   evaluations: 8000

@@ -11,4 +11,4 @@ search:
   seed: 1
 stop:
   fitness: 0.005
-  evaluations: 10000
+  evaluations: 1000

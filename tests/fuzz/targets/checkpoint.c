@@ -73,7 +73,9 @@ static void put_seed(const char *path, ql_writer *seeds) {
 static void grow_search(ql_ga *ga, ql_writer *seeds) {
     void *bytes = NULL;
     size_t size;
-    CHECK(step(ga) && step(ga) && ql_ga_save(ga, &bytes, &size) == QL_OK);
+    for (int turn = ql_job_goes_singly(ga->job) ? 12 : 2; turn > 0; turn--)
+        CHECK(step(ga));
+    CHECK_OK(ql_ga_save(ga, &bytes, &size));
     write_file("saved", ql_reader_of(bytes, size));
     put_seed("saved", seeds);
     free(bytes);

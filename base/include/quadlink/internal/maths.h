@@ -5,6 +5,8 @@
 #ifndef QUADLINK_INTERNAL_MATHS_H
 #define QUADLINK_INTERNAL_MATHS_H
 
+#include <stddef.h>
+
 double ql_exp(double x);
 double ql_log(double x);
 /* log(1 + x), accurate for small x too. */
@@ -13,6 +15,8 @@ double ql_log1p(double x);
 double ql_pow(double base, double exponent);
 /* cos(2 pi turns), within 2^-51. Whole turns drop out exactly, which radians would not allow. */
 double ql_cos_turns(double turns);
+/* The same bits in place, and sooner, for fewer than 2^51 turns. */
+void ql_cos_turns_each(double *turns, size_t count);
 
 /* NaN gives `low`. */
 static inline double ql_clamp(double x, double low, double high) {
