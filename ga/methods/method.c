@@ -88,16 +88,17 @@ static ql_status read_joined(ql_yaml *search, const ql_setting *const *tables, s
     return status;
 }
 
-/* The slowest of the trials under way holds the others up, and the more there are, the slower it is. This is
- * about the least window that keeps 70% of them busy when their times are log-normal with a sigma of 0.5. A
- * wider one would have the method propose from older results. */
+/* The slowest of the trials under way holds the others up, and the more there are, the slower it is. A wider
+ * window keeps more of them busy, but has the method propose from older results. A few trials at once are
+ * limited by the rounds of results that they get, so their window is narrow. From 32 on, this is about the
+ * least that keeps over 70% busy when the times are log-normal with a sigma of 0.5. */
 void ql_method_set_parallel(ql_method *method, int64_t parallel) {
     int64_t doublings = 0;
     while (INT64_C(1) << doublings < parallel)
         doublings++;
     method->parallel = parallel;
     method->window = ql_is_ordered(method) && !method->type->design
-                         ? parallel + parallel * doublings * (doublings + 2) / 48
+                         ? (doublings < 4 ? parallel : parallel * (9 * doublings - 10) / 20)
                          : 0;
     if (method->type->widen && ql_is_generational(method))
         method->type->widen(method);

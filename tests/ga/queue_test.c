@@ -309,7 +309,7 @@ static void only_a_repeatable_search_has_a_window(void **state) {
     (void)state;
     trial job;
     ql_method *method = start_following(&job, 64, 1);
-    assert_int_equal(method->window, 128);
+    assert_int_equal(method->window, 140);
     assert_int_equal(job.method->window, 0);
     ql_method_free(method);
     assert_ok(ql_yaml_put_text(job.job, "search.model", "steady-state"));

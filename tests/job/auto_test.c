@@ -48,8 +48,20 @@ static void smooth_functions_take_few_evaluations(void **state) {
     (void)state;
     assert_reaches(REALS(4) EXPENSIVE, 1, narrow_bowl, 80, 1e-10);
     assert_reaches(REALS(4) EXPENSIVE, 8, narrow_bowl, 160, 1e-10);
+    assert_reaches(REALS(4) EXPENSIVE, 64, narrow_bowl, 700, 1e-10);
     assert_reaches(REALS(1) EXPENSIVE, 1, narrow_bowl, 20, 1e-10);
     assert_reaches(REALS(3) EXPENSIVE, 1, rosenbrock, 250, 1e-8);
+}
+
+static void cone(const ql_candidate *candidate, size_t gene_count, double *values) {
+    for (size_t i = 0; i < gene_count; i++)
+        values[0] += square((double)(i + 1) * (candidate->x[i] - 1.3));
+    values[0] = 7 + sqrt(values[0]);
+}
+
+static void a_distance_is_as_easy_as_its_square(void **state) {
+    (void)state;
+    assert_reaches(REALS(4) EXPENSIVE, 1, cone, 110, 7 + 1e-6);
 }
 
 static void hill(const ql_candidate *candidate, size_t gene_count, double *values) {
@@ -79,6 +91,23 @@ static void lens(const ql_candidate *candidate, size_t gene_count, double *value
 static void constraints_are_met_whatever_their_units(void **state) {
     (void)state;
     assert_reaches(REALS(3) "fitness: {expensive: true, constraints: [a, b]}\n", 1, lens, 80, 1e-5 - M_SQRT2);
+}
+
+static void cantilever(const ql_candidate *candidate, size_t gene_count, double *values) {
+    static const double loads[] = {19, 7, 1};
+    values[1] = -1;
+    for (size_t i = 0; i < gene_count; i++) {
+        values[0] += candidate->x[i];
+        values[1] += loads[i] / pow(candidate->x[i], 3);
+    }
+}
+
+static void a_constraint_may_soar_at_a_bound(void **state) {
+    (void)state;
+    double least = pow(pow(19, 0.25) + pow(7, 0.25) + 1, 4.0 / 3);
+    assert_reaches(
+        "parameters: {x: {real: [0.01, 100], count: 3}}\nfitness: {expensive: true, constraints: [sag]}\n", 1,
+        cantilever, 150, 1.001 * least);
 }
 
 static void bowl_beside_failures(const ql_candidate *candidate, size_t gene_count, double *values) {
@@ -126,6 +155,30 @@ static void a_front_is_close_and_wide(void **state) {
     for (size_t i = 0; i < count; i++)
         close += sqrt(front[i].values[0]) + sqrt(front[i].values[1]) < 1.02 * sqrt(8);
     assert_true(close >= 20 && front[0].values[0] < 0.1 && front[count - 1].values[1] < 0.1);
+    ql_ga_free(ga);
+}
+
+/* The front has a piece at each of the dips, near 0.17, 0.5 and 0.83. */
+static void dips(const ql_candidate *candidate, size_t gene_count, double *values) {
+    (void)gene_count;
+    values[0] = candidate->x[0];
+    values[1] = 9 * candidate->x[1] - candidate->x[0] * (2 - cos(6 * M_PI * candidate->x[0]));
+}
+
+static void every_piece_of_a_front_is_found(void **state) {
+    (void)state;
+    ql_ga *ga =
+        search("parameters: {x: {real: [0, 1], count: 2}}\nfitness: {expensive: true, objectives: {a: "
+               "minimize, b: minimize}}\n",
+               4, dips, 100);
+    const ql_candidate *front;
+    size_t count;
+    bool found[3] = {false};
+    assert_ok(ql_ga_best(ga, &front, &count));
+    for (size_t i = 0; i < count; i++)
+        for (int piece = 0; piece < 3; piece++)
+            found[piece] |= fabs(front[i].x[0] - (piece + 0.5) / 3) < 0.04 && front[i].x[1] < 0.01;
+    assert_true(found[0] && found[1] && found[2]);
     ql_ga_free(ga);
 }
 
@@ -260,6 +313,9 @@ static void the_trials_depend_only_on_the_seed_and_parallel(dice *rolls) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(smooth_functions_take_few_evaluations),
+        cmocka_unit_test(a_distance_is_as_easy_as_its_square),
+        cmocka_unit_test(a_constraint_may_soar_at_a_bound),
+        cmocka_unit_test(every_piece_of_a_front_is_found),
         cmocka_unit_test(an_answer_on_a_bound_is_exactly_there),
         cmocka_unit_test(constraints_are_met_whatever_their_units),
         cmocka_unit_test(failures_may_include_the_middle),

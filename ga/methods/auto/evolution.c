@@ -83,7 +83,7 @@ static double *sample_at(const ql_evolution *evolution, size_t place) {
 
 static void refit(ql_evolution *evolution, size_t seen, int lessons) {
     ql_variances means = means_for(evolution), deviations = {{3, 3, 3, 3, 3, 4, 6}};
-    ql_local_fit(&evolution->local, &(ql_local_plan){seen, shows_trend, &means, &deviations, lessons});
+    ql_local_fit(&evolution->local, &(ql_local_plan){seen, shows_trend, &means, &deviations, lessons, false});
 }
 
 static void begin_generation(ql_evolution *evolution, size_t seen, int lessons) {

@@ -5,6 +5,7 @@
 /* The first rounds of candidates look all over the box and near the leaders, and the rest refine the best
  * few. */
 enum { ROUNDS = 9, WIDE_ROUNDS = 3, KEPT = 4, BATCH = QL_PREDICTED_TOGETHER };
+#define SHARE_OF_LEAPS 0.2
 
 void ql_explorer_start(ql_explorer *explorer, ql_pool *pool, const ql_past *history) {
     size_t objectives = history->problem->objective_count;
@@ -55,7 +56,8 @@ static const double *hoped_for(ql_explorer *explorer, size_t i, double hope) {
         double predicted =
             explorer->means[k * BATCH + i] - (hope > 0 ? hope * explorer->deviations[k * BATCH + i] : 0);
         explorer->point[k] =
-            scaled(explorer, k, ql_surrogates_unwarp(&explorer->surrogates.models[k], predicted));
+            fmin(scaled(explorer, k, ql_surrogates_unwarp(&explorer->surrogates.models[k], predicted)),
+                 explorer->ceiling);
     }
     return explorer->point;
 }
@@ -82,9 +84,11 @@ static bool is_feasible(const ql_past *history, const ql_record *point) {
 }
 
 /* The reference point lies beyond the leaders by a share of their spread, and also by a share of all points'
- * spread, or a front that is still one point could never widen. */
-static void set_scales(ql_explorer *explorer) {
+ * spread, or a front that is still one point could never widen. At times it lies much further, to reward
+ * another piece of the front. */
+static void set_scales(ql_explorer *explorer, ql_random *random) {
     const ql_surrogates *surrogates = &explorer->surrogates;
+    double far = ql_random_uniform(random) < 0.3 ? ql_exp(2.5 * ql_random_uniform(random)) : 1;
     for (size_t k = 0; k < surrogates->objectives; k++) {
         double best = INFINITY, worst = -INFINITY;
         for (size_t i = 0; i < explorer->leaders; i++) {
@@ -95,7 +99,8 @@ static void set_scales(ql_explorer *explorer) {
         const ql_output_model *model = &surrogates->models[k];
         explorer->ideal[k] = best;
         explorer->reference[k] =
-            worst + fmax(0.2 * (worst - best) + 0.1 * model->width * model->steepness, 1e-12 * fabs(worst));
+            worst +
+            fmax(far * (0.2 * (worst - best) + 0.1 * model->width * model->steepness), 1e-12 * fabs(worst));
     }
 }
 
@@ -130,12 +135,18 @@ static void set_standard(ql_explorer *explorer, ql_random *random) {
     explorer->leaders = surrogates->objectives > 1 && surrogates->front > 0 ? surrogates->front
                         : surrogates->design.known < LEADERS_FOR_ONE        ? surrogates->design.known
                                                                             : LEADERS_FOR_ONE;
+    explorer->apart = ql_surrogates_spacing(surrogates);
     if (!explorer->any_feasible)
         return;
     explorer->to_beat = noisy ? INFINITY : surrogates->models->process.y[0];
     if (surrogates->objectives > 1) {
         explorer->hope = ql_random_uniform(random);
-        set_scales(explorer);
+        /* A model goes on promising values beyond a limit such as 0, so most proposals give those no credit.
+         */
+        explorer->ceiling = ql_random_uniform(random) < 0.75 ? 1 : INFINITY;
+        /* It also goes on promising small gains beside a point that it has smoothed over. */
+        explorer->apart *= ql_exp(6 * ql_random_uniform(random));
+        set_scales(explorer, random);
         ql_ray_set_draw(&explorer->rays, random);
         for (size_t i = history->points.count;
              i-- > 0 && history->points.count - i <= QL_SURROGATES_REMEMBER && !noisy;) {
@@ -187,8 +198,9 @@ static void keep_best(ql_explorer *explorer) {
     for (size_t i = 0; i < KEPT + BATCH && kept < KEPT && sorted[i].key < INFINITY; i++) {
         const double *x = candidate(explorer, sorted[i].index);
         if ((kept > 0 && sorted[i].key == -explorer->worths[kept - 1]) ||
-            (sorted[i].index >= KEPT && (ql_surrogates_is_crowded(&explorer->surrogates, x) ||
-                                         ql_past_has(explorer->surrogates.history, x))))
+            (sorted[i].index >= KEPT &&
+             (ql_surrogates_has_within(&explorer->surrogates, x, explorer->apart) ||
+              ql_past_has(explorer->surrogates.history, x))))
             continue;
         ql_copy(explorer->kept + kept * size, x, size);
         explorer->worths[kept++] = -sorted[i].key;
@@ -198,11 +210,35 @@ static void keep_best(ql_explorer *explorer) {
         explorer->worths[kept++] = -INFINITY;
 }
 
+/* A model that has seen only one piece of a front is sure that there is no other. So some trials take a
+ * member and draw one axis afresh, by preference one along which the objectives change quickly. */
+static void leap(ql_explorer *explorer, ql_random *random, double *x) {
+    const ql_box *box = box_of(explorer);
+    double total = 0;
+    size_t chosen = 0;
+    for (size_t axis = 0; axis < box->size; axis++) {
+        double weight = 0;
+        for (size_t k = 0; k < explorer->surrogates.objectives; k++)
+            weight += explorer->surrogates.models[k].process.weights[axis];
+        total += sqrt(weight);
+        chosen = ql_random_uniform(random) * total < sqrt(weight) ? axis : chosen;
+    }
+    ql_copy(x, known_point(explorer, ql_random_below(random, (uint32_t)explorer->leaders))->x, box->size);
+    x[chosen] = ql_box_draw_axis(box, random, chosen);
+    ql_box_round(box, x);
+}
+
 bool ql_explorer_propose(ql_explorer *explorer, ql_random *random, double *x) {
     const ql_box *box = box_of(explorer);
     if (!ql_surrogates_fit(&explorer->surrogates))
         return false;
     set_standard(explorer, random);
+    if (explorer->surrogates.objectives > 1 && explorer->any_feasible &&
+        ql_random_uniform(random) < SHARE_OF_LEAPS) {
+        leap(explorer, random, x);
+        if (!ql_past_has(explorer->surrogates.history, x))
+            return true;
+    }
     for (size_t i = 0; i < KEPT; i++)
         explorer->worths[i] = -INFINITY;
     for (int round = 0; round < ROUNDS; round++) {

@@ -11,7 +11,11 @@ typedef struct {
     ql_surrogates surrogates;
     ql_ray_set rays;
     bool any_feasible;
-    double to_beat, hope;
+    double to_beat;
+    double apart; /* the least distance from the points that the models have */
+    /* With several objectives each proposal draws these: the deviations by which a prediction is improved,
+     * and the most that it counts for, where 1 is the best so far. */
+    double hope, ceiling;
     double *ideal, *reference, *point;
     size_t leaders;              /* the first of the surrogates's points, about which the search begins */
     double *candidates, *worths; /* the best so far in order, and then a batch of new ones */

@@ -29,6 +29,7 @@ void ql_local_start_model(ql_local *local, ql_pool *pool, size_t most_points, si
     local->most_points = most_points;
     ql_quadratic_start(&local->model, pool, d, most_points + MOST_PENDING, outputs);
     ql_subproblem_start(&local->step, pool, d, history->constraints, 2 * d + MOST_FAILURES);
+    ql_bend_start(&local->bend, pool, most_points);
     local->places = ql_pool_take(pool, most_points, sizeof(size_t));
     local->nearest = ql_pool_take(pool, REMEMBERED, sizeof(ql_keyed));
     local->failures = ql_pool_doubles(pool, MOST_FAILURES * d);
@@ -41,6 +42,10 @@ void ql_local_enter(const ql_local *local, const double *x, double *z) {
     for (size_t i = 0; i < local->d; i++)
         local->offset[i] = x[i] - local->centre[i];
     ql_multiply(local->offset, local->to_local, z, 1, local->d, local->d);
+}
+
+double ql_local_length(const ql_local *local, const double *z) {
+    return sqrt(ql_dot(z, z, local->d));
 }
 
 void ql_local_leave_unrounded(const ql_local *local, const double *z, double *x) {
@@ -139,6 +144,23 @@ static void weigh_outputs(ql_local *local) {
     }
 }
 
+static void learn_and_fit(ql_local *local, const ql_local_plan *plan) {
+    ql_quadratic *model = &local->model;
+    bool bends = plan->bends && model->outputs == 1 && !local->residuals && ql_bend_take(&local->bend, model);
+    for (int lesson = 0;; lesson++) {
+        if (bends)
+            ql_bend_apply(&local->bend, model);
+        local->fitted = ql_quadratic_fit(model, &local->variances);
+        if (!local->fitted)
+            local->bend.bend = 0;
+        if (!local->fitted || lesson == plan->lessons)
+            return;
+        ql_quadratic_learn(model, &local->variances, plan->means, plan->deviations);
+        if (bends)
+            ql_bend_learn(&local->bend, model);
+    }
+}
+
 void ql_local_fit(ql_local *local, const ql_local_plan *plan) {
     ql_quadratic *model = &local->model;
     local->fitted = false;
@@ -154,10 +176,10 @@ void ql_local_fit(ql_local *local, const ql_local_plan *plan) {
         count--;
     for (model->count = 0; model->count < count;)
         take_point(local, local->nearest[model->count].index);
+    for (size_t k = ql_local_cost_outputs(local); k < model->outputs; k++)
+        ql_limit_violations(model, k);
     weigh_outputs(local);
-    for (int lesson = 0;
-         (local->fitted = ql_quadratic_fit(model, &local->variances)) && lesson < plan->lessons; lesson++)
-        ql_quadratic_learn(model, &local->variances, plan->means, plan->deviations);
+    learn_and_fit(local, plan);
 }
 
 void ql_local_expect(ql_local *local) {
@@ -218,10 +240,17 @@ double ql_local_merit(const ql_local *local, const double *values) {
     return merit;
 }
 
-double ql_local_doubt(ql_local *local, const double *z) {
-    const ql_quadratic *model = &local->model;
+static double deviation_of_merit(const ql_quadratic *model, double doubt) {
     double spread = 0;
     for (size_t k = 0; k < model->outputs; k++)
         spread += model->importance[k] * model->importance[k] * model->spread[k];
-    return sqrt(spread * ql_quadratic_doubt(&local->model, z));
+    return sqrt(spread * doubt);
+}
+
+double ql_local_doubt(ql_local *local, const double *z) {
+    return deviation_of_merit(&local->model, ql_quadratic_doubt(&local->model, z));
+}
+
+double ql_local_doubt_between(ql_local *local, const double *a, const double *b) {
+    return deviation_of_merit(&local->model, ql_quadratic_doubt_between(&local->model, a, b));
 }

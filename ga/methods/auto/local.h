@@ -6,7 +6,7 @@
 #ifndef GA_METHODS_AUTO_LOCAL_H
 #define GA_METHODS_AUTO_LOCAL_H
 
-#include "methods/auto/quadratic.h"
+#include "methods/auto/shaping.h"
 #include "methods/auto/subproblem.h"
 
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     size_t residuals; /* that are modelled, or 0 */
     size_t most_points;
     ql_quadratic model;
+    ql_bend bend;
     size_t *places; /* in the history, of the model's points */
     size_t failure_count;
     double *failures; /* the nearest, in the frame */
@@ -41,6 +42,7 @@ void ql_local_start(ql_local *local, ql_pool *pool, const ql_past *history);
 void ql_local_start_model(ql_local *local, ql_pool *pool, size_t most_points, size_t residuals);
 
 void ql_local_enter(const ql_local *local, const double *x, double *z);
+double ql_local_length(const ql_local *local, const double *z);
 void ql_local_leave_unrounded(const ql_local *local, const double *z, double *x);
 /* The nearest point that a genome can have. */
 void ql_local_leave(const ql_local *local, const double *z, double *x);
@@ -50,6 +52,7 @@ typedef struct {
     bool (*takes)(const ql_record *point); /* NULL takes every point */
     const ql_variances *means, *deviations;
     int lessons; /* steps of learning the variances */
+    bool bends;  /* the objective may be bent, if it is the only output; see shaping.h */
 } ql_local_plan;
 
 /* Fits the nearest points, and sets `fitted`. The rest of this file needs that. */
@@ -66,6 +69,8 @@ const double *ql_local_values_of(ql_local *local, const ql_record *point);
 double ql_local_merit(const ql_local *local, const double *values);
 /* The standard deviation of the predicted merit. */
 double ql_local_doubt(ql_local *local, const double *z);
+/* That of the difference between two. */
+double ql_local_doubt_between(ql_local *local, const double *a, const double *b);
 /* Whether the nearest point that has been tried has failed. */
 bool ql_local_will_fail(const ql_local *local, const double *z);
 

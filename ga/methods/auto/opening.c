@@ -12,6 +12,12 @@ size_t ql_opening_size(const ql_past *history) {
     return 1 + (history->problem->residuals ? 1 : 2) * history->box.ordered;
 }
 
+size_t ql_opening_wait(const ql_past *history) {
+    size_t size = ql_opening_size(history), others = (size_t)history->method->parallel - 1;
+    size_t least = 1 + history->box.size + (history->box.size + 4) / 5;
+    return least >= size ? size : size - least > others ? size - others : least;
+}
+
 /* A first guess for a fit is as a rule right within its own size, which may be a tiny part of the range. */
 double ql_opening_radius(const ql_past *history, const ql_record *point, size_t axis, double radius) {
     const ql_parameter *parameter = history->box.axes[axis].parameter;

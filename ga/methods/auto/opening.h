@@ -9,6 +9,8 @@
 
 /* How many points, from whatever source, the models wait for. */
 size_t ql_opening_size(const ql_past *history);
+/* The results that the models wait for. With trials under way they begin on fewer than all of those. */
+size_t ql_opening_wait(const ql_past *history);
 /* The first point that was given, or the middle of the box; and then a step each way along each axis. False
  * if the next point is to be a far one instead. */
 bool ql_opening_propose(const ql_past *history, ql_random *random, double *x);

@@ -10,6 +10,9 @@
 #define DIP_WIDTH 0.2    /* along each axis */
 #define WIDE_RADIUS 0.045
 
+/* A radius can grow only once for each round of results, and trials in parallel have few rounds. */
+#define BOLDER_IN_PARALLEL 1.3
+
 /* A share of the trials. */
 #define EXPLORER_UNDER_NOISE 0.3
 
@@ -146,12 +149,13 @@ static ql_status hear(ql_portfolio *portfolio, size_t place) {
          ql_better(history->problem, &point->scored, &point_at(portfolio, portfolio->best)->scored)))
         portfolio->best = place;
     point->spread = portfolio->region.radius > WIDE_RADIUS;
-    if (portfolio->best == SIZE_MAX || place + 1 < ql_opening_size(history))
+    if (portfolio->best == SIZE_MAX || place + 1 < ql_opening_wait(history))
         return QL_OK;
     if (has_region(history) && portfolio->opened)
         guide_region(portfolio, place);
     else if (has_region(history))
-        move_region(portfolio, portfolio->best, QL_FIRST_RADIUS, place + 1);
+        move_region(portfolio, portfolio->best,
+                    (history->method->parallel > 1 ? BOLDER_IN_PARALLEL : 1) * QL_FIRST_RADIUS, place + 1);
     /* Until its first result, the evolution strategy follows the best point. */
     bool follows = evolution->trials == 0 && evolution->runs == 0 && portfolio->best == place &&
                    !ql_is_by_evolution(point);
@@ -176,11 +180,11 @@ static double share_of_region(const ql_portfolio *portfolio) {
     if (!evolves(history))
         return history->points.count < 5 * history->box.size ? 0 : 0.5;
     double trials_per_axis = (double)region->trials / (double)history->box.ordered;
-    if (trials_per_axis < (history->problem->residuals ? 40 : 8))
+    if (trials_per_axis < (history->problem->residuals ? 40 : 11))
         return 1;
     if (region->centre != portfolio->best)
         return 0.3;
-    return ql_clamp(0.54 + 0.9 * region->success - 0.004 * trials_per_axis, 0.1, 1);
+    return ql_clamp(0.67 + 0.9 * region->success - 0.004 * trials_per_axis, 0.1, 1);
 }
 
 static bool is_new(const ql_past *history, ql_random *random, double *x) {

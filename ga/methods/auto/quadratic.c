@@ -181,6 +181,18 @@ bool ql_quadratic_fit(ql_quadratic *model, const ql_variances *variances) {
     return model->count > 0 && solve(model, variances);
 }
 
+double ql_quadratic_misfit(ql_quadratic *model, double *values) {
+    size_t count = model->count, terms = model->d + 1;
+    double *beta = model->vector;
+    ql_solve_transposed(model->factor, count, values, 1);
+    ql_multiply(values, model->basis, beta, 1, count, terms);
+    ql_solve_transposed(model->normal, terms, beta, 1);
+    ql_solve(model->normal, terms, beta, 1);
+    for (size_t i = 0; i < count; i++)
+        values[i] -= ql_dot(model->basis + i * terms, beta, terms);
+    return ql_dot(values, values, count);
+}
+
 void ql_quadratic_expect(ql_quadratic *model, size_t count) {
     if (count == model->count && model->factored == count)
         return;
@@ -355,16 +367,43 @@ void ql_quadratic_curvature(ql_quadratic *model, const double *z, const double *
     }
 }
 
-double ql_quadratic_doubt(ql_quadratic *model, const double *z) {
+static double own_covariance(const ql_quadratic *model, relation to) {
+    return covariance(model->weight, to.length, to.length * to.length,
+                      ql_dot(to.squares, to.squares, model->d));
+}
+
+/* What the points leave of the variance of a quantity that has these covariances with them, and these factors
+ * of the constant and the slope. Both lists are overwritten. */
+static double variance_left(ql_quadratic *model, double prior, double *covariances, double *terms) {
     size_t d = model->d, all = model->factored;
-    relation to = relate(model, z);
-    double prior =
-        covariance(model->weight, to.length, to.length * to.length, ql_dot(to.squares, to.squares, d));
-    double *terms = to.axes;
-    ql_solve_transposed(model->factor, all, to.covariances, 1);
-    terms[0] = 1;
-    ql_copy(terms + 1, z, d);
-    ql_add_rows(terms, -1, (ql_strided){to.covariances, 1}, (ql_strided){model->basis, d + 1}, all, d + 1);
+    ql_solve_transposed(model->factor, all, covariances, 1);
+    ql_add_rows(terms, -1, (ql_strided){covariances, 1}, (ql_strided){model->basis, d + 1}, all, d + 1);
     ql_solve_transposed(model->normal, d + 1, terms, 1);
-    return fmax(prior - ql_dot(to.covariances, to.covariances, all), 0) + ql_dot(terms, terms, d + 1);
+    return fmax(prior - ql_dot(covariances, covariances, all), 0) + ql_dot(terms, terms, d + 1);
+}
+
+double ql_quadratic_doubt(ql_quadratic *model, const double *z) {
+    relation to = relate(model, z);
+    double prior = own_covariance(model, to), *terms = to.axes;
+    terms[0] = 1;
+    ql_copy(terms + 1, z, model->d);
+    return variance_left(model, prior, to.covariances, terms);
+}
+
+double ql_quadratic_doubt_between(ql_quadratic *model, const double *a, const double *b) {
+    size_t d = model->d, all = model->factored;
+    double *covariances = model->scratch, *squares = covariances + all;
+    relation to = relate(model, a);
+    double length = to.length, prior = own_covariance(model, to);
+    ql_copy(covariances, to.covariances, all);
+    ql_copy(squares, to.squares, d);
+    to = relate(model, b);
+    prior += own_covariance(model, to) - 2 * covariance(model->weight, ql_dot(a, b, d), length * to.length,
+                                                        ql_dot(squares, to.squares, d));
+    ql_add_scaled(covariances, -1, to.covariances, all);
+    double *terms = to.axes;
+    terms[0] = 0;
+    for (size_t i = 0; i < d; i++)
+        terms[i + 1] = a[i] - b[i];
+    return variance_left(model, prior, covariances, terms);
 }

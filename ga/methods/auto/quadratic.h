@@ -52,6 +52,9 @@ void ql_quadratic_start(ql_quadratic *model, ql_pool *pool, size_t d, size_t cap
 
 /* False if the data are beyond the range of a double. Nothing below may then be called. */
 bool ql_quadratic_fit(ql_quadratic *model, const ql_variances *variances);
+/* How badly the same covariances would suit other values at the points, as a sum of squares. It overwrites
+ * them, and no point may be pending. */
+double ql_quadratic_misfit(ql_quadratic *model, double *values);
 /* Moves the variances one step towards the most likely, given their means and deviations beforehand. */
 void ql_quadratic_learn(ql_quadratic *model, ql_variances *variances, const ql_variances *means,
                         const ql_variances *deviations);
@@ -65,5 +68,7 @@ void ql_quadratic_slopes(ql_quadratic *model, const double *z, double *slopes);
 void ql_quadratic_curvature(ql_quadratic *model, const double *z, const double *weights, double *hessian);
 /* The variance of a prediction, which `spread` scales for each output. */
 double ql_quadratic_doubt(ql_quadratic *model, const double *z);
+/* That of the difference between two predictions. */
+double ql_quadratic_doubt_between(ql_quadratic *model, const double *a, const double *b);
 
 #endif

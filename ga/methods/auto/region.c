@@ -5,16 +5,17 @@
 #include "methods/auto/optimum.h"
 
 /* The constants here were chosen on smooth test functions in 5 and 10 dimensions, half of them in moved and
- * stretched boxes. The variances are in the order of the parts in quadratic.h. */
-static const ql_variances means = {{0, -0.2, -1.7, -2, -3.7, -9.6, -21}},
+ * stretched boxes, with 1, 4 and 16 trials at once. The variances are in the order of the parts in
+ * quadratic.h. */
+static const ql_variances means = {{0, -0.2, -1.7, -1.85, -2.1, -8.4, -21}},
                           deviations = {{2.2, 2.2, 2.2, 5.3, 3, 4, 4}};
 /* Factors on the radius, of which the last two apply to the length of the step. */
-#define LEAST_AFTER_FAILURE 0.36
-#define LEAST_AFTER_SUCCESS 0.64
+#define LEAST_AFTER_FAILURE 0.52
+#define LEAST_AFTER_SUCCESS 0.8
 #define SHRINKING 0.83
-#define GROWTH 2.2
+#define GROWTH 2.6
 /* The power of the measured curvature that one trial takes into the shape. */
-#define SHAPE_RATE 0.06
+#define SHAPE_RATE 0.05
 
 void ql_region_start(ql_region *region, ql_pool *pool, const ql_past *history) {
     size_t d = history->box.ordered;
@@ -45,10 +46,6 @@ static double merit_of(ql_region *region, size_t place) {
     const ql_record *point = point_at(region, place);
     return point->scored.failed ? INFINITY
                                 : ql_local_merit(&region->local, ql_local_values_of(&region->local, point));
-}
-
-static double length_of(const ql_region *region, const double *z) {
-    return sqrt(ql_dot(z, z, region->local.d));
 }
 
 /* ---- Its size and shape ---- */
@@ -85,7 +82,7 @@ static void measure_curvature(ql_region *region) {
         ql_add_scaled(region->square, weight * weight, region->matrix, d * d);
         even += weight * weight * ql_dot(step->gradients + k * d, step->gradients + k * d, d);
     }
-    even *= 0.36;
+    even *= 1.4;
     for (size_t i = 0; i < d; i++) {
         ql_zero(region->z, d);
         region->z[i] = 1;
@@ -117,7 +114,7 @@ static void reshape(ql_region *region) {
         mean += (values[i] = ql_log(fmax(values[i], 1e-12 * greatest))) / (double)d;
     double growth = 0;
     for (size_t i = 0; i < d; i++) {
-        double room = ql_log(longest / length_of(region, region->matrix + i * d));
+        double room = ql_log(longest / ql_local_length(&region->local, region->matrix + i * d));
         values[i] = fmin(ql_clamp(SHAPE_RATE * (mean - values[i]), -0.5, 0.5), fmax(room, 0));
         growth += values[i] / (double)d;
     }
@@ -137,7 +134,7 @@ static void reshape(ql_region *region) {
 static void refit(ql_region *region, size_t seen, int lessons) {
     ql_local *local = &region->local;
     ql_copy(local->centre, point_at(region, region->centre)->x, local->history->box.size);
-    ql_local_fit(local, &(ql_local_plan){seen, NULL, &means, &deviations, lessons});
+    ql_local_fit(local, &(ql_local_plan){seen, NULL, &means, &deviations, lessons, true});
     if (!local->fitted)
         return;
     ql_local_minimise(local, 1, region->step);
@@ -151,7 +148,7 @@ static void refit(ql_region *region, size_t seen, int lessons) {
 static void choose_centre(ql_region *region) {
     const ql_local *local = &region->local;
     for (size_t i = 0; local->fitted && i < local->model.count; i++)
-        if (length_of(region, local->model.z + i * local->d) < 3 &&
+        if (ql_local_length(&region->local, local->model.z + i * local->d) < 3 &&
             merit_of(region, local->places[i]) < merit_of(region, region->centre))
             region->centre = local->places[i];
 }
@@ -173,6 +170,7 @@ void ql_region_place(ql_region *region, size_t centre, const double *radii, size
     }
     region->radius = ql_exp(sum / (double)local->d);
     local->variances = means;
+    local->bend.bend = 0;
     refit(region, seen, 3);
 }
 
@@ -181,10 +179,10 @@ void ql_region_place(ql_region *region, size_t centre, const double *radii, size
 static double judge_step(ql_region *region, double length, double promised, double gained) {
     if (!(promised > 0) && !(gained > 0))
         return length <= 1.01 && region->local.history->method->window == 1 ? SHRINKING : 1;
-    region->advancing = gained > 0.1 * promised;
+    region->advancing = gained > 0.07 * promised;
     region->success += 0.15 * (region->advancing - region->success);
     if (gained > 0.5 * promised)
-        return ql_clamp(GROWTH * length, LEAST_AFTER_SUCCESS, 4);
+        return ql_clamp(GROWTH * length, LEAST_AFTER_SUCCESS, 3.3);
     if (region->advancing)
         return ql_clamp(length, LEAST_AFTER_SUCCESS, 2);
     return ql_clamp(SHRINKING * length, LEAST_AFTER_FAILURE, 1);
@@ -199,7 +197,7 @@ void ql_region_hear(ql_region *region, size_t place) {
         !ql_box_same_choices(&local->history->box, point->x, local->centre))
         return;
     ql_local_enter(local, point->x, region->best);
-    double length = length_of(region, region->best), before = merit_of(region, region->centre),
+    double length = ql_local_length(&region->local, region->best), before = merit_of(region, region->centre),
            gained = before - merit_of(region, place), factor = 1;
     if (!own && length > 3)
         return;
@@ -211,7 +209,9 @@ void ql_region_hear(ql_region *region, size_t place) {
         region->repairs = 0;
     } else if (source == QL_FROM_GEOMETRY) {
         region->repairs++;
-        factor = point->scored.failed ? 0.9 : length_of(region, region->step) < 0.2 ? SHRINKING : 1;
+        factor = point->scored.failed                                   ? 0.9
+                 : ql_local_length(&region->local, region->step) < 0.48 ? SHRINKING
+                                                                        : 1;
     }
     region->trials += own;
     /* A model that promises nothing has converged, so it is given up sooner. */
@@ -227,87 +227,5 @@ void ql_region_hear(ql_region *region, size_t place) {
     resize(region, factor);
     refit(region, place + 1, 1);
     region->resting = region->radius < 1e-13 ||
-                      region->futile > 3 * (local->d + 3) + 2 * (size_t)local->history->method->parallel;
-}
-
-/* ---- Proposing ---- */
-
-/* Tries directions from `about`, mostly on the side that the model prefers, and gives the point whose
- * prediction is most in doubt. It returns that doubt, or -1 if every point has been tried. */
-static double find_doubtful(ql_region *region, ql_random *random, const double *about, double radius,
-                            double *x) {
-    ql_local *local = &region->local;
-    size_t d = local->d, count = d < 20 ? 3 * d + 4 : 64;
-    double most = -1, doubt_there = -1, *z = region->z, *direction = region->values;
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < d; j++)
-            direction[j] = i < d && d < 20 ? i == j : ql_random_normal(random);
-        double factor = radius / length_of(region, direction), merits[2];
-        for (int side = 0; side < 2; side++) {
-            for (size_t j = 0; j < d; j++)
-                z[j] = about[j] + (side ? -factor : factor) * direction[j];
-            merits[side] = ql_local_merit(local, ql_local_predict(local, z));
-        }
-        for (size_t j = 0; j < d; j++)
-            z[j] = about[j] + ((merits[1] < merits[0]) != (i % 4 == 3) ? -factor : factor) * direction[j];
-        ql_local_leave(local, z, region->x);
-        ql_past_repair(local->history, random, region->x);
-        ql_local_enter(local, region->x, z);
-        double doubt = ql_quadratic_doubt(&local->model, z) * (ql_local_will_fail(local, z) ? 1e-3 : 1);
-        /* Rounding can take a point far out, where the doubt is great but tells little about the region. */
-        double length = length_of(region, z) / (radius + length_of(region, about));
-        doubt /= length > 1 ? ql_pow(length, 8) : 1;
-        if (doubt > most && !ql_past_has(local->history, region->x)) {
-            most = doubt;
-            doubt_there = ql_local_doubt(local, z);
-            ql_copy(x, region->x, local->history->box.size);
-        }
-    }
-    return doubt_there;
-}
-
-static bool is_new_step(ql_region *region, const double *z, double *x) {
-    ql_local_leave(&region->local, z, x);
-    return ql_local_distance_to_pending(&region->local, z) > 0.3 * length_of(region, z) &&
-           !ql_past_has(region->local.history, x);
-}
-
-/* While one step is under way, others of another length may be tried. */
-static bool find_step(ql_region *region, double *x) {
-    static const double radii[] = {2, 0.5, 4};
-    if (region->promise > 0 && is_new_step(region, region->step, x))
-        return true;
-    const ql_quadratic *model = &region->local.model;
-    for (size_t i = 0;
-         i < sizeof radii / sizeof *radii && model->factored > model->count && region->promise > 0; i++) {
-        if (length_of(region, region->step) < fmin(radii[i], 0.9))
-            continue;
-        ql_local_minimise(&region->local, radii[i], region->best);
-        if (is_new_step(region, region->best, x))
-            return true;
-    }
-    return false;
-}
-
-bool ql_region_propose(ql_region *region, ql_random *random, double *x, ql_origin *origin) {
-    ql_local *local = &region->local;
-    if (!region->placed || region->resting || !local->fitted)
-        return false;
-    enum { MOST_REPAIRS = 2 };
-    ql_local_expect(local);
-    bool knows_slope = local->model.count > local->d, busy = local->model.factored > local->model.count;
-    bool steps = knows_slope && find_step(region, x);
-    *origin = (ql_origin){.source = QL_FROM_STEP};
-    if (steps && (busy || (region->advancing && local->residuals) || region->repairs >= MOST_REPAIRS))
-        return true;
-    /* By the time that this point is known, the steps under way may have moved the centre. */
-    ql_zero(region->best, local->d);
-    ql_add_scaled(region->best, busy && knows_slope ? 1 : 0, region->step, local->d);
-    double *doubtful = region->doubtful;
-    double doubt = find_doubtful(region, random, region->best, local->residuals ? 0.35 : 0.7, doubtful);
-    if (doubt < 0 || (steps && region->promise > (local->residuals ? 0.17 : 1.7) * doubt))
-        return steps;
-    ql_copy(x, doubtful, local->history->box.size);
-    origin->source = QL_FROM_GEOMETRY;
-    return true;
+                      region->futile > 3 * (local->d + 3) + 5 * (size_t)local->history->method->parallel;
 }

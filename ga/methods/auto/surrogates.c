@@ -72,10 +72,13 @@ static size_t rank(ql_surrogates *surrogates, size_t first, size_t seen) {
 }
 
 /* A crowd of points that a local search has left says no more than one of them, unless there is noise. */
-bool ql_surrogates_is_crowded(const ql_surrogates *surrogates, const double *x) {
+double ql_surrogates_spacing(const ql_surrogates *surrogates) {
+    return surrogates->history->problem->noisy ? 0 : surrogates->objectives > 1 ? 1e-4 : 0.02;
+}
+
+bool ql_surrogates_has_within(const ql_surrogates *surrogates, const double *x, double near) {
     const ql_gp_points *design = &surrogates->design;
     const ql_box *box = design->box;
-    double near = surrogates->history->problem->noisy ? 0 : surrogates->objectives > 1 ? 1e-4 : 0.02;
     for (size_t i = 0; i < design->count; i++) {
         double sum = 0;
         for (size_t axis = 0; axis < box->size && sum < near * near; axis++) {
@@ -93,7 +96,8 @@ static void take_unless_crowded(ql_surrogates *surrogates, size_t place) {
     for (size_t i = 0; i < design->count; i++)
         if (surrogates->places[i] == place)
             return;
-    if (ql_surrogates_is_crowded(surrogates, point_at(surrogates, place)->x))
+    if (ql_surrogates_has_within(surrogates, point_at(surrogates, place)->x,
+                                 ql_surrogates_spacing(surrogates)))
         return;
     surrogates->places[design->count] = place;
     ql_gp_points_add(design, point_at(surrogates, place)->x);

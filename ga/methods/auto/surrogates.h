@@ -32,8 +32,10 @@ typedef struct {
 void ql_surrogates_start(ql_surrogates *surrogates, ql_pool *pool, const ql_past *history);
 /* False if there is too little to go on. */
 bool ql_surrogates_fit(ql_surrogates *surrogates);
-/* Whether the point is so near to one of the design that the processes cannot tell them apart. */
-bool ql_surrogates_is_crowded(const ql_surrogates *surrogates, const double *x);
+/* Points that are nearer to each other than this count as one. */
+double ql_surrogates_spacing(const ql_surrogates *surrogates);
+/* Whether the design has a point within that distance. */
+bool ql_surrogates_has_within(const ql_surrogates *surrogates, const double *x, double near);
 /* From a prediction of an objective back to its value. */
 double ql_surrogates_unwarp(const ql_output_model *model, double predicted);
 
