@@ -107,7 +107,7 @@ static void a_constraint_may_soar_at_a_bound(void **state) {
     double least = pow(pow(19, 0.25) + pow(7, 0.25) + 1, 4.0 / 3);
     assert_reaches(
         "parameters: {x: {real: [0.01, 100], count: 3}}\nfitness: {expensive: true, constraints: [sag]}\n", 1,
-        cantilever, 150, 1.001 * least);
+        cantilever, 80, 1.001 * least);
 }
 
 static void bowl_beside_failures(const ql_candidate *candidate, size_t gene_count, double *values) {

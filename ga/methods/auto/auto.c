@@ -44,7 +44,9 @@ static ql_status create(const ql_method *method, size_t population, uint32_t isl
                               .problem = problem,
                               .constraints = ql_constraints_end(problem) - problem->objective_count};
     self->x = ql_pool_doubles(&self->pool, ql_box_size(problem->space));
-    ql_status status = ql_box_start(&self->history.box, problem->space, &self->pool);
+    /* Known constraints are mostly sums, which a curved axis would spoil. */
+    bool has_sizes = self->history.constraints > 0 && !problem->has_known && !problem->residuals;
+    ql_status status = ql_box_start(&self->history.box, problem->space, has_sizes, &self->pool);
     if (status == QL_OK)
         status = ql_portfolio_start(&self->portfolio, &self->history);
     if (status != QL_OK) {

@@ -21,8 +21,28 @@ size_t ql_box_size(const ql_space *space) {
     return size;
 }
 
-static double unit_of(const ql_parameter *parameter, double position) {
-    return (position - parameter->start) / ql_real_width(parameter);
+/* What is added to a size before its logarithm is taken, or 0 for any other parameter. */
+static double offset_of(const ql_box *box, const ql_parameter *parameter) {
+    bool is_size = box->has_sizes && !parameter->whole && !parameter->logarithmic && parameter->start > 0 &&
+                   parameter->end > 8 * parameter->start;
+    return is_size ? parameter->end / 10 : 0;
+}
+
+static double log_width(const ql_parameter *parameter, double offset) {
+    return ql_log1p(ql_real_width(parameter) / (parameter->start + offset));
+}
+
+static double unit_of(const ql_box *box, const ql_parameter *parameter, double position) {
+    double offset = offset_of(box, parameter), above = position - parameter->start;
+    return offset > 0 ? ql_log1p(above / (parameter->start + offset)) / log_width(parameter, offset)
+                      : above / ql_real_width(parameter);
+}
+
+static double position_of(const ql_box *box, const ql_parameter *parameter, double unit) {
+    double offset = offset_of(box, parameter);
+    return parameter->start +
+           (offset > 0 ? (parameter->start + offset) * (ql_exp(unit * log_width(parameter, offset)) - 1)
+                       : unit * ql_real_width(parameter));
 }
 
 static void add_axes(ql_box *box, bool choices) {
@@ -30,15 +50,18 @@ static void add_axes(ql_box *box, bool choices) {
     for (const ql_parameter *each = space->parameters; each < space->parameters + space->parameter_count;
          each++)
         for (size_t gene = 0; gene < each->count && varies(each) && is_choice(each) == choices; gene++) {
-            box->lower[box->size] = choices ? each->low : unit_of(each, ql_real_position(each, each->low));
-            box->upper[box->size] = choices ? each->high : unit_of(each, ql_real_position(each, each->high));
+            box->lower[box->size] =
+                choices ? each->low : unit_of(box, each, ql_real_position(each, each->low));
+            box->upper[box->size] =
+                choices ? each->high : unit_of(box, each, ql_real_position(each, each->high));
             box->axes[box->size++] = (ql_axis){.parameter = each, .gene = gene};
         }
 }
 
-ql_status ql_box_start(ql_box *box, const ql_space *space, ql_pool *pool) {
+ql_status ql_box_start(ql_box *box, const ql_space *space, bool has_sizes, ql_pool *pool) {
     size_t size = ql_box_size(space);
     *box = (ql_box){.space = space,
+                    .has_sizes = has_sizes,
                     .axes = ql_pool_take(pool, size, sizeof(ql_axis)),
                     .lower = ql_pool_doubles(pool, size),
                     .upper = ql_pool_doubles(pool, size),
@@ -58,8 +81,8 @@ static double *choice_in(const ql_axis *axis, const void *genome) {
 void ql_box_read(const ql_box *box, const void *genome, double *x) {
     for (size_t i = 0; i < box->size; i++) {
         const ql_axis *axis = &box->axes[i];
-        x[i] =
-            i < box->ordered ? unit_of(axis->parameter, ql_axis_get(axis, genome)) : *choice_in(axis, genome);
+        x[i] = i < box->ordered ? unit_of(box, axis->parameter, ql_axis_get(axis, genome))
+                                : *choice_in(axis, genome);
     }
 }
 
@@ -78,8 +101,7 @@ void ql_box_write(const ql_box *box, const double *x, void *genome) {
             *choice_in(axis, genome) = floor(ql_clamp(x[i], box->lower[i], box->upper[i]) + 0.5);
         else
             ql_axis_set(axis, genome,
-                        x[i] >= box->upper[i] ? parameter->end
-                                              : parameter->start + x[i] * ql_real_width(parameter));
+                        x[i] >= box->upper[i] ? parameter->end : position_of(box, parameter, x[i]));
     }
     ql_space_settle(space, genome);
 }

@@ -10,6 +10,9 @@
 
 typedef struct {
     const ql_space *space;
+    /* A real with a wide range above 0 is taken for a size, such as a thickness, and its axis is partly
+     * logarithmic. A design's constraints are mostly powers of its sizes, which are then much smoother. */
+    bool has_sizes;
     size_t ordered, size; /* of the axes */
     ql_axis *axes;
     double *lower, *upper;
@@ -19,7 +22,7 @@ typedef struct {
 /* The number of axes, or SIZE_MAX if the space has parameters that cannot be axes, such as a permutation. */
 size_t ql_box_size(const ql_space *space);
 /* Release `scratch` either way. */
-ql_status ql_box_start(ql_box *box, const ql_space *space, ql_pool *pool);
+ql_status ql_box_start(ql_box *box, const ql_space *space, bool has_sizes, ql_pool *pool);
 
 void ql_box_read(const ql_box *box, const void *genome, double *x);
 /* The nearest genome. */
