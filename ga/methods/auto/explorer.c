@@ -210,6 +210,20 @@ static void keep_best(ql_explorer *explorer) {
         explorer->worths[kept++] = -INFINITY;
 }
 
+/* Of a few values for the axis, the one farthest from those that have been tried. */
+static double draw_in_gap(const ql_gp_points *design, ql_random *random, size_t axis) {
+    enum { DRAWS = 4 };
+    double widest = -1, chosen = 0;
+    for (int draw = 0; draw < DRAWS; draw++) {
+        double value = ql_box_draw_axis(design->box, random, axis), gap = INFINITY;
+        for (size_t i = 0; i < design->count; i++)
+            gap = fmin(gap, fabs(design->x[axis * design->capacity + i] - value));
+        if (gap > widest)
+            widest = gap, chosen = value;
+    }
+    return chosen;
+}
+
 /* A model that has seen only one piece of a front is sure that there is no other. So some trials take a
  * member and draw one axis afresh, by preference one along which the objectives change quickly. */
 static void leap(ql_explorer *explorer, ql_random *random, double *x) {
@@ -220,11 +234,11 @@ static void leap(ql_explorer *explorer, ql_random *random, double *x) {
         double weight = 0;
         for (size_t k = 0; k < explorer->surrogates.objectives; k++)
             weight += explorer->surrogates.models[k].process.weights[axis];
-        total += sqrt(weight);
-        chosen = ql_random_uniform(random) * total < sqrt(weight) ? axis : chosen;
+        total += weight;
+        chosen = ql_random_uniform(random) * total < weight ? axis : chosen;
     }
     ql_copy(x, known_point(explorer, ql_random_below(random, (uint32_t)explorer->leaders))->x, box->size);
-    x[chosen] = ql_box_draw_axis(box, random, chosen);
+    x[chosen] = draw_in_gap(&explorer->surrogates.design, random, chosen);
     ql_box_round(box, x);
 }
 
