@@ -148,6 +148,8 @@ static void open_checkpointer(void *argument) {
 
 static ql_status fail_if_nothing_ended(const ql_study *study) {
     ql_search_progress progress = ql_study_progress(study);
+    if (progress.stopped_by == QL_STOP_EXHAUSTED && progress.evaluations == 0 && isnan(progress.score))
+        return ql_fail(QL_INVALID, QL_NO_POINT_TEXT);
     return progress.stopped_by == QL_STOP_TIME && progress.evaluations == 0 && isnan(progress.score)
                ? ql_fail(QL_FAILED, "stop.time passed before any evaluation had ended; allow more time")
                : QL_OK;

@@ -111,6 +111,8 @@ static ql_status make_first_candidate(check *self) {
     const ql_method *method = self->job->method;
     ql_trials first;
     QL_TRY(ql_study_ask(self->state.study, 1, &first));
+    if (first.count == 0 && self->job->known.count == 0)
+        return ql_fail(QL_INVALID, QL_NO_POINT_TEXT);
     if (first.count == 0)
         return ql_fail(QL_INVALID, "the results of search.known leave nothing to evaluate; remove that key, "
                                    "or change the stop rules");

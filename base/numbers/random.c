@@ -39,16 +39,16 @@ double ql_random_normal(ql_random *random) {
 }
 
 void ql_random_fill_normal(ql_random *random, float *numbers, size_t count, double deviation) {
-    enum { PAIRS = 32 };
-    double radii[PAIRS], cosines[2 * PAIRS];
-    for (size_t first = 0; first < count; first += 2 * PAIRS) {
-        size_t length = count - first < 2 * PAIRS ? count - first : 2 * PAIRS, pairs = (length + 1) / 2;
-        for (size_t i = 0; i < pairs; i++) {
-            radii[i] = deviation * normal_radius(random);
-            cosines[2 * i] = ql_random_fraction(random);
-            cosines[2 * i + 1] = cosines[2 * i] - 0.25;
+    enum { BLOCK = 64 };
+    double radii[BLOCK / 2], cosines[BLOCK];
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t length = count - first < BLOCK ? count - first : BLOCK, drawn = 0;
+        for (; drawn < length; drawn += 2) {
+            radii[drawn / 2] = deviation * normal_radius(random);
+            cosines[drawn] = ql_random_fraction(random);
+            cosines[drawn + 1] = cosines[drawn] - 0.25;
         }
-        ql_cos_turns_each(cosines, 2 * pairs);
+        ql_cos_turns_each(cosines, drawn);
         for (size_t i = 0; i < length; i++)
             numbers[first + i] = (float)(radii[i / 2] * cosines[i]);
     }

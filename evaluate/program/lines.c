@@ -49,6 +49,10 @@ ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
                 ? "RESIDUALS needs a RESULT line beside it, with the results that the constraints name"
                 : "RESULT has no line such as RESIDUALS 0.1 -0.2 beside it, which fitness.residuals asks "
                   "for");
+    if (output->answer_count == 0 && strcmp(ql_writer_text(&output->doubtful), QL_RESIDUALS_WORD) == 0)
+        return ql_fail(
+            QL_FAILED,
+            "the program printed RESIDUALS and no RESULT; to fit those, set fitness.residuals: true");
     if (runner->output.answer_count == 0 ||
         (runner->output.doubt == QL_POSSIBLE_ANSWER && runner->program->style->one_request))
         return ql_fail(QL_FAILED,

@@ -80,6 +80,12 @@ static void consider(ql_output *output, const char *line, size_t size) {
         set_text(&output->answer, answer, strlen(answer));
         return;
     }
+    /* A worker that answers so in the wrong job must not be awaited for ever. */
+    if (kind == QL_NO_ANSWER && size > strlen(QL_RESIDUALS_WORD) && !output->wants_residuals &&
+        ql_is_residuals(line) && output->answer_count == 0 && output->doubt == QL_NO_ANSWER) {
+        output->doubt = QL_UNLIKELY_ANSWER;
+        set_text(&output->doubtful, QL_RESIDUALS_WORD, strlen(QL_RESIDUALS_WORD));
+    }
     if (kind == QL_NO_ANSWER)
         return;
     const ql_writer *earlier = ql_is_residuals(answer) ? &output->residuals : &output->answer;
@@ -105,8 +111,8 @@ bool ql_output_may_have_answered(ql_output *output) {
            judge(output, (const char *)output->line.data, output->line.size, &answer) != QL_NO_ANSWER;
 }
 
-static bool has_answer_word(const ql_output *output, const void *text, size_t size) {
-    return (output->wants_residuals && memmem(text, size, QL_RESIDUALS_WORD, strlen(QL_RESIDUALS_WORD))) ||
+static bool has_answer_word(const void *text, size_t size) {
+    return memmem(text, size, QL_RESIDUALS_WORD, strlen(QL_RESIDUALS_WORD)) ||
            memmem(text, size, "RESULT", strlen("RESULT")) || memmem(text, size, "FAIL", strlen("FAIL"));
 }
 
@@ -115,7 +121,7 @@ static void hold_piece(ql_output *output, const char *data, size_t size) {
     enum { KEPT = 64 };
     ql_writer *line = &output->line;
     if (line->size > KEPT && line->size + size > QL_LONGEST_ANSWER && line->size <= QL_LONGEST_ANSWER &&
-        !has_answer_word(output, line->data, line->size)) {
+        !has_answer_word(line->data, line->size)) {
         memmove(line->data, line->data + line->size - KEPT, KEPT);
         line->size = KEPT;
     }
@@ -133,7 +139,7 @@ static const char *find_line_end(void *(*search)(const void *, int, size_t), con
 
 /* The text ends with a line end. Most of a flood holds no answer, and need not be taken apart. */
 static void consider_lines(ql_output *output, const char *text, size_t size) {
-    if (!has_answer_word(output, text, size) && !memchr(text, '\033', size))
+    if (!has_answer_word(text, size) && !memchr(text, '\033', size))
         return;
     for (size_t start = 0, end = 0; start < size; start = ++end) {
         while (!ends_line(text[end]))

@@ -3,6 +3,7 @@
  * each parameter takes its error from the fit that leaves least doubt about it. */
 #include <quadlink/internal/fit.h>
 
+#include "algebra/dense.h"
 #include "fit/slopes.h"
 #include "space/position.h"
 
@@ -156,10 +157,55 @@ static ql_gene_error judge(const ql_fit *fit, const unknown *which) {
         fit->degrees_of_freedom <= 0 || loose ? QL_ERROR_UNDETERMINED : QL_ERROR_UNMEASURED, NAN};
 }
 
+static ql_status measure_spreads(measuring *self) {
+    for (size_t j = 0; j < self->free; j++)
+        self->unknowns.items[j].spread = (ql_spread){INFINITY, INFINITY};
+    if (!self->centre.residuals || self->neighbours.count == 0)
+        return QL_OK;
+    order_neighbours(self);
+    QL_TRY(try_model(self, false));
+    return try_model(self, true);
+}
+
+/* A search may drift along a flat valley until a bound stops it. The bound then determines nothing, so
+ * whatever is undetermined together with a parameter on a bound is reported as such. */
+static ql_status release_bounds(measuring *self) {
+    size_t free = self->free;
+    self->free = self->unknowns.count;
+    QL_TRY(measure_spreads(self));
+    bool drifted = false;
+    for (size_t j = free; j < self->free; j++)
+        drifted |= judge(self->fit, &self->unknowns.items[j]).verdict == QL_ERROR_UNDETERMINED;
+    for (size_t j = 0; drifted && j < free; j++) {
+        ql_gene_error found = judge(self->fit, &self->unknowns.items[j]);
+        if (found.verdict == QL_ERROR_UNDETERMINED)
+            self->fit->genes[self->unknowns.items[j].gene] = found;
+    }
+    return QL_OK;
+}
+
+/* A known result has no residuals. A trial that fits all but as well then stands in for it: its excess is a
+ * small share of one residual's variance, so it lies well within a standard error. */
+static const ql_scored *centre_for(const ql_scored *best, const ql_scored *trials, size_t count) {
+    size_t length = trials->residuals->size / sizeof(double);
+    const ql_scored *chosen = best;
+    double least = best->values[0] * (1 + 0.1 / (double)length);
+    for (const ql_scored *trial = trials; trial < trials + count; trial++) {
+        if (memcmp(trial->genome->data, best->genome->data, best->genome->size) == 0)
+            return best;
+        double sum =
+            ql_dot((const double *)trial->residuals->data, (const double *)trial->residuals->data, length);
+        if (sum <= least && sum >= best->values[0])
+            least = sum, chosen = trial;
+    }
+    return chosen;
+}
+
 static ql_status measure(measuring *self, const ql_scored *best, const ql_scored *trials, size_t count) {
     ql_fit *fit = self->fit;
     size_t genes = self->problem->space->gene_count;
-    self->best = ql_space_genes(self->problem->space, best->genome->data, self->scratch + genes);
+    self->best = ql_space_genes(self->problem->space, centre_for(best, trials, count)->genome->data,
+                                self->scratch + genes);
     for (size_t i = 0; i < genes; i++)
         fit->genes[i].error = NAN;
     QL_TRY(list_unknowns(self, false));
@@ -169,14 +215,10 @@ static ql_status measure(measuring *self, const ql_scored *best, const ql_scored
     fit->deviation =
         fit->degrees_of_freedom > 0 ? sqrt(best->values[0] / (double)fit->degrees_of_freedom) : NAN;
     QL_TRY(self->free > 0 ? find_neighbours(self, trials, count) : QL_OK);
-    if (self->centre.residuals && self->neighbours.count > 0) {
-        order_neighbours(self);
-        QL_TRY(try_model(self, false));
-        QL_TRY(try_model(self, true));
-    }
+    QL_TRY(measure_spreads(self));
     for (size_t j = 0; j < self->free; j++)
         fit->genes[self->unknowns.items[j].gene] = judge(fit, &self->unknowns.items[j]);
-    return QL_OK;
+    return self->free > 0 && self->free < self->unknowns.count ? release_bounds(self) : QL_OK;
 }
 
 ql_status ql_fit_measure(const ql_problem *problem, const ql_scored *best, const ql_scored *trials,

@@ -14,9 +14,6 @@ bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, d
     return ql_has_levels(found) || found->kind->reals;
 }
 
-/* A search closes in on a bound without always reaching it. This is a share of the range. */
-#define NEAR 1e-3
-
 /* Either value of two is at an end, and a boolean or a choice has nothing beyond its ends. */
 static bool could_widen(const ql_parameter *parameter) {
     if (parameter->whole)
@@ -24,17 +21,18 @@ static bool could_widen(const ql_parameter *parameter) {
     return parameter->kind->reals && parameter->start < parameter->end;
 }
 
-static bool is_at_end(const ql_parameter *parameter, const char *genes, size_t gene, bool high) {
+static bool is_at_end(const ql_parameter *parameter, const char *genes, size_t gene, bool high, double near) {
     if (parameter->whole)
         return ql_double_gene(parameter, genes, gene) == (high ? parameter->high : parameter->low);
     double position = ql_real_position(parameter, parameter->kind->number(parameter, genes, gene));
-    return fabs(position - (high ? parameter->end : parameter->start)) <= NEAR * ql_real_width(parameter);
+    return fabs(position - (high ? parameter->end : parameter->start)) <= near * ql_real_width(parameter);
 }
 
 typedef struct {
     const ql_space *space;
     const void *const *genomes;
     size_t count;
+    double near;
 } answer;
 
 static bool is_always_at_end(const answer *self, size_t index, size_t gene, bool high) {
@@ -43,7 +41,7 @@ static bool is_always_at_end(const answer *self, size_t index, size_t gene, bool
     for (size_t i = 0; i < self->count; i++) {
         if (!ql_space_is_active(self->space, index, self->genomes[i]))
             continue;
-        if (!is_at_end(parameter, (const char *)self->genomes[i] + parameter->offset, gene, high))
+        if (!is_at_end(parameter, (const char *)self->genomes[i] + parameter->offset, gene, high, self->near))
             return false;
         present++;
     }
@@ -71,8 +69,8 @@ static bool add_end(const answer *self, size_t index, bool high, json_t *list) {
     return !failed;
 }
 
-json_t *ql_space_on_bound(const ql_space *space, const void *const *genomes, size_t count) {
-    answer self = {space, genomes, count};
+json_t *ql_space_on_bound(const ql_space *space, const void *const *genomes, size_t count, double near) {
+    answer self = {space, genomes, count, near};
     json_t *list = json_array();
     for (size_t i = 0; list && i < space->parameter_count; i++) {
         if (could_widen(&space->parameters[i]) &&

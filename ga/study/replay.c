@@ -128,6 +128,12 @@ static ql_status replay(ql_study *study, const ql_event *event) {
     return ql_event_is_ending(event) ? end_trial(study, event) : QL_OK;
 }
 
+ql_status ql_study_recall(ql_study *study, const ql_event *event) {
+    return event->kind == QL_EVENT_DONE
+               ? ql_cache_keep_residuals(&study->cache, study->problem, &event->trial, event->trace.residuals)
+               : QL_OK;
+}
+
 ql_status ql_study_replay(ql_study *study, const ql_event *event) {
     const ql_search_progress *progress = &study->totals->progress;
     double elapsed_ns = event->seconds * 1e9;

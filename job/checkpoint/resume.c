@@ -64,7 +64,6 @@ ql_status ql_job_load_run(const char *folder, ql_job **job) {
         drop_default_topology(run.job.given, *job);
         ql_parameters_upgrade(ql_yaml_get((*job)->written, "parameters"));
         (*job)->resumes = true;
-        drop_default_topology(run.job.given, *job);
     }
     clear_run(&run);
     return status;
@@ -120,7 +119,7 @@ static ql_status check_job_file(ql_checkpointer *checkpointer, const ql_stored_j
     return ql_fail(
         QL_INVALID,
         "%s has been edited, but is only a record of the run; move it away, and resuming writes it "
-        "again. To change a limit, use --set, as in --set stop.generations=500",
+        "again. To change a limit, use --set, as in --set stop.evaluations=500",
         path);
 }
 
@@ -194,6 +193,10 @@ static ql_status read_ending(ql_checkpointer *checkpointer, const stored_run *ru
         ql_history_whole_rows(checkpointer->folder.path, history_size) != history_size)
         return QL_OK;
     QL_TRY(ql_ending_load(&in, checkpointer->state.study, &checkpointer->accounts));
+    const ql_problem *problem = checkpointer->job->problem;
+    if (problem->expensive)
+        QL_TRY(ql_journal_recall(checkpointer->folder.path, problem, checkpointer->edition,
+                                 checkpointer->state.study));
     checkpointer->finished = true;
     ql_put_format(&checkpointer->note,
                   "resumed: the run is finished already; to extend it, raise a limit with "

@@ -108,7 +108,7 @@ static ql_status refuse(const comparison *self, const char *difference) {
                    "%s holds a different job: %s. That would change the result, so a resumed run may change "
                    "only stop.*, topology, search.shares, search.shipping, fitness.timeout, "
                    "fitness.retries, fitness.patience and fitness.in_place; start a new run in another "
-                   "folder",
+                   "folder, where search.known can take over this one's results",
                    self->folder, difference);
 }
 

@@ -59,6 +59,19 @@ static const char *usual_method(const ql_job *job, const ql_yaml *search, const 
     return job->problem->objective_count > 1 ? "nsga2" : "ga";
 }
 
+/* Whoever named no method would not understand the refusal of the one that the job gets. */
+static ql_status check_unnamed(const ql_yaml *search, const ql_yaml *stop) {
+    const ql_yaml *parallel = ql_yaml_get(search, "parallel");
+    if (parallel && speaks_of_population(search, stop))
+        return ql_yaml_fail(
+            parallel,
+            "parallel is for method auto, but a job that sets population, stop.generations, islands or "
+            "an operator gets the genetic algorithm; remove that key, or add method: auto");
+    return ql_yaml_get(search, "levels")
+               ? ql_yaml_fail(ql_yaml_get(search, "levels"), "levels is for a grid; add method: grid")
+               : QL_OK;
+}
+
 /* The stop section is read after the method, since its defaults depend on that. */
 static ql_status choose_type(const ql_job *job, ql_yaml *search, const ql_yaml *stop,
                              const ql_method_type **type) {
@@ -69,6 +82,8 @@ static ql_status choose_type(const ql_job *job, ql_yaml *search, const ql_yaml *
 }
 
 static ql_status read_method(ql_job *job, ql_yaml *search, const ql_yaml *stop) {
+    if (!ql_yaml_get(search, "method") && !job->trains_network)
+        QL_TRY(check_unnamed(search, stop));
     QL_TRY(ql_yaml_default(search, "method", "%s", usual_method(job, search, stop)));
     const char *names[QL_MOST_METHODS + 1];
     size_t search_count = ql_job_method_names(names);

@@ -3,6 +3,7 @@
 #include "read/start.h"
 
 #include <quadlink/internal/constraints.h>
+#include <quadlink/internal/folder.h>
 #include <quadlink/internal/list.h>
 #include <quadlink/internal/memory.h>
 #include <quadlink/internal/sheet.h>
@@ -202,12 +203,20 @@ ql_status ql_start_read(ql_job *job) {
                             "start gives the values of parameters, and a network has none; remove the key");
     if (given->kind == QL_YAML_LIST)
         return read_guesses(job, given);
+    if (given->kind == QL_YAML_MAP && !ql_yaml_get(given, "file") &&
+        ql_yaml_get(given, ql_space_parameter_name(job->problem->space, 0)))
+        return ql_yaml_fail(given, "start takes a list of guesses; put this one between [ and ]");
     start_keys keys = {0};
     QL_TRY(given->text ? ql_yaml_path(given, "start", &keys.file)
                        : ql_settings_read(ql_start_settings, given, &keys));
     if (!keys.file)
         return ql_yaml_fail(
             given, "start must name a table with a column for each parameter, as in start: known.csv");
+    if (ql_folder_has(keys.file, QL_EVALUATIONS_FILE))
+        return ql_yaml_fail(given,
+                            "%s is a run's folder; name it in search.known to trust its results, or name "
+                            "its " QL_EVALUATIONS_FILE " here to have them scored again",
+                            keys.file);
     reading self = {.problem = job->problem, .method = job->method, .path = keys.file};
     ql_status status = read_table(&self, &keys.layout, &job->start_note);
     ql_sheet_free(self.sheet);

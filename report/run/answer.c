@@ -120,15 +120,22 @@ static void put_value(ql_page *page, const json_t *value, const ql_yaml *paramet
     ql_writer_free(&text);
 }
 
-static void put_parameters(ql_page *page, json_t *parameters, const ql_yaml *ranges) {
+/* `fit` is NULL without residuals. */
+static void put_parameters(ql_page *page, json_t *parameters, const ql_yaml *ranges, const json_t *fit) {
     if (json_object_size(parameters) == 0)
         return;
-    ql_page_table(page, "ll", (const char *[]){"Parameter", "Value"});
+    ql_page_table(page, fit ? "lll" : "ll", (const char *[]){"Parameter", "Value", "Standard error"});
     size_t shown = 0;
     for (void *at = json_object_iter(parameters); at && shown < MEMBER_LIMIT;
          at = json_object_iter_next(parameters, at), shown++) {
         ql_page_cell(page, "%s", json_object_iter_key(at));
         put_value(page, json_object_iter_value(at), ql_yaml_get(ranges, json_object_iter_key(at)));
+        const json_t *error =
+            json_object_get(json_object_get(fit, "standard_errors"), json_object_iter_key(at));
+        if (json_is_null(error))
+            error = json_object_get(json_object_get(fit, "reasons"), json_object_iter_key(at));
+        if (fit)
+            put_value(page, error, NULL);
     }
     if (shown < json_object_size(parameters))
         ql_page_note(page, "These are the first %zu of %zu parameters.", shown, json_object_size(parameters));
@@ -220,5 +227,6 @@ void ql_report_answer(ql_report *report) {
         ql_page_fact(page, "Scores averaged", "%s",
                      ql_report_numeral(ql_json_member_number(best, "count")).text);
     }
-    put_parameters(page, json_object_get(best, "params"), ql_yaml_get(report->job, "parameters"));
+    put_parameters(page, json_object_get(best, "params"), ql_yaml_get(report->job, "parameters"),
+                   json_object_get(report->result, "fit"));
 }

@@ -171,3 +171,20 @@ ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, 
     *whole = pass.end == pass.limit;
     return QL_OK;
 }
+
+typedef struct {
+    ql_journal_pass pass;
+    uint32_t edition;
+    ql_study *study;
+} recalling;
+
+static ql_status recall_event(void *context, const ql_event *event) {
+    const recalling *self = context;
+    return self->pass.edition == self->edition ? ql_study_recall(self->study, event) : QL_OK;
+}
+
+ql_status ql_journal_recall(const char *folder, const ql_problem *problem, uint32_t edition,
+                            ql_study *study) {
+    recalling work = {{problem, recall_event, &work, .limit = UINT64_MAX}, edition, study};
+    return ql_journal_read(folder, &work.pass);
+}

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define LINE "parameters: {a: {real: [-5, 5]}, b: {real: [-5, 5]}}\n"
 #define SEARCH "search: {seed: 1, method: cmaes}\nstop: {evaluations: 400}\n"
@@ -38,8 +39,31 @@ static void a_worker_gets_standard_errors_that_outlast_a_resume(void **state) {
                     "fitness: {worker: python3 line.py, residuals: true, constraints: [peak <= 9]}");
     assert_contains(quadlink("run", "line.yaml", "--out", "run")->out, "  a: +- 0.794\n  b: +- 0.424\n");
     assert_line_errors("run");
+    quadlink("resume", "run");
+    assert_line_errors("run");
+    assert_file_contains("run/report.html", "Standard error");
     quadlink("resume", "run", "--set", "stop.evaluations=401");
     assert_line_errors("run");
+    assert_contains(quadlink_exits(1, "check", "line.yaml", "--set",
+                                   "fitness={worker: 'while read -r l; do echo RESIDUALS 1 2; done'}")
+                        ->err,
+                    "set fitness.residuals: true");
+}
+
+static void a_known_best_has_errors_and_a_bound_in_a_flat_valley_gives_none(void **state) {
+    (void)state;
+    build_library("x[0]");
+    write_text_file("line.yaml", LINE
+                    "search: {seed: 1}\nstop: {evaluations: 60}\nfitness: {library: fit.so, residuals: 4}");
+    quadlink("run", "line.yaml", "--out", "first");
+    quadlink("run", "line.yaml", "--out", "second", "--set", "search.known=[first]", "--set",
+             "parameters.a.real=[-900, 5000]");
+    assert_line_errors("second");
+    assert_null(strstr(quadlink("run", "line.yaml", "--set", "parameters.a.real=[0, 5000]")->out, "bound"));
+    build_library("x[0] + x[2]");
+    quadlink("run", "line.yaml", "--out", "flat", "--set", "parameters.c={real: [0, 1]}", "--set",
+             "search.start=[{a: 0.7, b: 2.2, c: 0}]");
+    assert_result_text("flat", "fit.reasons.a", "not determined");
 }
 
 static void a_library_gets_them_too_and_hears_of_bounds_and_of_idle_parameters(void **state) {
@@ -94,6 +118,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_worker_gets_standard_errors_that_outlast_a_resume),
         scratch_test(a_library_gets_them_too_and_hears_of_bounds_and_of_idle_parameters),
+        scratch_test(a_known_best_has_errors_and_a_bound_in_a_flat_valley_gives_none),
         scratch_test(bad_answers_have_their_causes),
         scratch_test(a_count_that_changes_is_a_failure),
     };

@@ -169,7 +169,7 @@ static void only_ends_that_could_be_widened_are_bounds(void **state) {
         double genome[3];
         assert_ok(try_open(cases[i][0], &self));
         assert_ok(read_candidate(self.space, cases[i][1], genome));
-        json_t *bounds = ql_space_on_bound(self.space, (const void *[]){genome}, 1);
+        json_t *bounds = ql_space_on_bound(self.space, (const void *[]){genome}, 1, 1e-3);
         char *text = json_dumps(bounds, JSON_COMPACT);
         for (char *quote = text; (quote = strchr(quote, '"'));)
             *quote = '\'';

@@ -95,8 +95,9 @@ static void constraints_are_met_whatever_their_units(void **state) {
 
 static void cantilever(const ql_candidate *candidate, size_t gene_count, double *values) {
     static const double loads[] = {19, 7, 1};
+    (void)gene_count;
     values[1] = -1;
-    for (size_t i = 0; i < gene_count; i++) {
+    for (size_t i = 0; i < sizeof loads / sizeof *loads; i++) {
         values[0] += candidate->x[i];
         values[1] += loads[i] / pow(candidate->x[i], 3);
     }

@@ -252,7 +252,7 @@ static inline void ql_method_make_several(const ql_method *method, const ql_reci
 extern const ql_setting ql_search_settings[];
 /* The methods that suit any parameters; the list ends with NULL. */
 extern const ql_method_type *const ql_method_types[];
-extern const ql_method_type ql_method_ga;
+extern const ql_method_type ql_method_auto, ql_method_ga;
 /* What `auto` hands over to for a large budget, or a space that no model suits. It is not in that list. */
 extern const ql_method_type ql_auto_populations;
 

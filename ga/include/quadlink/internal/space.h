@@ -69,9 +69,9 @@ const double *ql_space_genes(const ql_space *space, const void *genome, double *
 /* A new object with each active parameter's value under its name, in the job's order. NULL when out of
  * memory. */
 json_t *ql_space_params(const ql_space *space, const void *genome);
-/* A new list, as result.json's `on_bound`, of the ends of ranges at which all these genomes lie. NULL when
- * out of memory. */
-json_t *ql_space_on_bound(const ql_space *space, const void *const *genomes, size_t count);
+/* A new list, as result.json's `on_bound`, of the ends of ranges at which all these genomes lie, within the
+ * share `near` of a real's range. NULL when out of memory. */
+json_t *ql_space_on_bound(const ql_space *space, const void *const *genomes, size_t count, double near);
 
 size_t ql_space_parameter_count(const ql_space *space);
 const char *ql_space_parameter_name(const ql_space *space, size_t parameter);

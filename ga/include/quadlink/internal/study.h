@@ -243,6 +243,8 @@ void ql_study_put_winners(const ql_study *study, ql_writer *out);
 void ql_study_put_alike(const ql_study *study, ql_writer *out);
 ql_status ql_study_get_ending(ql_study *study, ql_reader *in);
 ql_status ql_study_get_winners(ql_study *study, ql_reader *in);
+/* For a study whose ending was loaded: takes from each of its events what the result needs. */
+ql_status ql_study_recall(ql_study *study, const ql_event *event);
 /* The reader may be at its end. */
 void ql_study_get_alike(ql_study *study, ql_reader *in);
 

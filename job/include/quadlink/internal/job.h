@@ -16,8 +16,9 @@ struct ql_job {
     atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
     int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
     bool hosts_replaced;
-    bool unbounded; /* it gets no default budget, since whoever asks and tells decides when to stop */
-    bool resumes;   /* a stored search, which holds the results of `search.known` itself */
+    bool unbounded;   /* it gets no default budget, since whoever asks and tells decides when to stop */
+    bool resumes;     /* a stored search, which holds the results of `search.known` itself */
+    bool fills_nodes; /* `search.parallel` defaults to `all`, even with a seed */
     ql_fitness_callback callback; /* what ql_job_set_fitness gave */
 
     /* The rest is zero unless the job is checked. */
@@ -27,10 +28,9 @@ struct ql_job {
     ql_method *method; /* exactly one of these two is set */
     ql_trainer *trainer;
     int64_t seed;
+    size_t most_under_way; /* of trials that go singly, or 0 for no limit */
     ql_writer start_note;  /* what was read from `search.start` and `search.known`, for the description */
     ql_point_list known;   /* empty if the job `resumes` */
-    bool fills_nodes;      /* `search.parallel` defaults to `all`, even with a seed */
-    size_t most_under_way; /* of trials that go singly, or 0 for no limit */
     bool fits_parallel;    /* `search.parallel` follows the number of nodes */
     ql_stop_rules stop;
     bool default_budget;   /* the user gave no stop rule */
@@ -55,6 +55,9 @@ static inline bool ql_job_goes_singly(const ql_job *job) {
 static inline bool ql_job_ends_by_itself(const ql_job *job) {
     return job->method && job->method->point_count > 0;
 }
+
+#define QL_NO_POINT_TEXT                                                                                     \
+    "no point of the design meets the constraints on the parameters; use a finer grid, or method: sobol"
 
 /* Of so many nodes, how many its trials can keep busy. */
 static inline size_t ql_job_busy_nodes(const ql_job *job, size_t nodes) {

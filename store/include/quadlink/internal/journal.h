@@ -17,6 +17,9 @@ ql_status ql_journal_verify(const char *folder, const ql_problem *problem, uint6
 ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, const ql_event *event),
                           void *context, bool *whole);
 
+/* Gives the events of that edition of the program to ql_study_recall. */
+ql_status ql_journal_recall(const char *folder, const ql_problem *problem, uint32_t edition, ql_study *study);
+
 /* ---- Writing ---- */
 
 typedef struct ql_journal ql_journal;
