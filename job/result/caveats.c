@@ -12,8 +12,10 @@ static int add_bounds(json_t *document, const ql_job *job, const ql_study_facts 
     /* A grid that was cut short has not left the low end of its last parameters. */
     if (progress->evaluations < job->method->point_count && progress->stopped_by != QL_STOP_EXHAUSTED)
         return 0;
-    /* Among reals a trust region steps onto a bound, where other searches only close in on it. */
-    bool exact = job->method->type == &ql_method_auto && problem->objective_count == 1 && !problem->noisy;
+    /* Given a few dozen trials for each real, a trust region steps onto a bound. Other searches only close
+     * in. */
+    bool exact = job->method->type == &ql_method_auto && problem->objective_count == 1 && !problem->noisy &&
+                 progress->evaluations >= 25 * ql_space_gene_count(problem->space);
     for (size_t i = 0; i < ql_space_parameter_count(problem->space); i++)
         exact &= ql_space_real_range(problem->space, i, &(double){0}, &(double){0});
     const ql_scored *answer = facts->finalist_count ? &facts->finalists->mean : &facts->totals->progress.best;
