@@ -34,7 +34,7 @@ void ql_journal_put_event(const ql_problem *problem, const ql_event *event, uint
         ql_trace_put(&trace, out);
     }
     ql_put_f64(out, event->seconds);
-    if (event->kind == QL_EVENT_REPORTED) {
+    if (event->kind == QL_EVENT_REPORTED || event->kind == QL_EVENT_STEP) {
         ql_put_i64(out, event->step);
         ql_put_f64(out, event->value);
     }
@@ -88,7 +88,7 @@ static ql_status get_event(const ql_problem *problem, ql_reader *in, ql_event *e
     if (ql_event_is_ending(event))
         ql_trace_get(in, &event->trace);
     event->seconds = ql_reader_left(in) > 0 ? ql_get_f64(in) : 0;
-    if (kind == QL_EVENT_REPORTED) {
+    if (kind == QL_EVENT_REPORTED || kind == QL_EVENT_STEP) {
         event->step = ql_get_i64(in);
         event->value = ql_get_f64(in);
     }

@@ -29,6 +29,12 @@ typedef struct {
     bool maximize;
 } ql_objective;
 
+/* One of the commands that an evaluation runs in turn. */
+typedef struct {
+    const char *name;
+    int64_t cores, gpus, retries;
+} ql_fitness_step;
+
 /* Constant once made. A kind of problem embeds this as its first member. */
 struct ql_problem {
     const ql_problem_type *type;
@@ -43,17 +49,20 @@ struct ql_problem {
     const char *const *constraints; /* the names of the values after the objectives */
     const size_t *reported_places;  /* see ql_reported_place; NULL if every value is reported */
     size_t reported_count;
-    struct ql_written *written; /* see constraints.h; may be NULL */
-    bool has_known;             /* some constraints are over parameters alone */
-    size_t residual_count;      /* if the job states it; otherwise 0 */
-    bool expensive;             /* every evaluation is worth caching, and keeping in the journal */
-    bool noisy;                 /* two evaluations of one genome may differ */
-    bool residuals;             /* evaluations give them; see ql_scored */
-    bool solvable;              /* evaluations may set `solved` */
-    int64_t retries;            /* further tries of a candidate that has failed */
-    int64_t patience_ns;        /* how long a run waits for an outage to end; 0 leaves that to the run */
-    int64_t cost_ns;            /* computing added to each evaluation, for benchmarks */
-    double operations; /* in one evaluation, as a simulated machine counts them; 0 for a user's code */
+    struct ql_written *written;   /* see constraints.h; may be NULL */
+    bool has_known;               /* some constraints are over parameters alone */
+    size_t residual_count;        /* if the job states it; otherwise 0 */
+    bool expensive;               /* every evaluation is worth caching, and keeping in the journal */
+    bool noisy;                   /* two evaluations of one genome may differ */
+    bool residuals;               /* evaluations give them; see ql_scored */
+    bool solvable;                /* evaluations may set `solved` */
+    const ql_fitness_step *steps; /* NULL unless the fitness has `steps` */
+    size_t step_count;
+    int64_t gpus;        /* that one evaluation uses; with steps, the default of each */
+    int64_t retries;     /* further tries of a candidate that has failed */
+    int64_t patience_ns; /* how long a run waits for an outage to end; 0 leaves that to the run */
+    int64_t cost_ns;     /* computing added to each evaluation, for benchmarks */
+    double operations;   /* in one evaluation, as a simulated machine counts them; 0 for a user's code */
 };
 
 /* Of an objective or a constraint, by its place among the values. */

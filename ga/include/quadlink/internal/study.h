@@ -49,6 +49,7 @@ typedef enum {
     QL_EVENT_REPORTED,
     QL_EVENT_ADDED,
     QL_EVENT_SKIPPED,   /* the method has got as far as this id with points that needed no evaluation */
+    QL_EVENT_STEP,      /* a trial has finished one of the problem's steps, which may be its last */
     QL_EVENT_GENERATION /* follows from the others, so a journal leaves it out */
 } ql_event_kind;
 
@@ -63,14 +64,14 @@ typedef struct {
     int64_t generation;
     /* For an ending, the study's count of evaluations with this one, or 0 if it is not counted. For a start
      * or a report, which of the trial's it is, from 1. For the adding of a retry that succeeded, which of the
-     * added points it is, from 1. */
+     * added points it is, from 1. For a step, the bytes that are stored of the trial's files. */
     uint64_t number;
-    int node;        /* of a start or an ending */
-    double seconds;  /* by the study's clock */
-    ql_trace trace;  /* of an ending */
-    uint32_t losses; /* of a start or a void; see ql_trial */
-    int64_t step;    /* of a report, as is the next */
-    double value;
+    int node;                           /* of a start, a step or an ending */
+    double seconds;                     /* by the study's clock */
+    ql_trace trace;                     /* of an ending */
+    uint32_t losses;                    /* of a start or a void; see ql_trial */
+    int64_t step;                       /* of a report; or the place of a step among the problem's */
+    double value;                       /* of a report; or the seconds that a step took */
     const ql_search_progress *progress; /* of a generation */
 } ql_event;
 
