@@ -38,7 +38,12 @@ int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeout
     return timeout_ns ? begun_ns + timeouts * timeout_ns : QL_FOREVER;
 }
 
-ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
+ql_results ql_lines_results(ql_runner *runner, ql_evaluation *evaluation) {
+    return (ql_results){
+        .problem = &runner->program->problem, .evaluation = evaluation, .notes = &runner->notes};
+}
+
+ql_status ql_lines_take_answer(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_writer *answer = &runner->output.answer;
     QL_TRY(ql_output_status(&runner->output));
     const ql_output *output = &runner->output;
@@ -59,7 +64,7 @@ ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
                        "it is unclear whether \"%s\" is the answer; print that on a line of its own, as in "
                        "RESULT 1.5, and reword other lines that look like it",
                        ql_writer_text(&runner->output.doubtful));
-    bool fits = output->wants_residuals && answer->data[0] == 'R', declined = false;
+    bool fits = output->wants_residuals && answer->data[0] == 'R';
     if (output->too_long && fits)
         return ql_fail(
             QL_FAILED,
@@ -67,15 +72,30 @@ ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
     if (output->too_long && answer->data[0] == 'R')
         return ql_fail(QL_FAILED, "the RESULT line passes the limit of 1 MiB; write large results to a file, "
                                   "and name it in fitness.keep");
-    const ql_problem *problem = &runner->program->problem;
-    ql_status status = fits ? ql_residuals_read(problem, (char *)output->residuals.data, evaluation,
-                                                &runner->residuals, &declined)
-                            : QL_OK;
+    ql_results results = ql_lines_results(runner, evaluation);
+    ql_status status =
+        fits ? ql_results_take_residuals(&results, (char *)output->residuals.data, &runner->residuals)
+             : QL_OK;
     if (status == QL_OK)
-        status = ql_reply_read(problem, (char *)answer->data, evaluation, &runner->notes, &declined);
-    if (declined)
+        status = ql_results_take_line(&results, (char *)answer->data);
+    if (results.declined)
         runner->failure_kind = QL_TRACE_DECLINED;
     return status;
+}
+
+ql_status ql_lines_finish(ql_runner *runner, ql_evaluation *evaluation) {
+    ql_results results = ql_lines_results(runner, evaluation);
+    ql_status status = ql_results_finish(&results);
+    if (results.declined)
+        runner->failure_kind = QL_TRACE_DECLINED;
+    return status;
+}
+
+ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation) {
+    ql_results results = ql_lines_results(runner, evaluation);
+    ql_results_begin(&results);
+    QL_TRY(ql_lines_take_answer(runner, evaluation));
+    return ql_lines_finish(runner, evaluation);
 }
 
 /* A file that the program made unreadable is only noted. Any other fault is the machine's. */

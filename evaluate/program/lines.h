@@ -14,7 +14,13 @@ ql_status ql_lines_evaluate(const ql_problem *problem, void *runner, uint64_t se
 void ql_lines_send(ql_runner *runner);
 /* When this many of the job's timeouts have passed since `begun_ns`. */
 int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeouts);
-/* Reads the answer that the program has printed. */
+/* The evaluation's results, with the runner's notes. */
+ql_results ql_lines_results(ql_runner *runner, ql_evaluation *evaluation);
+/* Adds the answer that the program has printed to the results, which have been begun. */
+ql_status ql_lines_take_answer(ql_runner *runner, ql_evaluation *evaluation);
+/* Refuses the results if one is missing, and completes the constraints. */
+ql_status ql_lines_finish(ql_runner *runner, ql_evaluation *evaluation);
+/* Begins, takes and finishes, for a program whose one answer has all the results. */
 ql_status ql_lines_read_answer(ql_runner *runner, ql_evaluation *evaluation);
 
 #endif

@@ -54,8 +54,10 @@ static bool read_answer(const ql_problem *problem, const char *answer) {
     double values[MOST_VALUES];
     ql_evaluation evaluation = {.genome = genome->data, .improved = genome->data, .values = values};
     ql_writer notes = {0};
-    bool declined, used = accepted(ql_reply_read(problem, line, &evaluation, &notes, &declined));
-    CHECK(!(used && declined));
+    ql_results results = {.problem = problem, .evaluation = &evaluation, .notes = &notes};
+    ql_results_begin(&results);
+    bool used = accepted(ql_results_take_line(&results, line)) && accepted(ql_results_finish(&results));
+    CHECK(!(used && results.declined));
     for (size_t i = 0; used && i < problem->value_count; i++)
         CHECK(isfinite(values[i]));
     for (ql_reader in = contents_of(&notes); ql_reader_left(&in) > 0;) {
@@ -82,8 +84,9 @@ static bool read_residuals(ql_reader input) {
     double sum = 0;
     ql_residual_list residuals = {0};
     bool used = whole.residuals_count > 0 &&
-                accepted(ql_residuals_read(problem_of(0), (char *)whole.residuals.data,
-                                           &(ql_evaluation){.values = &sum}, &residuals, &(bool){false}));
+                accepted(ql_results_take_residuals(
+                    &(ql_results){.problem = problem_of(0), .evaluation = &(ql_evaluation){.values = &sum}},
+                    (char *)whole.residuals.data, &residuals));
     CHECK(!used || (residuals.count > 0 && sum >= 0 && isfinite(sum)));
     ql_list_free(&residuals);
     ql_output_clear(&whole);
