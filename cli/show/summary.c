@@ -49,6 +49,9 @@ static void print_ending(const ql_job *job, const ql_result *result) {
         printf(", with %s gradient passes", ql_figure_count(passes).text);
     if (failures > 0)
         printf(", of which %s failed", ql_figure_count(failures).text);
+    if (ql_result_number(result, "pruned") > 0)
+        printf("%s %s were pruned", failures > 0 ? " and" : ", of which",
+               ql_figure_count(ql_result_number(result, "pruned")).text);
     putchar('\n');
 }
 

@@ -140,7 +140,8 @@ static ql_status ask_once(ql_runner *runner, ql_try *try) {
     if (evaluation->improved)
         memmove(evaluation->improved, evaluation->genome, runner->program->problem.genome_size);
     try->begun_ns = ql_stopwatch_read(&runner->watch);
-    ql_status status = runner->program->style->ask(runner, try);
+    runner->output.progress.bars = evaluation->bars;
+    ql_status status = ql_heed_progress(runner, runner->program->style->ask(runner, try));
     int64_t lasted_ns = ql_stopwatch_read(&runner->watch) - try->begun_ns;
     runner->spent_ns += lasted_ns;
     return ql_await_verdict(runner, status, lasted_ns);

@@ -69,6 +69,10 @@ static void consider(ql_output *output, const char *line, size_t size) {
     enum { SHOWN = 200 };
     const char *answer;
     ql_answer_kind kind = judge(output, line, size, &answer);
+    /* A line with that letter has just been cleaned. */
+    if (size > 0 && memchr(line, 'R', size) && !output->clean.failed &&
+        !(output->ends_at_answer && output->answer_count > 0))
+        ql_progress_hear(&output->progress, ql_writer_text(&output->clean));
     if (kind == QL_CERTAIN_ANSWER && output->wants_residuals && *answer == 'R') {
         take_part(output, answer, size);
         return;
@@ -139,7 +143,8 @@ static const char *find_line_end(void *(*search)(const void *, int, size_t), con
 
 /* The text ends with a line end. Most of a flood holds no answer, and need not be taken apart. */
 static void consider_lines(ql_output *output, const char *text, size_t size) {
-    if (!has_answer_word(text, size) && !memchr(text, '\033', size))
+    if (!has_answer_word(text, size) && !memmem(text, size, QL_PROGRESS_WORD, strlen(QL_PROGRESS_WORD)) &&
+        !memchr(text, '\033', size))
         return;
     for (size_t start = 0, end = 0; start < size; start = ++end) {
         while (!ends_line(text[end]))
@@ -148,7 +153,7 @@ static void consider_lines(ql_output *output, const char *text, size_t size) {
     }
 }
 
-void ql_output_add(ql_output *output, const char *data, size_t size) {
+static void add_lines(ql_output *output, const char *data, size_t size) {
     extend(&output->out, data, size);
     output->printed += size;
     const char *first = find_line_end(memchr, data, size), *end = data + size;
@@ -159,6 +164,12 @@ void ql_output_add(ql_output *output, const char *data, size_t size) {
     const char *last = find_line_end(memrchr, data, size);
     consider_lines(output, first + 1, (size_t)(last - first));
     hold_piece(output, last + 1, (size_t)(end - last - 1));
+}
+
+void ql_output_add(ql_output *output, const char *data, size_t size) {
+    add_lines(output, data, size);
+    if (output->ends_at_answer && ql_progress_is_prompt((const char *)output->line.data, output->line.size))
+        ql_output_finish(output);
 }
 
 void ql_output_add_errors(ql_output *output, const char *data, size_t size) {
@@ -172,6 +183,7 @@ ql_status ql_output_status(const ql_output *output) {
     QL_TRY(ql_writer_status(&output->clean));
     QL_TRY(ql_writer_status(&output->doubtful));
     QL_TRY(ql_writer_status(&output->residuals));
+    QL_TRY(output->progress.out_of_memory ? ql_out_of_memory() : QL_OK);
     return ql_writer_status(&output->answer);
 }
 
@@ -180,6 +192,7 @@ void ql_output_reset(ql_output *output) {
     output->out.bytes.size = output->errors.bytes.size = output->answer_count = 0;
     output->residuals_count = output->result_count = 0;
     output->too_long = false;
+    ql_progress_reset(&output->progress);
     output->doubt = QL_NO_ANSWER;
 }
 
@@ -191,6 +204,7 @@ void ql_output_clear(ql_output *output) {
     ql_writer_free(&output->residuals);
     ql_writer_free(&output->clean);
     ql_writer_free(&output->doubtful);
+    ql_list_free(&output->progress.rows);
 }
 
 void ql_tail_put_log(const ql_tail *tail, const char *name, ql_writer *out) {

@@ -3,6 +3,7 @@
 #define EVALUATE_PROGRAM_OUTPUT_H
 
 #include "program/answer.h"
+#include "program/progress.h"
 
 #include <quadlink/internal/codec.h>
 
@@ -29,6 +30,8 @@ typedef struct {
     ql_writer doubtful;   /* a part of that line, with a zero byte */
     ql_writer clean;      /* room to judge a line in */
     uint64_t printed;     /* bytes of stdout, for all candidates */
+    ql_progress progress;
+    bool ends_at_answer; /* later PROGRESS lines would be read or not by chance, so they never count */
 } ql_output;
 
 void ql_output_add(ql_output *output, const char *data, size_t size);

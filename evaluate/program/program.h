@@ -16,6 +16,7 @@
  *     sharing.c      what a shell script shares between evaluations
  *     shell_word.c   the words of such a script
  *     output.c       what it prints
+ *     progress.c     its PROGRESS lines
  *     answer.c       which line of that is its answer */
 #ifndef EVALUATE_PROGRAM_PROGRAM_H
 #define EVALUATE_PROGRAM_PROGRAM_H
@@ -48,6 +49,8 @@
     QL_PROGRAM_SETTINGS,                                                                                     \
     {"keep", QL_SETTING_NODE, offsetof(ql_program, keys.keep), .form = "a list of names or patterns",        \
      .help = "files to bring back to `evaluations/ID/` in the run folder"},                                  \
+    {"prune", QL_SETTING_FLAG, offsetof(ql_problem, prunes),                                                 \
+     .help = "[end poor trials early](programs.md#stopping-poor-trials-early), by their `PROGRESS` lines"},  \
     QL_ALWAYS_EXPENSIVE_SETTING
 
 /* The entries of ql_fitness_kind that are the same for every program. */

@@ -21,6 +21,8 @@ ql_runner *ql_runner_new(const ql_program *program, int node) {
     runner->node = node;
     runner->output.wants_residuals = program->problem.residuals && program->style->ask;
     runner->output.wants_results = ql_reported_count(&program->problem) > 1;
+    runner->output.progress.problem = program->style->ask ? &program->problem : NULL;
+    runner->output.ends_at_answer = !program->style->one_request;
     runner->stamp = time(NULL) - CLEARLY_PAST_S;
     runner->input = runner->input_far_end = runner->out = runner->errors = runner->batch_descriptor = -1;
     return runner;
@@ -214,6 +216,18 @@ static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline
     return left > 0 ? QL_OK : QL_TIMEOUT;
 }
 
+/* A worker that asks whether to go on is told, and any other program is stopped once it is pruned. */
+static void act_on_progress(ql_runner *runner) {
+    ql_progress *progress = &runner->output.progress;
+    const char *word = progress->pruned ? "STOP\n" : "GO\n";
+    bool is_worker = !runner->program->style->one_request;
+    for (; is_worker && progress->questions > 0 && write(runner->input, word, strlen(word)) > 0;
+         progress->questions--)
+        ql_runner_tell(runner, QL_HEARD_INPUT, word, strlen(word));
+    if (progress->pruned && !(is_worker && (progress->stops_itself || runner->output.answer_count > 0)))
+        ql_runner_stop(runner);
+}
+
 ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadline) {
     int cancellation = ql_cancel_descriptor();
     ql_status status = QL_OK;
@@ -223,6 +237,8 @@ ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadl
         ql_node_folder_tend(&runner->folder);
         status = pass_once(runner, cancellation, deadline);
         QL_TRY(ql_output_status(&runner->output));
+        if (status != QL_CANCELLED)
+            act_on_progress(runner);
     }
     return QL_OK;
 }
@@ -257,7 +273,7 @@ ql_status ql_runner_settle(ql_runner *runner, ql_status status, uint64_t control
         .control = control,
         .out = &runner->output.out.bytes,
         .errors = errors,
-        .missed = (status == QL_FAILED && !runner->timed_out) ||
+        .missed = (status == QL_FAILED && !runner->timed_out && !runner->output.progress.pruned) ||
                   (errors->size > 0 && memmem(errors->data, errors->size, complaint, strlen(complaint)))};
     ql_error_slot cause = ql_error_take();
     ql_status settled = ql_node_folder_settle(&runner->folder, &runner->program->folder, outcome, again);

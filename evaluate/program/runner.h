@@ -131,8 +131,8 @@ ql_status ql_runner_start(ql_runner *runner);
 void ql_runner_send(ql_runner *runner);
 /* The bytes of the request that the program has not read. */
 size_t ql_runner_unread(const ql_runner *runner);
-/* Passes input and output until the program has ended, or with `until_answer` has answered. QL_TIMEOUT once
- * the deadline, by the runner's watch, has passed; the program then runs on. */
+/* Passes input and output until the program has ended, or with `until_answer` has answered. It stops one that
+ * is pruned. QL_TIMEOUT once the deadline, by the runner's watch, has passed; the program then runs on. */
 ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadline);
 /* Reads what the program has printed so far. */
 void ql_runner_drain(ql_runner *runner);

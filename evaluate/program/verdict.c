@@ -95,6 +95,24 @@ ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
     return fail_with_last_line(runner, how, besides);
 }
 
+ql_status ql_heed_progress(ql_runner *runner, ql_status status) {
+    const ql_progress *progress = &runner->output.progress;
+    if (runner->listener.hear && (status == QL_OK || progress->read + progress->unread > 0)) {
+        ql_writer text = {0};
+        ql_progress_describe(progress, &text);
+        ql_runner_tell(runner, QL_HEARD_REMARK, text.data, text.size);
+        ql_writer_free(&text);
+    }
+    if (!progress->pruned || (status != QL_OK && status != QL_FAILED))
+        return status;
+    runner->ending = (ql_warden_news){0};
+    runner->timed_out = false;
+    runner->failure_kind = QL_TRACE_PRUNED;
+    runner->notes.size = 0;
+    ql_progress_put_notes(progress, &runner->notes);
+    return ql_fail(QL_FAILED, "it was pruned");
+}
+
 /* A batch system signals every process of a job, in no order, and a host takes about a tenth of a second to
  * cancel its nodes. A program may also catch the signal and fail in any way at all, so every failure waits a
  * little for a cancellation, in proportion to how long it ran. */
@@ -103,7 +121,7 @@ static int64_t time_to_await_cancellation(const ql_runner *runner, ql_status sta
     int number = runner->timed_out ? 0 : fatal_signal(runner->ending.wait_status);
     if (runner->ending.signalled || ql_is_stop_signal(number))
         return when_asked;
-    if (status == QL_OK || runner->timed_out)
+    if (status == QL_OK || runner->timed_out || runner->output.progress.pruned)
         return 0;
     int64_t share = number == SIGKILL ? otherwise / 5 + lasted_ns / 4 : lasted_ns / 4;
     return share < otherwise ? share : otherwise;
@@ -155,7 +173,8 @@ ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *
         ql_put_format(&cause, "%s", ql_error_text());
         if (!cause.failed)
             ql_make_presentable((char *)cause.data);
-        put_log(runner, &log);
+        if (!runner->output.progress.pruned)
+            put_log(runner, &log);
         memset(evaluation->values, 0, problem->value_count * sizeof(double));
         if (evaluation->improved)
             memmove(evaluation->improved, evaluation->genome, problem->genome_size);
@@ -168,7 +187,8 @@ ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *
                       .seconds = (double)runner->spent_ns / QL_SECOND,
                       .notes = ql_reader_of(runner->notes.data, runner->notes.size),
                       .log = ql_reader_of(log.data, log.size),
-                      .files = ql_reader_of(runner->kept.data, runner->kept.size)};
+                      .files = ql_reader_of(runner->kept.data, runner->kept.size),
+                      .reports = ql_progress_reports(&runner->output.progress)};
     if (!evaluation->failed)
         trace.residuals = ql_reader_of(runner->residuals.items, runner->residuals.count * sizeof(double));
     runner->failure_kind = NULL;

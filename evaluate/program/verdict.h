@@ -13,5 +13,8 @@ ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides);
 ql_status ql_await_verdict(ql_runner *runner, ql_status status, int64_t lasted_ns);
 /* Gives the evaluation its trace and `failed`. `status` is QL_OK or QL_FAILED. */
 ql_status ql_record_verdict(ql_runner *runner, ql_status status, ql_evaluation *evaluation);
+/* Passes on the status of a try, unless a report has pruned it. Whatever the program did after that report
+ * depends on how soon it was stopped, and so counts for nothing. */
+ql_status ql_heed_progress(ql_runner *runner, ql_status status);
 
 #endif

@@ -28,7 +28,7 @@ static inline void put(ql_population *population, size_t place, const ql_scored 
     size_t value_count = population->problem->value_count;
     double *values = population->values + place * value_count;
     for (size_t value = 0; value < value_count; value++)
-        values[value] = member->failed ? 0 : member->values[value];
+        values[value] = member->failed && !member->pruned ? 0 : member->values[value];
     population->members[place] = *member;
     population->members[place].values = values;
     ql_blob_hold_alone(member->genome);
@@ -46,6 +46,8 @@ void ql_population_replace(ql_population *population, size_t place, const ql_sco
     ql_blob_release(old);
 }
 
+enum { PRUNED = 2 }; /* stored in place of `failed` */
+
 void ql_population_save(const ql_population *population, ql_writer *out) {
     const ql_problem *problem = population->problem;
     ql_put_u64(out, problem->genome_size);
@@ -53,7 +55,7 @@ void ql_population_save(const ql_population *population, ql_writer *out) {
     for (size_t i = 0; i < population->count; i++) {
         const ql_scored *member = &population->members[i];
         ql_put_u64(out, member->id);
-        ql_put_u8(out, member->failed);
+        ql_put_u8(out, member->pruned ? PRUNED : member->failed);
         ql_put_u8(out, member->solved);
         ql_put_raw(out, member->values, problem->value_count * sizeof(double));
         ql_put_raw(out, member->genome->data, problem->genome_size);
@@ -69,11 +71,13 @@ static ql_status load_member(ql_population *population, ql_reader *in) {
         return ql_out_of_memory();
     population->count++;
     member->id = ql_get_u64(in);
-    member->failed = ql_get_u8(in);
+    uint8_t state = ql_get_u8(in);
+    member->failed = state != 0;
+    member->pruned = state == PRUNED;
     member->solved = ql_get_u8(in);
     member->values = values;
     ql_get_into(in, values, problem->value_count * sizeof(double));
-    in->failed |= !member->failed && !ql_values_are_finite(problem, values);
+    in->failed |= (!member->failed || member->pruned) && !ql_values_are_finite(problem, values);
     ql_get_genome(in, problem, member->genome);
     return QL_OK;
 }

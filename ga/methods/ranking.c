@@ -32,7 +32,7 @@ static uint64_t sortable(double value) {
 static uint32_t status_of(const ql_problem *problem, const ql_scored *member) {
     enum { SOLVED, UNSOLVED, INFEASIBLE };
     if (member->failed)
-        return UINT32_MAX;
+        return UINT32_MAX - member->pruned;
     double violation = ql_violation(problem, member->values);
     if (violation == 0)
         return member->solved ? SOLVED : UNSOLVED;
@@ -50,7 +50,7 @@ void ql_ranking_set(ql_ranking *ranking, const ql_scored *members, size_t count,
     for (size_t i = 0; i < count; i++) {
         const ql_scored *member = &members[i];
         ql_rank_key status = status_of(ranking->problem, member);
-        ql_rank_key fitness = member->failed ? 0 : sortable(member->values[0]) ^ reverse;
+        ql_rank_key fitness = member->failed && !member->pruned ? 0 : sortable(member->values[0]) ^ reverse;
         ranking->keys[i] = status << 96 | fitness << 32 | ranking->order[i];
     }
 }

@@ -72,6 +72,7 @@ static ql_status admit(ql_study *study, ql_batch *batch, uint64_t allowed) {
             batch->effort.evaluations += !study->stale;
             study->recalled += !study->stale && !study->replaying;
             batch->effort.failures += !study->stale && known->state == QL_TRIAL_FAILED;
+            batch->effort.pruned += !study->stale && known->state == QL_TRIAL_PRUNED;
         } else {
             QL_TRY(problem->expensive ? ql_cache_put(&study->cache, problem, scored, QL_TRIAL_WAITING)
                                       : QL_OK);

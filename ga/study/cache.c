@@ -91,6 +91,7 @@ void ql_cache_recall(const ql_cache *cache, const ql_problem *problem, ql_scored
     const ql_cached *entry = ql_cache_find(cache, problem, trial);
     trial->values = memset(values, 0, problem->value_count * sizeof *values);
     trial->failed = !entry || entry->state != QL_TRIAL_DONE;
+    trial->pruned = entry && entry->state == QL_TRIAL_PRUNED;
     if (!entry)
         return;
     const double *numbers = numbers_of(cache, problem, entry);
@@ -181,7 +182,8 @@ ql_status ql_cache_load(ql_cache *cache, const ql_problem *problem, ql_reader *i
         *entry = stored;
         ql_get_into(in, values, problem->value_count * sizeof *values);
         in->failed |= stored.state > QL_TRIAL_WAITING ||
-                      (stored.state == QL_TRIAL_DONE && !ql_values_are_finite(problem, values));
+                      ((stored.state == QL_TRIAL_DONE || stored.state == QL_TRIAL_PRUNED) &&
+                       !ql_values_are_finite(problem, values));
         QL_TRY(problem->residuals ? load_residuals(cache, problem, entry, in) : QL_OK);
     }
     return QL_OK;

@@ -18,7 +18,7 @@ static ql_status settle_twin(ql_study *study, ql_batch *batch) {
         ql_cache_recall(&study->cache, study->problem, batch->scored, batch->values);
         if (known->id != batch->scored->id)
             return QL_OK;
-        batch->effort = (ql_effort){1, 0, known->state == QL_TRIAL_FAILED};
+        batch->effort = (ql_effort){1, 0, known->state == QL_TRIAL_FAILED, known->state == QL_TRIAL_PRUNED};
         batch->trials->state = known->state;
         study->unretired++;
     } else if (!known && !study->replaying) {
@@ -63,8 +63,8 @@ static bool is_within_budget(const ql_study *study, uint64_t earlier) {
 }
 
 bool ql_queue_may_propose(const ql_study *study) {
-    uint64_t window = (uint64_t)study->method->window;
-    if (window > 0 && study->open.count > 0 && study->next_id - study->open.items[0]->scored->id >= window)
+    if (study->ordered && (study->method->window > 0 || study->problem->prunes) && study->open.count > 0 &&
+        study->open.items[0]->scored->id < ql_study_horizon(study, study->next_id))
         return false;
     return is_within_budget(study, study->observed.progress.evaluations + study->unretired);
 }
@@ -80,7 +80,8 @@ void ql_queue_restore_ending(ql_study *study, ql_batch *batch, ql_trial_state st
     batch->trials->state = state;
     batch->scored->values = batch->values;
     batch->scored->failed = state != QL_TRIAL_DONE;
-    batch->effort = (ql_effort){1, 0, state == QL_TRIAL_FAILED};
+    batch->scored->pruned = state == QL_TRIAL_PRUNED;
+    batch->effort = (ql_effort){1, 0, state == QL_TRIAL_FAILED, state == QL_TRIAL_PRUNED};
     batch->waiting = batch->unended = 0;
     study->waiting--;
 }

@@ -92,9 +92,10 @@ static ql_status end_trial(ql_study *study, const ql_event *event) {
     batch->waiting--;
     study->waiting -= batch != &study->retest;
     study->out++;
-    return ql_study_tell(
-        study, found,
-        &(ql_outcome){{1, 0, event->trial.failed}, event->trace.status ? &event->trace : NULL, event->node});
+    return ql_study_tell(study, found,
+                         &(ql_outcome){{1, 0, event->trial.failed, 0},
+                                       event->trace.status ? &event->trace : NULL,
+                                       event->node});
 }
 
 static ql_status replay(ql_study *study, const ql_event *event) {
@@ -107,8 +108,10 @@ static ql_status replay(ql_study *study, const ql_event *event) {
         free(study->first_failure);
         study->first_failure = NULL;
     }
-    if (event->kind == QL_EVENT_REPORTED)
-        return ql_reports_note(&study->reports, event);
+    if (event->kind == QL_EVENT_REPORTED && event->number < study->problem->objective_count &&
+        ql_step_has_rung(event->reported_step))
+        return ql_reports_note(&study->reports, event->number,
+                               (ql_kept_report){event->trial.id, event->reported_step, event->value});
     if (event->kind == QL_EVENT_SKIPPED && study->sequential) {
         QL_TRY(study->stale ? catch_up(study, UINT64_MAX) : QL_OK);
         return catch_up_in_sequence(study, event);

@@ -2,7 +2,8 @@
  *
  *     study.c    making one, reading it, and ending it
  *     ask.c      from a proposal to trials that are out
- *     tell.c     trials that start, report and end
+ *     report.c   trials that report from their middle
+ *     tell.c     trials that start and end
  *     observe.c  from a batch that has ended to the method and the totals
  *     queue.c    the order and the limits of a sequential method's trials
  *     known.c    results that the study is given before it begins
@@ -78,6 +79,21 @@ static inline uint64_t ql_study_generation_end(const ql_study *study, int64_t ge
     return __builtin_mul_overflow((uint64_t)(generation + 1), (uint64_t)study->method->population, &end)
                ? UINT64_MAX
                : end;
+}
+
+/* The trials that the one with this id may be compared with have lower ids than this. They have all ended by
+ * the time that it is proposed, so nothing depends on timing. Only the steady state takes whatever there is.
+ *
+ * A design has no window. Where it prunes, it looks at the first quarter of the trials before, for which it
+ * seldom has to wait. */
+static inline uint64_t ql_study_horizon(const ql_study *study, uint64_t id) {
+    enum { SHARE = 4, FIRST_JUDGED = 16 };
+    uint64_t window = study->sequential ? (uint64_t)study->method->window : 0;
+    if (window > 0)
+        return id < window ? 0 : id - window + 1;
+    if (study->ordered && study->problem->prunes)
+        return id < FIRST_JUDGED ? 0 : id / SHARE;
+    return study->generational ? study->next_id : UINT64_MAX;
 }
 
 /* ---- study.c ---- */

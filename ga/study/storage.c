@@ -7,6 +7,7 @@
 #define TREND "TRND"
 #define FAILURES "FAIL"
 #define UNFINISHED "OPEN"
+#define PRUNED "PRUN"
 #define QUEUE "QUEU"
 #define KNOWN "KNWN"
 #define HISTORY "SEEN"
@@ -203,7 +204,7 @@ static ql_status get_trial(ql_study *study, ql_reader *in, ql_blob *genome) {
     if (state >= QL_TRIAL_WAITING)
         return QL_OK;
     ql_get_into(in, batch->values, study->problem->value_count * sizeof(double));
-    in->failed |= state == QL_TRIAL_DONE && !ql_values_are_finite(study->problem, batch->values);
+    in->failed |= state != QL_TRIAL_FAILED && !ql_values_are_finite(study->problem, batch->values);
     ql_queue_restore_ending(study, batch, state);
     return QL_OK;
 }
@@ -258,6 +259,11 @@ void ql_study_save(const ql_study *study, ql_writer *out) {
     put_front(out, &study->observed);
     ql_section_end(out, mark);
     put_trend(study, out);
+    if (study->observed.progress.pruned > 0) {
+        mark = ql_section_begin(out, PRUNED);
+        ql_put_u64(out, study->observed.progress.pruned);
+        ql_section_end(out, mark);
+    }
 
     if (study->first_failure || study->timed_out) {
         mark = ql_section_begin(out, FAILURES);
@@ -313,6 +319,8 @@ ql_status ql_study_load(ql_study *study, ql_reader sections) {
     in.failed |= study->settings.node_count == 0;
     QL_TRY(ql_reader_status(&in, what));
     QL_TRY(get_trend(study, sections));
+    in = ql_section_find(sections, PRUNED);
+    totals->progress.pruned = (uint64_t)get_counter(&in, 0);
 
     in = ql_section_find(sections, FAILURES);
     study->timed_out = ql_get_u8(&in);
@@ -436,10 +444,13 @@ ql_status ql_study_get_winners(ql_study *study, ql_reader *in) {
 
 void ql_study_put_alike(const ql_study *study, ql_writer *out) {
     ql_put_i64(out, study->totals->progress.alike);
+    if (study->totals->progress.pruned > 0)
+        ql_put_u64(out, study->totals->progress.pruned);
 }
 
 void ql_study_get_alike(ql_study *study, ql_reader *in) {
     get_alike(in, &study->totals->progress);
+    study->totals->progress.pruned = !in->failed && ql_reader_left(in) > 0 ? (uint64_t)get_counter(in, 0) : 0;
 }
 
 /* ---- In place of a journal ---- */
@@ -447,8 +458,7 @@ void ql_study_get_alike(ql_study *study, ql_reader *in) {
 void ql_study_save_rest(const ql_study *study, ql_writer *out) {
     size_t mark = ql_section_begin(out, HISTORY);
     ql_cache_save(&study->cache, study->problem, out);
-    ql_put_u64(out, study->reports.count);
-    ql_put_raw(out, study->reports.items, study->reports.count * sizeof *study->reports.items);
+    ql_reports_save(&study->reports, out);
     ql_section_end(out, mark);
     if (study->phase != QL_ENDED)
         return;
@@ -469,11 +479,7 @@ ql_status ql_study_load_rest(ql_study *study, ql_reader sections) {
             ql_queue_restore_ending(study, batch, known->state);
         }
     }
-    for (size_t left = ql_get_count(&in, sizeof(ql_judged_report)); left > 0; left--) {
-        ql_judged_report report;
-        ql_get_into(&in, &report, sizeof report);
-        QL_TRY(ql_list_append(&study->reports, report));
-    }
+    QL_TRY(ql_reports_load(&study->reports, study->problem->objective_count, &in));
     QL_TRY(ql_reader_status(&in, what));
     in = ql_section_find(sections, ENDING);
     if (in.failed)

@@ -70,7 +70,7 @@ void ql_study_free(ql_study *study) {
     ql_points_clear(&study->outside.points);
     ql_points_clear(&study->known);
     ql_list_free(&study->recent);
-    ql_list_free(&study->reports);
+    ql_reports_clear(&study->reports);
     ql_contest_clear(&study->contest);
     ql_margins_clear(&study->margins);
     free(study->first_failure);

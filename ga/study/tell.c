@@ -1,4 +1,4 @@
-/* Trials that start, report and end. */
+/* Trials that start and end. */
 #include "study/state.h"
 
 /* ---- While a trial is out ---- */
@@ -14,7 +14,6 @@ static ql_event brief_event(const ql_study *study, ql_event_kind kind, ql_trials
 
 static void begin_attempt(ql_trial *trial, ql_trial_state state) {
     trial->state = state;
-    trial->reports = 0;
     trial->advised_to_stop = false;
 }
 
@@ -23,23 +22,6 @@ ql_status ql_study_start(ql_study *study, ql_trials trial, int node) {
     begin_attempt(started, QL_TRIAL_RUNNING);
     ql_event event = brief_event(study, QL_EVENT_STARTED, trial, ++started->attempts);
     event.node = node;
-    return ql_study_checked(study, ql_study_announce(study, &event));
-}
-
-ql_status ql_study_report(ql_study *study, ql_trials trial, int64_t step, double value, bool *go_on) {
-    ql_trial *reporter = &trial.batch->trials[trial.first];
-    ql_event event = brief_event(study, QL_EVENT_REPORTED, trial, ++reporter->reports);
-    event.step = step;
-    event.value = value;
-    /* Which trials of its own generation are ahead of it depends on timing, so those do not count. */
-    uint64_t horizon = study->generational ? study->next_id : UINT64_MAX;
-    uint64_t window = study->sequential ? (uint64_t)study->method->window : 0;
-    if (window > 0)
-        horizon = event.trial.id < window ? 0 : event.trial.id - window + 1;
-    if (trial.batch != &study->retest)
-        reporter->advised_to_stop |= ql_reports_condemn(&study->reports, study->problem, &event, horizon);
-    *go_on = !reporter->advised_to_stop;
-    QL_TRY(ql_study_checked(study, ql_reports_note(&study->reports, &event)));
     return ql_study_checked(study, ql_study_announce(study, &event));
 }
 
@@ -205,6 +187,8 @@ ql_status ql_study_remember(ql_study *study, const ql_event *ending) {
                 return ql_out_of_memory();
         }
     }
+    if (ending->kind != QL_EVENT_PRUNED)
+        QL_TRY(ql_reports_end(&study->reports, study->problem, &ending->trial));
     study->successes += ending->kind == QL_EVENT_DONE;
     if (ending->kind == QL_EVENT_DONE &&
         (!study->known_good.genome || trace->seconds < study->known_good_seconds)) {
@@ -224,9 +208,18 @@ static ql_status end_trial(ql_study *study, ql_batch *batch, size_t index, const
                            : trial->advised_to_stop     ? QL_TRIAL_PRUNED
                                                         : QL_TRIAL_FAILED;
     trial->state = state;
-    batch->effort.failures -= state == QL_TRIAL_PRUNED;
+    ql_scored *scored = &batch->scored[index];
+    if (state == QL_TRIAL_PRUNED) {
+        batch->effort.failures--;
+        batch->effort.pruned++;
+        scored->pruned = true;
+        if (!study->replaying)
+            ql_reports_estimate(&study->reports, study->problem, scored->id,
+                                ql_study_horizon(study, scored->id),
+                                ql_batch_values(batch, study->problem, index));
+    }
     if (!study->problem->expensive && !outcome->trace)
-        return QL_OK;
+        return scored->pruned ? QL_OK : ql_reports_end(&study->reports, study->problem, scored);
     ql_event event = ql_event_about(study, (ql_event_kind)state, batch, index);
     event.number =
         ql_study_is_redoing(study) ? 0 : study->totals->progress.evaluations + batch->effort.evaluations;

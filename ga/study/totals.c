@@ -48,6 +48,7 @@ static void add_effort(ql_search_progress *progress, const ql_effort *effort) {
     progress->evaluations += effort->evaluations;
     progress->gradient_passes += effort->gradient_passes;
     progress->failures += effort->failures;
+    progress->pruned += effort->pruned;
 }
 
 /* Of equals, the one found first stays the best. */

@@ -4,8 +4,8 @@
 #include <strings.h>
 #include <xxhash.h>
 
-/* Few traces have residuals, so they go before the rest, behind a word that is no status. */
-static const char residuals_mark[] = "residuals";
+/* Few traces have reports or residuals, so they go before the rest, each behind a word that is no status. */
+static const char residuals_mark[] = "residuals", reports_mark[] = "reports";
 
 static void put_part(ql_writer *out, const ql_reader *part) {
     ql_put_bytes(out, part->at, ql_reader_left(part));
@@ -18,6 +18,10 @@ static ql_reader get_part(ql_reader *in) {
 }
 
 void ql_trace_put(const ql_trace *trace, ql_writer *out) {
+    if (ql_reader_left(&trace->reports) > 0) {
+        ql_put_text(out, reports_mark);
+        put_part(out, &trace->reports);
+    }
     if (ql_reader_left(&trace->residuals) > 0) {
         ql_put_text(out, residuals_mark);
         put_part(out, &trace->residuals);
@@ -32,7 +36,11 @@ void ql_trace_put(const ql_trace *trace, ql_writer *out) {
 
 void ql_trace_get(ql_reader *in, ql_trace *trace) {
     trace->status = ql_get_text(in);
-    trace->residuals = (ql_reader){0};
+    trace->residuals = trace->reports = (ql_reader){0};
+    if (strcmp(trace->status, reports_mark) == 0) {
+        trace->reports = get_part(in);
+        trace->status = ql_get_text(in);
+    }
     if (strcmp(trace->status, residuals_mark) == 0) {
         trace->residuals = get_part(in);
         in->failed |= ql_reader_left(&trace->residuals) % sizeof(double) != 0;
@@ -55,7 +63,7 @@ ql_blob *ql_trace_blob(const ql_trace *trace) {
 
 const char *ql_trace_stored_status(const ql_trace *trace) {
     bool stays = strcmp(trace->status, "ok") == 0 || strcmp(trace->status, QL_TRACE_TIMEOUT) == 0;
-    return stays ? trace->status : "failed";
+    return stays || ql_trace_is_pruned(trace) ? trace->status : "failed";
 }
 
 /* Whether the digit at `at` begins a short whole number that a word before it names as a code, as in

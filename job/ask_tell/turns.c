@@ -140,7 +140,8 @@ ql_status ql_ga_tell(ql_ga *ga, uint64_t id, const double *values) {
     if (failed)
         memset(kept, 0, problem->value_count * sizeof *kept);
     ql_trace trace = {.status = "ok", .cause = "", .residuals = ql_answer_residuals(problem, values)};
-    ql_outcome outcome = {.effort = {1, 0, failed}, .trace = problem->residuals && !failed ? &trace : NULL};
+    ql_outcome outcome = {.effort = {1, 0, failed, 0},
+                          .trace = problem->residuals && !failed ? &trace : NULL};
     QL_TRY(ql_study_tell(ga->study, trial, &outcome));
     return apply_rules(ga);
 }

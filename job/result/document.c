@@ -128,6 +128,7 @@ static json_t *document_of(const ql_job *job, const ql_machine *machine, const q
         {"evaluations", count(end->evaluations)},
         {"gradient_passes", count(end->gradient_passes)},
         {"failures", count(end->failures)},
+        {"pruned", count(end->pruned)},
         {"hosts_lost", count(end->hosts_lost)},
         {"seconds", seconds(end->elapsed_ns)},
         {"simulated", json_boolean(machine)},
@@ -144,7 +145,10 @@ static json_t *document_of(const ql_job *job, const ql_machine *machine, const q
         {"before_resume", before_resume_of(accounts)},
         {0},
     };
-    return object_of(members);
+    json_t *document = object_of(members);
+    if (!job->problem->prunes)
+        json_object_del(document, "pruned");
+    return document;
 }
 
 ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,

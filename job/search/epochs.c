@@ -91,7 +91,7 @@ static ql_status close_epoch(ql_master *master, const ql_epoch *epoch, uint64_t 
                        .solved = epoch->solved || epoch->final};
     ql_master_read_clock(master);
     return ql_study_add_generation(master->study, &model,
-                                   &(ql_effort){evaluations, epoch->gradient_passes, 0});
+                                   &(ql_effort){evaluations, epoch->gradient_passes, 0, 0});
 }
 
 /* An epoch that is cut short has scored no model, so nothing of it counts. */

@@ -2,7 +2,7 @@
  *
  * GENOME     in: a genome.
  *            out: its fitness; if it is rewritten, u32 gradient passes and the new genome; any trace.
- * CANDIDATE  in: a ql_candidate_head and a genome.
+ * CANDIDATE  in: a ql_candidate_head, a genome, and any bars of bars.h.
  *            out: as for a genome. The pieces of its kept files come first, as its progress.
  * RECIPE     in: a ql_recipe up to its inputs, which are the task's blobs.
  *            out: as for a genome. The child stays on the host as the task's product.

@@ -57,13 +57,15 @@ static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index
     const ql_candidate_head *head = task->kind == QL_TASK_CANDIDATE ? task->input : NULL;
     size_t head_size = head ? sizeof *head : 0;
     const void *genome = head ? head + 1 : task->input;
-    if (task->size != head_size + scorer->problem->genome_size || (head && head->parent_count > 2) ||
-        !ql_space_holds(scorer->problem->space, genome))
+    size_t size = head_size + scorer->problem->genome_size;
+    if (task->size < size || (task->size > size && !scorer->problem->prunes) ||
+        (head && head->parent_count > 2) || !ql_space_holds(scorer->problem->space, genome))
         return ql_fail(QL_INVALID, "a malformed genome arrived as task %llu", (unsigned long long)task->id);
     ql_scorer_set(scorer, index, head ? head->id : task->id, 0, genome);
     if (head) {
         scorer->list[index].parents = head->parents;
         scorer->list[index].parent_count = head->parent_count;
+        scorer->list[index].bars = ql_reader_of((const char *)task->input + size, task->size - size);
         scorer->list[index].retry = head->retry;
         scorer->list[index].is_control = ql_is_control(head->id);
     }

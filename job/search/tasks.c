@@ -59,7 +59,7 @@ static ql_status accept_trial(ql_master *master, ql_trials trial, ql_task_result
     ql_reader in = ql_reader_of(result->output, result->size);
     ql_get_fitness(&in, problem, trial.batch, trial.first);
     ql_outcome outcome = {
-        {1, master->rewrites_genomes ? ql_get_u32(&in) : 0, scored->failed}, NULL, result->node};
+        {1, master->rewrites_genomes ? ql_get_u32(&in) : 0, scored->failed, 0}, NULL, result->node};
     if (master->rewrites_genomes && shared)
         ql_get_raw(&in, problem->genome_size);
     else if (master->rewrites_genomes)

@@ -72,6 +72,7 @@ void ql_report_outcome(ql_report *report, const char *name) {
     put_count(report, "Evaluations", "evaluations", true);
     put_count(report, "Gradient passes", "gradient_passes", false);
     put_count(report, "Failures", "failures", false);
+    put_count(report, "Pruned", "pruned", false);
     put_count(report, "Hosts lost", "hosts_lost", false);
     ql_page_fact(page, simulated ? "Simulated time" : "Time", "%s",
                  ql_figure_duration(ql_json_member_number(report->result, "seconds")).text);

@@ -43,9 +43,10 @@ static void count_cause(survey *self, const char *text, uint64_t id) {
 
 static void begin_lanes(survey *self) {
     static const ql_legend_entry kinds[] = {
-        {"scored", QL_BLUE}, {"failed", QL_RED}, {"timed out", QL_ORANGE}};
+        {"scored", QL_BLUE}, {"failed", QL_RED}, {"timed out", QL_ORANGE}, {"pruned", QL_GREY}};
+    bool pruned = ql_json_member_number(self->report->result, "pruned") > 0;
     ql_lanes_free(self->lanes);
-    self->lanes = ql_lanes_new(self->report->node_count, self->start_s, self->end_s, kinds, 3);
+    self->lanes = ql_lanes_new(self->report->node_count, self->start_s, self->end_s, kinds, pruned ? 4 : 3);
     self->drawn = 0;
 }
 
@@ -61,6 +62,9 @@ static ql_status take_event(void *context, const ql_event *event) {
     self->latest_s = event->seconds;
     if (event->seconds > self->start_s) {
         size_t kind = !event->trial.failed ? 0 : strcmp(event->trace.status, QL_TRACE_TIMEOUT) != 0 ? 1 : 2;
+        /* A run that was killed may have pruned more than its result counts. */
+        if (event->kind == QL_EVENT_PRUNED)
+            kind = ql_json_member_number(self->report->result, "pruned") > 0 ? 3 : 0;
         ql_lanes_add(self->lanes, (size_t)event->node, event->seconds - event->trace.seconds, event->seconds,
                      kind);
         self->drawn++;

@@ -31,13 +31,16 @@ void ql_journal_put_event(const ql_problem *problem, const ql_event *event, uint
     if (ql_event_is_ending(event)) {
         ql_trace trace = event->trace;
         trace.log = trace.files = ql_reader_of(NULL, 0); /* they are files of their own */
+        trace.reports = ql_reader_of(NULL, 0);           /* they are events */
         ql_trace_put(&trace, out);
     }
     ql_put_f64(out, event->seconds);
-    if (event->kind == QL_EVENT_REPORTED || event->kind == QL_EVENT_STEP) {
+    if (event->kind == QL_EVENT_REPORTED)
+        ql_put_f64(out, event->reported_step);
+    if (event->kind == QL_EVENT_STEP)
         ql_put_i64(out, event->step);
+    if (event->kind == QL_EVENT_REPORTED || event->kind == QL_EVENT_STEP)
         ql_put_f64(out, event->value);
-    }
     if (event->losses > 0)
         ql_put_u32(out, event->losses);
     if (out->failed)
@@ -57,7 +60,7 @@ static ql_status take_point(const ql_problem *problem, ql_reader values, ql_read
                 ql_reader_left(&genome) == problem->genome_size && ql_space_holds(problem->space, genome.at);
     trial->values = valued ? (const double *)values.at : NULL;
     bool finite = fits && (!valued || ql_values_are_finite(problem, trial->values));
-    if (!fits || event->parent_count > 2 || (event->kind == QL_EVENT_DONE && !finite))
+    if (!fits || event->parent_count > 2 || (ending && event->kind != QL_EVENT_FAILED && !finite))
         return ql_fail(QL_INVALID, "the point or the values of trial %llu do not fit this job",
                        (unsigned long long)trial->id);
     trial->failed |= !finite;
@@ -88,10 +91,12 @@ static ql_status get_event(const ql_problem *problem, ql_reader *in, ql_event *e
     if (ql_event_is_ending(event))
         ql_trace_get(in, &event->trace);
     event->seconds = ql_reader_left(in) > 0 ? ql_get_f64(in) : 0;
-    if (kind == QL_EVENT_REPORTED || kind == QL_EVENT_STEP) {
+    if (kind == QL_EVENT_REPORTED)
+        event->reported_step = ql_get_f64(in);
+    if (kind == QL_EVENT_STEP)
         event->step = ql_get_i64(in);
+    if (kind == QL_EVENT_REPORTED || kind == QL_EVENT_STEP)
         event->value = ql_get_f64(in);
-    }
     event->losses = ql_reader_left(in) > 0 ? ql_get_u32(in) : 0;
     QL_TRY(ql_reader_status(in, "an event"));
     return problem ? take_point(problem, values, genome, event) : QL_OK;

@@ -165,7 +165,7 @@ static void end_trial(run *self, uint64_t id) {
     scored->failed = x[0] == 3;
     *ql_batch_values(one.batch, self->settings.problem, one.first) =
         scored->failed ? 0 : (x[0] - 9) * (x[0] - 9) + (x[1] - 7) * (x[1] - 7) + noise;
-    assert_ok(ql_study_tell(self->study, one, &(ql_outcome){.effort = {1, 0, scored->failed}}));
+    assert_ok(ql_study_tell(self->study, one, &(ql_outcome){.effort = {1, 0, scored->failed, 0}}));
 }
 
 static void save_study(run *self) {

@@ -45,7 +45,7 @@ static void tell(ql_study *study, const ql_problem *problem, ql_trials one, bool
     double value = score(problem, scored->genome);
     scored->failed = !finished || isnan(value);
     *ql_batch_values(one.batch, problem, one.first) = scored->failed ? 0 : value;
-    assert_ok(ql_study_tell(study, one, &(ql_outcome){.effort = {1, 0, scored->failed}}));
+    assert_ok(ql_study_tell(study, one, &(ql_outcome){.effort = {1, 0, scored->failed, 0}}));
 }
 
 static void add_point(history *self, ql_study *study) {

@@ -92,10 +92,12 @@ static ql_status take_up(state *self, uint64_t id) {
     size_t kept = 0;
     for (size_t i = 0; i < history->pending.count; i++) {
         ql_record point = history->pending.items[i];
-        if (point.scored.values && point.scored.id + window <= id)
+        if (point.scored.values && point.scored.id + window <= id) {
+            ql_record_take_estimate(&point, history);
             history->points.items[history->points.count++] = point;
-        else
+        } else {
             history->pending.items[kept++] = point;
+        }
     }
     history->pending.count = kept;
     return QL_OK;

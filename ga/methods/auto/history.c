@@ -27,13 +27,38 @@ void ql_record_move(ql_record *point, const ql_past *history, ql_blob *genome) {
 void ql_record_end(ql_record *point, const ql_past *history, const ql_scored *trial) {
     ql_record_move(point, history, trial->genome);
     double *values = point->x + history->box.size;
-    if (!trial->failed)
+    if (!trial->failed || trial->pruned)
         ql_copy(values, trial->values, history->problem->value_count);
     point->scored.values = values;
     point->scored.failed = trial->failed;
+    point->scored.pruned = trial->pruned;
     point->scored.solved = trial->solved;
     ql_blob_release(point->scored.residuals);
     point->scored.residuals = trial->residuals && !trial->failed ? ql_blob_hold(trial->residuals) : NULL;
+}
+
+void ql_record_take_estimate(ql_record *point, const ql_past *history) {
+    if (!point->scored.pruned)
+        return;
+    const ql_problem *problem = history->problem;
+    const ql_record *nearest = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < history->points.count; i++) {
+        const ql_record *other = &history->points.items[i];
+        if (other->scored.failed || other->scored.pruned)
+            continue;
+        double distance = 0;
+        for (size_t axis = 0; axis < history->box.size; axis++)
+            distance += (other->x[axis] - point->x[axis]) * (other->x[axis] - point->x[axis]);
+        if (!nearest || distance < least)
+            nearest = other, least = distance;
+    }
+    if (!nearest)
+        return;
+    ql_copy(point->x + history->box.size + problem->objective_count,
+            nearest->scored.values + problem->objective_count,
+            problem->value_count - problem->objective_count);
+    point->scored.failed = false;
 }
 
 void ql_records_clear(ql_record_list *list) {
@@ -66,7 +91,13 @@ void ql_past_repair(const ql_past *history, ql_random *random, double *x) {
 
 /* ---- Saving ---- */
 
-enum { UNENDED, DONE, FAILED };
+enum { UNENDED, DONE, FAILED, PRUNED, ESTIMATED };
+
+static uint8_t state_of(const ql_scored *scored) {
+    if (scored->pruned)
+        return scored->failed ? PRUNED : ESTIMATED;
+    return !scored->values ? UNENDED : scored->failed ? FAILED : DONE;
+}
 
 void ql_records_save(const ql_record_list *list, const ql_past *history, ql_writer *out) {
     ql_put_u64(out, list->count);
@@ -77,8 +108,8 @@ void ql_records_save(const ql_record_list *list, const ql_past *history, ql_writ
         ql_put_u32(out, point->origin.generation);
         ql_put_u32(out, point->origin.place);
         ql_put_raw(out, scored->genome->data, history->problem->genome_size);
-        ql_put_u8(out, !scored->values ? UNENDED : scored->failed ? FAILED : DONE);
-        if (!scored->values || scored->failed)
+        ql_put_u8(out, state_of(scored));
+        if (state_of(scored) == UNENDED || state_of(scored) == FAILED)
             continue;
         ql_put_raw(out, scored->values, history->problem->value_count * sizeof(double));
         ql_put_bytes(out, scored->residuals ? scored->residuals->data : NULL,
@@ -89,10 +120,11 @@ void ql_records_save(const ql_record_list *list, const ql_past *history, ql_writ
 static ql_status load_ending(ql_record *point, const ql_past *history, ql_reader *in) {
     uint8_t state = ql_get_u8(in);
     double *values = point->x + history->box.size;
-    in->failed |= state > FAILED;
+    in->failed |= state > ESTIMATED;
     point->scored.values = state == UNENDED ? NULL : values;
-    point->scored.failed = state == FAILED;
-    if (state != DONE)
+    point->scored.failed = state == FAILED || state == PRUNED;
+    point->scored.pruned = state >= PRUNED;
+    if (state == UNENDED || state == FAILED)
         return QL_OK;
     ql_get_into(in, values, history->problem->value_count * sizeof *values);
     size_t size;

@@ -59,6 +59,10 @@ void ql_record_clear(ql_record *point);
 /* For a point that the study has replaced. */
 void ql_record_move(ql_record *point, const ql_past *history, ql_blob *genome);
 void ql_record_end(ql_record *point, const ql_past *history, const ql_scored *trial);
+/* For a point that is being taken up. If it was pruned, the models are to see its estimate and not a wall, so
+ * it loses `failed`. Nothing is known of its constraints, and it gets those of the nearest point that
+ * finished. */
+void ql_record_take_estimate(ql_record *point, const ql_past *history);
 void ql_records_clear(ql_record_list *list);
 void ql_records_save(const ql_record_list *list, const ql_past *history, ql_writer *out);
 ql_status ql_records_load(ql_record_list *list, const ql_past *history, ql_reader *in);

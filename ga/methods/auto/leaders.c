@@ -49,6 +49,8 @@ static size_t most_crowded(const ql_leaders *leaders, const ql_problem *problem)
 
 void ql_leaders_offer(ql_leaders *leaders, const ql_problem *problem, const ql_scored *trial) {
     ql_scored *members = leaders->members;
+    if (trial->pruned)
+        return;
     size_t place = leaders->count++;
     for (; place > 0 && precedes(problem, trial, &members[place - 1]); place--)
         members[place] = members[place - 1];

@@ -144,7 +144,7 @@ static ql_status hear(ql_portfolio *portfolio, size_t place) {
     ql_record *point = &history->points.items[place];
     ql_evolution *evolution = &portfolio->evolution;
     QL_TRY(point->scored.failed ? QL_OK : start_models(portfolio, &point->scored));
-    if (!point->scored.failed &&
+    if (!point->scored.failed && !point->scored.pruned &&
         (portfolio->best == SIZE_MAX ||
          ql_better(history->problem, &point->scored, &point_at(portfolio, portfolio->best)->scored)))
         portfolio->best = place;

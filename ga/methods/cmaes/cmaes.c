@@ -264,10 +264,13 @@ static ql_status continue_run(strategy *self, const ql_scored *generation, const
                               size_t count) {
     const ql_problem *problem = self->method->problem;
     ql_lesson lesson = {.normals = self->normals, .order = order, .count = count};
-    for (size_t i = 0; i < count; i++)
-        lesson.successes += !generation[i].failed;
+    size_t finished = 0;
+    for (size_t i = 0; i < count; i++) {
+        finished += !generation[i].failed;
+        lesson.successes += !generation[i].failed || generation[i].pruned;
+    }
     ql_level best = ql_level_of(problem, &generation[order[0]]);
-    ql_level median = ql_level_of(problem, &generation[order[lesson.successes / 2]]);
+    ql_level median = ql_level_of(problem, &generation[order[finished / 2]]);
     if (lesson.successes > 0)
         QL_TRY(learn(self, lesson));
     else

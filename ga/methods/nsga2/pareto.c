@@ -60,17 +60,20 @@ void ql_pareto_free(ql_pareto *pareto) {
 static void enter(ql_pareto *self, const ql_scored *candidate, uint32_t index, uint64_t salt) {
     const ql_problem *problem = self->problem;
     double *costs = self->costs + index * problem->objective_count;
-    if (candidate->failed)
+    bool failed = candidate->failed && !candidate->pruned;
+    if (failed)
         memset(costs, 0, problem->objective_count * sizeof *costs);
     else
         ql_costs_of(problem, candidate->values, costs);
     self->contenders[index] = (ql_contender){
         .costs = costs,
-        .violation = candidate->failed ? 0 : ql_violation(problem, candidate->values),
+        .violation = candidate->pruned ? INFINITY
+                     : failed          ? 0
+                                       : ql_violation(problem, candidate->values),
         .lot = XXH3_64bits_withSeed(candidate->genome->data, ql_space_identity_size(problem->space), salt),
         .id = candidate->id,
         .index = index,
-        .layer = candidate->failed ? FAILURES : 0};
+        .layer = failed ? FAILURES : 0};
 }
 
 /* ---- Orders. Each is total, so that the result does not depend on the C library's sort. ---- */

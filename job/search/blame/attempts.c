@@ -42,7 +42,14 @@ ql_status ql_attempt_prepare(ql_blame *blame, ql_trials trial) {
     if (state->attachment)
         return QL_OK;
     size_t size = sizeof(ql_attempts) + sizeof(ql_candidate_head) + blame->job->problem->genome_size;
-    if (!(state->attachment = ql_blob_new(size)))
+    ql_writer bars = {0};
+    if (blame->job->problem->prunes)
+        ql_study_put_bars(blame->study, trial, &bars);
+    state->attachment = bars.failed ? NULL : ql_blob_new(size + bars.size);
+    if (state->attachment && bars.size > 0)
+        memcpy(state->attachment->data + size, bars.data, bars.size);
+    ql_writer_free(&bars);
+    if (!state->attachment)
         return ql_out_of_memory();
     *ql_attempts_of(trial) = (ql_attempts){.losses = state->losses};
     return QL_OK;
@@ -52,6 +59,7 @@ ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
     ql_attempts *attempts = ql_attempts_of(trial);
     ql_task task = ql_candidate_task(blame->job->problem, &trial.batch->recipes[trial.first],
                                      trial.batch->scored[trial.first].genome, attempts->retry, attempts + 1);
+    task.size = trial.batch->trials[trial.first].attachment->size - sizeof *attempts; /* with its bars */
     /* Should it take another host down, the run outlives any but the root. */
     task.avoided = attempts->losses > 0 ? ql_choose_host(0) : attempts->avoided;
     if (ql_farm_has_host(blame->farm, ql_chosen_host(attempts->only)))
@@ -114,6 +122,7 @@ static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcom
 
 ql_status ql_attempt_succeed(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
     ql_blame_weigh(blame, false);
+    ql_blame_miss_reports(blame);
     blame->longest_seconds = fmax(blame->longest_seconds, outcome->trace->seconds);
     ql_trace trace = *outcome->trace;
     trace.seconds += ql_attempts_of(trial)->earlier_seconds;
@@ -166,7 +175,7 @@ ql_status ql_attempt_fail(ql_blame *blame, ql_trials trial, int node, int host, 
     trace.status = ql_trace_stored_status(&trace);
     ql_status status = ql_writer_status(&log);
     if (status == QL_OK)
-        status = tell(blame, trial, &(ql_outcome){{1, 0, 1}, &trace, node});
+        status = tell(blame, trial, &(ql_outcome){{1, 0, 1, 0}, &trace, node});
     ql_writer_free(&log);
     return status;
 }

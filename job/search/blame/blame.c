@@ -112,7 +112,9 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
     if (attempts->cancelled)
         return fail_as_cancelled(blame, trial);
     attempts->losses = 0;
-    if (!trial.batch->scored[trial.first].failed) {
+    /* A pruned trial shows that the program works, as a success does. */
+    if (!trial.batch->scored[trial.first].failed || ql_trace_is_pruned(outcome->trace)) {
+        QL_TRY(ql_attempt_take_reports(blame, trial, outcome->trace));
         ql_crowd_note_success(blame, attempts);
         ql_failures_note_success(blame, trial);
         ql_controls_note_success(blame, event->host, attempts->round);

@@ -130,6 +130,9 @@ typedef struct {
     size_t isolating;           /* hosts that are kept free for one */
     int hosts_lost;
     ql_time calm_since; /* the last loss of a host, or the start of this run */
+
+    bool has_heard_reports;
+    uint64_t silent_trials; /* that ended before any had reported */
 } ql_blame;
 
 /* ---- blame.c ---- */
@@ -201,6 +204,13 @@ const ql_early_failure *ql_controls_early_failure(const ql_blame *blame);
 ql_status ql_controls_cancel(ql_blame *blame, uint64_t id, bool *was_running);
 ql_status ql_controls_tend(ql_blame *blame);
 ql_time ql_controls_due(const ql_blame *blame);
+
+/* ---- pruned.c ---- */
+
+/* For an attempt that has succeeded, or was pruned. */
+ql_status ql_attempt_take_reports(ql_blame *blame, ql_trials trial, const ql_trace *trace);
+/* Call it for each trial that ends well. It says once if `prune` has had nothing to go by. */
+void ql_blame_miss_reports(ql_blame *blame);
 
 /* ---- failures.c ---- */
 

@@ -29,7 +29,7 @@ static const ql_problem *problem_of(size_t job) {
 }
 
 static ql_output hear(ql_reader input, size_t piece, bool with_residuals) {
-    ql_output output = {.wants_residuals = with_residuals};
+    ql_output output = {.wants_residuals = with_residuals, .progress.problem = problem_of(!with_residuals)};
     for (size_t left; (left = ql_reader_left(&input)) > 0;) {
         size_t size = left < piece ? left : piece;
         const char *text = ql_get_raw(&input, size);
@@ -99,6 +99,12 @@ static bool run(ql_reader input) {
               pieces = hear(input, 1 + ql_reader_left(&input) % 13, false);
     CHECK(whole.answer_count == pieces.answer_count && same_bytes(&whole.answer, &pieces.answer));
     CHECK(whole.doubt == pieces.doubt && same_bytes(&whole.doubtful, &pieces.doubtful));
+    ql_writer reports[2] = {0};
+    ql_progress_describe(&whole.progress, &reports[0]);
+    ql_progress_describe(&pieces.progress, &reports[1]);
+    CHECK(same_bytes(&reports[0], &reports[1]) && whole.progress.questions == pieces.progress.questions);
+    ql_writer_free(&reports[0]);
+    ql_writer_free(&reports[1]);
     size_t size;
     const char *last = ql_tail_last_line(&pieces.errors, &size);
     CHECK(!memchr(last, '\n', size));

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t
         retry; /* which of the problem's `retries` this is; the caller of an expensive problem makes them */
     bool is_control;    /* it repeats the evaluation of its first parent, with the same seed */
+    ql_reader bars;     /* by which its reports are judged; see bars.h */
     const void *genome; /* `genome_size` bytes, aligned to 16 */
     /* If not NULL, it gets the genome that was scored: the method asks for local search, or the space has
      * room for notes (see ql_space_identity_size). A problem's `evaluate` finds a copy of `genome` here. It

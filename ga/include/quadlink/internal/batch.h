@@ -6,13 +6,14 @@
 #include <quadlink/internal/method.h>
 
 typedef struct {
-    uint64_t evaluations, gradient_passes, failures;
+    uint64_t evaluations, gradient_passes, failures, pruned;
 } ql_effort;
 
 static inline void ql_effort_add(ql_effort *sum, const ql_effort *more) {
     sum->evaluations += more->evaluations;
     sum->gradient_passes += more->gradient_passes;
     sum->failures += more->failures;
+    sum->pruned += more->pruned;
 }
 
 /* Points that hold their genomes, and own their values if they have any. */
@@ -25,7 +26,7 @@ void ql_points_clear(ql_point_list *points);
 typedef enum {
     QL_TRIAL_DONE,
     QL_TRIAL_FAILED,
-    QL_TRIAL_PRUNED,  /* ended early for doing badly; it ranks as a failure, but is not counted as one */
+    QL_TRIAL_PRUNED,  /* ended early for doing badly; see ql_scored */
     QL_TRIAL_WAITING, /* nobody has asked for it, or its last attempt was void */
     QL_TRIAL_ASKED,
     QL_TRIAL_RUNNING,
@@ -34,7 +35,7 @@ typedef enum {
 
 typedef struct {
     ql_trial_state state;
-    uint32_t attempts, reports; /* the second counts those of the latest attempt */
+    uint32_t attempts;
     /* How many attempts will have ended with the loss of their host, should the asker die now. The asker sets
      * it, it goes into the events of starts and voids, and a replay gives it back. */
     uint32_t losses;

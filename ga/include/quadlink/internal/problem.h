@@ -18,6 +18,9 @@ typedef struct {
     ql_blob *genome;
     const double *values;
     bool failed, solved;
+    /* It was ended early. It also has `failed`, since it has no result, but its objectives are finite: they
+     * are an estimate, by which it ranks between the trials that finished and those that really failed. */
+    bool pruned;
     /* Doubles whose sum of squares is the objective, where the problem has `residuals` and the trial did not
      * fail; otherwise NULL, as for a result from a table or a retry. A method is lent them in `observe` and
      * `learn`, and holds those that it keeps. */
@@ -55,6 +58,7 @@ struct ql_problem {
     bool expensive;               /* every evaluation is worth caching, and keeping in the journal */
     bool noisy;                   /* two evaluations of one genome may differ */
     bool residuals;               /* evaluations give them; see ql_scored */
+    bool prunes;                  /* its programs are stopped when their reports are poor */
     bool solvable;                /* evaluations may set `solved` */
     const ql_fitness_step *steps; /* NULL unless the fitness has `steps` */
     size_t step_count;
@@ -145,12 +149,14 @@ static inline ql_level ql_level_of(const ql_problem *problem, const ql_scored *c
                       problem->objectives[0].maximize ? -candidate->values[0] : candidate->values[0]};
 }
 
-/* Whether `a` is strictly better. A failure is worse than anything; then the smaller violation wins, then a
- * solved candidate, and then the first objective.
+/* Whether `a` is strictly better. A failure is worse than anything, and a pruned trial than any that
+ * finished; then the smaller violation wins, then a solved candidate, and then the first objective.
  */
 static inline bool ql_better(const ql_problem *problem, const ql_scored *a, const ql_scored *b) {
+    if (a->failed && b->failed && a->pruned && b->pruned)
+        return problem->objectives[0].maximize ? a->values[0] > b->values[0] : a->values[0] < b->values[0];
     if (a->failed || b->failed)
-        return !a->failed;
+        return !a->failed || (a->pruned && b->failed);
     double violation_a = ql_violation(problem, a->values), violation_b = ql_violation(problem, b->values);
     if (violation_a != violation_b)
         return violation_a < violation_b;

@@ -62,16 +62,18 @@ typedef struct {
     uint64_t parents[2];
     uint32_t parent_count;
     int64_t generation;
-    /* For an ending, the study's count of evaluations with this one, or 0 if it is not counted. For a start
-     * or a report, which of the trial's it is, from 1. For the adding of a retry that succeeded, which of the
-     * added points it is, from 1. For a step, the bytes that are stored of the trial's files. */
+    /* For an ending, the study's count of evaluations with this one, or 0 if it is not counted. For a start,
+     * which of the trial's it is, from 1. For a report, its objective, from 0. For the adding of a retry that
+     * succeeded, which of the added points it is, from 1. For a step, the bytes that are stored of the
+     * trial's files. */
     uint64_t number;
     int node;                           /* of a start, a step or an ending */
     double seconds;                     /* by the study's clock */
     ql_trace trace;                     /* of an ending */
     uint32_t losses;                    /* of a start or a void; see ql_trial */
-    int64_t step;                       /* of a report; or the place of a step among the problem's */
-    double value;                       /* of a report; or the seconds that a step took */
+    int64_t step;                       /* the place of a step among the problem's */
+    double reported_step;               /* of a report */
+    double value;                       /* a report's cost; or the seconds that a step took */
     const ql_search_progress *progress; /* of a generation */
 } ql_event;
 
@@ -120,10 +122,15 @@ ql_status ql_study_ask(ql_study *study, size_t most, ql_trials *trials);
 ql_trials ql_study_find(const ql_study *study, uint64_t id);
 /* The lowest id that is out. There must be one. */
 uint64_t ql_study_first_out(const ql_study *study);
-/* These three take one trial that is out. */
+/* These take one trial that is out. */
 ql_status ql_study_start(ql_study *study, ql_trials trial, int node);
 /* A value from the middle of the trial, which is better in the direction of the first objective. */
 ql_status ql_study_report(ql_study *study, ql_trials trial, int64_t step, double value, bool *go_on);
+/* For a trial that is judged where it runs: what to judge it by; see bars.h. They are the same whenever they
+ * are asked for, except in the steady state. */
+void ql_study_put_bars(const ql_study *study, ql_trials trial, ql_writer *out);
+/* The reports of such a trial, or of one of its steps, that has succeeded or was pruned. */
+ql_status ql_study_take_reports(ql_study *study, ql_trials trial, const ql_trace *trace);
 /* Its attempt says nothing about its point, so it is not told, and will be asked for again. */
 ql_status ql_study_void(ql_study *study, ql_trials trial);
 
@@ -134,7 +141,7 @@ typedef struct {
 } ql_outcome;
 
 /* The trials have ended, and the caller has written their values, `failed` and `solved` into the batch. One
- * that fails after a report has advised it to stop is pruned. */
+ * that fails after a report has advised it to stop is pruned, and gets an estimate for its values. */
 ql_status ql_study_tell(ql_study *study, ql_trials trials, const ql_outcome *outcome);
 /* A point from outside, which takes a place in the method's next proposal. With `values` it is not evaluated,
  * and counts for the best at once. Not for a study `by_recipe`. */

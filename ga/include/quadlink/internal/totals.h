@@ -37,7 +37,7 @@ enum { QL_MOST_REPEATED_GENERATIONS = 50 };
 
 typedef struct {
     int64_t generation; /* the last one that was scored; 0 is the first population, and -1 is before it */
-    uint64_t evaluations, gradient_passes, failures, hosts_lost;
+    uint64_t evaluations, gradient_passes, failures, pruned, hosts_lost;
     int64_t elapsed_ns;
     ql_scored best; /* so far; its genome is NULL until an evaluation succeeds, and with several objectives */
     double score;   /* the best's objective, or the front's hypervolume; NAN until an evaluation succeeds */

@@ -7,6 +7,7 @@
 #include <quadlink/internal/codec.h>
 
 #define QL_TRACE_TIMEOUT "timeout"
+#define QL_TRACE_PRUNED "pruned"
 /* Kinds of failure that help the master to find whose fault it was. They are stored as "failed". */
 #define QL_TRACE_DECLINED "declined" /* the program ran, and said that it has no value for the candidate */
 #define QL_TRACE_BROKEN "broken"     /* it could not start */
@@ -21,9 +22,14 @@ typedef struct {
     ql_reader log;       /* after a failure, the end of what the program printed */
     ql_reader files;     /* for each that is kept: a relative path by ql_put_text, and its size as a u64 */
     ql_reader residuals; /* doubles, which may be unaligned; mostly none */
+    ql_reader reports;   /* for each that counts, its step and its costs as doubles; see bars.h */
 } ql_trace;
 
-/* "ok", "failed" or QL_TRACE_TIMEOUT. */
+static inline bool ql_trace_is_pruned(const ql_trace *trace) {
+    return trace->status && strcmp(trace->status, QL_TRACE_PRUNED) == 0;
+}
+
+/* "ok", "failed", QL_TRACE_TIMEOUT or QL_TRACE_PRUNED. */
 const char *ql_trace_stored_status(const ql_trace *trace);
 void ql_trace_put(const ql_trace *trace, ql_writer *out);
 /* The trace points into the reader's bytes. */
