@@ -1,60 +1,7 @@
-#include <quadlink/internal/task_scheduler.h>
+/* Which waiting task starts next, and on which host. */
+#include "farm/task_queues.h"
 
-/* The requests with the same needs and the same hosts to avoid or keep to, the oldest first. If the first
- * finds no room then neither do the others, so a search looks at one request of each queue. No queue is
- * empty. */
-typedef struct ql_task_queue {
-    ql_needs needs;
-    int avoided, only; /* -1: none */
-    int large_hosts;   /* the present hosts that are large enough */
-    TAILQ_HEAD(request_list, ql_task_request) requests;
-    LIST_ENTRY(ql_task_queue) entry;
-} queue;
-
-/* ---- Hosts ---- */
-
-static bool is_large_enough(const ql_host_load *host, ql_needs needs) {
-    return host->nodes > 0 && needs.cores <= host->offer.cores && needs.gpus <= host->offer.gpus;
-}
-
-static int count_large_hosts(const ql_task_scheduler *scheduler, ql_needs needs) {
-    int count = 0;
-    for (size_t host = 0; host < scheduler->hosts.count; host++)
-        count += is_large_enough(&scheduler->hosts.items[host], needs);
-    return count;
-}
-
-bool ql_task_scheduler_can_hold(const ql_task_scheduler *scheduler, ql_needs needs) {
-    for (size_t host = 0; host < scheduler->hosts.count; host++)
-        if (is_large_enough(&scheduler->hosts.items[host], needs))
-            return true;
-    return false;
-}
-
-void ql_task_scheduler_rest(ql_task_scheduler *scheduler, int host, bool rests) {
-    ql_host_load *load = &scheduler->hosts.items[host];
-    rests &= load->nodes > 0;
-    scheduler->resting_hosts += rests - load->rests;
-    load->rests = rests;
-}
-
-ql_status ql_task_scheduler_set_host(ql_task_scheduler *scheduler, int host, ql_needs offer, int nodes) {
-    while (scheduler->hosts.count <= (size_t)host)
-        QL_TRY(ql_list_append(&scheduler->hosts, (ql_host_load){0}));
-    ql_host_load *load = &scheduler->hosts.items[host], before = *load;
-    load->offer = (ql_needs){offer.cores, offer.gpus < QL_HOST_GPUS ? offer.gpus : QL_HOST_GPUS};
-    load->nodes = nodes;
-    ql_task_scheduler_rest(scheduler, host, load->rests);
-    queue *each;
-    LIST_FOREACH(each, &scheduler->queues, entry)
-    each->large_hosts += is_large_enough(load, each->needs) - is_large_enough(&before, each->needs);
-    return QL_OK;
-}
-
-void ql_task_scheduler_count_idle(ql_task_scheduler *scheduler, int host, int change) {
-    scheduler->hosts.items[host].idle_nodes += change;
-    scheduler->idle_nodes += change;
-}
+/* ---- Room ---- */
 
 /* Cores are counted in parts, as many to a core as the host has nodes, so that a share is a whole number. */
 static int64_t parts_for(const ql_host_load *host, int cores) {
@@ -81,93 +28,6 @@ static bool has_room(const ql_host_load *host, ql_needs needs, const ql_needs *k
            (needs.gpus == 0 || needs.gpus + (kept ? kept->gpus : 0) <= free_gpus(host));
 }
 
-/* ---- Waiting requests ---- */
-
-static queue *queue_for(ql_task_scheduler *scheduler, ql_needs needs, int avoided, int only) {
-    queue *found;
-    LIST_FOREACH(found, &scheduler->queues, entry)
-    if (found->needs.cores == needs.cores && found->needs.gpus == needs.gpus && found->avoided == avoided &&
-        found->only == only)
-        return found;
-    if (!(found = malloc(sizeof *found)))
-        return NULL;
-    *found = (queue){
-        .needs = needs, .avoided = avoided, .only = only, .large_hosts = count_large_hosts(scheduler, needs)};
-    TAILQ_INIT(&found->requests);
-    LIST_INSERT_HEAD(&scheduler->queues, found, entry);
-    return found;
-}
-
-ql_status ql_task_scheduler_add(ql_task_scheduler *scheduler, ql_task_request *request) {
-    queue *home = request->queue =
-        queue_for(scheduler, request->needs, ql_chosen_host(request->avoided), ql_chosen_host(request->only));
-    if (!home)
-        return ql_out_of_memory();
-    ql_task_request *later = request->order ? TAILQ_FIRST(&home->requests) : NULL;
-    while (later && later->order < request->order)
-        later = TAILQ_NEXT(later, entry);
-    if (later)
-        TAILQ_INSERT_BEFORE(later, request, entry);
-    else
-        TAILQ_INSERT_TAIL(&home->requests, request, entry);
-    if (!request->order)
-        request->order = ++scheduler->last_order;
-    scheduler->waiting++;
-    return QL_OK;
-}
-
-void ql_task_scheduler_remove(ql_task_scheduler *scheduler, ql_task_request *request) {
-    queue *home = request->queue;
-    if (!home)
-        return;
-    TAILQ_REMOVE(&home->requests, request, entry);
-    request->queue = NULL;
-    scheduler->waiting--;
-    if (TAILQ_EMPTY(&home->requests)) {
-        LIST_REMOVE(home, entry);
-        free(home);
-    }
-}
-
-void ql_task_scheduler_clear(ql_task_scheduler *scheduler) {
-    for (queue *each = LIST_FIRST(&scheduler->queues), *next; each; each = next) {
-        next = LIST_NEXT(each, entry);
-        free(each);
-    }
-    ql_list_free(&scheduler->hosts);
-    *scheduler = (ql_task_scheduler){0};
-}
-
-static bool comes_before(const ql_task_request *request, const ql_task_request *other) {
-    bool is_bound = request->queue->only >= 0;
-    return is_bound == (other->queue->only >= 0) ? request->order < other->order : is_bound;
-}
-
-ql_task_request *ql_task_scheduler_bound_to(const ql_task_scheduler *scheduler, int host) {
-    queue *each;
-    LIST_FOREACH(each, &scheduler->queues, entry)
-    if (each->only == host)
-        return TAILQ_FIRST(&each->requests);
-    return NULL;
-}
-
-ql_task_request *ql_task_scheduler_oldest(const ql_task_scheduler *scheduler) {
-    ql_task_request *oldest = NULL;
-    queue *each;
-    LIST_FOREACH(each, &scheduler->queues, entry)
-    if (each->large_hosts > 0 && (!oldest || comes_before(TAILQ_FIRST(&each->requests), oldest)))
-        oldest = TAILQ_FIRST(&each->requests);
-    return oldest;
-}
-
-ql_task_request *ql_task_scheduler_too_large(const ql_task_scheduler *scheduler) {
-    queue *each;
-    LIST_FOREACH(each, &scheduler->queues, entry)
-    if (each->large_hosts == 0)
-        return TAILQ_FIRST(&each->requests);
-    return NULL;
-}
-
 /* ---- Choosing ---- */
 
 static bool has_other_host(const ql_task_scheduler *scheduler, ql_needs needs, int host) {
@@ -190,28 +50,71 @@ static bool is_suited(const ql_task_scheduler *scheduler, const ql_task_request 
            (host != request->queue->avoided || !has_other_host(scheduler, request->needs, host));
 }
 
+static bool ends_in_time(const ql_task_scheduler *scheduler, const ql_task_request *request) {
+    return request->expected_ns > 0 && scheduler->now_ns + request->expected_ns <= scheduler->reserved_ns;
+}
+
+/* Spare room is lent only against a booking, by which it comes back. */
+static bool fits_spare_room(const ql_task_scheduler *scheduler, const ql_task_request *request) {
+    return request->expected_ns > 0 && request->needs.cores > 0 &&
+           request->needs.cores <= scheduler->spare.cores && request->needs.gpus <= scheduler->spare.gpus;
+}
+
 static bool can_start(const ql_task_scheduler *scheduler, const ql_task_request *request, int host,
                       const ql_task_request *oldest) {
-    bool reserved = request != oldest && host == ql_chosen_host(scheduler->reserved);
-    return is_suited(scheduler, request, host) &&
+    bool reserved =
+        request != oldest && host == ql_chosen_host(scheduler->reserved) &&
+        !(scheduler->is_timed && (ends_in_time(scheduler, request) || fits_spare_room(scheduler, request)));
+    return is_suited(scheduler, request, host) && !(reserved && scheduler->is_timed) &&
            has_room(&scheduler->hosts.items[host], request->needs, reserved ? &oldest->needs : NULL);
+}
+
+/* Of a host's free cores, those that are left over once it is filled with the widest tasks. A narrow task
+ * does least harm in the smallest such gap that holds it: the larger gaps then grow until they hold a wide
+ * task again. One that fits no gap takes a wide task's room, which counts as the largest gap. */
+static int gap_for(const ql_task_scheduler *scheduler, const ql_host_load *host, ql_needs needs) {
+    int gap = needs.cores > 0 && scheduler->widest > 0 ? (int)free_cores(host) % scheduler->widest : 0;
+    return gap >= needs.cores ? gap : scheduler->widest;
+}
+
+/* Above 0 if the task takes more from wider tasks and from those with GPUs on `host` than on `rival`. */
+static int compare_harm(const ql_task_scheduler *scheduler, const ql_host_load *host,
+                        const ql_host_load *rival, ql_needs needs) {
+    if (free_gpus(host) != free_gpus(rival))
+        return free_gpus(host) - free_gpus(rival);
+    return gap_for(scheduler, host, needs) - gap_for(scheduler, rival, needs);
 }
 
 /* Tasks that take a share are spread evenly. The others are packed tightly, away from GPUs that they would
  * leave without cores, so that wide tasks find room. */
-static bool is_better(const ql_host_load *host, const ql_host_load *rival, ql_needs needs) {
+static bool is_better(const ql_task_scheduler *scheduler, const ql_host_load *host, const ql_host_load *rival,
+                      ql_needs needs) {
     if (needs.cores == 0 && needs.gpus == 0)
         return host->idle_nodes > rival->idle_nodes;
-    if (free_gpus(host) != free_gpus(rival))
-        return free_gpus(host) < free_gpus(rival);
-    return free_cores(host) < free_cores(rival);
+    int harm = compare_harm(scheduler, host, rival, needs);
+    return harm ? harm < 0 : free_cores(host) < free_cores(rival);
+}
+
+/* Whether no wide task is likely to miss the room that this one takes: there would still be room for one
+ * if every waiting task were wide. */
+static bool has_plenty(const ql_task_scheduler *scheduler) {
+    size_t places = 0;
+    for (size_t i = 0; i < scheduler->hosts.count; i++) {
+        const ql_host_load *host = &scheduler->hosts.items[i];
+        if (host->nodes > 0 && !host->rests && free_cores(host) > 0)
+            places += (size_t)free_cores(host) / (size_t)scheduler->widest;
+    }
+    return places > scheduler->waiting;
 }
 
 /* -1 if it cannot start now. */
 static int find_host(const ql_task_scheduler *scheduler, const ql_task_request *request,
                      const ql_task_request *oldest) {
-    if (can_start(scheduler, request, ql_chosen_host(request->preferred), oldest))
-        return ql_chosen_host(request->preferred);
+    int preferred = ql_chosen_host(request->preferred);
+    bool may_stay = can_start(scheduler, request, preferred, oldest);
+    ql_needs needs = request->needs;
+    if (may_stay && (needs.cores == 0 || needs.cores >= scheduler->widest || has_plenty(scheduler)))
+        return preferred;
     const ql_host_load *hosts = scheduler->hosts.items;
     int best = -1, unseen = scheduler->idle_nodes;
     size_t count = scheduler->hosts.count, host = scheduler->next_host;
@@ -219,9 +122,12 @@ static int find_host(const ql_task_scheduler *scheduler, const ql_task_request *
         host = host < count ? host : 0;
         unseen -= hosts[host].idle_nodes;
         if (hosts[host].idle_nodes > 0 && can_start(scheduler, request, (int)host, oldest) &&
-            (best < 0 || is_better(&hosts[host], &hosts[best], request->needs)))
+            (best < 0 || is_better(scheduler, &hosts[host], &hosts[best], needs)))
             best = (int)host;
     }
+    if (may_stay &&
+        (best < 0 || gap_for(scheduler, &hosts[preferred], needs) <= gap_for(scheduler, &hosts[best], needs)))
+        return preferred;
     return best;
 }
 
@@ -238,6 +144,68 @@ static int host_to_reserve(const ql_task_scheduler *scheduler, const ql_task_req
     return best;
 }
 
+static int by_host_and_end(const void *a, const void *b) {
+    const ql_booking *first = a, *second = b;
+    return first->host != second->host ? first->host - second->host
+                                       : (first->end_ns > second->end_ns) - (first->end_ns < second->end_ns);
+}
+
+/* Reserves the host that is expected to have room first. The time is never put off. Were it renewed at each
+ * event, every task that overran would count as about to end, its cores would be lent again, and on a large
+ * cluster a wide task could wait for ever. As it is, only tasks that began before that time can delay it. */
+static void reserve_by_time(ql_task_scheduler *scheduler, const ql_task_request *oldest) {
+    ql_booking *sorted = scheduler->sorted_bookings.items;
+    size_t count = scheduler->bookings.count;
+    memcpy(sorted, scheduler->bookings.items, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_host_and_end);
+    for (size_t i = 0; i < count;) {
+        int host = sorted[i].host;
+        if (!is_suited(scheduler, oldest, host)) {
+            i++;
+            continue;
+        }
+        const ql_host_load *load = &scheduler->hosts.items[host];
+        ql_needs spare = {load->offer.cores - load->cores - oldest->needs.cores,
+                          free_gpus(load) - oldest->needs.gpus};
+        double time_ns = 0;
+        for (; i < count && sorted[i].host == host; i++)
+            if (spare.cores < 0 || spare.gpus < 0 || sorted[i].end_ns == time_ns) {
+                time_ns = sorted[i].end_ns;
+                spare.cores += sorted[i].needs.cores;
+                spare.gpus += sorted[i].needs.gpus;
+            }
+        if (!scheduler->is_timed || time_ns < scheduler->reserved_ns) {
+            scheduler->reserved = ql_choose_host(host);
+            scheduler->is_timed = true;
+            scheduler->reserved_ns = time_ns;
+            scheduler->spare = spare;
+        }
+    }
+}
+
+static bool has_room_for_another(const ql_task_scheduler *scheduler, const ql_task_request *oldest) {
+    queue *each;
+    LIST_FOREACH(each, &scheduler->queues, entry) {
+        const ql_task_request *first = TAILQ_FIRST(&each->requests);
+        if (first != oldest && find_host(scheduler, first, first) >= 0)
+            return true;
+    }
+    return false;
+}
+
+/* A reservation by time is made only when it is needed, since the later it is made, the more is known. */
+static void reserve(ql_task_scheduler *scheduler, const ql_task_request *oldest) {
+    if (is_suited(scheduler, oldest, ql_chosen_host(scheduler->reserved)))
+        return;
+    scheduler->reserved = (ql_host_choice){0};
+    scheduler->is_timed = false;
+    if (oldest->expected_ns > 0 && oldest->needs.cores > 0 && scheduler->untimed_grants == 0 &&
+        has_room_for_another(scheduler, oldest))
+        reserve_by_time(scheduler, oldest);
+    if (!scheduler->is_timed && scheduler->overtaken >= oldest->needs.cores)
+        scheduler->reserved = ql_choose_host(host_to_reserve(scheduler, oldest));
+}
+
 /* The earliest request that can start although the oldest cannot, or NULL. */
 static ql_task_request *backfill(ql_task_scheduler *scheduler, const ql_task_request *oldest, int *host) {
     if (scheduler->blocked_order != oldest->order) {
@@ -245,9 +213,7 @@ static ql_task_request *backfill(ql_task_scheduler *scheduler, const ql_task_req
         scheduler->overtaken = 0;
         scheduler->reserved = (ql_host_choice){0};
     }
-    bool has_waited = scheduler->overtaken >= oldest->needs.cores;
-    if (has_waited && !is_suited(scheduler, oldest, ql_chosen_host(scheduler->reserved)))
-        scheduler->reserved = ql_choose_host(host_to_reserve(scheduler, oldest));
+    reserve(scheduler, oldest);
     ql_task_request *chosen = NULL;
     queue *each;
     LIST_FOREACH(each, &scheduler->queues, entry) {
@@ -260,15 +226,62 @@ static ql_task_request *backfill(ql_task_scheduler *scheduler, const ql_task_req
             *host = found;
         }
     }
-    scheduler->overtaken += chosen && !has_waited;
+    scheduler->overtaken += chosen && scheduler->overtaken < oldest->needs.cores;
+    return chosen;
+}
+
+/* A request that must leave its preferred host gives way to one like it that prefers `host`. The hosts' loads
+ * are the same either way, and one move is saved. */
+static ql_task_request *give_way(ql_task_request *chosen, int host) {
+    enum { LOOK_AHEAD = 32, MOST_TIMES = 4 };
+    int preferred = ql_chosen_host(chosen->preferred);
+    if (preferred < 0 || preferred == host || chosen->needs.cores == 0 || chosen->gave_way >= MOST_TIMES)
+        return chosen;
+    ql_task_request *other = TAILQ_NEXT(chosen, entry);
+    for (int i = 0; other && i < LOOK_AHEAD; i++, other = TAILQ_NEXT(other, entry))
+        if (ql_chosen_host(other->preferred) == host) {
+            chosen->gave_way++;
+            return other;
+        }
     return chosen;
 }
 
 /* ---- Grants ---- */
 
-static ql_grant occupy(ql_task_scheduler *scheduler, int host, ql_needs needs) {
+/* Gives the booking's number. */
+static uint32_t book(ql_task_scheduler *scheduler, const ql_task_request *request, int host, bool overtakes) {
+    ql_booking booking = {
+        .host = host, .needs = request->needs, .end_ns = scheduler->now_ns + request->expected_ns};
+    if (overtakes && scheduler->is_timed && host == ql_chosen_host(scheduler->reserved) &&
+        !ends_in_time(scheduler, request)) {
+        booking.borrowed_from = scheduler->blocked_order;
+        scheduler->spare.cores -= request->needs.cores;
+        scheduler->spare.gpus -= request->needs.gpus;
+    }
+    uint32_t number = scheduler->unused_booking;
+    if (number)
+        scheduler->unused_booking = scheduler->bookings.items[number - 1].next_unused;
+    else
+        number = (uint32_t)++scheduler->bookings.count;
+    scheduler->bookings.items[number - 1] = booking;
+    return number;
+}
+
+static void end_booking(ql_task_scheduler *scheduler, uint32_t number) {
+    ql_booking *booking = &scheduler->bookings.items[number - 1];
+    if (booking->borrowed_from && booking->borrowed_from == scheduler->blocked_order &&
+        booking->host == ql_chosen_host(scheduler->reserved)) {
+        scheduler->spare.cores += booking->needs.cores;
+        scheduler->spare.gpus += booking->needs.gpus;
+    }
+    *booking = (ql_booking){.host = -1, .next_unused = scheduler->unused_booking};
+    scheduler->unused_booking = number;
+}
+
+static ql_grant occupy(ql_task_scheduler *scheduler, int host, ql_needs needs, uint32_t booking) {
     ql_host_load *load = &scheduler->hosts.items[host];
-    ql_grant grant = {.host = host, .cores = needs.cores};
+    ql_grant grant = {.host = host, .cores = needs.cores, .booking = booking};
+    scheduler->untimed_grants += !booking;
     for (int i = 0; i < needs.gpus; i++) {
         uint64_t lowest_free = ~load->gpus & (load->gpus + 1);
         grant.gpus |= lowest_free;
@@ -285,20 +298,28 @@ ql_task_request *ql_task_scheduler_next(ql_task_scheduler *scheduler, ql_grant *
     if (!chosen)
         return NULL;
     int host = find_host(scheduler, chosen, chosen);
-    if (host < 0 && !(chosen = backfill(scheduler, chosen, &host)))
+    bool overtakes = host < 0;
+    if (overtakes && (scheduler->never_backfills || !(chosen = backfill(scheduler, chosen, &host))))
         return NULL;
+    if (!overtakes && scheduler->is_timed)
+        scheduler->blocked_order = 0; /* its time has come, even if it gives way */
+    chosen = give_way(chosen, host);
     ql_task_scheduler_remove(scheduler, chosen);
     scheduler->next_host = (size_t)host + 1;
-    *grant = occupy(scheduler, host, chosen->needs);
+    bool is_timed = chosen->expected_ns > 0 && chosen->needs.cores > 0;
+    *grant = occupy(scheduler, host, chosen->needs, is_timed ? book(scheduler, chosen, host, overtakes) : 0);
     return chosen;
 }
 
 ql_grant ql_task_scheduler_take_share(ql_task_scheduler *scheduler, int host) {
-    return occupy(scheduler, host, (ql_needs){0});
+    return occupy(scheduler, host, (ql_needs){0}, 0);
 }
 
 void ql_task_scheduler_release(ql_task_scheduler *scheduler, ql_grant grant) {
     ql_host_load *load = &scheduler->hosts.items[grant.host];
+    if (grant.booking)
+        end_booking(scheduler, grant.booking);
+    scheduler->untimed_grants -= !grant.booking;
     load->shares -= grant.cores == 0;
     load->cores -= grant.cores;
     load->gpus &= ~grant.gpus;

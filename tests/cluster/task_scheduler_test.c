@@ -147,6 +147,119 @@ static void steps_with_their_own_cores_are_twice_as_fast(void **state) {
     assert_true(finished >= 2 * 8 * ROUNDS);
 }
 
+static void a_lower_rank_comes_first(void **state) {
+    (void)state;
+    add_host(0, (ql_needs){.cores = 8}, 8);
+    const int ranks[] = {3, 1, 3, 2, 1}, order[] = {1, 4, 3, 0, 2};
+    for (int i = 0; i < 5; i++)
+        add(i, (ql_task_request){.needs.cores = 1 + i % 2, .rank = (uint64_t)ranks[i]});
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(start(), order[i]);
+}
+
+static int host_given(int number, int cores, int preferred) {
+    add(number, (ql_task_request){.needs.cores = cores, .preferred = ql_choose_host(preferred)});
+    assert_int_equal(start(), number);
+    return tasks[number].grant.host;
+}
+
+static void a_narrow_task_leaves_its_host_only_to_spare_the_last_wide_room(void **state) {
+    (void)state;
+    for (int host = 0; host < 3; host++)
+        add_host(host, (ql_needs){.cores = 4}, 4);
+    assert_int_equal(host_given(0, 4, 0), 0);
+    end(0);
+    assert_int_equal(host_given(0, 1, 0), 0);
+    assert_int_equal(host_given(1, 1, 1), 1);
+    assert_int_not_equal(host_given(2, 1, 2), 2);
+}
+
+static void like_tasks_change_places_to_stay_on_their_hosts(void **state) {
+    (void)state;
+    for (int host = 0; host < 2; host++) {
+        add_host(host, (ql_needs){.cores = 2}, 2);
+        assert_int_equal(host_given(host, 2, host), host);
+    }
+    for (int i = 2; i < 9; i++)
+        add(i, (ql_task_request){.needs.cores = 2, .preferred = ql_choose_host(i > 2)});
+    const int order[] = {1, 3, 4, 5, 6, 2};
+    for (int i = 0; i < 5; i++) {
+        end(order[i]);
+        assert_int_equal(start(), order[i + 1]);
+    }
+}
+
+/* ---- Expected durations ---- */
+
+static void add_timed(int number, int cores, double expected_ns) {
+    add(number, (ql_task_request){.needs.cores = cores, .expected_ns = expected_ns});
+}
+
+/* Of ten cores, six are taken until 100, and the oldest waiting task needs nine. */
+static void block_a_wide_task(void) {
+    add_host(0, (ql_needs){.cores = 10}, 10);
+    add_timed(0, 6, 100);
+    assert_int_equal(start(), 0);
+    add_timed(1, 9, 50);
+    add_timed(2, 2, 101);
+    add_timed(3, 2, 100);
+    add_timed(4, 1, 500);
+    add_timed(5, 1, 500);
+}
+
+static void without_backfill_nothing_passes(void **state) {
+    (void)state;
+    scheduler.never_backfills = true;
+    block_a_wide_task();
+    assert_int_equal(start(), -1);
+    end(0);
+    assert_int_equal(start(), 1);
+    assert_int_equal(start(), -1);
+}
+
+static void backfill_uses_the_time_and_the_cores_that_a_reservation_leaves(void **state) {
+    (void)state;
+    block_a_wide_task();
+    assert_int_equal(start(), 3);
+    assert_int_equal(start(), 4);
+    assert_int_equal(start(), -1);
+    end(4);
+    scheduler.now_ns = 60;
+    assert_int_equal(start(), 5);
+    end(0);
+    end(3);
+    scheduler.now_ns = 100;
+    assert_int_equal(start(), 1);
+}
+
+/* Narrow tasks keep coming, and each takes up to ten times what was expected. */
+static void tasks_that_overrun_do_not_starve_a_wide_one(void **state) {
+    (void)state;
+    enum { WIDE = MOST_TASKS - 1, EXPECTED = 10, LONGEST = 100 };
+    add_host(0, (ql_needs){.cores = 32}, 32);
+    for (int i = 0; i < WIDE; i++) {
+        if (i == 32)
+            add_timed(WIDE, 20, EXPECTED);
+        add_timed(i, 1, EXPECTED);
+    }
+    unsigned seed = 1;
+    int passed = 0;
+    for (int started = -1, now = 0; started != WIDE; now++) {
+        assert_in_range(now, 0, EXPECTED + LONGEST);
+        scheduler.now_ns = now;
+        for (int i = 0; i < WIDE; i++)
+            if (tasks[i].state == RUNNING && tasks[i].ends_at == now) {
+                end(i);
+                add_timed(i, 1, EXPECTED);
+            }
+        while ((started = start()) >= 0 && started != WIDE) {
+            tasks[started].ends_at = now + 1 + rand_r(&seed) % LONGEST;
+            passed += now > 0;
+        }
+    }
+    assert_true(passed > 0);
+}
+
 /* ---- Seeded ---- */
 
 static void check_load(int host, ql_needs offer, int nodes) {
@@ -165,8 +278,9 @@ static void check_load(int host, ql_needs offer, int nodes) {
     assert_true(running <= nodes && cores <= offer.cores + 1e-9 && gpus >> offer.gpus == 0);
 }
 
-static void add_at_random(ql_random *random, int number, const ql_needs *offers, uint32_t hosts) {
-    ql_task_request request = {.needs.cores = (int)ql_random_below(random, 2)};
+static void add_at_random(ql_random *random, int number, const ql_needs *offers, uint32_t hosts, bool timed) {
+    ql_task_request request = {.needs.cores = timed + (int)ql_random_below(random, 2 - timed),
+                               .expected_ns = timed ? 1 + ql_random_below(random, 4) : 0};
     if (ql_random_below(random, 200) == 0)
         request.needs = offers[ql_random_below(random, hosts)];
     if (ql_random_below(random, 8) == 0)
@@ -193,11 +307,12 @@ static void run_schedule(uint64_t seed) {
     }
     uint64_t oldest = 0;
     for (int now = 0, oldest_since = 0; now < 300; now++) {
+        scheduler.now_ns = now;
         for (int i = 0; i < MOST_TASKS; i++) {
             if (tasks[i].state == RUNNING && tasks[i].ends_at == now)
                 end(i);
             if (tasks[i].state == UNUSED)
-                add_at_random(&random, i, offers, hosts);
+                add_at_random(&random, i, offers, hosts, seed % 3 == 0);
         }
         for (int i; (i = start()) >= 0;)
             tasks[i].ends_at = now + 1 + (int)ql_random_below(&random, LONGEST_TASK);
@@ -232,6 +347,12 @@ int main(void) {
         TEST(a_preference_yields_to_a_full_host_but_an_avoided_host_is_a_last_resort),
         TEST(a_task_that_is_added_again_regains_its_place),
         TEST(steps_with_their_own_cores_are_twice_as_fast),
+        TEST(a_lower_rank_comes_first),
+        TEST(a_narrow_task_leaves_its_host_only_to_spare_the_last_wide_room),
+        TEST(like_tasks_change_places_to_stay_on_their_hosts),
+        TEST(without_backfill_nothing_passes),
+        TEST(backfill_uses_the_time_and_the_cores_that_a_reservation_leaves),
+        TEST(tasks_that_overrun_do_not_starve_a_wide_one),
         TEST(no_host_is_oversubscribed_and_no_task_starves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

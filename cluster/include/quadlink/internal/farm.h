@@ -25,11 +25,12 @@ typedef struct {
     bool watched;
     /* All zero is one node's share. The task also occupies one node, however few cores it needs. */
     ql_needs needs;
-    ql_host_choice preferred; /* it goes there if that host has room when its turn comes */
+    ql_host_choice preferred; /* it goes there if that has room, unless wider tasks need the room */
     ql_host_choice avoided;   /* it goes there only if no other host can take it */
     /* It goes to this host before any other task does, even if the host rests. If the host goes first, the
      * task is cancelled. */
     ql_host_choice only;
+    uint64_t rank; /* among scheduled tasks a lower one comes first; see ql_step_rank. It may be left 0 */
     uint64_t given_gpus; /* set by the farm for the service: bit n is GPU n of those that the host offers */
 } ql_task;
 
