@@ -51,6 +51,7 @@ typedef enum {
     QL_FLAG_CHARSET,
     QL_FLAG_SKIP,
     QL_FLAG_MINIMUM,
+    QL_FLAG_CORES,
     QL_FLAG_DOT
 } ql_flag;
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static const struct poptOption flags[] = {
+    QL_OPTION("cores", QL_FLAG_CORES, "N", "the cores of all hosts together; short for --set processors=N"),
     QL_SWITCH("minimum", QL_FLAG_MINIMUM,
               "also find the fewest processors that come within 1% of unlimited ones"),
     QL_OPTION("vary", QL_FLAG_VARY, "KEY=A,B", "try each value, as in processors=76,128; repeatable"),
@@ -46,6 +47,8 @@ static ql_status carry_out(const ql_arguments *arguments, ql_plan_study **study)
             QL_TRY(set(*study, given->value));
         else if (given->flag == QL_FLAG_SEED)
             QL_TRY(ql_plan_study_set(*study, "seed", given->value, "--seed"));
+        else if (given->flag == QL_FLAG_CORES)
+            QL_TRY(ql_plan_study_set(*study, "processors", given->value, "--cores"));
         else if (given->flag == QL_FLAG_VARY)
             QL_TRY(vary(*study, given->value));
     }
@@ -79,16 +82,18 @@ static int plan(const ql_arguments *arguments) {
 
 const ql_command ql_command_plan = {
     .name = "plan",
-    .operands = {"PLAN.yaml"},
-    .summary = "predict the time and processor use of a long pipeline",
-    .details = "Simulates a pipeline under generational and steady-state selection. Each step takes\n"
-               "`parallel` processors at once, for time / parallel. A plan looks like this:\n\n"
-               "    population: 8\n"
-               "    offspring: 80\n"
-               "    processors: 76\n"
-               "    steps:\n"
-               "      - {name: prepare, time: 80m}\n"
-               "      - {name: simulate, time: {normal: [180h, 15h]}, parallel: 4}\n",
+    .operands = {"DIR|PLAN.yaml"},
+    .summary = "predict a run's time on other cores, or a pipeline's",
+    .details =
+        "Simulates a pipeline under generational and steady-state selection. A run's folder gives\n"
+        "its steps, their measured times, its hosts and its search. In a plan's file, each step takes\n"
+        "`parallel` processors at once, for time / parallel. A plan looks like this:\n\n"
+        "    population: 8\n"
+        "    offspring: 80\n"
+        "    processors: 76\n"
+        "    steps:\n"
+        "      - {name: prepare, time: 80m}\n"
+        "      - {name: simulate, time: {normal: [180h, 15h]}, parallel: 4}\n",
     .flags = flags,
     .run = plan,
 };

@@ -62,6 +62,8 @@ void ql_print_study(const ql_plan_study *study) {
             ql_print(stdout, "Case %zu: %s", i + 1, outcome->label);
             puts(ql_style_code(stdout, QL_PLAIN));
         }
+        if (outcome->summary)
+            printf("%s\n", outcome->summary);
         printf("%s\n\n", outcome->description);
         print_figures(outcome);
         print_use(study, i, count == 1 ? 4 : 2);

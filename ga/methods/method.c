@@ -92,14 +92,16 @@ static ql_status read_joined(ql_yaml *search, const ql_setting *const *tables, s
  * window keeps more of them busy, but has the method propose from older results. A few trials at once are
  * limited by the rounds of results that they get, so their window is narrow. From 32 on, this is about the
  * least that keeps over 70% busy when the times are log-normal with a sigma of 0.5. */
-void ql_method_set_parallel(ql_method *method, int64_t parallel) {
+int64_t ql_window_for(int64_t parallel) {
     int64_t doublings = 0;
     while (INT64_C(1) << doublings < parallel)
         doublings++;
+    return doublings < 4 ? parallel : parallel * (9 * doublings - 10) / 20;
+}
+
+void ql_method_set_parallel(ql_method *method, int64_t parallel) {
     method->parallel = parallel;
-    method->window = ql_is_ordered(method) && !method->type->design
-                         ? (doublings < 4 ? parallel : parallel * (9 * doublings - 10) / 20)
-                         : 0;
+    method->window = ql_is_ordered(method) && !method->type->design ? ql_window_for(parallel) : 0;
     if (method->type->widen && ql_is_generational(method))
         method->type->widen(method);
 }

@@ -7,6 +7,7 @@
 #define NEAR_ENOUGH 1.01
 /* The search for the minimum tries every count in turn while that costs at most this many steps. */
 #define SCAN_BUDGET 2e6
+#define MOST_PROCESSORS_TRIED (1 << 20)
 
 typedef struct {
     double total_s, active_s;
@@ -62,39 +63,75 @@ ql_status ql_forecast_make(const ql_plan *plan, ql_plan_model model, ql_forecast
     return status;
 }
 
-/* Only multiples of this many processors can be in use. */
+ql_status ql_forecast_mean(const ql_plan *plan, ql_plan_model model, bool unlimited, double *mean_s) {
+    means mean = {0};
+    QL_TRY(repeat(
+        (ql_plan_simulation){
+            .plan = plan, .model = model, .processors = plan->processors, .unlimited = unlimited},
+        NULL, &mean));
+    *mean_s = mean.total_s;
+    return QL_OK;
+}
+
+static int64_t common_divisor(int64_t divisor, int64_t other) {
+    while (other) {
+        int64_t rest = divisor % other;
+        divisor = other;
+        other = rest;
+    }
+    return divisor;
+}
+
+/* Only multiples of this many processors can be in use. Any further processor may bring a GPU. */
 static int64_t common_width(const ql_plan *plan) {
     int64_t divisor = plan->widest;
     for (size_t i = 0; i < plan->step_count; i++)
-        for (int64_t other = plan->steps[i].parallel; other;) {
-            int64_t rest = divisor % other;
-            divisor = other;
-            other = rest;
-        }
+        divisor = common_divisor(divisor, plan->steps[i].gpus ? 1 : plan->steps[i].parallel);
+    for (size_t i = 0; i < plan->hosts.kind_count; i++)
+        divisor = common_divisor(divisor, plan->hosts.kinds[i].cores);
     return divisor;
+}
+
+static ql_status try_count(const ql_plan *plan, ql_plan_model model, int64_t processors, double goal_s,
+                           bool *suffices) {
+    *suffices = false;
+    for (const ql_plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (!ql_plan_hosts_hold(&plan->hosts, processors, (ql_needs){(int)step->parallel, (int)step->gpus}))
+            return QL_OK;
+    means mean = {0};
+    ql_status status =
+        repeat((ql_plan_simulation){.plan = plan, .model = model, .processors = processors}, NULL, &mean);
+    *suffices = status == QL_OK && mean.total_s <= goal_s;
+    return status == QL_INVALID ? QL_OK : status; /* outlasting the clock is just too slow */
 }
 
 /* One more processor can lengthen a schedule (Graham's anomaly), so halving the range may step over the least
  * count. It is used only until the rest can be tried from the bottom up. */
 ql_status ql_forecast_minimum(const ql_plan *plan, ql_plan_model model, ql_forecast *forecast) {
-    ql_plan_simulation simulation = {.plan = plan, .model = model, .processors = ql_plan_plenty(plan)};
+    ql_plan_simulation simulation = {.plan = plan, .model = model, .unlimited = true};
     means unlimited;
     QL_TRY(repeat(simulation, NULL, &unlimited));
     double goal_s = NEAR_ENOUGH * unlimited.total_s;
 
     /* In units, `high` is known to suffice. With fewer than `low`, a step or the work itself would not fit.
      */
-    int64_t unit = common_width(plan), high = simulation.processors / unit;
+    int64_t unit = common_width(plan), high = ql_plan_plenty(plan) / unit;
     int64_t low = (int64_t)ceil(fmax((double)plan->widest, unlimited.active_s / goal_s) / (double)unit);
     double steps = (double)(plan->repeats * plan->offspring) * (double)plan->step_count;
+    /* Hosts can leave cores that no step fits, or lack GPUs, and then more are needed. */
+    for (bool suffices = plan->hosts.kind_count == 0; !suffices; high *= suffices ? 1 : 2) {
+        QL_TRY(try_count(plan, model, high * unit, goal_s, &suffices));
+        if (!suffices && high * unit > MOST_PROCESSORS_TRIED)
+            return ql_fail(QL_INVALID,
+                           "over %d processors on such hosts are still slower than unlimited ones; give the "
+                           "hosts more GPUs, or leave out --minimum",
+                           MOST_PROCESSORS_TRIED);
+    }
     while (low < high) {
         int64_t tried = (double)(high - low) * steps > SCAN_BUDGET ? low + (high - low) / 2 : low;
-        simulation.processors = tried * unit;
-        means mean;
-        ql_status status = repeat(simulation, NULL, &mean);
-        if (status != QL_OK && status != QL_INVALID) /* outlasting the clock is just too slow */
-            return status;
-        if (status == QL_OK && mean.total_s <= goal_s)
+        bool suffices = false;
+        QL_TRY(try_count(plan, model, tried * unit, goal_s, &suffices));
+        if (suffices)
             high = tried;
         else
             low = tried + 1;

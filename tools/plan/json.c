@@ -20,12 +20,23 @@ static json_t *forecast_of(const ql_forecast *forecast) {
 
 static json_t *case_of(const ql_plan_case *studied) {
     const ql_forecast *forecasts = studied->outcome.forecasts;
-    return json_pack("{sI so so sf}", "seed", (json_int_t)studied->plan.seed, ql_plan_model_keys[0],
-                     forecast_of(&forecasts[0]), ql_plan_model_keys[1], forecast_of(&forecasts[1]), "speedup",
-                     studied->outcome.speedup);
+    json_t *object = json_pack("{sI so so sf}", "seed", (json_int_t)studied->plan.seed, ql_plan_model_keys[0],
+                               forecast_of(&forecasts[0]), ql_plan_model_keys[1], forecast_of(&forecasts[1]),
+                               "speedup", studied->outcome.speedup);
+    const ql_plan *plan = &studied->plan;
+    if (plan->selection >= 0)
+        object = ql_json_merge(
+            object, json_pack("{ss sf ss}", "selection", ql_plan_model_keys[plan->selection], "forecast_s",
+                              forecasts[plan->selection].mean_s, "limit", studied->outcome.limit));
+    if (plan->run.processors > 0)
+        object = ql_json_with(object, "run",
+                              json_pack("{sf sI sI sb}", "seconds", ql_plan_seconds(plan->run.time_ns),
+                                        "trials", (json_int_t)plan->run.trials, "processors",
+                                        (json_int_t)plan->run.processors, "finished", plan->run.finished));
+    return object;
 }
 
-/* A plan's numbers are all whole. Any other value is given as it was typed. */
+/* A value that is not a whole number is given as it was typed. */
 static json_t *value_of(const ql_varied_key *varied, size_t choice) {
     int64_t number = 0;
     return ql_yaml_integer(varied->values[choice], varied->key, INT64_MIN, INT64_MAX, &number) == QL_OK

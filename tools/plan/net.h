@@ -11,6 +11,7 @@
 typedef struct {
     ql_time start, stop;
     uint32_t individual, mutation, step;
+    uint32_t host;
     uint32_t first_processor; /* where the step's `parallel` processors begin in its schedule's list */
 } ql_firing;
 
@@ -27,7 +28,8 @@ void ql_schedule_clear(ql_schedule *schedule);
 typedef struct {
     const ql_plan *plan;
     ql_plan_model model;
-    int64_t processors; /* in place of the plan's; at least its widest step */
+    int64_t processors; /* in place of the plan's; they must hold each step */
+    bool unlimited;     /* in place of those, one host on which no step waits */
     uint32_t repeat;
     ql_schedule *schedule; /* an empty one to fill, or NULL */
 

@@ -78,6 +78,8 @@ static void add_case(ql_page *page, const ql_plan_study *study, size_t index) {
     const ql_plan_outcome *outcome = &studied->outcome;
     if (study->varied_count)
         ql_page_heading(page, "Case %zu: %s", index + 1, outcome->label);
+    if (outcome->summary)
+        ql_page_note(page, "%s", outcome->summary);
     for (int model = 0; model < QL_PLAN_MODELS; model++)
         ql_page_fact(page, ql_plan_model_names[model], "%s",
                      ql_figure_duration(outcome->forecasts[model].mean_s).text);

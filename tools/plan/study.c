@@ -1,18 +1,30 @@
 #include "plan/study.h"
 
 #include "plan/forecast.h"
+#include "plan/from_run.h"
+#include "plan/summary.h"
 #include <quadlink/internal/seed.h>
 
 #include <quadlink/internal/memory.h>
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* ---- Setting up ---- */
 
+static ql_status load_document(ql_plan_study *study) {
+    struct stat about;
+    study->is_of_run = stat(study->path, &about) == 0 && S_ISDIR(about.st_mode);
+    if (!study->is_of_run)
+        return ql_yaml_load(study->path, &study->document);
+    for (size_t length = strlen(study->path); length > 1 && study->path[length - 1] == '/';)
+        study->path[--length] = 0;
+    return ql_plan_from_run(study->path, &study->document);
+}
+
 ql_status ql_plan_study_load(const char *path, ql_plan_study **study) {
     ql_plan_study *made = calloc(1, sizeof *made);
-    ql_status status =
-        made && (made->path = strdup(path)) ? ql_yaml_load(path, &made->document) : ql_out_of_memory();
+    ql_status status = made && (made->path = strdup(path)) ? load_document(made) : ql_out_of_memory();
     if (status == QL_OK) {
         made->case_count = 1;
         status = ql_yaml_map(made->document, "a plan");
@@ -28,6 +40,7 @@ static void clear_case(ql_plan_case *studied) {
     free(studied->outcome.label);
     free(studied->outcome.description);
     free(studied->outcome.caveat);
+    free(studied->outcome.summary);
     for (int model = 0; model < QL_PLAN_MODELS; model++)
         ql_schedule_clear(&studied->schedules[model]);
 }
@@ -144,13 +157,15 @@ static ql_status simulate_cases(ql_plan_study *study, bool find_minimum) {
         }
         studied->outcome.speedup =
             forecasts[QL_PLAN_GENERATIONAL].mean_s / forecasts[QL_PLAN_STEADY_STATE].mean_s;
+        if (studied->plan.selection >= 0)
+            QL_TRY(ql_plan_summarise(&studied->plan, &studied->outcome));
     }
     return QL_OK;
 }
 
 ql_status ql_plan_study_run(ql_plan_study *study, bool find_minimum, const char *folder) {
     QL_TRY(read_cases(study));
-    QL_TRY(ql_folder_open(folder, study->path, false, NULL, &study->folder));
+    QL_TRY(ql_folder_open(folder, study->is_of_run ? "plan" : study->path, false, NULL, &study->folder));
     ql_status status = refuse_overwriting(study);
     if (status == QL_OK)
         status = simulate_cases(study, find_minimum);

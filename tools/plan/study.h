@@ -26,6 +26,7 @@ typedef struct {
 
 struct ql_plan_study {
     char *path;
+    bool is_of_run;
     ql_yaml *document;
     ql_varied_key varied[QL_VARIED_KEY_LIMIT];
     size_t varied_count;

@@ -5,11 +5,25 @@
 
 #include <math.h>
 
-static const char *const names[] = {"normal", "uniform", "lognormal", NULL};
+static const char *const names[] = {"normal", "uniform", "lognormal", "measured", NULL};
+
+static ql_status read_measured(const ql_yaml *list, ql_step_time *time) {
+    if (list->kind != QL_YAML_LIST || list->count == 0)
+        return ql_yaml_fail(list, "measured takes a list of one or more durations, as in [55m, 1h, 70m]");
+    *time = (ql_step_time){.distribution = QL_TIME_MEASURED, .measured = list};
+    for (size_t i = 0; i < list->count; i++) {
+        int64_t one = 0;
+        QL_TRY(ql_yaml_duration(list->items[i], "a measured time", &one));
+        time->mean += (double)one / (double)list->count;
+    }
+    return QL_OK;
+}
 
 static ql_status read_distribution(const ql_yaml *name, const ql_yaml *pair, ql_step_time *time) {
     int index = 0;
     QL_TRY(ql_yaml_choice(name, "the distribution", names, &index));
+    if (index == QL_TIME_MEASURED)
+        return read_measured(pair, time);
     bool uniform = index == QL_TIME_UNIFORM;
     const char *first_name = uniform ? "the least time" : "the mean";
     const char *second_name = uniform ? "the most time" : "the standard deviation";
@@ -24,7 +38,7 @@ static ql_status read_distribution(const ql_yaml *name, const ql_yaml *pair, ql_
     if (index == QL_TIME_LOGNORMAL && first == 0)
         return ql_yaml_fail(pair->items[0], "the mean of a lognormal time must be more than 0");
     double spread = uniform ? (double)(second - first) / 2 : (double)second;
-    *time = (ql_step_time){(ql_distribution)index, (double)first + (uniform ? spread : 0), spread};
+    *time = (ql_step_time){(ql_distribution)index, (double)first + (uniform ? spread : 0), spread, NULL};
     return QL_OK;
 }
 
@@ -36,7 +50,7 @@ ql_status ql_step_time_read(ql_yaml *node, ql_step_time *time) {
                                   "{normal: [2h, 10m]}, {uniform: [1h, 3h]} or {lognormal: [2h, 30m]}");
     int64_t fixed = 0;
     QL_TRY(ql_yaml_duration(node, "time", &fixed));
-    *time = (ql_step_time){QL_TIME_FIXED, (double)fixed, 0};
+    *time = (ql_step_time){QL_TIME_FIXED, (double)fixed, 0, NULL};
     return QL_OK;
 }
 
@@ -53,6 +67,13 @@ double ql_step_time_draw(const ql_step_time *time, ql_random *random) {
     case QL_TIME_LOGNORMAL: {
         double relative = time->spread / time->mean, log_variance = ql_log1p(relative * relative);
         return time->mean * ql_exp(sqrt(log_variance) * ql_random_normal(random) - log_variance / 2);
+    }
+    case QL_TIME_MEASURED: {
+        const ql_yaml *drawn =
+            time->measured->items[ql_random_below(random, (uint32_t)time->measured->count)];
+        int64_t nanoseconds = 0;
+        return ql_yaml_duration(drawn, "a measured time", &nanoseconds) == QL_OK ? (double)nanoseconds
+                                                                                 : time->mean;
     }
     case QL_TIME_FIXED:
         break;

@@ -5,13 +5,20 @@
 #include <quadlink/internal/random.h>
 #include <quadlink/internal/yaml.h>
 
-typedef enum { QL_TIME_NORMAL, QL_TIME_UNIFORM, QL_TIME_LOGNORMAL, QL_TIME_FIXED } ql_distribution;
+typedef enum {
+    QL_TIME_NORMAL,
+    QL_TIME_UNIFORM,
+    QL_TIME_LOGNORMAL,
+    QL_TIME_MEASURED,
+    QL_TIME_FIXED
+} ql_distribution;
 
 /* In nanoseconds. */
 typedef struct {
     ql_distribution distribution;
-    double mean;   /* as stated, which is all that a scheduler may know */
-    double spread; /* the standard deviation, or half the width of a uniform range */
+    double mean;             /* as stated, which is all that a scheduler may know */
+    double spread;           /* the standard deviation, or half the width of a uniform range */
+    const ql_yaml *measured; /* the list of times, which is borrowed */
 } ql_step_time;
 
 ql_status ql_step_time_read(ql_yaml *node, ql_step_time *time);

@@ -17,7 +17,8 @@ static bool is_modest_case(const ql_plan_study *study, const char *key, const ch
                     ql_plan_read(document, &plan) == QL_OK;
     ql_yaml_free(document);
     /* One that cannot be read is refused at once. */
-    return !readable || (plan.processors <= 16 && plan.repeats * plan.offspring * plan.total_width <= 300);
+    return !readable || (plan.processors <= 16 && plan.hosts.cores <= 32 &&
+                         plan.repeats * plan.offspring * plan.total_width <= 300);
 }
 
 static bool vary(ql_plan_study *study, char *lines) {

@@ -184,6 +184,8 @@ static inline bool ql_is_ordered(const ql_method *method) {
     return method->type->sequential && method->model != QL_MODEL_STEADY_STATE;
 }
 enum { QL_MOST_PARALLEL = 1000000 };
+/* The window of an ordered method that has so many trials under way. */
+int64_t ql_window_for(int64_t parallel);
 /* It sets the window too, or the size of a generation. */
 void ql_method_set_parallel(ql_method *method, int64_t parallel);
 /* About how many bytes one population needs. */

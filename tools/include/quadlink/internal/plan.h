@@ -1,6 +1,7 @@
 /* Predicting the time and processor use of a long pipeline. docs/plans.md describes the model.
  *
- * A study is a plan file with its overrides and the values to try. Each combination of those is a case. */
+ * A study is a plan file, or the plan of a run, with its overrides and the values to try. Each combination of
+ * those is a case. */
 #ifndef QUADLINK_INTERNAL_PLAN_H
 #define QUADLINK_INTERNAL_PLAN_H
 
@@ -25,10 +26,14 @@ typedef struct {
     char *caveat;      /* what a reader of the figures should know, or NULL */
     ql_forecast forecasts[QL_PLAN_MODELS];
     double speedup; /* of the steady state over generations */
+    /* These are NULL unless the plan names its selection. */
+    char *summary;     /* whole lines: that forecast, the run's own time, and the limit */
+    const char *limit; /* the key that holds it back: "processors", "population" or "offspring" */
 } ql_plan_outcome;
 
 typedef struct ql_plan_study ql_plan_study;
 
+/* `path` is a plan's file or a run's folder. */
 ql_status ql_plan_study_load(const char *path, ql_plan_study **study);
 /* Accepts NULL. */
 void ql_plan_study_free(ql_plan_study *study);
