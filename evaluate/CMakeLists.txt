@@ -1,4 +1,4 @@
-quadlink_layer(evaluate USES ga runtime PACKAGES libxxhash LIBRARIES Threads::Threads)
+quadlink_layer(evaluate USES ga runtime PACKAGES libxxhash libpcre2-8 LIBRARIES Threads::Threads)
 
 # helper/ is a program of its own, whose bytes the layer carries; see process/helper.h.
 get_target_property(sources quadlink_evaluate SOURCES)

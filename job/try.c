@@ -27,11 +27,11 @@ typedef struct {
 } check;
 
 static void pass_on(ql_heard kind, const char *text, size_t size, void *context) {
-    static const ql_trial_stream streams[] = {[QL_HEARD_SETTING] = QL_TRIAL_SETTING,
-                                              [QL_HEARD_INPUT] = QL_TRIAL_INPUT,
-                                              [QL_HEARD_OUTPUT] = QL_TRIAL_OUTPUT,
-                                              [QL_HEARD_ERRORS] = QL_TRIAL_ERRORS,
-                                              [QL_HEARD_REMARK] = QL_TRIAL_REMARK};
+    static const ql_trial_stream streams[] = {
+        [QL_HEARD_SETTING] = QL_TRIAL_SETTING, [QL_HEARD_INPUT] = QL_TRIAL_INPUT,
+        [QL_HEARD_OUTPUT] = QL_TRIAL_OUTPUT,   [QL_HEARD_ERRORS] = QL_TRIAL_ERRORS,
+        [QL_HEARD_REMARK] = QL_TRIAL_REMARK,   [QL_HEARD_DECK] = QL_TRIAL_DECK,
+        [QL_HEARD_MATCH] = QL_TRIAL_MATCH};
     const check *self = context;
     if (self->listen && size > 0)
         self->listen(streams[kind], text, size, self->context);

@@ -13,11 +13,10 @@ static void end_line(ql_transcript *self) {
 }
 
 static void add_piece(ql_transcript *self, ql_trial_stream stream, const char *text, size_t size) {
-    static const char *const labels[] = {[QL_TRIAL_SETTING] = "given",
-                                         [QL_TRIAL_INPUT] = "stdin",
-                                         [QL_TRIAL_OUTPUT] = "stdout",
-                                         [QL_TRIAL_ERRORS] = "stderr",
-                                         [QL_TRIAL_REMARK] = "note"};
+    static const char *const labels[] = {
+        [QL_TRIAL_SETTING] = "given", [QL_TRIAL_INPUT] = "stdin", [QL_TRIAL_OUTPUT] = "stdout",
+        [QL_TRIAL_ERRORS] = "stderr", [QL_TRIAL_REMARK] = "note", [QL_TRIAL_DECK] = "deck",
+        [QL_TRIAL_MATCH] = "read"};
     if (stream != self->stream)
         end_line(self);
     if (self->column == 0) {

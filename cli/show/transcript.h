@@ -8,7 +8,7 @@
 typedef struct {
     ql_trial_stream stream; /* of the open line */
     size_t column;          /* bytes of the open line; 0 if there is none */
-    size_t lines[QL_TRIAL_REMARK + 1], bytes_unshown;
+    size_t lines[QL_TRIAL_MATCH + 1], bytes_unshown;
 } ql_transcript;
 
 /* A ql_trial_listener. It shortens long lines, and stops showing a stream that goes on for pages. */

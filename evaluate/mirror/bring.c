@@ -202,11 +202,16 @@ static ql_status make(ql_mirror *mirror, const ql_entry *folder, ql_entry *entry
     static const char *const copying[] = {"cp -", "copytree", "rsync ", NULL};
     struct stat real = {0}, own;
     char target[PATH_MAX];
+    /* A deck must not be written through a link to a real folder. */
+    bool holds_own_file = ql_entry_is_own_file(mirror, true);
+    entry->must_copy |= holds_own_file;
+    entry->named |= holds_own_file;
     bool plain = entry->guarded || (!entry->on_path && !entry->named &&
                                     (folder->above || (folder->filled && is_numbered(entry->name))));
     if (!plain && lstat(mirror->real, &real) != 0)
         return entry->on_path ? ql_fail(QL_SYSTEM, "cannot find %s: %m", mirror->real) : QL_OK;
-    bool is_link = S_ISLNK(real.st_mode), is_near = is_link && leads_to_neighbour(mirror, folder, target);
+    bool is_link = S_ISLNK(real.st_mode),
+         is_near = is_link && !holds_own_file && leads_to_neighbour(mirror, folder, target);
     if (is_link && !is_near)
         stat(mirror->real, &real);
     entry->author = S_ISREG(real.st_mode) ? ql_author_of(mirror->real, &real) : QL_BY_USER;
@@ -284,7 +289,7 @@ static ql_status update(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
         ql_entry_empty(mirror, entry);
         entry->leftover = QL_HIDDEN;
     }
-    if (entry->leftover >= QL_TO_HIDE)
+    if (entry->leftover >= QL_TO_HIDE || ql_entry_is_own_file(mirror, false))
         return QL_OK;
     if (entry->form != QL_ABSENT && is_outdated(mirror, entry)) {
         /* make reads a source only once that has been edited, which must not pass for its first version. */

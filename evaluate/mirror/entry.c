@@ -48,6 +48,21 @@ ql_entry *ql_entry_add(ql_mirror *mirror, ql_entry *folder, const char *name) {
     return entry;
 }
 
+bool ql_entry_is_own_file(const ql_mirror *mirror, bool or_above) {
+    const ql_writer *names = &mirror->mentions->own_files;
+    size_t top = strcmp(mirror->folder, "/") == 0 ? 0 : strlen(mirror->folder);
+    if (names->size == 0 || strncmp(mirror->real, mirror->folder, top) != 0 || mirror->real[top] != '/')
+        return false;
+    const char *below = mirror->real + top + 1;
+    size_t length = strlen(below);
+    for (size_t at = 0; at < names->size; at += strlen(ql_writer_text(names) + at) + 1) {
+        const char *name = ql_writer_text(names) + at;
+        if (strncmp(name, below, length) == 0 && (!name[length] || (or_above && name[length] == '/')))
+            return true;
+    }
+    return false;
+}
+
 static bool is_checked(ql_form form) {
     return form != QL_ABSENT && form != QL_PLAIN_LINK;
 }

@@ -97,6 +97,10 @@ typedef ql_status ql_entry_visitor(ql_mirror *mirror, ql_entry *folder, ql_entry
  * and not listed. */
 ql_status ql_entry_visit(ql_mirror *mirror, ql_entry *folder, ql_entry_visitor *visit);
 
+/* Whether the current entry is one of an evaluation's own files, or with `or_above` a folder that leads to
+ * one. */
+bool ql_entry_is_own_file(const ql_mirror *mirror, bool or_above);
+
 /* Whether the program has read the current file, followed the link or listed the folder, since it was marked.
  */
 bool ql_entry_was_used(const ql_mirror *mirror, const ql_entry *entry, const struct stat *own);

@@ -129,6 +129,7 @@ void ql_mentions_clear(ql_mentions *mentions) {
     ql_writer_free(&mentions->code);
     ql_writer_free(&mentions->cut);
     ql_writer_free(&mentions->guarded);
+    ql_writer_free(&mentions->own_files);
     ql_list_free(&mentions->words);
     for (size_t i = 0; i < mentions->files.count; i++)
         free(mentions->files.items[i]);

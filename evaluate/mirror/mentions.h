@@ -16,6 +16,9 @@ typedef struct {
     /* The locks in the job's folder and the files that they guard, which a mirror links to. The caller fills
      * it with their names, each with a zero byte. */
     ql_writer guarded;
+    /* In the same way, the paths from the job's folder of files that are each evaluation's own. A mirror
+     * neither brings nor publishes them. */
+    ql_writer own_files;
 } ql_mentions;
 
 /* Relative paths start from `folder`. Clear it either way. */

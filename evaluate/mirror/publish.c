@@ -380,7 +380,7 @@ static bool is_named_for_control(const ql_mirror *mirror, const ql_entry *entry)
 }
 
 static ql_status settle(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
-    if (entry->leftover >= QL_TO_HIDE)
+    if (entry->leftover >= QL_TO_HIDE || ql_entry_is_own_file(mirror, false))
         return QL_OK;
     entry->is_new = false;
     struct stat own;

@@ -1,15 +1,33 @@
 /* A shell command that is started for each evaluation. */
 #include "program/environment.h"
 #include "program/lines.h"
+#include "program/matches.h"
 #include "program/program.h"
 #include "program/sources.h"
 #include "program/variables.h"
 #include "program/verdict.h"
 
+/* A simulator that knows nothing of us may print RESULT in its own sense. So where the patterns give all that
+ * is needed, a line that cannot be read is passed over. */
+static ql_status read_with_patterns(ql_runner *runner, ql_evaluation *evaluation, bool gave_up) {
+    ql_results results = ql_lines_results(runner, evaluation);
+    ql_results_begin(&results);
+    ql_status status = runner->output.answer_count ? ql_lines_take_answer(runner, evaluation) : QL_OK;
+    if (status == QL_FAILED && !gave_up && !runner->failure_kind && ql_matches_suffice(runner->program))
+        ql_results_begin(&results);
+    else
+        QL_TRY(status);
+    QL_TRY(ql_matches_take_output(runner, evaluation));
+    QL_TRY(ql_matches_take_files(runner, evaluation, ql_runner_folder(runner)));
+    QL_TRY(ql_matches_require(runner, evaluation));
+    return ql_lines_finish(runner, evaluation);
+}
+
 /* Its time includes its start, since a quick command may have ended before we hear that it has started. */
 static ql_status ask(ql_runner *runner, ql_try *try) {
     QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
     ql_runner_plan(runner, try);
+    QL_TRY(ql_runner_write_decks(runner, try, ql_runner_folder(runner)));
     QL_TRY(ql_runner_start(runner));
     ql_lines_send(runner);
     ql_status status =
@@ -21,6 +39,8 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
     bool gave_up = output->answer_count > 0 && output->answer.size > 0 && output->answer.data[0] == 'F';
     if (runner->ending.wait_status != 0 && !gave_up)
         return ql_fail_by_ending(runner, "");
+    if (runner->program->readings.count > 0 && (output->answer_count || !output->wants_residuals))
+        return read_with_patterns(runner, try->evaluation, gave_up);
     return output->answer_count || output->doubt
                ? ql_lines_read_answer(runner, try->evaluation)
                : ql_fail_by_ending(runner, output->wants_residuals

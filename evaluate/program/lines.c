@@ -1,6 +1,7 @@
 #include "program/lines.h"
 
 #include "files/kept.h"
+#include "program/matches.h"
 #include "program/reply.h"
 #include "program/turn.h"
 #include "program/verdict.h"
@@ -29,6 +30,7 @@ static ql_status write_request(ql_runner *runner, const ql_try *try) {
 
 void ql_lines_send(ql_runner *runner) {
     ql_output_reset(&runner->output);
+    ql_matches_listen(runner);
     ql_runner_tell(runner, QL_HEARD_INPUT, runner->request.data, runner->request.size);
     ql_runner_send(runner);
 }

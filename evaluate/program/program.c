@@ -33,19 +33,44 @@ ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_
     for (size_t i = 0; i < ql_listed_count(keys->files); i++)
         QL_TRY(ql_yaml_path(ql_listed_item(keys->files, i), "an item of files", &(const char *){NULL}));
     QL_TRY(ql_kept_check(keys->keep));
+    if (!style->one_request && (keys->templates || keys->read))
+        return ql_yaml_fail(keys->templates ? keys->templates : keys->read,
+                            "a worker takes neither templates nor read, which need a program that starts and "
+                            "ends with each evaluation; use command in place of worker");
+    QL_TRY(ql_decks_read(&self->decks, keys->templates));
+    QL_TRY(ql_readings_read(&self->readings, keys->read));
     self->goals.printed = style->ask != NULL;
     return ql_goals_read(&self->goals, problem);
+}
+
+/* In a folder that evaluations share, one would overwrite another's deck, or read its results. */
+static ql_status keep_own_files_apart(ql_program *self) {
+    ql_writer *names = &self->folder.mentions.own_files;
+    for (size_t i = 0; i < self->decks.count; i++)
+        ql_put_word(names, self->decks.items[i].name);
+    for (size_t i = 0; i < self->readings.count; i++)
+        if (self->readings.items[i].file)
+            ql_put_word(names, self->readings.items[i].file);
+    if (names->size == 0 || self->keys.files || self->folder.mirrored)
+        return ql_writer_status(names);
+    return ql_yaml_fail(self->decks.count ? self->keys.templates : self->keys.read,
+                        "each evaluation needs its own %s, but they share the job's folder, since %s list "
+                        "what the program needs in fitness.files",
+                        ql_writer_text(names),
+                        self->keys.in_place ? "in_place is set; remove that, or"
+                                            : "the program takes file locks;");
 }
 
 static ql_status open_folder(ql_program *self) {
     const ql_program_keys *keys = &self->keys;
     bool isolated = self->problem.expensive && !keys->in_place;
     ql_job_folder_clear(&self->folder);
-    return ql_job_folder_open(&self->folder, keys->folder,
+    QL_TRY(ql_job_folder_open(&self->folder, keys->folder,
                               !isolated     ? NULL
                               : keys->shell ? keys->text
                                             : "",
-                              keys->files ? &self->bundle : NULL);
+                              keys->files ? &self->bundle : NULL));
+    return keep_own_files_apart(self);
 }
 
 /* A command that runs in place may build its own executable, which nothing then tells from the user's. */
@@ -80,17 +105,20 @@ ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unus
                             "--set fitness.folder=DIR",
                             self->keys.folder);
     QL_TRY(ql_bundle_read(&self->bundle, self->keys.folder, self->keys.files));
+    QL_TRY(ql_decks_gather(&self->decks, self->keys.folder, problem->space));
     return open_folder(self);
 }
 
 void ql_program_encode(const ql_problem *problem, ql_writer *out) {
     ql_bundle_encode(&((const ql_program *)problem)->bundle, out);
+    ql_decks_encode(&((const ql_program *)problem)->decks, out);
     ql_watch_encode(ql_program_watch(problem), out);
 }
 
 ql_status ql_program_decode(ql_problem *problem, ql_reader *in) {
     ql_program *self = (ql_program *)problem;
     QL_TRY(ql_bundle_decode(&self->bundle, in));
+    QL_TRY(ql_decks_decode(&self->decks, in, problem->space));
     QL_TRY(open_folder(self));
     return ql_watch_decode(self->folder.watch, in);
 }
@@ -185,6 +213,8 @@ void ql_program_destroy(ql_problem *problem) {
     ql_program *self = (ql_program *)problem;
     await_leaving(self);
     ql_bundle_clear(&self->bundle);
+    ql_decks_clear(&self->decks);
+    ql_readings_clear(&self->readings);
     ql_job_folder_clear(&self->folder);
     ql_destroy_with_goals(problem);
 }

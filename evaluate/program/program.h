@@ -8,6 +8,7 @@
  *     batches.c      evaluations by a library, through shared memory
  *     verdict.c      the cause of a failure, and an evaluation's trace
  *     surroundings.c what the machine, and not the candidate, did to a program
+ *     matches.c      its decks, and what its patterns match; ../deck has their parts
  *     reply.c        the meaning of a RESULT or FAIL line
  *     environment.c  what a program is started with
  *     runner.c       one node's running program, and the pipes to it
@@ -47,6 +48,10 @@
 #define QL_SHELL_SETTINGS(key, text)                                                                         \
     {key, QL_SETTING_NODE, offsetof(ql_program, keys.shell), .form = "text", .help = (text)},                \
     QL_PROGRAM_SETTINGS,                                                                                     \
+    {"templates", QL_SETTING_NODE, offsetof(ql_program, keys.templates), .form = "a map",                    \
+     .help = "each [input deck](programs.md#templates) to write, with its template; not for a worker"},      \
+    {"read", QL_SETTING_NODE, offsetof(ql_program, keys.read), .form = "a map",                              \
+     .help = "each result's [pattern](programs.md#reading-results), or `{file, pattern}`; not for a worker"}, \
     {"keep", QL_SETTING_NODE, offsetof(ql_program, keys.keep), .form = "a list of names or patterns",        \
      .help = "files to bring back to `evaluations/ID/` in the run folder"},                                  \
     {"prune", QL_SETTING_FLAG, offsetof(ql_problem, prunes),                                                 \

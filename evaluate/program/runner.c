@@ -15,12 +15,17 @@ enum { READ_END, WRITE_END };
 ql_runner *ql_runner_new(const ql_program *program, int node) {
     enum { CLEARLY_PAST_S = 60 };
     ql_runner *runner = calloc(1, sizeof *runner);
-    if (!runner)
+    if (!runner || !(runner->scans = calloc(program->readings.count + 1, sizeof *runner->scans))) {
+        free(runner);
         return NULL;
+    }
+    for (size_t i = 0; i < program->readings.count; i++)
+        runner->scans[i].pattern =
+            program->readings.items[i].file ? NULL : program->readings.items[i].pattern;
     runner->program = program;
     runner->node = node;
     runner->output.wants_residuals = program->problem.residuals && program->style->ask;
-    runner->output.wants_results = ql_reported_count(&program->problem) > 1;
+    runner->output.wants_results = ql_reported_count(&program->problem) > 1 && program->readings.count == 0;
     runner->output.progress.problem = program->style->ask ? &program->problem : NULL;
     runner->output.ends_at_answer = !program->style->one_request;
     runner->stamp = time(NULL) - CLEARLY_PAST_S;
@@ -54,6 +59,9 @@ void ql_runner_free(ql_runner *runner) {
         munmap(runner->batch, runner->batch_bytes);
     ql_close_descriptor(&runner->batch_descriptor);
     ql_output_clear(&runner->output);
+    for (size_t i = 0; i < runner->program->readings.count; i++)
+        ql_scan_clear(&runner->scans[i]);
+    free(runner->scans);
     ql_writer_free(&runner->request);
     ql_writer_free(&runner->plan);
     ql_writer_free(&runner->notes);
@@ -174,6 +182,9 @@ static bool receive(ql_runner *runner, int *stream) {
         return false;
     bool is_out = stream == &runner->out;
     (is_out ? ql_output_add : ql_output_add_errors)(&runner->output, chunk, (size_t)got);
+    for (size_t i = 0; is_out && i < runner->program->readings.count; i++)
+        if (runner->scans[i].pattern)
+            ql_scan_add(&runner->scans[i], chunk, (size_t)got);
     if (!is_out || runner->program->style->ask)
         ql_runner_tell(runner, is_out ? QL_HEARD_OUTPUT : QL_HEARD_ERRORS, chunk, (size_t)got);
     return true;

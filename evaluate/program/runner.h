@@ -6,6 +6,8 @@
 #ifndef EVALUATE_PROGRAM_RUNNER_H
 #define EVALUATE_PROGRAM_RUNNER_H
 
+#include "deck/decks.h"
+#include "deck/readings.h"
 #include "files/bundle.h"
 #include "kind.h"
 #include "process/protocol.h"
@@ -45,6 +47,7 @@ typedef struct {
     const char *text; /* that text, or the library's path */
     const char *folder;
     ql_yaml *files, *keep;
+    ql_yaml *templates, *read;
     int64_t cores, timeout_ns;
     bool in_place;
 } ql_program_keys;
@@ -57,6 +60,8 @@ typedef struct {
     const ql_yaml *map; /* `fitness` */
     ql_bundle bundle;
     ql_job_folder folder;
+    ql_decks decks;
+    ql_readings readings;
     /* The runners of nodes that have closed. A node may not wait, so their programs all leave at once, and
      * are awaited when the problem is freed. */
     ql_runner *_Atomic leaving;
@@ -90,6 +95,7 @@ struct ql_runner {
     uint64_t served;     /* candidates that the running program has answered */
     bool omits_line_end; /* a worker has answered without one */
     ql_output output;
+    ql_scan *scans; /* of stdout, for each of the readings; that of a file has no pattern */
 
     ql_stopwatch watch; /* times the program, by the real clock */
 

@@ -70,7 +70,7 @@ ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_sou
                                               .written = is_written_by_program(path)},
                          context));
     }
-    return QL_OK;
+    return ql_decks_visit(&program->decks, visit, context);
 }
 
 ql_status ql_visit_files(const ql_problem *problem, ql_source_visitor *visit, void *context) {

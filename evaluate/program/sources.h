@@ -9,8 +9,8 @@
 ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_source_visitor *visit,
                            void *context);
 
-/* Both take a ql_program. The first visits its `files`, and the second also the scripts and executables that
- * its shell command names. */
+/* Both take a ql_program. The first visits its `files` and templates, and the second also the scripts and
+ * executables that its shell command names. */
 ql_status ql_visit_files(const ql_problem *problem, ql_source_visitor *visit, void *context);
 ql_status ql_visit_files_and_scripts(const ql_problem *problem, ql_source_visitor *visit, void *context);
 

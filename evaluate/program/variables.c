@@ -114,6 +114,7 @@ static unsigned uses_of(const occurrences *all, name wanted) {
 /* ---- Judging ---- */
 
 typedef struct {
+    const ql_decks *decks;
     ql_mentions mentions;
     occurrences in_code, in_text; /* the text includes settings and templates */
     ql_writer known;              /* the parameters' variables, each after a space */
@@ -144,7 +145,7 @@ static name find_meant(const reading *self, name unknown) {
     size_t count = 0, read = 0;
     for (name each = next_known(ql_writer_text(&self->known)); each.start;
          each = next_known(each.start + each.length), count++) {
-        bool is_read = uses_of(&self->in_text, each) != 0;
+        bool is_read = uses_of(&self->in_text, each) != 0 || ql_decks_use(self->decks, count);
         if (is_slip(each, unknown) && (!is_read || each.length >= PREFIX_LENGTH + SHORTEST_WORD))
             return each;
         read += is_read;
@@ -181,7 +182,7 @@ static ql_status read_program(const ql_program *program, reading *self) {
 
 /* Refuses a misspelt name. With `notes`, it describes the first name that is only in doubt. */
 static ql_status judge(const ql_program *program, ql_writer *notes) {
-    reading self = {0};
+    reading self = {.decks = &program->decks};
     ql_status status = read_program(program, &self);
     for (size_t i = 0; status == QL_OK && i < self.in_code.count; i++) {
         name each = self.in_code.items[i].name;

@@ -17,6 +17,10 @@ static ql_status refuse_name(const ql_space *space, const char *name) {
     return status;
 }
 
+bool ql_space_is_conditional(const ql_space *space, size_t parameter) {
+    return space->parameters[parameter].condition != NULL;
+}
+
 ql_status ql_space_bind(const ql_space *space, size_t parameter, ql_binding *binding) {
     const ql_parameter *named = &space->parameters[parameter];
     if (named->kind == &ql_sequence_genes)

@@ -132,7 +132,8 @@ static ql_status add_source(const ql_fitness_source *source, void *list) {
 
 static ql_status list_program(const ql_job *job, ql_writer *list) {
     /* These say only where things are. What is found there is compared file by file. */
-    static const char *const places[] = {"fitness.folder", "fitness.files", "fitness.library"};
+    static const char *const places[] = {"fitness.folder", "fitness.files", "fitness.library",
+                                         "fitness.templates"};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)
         if (ql_job_get(job, places[i]))
             QL_TRY(put_input(list, (input){.key = places[i], .path = "", .shape = ""}));
@@ -214,9 +215,11 @@ static void note_change(ql_input_changes *changes, const input *changed, const c
 
 /* A script that the command names may be new because the command itself has made it. */
 static void note_new_files(ql_reader stored, ql_reader present, ql_input_changes *changes) {
-    static const char prefix[] = "fitness.files ";
+    static const char files[] = "fitness.files ", templates[] = "fitness.templates ";
     for (input old, now; changes->count <= MOST_NAMED && next_input(&present, &now);)
-        if (strncmp(now.key, prefix, strlen(prefix)) == 0 && !find_input(&stored, now.key, &old))
+        if ((strncmp(now.key, files, strlen(files)) == 0 ||
+             strncmp(now.key, templates, strlen(templates)) == 0) &&
+            !find_input(&stored, now.key, &old))
             note_change(changes, &now, ", new");
 }
 

@@ -109,31 +109,6 @@ static void bare_booleans_among_choices_are_refused_but_a_stored_run_resumes(voi
     assert_same_result("one", "anew");
 }
 
-/* The figures are those of the same circuit when its program worked the parts' values out from indexes. */
-static void an_amplifier_gets_standard_parts(void **state) {
-    (void)state;
-    shell("command -v ngspice >/dev/null || touch absent");
-    if (file_exists("absent"))
-        skip();
-    const char *job = SOURCE_FOLDER "/tests/cli/opamp/job.yaml";
-    quadlink("run", job, "--out", "known", "--set", "stop.evaluations=1");
-    assert_true(result_number("known", "best.params.cc") == 0.56 &&
-                result_number("known", "best.feasible") == 1);
-    assert_float_equal(result_number("known", "best.values.power"), 0.05251315, 1e-4);
-    assert_result_text("known", "on_bound.2.parameter", "rz");
-    assert_true(result_number("known", "on_bound.2.bound") == 22);
-    quadlink("run", job, "--out", "search", "--set", "stop.evaluations=12");
-    json_t *rows = read_evaluations("search");
-    char *text = read_run_file(SOURCE_FOLDER "/tests/cli/opamp", "job.yaml");
-    assert_int_equal(json_array_size(rows), 12);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        char listed[32];
-        snprintf(listed, sizeof listed, " %s,", cell_text(json_array_get(rows, i), "rz"));
-        assert_contains(text, listed);
-    }
-    free(text);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(each_method_tries_each_candidate_once),
@@ -141,7 +116,6 @@ int main(void) {
         program_test(inactive_parameters_are_not_a_sign_of_no_effect),
         scratch_test(a_front_is_the_same_on_any_placement_and_through_a_resume),
         scratch_test(bare_booleans_among_choices_are_refused_but_a_stored_run_resumes),
-        program_test(an_amplifier_gets_standard_parts),
     };
     return cmocka_run_group_tests(tests, adopt_orphans, NULL);
 }

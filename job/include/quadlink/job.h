@@ -155,7 +155,9 @@ typedef enum {
     QL_TRIAL_INPUT,   /* its stdin */
     QL_TRIAL_OUTPUT,  /* its stdout */
     QL_TRIAL_ERRORS,  /* its stderr */
-    QL_TRIAL_REMARK   /* lines of advice for people */
+    QL_TRIAL_REMARK,  /* lines of advice for people */
+    QL_TRIAL_DECK,    /* each filled template, after a line with its name */
+    QL_TRIAL_MATCH    /* a line for each result that a pattern has found */
 } ql_trial_stream;
 
 /* Gets the exchange with a user's program as it happens, in pieces of any size, on an ordinary thread. */

@@ -69,7 +69,15 @@ ql_status ql_fitness_recall_read(const ql_problem *problem, const char *name);
 
 /* Lets `quadlink check` show what passes between a node and its program. The bytes come in pieces of any
  * size, inside ql_blocking. */
-typedef enum { QL_HEARD_SETTING, QL_HEARD_INPUT, QL_HEARD_OUTPUT, QL_HEARD_ERRORS, QL_HEARD_REMARK } ql_heard;
+typedef enum {
+    QL_HEARD_SETTING,
+    QL_HEARD_INPUT,
+    QL_HEARD_OUTPUT,
+    QL_HEARD_ERRORS,
+    QL_HEARD_REMARK,
+    QL_HEARD_DECK,
+    QL_HEARD_MATCH
+} ql_heard;
 typedef struct {
     void (*hear)(ql_heard kind, const char *text, size_t size, void *context);
     void *context;

@@ -42,6 +42,7 @@ size_t ql_space_genome_size(const ql_space *space);
 size_t ql_space_gene_count(const ql_space *space);
 
 bool ql_space_has_conditions(const ql_space *space);
+bool ql_space_is_conditional(const ql_space *space, size_t parameter);
 /* Whether the genome meets the parameter's `when`, if it has one. The genome need not be settled. */
 bool ql_space_is_active(const ql_space *space, size_t parameter, const void *genome);
 /* Gives each inactive parameter its one fixed value, which for a range is the middle, so that equal
@@ -86,6 +87,9 @@ bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, d
  * is separated by spaces, a sequence is one string, and reals round-trip. An inactive parameter gives
  * nothing. */
 void ql_space_put_text(const ql_space *space, size_t parameter, const void *genome, ql_writer *out);
+/* The same for one item of an active list, or for item 0 of a single value. Not for a sequence. */
+void ql_space_put_item(const ql_space *space, size_t parameter, const void *genome, size_t item,
+                       ql_writer *out);
 /* Appends ql_space_params as JSON on one line, much faster than Jansson would. */
 void ql_space_put_json(const ql_space *space, const void *genome, ql_writer *out);
 /* The reverse: writes the whole genome from a map that gives every active parameter, in any order. A
