@@ -21,12 +21,13 @@ def bowl(x: list[float]) -> float:
 
 
 def synthetic(height: Callable[[list[float]], float], lag: Callable[[list[float]], float], noise: float) -> Problem:
-    """Curves that fall by `height` to the bowl, and are half way there after `lag` epochs."""
+    """Curves that fall by `height` to the bowl, and are half way there after `lag` epochs. Like real
+    training, they end with a little noise."""
     def curve(x: list[float], seed: int) -> Iterator[float]:
         dice = random.Random(seed)
         for epoch in range(1, EPOCHS + 1):
             left = 1 - epoch / EPOCHS
-            yield bowl(x) + left * (height(x) * 0.5 ** (epoch / lag(x)) + dice.gauss(0, noise))
+            yield bowl(x) + left * (height(x) * 0.5 ** (epoch / lag(x)) + dice.gauss(0, noise)) + dice.gauss(0, 0.01)
     return Problem(4, curve)
 
 

@@ -122,7 +122,7 @@ static double leaders_cost(const ql_reports *reports, int rung, size_t objective
     return leader ? cost_at(reports, rung, objective, leader->id) : NAN;
 }
 
-static void put_bar(const ql_reports *reports, size_t objectives, int rung, bool is_lowest, uint64_t horizon,
+static void put_bar(const ql_reports *reports, size_t objectives, int rung, bool is_late, uint64_t horizon,
                     ql_writer *out) {
     const ql_report_series *series = find_series(reports, rung, 0);
     size_t end = count_below(series, horizon), count = end < MOST_PEERS ? end : MOST_PEERS;
@@ -131,7 +131,7 @@ static void put_bar(const ql_reports *reports, size_t objectives, int rung, bool
     for (size_t i = 0; i < count; i++)
         latest = fmax(latest, peers[i].step);
     /* Each further objective makes it rarer that one trial dominates another. */
-    size_t tolerated = (is_lowest ? 2 * count / 3 : count / 2) / (objectives * objectives);
+    size_t tolerated = count / (is_late ? 4 : 2) / (objectives * objectives);
     ql_put_f64(out, latest);
     ql_put_u32(out, (uint32_t)tolerated + 1);
     ql_put_u32(out, (uint32_t)count);
@@ -149,9 +149,11 @@ void ql_reports_put_bars(const ql_reports *reports, size_t objectives, uint64_t 
         rungs[count++] = rung;
     /* In the last rung of a curve there is little left to save. One or two reports are rather rough results
      * that come before the real work. */
-    bool is_curve = count > 2;
-    for (size_t i = is_curve; i < count; i++)
-        put_bar(reports, objectives, rungs[i], is_curve && i + 1 == count, horizon, out);
+    for (size_t i = count > 2; i < count; i++) {
+        /* Late in a long curve a trial's rank is nearly final, and going on costs most. */
+        bool is_late = count >= 5 && i <= 2;
+        put_bar(reports, objectives, rungs[i], is_late, horizon, out);
+    }
 }
 
 /* ---- Estimates ---- */

@@ -30,8 +30,9 @@ static void the_worse_half_stops_unless_the_best_began_as_badly(void **state) {
     ql_reports reports = {0};
     for (uint64_t id = 0; id < 8; id++)
         finish(&reports, &single, id, &(double){(double)id}, &(double){10 * (double)id});
-    assert_true(stops(&reports, 1, 8, 4, &(double){4.5}) && stops(&reports, 1, 8, 4, &(double){INFINITY}));
-    assert_false(stops(&reports, 1, 8, 4, &(double){4}) || stops(&reports, 1, 8, 1, &(double){4.5}));
+    assert_true(stops(&reports, 1, 8, 2, &(double){4.5}) && stops(&reports, 1, 8, 4, &(double){2.5}) &&
+                stops(&reports, 1, 8, 4, &(double){INFINITY}));
+    assert_false(stops(&reports, 1, 8, 2, &(double){4}) || stops(&reports, 1, 8, 4, &(double){2}));
     /* Too few peers, the last rung, and a step that no peer was judged at. */
     assert_false(stops(&reports, 1, 3, 4, &(double){99}) || stops(&reports, 1, 8, 16, &(double){99}) ||
                  stops(&reports, 1, 8, 5, &(double){99}));

@@ -13,7 +13,7 @@ enum { MOST_DOUBLINGS = 4, JUDGED = 15 };
 /* It expects more of the function to be beyond a quadratic than a trust region does. The numbers are in the
  * order of the parts in quadratic.h. */
 static ql_variances means_for(const ql_evolution *evolution) {
-    bool noisy = evolution->local.history->problem->noisy;
+    bool noisy = ql_past_is_rough(evolution->local.history);
     return (ql_variances){{0, -1, -1, -4, -2, -3.5, noisy ? 0 : -3.5}};
 }
 

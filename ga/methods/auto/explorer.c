@@ -130,7 +130,7 @@ static void set_standard(ql_explorer *explorer, ql_random *random) {
     enum { LEADERS_FOR_ONE = 5 };
     const ql_surrogates *surrogates = &explorer->surrogates;
     const ql_past *history = surrogates->history;
-    bool noisy = history->problem->noisy;
+    bool noisy = ql_past_is_rough(history);
     explorer->any_feasible = is_feasible(history, known_point(explorer, 0));
     explorer->leaders = surrogates->objectives > 1 && surrogates->front > 0 ? surrogates->front
                         : surrogates->design.known < LEADERS_FOR_ONE        ? surrogates->design.known

@@ -50,7 +50,13 @@ typedef struct {
     size_t constraints;
     ql_record_list points;  /* in the order in which they were taken up */
     ql_record_list pending; /* in order of id */
+    bool has_estimates;     /* a pruned trial is among the points that the proposers have heard of */
 } ql_past;
+
+/* Whether the models must smooth the values, and not pass through them. */
+static inline bool ql_past_is_rough(const ql_past *history) {
+    return history->problem->noisy || history->has_estimates;
+}
 
 /* Makes a point that has not ended. Clear it either way. */
 ql_status ql_record_start(ql_record *point, const ql_past *history, uint64_t id, ql_blob *genome,

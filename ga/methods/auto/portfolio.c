@@ -15,6 +15,11 @@
 
 /* A share of the trials. */
 #define EXPLORER_UNDER_NOISE 0.3
+/* Where poor trials are pruned, a look elsewhere costs little. */
+#define EXPLORER_AMONG_ESTIMATES 0.8
+
+/* A share of the box. A narrower trust region would follow the errors of the estimates. */
+#define LEAST_RADIUS_AMONG_ESTIMATES 0.1
 
 static bool has_local_models(const ql_past *history) {
     return history->box.ordered > 0 && history->problem->objective_count == 1;
@@ -31,6 +36,7 @@ static bool evolves(const ql_past *history) {
 
 ql_status ql_portfolio_start(ql_portfolio *portfolio, ql_past *history) {
     *portfolio = (ql_portfolio){.history = history, .best = SIZE_MAX};
+    history->has_estimates = false;
     portfolio->scratch = ql_pool_doubles(&portfolio->pool, history->box.size);
     ql_explorer_start(&portfolio->explorer, &portfolio->pool, history);
     if (has_region(history))
@@ -143,6 +149,10 @@ static ql_status hear(ql_portfolio *portfolio, size_t place) {
     ql_past *history = portfolio->history;
     ql_record *point = &history->points.items[place];
     ql_evolution *evolution = &portfolio->evolution;
+    if (point->scored.pruned && !history->has_estimates) {
+        history->has_estimates = true;
+        portfolio->explorer.surrogates.learnt_from = 0;
+    }
     QL_TRY(point->scored.failed ? QL_OK : start_models(portfolio, &point->scored));
     if (!point->scored.failed && !point->scored.pruned &&
         (portfolio->best == SIZE_MAX ||
@@ -175,7 +185,7 @@ static ql_status hear(ql_portfolio *portfolio, size_t place) {
 static double share_of_region(const ql_portfolio *portfolio) {
     const ql_past *history = portfolio->history;
     const ql_region *region = &portfolio->region;
-    if (!has_region(history))
+    if (!has_region(history) || (history->has_estimates && region->radius < LEAST_RADIUS_AMONG_ESTIMATES))
         return 0;
     if (!evolves(history))
         return history->points.count < 5 * history->box.size ? 0 : 0.5;
@@ -201,7 +211,9 @@ static bool propose_by_model(ql_portfolio *portfolio, uint64_t id, ql_random *ra
     if (turn < share_of_region(portfolio) && ql_region_propose(&portfolio->region, random, x, origin) &&
         is_new(history, random, x))
         return true;
-    if (evolves(history) && (!history->problem->noisy || turn >= EXPLORER_UNDER_NOISE)) {
+    bool explores = history->has_estimates ? 1 - turn < EXPLORER_AMONG_ESTIMATES
+                                           : history->problem->noisy && turn < EXPLORER_UNDER_NOISE;
+    if (evolves(history) && !explores) {
         ql_evolution_propose(&portfolio->evolution, random, x, origin);
         if (is_new(history, random, x))
             return true;

@@ -73,7 +73,7 @@ static size_t rank(ql_surrogates *surrogates, size_t first, size_t seen) {
 
 /* A crowd of points that a local search has left says no more than one of them, unless there is noise. */
 double ql_surrogates_spacing(const ql_surrogates *surrogates) {
-    return surrogates->history->problem->noisy ? 0 : surrogates->objectives > 1 ? 1e-4 : 0.02;
+    return ql_past_is_rough(surrogates->history) ? 0 : surrogates->objectives > 1 ? 1e-4 : 0.02;
 }
 
 bool ql_surrogates_has_within(const ql_surrogates *surrogates, const double *x, double near) {
@@ -201,7 +201,7 @@ static void learn(ql_surrogates *surrogates, size_t seen) {
     choose_points(surrogates, seen, MOST_FOR_LEARNING);
     for (size_t k = 0; k < surrogates->count; k++) {
         ql_output_model *model = &surrogates->models[k];
-        bool noisy = surrogates->history->problem->noisy || k + 1 == surrogates->count;
+        bool noisy = ql_past_is_rough(surrogates->history) || k + 1 == surrogates->count;
         model->steepness = 1;
         ql_gp_reset(&model->process, &surrogates->design, noisy);
         if (!is_used(surrogates, k) || point_at(surrogates, surrogates->places[0])->scored.failed)
