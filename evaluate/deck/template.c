@@ -220,6 +220,9 @@ static ql_status fail_at(const char *origin, const char *text, const char *at) {
 ql_status ql_template_parse(ql_template *template, const char *origin, const char *text, size_t size,
                             const ql_space *space) {
     template->space = space;
+    /* Its braces would not be seen, so every candidate would get the same deck. */
+    if (memmem(text, size, "{\0{", 3) && !memmem(text, size, "{{", 2))
+        return ql_fail(QL_INVALID, "%s:1:1: the template seems to be in UTF-16; save it as UTF-8", origin);
     for (span rest = {text, text + size}; rest.at < rest.end;) {
         const char *open = memmem(rest.at, length_of(rest), "{{", 2);
         /* In {{{w}}*2} the first brace is the simulator's own. */

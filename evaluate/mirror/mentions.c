@@ -101,6 +101,19 @@ static ql_status follow_all(ql_mentions *mentions, const char *folder) {
     return ql_writer_status(&mentions->text);
 }
 
+void ql_mentions_add_upward_lines(ql_mentions *mentions, const char *text, size_t size) {
+    enum { MOST_BYTES = 16 << 10 };
+    for (const char *end = text + size, *found; (found = memmem(text, (size_t)(end - text), "../", 3));) {
+        const char *before = memrchr(text, '\n', (size_t)(found - text)), *start = before ? before + 1 : text;
+        const char *after = memchr(found, '\n', (size_t)(end - found));
+        text = after ? after : end;
+        if (mentions->text.size + (size_t)(text - start) > MOST_BYTES)
+            continue;
+        ql_put_format(&mentions->text, "%.*s\n", (int)(text - start), start);
+        ql_put_format(&mentions->code, "%.*s\n", (int)(text - start), start);
+    }
+}
+
 static int compare_words(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }

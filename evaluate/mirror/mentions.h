@@ -21,6 +21,9 @@ typedef struct {
     ql_writer own_files;
 } ql_mentions;
 
+/* Before the next call: adds the lines of a text, such as a template, that lead to folders above the job's.
+ * Of a crowded folder there, a mirror has little but what is mentioned. */
+void ql_mentions_add_upward_lines(ql_mentions *mentions, const char *text, size_t size);
 /* Relative paths start from `folder`. Clear it either way. */
 ql_status ql_mentions_read(ql_mentions *mentions, const char *command, const char *folder);
 void ql_mentions_clear(ql_mentions *mentions);

@@ -65,6 +65,9 @@ static ql_status open_folder(ql_program *self) {
     const ql_program_keys *keys = &self->keys;
     bool isolated = self->problem.expensive && !keys->in_place;
     ql_job_folder_clear(&self->folder);
+    for (size_t i = 0; i < self->decks.count; i++)
+        ql_mentions_add_upward_lines(&self->folder.mentions, ql_writer_text(&self->decks.items[i].text),
+                                     self->decks.items[i].text.size);
     QL_TRY(ql_job_folder_open(&self->folder, keys->folder,
                               !isolated     ? NULL
                               : keys->shell ? keys->text

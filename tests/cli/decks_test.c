@@ -29,6 +29,14 @@ static void each_evaluation_has_its_own_deck_and_log(void **state) {
     }
 }
 
+static void a_deck_finds_what_it_names_above_a_crowded_folder(void **state) {
+    (void)state;
+    shell(
+        "mkdir job models2; touch $(seq 200); echo n=3 >models2/lib; echo 'cat ../models2/lib' >job/deck.in");
+    write_text_file("job/job.yaml", "fitness: {command: sh case/deck" DECK READS_N "}\n" EIGHT);
+    assert_contains(quadlink("check", "job/job.yaml")->out, "read | fitness = 3");
+}
+
 static void an_old_file_is_never_a_result(void **state) {
     (void)state;
     shell("mkdir case; echo n=-1 >case/log");
@@ -85,6 +93,7 @@ static void bad_keys_are_refused_before_the_run(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {", templates: {deck: bad.in}", "bad.in:2:2: unknown parameter \"m\""},
+        {", templates: {deck: wide.in}", "save it as UTF-8"},
         {", templates: {./deck.in: deck.in}", "is its own template"},
         {", templates: {../deck: deck.in}", "inside the program's folder"},
         {", templates: {a: deck.in, a/b: deck.in}", "cannot both be written"},
@@ -97,6 +106,7 @@ static void bad_keys_are_refused_before_the_run(void **state) {
         {", read: {fitness: {file: /log, pattern: a}}", "inside the program's folder"},
     };
     write_text_file("deck.in", "{{n}}");
+    shell("iconv -t UTF-16 deck.in >wide.in");
     write_text_file("bad.in", "\n {{m}}");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         write_program_job("command", "echo RESULT 1", cases[i][0], EIGHT);
@@ -141,6 +151,7 @@ static void the_amplifier_needs_no_script(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(each_evaluation_has_its_own_deck_and_log),
+        program_test(a_deck_finds_what_it_names_above_a_crowded_folder),
         program_test(an_old_file_is_never_a_result),
         program_test(a_choice_arrives_as_its_text),
         program_test(check_shows_the_deck_and_each_match),

@@ -32,7 +32,7 @@ static bool fill(ql_reader text) {
     ql_space_draw(space, &random, genome->data);
     ql_writer filled = {0};
     CHECK(!used || ql_template_fill(&template, &(ql_filling){genome->data, 1, 2}, &filled) == QL_OK);
-    if (size > 0 && !memmem(text.at, size, "{{", 2))
+    if (size > 0 && !memmem(text.at, size, "{{", 2) && !memmem(text.at, size, "{\0{", 3))
         CHECK(used && filled.size == size && memcmp(filled.data, text.at, size) == 0);
     ql_writer_free(&filled);
     ql_blob_release(genome);
