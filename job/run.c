@@ -215,6 +215,8 @@ static void conclude(job_run *run) {
     ql_result *result = run->result;
     if (!result)
         return;
+    if (!run->job->trains_network)
+        note(run, ql_result_add_sources(result, run->job->problem, &facts, &run->checkpointer.sources));
     note(run, ql_result_add_caveats(result, run->job, &facts, &run->checkpointer.accounts));
     note(run, ql_result_add_fit(result, run->job->problem, &facts));
     if (run->job->trains_network && best)
@@ -222,7 +224,7 @@ static void conclude(job_run *run) {
     if (folder->path && result->model)
         note(run, ql_folder_write(folder, QL_MODEL_FILE, result->model));
     if (facts.totals->front)
-        note(run, ql_result_add_front(result, run->job->problem, facts.totals));
+        note(run, ql_result_add_front(result, run->job->problem, facts.totals, &run->checkpointer.sources));
     if (folder->path && result->front)
         note(run, ql_folder_write(folder, QL_FRONT_FILE, result->front));
 

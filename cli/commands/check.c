@@ -45,7 +45,7 @@ static void print_outcome(const ql_job *job, const ql_result *trial) {
     ql_print_members(trial, "notes", "  note ");
     ql_print_members(trial, "kept", "  bytes kept of ");
     if (ql_job_get(job, "fitness.keep") && ql_result_count(trial, "kept") == 0)
-        puts("Nothing matched fitness.keep, which looks in QL_SCRATCH and in the private copy of the files.");
+        puts("Nothing matched fitness.keep, which looks in QL_SCRATCH and in the program's private folder.");
     print_estimate(trial);
 }
 

@@ -5,9 +5,12 @@
 #include "show/coefficients.h"
 #include "show/terminal.h"
 
+#include <quadlink/internal/folder.h>
+#include <quadlink/internal/study.h>
 #include <quadlink/internal/units.h>
 
 #include <float.h>
+#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -117,6 +120,41 @@ void ql_print_members(const ql_result *result, const char *name, const char *bef
     json_decref(document);
 }
 
+/* One line, however many and long the notes are. */
+static void print_notes(json_t *notes) {
+    enum { MOST_NOTES = 6, LONGEST_TEXT = 40 };
+    size_t printed = 0;
+    for (void *at = json_object_iter(notes); at && printed < MOST_NOTES;
+         at = json_object_iter_next(notes, at)) {
+        const json_t *value = json_object_iter_value(at);
+        ql_print(stdout, "%s%s=", printed++ ? ", " : "Its notes: ", json_object_iter_key(at));
+        if (json_string_length(value) > LONGEST_TEXT)
+            printf("(%zu bytes)", json_string_length(value));
+        else
+            print_scalar(value, digits_of(NULL, ""));
+    }
+    if (json_object_size(notes) > printed)
+        printf(", ... (%zu in all)", json_object_size(notes));
+    if (printed > 0)
+        putchar('\n');
+}
+
+static void print_source(const ql_job *job, const ql_result *result, json_t *best) {
+    uint64_t id = (uint64_t)json_integer_value(json_object_get(best, "id"));
+    const char *expensive = ql_job_get(job, "fitness.expensive"), *folder = ql_result_folder(result);
+    char *kept = NULL;
+    print_notes(json_object_get(best, "notes"));
+    if (id >= QL_ADDED_IDS && id < QL_CONTROL_IDS)
+        puts("It is one of the known results, and was not evaluated in this run.");
+    else if (folder && asprintf(&kept, "%s/" QL_KEPT_FOLDER "/%" PRIu64, folder, id) < 0)
+        return;
+    else if (kept && access(kept, F_OK) == 0)
+        ql_print(stdout, "Its id is %" PRIu64 ", and its kept files are in %s/\n", id, kept);
+    else if (expensive && strcmp(expensive, "false") != 0)
+        printf("Its id is %" PRIu64 ".\n", id);
+    free(kept);
+}
+
 static void print_best(const ql_job *job, const ql_result *result) {
     json_t *document = json_loads(ql_result_json(result), 0, NULL);
     json_t *best = json_object_get(document, "best");
@@ -134,6 +172,7 @@ static void print_best(const ql_job *job, const ql_result *result) {
                  ? "On average this candidate is infeasible, and no other finalist was more likely to be "
                    "feasible."
                  : "Nothing was feasible: this is the candidate that violates the constraints least.");
+    print_source(job, result, best);
     json_decref(document);
 }
 

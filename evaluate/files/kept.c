@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -31,7 +32,7 @@ ql_status ql_kept_path(char path[PATH_MAX], const char *aside, size_t index) {
 
 typedef struct {
     size_t folder_length;
-    const ql_bundle *bundle;
+    const ql_bundle *bundle; /* NULL in a mirror, whose files are copied and left where they are */
     const char *aside;
     ql_writer *list;
     size_t count;     /* of the files in the list */
@@ -56,7 +57,7 @@ static ql_status set_aside(const taking *self, const char *path, const char *nam
     if (access(path, R_OK) != 0)
         return ql_fail(QL_INVALID, "cannot keep %s: %m", name);
     if ((self->count > 0 || mkdir(self->aside, 0700) == 0 || errno == EEXIST) &&
-        (linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0 || ql_file_copy(path, place, false)))
+        ((self->bundle && linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0) || ql_file_copy(path, place, false)))
         return QL_OK;
     bool machines_fault = errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == EROFS ||
                           errno == EMFILE || errno == ENFILE || errno == ENOMEM;
@@ -65,14 +66,12 @@ static ql_status set_aside(const taking *self, const char *path, const char *nam
                : ql_fail(QL_INVALID, "cannot keep %s: %m", name);
 }
 
-static ql_status take(ql_tree_entry *found, void *context) {
-    taking *self = context;
-    /* A link to a file gives that file. One to a folder may lead anywhere, and is not entered. */
+/* A link to a file gives that file. One to a folder may lead anywhere, and is not entered. */
+static void take_file(taking *self, const char *path, const char *name) {
     struct stat facts;
-    if (has_fault(self) || stat(found->path, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return QL_OK;
-    const char *name = name_of(self, found);
-    ql_status status = set_aside(self, found->path, name);
+    if (has_fault(self) || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return;
+    ql_status status = set_aside(self, path, name);
     if (status == QL_OK) {
         ql_put_text(self->list, name);
         ql_put_u64(self->list, (uint64_t)facts.st_size);
@@ -80,6 +79,10 @@ static ql_status take(ql_tree_entry *found, void *context) {
     } else {
         self->status = status;
     }
+}
+
+static ql_status take(ql_tree_entry *found, void *context) {
+    take_file(context, found->path, name_of(context, found));
     return QL_OK;
 }
 
@@ -149,4 +152,41 @@ ql_status ql_kept_take(ql_yaml *keep, const char *folder, const ql_bundle *bundl
     globfree(&matches);
     ql_writer_free(&pattern);
     return self.status;
+}
+
+/* ---- From a mirror ---- */
+
+/* As glob would find the file, or a folder above it. */
+static bool matches_name(const char *pattern, const char *name) {
+    char plain[PATH_MAX];
+    size_t length = 0;
+    for (size_t size; *(pattern += strspn(pattern, "/")); pattern += size) {
+        size = strcspn(pattern, "/");
+        if (length + size + 2 > sizeof plain)
+            return false;
+        if (size > 1 || *pattern != '.')
+            length += (size_t)sprintf(plain + length, "%s%.*s", length ? "/" : "", (int)size, pattern);
+    }
+    return length == 0 || fnmatch(plain, name, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0;
+}
+
+typedef struct {
+    taking taking;
+    ql_yaml *keep;
+} choosing;
+
+static ql_status take_if_matching(const char *path, const char *name, void *context) {
+    choosing *self = context;
+    bool matches = false;
+    for (size_t i = 0; i < ql_listed_count(self->keep) && !matches; i++)
+        matches = matches_name(ql_listed_item(self->keep, i)->text, name);
+    if (matches)
+        take_file(&self->taking, path, name);
+    return QL_OK;
+}
+
+ql_status ql_kept_take_written(ql_yaml *keep, ql_mirror *mirror, const char *aside, ql_writer *list) {
+    choosing self = {{.aside = aside, .list = list, .count = count_listed(list)}, keep};
+    QL_TRY(ql_mirror_visit_written(mirror, take_if_matching, &self));
+    return self.taking.status;
 }

@@ -301,7 +301,7 @@ static ql_status update(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
     }
     if (!mirror->running) {
         entry->written |= entry->touched;
-        entry->touched = false;
+        entry->touched = entry->fresh = false;
     }
     if (entry->form == QL_ABSENT)
         QL_TRY(make(mirror, folder, entry));

@@ -38,6 +38,7 @@ typedef struct ql_entry {
     bool read;       /* by the program, in this version */
     bool input;      /* in any version */
     bool touched;    /* the program has changed it, or something in it, since it started */
+    bool fresh;      /* it has changed it in the evaluation that ql_mirror_visit_written has yet to tell of */
     bool written;    /* an earlier program has */
     bool rewritten;  /* more than one has, and not by appending */
     bool appended;   /* the program has appended to what it found */
@@ -82,6 +83,8 @@ struct ql_mirror {
     size_t checked;    /* entries that cost time in each evaluation */
     uint64_t copied;   /* bytes */
     unsigned holds;
+    ql_written_visitor *visit_written; /* during ql_mirror_visit_written */
+    void *visit_context;
 };
 
 /* NULL if there is none. */

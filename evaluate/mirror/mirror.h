@@ -11,6 +11,7 @@
  *
  *     mirror.c    the steps of an evaluation
  *     leftovers.c the folders of earlier evaluations that are in a program's way
+ *     written.c   the files that the latest evaluation wrote
  *     publish.c   from the mirror to the real folder
  *     bring.c     from the real folder to the mirror
  *     entry.c     the tree of what is mirrored
@@ -57,5 +58,10 @@ typedef struct {
 /* After an evaluation. Sets `*again` if the answer cannot be trusted, and the program must be started anew.
  * That happens at most once for each file. QL_INVALID as ql_watch_note_read. */
 ql_status ql_mirror_settle(ql_mirror *mirror, ql_mirror_outcome outcome, bool *again);
+
+/* `name` is the path from the job's folder. The file must not be changed, or get a second name. */
+typedef ql_status ql_written_visitor(const char *path, const char *name, void *context);
+/* Once an evaluation is settled: visits the files that it made or changed in the job's folder. */
+ql_status ql_mirror_visit_written(ql_mirror *mirror, ql_written_visitor *visit, void *context);
 
 #endif

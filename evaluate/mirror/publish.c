@@ -212,7 +212,7 @@ static progress publish_change(ql_mirror *mirror, ql_entry *entry, const struct 
 }
 
 static ql_status publish_file(ql_mirror *mirror, ql_entry *entry, struct stat *own) {
-    entry->touched = true;
+    entry->touched = entry->fresh = true;
     ql_watch_note_written(mirror->watch, mirror->real);
     /* The paths in a redirected script must not reach the user's. */
     progress made = entry->redirected ? PUBLISHED : publish_change(mirror, entry, own);

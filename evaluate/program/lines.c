@@ -110,9 +110,13 @@ static ql_status take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
     ql_status fault = QL_OK;
     ql_error_slot cause = {0};
     ql_tree_remove(runner->aside);
-    for (size_t i = 0; i < 2 && folders[i][0]; i++) {
+    for (size_t i = 0; i < 2; i++) {
+        ql_yaml *keep = program->keys.keep;
+        ql_mirror *mirror = i > 0 ? runner->folder.mirror : NULL;
         ql_status status =
-            ql_kept_take(program->keys.keep, folders[i], &program->bundle, runner->aside, &runner->kept);
+            folders[i][0] ? ql_kept_take(keep, folders[i], &program->bundle, runner->aside, &runner->kept)
+            : mirror      ? ql_kept_take_written(keep, mirror, runner->aside, &runner->kept)
+                          : QL_OK;
         if (status != QL_OK && status != QL_INVALID && fault == QL_OK) {
             fault = status;
             cause = ql_error_take();

@@ -39,6 +39,9 @@ ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_
                             "ends with each evaluation; use command in place of worker");
     QL_TRY(ql_decks_read(&self->decks, keys->templates));
     QL_TRY(ql_readings_read(&self->readings, keys->read));
+    if (problem->keep_best && ql_listed_count(keys->keep) == 0)
+        return ql_yaml_fail(ql_yaml_get(fitness, "keep_best"),
+                            "keep_best needs keep, which names the files, as in keep: [out.vtk]");
     self->goals.printed = style->ask != NULL;
     return ql_goals_read(&self->goals, problem);
 }

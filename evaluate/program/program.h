@@ -56,6 +56,8 @@
      .help = "files to bring back to `evaluations/ID/` in the run folder"},                                  \
     {"prune", QL_SETTING_FLAG, offsetof(ql_problem, prunes),                                                 \
      .help = "[end poor trials early](programs.md#stopping-poor-trials-early), by their `PROGRESS` lines"},  \
+    {"keep_best", QL_SETTING_INTEGER, offsetof(ql_problem, keep_best), 1, 1000000, .usual = "all",           \
+     .help = "the kept files of all but [so many of the best](programs.md#keeping-files) are dropped"},      \
     QL_ALWAYS_EXPENSIVE_SETTING
 
 /* The entries of ql_fitness_kind that are the same for every program. */

@@ -286,6 +286,8 @@ ql_status ql_runner_settle(ql_runner *runner, ql_status status, uint64_t control
         .errors = errors,
         .missed = (status == QL_FAILED && !runner->timed_out && !runner->output.progress.pruned) ||
                   (errors->size > 0 && memmem(errors->data, errors->size, complaint, strlen(complaint)))};
+    if (runner->program->keys.keep)
+        runner->folder.settle_ns = 0; /* or its files could be credited to a later evaluation */
     ql_error_slot cause = ql_error_take();
     ql_status settled = ql_node_folder_settle(&runner->folder, &runner->program->folder, outcome, again);
     if (settled == QL_OK)

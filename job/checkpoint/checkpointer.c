@@ -90,6 +90,35 @@ ql_status ql_checkpointer_describe_job(ql_checkpointer *checkpointer, const ql_y
     return ql_yaml_emit(given, &checkpointer->given_text);
 }
 
+static ql_status rank(ql_checkpointer *checkpointer, const ql_event *event) {
+    const ql_job *job = checkpointer->job;
+    ql_study *study = checkpointer->state.study;
+    if (!job->problem->expensive || !ql_event_is_ending(event))
+        return QL_OK;
+    QL_TRY(ql_sources_add(&checkpointer->sources, job->problem, event,
+                          &ql_study_look(study).totals->progress.best));
+    return checkpointer->journal ? ql_best_files_add(&checkpointer->best_files, job->method, study, event)
+                                 : QL_OK;
+}
+
+static ql_status recall_event(void *context, const ql_event *event, uint32_t edition) {
+    ql_checkpointer *checkpointer = context;
+    checkpointer->best_files.has_losers = true;
+    if (edition != checkpointer->edition)
+        return QL_OK;
+    QL_TRY(checkpointer->finished ? ql_study_recall(checkpointer->state.study, event) : QL_OK);
+    return rank(checkpointer, event);
+}
+
+ql_status ql_checkpointer_recall(ql_checkpointer *checkpointer) {
+    const ql_problem *problem = checkpointer->job->problem;
+    ql_sources_clear(&checkpointer->sources);
+    ql_best_files_clear(&checkpointer->best_files);
+    return problem->expensive && checkpointer->folder.path
+               ? ql_journal_recall(checkpointer->folder.path, problem, recall_event, checkpointer)
+               : QL_OK;
+}
+
 ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     ql_folder *folder = &checkpointer->folder;
     ql_folder_sweep(folder);
@@ -107,6 +136,7 @@ ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     if (!problem->expensive)
         return QL_OK;
     QL_TRY(ql_journal_open(folder, problem, checkpointer->edition, study, &checkpointer->journal));
+    QL_TRY(ql_checkpointer_recall(checkpointer));
     /* The checkpoint above could not yet say how much of the journal a later resume must find. */
     return ql_study_progress(study).evaluations > 0 ? save(checkpointer, false) : QL_OK;
 }
@@ -125,6 +155,7 @@ ql_status ql_checkpointer_begin_again(ql_checkpointer *checkpointer, ql_study_li
     ql_search_state_clear(checkpointer->job, status == QL_OK ? &checkpointer->state : &fresh);
     QL_TRY(status);
     checkpointer->state = fresh;
+    ql_sources_clear(&checkpointer->sources);
     if (!checkpointer->history)
         return QL_OK;
     status = ql_journal_flush(checkpointer->journal);
@@ -145,6 +176,8 @@ ql_status ql_checkpointer_begin_again(ql_checkpointer *checkpointer, ql_study_li
 void ql_checkpointer_close(ql_checkpointer *checkpointer) {
     ql_search_state_clear(checkpointer->job, &checkpointer->state);
     free(checkpointer->accounts.nodes);
+    ql_sources_clear(&checkpointer->sources);
+    ql_best_files_clear(&checkpointer->best_files);
     ql_journal_close(checkpointer->journal);
     ql_history_free(checkpointer->history);
     ql_folder_close(&checkpointer->folder);
@@ -156,9 +189,11 @@ void ql_checkpointer_close(ql_checkpointer *checkpointer) {
 
 ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *event) {
     if (!checkpointer->history)
-        return QL_OK;
-    if (event->kind != QL_EVENT_GENERATION && checkpointer->journal)
-        return ql_journal_add(checkpointer->journal, event);
+        return rank(checkpointer, event);
+    if (event->kind != QL_EVENT_GENERATION && checkpointer->journal) {
+        QL_TRY(ql_journal_add(checkpointer->journal, event));
+        return rank(checkpointer, event);
+    }
     QL_TRY(event->kind == QL_EVENT_FAILED ? ql_claim_verify(checkpointer->folder.claim) : QL_OK);
     if (event->kind != QL_EVENT_GENERATION)
         return ql_failure_log_write(checkpointer->folder.path, event);
@@ -190,18 +225,32 @@ static void sync_meanwhile(void *argument) {
     call->status = ql_journal_sync(call->checkpointer->journal);
 }
 
+static bool has_files_to_drop(ql_checkpointer *checkpointer) {
+    return checkpointer->journal && ql_best_files_review(&checkpointer->best_files, checkpointer->job->method,
+                                                         checkpointer->state.study);
+}
+
+static void drop_files(void *argument) {
+    saving *call = argument;
+    ql_checkpointer *checkpointer = call->checkpointer;
+    call->status =
+        ql_best_files_drop(&checkpointer->best_files, checkpointer->state.study, checkpointer->journal);
+}
+
 ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns) {
     if (!checkpointer->history)
         return QL_OK;
     QL_TRY(ql_claim_check(checkpointer->folder.claim));
     elapsed_ns = time_spent(checkpointer, elapsed_ns);
     QL_TRY(checkpointer->journal ? ql_journal_flush(checkpointer->journal) : QL_OK);
+    saving call = {.checkpointer = checkpointer};
+    QL_TRY(has_files_to_drop(checkpointer) ? ql_blocking(drop_files, &call) : QL_OK);
+    QL_TRY(call.status);
     /* A run that is killed must know what its program had read, or a resume could mix two functions. */
     bool has_new_inputs = ql_inputs_edition(checkpointer->job) != checkpointer->inputs_edition &&
                           ql_study_look(checkpointer->state.study).fit_to_save;
     bool is_due = elapsed_ns >= checkpointer->due_ns && checkpointer->in_history != checkpointer->saved;
     if ((is_due || has_new_inputs) && !has_only_failures(checkpointer)) {
-        saving call = {.checkpointer = checkpointer};
         ql_time start = ql_real_now();
         QL_TRY(ql_blocking(save_meanwhile, &call));
         /* Counted from the write's end, so that a slow disk still leaves time to search. */
@@ -212,7 +261,6 @@ ql_status ql_checkpointer_tend(ql_checkpointer *checkpointer, int64_t elapsed_ns
     if (elapsed_ns - checkpointer->flushed_ns < QL_SECOND)
         return QL_OK;
     checkpointer->flushed_ns = elapsed_ns;
-    saving call = {.checkpointer = checkpointer};
     if (checkpointer->journal && !ql_journal_is_synced(checkpointer->journal))
         QL_TRY(ql_blocking(sync_meanwhile, &call));
     QL_TRY(call.status);
@@ -226,6 +274,10 @@ ql_status ql_checkpointer_end(ql_checkpointer *checkpointer, bool failed) {
     QL_TRY(ql_claim_verify(checkpointer->folder.claim));
     if (checkpointer->journal)
         ql_journal_sweep(checkpointer->journal);
+    saving call = {.checkpointer = checkpointer};
+    if (has_files_to_drop(checkpointer))
+        drop_files(&call);
+    QL_TRY(call.status);
     /* If a failure caught the study in the middle of a change, the last checkpoint stands. */
     if (!facts.fit_to_save || has_only_failures(checkpointer))
         return sync_logs(checkpointer);

@@ -6,6 +6,8 @@
 #ifndef JOB_CHECKPOINT_CHECKPOINTER_H
 #define JOB_CHECKPOINT_CHECKPOINTER_H
 
+#include "checkpoint/best_files.h"
+#include "result/sources.h"
 #include "search/search.h"
 
 #include <quadlink/internal/folder.h>
@@ -20,6 +22,8 @@ typedef struct {
     ql_history *history;
     ql_search_state state;
     ql_search_accounts accounts;
+    ql_sources sources; /* also with `no_folder` */
+    ql_best_files best_files;
     bool finished;  /* the folder's run is over already, and its ending has been read */
     ql_writer note; /* lines for people on how the run was resumed; empty for a new one */
 
@@ -58,6 +62,8 @@ ql_status ql_checkpointer_end(ql_checkpointer *checkpointer, bool failed);
 
 /* Sets the two texts. `given` is the job without its defaults. */
 ql_status ql_checkpointer_describe_job(ql_checkpointer *checkpointer, const ql_yaml *given);
+/* Takes from the journal what the result and the kept files need of the trials so far. */
+ql_status ql_checkpointer_recall(ql_checkpointer *checkpointer);
 /* Writes a checkpoint, and then makes the folder's other files agree with it. */
 ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer);
 

@@ -5,6 +5,7 @@
  *     ending.c        the section that says how a finished run ended
  *     inputs.c        fingerprints of the files that the job reads
  *     same_job.c      whether a job is the one that a checkpoint holds
+ *     best_files.c    which trials' kept files stay
  *     checkpointer.c  writes checkpoints as a run goes on
  *     resume.c        starts a run, takes one up again, or says why not */
 #ifndef JOB_CHECKPOINT_FILE_H

@@ -193,11 +193,8 @@ static ql_status read_ending(ql_checkpointer *checkpointer, const stored_run *ru
         ql_history_whole_rows(checkpointer->folder.path, history_size) != history_size)
         return QL_OK;
     QL_TRY(ql_ending_load(&in, checkpointer->state.study, &checkpointer->accounts));
-    const ql_problem *problem = checkpointer->job->problem;
-    if (problem->expensive)
-        QL_TRY(ql_journal_recall(checkpointer->folder.path, problem, checkpointer->edition,
-                                 checkpointer->state.study));
     checkpointer->finished = true;
+    QL_TRY(ql_checkpointer_recall(checkpointer));
     ql_put_format(&checkpointer->note,
                   "resumed: the run is finished already; to extend it, raise a limit with "
                   "--set stop.KEY=VALUE\n");
@@ -266,6 +263,9 @@ static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, const q
 /* ---- Opening ---- */
 
 static ql_status begin_run(ql_checkpointer *checkpointer, ql_study_listener listener) {
+    static const char *const sifted[] = {QL_KEPT_FOLDER, QL_PARKED_FOLDER, NULL};
+    if (checkpointer->job->problem->keep_best)
+        QL_TRY(ql_folder_refuse_names(checkpointer->folder.path, sifted));
     QL_TRY(ql_search_state_start(checkpointer->job, listener, &checkpointer->state));
     QL_TRY(ql_checkpointer_describe_job(checkpointer, checkpointer->job->written));
     return ql_checkpointer_lay_out(checkpointer);

@@ -12,6 +12,7 @@ static const char *const free_keys[] = {"stop",
                                         "fitness.timeout",
                                         "fitness.retries",
                                         "fitness.patience",
+                                        "fitness.keep_best",
                                         "fitness.in_place"};
 
 ql_status ql_stored_job_read(const char *folder, const ql_writer *checkpoint, ql_stored_job *stored) {
@@ -107,8 +108,8 @@ static ql_status refuse(const comparison *self, const char *difference) {
     return ql_fail(QL_INVALID,
                    "%s holds a different job: %s. That would change the result, so a resumed run may change "
                    "only stop.*, topology, search.shares, search.shipping, fitness.timeout, "
-                   "fitness.retries, fitness.patience and fitness.in_place; start a new run in another "
-                   "folder, where search.known can take over this one's results",
+                   "fitness.retries, fitness.patience, fitness.keep_best and fitness.in_place; start a "
+                   "new run in another folder, where search.known can take over this one's results",
                    self->folder, difference);
 }
 

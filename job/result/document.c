@@ -164,6 +164,27 @@ ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_s
     return QL_OK;
 }
 
+static ql_status add_source(json_t *candidate, const ql_problem *problem, const ql_scored *winner,
+                            bool is_finalist, ql_sources *sources) {
+    ql_reader notes;
+    int failed = json_object_set_new(candidate, "id",
+                                     count(ql_sources_find(sources, problem, winner, is_finalist, &notes)));
+    return failed || json_object_set_new(candidate, "notes", ql_notes_json(notes)) != 0 ? ql_out_of_memory()
+                                                                                       : QL_OK;
+}
+
+ql_status ql_result_add_sources(ql_result *result, const ql_problem *problem, const ql_study_facts *facts,
+                                ql_sources *sources) {
+    for (size_t i = 0; i < facts->finalist_count; i++)
+        QL_TRY(add_source(json_array_get(json_object_get(result->document, "finalists"), i), problem,
+                          &facts->finalists[i].mean, true, sources));
+    bool is_finalist = facts->finalist_count > 0;
+    const ql_scored *best = is_finalist ? &facts->finalists->mean : &facts->totals->progress.best;
+    return best->genome
+               ? add_source(json_object_get(result->document, "best"), problem, best, is_finalist, sources)
+               : QL_OK;
+}
+
 static ql_status mark_failed(json_t *document, const char *failure) {
     if (json_object_set_new(document, "status", json_string("failed")) != 0)
         return ql_out_of_memory();

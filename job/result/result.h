@@ -2,6 +2,7 @@
 #ifndef JOB_RESULT_RESULT_H
 #define JOB_RESULT_RESULT_H
 
+#include "result/sources.h"
 #include "search/search.h"
 #include <quadlink/internal/json.h>
 #include <quadlink/internal/list.h>
@@ -25,10 +26,13 @@ json_t *ql_json_with_constraints(json_t *object, const ql_problem *problem, cons
 /* Records the search. `folder` may be NULL. */
 ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,
                         const ql_search_accounts *accounts, const char *folder, ql_result **result);
+/* Gives the best and the finalists their ids and notes. */
+ql_status ql_result_add_sources(ql_result *result, const ql_problem *problem, const ql_study_facts *facts,
+                                ql_sources *sources);
 /* Adds the model that the best genome stands for, and its scores. */
 ql_status ql_result_add_network(ql_result *result, const ql_job *job, const void *genome);
 /* For totals that have one. */
-ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals);
+ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals, ql_sources *sources);
 /* Adds the standard errors of the best, if trials gave residuals. */
 ql_status ql_result_add_fit(ql_result *result, const ql_problem *problem, const ql_study_facts *facts);
 /* Adds the first failure's cause, and what has made the result depend on timing. */

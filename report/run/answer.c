@@ -196,6 +196,17 @@ static void put_coefficients(ql_report *report) {
         ql_page_banner(page, QL_BANNER_NOTICE, "%s", json_string_value(json_array_get(warnings, i)));
 }
 
+static void put_notes(ql_page *page, json_t *notes) {
+    if (json_object_size(notes) > 0)
+        ql_page_table(page, "ll", (const char *[]){"Note", "Value"});
+    size_t shown = 0;
+    for (void *at = json_object_iter(notes); at && shown++ < MEMBER_LIMIT;
+         at = json_object_iter_next(notes, at)) {
+        ql_page_cell(page, "%s", json_object_iter_key(at));
+        put_value(page, json_object_iter_value(at), NULL);
+    }
+}
+
 void ql_report_answer(ql_report *report) {
     ql_page *page = &report->page;
     json_t *best = json_object_get(report->result, "best"), *values = json_object_get(best, "values");
@@ -228,6 +239,10 @@ void ql_report_answer(ql_report *report) {
         ql_page_fact(page, "Scores averaged", "%s",
                      ql_report_numeral(ql_json_member_number(best, "count")).text);
     }
+    const json_t *id = json_object_get(best, "id");
+    if (json_is_integer(id))
+        ql_page_fact(page, "Id", "%lld", (long long)json_integer_value(id));
     put_parameters(page, json_object_get(best, "params"), ql_yaml_get(report->job, "parameters"),
                    json_object_get(report->result, "fit"));
+    put_notes(page, json_object_get(best, "notes"));
 }

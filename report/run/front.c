@@ -19,7 +19,7 @@ typedef struct {
     size_t size, rows; /* by result.json, and as read */
     size_t objective_count, column_count, point_count;
     const char *names[OBJECTIVE_LIMIT];
-    size_t columns[OBJECTIVE_LIMIT + LISTED_OTHERS]; /* the objectives' come first */
+    size_t columns[OBJECTIVE_LIMIT + LISTED_OTHERS + 1]; /* the objectives' come first */
     double points[OBJECTIVE_LIMIT][POINT_LIMIT];
     size_t listed;
     ql_writer table; /* its headings and cells, by ql_put_text */
@@ -38,6 +38,11 @@ static ql_status take_header(front *self, const ql_row *row) {
     }
     for (size_t i = 0; i < first_value && i < LISTED_OTHERS; i++)
         self->columns[self->column_count++] = i;
+    bool has_id = strcmp(ql_row_cell(row, row->count - 1), "id") == 0;
+    for (size_t i = 0; i < self->objective_count; i++)
+        has_id &= self->columns[i] != row->count - 1;
+    if (has_id)
+        self->columns[self->column_count++] = row->count - 1;
     for (size_t i = 0; i < self->column_count; i++)
         ql_put_text(&self->table, ql_csv_unguarded(ql_row_cell(row, self->columns[i])));
     return QL_OK;

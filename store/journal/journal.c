@@ -171,7 +171,7 @@ static ql_status open_file(ql_journal *journal, uint64_t size) {
 
 static ql_status take_up(opening *self) {
     ql_journal *journal = self->journal;
-    ql_staging_open(&journal->staging, journal->folder);
+    QL_TRY(ql_staging_open(&journal->staging, journal->folder));
     self->pass = (ql_journal_pass){journal->problem, survey_event, self, .limit = UINT64_MAX};
     QL_TRY(ql_journal_read(journal->folder, &self->pass));
     /* A run in which everything failed is resumed once the cause is mended. Its last failures must be tried
@@ -276,6 +276,11 @@ ql_status ql_journal_keep(ql_journal *journal, uint64_t id, ql_reader piece) {
     keeping work = {&journal->staging, id, piece, QL_OK};
     QL_TRY(ql_compute_on_own_thread(add_piece, &work));
     return work.status;
+}
+
+ql_status ql_journal_sift(ql_journal *journal, ql_kept_judge *judge, void *context) {
+    QL_TRY(ql_claim_verify(journal->claim));
+    return ql_staging_sift(&journal->staging, judge, context);
 }
 
 void ql_journal_sweep(ql_journal *journal) {

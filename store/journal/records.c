@@ -179,17 +179,17 @@ ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, 
 
 typedef struct {
     ql_journal_pass pass;
-    uint32_t edition;
-    ql_study *study;
+    ql_recall_visitor *visit;
+    void *context;
 } recalling;
 
 static ql_status recall_event(void *context, const ql_event *event) {
     const recalling *self = context;
-    return self->pass.edition == self->edition ? ql_study_recall(self->study, event) : QL_OK;
+    return self->visit(self->context, event, self->pass.edition);
 }
 
-ql_status ql_journal_recall(const char *folder, const ql_problem *problem, uint32_t edition,
-                            ql_study *study) {
-    recalling work = {{problem, recall_event, &work, .limit = UINT64_MAX}, edition, study};
+ql_status ql_journal_recall(const char *folder, const ql_problem *problem, ql_recall_visitor *visit,
+                            void *context) {
+    recalling work = {{problem, recall_event, &work, .limit = UINT64_MAX}, visit, context};
     return ql_journal_read(folder, &work.pass);
 }

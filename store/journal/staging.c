@@ -6,6 +6,7 @@
 #include <quadlink/internal/kept_pieces.h>
 #include <quadlink/internal/tree.h>
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,7 +14,6 @@
 #include <unistd.h>
 
 #define INCOMING_FOLDER "incoming"
-#define KEPT_FOLDER "evaluations"
 #define UNFINISHED ".part"
 
 static ql_status path_of(char path[PATH_MAX], const ql_staging *self, const char *parent, uint64_t id,
@@ -24,7 +24,7 @@ static ql_status path_of(char path[PATH_MAX], const ql_staging *self, const char
 }
 
 static ql_status cannot_write(const ql_staging *self, uint64_t id) {
-    return ql_fail(QL_SYSTEM, "%s/" KEPT_FOLDER "/%" PRIu64 ": cannot write the kept files: %m", self->folder,
+    return ql_fail(QL_SYSTEM, "%s/" QL_KEPT_FOLDER "/%" PRIu64 ": cannot write the kept files: %m", self->folder,
                    id);
 }
 
@@ -37,6 +37,55 @@ static size_t place_of(const ql_staging *self, uint64_t id) {
 
 static bool is_staged(const ql_staging *staging, uint64_t id) {
     return place_of(staging, id) < staging->staged.count;
+}
+
+/* ---- Whole folders ---- */
+
+static ql_status replace_folder(const ql_staging *self, uint64_t id, const char *from, char *to) {
+    ql_tree_remove(to);
+    return ql_folder_make_parents(to, strlen(self->folder)) && rename(from, to) == 0 ? QL_OK
+                                                                                     : cannot_write(self, id);
+}
+
+/* Goes through the folders in `from` that are named by an id, and moves those that are parked to `to`. */
+static ql_status sift(const ql_staging *self, const char *from, const char *to, ql_kept_judge *judge,
+                      void *context) {
+    char path[PATH_MAX], moved[PATH_MAX];
+    QL_TRY(ql_folder_path(path, self->folder, from));
+    DIR *listing = opendir(path);
+    if (!listing)
+        return errno == ENOENT || errno == ENOTDIR ? QL_OK : ql_fail(QL_SYSTEM, "cannot read %s: %m", path);
+    ql_status status = QL_OK;
+    for (const struct dirent *found; status == QL_OK && (found = readdir(listing));) {
+        uint64_t id = strtoull(found->d_name, NULL, 10);
+        status = path_of(path, self, from, id, "");
+        if (status != QL_OK || strcmp(basename(path), found->d_name) != 0)
+            continue;
+        ql_kept_fate fate = judge(context, id);
+        if (fate == QL_KEPT_GOES)
+            ql_tree_remove(path);
+        else if (fate == QL_KEPT_PARKED && (status = path_of(moved, self, to, id, "")) == QL_OK)
+            status = replace_folder(self, id, path, moved);
+    }
+    closedir(listing);
+    return status;
+}
+
+ql_status ql_staging_sift(const ql_staging *staging, ql_kept_judge *judge, void *context) {
+    return sift(staging, QL_KEPT_FOLDER, QL_PARKED_FOLDER, judge, context);
+}
+
+static ql_kept_fate move_each(void *context, uint64_t id) {
+    (void)context, (void)id;
+    return QL_KEPT_PARKED;
+}
+
+static ql_status put_back_parked(const ql_staging *self) {
+    char path[PATH_MAX];
+    QL_TRY(sift(self, QL_PARKED_FOLDER, QL_KEPT_FOLDER, move_each, NULL));
+    QL_TRY(ql_folder_path(path, self->folder, QL_PARKED_FOLDER));
+    rmdir(path);
+    return QL_OK;
 }
 
 /* ---- Opening and closing ---- */
@@ -54,11 +103,16 @@ void ql_staging_sweep(ql_staging *staging) {
     staging->staged.count = 0;
 }
 
-void ql_staging_open(ql_staging *staging, const char *folder) {
-    *staging = (ql_staging){.folder = folder, .inherits = ql_folder_has(folder, KEPT_FOLDER)};
+ql_status ql_staging_open(ql_staging *staging, const char *folder) {
+    *staging = (ql_staging){.folder = folder};
     for (size_t i = 0; i < QL_STAGING_DESCRIPTORS; i++)
         staging->files[i].descriptor = -1;
     ql_staging_sweep(staging);
+    QL_TRY(ql_folder_has(folder, QL_JOURNAL_FILE) && ql_folder_has(folder, QL_PARKED_FOLDER)
+               ? put_back_parked(staging)
+               : QL_OK);
+    staging->inherits = ql_folder_has(folder, QL_KEPT_FOLDER);
+    return QL_OK;
 }
 
 void ql_staging_close(ql_staging *staging) {
@@ -101,12 +155,6 @@ static ql_status add_part(ql_staging *self, uint64_t id, const char *unfinished,
     return *descriptor >= 0 && ql_write_whole(*descriptor, data, size) ? QL_OK : cannot_write(self, id);
 }
 
-static ql_status replace_folder(const ql_staging *self, uint64_t id, const char *from, char *to) {
-    ql_tree_remove(to);
-    return ql_folder_make_parents(to, strlen(self->folder)) && rename(from, to) == 0 ? QL_OK
-                                                                                     : cannot_write(self, id);
-}
-
 ql_status ql_staging_add(ql_staging *staging, uint64_t id, ql_reader piece) {
     char unfinished[PATH_MAX], whole[PATH_MAX];
     QL_TRY(path_of(unfinished, staging, INCOMING_FOLDER, id, UNFINISHED));
@@ -131,7 +179,7 @@ bool ql_staging_concerns(const ql_staging *staging, const ql_event *ending) {
     char path[PATH_MAX];
     uint64_t id = ending->trial.id;
     return ql_reader_left(&ending->trace.files) > 0 || is_staged(staging, id) ||
-           (staging->inherits && path_of(path, staging, KEPT_FOLDER, id, "") == QL_OK &&
+           (staging->inherits && path_of(path, staging, QL_KEPT_FOLDER, id, "") == QL_OK &&
             access(path, F_OK) == 0);
 }
 
@@ -144,7 +192,7 @@ ql_status ql_staging_settle(ql_staging *staging, const ql_event *ending) {
     QL_TRY(path_of(path, staging, INCOMING_FOLDER, id, UNFINISHED));
     ql_tree_remove(path);
     QL_TRY(path_of(path, staging, INCOMING_FOLDER, id, ""));
-    QL_TRY(path_of(kept, staging, KEPT_FOLDER, id, ""));
+    QL_TRY(path_of(kept, staging, QL_KEPT_FOLDER, id, ""));
     if (ql_reader_left(&ending->trace.files) == 0) {
         ql_tree_remove(kept);
         ql_tree_remove(path);
@@ -168,7 +216,7 @@ ql_status ql_staging_sync(ql_staging *staging) {
         uint64_t id = staging->unsynced.items[staging->unsynced.count - 1];
         char path[PATH_MAX];
         int failure = 0;
-        QL_TRY(path_of(path, staging, KEPT_FOLDER, id, ""));
+        QL_TRY(path_of(path, staging, QL_KEPT_FOLDER, id, ""));
         (void)ql_tree_walk(path, false, sync_entry, &failure);
         errno = failure;
         QL_TRY(failure ? cannot_write(staging, id) : QL_OK);

@@ -4,8 +4,8 @@
 #ifndef STORE_JOURNAL_STAGING_H
 #define STORE_JOURNAL_STAGING_H
 
+#include <quadlink/internal/journal.h>
 #include <quadlink/internal/list.h>
-#include <quadlink/internal/study.h>
 
 enum { QL_STAGING_DESCRIPTORS = 8 };
 
@@ -22,8 +22,8 @@ typedef struct {
     QL_LIST(uint64_t) unsynced; /* those whose files in evaluations/ may not be on the disk yet */
 } ql_staging;
 
-/* Removes what an earlier run left. The folder's path is borrowed. */
-void ql_staging_open(ql_staging *staging, const char *folder);
+/* Removes what an earlier run left unfinished, and puts back what it parked. The folder's path is borrowed. */
+ql_status ql_staging_open(ql_staging *staging, const char *folder);
 /* Removes the files of trials that have not ended. */
 void ql_staging_sweep(ql_staging *staging);
 /* Changes nothing in the folder. */
@@ -35,6 +35,7 @@ ql_status ql_staging_add(ql_staging *staging, uint64_t id, ql_reader piece);
 bool ql_staging_concerns(const ql_staging *staging, const ql_event *ending);
 /* Makes evaluations/ID/ hold the files that the ending lists, and no others. */
 ql_status ql_staging_settle(ql_staging *staging, const ql_event *ending);
+ql_status ql_staging_sift(const ql_staging *staging, ql_kept_judge *judge, void *context);
 /* Waits until the files of every trial that has ended are on the disk. */
 ql_status ql_staging_sync(ql_staging *staging);
 

@@ -59,7 +59,7 @@ void assert_result_text(const char *folder, const char *path, const char *expect
     json_decref(result);
 }
 
-static void drop_last_column(char *table) {
+void drop_last_column(char *table) {
     char *out = table, *last_comma = table;
     for (const char *in = table; *in; in++) {
         if (*in == ',')
@@ -77,6 +77,8 @@ static bool same_file(const char *folder, const char *other, const char *name) {
         drop_last_column(ours);
         drop_last_column(theirs);
     }
+    if (ours && theirs && strcmp(name, "front.csv") == 0 && !strstr(theirs, "id\n"))
+        drop_last_column(ours);
     bool same = ours && theirs ? strcmp(ours, theirs) == 0 : ours == theirs;
     free(ours);
     free(theirs);
@@ -88,6 +90,10 @@ const char *result_difference(const char *folder, const char *other) {
     static const char *const files[] = {"model.json", "front.csv", "history.csv", NULL};
     const char *difference = NULL;
     json_t *ours = read_result(folder), *theirs = read_result(other);
+    if (!json_object_get(json_object_get(theirs, "best"), "id")) {
+        json_object_del(json_object_get(ours, "best"), "id");
+        json_object_del(json_object_get(ours, "best"), "notes");
+    }
     for (const char *const *name = members; *name && !difference; name++)
         if (!json_equal(member_at(ours, *name), member_at(theirs, *name)))
             difference = *name;

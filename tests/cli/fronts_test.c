@@ -172,6 +172,7 @@ static void write_worker_job(const char *answer, const char *rest) {
 
 static void assert_front(const char *folder, const char *expected) {
     char *front = read_run_file(folder, "front.csv");
+    drop_last_column(front);
     assert_string_equal(front, expected);
     free(front);
 }
@@ -224,6 +225,7 @@ static void a_front_of_every_type_starts_another_run(void **state) {
              "stop.evaluations=2");
     assert_true(result_number("first", "front.size") == 2);
     char *front = read_run_file("first", "front.csv");
+    drop_last_column(front);
     assert_front("second", front);
     free(front);
 }

@@ -11,8 +11,8 @@ static void the_example_spans_from_its_parent_to_short_helices(void **state) {
         quadlink("run", EXAMPLE("peptide/job.yaml"), "--set", "stop.evaluations=1500", "--out", "run")->out,
         "Pareto front: ");
     char *front = read_run_file("run", "front.csv");
-    assert_contains(front, "peptide,helix_cost,likeness,length\n");
-    assert_contains(front, "\nGIGKFLHSAKKFGKAFVGEIMNS,0.48695652173913045,1,23\n");
+    assert_contains(front, "peptide,helix_cost,likeness,length,id\n");
+    assert_contains(front, "\nGIGKFLHSAKKFGKAFVGEIMNS,0.48695652173913045,1,23,");
     free(front);
     assert_true(result_number("run", "front.objectives.helix_cost.best") < 0.25);
     assert_true(result_number("run", "front.objectives.length.best") == 8);

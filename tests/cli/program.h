@@ -59,8 +59,12 @@ json_t *read_result(const char *folder);
 double result_number(const char *folder, const char *path);
 void assert_result_text(const char *folder, const char *path, const char *expected);
 
+/* In place, from the text of a table. */
+void drop_last_column(char *table);
+
 /* The same best, counts of generations and evaluations, model.json and front.csv, and the same history.csv
- * apart from its seconds. `difference` gives the name of the first thing that is not, or NULL. */
+ * apart from its seconds. If `other` was stored without ids, they are left out.
+ * `difference` gives the name of the first thing that is not, or NULL. */
 const char *result_difference(const char *folder, const char *other);
 void assert_same_result(const char *folder, const char *other);
 

@@ -63,6 +63,7 @@ struct ql_problem {
     const ql_fitness_step *steps; /* NULL unless the fitness has `steps` */
     size_t step_count;
     int64_t gpus;        /* that one evaluation uses; with steps, the default of each */
+    int64_t keep_best;   /* how many trials' kept files stay; 0 for all */
     int64_t retries;     /* further tries of a candidate that has failed */
     int64_t patience_ns; /* how long a run waits for an outage to end; 0 leaves that to the run */
     int64_t cost_ns;     /* computing added to each evaluation, for benchmarks */

@@ -186,6 +186,10 @@ typedef struct {
     ql_totals *totals;     /* of the observed batches; once the search has ended, of everything */
     int64_t generation;    /* the last that a saved study would have */
     uint64_t next_id;      /* that a saved study would propose */
+    /* The method has observed all its trials below this id, and none from it on. UINT64_MAX in the steady
+     * state, where it observes each as it ends. */
+    uint64_t first_unobserved;
+    bool omits_unobserved; /* the search has stopped, and its result leaves those out */
     size_t out;            /* trials that are out */
     uint64_t genomes_made; /* by the study itself, since it was made or loaded */
     uint64_t recalled;     /* evaluations that were replayed into the cache, and were counted only later */

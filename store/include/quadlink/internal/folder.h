@@ -18,6 +18,8 @@
 #define QL_JOURNAL_FILE "journal"
 #define QL_EVALUATIONS_FILE "evaluations.csv"
 #define QL_FAILURES_FOLDER "failures"
+#define QL_KEPT_FOLDER "evaluations"
+#define QL_PARKED_FOLDER "uncounted"
 
 typedef struct {
     char *path;

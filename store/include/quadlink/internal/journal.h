@@ -17,8 +17,10 @@ ql_status ql_journal_verify(const char *folder, const ql_problem *problem, uint6
 ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, const ql_event *event),
                           void *context, bool *whole);
 
-/* Gives the events of that edition of the program to ql_study_recall. */
-ql_status ql_journal_recall(const char *folder, const ql_problem *problem, uint32_t edition, ql_study *study);
+/* Visits each whole event, with its genome and values, and the edition of the program that it belongs to. */
+typedef ql_status ql_recall_visitor(void *context, const ql_event *event, uint32_t edition);
+ql_status ql_journal_recall(const char *folder, const ql_problem *problem, ql_recall_visitor *visit,
+                            void *context);
 
 /* ---- Writing ---- */
 
@@ -39,6 +41,11 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event);
 /* From a process. Stores a piece of the files that a trial keeps, which its ending moves to evaluations/ID/.
  */
 ql_status ql_journal_keep(ql_journal *journal, uint64_t id, ql_reader piece);
+/* Parked files wait in uncounted/ID/, and go back to evaluations/ID/ when the journal is next opened. */
+typedef enum { QL_KEPT_STAYS, QL_KEPT_GOES, QL_KEPT_PARKED } ql_kept_fate;
+typedef ql_kept_fate ql_kept_judge(void *context, uint64_t id);
+/* Gives each folder in evaluations/ its fate. It may take long. */
+ql_status ql_journal_sift(ql_journal *journal, ql_kept_judge *judge, void *context);
 /* Removes the pieces of the trials that have not ended. Opening the journal does so too. */
 void ql_journal_sweep(ql_journal *journal);
 /* If a trial has ended since the last flush, hands the events to the system, so that they survive kill -9. */
