@@ -92,7 +92,7 @@ static void under_every_model_the_history_rises_to_the_volume_of_the_front(void 
     for (int i = 0; i < 3; i++) {
         const char *folder = models[i];
         quadlink("run", "job.yaml", "--set", models[i], "--out", folder);
-        column f1 = read_column(folder, "front.csv", 1), f2 = read_column(folder, "front.csv", 0);
+        column f1 = read_column(folder, "front.csv", 2), f2 = read_column(folder, "front.csv", 1);
         column history = read_column(folder, "history.csv", 2);
         double volume = 0;
         for (size_t row = 0; row < f1.count; row++)

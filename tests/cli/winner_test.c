@@ -38,7 +38,7 @@ static void the_best_has_its_id_and_notes(void **state) {
         assert_true(result_number("out", "best.notes.r") == -1500);
         assert_result_text("out", "best.notes.part", "007");
         assert_result_text("out", "best.notes.big", "1e999");
-        assert_file_contains("out/report.html", "&lt;b&gt;");
+        assert_file_contains("out/report.html", "&#60;b&#62;");
         shell("rm out/result.json out/report.html");
         quadlink("resume", "out");
     }
@@ -94,6 +94,7 @@ static void a_killed_run_leaves_the_same_files(void **state) {
     next_news(true);
     send_signal(run, 9);
     finish(run, -9);
+    await_orphans();
     shell("rm \"$NEWS\" && mkdir -p out/evaluations/99");
     quadlink("resume", "out");
     assert_winner_has_files();
