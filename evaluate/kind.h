@@ -32,6 +32,8 @@ typedef struct {
     /* What the calls about reads work on; see mirror/watch.h. */
     struct ql_watch *(*watch)(const ql_problem *problem);
     void (*listen)(void *workspace, ql_listener listener);
+    void (*detach)(ql_problem *problem);
+    ql_status (*leave_files)(void *workspace, const char *folder);
 } ql_fitness_kind;
 
 /* The kinds, in the order of the reference. KIND(x) stands for the table ql_x_fitness. A new kind is a file

@@ -189,3 +189,12 @@ void ql_fitness_listen(const ql_problem *problem, void *workspace, ql_listener l
     if (kind_of(problem)->listen)
         kind_of(problem)->listen(workspace, listener);
 }
+
+void ql_fitness_detach(ql_problem *problem) {
+    if (kind_of(problem)->detach)
+        kind_of(problem)->detach(problem);
+}
+
+ql_status ql_fitness_leave_files(const ql_problem *problem, void *workspace, const char *folder) {
+    return kind_of(problem)->leave_files ? kind_of(problem)->leave_files(workspace, folder) : QL_OK;
+}

@@ -1,4 +1,6 @@
 /* Scoring one candidate as a node would, and reckoning from that how long the run will take. */
+#include "try.h"
+
 #include "result/result.h"
 #include "search/scorer.h"
 
@@ -16,6 +18,8 @@ typedef struct {
     ql_job *job;
     ql_trial_listener *listen;
     void *context;
+    const ql_chosen_trial *chosen; /* NULL for the job's first candidate */
+    const char *folder;            /* for the files of a chosen one */
     ql_search_state state;
     ql_blob *genome;
     size_t generation_size; /* in evaluations */
@@ -70,10 +74,12 @@ static ql_status describe(check *self, const ql_evaluation *done, double *second
     if (!params && !job->trains_network)
         return ql_out_of_memory();
     self->document =
-        json_pack("{si ss ss* sI so* so so so}", "format", 1, "status", ql_trace_stored_status(&trace),
-                  "cause", done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params", params,
+        json_pack("{si ss ss* sI so* so so}", "format", 1, "status", ql_trace_stored_status(&trace), "cause",
+                  done->failed ? trace.cause : NULL, "seed", (json_int_t)job->seed, "params", params,
                   "values", done->failed ? json_object() : ql_values_json(job->problem, done->values),
-                  "notes", notes_of(trace.notes), "kept", kept_of(trace.files));
+                  "notes", self->chosen ? ql_notes_json(trace.notes) : notes_of(trace.notes));
+    if (!self->chosen)
+        self->document = ql_json_with(self->document, "kept", kept_of(trace.files));
     ql_scored scored = {.genome = self->genome, .values = done->values, .failed = done->failed};
     self->document = ql_json_with_constraints(self->document, job->problem, &scored);
     if (strcmp(trace.status, QL_TRACE_BROKEN) == 0)
@@ -125,15 +131,22 @@ static ql_status make_first_candidate(check *self) {
     return QL_OK;
 }
 
+static void set_candidate(check *self, size_t index) {
+    const ql_chosen_trial *chosen = self->chosen;
+    ql_scorer_set(self->scorer, index, chosen ? chosen->id : 0, 0, self->genome->data);
+    self->scorer->list[index].parents = chosen ? chosen->parents : NULL;
+    self->scorer->list[index].parent_count = chosen ? chosen->parent_count : 0;
+}
+
 static ql_status score_copies(check *self, size_t count, ql_time *lasted) {
     for (size_t i = 0; i < count; i++)
-        ql_scorer_set(self->scorer, i, 0, 0, self->genome->data);
+        set_candidate(self, i);
     ql_time start = ql_now();
     QL_TRY(ql_scorer_run(self->scorer, count));
     const ql_problem *problem = self->job->problem;
     for (uint32_t retry = 1; problem->expensive && self->scorer->list->failed && retry <= problem->retries;
          retry++) {
-        ql_scorer_set(self->scorer, 0, 0, 0, self->genome->data);
+        set_candidate(self, 0);
         self->scorer->list->retry = retry;
         QL_TRY(ql_scorer_run(self->scorer, 1));
     }
@@ -158,15 +171,18 @@ static ql_status add_estimate(check *self, double seconds) {
     return failed ? ql_out_of_memory() : QL_OK;
 }
 
-static ql_status score_first_candidate(check *self) {
+static ql_status score_candidate(check *self) {
     const ql_problem *problem = self->job->problem;
-    QL_TRY(make_first_candidate(self));
+    QL_TRY(self->chosen ? QL_OK : make_first_candidate(self));
     ql_fitness_listen(problem, self->scorer->problem_workspace, (ql_listener){pass_on, self});
     ql_time lasted = 0;
     QL_TRY(score_copies(self, 1, &lasted));
     ql_fitness_listen(problem, self->scorer->problem_workspace, (ql_listener){0});
     double seconds = (double)lasted / QL_SECOND;
     QL_TRY(describe(self, self->scorer->list, &seconds));
+    if (self->chosen)
+        return json_object_set_new(self->document, "seconds", json_real(seconds)) ? ql_out_of_memory()
+                                                                                  : QL_OK;
     if (!problem->expensive && !self->scorer->list->failed && lasted < QL_SECOND)
         QL_TRY(time_again(self, &seconds));
     return add_estimate(self, seconds);
@@ -221,12 +237,20 @@ static void keep_status(check *self, ql_status status) {
 
 static void be_node(void *arg) {
     check *self = arg;
-    ql_status status = ql_search_state_start(self->job, (ql_study_listener){0}, &self->state);
+    ql_status status =
+        self->chosen ? QL_OK : ql_search_state_start(self->job, (ql_study_listener){0}, &self->state);
     if (status == QL_OK && (status = ql_scorer_new(self->job, 0, &self->scorer)) == QL_OK)
-        status = self->job->trainer ? run_first_epoch(self) : score_first_candidate(self);
+        status = self->job->trainer ? run_first_epoch(self) : score_candidate(self);
     keep_status(self, status);
-    ql_scorer_free(self->scorer);
     ql_channel_close(self->ended);
+}
+
+static void leave_files(void *arg) {
+    check *self = arg;
+    ql_status status =
+        ql_fitness_leave_files(self->job->problem, self->scorer->problem_workspace, self->folder);
+    if (status != QL_OK && self->status == QL_OK)
+        keep_status(self, status);
 }
 
 static void supervise(void *arg) {
@@ -241,6 +265,10 @@ static void supervise(void *arg) {
         continue;
     ql_group_free(group);
     ql_channel_free(self->ended);
+    if (self->chosen && self->scorer && self->scorer->problem_workspace &&
+        (status = ql_blocking(leave_files, self)) != QL_OK && self->status == QL_OK)
+        keep_status(self, status);
+    ql_scorer_free(self->scorer);
 }
 
 static ql_status make_result(json_t *document, ql_result **result) {
@@ -256,11 +284,9 @@ static ql_status make_result(json_t *document, ql_result **result) {
     return status;
 }
 
-ql_status ql_job_try(ql_job *job, ql_trial_listener *listen, void *context, ql_result **result) {
-    *result = NULL;
-    QL_TRY(ql_job_check(job));
-    QL_TRY(ql_fitness_renew(job->problem));
-    check self = {.job = job, .listen = listen, .context = context, .status = QL_CANCELLED};
+static ql_status carry_out(check self, ql_result **result) {
+    ql_job *job = self.job;
+    self.status = QL_CANCELLED;
     ql_status status = ql_run(supervise, &self, &(ql_settings){.threads = 1});
     atomic_store(&job->interrupted, false);
     if (status == QL_OK && self.status == QL_CANCELLED)
@@ -274,4 +300,17 @@ ql_status ql_job_try(ql_job *job, ql_trial_listener *listen, void *context, ql_r
     ql_search_state_clear(job, &self.state);
     ql_error_slot_clear(&self.failure);
     return status;
+}
+
+ql_status ql_job_try(ql_job *job, ql_trial_listener *listen, void *context, ql_result **result) {
+    *result = NULL;
+    QL_TRY(ql_job_check(job));
+    QL_TRY(ql_fitness_renew(job->problem));
+    return carry_out((check){.job = job, .listen = listen, .context = context}, result);
+}
+
+ql_status ql_try_chosen(ql_job *job, const ql_chosen_trial *trial, const char *folder,
+                        ql_trial_listener *listen, void *context, ql_result **result) {
+    return carry_out((check){job, listen, context, trial, folder, .genome = ql_blob_hold(trial->genome)},
+                     result);
 }

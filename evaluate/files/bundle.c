@@ -1,6 +1,7 @@
 #include "files/bundle.h"
 
 #include <quadlink/internal/files.h>
+#include <quadlink/internal/users_fitness.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,6 +121,7 @@ static bool is_by_product(const ql_tree_entry *entry) {
     const char *name = basename(entry->path);
     return *entry->below && S_ISDIR(entry->facts->st_mode) &&
            (strcmp(name, ".git") == 0 || strcmp(name, "__pycache__") == 0 ||
+            holds(entry->path, QL_LEFT_OUTPUT_FILE) ||
             (holds(entry->path, "checkpoint") && holds(entry->path, "lock")));
 }
 

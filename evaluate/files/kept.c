@@ -57,7 +57,8 @@ static ql_status set_aside(const taking *self, const char *path, const char *nam
     if (access(path, R_OK) != 0)
         return ql_fail(QL_INVALID, "cannot keep %s: %m", name);
     if ((self->count > 0 || mkdir(self->aside, 0700) == 0 || errno == EEXIST) &&
-        ((self->bundle && linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0) || ql_file_copy(path, place, false)))
+        ((self->bundle && linkat(AT_FDCWD, path, AT_FDCWD, place, AT_SYMLINK_FOLLOW) == 0) ||
+         ql_file_copy(path, place, false)))
         return QL_OK;
     bool machines_fault = errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == EROFS ||
                           errno == EMFILE || errno == ENFILE || errno == ENOMEM;

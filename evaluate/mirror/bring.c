@@ -88,7 +88,7 @@ static ql_status list(ql_mirror *mirror, ql_entry *folder) {
     }
     closedir(listing);
     bool many = count > (folder->above ? FEW_ENTRIES_ABOVE : MANY_ENTRIES);
-    folder->crowded |= many && (first || folder->above) && !folder->whole;
+    folder->crowded |= many && ((first && !mirror->detached) || folder->above) && !folder->whole;
     ql_status status = add_names(mirror, folder, &names);
     ql_writer_free(&names);
     if (folder->crowded)
@@ -144,6 +144,8 @@ static ql_form form_of(const ql_mirror *mirror, const ql_entry *folder, const ql
         return QL_FOLDER;
     if (!S_ISREG(real->st_mode) && !S_ISDIR(real->st_mode))
         return QL_PLAIN_LINK;
+    if (mirror->detached)
+        return ql_detached_form(mirror, entry, real, is_link);
     if (is_link && !entry->must_copy)
         return S_ISDIR(real->st_mode) ? QL_FOLDER_LINK : QL_FILE_LINK;
     return S_ISDIR(real->st_mode) ? form_of_folder(mirror, folder, entry) : form_of_file(mirror, entry, real);
@@ -228,6 +230,8 @@ static ql_status make(ql_mirror *mirror, const ql_entry *folder, ql_entry *entry
         (folder->whole || (entry->named && ql_mentions_name_with(mirror->mentions, entry->name, copying) &&
                            S_ISDIR(real.st_mode)));
     ql_form form = form_of(mirror, folder, entry, &real, is_link);
+    if (form == QL_ABSENT)
+        return QL_OK;
     bool made = form == QL_FOLDER ? mkdir(mirror->path, 0700) == 0
                 : form == QL_COPY ? make_copy(mirror, entry, &real)
                                   : symlink(is_near ? target : mirror->real, mirror->path) == 0;
@@ -322,7 +326,7 @@ static ql_status add_guarded(ql_mirror *mirror, ql_entry *folder) {
 
 static ql_status bring_folder(ql_mirror *mirror, ql_entry *folder) {
     QL_TRY(list(mirror, folder));
-    QL_TRY(folder->on_path && !folder->above ? add_guarded(mirror, folder) : QL_OK);
+    QL_TRY(folder->on_path && !folder->above && !mirror->detached ? add_guarded(mirror, folder) : QL_OK);
     QL_TRY(ql_entry_visit(mirror, folder, update));
     if (folder->crowded && !mirror->running)
         ql_mirror_mark_unread(mirror);

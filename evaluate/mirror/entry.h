@@ -69,6 +69,7 @@ struct ql_mirror {
     char path[PATH_MAX];
     const char *real;
 
+    bool detached;
     bool running;       /* a program is using the mirror, so nothing that it may have open is replaced */
     bool working;       /* and it is in the middle of an evaluation */
     bool again;         /* see ql_mirror_settle */
@@ -121,6 +122,9 @@ bool ql_survey(const ql_mirror *mirror, const char *folder, const struct timespe
 /* In bring.c and publish.c. Both start at the root. */
 ql_status ql_mirror_bring(ql_mirror *mirror);
 ql_status ql_mirror_publish(ql_mirror *mirror);
+/* In detached.c: the form of the current file or folder, which may be QL_ABSENT. */
+ql_form ql_detached_form(const ql_mirror *mirror, const ql_entry *entry, const struct stat *real,
+                         bool is_link);
 /* In leftovers.c, once the rest has been published. It may set `again`. */
 ql_status ql_mirror_settle_leftovers(ql_mirror *mirror);
 /* Publishes each file that is still held. */

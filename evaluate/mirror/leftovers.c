@@ -77,7 +77,8 @@ static ql_status confirm(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
     enum { MOST_AT_ONCE = 32 };
     (void)folder;
     if (entry->leftover == QL_SUSPECTED) {
-        bool confirmed = mirror->leftovers < MOST_AT_ONCE && is_a_programs_folder(mirror);
+        bool confirmed =
+            mirror->leftovers < MOST_AT_ONCE && (mirror->detached || is_a_programs_folder(mirror));
         entry->leftover = confirmed ? QL_TO_HIDE : QL_NO_LEFTOVER;
         mirror->leftovers += confirmed;
         mirror->again |= confirmed;
@@ -140,7 +141,7 @@ ql_status ql_mirror_settle_leftovers(ql_mirror *mirror) {
     QL_TRY(complains ? ql_entry_visit(mirror, mirror->root, confirm) : QL_OK);
     if (!mirror->again)
         mirror->wrote_through = (struct timespec){0};
-    if (mirror->leftovers == 0)
+    if (mirror->leftovers == 0 || (mirror->detached && !mirror->again))
         return QL_OK;
     QL_TRY(ql_entry_visit(mirror, mirror->root, mirror->again ? hide_again : reveal));
     return mirror->again ? QL_OK : ql_mirror_publish(mirror);

@@ -125,7 +125,7 @@ ql_status ql_mirror_begin(ql_mirror *mirror) {
 
 /* Whatever fails here is tried again when the evaluation ends. */
 void ql_mirror_tend(ql_mirror *mirror) {
-    if (!mirror->running || !ql_mirror_is_intact(mirror))
+    if (!mirror->running || mirror->detached || !ql_mirror_is_intact(mirror))
         return;
     mirror->working = true;
     if (ql_mirror_publish(mirror) == QL_OK)
@@ -138,7 +138,7 @@ ql_status ql_mirror_settle(ql_mirror *mirror, ql_mirror_outcome outcome, bool *a
     mirror->outcome = outcome;
     mirror->again = false;
     ql_status status = QL_OK;
-    if (ql_mirror_is_intact(mirror) && (status = ql_mirror_publish(mirror)) == QL_OK)
+    if (ql_mirror_is_intact(mirror) && (mirror->detached || (status = ql_mirror_publish(mirror)) == QL_OK))
         status = ql_mirror_settle_leftovers(mirror);
     mirror->outcome = (ql_mirror_outcome){0};
     *again = mirror->again;

@@ -11,6 +11,7 @@
  *
  *     mirror.c    the steps of an evaluation
  *     leftovers.c the folders of earlier evaluations that are in a program's way
+ *     detached.c  a mirror that publishes nothing
  *     written.c   the files that the latest evaluation wrote
  *     publish.c   from the mirror to the real folder
  *     bring.c     from the real folder to the mirror
@@ -31,6 +32,11 @@ ql_status ql_mirror_new(const char *folder, const char *home, const ql_mentions 
                         ql_mirror **made);
 /* Publishes what is left, once the program has ended. Accepts NULL. */
 void ql_mirror_free(ql_mirror *mirror);
+
+/* Before its first program starts: it is to publish nothing. */
+void ql_mirror_detach(ql_mirror *mirror);
+/* Whether a file or link in such a mirror is as it was brought. */
+bool ql_mirror_is_unchanged(const ql_mirror *mirror, const char *path, const struct stat *facts);
 
 /* False if something has removed the mirror, which must then be made anew. */
 bool ql_mirror_is_intact(const ql_mirror *mirror);

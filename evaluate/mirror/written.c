@@ -18,15 +18,26 @@ static ql_status visit_if_written(ql_mirror *mirror, ql_entry *folder, ql_entry 
     /* A worker's next write then shows, even if it comes within the same tick of the disk's clock. */
     struct stat own;
     if (mirror->running && lstat(mirror->path, &own) == 0 && ql_stamp_matches(&entry->own, &own) &&
-        utimensat(AT_FDCWD, mirror->path,
-                  (struct timespec[]){{0, UTIME_OMIT}, ql_signed_time(mirror->path, own.st_mtim, QL_BY_PROGRAM)},
-                  0) == 0 &&
+        utimensat(
+            AT_FDCWD, mirror->path,
+            (struct timespec[]){{0, UTIME_OMIT}, ql_signed_time(mirror->path, own.st_mtim, QL_BY_PROGRAM)},
+            0) == 0 &&
         lstat(mirror->path, &own) == 0)
         entry->own = ql_stamp_of(&own);
     return mirror->visit_written(mirror->path, mirror->path + length + 1, mirror->visit_context);
 }
 
 ql_status ql_mirror_visit_written(ql_mirror *mirror, ql_written_visitor *visit, void *context) {
+    /* These have no entries, and are removed or written anew before each evaluation. */
+    const ql_writer *names = &mirror->mentions->own_files;
+    for (size_t at = 0; at < names->size; at += strlen(ql_writer_text(names) + at) + 1) {
+        const char *name = ql_writer_text(names) + at, *first = ql_writer_text(names);
+        while (strcmp(first, name) != 0)
+            first += strlen(first) + 1;
+        char path[PATH_MAX];
+        QL_TRY(ql_path_join(path, mirror->image, name));
+        QL_TRY(first == name ? visit(path, name, context) : QL_OK);
+    }
     mirror->visit_written = visit;
     mirror->visit_context = context;
     return ql_entry_visit(mirror, mirror->root, visit_if_written);

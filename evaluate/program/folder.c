@@ -37,7 +37,7 @@ ql_status ql_job_folder_open(ql_job_folder *folder, const char *path, const char
     ql_shared_files sharing;
     ql_status status = ql_shared_files_read(&sharing, command, folder->path, files);
     folder->mentions.guarded = sharing.guarded;
-    folder->mirrored = !files && !has_unknown_locks(&folder->mentions, &sharing);
+    folder->mirrored = !files && (folder->detached || !has_unknown_locks(&folder->mentions, &sharing));
     memcpy(folder->contested, files || folder->mirrored ? sharing.fixed : folder->path, PATH_MAX);
     return status;
 }
@@ -55,6 +55,8 @@ ql_status ql_node_folder_begin(ql_node_folder *node, const ql_job_folder *folder
     }
     if (folder->mirrored && !node->mirror)
         QL_TRY(ql_mirror_new(folder->path, home, &folder->mentions, folder->watch, &node->mirror));
+    if (node->mirror && folder->detached)
+        ql_mirror_detach(node->mirror);
     QL_TRY(folder->watch ? ql_watch_verify(folder->watch) : QL_OK);
     QL_TRY(node->mirror ? ql_mirror_begin(node->mirror) : QL_OK);
     node->begun_ns = ql_real_now();

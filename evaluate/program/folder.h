@@ -11,6 +11,7 @@
 typedef struct {
     char path[PATH_MAX]; /* with no links in it */
     bool mirrored;
+    bool detached;            /* see ql_fitness_detach; it is set before the folder is opened, and stays */
     char contested[PATH_MAX]; /* a path for which evaluations must take turns, or "" */
     ql_mentions mentions;
     ql_watch *watch;

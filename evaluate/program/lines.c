@@ -105,7 +105,8 @@ static ql_status take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
     const ql_program *program = runner->program;
     const char *folders[] = {runner->scratch, runner->work};
     ql_writer_free(&runner->kept);
-    if (!runner->warden.home[0] || ql_path_join(runner->aside, runner->warden.home, "kept") != QL_OK)
+    if (program->folder.detached || !runner->warden.home[0] ||
+        ql_path_join(runner->aside, runner->warden.home, "kept") != QL_OK)
         return QL_OK;
     ql_status fault = QL_OK;
     ql_error_slot cause = {0};

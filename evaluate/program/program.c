@@ -66,7 +66,7 @@ static ql_status keep_own_files_apart(ql_program *self) {
 
 static ql_status open_folder(ql_program *self) {
     const ql_program_keys *keys = &self->keys;
-    bool isolated = self->problem.expensive && !keys->in_place;
+    bool isolated = self->folder.detached || (self->problem.expensive && !keys->in_place);
     ql_job_folder_clear(&self->folder);
     for (size_t i = 0; i < self->decks.count; i++)
         ql_mentions_add_upward_lines(&self->folder.mentions, ql_writer_text(&self->decks.items[i].text),
@@ -193,6 +193,10 @@ ql_status ql_program_open(const ql_problem *problem, int node, void **workspace)
 
 void ql_program_listen(void *workspace, ql_listener listener) {
     ((ql_runner *)workspace)->listener = listener;
+}
+
+void ql_program_detach(ql_problem *problem) {
+    ((ql_program *)problem)->folder.detached = true;
 }
 
 void ql_program_close(void *workspace) {

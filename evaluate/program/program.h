@@ -2,6 +2,7 @@
  *
  *     command.c, worker.c, library.c   the three kinds
  *     program.c      what they share: keys, files, and a runner for each node
+ *     leave.c        the files of an evaluation that is run again for the user
  *     sources.c      the files that a program is known to depend on
  *     variables.c    the variables that a command reads and does not get
  *     lines.c        an evaluation by a line of JSON, with its kept files
@@ -65,6 +66,7 @@
     .type.open = ql_program_open, .type.close = ql_program_close, .type.destroy = ql_program_destroy,        \
     .type.blocks = true, .size = sizeof(ql_program), .runs_users_code = true, .encode = ql_program_encode,   \
     .decode = ql_program_decode, .cores = ql_program_cores, .listen = ql_program_listen,                     \
+    .detach = ql_program_detach, .leave_files = ql_program_leave_files,                                      \
     .watch = ql_program_watch, .renew = ql_program_renew
 /* clang-format on */
 
@@ -80,6 +82,9 @@ ql_status ql_program_open(const ql_problem *problem, int node, void **workspace)
 void ql_program_listen(void *workspace, ql_listener listener);
 struct ql_watch *ql_program_watch(const ql_problem *problem);
 ql_status ql_program_renew(ql_problem *problem);
+void ql_program_detach(ql_problem *problem);
+/* In leave.c. */
+ql_status ql_program_leave_files(void *workspace, const char *folder);
 void ql_program_close(void *workspace);
 void ql_program_destroy(ql_problem *problem);
 

@@ -350,7 +350,8 @@ ql_study_facts ql_study_look(ql_study *study) {
                           ql_study_locate(study, study->first_failure_id).count == 0;
     uint64_t first_open = study->open.count > 0 ? study->open.items[0]->scored->id : study->next_id;
     return (ql_study_facts){.totals = study->totals,
-                            .first_unobserved = study->generational || study->ordered ? first_open : UINT64_MAX,
+                            .first_unobserved =
+                                study->generational || study->ordered ? first_open : UINT64_MAX,
                             .omits_unobserved = study->drops_open_trials,
                             .generation = study->observed.progress.generation,
                             .next_id = study->next_id,

@@ -103,11 +103,12 @@ ql_status ql_best_files_add(ql_best_files *files, const ql_method *method, ql_st
     double *values = calloc(problem->value_count, sizeof *values);
     if (!values)
         return ql_out_of_memory();
-    ql_ranked_trial added = {{.id = event->trial.id,
-                              .genome = ql_blob_hold(event->trial.genome),
-                              .values = memcpy(values, event->trial.values, problem->value_count * sizeof *values),
-                              .failed = event->trial.failed},
-                             .origin = ql_origin_of(event)};
+    ql_ranked_trial added = {
+        {.id = event->trial.id,
+         .genome = ql_blob_hold(event->trial.genome),
+         .values = memcpy(values, event->trial.values, problem->value_count * sizeof *values),
+         .failed = event->trial.failed},
+        .origin = ql_origin_of(event)};
     for (size_t i = 0; i < files->trials.count; i++)
         added.outranked +=
             files->trials.items[i].counts && outranks(problem, &files->trials.items[i].trial, &added.trial);

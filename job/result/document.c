@@ -170,7 +170,7 @@ static ql_status add_source(json_t *candidate, const ql_problem *problem, const 
     int failed = json_object_set_new(candidate, "id",
                                      count(ql_sources_find(sources, problem, winner, is_finalist, &notes)));
     return failed || json_object_set_new(candidate, "notes", ql_notes_json(notes)) != 0 ? ql_out_of_memory()
-                                                                                       : QL_OK;
+                                                                                        : QL_OK;
 }
 
 ql_status ql_result_add_sources(ql_result *result, const ql_problem *problem, const ql_study_facts *facts,

@@ -35,7 +35,8 @@ static json_t *ranges_of(const ql_problem *problem, const ql_scored *members, si
 
 /* A cheap fitness may have a parameter or a value named id, which keeps its heading. */
 static void put_id_heading(const ql_problem *problem, ql_writer *scratch, ql_writer *out) {
-    size_t parameters = ql_space_parameter_count(problem->space), columns = parameters + ql_reported_count(problem);
+    size_t parameters = ql_space_parameter_count(problem->space),
+           columns = parameters + ql_reported_count(problem);
     bool taken = true;
     for (size_t prefixes = 0; taken && !scratch->failed; prefixes++) {
         scratch->size = 0;
@@ -44,8 +45,9 @@ static void put_id_heading(const ql_problem *problem, ql_writer *scratch, ql_wri
         ql_put_format(scratch, "id");
         taken = false;
         for (size_t i = 0; i < columns; i++)
-            taken |= strcmp(ql_writer_text(scratch), i < parameters ? ql_space_parameter_name(problem->space, i)
-                                                                    : ql_reported_name(problem, i - parameters)) == 0;
+            taken |= strcmp(ql_writer_text(scratch), i < parameters
+                                                         ? ql_space_parameter_name(problem->space, i)
+                                                         : ql_reported_name(problem, i - parameters)) == 0;
     }
     out->failed |= scratch->failed;
     ql_put_format(out, ",%s", ql_writer_text(scratch));
@@ -67,10 +69,12 @@ static ql_status add_table(ql_result *result, const ql_problem *problem, const q
     return ql_writer_take_text(&text, &result->front);
 }
 
-static void put_member(const ql_problem *problem, const ql_scored *member, ql_sources *sources, ql_writer *out) {
+static void put_member(const ql_problem *problem, const ql_scored *member, ql_sources *sources,
+                       ql_writer *out) {
     json_t *values = ql_values_json(problem, member->values);
     out->failed |= !values;
-    ql_put_format(out, "{\"id\":%" PRIu64 ",\"values\":", ql_sources_find(sources, problem, member, false, NULL));
+    ql_put_format(out,
+                  "{\"id\":%" PRIu64 ",\"values\":", ql_sources_find(sources, problem, member, false, NULL));
     ql_put_json(out, values, JSON_COMPACT);
     ql_put_format(out, ",\"params\":");
     ql_space_put_json(problem->space, member->genome->data, out);
@@ -105,7 +109,8 @@ ql_status ql_result_front_member(const ql_result *result, size_t index, ql_resul
     return QL_OK;
 }
 
-ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals, ql_sources *sources) {
+ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals,
+                              ql_sources *sources) {
     const ql_scored *members;
     size_t count = ql_front_members(totals->front, &members);
     QL_TRY(add_table(result, problem, members, count, sources));

@@ -32,7 +32,8 @@ ql_status ql_result_add_sources(ql_result *result, const ql_problem *problem, co
 /* Adds the model that the best genome stands for, and its scores. */
 ql_status ql_result_add_network(ql_result *result, const ql_job *job, const void *genome);
 /* For totals that have one. */
-ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals, ql_sources *sources);
+ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals,
+                              ql_sources *sources);
 /* Adds the standard errors of the best, if trials gave residuals. */
 ql_status ql_result_add_fit(ql_result *result, const ql_problem *problem, const ql_study_facts *facts);
 /* Adds the first failure's cause, and what has made the result depend on timing. */

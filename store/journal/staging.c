@@ -24,8 +24,8 @@ static ql_status path_of(char path[PATH_MAX], const ql_staging *self, const char
 }
 
 static ql_status cannot_write(const ql_staging *self, uint64_t id) {
-    return ql_fail(QL_SYSTEM, "%s/" QL_KEPT_FOLDER "/%" PRIu64 ": cannot write the kept files: %m", self->folder,
-                   id);
+    return ql_fail(QL_SYSTEM, "%s/" QL_KEPT_FOLDER "/%" PRIu64 ": cannot write the kept files: %m",
+                   self->folder, id);
 }
 
 static size_t place_of(const ql_staging *self, uint64_t id) {

@@ -22,7 +22,8 @@ typedef struct {
     QL_LIST(uint64_t) unsynced; /* those whose files in evaluations/ may not be on the disk yet */
 } ql_staging;
 
-/* Removes what an earlier run left unfinished, and puts back what it parked. The folder's path is borrowed. */
+/* Removes what an earlier run left unfinished, and puts back what it parked. The folder's path is borrowed.
+ */
 ql_status ql_staging_open(ql_staging *staging, const char *folder);
 /* Removes the files of trials that have not ended. */
 void ql_staging_sweep(ql_staging *staging);

@@ -52,8 +52,8 @@ static void a_library_gives_results_after_its_objectives(void **state) {
     write_text_file("amp.yaml", AMPLIFIER "fitness: {library: fit.so, constraints: [gain == 7 +- 1],\n"
                                           "          objectives: {a: minimize, b: minimize}}\n");
     quadlink("run", "amp.yaml", "--out", "run", "--set", "search.method=nsga2");
-    shell(
-        "head -1 run/front.csv | grep -q 'width,pitch,a,b,gain,id$' && tail -1 run/front.csv | grep -q ',7.5,[0-9]*$'");
+    shell("head -1 run/front.csv | grep -q 'width,pitch,a,b,gain,id$' && tail -1 run/front.csv | grep -q "
+          "',7.5,[0-9]*$'");
     assert_contains(quadlink_exits(1, "check", "amp.yaml", "--set", "search.method=nsga2", "--set",
                                    "fitness.constraints=[gain >= 1, unset <= 1]")
                         ->err,

@@ -28,7 +28,8 @@ static uint64_t assert_winner_has_files(void) {
 
 static void the_best_has_its_id_and_notes(void **state) {
     (void)state;
-    write_program_job("command", WRITE_X "echo RESULT $QL_PARAM_x n=$QL_ID r=-1.5e3 part=007 tag='<b>' big=1e999",
+    write_program_job("command",
+                      WRITE_X "echo RESULT $QL_PARAM_x n=$QL_ID r=-1.5e3 part=007 tag='<b>' big=1e999",
                       ", keep: f", ONE_REAL "stop: {evaluations: 5}");
     const char *summary = run_job(0, "--quiet")->out;
     assert_contains(summary, "r=-1500, part=007, tag=<b>");
@@ -51,14 +52,16 @@ static void the_best_has_its_id_and_notes(void **state) {
 static void the_files_of_the_best_and_of_the_first_failures_stay(void **state) {
     (void)state;
     write_program_job("command",
-                      WRITE_X "[ $(ls \"$TMPDIR/../out/evaluations\" | wc -l) -le 6 ] || touch \"$TMPDIR/../full\"\n"
-                              "[ $QL_ID -gt 9 -o $((QL_ID % 3)) != 1 ] || exec echo FAIL\n"
-                              "echo RESULT $(echo $QL_PARAM_x | cut -c1-3) c=$((QL_ID % 2))",
+                      WRITE_X
+                      "[ $(ls \"$TMPDIR/../out/evaluations\" | wc -l) -le 6 ] || touch \"$TMPDIR/../full\"\n"
+                      "[ $QL_ID -gt 9 -o $((QL_ID % 3)) != 1 ] || exec echo FAIL\n"
+                      "echo RESULT $(echo $QL_PARAM_x | cut -c1-3) c=$((QL_ID % 2))",
                       ", keep: f, keep_best: 2, constraints: [c]",
                       ONE_REAL "search: {seed: 1, population: 8}\nstop: {evaluations: 20}\ntopology: tree:1");
     run_job(0, "--quiet");
     assert_winner_has_files();
-    shell("[ ! -e full ] && [ \"" KEPT "\" = \"$(printf '%s\\n' 1 4 " BEST_ROWS(2, "$9 == 0") " | sort -n | xargs)\" ]");
+    shell("[ ! -e full ] && [ \"" KEPT
+          "\" = \"$(printf '%s\\n' 1 4 " BEST_ROWS(2, "$9 == 0") " | sort -n | xargs)\" ]");
     quadlink("resume", "out", "--set", "stop.evaluations=24", "--retry-failed");
     assert_winner_has_files();
     write_text_file("fit.sh", WRITE_X "echo RESULT -$QL_PARAM_x c=0");
@@ -70,11 +73,13 @@ static void the_files_of_the_best_and_of_the_first_failures_stay(void **state) {
 /* Trial 1 meets the goal only once the better trial 2 has ended. */
 static void a_trial_beyond_the_stop_rule_waits_for_an_extension(void **state) {
     (void)state;
-    write_program_job("command",
-                      WRITE_X "[ $QL_ID != 1 ] || until grep -q ^2, \"$TMPDIR/../out/evaluations.csv\"; do sleep 0.02; done\n"
-                              "echo RESULT $((QL_ID > 2 ? 0 : -QL_ID))",
-                      ", keep: f, keep_best: 1",
-                      ONE_REAL "search: {seed: 1, parallel: 3}\nstop: {fitness: -1, evaluations: 6}\ntopology: tree:3");
+    write_program_job(
+        "command",
+        WRITE_X
+        "[ $QL_ID != 1 ] || until grep -q ^2, \"$TMPDIR/../out/evaluations.csv\"; do sleep 0.02; done\n"
+        "echo RESULT $((QL_ID > 2 ? 0 : -QL_ID))",
+        ", keep: f, keep_best: 1",
+        ONE_REAL "search: {seed: 1, parallel: 3}\nstop: {fitness: -1, evaluations: 6}\ntopology: tree:3");
     run_job(0, "--quiet");
     assert_int_equal(assert_winner_has_files(), 1);
     shell("[ \"" KEPT "\" = 1 ]");
@@ -85,10 +90,11 @@ static void a_trial_beyond_the_stop_rule_waits_for_an_extension(void **state) {
 
 static void a_killed_run_leaves_the_same_files(void **state) {
     (void)state;
-    write_program_job("command",
-                      WRITE_X "[ $QL_ID = 7 -a -p \"$NEWS\" ] && echo 7 >\"$NEWS\" && sleep 100; echo RESULT $QL_PARAM_x",
-                      ", keep: f, keep_best: 2",
-                      ONE_REAL "search: {seed: 1, method: random}\nstop: {evaluations: 12}\ntopology: tree:3");
+    write_program_job(
+        "command",
+        WRITE_X "[ $QL_ID = 7 -a -p \"$NEWS\" ] && echo 7 >\"$NEWS\" && sleep 100; echo RESULT $QL_PARAM_x",
+        ", keep: f, keep_best: 2",
+        ONE_REAL "search: {seed: 1, method: random}\nstop: {evaluations: 12}\ntopology: tree:3");
     open_news();
     program *run = start_quadlink(WORDS("run", "job.yaml", "--out", "out"), NULL);
     next_news(true);
@@ -146,12 +152,14 @@ static void keep_best_needs_keep_and_spares_the_users_folders(void **state) {
 
 static void a_mirror_gives_only_what_the_evaluation_wrote(void **state) {
     (void)state;
-    static const char *const programs[][2] = {{"command", "id=$QL_ID; " WRITE_IF_EVEN},
-                                              {"worker", "while " NEXT_CANDIDATE "; do " WRITE_IF_EVEN "; done"}};
+    static const char *const programs[][2] = {
+        {"command", "id=$QL_ID; " WRITE_IF_EVEN},
+        {"worker", "while " NEXT_CANDIDATE "; do " WRITE_IF_EVEN "; done"}};
     for (size_t i = 0; i < 2; i++) {
         shell("rm -rf out d && echo mine >a.raw && echo mine >mine.raw");
         write_program_job(programs[i][0], programs[i][1], ", keep: ['*.raw', ./d/]",
-                          ONE_INTEGER "search: {seed: 1, method: grid}\nstop: {evaluations: 6}\ntopology: tree:2");
+                          ONE_INTEGER
+                          "search: {seed: 1, method: grid}\nstop: {evaluations: 6}\ntopology: tree:2");
         run_job(0, "--quiet");
         shell("cd out/evaluations && [ \"$(grep -r . * | sort | xargs)\" = "
               "'0/a.raw:0 0/d/b:0 2/a.raw:2 2/d/b:2 4/a.raw:4 4/d/b:4' ]");

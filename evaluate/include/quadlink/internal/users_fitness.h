@@ -86,4 +86,14 @@ typedef struct {
 /* `workspace` is what the problem's `open` gave. */
 void ql_fitness_listen(const ql_problem *problem, void *workspace, ql_listener listener);
 
+/* Call it before ql_fitness_renew. A program then runs in a private folder whatever its keys say, nothing
+ * that it writes there reaches the job's folder, and nothing is kept. */
+void ql_fitness_detach(ql_problem *problem);
+/* Inside ql_blocking: ends such a program, and puts what it wrote in the folder, with its scratch files and
+ * its copy of `files`. */
+ql_status ql_fitness_leave_files(const ql_problem *problem, void *workspace, const char *folder);
+/* The caller puts these there. A folder that has the first is never one of a job's `files`. */
+#define QL_LEFT_OUTPUT_FILE "quadlink.stdout"
+#define QL_LEFT_ERRORS_FILE "quadlink.stderr"
+
 #endif

@@ -183,9 +183,9 @@ typedef struct {
 } ql_early_failure;
 
 typedef struct {
-    ql_totals *totals;     /* of the observed batches; once the search has ended, of everything */
-    int64_t generation;    /* the last that a saved study would have */
-    uint64_t next_id;      /* that a saved study would propose */
+    ql_totals *totals;  /* of the observed batches; once the search has ended, of everything */
+    int64_t generation; /* the last that a saved study would have */
+    uint64_t next_id;   /* that a saved study would propose */
     /* The method has observed all its trials below this id, and none from it on. UINT64_MAX in the steady
      * state, where it observes each as it ends. */
     uint64_t first_unobserved;

@@ -89,6 +89,20 @@ void ql_job_uncheck(ql_job *job);
 /* Sets the description of a job whose other parts have been read. */
 ql_status ql_job_describe(ql_job *job);
 
+typedef struct {
+    const char *run_folder;
+    const char *which;              /* "best", or an id */
+    const char *const *assignments; /* NAME=VALUE, for a parameter or for a key of `fitness` */
+    size_t assignment_count;
+    const char *folder; /* for the program's files; it must be new or empty. With NULL one is made */
+    ql_trial_listener *listen;
+    void *context;
+} ql_again_settings;
+
+/* Evaluates a candidate of a run again, as ql_job_try does the first. The job is what ql_job_load_run gave,
+ * and is of no use for a run afterwards. docs/programs.md lists the members of the result. */
+ql_status ql_job_evaluate_again(ql_job *job, const ql_again_settings *settings, ql_result **result);
+
 /* What the result's result.json holds. It lasts as long as the result. */
 const json_t *ql_result_document(const ql_result *result);
 
