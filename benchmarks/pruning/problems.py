@@ -3,7 +3,7 @@ import math
 import random
 from dataclasses import dataclass
 from functools import cache
-from typing import Callable, Iterator
+from typing import Any, Callable, Iterator
 
 EPOCHS = 32
 
@@ -32,7 +32,7 @@ def synthetic(height: Callable[[list[float]], float], lag: Callable[[list[float]
 
 
 @cache
-def digits():
+def digits() -> Any:
     from sklearn.datasets import load_digits
     from sklearn.model_selection import train_test_split
     images, labels = load_digits(return_X_y=True)

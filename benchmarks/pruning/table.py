@@ -8,6 +8,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from itertools import accumulate
 from pathlib import Path
 from statistics import median
 
@@ -19,7 +20,7 @@ from problems import EPOCHS, PROBLEMS
 Trials = list[tuple[int, float]]
 
 
-def ours(build: str, name: str, seed: int, prune: bool, stop: dict) -> Trials:
+def ours(build: str, name: str, seed: int, prune: bool, stop: dict[str, float]) -> Trials:
     job = {'parameters': {'x': {'real': [0, 1], 'count': PROBLEMS[name].size}},
            'fitness': {'worker': f'"{sys.executable}" -B worker.py {name}', 'prune': prune,
                        'folder': str(Path(__file__).resolve().parent), 'in_place': True},
@@ -63,21 +64,26 @@ def epochs_to(target: float, budget: int, trials: Trials) -> float:
     return math.inf
 
 
+def best_within(budget: int, trials: Trials) -> float:
+    return min(loss for spent, (_, loss) in zip(accumulate(epochs for epochs, _ in trials), trials) if spent <= budget)
+
+
 def main() -> None:
     build, quick = sys.argv[1], '--quick' in sys.argv
     names = [word for word in sys.argv[2:] if word != '--quick'] or list(PROBLEMS)
     seeds, count = (range(1, 2), 8) if quick else (range(1, 11), 60)
     budget, short = count * EPOCHS, False
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    print(f'{"Problem":14} {"Target":>8} {"Unpruned":>9} {"Pruned":>7} {"Optuna":>7}   (epochs; medians)')
+    print(f'{"Medians":23} {"Epochs to the target":^17}  Loss after a third of {budget} epochs')
+    print(f'{"Problem":14} {"Target":>8} {"Pruned":>8} {"Optuna":>8} {"Unpruned":>9} {"Pruned":>9} {"Optuna":>9}')
     for name in names:
-        target = median(min(loss for _, loss in ours(build, name, seed, False, {'evaluations': count}))
-                        for seed in seeds)
-        stop = {'evaluations': 5 * count, 'fitness': target}
-        pruned = median(epochs_to(target, budget, ours(build, name, seed, True, stop)) for seed in seeds)
-        print(f'{name:14} {target:8.4f} {budget:9} {pruned:7.0f}', end=' ', flush=True)
-        peer = median(epochs_to(target, budget, optunas(name, seed, target, budget)) for seed in seeds)
-        print(f'{peer:7.0f}', flush=True)
+        whole = [ours(build, name, seed, False, {'evaluations': count}) for seed in seeds]
+        target = median(best_within(budget, trials) for trials in whole)
+        cut = [ours(build, name, seed, True, {'evaluations': 5 * count, 'fitness': target}) for seed in seeds]
+        theirs = [optunas(name, seed, target, budget) for seed in seeds]
+        pruned, peer = (median(epochs_to(target, budget, trials) for trials in runs) for runs in (cut, theirs))
+        losses = (median(best_within(budget // 3, trials) for trials in runs) for runs in (whole, cut, theirs))
+        print(f'{name:14} {target:8.4f} {pruned:8.0f} {peer:8.0f}', *(f'{loss:9.4f}' for loss in losses), flush=True)
         short |= name == 'scikit-learn' and not quick and pruned > min(budget / 3, peer)
     if short:
         sys.exit("Pruning needs more than a third of the epochs, or more than Optuna's pruner does.")
