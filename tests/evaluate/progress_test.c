@@ -39,7 +39,7 @@ static void lines_are_read_as_programs_print_them(dice *rolls) {
         }
         ql_output_finish(&output);
         assert_int_equal(output.progress.rows.count,
-                         cases[i].row[0] ? 1 + cases[i].problem->objective_count : 0);
+                         cases[i].row[0] > 0 ? 1 + cases[i].problem->objective_count : 0);
         for (size_t k = 0; k < output.progress.rows.count; k++)
             if (!isnan(cases[i].row[k]) ? output.progress.rows.items[k] != cases[i].row[k]
                                         : !isnan(output.progress.rows.items[k]))
