@@ -3,6 +3,7 @@
 #include "mirror/entry.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 static ql_status visit_if_written(ql_mirror *mirror, ql_entry *folder, ql_entry *entry) {
     (void)folder;
@@ -27,6 +28,18 @@ static ql_status visit_if_written(ql_mirror *mirror, ql_entry *folder, ql_entry 
     return mirror->visit_written(mirror->path, mirror->path + length + 1, mirror->visit_context);
 }
 
+/* These have no entries. Each evaluation starts without them, so any that is there is its work. */
+static ql_status visit_own_files(const ql_mirror *mirror, ql_written_visitor *visit, void *context) {
+    const ql_writer *names = &mirror->mentions->own_files;
+    char path[PATH_MAX];
+    for (size_t at = 0; at < names->size; at += strlen(ql_writer_text(names) + at) + 1) {
+        const char *name = ql_writer_text(names) + at;
+        QL_TRY(ql_path_join(path, mirror->image, name));
+        QL_TRY(access(path, F_OK) == 0 ? visit(path, name, context) : QL_OK);
+    }
+    return QL_OK;
+}
+
 ql_status ql_mirror_visit_written(ql_mirror *mirror, ql_written_visitor *visit, void *context) {
     /* These have no entries, and are removed or written anew before each evaluation. */
     const ql_writer *names = &mirror->mentions->own_files;
@@ -38,6 +51,7 @@ ql_status ql_mirror_visit_written(ql_mirror *mirror, ql_written_visitor *visit, 
         QL_TRY(ql_path_join(path, mirror->image, name));
         QL_TRY(first == name ? visit(path, name, context) : QL_OK);
     }
+    QL_TRY(visit_own_files(mirror, visit, context));
     mirror->visit_written = visit;
     mirror->visit_context = context;
     return ql_entry_visit(mirror, mirror->root, visit_if_written);

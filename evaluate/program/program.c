@@ -46,14 +46,21 @@ ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_
     return ql_goals_read(&self->goals, problem);
 }
 
+static void add_once(ql_writer *names, const char *name) {
+    for (size_t at = 0; at < names->size; at += strlen(ql_writer_text(names) + at) + 1)
+        if (strcmp(ql_writer_text(names) + at, name) == 0)
+            return;
+    ql_put_word(names, name);
+}
+
 /* In a folder that evaluations share, one would overwrite another's deck, or read its results. */
 static ql_status keep_own_files_apart(ql_program *self) {
     ql_writer *names = &self->folder.mentions.own_files;
     for (size_t i = 0; i < self->decks.count; i++)
-        ql_put_word(names, self->decks.items[i].name);
+        add_once(names, self->decks.items[i].name);
     for (size_t i = 0; i < self->readings.count; i++)
         if (self->readings.items[i].file)
-            ql_put_word(names, self->readings.items[i].file);
+            add_once(names, self->readings.items[i].file);
     if (names->size == 0 || self->keys.files || self->folder.mirrored)
         return ql_writer_status(names);
     return ql_yaml_fail(self->decks.count ? self->keys.templates : self->keys.read,

@@ -37,6 +37,15 @@ static void a_deck_finds_what_it_names_above_a_crowded_folder(void **state) {
     assert_contains(quadlink("check", "job/job.yaml")->out, "read | fitness = 3");
 }
 
+static void the_deck_and_the_log_can_be_kept(void **state) {
+    (void)state;
+    write_text_file("deck.in", "n={{id}}");
+    write_program_job("command", "cp case/deck case/log", DECK READS_LOG ", keep: [case]", EIGHT);
+    run_job(0, "--quiet");
+    assert_file_contains("out/evaluations/5/case/deck", "n=5");
+    assert_file_contains("out/evaluations/5/case/log", "n=5");
+}
+
 static void an_old_file_is_never_a_result(void **state) {
     (void)state;
     shell("mkdir case; echo n=-1 >case/log");
@@ -152,6 +161,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(each_evaluation_has_its_own_deck_and_log),
         program_test(a_deck_finds_what_it_names_above_a_crowded_folder),
+        program_test(the_deck_and_the_log_can_be_kept),
         program_test(an_old_file_is_never_a_result),
         program_test(a_choice_arrives_as_its_text),
         program_test(check_shows_the_deck_and_each_match),
