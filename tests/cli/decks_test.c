@@ -25,6 +25,8 @@ static void each_evaluation_has_its_own_deck_and_log(void **state) {
         write_program_job("command", "test ! -e case/log && case/deck >case/log", keys[i], EIGHT);
         run_job(0, "--quiet", "--topology", "tree:4", "--hosts", "2");
         assert_each_read_its_own();
+        quadlink("eval", "out", "best", "--in", "again");
+        shell("test -x again/case/deck && test -s again/case/log && rm -r again");
         shell("rm -r out; test \"$(cat real/*)\" = \"$(printf 'old\\nn=-1')\"");
     }
 }
