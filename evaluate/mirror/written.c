@@ -41,16 +41,6 @@ static ql_status visit_own_files(const ql_mirror *mirror, ql_written_visitor *vi
 }
 
 ql_status ql_mirror_visit_written(ql_mirror *mirror, ql_written_visitor *visit, void *context) {
-    /* These have no entries, and are removed or written anew before each evaluation. */
-    const ql_writer *names = &mirror->mentions->own_files;
-    for (size_t at = 0; at < names->size; at += strlen(ql_writer_text(names) + at) + 1) {
-        const char *name = ql_writer_text(names) + at, *first = ql_writer_text(names);
-        while (strcmp(first, name) != 0)
-            first += strlen(first) + 1;
-        char path[PATH_MAX];
-        QL_TRY(ql_path_join(path, mirror->image, name));
-        QL_TRY(first == name ? visit(path, name, context) : QL_OK);
-    }
     QL_TRY(visit_own_files(mirror, visit, context));
     mirror->visit_written = visit;
     mirror->visit_context = context;
