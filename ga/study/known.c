@@ -10,6 +10,16 @@ ql_status ql_known_keep(ql_study *study, const ql_scored *point) {
                         point->failed ? QL_TRIAL_FAILED : QL_TRIAL_DONE);
 }
 
+ql_status ql_known_keep_residuals(ql_study *study, size_t place, ql_reader residuals) {
+    ql_scored *point = &study->known.items[place];
+    if (ql_reader_left(&residuals) == 0)
+        return QL_OK;
+    QL_TRY(ql_cache_keep_residuals(&study->cache, study->problem, point, residuals));
+    ql_blob *kept = ql_cache_residuals(&study->cache, study->problem, point);
+    point->residuals = kept ? ql_blob_hold(kept) : NULL;
+    return QL_OK;
+}
+
 static ql_status know(ql_study *study, const ql_point_list *points) {
     for (size_t i = 0; i < points->count; i++) {
         ql_scored point = points->items[i];
@@ -18,6 +28,9 @@ static ql_status know(ql_study *study, const ql_point_list *points) {
         if (ql_cache_find(&study->cache, study->problem, &point))
             continue;
         QL_TRY(ql_known_keep(study, &point));
+        if (point.residuals)
+            QL_TRY(ql_known_keep_residuals(study, study->known.count - 1,
+                                           ql_reader_of(point.residuals->data, point.residuals->size)));
         QL_TRY(ql_study_admit_point(study, &point, true));
     }
     if (study->observed.front && points->count > 0)

@@ -3,6 +3,7 @@
 static void drop(ql_point_list *points, size_t first, size_t count) {
     for (size_t i = first; i < first + count; i++) {
         ql_blob_release(points->items[i].genome);
+        ql_blob_release(points->items[i].residuals);
         free((double *)points->items[i].values);
     }
     ql_list_remove(points, first, count);
@@ -16,6 +17,7 @@ void ql_points_clear(ql_point_list *points) {
 ql_status ql_points_add(ql_point_list *points, const ql_problem *problem, const ql_scored *point) {
     QL_TRY(ql_list_reserve(points, 1));
     ql_scored kept = *point;
+    kept.residuals = NULL;
     if (point->values) {
         double *values = calloc(problem->value_count, sizeof *values);
         if (!values)

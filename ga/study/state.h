@@ -164,6 +164,8 @@ void ql_queue_forget_endings(ql_study *study);
 
 /* Lists a known result, and puts it in the cache. */
 ql_status ql_known_keep(ql_study *study, const ql_scored *point);
+/* Gives residuals to the one at this place in the list. */
+ql_status ql_known_keep_residuals(ql_study *study, size_t place, ql_reader residuals);
 /* For a study that was just loaded. */
 ql_status ql_known_forget(ql_study *study);
 

@@ -151,6 +151,11 @@ static ql_status get_point(ql_study *study, ql_reader *in, bool is_known) {
 static ql_status get_points(ql_study *study, ql_reader *in, bool are_known) {
     for (size_t left = ql_get_count(in, study->problem->genome_size); left > 0 && !in->failed; left--)
         QL_TRY(get_point(study, in, are_known));
+    for (size_t i = 0; are_known && i < study->known.count && !in->failed && ql_reader_left(in) > 0; i++) {
+        size_t size;
+        const void *residuals = ql_get_bytes(in, &size);
+        QL_TRY(ql_known_keep_residuals(study, i, ql_reader_of(residuals, size)));
+    }
     return ql_reader_status(in, what);
 }
 
@@ -277,6 +282,10 @@ void ql_study_save(const ql_study *study, ql_writer *out) {
     if (study->known.count > 0) {
         mark = ql_section_begin(out, KNOWN);
         put_points(study->problem, &study->known, out);
+        for (size_t i = 0; study->problem->residuals && i < study->known.count; i++) {
+            const ql_blob *residuals = study->known.items[i].residuals;
+            ql_put_bytes(out, residuals ? residuals->data : NULL, residuals ? residuals->size : 0);
+        }
         ql_section_end(out, mark);
     }
     if (study->sequential)

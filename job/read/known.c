@@ -2,6 +2,7 @@
 
 #include <quadlink/internal/constraints.h>
 #include <quadlink/internal/folder.h>
+#include <quadlink/internal/journal.h>
 #include <quadlink/internal/sheet.h>
 
 #include <stdio.h>
@@ -24,6 +25,11 @@ const ql_setting ql_known_settings[] = {
 };
 
 typedef struct {
+    uint64_t id;
+    size_t place; /* among the job's known results */
+} own_row;
+
+typedef struct {
     ql_job *job;
     const char *path;
     const ql_yaml *with;
@@ -32,6 +38,7 @@ typedef struct {
     ql_cell *cells; /* these two are scratch, for one row */
     double *values;
     ql_sheet *sheet;
+    QL_LIST(own_row) own_rows;       /* that were taken, if the job has residuals */
     size_t taken, outside, unscored; /* rows */
     char first_outside[400];         /* where the first such row is, and why it is outside */
 } reading;
@@ -140,8 +147,46 @@ static ql_status take_row(size_t line, const ql_cell *cells, void *context) {
         point.failed = !scored || ql_values_complete(problem, point.genome->data, self->values) != QL_OK;
         status = ql_points_add(&self->job->known, problem, &point);
     }
+    if (status == QL_OK && inside && problem->residuals && ql_sheet_row_is_ours(self->sheet))
+        status =
+            ql_list_append(&self->own_rows, (own_row){strtoull(ql_sheet_own_cell(self->sheet, 0), NULL, 10),
+                                                      self->job->known.count - 1});
     ql_blob_release(point.genome);
     return status;
+}
+
+static int by_id(const void *left, const void *right) {
+    uint64_t a = ((const own_row *)left)->id, b = ((const own_row *)right)->id;
+    return (a > b) - (a < b);
+}
+
+/* Residuals that do not add up to the row's objective belong to an outdated or an edited row. */
+static ql_status take_residuals(void *context, const ql_event *event) {
+    const reading *self = context;
+    const ql_problem *problem = self->job->problem;
+    size_t size = ql_reader_left(&event->trace.residuals), count = size / sizeof(double);
+    const own_row *row = bsearch(&(own_row){.id = event->trial.id}, self->own_rows.items,
+                                 self->own_rows.count, sizeof *row, by_id);
+    if (!row || count == 0 || (problem->residual_count && count != problem->residual_count))
+        return QL_OK;
+    ql_scored *point = &self->job->known.items[row->place];
+    ql_blob *residuals = ql_blob_copy(event->trace.residuals.at, size);
+    if (!residuals)
+        return ql_out_of_memory();
+    double sum = NAN;
+    bool fits = ql_sum_of_squares((const double *)residuals->data, count, "the run", &sum) == QL_OK &&
+                !point->failed && sum == point->values[0];
+    ql_blob_release(fits ? point->residuals : residuals);
+    if (fits)
+        point->residuals = residuals;
+    return QL_OK;
+}
+
+static ql_status read_residuals(reading *self, const char *folder) {
+    if (self->own_rows.count == 0)
+        return QL_OK;
+    qsort(self->own_rows.items, self->own_rows.count, sizeof(own_row), by_id);
+    return ql_journal_walk(folder, take_residuals, self, &(bool){false});
 }
 
 static ql_status write_note(const reading *self) {
@@ -195,6 +240,7 @@ static ql_status read_source(ql_job *job, ql_yaml *given) {
     if (job->resumes)
         return QL_OK;
     char table[PATH_MAX];
+    const char *folder = NULL;
     struct stat facts;
     if (stat(keys.file, &facts) == 0 && S_ISDIR(facts.st_mode)) {
         if (!ql_folder_has(keys.file, QL_EVALUATIONS_FILE))
@@ -204,6 +250,7 @@ static ql_status read_source(ql_job *job, ql_yaml *given) {
                 ", which only the run of an expensive fitness keeps; name such a run's folder, or a table",
                 keys.file);
         QL_TRY(ql_folder_path(table, keys.file, QL_EVALUATIONS_FILE));
+        folder = keys.file;
         keys.file = table;
     }
     reading self = {.job = job,
@@ -211,6 +258,9 @@ static ql_status read_source(ql_job *job, ql_yaml *given) {
                     .with = keys.with,
                     .parameter_count = ql_space_parameter_count(job->problem->space)};
     ql_status status = read_table(&self, &keys.layout);
+    if (status == QL_OK && folder)
+        status = read_residuals(&self, folder);
+    ql_list_free(&self.own_rows);
     ql_sheet_free(self.sheet);
     free(self.values);
     free(self.cells);

@@ -59,6 +59,12 @@ static void a_known_best_has_errors_and_a_bound_in_a_flat_valley_gives_none(void
     quadlink("run", "line.yaml", "--out", "second", "--set", "search.known=[first]", "--set",
              "parameters.a.real=[-900, 5000]");
     assert_line_errors("second");
+    /* One new trial could not give the slopes. */
+    quadlink("run", "line.yaml", "--out", "third", "--set", "search.known=[first]", "--set",
+             "stop.evaluations=1");
+    assert_line_errors("third");
+    quadlink("resume", "third", "--set", "stop.evaluations=2");
+    assert_line_errors("third");
     assert_null(strstr(quadlink("run", "line.yaml", "--set", "parameters.a.real=[0, 5000]")->out, "bound"));
     build_library("x[0] + x[2]");
     quadlink("run", "line.yaml", "--out", "flat", "--set", "parameters.c={real: [0, 1]}", "--set",

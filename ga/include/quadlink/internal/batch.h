@@ -19,6 +19,7 @@ static inline void ql_effort_add(ql_effort *sum, const ql_effort *more) {
 /* Points that hold their genomes, and own their values if they have any. */
 typedef QL_LIST(ql_scored) ql_point_list;
 
+/* The copy has no residuals. The list releases any that it is given afterwards. */
 ql_status ql_points_add(ql_point_list *points, const ql_problem *problem, const ql_scored *point);
 void ql_points_clear(ql_point_list *points);
 
