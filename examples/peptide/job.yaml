@@ -1,15 +1,24 @@
-# Evolves a parent peptide towards a shorter one that forms a helix more readily and still resembles it. The three
-# aims conflict, so the answer is a Pareto front, in the run folder's front.csv.
-# The scores are simple stand-ins for a molecular simulation: see score.py.
+# Evolves a peptide, the first eight residues of magainin 2, towards a shorter one whose helix better withstands heat
+# and that still resembles it. The three aims conflict, so the answer is a Pareto front, in the run folder's front.csv.
+# The molecular simulation is real but very crude, and the front holds its luckiest runs: see simulate.py.
+#
+#   apt install python3-simtk libopenmm-plugins               # OpenMM, for /usr/bin/python3
+#   quadlink run job.yaml                                     # selects a generation at a time
+#   quadlink run job.yaml --set search.model=steady-state     # selects after each result
 parameters:
-  peptide: {sequence: amino-acids, length: [8, 23]}
+  peptide: {sequence: amino-acids, length: [6, 8]}
 fitness:
-  worker: python3 score.py GIGKFLHSAKKFGKAFVGEIMNS
-  files: [score.py]
-  objectives: {helix_cost: minimize, likeness: maximize, length: minimize}
+  command: >
+    /usr/bin/python3 prepare.py "$QL_PARAM_peptide" > helix.pdb &&
+    /usr/bin/python3 simulate.py &&
+    /usr/bin/python3 analyse.py "$QL_PARAM_peptide" GIGKFLHS
+  files: [.]
+  objectives: {helicity: maximize, likeness: maximize, length: minimize}
+  keep: [trajectory.pdb]
+  keep_best: 5
 search:
-  start: parent.csv
-  population: 100
+  start: [{peptide: GIGKFLHS}]
+  population: 12
   seed: 1
 stop:
-  evaluations: 10000
+  evaluations: 96

@@ -1,15 +1,23 @@
-/* The peptide example, and a space so small that its true front can be listed. */
+/* Fronts of sequences, with exact scores in place of the peptide example's simulation, which
+ * scripts/check-examples runs. */
 #include "program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void the_example_spans_from_its_parent_to_short_helices(void **state) {
+#define FITNESS(parent)                                                                                      \
+    "fitness:\n"                                                                                             \
+    "  worker: python3 '" SOURCE_FOLDER "/tests/cli/peptide_scores.py' " parent "\n"                         \
+    "  objectives: {helix_cost: minimize, likeness: maximize, length: minimize}\n"
+
+static void a_front_spans_from_the_parent_to_short_helices(void **state) {
     (void)state;
-    assert_contains(
-        quadlink("run", EXAMPLE("peptide/job.yaml"), "--set", "stop.evaluations=1500", "--out", "run")->out,
-        "Pareto front: ");
+    write_text_file("parent.csv", "peptide\nGIGKFLHSAKKFGKAFVGEIMNS\n");
+    write_text_file("job.yaml", "parameters: {peptide: {sequence: amino-acids, length: [8, 23]}}\n"
+                                "search: {start: parent.csv, population: 100, seed: 1}\n"
+                                "stop: {evaluations: 1500}\n" FITNESS("GIGKFLHSAKKFGKAFVGEIMNS"));
+    assert_contains(quadlink("run", "job.yaml", "--out", "run")->out, "Pareto front: ");
     char *front = read_run_file("run", "front.csv");
     assert_contains(front, "peptide,helix_cost,likeness,length,id\n");
     assert_contains(front, "\nGIGKFLHSAKKFGKAFVGEIMNS,0.48695652173913045,1,23,");
@@ -79,10 +87,7 @@ static void default_settings_find_the_exact_front_of_a_small_space(void **state)
     static peptide all[SPACE_SIZE];
     list_all(all);
     write_text_file("job.yaml",
-                    "parameters: {peptide: {sequence: " LETTERS ", length: [2, 5]}}\n"
-                    "fitness:\n"
-                    "  worker: python3 '" SOURCE_FOLDER "/examples/peptide/score.py' " PARENT "\n"
-                    "  objectives: {helix_cost: minimize, likeness: maximize, length: minimize}\n");
+                    "parameters: {peptide: {sequence: " LETTERS ", length: [2, 5]}}\n" FITNESS(PARENT));
     quadlink("run", "job.yaml", "--seed", "1", "--topology", "tree:1", "--out", "first");
     check_front("first", all);
     assert_true(result_number("first", "evaluations") == 1000);
@@ -97,7 +102,7 @@ static void default_settings_find_the_exact_front_of_a_small_space(void **state)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        scratch_test(the_example_spans_from_its_parent_to_short_helices),
+        scratch_test(a_front_spans_from_the_parent_to_short_helices),
         scratch_test(default_settings_find_the_exact_front_of_a_small_space),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

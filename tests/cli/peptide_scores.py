@@ -1,8 +1,6 @@
-"""score.py PARENT: a worker that scores peptides by their helix propensity, likeness to PARENT and length.
+"""peptide_scores.py PARENT: a worker that scores peptides by helix propensity, likeness to PARENT and length.
 
-These scores are simple stand-ins for a molecular simulation. They know nothing of structure, charge,
-solubility or activity, so do not have the winners synthesised. Put a real calculation in score(), and the
-rest can stay as it is."""
+The scores are quick and exact, so that peptide_test.c can work out the true front."""
 import json
 import sys
 
