@@ -139,11 +139,12 @@ static void print_notes(json_t *notes) {
         putchar('\n');
 }
 
-static void print_source(const ql_job *job, const ql_result *result, json_t *best) {
-    uint64_t id = (uint64_t)json_integer_value(json_object_get(best, "id"));
+static void print_source(const ql_job *job, const ql_result *result) {
+    if (isnan(ql_result_number(result, "best.id")))
+        return;
+    uint64_t id = (uint64_t)ql_result_number(result, "best.id");
     const char *expensive = ql_job_get(job, "fitness.expensive"), *folder = ql_result_folder(result);
     char *kept = NULL;
-    print_notes(json_object_get(best, "notes"));
     if (id >= QL_ADDED_IDS && id < QL_CONTROL_IDS)
         puts("It is one of the known results, and was not evaluated in this run.");
     else if (folder && asprintf(&kept, "%s/" QL_KEPT_FOLDER "/%" PRIu64, folder, id) < 0)
@@ -172,7 +173,7 @@ static void print_best(const ql_job *job, const ql_result *result) {
                  ? "On average this candidate is infeasible, and no other finalist was more likely to be "
                    "feasible."
                  : "Nothing was feasible: this is the candidate that violates the constraints least.");
-    print_source(job, result, best);
+    print_notes(json_object_get(best, "notes"));
     json_decref(document);
 }
 
@@ -315,4 +316,5 @@ void ql_print_summary(const ql_job *job, const ql_result *result) {
     print_bounds(result);
     if (ql_result_number(result, "no_effect") == 1)
         puts("No parameter has had an effect: every candidate scored the same, so this one is arbitrary.");
+    print_source(job, result);
 }
