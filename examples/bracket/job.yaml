@@ -18,7 +18,7 @@ fitness:
   objectives: {mass: minimize, deflection: minimize}
   constraints: [stress <= 160]   # MPa
   keep: [bracket.frd]            # to look at with `cgx bracket.frd`
-  keep_best: 5
+  keep_best: 5                   # with several objectives, the whole front keeps its files
 search:
   seed: 1
 stop:

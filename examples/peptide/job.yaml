@@ -15,7 +15,7 @@ fitness:
   files: [.]
   objectives: {helicity: maximize, likeness: maximize, length: minimize}
   keep: [trajectory.pdb]
-  keep_best: 5
+  keep_best: 5   # with several objectives, the whole front keeps its files
 search:
   start: [{peptide: GIGKFLHS}]
   population: 12
