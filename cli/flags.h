@@ -52,6 +52,7 @@ typedef enum {
     QL_FLAG_SKIP,
     QL_FLAG_MINIMUM,
     QL_FLAG_CORES,
+    QL_FLAG_GPUS,
     QL_FLAG_DOT
 } ql_flag;
 

@@ -23,6 +23,9 @@ const struct poptOption ql_placement_flags[] = {
     THREADS_FLAG,
     HOSTS_FLAG,
     SSH_FLAG,
+    QL_OPTION("cores", QL_FLAG_CORES, "N", "the cores that each host offers (default: those that it finds)"),
+    QL_OPTION("gpus", QL_FLAG_GPUS, "N|LIST",
+              "the GPUs of each host, or each machine's devices, as in 0,2 (default: CUDA_VISIBLE_DEVICES)"),
     QL_OPTION("listen", QL_FLAG_LISTEN, "ADDRESS", "accept quadlink join at tcp://HOST:PORT during a job"),
     QL_OPTION("key", QL_FLAG_KEY, "FILE", "the cluster's key, for --listen; quadlink keygen makes one"),
     MACHINE_FLAG,
@@ -45,6 +48,12 @@ ql_status ql_read_threads(const ql_arguments *arguments, int *threads) {
     return ql_read_count(arguments, QL_FLAG_THREADS, "--threads", THREAD_LIMIT, threads);
 }
 
+ql_status ql_read_host_size(const ql_arguments *arguments, ql_host_settings *settings) {
+    settings->gpus = ql_flag_value(arguments, QL_FLAG_GPUS);
+    QL_TRY(ql_read_count(arguments, QL_FLAG_CORES, "--cores", QL_CORE_LIMIT, &settings->cores));
+    return ql_read_threads(arguments, &settings->threads);
+}
+
 ql_status ql_read_placement(const ql_arguments *arguments, ql_placement *placement) {
     *placement = (ql_placement){.ssh = ql_flag_value(arguments, QL_FLAG_SSH),
                                 .listen = ql_flag_value(arguments, QL_FLAG_LISTEN),
@@ -63,7 +72,11 @@ ql_status ql_read_placement(const ql_arguments *arguments, ql_placement *placeme
 ql_status ql_read_job_placement(const ql_arguments *arguments, ql_job_settings *settings) {
     ql_placement placement;
     QL_TRY(ql_read_placement(arguments, &placement));
-    settings->threads = placement.threads;
+    ql_host_settings each = {0};
+    QL_TRY(ql_read_host_size(arguments, &each));
+    settings->threads = each.threads;
+    settings->cores = each.cores;
+    settings->gpus = each.gpus;
     settings->hosts = placement.hosts;
     settings->ssh = placement.ssh;
     settings->listen = placement.listen;

@@ -13,6 +13,8 @@ extern const struct poptOption ql_placement_flags[];
 extern const struct poptOption ql_fixed_placement_flags[];
 
 ql_status ql_read_threads(const ql_arguments *arguments, int *threads);
+/* Its threads, cores and GPUs. */
+ql_status ql_read_host_size(const ql_arguments *arguments, ql_host_settings *settings);
 /* The placement borrows from the arguments, and has no machine. */
 ql_status ql_read_placement(const ql_arguments *arguments, ql_placement *placement);
 /* The same, for a job. What its hosts do is then said on stderr. */

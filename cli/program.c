@@ -66,7 +66,7 @@ static int run_command(const ql_command *command, int argc, const char **argv) {
     if (in_step && ql_job_is_host()) {
         /* Whatever is wrong with the command is for the first task to say. */
         ql_host_settings settings = {0};
-        (void)ql_read_threads(&arguments, &settings.threads);
+        (void)ql_read_host_size(&arguments, &settings);
         status = ql_serve_for_user(&settings);
     } else {
         status = parsed == QL_OK ? carry_out(command, &arguments) : ql_exit_status(parsed);

@@ -14,12 +14,19 @@ bool ql_joins_step(const ql_arguments *arguments) {
     return arguments->command->runs_job && !apart;
 }
 
+static bool is_each_tasks_own(const char *word) {
+    static const char *const flags[] = {"--threads", "--cores", "--gpus"};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        if (strncmp(word, flags[i], strlen(flags[i])) == 0)
+            return true;
+    return false;
+}
+
 void ql_become_task(int argc, const char **argv, ql_writer *request) {
-    static const char threads[] = "--threads"; /* which each task reads for itself */
     if (!ql_launch_is_task())
         return;
     for (int i = 0; i < argc; i++) {
-        if (strncmp(argv[i], threads, strlen(threads)) == 0)
+        if (is_each_tasks_own(argv[i]))
             i += !strchr(argv[i], '=');
         else
             ql_put_format(request, i ? " %s" : "%s", argv[i]);

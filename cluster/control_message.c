@@ -41,6 +41,7 @@ void ql_put_host_greeting(ql_writer *writer, const ql_host_greeting *greeting) {
     ql_put_u64(writer, greeting->exchange);
     ql_put_u32(writer, greeting->descriptors.open);
     ql_put_u32(writer, greeting->descriptors.hard_limit);
+    ql_put_text(writer, greeting->gpus ? greeting->gpus : "");
 }
 
 void ql_get_host_greeting(ql_reader *reader, ql_host_greeting *greeting) {
@@ -54,4 +55,5 @@ void ql_get_host_greeting(ql_reader *reader, ql_host_greeting *greeting) {
     greeting->exchange = ql_get_u64(reader);
     greeting->descriptors.open = ql_get_u32(reader);
     greeting->descriptors.hard_limit = ql_get_u32(reader);
+    greeting->gpus = ql_get_text(reader);
 }

@@ -71,7 +71,7 @@ bool ql_control_decode(const ql_message *message, ql_control_message *control);
 
 /* What a host says of itself. */
 typedef struct {
-    const char *release, *program, *name, *addresses;
+    const char *release, *program, *name, *addresses, *gpus;
     int seat, cores, nodes; /* as on its ticket */
     uint64_t exchange;
     ql_descriptor_count descriptors;

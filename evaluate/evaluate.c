@@ -16,6 +16,10 @@ typedef struct {
     ql_status status;
 } request;
 
+static int64_t cost_of(const ql_problem *problem, const ql_evaluation *evaluation) {
+    return evaluation->unfinished ? 0 : problem->cost_ns;
+}
+
 /* Leaves an evaluation of an expensive problem as the journal needs it. */
 static ql_status complete_trace(const ql_problem *problem, ql_evaluation *evaluation, int64_t lasted_ns) {
     if (!evaluation->trace) {
@@ -34,9 +38,9 @@ static ql_status complete_trace(const ql_problem *problem, ql_evaluation *evalua
         ql_trace_get(&in, &trace);
     }
     /* A kind that times itself can leave out the start of its program. */
-    if (trace.seconds > 0 && problem->cost_ns == 0)
+    if (trace.seconds > 0 && cost_of(problem, evaluation) == 0)
         return QL_OK;
-    trace.seconds += (double)((trace.seconds > 0 ? 0 : lasted_ns) + problem->cost_ns) / QL_SECOND;
+    trace.seconds += (double)((trace.seconds > 0 ? 0 : lasted_ns) + cost_of(problem, evaluation)) / QL_SECOND;
     evaluation->trace = ql_trace_blob(&trace);
     ql_blob_release(given);
     return evaluation->trace ? QL_OK : ql_out_of_memory();
@@ -91,7 +95,7 @@ static ql_status charge(const ql_problem *problem, const ql_evaluation *list, si
     double evaluations = (double)count;
     for (size_t i = 0; i < count; i++) {
         evaluations += EVALUATIONS_IN_A_GRADIENT * (double)list[i].gradient_passes;
-        QL_TRY(ql_charge(problem->cost_ns));
+        QL_TRY(ql_charge(cost_of(problem, &list[i])));
     }
     return ql_charge_operations(evaluations * problem->operations);
 }
@@ -121,7 +125,7 @@ ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64
         list[i].failed |= !ql_values_are_finite(problem, list[i].values);
         if (list[i].failed)
             list[i].solved = false;
-        if (problem->cost_ns > 0 && !simulated)
+        if (cost_of(problem, &list[i]) > 0 && !simulated)
             QL_TRY(compute_for(problem->cost_ns));
     }
     return QL_OK;

@@ -41,6 +41,7 @@ typedef struct {
 /* clang-format off */
 #define QL_FITNESS_KINDS(KIND) \
     KIND(command)              \
+    KIND(steps)                \
     KIND(worker)               \
     KIND(library)              \
     KIND(builtin)              \

@@ -67,7 +67,7 @@ static ql_status fill_in(const ql_fitness_kind *kind, ql_yaml *parameters, ql_ya
     if (kind->always_expensive && !problem->expensive)
         return ql_yaml_fail(
             ql_yaml_get(fitness, "expensive"),
-            "a %s is always expensive: each of its evaluations is cached and journalled. Remove "
+            "fitness.%s is always expensive: each of its evaluations is cached and journalled. Remove "
             "the key, or build a fitness that takes microseconds as a library",
             kind->keys->name);
     QL_TRY(kind->read(problem, fitness));
@@ -142,6 +142,20 @@ bool ql_fitness_is_callback(const ql_problem *problem) {
 
 int ql_fitness_cores(const ql_problem *problem) {
     return kind_of(problem)->cores ? kind_of(problem)->cores(problem) : 1;
+}
+
+int ql_fitness_gpus(const ql_problem *problem) {
+    int64_t least = problem->steps ? problem->steps->gpus : problem->gpus;
+    for (size_t i = 0; problem->steps && i < problem->step_count; i++)
+        least = problem->steps[i].gpus < least ? problem->steps[i].gpus : least;
+    return (int)least;
+}
+
+bool ql_fitness_uses_gpus(const ql_problem *problem) {
+    bool uses = !problem->steps && problem->gpus > 0;
+    for (size_t i = 0; problem->steps && i < problem->step_count; i++)
+        uses |= problem->steps[i].gpus > 0;
+    return uses;
 }
 
 /* A program's runner has its warden's socket, both ends of three pipes while it starts, a library's shared

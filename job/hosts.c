@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -26,17 +27,58 @@ static bool is_interrupted(void *context) {
     return atomic_load(&((const leader *)context)->job->interrupted);
 }
 
+static ql_status check_some_host_holds(const ql_yaml *place, const char *what, ql_needs needs,
+                                       ql_cluster *cluster) {
+    ql_needs most = {0};
+    for (int seat = 0; seat < ql_cluster_seat_count(cluster); seat++) {
+        ql_needs offer = ql_cluster_host_offer(cluster, seat);
+        most.gpus = offer.gpus > most.gpus ? offer.gpus : most.gpus;
+        most.cores = offer.gpus >= needs.gpus && offer.cores > most.cores ? offer.cores : most.cores;
+    }
+    if (most.gpus < needs.gpus)
+        return ql_yaml_fail(place,
+                            "%s needs %d GPU%s, but no host offers %s%.0d; a host's GPUs come from "
+                            "CUDA_VISIBLE_DEVICES, or from --gpus",
+                            what, needs.gpus, needs.gpus == 1 ? "" : "s", most.gpus ? "more than " : "any",
+                            most.gpus);
+    if (most.cores < needs.cores)
+        return ql_yaml_fail(place,
+                            "%s needs %d cores, but no host%s offers more than %d; lower its cores, or run "
+                            "with --cores %d to overload the hosts",
+                            what, needs.cores, needs.gpus ? " with enough GPUs" : "", most.cores,
+                            needs.cores);
+    return QL_OK;
+}
+
+static ql_status check_hosts_suffice(const ql_job *job, ql_cluster *cluster) {
+    const ql_problem *problem = job->problem;
+    const ql_yaml *fitness = ql_yaml_get(job->document, "fitness");
+    if (!problem->steps)
+        return check_some_host_holds(ql_yaml_get(fitness, "gpus"), "an evaluation",
+                                     (ql_needs){0, (int)problem->gpus}, cluster);
+    for (size_t i = 0; i < problem->step_count; i++) {
+        const ql_fitness_step *step = &problem->steps[i];
+        char what[80];
+        snprintf(what, sizeof what, "step %s", step->name);
+        QL_TRY(check_some_host_holds(ql_yaml_get(fitness, "steps")->items[i], what,
+                                     (ql_needs){(int)step->cores, (int)step->gpus}, cluster));
+    }
+    return QL_OK;
+}
+
 static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
     const leader *root = argument;
     const ql_job_settings *settings = root->settings;
     bool replaced = settings->hosts || settings->ssh || ql_launch_is_task();
     bool listed = !replaced && ql_job_get(root->job, "topology.hosts");
-    int cores = ql_fitness_cores(root->job->problem);
-    ql_cluster_set_cores_per_node(cluster, cores);
     /* On one host --threads leaves the topology alone. */
-    int count = listed || ql_cluster_seat_count(cluster) > 1 ? ql_cluster_default_nodes(cluster, cores)
-                                                             : ql_job_nodes_here(root->job);
+    if (!listed && ql_cluster_seat_count(cluster) == 1 && !settings->cores)
+        ql_cluster_set_own_cores(cluster, ql_usable_cores());
+    ql_needs node = {ql_fitness_cores(root->job->problem), ql_fitness_gpus(root->job->problem)};
+    ql_cluster_set_node_needs(cluster, node);
+    int count = ql_cluster_default_nodes(cluster, node.cores);
     bool simulated = ql_cluster_is_simulated(cluster);
+    QL_TRY(simulated || ql_cluster_is_open(cluster) ? QL_OK : check_hosts_suffice(root->job, cluster));
     QL_TRY(ql_job_fit_topology(root->job, simulated ? QL_SIMULATED_NODES : count, replaced || simulated));
     QL_TRY(ql_cluster_reserve_descriptors(cluster, root->job->topology,
                                           ql_fitness_descriptors(root->job->problem)));
@@ -50,6 +92,15 @@ ql_status ql_job_check_role(const ql_job_settings *settings) {
                        "ql_job_run: this program was started as a host of another's run; begin main "
                        "with: if (ql_job_is_host()) return ql_job_serve(NULL) != QL_OK;");
     return QL_OK;
+}
+
+ql_status ql_job_check_offer(int cores, const char *gpus) {
+    if (cores < 0 || cores > QL_CORE_LIMIT)
+        return ql_fail(QL_INVALID, "a host may offer 1 to %d cores, not %d", QL_CORE_LIMIT, cores);
+    ql_writer names = {0};
+    ql_status status = ql_gpus_choose(gpus, 0, 1, &names);
+    ql_writer_free(&names);
+    return status;
 }
 
 static ql_status check_may_spread(const ql_job *job, const ql_job_settings *settings) {
@@ -155,7 +206,7 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
         .program = QL_PROGRAM_NAME,
         .command = (const char *const[]){program, "host", NULL},
         .placement = {settings->hosts, settings->ssh, settings->listen, settings->key_file, settings->threads,
-                      machine},
+                      machine, settings->cores, settings->gpus},
         .topology = topology,
         .node_count = job->default_topology ? 0 : ql_topology_node_count(job->topology),
         .callbacks = {say_for_root, is_interrupted, &root},

@@ -11,6 +11,8 @@
 
 /* QL_MISUSE in a program that should be serving another's run. */
 ql_status ql_job_check_role(const ql_job_settings *settings);
+/* The settings of these names. */
+ql_status ql_job_check_offer(int cores, const char *gpus);
 
 /* Gathers the hosts of a checked job, fits a default topology to them, and calls `lead` in a process. */
 ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,

@@ -16,6 +16,7 @@ typedef struct {
     const ql_job_settings *settings;
     const ql_machine *machine; /* NULL unless the run is simulated */
     ql_checkpointer checkpointer;
+    ql_step_store step_store;
     ql_status opening; /* of the checkpointer */
     bool begun;        /* the hosts have gathered, and the checkpointer is open */
     bool said_no_effect;
@@ -81,7 +82,10 @@ static ql_status on_event(void *context, const ql_event *event) {
     /* A replay passes generations that the run has already decided to go on from. */
     QL_TRY(event->kind == QL_EVENT_GENERATION && run->begun ? give_up_if_all_failed(run, event->progress)
                                                             : QL_OK);
-    return ql_checkpointer_add(&run->checkpointer, event);
+    QL_TRY(ql_checkpointer_add(&run->checkpointer, event));
+    return run->job->problem->steps && ql_event_is_ending(event)
+               ? ql_step_store_drop(&run->step_store, event->trial.id)
+               : QL_OK;
 }
 
 static ql_status on_pause(void *context, int64_t elapsed_ns) {
@@ -174,7 +178,8 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                          run,
                                          .keep = on_piece,
                                          .serve = serve_requests,
-                                         .begin_again = checkpointer->edition == 0 ? begin_again : NULL};
+                                         .begin_again = checkpointer->edition == 0 ? begin_again : NULL,
+                                         .step_store = &run->step_store};
         note(run,
              ql_search_run(run->job, cluster, &checkpointer->state, &callbacks, &checkpointer->accounts));
     }
@@ -242,6 +247,13 @@ static void conclude(job_run *run) {
     }
 }
 
+static void close_step_store(job_run *run) {
+    ql_stop_reason reason = ql_study_progress(run->checkpointer.state.study).stopped_by;
+    if (run->job->problem->steps)
+        ql_step_store_close(&run->step_store,
+                            run->status != QL_OK || reason == QL_STOP_INTERRUPTED || reason == QL_STOP_TIME);
+}
+
 static ql_status check_settings(const ql_job_settings *settings) {
     for (size_t i = 0; i < sizeof settings->reserved / sizeof *settings->reserved; i++)
         if (settings->reserved[i] != 0)
@@ -257,6 +269,7 @@ static ql_status check_settings(const ql_job_settings *settings) {
     if (settings->threads < 0 || settings->threads > THREAD_LIMIT)
         return ql_fail(QL_INVALID, "the number of threads must be from 1 to %d, not %d", THREAD_LIMIT,
                        settings->threads);
+    QL_TRY(ql_job_check_offer(settings->cores, settings->gpus));
     return ql_job_check_role(settings);
 }
 
@@ -264,6 +277,7 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     static const ql_job_settings defaults;
     *result = NULL;
     job_run run = {.job = job, .settings = settings ? settings : &defaults};
+    run.step_store.folder = &run.checkpointer.folder;
     QL_TRY(check_settings(run.settings));
     ql_machine machine;
     if (run.settings->machine) {
@@ -288,6 +302,7 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     if (run.begun) {
         if (!run.checkpointer.finished)
             note(&run, ql_checkpointer_end(&run.checkpointer, run.status != QL_OK));
+        close_step_store(&run);
         conclude(&run);
         ql_checkpointer_close(&run.checkpointer);
     }

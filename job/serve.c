@@ -25,11 +25,14 @@ ql_status ql_job_serve(const ql_host_settings *settings) {
     if (settings->nodes < 0 || settings->nodes >= QL_NODE_LIMIT)
         return ql_fail(QL_INVALID, "a host may lend 1 to %d nodes, not %d", QL_NODE_LIMIT - 1,
                        settings->nodes);
+    QL_TRY(ql_job_check_offer(settings->cores, settings->gpus));
     ql_serve_options options = {QL_PROGRAM_NAME,
                                 serve,
                                 NULL,
                                 settings->threads,
-                                {settings->say, settings->interrupted, settings->context}};
+                                {settings->say, settings->interrupted, settings->context},
+                                settings->cores,
+                                settings->gpus};
     if (!settings->address)
         return ql_launch_serve(&options);
     return ql_launch_join(&options, settings->address, settings->key_file, settings->nodes, settings->wait);

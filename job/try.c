@@ -99,7 +99,8 @@ static json_t *estimate_of(const ql_job *job, double generation, double seconds)
     if (job->method && job->method->point_count > 0)
         evaluations = fmin(evaluations, (double)job->method->point_count);
     /* A program may only be waiting. Anything else computes, and on one machine shares its cores. */
-    bool is_program = ql_job_get(job, "fitness.command") || ql_job_get(job, "fitness.worker");
+    bool is_program = ql_job_get(job, "fitness.command") || ql_job_get(job, "fitness.worker") ||
+                      (job->problem && job->problem->steps);
     bool shares_cores = !is_program && !ql_job_get(job, "topology.hosts");
     double at_once = shares_cores ? fmin(nodes, ql_usable_cores()) : nodes;
     double turns = ql_job_goes_singly(job)

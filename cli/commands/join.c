@@ -3,7 +3,9 @@
 
 static const struct poptOption flags[] = {
     QL_OPTION("key", QL_FLAG_KEY, "FILE", "a copy of the key that the run was given"),
-    QL_OPTION("nodes", QL_FLAG_NODES, "N", "the nodes to lend (default: one for each thread)"),
+    QL_OPTION("nodes", QL_FLAG_NODES, "N", "the nodes to lend (default: one for each core)"),
+    QL_OPTION("cores", QL_FLAG_CORES, "N", "the cores to offer (default: one for each thread)"),
+    QL_OPTION("gpus", QL_FLAG_GPUS, "N|LIST", "the GPUs to offer (default: CUDA_VISIBLE_DEVICES)"),
     QL_OPTION("threads", QL_FLAG_THREADS, "N", "scheduler threads (default: the cores this program may use)"),
     QL_SWITCH("wait", QL_FLAG_WAIT, "wait for a run to appear, and stay for the next"),
     POPT_TABLEEND,
@@ -16,7 +18,7 @@ static ql_status read_settings(const ql_arguments *arguments, ql_host_settings *
     if (!settings->key_file)
         return ql_fail(QL_INVALID, "join needs --key FILE, a copy of the key that the run was given");
     QL_TRY(ql_read_count(arguments, QL_FLAG_NODES, "--nodes", QL_NODE_LIMIT - 1, &settings->nodes));
-    return ql_read_threads(arguments, &settings->threads);
+    return ql_read_host_size(arguments, settings);
 }
 
 static int join(const ql_arguments *arguments) {

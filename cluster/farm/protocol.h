@@ -8,6 +8,7 @@
  *            BATCH     ql_batch_head, tasks          answered by one or more REPORTs
  *            CANCEL    ql_batch_head, u32 positions  of tasks in that batch
  *            CREDIT    ql_credit                     lets the node send more PROGRESS
+ *            REPLY     ql_reply_head, bytes          answers a PROGRESS that was a question
  *            AUDIT                                   answered by ACCOUNT
  *     up     WELCOME   ql_welcome, and a ql_needs if the service says what the host offers
  *            REPORT    ql_report_head, outputs
@@ -18,9 +19,10 @@
  *            EVENT     ql_cluster_event
  *            WAKE                                    only ends the master's wait
  *
- * A task is a ql_task_head, a ql_task_grant if it has needs, its blobs' ids and its input, each padded to 16
- * bytes. An output is a u32 size and that many bytes, with QL_HAS_PRODUCT set if the u64 id of a product
- * follows them. A task that was not finished has QL_OUTPUT_CANCELLED or QL_OUTPUT_RETURNED for its output.
+ * A task is a ql_task_head, a ql_task_grant if it has needs, the names of any GPUs as a text, its blobs' ids
+ * and its input, each padded to 16 bytes. An output is a u32 size and that many bytes, with QL_HAS_PRODUCT
+ * set if the u64 id of a product follows them. A task that was not finished has QL_OUTPUT_CANCELLED or
+ * QL_OUTPUT_RETURNED for its output.
  *
  * A message down may end with cargo, which changes the blobs that the host stores: a count and the ids to
  * discard, then to the end of the message each new blob's id and bytes. */
@@ -40,6 +42,7 @@ enum {
     QL_FARM_PROGRESS,
     QL_FARM_CANCEL,
     QL_FARM_CREDIT,
+    QL_FARM_REPLY,
     QL_FARM_FAILURE, /* this and all later kinds never leave the root host */
     QL_FARM_EVENT,
     QL_FARM_WAKE
@@ -130,6 +133,10 @@ typedef struct {
     uint32_t epoch, acknowledged;
     uint64_t limit; /* on the summed cost of all the progress that the node has sent */
 } ql_credit;
+
+typedef struct {
+    uint32_t question; /* the number of that progress */
+} ql_reply_head;
 
 /* About the memory that progress of this size takes on its way. */
 static inline uint64_t ql_progress_cost(size_t size) {

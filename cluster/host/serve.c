@@ -30,6 +30,7 @@ static ql_status greet(guest *host) {
                                              .program = ticket->program ? ticket->program : "",
                                              .name = name,
                                              .addresses = ql_exchange_addresses(exchange),
+                                             .gpus = ticket->gpus,
                                              .seat = ticket->seat,
                                              .cores = ticket->cores > 0 ? ticket->cores : ql_thread_count(),
                                              .nodes = ticket->nodes,

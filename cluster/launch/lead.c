@@ -21,6 +21,7 @@ typedef struct {
     ql_exchange *exchange;
     ql_cluster *cluster;
     ql_children *children;
+    ql_writer gpus; /* the root's */
 } gathering;
 
 static atomic_bool step_was_met;
@@ -55,6 +56,8 @@ static ql_status open_doors(gathering *hosts) {
     orders->root = ql_exchange_addresses(hosts->exchange);
     orders->listen = ql_listen_like(address);
     orders->placement.threads = placement->threads;
+    orders->placement.cores = placement->cores;
+    orders->placement.gpus = placement->gpus;
     orders->timeout = table->list.timeout;
     orders->patience = allowance(table, 8 * QL_SECOND);
     ql_cluster_settings settings = {.program = hosts->launch->program,
@@ -63,7 +66,9 @@ static ql_status open_doors(gathering *hosts) {
                                     .open = placement->listen != NULL,
                                     .timeout = table->list.timeout,
                                     .say = ql_say_line,
-                                    .context = (void *)&hosts->launch->callbacks};
+                                    .context = (void *)&hosts->launch->callbacks,
+                                    .cores = placement->cores,
+                                    .gpus = ql_writer_text(&hosts->gpus)};
     QL_TRY(ql_cluster_found(hosts->exchange, &settings, &hosts->cluster));
     if (placement->listen)
         ql_say(&hosts->launch->callbacks, "listening at %s", orders->root);
@@ -79,6 +84,7 @@ static ql_status start_children(gathering *hosts) {
     ql_orders orders = hosts->orders;
     for (orders.seat = 1; orders.seat < list->count; orders.seat++) {
         orders.sharers = ql_seat_table_sharers(&hosts->table, orders.seat);
+        orders.place = ql_seat_table_place(&hosts->table, orders.seat);
         QL_TRY(ql_children_add(hosts->children, orders.seat, &list->hosts[orders.seat], launch->command,
                                &orders));
     }
@@ -145,9 +151,13 @@ static ql_status await_seats(gathering *hosts) {
 
 static ql_status gather(gathering *hosts) {
     const ql_seat_table *table = &hosts->table;
-    if (table->list.count == 1 && !hosts->launch->placement.listen)
-        return ql_cluster_found(NULL, &(ql_cluster_settings){.machine = hosts->launch->placement.machine},
-                                &hosts->cluster);
+    const ql_placement *placement = &hosts->launch->placement;
+    QL_TRY(ql_gpus_choose(placement->gpus, ql_seat_table_place(table, 0), ql_seat_table_sharers(table, 0),
+                          &hosts->gpus));
+    ql_cluster_settings alone = {
+        .cores = placement->cores, .gpus = ql_writer_text(&hosts->gpus), .machine = placement->machine};
+    if (table->list.count == 1 && !placement->listen)
+        return ql_cluster_found(NULL, &alone, &hosts->cluster);
     QL_TRY(open_doors(hosts));
     if (!table->in_step) {
         QL_TRY(start_children(hosts));
@@ -194,6 +204,7 @@ ql_status ql_launch_lead(const ql_launch *launch, ql_status (*lead)(ql_cluster *
     if (crash_status)
         *crash_status = crashed;
     ql_seat_table_clear(&hosts.table);
+    ql_writer_free(&hosts.gpus);
     return status;
 }
 

@@ -106,8 +106,8 @@ static int be_root(main_run *run) {
 
 static int be_host(main_run *run) {
     bool root_will_tell = ql_launch_is_started_host();
-    ql_status status =
-        ql_launch_serve(&(ql_serve_options){program_name, serve, run, run->orders.placement.threads, {0}});
+    ql_status status = ql_launch_serve(
+        &(ql_serve_options){program_name, serve, run, .threads = run->orders.placement.threads});
     if (status != QL_OK && !root_will_tell)
         complain(ql_error_text(), NULL);
     return status != QL_OK;

@@ -24,6 +24,9 @@ ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out) {
     ql_put_i64(out, orders->placement.hosts);
     put_optional(out, orders->placement.ssh);
     ql_put_i64(out, orders->placement.threads);
+    ql_put_i64(out, orders->placement.cores);
+    put_optional(out, orders->placement.gpus);
+    ql_put_i64(out, orders->place);
     ql_put_i64(out, orders->seat);
     ql_put_i64(out, orders->sharers);
     ql_put_raw(out, &orders->key, sizeof orders->key);
@@ -52,6 +55,9 @@ static ql_status decode(ql_reader *in, ql_orders *orders) {
     orders->placement.hosts = (int)ql_get_i64(in);
     orders->placement.ssh = ql_get_text(in);
     orders->placement.threads = (int)ql_get_i64(in);
+    orders->placement.cores = (int)ql_get_i64(in);
+    orders->placement.gpus = ql_get_text(in);
+    orders->place = (int)ql_get_i64(in);
     orders->seat = (int)ql_get_i64(in);
     orders->sharers = (int)ql_get_i64(in);
     ql_get_into(in, &orders->key, sizeof orders->key);

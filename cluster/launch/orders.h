@@ -12,11 +12,11 @@
 
 /* No text is NULL once they have been read, and one that was absent is "". */
 typedef struct {
-    ql_placement placement; /* a host has only `threads` */
+    ql_placement placement; /* a host has only `threads`, `cores` and `gpus` */
 
     /* A host's */
     int seat;
-    int sharers; /* hosts on its machine */
+    int sharers, place; /* the hosts on its machine, and which of them it is */
     ql_key key;
     const char *root, *listen;
     ql_time timeout, patience; /* the second is for reaching the root */

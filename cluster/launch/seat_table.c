@@ -95,16 +95,23 @@ void ql_seat_table_clear(ql_seat_table *table) {
     free(table->names);
 }
 
-int ql_seat_table_sharers(const ql_seat_table *table, int seat) {
-    if (table->in_step)
-        return table->step.sharers;
+/* Among the seats below `end`. */
+static int count_on_same_machine(const ql_seat_table *table, int seat, int end) {
     const char *machine = table->list.hosts[seat].ssh;
     int sharers = 0;
-    for (int i = 0; i < table->list.count; i++) {
+    for (int i = 0; i < end; i++) {
         const char *other = table->list.hosts[i].ssh;
         sharers += machine && other ? strcmp(machine, other) == 0 : machine == other;
     }
     return sharers;
+}
+
+int ql_seat_table_sharers(const ql_seat_table *table, int seat) {
+    return table->in_step ? table->step.sharers : count_on_same_machine(table, seat, table->list.count);
+}
+
+int ql_seat_table_place(const ql_seat_table *table, int seat) {
+    return table->in_step ? table->step.place : count_on_same_machine(table, seat, seat);
 }
 
 bool ql_seat_table_is_local(const ql_seat_table *table) {

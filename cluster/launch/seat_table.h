@@ -23,6 +23,8 @@ void ql_seat_table_clear(ql_seat_table *table);
 
 /* The hosts on the seat's machine, itself included. */
 int ql_seat_table_sharers(const ql_seat_table *table, int seat);
+/* Which of those it is, from 0. */
+int ql_seat_table_place(const ql_seat_table *table, int seat);
 /* Whether all are on the root's machine. */
 bool ql_seat_table_is_local(const ql_seat_table *table);
 

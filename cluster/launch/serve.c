@@ -24,6 +24,7 @@ typedef struct {
     bool started; /* by a root, which reads our stderr */
     bool wait;    /* a joiner's */
     int nodes;    /* a joiner's */
+    ql_writer gpus;
     atomic_bool admitted;
     uint64_t failed_in;        /* the exchange of the root in whose run this host has just failed, or 0 */
     ql_exit_watchdog watchdog; /* not for a joiner, which only its user may end */
@@ -51,13 +52,24 @@ static ql_status serve_with_watchdog(service *host, ql_exchange *exchange, ql_ti
     return status;
 }
 
+static ql_status choose_gpus(service *host) {
+    const ql_orders *orders = &host->orders;
+    const char *ordered = orders->placement.gpus && *orders->placement.gpus ? orders->placement.gpus : NULL;
+    return ql_gpus_choose(host->options->gpus ? host->options->gpus : ordered,
+                          host->started ? orders->place : host->step.place,
+                          host->started ? orders->sharers : host->step.sharers, &host->gpus);
+}
+
 static ql_status serve_once(service *host, ql_time patience) {
     const ql_orders *orders = &host->orders;
+    int cores = host->options->cores ? host->options->cores : orders->placement.cores;
+    QL_TRY(choose_gpus(host));
     ql_ticket ticket = {.program = host->options->program,
                         .root = orders->root,
                         .listen = orders->listen,
                         .seat = orders->seat,
-                        .cores = ql_thread_count(),
+                        .cores = cores ? cores : ql_thread_count(),
+                        .gpus = ql_writer_text(&host->gpus),
                         .nodes = host->nodes,
                         .deadline = ql_after(patience),
                         .say = on_admission,
@@ -159,8 +171,10 @@ static ql_status do_duty(void *argument) {
 
 static ql_status run_service(service *host, ql_status (*body)(void *), int share_of_cores) {
     int given = host->options->threads ? host->options->threads : host->orders.placement.threads;
-    return ql_run_fallible(do_duty, &(duty){host, body},
-                           &(ql_settings){.threads = given ? given : share_of_cores});
+    ql_status status = ql_run_fallible(do_duty, &(duty){host, body},
+                                       &(ql_settings){.threads = given ? given : share_of_cores});
+    ql_writer_free(&host->gpus);
+    return status;
 }
 
 bool ql_launch_is_started_host(void) {

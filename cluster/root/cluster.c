@@ -11,6 +11,7 @@ static ql_status copy_settings(ql_cluster *cluster, const ql_cluster_settings *s
     size_t count = (size_t)own->seat_count;
     ql_seat *seats = calloc(count, sizeof *seats);
     own->seats = seats;
+    own->gpus = NULL;
     own->program = strdup(settings->program ? settings->program : "");
     cluster->seating = calloc(count, sizeof *cluster->seating);
     cluster->cores = calloc(count, sizeof *cluster->cores);
@@ -27,7 +28,7 @@ static ql_status copy_settings(ql_cluster *cluster, const ql_cluster_settings *s
 
 static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_cluster_settings *settings) {
     TAILQ_INIT(&cluster->members);
-    pthread_mutex_init(&cluster->titles_lock, NULL);
+    pthread_mutex_init(&cluster->records_lock, NULL);
     QL_TRY(copy_settings(cluster, settings));
     cluster->next_host = cluster->settings.seat_count;
     cluster->loop = (ql_event_loop){.exchange = exchange, .timeout = settings->timeout, .is_root = true};
@@ -40,7 +41,9 @@ static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_
     struct utsname machine;
     uname(&machine);
     return ql_membership_admit(
-        cluster, NULL, &(ql_host_greeting){.name = machine.nodename, .addresses = "", .cores = cores});
+        cluster, NULL,
+        &(ql_host_greeting){
+            .name = machine.nodename, .addresses = "", .gpus = settings->gpus, .cores = cores});
 }
 
 ql_status ql_cluster_found(ql_exchange *exchange, const ql_cluster_settings *settings, ql_cluster **cluster) {
@@ -76,10 +79,12 @@ void ql_cluster_free(ql_cluster *cluster) {
         free((char *)cluster->settings.seats[seat].label);
     free((ql_seat *)cluster->settings.seats);
     free((char *)cluster->settings.program);
-    for (size_t host = 0; host < cluster->titles.count; host++)
-        free(cluster->titles.items[host]);
-    ql_list_free(&cluster->titles);
-    pthread_mutex_destroy(&cluster->titles_lock);
+    for (size_t host = 0; host < cluster->records.count; host++) {
+        free(cluster->records.items[host].title);
+        free(cluster->records.items[host].gpus);
+    }
+    ql_list_free(&cluster->records);
+    pthread_mutex_destroy(&cluster->records_lock);
     free(cluster->seating);
     free(cluster->cores);
     free(cluster->early_loss);
@@ -105,6 +110,14 @@ ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline) {
     return ql_fail(QL_FAILED, "%s", cluster->early_loss);
 }
 
-void ql_cluster_set_cores_per_node(ql_cluster *cluster, int cores_per_node) {
-    cluster->cores_per_node = cores_per_node;
+void ql_cluster_set_node_needs(ql_cluster *cluster, ql_needs needs) {
+    cluster->node_needs = needs;
+    for (int seat = 0; seat < cluster->settings.seat_count; seat++)
+        cluster->cores[seat] = ql_cores_for_nodes(ql_cluster_host_offer(cluster, seat), needs);
+}
+
+void ql_cluster_set_own_cores(ql_cluster *cluster, int cores) {
+    pthread_mutex_lock(&cluster->records_lock);
+    cluster->cores[0] = cluster->records.items[0].offer.cores = cores;
+    pthread_mutex_unlock(&cluster->records_lock);
 }

@@ -128,8 +128,9 @@ static ql_status start_seat(ql_cluster *cluster, ql_host *member, int *ids) {
 
 /* `welcomed` if it came before the run, when nobody could tell whether there would be room for it. */
 static ql_status start_joiner(ql_cluster *cluster, ql_host *member, bool welcomed) {
+    int cores = ql_cores_for_nodes(ql_cluster_host_offer(cluster, member->number), cluster->node_needs);
     if (member->node_count <= 0)
-        member->node_count = ql_nodes_for_cores(member->cores, cluster->cores_per_node);
+        member->node_count = ql_nodes_for_cores(cores, cluster->node_needs.cores);
     if (check_room(cluster, member->node_count) != QL_OK ||
         ql_joiner_check_descriptors(cluster, member) != QL_OK) {
         refuse(cluster, member->peer, member->title);
@@ -171,17 +172,27 @@ ql_status ql_membership_start(ql_cluster *cluster) {
 
 /* ---- Coming and going ---- */
 
-static ql_status keep_title(ql_cluster *cluster, const ql_host *member) {
+static int count_gpus(const char *names) {
+    int count = *names != '\0';
+    while (count < QL_HOST_GPUS && (names = strchr(names, ',')) && *++names)
+        count++;
+    return count;
+}
+
+static ql_status keep_record(ql_cluster *cluster, const ql_host *member, const ql_host_greeting *greeting) {
+    const char *gpus = greeting->gpus ? greeting->gpus : "";
     ql_status status = QL_OK;
-    pthread_mutex_lock(&cluster->titles_lock);
-    while (status == QL_OK && cluster->titles.count <= (size_t)member->number)
-        status = ql_list_append(&cluster->titles, NULL);
+    pthread_mutex_lock(&cluster->records_lock);
+    while (status == QL_OK && cluster->records.count <= (size_t)member->number)
+        status = ql_list_append(&cluster->records, (ql_host_record){0});
     if (status == QL_OK) {
-        free(cluster->titles.items[member->number]);
-        if (!(cluster->titles.items[member->number] = strdup(member->title)))
-            status = ql_out_of_memory();
+        ql_host_record *record = &cluster->records.items[member->number];
+        free(record->title);
+        free(record->gpus);
+        *record = (ql_host_record){strdup(member->title), strdup(gpus), {greeting->cores, count_gpus(gpus)}};
+        status = record->title && record->gpus ? QL_OK : ql_out_of_memory();
     }
-    pthread_mutex_unlock(&cluster->titles_lock);
+    pthread_mutex_unlock(&cluster->records_lock);
     return status;
 }
 
@@ -195,7 +206,6 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
                         .peer = peer,
                         .addresses = strdup(greeting->addresses),
                         .exchange = greeting->exchange,
-                        .cores = greeting->cores,
                         .descriptors = greeting->descriptors,
                         .node_count = greeting->nodes};
     TAILQ_INSERT_TAIL(&cluster->members, member, entry);
@@ -203,7 +213,7 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
         member->title = NULL;
     if (!member->title || !member->addresses)
         return ql_out_of_memory();
-    QL_TRY(keep_title(cluster, member));
+    QL_TRY(keep_record(cluster, member, greeting));
     if (seat >= 0) {
         cluster->cores[seat] = greeting->cores;
         cluster->seating[seat].member = member;

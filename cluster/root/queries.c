@@ -41,13 +41,36 @@ int ql_cluster_host_of(const ql_cluster *cluster, int node) {
 
 ql_host_title ql_cluster_host_title(ql_cluster *cluster, int host) {
     ql_host_title title;
-    pthread_mutex_lock(&cluster->titles_lock);
-    if ((size_t)host < cluster->titles.count && cluster->titles.items[host])
-        snprintf(title.text, sizeof title.text, "%s", cluster->titles.items[host]);
+    pthread_mutex_lock(&cluster->records_lock);
+    if ((size_t)host < cluster->records.count && cluster->records.items[host].title)
+        snprintf(title.text, sizeof title.text, "%s", cluster->records.items[host].title);
     else
         snprintf(title.text, sizeof title.text, "host %d", host);
-    pthread_mutex_unlock(&cluster->titles_lock);
+    pthread_mutex_unlock(&cluster->records_lock);
     return title;
+}
+
+ql_needs ql_cluster_host_offer(ql_cluster *cluster, int host) {
+    pthread_mutex_lock(&cluster->records_lock);
+    ql_needs offer =
+        (size_t)host < cluster->records.count ? cluster->records.items[host].offer : (ql_needs){0};
+    pthread_mutex_unlock(&cluster->records_lock);
+    return offer;
+}
+
+void ql_cluster_put_gpu_names(ql_cluster *cluster, int host, uint64_t gpus, ql_writer *out) {
+    pthread_mutex_lock(&cluster->records_lock);
+    const char *name = (size_t)host < cluster->records.count ? cluster->records.items[host].gpus : NULL;
+    for (const char *comma = ""; name && *name && gpus; gpus >>= 1) {
+        size_t length = strcspn(name, ",");
+        if (gpus & 1) {
+            ql_put_format(out, "%s%.*s", comma, (int)length, name);
+            comma = ",";
+        }
+        name += length + (name[length] == ',');
+    }
+    pthread_mutex_unlock(&cluster->records_lock);
+    ql_put_u8(out, 0);
 }
 
 bool ql_cluster_is_spread(const ql_cluster *cluster) {
@@ -74,5 +97,5 @@ bool ql_cluster_is_open(const ql_cluster *cluster) {
 }
 
 int ql_cluster_cores_per_node(const ql_cluster *cluster) {
-    return cluster->cores_per_node > 1 ? cluster->cores_per_node : 1;
+    return cluster->node_needs.cores > 1 ? cluster->node_needs.cores : 1;
 }

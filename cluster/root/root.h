@@ -27,13 +27,18 @@ typedef struct ql_host {
     char *title;   /* such as "host 2 (lab1)" */
     char *addresses;
     uint64_t exchange;
-    int cores;
     int node_count;                  /* before the start, what a joiner offered */
     int first_node;                  /* a joiner's, once it is announced; otherwise 0 */
     ql_descriptor_count descriptors; /* before its nodes started */
     size_t descriptors_wanted;       /* beyond those */
     TAILQ_ENTRY(ql_host) entry;
 } ql_host;
+
+/* What is remembered of a host, even once it has gone. */
+typedef struct {
+    char *title, *gpus;
+    ql_needs offer;
+} ql_host_record;
 
 typedef struct {
     atomic_bool taken;
@@ -46,13 +51,14 @@ struct ql_cluster {
     ql_link_table table;
 
     ql_seating *seating; /* by seat */
-    int *cores;          /* by seat */
+    int *cores;          /* by seat, as ql_cores_for_nodes gives them */
     int seats_taken;
     TAILQ_HEAD(, ql_host) members; /* in order of admission */
-    /* Of every host that was ever admitted, by number; NULL for a seat that is not taken yet. */
-    QL_LIST(char *) titles;
-    pthread_mutex_t titles_lock;
-    int next_host, next_node, live_nodes, cores_per_node, descriptors_per_node;
+    /* Of every host that was ever admitted, by number; all zero for a seat that is not taken yet. */
+    QL_LIST(ql_host_record) records;
+    pthread_mutex_t records_lock;
+    int next_host, next_node, live_nodes, descriptors_per_node;
+    ql_needs node_needs;
     char *early_loss; /* the first seated host that was lost before the start, and how */
     bool early_loss_reported;
 
@@ -85,6 +91,12 @@ static inline void ql_root_notify(const ql_cluster *cluster, const ql_cluster_ev
 static inline int ql_nodes_for_cores(int cores, int cores_per_node) {
     int nodes = cores_per_node > 1 ? cores / cores_per_node : cores;
     return nodes > 1 ? nodes : 1;
+}
+
+/* The cores of a host that nodes can use. */
+static inline int ql_cores_for_nodes(ql_needs offer, ql_needs node) {
+    int nodes = node.gpus > 0 && offer.gpus > node.gpus ? offer.gpus / node.gpus : 1;
+    return node.gpus > 0 && nodes * node.cores < offer.cores ? nodes * node.cores : offer.cores;
 }
 
 /* ---- membership.c ---- */

@@ -206,6 +206,7 @@ ql_status ql_library_evaluate(const ql_problem *problem, void *runner, uint64_t 
     (void)seed;
     ql_runner *self = runner;
     self->spent_ns = 0;
+    QL_TRY(ql_runner_use_gpus(self, list->gpus));
     QL_TRY(share_memory(self));
     for (bool again = true; again;) {
         for (size_t first = 0, most = rows_in_batch(self); first < count; first += most)

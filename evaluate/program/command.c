@@ -28,19 +28,10 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
     QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
     ql_runner_plan(runner, try);
     QL_TRY(ql_runner_write_decks(runner, try, ql_runner_folder(runner)));
-    QL_TRY(ql_runner_start(runner));
-    ql_lines_send(runner);
-    ql_status status =
-        ql_runner_converse(runner, false, ql_lines_deadline(runner, ql_stopwatch_read(&runner->watch), 1));
-    if (status == QL_TIMEOUT)
-        return ql_fail_by_timeout(runner, "");
-    QL_TRY(status);
+    QL_TRY(ql_lines_run_to_end(runner));
     const ql_output *output = &runner->output;
-    bool gave_up = output->answer_count > 0 && output->answer.size > 0 && output->answer.data[0] == 'F';
-    if (runner->ending.wait_status != 0 && !gave_up)
-        return ql_fail_by_ending(runner, "");
     if (runner->program->readings.count > 0 && (output->answer_count || !output->wants_residuals))
-        return read_with_patterns(runner, try->evaluation, gave_up);
+        return read_with_patterns(runner, try->evaluation, ql_lines_gave_up(runner));
     return output->answer_count || output->doubt
                ? ql_lines_read_answer(runner, try->evaluation)
                : ql_fail_by_ending(runner, output->wants_residuals

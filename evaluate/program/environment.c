@@ -91,6 +91,32 @@ static void put_parameters(ql_runner *runner, const void *genome) {
     }
 }
 
+/* A control that runs several steps holds as many GPUs as any of them needs. */
+static void put_gpus(ql_writer *plan, const char *names, int64_t count) {
+    size_t length = 0;
+    for (int64_t i = 0; i < count && names[length]; i++)
+        length += (i > 0) + strcspn(names + length + (i > 0), ",");
+    ql_put_format(plan, "CUDA_VISIBLE_DEVICES=%.*s%c", (int)length, names, '\0');
+}
+
+static bool names_launcher(const char *command) {
+    return strstr(command, "mpirun") || strstr(command, "mpiexec");
+}
+
+/* Left alone, each mpirun would count all the machine's cores as its own, and bind its ranks to the first
+ * few, where those of other steps are. Open MPI 4 reads the first of each pair, and 5 the second. */
+static void put_open_mpi_settings(ql_writer *plan, int64_t cores) {
+    static const char *const bindings[] = {"OMPI_MCA_hwloc_base_binding_policy",
+                                           "PRTE_MCA_hwloc_default_binding_policy"};
+    static const char *const slots[] = {"OMPI_MCA_orte_set_default_slots", "PRTE_MCA_prte_set_default_slots"};
+    for (size_t i = 0; i < sizeof slots / sizeof *slots; i++) {
+        if (!getenv(bindings[i]))
+            ql_put_format(plan, "%s=none%c", bindings[i], '\0');
+        if (!getenv(slots[i]))
+            put_count(plan, slots[i], (uint64_t)cores);
+    }
+}
+
 void ql_put_shell_arguments(const char *text, ql_writer *plan) {
     ql_put_word(plan, "/bin/sh");
     ql_put_word(plan, "sh");
@@ -115,24 +141,30 @@ static void tell_settings(const ql_runner *runner, size_t first) {
 
 void ql_runner_plan(ql_runner *runner, const ql_try *try) {
     const ql_program *program = runner->program;
+    const ql_invocation *invocation = runner->invocation;
     ql_writer *plan = &runner->plan;
     const char *folder = ql_runner_folder(runner);
     plan->size = runner->remarks.size = 0;
     ql_put_word(plan, folder);
     ql_writer text = {0};
     if (runner->folder.mirror)
-        ql_mirror_put_redirected(runner->folder.mirror, program->keys.text, &text);
+        ql_mirror_put_redirected(runner->folder.mirror, invocation->text, &text);
     ql_put_u8(&text, 0);
     plan->failed |= text.failed;
-    program->style->put_arguments(text.size > 1 ? ql_writer_text(&text) : program->keys.text, plan);
+    program->style->put_arguments(text.size > 1 ? ql_writer_text(&text) : invocation->text, plan);
     ql_writer_free(&text);
     ql_put_word(plan, "");
-    ql_put_inherited_variables(plan);
+    ql_put_inherited_variables(plan, runner->gpus != NULL);
 
     size_t first_of_ours = plan->size;
     put_count(plan, "PYTHONUNBUFFERED", 1);
-    put_count(plan, "OMP_NUM_THREADS", (uint64_t)program->keys.cores);
-    put_count(plan, "QL_CORES", (uint64_t)program->keys.cores);
+    bool starts_ranks = program->steps && names_launcher(invocation->text);
+    put_count(plan, "OMP_NUM_THREADS", starts_ranks ? 1 : (uint64_t)invocation->cores);
+    put_count(plan, "QL_CORES", (uint64_t)invocation->cores);
+    if (program->steps)
+        put_open_mpi_settings(plan, invocation->cores);
+    if (runner->gpus)
+        put_gpus(plan, runner->gpus, invocation->gpus);
     put_count(plan, "QL_NODE", (uint64_t)runner->node);
     ql_put_format(plan, "QL_SCRATCH=%s%c", runner->scratch, '\0');
     if (try) {

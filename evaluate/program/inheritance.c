@@ -57,7 +57,7 @@ static void put_layout_of_one_node(const char *node, int cores, ql_writer *plan)
     ql_put_word(plan, "SLURM_JOB_NUM_NODES=1");
 }
 
-void ql_put_inherited_variables(ql_writer *plan) {
+void ql_put_inherited_variables(ql_writer *plan, bool sets_gpus) {
     ql_slurm_place place = ql_slurm_find_place();
     const char *node = getenv("SLURMD_NODENAME");
     int cores = ql_slurm_cores_on_node();
@@ -66,6 +66,7 @@ void ql_put_inherited_variables(ql_writer *plan) {
     has_rank = has_rank || under_open_mpi || getenv("PMIX_RANK");
     for (char **at = environ; at && *at; at++) {
         bool withheld = is_among(ours, *at) || is_among(of_slurm_task, *at) ||
+                        (sets_gpus && is_among("CUDA_VISIBLE_DEVICES=", *at)) ||
                         (has_rank && is_among(of_any_rank, *at)) ||
                         (under_open_mpi && is_among(of_open_mpi_rank, *at)) ||
                         (one_node && is_among(of_slurm_layout, *at));

@@ -9,6 +9,6 @@
 #include <quadlink/internal/codec.h>
 
 /* Appends each as a word. None is one of those that ql_runner_plan sets. */
-void ql_put_inherited_variables(ql_writer *plan);
+void ql_put_inherited_variables(ql_writer *plan, bool sets_gpus);
 
 #endif

@@ -36,8 +36,25 @@ void ql_lines_send(ql_runner *runner) {
 }
 
 int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeouts) {
-    int64_t timeout_ns = runner->program->keys.timeout_ns;
+    int64_t timeout_ns = runner->invocation->timeout_ns;
     return timeout_ns ? begun_ns + timeouts * timeout_ns : QL_FOREVER;
+}
+
+bool ql_lines_gave_up(const ql_runner *runner) {
+    const ql_output *output = &runner->output;
+    return output->answer_count > 0 && output->answer.size > 0 && output->answer.data[0] == 'F';
+}
+
+ql_status ql_lines_run_to_end(ql_runner *runner) {
+    QL_TRY(ql_runner_start(runner));
+    ql_lines_send(runner);
+    ql_status status =
+        ql_runner_converse(runner, false, ql_lines_deadline(runner, ql_stopwatch_read(&runner->watch), 1));
+    if (status == QL_TIMEOUT)
+        return ql_fail_by_timeout(runner, "");
+    QL_TRY(status);
+    return runner->ending.wait_status != 0 && !ql_lines_gave_up(runner) ? ql_fail_by_ending(runner, "")
+                                                                        : QL_OK;
 }
 
 ql_results ql_lines_results(ql_runner *runner, ql_evaluation *evaluation) {
@@ -160,7 +177,7 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
     for (bool again = true; again;)
         status = ql_runner_settle(runner, ask_once(runner, try),
                                   try->evaluation->is_control ? try->evaluation->id : 0, &again);
-    if (!program->keys.keep || (status != QL_OK && status != QL_FAILED))
+    if (!program->keys.keep || (status == QL_OK ? try->evaluation->unfinished : status != QL_FAILED))
         return status;
     ql_error_slot cause = ql_error_take();
     ql_status taken = take_kept_files(runner, try->evaluation);
@@ -172,6 +189,7 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
 
 static ql_status evaluate_one(ql_runner *runner, uint64_t seed, ql_evaluation *evaluation) {
     ql_try try = {evaluation, ql_evaluation_seed(evaluation, seed), .retry = evaluation->retry};
+    QL_TRY(ql_runner_use_gpus(runner, evaluation->gpus));
     QL_TRY(write_request(runner, &try));
     runner->spent_ns = 0;
     ql_turn turn;

@@ -14,6 +14,10 @@ ql_status ql_lines_evaluate(const ql_problem *problem, void *runner, uint64_t se
 void ql_lines_send(ql_runner *runner);
 /* When this many of the job's timeouts have passed since `begun_ns`. */
 int64_t ql_lines_deadline(const ql_runner *runner, int64_t begun_ns, int timeouts);
+/* Starts what the runner's plan says, and fails unless it ends well or gives up in time. */
+ql_status ql_lines_run_to_end(ql_runner *runner);
+/* Whether its answer is FAIL. */
+bool ql_lines_gave_up(const ql_runner *runner);
 /* The evaluation's results, with the runner's notes. */
 ql_results ql_lines_results(ql_runner *runner, ql_evaluation *evaluation);
 /* Adds the answer that the program has printed to the results, which have been begun. */

@@ -4,32 +4,45 @@
 
 #include <quadlink/runtime.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* ---- Reading ---- */
 
-static ql_status read_shell_text(ql_program *self) {
-    const char *key = ql_program_key(self);
-    if (self->keys.shell->kind == QL_YAML_LIST)
-        return ql_yaml_fail(self->keys.shell,
-                            "%s must be one text for the shell, as in python3 wing.py, not a list", key);
-    return ql_yaml_text(self->keys.shell, key, &self->keys.text);
+static ql_status check_text(const ql_yaml *node, const char *key, const char *text) {
+    enum { LONGEST_COMMAND = 100000 };
+    if (!text[strspn(text, " \t\r\n")])
+        return ql_yaml_fail(node, "%s is empty; give one, as in python3 wing.py", key);
+    return strlen(text) <= LONGEST_COMMAND
+               ? QL_OK
+               : ql_yaml_fail(node, "%s passes the limit of %d bytes; put it in a script", key,
+                              LONGEST_COMMAND);
+}
+
+ql_status ql_shell_text_read(const ql_yaml *node, const char *key, const char **text) {
+    if (node->kind == QL_YAML_LIST)
+        return ql_yaml_fail(node, "%s must be one text for the shell, as in python3 wing.py, not a list",
+                            key);
+    QL_TRY(ql_yaml_text(node, key, text));
+    return check_text(node, key, *text);
 }
 
 ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_program_style *style) {
-    enum { LONGEST_COMMAND = 100000 };
     ql_program *self = (ql_program *)problem;
-    const ql_program_keys *keys = &self->keys;
+    ql_program_keys *keys = &self->keys;
     self->style = style;
     self->map = fitness;
-    if (keys->shell)
-        QL_TRY(read_shell_text(self));
     const char *key = ql_program_key(self);
-    if (!keys->text[strspn(keys->text, " \t\r\n")])
-        return ql_yaml_fail(ql_yaml_get(fitness, key), "%s is empty; give one, as in python3 wing.py", key);
-    if (strlen(keys->text) > LONGEST_COMMAND)
-        return ql_yaml_fail(ql_yaml_get(fitness, key), "%s passes the limit of %d bytes; put it in a script",
-                            key, LONGEST_COMMAND);
+    if (!keys->steps)
+        QL_TRY(keys->shell ? ql_shell_text_read(keys->shell, key, &keys->text)
+                           : check_text(ql_yaml_get(fitness, key), key, keys->text));
+    const ql_yaml *timeout = ql_yaml_get(fitness, "timeout");
+    self->whole = (ql_invocation){
+        keys->text, "", keys->cores, problem->gpus, keys->timeout_ns, timeout ? timeout->text : NULL};
+    snprintf(self->whole.subject, sizeof self->whole.subject, "the %s", key);
+    if (problem->gpus > 0 && !problem->expensive)
+        return ql_yaml_fail(ql_yaml_get(fitness, "gpus"),
+                            "GPUs are given to evaluations one at a time, which needs expensive: true");
     for (size_t i = 0; i < ql_listed_count(keys->files); i++)
         QL_TRY(ql_yaml_path(ql_listed_item(keys->files, i), "an item of files", &(const char *){NULL}));
     QL_TRY(ql_kept_check(keys->keep));
@@ -141,17 +154,32 @@ ql_watch *ql_program_watch(const ql_problem *problem) {
 }
 
 int ql_program_cores(const ql_problem *problem) {
-    return (int)((const ql_program *)problem)->keys.cores;
+    int64_t least = problem->steps ? problem->steps->cores : ((const ql_program *)problem)->keys.cores;
+    for (size_t i = 0; problem->steps && i < problem->step_count; i++)
+        least = problem->steps[i].cores < least ? problem->steps[i].cores : least;
+    return (int)least;
 }
 
 /* A path is shown whole, and a text for the shell only as far as it fits a line. */
-void ql_program_describe(const ql_problem *problem, ql_writer *out) {
+static void describe_text(const ql_program *self, const char *text, ql_writer *out) {
     enum { SHOWN = 80 };
-    const ql_program *self = (const ql_program *)problem;
-    const char *text = self->keys.text;
     size_t line = strcspn(text, "\n"), shown = !self->keys.shell ? strlen(text) : line < SHOWN ? line : SHOWN;
     bool whole = !text[shown + strspn(text + shown, "\n")];
-    ql_put_format(out, "%s: %.*s%s\n", ql_program_key(self), (int)shown, text, whole ? "" : " ...");
+    ql_put_format(out, ": %.*s%s\n", (int)shown, text, whole ? "" : " ...");
+}
+
+void ql_program_describe(const ql_problem *problem, ql_writer *out) {
+    const ql_program *self = (const ql_program *)problem;
+    for (const ql_invocation *step = self->steps; step && step < self->steps + problem->step_count; step++) {
+        ql_put_format(out, "%s, on %d core%s", step->subject, (int)step->cores, step->cores == 1 ? "" : "s");
+        if (step->gpus > 0)
+            ql_put_format(out, " and %d GPU%s", (int)step->gpus, step->gpus == 1 ? "" : "s");
+        describe_text(self, step->text, out);
+    }
+    if (!self->steps) {
+        ql_put_chars(out, ql_program_key(self));
+        describe_text(self, self->keys.text, out);
+    }
     size_t files = 0, bytes = 0;
     for (size_t i = 0; i < self->bundle.count; i++) {
         files += !self->bundle.entries[i].is_folder;
@@ -229,6 +257,10 @@ ql_status ql_program_renew(ql_problem *problem) {
 void ql_program_destroy(ql_problem *problem) {
     ql_program *self = (ql_program *)problem;
     await_leaving(self);
+    ql_parking_clear(&self->parking);
+    ql_writer_free(&self->commands);
+    free(self->steps);
+    free((void *)problem->steps);
     ql_bundle_clear(&self->bundle);
     ql_decks_clear(&self->decks);
     ql_readings_clear(&self->readings);

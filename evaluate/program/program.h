@@ -1,6 +1,8 @@
 /* A user's program as fitness. docs/programs.md is its manual. Each file calls only those below it:
  *
- *     command.c, worker.c, library.c   the three kinds
+ *     command.c, steps.c, worker.c, library.c   the kinds
+ *     step_files.c   a trial's folder, on its way from one step to the next
+ *     step_results.c running steps, and gathering their results
  *     program.c      what they share: keys, files, and a runner for each node
  *     leave.c        the files of an evaluation that is run again for the user
  *     sources.c      the files that a program is known to depend on
@@ -37,6 +39,8 @@
      .help = "evaluations [share the job's folder](programs.md#folders-and-files), and not mirrors of it"},  \
     {"cores", QL_SETTING_INTEGER, offsetof(ql_program, keys.cores), 1, 4096, .fallback = "1",                \
      .help = "the cores that one evaluation uses; the default topology has a node for each so many"},        \
+    {"gpus", QL_SETTING_INTEGER, offsetof(ql_problem, gpus), 0, 64, .usual = "none",                         \
+     .help = "the [GPUs](programs.md#cores-and-gpus) that one evaluation has to itself"},                    \
     {"timeout", QL_SETTING_DURATION, offsetof(ql_program, keys.timeout_ns), 1e6, 365 * 86400e9,              \
      .help = "an evaluation that takes longer is ended, and has failed"},                                    \
     {"retries", QL_SETTING_INTEGER, offsetof(ql_problem, retries), 0, 1000, .fallback = "0",            \
@@ -48,6 +52,10 @@
 /* All the keys of a kind that the shell runs. */
 #define QL_SHELL_SETTINGS(key, text)                                                                         \
     {key, QL_SETTING_NODE, offsetof(ql_program, keys.shell), .form = "text", .help = (text)},                \
+    QL_LINE_SETTINGS
+
+/* Those that follow the first. */
+#define QL_LINE_SETTINGS                                                                                     \
     QL_PROGRAM_SETTINGS,                                                                                     \
     {"templates", QL_SETTING_NODE, offsetof(ql_program, keys.templates), .form = "a map",                    \
      .help = "each [input deck](programs.md#templates) to write, with its template; not for a worker"},      \
@@ -72,6 +80,8 @@
 
 /* ---- program.c; see ql_fitness_kind ---- */
 
+/* For a text that the shell is to run, which messages call `key`. */
+ql_status ql_shell_text_read(const ql_yaml *node, const char *key, const char **text);
 ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_program_style *style);
 ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unused);
 void ql_program_encode(const ql_problem *problem, ql_writer *out);

@@ -23,6 +23,7 @@ ql_runner *ql_runner_new(const ql_program *program, int node) {
         runner->scans[i].pattern =
             program->readings.items[i].file ? NULL : program->readings.items[i].pattern;
     runner->program = program;
+    runner->invocation = &program->whole;
     runner->node = node;
     runner->output.wants_residuals = program->problem.residuals && program->style->ask;
     runner->output.wants_results = ql_reported_count(&program->problem) > 1 && program->readings.count == 0;
@@ -62,6 +63,9 @@ void ql_runner_free(ql_runner *runner) {
     for (size_t i = 0; i < runner->program->readings.count; i++)
         ql_scan_clear(&runner->scans[i]);
     free(runner->scans);
+    free(runner->gpus);
+    ql_trial_folder_clear(&runner->trial);
+    ql_error_slot_clear(&runner->trial_fault);
     ql_writer_free(&runner->request);
     ql_writer_free(&runner->plan);
     ql_writer_free(&runner->notes);
@@ -99,13 +103,16 @@ static ql_status renew_folder(const ql_runner *runner, const char *kind, uint64_
     return QL_OK;
 }
 
-ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
-    ql_output_reset(&runner->output);
+ql_status ql_runner_open_warden(ql_runner *runner) {
     /* Between programs a warden has nothing to say, so a readable socket means that it was killed. */
     if (runner->warden.pid && poll(&(struct pollfd){runner->warden.socket, POLLIN, 0}, 1, 0) > 0)
         ql_warden_close(&runner->warden);
-    if (!runner->warden.pid)
-        QL_TRY(ql_warden_open(&runner->warden));
+    return runner->warden.pid ? QL_OK : ql_warden_open(&runner->warden);
+}
+
+ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
+    ql_output_reset(&runner->output);
+    QL_TRY(ql_runner_open_warden(runner));
     if (runner->program->folder.mirrored && !runner->folder.mirror &&
         access(runner->program->keys.folder, X_OK) != 0)
         return ql_fail(
@@ -113,6 +120,8 @@ ql_status ql_runner_prepare(ql_runner *runner, uint64_t id) {
             "cannot start the fitness in %s: %m; a host that lacks the job's folder needs fitness.files",
             runner->program->keys.folder);
     QL_TRY(ql_node_folder_begin(&runner->folder, &runner->program->folder, runner->warden.home));
+    if (runner->program->steps)
+        return QL_OK;
     if (runner->program->keys.files)
         QL_TRY(renew_folder(runner, "work", id, &runner->program->bundle, runner->work));
     return renew_folder(runner, "scratch", id, &(ql_bundle){0}, runner->scratch);
@@ -262,6 +271,16 @@ void ql_runner_stop(ql_runner *runner) {
     while (ql_runner_is_running(runner))
         if (pass_once(runner, -1, QL_FOREVER) != QL_OK)
             runner->ending = ql_warden_await_end(&runner->warden);
+}
+
+ql_status ql_runner_use_gpus(ql_runner *runner, const char *gpus) {
+    if (gpus && runner->gpus ? strcmp(gpus, runner->gpus) == 0 : !gpus && !runner->gpus)
+        return QL_OK;
+    ql_runner_stop(runner);
+    runner->ending = (ql_warden_news){0};
+    free(runner->gpus);
+    runner->gpus = gpus ? strdup(gpus) : NULL;
+    return runner->gpus || !gpus ? QL_OK : ql_out_of_memory();
 }
 
 void ql_runner_give_up_space(ql_runner *runner) {

@@ -9,6 +9,7 @@
 #include "deck/decks.h"
 #include "deck/readings.h"
 #include "files/bundle.h"
+#include "files/trial_folder.h"
 #include "kind.h"
 #include "process/protocol.h"
 #include "process/warden.h"
@@ -42,7 +43,16 @@ typedef struct {
     bool one_request; /* stdin is closed after the first */
 } ql_program_style;
 
+/* What is started: a whole program, or one of its steps. */
 typedef struct {
+    const char *text;
+    char subject[64]; /* for messages, as in "the command" or "step solve" */
+    int64_t cores, gpus, timeout_ns;
+    const char *timeout; /* as the job has it */
+} ql_invocation;
+
+typedef struct {
+    ql_yaml *steps;
     ql_yaml *shell;   /* the text for the shell as the job gives it; NULL for a library */
     const char *text; /* that text, or the library's path */
     const char *folder;
@@ -62,6 +72,10 @@ typedef struct {
     ql_job_folder folder;
     ql_decks decks;
     ql_readings readings;
+    ql_invocation whole;
+    ql_invocation *steps; /* beside the problem's */
+    ql_writer commands;   /* of all the steps, which are then its text */
+    ql_parking parking;
     /* The runners of nodes that have closed. A node may not wait, so their programs all leave at once, and
      * are awaited when the problem is freed. */
     ql_runner *_Atomic leaving;
@@ -86,6 +100,11 @@ struct ql_runner {
     char aside[PATH_MAX]; /* holds the kept files until they are sent */
     time_t stamp;         /* of the files in `work` */
     ql_node_folder folder;
+    ql_trial_folder trial;     /* with steps, it holds `work` and `scratch` */
+    ql_error_slot trial_fault; /* why it could not be brought */
+
+    const ql_invocation *invocation;
+    char *gpus; /* as in ql_evaluation, of the program that is running or about to */
 
     /* Each is -1 while it is closed. We keep the far end of stdin open too: then a program that does not read
      * cannot make us die of SIGPIPE, and we can see how much it has read. */
@@ -122,7 +141,11 @@ static inline bool ql_runner_is_running(const ql_runner *runner) {
     return runner->warden.program != 0;
 }
 
-/* Makes fresh private folders, named after this id. */
+/* Stops a program that was started with other GPUs. */
+ql_status ql_runner_use_gpus(ql_runner *runner, const char *gpus);
+/* Gives it a warden, and so a home for private folders. */
+ql_status ql_runner_open_warden(ql_runner *runner);
+/* Makes fresh private folders, named after this id. Those of steps are left to the caller. */
 ql_status ql_runner_prepare(ql_runner *runner, uint64_t id);
 /* Stops the program, publishes what it wrote in its mirror, and removes the private folders. */
 void ql_runner_give_up_space(ql_runner *runner);

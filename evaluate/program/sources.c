@@ -36,7 +36,7 @@ static const char *next_word(const char *text, char word[PATH_MAX]) {
     return text;
 }
 
-static bool is_written_by_program(const char *path) {
+bool ql_is_written_by_program(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && ql_author_of(path, &facts) != QL_BY_USER;
 }
@@ -67,7 +67,7 @@ ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_sou
             QL_TRY(visit(&(ql_fitness_source){.key = ql_program_key(program),
                                               .name = word,
                                               .path = path,
-                                              .written = is_written_by_program(path)},
+                                              .written = ql_is_written_by_program(path)},
                          context));
     }
     return ql_decks_visit(&program->decks, visit, context);

@@ -14,4 +14,7 @@ ql_status ql_visit_scripts(const ql_program *program, const char *folder, ql_sou
 ql_status ql_visit_files(const ql_problem *problem, ql_source_visitor *visit, void *context);
 ql_status ql_visit_files_and_scripts(const ql_problem *problem, ql_source_visitor *visit, void *context);
 
+/* Whether an earlier run of a program made the file. */
+bool ql_is_written_by_program(const char *path);
+
 #endif

@@ -51,8 +51,7 @@ ql_status ql_check_surroundings(ql_runner *runner, int64_t lasted_ns, bool with_
         return ql_fail(QL_SYSTEM, "the disk that holds %s is full; TMPDIR says where private folders go",
                        runner->warden.home);
     const char *complaint = find_complaint(&runner->output.errors);
-    return complaint ? ql_fail(QL_SYSTEM, "the %s said \"%s\"", ql_program_key(runner->program), complaint)
-                     : QL_OK;
+    return complaint ? ql_fail(QL_SYSTEM, "%s said \"%s\"", runner->invocation->subject, complaint) : QL_OK;
 }
 
 /* ---- Files that cannot be run ---- */

@@ -36,7 +36,7 @@ static ql_status fail_with_last_line(const ql_runner *runner, const char *how, c
         line = ql_tail_last_line(&runner->output.out, &size);
     size_t earlier_size;
     const char *earlier = line_before_traceback(&runner->output.errors, &earlier_size);
-    return ql_fail(QL_FAILED, "the %s %s%s%s%.*s%s%.*s", ql_program_key(runner->program), how, besides,
+    return ql_fail(QL_FAILED, "%s %s%s%s%.*s%s%.*s", runner->invocation->subject, how, besides,
                    size ? "; its last line was: " : "", size < SHOWN ? (int)size : SHOWN, line,
                    earlier_size ? " Before the traceback: " : "",
                    earlier_size < SHOWN ? (int)earlier_size : SHOWN, earlier);
@@ -90,8 +90,7 @@ ql_status ql_fail_by_timeout(ql_runner *runner, const char *besides) {
     ql_runner_stop(runner);
     runner->timed_out = true;
     char how[96];
-    snprintf(how, sizeof how, "ran past its timeout of %.40s",
-             ql_yaml_get(runner->program->map, "timeout")->text);
+    snprintf(how, sizeof how, "ran past its timeout of %.40s", runner->invocation->timeout);
     return fail_with_last_line(runner, how, besides);
 }
 

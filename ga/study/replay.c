@@ -98,12 +98,22 @@ static ql_status end_trial(ql_study *study, const ql_event *event) {
                                        event->node});
 }
 
+/* The results of the last step are in the ending alone, so without that it is run again. */
+static void recall_step(const ql_study *study, ql_trial *trial, const ql_event *event) {
+    trial->losses = 0;
+    if (event->step >= 0 && (uint64_t)event->step + 1 < study->problem->step_count && event->value >= 0)
+        trial->steps = (ql_finished_steps){(uint32_t)event->step + 1, event->number,
+                                           (event->step > 0 ? trial->steps.seconds : 0) + event->value};
+}
+
 static ql_status replay(ql_study *study, const ql_event *event) {
     ql_trials found = ql_study_locate(study, event->trial.id);
     if (event->kind == QL_EVENT_STARTED && found.count > 0)
         found.batch->trials[found.first].attempts = (uint32_t)event->number;
     if ((event->kind == QL_EVENT_STARTED || event->kind == QL_EVENT_VOIDED) && found.count > 0)
         found.batch->trials[found.first].losses = event->losses;
+    if (event->kind == QL_EVENT_STEP && found.count > 0)
+        recall_step(study, &found.batch->trials[found.first], event);
     if (event->kind == QL_EVENT_VOIDED && study->first_failure_id == event->trial.id) {
         free(study->first_failure);
         study->first_failure = NULL;

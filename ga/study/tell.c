@@ -25,6 +25,16 @@ ql_status ql_study_start(ql_study *study, ql_trials trial, int node) {
     return ql_study_checked(study, ql_study_announce(study, &event));
 }
 
+ql_status ql_study_step(ql_study *study, ql_trials trial, int node, double seconds, uint64_t stored) {
+    ql_finished_steps *steps = &trial.batch->trials[trial.first].steps;
+    ql_event event = brief_event(study, QL_EVENT_STEP, trial, stored);
+    event.node = node;
+    event.step = steps->done;
+    event.value = seconds;
+    *steps = (ql_finished_steps){steps->done + 1, stored, steps->seconds + seconds};
+    return ql_study_checked(study, ql_study_announce(study, &event));
+}
+
 ql_status ql_study_void(ql_study *study, ql_trials trial) {
     ql_batch *batch = trial.batch;
     begin_attempt(&batch->trials[trial.first], QL_TRIAL_WAITING);

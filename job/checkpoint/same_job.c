@@ -11,6 +11,8 @@ static const char *const free_keys[] = {"stop",
                                         "search.shipping",
                                         "fitness.timeout",
                                         "fitness.retries",
+                                        "fitness.steps.timeout",
+                                        "fitness.steps.retries",
                                         "fitness.patience",
                                         "fitness.keep_best",
                                         "fitness.in_place"};
@@ -108,7 +110,8 @@ static ql_status refuse(const comparison *self, const char *difference) {
     return ql_fail(QL_INVALID,
                    "%s holds a different job: %s. That would change the result, so a resumed run may change "
                    "only stop.*, topology, search.shares, search.shipping, fitness.timeout, "
-                   "fitness.retries, fitness.patience, fitness.keep_best and fitness.in_place; start a "
+                   "fitness.retries, those two of a step, fitness.patience, fitness.keep_best and "
+                   "fitness.in_place; start a "
                    "new run in another folder, where search.known can take over this one's results",
                    self->folder, difference);
 }
@@ -127,12 +130,22 @@ static ql_status refuse_value(const comparison *self, const place *at) {
 
 static ql_status compare_maps(comparison *self, const place *at);
 
+/* The keys of each step are compared as fitness.steps.KEY. None of them has a stored default. */
+static ql_status compare_steps(comparison *self, const ql_yaml *stored, const ql_yaml *ours) {
+    for (size_t i = 0; i < ours->count; i++)
+        QL_TRY(
+            compare_maps(self, &(place){stored->items[i], stored->items[i], ours->items[i], ours->items[i]}));
+    return QL_OK;
+}
+
 static ql_status compare(comparison *self, const place *at) {
     const char *key = ql_writer_text(&self->key);
     if (is_free(self, key) || same_value(at->stored, at->ours))
         return QL_OK;
     if (at->stored && at->ours && at->stored->kind == QL_YAML_MAP && at->ours->kind == QL_YAML_MAP)
         return compare_maps(self, at);
+    if (strcmp(key, "fitness.steps") == 0 && at->stored && at->ours && at->stored->count == at->ours->count)
+        return compare_steps(self, at->stored, at->ours);
     if (at->stored_given || at->ours_given)
         return refuse_value(self, at);
     if (!at->stored)

@@ -81,6 +81,27 @@ static json_t *node_of(const ql_node_account *node, int64_t earlier_ns) {
     return object_of(members);
 }
 
+/* Empty unless tasks had cores or GPUs of their own. */
+static json_t *hosts_of(const ql_search_accounts *accounts) {
+    json_t *hosts = json_array();
+    for (int after = -1;;) {
+        const ql_node_account *next = NULL;
+        for (size_t i = 0; i < accounts->node_count; i++) {
+            const ql_node_account *node = &accounts->nodes[i];
+            next = node->offer.cores > 0 && node->host > after && (!next || node->host < next->host) ? node
+                                                                                                     : next;
+        }
+        if (!next)
+            return hosts;
+        after = next->host;
+        if (json_array_append_new(hosts, json_pack("{si si si}", "id", next->host, "cores", next->offer.cores,
+                                                   "gpus", next->offer.gpus)) != 0) {
+            json_decref(hosts);
+            return NULL;
+        }
+    }
+}
+
 static json_t *nodes_of(const ql_search_accounts *accounts) {
     json_t *nodes = json_array();
     for (size_t i = 0; i < accounts->node_count; i++)
@@ -140,12 +161,15 @@ static json_t *document_of(const ql_job *job, const ql_machine *machine, const q
         {"train", json_object()},
         {"test", json_object()},
         {"ratio", ratio_of(accounts)},
+        {"hosts", hosts_of(accounts)},
         {"nodes", nodes_of(accounts)},
         {"extra_runs", extra_runs_of(accounts)},
         {"before_resume", before_resume_of(accounts)},
         {0},
     };
     json_t *document = object_of(members);
+    if (json_array_size(json_object_get(document, "hosts")) == 0)
+        json_object_del(document, "hosts");
     if (!job->problem->prunes)
         json_object_del(document, "pruned");
     return document;

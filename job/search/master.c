@@ -1,5 +1,7 @@
 #include "search/master.h"
 
+#include "search/step_traffic.h"
+
 #include <quadlink/internal/pace.h>
 
 static ql_status handle_request(void *context, ql_run_request request, bool *granted) {
@@ -46,12 +48,16 @@ void ql_master_read_clock(ql_master *master) {
                        master->hosts_lost_earlier + (uint64_t)ql_farm_hosts_lost(master->farm));
 }
 
-static ql_status pass_on_kept_files(const ql_master *master, const ql_task_result *results, size_t count) {
+static ql_status pass_on_files(const ql_master *master, const ql_task_result *results, size_t count) {
     const ql_search_callbacks *callbacks = master->callbacks;
-    for (size_t i = 0; callbacks->keep && i < count; i++)
-        if (results[i].event == QL_TASK_PROGRESS)
-            QL_TRY(callbacks->keep(callbacks->context, results[i].id,
-                                   ql_reader_of(results[i].output, results[i].size)));
+    for (const ql_task_result *each = results; each < results + count; each++) {
+        if (each->event != QL_TASK_PROGRESS)
+            continue;
+        if (master->job->problem->steps && ql_is_step_traffic(each))
+            QL_TRY(ql_step_traffic_serve(master->farm, callbacks->step_store, each));
+        else if (callbacks->keep)
+            QL_TRY(callbacks->keep(callbacks->context, each->id, ql_reader_of(each->output, each->size)));
+    }
     return QL_OK;
 }
 
@@ -90,5 +96,5 @@ ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t 
     ql_master_read_clock(master);
     ql_blame_set_clock(&master->blame, master->now);
     QL_TRY(status == QL_TIMEOUT ? QL_OK : status);
-    return master->job->problem->expensive ? pass_on_kept_files(master, *results, *count) : QL_OK;
+    return master->job->problem->expensive && *count > 0 ? pass_on_files(master, *results, *count) : QL_OK;
 }

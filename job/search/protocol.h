@@ -2,21 +2,20 @@
  *
  * GENOME     in: a genome.
  *            out: its fitness; if it is rewritten, u32 gradient passes and the new genome; any trace.
- * CANDIDATE  in: a ql_candidate_head, a genome, and any bars of bars.h.
- *            out: as for a genome. The pieces of its kept files come first, as its progress.
- * RECIPE     in: a ql_recipe up to its inputs, which are the task's blobs.
- *            out: as for a genome. The child stays on the host as the task's product.
- * PORTION    in: a ql_portion_head, then its genomes, each padded to 16 bytes.
- *            out: a ql_effort, then as many survivors: a fitness and a genome each.
- * SPAN       in: a ql_span, which points into the master's memory; so only in a run on one host.
- *            out: a ql_effort. The children and their fitness are left in the master's batch.
- * SHARD      in: nothing but the blobs.
- *            out: the trainer's own. */
+ * CANDIDATE  in: a ql_candidate_head, a genome, with steps a ql_step_order, and any bars of bars.h.
+ *            out: with steps a ql_step_report; and unless that says `lost`, as for a genome. The pieces of
+ * its kept files, and the messages about its steps' files, come first as its progress. RECIPE     in: a
+ * ql_recipe up to its inputs, which are the task's blobs. out: as for a genome. The child stays on the host
+ * as the task's product. PORTION    in: a ql_portion_head, then its genomes, each padded to 16 bytes. out: a
+ * ql_effort, then as many survivors: a fitness and a genome each. SPAN       in: a ql_span, which points into
+ * the master's memory; so only in a run on one host. out: a ql_effort. The children and their fitness are
+ * left in the master's batch. SHARD      in: nothing but the blobs. out: the trainer's own. */
 #ifndef JOB_SEARCH_PROTOCOL_H
 #define JOB_SEARCH_PROTOCOL_H
 
 #include <quadlink/internal/batch.h>
 #include <quadlink/internal/job.h>
+#include <quadlink/internal/step_files.h>
 #include <quadlink/internal/study.h>
 
 #include <quadlink/internal/farm.h>
@@ -43,11 +42,30 @@ typedef struct {
     uint32_t parent_count, retry;
 } ql_candidate_head;
 
+/* A trial runs one step in a task. A control runs all up to `end`, and has no files. */
+typedef struct {
+    uint32_t first, end;
+    ql_step_files files;
+} ql_step_order;
+
+typedef struct {
+    uint32_t unfinished, lost; /* as in ql_evaluation and ql_step_files_bring */
+    uint64_t stored;
+} ql_step_report;
+
+/* The first byte of progress, unless that is a piece of kept files. A u64 offset follows, and then the bytes
+ * to store there, or the u32 count of those that are wanted as the reply. */
+enum { QL_PROGRESS_STORE = 16, QL_PROGRESS_FETCH };
+
+static inline size_t ql_candidate_bytes(const ql_problem *problem) {
+    return sizeof(ql_candidate_head) + problem->genome_size + (problem->steps ? sizeof(ql_step_order) : 0);
+}
+
 static inline bool ql_is_control(uint64_t id) {
     return id >= QL_CONTROL_IDS && id < QL_RETRY_IDS;
 }
 
-/* Writes the task's input at `input`, which has room for the head and the genome. */
+/* Writes the task's input at `input`, which has room for ql_candidate_bytes. Any order is left out. */
 static inline ql_task ql_candidate_task(const ql_problem *problem, const ql_recipe *recipe,
                                         const ql_blob *genome, uint32_t retry, void *input) {
     ql_candidate_head head = {
@@ -56,7 +74,7 @@ static inline ql_task ql_candidate_task(const ql_problem *problem, const ql_reci
     return (ql_task){.id = head.id,
                      .kind = QL_TASK_CANDIDATE,
                      .input = input,
-                     .size = sizeof head + problem->genome_size,
+                     .size = ql_candidate_bytes(problem),
                      .watched = problem->expensive};
 }
 

@@ -171,7 +171,8 @@ static ql_status run_farm(ql_master *master, ql_cluster *cluster) {
                                  .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
                                  .equal_shares = equal_shares,
                                  .report_ns = report_interval(master, equal_shares),
-                                 .out_of_process = ql_fitness_is_users(job->problem)};
+                                 .out_of_process = ql_fitness_is_users(job->problem),
+                                 .whole_hosts = ql_blame_sizes_tasks(&master->blame)};
     ql_writer_free(&encoded);
     if (status == QL_OK)
         status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead, master)

@@ -1,10 +1,11 @@
-/* Runs a job's study on the farm until it ends. It touches no file. */
+/* Runs a job's study on the farm until it ends. */
 #ifndef JOB_SEARCH_SEARCH_H
 #define JOB_SEARCH_SEARCH_H
 
 #include <quadlink/internal/claim.h>
 #include <quadlink/internal/farm.h>
 #include <quadlink/internal/job.h>
+#include <quadlink/internal/step_store.h>
 #include <quadlink/internal/study.h>
 
 /* All that a search needs in order to go on. */
@@ -42,6 +43,7 @@ typedef struct {
     /* Makes the state that of a search which has not begun, and drops all that was stored about the old one.
      */
     ql_status (*begin_again)(void *context);
+    ql_step_store *step_store; /* needed if the fitness has steps */
 } ql_search_callbacks;
 
 /* Where the time went. The caller frees `nodes`. */

@@ -1,6 +1,7 @@
 #include "search/service.h"
 
 #include "search/scorer.h"
+#include "search/step_traffic.h"
 
 #include <quadlink/internal/kept_pieces.h>
 #include <quadlink/internal/shards.h>
@@ -55,9 +56,8 @@ static void put_new_reads(ql_scorer *scorer, const ql_evaluation *done, ql_write
 
 static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index) {
     const ql_candidate_head *head = task->kind == QL_TASK_CANDIDATE ? task->input : NULL;
-    size_t head_size = head ? sizeof *head : 0;
     const void *genome = head ? head + 1 : task->input;
-    size_t size = head_size + scorer->problem->genome_size;
+    size_t size = head ? ql_candidate_bytes(scorer->problem) : scorer->problem->genome_size;
     if (task->size < size || (task->size > size && !scorer->problem->prunes) ||
         (head && head->parent_count > 2) || !ql_space_holds(scorer->problem->space, genome))
         return ql_fail(QL_INVALID, "a malformed genome arrived as task %llu", (unsigned long long)task->id);
@@ -68,19 +68,17 @@ static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index
         scorer->list[index].bars = ql_reader_of((const char *)task->input + size, task->size - size);
         scorer->list[index].retry = head->retry;
         scorer->list[index].is_control = ql_is_control(head->id);
+        /* A step without GPUs must not use those of the others. */
+        if (task->gpu_names || (task->needs.cores > 0 && ql_fitness_uses_gpus(scorer->problem)))
+            scorer->list[index].gpus = task->gpu_names ? task->gpu_names : "";
     }
     return QL_OK;
 }
 
-typedef struct {
-    ql_outputs *outputs;
-    const ql_task *task;
-} piece_route;
-
 static ql_status send_piece(void *context, const ql_writer *piece) {
-    const piece_route *route = context;
-    QL_TRY(ql_output_await_room(route->outputs));
-    return ql_output_progress(route->outputs, route->task, piece->data, piece->size);
+    const ql_running_task *running = context;
+    QL_TRY(ql_output_await_room(running->outputs));
+    return ql_output_progress(running->outputs, running->task, piece->data, piece->size);
 }
 
 static ql_status run_genomes(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs) {
@@ -88,12 +86,48 @@ static ql_status run_genomes(ql_scorer *scorer, const ql_task *tasks, size_t cou
         QL_TRY(set_genome(scorer, &tasks[i], i));
     QL_TRY(ql_scorer_run(scorer, count));
     for (size_t i = 0; i < count && !scorer->list[i].deferred; i++) {
-        QL_TRY(ql_kept_send(&scorer->list[i], send_piece, &(piece_route){outputs, &tasks[i]}));
+        QL_TRY(ql_kept_send(&scorer->list[i], send_piece, &(ql_running_task){outputs, &tasks[i]}));
         ql_writer *out = ql_output_begin(outputs);
         put_outcome(scorer->problem, &scorer->list[i], out);
         put_new_reads(scorer, &scorer->list[i], out);
         ql_output_end(outputs, 1, NULL);
     }
+    return QL_OK;
+}
+
+static ql_status set_steps(ql_scorer *scorer, const ql_task *task, ql_step_order *order) {
+    const ql_problem *problem = scorer->problem;
+    QL_TRY(set_genome(scorer, task, 0));
+    if (task->kind == QL_TASK_CANDIDATE)
+        memcpy(order, (const char *)task->input + ql_candidate_bytes(problem) - sizeof *order, sizeof *order);
+    if (order->first >= order->end || order->end > problem->step_count)
+        return ql_fail(QL_INVALID, "a malformed step arrived as task %llu", (unsigned long long)task->id);
+    scorer->list->first_step = order->first;
+    scorer->list->end_step = order->end;
+    return QL_OK;
+}
+
+static ql_status run_steps(ql_scorer *scorer, const ql_task *task, ql_outputs *outputs) {
+    ql_evaluation *evaluation = scorer->list;
+    ql_running_task running = {outputs, task};
+    ql_step_route route = ql_step_route_of(&running);
+    ql_step_order order = {0};
+    bool lost = false;
+    QL_TRY(set_steps(scorer, task, &order));
+    if (!evaluation->is_control)
+        QL_TRY(ql_step_files_bring(scorer->problem_workspace, evaluation, &order.files, &route, &lost));
+    QL_TRY(lost ? QL_OK : ql_scorer_run(scorer, 1));
+    bool goes_on = evaluation->unfinished && !evaluation->failed;
+    if (goes_on && !evaluation->is_control)
+        QL_TRY(ql_step_files_send(scorer->problem_workspace, evaluation, &order.files, &route));
+    QL_TRY(ql_kept_send(evaluation, send_piece, &running));
+    ql_writer *out = ql_output_begin(outputs);
+    ql_put_raw(out, &(ql_step_report){goes_on, lost, order.files.stored}, sizeof(ql_step_report));
+    if (!lost) {
+        put_outcome(scorer->problem, evaluation, out);
+        put_new_reads(scorer, evaluation, out);
+    }
+    ql_output_end(outputs, 1, NULL);
     return QL_OK;
 }
 
@@ -150,6 +184,8 @@ static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_out
         return run_shard(scorer, tasks, outputs);
     if (tasks->kind == QL_TASK_PORTION)
         return ql_portion_run(scorer, tasks, outputs);
+    if (scorer->problem->steps)
+        return run_steps(scorer, tasks, outputs);
     size_t alike = 1;
     while (alike < count && alike < scorer->capacity && tasks[alike].kind == tasks->kind)
         alike++;

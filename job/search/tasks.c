@@ -57,6 +57,11 @@ static ql_status accept_trial(ql_master *master, ql_trials trial, ql_task_result
         scored->genome = ql_blob_hold(result->product);
     QL_TRY(scored->genome ? QL_OK : copy_product(master, trial, result));
     ql_reader in = ql_reader_of(result->output, result->size);
+    ql_step_report steps = {0};
+    if (problem->steps)
+        ql_get_into(&in, &steps, sizeof steps);
+    if (steps.lost)
+        return ql_blame_restart(&master->blame, trial, result);
     ql_get_fitness(&in, problem, trial.batch, trial.first);
     ql_outcome outcome = {
         {1, master->rewrites_genomes ? ql_get_u32(&in) : 0, scored->failed, 0}, NULL, result->node};
@@ -71,7 +76,7 @@ static ql_status accept_trial(ql_master *master, ql_trials trial, ql_task_result
         QL_TRY(!in.failed && ql_reader_left(&in) > 0 ? ql_fitness_merge_reads(problem, &in) : QL_OK);
     }
     QL_TRY(ql_reader_status(&in, "a result"));
-    return problem->expensive ? ql_blame_finish(&master->blame, trial, result, &outcome)
+    return problem->expensive ? ql_blame_finish(&master->blame, trial, result, &outcome, &steps)
                               : ql_study_tell(master->study, trial, &outcome);
 }
 

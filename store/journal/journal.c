@@ -239,8 +239,8 @@ ql_status ql_journal_add(ql_journal *journal, const ql_event *event) {
     if (!ql_event_is_ending(event)) {
         ql_journal_put_event(journal->problem, event, journal->edition, &journal->file.pending);
         /* A trial may take this process down, and the resumed run must know that it was running. */
-        journal->has_news |=
-            event->kind == QL_EVENT_VOIDED || (event->kind == QL_EVENT_STARTED && !journal->is_quick);
+        journal->has_news |= event->kind == QL_EVENT_VOIDED || event->kind == QL_EVENT_STEP ||
+                             (event->kind == QL_EVENT_STARTED && !journal->is_quick);
         return journal->file.pending.size < FLUSH_BYTES ? QL_OK : write_events_and_rows(journal);
     }
     QL_TRY(note_retry(journal, event));

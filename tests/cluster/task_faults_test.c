@@ -162,8 +162,8 @@ static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, rehearsal
 
 static int run_farm(rehearsal *stage) {
     schedule *run = stage->own;
-    ql_cluster_set_cores_per_node(stage->cluster, CHORE_CORES_PER_NODE);
     REQUIRE(ql_cluster_await_seats(stage->cluster, QL_FOREVER) == QL_OK);
+    ql_cluster_set_node_needs(stage->cluster, (ql_needs){CHORE_CORES_PER_NODE, 0});
     ql_farm_settings settings = {.service = &chore_service,
                                  .setup = ql_blob_copy("", 1),
                                  .equal_shares = run->equal_shares,

@@ -37,7 +37,7 @@ static ql_status lead(ql_farm *farm, void *unused) {
 }
 
 static ql_status run_farm(ql_cluster *cluster, const ql_topology *topology) {
-    ql_cluster_set_cores_per_node(cluster, CHORE_CORES_PER_NODE);
+    ql_cluster_set_node_needs(cluster, (ql_needs){CHORE_CORES_PER_NODE, 0});
     ql_farm_settings settings = {.service = &chore_service,
                                  .setup = ql_blob_copy("", 1),
                                  .equal_shares = current->equal_shares,

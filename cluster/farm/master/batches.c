@@ -31,7 +31,7 @@ static bool has_needs(const ql_task_request *request) {
     return request->needs.cores || request->needs.gpus;
 }
 
-static void put_tracked_head(draft *self, ql_task_head head, ql_tracked_task *task) {
+static void put_tracked_head(ql_farm *farm, draft *self, ql_task_head head, ql_tracked_task *task) {
     task->node = self->node;
     task->batch = self->batch->number;
     task->position = self->batch->tasks.count;
@@ -41,8 +41,17 @@ static void put_tracked_head(draft *self, ql_task_head head, ql_tracked_task *ta
                  (has_needs(&task->request) ? QL_FLAG_GRANT : 0);
     ql_put_raw(&self->writer, &head, sizeof head);
     ql_task_grant grant = {task->request.needs.cores, task->request.needs.gpus, self->member->grant.gpus};
-    if (head.flags & QL_FLAG_GRANT)
-        ql_put_raw(&self->writer, &grant, sizeof grant);
+    if (!(head.flags & QL_FLAG_GRANT))
+        return;
+    ql_put_raw(&self->writer, &grant, sizeof grant);
+    if (!grant.given_gpus)
+        return;
+    ql_writer names = {0};
+    ql_cluster_put_gpu_names(farm->cluster, self->member->host, grant.given_gpus, &names);
+    ql_put_text(&self->writer, ql_writer_text(&names));
+    ql_put_padding(&self->writer, QL_FARM_ALIGNMENT);
+    self->writer.failed |= names.failed;
+    ql_writer_free(&names);
 }
 
 /* Makes room for `wanted` tasks like the first. */
@@ -67,7 +76,7 @@ static inline ql_status put_task(ql_farm *farm, draft *self, uint32_t slot) {
     ql_writer *writer = &self->writer;
     ql_task_head head = {task->id, task->size, task->kind, (uint8_t)task->blob_count, 0};
     if (task->tracked)
-        put_tracked_head(self, head, task->tracked);
+        put_tracked_head(farm, self, head, task->tracked);
     else
         ql_put_raw(writer, &head, sizeof head);
     ql_task_list_append(&farm->backlog, &self->batch->tasks, slot);

@@ -1,6 +1,6 @@
-/* Flow control for progress. A node counts the bytes that it has ever sent, and the master tells it how far
- * that count may go. The limit moves only as the caller collects, so a caller that is slow or busy slows the
- * senders. */
+/* Answers to progress, and its flow control. A node counts the bytes that it has ever sent, and the master
+ * tells it how far that count may go. The limit moves only as the caller collects, so a caller that is slow
+ * or busy slows the senders. */
 #include "farm/master/master.h"
 
 /* The nodes share one allowance, so that the root and the hosts on the way need no more memory for a thousand
@@ -20,6 +20,17 @@ ql_status ql_credit_send(ql_farm *farm, int node) {
     ql_members_address(farm, node, QL_FARM_CREDIT, &writer);
     ql_credit credit = {member->epoch, member->last_report, member->progress_limit};
     ql_put_raw(&writer, &credit, sizeof credit);
+    return ql_members_send(farm, &writer, &cargo);
+}
+
+/* A node that is out of touch asks again once it has been greeted. */
+ql_status ql_farm_reply(ql_farm *farm, const ql_task_result *question, const void *data, size_t size) {
+    if (farm->members[question->node].state != QL_MEMBER_READY)
+        return QL_OK;
+    ql_writer writer = {0}, cargo = {0};
+    ql_members_address(farm, question->node, QL_FARM_REPLY, &writer);
+    ql_put_raw(&writer, &(ql_reply_head){question->question}, sizeof(ql_reply_head));
+    ql_put_bytes(&writer, data, size);
     return ql_members_send(farm, &writer, &cargo);
 }
 

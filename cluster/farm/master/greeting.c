@@ -88,6 +88,8 @@ static ql_status accept_offer(ql_farm *farm, int number, ql_needs offer) {
         return QL_OK;
     host->has_offered = true;
     int nodes = (int)host->nodes.count;
+    if (farm->settings.whole_hosts)
+        offer = ql_cluster_host_offer(farm->cluster, number);
     if (offer.cores <= 0)
         offer.cores = nodes * ql_cluster_cores_per_node(farm->cluster);
     offer.gpus = offer.gpus > 0 ? offer.gpus : 0;

@@ -65,6 +65,13 @@ bool ql_farm_has_host(const ql_farm *farm, int host) {
     return host >= 0 && (size_t)host < farm->hosts.count && farm->scheduler.hosts.items[host].nodes > 0;
 }
 
+bool ql_farm_host_holds(const ql_farm *farm, int host, ql_needs needs) {
+    if (!ql_farm_has_host(farm, host))
+        return false;
+    ql_needs offer = farm->scheduler.hosts.items[host].offer;
+    return needs.cores <= offer.cores && needs.gpus <= offer.gpus;
+}
+
 void ql_farm_rest_host(ql_farm *farm, int host, bool rests) {
     if (ql_farm_has_host(farm, host))
         ql_task_scheduler_rest(&farm->scheduler, host, rests);

@@ -33,9 +33,19 @@ ql_status ql_place_ahead(ql_farm *farm, int node) {
     return send_share(farm, node, first, ready);
 }
 
-/* The host must have an idle node. Its nodes take turns. */
-static int find_idle_node(ql_farm *farm, int number) {
-    ql_member_host *host = &farm->hosts.items[number];
+/* The host must have an idle node. Its nodes take turns, but GPUs go to one that had them last or has had
+ * none, since a program that stays on a node must start again when they change. */
+static int find_idle_node(ql_farm *farm, ql_grant grant) {
+    ql_member_host *host = &farm->hosts.items[grant.host];
+    int without_gpus = -1;
+    for (size_t i = 0; grant.gpus && i < host->nodes.count; i++) {
+        const ql_member *member = &farm->members[host->nodes.items[i]];
+        if (member->idle && member->grant.gpus == grant.gpus)
+            return host->nodes.items[i];
+        without_gpus = member->idle && !member->grant.gpus ? host->nodes.items[i] : without_gpus;
+    }
+    if (without_gpus >= 0)
+        return without_gpus;
     for (;;) {
         int node = host->nodes.items[host->turn++ % host->nodes.count];
         if (farm->members[node].idle)
@@ -55,7 +65,7 @@ static ql_status queue_backlog_turn(ql_farm *farm) {
 }
 
 static ql_status send_granted(ql_farm *farm, ql_task_request *request, ql_grant grant) {
-    int node = find_idle_node(farm, grant.host);
+    int node = find_idle_node(farm, grant);
     ql_member *member = &farm->members[node];
     member->grant = grant;
     member->has_grant = true;

@@ -143,6 +143,7 @@ ql_status ql_accept_progress(ql_farm *farm, int node, ql_reader *body) {
 
     QL_TRY(ql_task_start(farm, task));
     ql_task_result progress = ql_task_event_of(farm, task->slot, QL_TASK_PROGRESS);
+    progress.question = head.number;
     progress.size = ql_reader_left(body);
     progress.output = ql_get_raw(body, progress.size);
     QL_TRY(ql_list_append(&farm->pending.results, progress));

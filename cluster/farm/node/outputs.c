@@ -29,12 +29,27 @@ void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product) 
     outputs->evaluations += evaluations;
 }
 
+static ql_status find_position(const ql_outputs *outputs, const ql_task *task, uint32_t *position) {
+    size_t place = ((uintptr_t)task - (uintptr_t)outputs->batch) / sizeof *task;
+    *position = (uint32_t)place;
+    return place < outputs->batch_count
+               ? QL_OK
+               : ql_fail(QL_MISUSE,
+                         "progress needs the task that the farm gave to the service, and not a copy");
+}
+
 ql_status ql_output_progress(ql_outputs *outputs, const ql_task *task, const void *data, size_t size) {
-    size_t position = ((uintptr_t)task - (uintptr_t)outputs->batch) / sizeof *task;
-    if (position >= outputs->batch_count)
-        return ql_fail(QL_MISUSE,
-                       "progress needs the task that the farm gave to the service, and not a copy");
-    return task->watched ? ql_uplink_progress(outputs->station, (uint32_t)position, data, size) : QL_OK;
+    uint32_t position;
+    QL_TRY(find_position(outputs, task, &position));
+    return task->watched ? ql_uplink_progress(outputs->station, position, data, size) : QL_OK;
+}
+
+ql_status ql_output_ask(ql_outputs *outputs, const ql_task *task, const void *data, size_t size,
+                        ql_reader *answer) {
+    uint32_t position;
+    QL_TRY(find_position(outputs, task, &position));
+    return task->watched ? ql_uplink_ask(outputs->station, position, data, size, answer)
+                         : ql_fail(QL_MISUSE, "only a watched task can ask the master");
 }
 
 ql_status ql_output_await_room(ql_outputs *outputs) {

@@ -173,6 +173,7 @@ void ql_station_stop(ql_station *station) {
         free(text);
     ql_mailbox_free(station->failures);
     ql_mailbox_free(station->credits);
+    ql_message_free(station->reply);
     ql_uplink_forget_reports(station);
     ql_cancellation_clear(&station->cancellation);
     pthread_mutex_destroy(&station->lock);

@@ -34,7 +34,7 @@ struct ql_station {
     ql_mailbox *work;     /* the first greeting, and then batches */
     ql_mailbox *inbox;    /* the master's, on every node of the root host; borrowed */
     ql_mailbox *failures; /* on other hosts, why the node cannot go on: texts from malloc */
-    ql_mailbox *credits;  /* wakes a task that waits to send more progress */
+    ql_mailbox *credits;  /* wakes a task that waits for credit or for a reply */
     ql_group *processes;
     atomic_int parent_link;
     ql_cancellation cancellation;
@@ -51,8 +51,10 @@ struct ql_station {
     ql_needs offer;            /* what the service says of the host, once the node is open */
     uint32_t last_batch, last_report;
     uint64_t progress_sent, progress_limit; /* see ql_credit */
-    bool awaits_credit;
-    QL_LIST(ql_message *) kept; /* the reports that are not yet acknowledged, the oldest first */
+    uint32_t question;                      /* the number of the latest */
+    ql_message *reply;                      /* to that, once it has come */
+    bool awaits_master;                     /* a task needs waking when either comes, or a greeting */
+    QL_LIST(ql_message *) kept;             /* the reports that are not yet acknowledged, the oldest first */
 };
 
 /* Called in the node's process. `inbox` is NULL except on the root host. */
@@ -85,6 +87,9 @@ ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t coun
 ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void *data, size_t size);
 /* From a process. */
 ql_status ql_uplink_await_credit(ql_station *station);
+/* From a process. See ql_output_ask. */
+ql_status ql_uplink_ask(ql_station *station, uint32_t position, const void *data, size_t size,
+                        ql_reader *answer);
 /* Gives up, with the caller's last error. */
 void ql_uplink_fail(ql_station *station, ql_status status);
 void ql_uplink_forget_reports(ql_station *station);

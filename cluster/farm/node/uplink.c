@@ -111,7 +111,9 @@ ql_status ql_uplink_report(ql_station *station, ql_writer *report, uint32_t coun
     return status;
 }
 
-ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void *data, size_t size) {
+/* For a question, `epoch` is not NULL, and gets that of the greeting under which it was put. */
+static ql_status send_progress(ql_station *station, uint32_t position, const void *data, size_t size,
+                               uint32_t *epoch) {
     ql_writer writer = {0};
     ql_put_upward_envelope(&writer, QL_FARM_PROGRESS, station->id);
     ql_put_space(&writer, sizeof(ql_progress_head));
@@ -122,15 +124,47 @@ ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void 
     pthread_mutex_lock(&station->lock);
     *head = (ql_progress_head){++station->last_report, position};
     station->progress_sent += ql_progress_cost(size);
+    if (epoch) {
+        *epoch = station->greeting.epoch;
+        station->question = head->number;
+        ql_message_free(station->reply);
+        station->reply = NULL;
+    }
     ql_status status = send_numbered(station, message);
     pthread_mutex_unlock(&station->lock);
     return status;
 }
 
+ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void *data, size_t size) {
+    return send_progress(station, position, data, size, NULL);
+}
+
+/* A new greeting means that a link has failed, which may have taken the reply with it. */
+ql_status ql_uplink_ask(ql_station *station, uint32_t position, const void *data, size_t size,
+                        ql_reader *answer) {
+    uint32_t epoch = 0;
+    ql_message *reply = NULL;
+    for (bool asks = true; !reply;) {
+        QL_TRY(asks ? send_progress(station, position, data, size, &epoch) : QL_OK);
+        pthread_mutex_lock(&station->lock);
+        reply = station->reply;
+        asks = epoch != station->greeting.epoch;
+        bool waits = station->awaits_master = !reply && !asks;
+        pthread_mutex_unlock(&station->lock);
+        QL_TRY(waits ? ql_mailbox_take(station->credits, &(void *){NULL}, QL_FOREVER) : QL_OK);
+    }
+    ql_reader body;
+    ql_unseal(reply, &body);
+    ql_get_raw(&body, sizeof(ql_reply_head));
+    const void *bytes = ql_get_bytes(&body, &size);
+    *answer = ql_reader_of(bytes, size);
+    return ql_reader_status(&body, "a reply");
+}
+
 ql_status ql_uplink_await_credit(ql_station *station) {
     for (void *token;;) {
         pthread_mutex_lock(&station->lock);
-        bool waits = station->awaits_credit = station->progress_sent > station->progress_limit;
+        bool waits = station->awaits_master = station->progress_sent > station->progress_limit;
         pthread_mutex_unlock(&station->lock);
         if (!waits)
             return QL_OK;
@@ -139,6 +173,12 @@ ql_status ql_uplink_await_credit(ql_station *station) {
 }
 
 /* ---- What the master says; the lock is held ---- */
+
+static ql_status wake_task(ql_station *station) {
+    bool wakes = station->awaits_master;
+    station->awaits_master = false;
+    return wakes ? ql_mailbox_post(station->credits, station) : QL_OK;
+}
 
 /* The kept reports go first, so the master has them all by the time that it reads the welcome. */
 static ql_status send_welcome(ql_station *station) {
@@ -175,7 +215,8 @@ static ql_status accept_greeting(ql_station *station, ql_reader *body, int link,
     station->greeting = greeting;
     station->parent_link = link;
     forget_acknowledged(station, greeting.acknowledged);
-    return station->open ? send_welcome(station) : QL_OK;
+    QL_TRY(station->open ? send_welcome(station) : QL_OK);
+    return wake_task(station);
 }
 
 static ql_status accept_batch(ql_station *station, ql_reader *body, bool *for_worker) {
@@ -218,9 +259,19 @@ static ql_status accept_credit(ql_station *station, ql_reader *body) {
         return QL_OK;
     forget_acknowledged(station, credit.acknowledged);
     station->progress_limit = credit.limit;
-    bool wakes = station->awaits_credit;
-    station->awaits_credit = false;
-    return wakes ? ql_mailbox_post(station->credits, station) : QL_OK;
+    return wake_task(station);
+}
+
+/* It may take the message, and then makes it NULL. */
+static ql_status accept_reply(ql_station *station, ql_reader *body, ql_message **message) {
+    ql_reply_head head;
+    ql_get_into(body, &head, sizeof head);
+    QL_TRY(ql_reader_status(body, "a reply"));
+    if (head.question != station->question || station->reply)
+        return QL_OK;
+    station->reply = *message;
+    *message = NULL;
+    return wake_task(station);
 }
 
 ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) {
@@ -237,6 +288,8 @@ ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) 
         status = accept_cancel(station, &body);
     } else if (kind == QL_FARM_CREDIT) {
         status = accept_credit(station, &body);
+    } else if (kind == QL_FARM_REPLY) {
+        status = accept_reply(station, &body, &message);
     } else {
         ql_tally tally = tally_of(station);
         status = send_record(station, QL_FARM_ACCOUNT, &tally, sizeof tally);

@@ -59,7 +59,10 @@ static void decode_flags(worker *self, ql_reader *body, unsigned flags, ql_task 
     ql_task_grant grant;
     ql_get_into(body, &grant, sizeof grant);
     task->needs = (ql_needs){grant.cores, grant.gpus};
-    task->given_gpus = grant.given_gpus;
+    if (!(task->given_gpus = grant.given_gpus))
+        return;
+    task->gpu_names = ql_get_text(body);
+    ql_get_padding(body, QL_FARM_ALIGNMENT);
 }
 
 static ql_status decode_task(worker *self, ql_reader *body, ql_task *task) {

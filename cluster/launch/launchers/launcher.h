@@ -10,6 +10,7 @@ typedef struct {
     char name[128];      /* the same in every task, and fit for a file's name */
     int rank, size;
     int sharers, cores;  /* the tasks on this machine, and the cores that they have between them (0: all) */
+    int place;           /* among those tasks */
     const char *request; /* as given to ql_launch_set_request, or "" */
     bool abrupt;         /* a signal that ends the launcher makes it kill the tasks with no signal before */
 } ql_step;

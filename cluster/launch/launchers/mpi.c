@@ -43,6 +43,7 @@ static bool find_open_mpi_step(ql_step *step) {
         ql_slurm_passed_on("PMIX_NAMESPACE"))
         return false;
     snprintf(step->name, sizeof step->name, "mpi-%s", name ? name : "job");
+    step->place = ql_environment_number("OMPI_COMM_WORLD_LOCAL_RANK");
     step->cores = cores_of_ranks(find_daemon("PMIX_NAMESPACE"));
     return true;
 }
@@ -70,6 +71,7 @@ static bool find_hydra_step(ql_step *step) {
     if (!read_rank("PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", step))
         return false;
     step->abrupt = true;
+    step->place = ql_environment_number("MPI_LOCALRANKID");
     pid_t daemon = name_after_hydra_daemon(step);
     step->cores = cores_of_ranks(daemon ? daemon : find_daemon("MPI_LOCALNRANKS"));
     return daemon || !ql_slurm_passed_on("MPI_LOCALNRANKS");

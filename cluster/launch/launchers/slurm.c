@@ -32,6 +32,7 @@ static bool find_step(ql_step *step) {
     step->rank = ql_environment_number("SLURM_PROCID");
     step->size = ql_environment_number("SLURM_STEP_NUM_TASKS");
     step->sharers = tasks_on_node(getenv("SLURM_STEP_TASKS_PER_NODE"), ql_environment_number("SLURM_NODEID"));
+    step->place = ql_environment_number("SLURM_LOCALID");
     step->cores = ql_slurm_cores_on_node();
     return true;
 }

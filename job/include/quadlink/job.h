@@ -127,7 +127,11 @@ typedef struct {
     bool retry_failed; /* with `resume`: first evaluate the failed candidates again, at no cost to the budget
                         */
 
-    uint64_t reserved[7]; /* room for later settings; must be zero */
+    /* What each host offers, as --cores and --gpus give it; see docs/programs.md. */
+    const char *gpus;
+    int cores;
+
+    uint64_t reserved[5]; /* room for later settings; must be zero */
 } ql_job_settings;
 
 typedef struct ql_result ql_result;
@@ -189,13 +193,15 @@ bool ql_job_is_host(void);
 /* Zero means the default, in every field. */
 typedef struct {
     const char *address, *key_file; /* of a run to join; by default, serve the one that this is a host of */
-    int nodes;                      /* that a joiner lends; the default is one for each thread */
+    int nodes;                      /* that a joiner lends; the default is one for each core */
     bool wait;                      /* a joiner waits for a run to appear, and stays for the next */
     int threads;
     void (*say)(const char *line, void *context); /* as in ql_job_settings */
     bool (*interrupted)(void *context); /* asked often, on any thread; true leaves the run politely */
     void *context;
-    uint64_t reserved[8]; /* room for later settings; must be zero */
+    const char *gpus; /* these two as in ql_job_settings, for this host alone */
+    int cores;
+    uint64_t reserved[6]; /* room for later settings; must be zero */
 } ql_host_settings;
 
 /* Lends this program to a run until that ends. NULL settings are the defaults. The job and its data come from

@@ -41,7 +41,7 @@ ql_status ql_attempt_prepare(ql_blame *blame, ql_trials trial) {
     ql_trial *state = &trial.batch->trials[trial.first];
     if (state->attachment)
         return QL_OK;
-    size_t size = sizeof(ql_attempts) + sizeof(ql_candidate_head) + blame->job->problem->genome_size;
+    size_t size = sizeof(ql_attempts) + ql_candidate_bytes(blame->job->problem);
     ql_writer bars = {0};
     if (blame->job->problem->prunes)
         ql_study_put_bars(blame->study, trial, &bars);
@@ -51,8 +51,24 @@ ql_status ql_attempt_prepare(ql_blame *blame, ql_trials trial) {
     ql_writer_free(&bars);
     if (!state->attachment)
         return ql_out_of_memory();
-    *ql_attempts_of(trial) = (ql_attempts){.losses = state->losses};
-    return QL_OK;
+    *ql_attempts_of(trial) = (ql_attempts){.earlier_seconds = state->steps.seconds, .losses = state->losses};
+    ql_open_trial open = {trial.batch->scored[trial.first].id, blame->last_serial};
+    return blame->job->problem->steps ? ql_list_append(&blame->stepping, open) : QL_OK;
+}
+
+static void set_step(ql_blame *blame, ql_trials trial, ql_task *task) {
+    const ql_job *job = blame->job;
+    ql_attempts *attempts = ql_attempts_of(trial);
+    const ql_finished_steps *steps = &trial.batch->trials[trial.first].steps;
+    attempts->serial = ++blame->last_serial;
+    ql_step_order order = {steps->done,
+                           steps->done + 1,
+                           {steps->stored, attempts->serial, attempts->serial_before,
+                            blame->stepping.count > 0 ? blame->stepping.items->serial : 0}};
+    ql_task_set_steps(blame, task, attempts + 1, &order);
+    size_t nodes = (size_t)ql_farm_ready_nodes(blame->farm);
+    if (job->problem->steps && ql_job_goes_singly(job))
+        task->rank = ql_step_rank(task->id, ql_job_busy_nodes(job, nodes), nodes);
 }
 
 ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
@@ -62,9 +78,12 @@ ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
     task.size = trial.batch->trials[trial.first].attachment->size - sizeof *attempts; /* with its bars */
     /* Should it take another host down, the run outlives any but the root. */
     task.avoided = attempts->losses > 0 ? ql_choose_host(0) : attempts->avoided;
-    if (ql_farm_has_host(blame->farm, ql_chosen_host(attempts->only)))
+    task.preferred = attempts->preferred;
+    if (blame->job->problem->steps || blame->job->problem->gpus > 0)
+        set_step(blame, trial, &task);
+    if (ql_farm_host_holds(blame->farm, ql_chosen_host(attempts->only), task.needs))
         task.only = attempts->only;
-    attempts->avoided = attempts->only = (ql_host_choice){0};
+    attempts->preferred = attempts->avoided = attempts->only = (ql_host_choice){0};
     attempts->next_at_most = 0;
     blame->queued++;
     return ql_farm_submit(blame->farm, &task);
@@ -110,6 +129,12 @@ void ql_blame_weigh(ql_blame *blame, bool failed) {
 
 static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
     blame->told++;
+    for (size_t i = 0; i < blame->stepping.count; i++) {
+        if (blame->stepping.items[i].id == trial.batch->scored[trial.first].id) {
+            ql_list_remove(&blame->stepping, i, 1);
+            break;
+        }
+    }
     blame->is_quick = outcome->trace->seconds < 1e-3;
     QL_TRY(list_nodes_up_to(blame, outcome->node));
     if (trial.batch->scored[trial.first].id >= QL_RETRY_IDS)
@@ -122,7 +147,6 @@ static ql_status tell(ql_blame *blame, ql_trials trial, const ql_outcome *outcom
 
 ql_status ql_attempt_succeed(ql_blame *blame, ql_trials trial, const ql_outcome *outcome) {
     ql_blame_weigh(blame, false);
-    ql_blame_miss_reports(blame);
     blame->longest_seconds = fmax(blame->longest_seconds, outcome->trace->seconds);
     ql_trace trace = *outcome->trace;
     trace.seconds += ql_attempts_of(trial)->earlier_seconds;
@@ -156,7 +180,7 @@ ql_status ql_attempt_fail(ql_blame *blame, ql_trials trial, int node, int host, 
     const ql_problem *problem = blame->job->problem;
     ql_attempts *attempts = ql_attempts_of(trial);
     trace.seconds += attempts->earlier_seconds;
-    if (attempts->retry < problem->retries) {
+    if (attempts->retry < ql_step_retries(blame, ql_step_of(trial))) {
         *attempts = (ql_attempts){
             .earlier_seconds = trace.seconds, .retry = attempts->retry + 1, .avoided = ql_choose_host(host)};
         return ql_attempt_void(blame, trial);

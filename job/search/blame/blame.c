@@ -17,6 +17,7 @@ void ql_blame_clear(ql_blame *blame) {
     ql_list_free(&blame->kinds);
     ql_list_free(&blame->nodes);
     ql_list_free(&blame->suspects);
+    ql_list_free(&blame->stepping);
     ql_list_free(&blame->crowd.waiting);
 }
 
@@ -84,7 +85,7 @@ ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running) {
 static ql_status fail_as_cancelled(ql_blame *blame, ql_trials trial) {
     ql_attempts *attempts = ql_attempts_of(trial);
     ql_time began = blame->nodes.items[attempts->node].since;
-    attempts->retry = (uint32_t)blame->job->problem->retries;
+    attempts->retry = ql_step_retries(blame, ql_step_of(trial));
     ql_trace trace = {
         .status = "failed", .cause = QL_CANCELLED_CAUSE, .seconds = (double)(blame->now - began) / QL_SECOND};
     return ql_attempt_fail(blame, trial, attempts->node, attempts->host, trace, &(bool){false});
@@ -105,26 +106,69 @@ ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *
     return event->event == QL_TASK_CANCELLED ? ql_attempt_void(blame, trial) : QL_OK;
 }
 
+/* The trial stays out, and its next step goes by preference where its folder is. */
+static ql_status go_on(ql_blame *blame, ql_trials trial, const ql_task_result *event, double seconds) {
+    ql_attempts *attempts = ql_attempts_of(trial);
+    blame->longest_seconds = fmax(blame->longest_seconds, seconds);
+    blame->changed = true;
+    trial.batch->trials[trial.first].losses = 0;
+    *attempts = (ql_attempts){.earlier_seconds = attempts->earlier_seconds + seconds,
+                              .restarts = attempts->restarts,
+                              .preferred = ql_choose_host(event->host),
+                              .serial_before = attempts->serial};
+    return ql_losses_submit(blame, trial);
+}
+
+/* A pruned trial shows that the program works, as a success does. */
+static ql_status succeed(ql_blame *blame, ql_trials trial, const ql_task_result *event,
+                         const ql_outcome *outcome, const ql_step_report *steps) {
+    ql_attempts *attempts = ql_attempts_of(trial);
+    QL_TRY(ql_attempt_take_reports(blame, trial, outcome->trace));
+    ql_crowd_note_success(blame, attempts);
+    ql_failures_note_success(blame, trial);
+    ql_controls_note_success(blame, event->host, attempts->round, UINT64_C(1) << ql_step_of(trial));
+    bool is_last = ql_step_of(trial) == ql_last_step(blame);
+    if (blame->job->problem->steps && !ql_trace_is_pruned(outcome->trace))
+        QL_TRY(ql_study_step(blame->study, trial, event->node, outcome->trace->seconds, steps->stored));
+    if (steps->unfinished && !is_last)
+        return go_on(blame, trial, event, outcome->trace->seconds);
+    ql_blame_miss_reports(blame);
+    return ql_attempt_succeed(blame, trial, outcome);
+}
+
+ql_status ql_blame_restart(ql_blame *blame, ql_trials trial, const ql_task_result *event) {
+    enum { MOST_RESTARTS = 3 };
+    QL_TRY(follow(blame, trial, event));
+    ql_attempts *attempts = ql_attempts_of(trial);
+    if (attempts->cancelled)
+        return fail_as_cancelled(blame, trial);
+    if (attempts->restarts == MOST_RESTARTS)
+        return ql_fail(QL_SYSTEM,
+                       "the files of evaluation %" PRIu64 " were lost between its steps again and again; see "
+                       "that nothing changes " QL_STEPS_FOLDER "/ in the run folder, and resume the run",
+                       event->id);
+    ql_blame_say(blame,
+                 "the files of evaluation %" PRIu64 " are missing or damaged, so its steps begin again",
+                 event->id);
+    trial.batch->trials[trial.first].steps = (ql_finished_steps){0};
+    *attempts = (ql_attempts){.restarts = attempts->restarts + 1};
+    return ql_attempt_void(blame, trial);
+}
+
 ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result *event,
-                          const ql_outcome *outcome) {
+                          const ql_outcome *outcome, const ql_step_report *steps) {
     QL_TRY(follow(blame, trial, event));
     ql_attempts *attempts = ql_attempts_of(trial);
     if (attempts->cancelled)
         return fail_as_cancelled(blame, trial);
     attempts->losses = 0;
-    /* A pruned trial shows that the program works, as a success does. */
-    if (!trial.batch->scored[trial.first].failed || ql_trace_is_pruned(outcome->trace)) {
-        QL_TRY(ql_attempt_take_reports(blame, trial, outcome->trace));
-        ql_crowd_note_success(blame, attempts);
-        ql_failures_note_success(blame, trial);
-        ql_controls_note_success(blame, event->host, attempts->round);
-        return ql_attempt_succeed(blame, trial, outcome);
-    }
+    if (!trial.batch->scored[trial.first].failed || ql_trace_is_pruned(outcome->trace))
+        return succeed(blame, trial, event, outcome, steps);
     /* Whatever signal interrupted the run may have caused this failure too. */
     if (atomic_load(&blame->job->interrupted))
         return ql_attempt_void(blame, trial);
     if (strcmp(outcome->trace->status, QL_TRACE_VOID) == 0)
-        QL_TRY(ql_controls_note_fault(blame, event->host, outcome->trace));
+        QL_TRY(ql_controls_note_fault(blame, event->host, ql_step_of(trial), outcome->trace));
     return ql_failures_add(blame, trial, event, outcome->trace);
 }
 
@@ -172,6 +216,7 @@ void ql_blame_begin_again(ql_blame *blame, ql_study *study) {
                         .accounts = blame->accounts,
                         .now = blame->now,
                         .round = blame->round,
+                        .last_serial = blame->last_serial,
                         .has_begun_again = true};
     ql_blame_say(blame,
                  "the failures at the start were not the candidates' fault, so the search begins again");
@@ -213,6 +258,8 @@ ql_status ql_blame_end(ql_blame *blame) {
 void ql_blame_correct_accounts(const ql_blame *blame) {
     for (size_t i = 0; blame->job->problem->expensive && i < blame->accounts->node_count; i++) {
         ql_node_account *account = &blame->accounts->nodes[i];
+        if (ql_blame_sizes_tasks(blame))
+            account->offer = ql_cluster_host_offer(blame->cluster, account->host);
         account->evaluations =
             (size_t)account->id < blame->nodes.count ? blame->nodes.items[account->id].told : 0;
     }

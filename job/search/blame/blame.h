@@ -9,7 +9,12 @@
  *     controls.c  whether the program works on a host, and resting those where it does not
  *     failures.c  failures that are held until it is known whose they are
  *     crowd.c     how many trials may run at once, where licences are few
- *     attempts.c  sending a trial, and telling the study */
+ *     pruned.c    the reports that come back with an attempt
+ *     attempts.c  sending a trial, and telling the study
+ *     needs.c     the cores and GPUs of a task, and the steps that it runs
+ *
+ * Each step of a trial is an attempt of its own, and shows only that this step works. A fitness without steps
+ * counts as one step. */
 #ifndef JOB_SEARCH_BLAME_BLAME_H
 #define JOB_SEARCH_BLAME_BLAME_H
 
@@ -28,13 +33,15 @@ typedef struct {
 typedef struct {
     size_t running;  /* trials, not controls */
     size_t unproven; /* its held failures, after which the program is not yet known to have worked there */
-    bool has_worked; /* the program has, since the host was last broken */
+    uint64_t worked; /* the set of steps that have, since the host was last broken */
+    uint32_t faulty_step; /* that broke it */
     bool broken, announced;
     uint64_t void_until; /* failures of attempts that began in this round or earlier are void */
     ql_time rest_ns, probe_due;
     uint32_t probes;
     ql_blob *control;        /* the input of the one that is under way, or NULL */
     bool control_is_recheck; /* it repeats an early failure, and so should fail */
+    uint32_t control_step;   /* the last that it runs */
     uint64_t control_round;  /* in which that began */
     uint64_t suspect;        /* 1 + the id of the trial that it is kept free for, or 0 */
     bool suspect_sent;
@@ -57,6 +64,7 @@ typedef struct {
 typedef struct {
     uint64_t id, round;
     int node, host;
+    uint32_t step;
     size_t kind;
     bool proven; /* the program has worked on that host since */
     ql_blob *trace;
@@ -80,6 +88,11 @@ typedef struct {
     size_t tests, tests_at_most; /* the tests in the farm that need a lower limit, and that limit */
     QL_LIST(uint64_t) waiting;   /* trials, which count as queued */
 } ql_crowd;
+
+/* A trial that has not ended. Each of its steps has a later serial; see ql_step_files. */
+typedef struct {
+    uint64_t id, serial;
+} ql_open_trial;
 
 /* The caller sets the first six fields, and the rest start as zero. */
 typedef struct {
@@ -131,6 +144,9 @@ typedef struct {
     int hosts_lost;
     ql_time calm_since; /* the last loss of a host, or the start of this run */
 
+    uint64_t last_serial;
+    QL_LIST(ql_open_trial) stepping; /* in order of serial */
+
     bool has_heard_reports;
     uint64_t silent_trials; /* that ended before any had reported */
 } ql_blame;
@@ -146,7 +162,9 @@ ql_status ql_blame_submit(ql_blame *blame, ql_trials trial);
 ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *event);
 /* For that one, once its fitness is in the batch. */
 ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result *event,
-                          const ql_outcome *outcome);
+                          const ql_outcome *outcome, const ql_step_report *steps);
+/* In place of that, if the files of its earlier steps could not be had. */
+ql_status ql_blame_restart(ql_blame *blame, ql_trials trial, const ql_task_result *event);
 /* At a user's request: if the trial is running, ends it as failed, whatever its attempt gives. */
 ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running);
 /* Deals with the failures that the latest results have proven. Call it before asking for trials, so that
@@ -169,7 +187,7 @@ size_t ql_blame_room(const ql_blame *blame, size_t nodes);
 ql_status ql_blame_release(ql_blame *blame);
 /* At the end: voids the running trials, so that a resumed run does not think that they took the root down. */
 ql_status ql_blame_end(ql_blame *blame);
-/* Leaves in the nodes' accounts only what the study has counted. */
+/* Leaves in the nodes' accounts only what the study has counted, and adds what their hosts offer. */
 void ql_blame_correct_accounts(const ql_blame *blame);
 /* What the run has been waiting for a long time, or "". */
 void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size);
@@ -194,10 +212,10 @@ ql_time ql_losses_due(const ql_blame *blame);
 
 /* For any event of a task for which ql_is_control. */
 ql_status ql_controls_hear(ql_blame *blame, const ql_task_result *event);
-/* The program has succeeded there, in an attempt that began in that round. */
-void ql_controls_note_success(ql_blame *blame, int host, uint64_t round);
-/* It cannot work there now. */
-ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trace);
+/* This set of steps has succeeded there, in an attempt that began in that round. */
+void ql_controls_note_success(ql_blame *blame, int host, uint64_t round, uint64_t steps);
+/* The program cannot get past this step there now. */
+ql_status ql_controls_note_fault(ql_blame *blame, int host, uint32_t step, const ql_trace *trace);
 /* The next of the study's early failures to run again, or NULL. */
 const ql_early_failure *ql_controls_early_failure(const ql_blame *blame);
 /* Ends the control with this id, if one is under way. Another takes its place. */
@@ -222,7 +240,7 @@ ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result
 /* The trial has succeeded, perhaps after failing. */
 void ql_failures_note_success(ql_blame *blame, ql_trials trial);
 /* As ql_controls_note_success. */
-void ql_failures_prove(ql_blame *blame, int host, uint64_t round);
+void ql_failures_prove(ql_blame *blame, int host, uint64_t round, uint64_t steps);
 /* Voids the failures on that host that are not proven. The trace is that of the fault which shows them up. */
 ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace);
 /* Whether the failure's cause has been seen to be the candidates' own. */
@@ -245,9 +263,9 @@ enum { QL_LOSSES_OF_A_SUSPECT = 2 }; /* see losses.c */
 /* What has become of a trial so far. It lies in the trial's attachment, before the task's input. */
 typedef struct {
     _Alignas(16) uint64_t round; /* in which its latest attempt began */
-    double earlier_seconds;      /* of the tries that `retries` has followed */
+    double earlier_seconds;      /* of its earlier steps, and the tries that `retries` has followed */
     size_t tested_kind;          /* 1 + the kind of failure that it is being run again for, or 0 */
-    uint32_t retry, recurrences, kills, losses;
+    uint32_t retry, recurrences, kills, losses, restarts;
     /* Runs at once, with itself: in its latest attempt, and in the latest that failed, or 0. */
     size_t among, failed_among;
     uint64_t failed_round;
@@ -255,7 +273,8 @@ typedef struct {
     uint32_t tests, refuted_at_test; /* the second is its kind's count when the latest was sent */
     /* The faults in which it was the first to fail on a host, and the count of recoveries at the last. */
     uint32_t faults_led, recoveries_seen;
-    ql_host_choice avoided, only; /* for its next attempt */
+    ql_host_choice preferred, avoided, only; /* for its next attempt */
+    uint64_t serial, serial_before;          /* as in ql_step_files */
     int host, node;
     bool cancelled; /* by a user */
     bool running;
@@ -279,6 +298,28 @@ ql_status ql_blame_list_hosts(ql_blame *blame);
 /* Has the farm rest the host if it is broken or kept free, and otherwise use it. */
 void ql_blame_update_host(ql_blame *blame, int host);
 void ql_blame_say(const ql_blame *blame, const char *format, ...) QL_PRINTF(2, 3);
+
+/* ---- needs.c ---- */
+
+#define QL_ALL_STEPS UINT64_MAX
+
+static inline uint32_t ql_step_of(ql_trials trial) {
+    return trial.batch->trials[trial.first].steps.done;
+}
+
+/* The set of the steps from the first to this one. */
+static inline uint64_t ql_steps_up_to(uint32_t last) {
+    return QL_ALL_STEPS >> (QL_MOST_STEPS - 1 - last);
+}
+
+uint32_t ql_last_step(const ql_blame *blame);
+uint32_t ql_step_retries(const ql_blame *blame, uint32_t step);
+/* Whether tasks have cores or GPUs of their own, and not just a node each. */
+bool ql_blame_sizes_tasks(const ql_blame *blame);
+/* Whether the host is present, and can run each of these steps. */
+bool ql_host_suits(const ql_blame *blame, int host, uint32_t first, uint32_t last);
+/* Completes a task of ql_candidate_task, whose input is at `input`. */
+void ql_task_set_steps(const ql_blame *blame, ql_task *task, void *input, const ql_step_order *order);
 
 /* ---- crowd.c ---- */
 

@@ -19,30 +19,33 @@ static void set_broken(ql_blame *blame, int host, bool broken) {
     ql_blame_update_host(blame, host);
 }
 
-void ql_controls_note_success(ql_blame *blame, int host, uint64_t round) {
+void ql_controls_note_success(ql_blame *blame, int host, uint64_t round, uint64_t steps) {
     ql_host_state *state = &blame->hosts.items[host];
     /* An attempt that began before the fault may have got all that it needed by then. */
     if (round <= state->void_until)
         return;
-    ql_failures_prove(blame, host, round);
+    ql_failures_prove(blame, host, round, steps);
+    state->worked |= steps;
+    if (state->announced && !(steps >> state->faulty_step & 1))
+        return;
     if (state->announced)
         ql_blame_say(blame, "the program works again on %s",
                      ql_cluster_host_title(blame->cluster, host).text);
     blame->recoveries += state->announced;
     if (state->broken)
         set_broken(blame, host, false);
-    state->has_worked = true;
     state->announced = blame->in_outage = false;
     state->rest_ns = 0;
 }
 
-ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trace) {
+ql_status ql_controls_note_fault(ql_blame *blame, int host, uint32_t step, const ql_trace *trace) {
     ql_host_state *state = &blame->hosts.items[host];
     ql_host_title title = ql_cluster_host_title(blame->cluster, host);
     snprintf(blame->last_fault, sizeof blame->last_fault, "%s: %.260s", title.text, trace->cause);
     if (!state->announced)
         ql_blame_say(blame, "the program does not work on %s; that host rests, and its failures do not count",
                      blame->last_fault);
+    state->faulty_step = state->announced && state->faulty_step > step ? state->faulty_step : step;
     state->announced = true;
     state->void_until = blame->round - 1;
     if (!state->broken || state->probe_due <= blame->now) {
@@ -52,7 +55,7 @@ ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trac
     }
     set_broken(blame, host, true);
     QL_TRY(ql_failures_void(blame, host, trace));
-    state->has_worked = false;
+    state->worked = 0;
     return QL_OK;
 }
 
@@ -60,7 +63,8 @@ ql_status ql_controls_note_fault(ql_blame *blame, int host, const ql_trace *trac
 
 /* It has an id of its own, so that a program which names its files by the id spoils none. The id ends in the
  * same six digits as that of the candidate. */
-static ql_status send_try(ql_blame *blame, int host, const ql_scored *candidate, uint32_t retry) {
+static ql_status send_try(ql_blame *blame, int host, const ql_scored *candidate, uint32_t retry,
+                          uint32_t last_step) {
     enum { SPAN = 1000000 };
     const ql_problem *problem = blame->job->problem;
     ql_host_state *state = &blame->hosts.items[host];
@@ -68,16 +72,25 @@ static ql_status send_try(ql_blame *blame, int host, const ql_scored *candidate,
     ql_recipe recipe = {.id = QL_CONTROL_IDS + serial % SPAN * SPAN + candidate->id % SPAN,
                         .parent_count = 1,
                         .parents = {candidate->id}};
-    if (!(state->control = ql_blob_new(sizeof(ql_candidate_head) + problem->genome_size)))
+    if (!(state->control = ql_blob_new(ql_candidate_bytes(problem))))
         return ql_out_of_memory();
     ql_task task = ql_candidate_task(problem, &recipe, candidate->genome, retry, state->control->data);
+    ql_task_set_steps(blame, &task, state->control->data, &(ql_step_order){.end = last_step + 1});
+    state->control_step = last_step;
     task.only = ql_choose_host(host);
     return ql_farm_submit(blame->farm, &task);
 }
 
-static ql_status send_control(ql_blame *blame, int host, const ql_scored *candidate) {
+static ql_status send_control(ql_blame *blame, int host, const ql_scored *candidate, uint32_t last_step) {
     blame->hosts.items[host].control_is_recheck = false;
-    return send_try(blame, host, candidate, 0);
+    return send_try(blame, host, candidate, 0, last_step);
+}
+
+static uint32_t most_retries(const ql_blame *blame, uint32_t last_step) {
+    uint32_t most = 0;
+    for (uint32_t step = 0; step <= last_step; step++)
+        most = ql_step_retries(blame, step) > most ? ql_step_retries(blame, step) : most;
+    return most;
 }
 
 /* Until something succeeds, an outage looks like a problem with few valid candidates. */
@@ -103,6 +116,8 @@ static void judge_start(ql_blame *blame, bool failed, const ql_trace *trace) {
 static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint64_t round, uint32_t retry) {
     const ql_problem *problem = blame->job->problem;
     ql_reader in = ql_reader_of(event->output, event->size);
+    uint32_t step = blame->hosts.items[event->host].control_step;
+    ql_get_raw(&in, problem->steps ? sizeof(ql_step_report) : 0);
     bool failed = ql_get_u8(&in) & QL_FITNESS_FAILED;
     ql_get_raw(&in, problem->value_count * sizeof(double));
     if (ql_rewrites_genomes(blame->job->method))
@@ -116,13 +131,14 @@ static ql_status read_control(ql_blame *blame, const ql_task_result *event, uint
     }
     failed = failed && !ql_failures_note_leftover(blame, &trace);
     /* It may have needed its retries the first time too. */
-    if (failed && retry < problem->retries && ql_farm_has_host(blame->farm, event->host))
-        return send_try(blame, event->host, ql_study_look(blame->study).known_good, retry + 1);
+    if (failed && retry < most_retries(blame, step) && ql_farm_has_host(blame->farm, event->host))
+        return send_try(blame, event->host, ql_study_look(blame->study).known_good, retry + 1, step);
     if (failed)
-        return atomic_load(&blame->job->interrupted) ? QL_OK
-                                                     : ql_controls_note_fault(blame, event->host, &trace);
+        return atomic_load(&blame->job->interrupted)
+                   ? QL_OK
+                   : ql_controls_note_fault(blame, event->host, step, &trace);
     blame->wasted += !blame->hosts.items[event->host].broken;
-    ql_controls_note_success(blame, event->host, round);
+    ql_controls_note_success(blame, event->host, round, ql_steps_up_to(step));
     return QL_OK;
 }
 
@@ -189,22 +205,33 @@ static size_t count_checks(const ql_blame *blame) {
     return count;
 }
 
+static uint32_t last_unproven_step(const ql_blame *blame, int host) {
+    uint32_t last = 0;
+    for (const ql_held_failure *each = blame->held.items; each < blame->held.items + blame->held.count;
+         each++)
+        last = each->host == host && !each->proven && each->step > last ? each->step : last;
+    return last;
+}
+
 /* Mostly the next success proves a failure, at no cost. At the end of a generation there may be none to come.
  * A control for each host would then cost too much, so a few failures of a familiar kind go unproven where
  * the program has worked before, and those of a new kind wait for the test of the first. */
 static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_good) {
     const ql_host_state *state = &blame->hosts.items[host];
-    if (blame->cannot_repeat) {
-        ql_failures_prove(blame, host, UINT64_MAX);
+    uint32_t step = last_unproven_step(blame, host);
+    /* A control begins at the first step, which a host that ran a later one may be too small for. */
+    if (blame->cannot_repeat || !ql_host_suits(blame, host, 0, step)) {
+        ql_failures_prove(blame, host, UINT64_MAX, QL_ALL_STEPS);
         return QL_OK;
     }
     if (ql_failures_test_is_under_way(blame))
         return QL_OK;
     if (state->unproven >= unlikely_streak(blame))
-        return send_control(blame, host, known_good);
+        return send_control(blame, host, known_good, step);
     if (blame->queued > 0 || blame->changed || state->newest_start >= state->newest_failure)
         return QL_OK;
-    bool familiar = true, alone = count_checks(blame) == 0, wanted = blame->in_outage || !state->has_worked;
+    bool familiar = true, alone = count_checks(blame) == 0,
+         wanted = blame->in_outage || !(state->worked >> step & 1);
     for (const ql_held_failure *each = blame->held.items; each < blame->held.items + blame->held.count;
          each++) {
         const ql_failure_kind *kind = &blame->kinds.items[each->kind];
@@ -219,9 +246,9 @@ static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_go
         wanted |= kind->refuted || (!kind->checker && alone && blame->running == 0);
     }
     if (wanted || (familiar && alone && ql_failures_can_afford(blame, QL_FREE_CHECKS)))
-        return send_control(blame, host, known_good);
+        return send_control(blame, host, known_good, step);
     if (familiar)
-        ql_failures_prove(blame, host, UINT64_MAX);
+        ql_failures_prove(blame, host, UINT64_MAX, QL_ALL_STEPS);
     return QL_OK;
 }
 
@@ -231,8 +258,9 @@ static ql_status probe(ql_blame *blame, int host, const ql_scored *known_good) {
     enum { CONTROLS_IN_A_ROW = 4 };
     bool by_trials = ++blame->hosts.items[host].probes % (CONTROLS_IN_A_ROW + 1) == 0 && blame->in_outage &&
                      blame->queued > 0;
-    if (known_good && !by_trials)
-        return send_control(blame, host, known_good);
+    uint32_t step = blame->hosts.items[host].faulty_step;
+    if (known_good && !by_trials && ql_host_suits(blame, host, 0, step))
+        return send_control(blame, host, known_good, step);
     set_broken(blame, host, false);
     return QL_OK;
 }
@@ -248,10 +276,24 @@ static ql_time patience_of(const ql_blame *blame) {
     return chosen ? chosen : lasted < least ? least : lasted > most ? most : lasted;
 }
 
+/* Whether some step has only broken hosts to run on. */
+static bool is_stuck(const ql_blame *blame) {
+    for (uint32_t step = 0; step <= ql_last_step(blame); step++) {
+        bool has_host = false, has_sound_host = false;
+        for (int host = 0; (size_t)host < blame->hosts.count; host++) {
+            bool suits = ql_host_suits(blame, host, step, step);
+            has_host |= suits;
+            has_sound_host |= suits && !blame->hosts.items[host].broken;
+        }
+        if (has_host && !has_sound_host)
+            return true;
+    }
+    return false;
+}
+
 static ql_status watch_outage(ql_blame *blame) {
-    for (size_t host = 0; host < blame->hosts.count; host++)
-        if (ql_farm_has_host(blame->farm, (int)host) && !blame->hosts.items[host].broken)
-            return QL_OK;
+    if (!is_stuck(blame))
+        return QL_OK;
     if (!blame->in_outage)
         blame->outage_began = blame->now;
     blame->in_outage = true;
@@ -266,19 +308,23 @@ static ql_status watch_outage(ql_blame *blame) {
 
 static ql_status recheck_start(ql_blame *blame) {
     int chosen = -1;
+    uint32_t last = ql_last_step(blame);
+    bool some_host_suits = false;
     for (int host = (int)blame->hosts.count - 1; host >= 0; host--) {
         const ql_host_state *state = &blame->hosts.items[host];
         if (state->control && state->control_is_recheck)
             return QL_OK;
-        if (ql_farm_has_host(blame->farm, host) && !state->control && !state->broken && !state->suspect &&
-            (chosen < 0 || state->has_worked))
+        bool suits = ql_host_suits(blame, host, 0, last);
+        some_host_suits |= suits;
+        if (suits && !state->control && !state->broken && !state->suspect && (chosen < 0 || state->worked))
             chosen = host;
     }
+    if (!some_host_suits)
+        blame->early_failures_checked = ql_study_look(blame->study).early_failure_count;
     if (chosen < 0 || !ql_crowd_admits_control(blame))
         return QL_OK;
     blame->hosts.items[chosen].control_is_recheck = true;
-    return send_try(blame, chosen, &ql_controls_early_failure(blame)->trial,
-                    (uint32_t)blame->job->problem->retries);
+    return send_try(blame, chosen, &ql_controls_early_failure(blame)->trial, most_retries(blame, last), last);
 }
 
 ql_status ql_controls_tend(ql_blame *blame) {

@@ -98,7 +98,8 @@ ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result
         return repeat(blame, trial, event->host);
     if (attempts->tested_kind)
         ql_failures_note_leftover(blame, trace);
-    ql_held_failure failure = {event->id, attempts->round, event->node, event->host, .proven = false};
+    ql_held_failure failure = {event->id,   attempts->round,   event->node,
+                               event->host, ql_step_of(trial), .proven = false};
     QL_TRY(find_kind(blame, trace, &failure.kind));
     ql_failure_kind *kind = &blame->kinds.items[failure.kind];
     if (!ql_study_look(blame->study).known_good && !was_seen_on(kind, event->host))
@@ -117,11 +118,12 @@ void ql_failures_note_success(ql_blame *blame, ql_trials trial) {
         refute(&blame->kinds.items[tested - 1]);
 }
 
-void ql_failures_prove(ql_blame *blame, int host, uint64_t round) {
+void ql_failures_prove(ql_blame *blame, int host, uint64_t round, uint64_t steps) {
     size_t *unproven = &blame->hosts.items[host].unproven;
     for (size_t i = 0; i<blame->held.count && * unproven> 0; i++) {
         ql_held_failure *failure = &blame->held.items[i];
-        if (failure->host == host && !failure->proven && failure->round <= round) {
+        if (failure->host == host && !failure->proven && failure->round <= round &&
+            (steps >> failure->step & 1)) {
             failure->proven = true;
             --*unproven;
             ql_blame_weigh(blame, true);
@@ -185,7 +187,7 @@ ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace) {
     size_t kind;
     QL_TRY(find_kind(blame, trace, &kind));
     refute(&blame->kinds.items[kind]);
-    return decide_each(blame, void_if_unproven, &(voiding){host, blame->hosts.items[host].has_worked});
+    return decide_each(blame, void_if_unproven, &(voiding){host, blame->hosts.items[host].worked != 0});
 }
 
 /* The trial was run again to test a kind of failure, and this is how that came out. */
@@ -312,7 +314,7 @@ static ql_status decide_without_control(ql_blame *blame, const ql_held_failure *
     bool settled = attempts->recurrences >= MOST_RECURRENCES;
     for (size_t tried = 0; !settled && tried < blame->hosts.count; tried++) {
         int host = (int)((*turn)++ % blame->hosts.count);
-        if (ql_farm_has_host(blame->farm, host) && !blame->hosts.items[host].broken &&
+        if (ql_host_suits(blame, host, failure->step, failure->step) && !blame->hosts.items[host].broken &&
             !was_seen_on(&blame->kinds.items[failure->kind], host)) {
             *held = false;
             attempts->recurrences++;

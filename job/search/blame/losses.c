@@ -22,7 +22,7 @@ ql_status ql_losses_submit(ql_blame *blame, ql_trials trial) {
 
 static ql_status condemn(ql_blame *blame, ql_trials trial, int node, int host) {
     ql_attempts *attempts = ql_attempts_of(trial);
-    attempts->retry = (uint32_t)blame->job->problem->retries;
+    attempts->retry = ql_step_retries(blame, ql_step_of(trial));
     ql_trace trace = {.status = "failed", .cause = QL_HOST_KILLER_CAUSE};
     return ql_attempt_fail(blame, trial, node, host, trace, &(bool){false});
 }
@@ -49,12 +49,12 @@ void ql_losses_end_isolation(ql_blame *blame, uint64_t id) {
 }
 
 /* The one with least to finish first, and the root only if no other works. -1 if all are taken. */
-static int choose_host(const ql_blame *blame) {
+static int choose_host(const ql_blame *blame, uint32_t step) {
     const ql_host_state *hosts = blame->hosts.items;
     int best = -1;
     bool has_choice = false;
     for (int host = 1; (size_t)host < blame->hosts.count; host++) {
-        if (!ql_farm_has_host(blame->farm, host) || hosts[host].broken)
+        if (!ql_host_suits(blame, host, step, step) || hosts[host].broken)
             continue;
         has_choice = true;
         if (!hosts[host].suspect && (best < 0 || hosts[host].running < hosts[best].running))
@@ -68,7 +68,8 @@ static ql_status assign_hosts(ql_blame *blame) {
         uint64_t id = blame->suspects.items[i];
         ql_trials trial = ql_study_find(blame->study, id);
         bool decided = trial.count == 0 || ql_attempts_of(trial)->losses > QL_LOSSES_OF_A_SUSPECT;
-        int host = decided || blame->now - blame->calm_since < CALM_NS ? -1 : choose_host(blame);
+        int host =
+            decided || blame->now - blame->calm_since < CALM_NS ? -1 : choose_host(blame, ql_step_of(trial));
         if (!decided && host < 0) {
             i++;
             continue;

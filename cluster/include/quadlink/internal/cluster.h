@@ -10,6 +10,7 @@
 #include <quadlink/internal/descriptor_limit.h>
 #include <quadlink/internal/hosts.h>
 #include <quadlink/internal/machine.h>
+#include <quadlink/internal/task_scheduler.h>
 #include <quadlink/topology.h>
 
 /* ---- What the nodes run ---- */
@@ -53,7 +54,8 @@ typedef struct {
      * wait. */
     void (*say)(const char *line, void *context);
     void *context;
-    int cores; /* the root's own; 0: its scheduler threads */
+    int cores;        /* the root's own; 0: its scheduler threads */
+    const char *gpus; /* its GPUs' names, separated by commas; it may be NULL */
     /* For a root alone on the virtual clock: its nodes are this machine's, and each counts as a host. It
      * outlasts the cluster. */
     const ql_machine *machine;
@@ -76,8 +78,15 @@ bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat);
 /* The size of the default topology: the nodes that the seats ask for, or else one for each `cores_per_node`
  * cores of a host, and at least one. */
 int ql_cluster_default_nodes(const ql_cluster *cluster, int cores_per_node);
-/* The same rule, for joiners that name no count. Without this call it is one node for each core. */
-void ql_cluster_set_cores_per_node(ql_cluster *cluster, int cores_per_node);
+/* Once every seat is taken: the same rule for joiners that name no count, which is otherwise one node for
+ * each core. Where a node needs GPUs, any host's cores count only as far as its GPUs reach. */
+void ql_cluster_set_node_needs(ql_cluster *cluster, ql_needs needs);
+/* Before that, in place of what the settings said. */
+void ql_cluster_set_own_cores(ql_cluster *cluster, int cores);
+/* The cores and GPUs of a host that was ever admitted, and otherwise zeros. Any process may ask. */
+ql_needs ql_cluster_host_offer(ql_cluster *cluster, int host);
+/* Appends the names of the host's GPUs whose bits are set, with commas between them and a zero byte after. */
+void ql_cluster_put_gpu_names(ql_cluster *cluster, int host, uint64_t gpus, ql_writer *out);
 
 /* Before ql_cluster_run, for nodes that each hold up to `per_node` descriptors. QL_INVALID, with the figure,
  * if a host's hard limit is too low. Otherwise each host raises its soft limit as it must, and a joiner that
@@ -122,6 +131,7 @@ typedef struct {
     const char *listen; /* where neighbours may dial this host; NULL: nowhere, so the root relays */
     int seat;           /* -1: none, so it joins */
     int cores;
+    const char *gpus;                             /* as the root's */
     int nodes;                                    /* that a joiner lends; 0: the default for its cores */
     ql_time deadline;                             /* for reaching the root */
     void (*say)(const char *line, void *context); /* as above, on being admitted */

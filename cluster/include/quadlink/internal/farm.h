@@ -31,7 +31,8 @@ typedef struct {
      * task is cancelled. */
     ql_host_choice only;
     uint64_t rank; /* among scheduled tasks a lower one comes first; see ql_step_rank. It may be left 0 */
-    uint64_t given_gpus; /* set by the farm for the service: bit n is GPU n of those that the host offers */
+    uint64_t given_gpus;   /* set by the farm for the service: bit n is GPU n of those that the host offers */
+    const char *gpu_names; /* likewise, if it has any: their names, separated by commas */
 } ql_task;
 
 /* ---- On every node ---- */
@@ -51,6 +52,10 @@ ql_status ql_output_progress(ql_outputs *outputs, const ql_task *task, const voi
  * If each sender calls it before each message, about 16 MiB are under way in the whole farm, and one message
  * a node. */
 ql_status ql_output_await_room(ql_outputs *outputs);
+/* From the service's process, for a watched task: sends progress that the master's caller answers with
+ * ql_farm_reply, and waits for that. The question may be put twice. `answer` lasts until the next one. */
+ql_status ql_output_ask(ql_outputs *outputs, const ql_task *task, const void *data, size_t size,
+                        ql_reader *answer);
 
 /* What the tasks mean. An error from any slot ends the run with that error if it is on the root host, and
  * otherwise takes that host out of the run. */
@@ -67,7 +72,7 @@ typedef struct {
     void (*close_node)(void *workspace);
     void (*close_host)(void *context);
     /* The cores and GPUs that this host offers. Without this slot, or with 0 cores, it offers its nodes times
-     * the cores of one node (see ql_cluster_set_cores_per_node). */
+     * the cores of one node (see ql_cluster_set_node_needs). */
     ql_needs (*offer)(void *context, int host);
 } ql_service;
 
@@ -91,6 +96,7 @@ typedef struct {
     /* Tasks run on another thread or in another program, so a batch costs about what it does on another host.
      */
     bool out_of_process;
+    bool whole_hosts; /* each offers the cores and GPUs that it told the cluster of, whatever its nodes */
 } ql_farm_settings;
 
 /* Called from a process. Starts every node and calls `master`, whose status it returns. Hosts may come and go
@@ -107,6 +113,8 @@ int ql_farm_hosts_lost(const ql_farm *farm);
 int ql_farm_host_count(const ql_farm *farm);
 /* Whether the host has begun to take tasks, and has not gone. */
 bool ql_farm_has_host(const ql_farm *farm, int host);
+/* Whether it is present, and large enough for such a task. */
+bool ql_farm_host_holds(const ql_farm *farm, int host, ql_needs needs);
 /* A host that rests finishes the tasks that it has, and is sent only those that can go nowhere else. */
 void ql_farm_rest_host(ql_farm *farm, int host, bool rests);
 
@@ -142,11 +150,15 @@ typedef struct {
     ql_blob *product;    /* the task's product, if it was made on this host */
     uint64_t product_id; /* not 0 if the task had a product */
     ql_task_event event;
-    uint32_t attempt; /* from 1 */
+    uint32_t attempt;  /* from 1 */
+    uint32_t question; /* of PROGRESS, for ql_farm_reply */
 } ql_task_result;
 
 /* Waits for one or more events, which last until the next collect. */
 ql_status ql_farm_collect(ql_farm *farm, ql_task_result **results, size_t *count, ql_time deadline);
+
+/* Answers progress that ql_output_ask sent. */
+ql_status ql_farm_reply(ql_farm *farm, const ql_task_result *question, const void *data, size_t size);
 
 /* Drops the task if it is waiting. If it is on a node, it is skipped or its service call is cancelled, and
  * its CANCELLED comes once it has stopped. A task that finishes first gives FINISHED, and so does one that
@@ -181,6 +193,7 @@ typedef struct {
     uint64_t bytes_sent, bytes_received;
     int parent; /* its latest in the spanning tree, or -1 */
     enum { QL_NODE_STAYED, QL_NODE_LEFT, QL_NODE_LOST } fate;
+    ql_needs offer;  /* of its host; the farm leaves it to its caller */
     int64_t gone_ns; /* unless it stayed: when it went, from the start of the accounts */
 } ql_node_account;
 

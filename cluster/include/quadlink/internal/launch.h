@@ -19,7 +19,16 @@ typedef struct {
     const char *listen, *key_file; /* for hosts that join */
     int threads;                   /* of each host */
     const ql_machine *machine;     /* to simulate, in place of all the rest */
+    int cores;                     /* that each host offers; 0: its threads */
+    const char *gpus;              /* as for ql_gpus_choose */
 } ql_placement;
+
+enum { QL_CORE_LIMIT = 4096 };
+
+/* The GPUs of one of the `sharers` hosts on this machine, as names separated by commas. `given` is how many
+ * each host has, or a list with a comma in it. Without it, CUDA_VISIBLE_DEVICES is the list. The hosts share
+ * a list out, so that no two have the same GPU. */
+ql_status ql_gpus_choose(const char *given, int place, int sharers, ql_writer *names);
 
 /* Whoever waits for a call. The functions may be NULL, are called from any thread, and must not wait. */
 typedef struct {
@@ -57,6 +66,8 @@ typedef struct {
     void *arg;
     int threads; /* 0: what the root says, or else this host's share of the cores */
     ql_launch_callbacks callbacks;
+    int cores;        /* 0: what the root says, or else the threads */
+    const char *gpus; /* NULL: what the root says, or else the environment */
 } ql_serve_options;
 
 /* Whether a root started this program as a host. */

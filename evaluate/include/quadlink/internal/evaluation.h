@@ -12,8 +12,12 @@ typedef struct {
     const uint64_t *parents; /* their ids */
     uint32_t
         retry; /* which of the problem's `retries` this is; the caller of an expensive problem makes them */
-    bool is_control;    /* it repeats the evaluation of its first parent, with the same seed */
-    ql_reader bars;     /* by which its reports are judged; see bars.h */
+    bool is_control; /* it repeats the evaluation of its first parent, with the same seed */
+    ql_reader bars;  /* by which its reports are judged; see bars.h */
+    /* Of a problem with steps: the first to run, and the one after the last, where 0 is the end. Unless it
+     * begins at the first, see step_files.h. */
+    uint32_t first_step, end_step;
+    const char *gpus;   /* the names of those that it may use; NULL leaves the program the host's own */
     const void *genome; /* `genome_size` bytes, aligned to 16 */
     /* If not NULL, it gets the genome that was scored: the method asks for local search, or the space has
      * room for notes (see ql_space_identity_size). A problem's `evaluate` finds a copy of `genome` here. It
@@ -29,6 +33,8 @@ typedef struct {
     uint32_t gradient_passes; /* out */
     bool failed;              /* out; the caller also counts a value that is not finite as a failure */
     bool solved;              /* out: the problem has an exact goal, and this genome meets it */
+    bool has_folder;          /* set by ql_step_files_bring */
+    bool unfinished;          /* out, unless it has failed: steps remain, so it has no values yet */
     /* Out, only if the problem is `expensive`, and never on the list's first: this one and all after it were
      * not begun, so that the caller can report those before it at once. */
     bool deferred;

@@ -28,8 +28,11 @@ ql_status ql_fitness_renew(ql_problem *problem);
 
 /* Whether evaluations run the user's code, which may block or crash. */
 bool ql_fitness_is_users(const ql_problem *problem);
-/* The cores that one evaluation uses. */
+/* What one evaluation uses, or the least that any of its steps does. */
 int ql_fitness_cores(const ql_problem *problem);
+int ql_fitness_gpus(const ql_problem *problem);
+/* Whether it, or any of its steps, uses a GPU. */
+bool ql_fitness_uses_gpus(const ql_problem *problem);
 /* The most descriptors that one node holds at once. */
 int ql_fitness_descriptors(const ql_problem *problem);
 /* Whether it can run only on the root. */

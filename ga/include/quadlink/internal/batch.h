@@ -34,6 +34,13 @@ typedef enum {
     QL_TRIAL_KNOWN /* an earlier trial had the same point, and it takes that one's fitness */
 } ql_trial_state;
 
+/* How far a trial has got through its problem's steps. */
+typedef struct {
+    uint32_t done;
+    uint64_t stored; /* bytes of its files; see step_files.h */
+    double seconds;
+} ql_finished_steps;
+
 typedef struct {
     ql_trial_state state;
     uint32_t attempts;
@@ -41,7 +48,8 @@ typedef struct {
      * it, it goes into the events of starts and voids, and a replay gives it back. */
     uint32_t losses;
     bool advised_to_stop;
-    ql_blob *attachment; /* for whoever asked; the batch releases it */
+    ql_finished_steps steps; /* a replay gives them back */
+    ql_blob *attachment;     /* for whoever asked; the batch releases it */
 } ql_trial;
 
 /* All zero is an empty batch. Its memory is used again by the next proposal. */

@@ -38,6 +38,8 @@ typedef struct {
     int64_t cores, gpus, retries;
 } ql_fitness_step;
 
+enum { QL_MOST_STEPS = 64 }; /* so a set of them fits a uint64_t */
+
 /* Constant once made. A kind of problem embeds this as its first member. */
 struct ql_problem {
     const ql_problem_type *type;

@@ -124,6 +124,8 @@ ql_trials ql_study_find(const ql_study *study, uint64_t id);
 uint64_t ql_study_first_out(const ql_study *study);
 /* These take one trial that is out. */
 ql_status ql_study_start(ql_study *study, ql_trials trial, int node);
+/* It has finished its next step, which took so long, and stays out. */
+ql_status ql_study_step(ql_study *study, ql_trials trial, int node, double seconds, uint64_t stored);
 /* A value from the middle of the trial, which is better in the direction of the first objective. */
 ql_status ql_study_report(ql_study *study, ql_trials trial, int64_t step, double value, bool *go_on);
 /* For a trial that is judged where it runs: what to judge it by; see bars.h. They are the same whenever they

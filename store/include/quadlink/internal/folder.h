@@ -20,6 +20,7 @@
 #define QL_FAILURES_FOLDER "failures"
 #define QL_KEPT_FOLDER "evaluations"
 #define QL_PARKED_FOLDER "uncounted"
+#define QL_STEPS_FOLDER "steps"
 
 typedef struct {
     char *path;
