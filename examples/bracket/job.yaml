@@ -10,8 +10,10 @@ parameters:   # in mm: the depth at three places, and the plate's thickness
   thickness: {values: [5, 6, 8, 10, 12]}
 fitness:
   templates: {mesh.fbd: mesh.fbd.in}
-  command: cgx -bg mesh.fbd && ccx bracket && awk -f stress.awk bracket.frd
-  files: [.]
+  steps:
+    - {name: mesh, command: cgx -bg mesh.fbd}
+    - {name: solve, command: ccx bracket, cores: 1}   # a finer mesh gains from more
+    - {name: extract, command: awk -f stress.awk bracket.frd}
   read:
     mass: {file: bracket.dat, pattern: 'total mass for set.*\s+(\S+)'}   # kg
     deflection: {file: bracket.dat, pattern: '9001 +\S+ +-(\S+)'}        # mm, downwards

@@ -8,11 +8,10 @@
 parameters:
   peptide: {sequence: amino-acids, length: [6, 8]}
 fitness:
-  command: >
-    /usr/bin/python3 prepare.py "$QL_PARAM_peptide" > helix.pdb &&
-    /usr/bin/python3 simulate.py &&
-    /usr/bin/python3 analyse.py "$QL_PARAM_peptide" GIGKFLHS
-  files: [.]
+  steps:
+    - {name: prepare, command: /usr/bin/python3 prepare.py "$QL_PARAM_peptide" > helix.pdb}
+    - {name: simulate, command: /usr/bin/python3 simulate.py, cores: 1}   # a larger molecule gains from more
+    - {name: analyse, command: /usr/bin/python3 analyse.py "$QL_PARAM_peptide" GIGKFLHS}
   objectives: {helicity: maximize, likeness: maximize, length: minimize}
   keep: [trajectory.pdb]
   keep_best: 5   # with several objectives, the whole front keeps its files

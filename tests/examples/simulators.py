@@ -20,7 +20,7 @@ def read_table(path: Path) -> list[Row]:
 def run(example: str, out: Path, *settings: str) -> list[Row]:
     """Runs an example on two hosts, and returns its evaluations, none of which may fail."""
     subprocess.run([sys.argv[1], "run", EXAMPLES / example / "job.yaml", "--out", out, "--quiet",
-                    "--hosts", "2", "--topology", "tree:2", *(f"--set={each}" for each in settings)],
+                    "--hosts", "2", "--cores", "1", *(f"--set={each}" for each in settings)],
                    check=True, timeout=300, stdout=subprocess.DEVNULL)
     rows = read_table(out / "evaluations.csv")
     assert all(row["status"] == "ok" for row in rows), [log.read_text() for log in out.glob("failures/*")]
