@@ -85,6 +85,10 @@ static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
     return root->lead(cluster, root->arg);
 }
 
+bool ql_job_is_host(void) {
+    return ql_launch_is_started_host() || ql_launch_rank() > 0;
+}
+
 ql_status ql_job_check_role(const ql_job_settings *settings) {
     /* A started host that went on to start hosts of its own would never stop. */
     if (ql_launch_is_started_host() || (settings->hosts != 1 && ql_job_is_host()))

@@ -4,10 +4,6 @@
 
 #include <quadlink/internal/launch.h>
 
-bool ql_job_is_host(void) {
-    return ql_launch_is_started_host() || ql_launch_rank() > 0;
-}
-
 static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *unused) {
     (void)unused;
     return ql_farm_serve(exchange, ticket, &ql_search_service);

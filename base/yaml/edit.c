@@ -53,10 +53,20 @@ ql_yaml *ql_listed_item(const ql_yaml *node, size_t index) {
     return node->kind == QL_YAML_LIST ? node->items[index] : (ql_yaml *)node;
 }
 
+/* On the way to a later key, a map in a list goes by its `name`. */
+static ql_yaml *find_on_the_way(const ql_yaml *node, const char *key, size_t length) {
+    for (size_t i = 0; node && node->kind == QL_YAML_LIST && key[length] == '.' && i < node->count; i++) {
+        const ql_yaml *name = ql_yaml_get(node->items[i], "name");
+        if (name && name->text && strncmp(name->text, key, length) == 0 && !name->text[length])
+            return node->items[i];
+    }
+    return find(node, key, length);
+}
+
 /* Follows the path as far as it exists, short of its last key, and leaves the rest in *path. */
 static ql_yaml *follow(ql_yaml *map, const char **path) {
     for (const char *dot; (dot = strchr(*path, '.')); *path = dot + 1) {
-        ql_yaml *next = find(map, *path, (size_t)(dot - *path));
+        ql_yaml *next = find_on_the_way(map, *path, (size_t)(dot - *path));
         if (!next)
             break;
         map = next;
@@ -71,11 +81,18 @@ static ql_status check_path(const ql_yaml *map, const char *path, const ql_yaml 
         size_t length = strcspn(key, ".");
         if (length == 0)
             return ql_yaml_fail(value, "\"%.60s\" is not a key, or keys joined by dots", path);
-        if (map && map->kind != QL_YAML_MAP && !ql_yaml_is_blank(map))
+        const ql_yaml *next = find_on_the_way(map, key, length);
+        const ql_yaml *example =
+            map && map->kind == QL_YAML_LIST && map->count > 0 ? ql_yaml_get(map->items[0], "name") : NULL;
+        if (!next && example && example->text)
+            return ql_yaml_fail(value,
+                                "cannot set %s; give an item's name and then its key, as in %.*s%.60s.KEY",
+                                path, (int)(key - path), path, example->text);
+        if (!next && map && map->kind != QL_YAML_MAP && !ql_yaml_is_blank(map))
             return ql_yaml_fail(value, "cannot set %s, because %.*s is not a map of keys", path,
                                 key == path ? 12 : (int)(key - path - 1),
                                 key == path ? "the document" : path);
-        map = find(map, key, length);
+        map = next;
         more = key[length] == '.';
         key += length + 1;
     }

@@ -67,8 +67,19 @@ static ql_status send_bulk(const ql_task *task, ql_outputs *outputs, uint32_t st
     return status;
 }
 
+/* A question has eight bytes, which no stage has, and its answer is its complement. */
+static ql_status ask(const ql_task *task, ql_outputs *outputs, uint64_t question) {
+    ql_reader answer;
+    QL_TRY(ql_output_ask(outputs, task, &question, sizeof question, &answer));
+    chores.wrong_answers += ql_get_u64(&answer) != ~question;
+    chores.answers++;
+    return QL_OK;
+}
+
 static ql_status work(const ql_task *task, ql_outputs *outputs) {
     const chore_input *input = task->input;
+    for (uint64_t i = 0; i < 2 && input->asks && task->watched; i++)
+        QL_TRY(ask(task, outputs, 2 * task->id + i));
     if (input->blocks) {
         blocking_chore call = {task, outputs, QL_OK};
         QL_TRY(ql_blocking(work_blocking, &call));
@@ -126,6 +137,7 @@ ql_status submit_chore(ql_farm *farm, ql_task task, chore_input input) {
     record->input.work = input.work;
     record->input.stages = input.stages;
     record->input.blocks = input.blocks;
+    record->input.asks = input.asks;
     record->input.bulky = input.bulky;
     task.id = chores.submitted;
     task.input = &record->input;
@@ -206,6 +218,13 @@ ql_status collect_chores(ql_farm *farm, ql_time deadline) {
     size_t count;
     QL_TRY(ql_farm_collect(farm, &events, &count, deadline));
     for (size_t i = 0; i < count; i++) {
+        uint64_t answer;
+        if (events[i].event == QL_TASK_PROGRESS && events[i].size == sizeof answer) {
+            memcpy(&answer, events[i].output, sizeof answer);
+            answer = ~answer;
+            QL_TRY(ql_farm_reply(farm, &events[i], &answer, sizeof answer));
+            continue;
+        }
         const char *fault = take_event(&chores.list[events[i].id], &events[i]);
         if (fault)
             return ql_fail(QL_FAILED, "event %d of chore %d %s", events[i].event, (int)events[i].id, fault);

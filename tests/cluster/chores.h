@@ -12,6 +12,7 @@ enum { MOST_CHORES = 4096, MOST_CHORE_HOSTS = 64, CHORE_CORES_PER_NODE = 2, CHOR
 typedef struct {
     ql_time work;
     uint32_t stages; /* with 0 it sends no progress */
+    bool asks;       /* if it is watched, it first puts two questions to the master */
     bool bulky;      /* each stage's progress takes CHORE_BULK bytes, and waits for room */
     /* It works inside ql_blocking, on the real clock. Its work is then none, or lasts until it is cancelled.
      */
@@ -40,7 +41,8 @@ typedef struct {
     chore list[MOST_CHORES];           /* by id */
     size_t submitted, ended, cancel_calls;
     atomic_int peak_cores[MOST_CHORE_HOSTS];
-    atomic_int gpu_faults;               /* a GPU had two users, or a chore got the wrong GPUs */
+    atomic_int gpu_faults; /* a GPU had two users, or a chore got the wrong GPUs */
+    atomic_int answers, wrong_answers;
     atomic_int longest_call;             /* in tasks */
     bool said_lost[MOST_CHORE_HOSTS];    /* a LOST said that the host went */
     bool left_running[MOST_CHORE_HOSTS]; /* a chore was still running there after its CANCELLED */

@@ -70,7 +70,8 @@ static ql_status submit_some(ql_farm *farm, schedule *run) {
             task.avoided = draw_host(run);
         }
         chore_input input = {.work = run->quick ? below(run, 200 * QL_MICROSECOND) : draw_pause(run),
-                             .stages = below(run, 100) ? below(run, 3) : 150};
+                             .stages = below(run, 100) ? below(run, 3) : 150,
+                             .asks = chores.submitted % 3 == 0};
         if (task.watched && below(run, run->quick ? 400 : 15) == 0)
             input = (chore_input){.work = ENDLESS};
         QL_TRY(submit_chore(farm, task, input));
@@ -202,6 +203,7 @@ static void run_schedule(uint64_t seed) {
     rehearse(&run.stage, run_farm);
     ql_blob_release(run.blobs[0]);
     ql_blob_release(run.blobs[1]);
+    assert_int_equal(chores.wrong_answers, 0);
     count_what_happened();
 }
 

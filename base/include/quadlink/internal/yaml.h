@@ -45,7 +45,8 @@ ql_yaml *ql_yaml_get(const ql_yaml *map, const char *key);
 size_t ql_listed_count(const ql_yaml *node);
 ql_yaml *ql_listed_item(const ql_yaml *node, size_t index);
 
-/* These take a dotted path such as "search.seed", and create the maps along it. */
+/* These take a dotted path such as "search.seed", and create the maps along it. A map in a list
+ * is reached by its `name`. */
 /* Takes `value` over, even on failure. */
 ql_status ql_yaml_put(ql_yaml *map, const char *path, ql_yaml *value);
 /* Stores literal text, which is not parsed. It counts as unquoted, and as a path it starts from the
