@@ -56,7 +56,8 @@ static ql_status decode(ql_reader *in, ql_orders *orders) {
     orders->placement.ssh = ql_get_text(in);
     orders->placement.threads = (int)ql_get_i64(in);
     orders->placement.cores = (int)ql_get_i64(in);
-    orders->placement.gpus = ql_get_text(in);
+    const char *gpus = ql_get_text(in);
+    orders->placement.gpus = *gpus ? gpus : NULL;
     orders->place = (int)ql_get_i64(in);
     orders->seat = (int)ql_get_i64(in);
     orders->sharers = (int)ql_get_i64(in);

@@ -10,7 +10,7 @@
 #define QL_HOST_VARIABLE "QUADLINK_HOST"
 #define QL_ROOT_VARIABLE "QUADLINK_ROOT"
 
-/* No text is NULL once they have been read, and one that was absent is "". */
+/* Once they have been read, a text that was absent is "", except that `gpus` is NULL. */
 typedef struct {
     ql_placement placement; /* a host has only `threads`, `cores` and `gpus` */
 

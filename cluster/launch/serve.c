@@ -54,8 +54,7 @@ static ql_status serve_with_watchdog(service *host, ql_exchange *exchange, ql_ti
 
 static ql_status choose_gpus(service *host) {
     const ql_orders *orders = &host->orders;
-    const char *ordered = orders->placement.gpus && *orders->placement.gpus ? orders->placement.gpus : NULL;
-    return ql_gpus_choose(host->options->gpus ? host->options->gpus : ordered,
+    return ql_gpus_choose(host->options->gpus ? host->options->gpus : orders->placement.gpus,
                           host->started ? orders->place : host->step.place,
                           host->started ? orders->sharers : host->step.sharers, &host->gpus);
 }

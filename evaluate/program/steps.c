@@ -31,7 +31,7 @@ static ql_status check_name(const ql_problem *problem, const ql_yaml *name) {
     if (!*name->text || strlen(name->text) > LONGEST || strpbrk(name->text, "\r\n\t"))
         return ql_yaml_fail(name, "a step's name is one line of 1 to %d bytes, such as solve", LONGEST);
     for (size_t i = 0; i < problem->step_count; i++)
-        if (strcmp(problem->steps[i].name, name->text) == 0)
+        if (problem->steps[i].name && strcmp(problem->steps[i].name, name->text) == 0)
             return ql_yaml_fail(name, "two steps are called \"%s\"; rename one", name->text);
     return QL_OK;
 }

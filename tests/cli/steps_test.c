@@ -200,7 +200,8 @@ static void patterns_residuals_and_pruning_span_the_steps(void **state) {
                     "  {name: a, command: echo RESULT mass=1}, {name: b, command: echo RESIDUALS 3 4},\n"
                     "  {name: c, command: 'true'}]}\nstop: {evaluations: 2}\n");
     quadlink("run", "fit.yaml", "--out", "fit");
-    assert_true(result_number("fit", "best.values.fitness") == 25 && result_number("fit", "best.feasible"));
+    assert_true(result_number("fit", "best.values.fitness") == 25 &&
+                result_number("fit", "best.feasible") == 1);
 }
 
 static void faults_in_the_steps_are_named_before_a_folder_is_made(void **state) {
