@@ -1,8 +1,13 @@
 #include "files/listing.h"
 
-#include <quadlink/internal/codec.h>
+#include "process/warden.h"
+
+#include <quadlink/internal/files.h>
 #include <quadlink/internal/tree.h>
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -43,16 +48,33 @@ static ql_status make_link_relative(const taking *self, const ql_tree_entry *lin
     return status;
 }
 
+static ql_status make_own_copy(const taking *self, const char *path, const struct stat *facts) {
+    char copy[PATH_MAX];
+    QL_TRY(ql_path_join(copy, self->folder, ".copy"));
+    ql_wardens_hold();
+    bool made = ql_file_copy(path, copy, false) &&
+                utimensat(AT_FDCWD, copy, (struct timespec[]){facts->st_atim, facts->st_mtim}, 0) == 0 &&
+                rename(copy, path) == 0;
+    ql_status status =
+        made ? QL_OK : ql_fail(errno == EACCES ? QL_INVALID : QL_SYSTEM, "cannot copy %s: %m", path);
+    ql_wardens_allow();
+    return status;
+}
+
 static ql_status add(ql_tree_entry *found, void *context) {
     taking *self = context;
     struct stat facts = *found->facts;
     mode_t mode = facts.st_mode, needed = S_ISDIR(mode) ? S_IRWXU : S_IRUSR;
-    if (!*found->below || !(S_ISDIR(mode) || S_ISREG(mode) || S_ISLNK(mode)))
+    if (!*found->below)
         return QL_OK;
+    if (!S_ISDIR(mode) && !S_ISREG(mode) && !S_ISLNK(mode))
+        return unlink(found->path) == 0 ? QL_OK : ql_fail(QL_INVALID, "cannot remove %s: %m", found->path);
+    bool is_closed = (mode & needed) != needed, is_shared = S_ISREG(mode) && facts.st_nlink > 1;
+    if (is_closed && chmod(found->path, mode | needed) != 0)
+        return ql_fail(QL_INVALID, "cannot read %s: %m", found->path);
     QL_TRY(S_ISLNK(mode) ? make_link_relative(self, found) : QL_OK);
-    bool is_closed = (mode & needed) != needed;
-    if ((is_closed && chmod(found->path, mode | needed) != 0) ||
-        ((is_closed || S_ISLNK(mode)) && lstat(found->path, &facts) != 0))
+    QL_TRY(is_shared ? make_own_copy(self, found->path, &facts) : QL_OK);
+    if ((is_closed || is_shared || S_ISLNK(mode)) && lstat(found->path, &facts) != 0)
         return ql_fail(QL_INVALID, "cannot read %s: %m", found->path);
     QL_TRY(ql_list_reserve(self->listing, 1));
     /* A folder's stamp changes with what it holds, which is listed anyway. */

@@ -16,8 +16,9 @@ typedef struct {
 /* Files, folders and links in order of path, so that each folder comes before what it holds. */
 typedef QL_LIST(ql_listed_file) ql_listing;
 
-/* Replaces the listing. On the way it makes the folder fit to be moved and copied: its owner may read all of
- * it, and links that lead into it by an absolute path become relative. */
+/* Replaces the listing. On the way it makes the folder behave as a copy of it would: its owner may read all
+ * of it, links that lead into it by an absolute path become relative, hard links become separate files, and
+ * pipes and sockets go. */
 ql_status ql_listing_take(ql_listing *listing, const char *folder);
 void ql_listing_clear(ql_listing *listing);
 /* NULL if there is none. */

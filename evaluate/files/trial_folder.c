@@ -73,14 +73,14 @@ ql_status ql_trial_folder_park(ql_trial_folder *folder, ql_parking *parking, uin
     return QL_OK;
 }
 
-/* Gives up one whose serial lies in this range, if there is any. */
-static bool unpark(ql_parking *parking, uint64_t least, uint64_t end, ql_parked_folder *parked) {
+/* Gives up the first whose serial lies in this range, unless there are only so many in all. */
+static bool unpark(ql_parking *parking, uint64_t least, uint64_t end, size_t kept, ql_parked_folder *parked) {
     bool found = false;
     pthread_mutex_lock(&parking->lock);
-    for (size_t i = 0; i < parking->folders.count && !found; i++) {
+    for (size_t i = 0; i < parking->folders.count && parking->folders.count > kept && !found; i++) {
         *parked = parking->folders.items[i];
         if ((found = parked->serial >= least && parked->serial < end))
-            parking->folders.items[i] = parking->folders.items[--parking->folders.count];
+            ql_list_remove(&parking->folders, i, 1);
     }
     pthread_mutex_unlock(&parking->lock);
     return found;
@@ -95,7 +95,7 @@ static void discard(ql_parked_folder *parked) {
 bool ql_trial_folder_take(ql_trial_folder *folder, const char *home, uint64_t id, ql_parking *parking,
                           uint64_t serial) {
     ql_parked_folder parked;
-    if (!unpark(parking, serial, serial + 1, &parked))
+    if (!unpark(parking, serial, serial + 1, 0, &parked))
         return false;
     bool is_whole = move_in(folder, home, id, parked.top) == QL_OK &&
                     ql_listing_take(&folder->before, folder->top) == QL_OK &&
@@ -107,8 +107,9 @@ bool ql_trial_folder_take(ql_trial_folder *folder, const char *home, uint64_t id
     return is_whole;
 }
 
-void ql_parking_drop_before(ql_parking *parking, uint64_t serial) {
-    for (ql_parked_folder parked; unpark(parking, 0, serial, &parked);)
+void ql_parking_trim(ql_parking *parking, uint64_t serial) {
+    for (ql_parked_folder parked; unpark(parking, 0, serial, 0, &parked) ||
+                                  unpark(parking, 0, UINT64_MAX, 2 * parking->nodes, &parked);)
         discard(&parked);
 }
 
@@ -118,4 +119,5 @@ void ql_parking_clear(ql_parking *parking) {
         ql_writer_free(&parking->folders.items[i].results);
     }
     ql_list_free(&parking->folders);
+    parking->nodes = 0;
 }

@@ -8,6 +8,7 @@
 #include "files/listing.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* A node's. All zero has no folder. */
 typedef struct {
@@ -25,7 +26,8 @@ typedef struct {
 /* A host's. */
 typedef struct {
     pthread_mutex_t lock;
-    QL_LIST(ql_parked_folder) folders;
+    QL_LIST(ql_parked_folder) folders; /* in the order of their parking */
+    atomic_size_t nodes;               /* that share it */
 } ql_parking;
 
 /* Each of these makes the new path in `home`. */
@@ -42,7 +44,8 @@ ql_status ql_trial_folder_park(ql_trial_folder *folder, ql_parking *parking, uin
 void ql_trial_folder_clear(ql_trial_folder *folder);
 void ql_parking_clear(ql_parking *parking);
 
-/* Removes the folders whose serials are lower. Their trials have moved on to other hosts, or ended. */
-void ql_parking_drop_before(ql_parking *parking, uint64_t serial);
+/* Removes the folders whose serials are lower, since their trials have ended. Beyond two for each node the
+ * earliest go too, so that a long wait for one trial does not fill the disk. */
+void ql_parking_trim(ql_parking *parking, uint64_t serial);
 
 #endif

@@ -217,6 +217,7 @@ ql_status ql_program_open(const ql_problem *problem, int node, void **workspace)
     opening work = {.runner = ql_runner_new((const ql_program *)problem, node)};
     if (!work.runner)
         return ql_out_of_memory();
+    ((ql_program *)problem)->parking.nodes++;
     ql_status status = ql_blocking(open_warden, &work);
     status = status == QL_OK ? work.status : status;
     if (status == QL_OK)
@@ -250,6 +251,7 @@ static void await_leaving(ql_program *self) {
 ql_status ql_program_renew(ql_problem *problem) {
     ql_program *self = (ql_program *)problem;
     await_leaving(self);
+    ql_parking_clear(&self->parking);
     QL_TRY(open_folder(self));
     return start_watching(self);
 }

@@ -13,7 +13,7 @@
 enum { READ_END, WRITE_END };
 
 ql_runner *ql_runner_new(const ql_program *program, int node) {
-    enum { CLEARLY_PAST_S = 60 };
+    enum { CLEARLY_PAST_S = 60, YEAR_2000 = 946684800 };
     ql_runner *runner = calloc(1, sizeof *runner);
     if (!runner || !(runner->scans = calloc(program->readings.count + 1, sizeof *runner->scans))) {
         free(runner);
@@ -29,7 +29,8 @@ ql_runner *ql_runner_new(const ql_program *program, int node) {
     runner->output.wants_results = ql_reported_count(&program->problem) > 1 && program->readings.count == 0;
     runner->output.progress.problem = program->style->ask ? &program->problem : NULL;
     runner->output.ends_at_answer = !program->style->one_request;
-    runner->stamp = time(NULL) - CLEARLY_PAST_S;
+    /* On any host and after any resume, what a step has made must be newer than the job's files. */
+    runner->stamp = program->steps ? YEAR_2000 : time(NULL) - CLEARLY_PAST_S;
     runner->input = runner->input_far_end = runner->out = runner->errors = runner->batch_descriptor = -1;
     return runner;
 }

@@ -48,11 +48,11 @@ static ql_status find_or_begin(void *argument) {
     transfer *self = argument;
     ql_runner *runner = self->runner;
     uint64_t id = self->evaluation->id;
-    ql_parking_drop_before(parking_of(runner), self->files.oldest_serial);
     QL_TRY(ql_runner_open_warden(runner));
     const char *home = runner->warden.home;
     self->is_here =
         ql_trial_folder_take(&runner->trial, home, id, parking_of(runner), self->files.serial_before);
+    ql_parking_trim(parking_of(runner), self->files.oldest_serial);
     return self->is_here
                ? QL_OK
                : ql_trial_folder_begin(&runner->trial, home, id, &runner->program->bundle, runner->stamp);

@@ -245,6 +245,13 @@ static ql_status open_retest(ql_study *study, ql_batch *batch) {
     return study->settings.by_recipe ? QL_OK : admit(study, batch, UINT64_MAX);
 }
 
+static void take_recalled_steps(const ql_study *study, ql_batch *batch) {
+    for (size_t i = 0; i < study->recalled_steps.count; i++)
+        for (size_t place = 0; place < batch->count; place++)
+            if (batch->scored[place].id == study->recalled_steps.items[i].id)
+                batch->trials[place].steps = study->recalled_steps.items[i].steps;
+}
+
 static bool is_retesting(const ql_study *study) {
     return ql_study_is_redoing(study) || study->phase == QL_IN_CONTEST;
 }
@@ -257,6 +264,8 @@ ql_status ql_study_propose(ql_study *study, bool *proposed) {
         QL_TRY(open_proposal(study, &batch));
     else if (is_retesting(study) && study->retest.count == 0)
         QL_TRY(open_retest(study, batch = &study->retest));
+    if (batch == &study->retest)
+        take_recalled_steps(study, batch);
     *proposed = batch != NULL;
     return batch && batch->unended == 0 ? ql_study_complete(study, batch) : QL_OK;
 }

@@ -99,11 +99,24 @@ static ql_status end_trial(ql_study *study, const ql_event *event) {
 }
 
 /* The results of the last step are in the ending alone, so without that it is run again. */
-static void recall_step(const ql_study *study, ql_trial *trial, const ql_event *event) {
-    trial->losses = 0;
+static void recall_step(const ql_study *study, ql_finished_steps *steps, const ql_event *event) {
     if (event->step >= 0 && (uint64_t)event->step + 1 < study->problem->step_count && event->value >= 0)
-        trial->steps = (ql_finished_steps){(uint32_t)event->step + 1, event->number,
-                                           (event->step > 0 ? trial->steps.seconds : 0) + event->value};
+        *steps = (ql_finished_steps){(uint32_t)event->step + 1, event->number,
+                                     (event->step > 0 ? steps->seconds : 0) + event->value};
+}
+
+/* For a step or an ending of a trial that is not open. */
+static ql_status recall_for_later(ql_study *study, const ql_event *event) {
+    size_t place = 0;
+    while (place < study->recalled_steps.count && study->recalled_steps.items[place].id != event->trial.id)
+        place++;
+    if (place == study->recalled_steps.count)
+        QL_TRY(ql_list_append(&study->recalled_steps, (ql_recalled_steps){.id = event->trial.id}));
+    if (event->kind == QL_EVENT_STEP)
+        recall_step(study, &study->recalled_steps.items[place].steps, event);
+    else
+        ql_list_remove(&study->recalled_steps, place, 1);
+    return QL_OK;
 }
 
 static ql_status replay(ql_study *study, const ql_event *event) {
@@ -112,8 +125,13 @@ static ql_status replay(ql_study *study, const ql_event *event) {
         found.batch->trials[found.first].attempts = (uint32_t)event->number;
     if ((event->kind == QL_EVENT_STARTED || event->kind == QL_EVENT_VOIDED) && found.count > 0)
         found.batch->trials[found.first].losses = event->losses;
-    if (event->kind == QL_EVENT_STEP && found.count > 0)
-        recall_step(study, &found.batch->trials[found.first], event);
+    if (event->kind == QL_EVENT_STEP && found.count > 0) {
+        found.batch->trials[found.first].losses = 0;
+        recall_step(study, &found.batch->trials[found.first].steps, event);
+    } else if (event->trial.id >= QL_CONTEST_IDS &&
+               (event->kind == QL_EVENT_STEP || ql_event_is_ending(event))) {
+        QL_TRY(recall_for_later(study, event));
+    }
     if (event->kind == QL_EVENT_VOIDED && study->first_failure_id == event->trial.id) {
         free(study->first_failure);
         study->first_failure = NULL;

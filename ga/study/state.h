@@ -22,6 +22,12 @@
 
 typedef QL_LIST(ql_batch *) ql_batch_list;
 
+/* Of a trial that scores a point again, and that a replay therefore meets before it is opened. */
+typedef struct {
+    uint64_t id;
+    ql_finished_steps steps;
+} ql_recalled_steps;
+
 struct ql_study {
     const ql_problem *problem;
     const ql_method *method;
@@ -46,6 +52,7 @@ struct ql_study {
     /* Of the failures that are to be tried again. Each holds its genome, and has the first trial of its point
      * as a hidden second parent. */
     QL_LIST(ql_recipe) retries;
+    QL_LIST(ql_recalled_steps) recalled_steps;
     size_t waiting, out;      /* trials; `waiting` counts only those of open batches */
     uint64_t repeats;         /* without generations, as the totals' `repeated`, but of single proposals */
     uint64_t unretired;       /* a sequential method's open trials that cost an evaluation */

@@ -65,6 +65,7 @@ void ql_study_free(ql_study *study) {
     free_batches(&study->spare);
     ql_batch_clear(&study->retest);
     ql_study_drop_retries(study);
+    ql_list_free(&study->recalled_steps);
     ql_study_drop_early_failures(study);
     ql_cache_clear(&study->cache);
     ql_points_clear(&study->outside.points);

@@ -128,6 +128,10 @@ static ql_status lead(ql_farm *farm, void *arg) {
     ql_status status = ql_master_await_nodes(master);
     if (status == QL_OK)
         status = master->job->trainer ? ql_run_epochs(master) : run_study(master);
+    /* The farm refuses a task that no host can hold, but knows nothing of steps. */
+    if (status == QL_INVALID && master->blame.round > 0 &&
+        ql_check_every_step_has_host(&master->blame) != QL_OK)
+        status = QL_FAILED;
     /* The best so far and the accounts are wanted after a failure too, but must not replace its text. */
     ql_error_slot cause = ql_error_take();
     if (status != QL_OK)

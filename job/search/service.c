@@ -107,6 +107,19 @@ static ql_status set_steps(ql_scorer *scorer, const ql_task *task, ql_step_order
     return QL_OK;
 }
 
+/* The machine could not pass the step's files on, which says nothing about the candidate. */
+static ql_status put_void(const ql_problem *problem, ql_evaluation evaluation, ql_outputs *outputs) {
+    evaluation.failed = true;
+    if (!(evaluation.trace = ql_trace_blob(&(ql_trace){.status = QL_TRACE_VOID, .cause = ql_error_text()})))
+        return ql_out_of_memory();
+    ql_writer *out = ql_output_begin(outputs);
+    ql_put_raw(out, &(ql_step_report){0}, sizeof(ql_step_report));
+    put_outcome(problem, &evaluation, out);
+    ql_output_end(outputs, 1, NULL);
+    ql_blob_release(evaluation.trace);
+    return QL_OK;
+}
+
 static ql_status run_steps(ql_scorer *scorer, const ql_task *task, ql_outputs *outputs) {
     ql_evaluation *evaluation = scorer->list;
     ql_running_task running = {outputs, task};
@@ -118,8 +131,11 @@ static ql_status run_steps(ql_scorer *scorer, const ql_task *task, ql_outputs *o
         QL_TRY(ql_step_files_bring(scorer->problem_workspace, evaluation, &order.files, &route, &lost));
     QL_TRY(lost ? QL_OK : ql_scorer_run(scorer, 1));
     bool goes_on = evaluation->unfinished && !evaluation->failed;
-    if (goes_on && !evaluation->is_control)
-        QL_TRY(ql_step_files_send(scorer->problem_workspace, evaluation, &order.files, &route));
+    ql_status sent = goes_on && !evaluation->is_control
+                         ? ql_step_files_send(scorer->problem_workspace, evaluation, &order.files, &route)
+                         : QL_OK;
+    if (sent != QL_OK)
+        return sent == QL_SYSTEM ? put_void(scorer->problem, *evaluation, outputs) : sent;
     QL_TRY(ql_kept_send(evaluation, send_piece, &running));
     ql_writer *out = ql_output_begin(outputs);
     ql_put_raw(out, &(ql_step_report){goes_on, lost, order.files.stored}, sizeof(ql_step_report));

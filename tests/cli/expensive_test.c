@@ -119,7 +119,7 @@ static void what_cannot_be_is_refused(void **state) {
     static const char *const cases[][2] = {
         {ONE_INTEGER "fitness: {command: c, expensive: false}",
          "job.yaml:2:34: fitness.command is always expensive"},
-        {ONE_INTEGER "fitness: {worker: w, expensive: false}", "a worker is always expensive"},
+        {ONE_INTEGER "fitness: {worker: w, expensive: false}", "fitness.worker is always expensive"},
         {"parameters: {node: {bits: 1}}\nfitness: {builtin: sphere, expensive: true}",
          "job.yaml:1:14: evaluations.csv has a column \"node\""},
         {"parameters: {fitness: {bits: 1}}\nfitness: {builtin: sphere, expensive: true}",

@@ -162,6 +162,44 @@ static void a_host_that_lacks_one_steps_program_fails_no_candidate(void **state)
     assert_true(result_number("out", "failures") == 0 && extra_runs("out") > 0);
 }
 
+/* Only the root has the GPU that a control would need. */
+static void nor_do_hosts_that_are_too_small_for_a_control(void **state) {
+    (void)state;
+    write_steps(", gpus: 1", "", "search: {seed: 1, population: 8}\nstop: {evaluations: 16}");
+    run_steps(0, "calm", "--cores", "2", "--gpus", "2");
+    write_text_file("hook", "[ $1 != extract -o $QL_NODE = 0 ] || { echo no numpy; exit 1; }\n");
+    run_steps(0, "out", "--cores", "1", "--gpus", "0,", "--hosts", "3");
+    assert_same_result("calm", "out");
+    assert_true(result_number("out", "failures") == 0 && extra_runs("out") > 0);
+}
+
+static void a_finalist_keeps_its_finished_steps_too(void **state) {
+    (void)state;
+    write_steps("", ", noisy: true", "search: {seed: 1, parallel: 1}\nstop: {evaluations: 20}");
+    open_news();
+    write_text_file("hook", "if [ $1 = solve -a $QL_ID -gt 99 ] && mkdir " HERE "/held; then\n"
+                            "  echo $QL_ID >" HERE "/id; echo 1 >\"$NEWS\"; sleep 999\nfi\n");
+    program *root = start_quadlink(RUN("out", "--cores", "1"), NULL);
+    next_news(true);
+    send_signal(root, SIGKILL);
+    finish(root, -SIGKILL);
+    await_orphans();
+    quadlink("resume", "out");
+    shell("[ \"$(sed -n \"s/ $(cat id)$//p\" log | xargs)\" = 'mesh solve solve extract' ]");
+}
+
+/* The second try of a step finds a folder that was made again from what was stored. */
+static void a_folder_that_stayed_is_like_one_that_moved(void **state) {
+    (void)state;
+    write_steps(", retries: 1", "", "search: {seed: 1}\nstop: {evaluations: 1}");
+    write_text_file(
+        "hook", "[ $1 != mesh ] || { echo 1 >a; ln a b; mkfifo pipe; touch -d '1 hour ago' old; }\n"
+                "[ $1 != solve ] || { echo 2 >>a; echo $(cat b; ls) $([ old -nt step.sh ]; echo $?) >>" HERE
+                "/seen; [ $QL_RETRY = 1 ] || exit 1; }\n");
+    run_steps(0, "out", "--cores", "1");
+    shell("[ $(wc -l <seen) = 2 ] && [ \"$(uniq seen)\" = '1 a b big d job.yaml link old step.sh 0' ]");
+}
+
 static void a_resume_minds_the_files_that_the_steps_use_and_no_others(void **state) {
     (void)state;
     write_steps("", "", "search: {seed: 1}\nstop: {evaluations: 1}");
@@ -250,6 +288,9 @@ int main(void) {
         program_test(a_trial_whose_files_are_damaged_begins_again),
         program_test(a_step_has_its_own_retries_and_timeout),
         program_test(a_host_that_lacks_one_steps_program_fails_no_candidate),
+        program_test(nor_do_hosts_that_are_too_small_for_a_control),
+        program_test(a_finalist_keeps_its_finished_steps_too),
+        program_test(a_folder_that_stayed_is_like_one_that_moved),
         program_test(a_resume_minds_the_files_that_the_steps_use_and_no_others),
         program_test(patterns_residuals_and_pruning_span_the_steps),
         program_test(faults_in_the_steps_are_named_before_a_folder_is_made),

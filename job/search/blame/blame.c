@@ -73,9 +73,10 @@ static ql_status follow(ql_blame *blame, ql_trials trial, const ql_task_result *
 ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running) {
     if (ql_is_control(id))
         return ql_controls_cancel(blame, id, was_running);
-    ql_trials trial = blame->running > 0 ? ql_study_find(blame->study, id) : (ql_trials){0};
-    *was_running =
-        trial.count > 0 && trial.batch->trials[trial.first].attachment && ql_attempts_of(trial)->running;
+    ql_trials trial =
+        blame->running > 0 || blame->job->problem->steps ? ql_study_find(blame->study, id) : (ql_trials){0};
+    *was_running = trial.count > 0 && trial.batch->trials[trial.first].attachment &&
+                   (ql_attempts_of(trial)->running || ql_step_of(trial) > 0);
     if (!*was_running)
         return QL_OK;
     ql_attempts_of(trial)->cancelled = true;
@@ -84,7 +85,7 @@ ql_status ql_blame_cancel(ql_blame *blame, uint64_t id, bool *was_running) {
 
 static ql_status fail_as_cancelled(ql_blame *blame, ql_trials trial) {
     ql_attempts *attempts = ql_attempts_of(trial);
-    ql_time began = blame->nodes.items[attempts->node].since;
+    ql_time began = attempts->round > 0 ? blame->nodes.items[attempts->node].since : blame->now;
     attempts->retry = ql_step_retries(blame, ql_step_of(trial));
     ql_trace trace = {
         .status = "failed", .cause = QL_CANCELLED_CAUSE, .seconds = (double)(blame->now - began) / QL_SECOND};
@@ -115,8 +116,11 @@ static ql_status go_on(ql_blame *blame, ql_trials trial, const ql_task_result *e
     *attempts = (ql_attempts){.earlier_seconds = attempts->earlier_seconds + seconds,
                               .restarts = attempts->restarts,
                               .preferred = ql_choose_host(event->host),
-                              .serial_before = attempts->serial};
-    return ql_losses_submit(blame, trial);
+                              .serial_before = attempts->serial,
+                              .host = event->host,
+                              .node = event->node};
+    bool is_wanted = event->id >= QL_CONTEST_IDS || ql_study_takes_points(blame->study);
+    return is_wanted ? ql_losses_submit(blame, trial) : ql_attempt_void(blame, trial);
 }
 
 /* A pruned trial shows that the program works, as a success does. */
@@ -127,6 +131,10 @@ static ql_status succeed(ql_blame *blame, ql_trials trial, const ql_task_result 
     ql_crowd_note_success(blame, attempts);
     ql_failures_note_success(blame, trial);
     ql_controls_note_success(blame, event->host, attempts->round, UINT64_C(1) << ql_step_of(trial));
+    int doubted = ql_chosen_host(attempts->doubted);
+    if (doubted != event->host && ql_farm_has_host(blame->farm, doubted))
+        QL_TRY(ql_controls_note_fault(blame, doubted, ql_step_of(trial),
+                                      &(ql_trace){.cause = blame->hosts.items[doubted].doubt}));
     bool is_last = ql_step_of(trial) == ql_last_step(blame);
     if (blame->job->problem->steps && !ql_trace_is_pruned(outcome->trace))
         QL_TRY(ql_study_step(blame->study, trial, event->node, outcome->trace->seconds, steps->stored));
@@ -272,6 +280,8 @@ void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size) {
         if (node->busy && (!oldest || node->since < oldest->since))
             oldest = node;
     *text = '\0';
+    if (blame->round > 0 && ql_describe_missing_host(blame, text, size))
+        return;
     if (blame->in_outage) {
         snprintf(text, size, "the program to work again");
     } else if (oldest && blame->queued == 0 && blame->now - oldest->since >= QL_SECOND) {

@@ -39,6 +39,7 @@ typedef struct {
     uint64_t void_until; /* failures of attempts that began in this round or earlier are void */
     ql_time rest_ns, probe_due;
     uint32_t probes;
+    char doubt[260];         /* the cause of its last failure that was sent elsewhere to be checked */
     ql_blob *control;        /* the input of the one that is under way, or NULL */
     bool control_is_recheck; /* it repeats an early failure, and so should fail */
     uint32_t control_step;   /* the last that it runs */
@@ -241,6 +242,8 @@ ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result
 void ql_failures_note_success(ql_blame *blame, ql_trials trial);
 /* As ql_controls_note_success. */
 void ql_failures_prove(ql_blame *blame, int host, uint64_t round, uint64_t steps);
+/* For a host that is too small for a control: has its unproven failures run again on the other. */
+ql_status ql_failures_move(ql_blame *blame, int host, int other);
 /* Voids the failures on that host that are not proven. The trace is that of the fault which shows them up. */
 ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace);
 /* Whether the failure's cause has been seen to be the candidates' own. */
@@ -275,6 +278,7 @@ typedef struct {
     uint32_t faults_led, recoveries_seen;
     ql_host_choice preferred, avoided, only; /* for its next attempt */
     uint64_t serial, serial_before;          /* as in ql_step_files */
+    ql_host_choice doubted; /* where it failed with no control to be had, and which its success shows up */
     int host, node;
     bool cancelled; /* by a user */
     bool running;
@@ -318,6 +322,10 @@ uint32_t ql_step_retries(const ql_blame *blame, uint32_t step);
 bool ql_blame_sizes_tasks(const ql_blame *blame);
 /* Whether the host is present, and can run each of these steps. */
 bool ql_host_suits(const ql_blame *blame, int host, uint32_t first, uint32_t last);
+/* Describes a host that some step needs, if every such host has gone. */
+bool ql_describe_missing_host(const ql_blame *blame, char *text, size_t size);
+/* Fails if one is missing, and none may join. */
+ql_status ql_check_every_step_has_host(const ql_blame *blame);
 /* Completes a task of ql_candidate_task, whose input is at `input`. */
 void ql_task_set_steps(const ql_blame *blame, ql_task *task, void *input, const ql_step_order *order);
 

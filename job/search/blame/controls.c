@@ -213,21 +213,38 @@ static uint32_t last_unproven_step(const ql_blame *blame, int host) {
     return last;
 }
 
+/* A control begins at the first step, which a host that ran a later one may be too small for. Its failures
+ * are then run again on a host that is not, once one of those works. */
+static ql_status seek_proof(ql_blame *blame, int host, const ql_scored *known_good, uint32_t step) {
+    if (ql_host_suits(blame, host, 0, step))
+        return send_control(blame, host, known_good, step);
+    bool may_come = false;
+    for (int other = 0; (size_t)other < blame->hosts.count; other++) {
+        if (!ql_host_suits(blame, other, 0, step))
+            continue;
+        if (!blame->hosts.items[other].broken && !blame->hosts.items[other].suspect)
+            return ql_failures_move(blame, host, other);
+        may_come = true;
+    }
+    if (!may_come)
+        ql_failures_prove(blame, host, UINT64_MAX, QL_ALL_STEPS);
+    return QL_OK;
+}
+
 /* Mostly the next success proves a failure, at no cost. At the end of a generation there may be none to come.
  * A control for each host would then cost too much, so a few failures of a familiar kind go unproven where
  * the program has worked before, and those of a new kind wait for the test of the first. */
 static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_good) {
     const ql_host_state *state = &blame->hosts.items[host];
     uint32_t step = last_unproven_step(blame, host);
-    /* A control begins at the first step, which a host that ran a later one may be too small for. */
-    if (blame->cannot_repeat || !ql_host_suits(blame, host, 0, step)) {
+    if (blame->cannot_repeat) {
         ql_failures_prove(blame, host, UINT64_MAX, QL_ALL_STEPS);
         return QL_OK;
     }
     if (ql_failures_test_is_under_way(blame))
         return QL_OK;
     if (state->unproven >= unlikely_streak(blame))
-        return send_control(blame, host, known_good, step);
+        return seek_proof(blame, host, known_good, step);
     if (blame->queued > 0 || blame->changed || state->newest_start >= state->newest_failure)
         return QL_OK;
     bool familiar = true, alone = count_checks(blame) == 0,
@@ -246,7 +263,7 @@ static ql_status check_host(ql_blame *blame, int host, const ql_scored *known_go
         wanted |= kind->refuted || (!kind->checker && alone && blame->running == 0);
     }
     if (wanted || (familiar && alone && ql_failures_can_afford(blame, QL_FREE_CHECKS)))
-        return send_control(blame, host, known_good, step);
+        return seek_proof(blame, host, known_good, step);
     if (familiar)
         ql_failures_prove(blame, host, UINT64_MAX, QL_ALL_STEPS);
     return QL_OK;

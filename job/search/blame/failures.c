@@ -5,6 +5,8 @@
  * audited: it is tested again now and then, and sooner if its failures look like refusals. */
 #include "search/blame/blame.h"
 
+#include <stdio.h>
+
 enum {
     DOUBT_WHEN_REFUTED = 8,
     OFTEN_REFUTED =
@@ -92,6 +94,7 @@ ql_status ql_failures_add(ql_blame *blame, ql_trials trial, const ql_task_result
     ql_host_state *host = &blame->hosts.items[event->host];
     attempts->failed_among = attempts->among;
     attempts->failed_round = attempts->round;
+    attempts->doubted = (ql_host_choice){0};
     if (host->broken || attempts->round <= host->void_until)
         return repeat(blame, trial, -1);
     if (strcmp(trace->status, QL_TRACE_KILLED) == 0 && ++attempts->kills < MOST_KILLS)
@@ -188,6 +191,22 @@ ql_status ql_failures_void(ql_blame *blame, int host, const ql_trace *trace) {
     QL_TRY(find_kind(blame, trace, &kind));
     refute(&blame->kinds.items[kind]);
     return decide_each(blame, void_if_unproven, &(voiding){host, blame->hosts.items[host].worked != 0});
+}
+
+static ql_status move_if_unproven(ql_blame *blame, const ql_held_failure *failure, ql_trials trial, void *arg,
+                                  bool *held) {
+    const int *hosts = arg;
+    if ((*held = failure->host != hosts[0] || failure->proven))
+        return QL_OK;
+    ql_host_state *state = &blame->hosts.items[failure->host];
+    snprintf(state->doubt, sizeof state->doubt, "%s", trace_of(failure).cause);
+    ql_attempts_of(trial)->doubted = ql_choose_host(failure->host);
+    ql_attempts_of(trial)->only = ql_choose_host(hosts[1]);
+    return repeat(blame, trial, -1);
+}
+
+ql_status ql_failures_move(ql_blame *blame, int host, int other) {
+    return decide_each(blame, move_if_unproven, (int[]){host, other});
 }
 
 /* The trial was run again to test a kind of failure, and this is how that came out. */

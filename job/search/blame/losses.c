@@ -60,7 +60,9 @@ static int choose_host(const ql_blame *blame, uint32_t step) {
         if (!hosts[host].suspect && (best < 0 || hosts[host].running < hosts[best].running))
             best = host;
     }
-    return has_choice ? best : hosts[0].suspect || hosts[0].broken ? -1 : 0;
+    return has_choice                                                                    ? best
+           : hosts[0].suspect || hosts[0].broken || !ql_host_suits(blame, 0, step, step) ? -1
+                                                                                         : 0;
 }
 
 static ql_status assign_hosts(ql_blame *blame) {
@@ -95,6 +97,7 @@ ql_status ql_losses_tend(ql_blame *blame) {
             free_host(blame, host);
         }
     }
+    QL_TRY(blame->suspects.count > 0 ? ql_check_every_step_has_host(blame) : QL_OK);
     QL_TRY(assign_hosts(blame));
     for (int host = 0; blame->isolating > 0 && (size_t)host < blame->hosts.count; host++) {
         ql_host_state *state = &blame->hosts.items[host];

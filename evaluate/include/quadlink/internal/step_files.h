@@ -33,7 +33,7 @@ typedef struct {
  * damaged, so that the trial must begin again. */
 ql_status ql_step_files_bring(void *workspace, ql_evaluation *evaluation, const ql_step_files *files,
                               const ql_step_route *route, bool *lost);
-/* Adds to `stored`. */
+/* Adds to `stored`. QL_SYSTEM is a fault of this host's disk. */
 ql_status ql_step_files_send(void *workspace, const ql_evaluation *evaluation, ql_step_files *files,
                              const ql_step_route *route);
 
