@@ -2,9 +2,9 @@
 
 #include <limits.h>
 
-/* With fewer peers, a trial's rank is mostly chance. With more, it would be held against the poor trials that
+/* With fewer peers, a trial has no rank to speak of. With more, it would be held against the poor trials that
  * a search began with, and nearly always go on. */
-enum { LEAST_PEERS = 4, MOST_PEERS = 16 };
+enum { LEAST_PEERS = 2, MOST_PEERS = 16 };
 /* Of the highest rungs. What comes before a thirtieth of the way says little about the end. */
 enum { MOST_RUNGS = 6 };
 /* The rung that holds the final values of the trials which reported. Their step is infinite. */
@@ -110,16 +110,37 @@ static int rung_below(const ql_reports *reports, int limit, uint64_t horizon) {
     return highest;
 }
 
-/* The cost in this rung of the trial that ended best. It may have been a slow starter, and its like must not
- * be stopped for that. */
-static double leaders_cost(const ql_reports *reports, int rung, size_t objective, uint64_t horizon) {
-    enum { MOST_SEARCHED = 256 };
+/* What a trial gained on its way to this rung, or in its first, on its way to the next. */
+static double gain_at(const ql_reports *reports, int rung, size_t objective, uint64_t id) {
+    double before = cost_at(reports, rung - 1, objective, id), now = cost_at(reports, rung, objective, id),
+           gain = isnan(before) ? now - cost_at(reports, rung + 1, objective, id) : before - now;
+    return isfinite(gain) && gain > 0 ? gain : 0;
+}
+
+/* The worst cost in this rung of the trials that ended best. They may have been slow starters, and their like
+ * must not be stopped for that. Early reports favour whatever starts fast, so there a trial may also lag
+ * behind the very best. With several objectives, each has one leader and no lag. */
+static double leaders_cost(const ql_reports *reports, int rung, size_t objective, bool is_alone, bool is_late,
+                           uint64_t horizon) {
+    enum { MOST_SEARCHED = 256, MOST_LEADERS = 3, FINISHERS_PER_LEADER = 3 };
+    const double lag = is_alone && !is_late ? 0.6 : 0;
     const ql_report_series *finals = find_series(reports, FINAL, objective);
-    const ql_kept_report *leader = NULL;
-    for (size_t end = count_below(finals, horizon), i = end; i-- > 0 && end - i <= MOST_SEARCHED;)
-        if (!leader || finals->reports.items[i].cost <= leader->cost)
-            leader = &finals->reports.items[i];
-    return leader ? cost_at(reports, rung, objective, leader->id) : NAN;
+    ql_kept_report leaders[MOST_LEADERS + 1] = {0};
+    size_t end = count_below(finals, horizon), count = 0;
+    for (size_t i = end > MOST_SEARCHED ? end - MOST_SEARCHED : 0; i < end; i++) {
+        size_t at = count;
+        for (; at > 0 && finals->reports.items[i].cost < leaders[at - 1].cost; at--)
+            leaders[at] = leaders[at - 1];
+        leaders[at] = finals->reports.items[i];
+        count += count < (is_alone ? MOST_LEADERS : 1);
+    }
+    double worst = NAN;
+    for (size_t i = 0; i < count && i * FINISHERS_PER_LEADER < end; i++) {
+        double cost = cost_at(reports, rung, objective, leaders[i].id);
+        if (isfinite(cost))
+            worst = fmax(worst, i > 0 ? cost : cost + lag * gain_at(reports, rung, objective, leaders[i].id));
+    }
+    return worst;
 }
 
 static void put_bar(const ql_reports *reports, size_t objectives, int rung, bool is_late, uint64_t horizon,
@@ -136,7 +157,7 @@ static void put_bar(const ql_reports *reports, size_t objectives, int rung, bool
     ql_put_u32(out, (uint32_t)tolerated + 1);
     ql_put_u32(out, (uint32_t)count);
     for (size_t k = 0; k < objectives; k++)
-        ql_put_f64(out, leaders_cost(reports, rung, k, horizon));
+        ql_put_f64(out, leaders_cost(reports, rung, k, objectives == 1, is_late, horizon));
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < objectives; k++)
             ql_put_f64(out, cost_at(reports, rung, k, peers[i].id));
@@ -162,6 +183,7 @@ typedef struct {
     double median, spread, worst;
 } summary;
 
+/* It also sorts the costs. */
 static summary summarise(double *costs, size_t count) {
     for (size_t i = 1; i < count; i++)
         for (size_t at = i; at > 0 && costs[at] < costs[at - 1]; at--) {
@@ -175,8 +197,9 @@ static summary summarise(double *costs, size_t count) {
     return made;
 }
 
-/* A trial is taken to end as far behind the latest that finished as it was behind them when it stopped, in
- * units of their spread. So what is reported need not be on the scale of the result. */
+/* A trial is taken to end at the rank that it had among the latest that finished, when it stopped. Behind
+ * them all, or with several objectives, it keeps its distance in units of their spread. So what is reported
+ * need not be on the scale of the result. */
 static double estimate(const ql_reports *reports, size_t objective, bool is_alone, uint64_t id,
                        uint64_t horizon) {
     int rung = last_rung(reports, id);
@@ -194,8 +217,19 @@ static double estimate(const ql_reports *reports, size_t objective, bool is_alon
     if (compared == 0 || isnan(own))
         return ends.median;
     summary then = summarise(early, compared);
-    double scale = ends.spread > 0 && then.spread > 0 ? ends.spread / then.spread : 1,
-           behind = scale * (own - then.median), cost = ends.median + (is_alone ? fmax(behind, 0) : behind);
+    double scale = ends.spread > 0 && then.spread > 0 ? ends.spread / then.spread : 1, cost;
+    size_t ahead = 0;
+    while (ahead < compared && early[ahead] < own)
+        ahead++;
+    if (!is_alone)
+        cost = ends.median + scale * (own - then.median);
+    else if (ahead == compared)
+        cost = ends.worst + scale * (own - then.worst);
+    else if (ahead == 0)
+        cost = late[count > 1];
+    else
+        cost = late[ahead - 1] +
+               (late[ahead] - late[ahead - 1]) * (own - early[ahead - 1]) / (early[ahead] - early[ahead - 1]);
     if (isfinite(cost))
         return cost;
     return isfinite(ends.worst + ends.spread) ? ends.worst + ends.spread : ends.worst;

@@ -34,7 +34,7 @@ static void the_worse_half_stops_unless_the_best_began_as_badly(void **state) {
                 stops(&reports, 1, 8, 4, &(double){INFINITY}));
     assert_false(stops(&reports, 1, 8, 2, &(double){4}) || stops(&reports, 1, 8, 4, &(double){2}));
     /* Too few peers, the last rung, and a step that no peer was judged at. */
-    assert_false(stops(&reports, 1, 3, 4, &(double){99}) || stops(&reports, 1, 8, 16, &(double){99}) ||
+    assert_false(stops(&reports, 1, 1, 4, &(double){99}) || stops(&reports, 1, 8, 16, &(double){99}) ||
                  stops(&reports, 1, 8, 5, &(double){99}));
 
     double estimate;
@@ -42,8 +42,26 @@ static void the_worse_half_stops_unless_the_best_began_as_badly(void **state) {
     ql_reports_estimate(&reports, &single, 20, 8, &estimate);
     assert_true(estimate == 60);
 
+    /* Behind every trial that finished, it must not be taken for better than any. */
+    assert_ok(ql_reports_note(&reports, 0, (ql_kept_report){20, 4, 9}));
+    ql_reports_estimate(&reports, &single, 20, 8, &estimate);
+    assert_true(estimate == 90);
+
     finish(&reports, &single, 8, &(double){7}, &(double){-1});
     assert_true(!stops(&reports, 1, 9, 4, &(double){7}) && stops(&reports, 1, 9, 4, &(double){7.5}));
+    ql_reports_clear(&reports);
+}
+
+static void a_trial_may_lag_behind_the_best_only_early(void **state) {
+    (void)state;
+    ql_reports reports = {0};
+    for (uint64_t id = 0; id < 2; id++) {
+        for (int step = 1; step <= 32; step *= 2)
+            assert_ok(ql_reports_note(&reports, 0, (ql_kept_report){id, step, 320.0 / step}));
+        assert_ok(ql_reports_end(&reports, &single, &(ql_scored){.id = id, .values = &(double){10}}));
+    }
+    assert_true(!stops(&reports, 1, 2, 4, &(double){127}) && stops(&reports, 1, 2, 4, &(double){129}));
+    assert_true(!stops(&reports, 1, 2, 8, &(double){40}) && stops(&reports, 1, 2, 8, &(double){41}));
     ql_reports_clear(&reports);
 }
 
@@ -96,6 +114,7 @@ static void bars_ignore_order_repeats_failures_and_later_trials(dice *rolls) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_worse_half_stops_unless_the_best_began_as_badly),
+        cmocka_unit_test(a_trial_may_lag_behind_the_best_only_early),
         cmocka_unit_test(with_two_objectives_only_a_dominated_trial_stops),
         property_test(bars_ignore_order_repeats_failures_and_later_trials, 100),
     };
