@@ -6,6 +6,9 @@
  * few. */
 enum { ROUNDS = 9, WIDE_ROUNDS = 3, KEPT = 4, BATCH = QL_PREDICTED_TOGETHER };
 #define SHARE_OF_LEAPS 0.2
+/* In deviations of the process. Where poor trials are pruned, a bold guess costs little, and a timid one runs
+ * to its end. */
+#define AMBITION_AMONG_ESTIMATES 0.7
 
 void ql_explorer_start(ql_explorer *explorer, ql_pool *pool, const ql_past *history) {
     size_t objectives = history->problem->objective_count;
@@ -163,6 +166,8 @@ static void set_standard(ql_explorer *explorer, ql_random *random) {
     /* Small gains are the trust region's business, so some proposals aim well beyond the best. */
     double ambition = ql_random_uniform(random);
     explorer->to_beat -= noisy ? 0 : ambition * ambition * ambition;
+    if (history->has_estimates)
+        explorer->to_beat -= AMBITION_AMONG_ESTIMATES * sqrt(surrogates->models->process.variance);
 }
 
 /* ---- Searching the candidates ---- */

@@ -135,6 +135,21 @@ static double output_of(const ql_surrogates *surrogates, const ql_record *point,
     return value;
 }
 
+/* Estimates are in about the right order, but their sizes can be wild. So the values give way to the ranks of
+ * the `count` that are sorted, with more room between the better ones. */
+static void use_ranks(const ql_surrogates *surrogates, size_t count, double *y) {
+    const double offset = 0.4;
+    const ql_keyed *sorted = surrogates->sorted;
+    for (size_t i = 0; i < surrogates->design.known; i++)
+        y[i] = ql_log(1 + offset);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && sorted[end].key == sorted[first].key)
+            end++;
+        for (size_t i = first; i < end; i++)
+            y[sorted[i].index] = ql_log((double)(first + end) / (double)(2 * count) + offset);
+    }
+}
+
 /* Fills in the process's values, with a failure at the worst. It gives the logarithm of the Jacobian. */
 static double warp(ql_surrogates *surrogates, size_t k) {
     ql_output_model *model = &surrogates->models[k];
@@ -166,6 +181,8 @@ static double warp(ql_surrogates *surrogates, size_t k) {
         y[i] = excess < 0 ? -size : size;
         jacobian -= size + ql_log(model->width);
     }
+    if (k == 0 && surrogates->objectives == 1 && surrogates->history->has_estimates)
+        use_ranks(surrogates, count, y);
     return jacobian;
 }
 
