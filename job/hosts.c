@@ -38,7 +38,8 @@ static ql_status check_some_host_holds(const ql_yaml *place, const char *what, q
     if (most.gpus < needs.gpus)
         return ql_yaml_fail(place,
                             "%s needs %d GPU%s, but no host offers %s%.0d; a host's GPUs come from "
-                            "CUDA_VISIBLE_DEVICES, or from --gpus",
+                            "CUDA_VISIBLE_DEVICES, or from --gpus as a count or a list with a comma, and "
+                            "hosts on one machine share a list out",
                             what, needs.gpus, needs.gpus == 1 ? "" : "s", most.gpus ? "more than " : "any",
                             most.gpus);
     if (most.cores < needs.cores)

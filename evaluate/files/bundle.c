@@ -103,6 +103,7 @@ typedef struct {
     uint64_t weight;
     char top[PATH_MAX]; /* the name of the item of `files` that is being read */
     ql_writer content;
+    const ql_writer *left_out;
 } packing;
 
 static void put_entry(ql_writer *out, const char *name, uint8_t flags, const void *data, size_t size) {
@@ -125,6 +126,14 @@ static bool is_by_product(const ql_tree_entry *entry) {
             (holds(entry->path, "checkpoint") && holds(entry->path, "lock")));
 }
 
+static bool is_left_out(const packing *self, const char *name) {
+    const char *names = ql_writer_text(self->left_out);
+    for (size_t at = 0; at < self->left_out->size; at += strlen(names + at) + 1)
+        if (strcmp(names + at, name) == 0)
+            return true;
+    return false;
+}
+
 static ql_status pack(ql_tree_entry *entry, void *context) {
     packing *self = context;
     mode_t mode = entry->facts->st_mode;
@@ -132,7 +141,7 @@ static ql_status pack(ql_tree_entry *entry, void *context) {
     QL_TRY(ql_path_join(name, self->top, entry->below));
     if (!S_ISDIR(mode) && !S_ISREG(mode))
         return *entry->below ? QL_OK : ql_fail(QL_INVALID, "%s is neither a file nor a folder", entry->path);
-    if ((entry->skip = is_by_product(entry)) || !*name)
+    if ((entry->skip = is_by_product(entry)) || !*name || (S_ISREG(mode) && is_left_out(self, name)))
         return QL_OK;
     size_t limit = (size_t)MOST_MEBIBYTES << 20;
     if (!self->out) {
@@ -173,8 +182,9 @@ static ql_status pack_all(packing *self, const char *job_folder, ql_yaml *files)
     return QL_OK;
 }
 
-ql_status ql_bundle_read(ql_bundle *bundle, const char *job_folder, ql_yaml *files) {
-    packing self = {0};
+ql_status ql_bundle_read(ql_bundle *bundle, const char *job_folder, ql_yaml *files,
+                         const ql_writer *left_out) {
+    packing self = {.left_out = left_out};
     QL_TRY(pack_all(&self, job_folder, files));
     self.out = &bundle->bytes;
     ql_status status = pack_all(&self, job_folder, files);

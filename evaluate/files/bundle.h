@@ -25,8 +25,10 @@ typedef struct {
  * if it lies elsewhere. "" is the job's folder itself. */
 void ql_bundle_name(const char *job_folder, const char *path, char name[PATH_MAX]);
 
-/* `files` has absolute paths. Clear the bundle either way. */
-ql_status ql_bundle_read(ql_bundle *bundle, const char *job_folder, ql_yaml *files);
+/* `files` has absolute paths. `left_out` has names of plain files, each with a zero byte. Clear the bundle
+ * either way. */
+ql_status ql_bundle_read(ql_bundle *bundle, const char *job_folder, ql_yaml *files,
+                         const ql_writer *left_out);
 void ql_bundle_encode(const ql_bundle *bundle, ql_writer *out);
 ql_status ql_bundle_decode(ql_bundle *bundle, ql_reader *in);
 void ql_bundle_clear(ql_bundle *bundle);

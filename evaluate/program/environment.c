@@ -104,14 +104,18 @@ static bool names_launcher(const char *command) {
 }
 
 /* Left alone, each mpirun would count all the machine's cores as its own, and bind its ranks to the first
- * few, where those of other steps are. Open MPI 4 reads the first of each pair, and 5 the second. */
-static void put_open_mpi_settings(ql_writer *plan, int64_t cores) {
+ * few, where those of other steps are. Two that start at once in one temporary folder may also remove each
+ * other's files. Open MPI 4 reads the first of each pair, and 5 the second. */
+static void put_open_mpi_settings(ql_writer *plan, int64_t cores, const char *home) {
+    static const char *const folders[] = {"OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"};
     static const char *const bindings[] = {"OMPI_MCA_hwloc_base_binding_policy",
                                            "PRTE_MCA_hwloc_default_binding_policy"};
     static const char *const slots[] = {"OMPI_MCA_orte_set_default_slots", "PRTE_MCA_prte_set_default_slots"};
     for (size_t i = 0; i < sizeof slots / sizeof *slots; i++) {
         if (!getenv(bindings[i]))
             ql_put_format(plan, "%s=none%c", bindings[i], '\0');
+        if (!getenv(folders[i]))
+            ql_put_format(plan, "%s=%s%c", folders[i], home, '\0');
         if (!getenv(slots[i]))
             put_count(plan, slots[i], (uint64_t)cores);
     }
@@ -162,7 +166,7 @@ void ql_runner_plan(ql_runner *runner, const ql_try *try) {
     put_count(plan, "OMP_NUM_THREADS", starts_ranks ? 1 : (uint64_t)invocation->cores);
     put_count(plan, "QL_CORES", (uint64_t)invocation->cores);
     if (program->steps)
-        put_open_mpi_settings(plan, invocation->cores);
+        put_open_mpi_settings(plan, invocation->cores, runner->warden.home);
     if (runner->gpus)
         put_gpus(plan, runner->gpus, invocation->gpus);
     put_count(plan, "QL_NODE", (uint64_t)runner->node);

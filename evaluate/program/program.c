@@ -66,14 +66,18 @@ static void add_once(ql_writer *names, const char *name) {
     ql_put_word(names, name);
 }
 
-/* In a folder that evaluations share, one would overwrite another's deck, or read its results. */
-static ql_status keep_own_files_apart(ql_program *self) {
-    ql_writer *names = &self->folder.mentions.own_files;
+static void list_own_files(const ql_program *self, ql_writer *names) {
     for (size_t i = 0; i < self->decks.count; i++)
         add_once(names, self->decks.items[i].name);
     for (size_t i = 0; i < self->readings.count; i++)
         if (self->readings.items[i].file)
             add_once(names, self->readings.items[i].file);
+}
+
+/* In a folder that evaluations share, one would overwrite another's deck, or read its results. */
+static ql_status keep_own_files_apart(ql_program *self) {
+    ql_writer *names = &self->folder.mentions.own_files;
+    list_own_files(self, names);
     if (names->size == 0 || self->keys.files || self->folder.mirrored)
         return ql_writer_status(names);
     return ql_yaml_fail(self->decks.count ? self->keys.templates : self->keys.read,
@@ -121,6 +125,21 @@ static ql_status start_watching(ql_program *self) {
                : QL_OK;
 }
 
+/* The job's whole folder may hold what a run by hand has left, which must not pass for a trial's output. */
+static ql_status read_files(ql_program *self) {
+    ql_writer outputs = {0};
+    if (self->keys.files && !ql_yaml_get(self->map, "files")) {
+        list_own_files(self, &outputs);
+        for (size_t i = 0; i < ql_listed_count(self->keys.keep); i++)
+            add_once(&outputs, ql_listed_item(self->keys.keep, i)->text);
+    }
+    ql_status status = ql_writer_status(&outputs);
+    if (status == QL_OK)
+        status = ql_bundle_read(&self->bundle, self->keys.folder, self->keys.files, &outputs);
+    ql_writer_free(&outputs);
+    return status;
+}
+
 ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unused) {
     (void)unused;
     ql_program *self = (ql_program *)problem;
@@ -130,7 +149,7 @@ ql_status ql_program_gather(ql_problem *problem, const ql_fitness_callback *unus
                             "there is no folder %s; if the job has moved, say where with "
                             "--set fitness.folder=DIR",
                             self->keys.folder);
-    QL_TRY(ql_bundle_read(&self->bundle, self->keys.folder, self->keys.files));
+    QL_TRY(read_files(self));
     QL_TRY(ql_decks_gather(&self->decks, self->keys.folder, problem->space));
     return open_folder(self);
 }

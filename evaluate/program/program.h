@@ -10,6 +10,7 @@
  *     lines.c        an evaluation by a line of JSON, with its kept files
  *     batches.c      evaluations by a library, through shared memory
  *     verdict.c      the cause of a failure, and an evaluation's trace
+ *     last_words.c   the lines that say why it failed
  *     surroundings.c what the machine, and not the candidate, did to a program
  *     matches.c      its decks, and what its patterns match; ../deck has their parts
  *     reply.c        the meaning of a RESULT or FAIL line

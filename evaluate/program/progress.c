@@ -138,8 +138,13 @@ void ql_progress_hear(ql_progress *progress, const char *line) {
 }
 
 void ql_progress_reset(ql_progress *progress) {
-    *progress = (ql_progress){.problem = progress->problem, .bars = progress->bars, .rows = progress->rows};
+    *progress = (ql_progress){.problem = progress->problem,
+                              .bars = progress->bars,
+                              .earlier = progress->earlier,
+                              .rows = progress->rows};
     progress->rows.count = 0;
+    for (ql_reader in = progress->earlier; ql_reader_left(&in) >= sizeof(double) && !progress->out_of_memory;)
+        progress->out_of_memory = ql_list_append(&progress->rows, ql_get_f64(&in)) != QL_OK;
 }
 
 /* ---- Showing reports ---- */
@@ -194,6 +199,6 @@ void ql_progress_describe(const ql_progress *progress, ql_writer *out) {
                       progress->unread);
     if (progress->read > 0 && !problem->prunes)
         ql_put_chars(out, "PROGRESS lines end poor trials early only with fitness.prune: true\n");
-    if (progress->rows.count == 0 && problem->prunes && !problem->steps)
+    if (progress->rows.count == 0 && problem->prunes)
         ql_put_chars(out, "fitness.prune has no effect without lines such as PROGRESS 1 0.25 on stdout\n");
 }

@@ -11,6 +11,7 @@
 typedef struct {
     const ql_problem *problem;
     ql_reader bars;
+    ql_reader earlier;     /* the rows of the evaluation's earlier steps, with which it starts */
     QL_LIST(double) rows;  /* the step and the costs of the reports that count, but only the latest few */
     uint64_t read, unread; /* lines that gave a report, and lines with the word that gave none */
     uint64_t questions;    /* lines that end with ?, and have not been answered */
@@ -23,7 +24,7 @@ typedef struct {
 void ql_progress_hear(ql_progress *progress, const char *line);
 /* Whether a line that has no end yet is a whole question, as a prompt is. */
 bool ql_progress_is_prompt(const char *line, size_t size);
-/* Starts again, with the same bars. */
+/* Starts again, with the same bars and earlier rows. */
 void ql_progress_reset(ql_progress *progress);
 
 static inline ql_reader ql_progress_reports(const ql_progress *progress) {

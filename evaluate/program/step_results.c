@@ -22,6 +22,8 @@ static ql_status save_results(ql_runner *runner, const ql_evaluation *evaluation
     ql_put_bytes(out, runner->notes.data, runner->notes.size);
     ql_put_bytes(out, runner->residuals.items, runner->residuals.count * sizeof(double));
     ql_put_bytes(out, log->data, log->size);
+    ql_reader reports = ql_progress_reports(&runner->output.progress);
+    ql_put_raw(out, reports.at, ql_reader_left(&reports));
     return log->failed || runner->notes.failed ? ql_out_of_memory() : ql_writer_status(out);
 }
 
@@ -46,6 +48,8 @@ static ql_status restore_results(ql_runner *runner, ql_evaluation *evaluation, q
     if ((runner->residuals.count = size / sizeof(double)) > 0)
         memcpy(runner->residuals.items, residuals, runner->residuals.count * sizeof(double));
     get_into_writer(&in, log);
+    runner->output.progress.earlier = in;
+    in.failed |= ql_reader_left(&in) % ((1 + problem->objective_count) * sizeof(double)) != 0;
     return ql_reader_status(&in, "the results of the earlier steps");
 }
 
@@ -146,8 +150,8 @@ static ql_status run_steps(ql_runner *runner, ql_try *try, ql_writer *log) {
         runner->residuals.count = 0;
         QL_TRY(save_results(runner, evaluation, log));
     }
-    QL_TRY(restore_results(runner, evaluation, log));
     for (size_t step = evaluation->first_step; step < end; step++) {
+        QL_TRY(restore_results(runner, evaluation, log));
         if (step > evaluation->first_step)
             QL_TRY(ql_trial_folder_move(&runner->trial, runner->warden.home, evaluation->id));
         runner->invocation = &program->steps[step];
@@ -173,5 +177,6 @@ ql_status ql_steps_ask(ql_runner *runner, ql_try *try) {
     ql_writer log = {0};
     ql_status status = run_steps(runner, try, &log);
     ql_writer_free(&log);
+    runner->output.progress.earlier = (ql_reader){0};
     return status;
 }

@@ -1,5 +1,6 @@
 #include "program/verdict.h"
 
+#include "program/last_words.h"
 #include "program/reply.h"
 #include "program/surroundings.h"
 
@@ -12,30 +13,12 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-/* When a Python script dies of its solver's failure, the solver's own last line stands above the traceback.
- */
-static const char *line_before_traceback(const ql_tail *errors, size_t *size) {
-    static const char ending[] = "subprocess.CalledProcessError",
-                      heading[] = "Traceback (most recent call last):";
-    const char *last = ql_tail_last_line(errors, size), *found = NULL;
-    bool applies = *size >= strlen(ending) && memcmp(last, ending, strlen(ending)) == 0;
-    const char *text = applies ? ql_writer_text(&errors->bytes) : last;
-    for (const char *at = text; (at = memmem(at, (size_t)(last - at), heading, strlen(heading))); at++)
-        found = at;
-    ql_tail before = *errors;
-    before.bytes.size = found ? (size_t)(found - text) : 0;
-    return ql_tail_last_line(&before, size);
-}
-
 /* The last line that a program printed usually says why it failed. */
 static ql_status fail_with_last_line(const ql_runner *runner, const char *how, const char *besides) {
     enum { SHOWN = 200 };
-    size_t size;
-    const char *line = ql_tail_last_line(&runner->output.errors, &size);
-    if (size == 0 && runner->program->style->ask)
-        line = ql_tail_last_line(&runner->output.out, &size);
-    size_t earlier_size;
-    const char *earlier = line_before_traceback(&runner->output.errors, &earlier_size);
+    ql_last_words words = ql_last_words_of(&runner->output, runner->program->style->ask != NULL);
+    const char *line = words.line, *earlier = words.before_traceback;
+    size_t size = words.size, earlier_size = words.size_before_traceback;
     return ql_fail(QL_FAILED, "%s %s%s%s%.*s%s%.*s", runner->invocation->subject, how, besides,
                    size ? "; its last line was: " : "", size < SHOWN ? (int)size : SHOWN, line,
                    earlier_size ? " Before the traceback: " : "",

@@ -100,7 +100,9 @@ static ql_status end_trial(ql_study *study, const ql_event *event) {
 
 /* The results of the last step are in the ending alone, so without that it is run again. */
 static void recall_step(const ql_study *study, ql_finished_steps *steps, const ql_event *event) {
-    if (event->step >= 0 && (uint64_t)event->step + 1 < study->problem->step_count && event->value >= 0)
+    if (event->step < 0)
+        *steps = (ql_finished_steps){0};
+    else if ((uint64_t)event->step + 1 < study->problem->step_count && event->value >= 0)
         *steps = (ql_finished_steps){(uint32_t)event->step + 1, event->number,
                                      (event->step > 0 ? steps->seconds : 0) + event->value};
 }

@@ -123,6 +123,20 @@ static ql_status check_job_file(ql_checkpointer *checkpointer, const ql_stored_j
         path);
 }
 
+static ql_status note_result(void *has_results, const ql_event *event) {
+    *(bool *)has_results |= event->kind == QL_EVENT_DONE || event->kind == QL_EVENT_PRUNED;
+    return QL_OK;
+}
+
+/* Whether its evaluations have all failed, so that mending the program can spoil nothing. */
+static bool has_only_failures(const ql_checkpointer *checkpointer) {
+    bool has_results = false, whole = false;
+    return checkpointer->job->problem->expensive && !ql_job_get(checkpointer->job, "search.known") &&
+           ql_folder_has(checkpointer->folder.path, QL_FAILURES_FOLDER) &&
+           ql_journal_walk(checkpointer->folder.path, note_result, &has_results, &whole) == QL_OK && whole &&
+           !has_results;
+}
+
 static ql_status check_job(ql_checkpointer *checkpointer, stored_run *run, bool accept_changes) {
     const char *folder = checkpointer->folder.path;
     ql_reader stored = ql_section_find(ql_checkpoint_sections(&run->checkpoint), QL_SECTION_INPUTS);
@@ -135,7 +149,7 @@ static ql_status check_job(ql_checkpointer *checkpointer, stored_run *run, bool 
     QL_TRY(ql_inputs_add_reads(checkpointer->job, &run->inputs));
     QL_TRY(ql_writer_status(&run->inputs));
     QL_TRY(ql_inputs_compare(stored, ql_reader_of(run->inputs.data, run->inputs.size), &run->changes));
-    if (run->changes.names.size > 0 && !accept_changes)
+    if (run->changes.names.size > 0 && !accept_changes && !has_only_failures(checkpointer))
         return ql_fail(QL_INVALID,
                        "the input of the run in %s has changed: %s; put back what was there, or go on with "
                        "--accept-changes",

@@ -132,9 +132,14 @@ static ql_status compare_maps(comparison *self, const place *at);
 
 /* The keys of each step are compared as fitness.steps.KEY. None of them has a stored default. */
 static ql_status compare_steps(comparison *self, const ql_yaml *stored, const ql_yaml *ours) {
-    for (size_t i = 0; i < ours->count; i++)
-        QL_TRY(
-            compare_maps(self, &(place){stored->items[i], stored->items[i], ours->items[i], ours->items[i]}));
+    for (size_t i = 0; i < ours->count; i++) {
+        const ql_yaml *old = stored->items[i], *now = ours->items[i];
+        ql_status status = compare_maps(self, &(place){old, old, now, now});
+        if (status != QL_OK)
+            return status == QL_INVALID
+                       ? ql_fail(status, "step %s: %s", ql_yaml_get(now, "name")->text, ql_error_text())
+                       : status;
+    }
     return QL_OK;
 }
 

@@ -157,6 +157,9 @@ static ql_status replay_event(void *context, const ql_event *event) {
     if (!ending)
         return QL_OK;
     ql_failure_log_remove(self->journal->folder, event->trial.id);
+    /* The files of its steps went when it ended. */
+    QL_TRY(ql_study_replay(self->study,
+                           &(ql_event){.kind = QL_EVENT_STEP, .trial.id = event->trial.id, .step = -1}));
     return ql_study_replay(self->study, &(ql_event){.kind = QL_EVENT_VOIDED, .trial.id = event->trial.id});
 }
 

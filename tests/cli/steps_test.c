@@ -242,6 +242,48 @@ static void patterns_residuals_and_pruning_span_the_steps(void **state) {
                 result_number("fit", "best.feasible") == 1);
 }
 
+static void a_step_that_counts_from_1_again_is_not_compared_with_the_one_before(void **state) {
+    (void)state;
+    write_text_file("job.yaml",
+                    ONE_REAL "fitness: {prune: true, files: [], steps: [\n"
+                             "  {name: coarse, command: 'for i in 1 2 4 8; do echo PROGRESS $i 1; done'},\n"
+                             "  {name: fine, command: 'for i in 1 2 4 8; do echo PROGRESS $i 0; done; echo "
+                             "RESULT $QL_PARAM_x'}]}\n"
+                             "search: {seed: 1, parallel: 1}\nstop: {evaluations: 8}\n");
+    run_job(0, "--quiet");
+    assert_true(result_number("out", "pruned") == 0);
+    assert_contains(quadlink("check", "job.yaml")->out, "progress at step 8: fitness=1");
+}
+
+static void an_old_output_is_no_trials_own_and_the_mended_run_resumes(void **state) {
+    (void)state;
+    write_steps("", ", keep: out", "search: {seed: 1}\nstop: {evaluations: 2}");
+    write_text_file("job/out", "-5\n");
+    write_text_file("hook", "[ $1 != solve ] || { rm -r d; exit 0; }\n");
+    run_steps(1, "out", "--cores", "1");
+    shell("rm hook; echo >>job/step.sh");
+    quadlink("resume", "out");
+    assert_true(result_number("out", "best.values.fitness") >= 0);
+}
+
+static void the_cause_of_a_failure_is_not_what_mpirun_adds(void **state) {
+    (void)state;
+#define RULE "--------------------------------------------------------------------------\n"
+#define NOTICE                                                                                               \
+    RULE "Primary job  terminated normally, but\na non-zero exit code.\n" RULE RULE                          \
+         "mpirun detected that one or more\n" RULE
+    static const char *const cases[][2] = {
+        {"no licence\n" NOTICE, "was: no licence"},
+        {NOTICE, "was: on stdout"},
+        {RULE "There are not enough slots\nin the system\n" RULE, "was: There are not enough slots"},
+        {"diverged\n" RULE, "was: diverged"}};
+    write_program_job("command", "echo on stdout; cat errors >&2; exit 1", "", ONE_REAL);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_text_file("errors", cases[i][0]);
+        assert_contains(quadlink_exits(1, "check", "job.yaml")->err, cases[i][1]);
+    }
+}
+
 static void faults_in_the_steps_are_named_before_a_folder_is_made(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -293,6 +335,9 @@ int main(void) {
         program_test(a_folder_that_stayed_is_like_one_that_moved),
         program_test(a_resume_minds_the_files_that_the_steps_use_and_no_others),
         program_test(patterns_residuals_and_pruning_span_the_steps),
+        program_test(a_step_that_counts_from_1_again_is_not_compared_with_the_one_before),
+        program_test(an_old_output_is_no_trials_own_and_the_mended_run_resumes),
+        program_test(the_cause_of_a_failure_is_not_what_mpirun_adds),
         program_test(faults_in_the_steps_are_named_before_a_folder_is_made),
         program_test(steps_need_no_run_folder)};
     return cmocka_run_group_tests(tests, adopt_orphans, NULL);

@@ -73,6 +73,12 @@ static const test_job jobs[] = {
            "{evaluations: 3}\n"
            "topology: tree:1",
      {0}},
+    {"steps",
+     PLANE
+     "fitness: {files: [], steps: [{name: a, command: 'mkdir d; echo $QL_SEED >d/f; echo RESULT n=1'},\n"
+     "{name: b, command: 'test $QL_ID$QL_RETRY != 10 && echo RESULT $(cat d/f)', retries: 1}]}\n"
+     "search: {population: 2}\nstop: {evaluations: 2}\ntopology: tree:1",
+     {0}},
     {"worker",
      PLANE "fitness: {worker: 'while read -r line; do echo RESULT ${#line} note=x; done'}\n"
            "search: {population: 2}\nstop: {evaluations: 3}\ntopology: tree:1",

@@ -273,6 +273,13 @@ void ql_blame_correct_accounts(const ql_blame *blame) {
     }
 }
 
+/* Steps may be queued for the very cores that it holds. */
+static bool is_holding_up(const ql_blame *blame, const ql_node_state *node) {
+    double seconds = (double)(blame->now - node->since) / QL_SECOND;
+    return seconds >= 1 &&
+           (blame->queued == 0 || (blame->job->problem->steps && seconds > 3 * blame->longest_seconds));
+}
+
 void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size) {
     const ql_node_state *oldest = NULL;
     for (const ql_node_state *node = blame->nodes.items; node < blame->nodes.items + blame->nodes.count;
@@ -284,9 +291,13 @@ void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size) {
         return;
     if (blame->in_outage) {
         snprintf(text, size, "the program to work again");
-    } else if (oldest && blame->queued == 0 && blame->now - oldest->since >= QL_SECOND) {
-        snprintf(text, size, "%s %" PRIu64 ", which has run for %s on %s",
+    } else if (oldest && is_holding_up(blame, oldest)) {
+        const ql_fitness_step *steps = blame->job->problem->steps;
+        ql_trials trial = steps ? ql_study_find(blame->study, oldest->id) : (ql_trials){0};
+        snprintf(text, size, "%s %" PRIu64 ", %s%s has run for %s on %s",
                  ql_is_control(oldest->id) ? "control" : "evaluation", oldest->id,
+                 trial.count > 0 ? "whose step " : "which",
+                 trial.count > 0 ? steps[ql_step_of(trial)].name : "",
                  ql_figure_duration((double)(blame->now - oldest->since) / QL_SECOND).text,
                  ql_cluster_host_title(blame->cluster, oldest->host).text);
     }

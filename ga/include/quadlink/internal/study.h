@@ -71,7 +71,7 @@ typedef struct {
     double seconds;                     /* by the study's clock */
     ql_trace trace;                     /* of an ending */
     uint32_t losses;                    /* of a start or a void; see ql_trial */
-    int64_t step;                       /* the place of a step among the problem's */
+    int64_t step;                       /* the place of a step among the problem's; -1 undoes them all */
     double reported_step;               /* of a report */
     double value;                       /* a report's cost; or the seconds that a step took */
     const ql_search_progress *progress; /* of a generation */
