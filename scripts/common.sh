@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the other scripts: moves to the top of the checkout, and defines `libraries`, `need` and `build_in`.
+# Sourced by the other scripts: moves to the top of the checkout, and defines `libraries` and some functions.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -23,6 +23,21 @@ need() {
   # shellcheck disable=SC2016 # the inner shell expands it
   flock scripts/common.sh "${as_root[@]}" sh -c 'apt-get update -qq &&
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"' sh "${missing[@]}" >&2
+}
+
+# python_tools: prints the prefix of a conda-forge environment with what Debian lacks, and makes it if need be.
+python_tools() {
+  local prefix=${QUADLINK_PYTHON_TOOLS:-$PWD/build-python/tools}
+  local packages=(numpy cloudpickle scipy pandas 'optuna>=4.8,<5' pytest scikit-build-core pip ruff)
+  mkdir -p build-python
+  (
+    flock 9
+    if [[ -z ${QUADLINK_PYTHON_TOOLS-} && $(cat "$prefix/packages" 2>/dev/null) != "${packages[*]}" ]]; then
+      rm -rf "$prefix"
+      micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2 &&
+        echo "${packages[*]}" >"$prefix/packages"
+    fi
+  ) 9>build-python/lock && echo "$prefix"
 }
 
 # build_in FOLDER "TARGET..." [CMAKE OPTION]...: configures and builds, with what that needs installed.

@@ -103,6 +103,11 @@ size_t ql_ga_value_count(const ql_ga *ga) {
     return ga ? ql_answer_length(ga->job->problem) : 0;
 }
 
+const char *ql_ga_value_name(const ql_ga *ga, size_t index) {
+    return ga && index < ql_reported_count(ga->job->problem) ? ql_reported_name(ga->job->problem, index)
+                                                             : NULL;
+}
+
 uint64_t ql_ga_evaluations(const ql_ga *ga) {
     return ga ? ql_study_look(ga->study).totals->progress.evaluations : 0;
 }

@@ -98,6 +98,9 @@ const char *ql_job_get(const ql_job *job, const char *key) {
     const ql_yaml *node = job->document ? job->document : job->written;
     for (;;) {
         size_t length = strcspn(key, ".");
+        /* A parameter's name may have dots of its own. */
+        while (key[length] && !member(node, key, length))
+            length += 1 + strcspn(key + length + 1, ".");
         node = member(node, key, length);
         if (!node)
             return NULL;

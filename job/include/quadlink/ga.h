@@ -37,6 +37,10 @@ size_t ql_ga_gene_count(const ql_ga *ga);
 /* The length of the `values` that ql_ga_tell takes. */
 size_t ql_ga_value_count(const ql_ga *ga);
 
+/* The name of an objective or of a result that the constraints name, by its place in a candidate's `values`.
+ * NULL past the last. */
+const char *ql_ga_value_name(const ql_ga *ga, size_t index);
+
 /* Where the named parameter lies in a candidate's `x`. */
 ql_status ql_ga_find(const ql_ga *ga, const char *name, size_t *first, size_t *count);
 

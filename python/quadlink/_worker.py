@@ -1,0 +1,177 @@
+"""Calls a user's function for each candidate, as a job's `worker`.
+
+A copy of this file is stored beside the function and run as a script, so it imports nothing of the package.
+"""
+import json
+import numbers
+import os
+import pickle
+import random
+import sys
+from typing import Any, BinaryIO, Mapping, TypedDict
+
+
+class Layout(TypedDict):
+    array: list[str] | None  # the parameters, if the function takes them as one array
+    choices: dict[str, dict[str, Any]]  # the objects behind the labels, where they differ
+
+
+def argument_of(layout: Layout, params: dict[str, Any]) -> Any:
+    if layout["array"] is not None:
+        import numpy
+        return numpy.array([params[name] for name in layout["array"]], dtype=float)
+    for name, options in layout["choices"].items():
+        if name in params:
+            label = params[name]
+            params[name] = [options[item] for item in label] if isinstance(label, list) else options[label]
+    return params
+
+
+# ---- What the function returns ----
+
+class WrongAnswer(TypeError):
+    """The function returned something other than what the job needs."""
+
+
+def number_of(value: Any, what: str) -> float:
+    """Takes the scalars of numpy and its like too, and their arrays of one number."""
+    if type(value) is float:
+        return value
+    try:
+        if isinstance(value, (str, bytes)) or "complex" in str(getattr(value, "dtype", "")):
+            raise TypeError
+        return float(value.item() if hasattr(value, "item") else value)
+    except (TypeError, ValueError, OverflowError, RuntimeError):
+        hint = "; does every path end with `return`?" if value is None else ""
+        raise WrongAnswer(f"{what} must be a number, not {value!r:.200}{hint}") from None
+
+
+def _residuals_of(value: Any) -> list[float]:
+    if isinstance(value, (str, bytes)) or not hasattr(value, "__len__"):
+        raise WrongAnswer(f"the residuals must be a list or an array of numbers, not {value!r:.200}")
+    return [number_of(each, "a residual") for each in (value.ravel() if hasattr(value, "ravel") else value)]
+
+
+def results_of(answer: Any, objectives: list[str], fits: bool) -> dict[str, Any]:
+    """The answer by name. With `fits`, "residuals" is a list of floats, and otherwise each objective is one."""
+    needed = ["residuals"] if fits else objectives
+    if isinstance(answer, Mapping):
+        results = dict(answer)
+    elif len(needed) == 1:
+        results = {needed[0]: answer}
+    elif hasattr(answer, "__len__") and not isinstance(answer, str) and len(answer) == len(needed):
+        results = dict(zip(needed, answer))
+    else:
+        raise WrongAnswer(f"the result must be a dict or a tuple with {', '.join(needed)}, not {answer!r:.200}")
+    for name in needed:
+        if name not in results:
+            hint = '; say which to optimise, as in objectives="drag"' if name == "fitness" else ""
+            raise WrongAnswer(f"the result has no key {name!r}, only {list(results)!r:.200}{hint}")
+        what = "the result" if len(needed) == 1 and not isinstance(answer, Mapping) else repr(name)
+        results[name] = _residuals_of(results[name]) if fits else number_of(results[name], what)
+    return results
+
+
+def _pair_of(name: Any, value: Any) -> str:
+    name = "_".join(str(name).replace("=", " ").replace('"', " ").split()) or "_"
+    if hasattr(value, "item") and getattr(value, "shape", None) in ((), (1,)):
+        value = value.item()
+    if isinstance(value, numbers.Real):
+        return f" {name}={int(value) if isinstance(value, numbers.Integral) else float(value)!r}"
+    words = " ".join(str(value).replace('"', "'").split())
+    return f' {name}="{words:.10000}"'
+
+
+def _lines_of(answer: Any, objectives: list[str], fits: bool) -> str:
+    if type(answer) is float and len(objectives) == 1 and not fits:
+        return f"RESULT {answer!r}\n"
+    results = results_of(answer, objectives, fits)
+    residuals = f"RESIDUALS {' '.join(map(repr, results.pop('residuals')))}\n" if fits else ""
+    pairs = "".join(_pair_of(name, value) for name, value in results.items())
+    return (f"RESULT{pairs}\n" if pairs else "") + residuals
+
+
+# ---- Serving ----
+
+class Trial:
+    """The second argument of a function that takes two. It is like quadlink.Trial."""
+
+    def __init__(self, request: dict[str, Any], params: Any, requests: BinaryIO, answers: BinaryIO) -> None:
+        self.id: int = request["id"]
+        self.seed: int = request["seed"]
+        self.params = params
+        self._requests, self._answers, self._stopped = requests, answers, False
+
+    def should_stop(self, step: float, *values: float) -> bool:
+        numbers = " ".join(repr(number_of(value, "what is reported")) for value in (step, *values))
+        if not self._stopped:
+            self._answers.write(f"PROGRESS {numbers} ?\n".encode())
+            self._answers.flush()
+            self._stopped = self._requests.readline() != b"GO\n"
+        return self._stopped
+
+
+def _seed_generators(seed: int) -> None:
+    """Otherwise a trial's random numbers would depend on which worker it met, and after what."""
+    random.seed(seed)
+    generator = sys.modules.get("numpy.random")
+    if generator:
+        generator.seed(seed)
+
+
+def _describe_failure(error: BaseException) -> str:
+    import traceback
+    if not isinstance(error, WrongAnswer):
+        traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
+    name = "TypeError" if isinstance(error, WrongAnswer) else type(error).__name__
+    return f"FAIL {name}: {' '.join(str(error).split()):.900}\n"
+
+
+def serve(function: Any, about: dict[str, Any], requests: BinaryIO, answers: BinaryIO) -> None:
+    layout, objectives, fits, takes_trial = (about[key] for key in ("layout", "objectives", "fits", "takes_trial"))
+    own_process, decode, stream = os.getpid(), json.JSONDecoder().raw_decode, answers.fileno()
+    for line in requests:
+        request = decode(line.decode())[0]
+        params = argument_of(layout, request["params"])
+        _seed_generators(request["seed"])
+        trial = Trial(request, params, requests, answers) if takes_trial else None
+        try:
+            answer = function(params, trial) if trial else function(params)
+            reply = "FAIL pruned\n" if trial and trial._stopped else _lines_of(answer, objectives, fits)
+        except BaseException as error:
+            if os.getpid() != own_process:
+                raise
+            reply = _describe_failure(error)
+        if os.getpid() != own_process:
+            os._exit(0)  # the function has forked, and only its parent answers
+        unsent = reply.encode(errors="replace")
+        while unsent:
+            unsent = unsent[os.write(stream, unsent):]
+
+
+def main() -> None:
+    import faulthandler
+    faulthandler.enable()
+    # Whatever the function or its children print or read must not be taken for the protocol.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    home = os.path.dirname(os.path.abspath(__file__))
+    with open(os.path.join(home, "about.json"), encoding="utf-8") as file:
+        about = json.load(file)
+    place = json.loads(os.environ.get("QUADLINK_PLACE_" + about["fingerprint"], "null")) or about["place"]
+    # Another interpreter has packages of its own, and must not find those of the first before them.
+    is_first = os.path.abspath(sys.executable) == os.path.abspath(about["python"])
+    sys.path[:] = [*(place["path"] if is_first else place["path"][:1]), *sys.path[1:], *place["path"],
+                   os.path.join(home, "modules")]
+    if os.path.isdir(place["folder"]):
+        os.chdir(place["folder"])
+    if about["has_numpy"]:
+        __import__("numpy.random")  # numpy loads it only at its first use, which would not be seeded
+    with open(os.path.join(home, "function.pickle"), "rb") as stored:
+        function, about["layout"] = pickle.load(stored)
+    serve(function, about, requests, answers)
+
+
+if __name__ == "__main__":
+    main()
