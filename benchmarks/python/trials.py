@@ -47,7 +47,7 @@ def main() -> None:
     rounds, count, slow_count = (1, 500, 5) if quick else (3, 50000, 500)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     rates = [(rate(ours, count), rate(in_memory, count), rate(on_sqlite, slow_count)) for _ in range(rounds)]
-    our, memory, sqlite = map(statistics.median, zip(*rates))
+    our, memory, sqlite = (statistics.median(each[i] for each in rates) for i in range(3))
     imported = statistics.median(import_seconds() for _ in range(2 * rounds + 1))
     print(f"Trials a second, over {count} trials, or {slow_count} on SQLite; medians of {rounds}:")
     print(f"  Quadlink, with its journal {our:8.0f}")

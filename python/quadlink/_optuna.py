@@ -84,7 +84,7 @@ class OptunaSampler(optuna.samplers.BaseSampler):  # type: ignore
         return vars(self) | {"_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
+        self.__dict__.update(state, _lock=threading.RLock())
 
     def _catch_up(self, study: optuna.Study, number: int) -> _Search | None:
         ended = [trial for trial in study.get_trials(deepcopy=False) if trial.state.is_finished()]

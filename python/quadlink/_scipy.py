@@ -37,7 +37,7 @@ def _box_of(bounds: Any, size: int) -> list[tuple[Any, Any]]:
     if bounds is None:
         raise ValueError("quadlink.scipy_method searches a box, so it needs finite bounds")
     box = (list(zip(numpy.broadcast_to(bounds.lb, size), numpy.broadcast_to(bounds.ub, size)))
-           if hasattr(bounds, "lb") else [tuple(each) for each in bounds])
+           if hasattr(bounds, "lb") else [(low, high) for low, high in bounds])
     if len(box) != size:
         raise ValueError(f"x0 has {size} numbers, but there are {len(box)} bounds")
     return box

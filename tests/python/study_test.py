@@ -70,7 +70,8 @@ def test_scipy_begins_at_x0_and_counts_every_call():
 
 
 @pytest.mark.parametrize("constraints", [
-    {"type": "ineq", "fun": lambda x: x[0] + x[1] - 1}, [{"type": "eq", "fun": lambda x, to: x.sum() - to, "args": (1,)}],
+    {"type": "ineq", "fun": lambda x: x[0] + x[1] - 1},
+    [{"type": "eq", "fun": lambda x, to: x.sum() - to, "args": (1,)}],
     optimize.LinearConstraint([[1, 1], [1, 0]], [1, -numpy.inf], [numpy.inf, 2]),
     optimize.NonlinearConstraint(lambda x: x.sum() ** 3, 1, 8)])
 def test_scipys_constraints(constraints):
