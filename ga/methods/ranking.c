@@ -49,9 +49,9 @@ void ql_ranking_set(ql_ranking *ranking, const ql_scored *members, size_t count,
     ql_random_fill(ties, ranking->order, count);
     for (size_t i = 0; i < count; i++) {
         const ql_scored *member = &members[i];
-        ql_rank_key status = status_of(ranking->problem, member);
+        ql_rank_key status = status_of(ranking->problem, member) * ((ql_rank_key)1 << 96);
         ql_rank_key fitness = member->failed && !member->pruned ? 0 : sortable(member->values[0]) ^ reverse;
-        ranking->keys[i] = status << 96 | fitness << 32 | ranking->order[i];
+        ranking->keys[i] = status | fitness << 32 | ranking->order[i];
     }
 }
 

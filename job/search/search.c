@@ -26,13 +26,15 @@ static ql_status ask_study(void *arg) {
  * the latest results. Where their order is fixed, waiting gains nothing, and a few quick ones are queued for
  * each node. */
 static size_t room_for_trials(const ql_master *master) {
-    enum { QUICK_TRIALS_PER_NODE = 32 };
+    enum { QUICK_TRIALS_PER_NODE = 32, DESIGN_TRIALS_PER_NODE = 256 };
     const ql_job *job = master->job;
     if (!ql_job_goes_singly(job))
         return SIZE_MAX;
     size_t nodes = (size_t)ql_farm_ready_nodes(master->farm);
     if (!job->problem->expensive && ql_is_ordered(job->method))
         nodes *= QUICK_TRIALS_PER_NODE;
+    else if (job->method->type->design && master->blame.is_quick && !master->simulated)
+        nodes *= DESIGN_TRIALS_PER_NODE;
     return ql_blame_room(&master->blame, ql_job_busy_nodes(job, nodes));
 }
 
@@ -47,7 +49,8 @@ static ql_status ask_for_trials(ql_master *master, question *next) {
     ql_master_read_clock(master);
     /* A model's proposals vary from one to the next, and beside an expensive fitness a process costs nothing.
      */
-    bool varies = master->job->method->type->sequential && master->job->problem->expensive;
+    const ql_method_type *type = master->job->method->type;
+    bool varies = type->sequential && !type->design && master->job->problem->expensive;
     master->was_very_slow |= master->now - before > (varies ? SLOW_PROPOSAL_NS : VERY_SLOW_PROPOSAL_NS);
     master->proposes_slowly =
         !master->simulated && (master->was_very_slow || master->now - before > SLOW_PROPOSAL_NS);

@@ -170,6 +170,9 @@ static void damage_is_named_and_the_old_page_stays(void **state) {
 static void the_largest_run_has_a_small_page(void **state) {
     (void)state;
     enum { NODES = 65536 };
+#ifdef __SANITIZE_THREAD__
+    skip(); /* it has one thread, and would take minutes */
+#endif
     run_on(0, SPHERE, "tree:1");
     shell("awk 'BEGIN { print \"generation,evaluations,best,mean,seconds\"; for (i = 0; i <= 1000000; i++) "
           "print i \",\" i + 1 \",\" 1000001 - i \",\" int(rand() * 1e7) \",1\" }' >run/history.csv");

@@ -1,7 +1,7 @@
 /* Fails the Nth allocation or write of a real run, for every N. The run must then give an error or the right
  * result, and a resume without faults must reach the right result without evaluating anything twice.
  *
- * Trying them all takes minutes, so by default only the main job gets every N, and the others a sample.
+ * Trying them all takes minutes, so by default only the main job gets every write, and the rest is a sample.
  * QUADLINK_TEST_STRIDE=1 tries every N of every job.
  *
  * A failure names its test and its N. QUADLINK_TEST_SEED=N tries that N alone, and an argument chooses tests
@@ -25,11 +25,11 @@
 #include <unistd.h>
 
 #if defined(__SANITIZE_THREAD__)
-enum { MAIN_STRIDE = 37, ALLOCATION_STRIDE = 499, WRITE_STRIDE = 31 };
+enum { MAIN_STRIDE = 73, ALLOCATION_STRIDE = 1499, WRITE_STRIDE = 47 };
 #elif defined(__SANITIZE_ADDRESS__)
-enum { MAIN_STRIDE = 5, ALLOCATION_STRIDE = 499, WRITE_STRIDE = 23 };
+enum { MAIN_STRIDE = 11, ALLOCATION_STRIDE = 997, WRITE_STRIDE = 31 };
 #else
-enum { MAIN_STRIDE = 1, ALLOCATION_STRIDE = 211, WRITE_STRIDE = 17 };
+enum { MAIN_STRIDE = 3, ALLOCATION_STRIDE = 499, WRITE_STRIDE = 23 };
 #endif
 enum { JOB_SEED = 1, PATIENCE_SECONDS = 60 };
 

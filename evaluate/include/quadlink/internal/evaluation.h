@@ -10,10 +10,7 @@ typedef struct {
     uint32_t island;       /* with the job's seed and the id, it addresses the evaluation's random numbers */
     uint32_t parent_count; /* 0 unless the problem is `expensive` */
     const uint64_t *parents; /* their ids */
-    uint32_t
-        retry; /* which of the problem's `retries` this is; the caller of an expensive problem makes them */
-    bool is_control; /* it repeats the evaluation of its first parent, with the same seed */
-    ql_reader bars;  /* by which its reports are judged; see bars.h */
+    ql_reader bars;          /* by which its reports are judged; see bars.h */
     /* Of a problem with steps: the first to run, and the one after the last, where 0 is the end. Unless it
      * begins at the first, see step_files.h. */
     uint32_t first_step, end_step;
@@ -30,9 +27,12 @@ typedef struct {
     /* Out: where the files that the trace lists wait for ql_kept_send, or NULL if there are none. Whatever
      * follows in the list is then deferred. */
     const char *kept_folder;
+    /* Which of the problem's `retries` this is; the caller of an expensive problem makes them. */
+    uint32_t retry;
     uint32_t gradient_passes; /* out */
     bool failed;              /* out; the caller also counts a value that is not finite as a failure */
     bool solved;              /* out: the problem has an exact goal, and this genome meets it */
+    bool is_control;          /* it repeats the evaluation of its first parent, with the same seed */
     bool has_folder;          /* set by ql_step_files_bring */
     bool unfinished;          /* out, unless it has failed: steps remain, so it has no values yet */
     /* Out, only if the problem is `expensive`, and never on the list's first: this one and all after it were
