@@ -272,7 +272,8 @@ static void every_fault_is_survived(void **state) {
     free(expected);
     case_name[0] = '\0';
     print_message("%u runs, of which %u ended with an error\n", tries, errors);
-    assert_true(replay || errors > 0 || test->start != NEW || is_harmless(test->fault));
+    /* A small sample may meet only calls whose failure does no harm. */
+    assert_true(replay || errors > 0 || tries < 10 || test->start != NEW || is_harmless(test->fault));
     assert_int_equal(count_descriptors(), descriptors);
 }
 

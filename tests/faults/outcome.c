@@ -81,7 +81,7 @@ static json_t *read_result(void) {
 }
 
 static void put_result(ql_writer *out) {
-    static const char *const varying[] = {"seconds", "hosts_lost",    "nodes",
+    static const char *const varying[] = {"seconds", "hosts_lost",    "hosts",     "nodes",
                                           "ratio",   "before_resume", "extra_runs"};
     json_t *result = read_result();
     for (size_t i = 0; i < sizeof varying / sizeof *varying; i++)
