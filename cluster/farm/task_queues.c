@@ -3,14 +3,10 @@
 
 /* ---- Hosts ---- */
 
-static int count_large_hosts(const ql_task_scheduler *scheduler, ql_needs needs) {
-    int count = 0;
-    for (size_t host = 0; host < scheduler->hosts.count; host++)
-        count += is_large_enough(&scheduler->hosts.items[host], needs);
-    return count;
-}
-
 bool ql_task_scheduler_can_hold(const ql_task_scheduler *scheduler, ql_needs needs) {
+    const ql_host_ranking *ranking = ql_ranking_find(scheduler, needs);
+    if (ranking)
+        return ranking->large_hosts > 0;
     for (size_t host = 0; host < scheduler->hosts.count; host++)
         if (is_large_enough(&scheduler->hosts.items[host], needs))
             return true;
@@ -21,25 +17,28 @@ void ql_task_scheduler_rest(ql_task_scheduler *scheduler, int host, bool rests) 
     ql_host_load *load = &scheduler->hosts.items[host];
     rests &= load->nodes > 0;
     scheduler->resting_hosts += rests - load->rests;
+    ql_rankings_count(scheduler, host, -1);
     load->rests = rests;
+    ql_rankings_count(scheduler, host, 1);
 }
 
 ql_status ql_task_scheduler_set_host(ql_task_scheduler *scheduler, int host, ql_needs offer, int nodes) {
+    QL_TRY(ql_rankings_reserve(scheduler, (size_t)host + 1));
     while (scheduler->hosts.count <= (size_t)host)
         QL_TRY(ql_list_append(&scheduler->hosts, (ql_host_load){0}));
-    ql_host_load *load = &scheduler->hosts.items[host], before = *load;
+    ql_host_load *load = &scheduler->hosts.items[host];
+    ql_rankings_count(scheduler, host, -1);
     load->offer = (ql_needs){offer.cores, offer.gpus < QL_HOST_GPUS ? offer.gpus : QL_HOST_GPUS};
     load->nodes = nodes;
+    ql_rankings_count(scheduler, host, 1);
     ql_task_scheduler_rest(scheduler, host, load->rests);
-    queue *each;
-    LIST_FOREACH(each, &scheduler->queues, entry)
-    each->large_hosts += is_large_enough(load, each->needs) - is_large_enough(&before, each->needs);
     return QL_OK;
 }
 
 void ql_task_scheduler_count_idle(ql_task_scheduler *scheduler, int host, int change) {
     scheduler->hosts.items[host].idle_nodes += change;
     scheduler->idle_nodes += change;
+    ql_rankings_note_change(scheduler, host);
 }
 
 /* ---- Waiting requests ---- */
@@ -52,13 +51,14 @@ static queue *queue_for(ql_task_scheduler *scheduler, const ql_task_request *req
     if (found->needs.cores == needs.cores && found->needs.gpus == needs.gpus && found->avoided == avoided &&
         found->only == only && found->expected_ns == request->expected_ns)
         return found;
-    if (!(found = malloc(sizeof *found)))
+    const ql_host_ranking *ranking = ql_ranking_for(scheduler, needs);
+    if (!ranking || !(found = malloc(sizeof *found)))
         return NULL;
     *found = (queue){.needs = needs,
                      .expected_ns = request->expected_ns,
                      .avoided = avoided,
                      .only = only,
-                     .large_hosts = count_large_hosts(scheduler, needs)};
+                     .ranking = ranking};
     TAILQ_INIT(&found->requests);
     LIST_INSERT_HEAD(&scheduler->queues, found, entry);
     return found;
@@ -90,7 +90,7 @@ ql_status ql_task_scheduler_add(ql_task_scheduler *scheduler, ql_task_request *r
     if (is_new)
         request->order = ++scheduler->last_order;
     insert(home, request, is_new);
-    if (home->large_hosts > 0 && request->needs.cores > scheduler->widest)
+    if (home->ranking->large_hosts > 0 && request->needs.cores > scheduler->widest)
         scheduler->widest = request->needs.cores;
     scheduler->waiting++;
     return QL_OK;
@@ -114,6 +114,7 @@ void ql_task_scheduler_clear(ql_task_scheduler *scheduler) {
         next = LIST_NEXT(each, entry);
         free(each);
     }
+    ql_rankings_clear(scheduler);
     ql_list_free(&scheduler->hosts);
     ql_list_free(&scheduler->bookings);
     ql_list_free(&scheduler->sorted_bookings);
@@ -132,7 +133,7 @@ ql_task_request *ql_task_scheduler_oldest(const ql_task_scheduler *scheduler) {
     ql_task_request *oldest = NULL;
     queue *each;
     LIST_FOREACH(each, &scheduler->queues, entry)
-    if (each->large_hosts > 0 && (!oldest || comes_before(TAILQ_FIRST(&each->requests), oldest)))
+    if (each->ranking->large_hosts > 0 && (!oldest || comes_before(TAILQ_FIRST(&each->requests), oldest)))
         oldest = TAILQ_FIRST(&each->requests);
     return oldest;
 }
@@ -140,7 +141,7 @@ ql_task_request *ql_task_scheduler_oldest(const ql_task_scheduler *scheduler) {
 ql_task_request *ql_task_scheduler_too_large(const ql_task_scheduler *scheduler) {
     queue *each;
     LIST_FOREACH(each, &scheduler->queues, entry)
-    if (each->large_hosts == 0)
+    if (each->ranking->large_hosts == 0)
         return TAILQ_FIRST(&each->requests);
     return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef CLUSTER_FARM_TASK_QUEUES_H
 #define CLUSTER_FARM_TASK_QUEUES_H
 
-#include <quadlink/internal/task_scheduler.h>
+#include "farm/host_ranking.h"
 
 /* The requests with the same needs, expected duration and hosts to avoid or keep to, the oldest first. If the
  * first finds no room then neither do the others, so a search looks at one request of each queue. No queue is
@@ -11,14 +11,10 @@ typedef struct ql_task_queue {
     ql_needs needs;
     double expected_ns;
     int avoided, only; /* -1: none */
-    int large_hosts;   /* the present hosts that are large enough */
+    const ql_host_ranking *ranking;
     TAILQ_HEAD(request_list, ql_task_request) requests;
     LIST_ENTRY(ql_task_queue) entry;
 } queue;
-
-static inline bool is_large_enough(const ql_host_load *host, ql_needs needs) {
-    return host->nodes > 0 && needs.cores <= host->offer.cores && needs.gpus <= host->offer.gpus;
-}
 
 static inline bool is_older(const ql_task_request *request, const ql_task_request *other) {
     return request->rank != other->rank ? request->rank < other->rank : request->order < other->order;

@@ -1,42 +1,7 @@
 /* Which waiting task starts next, and on which host. */
 #include "farm/task_queues.h"
 
-/* ---- Room ---- */
-
-/* Cores are counted in parts, as many to a core as the host has nodes, so that a share is a whole number. */
-static int64_t parts_for(const ql_host_load *host, int cores) {
-    return cores ? (int64_t)cores * host->nodes : host->offer.cores;
-}
-
-static int64_t free_parts(const ql_host_load *host) {
-    return (int64_t)(host->offer.cores - host->cores) * host->nodes -
-           (int64_t)host->shares * host->offer.cores;
-}
-
-static int free_gpus(const ql_host_load *host) {
-    return host->offer.gpus - (host->gpus ? __builtin_popcountll(host->gpus) : 0);
-}
-
-static double free_cores(const ql_host_load *host) {
-    return (double)free_parts(host) / host->nodes;
-}
-
-/* Whether the task can start now. `kept`, unless it is NULL, is what must remain for another task. */
-static bool has_room(const ql_host_load *host, ql_needs needs, const ql_needs *kept) {
-    return host->idle_nodes > (kept ? 1 : 0) &&
-           parts_for(host, needs.cores) + (kept ? parts_for(host, kept->cores) : 0) <= free_parts(host) &&
-           (needs.gpus == 0 || needs.gpus + (kept ? kept->gpus : 0) <= free_gpus(host));
-}
-
 /* ---- Choosing ---- */
-
-static bool has_other_host(const ql_task_scheduler *scheduler, ql_needs needs, int host) {
-    for (size_t other = 0; other < scheduler->hosts.count; other++)
-        if ((int)other != host && !scheduler->hosts.items[other].rests &&
-            is_large_enough(&scheduler->hosts.items[other], needs))
-            return true;
-    return false;
-}
 
 /* Whether the request may go to that host, now or later. A broken host fails its tasks quickly, and so is
  * often the only one with room. That is why a task waits rather than go to the host that it avoids. */
@@ -47,7 +12,7 @@ static bool is_suited(const ql_task_scheduler *scheduler, const ql_task_request 
     if (request->queue->only >= 0)
         return host == request->queue->only;
     return !scheduler->hosts.items[host].rests &&
-           (host != request->queue->avoided || !has_other_host(scheduler, request->needs, host));
+           (host != request->queue->avoided || request->queue->ranking->working_hosts == 1);
 }
 
 static bool ends_in_time(const ql_task_scheduler *scheduler, const ql_task_request *request) {
@@ -69,62 +34,49 @@ static bool can_start(const ql_task_scheduler *scheduler, const ql_task_request 
            has_room(&scheduler->hosts.items[host], request->needs, reserved ? &oldest->needs : NULL);
 }
 
-/* Of a host's free cores, those that are left over once it is filled with the widest tasks. A narrow task
- * does least harm in the smallest such gap that holds it: the larger gaps then grow until they hold a wide
- * task again. One that fits no gap takes a wide task's room, which counts as the largest gap. */
-static int gap_for(const ql_task_scheduler *scheduler, const ql_host_load *host, ql_needs needs) {
-    int gap = needs.cores > 0 && scheduler->widest > 0 ? (int)free_cores(host) % scheduler->widest : 0;
-    return gap >= needs.cores ? gap : scheduler->widest;
-}
-
-/* Above 0 if the task takes more from wider tasks and from those with GPUs on `host` than on `rival`. */
-static int compare_harm(const ql_task_scheduler *scheduler, const ql_host_load *host,
-                        const ql_host_load *rival, ql_needs needs) {
-    if (free_gpus(host) != free_gpus(rival))
-        return free_gpus(host) - free_gpus(rival);
-    return gap_for(scheduler, host, needs) - gap_for(scheduler, rival, needs);
-}
-
-/* Tasks that take a share are spread evenly. The others are packed tightly, away from GPUs that they would
- * leave without cores, so that wide tasks find room. */
-static bool is_better(const ql_task_scheduler *scheduler, const ql_host_load *host, const ql_host_load *rival,
-                      ql_needs needs) {
-    if (needs.cores == 0 && needs.gpus == 0)
-        return host->idle_nodes > rival->idle_nodes;
-    int harm = compare_harm(scheduler, host, rival, needs);
-    return harm ? harm < 0 : free_cores(host) < free_cores(rival);
+/* The first of the hosts from `begin` to just before `end` that the request may take. A ranking knows only
+ * its needs, but no more than two hosts are barred for other reasons: the avoided and the reserved. */
+static int search(const ql_task_scheduler *scheduler, const ql_task_request *request,
+                  const ql_task_request *oldest, ql_host_order order, size_t begin, size_t end) {
+    const ql_host_ranking *ranking = request->queue->ranking;
+    int best = -1;
+    for (size_t stop = end; begin < end;) {
+        int host = ql_ranking_first(scheduler, ranking, order, begin, stop);
+        bool barred = host >= 0 && !(order == QL_BEST_TO_START ? can_start(scheduler, request, host, oldest)
+                                                               : is_suited(scheduler, request, host));
+        if (barred) {
+            stop = (size_t)host;
+            continue;
+        }
+        best = ql_ranking_winner(scheduler, ranking, order, best, host);
+        begin = stop + 1;
+        stop = end;
+    }
+    return best;
 }
 
 /* Whether no wide task is likely to miss the room that this one takes: there would still be room for one
  * if every waiting task were wide. */
 static bool has_plenty(const ql_task_scheduler *scheduler) {
-    size_t places = 0;
-    for (size_t i = 0; i < scheduler->hosts.count; i++) {
-        const ql_host_load *host = &scheduler->hosts.items[i];
-        if (host->nodes > 0 && !host->rests && free_cores(host) > 0)
-            places += (size_t)free_cores(host) / (size_t)scheduler->widest;
-    }
-    return places > scheduler->waiting;
+    return scheduler->wide_places > scheduler->waiting;
 }
 
 /* -1 if it cannot start now. */
 static int find_host(const ql_task_scheduler *scheduler, const ql_task_request *request,
                      const ql_task_request *oldest) {
-    int preferred = ql_chosen_host(request->preferred);
+    int only = request->queue->only, preferred = ql_chosen_host(request->preferred);
+    if (only >= 0)
+        return can_start(scheduler, request, only, oldest) ? only : -1;
     bool may_stay = can_start(scheduler, request, preferred, oldest);
     ql_needs needs = request->needs;
     if (may_stay && (needs.cores == 0 || needs.cores >= scheduler->widest || has_plenty(scheduler)))
         return preferred;
     const ql_host_load *hosts = scheduler->hosts.items;
-    int best = -1, unseen = scheduler->idle_nodes;
-    size_t count = scheduler->hosts.count, host = scheduler->next_host;
-    for (size_t i = 0; i < count && unseen > 0; i++, host++) {
-        host = host < count ? host : 0;
-        unseen -= hosts[host].idle_nodes;
-        if (hosts[host].idle_nodes > 0 && can_start(scheduler, request, (int)host, oldest) &&
-            (best < 0 || is_better(scheduler, &hosts[host], &hosts[best], needs)))
-            best = (int)host;
-    }
+    size_t turn = scheduler->next_host;
+    int best =
+        ql_ranking_winner(scheduler, request->queue->ranking, QL_BEST_TO_START,
+                          search(scheduler, request, oldest, QL_BEST_TO_START, turn, scheduler->hosts.count),
+                          search(scheduler, request, oldest, QL_BEST_TO_START, 0, turn));
     if (may_stay &&
         (best < 0 || gap_for(scheduler, &hosts[preferred], needs) <= gap_for(scheduler, &hosts[best], needs)))
         return preferred;
@@ -133,15 +85,11 @@ static int find_host(const ql_task_scheduler *scheduler, const ql_task_request *
 
 /* The preferred host, or else the one that has least to finish first. */
 static int host_to_reserve(const ql_task_scheduler *scheduler, const ql_task_request *request) {
-    if (is_suited(scheduler, request, ql_chosen_host(request->preferred)))
-        return ql_chosen_host(request->preferred);
-    const ql_host_load *hosts = scheduler->hosts.items;
-    int best = -1;
-    for (int host = 0; (size_t)host < scheduler->hosts.count; host++)
-        if (is_suited(scheduler, request, host) &&
-            (best < 0 || free_cores(&hosts[host]) > free_cores(&hosts[best])))
-            best = host;
-    return best;
+    int only = request->queue->only, named = only >= 0 ? only : ql_chosen_host(request->preferred);
+    if (is_suited(scheduler, request, named))
+        return named;
+    return only >= 0 ? -1
+                     : search(scheduler, request, request, QL_MOST_FREE_CORES, 0, scheduler->hosts.count);
 }
 
 static int by_host_and_end(const void *a, const void *b) {
@@ -218,7 +166,7 @@ static ql_task_request *backfill(ql_task_scheduler *scheduler, const ql_task_req
     queue *each;
     LIST_FOREACH(each, &scheduler->queues, entry) {
         ql_task_request *first = TAILQ_FIRST(&each->requests);
-        if (first == oldest || each->large_hosts == 0 || (chosen && comes_before(chosen, first)))
+        if (first == oldest || each->ranking->large_hosts == 0 || (chosen && comes_before(chosen, first)))
             continue;
         int found = find_host(scheduler, first, oldest);
         if (found >= 0) {
@@ -290,6 +238,7 @@ static ql_grant occupy(ql_task_scheduler *scheduler, int host, ql_needs needs, u
     load->shares += grant.cores == 0;
     load->cores += grant.cores;
     scheduler->sized_grants += grant.cores || grant.gpus;
+    ql_rankings_note_change(scheduler, host);
     return grant;
 }
 
@@ -297,6 +246,7 @@ ql_task_request *ql_task_scheduler_next(ql_task_scheduler *scheduler, ql_grant *
     ql_task_request *chosen = scheduler->idle_nodes > 0 ? ql_task_scheduler_oldest(scheduler) : NULL;
     if (!chosen)
         return NULL;
+    ql_rankings_update(scheduler);
     int host = find_host(scheduler, chosen, chosen);
     bool overtakes = host < 0;
     if (overtakes && (scheduler->never_backfills || !(chosen = backfill(scheduler, chosen, &host))))
@@ -324,4 +274,5 @@ void ql_task_scheduler_release(ql_task_scheduler *scheduler, ql_grant grant) {
     load->cores -= grant.cores;
     load->gpus &= ~grant.gpus;
     scheduler->sized_grants -= grant.cores || grant.gpus;
+    ql_rankings_note_change(scheduler, grant.host);
 }

@@ -337,6 +337,52 @@ static void no_host_is_oversubscribed_and_no_task_starves(void **state) {
     }
 }
 
+/* The host that a look at every one would choose for a task of one core, or for a share. */
+static int best_by_scanning(const ql_task_request *request, int turn) {
+    int count = (int)scheduler.hosts.count, best = -1, least = INT32_MAX;
+    for (int i = 0; i < count; i++) {
+        int host = (turn + i) % count;
+        const ql_host_load *load = &scheduler.hosts.items[host];
+        /* Each has a core for each node, so its idle nodes are its free cores. */
+        int cost = request->needs.cores ? load->idle_nodes : -load->idle_nodes;
+        if (load->nodes && load->idle_nodes && !load->rests && host != ql_chosen_host(request->avoided) &&
+            cost < least) {
+            best = host;
+            least = cost;
+        }
+    }
+    return best;
+}
+
+static void among_many_changing_hosts_the_best_is_chosen(void **state) {
+    (void)state;
+    enum { HOSTS = 300 };
+    ql_random random;
+    ql_random_start(&random, 1, 0, 0, QL_RANDOM_PLAN);
+    int hosts = 0, turn = 0;
+    for (int step = 0; step < 20000; step++) {
+        while (hosts < MOST_TASKS * 2 || (hosts < HOSTS && ql_random_below(&random, 50) == 0)) {
+            int nodes = 1 + (int)ql_random_below(&random, 4);
+            add_host(hosts++, (ql_needs){.cores = nodes}, nodes);
+        }
+        int other = (int)ql_random_below(&random, (uint32_t)hosts);
+        ql_task_scheduler_rest(&scheduler, other, ql_random_below(&random, 4) == 0);
+        if (step % 400 == 0)
+            assert_ok(ql_task_scheduler_set_host(&scheduler, other, (ql_needs){0}, 0));
+        int number = (int)ql_random_below(&random, MOST_TASKS);
+        if (tasks[number].state == RUNNING)
+            end(number);
+        ql_task_request request = {.needs.cores = (int)ql_random_below(&random, 2)};
+        if (step % 2)
+            request.avoided = ql_choose_host(best_by_scanning(&request, turn));
+        int expected = best_by_scanning(&request, turn);
+        add(number, request);
+        assert_int_equal(start(), number);
+        assert_int_equal(tasks[number].grant.host, expected);
+        turn = expected + 1;
+    }
+}
+
 #define TEST(function) cmocka_unit_test_teardown(function, reset)
 
 int main(void) {
@@ -354,6 +400,7 @@ int main(void) {
         TEST(backfill_uses_the_time_and_the_cores_that_a_reservation_leaves),
         TEST(tasks_that_overrun_do_not_starve_a_wide_one),
         TEST(no_host_is_oversubscribed_and_no_task_starves),
+        TEST(among_many_changing_hosts_the_best_is_chosen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,6 +95,11 @@ typedef struct {
     bool rests;        /* it starts only the tasks that are for it alone */
     int shares, cores; /* held by its tasks: those without a count of cores, and the sum of the others' */
     uint64_t gpus;     /* held likewise */
+
+    /* The rest is for the scheduler's rankings of hosts. */
+    size_t wide_places; /* how many of the widest tasks it has room for */
+    bool has_changed;
+    ql_host_choice next_changed;
 } ql_host_load;
 
 /* All zero is a scheduler without hosts. Others may read the first five fields, and set the next two. */
@@ -122,6 +127,11 @@ typedef struct {
     size_t untimed_grants; /* those without a booking */
     QL_LIST(ql_booking) bookings, sorted_bookings;
     uint32_t unused_booking; /* from 1 */
+
+    struct ql_host_ranking *rankings;
+    ql_host_choice first_changed; /* of the hosts whose changes the rankings have yet to take in */
+    int ranked_widest;            /* `widest`, as they know it */
+    size_t wide_places;           /* of all hosts */
 } ql_task_scheduler;
 
 void ql_task_scheduler_clear(ql_task_scheduler *scheduler);
