@@ -38,8 +38,7 @@ void ql_become_task(int argc, const char **argv, ql_writer *request) {
 int ql_serve_for_user(ql_host_settings *settings) {
     bool root_will_tell = !settings->address && ql_launch_is_started_host();
     settings->say = ql_progress_say;
-    settings->interrupted = ql_was_signalled;
-    ql_signals_watch(NULL);
+    ql_signals_watch_as_host();
     ql_status status = ql_job_serve(settings);
     if (status != QL_OK && ql_was_signalled(NULL))
         return QL_EXIT_SIGNALLED + ql_signal_received(NULL);

@@ -1,6 +1,7 @@
 #include "signals.h"
 
 #include <quadlink/internal/exit_status.h>
+#include <quadlink/internal/launch.h>
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -8,6 +9,7 @@
 
 /* Atomic, because a handler may run on any thread. */
 static ql_job *_Atomic watched_job;
+static atomic_bool is_host;
 static atomic_int first_signal;
 static atomic_llong first_demand_ms; /* when the first came that was no mere warning */
 
@@ -17,6 +19,8 @@ static void on_signal(int number) {
     ql_job *job = atomic_load(&watched_job);
     if (atomic_compare_exchange_strong(&first_signal, &(int){0}, number) && job)
         ql_job_interrupt(job);
+    if (is_host)
+        ql_launch_interrupt();
     /* A warning shows no impatience, and the kernel repeats SIGXCPU every second. */
     if (ql_is_warning_signal(number))
         return;
@@ -40,6 +44,13 @@ void ql_signals_watch(ql_job *job) {
             sigaction(number, &action, NULL);
     /* A reader of the progress that goes away must not take the run with it. */
     signal(SIGPIPE, SIG_IGN);
+}
+
+void ql_signals_watch_as_host(void) {
+    is_host = true;
+    ql_signals_watch(NULL);
+    if (atomic_load(&first_signal))
+        ql_launch_interrupt();
 }
 
 int ql_signal_received(void *unused) {

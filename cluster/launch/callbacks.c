@@ -1,5 +1,6 @@
 #include "launch/callbacks.h"
 
+#include "launch/interruption.h"
 #include "launch/orders.h"
 
 #include <stdarg.h>
@@ -7,7 +8,8 @@
 #include <stdlib.h>
 
 bool ql_is_interrupted(const ql_launch_callbacks *callbacks) {
-    return ql_orders_withdrawn() || (callbacks->interrupted && callbacks->interrupted(callbacks->context));
+    return ql_launch_was_interrupted() || ql_orders_withdrawn() ||
+           (callbacks->interrupted && callbacks->interrupted(callbacks->context));
 }
 
 void ql_say_line(const char *line, void *callbacks) {

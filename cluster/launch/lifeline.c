@@ -1,5 +1,6 @@
 /* The pipe that brings a started program its orders, and whose end tells it that its starter has gone. */
 #include "launch/children/records.h"
+#include "launch/interruption.h"
 #include "launch/orders.h"
 
 #include <quadlink/internal/descriptors.h>
@@ -19,6 +20,7 @@ static void *watch_lifeline(void *unused) {
     while (ql_read_whole(lifeline, &(char){0}, 1))
         continue;
     withdrawn = true;
+    ql_launch_wake();
     sleep(1);
     ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");
     _exit(EXIT_FAILURE);

@@ -1,6 +1,7 @@
 #include "launch/threads.h"
 
 #include "launch/callbacks.h"
+#include "launch/interruption.h"
 
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ int ql_share_of_cores(int cores, int sharers) {
 typedef struct {
     ql_status (*body)(void *);
     void *arg;
-    ql_channel *ended; /* closed at the end; may be NULL */
+    atomic_bool ended;
     ql_status status;
     ql_error_slot failure; /* outlives the process that met it */
 } fallible;
@@ -22,8 +23,8 @@ static void run_body(void *argument) {
     fallible *call = argument;
     call->status = call->body(call->arg);
     call->failure = ql_error_take();
-    if (call->ended)
-        ql_channel_close(call->ended);
+    call->ended = true;
+    ql_launch_wake();
 }
 
 /* A failure of what ran the body, such as a deadlock, is the cause of the body's own. */
@@ -40,13 +41,11 @@ ql_status ql_run_fallible(ql_status (*body)(void *), void *arg, const ql_setting
 }
 
 ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_launch_callbacks *callbacks) {
-    fallible call = {.body = body, .arg = arg, .ended = ql_channel_new()};
+    fallible call = {.body = body, .arg = arg};
     ql_group *group = ql_group_new();
-    ql_status status = group && call.ended ? ql_spawn(group, "host", run_body, &call) : ql_out_of_memory();
-    while (status == QL_OK && !ql_is_interrupted(callbacks) &&
-           ql_receive(call.ended, NULL, 0, NULL, ql_after(QL_POLL_INTERVAL)) == QL_TIMEOUT)
-        continue;
+    ql_status status = group ? ql_spawn(group, "host", run_body, &call) : ql_out_of_memory();
+    for (unsigned wakings = 0; status == QL_OK && !call.ended && !ql_is_interrupted(callbacks);)
+        status = ql_launch_await_waking(&wakings, callbacks->interrupted ? QL_POLL_INTERVAL : QL_FOREVER);
     ql_group_free(group);
-    ql_channel_free(call.ended);
     return outcome(&call, status);
 }

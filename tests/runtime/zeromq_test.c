@@ -4,15 +4,19 @@
 
 #include "net/frame.h"
 
+#include <quadlink/internal/procfs.h>
+
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <netdb.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -186,25 +190,31 @@ static void be_a_host(void *arg) {
     expect_ok(ql_exchange_dial(bed.hosts[0], arguments[2], 0, ql_after(PATIENT), bed.dialled));
     ql_stream *stream = open_stream(bed.dialled[0], 0);
     expect_ok(ql_stream_send(stream, patterned(1)));
+    while (strcmp(arguments[1], "busy") == 0 && !ql_connection_down_reason(bed.dialled[0]))
+        sched_yield();
     expect_down(stream, "the connection closed");
     ql_stream_free(stream);
     testbed_free(&bed);
 }
 
+static ql_stream *start_host(testbed *bed, const char *name, pid_t *child) {
+    expect_ok(ql_key_write(&bed->key, name));
+    const char *start = "exec " EMULATOR " \"$0\" \"$@\"",
+               *program = BUILD_FOLDER "/tests/runtime_zeromq_test";
+    const char *arguments[] = {"sh", "-c", start, program, name, ql_exchange_addresses(bed->hosts[0]), NULL};
+    if (posix_spawn(child, "/bin/sh", NULL, NULL, (char **)arguments, environ) != 0)
+        abort();
+    expect_ok(ql_exchange_accept(bed->hosts[0], QL_FOREVER, bed->accepted));
+    ql_stream *stream = open_stream(bed->accepted[0], 0);
+    expect_arrival(stream, 1);
+    return stream;
+}
+
 static void strike_a_host(void *signal_number) {
     bool kills = *(int *)signal_number == SIGKILL;
     testbed bed = testbed_chain(1, NULL, QL_FOREVER);
-    expect_ok(ql_key_write(&bed.key, kills ? "one" : "two"));
-    const char *start = "exec " EMULATOR " \"$0\" \"$@\"",
-               *program = BUILD_FOLDER "/tests/runtime_zeromq_test";
-    const char *arguments[] = {
-        "sh", "-c", start, program, kills ? "one" : "two", ql_exchange_addresses(bed.hosts[0]), NULL};
     pid_t child = 0;
-    if (posix_spawn(&child, "/bin/sh", NULL, NULL, (char **)arguments, environ) != 0)
-        abort();
-    expect_ok(ql_exchange_accept(bed.hosts[0], QL_FOREVER, bed.accepted));
-    ql_stream *stream = open_stream(bed.accepted[0], 0);
-    expect_arrival(stream, 1);
+    ql_stream *stream = start_host(&bed, kills ? "one" : "two", &child);
     kill(child, *(int *)signal_number);
     if (!kills)
         ql_exchange_set_timeout(bed.hosts[0], 2 * IMPATIENT);
@@ -220,6 +230,52 @@ static void a_killed_host_needs_no_timeout_and_a_stopped_one_learns_its_fate(voi
     (void)state;
     run_with(strike_a_host, &(int){SIGKILL}, (ql_settings){.threads = 1});
     run_with(strike_a_host, &(int){SIGSTOP}, (ql_settings){.threads = 1});
+}
+
+/* Stops libzmq's thread alone, as want of a core would. 0 if this system does not allow it. */
+static pid_t hold_network_thread(pid_t host) {
+    char path[300];
+    snprintf(path, sizeof path, "/proc/%d/task", host);
+    DIR *threads = opendir(path);
+    pid_t found = 0;
+    ql_writer name = {0};
+    for (const struct dirent *entry; threads && (entry = readdir(threads));) {
+        snprintf(path, sizeof path, "task/%s/comm", entry->d_name);
+        ql_procfs_read(host, path, &name);
+        if (strstr(ql_writer_text(&name), "ZMQbg/IO"))
+            found = (pid_t)strtol(entry->d_name, NULL, 10);
+    }
+    ql_writer_free(&name);
+    if (threads)
+        closedir(threads);
+    bool held = found && ptrace(PTRACE_SEIZE, found, 0, 0) == 0 &&
+                ptrace(PTRACE_INTERRUPT, found, 0, 0) == 0 && waitpid(found, NULL, __WALL) == found;
+    return held ? found : 0;
+}
+
+/* We hear nothing, but see that it is runnable. It hears nothing, but sees that its kernel has our pings. */
+static void starve_a_host(void *was_held) {
+    testbed bed = testbed_chain(1, NULL, IMPATIENT);
+    pid_t child = 0;
+    ql_stream *stream = start_host(&bed, "busy", &child);
+    pid_t thread = hold_network_thread(child);
+    if ((*(bool *)was_held = thread)) {
+        usleep(IMPATIENT * 3 / 2 / QL_MICROSECOND);
+        expect(ptrace(PTRACE_DETACH, thread, 0, 0) == 0);
+    }
+    expect(!ql_connection_down_reason(bed.accepted[0]));
+    ql_stream_free(stream);
+    testbed_free(&bed);
+    int status;
+    expect(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void a_host_whose_network_thread_gets_no_core_is_not_silent(void **state) {
+    (void)state;
+    bool was_held = false;
+    run_with(starve_a_host, &was_held, (ql_settings){.threads = 1});
+    if (!was_held)
+        skip();
 }
 
 /* The patient host must also ping often enough for the impatient one. */
@@ -290,6 +346,7 @@ int main(int count, char **arguments) {
         on_threads(2, a_dial_waits_for_its_listener),
         on_threads(1, strangers_get_nothing_and_disturb_nobody),
         scratch_test(a_killed_host_needs_no_timeout_and_a_stopped_one_learns_its_fate),
+        scratch_test(a_host_whose_network_thread_gets_no_core_is_not_silent),
         on_threads(1, a_host_that_computes_is_not_silent),
         on_threads(2, connections_and_streams_leave_nothing_behind),
     };

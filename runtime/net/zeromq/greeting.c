@@ -10,6 +10,19 @@
 /* A listener that cannot decrypt us just hangs up. So does one that is ending, but only once. */
 enum { HANG_UPS_FOR_WRONG_KEY = 3 };
 
+enum { GREETING_SIZE = QL_WIRE_GREETING_SIZE + sizeof(ql_whereabouts) };
+
+static void write_greeting(const ql_hub *hub, unsigned char greeting[GREETING_SIZE]) {
+    ql_wire_greeting_write(hub->greeting, greeting);
+    memcpy(greeting + QL_WIRE_GREETING_SIZE, &hub->whereabouts, sizeof hub->whereabouts);
+}
+
+static void note_peer(ql_line *line, zmq_msg_t *greeting) {
+    line->descriptor = zmq_msg_get(greeting, ZMQ_SRCFD);
+    if (zmq_msg_size(greeting) >= GREETING_SIZE)
+        memcpy(&line->peer, (char *)zmq_msg_data(greeting) + QL_WIRE_GREETING_SIZE, sizeof line->peer);
+}
+
 /* ---- The dialler ---- */
 
 void ql_dial_free(ql_dial *dial) {
@@ -61,8 +74,8 @@ void ql_dial_begin(ql_hub *hub, ql_dial *dial) {
 
 void ql_attempt_notice(ql_line *line, int event) {
     if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
-        unsigned char greeting[QL_WIRE_GREETING_SIZE];
-        ql_wire_greeting_write(line->hub->greeting, greeting);
+        unsigned char greeting[GREETING_SIZE];
+        write_greeting(line->hub, greeting);
         line->severed = false;
         line->failed_handshakes = 0;
         ql_line_send(line, greeting, sizeof greeting);
@@ -95,10 +108,10 @@ static void win(ql_line *line) {
         ql_line_drop(line, QL_CONNECTION_CLOSED);
 }
 
-void ql_attempt_hear(ql_line *line, const void *data, size_t size) {
+void ql_attempt_hear(ql_line *line, zmq_msg_t *message) {
     char text[QL_REFUSAL_SIZE];
     ql_wire_greeting theirs;
-    if (!ql_wire_greeting_read(data, size, &theirs)) {
+    if (!ql_wire_greeting_read(zmq_msg_data(message), zmq_msg_size(message), &theirs)) {
         snprintf(text, sizeof text, "%s is unreachable: the host there is not taking calls", line->address);
         give_up(line, QL_TIMEOUT, text);
     } else if (theirs.version != line->hub->greeting.version) {
@@ -108,6 +121,7 @@ void ql_attempt_hear(ql_line *line, const void *data, size_t size) {
         snprintf(text, sizeof text, "the host is unreachable: %s leads to another", line->address);
         give_up(line, QL_TIMEOUT, text);
     } else {
+        note_peer(line, message);
         win(line);
     }
 }
@@ -122,12 +136,14 @@ void ql_attempt_service(ql_line *line) {
 
 /* ---- The listener ---- */
 
-static bool expect_first_frame(ql_hub *hub, uint64_t route, int descriptor) {
+static bool expect_first_frame(ql_hub *hub, uint64_t route, zmq_msg_t *greeting) {
     ql_line *line = ql_line_new(hub, QL_LINE_GONE);
     if (!line)
         return false;
     line->route = route;
-    line->descriptor = descriptor;
+    note_peer(line, greeting);
+    LIST_INSERT_HEAD(&hub->by_descriptor[(unsigned)line->descriptor % QL_DESCRIPTOR_BUCKETS], line,
+                     in_bucket);
     if (!tsearch(line, &hub->routes, ql_compare_keys))
         return false;
     line->state = QL_LINE_GREETED;
@@ -145,9 +161,9 @@ void ql_hub_hear_newcomer(ql_hub *hub, uint64_t route, zmq_msg_t *message) {
         ql_exchange_report_version(&hub->exchange, place ? place : "an unknown address", theirs.version);
         ql_net_unlock();
     }
-    if (is_foreign || (greets && expect_first_frame(hub, route, zmq_msg_get(message, ZMQ_SRCFD)))) {
-        unsigned char greeting[QL_WIRE_GREETING_SIZE];
-        ql_wire_greeting_write(hub->greeting, greeting);
+    if (is_foreign || (greets && expect_first_frame(hub, route, message))) {
+        unsigned char greeting[GREETING_SIZE];
+        write_greeting(hub, greeting);
         ql_hub_send(hub, route, greeting, sizeof greeting);
     } else {
         /* Most likely libzmq has reconnected a line that is over. There is no second chance. */

@@ -1,5 +1,6 @@
-/* Each turn takes the processes' requests, empties the sockets, services every line, and sleeps. Credits are
- * given only while a line is serviced, so emptying a socket always comes to an end. */
+/* Each turn takes the processes' requests, empties the sockets, services the lines that have news, and
+ * sleeps. Credits are given only while a line is serviced, so emptying a socket always comes to an end. A few
+ * times in each timeout a turn is a sweep, which services every line, for its ping or its verdict. */
 #include "net/zeromq/hub.h"
 
 #include <errno.h>
@@ -34,7 +35,7 @@ static void read_clock(ql_hub *hub) {
     ql_time before = hub->now;
     hub->now = ql_real_now();
     ql_time excused = hub->now - hub->wakes_at > hub->timeout / 8 ? hub->now - before : 0;
-    for (ql_line *line = hub->lines; line && excused; line = line->next)
+    for (ql_line *line = LIST_FIRST(&hub->lines); line && excused; line = LIST_NEXT(line, among_all))
         line->heard_at += excused;
     if (hub->closing_since)
         hub->closing_since += excused;
@@ -50,14 +51,22 @@ static void take_requests(ql_hub *hub) {
     int listener = hub->new_listener;
     ql_dial *dials = hub->new_dials;
     hub->new_dials = NULL;
+    for (ql_line *line; (line = LIST_FIRST(&hub->alerted));) {
+        ql_line_end_alert(line);
+        line->has_news = true;
+        ql_line_activate(line);
+    }
     ql_net_unlock();
 
     /* Peers hear of a new timeout at once, and are judged by it only from now on. */
-    for (ql_line *line = hub->lines; line && timeout != hub->timeout; line = line->next) {
+    bool is_new = timeout != hub->timeout;
+    for (ql_line *line = LIST_FIRST(&hub->lines); line && is_new; line = LIST_NEXT(line, among_all)) {
         line->heard_at = hub->now;
         line->spoke_at = 0;
     }
     hub->timeout = timeout;
+    if (is_new || begins_closing)
+        hub->sweeps_at = 0;
     if (listener >= 0)
         take_listener(hub, listener);
     for (ql_dial *next; dials; dials = next) {
@@ -82,7 +91,7 @@ static void empty_router(ql_hub *hub) {
         } else if (route) {
             ql_line **found = tfind(&route, &hub->routes, ql_compare_keys);
             if (found)
-                ql_line_hear(*found, zmq_msg_data(&part), zmq_msg_size(&part));
+                ql_line_hear(*found, &part);
             else
                 ql_hub_hear_newcomer(hub, route, &part);
         }
@@ -96,30 +105,49 @@ static void serve_router(ql_hub *hub) {
     for (int event, descriptor; ql_monitored_socket_next_event(&hub->router, &event, &descriptor);) {
         hub->router.data.stirred = true;
         empty_router(hub);
-        for (ql_line *line = hub->lines; line; line = line->next) {
-            if (line->route && line->descriptor == descriptor) {
+        ql_line *line;
+        LIST_FOREACH(line, &hub->by_descriptor[(unsigned)descriptor % QL_DESCRIPTOR_BUCKETS], in_bucket) {
+            if (line->descriptor == descriptor) {
                 line->probe_at = hub->now;
                 line->probe_gap = FIRST_PROBE_GAP;
+                ql_line_activate(line);
             }
         }
     }
     empty_router(hub);
 }
 
+/* ---- The lines ---- */
+
+static void free_line(ql_hub *hub, ql_line *line) {
+    LIST_REMOVE(line, among_all);
+    if (line->route) {
+        LIST_REMOVE(line, in_bucket);
+        tdelete(line, &hub->routes, ql_compare_keys);
+    }
+    ql_monitored_socket_close(&line->port);
+    free(line);
+}
+
 static void service_lines(ql_hub *hub) {
-    for (ql_line **place = &hub->lines, *line; (line = *place);) {
+    ql_line *line;
+    if (hub->now >= hub->sweeps_at) {
+        hub->sweeps_at = QL_FOREVER;
+        LIST_FOREACH(line, &hub->lines, among_all)
+        ql_line_activate(line);
+    }
+    for (ql_line **place = &hub->active; (line = *place);) {
         if (line->state != QL_LINE_GONE)
             ql_line_service(line);
-        if (line->state != QL_LINE_GONE) {
-            place = &line->next;
-            continue;
-        }
-        *place = line->next;
-        if (line->route)
-            tdelete(line, &hub->routes, ql_compare_keys);
-        ql_monitored_socket_close(&line->port);
-        free(line);
+        line->active = line->state != QL_LINE_GONE && (!line->route || line->severed || line->probe_gap);
+        if (line->active)
+            place = &line->next_active;
+        else
+            *place = line->next_active;
+        if (line->state == QL_LINE_GONE)
+            free_line(hub, line);
     }
+    hub->wakes_at = ql_earlier_of(hub->wakes_at, hub->sweeps_at);
 }
 
 /* ---- Sleeping ---- */
@@ -150,7 +178,7 @@ static void list_sockets(ql_hub *hub, watch_list *list, ql_socket *alarm) {
     watch(list, &hub->gate);
     watch(list, &hub->router.data);
     watch(list, &hub->router.monitor);
-    for (ql_line *line = hub->lines; line; line = line->next) {
+    for (ql_line *line = hub->active; line; line = line->next_active) {
         watch(list, &line->port.data);
         watch(list, &line->port.monitor);
     }
@@ -196,6 +224,7 @@ static void ask_for_short_turns(void) {
 void *ql_hub_run(void *arg) {
     ql_hub *hub = arg;
     ask_for_short_turns();
+    hub->whereabouts = ql_own_whereabouts();
     watch_list list = {0};
     for (;;) {
         read_clock(hub);
@@ -203,7 +232,7 @@ void *ql_hub_run(void *arg) {
         ql_gate_serve(&hub->gate, &hub->key);
         serve_router(hub);
         service_lines(hub);
-        if (hub->closing_since && !hub->lines)
+        if (hub->closing_since && LIST_EMPTY(&hub->lines))
             break;
         await_news(hub, &list);
     }

@@ -13,14 +13,18 @@
 
 #include "net/exchange.h"
 #include "net/frame.h"
+#include "net/zeromq/life.h"
 #include "net/zeromq/sockets.h"
 
 #include <quadlink/internal/codec.h>
+
+#include <sys/queue.h>
 
 typedef struct ql_hub ql_hub;
 
 /* A ROUTER names each peer by a zero byte and a 32-bit count. */
 enum { QL_ROUTE_SIZE = 5 };
+enum { QL_DESCRIPTOR_BUCKETS = 1024 };
 
 /* One call of ql_exchange_dial, which tries each address on a line of its own. Under the mutex. */
 typedef struct ql_dial {
@@ -43,25 +47,29 @@ typedef enum {
     QL_LINE_GONE
 } ql_line_state;
 
-/* One life of one TCP connection. It is the thread's own, except for `alerted`. */
+/* One life of one TCP connection. It is the thread's own, except for its place among the alerted. */
 typedef struct ql_line {
     uint64_t route; /* the ROUTER's name for it; first, as the key of the hub's tree */
     ql_hub *hub;
-    struct ql_line *next;
+    LIST_ENTRY(ql_line) among_all, among_alerted, in_bucket;
+    struct ql_line *next_active;
+    bool active, alerted;
     ql_line_state state;
     ql_monitored_socket port;  /* if we dialled */
     ql_connection *connection; /* while it is open */
-    atomic_bool alerted;
+    bool has_news;             /* there may be something to send */
     ql_framing framing;
     ql_time heard_at, spoke_at;
-    bool severed; /* TCP has closed, but what arrived before may still be unread */
+    int descriptor; /* libzmq's, once the peer has greeted */
+    ql_whereabouts peer;
+    int reprieves; /* since it was last heard, because it was runnable */
+    bool severed;  /* TCP has closed, but what arrived before may still be unread */
 
     ql_dial *dial; /* these three while it is dialling */
     const char *address;
     int failed_handshakes;
 
-    int descriptor;              /* these three if it dialled us */
-    ql_time probe_at, probe_gap; /* while it is suspected of having closed */
+    ql_time probe_at, probe_gap; /* if it dialled us, while it is suspected of having closed */
 } ql_line;
 
 struct ql_hub {
@@ -74,16 +82,22 @@ struct ql_hub {
     /* Under the mutex. */
     bool woken, asleep, ended;
     ql_dial *new_dials;
-    int new_listener;      /* a descriptor for the thread to take over, or -1 */
-    int listen_failure;    /* an errno, or 0 */
-    ql_condition progress; /* the listener is taken, or the thread has ended */
+    LIST_HEAD(, ql_line) alerted; /* their connections have something to send */
+    int new_listener;             /* a descriptor for the thread to take over, or -1 */
+    int listen_failure;           /* an errno, or 0 */
+    ql_condition progress;        /* the listener is taken, or the thread has ended */
 
     /* The thread's own. */
     ql_socket gate;
     ql_monitored_socket router;
-    ql_line *lines;
+    LIST_HEAD(, ql_line) lines;
+    /* The lines that the next turn services: those that we dialled, and the others while they have news. */
+    ql_line *active;
+    ql_time sweeps_at;                                         /* when it services them all */
+    LIST_HEAD(, ql_line) by_descriptor[QL_DESCRIPTOR_BUCKETS]; /* the lines that dialled us */
     void *routes; /* a tree of tsearch: the lines that dialled us */
     ql_wire_greeting greeting;
+    ql_whereabouts whereabouts;
     ql_time now, wakes_at, timeout;
     ql_time closing_since; /* or 0 */
     unsigned char frame[QL_FRAME_LIMIT];
@@ -98,14 +112,18 @@ void *ql_hub_run(void *arg); /* the hub */
 
 /* NULL if memory is short. */
 ql_line *ql_line_new(ql_hub *hub, ql_line_state state);
+/* Has it serviced in this turn. While lines are being serviced, it is only for the one whose turn it is. */
+void ql_line_activate(ql_line *line);
+/* Takes it off the list of the alerted, if it is there. The caller holds the mutex. */
+void ql_line_end_alert(ql_line *line);
 /* Gives it a connection; the caller holds the mutex. False if memory is short. */
 bool ql_line_open(ql_line *line);
 /* Sends on the ROUTER. False if that peer has gone. */
 bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size);
 void ql_line_send(ql_line *line, const void *data, size_t size);
-void ql_line_hear(ql_line *line, const void *data, size_t size);
+void ql_line_hear(ql_line *line, zmq_msg_t *message);
 /* Reads a dialled line's socket, sends what is due, and checks its timeout. Brings the hub's `wakes_at`
- * forward. */
+ * and `sweeps_at` forward. */
 void ql_line_service(ql_line *line);
 /* Takes its connection down, if it has one. A NULL reason means that the peer fell silent. */
 void ql_line_lose_connection(ql_line *line, const char *reason);
@@ -115,7 +133,7 @@ void ql_line_drop(ql_line *line, const char *reason);
 void ql_dial_begin(ql_hub *hub, ql_dial *dial);
 /* For a line that is dialling. */
 void ql_attempt_notice(ql_line *line, int event);
-void ql_attempt_hear(ql_line *line, const void *data, size_t size);
+void ql_attempt_hear(ql_line *line, zmq_msg_t *message);
 void ql_attempt_service(ql_line *line);
 /* For what comes to the ROUTER from a peer that has no line. */
 void ql_hub_hear_newcomer(ql_hub *hub, uint64_t route, zmq_msg_t *message);

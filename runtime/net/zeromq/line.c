@@ -15,19 +15,36 @@ bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size) {
            ql_socket_send(&hub->router.data, data, size, 0);
 }
 
+void ql_line_activate(ql_line *line) {
+    if (line->active)
+        return;
+    line->active = true;
+    line->next_active = line->hub->active;
+    line->hub->active = line;
+}
+
 ql_line *ql_line_new(ql_hub *hub, ql_line_state state) {
     ql_line *line = malloc(sizeof *line);
     if (line) {
-        *line = (ql_line){.hub = hub, .next = hub->lines, .state = state, .heard_at = hub->now};
-        hub->lines = line;
+        *line = (ql_line){.hub = hub, .state = state, .heard_at = hub->now, .descriptor = -1};
+        LIST_INSERT_HEAD(&hub->lines, line, among_all);
+        ql_line_activate(line);
     }
     return line;
 }
 
 static void alert(void *carrier) {
     ql_line *line = carrier;
+    if (!line->alerted)
+        LIST_INSERT_HEAD(&line->hub->alerted, line, among_alerted);
     line->alerted = true;
     ql_hub_wake(line->hub);
+}
+
+void ql_line_end_alert(ql_line *line) {
+    if (line->alerted)
+        LIST_REMOVE(line, among_alerted);
+    line->alerted = false;
 }
 
 bool ql_line_open(ql_line *line) {
@@ -47,6 +64,7 @@ void ql_line_lose_connection(ql_line *line, const char *reason) {
         ql_connection_lose(line->connection, reason);
     else
         ql_connection_lose_to_silence(line->connection, line->hub->timeout);
+    ql_line_end_alert(line);
     ql_net_unlock();
     line->connection = NULL;
 }

@@ -6,7 +6,7 @@
 #define CLOSING_SILENCE (2 * QL_SECOND)
 #define CLOSING_LIMIT (10 * QL_SECOND)
 
-enum { PINGS_PER_TIMEOUT = 4 };
+enum { PINGS_PER_TIMEOUT = 4, SWEEPS_PER_PING = 2, MOST_REPRIEVES = 20 };
 
 /* Ends a line and tells the peer. A dialler does so by hanging up; a ROUTER cannot, so it sends a farewell.
  */
@@ -27,19 +27,23 @@ static const char *read_frame(ql_line *line, const void *data, size_t size) {
     return ql_frame_parse(&line->framing, line->connection, data, size);
 }
 
-void ql_line_hear(ql_line *line, const void *data, size_t size) {
+void ql_line_hear(ql_line *line, zmq_msg_t *message) {
+    const void *data = zmq_msg_data(message);
+    size_t size = zmq_msg_size(message);
     if (!size) /* a probe */
         return;
     line->heard_at = line->hub->now;
+    line->reprieves = 0;
+    ql_line_activate(line);
     if (line->state == QL_LINE_DIALLING) {
-        ql_attempt_hear(line, data, size);
+        ql_attempt_hear(line, message);
     } else if (ql_is_farewell(data, size)) {
         dismiss(line, QL_CONNECTION_CLOSED);
     } else if (line->state == QL_LINE_GREETED || line->state == QL_LINE_OPEN) {
         ql_net_lock();
         const char *reason = read_frame(line, data, size);
         ql_net_unlock();
-        line->alerted = true; /* it may have brought credit, or call for some */
+        line->has_news = true; /* it may have brought credit, or call for some */
         if (reason)
             dismiss(line, reason);
     }
@@ -57,23 +61,25 @@ static void read_port(ql_line *line) {
     zmq_msg_t message;
     zmq_msg_init(&message);
     while (line->state != QL_LINE_GONE && ql_socket_receive(&line->port.data, &message))
-        ql_line_hear(line, zmq_msg_data(&message), zmq_msg_size(&message));
+        ql_line_hear(line, &message);
     zmq_msg_close(&message);
 }
 
 /* ---- Sending ---- */
 
-static void wake_by(ql_hub *hub, ql_time time) {
-    hub->wakes_at = ql_earlier_of(hub->wakes_at, time);
+static void sweep_by(ql_hub *hub, ql_time time) {
+    hub->sweeps_at = ql_earlier_of(hub->sweeps_at, time);
 }
 
-/* Often enough for whichever end is less patient. */
+/* Often enough for whichever end is less patient. The time is rounded down, so that one sweep serves many
+ * lines. */
 static ql_time next_ping_at(const ql_line *line) {
     if (!line->spoke_at)
         return 0;
     ql_time theirs = line->framing.peer_timeout ? line->framing.peer_timeout : QL_FOREVER;
-    ql_time gap = ql_earlier_of(theirs, line->hub->timeout) / PINGS_PER_TIMEOUT;
-    return ql_later(line->spoke_at, ql_later_of(gap, QL_MILLISECOND));
+    ql_time gap = ql_later_of(ql_earlier_of(theirs, line->hub->timeout) / PINGS_PER_TIMEOUT, QL_MILLISECOND);
+    ql_time due = ql_later(line->spoke_at, gap);
+    return due - due % (gap / SWEEPS_PER_PING);
 }
 
 /* Only a send shows which of the ROUTER's peers has gone, and only once libzmq's own thread has cleared up.
@@ -86,7 +92,7 @@ static bool probe_is_due(ql_line *line) {
         line->probe_at = line->hub->now + line->probe_gap;
         line->probe_gap = line->probe_gap < LAST_PROBE_GAP ? 2 * line->probe_gap : 0;
     }
-    wake_by(line->hub, line->probe_at);
+    line->hub->wakes_at = ql_earlier_of(line->hub->wakes_at, line->probe_at);
     return due;
 }
 
@@ -94,7 +100,8 @@ static void speak(ql_line *line, bool ping) {
     ql_hub *hub = line->hub;
     for (bool more = true; more && !line->severed; ping = false) {
         ql_net_lock();
-        line->alerted = false;
+        ql_line_end_alert(line);
+        line->has_news = false;
         size_t size = ql_frame_write(&line->framing, line->connection, hub->timeout, ping, hub->frame);
         bool spent = ql_connection_is_spent(line->connection);
         more = size && line->connection->first_turn;
@@ -122,6 +129,26 @@ static ql_time gives_up_at(const ql_line *line) {
     return ql_earlier_of(limit, hub->closing_since + CLOSING_LIMIT);
 }
 
+/* Rounded up, so that peers which fall silent together cost a few sweeps, and not one each. */
+static ql_time verdict_at(const ql_line *line) {
+    ql_time step = ql_earlier_of(line->hub->timeout / 32 + 1, 50 * QL_MILLISECOND), due = gives_up_at(line);
+    return ql_later(due - due % step, step);
+}
+
+/* On a busy machine, this thread may be on time while libzmq's is far behind, at either end. A peer on this
+ * machine can only be stopped, since no network lies between; the limit is for a firewall on loopback. */
+static void look_for_life(ql_line *line) {
+    ql_hub *hub = line->hub;
+    if (line->reprieves < MOST_REPRIEVES && ql_peer_is_runnable(hub->whereabouts, line->peer)) {
+        line->reprieves++;
+        line->heard_at = hub->now;
+        return;
+    }
+    ql_time silence = ql_socket_silence(line->descriptor);
+    if (silence < hub->now - line->heard_at)
+        line->heard_at = hub->now - silence;
+}
+
 void ql_line_service(ql_line *line) {
     ql_hub *hub = line->hub;
     if (!line->route)
@@ -134,21 +161,23 @@ void ql_line_service(ql_line *line) {
         ql_line_drop(line, QL_CONNECTION_CLOSED);
         return;
     }
+    if (hub->now >= gives_up_at(line))
+        look_for_life(line);
     if (hub->now >= gives_up_at(line)) {
         dismiss(line, NULL);
         return;
     }
-    wake_by(hub, gives_up_at(line));
+    sweep_by(hub, verdict_at(line));
     bool probe = probe_is_due(line);
     if (line->state != QL_LINE_OPEN) {
         /* It sends no pings, but only a turn that comes late shows that this host was stopped. */
-        wake_by(hub, ql_later(hub->now, ql_later_of(hub->timeout / PINGS_PER_TIMEOUT, QL_MILLISECOND)));
+        sweep_by(hub, ql_later(hub->now, ql_later_of(hub->timeout / PINGS_PER_TIMEOUT, QL_MILLISECOND)));
         if (probe)
             ql_line_send(line, "", 0);
         return;
     }
     bool ping = probe || hub->now >= next_ping_at(line);
-    if (ping || line->alerted)
+    if (ping || line->has_news)
         speak(line, ping);
-    wake_by(hub, next_ping_at(line));
+    sweep_by(hub, next_ping_at(line));
 }

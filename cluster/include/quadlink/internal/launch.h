@@ -37,6 +37,10 @@ typedef struct {
     void *context;
 } ql_launch_callbacks;
 
+/* Interrupts every launch and host of this program, from now on. A host that relies on this, and has no
+ * `interrupted`, sleeps while it is idle. Any thread may call it, and so may a signal handler. */
+void ql_launch_interrupt(void);
+
 /* ---- The root ---- */
 
 typedef struct {
