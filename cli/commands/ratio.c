@@ -58,7 +58,7 @@ static ql_status read_nodes(const char *text, wishes *wanted) {
     if (list->count > QL_SWEEP_ROW_LIMIT)
         return ql_fail(QL_INVALID, "--nodes: a sweep may have at most %d rows", QL_SWEEP_ROW_LIMIT);
     for (size_t i = 0; i < list->count; i++)
-        QL_TRY(ql_parse_count(list->values[i], "--nodes", QL_SIMULATED_NODE_LIMIT, &wanted->nodes[i]));
+        QL_TRY(ql_parse_count(list->values[i], "--nodes", QL_NODE_LIMIT, &wanted->nodes[i]));
     wanted->request.node_count = list->count;
     return QL_OK;
 }

@@ -106,7 +106,9 @@ void ql_print_nodes(const ql_result *result) {
     if (count == 0)
         return;
     size_t group = count <= MOST_ROWS ? 1 : (count - 1 + GROUPS - 1) / GROUPS;
-    margin left = {.label_width = group == 1 ? (int)sizeof "node" - 1 : (int)sizeof "1000-1255" - 1};
+    int digits = snprintf(NULL, 0, "%.0f", fact(result, count - 1, "id"));
+    digits = digits > 4 ? digits : 4;
+    margin left = {.label_width = group == 1 ? digits : 2 * digits + 1};
     for (size_t node = 0; node < count; node++)
         left.hosts |= fact(result, node, "host") > 0;
     printf("\n%s", ql_style_code(stdout, QL_BOLD));

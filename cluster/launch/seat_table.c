@@ -71,8 +71,6 @@ ql_status ql_seat_table_make(const ql_launch *launch, ql_seat_table *table) {
     if (placement->key_file && !placement->listen)
         return ql_fail(QL_INVALID, "--key is for hosts that join, so it needs --listen tcp://HOST:PORT");
     QL_TRY(ql_host_list_read(launch->topology, &table->list));
-    if (!placement->machine)
-        QL_TRY(ql_check_real_nodes(launch->topology, launch->node_count));
     QL_TRY(placement->machine ? choose_simulation(placement, table) : choose_hosts(placement, table));
     const ql_host_list *list = &table->list;
     /* The cluster would refuse this too, but only once the hosts had been started. */

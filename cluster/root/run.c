@@ -97,8 +97,6 @@ static ql_status conduct(ql_cluster *cluster, const ql_topology *topology, const
         cluster->exit_status = 1;
         return ql_fail(QL_FAILED, "%s", cluster->early_loss);
     }
-    if (!ql_clock_is_virtual())
-        QL_TRY(ql_check_real_nodes(NULL, ql_topology_node_count(topology)));
     if (!(cluster->hosts = calloc((size_t)ql_topology_node_count(topology), sizeof *cluster->hosts)))
         return ql_out_of_memory();
     QL_TRY(ql_place_nodes(topology, settings->seats, cluster->cores, settings->seat_count, cluster->hosts));

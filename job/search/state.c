@@ -2,7 +2,7 @@
 
 #include <quadlink/internal/tagged.h>
 
-_Static_assert((int)QL_ISLAND_LINKS == (int)QL_LINKS && (int)QL_MOST_ISLANDS == (int)QL_SIMULATED_NODE_LIMIT,
+_Static_assert((int)QL_ISLAND_LINKS == (int)QL_LINKS && (int)QL_MOST_ISLANDS == (int)QL_NODE_LIMIT,
                "an island is a node");
 
 ql_status ql_search_state_start(const ql_job *job, ql_study_listener listener, ql_search_state *state) {

@@ -127,7 +127,7 @@ static void what_cannot_be_simulated_is_refused(void **state) {
         assert_contains(
             quadlink_exits(2, "run", "job.yaml", "--machine", cases[i][0], cases[i][1], cases[i][2])->err,
             cases[i][3]);
-    assert_contains(quadlink_exits(2, "run", "job.yaml", "--topology", "tree:4097")->err, "limit of 4096");
+    assert_contains(quadlink_exits(2, "run", "job.yaml", "--topology", "tree:65537")->err, "limit of 65536");
     assert_false(file_exists("runs"));
 }
 

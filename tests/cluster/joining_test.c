@@ -123,17 +123,18 @@ static void a_joiner_that_fails_sits_out_that_run_and_joins_the_next(void **stat
 
 static void a_root_that_listens_has_descriptors_for_a_full_run(void **state) {
     (void)state;
+    enum { JOINERS = 4096 };
     write_key();
     struct rlimit files;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
-    if (files.rlim_max < QL_NODE_LIMIT)
+    if (files.rlim_max < JOINERS)
         skip();
     files.rlim_cur = 1024;
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &files), 0);
     ql_launch launch = listening_at("tcp://127.0.0.1:*");
     assert_ok(ql_launch_lead(&launch, NULL, NULL, NULL));
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
-    assert_true(files.rlim_cur >= QL_NODE_LIMIT);
+    assert_true(files.rlim_cur >= JOINERS);
 }
 
 int main(void) {

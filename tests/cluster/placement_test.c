@@ -3,6 +3,7 @@
 #include "control_message.h"
 
 #include <quadlink/internal/cluster.h>
+#include <quadlink/internal/wiring.h>
 
 typedef struct {
     int hosts[QL_NODE_LIMIT], counts[8];
@@ -33,9 +34,9 @@ static void few_links_cross_hosts(void **state) {
     const struct {
         const char *form;
         int seats, each, crossings;
-    } cases[] = {{"tree:4", 4, 1, 3},       {"tree:16", 4, 4, 3},    {"chain:12", 3, 4, 2},
-                 {"ring:8", 2, 4, 2},       {"mesh:4x4", 2, 8, 4},   {"tree:9", 1, 9, 0},
-                 {"chain:4096", 8, 512, 7}, {"hypercube:4", 2, 8, 8}};
+    } cases[] = {{"tree:4", 4, 1, 3},       {"tree:16", 4, 4, 3},     {"chain:12", 3, 4, 2},
+                 {"ring:8", 2, 4, 2},       {"mesh:4x4", 2, 8, 4},    {"tree:9", 1, 9, 0},
+                 {"chain:4096", 8, 512, 7}, {"hypercube:4", 2, 8, 8}, {"chain:65536", 8, 8192, 7}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         placement found;
         assert_ok(place(cases[i].form, sharing, NULL, cases[i].seats, &found));
@@ -44,6 +45,25 @@ static void few_links_cross_hosts(void **state) {
             assert_int_equal(found.counts[seat], cases[i].each);
         assert_int_equal(found.crossings, cases[i].crossings);
     }
+}
+
+static void the_largest_run_is_placed_with_a_few_cuts_for_each_host(void **state) {
+    (void)state;
+    enum { HOSTS = 4096 };
+    static const ql_seat seats[HOSTS];
+    static int hosts[QL_NODE_LIMIT], counts[HOSTS];
+    ql_topology *topology;
+    assert_ok(ql_topology_new("tree:65536", &topology));
+    assert_ok(ql_place_nodes(topology, seats, NULL, HOSTS, hosts));
+    int cuts = 0;
+    for (int node = 0; node < QL_NODE_LIMIT; node++) {
+        counts[hosts[node]]++;
+        cuts += node > 0 && hosts[node] != hosts[ql_topology_place(topology, node)->parent];
+    }
+    for (int host = 0; host < HOSTS; host++)
+        assert_int_equal(counts[host], QL_NODE_LIMIT / HOSTS);
+    assert_in_range(cuts, HOSTS - 1, 4 * HOSTS);
+    ql_topology_free(topology);
 }
 
 static void seats_get_what_they_ask_and_share_the_rest_by_cores(void **state) {
@@ -112,6 +132,7 @@ static void a_topology_travels_whole_or_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(few_links_cross_hosts),
+        cmocka_unit_test(the_largest_run_is_placed_with_a_few_cuts_for_each_host),
         cmocka_unit_test(seats_get_what_they_ask_and_share_the_rest_by_cores),
         cmocka_unit_test(seats_that_do_not_fit_are_refused),
         cmocka_unit_test(a_topology_travels_whole_or_is_refused),

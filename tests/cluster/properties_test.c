@@ -8,10 +8,12 @@
 
 enum { MOST_WIRED = 200, MOST_SEATS = 12 };
 
+enum { MOST_NODES = 4096 };
+
 static void put_random_shape(dice *rolls, ql_writer *out) {
     static const char *const lines[] = {"tree", "binary", "chain", "ring"}, *const grids[] = {"mesh",
                                                                                               "torus"};
-    int count = roll_size(rolls, 1, QL_NODE_LIMIT), width = roll_size(rolls, 1, count);
+    int count = roll_size(rolls, 1, MOST_NODES), width = roll_size(rolls, 1, count);
     if (roll_one_in(rolls, 12))
         ql_put_format(out, "shape: hypercube:%d", roll_between(rolls, 0, 4));
     else if (roll_one_in(rolls, 2))
@@ -81,7 +83,7 @@ static void find_distances(const ql_topology *topology, int origin, int *distanc
 static void every_route_is_the_lowest_link_that_leads_nearer(dice *rolls) {
     ql_topology *topology = roll_topology(rolls);
     int count = ql_topology_node_count(topology), to = roll_between(rolls, 0, count - 1), diameter;
-    static int distances[QL_NODE_LIMIT];
+    static int distances[MOST_NODES];
     find_distances(topology, to, distances);
     assert_ok(ql_topology_diameter(topology, &diameter));
     for (int from = 0; from < count; from++) {
@@ -98,7 +100,7 @@ static void every_route_is_the_lowest_link_that_leads_nearer(dice *rolls) {
 
 static void the_spanning_tree_is_shallowest_and_ranks_its_subtrees_together(dice *rolls) {
     ql_topology *topology = roll_topology(rolls);
-    static int distances[QL_NODE_LIMIT];
+    static int distances[MOST_NODES];
     find_distances(topology, 0, distances);
     assert_int_equal(ql_topology_place(topology, 0)->size, ql_topology_node_count(topology));
     for (int node = 0; node < ql_topology_node_count(topology); node++) {
@@ -148,7 +150,7 @@ static void every_host_gets_what_it_asked_for_or_at_least_a_node(dice *rolls) {
         if (seat != sharing && roll_one_in(rolls, 3))
             seats[seat].nodes = roll_between(rolls, 1, count / seat_count);
     }
-    static int hosts[QL_NODE_LIMIT];
+    static int hosts[MOST_NODES];
     assert_ok(ql_place_nodes(topology, seats, cores, seat_count, hosts));
     assert_int_equal(hosts[0], 0);
     for (int node = 0; node < count; node++) {
@@ -157,6 +159,11 @@ static void every_host_gets_what_it_asked_for_or_at_least_a_node(dice *rolls) {
     }
     for (int seat = 0; seat < seat_count; seat++)
         assert_true(seats[seat].nodes ? given[seat] == seats[seat].nodes : given[seat] >= 1);
+    /* Sainte-Laguë's rule: no seat has a stronger claim to another's last node. */
+    for (int seat = 0; seat < seat_count; seat++)
+        for (int other = 0; other < seat_count && !seats[seat].nodes && given[seat] > 1; other++)
+            assert_true(seats[other].nodes ||
+                        cores[seat] * (2 * given[other] + 1) >= cores[other] * (2 * given[seat] - 1));
     ql_topology_free(topology);
 }
 

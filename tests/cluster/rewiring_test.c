@@ -330,7 +330,7 @@ static int take_in_joiners(rehearsal *stage, play *seen) {
     int host;
     REQUIRE(ql_simulation_join(stage->simulation, QL_NODE_LIMIT - 3, true, &host) == QL_OK);
     REQUIRE_FAILURE(ql_simulation_await(stage->simulation, host), QL_INVALID,
-                    "it has 4 nodes, and 4093 more");
+                    "it has 4 nodes, and 65533 more");
     REQUIRE(was_said(stage, "the run is full") && !next_event(seen, QL_HOST_JOINED));
     return 0;
 }

@@ -110,12 +110,11 @@ PROGRAMS = [
 ]
 
 PLACEMENT = [
-    limit("nodes of a tree", 4096, "limit of 4096", lambda n: job(flags=["--topology", f"tree:{n}"]),
-          slow=True, cap_gib=16),
-    limit("nodes of a chain", 4096, "limit of 4096",
-          lambda n: job(search="population: 4096",
-                        flags=["--topology", f"chain:{n}"]), slow=True, cap_gib=16),
-    limit("nodes of a list of links", 4096, "4096", make.chain_of_links, absurd=50000),
+    limit("nodes of a tree", 65536, "limit of 65536", lambda n: job(flags=["--topology", f"tree:{n}"]),
+          slow=True, cap_gib=256),
+    Case("nodes of a chain", lambda n: job(search="population: 4096", flags=["--topology", f"chain:{n}"]),
+         4096, (65537,), "limit of 65536", slow=True, cap_gib=16),
+    Case("nodes of a list of links", make.chain_of_links, 50000, (65537,), "1 MiB"),
     limit("simulated nodes", 65536, "65536",
           lambda n: job(flags=["--topology", f"tree:{n}", "--machine", "gigabit"]), slow=True, cap_gib=256),
     limit("dimensions of a hypercube", 4, "4", lambda n: job(flags=["--topology", f"hypercube:{n}"])),

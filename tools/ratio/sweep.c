@@ -24,12 +24,6 @@ static ql_status check_request(const ql_sweep_request *request) {
     const ql_job_settings *placement = &request->placement;
     if (request->key_count > QL_SWEEP_KEY_LIMIT)
         return ql_fail(QL_INVALID, "--vary: a sweep may vary at most %d keys", QL_SWEEP_KEY_LIMIT);
-    for (size_t i = 0; i < request->node_count && !placement->machine; i++)
-        if (request->nodes[i] > QL_NODE_LIMIT)
-            return ql_fail(
-                QL_INVALID,
-                "--nodes: %d is more than the limit of %d real nodes; simulate them with --machine",
-                request->nodes[i], QL_NODE_LIMIT);
     if (placement->machine && request->repeats > 1)
         return ql_fail(QL_INVALID, "--repeats: simulated figures repeat exactly; leave it out, or --machine");
     if (placement->machine && (placement->hosts > 1 || placement->ssh))

@@ -78,8 +78,7 @@ ql_status ql_form_parse(const ql_yaml *place, const char *text, ql_form *form) {
             return ql_yaml_fail(place, "%.60s %s; the largest is %s:%d", text, shape->reason, shape->name,
                                 shape->most);
     }
-    if (shape->node_count(form) > QL_SIMULATED_NODE_LIMIT)
-        return ql_yaml_fail(place, "%.60s has more than the limit of %d nodes, or %d if they are simulated",
-                            text, QL_NODE_LIMIT, QL_SIMULATED_NODE_LIMIT);
+    if (shape->node_count(form) > QL_NODE_LIMIT)
+        return ql_yaml_fail(place, "%.60s has more than the limit of %d nodes", text, QL_NODE_LIMIT);
     return QL_OK;
 }

@@ -96,14 +96,6 @@ ql_status ql_topology_default(int node_count, ql_topology **topology) {
     return from_form(NULL, form, topology);
 }
 
-ql_status ql_check_real_nodes(const ql_yaml *place, int node_count) {
-    if (node_count <= QL_NODE_LIMIT)
-        return QL_OK;
-    return ql_yaml_fail(place,
-                        "%d nodes are more than the limit of %d; use fewer, or simulate them with --machine",
-                        node_count, QL_NODE_LIMIT);
-}
-
 /* Text that names no file, and has neither a folder nor an extension, was probably meant as a short form. */
 static bool means_form(const char *text, const char *path) {
     return ql_form_is_known(text) || (!strpbrk(text, "/.") && access(path, F_OK) != 0);

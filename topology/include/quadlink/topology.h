@@ -14,8 +14,8 @@ extern "C" {
 /* ---- Wiring ---- */
 
 #define QL_LINKS 4 /* of each node, numbered from 0 */
-#define QL_NODE_LIMIT 4096
-#define QL_SIMULATED_NODE_LIMIT 65536 /* of a short form, on the virtual clock */
+#define QL_NODE_LIMIT 65536
+#define QL_SIMULATED_NODE_LIMIT QL_NODE_LIMIT
 
 /* Which link of which node leads where. It never changes, and any thread may read it. Nodes are numbered from
  * 0, and each can be reached from every other. */

@@ -18,9 +18,6 @@ ql_status ql_topology_load(const char *description, ql_yaml **document, ql_topol
 bool ql_topology_is_shaped(const ql_yaml *node);
 ql_status ql_topology_default(int node_count, ql_topology **topology);
 
-/* QL_INVALID, at `place` if that is not NULL, for more nodes than a run on the real clock may have. */
-ql_status ql_check_real_nodes(const ql_yaml *place, int node_count);
-
 /* A node's place in the breadth-first spanning tree from node 0, which tries lower links first. */
 typedef struct {
     int parent;      /* -1 at node 0, like both links */
