@@ -64,27 +64,37 @@ static bool outlasts(warden *self, int patience_ms) {
     return false;
 }
 
-static bool is_child(int processes, const char *pid) {
-    char path[NAME_MAX + sizeof "/stat"], facts[256] = "";
-    snprintf(path, sizeof path, "%s/stat", pid);
-    int file = openat(processes, path, O_RDONLY | O_CLOEXEC);
-    const char *name_end = file >= 0 && read(file, facts, sizeof facts - 1) > 0 ? strrchr(facts, ')') : NULL;
-    ql_close_descriptor(&file);
-    return name_end && strtol(name_end + strlen(") S "), NULL, 10) == getpid();
+/* A child's number is safe to use until it is reaped, and its group can hold only our own descendants. */
+static void signal_child(pid_t child, int number) {
+    pid_t group = getpgid(child);
+    kill(group > 1 && group != getpgrp() ? -group : child, number);
 }
 
-/* A child's number is safe to use until it is reaped, and its group can hold only our own descendants. */
-static void signal_children(int number) {
+static void signal_children_among_all(int number) {
     DIR *processes = opendir("/proc");
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t child = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (child <= 0 || !is_child(dirfd(processes), entry->d_name))
-            continue;
-        pid_t group = getpgid(child);
-        kill(group > 1 && group != getpgrp() ? -group : child, number);
+        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (process > 0 && waitid(P_PID, (id_t)process, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+            signal_child(process, number);
     }
     if (processes)
         closedir(processes);
+}
+
+/* All of a machine's wardens may do this at once, so they search its processes only on a kernel that was
+ * built without lists of children. */
+static void signal_children(int number) {
+    FILE *children = fopen("/proc/thread-self/children", "re");
+    if (!children) {
+        signal_children_among_all(number);
+        return;
+    }
+    for (char word[16]; fscanf(children, "%15s", word) == 1;) {
+        pid_t child = (pid_t)strtol(word, NULL, 10);
+        if (child > 0)
+            signal_child(child, number);
+    }
+    fclose(children);
 }
 
 /* The children of a killed process become ours, so it may take several rounds. A process that cannot be

@@ -5,6 +5,8 @@
 #include <quadlink/internal/pace.h>
 #include <quadlink/internal/tree.h>
 
+#include <time.h>
+
 /* A worker may answer in microseconds, so its folder gets no more than this share of the time. */
 enum { TIMES_THE_COST = 50 };
 
@@ -70,14 +72,23 @@ static int64_t next_time(int64_t start_ns, int64_t least_ns) {
     return now + (wait_ns > least_ns ? wait_ns : least_ns);
 }
 
+static int64_t processor_time_ns(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * QL_SECOND + used.tv_nsec;
+}
+
 /* Less and less often, since the job's folder may be on a disk that thousands of nodes share. */
-void ql_node_folder_tend(ql_node_folder *node) {
+void ql_node_folder_tend(ql_node_folder *node, int64_t crowding) {
     const int64_t least_ns = 50 * QL_MILLISECOND, most_ns = 10 * QL_SECOND;
     int64_t start_ns = node->mirror ? ql_real_now() : 0;
     if (!node->mirror || start_ns < node->tend_ns)
         return;
+    int64_t used_ns = processor_time_ns();
     ql_mirror_tend(node->mirror);
-    int64_t wait_ns = least_ns + (start_ns - node->begun_ns) / 10;
+    int64_t by_cost_ns = TIMES_THE_COST * crowding * (processor_time_ns() - used_ns),
+            by_age_ns = least_ns + (start_ns - node->begun_ns) / 10,
+            wait_ns = by_cost_ns > by_age_ns ? by_cost_ns : by_age_ns;
     node->tend_ns = next_time(start_ns, wait_ns < most_ns ? wait_ns : most_ns);
 }
 

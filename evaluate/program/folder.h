@@ -32,8 +32,8 @@ typedef struct {
 
 /* Before a program starts. QL_INVALID, here and below, if the user has changed the program. */
 ql_status ql_node_folder_begin(ql_node_folder *node, const ql_job_folder *folder, const char *home);
-/* Often, while it works. */
-void ql_node_folder_tend(ql_node_folder *node);
+/* While it works, at `tend_ns` or more often. `crowding` nodes share a core. */
+void ql_node_folder_tend(ql_node_folder *node, int64_t crowding);
 /* After an evaluation; see ql_mirror_settle. */
 ql_status ql_node_folder_settle(ql_node_folder *node, const ql_job_folder *folder, ql_mirror_outcome outcome,
                                 bool *again);

@@ -32,6 +32,8 @@ ql_status ql_program_read(ql_problem *problem, const ql_yaml *fitness, const ql_
     ql_program_keys *keys = &self->keys;
     self->style = style;
     self->map = fitness;
+    if (!(self->timekeeper = ql_timekeeper_new()))
+        return ql_out_of_memory();
     const char *key = ql_program_key(self);
     if (!keys->steps)
         QL_TRY(keys->shell ? ql_shell_text_read(keys->shell, key, &keys->text)
@@ -237,6 +239,7 @@ ql_status ql_program_open(const ql_problem *problem, int node, void **workspace)
     if (!work.runner)
         return ql_out_of_memory();
     ((ql_program *)problem)->parking.nodes++;
+    ((ql_program *)problem)->threads = ql_thread_count();
     ql_status status = ql_blocking(open_warden, &work);
     status = status == QL_OK ? work.status : status;
     if (status == QL_OK)
@@ -278,6 +281,7 @@ ql_status ql_program_renew(ql_problem *problem) {
 void ql_program_destroy(ql_problem *problem) {
     ql_program *self = (ql_program *)problem;
     await_leaving(self);
+    ql_timekeeper_free(self->timekeeper);
     ql_parking_clear(&self->parking);
     ql_writer_free(&self->commands);
     free(self->steps);

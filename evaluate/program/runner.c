@@ -167,8 +167,10 @@ static void send_more(ql_runner *runner) {
     ssize_t sent =
         write(runner->input, request->data + runner->request_sent, request->size - runner->request_sent);
     runner->request_sent += sent > 0 ? (size_t)sent : 0;
-    if (runner->request_sent == request->size && runner->program->style->one_request)
+    if (runner->request_sent == request->size && runner->program->style->one_request) {
         ql_close_descriptor(&runner->input);
+        ql_close_descriptor(&runner->input_far_end);
+    }
 }
 
 void ql_runner_send(ql_runner *runner) {
@@ -209,6 +211,15 @@ void ql_runner_drain(ql_runner *runner) {
         i++;
 }
 
+/* The chores are to tend the mirror, and to answer a worker whose pipe was full. */
+static ql_time time_without_chores(const ql_runner *runner) {
+    if (!runner->program->style->one_request && runner->output.progress.questions > 0)
+        return QL_STOPWATCH_STEP;
+    ql_time until_tending =
+        runner->folder.mirror ? runner->folder.tend_ns - runner->watch.read_at : QL_FOREVER;
+    return until_tending > QL_STOPWATCH_STEP ? until_tending : QL_STOPWATCH_STEP;
+}
+
 static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline) {
     enum { OUT, ERRORS, WARDEN, CANCELLATION, INPUT, COUNT };
     struct pollfd watched[COUNT] = {
@@ -218,8 +229,10 @@ static ql_status pass_once(ql_runner *runner, int cancellation, int64_t deadline
         [CANCELLATION] = {cancellation, POLLIN, 0},
         [INPUT] = {runner->request_sent < runner->request.size ? runner->input : -1, POLLOUT, 0}};
     int64_t left = deadline - ql_stopwatch_read(&runner->watch);
-    struct timespec patience = {0, left < 0 ? 0 : left < QL_STOPWATCH_STEP ? left : QL_STOPWATCH_STEP};
-    if (ppoll(watched, COUNT, &patience, NULL) < 0 && errno != EINTR)
+    ql_time quiet = time_without_chores(runner);
+    if (ql_timekeeper_poll(runner->program->timekeeper, &runner->watch, watched, COUNT,
+                           left < quiet ? left : quiet) < 0 &&
+        errno != EINTR)
         return ql_fail(QL_SYSTEM, "cannot wait for the fitness: %m");
     if (watched[CANCELLATION].revents)
         return ql_fail(QL_CANCELLED, "the evaluation was cancelled");
@@ -255,7 +268,7 @@ ql_status ql_runner_converse(ql_runner *runner, bool until_answer, int64_t deadl
     /* An answer that has already arrived when the deadline passes still counts. */
     while (ql_runner_is_running(runner) && !(until_answer && runner->output.answer_count > 0)) {
         QL_TRY(status);
-        ql_node_folder_tend(&runner->folder);
+        ql_node_folder_tend(&runner->folder, ql_program_crowding(runner->program));
         status = pass_once(runner, cancellation, deadline);
         QL_TRY(ql_output_status(&runner->output));
         if (status != QL_CANCELLED)

@@ -12,6 +12,7 @@
 #include "files/trial_folder.h"
 #include "kind.h"
 #include "process/protocol.h"
+#include "process/timekeeper.h"
 #include "process/warden.h"
 #include "program/folder.h"
 #include "program/output.h"
@@ -76,6 +77,8 @@ typedef struct {
     ql_invocation *steps; /* beside the problem's */
     ql_writer commands;   /* of all the steps, which are then its text */
     ql_parking parking;
+    ql_timekeeper *timekeeper;
+    _Atomic int threads; /* of this host, once a node has opened */
     /* The runners of nodes that have closed. A node may not wait, so their programs all leave at once, and
      * are awaited when the problem is freed. */
     ql_runner *_Atomic leaving;
@@ -85,6 +88,13 @@ typedef struct {
 /* The key that names its kind, such as "command". */
 static inline const char *ql_program_key(const ql_program *program) {
     return program->style->kind->keys->name;
+}
+
+/* This host's nodes for each of its threads, and at least 1. A node whose program sleeps, or waits for
+ * another machine, may share a core with hundreds, and must then look at its program that much less often. */
+static inline int64_t ql_program_crowding(const ql_program *program) {
+    int64_t threads = program->threads, nodes = (int64_t)program->parking.nodes;
+    return threads > 0 && nodes > threads ? nodes / threads : 1;
 }
 
 struct ql_runner {
@@ -107,7 +117,8 @@ struct ql_runner {
     char *gpus; /* as in ql_evaluation, of the program that is running or about to */
 
     /* Each is -1 while it is closed. We keep the far end of stdin open too: then a program that does not read
-     * cannot make us die of SIGPIPE, and we can see how much it has read. */
+     * cannot make us die of SIGPIPE, and we can see how much it has read. A command needs neither end once
+     * its request is sent. */
     int input, input_far_end, out, errors;
     ql_writer request;
     size_t request_sent;

@@ -21,8 +21,8 @@ static ql_status await_first_read(ql_runner *runner, int64_t *begun) {
         *begun = ql_stopwatch_read(&runner->watch);
         if (*begun >= deadline)
             return ql_fail_by_timeout(runner, " ten times over without reading stdin");
-        ql_status status =
-            ql_runner_converse(runner, true, *begun + QL_MILLISECOND + (*begun - started) / 1000);
+        int64_t step = QL_MILLISECOND + (*begun - started) / 1000 * ql_program_crowding(runner->program);
+        ql_status status = ql_runner_converse(runner, true, *begun + step);
         QL_TRY(status == QL_TIMEOUT ? QL_OK : status);
     }
     return QL_OK;
