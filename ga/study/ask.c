@@ -28,6 +28,7 @@ static void list_as_open(ql_study *study, ql_batch *batch) {
         return;
     batch->evaluations_before = study->observed.progress.evaluations + study->unretired;
     study->unretired += batch->trials->state != QL_TRIAL_KNOWN;
+    study->may_have_ended |= batch->unended == 0;
 }
 
 /* Gives a trial whose point is known already an untried one, if any is left. In the steady state a replay

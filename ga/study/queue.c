@@ -36,22 +36,43 @@ static bool a_rule_has_fired(const ql_study *study) {
            ql_stop_check(&study->settings.stop, study->problem, &study->observed) != QL_RUNNING;
 }
 
+static bool can_retire(const ql_study *study) {
+    return study->phase == QL_SEARCHING && !study->stale;
+}
+
+static ql_status retire(ql_study *study, ql_batch *batch) {
+    study->unretired -= !is_twin(batch);
+    return ql_study_observe(study, batch);
+}
+
 ql_status ql_queue_retire(ql_study *study) {
-    for (size_t place = 0; place < study->open.count && study->phase == QL_SEARCHING && !study->stale;) {
+    if (!study->ordered && !study->may_have_ended)
+        return QL_OK;
+    bool twin_waits = false;
+    size_t place = 0;
+    while (place < study->open.count && can_retire(study)) {
         ql_batch *batch = study->open.items[place];
         if (study->ordered && a_rule_has_fired(study))
             break;
         QL_TRY(is_twin(batch) ? settle_twin(study, batch) : QL_OK);
         if (batch->scored->values) {
-            study->unretired -= !is_twin(batch);
-            QL_TRY(ql_study_observe(study, batch));
+            QL_TRY(retire(study, batch));
         } else if (study->ordered) {
             break;
         } else {
+            twin_waits |= is_twin(batch);
             place++;
         }
     }
+    study->may_have_ended = twin_waits || place < study->open.count;
     return QL_OK;
+}
+
+ql_status ql_queue_retire_after(ql_study *study, ql_batch *batch) {
+    if (!study->ordered && !study->may_have_ended && can_retire(study))
+        return retire(study, batch);
+    study->may_have_ended = true;
+    return ql_queue_retire(study);
 }
 
 /* ---- Proposing ---- */
@@ -84,6 +105,7 @@ void ql_queue_restore_ending(ql_study *study, ql_batch *batch, ql_trial_state st
     batch->effort = (ql_effort){1, 0, state == QL_TRIAL_FAILED, state == QL_TRIAL_PRUNED};
     batch->waiting = batch->unended = 0;
     study->waiting--;
+    study->may_have_ended = true;
 }
 
 void ql_queue_forget_endings(ql_study *study) {

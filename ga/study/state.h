@@ -53,9 +53,11 @@ struct ql_study {
      * as a hidden second parent. */
     QL_LIST(ql_recipe) retries;
     QL_LIST(ql_recalled_steps) recalled_steps;
-    size_t waiting, out;      /* trials; `waiting` counts only those of open batches */
-    uint64_t repeats;         /* without generations, as the totals' `repeated`, but of single proposals */
-    uint64_t unretired;       /* a sequential method's open trials that cost an evaluation */
+    size_t waiting, out; /* trials; `waiting` counts only those of open batches */
+    uint64_t repeats;    /* without generations, as the totals' `repeated`, but of single proposals */
+    uint64_t unretired;  /* a sequential method's open trials that cost an evaluation */
+    /* In the steady state a trial retires as it ends. This is set while an open one may be an exception. */
+    bool may_have_ended;
     bool drained;             /* such a method has nothing open, and nothing more to propose */
     QL_LIST(ql_level) recent; /* under noise, its successes in the generation that is not yet closed */
     ql_point_list known;
@@ -159,6 +161,8 @@ ql_status ql_study_reopen(ql_study *study, const ql_recipe *recipe, const ql_blo
 
 /* Retires every trial whose turn has come. */
 ql_status ql_queue_retire(ql_study *study);
+/* The same, once this one has ended. */
+ql_status ql_queue_retire_after(ql_study *study, ql_batch *batch);
 /* Whether the window and the budget leave room for a new trial, or for one that is waiting. */
 bool ql_queue_may_propose(const ql_study *study);
 bool ql_queue_may_hand_out(const ql_study *study, const ql_batch *batch);

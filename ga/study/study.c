@@ -189,7 +189,7 @@ static ql_status count_unretired(const ql_study *study, ql_totals *totals) {
 
 static ql_search_progress progress_with_unretired(const ql_study *study) {
     ql_totals shown = study->observed;
-    for (size_t i = 0; i < study->open.count; i++) {
+    for (size_t i = 0; (study->ordered || study->may_have_ended) && i < study->open.count; i++) {
         const ql_batch *batch = study->open.items[i];
         shown.progress = ql_totals_preview(&shown, study->problem, batch->scored, 1, &batch->effort);
     }

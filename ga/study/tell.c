@@ -78,7 +78,7 @@ static ql_status judge(ql_study *study, const ql_batch *batch) {
 
 ql_status ql_study_complete(ql_study *study, ql_batch *batch) {
     if (study->sequential && batch != &study->retest)
-        return ql_queue_retire(study);
+        return ql_queue_retire_after(study, batch);
     for (size_t i = 0; !study->settings.by_recipe && i < batch->count; i++)
         if (!batch->scored[i].values)
             ql_cache_recall(&study->cache, study->problem, &batch->scored[i],

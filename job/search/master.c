@@ -25,6 +25,12 @@ static ql_status tick(ql_master *master) {
         QL_TRY(master->callbacks->serve(master->callbacks->context, handle_request, master));
     if (master->stopping && master->blame.running == 0)
         return QL_CANCELLED;
+    /* Working out the progress may visit every trial that is out, so with very many it is done less often. */
+    enum { TRIALS_FOR_A_TICK = 8192 };
+    bool is_wide = ql_job_goes_singly(master->job) && !atomic_load(&master->job->interrupted);
+    if (is_wide && master->ticks_unshown++ < ql_study_look(master->study).out / TRIALS_FOR_A_TICK)
+        return QL_OK;
+    master->ticks_unshown = 0;
     ql_search_progress progress = ql_study_progress(master->study);
     char waiting[256];
     ql_blame_describe_wait(&master->blame, waiting, sizeof waiting);

@@ -32,6 +32,7 @@ typedef struct {
 
     uint64_t hosts_lost_earlier; /* before the run was resumed */
     ql_time next_pause;
+    size_t ticks_unshown;            /* since progress was last shown */
     ql_time started, now, next_tick; /* the last is by the real clock on a simulated machine */
     bool simulated;
     bool stopping; /* a user has asked for the run to end once its running trials have */

@@ -103,10 +103,39 @@ static void any_program_that_runs_jobs_can_start_commands(void **state) {
     ql_job_free(job);
 }
 
+static ql_result *simulate_hill(const char *topology, const char *model) {
+    tally counts = {0};
+    ql_job *job = hill_job(&counts);
+    const char *const keys[][2] = {{"fitness.expensive", "true"}, {"fitness.cost", "60s"},
+                                   {"search.population", "1500"}, {"stop", "{evaluations: 4500}"},
+                                   {"topology", topology},        {"search.model", model}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        assert_ok(ql_job_set(job, keys[i][0], keys[i][1], NULL));
+    ql_result *result = NULL;
+    assert_ok(ql_job_run(job, &(ql_job_settings){.no_folder = true, .machine = "gigabit"}, &result));
+    assert_true(ql_result_number(result, "evaluations") == 4500 &&
+                ql_result_number(result, "failures") > 100);
+    ql_job_free(job);
+    return result;
+}
+
+/* So many nodes that the master reviews their failures only now and then. */
+static void failures_on_a_thousand_nodes_count_as_on_a_few(void **state) {
+    (void)state;
+    ql_result *few = simulate_hill("tree:4", "global"), *many = simulate_hill("tree:1100", "global");
+    const char *const figures[] = {"failures", "best.id", "best.values.height"};
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
+        assert_true(ql_result_number(few, figures[i]) == ql_result_number(many, figures[i]));
+    ql_result_free(few);
+    ql_result_free(many);
+    ql_result_free(simulate_hill("tree:1100", "steady-state"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_callback_is_searched_and_can_be_resumed),
         scratch_test(every_node_calls_it_at_once_even_on_one_thread),
+        scratch_test(failures_on_a_thousand_nodes_count_as_on_a_few),
         scratch_test(it_is_refused_on_several_hosts_and_beside_another_fitness),
         scratch_test(any_program_that_runs_jobs_can_start_commands),
     };

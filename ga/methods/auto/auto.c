@@ -12,7 +12,9 @@ typedef struct {
     ql_past history;
     ql_pool pool;
     ql_portfolio portfolio;
-    ql_leaders leaders; /* of all that has been observed, whether or not the method may use it yet */
+    ql_leaders leaders;       /* of all that has been observed, whether or not the method may use it yet */
+    QL_LIST(uint64_t) ended;  /* the ids of the pending points that have their values, in order */
+    uint64_t first_unchecked; /* the study's open trials with lower ids are known to be among the pending */
     double *x;
     ql_recipe recipe;
 } state;
@@ -21,6 +23,9 @@ static void forget(state *self) {
     ql_portfolio_clear(&self->portfolio);
     ql_records_clear(&self->history.points);
     ql_records_clear(&self->history.pending);
+    ql_visits_clear(&self->history.visits);
+    ql_list_free(&self->ended);
+    self->first_unchecked = 0;
     self->leaders.count = 0;
 }
 
@@ -58,9 +63,12 @@ static ql_status create(const ql_method *method, size_t population, uint32_t isl
 
 /* ---- Trials ---- */
 
-/* The pending point with this id. If the study has put a point there without asking, it is added. */
-static ql_status find_pending(state *self, uint64_t id, ql_blob *genome, ql_record **point) {
-    ql_record_list *pending = &self->history.pending;
+static ql_visit *visit_of(state *self, const ql_record *point) {
+    return ql_visits_at(&self->history.visits, point->x, self->history.box.size);
+}
+
+/* The place of the first pending point whose id is not lower. */
+static size_t place_of(const ql_record_list *pending, uint64_t id) {
     size_t place = 0;
     for (size_t end = pending->count; place < end;) {
         size_t middle = (place + end) / 2;
@@ -69,17 +77,38 @@ static ql_status find_pending(state *self, uint64_t id, ql_blob *genome, ql_reco
         else
             end = middle;
     }
+    return place;
+}
+
+/* The pending point with this id. If the study has put a point there without asking, it is added. */
+static ql_status find_pending(state *self, uint64_t id, ql_blob *genome, ql_record **point) {
+    ql_record_list *pending = &self->history.pending;
+    size_t place = place_of(pending, id);
+    QL_TRY(ql_visits_reserve(&self->history.visits));
     if (place == pending->count || pending->items[place].scored.id != id) {
         QL_TRY(ql_list_reserve(pending, 1));
         memmove(pending->items + place + 1, pending->items + place,
                 (pending->count++ - place) * sizeof **point);
         QL_TRY(ql_record_start(&pending->items[place], &self->history, id, genome,
                                (ql_origin){QL_FROM_OUTSIDE, 0, 0}));
+        visit_of(self, &pending->items[place])->pending++;
     }
     *point = &pending->items[place];
     if (!(*point)->scored.values && memcmp((*point)->scored.genome->data, genome->data, genome->size) != 0) {
         (*point)->origin = (ql_origin){QL_FROM_OUTSIDE, 0, 0};
+        visit_of(self, *point)->pending--;
         ql_record_move(*point, &self->history, genome);
+        visit_of(self, *point)->pending++;
+    }
+    return QL_OK;
+}
+
+static ql_status note_ending(state *self, uint64_t id) {
+    QL_TRY(ql_list_append(&self->ended, id));
+    for (uint64_t *at = self->ended.items + self->ended.count - 1; at > self->ended.items && at[-1] > id;
+         at--) {
+        *at = at[-1];
+        at[-1] = id;
     }
     return QL_OK;
 }
@@ -87,19 +116,44 @@ static ql_status find_pending(state *self, uint64_t id, ql_blob *genome, ql_reco
 /* Takes up the trials that trial `id` may know of. */
 static ql_status take_up(state *self, uint64_t id) {
     ql_past *history = &self->history;
-    uint64_t window = (uint64_t)history->method->window;
-    QL_TRY(ql_list_reserve(&history->points, history->pending.count));
-    size_t kept = 0;
-    for (size_t i = 0; i < history->pending.count; i++) {
-        ql_record point = history->pending.items[i];
-        if (point.scored.values && point.scored.id + window <= id) {
-            ql_record_take_estimate(&point, history);
-            history->points.items[history->points.count++] = point;
-        } else {
-            history->pending.items[kept++] = point;
-        }
+    ql_record_list *pending = &history->pending;
+    size_t count = 0;
+    while (count < self->ended.count && self->ended.items[count] + (uint64_t)history->method->window <= id)
+        count++;
+    if (count == 0)
+        return QL_OK;
+    QL_TRY(ql_list_reserve(&history->points, count));
+    size_t place = place_of(pending, self->ended.items[0]);
+    for (size_t i = 0; i < count; i++) {
+        ql_record *point = &history->points.items[history->points.count];
+        *point = pending->items[place];
+        ql_record_take_estimate(point, history);
+        history->points.count++;
+        ql_visit *visit = visit_of(self, point);
+        visit->pending--;
+        visit->taken_up = true;
+        /* Those up to the next that is taken move down, over the gaps so far. */
+        size_t next = i + 1 < count ? place + 1 : pending->count;
+        while (next < pending->count && pending->items[next].scored.id != self->ended.items[i + 1])
+            next++;
+        memmove(pending->items + place - i, pending->items + place + 1, (next - place - 1) * sizeof *point);
+        place = next;
     }
-    history->pending.count = kept;
+    pending->count -= count;
+    ql_list_remove(&self->ended, 0, count);
+    return QL_OK;
+}
+
+/* Since the last proposal, the study may have replaced its point, and added others without asking. */
+static ql_status check_new_trials(state *self, const ql_request *request) {
+    size_t first = request->pending_count;
+    while (first > 0 && request->pending[first - 1]->scored->id >= self->first_unchecked)
+        first--;
+    for (size_t i = first; i < request->pending_count; i++) {
+        const ql_scored *trial = request->pending[i]->scored;
+        QL_TRY(find_pending(self, trial->id, trial->genome, &(ql_record *){NULL}));
+    }
+    self->first_unchecked = request->next_id;
     return QL_OK;
 }
 
@@ -108,9 +162,7 @@ static ql_status propose(void *argument, const ql_request *request, const ql_rec
     state *self = argument;
     ql_past *history = &self->history;
     ql_record *point;
-    for (size_t i = 0; i < request->pending_count; i++)
-        QL_TRY(
-            find_pending(self, request->pending[i]->scored->id, request->pending[i]->scored->genome, &point));
+    QL_TRY(check_new_trials(self, request));
     QL_TRY(take_up(self, request->next_id));
     ql_origin origin;
     QL_TRY(ql_portfolio_propose(&self->portfolio, request->next_id, self->x, &origin));
@@ -145,6 +197,7 @@ static ql_status observe(void *argument, const ql_recipe *recipes, const ql_scor
         QL_TRY(find_pending(self, trials[i].id, trials[i].genome, &point));
         if (point->scored.values)
             continue;
+        QL_TRY(note_ending(self, trials[i].id));
         ql_record_end(point, &self->history, &trials[i]);
         ql_leaders_offer(&self->leaders, self->history.problem, &point->scored);
     }
@@ -155,10 +208,12 @@ static ql_status learn(void *argument, const ql_scored *known) {
     state *self = argument;
     ql_record_list *points = &self->history.points;
     QL_TRY(ql_list_reserve(points, 1));
+    QL_TRY(ql_visits_reserve(&self->history.visits));
     ql_record *point = &points->items[points->count];
     QL_TRY(
         ql_record_start(point, &self->history, known->id, known->genome, (ql_origin){QL_FROM_OUTSIDE, 0, 0}));
     points->count++;
+    visit_of(self, point)->taken_up = true;
     ql_record_end(point, &self->history, known);
     ql_leaders_offer(&self->leaders, self->history.problem, &point->scored);
     /* Failures that are tried again have ids in a range of their own, and arrive as they end. */
@@ -208,6 +263,11 @@ static ql_status load(void *argument, ql_reader *in) {
                                         : i > points->count && point[-1].scored.id >= point->scored.id;
         if (point->scored.values)
             ql_leaders_offer(&self->leaders, self->history.problem, &point->scored);
+        QL_TRY(ql_visits_reserve(&self->history.visits));
+        ql_visit *visit = visit_of(self, point);
+        visit->taken_up |= i < points->count;
+        visit->pending += i >= points->count;
+        QL_TRY(i >= points->count && point->scored.values ? note_ending(self, point->scored.id) : QL_OK);
     }
     return ql_reader_status(in, "the saved trials of method auto");
 }

@@ -271,7 +271,7 @@ void ql_evolution_propose(ql_evolution *evolution, ql_random *random, double *x,
     if (is_taken(evolution, size)) {
         for (size_t i = 0; i < size; i++)
             evolution->ranked[i] = (ql_keyed){
-                evolution->tried[i] ? INFINITY : predicted_merit(evolution, sample_at(evolution, i)), i};
+                is_taken(evolution, i) ? INFINITY : predicted_merit(evolution, sample_at(evolution, i)), i};
         ql_sort_keyed(evolution->ranked, size, size);
         size_t rank = 0;
         while (rank < size && is_taken(evolution, evolution->ranked[rank].index))

@@ -68,15 +68,17 @@ void ql_records_clear(ql_record_list *list) {
 }
 
 bool ql_past_has_among(const ql_past *history, const double *x, size_t latest) {
-    const ql_record_list *lists[] = {&history->points, &history->pending};
-    for (size_t list = 0; list < 2; list++)
-        for (size_t i = lists[list]->count; i-- > 0 && (list == 1 || lists[list]->count - i <= latest);) {
-            size_t axis = 0;
-            while (axis < history->box.size && lists[list]->items[i].x[axis] == x[axis])
-                axis++;
-            if (axis == history->box.size)
-                return true;
-        }
+    const ql_record_list *points = &history->points;
+    ql_visit visit = ql_visits_find(&history->visits, x, history->box.size);
+    if (visit.pending > 0 || !visit.taken_up || latest >= points->count)
+        return visit.pending > 0 || visit.taken_up;
+    for (size_t i = points->count - latest; i < points->count; i++) {
+        size_t axis = 0;
+        while (axis < history->box.size && points->items[i].x[axis] == x[axis])
+            axis++;
+        if (axis == history->box.size)
+            return true;
+    }
     return false;
 }
 

@@ -4,6 +4,7 @@
 #define GA_METHODS_AUTO_HISTORY_H
 
 #include "methods/auto/box.h"
+#include "methods/auto/visits.h"
 
 #include <quadlink/internal/method.h>
 
@@ -50,6 +51,7 @@ typedef struct {
     size_t constraints;
     ql_record_list points;  /* in the order in which they were taken up */
     ql_record_list pending; /* in order of id */
+    ql_visits visits;       /* of both */
     bool has_estimates;     /* a pruned trial is among the points that the proposers have heard of */
 } ql_past;
 

@@ -184,8 +184,10 @@ void ql_local_fit(ql_local *local, const ql_local_plan *plan) {
 
 void ql_local_expect(ql_local *local) {
     const ql_past *history = local->history;
-    size_t count = local->model.count;
-    for (size_t i = history->pending.count; i-- > 0 && count < local->model.count + MOST_PENDING;) {
+    enum { LATEST = 2048 }; /* a bound on the time, where thousands of trials are under way */
+    size_t count = local->model.count,
+           first = history->pending.count > LATEST ? history->pending.count - LATEST : 0;
+    for (size_t i = history->pending.count; i-- > first && count < local->model.count + MOST_PENDING;) {
         double *z = local->model.z + count * local->d;
         ql_local_enter(local, history->pending.items[i].x, z);
         count += ql_box_same_choices(&history->box, history->pending.items[i].x, local->centre) &&

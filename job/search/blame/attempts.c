@@ -89,20 +89,31 @@ ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
     return ql_farm_submit(blame->farm, &task);
 }
 
+static void set_idle(ql_blame *blame, ql_node_state *node) {
+    *(node->earlier ? &blame->nodes.items[node->earlier - 1].later : &blame->first_busy) = node->later;
+    *(node->later ? &blame->nodes.items[node->later - 1].earlier : &blame->last_busy) = node->earlier;
+    node->busy = false;
+    blame->busy_nodes--;
+}
+
+static void set_busy(ql_blame *blame, ql_node_state *node, const ql_task_result *start) {
+    int last = blame->last_busy;
+    *node = (ql_node_state){start->id, true, start->host, blame->round, blame->now, node->told, last, 0};
+    *(last ? &blame->nodes.items[last - 1].later : &blame->first_busy) = blame->last_busy = 1 + start->node;
+    blame->busy_nodes++;
+    blame->last_start = blame->now;
+}
+
 ql_status ql_attempt_track(ql_blame *blame, const ql_task_result *event) {
     if (event->node < 0)
         return QL_OK;
     QL_TRY((size_t)event->host < blame->hosts.count ? QL_OK : ql_blame_list_hosts(blame));
     QL_TRY(list_nodes_up_to(blame, event->node));
     ql_node_state *node = &blame->nodes.items[event->node];
-    if (event->event == QL_TASK_STARTED) {
-        blame->busy_nodes += !node->busy;
-        *node = (ql_node_state){event->id, true, event->host, blame->round, blame->now, node->told};
-        blame->last_start = blame->now;
-    } else if (node->id == event->id) {
-        blame->busy_nodes -= node->busy;
-        node->busy = false;
-    }
+    if (node->busy && (event->event == QL_TASK_STARTED || node->id == event->id))
+        set_idle(blame, node);
+    if (event->event == QL_TASK_STARTED)
+        set_busy(blame, node, event);
     return QL_OK;
 }
 

@@ -182,14 +182,35 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
 
 /* ---- Between events ---- */
 
+/* A review of the failures visits every node, host and held failure. In a large run there is therefore not
+ * one for each event: they are spaced so as to take a few percent of the master's time. */
+static bool may_review(ql_blame *blame) {
+    enum { VISITS_WORTH_SPACING = 2048, VISITS_FOR_A_FAILURE = 8 };
+    if (blame->review_round == blame->round)
+        return true;
+    if ((blame->owes_review = blame->now < blame->next_review))
+        return false;
+    size_t visits = blame->nodes.count + blame->hosts.count;
+    if (visits >= VISITS_WORTH_SPACING)
+        blame->next_review =
+            blame->now + (ql_time)(visits + VISITS_FOR_A_FAILURE * blame->held.count) * QL_MICROSECOND;
+    blame->review_round = blame->round;
+    return true;
+}
+
 ql_status ql_blame_settle(ql_blame *blame) {
-    return blame->changed && blame->held.count > 0 ? ql_failures_tend(blame) : QL_OK;
+    return blame->changed && blame->held.count > 0 && may_review(blame) ? ql_failures_tend(blame) : QL_OK;
 }
 
 ql_status ql_blame_tend(ql_blame *blame) {
-    blame->changed = blame->test_waits = false;
-    if (blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating == 0 &&
-        !ql_blame_doubts_start(blame))
+    bool has_doubts =
+        blame->held.count + blame->broken_hosts + blame->suspects.count + blame->isolating > 0 ||
+        ql_blame_doubts_start(blame);
+    bool reviews = has_doubts && may_review(blame);
+    blame->changed = false;
+    blame->owes_review &= has_doubts;
+    blame->test_waits &= blame->owes_review;
+    if (!reviews)
         return ql_crowd_tend(blame);
     QL_TRY(ql_blame_list_hosts(blame));
     QL_TRY(ql_failures_tend(blame));
@@ -231,6 +252,8 @@ void ql_blame_begin_again(ql_blame *blame, ql_study *study) {
 }
 
 ql_time ql_blame_due(const ql_blame *blame) {
+    if (blame->owes_review)
+        return blame->next_review;
     ql_time probe = ql_controls_due(blame), calm = ql_losses_due(blame);
     return probe < calm ? probe : calm;
 }
@@ -281,11 +304,7 @@ static bool is_holding_up(const ql_blame *blame, const ql_node_state *node) {
 }
 
 void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size) {
-    const ql_node_state *oldest = NULL;
-    for (const ql_node_state *node = blame->nodes.items; node < blame->nodes.items + blame->nodes.count;
-         node++)
-        if (node->busy && (!oldest || node->since < oldest->since))
-            oldest = node;
+    const ql_node_state *oldest = blame->first_busy ? &blame->nodes.items[blame->first_busy - 1] : NULL;
     *text = '\0';
     if (blame->round > 0 && ql_describe_missing_host(blame, text, size))
         return;

@@ -27,7 +27,8 @@ typedef struct {
     int host;
     uint64_t round; /* in which that began */
     ql_time since;
-    uint64_t told; /* its evaluations that the study counts; the farm counts every run */
+    uint64_t told;      /* its evaluations that the study counts; the farm counts every run */
+    int earlier, later; /* 1 + its neighbours among the busy nodes, in the order of their starts, or 0 */
 } ql_node_state;
 
 typedef struct {
@@ -110,7 +111,12 @@ typedef struct {
     QL_LIST(ql_host_state) hosts;
     size_t queued, running; /* trials */
     size_t busy_nodes;
+    int first_busy, last_busy; /* as a node's `earlier` and `later` */
     ql_crowd crowd;
+
+    /* See may_review in blame.c. */
+    uint64_t review_round;
+    ql_time next_review;
 
     QL_LIST(ql_held_failure) held;
     QL_LIST(ql_failure_kind) kinds;
@@ -119,6 +125,7 @@ typedef struct {
     uint32_t kinds_tested;
     /* Where trials go singly: no trial is begun, so that the first test of a kind can run alone. */
     bool test_waits;
+    bool owes_review;   /* one was put off until `next_review` */
     bool changed;       /* the study has been told something, or a trial is void */
     bool is_quick;      /* the last trial to end took under a millisecond */
     bool cannot_repeat; /* the program refuses a candidate that it has seen, so no run can check another */
