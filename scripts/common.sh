@@ -28,7 +28,7 @@ need() {
 # python_tools: prints the prefix of a conda-forge environment with what Debian lacks, and makes it if need be.
 python_tools() {
   local prefix=${QUADLINK_PYTHON_TOOLS:-$PWD/build-python/tools}
-  local packages=(numpy cloudpickle scipy pandas 'optuna>=4.8,<5' pytest scikit-build-core pip ruff)
+  local packages=(numpy cloudpickle scipy pandas 'optuna>=4.8,<5' distributed pytest scikit-build-core pip ruff)
   mkdir -p build-python
   (
     flock 9
