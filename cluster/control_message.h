@@ -57,8 +57,8 @@ typedef struct {
     size_t body_size;
 } ql_control_message;
 
-/* Past this, the numbers of a node's ports would not fit an int. */
-#define QL_NODE_ID_LIMIT (INT32_MAX / QL_LINKS)
+/* Past this, the ids of the blobs that a node makes would not fit 63 bits. */
+#define QL_NODE_ID_LIMIT ((1 << 23) - 1)
 
 static inline int ql_port_number(int node, int link) {
     return node * QL_LINKS + link;

@@ -115,7 +115,8 @@ void ql_print_nodes(const ql_result *result) {
     print_margin(left, "node", "host");
     printf(" %11s %9s %9s %9s %8s %8s%s\n", "evaluations", "computing", "comms", "idle", "sent", "received",
            ql_style_code(stdout, QL_PLAIN));
-    print_rows(result, count, group, left);
+    double merged = fact(result, count - 1, "merged_hosts");
+    print_rows(result, count - (merged > 0), group, left);
     if (count == 1)
         return;
     print_margin(left, "all", "");
@@ -123,6 +124,8 @@ void ql_print_nodes(const ql_result *result) {
     putchar('\n');
     if (group > 1)
         puts("A row for several nodes gives their mean; result.json has each one.");
+    if (merged > 0)
+        printf("The total includes %.0f more hosts, which went long ago.\n", merged);
     double lost = ql_result_number(result, "hosts_lost");
     if (lost > 0)
         printf("Hosts lost: %.0f. Their unfinished work was done again elsewhere.\n", lost);

@@ -73,6 +73,7 @@ static void clear_farm(ql_farm *farm) {
     ql_ledger_clear(&farm->ledger);
     ql_tasks_clear(farm);
     ql_members_clear(farm);
+    ql_departures_clear(farm);
     ql_list_free(&farm->just_fed);
 }
 

@@ -37,7 +37,7 @@ static ql_status reserve_descriptors(const ql_seat_table *table, bool joiners) {
     enum { FOR_SOCKETS_AND_FIRST_NODE = 32 };
     size_t more = FOR_SOCKETS_AND_FIRST_NODE + (size_t)(table->list.count - 1) * (table->in_step ? 1 : 6);
     QL_TRY(ql_descriptors_check(ql_descriptors_count(), more, "the root", table->list.count, "host"));
-    ql_descriptors_allow(more + (joiners ? QL_NODE_LIMIT : 0));
+    ql_descriptors_allow(more + (joiners ? QL_HOST_LIMIT : 0));
     return QL_OK;
 }
 

@@ -44,9 +44,9 @@ static ql_status choose_hosts(const ql_placement *placement, ql_seat_table *tabl
                        "under %s each task is a host already; leave out --hosts and --ssh, or give --hosts 1 "
                        "to keep the tasks apart",
                        table->step.starter);
-    if (table->in_step && table->step.size > QL_NODE_LIMIT)
-        return ql_fail(QL_INVALID, "%d tasks are more than the limit of %d nodes", table->step.size,
-                       QL_NODE_LIMIT);
+    if (table->in_step && table->step.size > QL_HOST_LIMIT)
+        return ql_fail(QL_INVALID, "%d tasks are more than the limit of %d hosts", table->step.size,
+                       QL_HOST_LIMIT);
     if (table->in_step)
         return make_list(&table->list, table->step.size);
     return given || table->list.count == 0 ? list_from_placement(placement, table) : QL_OK;

@@ -84,6 +84,7 @@ void ql_cluster_free(ql_cluster *cluster) {
         free(cluster->records.items[host].gpus);
     }
     ql_list_free(&cluster->records);
+    ql_list_free(&cluster->joiners);
     pthread_mutex_destroy(&cluster->records_lock);
     free(cluster->seating);
     free(cluster->cores);

@@ -49,19 +49,13 @@ ql_status ql_cluster_reserve_descriptors(ql_cluster *cluster, const ql_topology 
     ql_status status = hosts ? check_seats(cluster, topology, hosts) : ql_out_of_memory();
     free(hosts);
     if (status == QL_OK)
-        ql_descriptors_allow(root->descriptors_wanted + (cluster->settings.open ? QL_NODE_LIMIT : 0));
+        ql_descriptors_allow(root->descriptors_wanted + (cluster->settings.open ? QL_HOST_LIMIT : 0));
     return status;
 }
 
 ql_status ql_joiner_check_descriptors(const ql_cluster *cluster, ql_host *joiner) {
-    const ql_host *root = cluster->seating[0].member, *member;
-    int hosts = 0;
-    size_t joiners = 0;
-    TAILQ_FOREACH(member, &cluster->members, entry) {
-        hosts++;
-        joiners += member->number >= cluster->settings.seat_count;
-    }
-    QL_TRY(ql_descriptors_check(root->descriptors, root->descriptors_wanted + joiners, "the root", hosts,
-                                "host"));
+    const ql_host *root = cluster->seating[0].member;
+    QL_TRY(ql_descriptors_check(root->descriptors, root->descriptors_wanted + cluster->joiners.count + 1,
+                                "the root", cluster->member_count, "host"));
     return check_host(cluster, joiner, joiner->node_count, QL_LINKS);
 }

@@ -26,6 +26,8 @@ static void remove_member(ql_cluster *cluster, ql_host *member) {
     if (is_seated(cluster, member))
         cluster->seating[member->number].member = NULL;
     TAILQ_REMOVE(&cluster->members, member, entry);
+    cluster->member_count--;
+    ql_numbering_take_nodes(cluster, member);
     free(member->title);
     free(member->addresses);
     free(member);
@@ -82,6 +84,8 @@ static ql_status check_greeting(const ql_cluster *cluster, const ql_host_greetin
 static ql_status check_room(const ql_cluster *cluster, int node_count) {
     if (!cluster->program->notify)
         return ql_fail(QL_INVALID, "the run's program cannot take in further hosts");
+    if (cluster->member_count > QL_HOST_LIMIT)
+        return ql_fail(QL_INVALID, "the run is full: it has reached the limit of %d hosts", QL_HOST_LIMIT);
     if (node_count > QL_NODE_LIMIT - cluster->live_nodes)
         return ql_fail(QL_INVALID, "the run is full: it has %d nodes, and %d more would pass the limit of %d",
                        cluster->live_nodes, node_count, QL_NODE_LIMIT);
@@ -134,13 +138,13 @@ static ql_status start_joiner(ql_cluster *cluster, ql_host *member, bool welcome
     if (check_room(cluster, member->node_count) != QL_OK ||
         ql_joiner_check_descriptors(cluster, member) != QL_OK) {
         refuse(cluster, member->peer, member->title);
+        ql_cluster_forget_host(cluster, member->number);
         remove_member(cluster, member);
         return QL_OK;
     }
     if (!welcomed)
         welcome(cluster, member);
-    member->first_node = cluster->next_node;
-    cluster->next_node += member->node_count;
+    QL_TRY(ql_numbering_give_nodes(cluster, member));
     cluster->live_nodes += member->node_count;
     QL_TRY(send_start(cluster, member, NULL));
     say(cluster, "%s joined with %d node%s", member->title, member->node_count,
@@ -189,7 +193,9 @@ static ql_status keep_record(ql_cluster *cluster, const ql_host *member, const q
         ql_host_record *record = &cluster->records.items[member->number];
         free(record->title);
         free(record->gpus);
-        *record = (ql_host_record){strdup(member->title), strdup(gpus), {greeting->cores, count_gpus(gpus)}};
+        *record = (ql_host_record){.title = strdup(member->title),
+                                   .gpus = strdup(gpus),
+                                   .offer = {greeting->cores, count_gpus(gpus)}};
         status = record->title && record->gpus ? QL_OK : ql_out_of_memory();
     }
     pthread_mutex_unlock(&cluster->records_lock);
@@ -202,13 +208,14 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
         return ql_out_of_memory();
     int seat = greeting->seat;
     const char *label = seat >= 0 ? cluster->settings.seats[seat].label : NULL;
-    *member = (ql_host){.number = seat >= 0 ? seat : cluster->next_host++,
+    *member = (ql_host){.number = seat >= 0 ? seat : ql_numbering_take(cluster),
                         .peer = peer,
                         .addresses = strdup(greeting->addresses),
                         .exchange = greeting->exchange,
                         .descriptors = greeting->descriptors,
                         .node_count = greeting->nodes};
     TAILQ_INSERT_TAIL(&cluster->members, member, entry);
+    cluster->member_count++;
     if (asprintf(&member->title, "host %d (%s)", member->number, label ? label : greeting->name) < 0)
         member->title = NULL;
     if (!member->title || !member->addresses)

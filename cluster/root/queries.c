@@ -77,17 +77,6 @@ bool ql_cluster_is_spread(const ql_cluster *cluster) {
     return cluster->settings.seat_count > 1 || cluster->settings.open;
 }
 
-ql_host *ql_cluster_find_host(const ql_cluster *cluster, int node) {
-    if (node < ql_topology_node_count(cluster->topology))
-        return cluster->seating[cluster->hosts[node]].member;
-    ql_host *member;
-    TAILQ_FOREACH(member, &cluster->members, entry)
-    if (member->first_node > 0 && node >= member->first_node &&
-        node < member->first_node + member->node_count)
-        break;
-    return member;
-}
-
 bool ql_host_is_disconnected(const ql_host *member) {
     return member->peer && ql_connection_down_reason(member->peer->connection);
 }

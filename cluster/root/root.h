@@ -9,10 +9,12 @@
  *     descriptors.c whether each host has enough descriptors
  *     wirings.c     joining the links between hosts
  *     relay.c       passing messages between hosts that cannot reach each other
+ *     numbering.c   the numbers of joiners and of their nodes
  *     queries.c     questions that change nothing */
 #ifndef CLUSTER_ROOT_ROOT_H
 #define CLUSTER_ROOT_ROOT_H
 
+#include "farm/id_map.h"
 #include "host/link_table.h"
 
 #include <quadlink/internal/error.h>
@@ -32,12 +34,14 @@ typedef struct ql_host {
     ql_descriptor_count descriptors; /* before its nodes started */
     size_t descriptors_wanted;       /* beyond those */
     TAILQ_ENTRY(ql_host) entry;
+    LIST_HEAD(, ql_wiring_end) wiring_ends; /* the latest first; only the near end of one within the host */
 } ql_host;
 
-/* What is remembered of a host, even once it has gone. */
+/* What is remembered of a host, even once it has gone, until ql_cluster_forget_host. */
 typedef struct {
     char *title, *gpus;
     ql_needs offer;
+    ql_host_choice next_unused;
 } ql_host_record;
 
 typedef struct {
@@ -54,9 +58,12 @@ struct ql_cluster {
     int *cores;          /* by seat, as ql_cores_for_nodes gives them */
     int seats_taken;
     TAILQ_HEAD(, ql_host) members; /* in order of admission */
-    /* Of every host that was ever admitted, by number; all zero for a seat that is not taken yet. */
+    int member_count;
+    QL_LIST(ql_host *) joiners; /* those that have nodes, in order of their ids */
+    /* By number; all zero for a seat that is not taken yet. */
     QL_LIST(ql_host_record) records;
-    pthread_mutex_t records_lock;
+    ql_host_choice first_unused;  /* of the numbers of hosts that are forgotten */
+    pthread_mutex_t records_lock; /* guards those two */
     int next_host, next_node, live_nodes, descriptors_per_node;
     ql_needs node_needs;
     char *early_loss; /* the first seated host that was lost before the start, and how */
@@ -70,8 +77,8 @@ struct ql_cluster {
 
     _Atomic uint64_t last_wiring;
     uint64_t last_pair;
-    LIST_HEAD(, ql_wiring) wirings;
-    LIST_HEAD(, ql_pair) pairs;
+    ql_id_map wirings, wirings_by_port; /* by number, and under each end's port + 1 */
+    ql_id_map pairs, pairs_by_hosts;
 };
 
 /* Takes the next event and acts on it. A failure is the run's. */
@@ -129,10 +136,18 @@ void ql_wirings_drop_host(ql_cluster *cluster, const ql_host *member);
 /* Frees them all, and tells nobody. */
 void ql_wirings_clear(ql_cluster *cluster);
 
-/* ---- queries.c ---- */
+/* ---- numbering.c ---- */
 
+/* The number for a host without a seat. */
+int ql_numbering_take(ql_cluster *cluster);
+ql_status ql_numbering_give_nodes(ql_cluster *cluster, ql_host *joiner);
+/* For any host that is being removed. */
+void ql_numbering_take_nodes(ql_cluster *cluster, const ql_host *member);
 /* NULL if the node's host is lost. */
 ql_host *ql_cluster_find_host(const ql_cluster *cluster, int node);
+
+/* ---- queries.c ---- */
+
 /* Whether its connection is down. If so, the event loop will soon report the host as lost. */
 bool ql_host_is_disconnected(const ql_host *member);
 

@@ -15,12 +15,14 @@ typedef struct ql_pair {
     const ql_host *near, *far; /* `far` dials */
     enum { DIALLING, DIRECT, RELAYED } state;
     int wiring_count;
-    LIST_ENTRY(ql_pair) entry;
+    LIST_HEAD(, ql_wiring) wirings;
 } ql_pair;
 
-typedef struct {
-    const ql_host *host;
+typedef struct ql_wiring_end {
+    ql_host *host;
     int port;
+    struct ql_wiring *wiring;
+    LIST_ENTRY(ql_wiring_end) on_host;
 } wiring_end;
 
 enum { NEAR, FAR, ENDS };
@@ -32,7 +34,7 @@ typedef struct ql_wiring {
     int joined_ends;
     ql_pair *pair; /* NULL within a host, and to the root */
     ql_relay *relay;
-    LIST_ENTRY(ql_wiring) entry;
+    LIST_ENTRY(ql_wiring) on_pair;
 } ql_wiring;
 
 /* Gives an order about one end. The root's own link table obeys at once. */
@@ -50,22 +52,31 @@ static void release(ql_cluster *cluster, const wiring_end *end) {
 
 /* ---- Pairs ---- */
 
-/* Finds or makes the pair, and counts one more wiring on it. NULL if memory is short. */
-static ql_pair *use_pair(ql_cluster *cluster, const ql_host *near, const ql_host *far) {
-    ql_pair *pair;
-    LIST_FOREACH(pair, &cluster->pairs, entry)
-    if ((pair->near == near && pair->far == far) || (pair->near == far && pair->far == near)) {
-        pair->wiring_count++;
+static uint64_t key_of_hosts(const ql_host *one, const ql_host *other) {
+    uint64_t a = (uint64_t)one->number, b = (uint64_t)other->number;
+    return a < b ? a << 32 | b : b << 32 | a;
+}
+
+static void free_pair(ql_cluster *cluster, ql_pair *pair) {
+    ql_id_map_remove(&cluster->pairs, pair->number);
+    ql_id_map_remove(&cluster->pairs_by_hosts, key_of_hosts(pair->near, pair->far));
+    free(pair);
+}
+
+/* Finds or makes it. NULL if memory is short. */
+static ql_pair *pair_for(ql_cluster *cluster, const ql_host *near, const ql_host *far) {
+    ql_pair *pair = ql_id_map_get(&cluster->pairs_by_hosts, key_of_hosts(near, far));
+    if (pair || !(pair = malloc(sizeof *pair)))
         return pair;
-    }
-    if (!(pair = malloc(sizeof *pair)))
-        return NULL;
     *pair = (ql_pair){.number = ++cluster->last_pair,
                       .near = near,
                       .far = far,
-                      .state = near->addresses[0] ? DIALLING : RELAYED,
-                      .wiring_count = 1};
-    LIST_INSERT_HEAD(&cluster->pairs, pair, entry);
+                      .state = near->addresses[0] ? DIALLING : RELAYED};
+    if (!ql_id_map_add(&cluster->pairs, pair->number, pair) ||
+        !ql_id_map_add(&cluster->pairs_by_hosts, key_of_hosts(near, far), pair)) {
+        free_pair(cluster, pair);
+        return NULL;
+    }
     if (pair->state == DIALLING)
         ql_root_order(cluster, far,
                       &(ql_control_message){.kind = QL_CONTROL_DIAL,
@@ -79,14 +90,53 @@ static void hang_up(ql_cluster *cluster, const ql_host *host, uint64_t pair) {
     ql_root_order(cluster, host, &(ql_control_message){.kind = QL_CONTROL_HANG_UP, .number = pair});
 }
 
-static void free_wiring(ql_wiring *wiring) {
-    if (wiring->pair && --wiring->pair->wiring_count == 0) {
-        LIST_REMOVE(wiring->pair, entry);
-        free(wiring->pair);
+/* ---- The records of wirings ---- */
+
+static uint64_t key_of_port(const wiring_end *end) {
+    return (uint64_t)end->port + 1;
+}
+
+static bool is_listed_on_host(const wiring_end *end) {
+    return end == &end->wiring->ends[NEAR] || end->host != end->wiring->ends[NEAR].host;
+}
+
+static void free_wiring(ql_cluster *cluster, ql_wiring *wiring) {
+    if (wiring->pair)
+        LIST_REMOVE(wiring, on_pair);
+    if (wiring->pair && --wiring->pair->wiring_count == 0)
+        free_pair(cluster, wiring->pair);
+    for (wiring_end *end = wiring->ends; end < wiring->ends + ENDS; end++) {
+        if (is_listed_on_host(end))
+            LIST_REMOVE(end, on_host);
+        if (ql_id_map_get(&cluster->wirings_by_port, key_of_port(end)) == wiring)
+            ql_id_map_remove(&cluster->wirings_by_port, key_of_port(end));
     }
     ql_relay_free(wiring->relay);
-    LIST_REMOVE(wiring, entry);
+    ql_id_map_remove(&cluster->wirings, wiring->number);
     free(wiring);
+}
+
+/* It has yet to be listed under its ports. */
+static ql_status record_wiring(ql_cluster *cluster, ql_wiring plan, ql_wiring **made) {
+    ql_wiring *wiring = malloc(sizeof *wiring);
+    if (!wiring || !ql_id_map_add(&cluster->wirings, plan.number, wiring)) {
+        free(wiring);
+        return ql_out_of_memory();
+    }
+    *(*made = wiring) = plan;
+    for (wiring_end *end = wiring->ends; end < wiring->ends + ENDS; end++) {
+        end->wiring = wiring;
+        if (is_listed_on_host(end))
+            LIST_INSERT_HEAD(&end->host->wiring_ends, end, on_host);
+    }
+    const ql_host *near = plan.ends[NEAR].host, *far = plan.ends[FAR].host;
+    if (near == far || !near->peer || !far->peer)
+        return QL_OK;
+    if (!(wiring->pair = pair_for(cluster, near, far)))
+        return ql_out_of_memory();
+    LIST_INSERT_HEAD(&wiring->pair->wirings, wiring, on_pair);
+    wiring->pair->wiring_count++;
+    return QL_OK;
 }
 
 /* ---- Ending wirings ---- */
@@ -97,7 +147,7 @@ static void drop(ql_cluster *cluster, ql_wiring *wiring) {
         if (wiring->pair && wiring->pair->wiring_count == 1)
             hang_up(cluster, end->host, wiring->pair->number);
     }
-    free_wiring(wiring);
+    free_wiring(cluster, wiring);
 }
 
 static void tell(const ql_cluster *cluster, const ql_wiring *wiring, ql_cluster_event_kind kind) {
@@ -109,46 +159,45 @@ static void tell(const ql_cluster *cluster, const ql_wiring *wiring, ql_cluster_
                                                 .wiring = wiring->of_topology ? 0 : wiring->number});
 }
 
-static void break_wiring(ql_cluster *cluster, const ql_wiring *broken) {
+static void break_wiring(ql_cluster *cluster, ql_wiring *broken) {
     if (ql_host_is_disconnected(broken->ends[NEAR].host) || ql_host_is_disconnected(broken->ends[FAR].host))
         return;
-    uint64_t number = broken->number;
-    uint64_t pair = broken->pair && broken->pair->state == DIRECT ? broken->pair->number : 0;
-    for (ql_wiring *wiring = LIST_FIRST(&cluster->wirings), *next; wiring; wiring = next) {
-        next = LIST_NEXT(wiring, entry);
-        if (wiring->number == number || (wiring->pair && wiring->pair->number == pair)) {
-            tell(cluster, wiring, QL_WIRING_DOWN);
-            drop(cluster, wiring);
-        }
+    bool takes_pair = broken->pair && broken->pair->state == DIRECT;
+    for (ql_wiring *wiring = takes_pair ? LIST_FIRST(&broken->pair->wirings) : broken, *next; wiring;
+         wiring = next) {
+        next = takes_pair ? LIST_NEXT(wiring, on_pair) : NULL;
+        tell(cluster, wiring, QL_WIRING_DOWN);
+        drop(cluster, wiring);
     }
 }
 
 void ql_wirings_drop_host(ql_cluster *cluster, const ql_host *member) {
-    for (ql_wiring *wiring = LIST_FIRST(&cluster->wirings), *next; wiring; wiring = next) {
-        next = LIST_NEXT(wiring, entry);
-        if (wiring->ends[NEAR].host == member || wiring->ends[FAR].host == member)
-            drop(cluster, wiring);
+    for (wiring_end *end = LIST_FIRST(&member->wiring_ends), *next; end; end = next) {
+        next = LIST_NEXT(end, on_host);
+        drop(cluster, end->wiring);
     }
 }
 
-static bool has_port(const ql_wiring *wiring, int port) {
-    return wiring->ends[NEAR].port == port || wiring->ends[FAR].port == port;
-}
-
-static void drop_rivals(ql_cluster *cluster, const ql_wiring *latest) {
-    for (ql_wiring *wiring = LIST_FIRST(&cluster->wirings), *next; wiring; wiring = next) {
-        next = LIST_NEXT(wiring, entry);
-        if (wiring != latest &&
-            (has_port(wiring, latest->ends[NEAR].port) || has_port(wiring, latest->ends[FAR].port)))
-            drop(cluster, wiring);
+/* Ends any wiring that had one of its ports. */
+static ql_status take_ports(ql_cluster *cluster, ql_wiring *latest) {
+    for (const wiring_end *end = latest->ends; end < latest->ends + ENDS; end++) {
+        ql_wiring *rival = ql_id_map_get(&cluster->wirings_by_port, key_of_port(end));
+        if (rival)
+            drop(cluster, rival);
+        if (!ql_id_map_add(&cluster->wirings_by_port, key_of_port(end), latest))
+            return ql_out_of_memory();
     }
+    return QL_OK;
 }
 
 void ql_wirings_clear(ql_cluster *cluster) {
-    for (ql_wiring *wiring = LIST_FIRST(&cluster->wirings), *next; wiring; wiring = next) {
-        next = LIST_NEXT(wiring, entry);
-        free_wiring(wiring);
-    }
+    for (size_t i = 0; i < cluster->wirings.capacity; i++)
+        while (cluster->wirings.slots[i].value)
+            free_wiring(cluster, cluster->wirings.slots[i].value);
+    ql_id_map_clear(&cluster->wirings);
+    ql_id_map_clear(&cluster->wirings_by_port);
+    ql_id_map_clear(&cluster->pairs);
+    ql_id_map_clear(&cluster->pairs_by_hosts);
 }
 
 /* ---- Making wirings ---- */
@@ -180,24 +229,18 @@ static ql_status give_way(ql_cluster *cluster, ql_wiring *wiring) {
 
 static ql_status make_wiring(ql_cluster *cluster, uint64_t number, int near_port, int far_port,
                              bool of_topology) {
-    const ql_host *near = ql_cluster_find_host(cluster, near_port / QL_LINKS);
-    const ql_host *far = ql_cluster_find_host(cluster, far_port / QL_LINKS);
-    if (!near || !far) {
+    wiring_end near = {.host = ql_cluster_find_host(cluster, near_port / QL_LINKS), .port = near_port};
+    wiring_end far = {.host = ql_cluster_find_host(cluster, far_port / QL_LINKS), .port = far_port};
+    if (!near.host || !far.host) {
         /* A lost host's link goes down, like any other, whether or not it was ever up. */
-        if (near || far)
-            release(cluster, near ? &(wiring_end){near, near_port} : &(wiring_end){far, far_port});
+        if (near.host || far.host)
+            release(cluster, near.host ? &near : &far);
         return QL_OK;
     }
-    ql_wiring *wiring = malloc(sizeof *wiring);
-    if (!wiring)
-        return ql_out_of_memory();
-    *wiring = (ql_wiring){
-        .number = number, .of_topology = of_topology, .ends = {{near, near_port}, {far, far_port}}};
-    LIST_INSERT_HEAD(&cluster->wirings, wiring, entry);
-    if (near != far && near->peer && far->peer && !(wiring->pair = use_pair(cluster, near, far)))
-        return ql_out_of_memory();
-    if (!of_topology)
-        drop_rivals(cluster, wiring);
+    ql_wiring *wiring = NULL;
+    QL_TRY(record_wiring(
+        cluster, (ql_wiring){.number = number, .of_topology = of_topology, .ends = {near, far}}, &wiring));
+    QL_TRY(take_ports(cluster, wiring));
     for (const wiring_end *end = wiring->ends; end < wiring->ends + ENDS; end++)
         QL_TRY(order_end(
             cluster, end,
@@ -222,28 +265,16 @@ ql_status ql_wirings_start(ql_cluster *cluster) {
 }
 
 static ql_status settle_pair(ql_cluster *cluster, const ql_host *sender, const ql_control_message *report) {
-    ql_pair *pair;
-    LIST_FOREACH(pair, &cluster->pairs, entry)
-    if (pair->number == report->number && pair->state == DIALLING)
-        break;
-    if (!pair) {
+    ql_pair *pair = ql_id_map_get(&cluster->pairs, report->number);
+    if (!pair || pair->state != DIALLING) {
         hang_up(cluster, sender, report->number);
         return QL_OK;
     }
     pair->state = report->value ? DIRECT : RELAYED;
     ql_wiring *wiring;
-    LIST_FOREACH(wiring, &cluster->wirings, entry)
-    if (wiring->pair == pair)
-        QL_TRY(give_way(cluster, wiring));
+    LIST_FOREACH(wiring, &pair->wirings, on_pair)
+    QL_TRY(give_way(cluster, wiring));
     return QL_OK;
-}
-
-static ql_wiring *find_wiring(const ql_cluster *cluster, uint64_t number) {
-    ql_wiring *wiring;
-    LIST_FOREACH(wiring, &cluster->wirings, entry)
-    if (wiring->number == number)
-        break;
-    return wiring;
 }
 
 ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_control_message *control) {
@@ -251,7 +282,7 @@ ql_status ql_wirings_hear(ql_cluster *cluster, const ql_host *sender, const ql_c
         return make_wiring(cluster, control->number, control->port, (int)control->other, false);
     if (control->kind == QL_CONTROL_DIALLED)
         return settle_pair(cluster, sender, control);
-    ql_wiring *wiring = find_wiring(cluster, control->number);
+    ql_wiring *wiring = ql_id_map_get(&cluster->wirings, control->number);
     if (wiring && control->kind == QL_CONTROL_BROKEN)
         break_wiring(cluster, wiring);
     else if (wiring && ++wiring->joined_ends == ENDS)

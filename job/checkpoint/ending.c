@@ -22,6 +22,8 @@ void ql_ending_save(const ql_study *study, const ql_search_accounts *accounts, q
         ql_put_i64(out, node->parent);
         ql_put_u32(out, node->fate);
         ql_put_i64(out, node->gone_ns);
+        if (node->fate == QL_NODE_MERGED)
+            ql_put_u32(out, (uint32_t)node->merged_hosts);
     }
     ql_study_put_alike(study, out);
 }
@@ -53,6 +55,7 @@ ql_status ql_ending_load(ql_reader *in, ql_study *study, ql_search_accounts *acc
         node->parent = placed ? (int)ql_get_i64(in) : -1;
         node->fate = placed ? ql_get_u32(in) : QL_NODE_STAYED;
         node->gone_ns = placed ? ql_get_i64(in) : 0;
+        node->merged_hosts = node->fate == QL_NODE_MERGED ? (int)ql_get_u32(in) : 0;
     }
     ql_study_get_alike(study, in);
     return ql_reader_status(in, "the checkpoint");

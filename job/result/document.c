@@ -74,10 +74,14 @@ static json_t *node_of(const ql_node_account *node, int64_t earlier_ns) {
         {"parent", node->parent < 0 ? json_null() : json_integer(node->parent)},
         {0},
         {0},
+        {0},
     };
+    member *optional = &members[sizeof members / sizeof *members - 3];
     if (node->fate != QL_NODE_STAYED)
-        members[sizeof members / sizeof *members - 2] =
+        *optional++ =
             (member){node->fate == QL_NODE_LOST ? "lost_s" : "left_s", seconds(earlier_ns + node->gone_ns)};
+    if (node->fate == QL_NODE_MERGED)
+        *optional = (member){"merged_hosts", json_integer(node->merged_hosts)};
     return object_of(members);
 }
 

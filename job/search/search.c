@@ -176,6 +176,8 @@ static ql_status run_farm(ql_master *master, ql_cluster *cluster) {
     ql_status status = ql_job_encode(job, &encoded);
     ql_farm_settings settings = {.service = master->in_place ? &ql_in_place_service : &ql_search_service,
                                  .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
+                                 .let_go = ql_blame_let_go,
+                                 .let_go_context = &master->blame,
                                  .equal_shares = equal_shares,
                                  .report_ns = report_interval(master, equal_shares),
                                  .out_of_process = ql_fitness_is_users(job->problem),

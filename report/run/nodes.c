@@ -53,9 +53,11 @@ static bool is_gone(const ql_reported_node *node) {
     return !isnan(node->lost_s) || !isnan(node->left_s);
 }
 
-/* Lost hosts come first, so that a list which is cut short still has them. */
+/* Merged and lost hosts come first, so that a list which is cut short still has them. */
 static int compare_hosts(const void *left, const void *right) {
     const ql_reported_node *one = left, *other = right;
+    if (!one->merged_hosts != !other->merged_hosts)
+        return one->merged_hosts ? -1 : 1;
     int by_fate = (isnan(one->lost_s) != 0) - (isnan(other->lost_s) != 0);
     return by_fate ? by_fate : one->host - other->host;
 }
@@ -67,13 +69,18 @@ static void put_host(ql_page *page, const ql_reported_node *nodes, size_t count)
         computing += node->seconds[0];
         whole += node->seconds[0] + node->seconds[1] + node->seconds[2];
     }
-    ql_page_cell(page, "%d", nodes->host);
-    if (is_gone(nodes))
+    if (nodes->merged_hosts)
+        ql_page_cell(page, "%d others", nodes->merged_hosts);
+    else
+        ql_page_cell(page, "%d", nodes->host);
+    if (nodes->merged_hosts)
+        ql_page_cell(page, "gone within %s", ql_figure_duration(nodes->left_s).text);
+    else if (is_gone(nodes))
         ql_page_cell(page, "%s after %s", isnan(nodes->lost_s) ? "left" : "lost",
                      ql_figure_duration(fmax(nodes->lost_s, nodes->left_s)).text);
     else
         ql_page_cell(page, "stayed");
-    ql_page_cell(page, "%s", ql_figure_count((double)count).text);
+    ql_page_cell(page, "%s", nodes->merged_hosts ? "" : ql_figure_count((double)count).text);
     ql_page_cell(page, "%s", ql_figure_count(evaluations).text);
     ql_page_cell(page, "%.0f%%", whole > 0 ? 100 * computing / whole : 0);
 }

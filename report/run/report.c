@@ -18,18 +18,38 @@ static ql_status read_node(const ql_report *report, json_t *listed, ql_reported_
     json_error_t error;
     double sent, received;
     node->lost_s = node->left_s = NAN;
-    if (json_unpack_ex(listed, &error, 0, "{si sF sF sF sF sF sF s?o s?F s?F}", "host", &node->host,
-                       "evaluations", &node->evaluations, "compute_s", &node->seconds[0], "communicate_s",
-                       &node->seconds[1], "idle_s", &node->seconds[2], "bytes_sent", &sent, "bytes_received",
-                       &received, "parent", &parent, "lost_s", &node->lost_s, "left_s", &node->left_s) != 0)
+    if (json_unpack_ex(listed, &error, 0, "{s?i s?i si sF sF sF sF sF sF s?o s?F s?F}", "id", &node->id,
+                       "merged_hosts", &node->merged_hosts, "host", &node->host, "evaluations",
+                       &node->evaluations, "compute_s", &node->seconds[0], "communicate_s", &node->seconds[1],
+                       "idle_s", &node->seconds[2], "bytes_sent", &sent, "bytes_received", &received,
+                       "parent", &parent, "lost_s", &node->lost_s, "left_s", &node->left_s) != 0)
         return refuse_result(report->folder, error.text);
     json_int_t above = json_is_integer(parent) ? json_integer_value(parent) : -1;
-    if (node->host < 0 || above < -1 || above >= (json_int_t)report->node_count)
+    if (node->host < 0 || above < -1 || above > INT_MAX)
         return refuse_result(report->folder, "a node's host or parent does not exist");
     if (report->simulated)
         node->host = 0; /* each node is a host of its own there, which says nothing */
     node->parent = (int)above;
     node->bytes = sent + received;
+    return QL_OK;
+}
+
+static int compare_with_node(const void *id, const void *node) {
+    int wanted = *(const int *)id, found = ((const ql_reported_node *)node)->id;
+    return (wanted > found) - (wanted < found);
+}
+
+/* The ids ascend, but have gaps where hosts were merged. */
+static ql_status find_parents(ql_report *report) {
+    for (ql_reported_node *node = report->nodes; node < report->nodes + report->node_count; node++) {
+        if (node->parent < 0)
+            continue;
+        const ql_reported_node *parent =
+            bsearch(&node->parent, report->nodes, report->node_count, sizeof *node, compare_with_node);
+        if (!parent)
+            return refuse_result(report->folder, "a node's host or parent does not exist");
+        node->parent = (int)(parent - report->nodes);
+    }
     return QL_OK;
 }
 
@@ -55,10 +75,11 @@ static ql_status read_result(ql_report *report) {
     if (!(report->nodes = calloc(report->node_count + 1, sizeof *report->nodes)))
         return ql_out_of_memory();
     for (size_t i = 0; i < report->node_count; i++) {
+        report->nodes[i].id = (int)i;
         QL_TRY(read_node(report, json_array_get(nodes, i), &report->nodes[i]));
         report->spread |= report->nodes[i].host != 0;
     }
-    return QL_OK;
+    return find_parents(report);
 }
 
 static ql_status read_job(ql_report *report, ql_writer *text) {

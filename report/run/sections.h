@@ -14,7 +14,8 @@
 #include <math.h>
 
 typedef struct {
-    int host, parent;                      /* -1 for no parent */
+    int id, host, parent; /* the last is a place in the list, or -1 */
+    int merged_hosts;     /* not 0 if it stands for the nodes of so many that went long ago */
     double evaluations, seconds[3], bytes; /* computing, communicating and idle; sent and received */
     double lost_s, left_s;                 /* NAN unless its host was lost, or left */
 } ql_reported_node;

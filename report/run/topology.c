@@ -57,7 +57,7 @@ static void add_vertex(layout *self, int node, double x, double y) {
     ql_colour colour = !isnan(facts->lost_s)   ? QL_RED
                        : !isnan(facts->left_s) ? QL_GREY
                                                : (ql_colour)(facts->host % QL_RED);
-    self->vertices[self->drawn++] = (ql_vertex){x, y, node, colour};
+    self->vertices[self->drawn++] = (ql_vertex){x, y, facts->id, colour};
     self->tree[node].vertex = (int)self->drawn;
 }
 
@@ -129,7 +129,7 @@ static void list_busiest_links(ql_page *page, layout *self) {
                 top = i;
         int node = self->order[top], parent = self->nodes[node].parent;
         self->order[top] = self->order[--self->reached];
-        ql_page_cell(page, "%d – %d", parent, node);
+        ql_page_cell(page, "%d – %d", self->nodes[parent].id, self->nodes[node].id);
         ql_page_cell(page, "%s", ql_figure_bytes(self->tree[node].bytes).text);
         if (self->spread)
             ql_page_cell(page, "%d – %d", self->nodes[parent].host, self->nodes[node].host);
@@ -145,9 +145,11 @@ static size_t make_legend(const layout *self, ql_legend_entry *legend) {
     size_t count = 0;
     for (int colour = QL_GREY; colour < QL_COLOUR_COUNT; colour++) {
         bool used = false, shared = false;
-        for (const ql_vertex *at = self->vertices; at < self->vertices + self->drawn; at++) {
-            used |= (int)at->colour == colour;
-            shared |= (int)at->colour == colour && self->nodes[at->number].host != colour;
+        for (size_t node = 0; node < self->count; node++) {
+            int vertex = self->tree[node].vertex;
+            bool has_colour = vertex && (int)self->vertices[vertex - 1].colour == colour;
+            used |= has_colour;
+            shared |= has_colour && self->nodes[node].host != colour;
         }
         if (used)
             legend[count++] = (ql_legend_entry){colour == QL_GREY  ? "left"

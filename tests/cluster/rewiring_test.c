@@ -380,7 +380,7 @@ static int churn(rehearsal *stage, play *seen) {
     }
     REQUIRE(settle() && ql_cluster_wire(stage->cluster, 0, 1, 1, 0, &(uint64_t){0}) == QL_OK && settle());
     const ql_cluster *cluster = stage->cluster;
-    REQUIRE(count_peers(cluster) == 1 && LIST_EMPTY(&cluster->pairs) && cluster->live_nodes == 2);
+    REQUIRE(count_peers(cluster) == 1 && cluster->pairs.count == 0 && cluster->live_nodes == 2);
     REQUIRE(TAILQ_NEXT(cluster->seating[1].member, entry) == NULL);
     return 0;
 }

@@ -18,5 +18,6 @@ endfunction()
 
 fault_test(schedules SOURCES hosts.c jobs.c surroundings.c
            WRAPS ql_job_decode ql_job_lead_hosts ql_problem_evaluate ql_real_now ql_scorer_new ql_study_tell)
+fault_test(departures WRAPS ql_job_lead_hosts ql_problem_evaluate)
 fault_test(every_call SOURCES memory.c
            WRAPS aligned_alloc asprintf calloc malloc mmap ql_problem_evaluate realloc reallocarray strdup strndup vasprintf)

@@ -146,6 +146,7 @@ static ql_status add_hosts_of_nodes(source *self, const json_t *nodes) {
     int64_t last = 0, count = (int64_t)json_array_size(nodes);
     for (int64_t i = 0; i < count; i++)
         last = larger(last, member_count(json_array_get(nodes, (size_t)i), "host"));
+    last -= member_count(json_array_get(nodes, (size_t)count - 1), "merged_hosts") > 0; /* that is no host */
     for (int64_t host = 0; host <= last && host < QL_PROCESSOR_LIMIT; host++) {
         int64_t own = 0;
         for (int64_t i = 0; i < count; i++)

@@ -37,40 +37,24 @@ static void await_accounts(ql_farm *farm) {
     }
 }
 
-static ql_node_account account_of(const ql_farm *farm, int node, ql_time end) {
-    const ql_member *member = &farm->members[node];
-    ql_node_account account = {.id = node,
-                               .host = member->host,
-                               .evaluations = member->evaluations,
-                               .compute_ns = member->tally.compute_ns + (node == 0 ? farm->own_work_ns : 0),
-                               .communicate_ns = member->tally.communicate_ns,
-                               .bytes_sent = member->tally.bytes_sent,
-                               .bytes_received = member->tally.bytes_received,
-                               .parent = member->parent >= 0 ? member->parent : member->former_parent};
-    if (member->state == QL_MEMBER_LOST) {
-        account.fate = member->took_leave ? QL_NODE_LEFT : QL_NODE_LOST;
-        account.gone_ns = member->left > farm->members[0].joined ? member->left - farm->members[0].joined : 0;
-    }
-    /* A node's processes may run side by side on several threads, so its busy time can pass its whole time.
-     */
-    if (member->state == QL_MEMBER_LOST && member->left < end)
-        end = member->left;
-    ql_time idle =
-        (member->has_begun ? end - member->joined : 0) - account.compute_ns - account.communicate_ns;
-    account.idle_ns = idle > 0 ? idle : 0;
-    return account;
-}
-
 ql_status ql_farm_settle(ql_farm *farm, ql_node_account **accounts, size_t *count) {
     ql_time end = ql_now();
     farm->settled = true;
     QL_TRY(ask_for_accounts(farm));
     await_accounts(farm);
-    *accounts = calloc((unsigned)farm->member_count, sizeof **accounts);
+    *accounts = calloc((unsigned)farm->member_count + 1, sizeof **accounts);
     if (!*accounts)
         return ql_out_of_memory();
-    *count = (size_t)farm->member_count;
+    *count = 0;
     for (int node = 0; node < farm->member_count; node++)
-        (*accounts)[node] = account_of(farm, node, end);
+        if (farm->members[node].id >= 0)
+            (*accounts)[(*count)++] = ql_account_of(farm, node, end);
+    ql_node_account *merged = &farm->merged;
+    merged->id = farm->member_count;
+    merged->host = (int)farm->hosts.count;
+    merged->parent = -1;
+    merged->fate = QL_NODE_MERGED;
+    if (merged->merged_hosts > 0)
+        (*accounts)[(*count)++] = *merged;
     return QL_OK;
 }

@@ -13,7 +13,15 @@ static void prepend(ql_backlog *backlog, ql_task_list *list, uint32_t slot) {
 void ql_backlog_clear(ql_backlog *backlog) {
     free(backlog->slots);
     ql_list_free(&backlog->queues);
+    ql_list_free(&backlog->stocked);
+    ql_list_free(&backlog->is_stocked);
     *backlog = (ql_backlog){0};
+}
+
+ql_status ql_backlog_add_queue(ql_backlog *backlog) {
+    QL_TRY(ql_list_reserve(&backlog->stocked, backlog->queues.count + 1 - backlog->stocked.count));
+    QL_TRY(ql_list_append(&backlog->is_stocked, false));
+    return ql_list_append(&backlog->queues, (ql_task_list){0});
 }
 
 static ql_status add_spares(ql_backlog *backlog) {
@@ -94,6 +102,10 @@ void ql_backlog_queue(ql_backlog *backlog, uint32_t slot, const ql_ledger *ledge
     else
         ql_task_list_append(backlog, &backlog->queues.items[host], slot);
     backlog->waiting++;
+    if (host && !backlog->is_stocked.items[host]) {
+        backlog->is_stocked.items[host] = true;
+        backlog->stocked.items[backlog->stocked.count++] = host;
+    }
 }
 
 ql_status ql_backlog_add_plain(ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger) {
@@ -109,10 +121,27 @@ ql_status ql_backlog_add_plain(ql_backlog *backlog, const ql_task *task, const q
 }
 
 ql_task_list *ql_backlog_queue_to_share(ql_backlog *backlog) {
+    enum { MOST_COMPARED = 64 };
     ql_task_list *queues = backlog->queues.items, *longest = queues;
-    for (size_t host = 1; queues[0].count == 0 && host < backlog->queues.count; host++)
-        if (queues[host].count > longest->count)
-            longest = &queues[host];
+    if (queues[0].count > 0)
+        return queues;
+    bool takes_all = backlog->stocked.count <= MOST_COMPARED;
+    size_t at = takes_all ? 0 : backlog->turn;
+    for (size_t compared = 0; compared < MOST_COMPARED && compared < backlog->stocked.count;) {
+        at = at < backlog->stocked.count ? at : 0;
+        int host = backlog->stocked.items[at];
+        ql_task_list *queue = &queues[host];
+        if (queue->count == 0) {
+            backlog->is_stocked.items[host] = false;
+            backlog->stocked.items[at] = backlog->stocked.items[--backlog->stocked.count];
+            continue;
+        }
+        if (queue->count > longest->count || (queue->count == longest->count && queue < longest))
+            longest = queue;
+        at++;
+        compared++;
+    }
+    backlog->turn = at;
     return longest;
 }
 

@@ -33,6 +33,10 @@ typedef struct {
      * has the tasks that no other host is suited to. */
     QL_LIST(ql_task_list) queues;
     size_t waiting; /* in all queues */
+    /* The hosts other than the root whose queues have tasks, and some whose queues have run empty since. */
+    QL_LIST(int) stocked;
+    QL_LIST(bool) is_stocked; /* by host */
+    size_t turn;              /* where the next search among those begins */
 } ql_backlog;
 
 static inline void ql_task_list_append(ql_backlog *backlog, ql_task_list *list, uint32_t slot) {
@@ -56,6 +60,8 @@ static inline void ql_backlog_free_slot(ql_backlog *backlog, uint32_t slot) {
 }
 
 void ql_backlog_clear(ql_backlog *backlog);
+/* For the next host. */
+ql_status ql_backlog_add_queue(ql_backlog *backlog);
 
 /* Gives the task a slot, which is in no list. Slots may move. */
 ql_status ql_backlog_add(ql_backlog *backlog, const ql_task *task, uint32_t *slot);
@@ -66,7 +72,8 @@ void ql_backlog_queue(ql_backlog *backlog, uint32_t slot, const ql_ledger *ledge
 /* Adds and queues. */
 ql_status ql_backlog_add_plain(ql_backlog *backlog, const ql_task *task, const ql_ledger *ledger);
 
-/* For a host whose own queue is empty: the root's, or if that is empty too, the longest. */
+/* For a host whose own queue is empty: the root's, or if that is empty too, the longest, or among many the
+ * longest of a sample. */
 ql_task_list *ql_backlog_queue_to_share(ql_backlog *backlog);
 
 /* Takes the task that best suits the host out of the queues. One must be waiting. */

@@ -27,10 +27,10 @@ static ql_status accept_event(ql_farm *farm, ql_reader *body) {
 static ql_status accept_message(ql_farm *farm, ql_message *message) {
     ql_reader body;
     const ql_envelope *envelope = ql_unseal(message, &body);
-    if (!envelope || envelope->node >= (uint32_t)farm->member_count)
+    if (!envelope || envelope->node >= (uint32_t)farm->next_id)
         return ql_fail(QL_INVALID, "a message came from a node that is not in the run");
-    int node = (int)envelope->node;
-    if (farm->members[node].state == QL_MEMBER_LOST)
+    int node = ql_members_find(farm, (int)envelope->node);
+    if (node < 0 || farm->members[node].state == QL_MEMBER_LOST)
         return QL_OK; /* its tasks have gone to others */
     switch (envelope->kind) {
     case QL_FARM_EVENT:
@@ -117,6 +117,7 @@ ql_status ql_farm_collect(ql_farm *farm, ql_task_result **results, size_t *count
         QL_TRY(send_waiting(farm));
         if (farm->pending.results.count > 0)
             break;
+        QL_TRY(farm->departures.count > QL_REMEMBERED_HOSTS ? ql_departures_forget(farm) : QL_OK);
         QL_TRY(ql_tasks_check_needs(farm));
         QL_TRY(await_message(farm, deadline));
     } while (farm->pending.results.count == 0);

@@ -22,12 +22,7 @@ static ql_status send_portion(ql_farm *farm, int node) {
 /* A portion that was sent stays with its node. So none is dealt while orphans are being attached again, or
  * they would get no share. */
 static bool is_healing(const ql_farm *farm) {
-    for (int node = 0; farm->ready_count < farm->live_count && node < farm->member_count; node++) {
-        const ql_member *member = &farm->members[node];
-        if (member->has_begun && member->state != QL_MEMBER_READY && member->state != QL_MEMBER_LOST)
-            return true;
-    }
-    return false;
+    return farm->ready_count < farm->begun_count;
 }
 
 static ql_status deal_portions(ql_farm *farm) {

@@ -15,7 +15,7 @@ static bool has_room_for_setup(const ql_farm *farm) {
 }
 
 bool ql_can_greet_more(const ql_farm *farm) {
-    return farm->holds_back && has_room_for_setup(farm);
+    return farm->held_back.count > 0 && has_room_for_setup(farm);
 }
 
 void ql_end_greeting(ql_farm *farm, ql_member *member) {
@@ -31,8 +31,9 @@ static ql_status greet(ql_farm *farm, int node) {
     int host = ql_cluster_is_simulated(farm->cluster) ? 0 : member->host;
     bool needs_setup = host != 0 && !ql_ledger_holds(&farm->ledger, farm->settings.setup, host);
     if (needs_setup && !has_room_for_setup(farm)) {
-        farm->holds_back = true;
-        return QL_OK;
+        bool is_listed = member->is_held_back;
+        member->is_held_back = true;
+        return is_listed ? QL_OK : ql_list_append(&farm->held_back, node);
     }
     member->brings_setup = needs_setup;
     farm->setups_under_way += needs_setup;
@@ -49,17 +50,35 @@ static ql_status greet(ql_farm *farm, int node) {
                                  .keep_reports = ql_cluster_is_spread(farm->cluster)};
     member->state = QL_MEMBER_GREETED;
     member->depth = node == 0 ? 0 : farm->members[member->parent].depth + 1;
+    ql_orphans_review(farm, node);
     ql_members_address(farm, node, QL_FARM_GREETING, &writer);
     ql_put_raw(&writer, &greeting, sizeof greeting);
     return ql_members_send(farm, &writer, &cargo);
 }
 
 ql_status ql_greet_subtree(ql_farm *farm, int top) {
-    for (int node = top; node >= 0; node = ql_members_next(farm, top, node)) {
+    for (int node = top; node >= 0;) {
         const ql_member *member = &farm->members[node];
         if (member->state == QL_MEMBER_OUT_OF_TOUCH &&
-            (node == 0 || ql_member_is_reachable(&farm->members[member->parent])))
+            (node == 0 || (member->wired && ql_member_is_reachable(&farm->members[member->parent]))))
             QL_TRY(greet(farm, node));
+        node = ql_member_is_reachable(member) ? ql_members_next(farm, top, node)
+                                              : ql_members_skip(farm, top, node);
+    }
+    return QL_OK;
+}
+
+/* Since it was listed, a node may have been greeted, cut from its parent, or lost. */
+ql_status ql_greet_held_back(ql_farm *farm) {
+    while (ql_can_greet_more(farm)) {
+        int node = farm->held_back.items[farm->first_held_back++];
+        if (2 * farm->first_held_back >= farm->held_back.count) {
+            ql_list_remove(&farm->held_back, 0, farm->first_held_back);
+            farm->first_held_back = 0;
+        }
+        farm->members[node].is_held_back = false;
+        if (farm->members[node].state == QL_MEMBER_OUT_OF_TOUCH)
+            QL_TRY(ql_greet_subtree(farm, node));
     }
     return QL_OK;
 }
@@ -113,6 +132,7 @@ ql_status ql_accept_welcome(ql_farm *farm, int node, ql_reader *body) {
     member->last_batch = welcome.last_batch;
     if (!member->has_begun)
         member->joined = ql_now();
+    farm->begun_count += !member->has_begun;
     member->has_begun = true;
     ql_end_greeting(farm, member);
     member->state = QL_MEMBER_READY;

@@ -8,13 +8,10 @@
 
 #include <quadlink/internal/error.h>
 
-static bool is_orphan(const ql_farm *farm, int node) {
-    return node != 0 && farm->members[node].parent < 0 && farm->members[node].state != QL_MEMBER_LOST;
-}
-
 /* ---- Taking the tree apart ---- */
 
-static void lose_touch(ql_farm *farm, ql_member *member) {
+static void lose_touch(ql_farm *farm, int node) {
+    ql_member *member = &farm->members[node];
     if (member->state == QL_MEMBER_READY)
         farm->ready_count--;
     /* Its greeting may have carried the set-up for the whole host, and may have been lost. */
@@ -25,6 +22,7 @@ static void lose_touch(ql_farm *farm, ql_member *member) {
     member->portion = 0;
     member->state = QL_MEMBER_OUT_OF_TOUCH;
     ql_members_recount(farm, member);
+    ql_orphans_review(farm, node);
 }
 
 static void cut_from_parent(ql_farm *farm, int node) {
@@ -33,11 +31,14 @@ static void cut_from_parent(ql_farm *farm, int node) {
         return;
     if (ql_member_is_reachable(member))
         for (int at = node; at >= 0; at = ql_members_next(farm, node, at))
-            lose_touch(farm, &farm->members[at]);
+            lose_touch(farm, at);
     farm->members[member->parent].children[member->parent_link] = -1;
-    member->former_parent = member->parent;
+    ql_orphans_review(farm, member->parent);
+    farm->hosts.items[member->host].being_wired -= !member->wired;
+    member->former_parent = farm->members[member->parent].id;
     member->parent = -1;
     member->wired = false;
+    ql_orphans_add(farm, node);
 }
 
 static ql_status lose_node(ql_farm *farm, int node, bool took_leave) {
@@ -47,6 +48,7 @@ static ql_status lose_node(ql_farm *farm, int node, bool took_leave) {
         if (member->children[link] >= 0)
             cut_from_parent(farm, member->children[link]);
     member->state = QL_MEMBER_LOST;
+    farm->begun_count -= member->has_begun;
     member->took_leave = took_leave;
     member->left = ql_now();
     farm->live_count--;
@@ -66,87 +68,45 @@ static ql_status lose_host(ql_farm *farm, int number, bool took_leave) {
     ql_member_host *host = &farm->hosts.items[number];
     for (size_t i = 0; i < host->nodes.count; i++)
         QL_TRY(lose_node(farm, host->nodes.items[i], took_leave));
-    ql_list_free(&host->nodes);
+    host->orphan_count = 0;
+    ql_list_free(&host->vacancies);
+    QL_TRY(ql_departures_add(farm, number));
     QL_TRY(ql_tasks_unbind(farm, number));
     /* In a batch of quick tasks nobody can tell which was running, so they go one by one for a while. */
     farm->watched_timed = 0;
     ql_backlog_return_queue(&farm->backlog, number);
-    ql_ledger_forget_host(&farm->ledger, number);
+    QL_TRY(ql_ledger_forget_host(&farm->ledger, number));
     return ql_task_scheduler_set_host(&farm->scheduler, number, (ql_needs){0}, 0);
 }
 
 /* The node that this wiring joins to its parent, or -1 if the tree does not use it, or no longer does. */
 static int child_of_wiring(const ql_farm *farm, const ql_cluster_event *event) {
-    for (int node = 1; node < farm->member_count; node++) {
-        const ql_member *member = &farm->members[node];
-        if (member->parent < 0 || member->wiring != event->wiring)
-            continue;
-        if (event->wiring != 0 || (node == event->node && member->up_link == event->link) ||
-            (member->parent == event->node && member->parent_link == event->link))
-            return node;
-    }
-    return -1;
+    int node = ql_members_find(farm, event->node);
+    /* For a link of the topology, the event may name either end. */
+    if (node >= 0 && event->wiring == 0 && farm->members[node].up_link != event->link)
+        node = farm->members[node].children[event->link];
+    return node >= 0 && farm->members[node].parent >= 0 && farm->members[node].wiring == event->wiring ? node
+                                                                                                       : -1;
 }
 
 /* ---- Putting it together ---- */
 
-/* Any link that the tree does not use is free. */
-static int free_link_of(const ql_member *member) {
-    for (int link = 0; link < QL_LINKS; link++)
-        if (link != member->up_link && member->children[link] < 0)
-            return link;
-    return -1;
-}
-
-/* The shallowest reachable node with a free link, and one on the orphan's own host before any other, since
- * links in memory cost nothing. -1 while another node of that host is being attached: it will soon be such a
- * parent. */
-static int choose_parent(const ql_farm *farm, int host) {
-    int best = -1;
-    bool sibling_on_its_way = false;
-    for (int node = 0; node < farm->member_count; node++) {
-        const ql_member *member = &farm->members[node];
-        sibling_on_its_way |= member->host == host && member->parent >= 0 && !member->wired;
-        if (!ql_member_is_reachable(member) || free_link_of(member) < 0)
-            continue;
-        const ql_member *rival = best < 0 ? NULL : &farm->members[best];
-        bool equally_near = rival && (member->host == host) == (rival->host == host);
-        if (!rival || (equally_near ? member->depth < rival->depth : member->host == host))
-            best = node;
-    }
-    return best >= 0 && sibling_on_its_way && farm->members[best].host != host ? -1 : best;
-}
-
 static ql_status attach(ql_farm *farm, int node, int parent) {
     ql_member *member = &farm->members[node];
     member->parent = parent;
-    member->parent_link = free_link_of(&farm->members[parent]);
+    member->parent_link = ql_free_link_of(&farm->members[parent]);
     farm->members[parent].children[member->parent_link] = node;
-    return ql_cluster_wire(farm->cluster, parent, member->parent_link, node, member->up_link,
-                           &member->wiring);
-}
-
-/* An orphan finds no place only while some link is being wired or some greeting is held back. It is tried
- * again when either of those ends. */
-static ql_status attach_orphans(ql_farm *farm) {
-    int waiting_host = -1; /* one of its nodes found no place, so its others will not either */
-    for (int node = 1; node < farm->member_count; node++) {
-        if (!is_orphan(farm, node) || farm->members[node].host == waiting_host)
-            continue;
-        int parent = choose_parent(farm, farm->members[node].host);
-        if (parent >= 0)
-            QL_TRY(attach(farm, node, parent));
-        else
-            waiting_host = farm->members[node].host;
-    }
-    return QL_OK;
+    farm->hosts.items[member->host].being_wired++;
+    ql_orphans_review(farm, parent);
+    return ql_cluster_wire(farm->cluster, farm->members[parent].id, member->parent_link, member->id,
+                           member->up_link, &member->wiring);
 }
 
 static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
     int node = -1;
     switch (event->kind) {
     case QL_HOST_JOINED:
-        if (event->node != farm->member_count)
+        if (event->node != farm->next_id)
             return ql_fail(QL_MISUSE, "a host joined with node %d, out of turn", event->node);
         return ql_members_add(farm, event->host, event->node_count);
     case QL_HOST_LOST:
@@ -161,6 +121,8 @@ static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
         if ((node = child_of_wiring(farm, event)) < 0 || farm->members[node].wired)
             break;
         farm->members[node].wired = true;
+        farm->hosts.items[farm->members[node].host].being_wired--;
+        ql_orphans_review(farm, node);
         return ql_greet_subtree(farm, node);
     }
     return QL_OK;
@@ -169,11 +131,10 @@ static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
 ql_status ql_extend_tree(ql_farm *farm) {
     if (farm->settled)
         return QL_OK;
-    if (ql_can_greet_more(farm)) {
-        farm->holds_back = false;
-        QL_TRY(ql_greet_subtree(farm, 0));
-    }
-    return attach_orphans(farm);
+    QL_TRY(ql_greet_held_back(farm));
+    for (int orphan, parent; ql_orphans_next(farm, &orphan, &parent);)
+        QL_TRY(attach(farm, orphan, parent));
+    return QL_OK;
 }
 
 ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event) {

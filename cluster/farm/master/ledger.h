@@ -7,11 +7,16 @@
 
 typedef QL_LIST(uint64_t) ql_id_list;
 
+typedef struct {
+    ql_id_list discards; /* the blobs that it may discard */
+    bool has_gone;       /* but may still be listed as a holder */
+} ql_ledger_host;
+
 /* All zero but `root` is an empty ledger. */
 typedef struct {
     ql_site *root; /* host 0's store, which the master fills directly */
     ql_id_map entries;
-    QL_LIST(ql_id_list) discards;      /* for each host, the blobs that it may discard */
+    QL_LIST(ql_ledger_host) hosts;
     size_t weight, weight_after_sweep; /* about the bytes that the blobs and their entries take */
 } ql_ledger;
 
@@ -22,6 +27,7 @@ typedef struct {
     bool doubted; /* the message that carried it may have been lost */
 } ql_holder;
 
+/* Some of them may have gone. */
 size_t ql_ledger_holders(const ql_ledger *ledger, const ql_blob *blob, const ql_holder **holders);
 bool ql_ledger_holds(const ql_ledger *ledger, const ql_blob *blob, int host);
 
@@ -33,7 +39,9 @@ ql_status ql_ledger_supply(ql_ledger *ledger, ql_blob *blob, int host, ql_writer
 /* The blob will be sent again when that host next needs it. */
 void ql_ledger_doubt(ql_ledger *ledger, const ql_blob *blob, int host);
 
-void ql_ledger_forget_host(ql_ledger *ledger, int host);
+ql_status ql_ledger_forget_host(ql_ledger *ledger, int host);
+/* For a joiner, whose number may have been another's. */
+void ql_ledger_admit_host(ql_ledger *ledger, int host);
 
 ql_status ql_ledger_discard(ql_ledger *ledger, uint64_t id, int host);
 /* Hands over the ids that the host has yet to be told to discard. The caller frees the list. */

@@ -2,9 +2,11 @@
  *
  * Each file calls only those above it:
  *
+ *     orphans.c   which orphan is attached next, and where
  *     events.c    what the caller has yet to collect
  *     members.c   the nodes and hosts that take part, and the route to each
  *     tasks.c     a task's attempts, from its submission to its ending
+ *     departures.c forgetting the hosts that went long ago
  *     cancel.c    cancelling tasks, wherever they are
  *     credit.c    flow control for progress
  *     batches.c   putting tasks into a message
@@ -55,20 +57,27 @@ typedef enum {
     QL_MEMBER_LOST
 } ql_member_state;
 
-/* A node, as the master sees it. */
+typedef QL_LIST(int) ql_node_list;
+
+/* A node, as the master sees it. The master and its caller know it by its place in the list of members. That
+ * is the id which the cluster gave it, unless it has taken the place of one that is forgotten. */
 typedef struct {
+    int id; /* in messages and for the cluster; -1 while the place is unused */
     int host;
     ql_member_state state;
 
     /* Its place in the spanning tree. */
     int parent;             /* -1 at node 0 and in an orphan */
-    int former_parent;      /* the last that it was cut from, or -1 */
+    int former_parent;      /* the id of the last that it was cut from, or -1 */
     int parent_link;        /* the parent's link to it */
     int up_link;            /* its link to whichever parent it has; -1 at node 0 */
     int children[QL_LINKS]; /* by link; -1: none */
     int depth;              /* as of its last greeting */
     uint64_t wiring;        /* of the link to its parent */
     bool wired;             /* that link is up */
+    bool is_held_back;      /* it is listed among those whose greetings wait */
+    int next_orphan;
+    int heap_places[2]; /* from 1, among the vacancies of the farm and of its host; otherwise 0 */
 
     uint32_t epoch, last_batch, last_report;
     ql_sent_batch batches[QL_BATCHES_AT_ONCE]; /* the oldest first */
@@ -89,9 +98,20 @@ typedef struct {
     ql_tally tally;
 } ql_member;
 
+typedef struct {
+    int host;
+    ql_node_list nodes;
+} ql_departure;
+
 /* A host, as the master sees it. */
 typedef struct {
-    QL_LIST(int) nodes; /* none once it has gone */
+    ql_node_list vacancies; /* these seven are for orphans.c */
+    int first_orphan, last_orphan, orphan_count;
+    int being_wired; /* its nodes that have a parent, but whose link to it is not yet up */
+    bool is_due;
+    int next_due;
+
+    ql_node_list nodes; /* none once it has gone */
     size_t turn;        /* where the search for an idle one begins */
     bool has_offered;   /* a welcome has told its cores and GPUs */
 } ql_member_host;
@@ -107,12 +127,24 @@ struct ql_farm {
     bool shares_threads; /* all tasks run on this host's own threads, by the real clock */
     ql_station *station; /* node 0's */
     ql_mailbox *inbox;
-    ql_member *members;            /* by node id */
+    ql_member *members;            /* by place */
     QL_LIST(ql_member_host) hosts; /* by number */
     int member_count, live_count, ready_count;
     int hosts_lost;
+    size_t member_room;
     size_t setups_under_way;
-    bool holds_back; /* some greeting waits until fewer set-ups are under way */
+    ql_node_list held_back; /* from `first_held_back` on, their greetings wait until fewer are under way */
+    size_t first_held_back;
+    int begun_count;        /* live nodes that have sent a welcome */
+    ql_node_list vacancies; /* a heap of the reachable nodes that have a free link */
+    int first_due, last_due, due_hosts;
+    int next_id;
+
+    ql_id_map places; /* each a ql_member's place, under its id, where those differ */
+    ql_node_list unused_nodes;
+    QL_LIST(ql_departure) departures; /* of joiners, the earliest first */
+    ql_node_account merged;           /* of those that are forgotten */
+
     ql_backlog backlog;
     ql_ledger ledger;
 
@@ -144,6 +176,17 @@ static inline size_t ql_divide_up(size_t amount, size_t ways) {
     return (amount + ways - 1) / ways;
 }
 
+/* ---- orphans.c ---- */
+
+/* Any link that the tree does not use is free. -1 if there is none. */
+int ql_free_link_of(const ql_member *member);
+/* Call it when a node has become reachable or ceased to be, or one of its links has changed. */
+void ql_orphans_review(ql_farm *farm, int node);
+void ql_orphans_add(ql_farm *farm, int node);
+/* Takes an orphan for which there is a place. There is none only while some link is being wired, or some
+ * greeting is held back. */
+bool ql_orphans_next(ql_farm *farm, int *orphan, int *parent);
+
 /* ---- events.c ---- */
 
 /* Frees what the last collect gave, and discards the products that were not claimed. */
@@ -152,12 +195,19 @@ void ql_events_clear(ql_event_list *events);
 
 /* ---- members.c ---- */
 
-/* Adds the next `count` nodes, as orphans. With a `host` of -1 they are the topology's, wherever those are.
+/* Adds the nodes with the next ids, as orphans. With a `host` of -1 they are the topology's, wherever those
+ * are.
  */
 ql_status ql_members_add(ql_farm *farm, int host, int count);
 void ql_members_clear(ql_farm *farm);
+/* The place of the node with this id, or -1 if there is none or it is forgotten. */
+int ql_members_find(const ql_farm *farm, int id);
+/* Frees a lost node's place. The list of unused nodes has room. */
+void ql_members_forget(ql_farm *farm, int node);
 /* Walks the subtree of `top` along links that are up, parents first: the node after `at`, or -1. */
 int ql_members_next(const ql_farm *farm, int top, int at);
+/* The same, but it leaves out the nodes below `at`. */
+int ql_members_skip(const ql_farm *farm, int top, int at);
 /* Tells the task scheduler of a change in the member's state or batches. */
 void ql_members_recount(ql_farm *farm, ql_member *member);
 /* Cancels every node's portion. The tasks are dealt again at the next dispatch. */
@@ -189,6 +239,16 @@ ql_status ql_tasks_take_back(ql_farm *farm, int host, ql_sent_batch *batch);
 /* Fails if a waiting task is too large for every host, and no other host can come. */
 ql_status ql_tasks_check_needs(const ql_farm *farm);
 void ql_tasks_clear(ql_farm *farm);
+
+/* ---- departures.c ---- */
+
+/* As it stands at that time. */
+ql_node_account ql_account_of(const ql_farm *farm, int node, ql_time end);
+/* Takes over the list of nodes of a host that has gone. */
+ql_status ql_departures_add(ql_farm *farm, int number);
+/* Only while there are no events, pending or collected, since those name nodes and hosts. */
+ql_status ql_departures_forget(ql_farm *farm);
+void ql_departures_clear(ql_farm *farm);
 
 /* ---- cancel.c ---- */
 
@@ -245,6 +305,7 @@ ql_status ql_greet_subtree(ql_farm *farm, int top);
 void ql_end_greeting(ql_farm *farm, ql_member *member);
 /* Whether a greeting that was held back can go now. */
 bool ql_can_greet_more(const ql_farm *farm);
+ql_status ql_greet_held_back(ql_farm *farm);
 ql_status ql_accept_welcome(ql_farm *farm, int node, ql_reader *body);
 
 /* ---- healing.c ---- */

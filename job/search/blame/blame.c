@@ -132,7 +132,9 @@ static ql_status succeed(ql_blame *blame, ql_trials trial, const ql_task_result 
     ql_failures_note_success(blame, trial);
     ql_controls_note_success(blame, event->host, attempts->round, UINT64_C(1) << ql_step_of(trial));
     int doubted = ql_chosen_host(attempts->doubted);
-    if (doubted != event->host && ql_farm_has_host(blame->farm, doubted))
+    /* Its number may have passed to another host, which has no doubt on record. */
+    if (doubted != event->host && ql_farm_has_host(blame->farm, doubted) &&
+        blame->hosts.items[doubted].doubt[0])
         QL_TRY(ql_controls_note_fault(blame, doubted, ql_step_of(trial),
                                       &(ql_trace){.cause = blame->hosts.items[doubted].doubt}));
     bool is_last = ql_step_of(trial) == ql_last_step(blame);
@@ -287,12 +289,20 @@ ql_status ql_blame_end(ql_blame *blame) {
 }
 
 void ql_blame_correct_accounts(const ql_blame *blame) {
+    uint64_t unlisted = blame->told_by_forgotten;
+    for (size_t node = 0; node < blame->nodes.count; node++)
+        unlisted += blame->nodes.items[node].told;
     for (size_t i = 0; blame->job->problem->expensive && i < blame->accounts->node_count; i++) {
         ql_node_account *account = &blame->accounts->nodes[i];
+        if (account->fate == QL_NODE_MERGED) {
+            account->evaluations = unlisted;
+            continue;
+        }
         if (ql_blame_sizes_tasks(blame))
             account->offer = ql_cluster_host_offer(blame->cluster, account->host);
         account->evaluations =
             (size_t)account->id < blame->nodes.count ? blame->nodes.items[account->id].told : 0;
+        unlisted -= account->evaluations;
     }
 }
 

@@ -5,6 +5,7 @@
  * Each file calls only those below it:
  *
  *     blame.c     acts on the farm's events, and on the time
+ *     departed.c  forgets hosts that went long ago
  *     losses.c    trials whose hosts are lost while they run
  *     controls.c  whether the program works on a host, and resting those where it does not
  *     failures.c  failures that are held until it is known whose they are
@@ -111,7 +112,8 @@ typedef struct {
     QL_LIST(ql_host_state) hosts;
     size_t queued, running; /* trials */
     size_t busy_nodes;
-    int first_busy, last_busy; /* as a node's `earlier` and `later` */
+    int first_busy, last_busy;  /* as a node's `earlier` and `later` */
+    uint64_t told_by_forgotten; /* as a node's `told`, for all that the farm has forgotten */
     ql_crowd crowd;
 
     /* See may_review in blame.c. */
@@ -199,6 +201,11 @@ ql_status ql_blame_end(ql_blame *blame);
 void ql_blame_correct_accounts(const ql_blame *blame);
 /* What the run has been waiting for a long time, or "". */
 void ql_blame_describe_wait(const ql_blame *blame, char *text, size_t size);
+
+/* ---- departed.c ---- */
+
+/* The farm's `let_go`; the context is a ql_blame. */
+bool ql_blame_let_go(void *context, int host, const int *nodes, size_t node_count);
 
 /* ---- losses.c ---- */
 

@@ -111,6 +111,9 @@ typedef struct {
     char text[128];
 } ql_host_title;
 ql_host_title ql_cluster_host_title(ql_cluster *cluster, int host);
+/* Once, for a joiner that has gone: drops its title and offer, and lets a later host have its number. The ids
+ * of nodes are never used again. */
+void ql_cluster_forget_host(ql_cluster *cluster, int host);
 /* Whether the run has, or may come to have, other hosts. */
 bool ql_cluster_is_spread(const ql_cluster *cluster);
 /* Whether hosts may join. */

@@ -12,6 +12,9 @@
 #include <quadlink/internal/task_scheduler.h>
 
 enum { QL_TASK_BLOBS = 4 };
+/* Of the joiners that have gone, the farm remembers this many. It gives the numbers of earlier ones, and of
+ * their nodes, to later hosts, and merges their accounts. */
+enum { QL_REMEMBERED_HOSTS = 256 };
 
 typedef struct {
     uint64_t id;       /* the submitter's own; it comes back with the result */
@@ -86,6 +89,10 @@ typedef struct ql_farm ql_farm;
 typedef struct {
     const ql_service *service;
     ql_blob *setup;
+    /* Called from within collect, before a host that has gone is forgotten. False keeps it for now. It may be
+     * NULL, and must not use the farm. */
+    bool (*let_go)(void *context, int host, const int *nodes, size_t node_count);
+    void *let_go_context;
     /* The classic scheme: what was submitted between two collects is cut into one equal portion for each
      * node. Otherwise a node gets more as it finishes, so fast nodes do more. That is also the rule for as
      * long as a task with needs or a choice of host is waiting, or one with needs is running. */
@@ -192,13 +199,15 @@ typedef struct {
     int64_t compute_ns, communicate_ns, idle_ns;
     uint64_t bytes_sent, bytes_received;
     int parent; /* its latest in the spanning tree, or -1 */
-    enum { QL_NODE_STAYED, QL_NODE_LEFT, QL_NODE_LOST } fate;
-    ql_needs offer;  /* of its host; the farm leaves it to its caller */
-    int64_t gone_ns; /* unless it stayed: when it went, from the start of the accounts */
+    enum { QL_NODE_STAYED, QL_NODE_LEFT, QL_NODE_LOST, QL_NODE_MERGED } fate;
+    int merged_hosts; /* with the last of those: the forgotten hosts for whose nodes it stands */
+    ql_needs offer;   /* of its host; the farm leaves it to its caller */
+    int64_t gone_ns;  /* unless it stayed: when it went, from the start of the accounts */
 } ql_node_account;
 
 /* Asks every node for its account, and ends the collecting: results still under way are dropped. The caller
- * frees the list. */
+ * frees the list. The ids ascend, perhaps with gaps. A merged account is last, with an id and a host of its
+ * own. */
 ql_status ql_farm_settle(ql_farm *farm, ql_node_account **accounts, size_t *count);
 
 #endif

@@ -5,7 +5,7 @@
 #include <quadlink/internal/yaml.h>
 #include <quadlink/topology.h>
 
-enum { QL_HOST_LIMIT = 512 }; /* that one root starts, itself included */
+enum { QL_HOST_LIMIT = 4096 }; /* in a run at one time, the root included */
 
 typedef struct {
     const char *ssh;     /* NULL: the root's machine */
