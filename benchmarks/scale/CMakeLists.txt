@@ -1,0 +1,2 @@
+add_executable(bench_many_hosts many_hosts.c)
+target_link_libraries(bench_many_hosts PRIVATE quadlink_cluster)
