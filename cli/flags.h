@@ -27,6 +27,8 @@ typedef enum {
     QL_FLAG_SSH,
     QL_FLAG_LISTEN,
     QL_FLAG_KEY,
+    QL_FLAG_SUBMIT,
+    QL_FLAG_SUBMIT_LIMIT,
     QL_FLAG_MACHINE,
     QL_FLAG_TIME,
     QL_FLAG_NODES,

@@ -2,6 +2,8 @@
 
 #include "show/progress.h"
 
+#include <quadlink/internal/submit.h>
+
 #define TOPOLOGY_FLAG                                                                                        \
     QL_OPTION("topology", QL_FLAG_TOPOLOGY, "TOPOLOGY",                                                      \
               "a short form such as tree:16, or a file (default: a ternary tree with a node for each "       \
@@ -28,6 +30,10 @@ const struct poptOption ql_placement_flags[] = {
               "the GPUs of each host, or each machine's devices, as in 0,2 (default: CUDA_VISIBLE_DEVICES)"),
     QL_OPTION("listen", QL_FLAG_LISTEN, "ADDRESS", "accept quadlink join at tcp://HOST:PORT during a job"),
     QL_OPTION("key", QL_FLAG_KEY, "FILE", "the cluster's key, for --listen; quadlink keygen makes one"),
+    QL_OPTION("submit", QL_FLAG_SUBMIT, "'sbatch OPTIONS'",
+              "keep Slurm jobs queued whose machines join the run"),
+    QL_OPTION("submit-limit", QL_FLAG_SUBMIT_LIMIT, "N",
+              "the most such jobs that are queued or running (default: 4)"),
     MACHINE_FLAG,
     POPT_TABLEEND,
 };
@@ -83,5 +89,7 @@ ql_status ql_read_job_placement(const ql_arguments *arguments, ql_job_settings *
     settings->key_file = placement.key_file;
     settings->machine = ql_flag_value(arguments, QL_FLAG_MACHINE);
     settings->say = ql_progress_say;
-    return QL_OK;
+    settings->submit = ql_flag_value(arguments, QL_FLAG_SUBMIT);
+    return ql_read_count(arguments, QL_FLAG_SUBMIT_LIMIT, "--submit-limit", QL_MOST_SUBMITTED,
+                         &settings->submit_limit);
 }

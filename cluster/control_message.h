@@ -27,7 +27,7 @@ typedef enum {
     QL_CONTROL_END,         /* the run is over; `value`: it failed, and `text` says why */
 
     /* Reports, to the root. */
-    QL_CONTROL_HELLO,    /* the body is a greeting */
+    QL_CONTROL_HELLO,    /* the body is a greeting, and `number` its `slurm_job` */
     QL_CONTROL_DIALLED,  /* `value`: pair `number` has been made */
     QL_CONTROL_JOINED,   /* one end of wiring `number` is joined */
     QL_CONTROL_BROKEN,   /* wiring `number` is down */
@@ -73,6 +73,7 @@ bool ql_control_decode(const ql_message *message, ql_control_message *control);
 typedef struct {
     const char *release, *program, *name, *addresses, *gpus;
     int seat, cores, nodes; /* as on its ticket */
+    uint64_t slurm_job;     /* likewise; it travels beside the rest */
     uint64_t exchange;
     ql_descriptor_count descriptors;
 } ql_host_greeting;

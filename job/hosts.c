@@ -3,6 +3,7 @@
 #include <quadlink/internal/launch.h>
 #include <quadlink/internal/list.h>
 #include <quadlink/internal/shards.h>
+#include <quadlink/internal/slurm.h>
 #include <quadlink/internal/wiring.h>
 
 #include <limits.h>
@@ -78,6 +79,9 @@ static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
     ql_needs node = {ql_fitness_cores(root->job->problem), ql_fitness_gpus(root->job->problem)};
     ql_cluster_set_node_needs(cluster, node);
     int count = ql_cluster_default_nodes(cluster, node.cores);
+    /* Jobs are submitted from a login machine, whose cores are not for computing. Node 0 must be here. */
+    if (settings->submit && ql_cluster_seat_count(cluster) == 1 && !listed && !ql_slurm_cores())
+        count = 1;
     bool simulated = ql_cluster_is_simulated(cluster);
     QL_TRY(simulated || ql_cluster_is_open(cluster) ? QL_OK : check_hosts_suffice(root->job, cluster));
     QL_TRY(ql_job_fit_topology(root->job, simulated ? QL_SIMULATED_NODES : count, replaced || simulated));
@@ -111,7 +115,7 @@ ql_status ql_job_check_offer(int cores, const char *gpus) {
 static ql_status check_may_spread(const ql_job *job, const ql_job_settings *settings) {
     bool spread =
         settings->hosts ? settings->hosts > 1 : ql_launch_is_task() || ql_job_get(job, "topology.hosts.1");
-    spread = spread || settings->ssh || settings->listen;
+    spread = spread || settings->ssh || settings->listen || settings->submit;
     if (ql_job_shares_memory(job) && (spread || settings->machine))
         return ql_yaml_fail(ql_yaml_get(ql_yaml_get(job->document, "search"), "method"),
                             "the threads of method %s update one model in memory, which %s do not share; "
@@ -166,8 +170,8 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
 static bool starts_default_program(const ql_job *job, const ql_job_settings *settings) {
     if (settings->program || settings->machine)
         return false;
-    if (settings->hosts || settings->ssh || ql_launch_is_task())
-        return settings->hosts > 1 || settings->ssh;
+    if (settings->hosts || settings->ssh || settings->submit || ql_launch_is_task())
+        return settings->hosts > 1 || settings->ssh || settings->submit;
     const ql_yaml *hosts = ql_yaml_get(ql_yaml_get(job->document, "topology"), "hosts");
     for (size_t i = 1; hosts && i < hosts->count; i++)
         if (!ql_yaml_get(hosts->items[i], "program"))
@@ -191,8 +195,46 @@ static ql_status check_may_start_hosts(const ql_job *job, const ql_job_settings 
 
 /* ---- Leading ---- */
 
+static ql_status check_submit(const ql_job_settings *settings) {
+    if (settings->submit_limit < 0 || settings->submit_limit > QL_MOST_SUBMITTED)
+        return ql_fail(QL_INVALID, "--submit-limit must be from 1 to %d, not %d", QL_MOST_SUBMITTED,
+                       settings->submit_limit);
+    if (settings->submit_limit && !settings->submit)
+        return ql_fail(QL_INVALID, "--submit-limit needs --submit, as in --submit 'sbatch --time=60'");
+    if (settings->submit && settings->machine)
+        return ql_fail(QL_INVALID, "--machine simulates every node here; leave out --submit");
+    if (settings->submit && settings->no_folder)
+        return ql_fail(QL_MISUSE,
+                       "ql_job_run: submit needs a run folder, through which the jobs find the run");
+    return QL_OK;
+}
+
+/* The most that any one step needs. */
+static ql_needs needs_of_trial(const ql_problem *problem) {
+    ql_needs most = {ql_fitness_cores(problem), ql_fitness_gpus(problem)};
+    for (size_t i = 0; problem->steps && i < problem->step_count; i++) {
+        most.cores = problem->steps[i].cores > most.cores ? (int)problem->steps[i].cores : most.cores;
+        most.gpus = problem->steps[i].gpus > most.gpus ? (int)problem->steps[i].gpus : most.gpus;
+    }
+    return most;
+}
+
+static ql_status prepare_submitter(ql_job *job, const ql_job_settings *settings, const char *program,
+                                   ql_submitter **submitter) {
+    QL_TRY(check_submit(settings));
+    ql_submit_settings request = {settings->submit,
+                                  settings->submit_limit ? settings->submit_limit : QL_USUAL_SUBMIT_LIMIT,
+                                  program, settings->say, settings->context};
+    QL_TRY(ql_submitter_new(&request, submitter));
+    int each = settings->submit
+                   ? ql_submitter_estimate(*submitter, needs_of_trial(job->problem), &job->interrupted)
+                   : 0;
+    return ql_job_expect_nodes(job, (int64_t)each * request.limit);
+}
+
 ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
-                            ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
+                            ql_submission *submission, ql_status (*lead)(ql_cluster *cluster, void *arg),
+                            void *arg) {
     QL_TRY(check_may_spread(job, settings));
     QL_TRY(check_may_start_hosts(job, settings));
     if (machine && job->problem->operations == 0 && job->problem->cost_ns == 0)
@@ -202,6 +244,7 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
     static const char self[] = "/proc/self/exe";
     char path[PATH_MAX];
     const char *program = settings->program ? settings->program : realpath(self, path) ? path : self;
+    QL_TRY(prepare_submitter(job, settings, program, &submission->submitter));
     /* A copy, since resuming may check the job again. */
     ql_yaml *topology = ql_yaml_copy(ql_yaml_get(job->document, "topology"));
     if (!topology)
@@ -215,6 +258,7 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
         .topology = topology,
         .node_count = job->default_topology ? 0 : ql_topology_node_count(job->topology),
         .callbacks = {say_for_root, is_interrupted, &root},
+        .invitation = settings->submit ? &submission->orders : NULL,
     };
     ql_status status = ql_launch_lead(&launch, fit_and_lead, &root, NULL);
     ql_yaml_free(topology);

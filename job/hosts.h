@@ -4,7 +4,7 @@
 
 #include <quadlink/internal/job.h>
 
-#include <quadlink/internal/cluster.h>
+#include <quadlink/internal/submit.h>
 
 /* A root takes only hosts that give the same name. */
 #define QL_PROGRAM_NAME "quadlink"
@@ -14,8 +14,15 @@ ql_status ql_job_check_role(const ql_job_settings *settings);
 /* The settings of these names. */
 ql_status ql_job_check_offer(int cores, const char *gpus);
 
+/* A run's Slurm jobs. */
+typedef struct {
+    ql_submitter *submitter; /* even without `submit`, since an earlier root may have left jobs */
+    ql_writer orders;        /* of their hosts, once the root listens */
+} ql_submission;
+
 /* Gathers the hosts of a checked job, fits a default topology to them, and calls `lead` in a process. */
 ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
-                            ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg);
+                            ql_submission *submission, ql_status (*lead)(ql_cluster *cluster, void *arg),
+                            void *arg);
 
 #endif

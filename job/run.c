@@ -17,6 +17,7 @@ typedef struct {
     const ql_machine *machine; /* NULL unless the run is simulated */
     ql_checkpointer checkpointer;
     ql_step_store step_store;
+    ql_submission submission;
     ql_status opening; /* of the checkpointer */
     bool begun;        /* the hosts have gathered, and the checkpointer is open */
     bool said_no_effect;
@@ -150,6 +151,13 @@ static void open_checkpointer(void *argument) {
     run->begun = run->opening == QL_OK;
 }
 
+static void start_submitter(void *argument) {
+    job_run *run = argument;
+    const char *folder = run->checkpointer.folder.path;
+    if (folder && run->submission.submitter)
+        run->opening = ql_submitter_start(run->submission.submitter, folder, &run->submission.orders);
+}
+
 static ql_status fail_if_nothing_ended(const ql_study *study) {
     ql_search_progress progress = ql_study_progress(study);
     if (progress.stopped_by == QL_STOP_EXHAUSTED && progress.evaluations == 0 && isnan(progress.score))
@@ -170,7 +178,11 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                       ? ql_study_progress(checkpointer->state.study)
                                       : (ql_search_progress){.generation = -1, .score = NAN, .mean = NAN};
     note(run, report(run, &progress, ""));
-    if (!checkpointer->finished) {
+    note(run, ql_blocking(start_submitter, run));
+    note(run, run->opening);
+    if (!checkpointer->finished && run->opening != QL_OK) {
+        note(run, ql_study_end(checkpointer->state.study, QL_RUNNING));
+    } else if (!checkpointer->finished) {
         ql_search_callbacks callbacks = {on_pause,
                                          on_brief_pause,
                                          on_tick,
@@ -179,7 +191,10 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                          .keep = on_piece,
                                          .serve = serve_requests,
                                          .begin_again = checkpointer->edition == 0 ? begin_again : NULL,
-                                         .step_store = &run->step_store};
+                                         .step_store = &run->step_store,
+                                         .submitter =
+                                             run->settings->submit ? run->submission.submitter : NULL,
+                                         .awaits_joiners = run->settings->listen != NULL};
         note(run,
              ql_search_run(run->job, cluster, &checkpointer->state, &callbacks, &checkpointer->accounts));
     }
@@ -298,14 +313,18 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
             "only an expensive fitness keeps its failed candidates, so this run has none to try again");
     QL_TRY(ql_fitness_renew(job->problem));
 
-    note(&run, ql_job_lead_hosts(job, run.settings, run.machine, search, &run));
+    note(&run, ql_job_lead_hosts(job, run.settings, run.machine, &run.submission, search, &run));
     if (run.begun) {
         if (!run.checkpointer.finished)
             note(&run, ql_checkpointer_end(&run.checkpointer, run.status != QL_OK));
         close_step_store(&run);
         conclude(&run);
-        ql_checkpointer_close(&run.checkpointer);
     }
+    /* After the result is saved, since Slurm may be slow, and while the folder is still ours. */
+    ql_submitter_free(run.submission.submitter);
+    ql_writer_free(&run.submission.orders);
+    if (run.begun)
+        ql_checkpointer_close(&run.checkpointer);
     atomic_store(&job->interrupted, false);
     if (run.status != QL_OK)
         ql_error_restore(&run.failure);

@@ -38,9 +38,11 @@ static ql_status greet(guest *host) {
                                              .descriptors = ticket->descriptors});
     ql_status status = ql_writer_status(&body);
     if (status == QL_OK)
-        ql_event_loop_send(
-            &host->loop, host->table.root,
-            &(ql_control_message){.kind = QL_CONTROL_HELLO, .body = body.data, .body_size = body.size});
+        ql_event_loop_send(&host->loop, host->table.root,
+                           &(ql_control_message){.kind = QL_CONTROL_HELLO,
+                                                 .number = ticket->slurm_job,
+                                                 .body = body.data,
+                                                 .body_size = body.size});
     ql_writer_free(&body);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "launch/threads.h"
 
 #include <quadlink/internal/descriptor_limit.h>
+#include <quadlink/internal/pace.h>
 #include <quadlink/internal/stopwatch.h>
 
 #include <stdatomic.h>
@@ -41,14 +42,24 @@ static ql_status reserve_descriptors(const ql_seat_table *table, bool joiners) {
     return QL_OK;
 }
 
+/* The edition tells these orders from those of another root of the run. A job that starts just after this
+ * root has died waits a little for the next. */
+static ql_status write_invitation(ql_orders orders, ql_writer *out) {
+    orders.seat = -1;
+    orders.edition = (uint64_t)ql_real_now();
+    orders.patience += orders.timeout;
+    return ql_orders_encode(&orders, out);
+}
+
 static ql_status open_doors(gathering *hosts) {
     const ql_placement *placement = &hosts->launch->placement;
     const ql_seat_table *table = &hosts->table;
     ql_orders *orders = &hosts->orders;
-    const char *address = placement->listen               ? placement->listen
-                          : ql_seat_table_is_local(table) ? QL_LOOPBACK
-                                                          : QL_EVERYWHERE;
-    QL_TRY(reserve_descriptors(table, placement->listen != NULL));
+    bool is_open = placement->listen || hosts->launch->invitation;
+    const char *address = placement->listen                           ? placement->listen
+                          : ql_seat_table_is_local(table) && !is_open ? QL_LOOPBACK
+                                                                      : QL_EVERYWHERE;
+    QL_TRY(reserve_descriptors(table, is_open));
     QL_TRY(placement->key_file ? ql_key_read(placement->key_file, &orders->key)
                                : ql_key_generate(&orders->key));
     QL_TRY(ql_exchange_open(&orders->key, table->list.timeout, &hosts->exchange));
@@ -63,7 +74,7 @@ static ql_status open_doors(gathering *hosts) {
     ql_cluster_settings settings = {.program = hosts->launch->program,
                                     .seats = table->seats,
                                     .seat_count = table->list.count,
-                                    .open = placement->listen != NULL,
+                                    .open = is_open,
                                     .timeout = table->list.timeout,
                                     .say = ql_say_line,
                                     .context = (void *)&hosts->launch->callbacks,
@@ -72,7 +83,7 @@ static ql_status open_doors(gathering *hosts) {
     QL_TRY(ql_cluster_found(hosts->exchange, &settings, &hosts->cluster));
     if (placement->listen)
         ql_say(&hosts->launch->callbacks, "listening at %s", orders->root);
-    return QL_OK;
+    return hosts->launch->invitation ? write_invitation(*orders, hosts->launch->invitation) : QL_OK;
 }
 
 static ql_status start_children(gathering *hosts) {
@@ -156,7 +167,7 @@ static ql_status gather(gathering *hosts) {
                           &hosts->gpus));
     ql_cluster_settings alone = {
         .cores = placement->cores, .gpus = ql_writer_text(&hosts->gpus), .machine = placement->machine};
-    if (table->list.count == 1 && !placement->listen)
+    if (table->list.count == 1 && !placement->listen && !hosts->launch->invitation)
         return ql_cluster_found(NULL, &alone, &hosts->cluster);
     QL_TRY(open_doors(hosts));
     if (!table->in_step) {

@@ -3,7 +3,11 @@
 #include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/error.h>
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { SIZE_LIMIT = 4 << 20 };
 
@@ -97,6 +101,25 @@ ql_status ql_orders_read(int descriptor, ql_orders *orders) {
         return ql_out_of_memory();
     ql_reader in = ql_reader_of(body, ql_read_whole(descriptor, body, theirs.size) ? theirs.size : 0);
     return decode(&in, orders);
+}
+
+ql_status ql_orders_read_file(const char *path, ql_orders *orders) {
+    *orders = (ql_orders){0};
+    /* NFS remembers for up to a minute that a name was absent, unless its folder is opened again. */
+    const char *slash = strrchr(path, '/');
+    char *parent = slash ? strndup(path, (size_t)(slash - path) + 1) : NULL;
+    DIR *folder = opendir(parent ? parent : ".");
+    if (folder)
+        closedir(folder);
+    free(parent);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat facts;
+    ql_status status = QL_TIMEOUT;
+    if (file >= 0 && fstat(file, &facts) == 0 && facts.st_uid == geteuid() &&
+        !(facts.st_mode & (S_IWGRP | S_IWOTH)))
+        status = ql_orders_read(file, orders);
+    ql_close_descriptor(&file);
+    return status;
 }
 
 void ql_orders_clear(ql_orders *orders) {

@@ -9,6 +9,8 @@
  * stays open for as long as whoever gave them lives. */
 #define QL_HOST_VARIABLE "QUADLINK_HOST"
 #define QL_ROOT_VARIABLE "QUADLINK_ROOT"
+/* This gives the path of the file that holds the orders of a host in a Slurm job that the root submitted. */
+#define QL_SUBMITTED_VARIABLE "QUADLINK_SUBMITTED"
 
 /* Once they have been read, a text that was absent is "", except that `gpus` is NULL. */
 typedef struct {
@@ -34,6 +36,11 @@ ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out);
 /* Reads no more than the orders. Clear them either way. QL_INVALID names another version. */
 ql_status ql_orders_read(int descriptor, ql_orders *orders);
 void ql_orders_clear(ql_orders *orders);
+
+/* Reads a file that is this user's, and that nobody else may write. QL_TIMEOUT, with no text, if there is
+ * none.
+ */
+ql_status ql_orders_read_file(const char *path, ql_orders *orders);
 
 /* ---- lifeline.c ---- */
 

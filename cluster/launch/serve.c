@@ -6,9 +6,11 @@
 #include "launch/step_file.h"
 #include "launch/threads.h"
 
+#include <quadlink/internal/procfs.h>
 #include <quadlink/internal/stopwatch.h>
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,10 +22,11 @@
 typedef struct {
     const ql_serve_options *options;
     ql_orders orders;
-    ql_step step; /* a task's */
-    bool started; /* by a root, which reads our stderr */
-    bool wait;    /* a joiner's */
-    int nodes;    /* a joiner's */
+    ql_step step;      /* a task's */
+    bool started;      /* by a root, which reads our stderr */
+    bool wait;         /* a joiner's */
+    int nodes;         /* a joiner's */
+    char *orders_path; /* of one that the root submitted */
     ql_writer gpus;
     atomic_bool admitted;
     uint64_t failed_in;        /* the exchange of the root in whose run this host has just failed, or 0 */
@@ -67,6 +70,7 @@ static ql_status serve_once(service *host, ql_time patience) {
                         .root = orders->root,
                         .listen = orders->listen,
                         .seat = orders->seat,
+                        .slurm_job = host->orders_path ? (uint64_t)ql_environment_number("SLURM_JOB_ID") : 0,
                         .cores = cores ? cores : ql_thread_count(),
                         .gpus = ql_writer_text(&host->gpus),
                         .nodes = host->nodes,
@@ -158,6 +162,36 @@ static ql_status serve_as_joiner(void *argument) {
     }
 }
 
+static ql_status read_submitted_orders(service *host) {
+    ql_orders_clear(&host->orders);
+    ql_status status = ql_orders_read_file(host->orders_path, &host->orders);
+    return status != QL_TIMEOUT
+               ? status
+               : ql_fail(QL_FAILED,
+                         "cannot read %s; the run has ended, or this machine does not share its folder",
+                         host->orders_path);
+}
+
+/* A resumed root may be at another address, so the orders are read again while no root answers. */
+static ql_status serve_as_submitted(void *argument) {
+    service *host = argument;
+    for (ql_time began = ql_now();;) {
+        ql_status status = serve_once(host, JOIN_PATIENCE);
+        if (host->admitted || ql_cancelled() || ql_now() - began >= host->orders.patience)
+            return status;
+        QL_TRY(ql_sleep(5 * QL_POLL_INTERVAL));
+        uint64_t edition = host->orders.edition;
+        ql_error_slot cause = ql_error_take();
+        ql_status reading = read_submitted_orders(host);
+        if (reading == QL_OK && status == QL_INVALID && host->orders.edition == edition) {
+            ql_error_restore(&cause); /* a refusal would only be repeated */
+            return status;
+        }
+        ql_error_slot_clear(&cause);
+        QL_TRY(reading);
+    }
+}
+
 typedef struct {
     service *host;
     ql_status (*body)(void *);
@@ -177,7 +211,7 @@ static ql_status run_service(service *host, ql_status (*body)(void *), int share
 }
 
 bool ql_launch_is_started_host(void) {
-    return getenv(QL_HOST_VARIABLE) != NULL;
+    return getenv(QL_HOST_VARIABLE) || getenv(QL_SUBMITTED_VARIABLE);
 }
 
 static ql_status obey_root(service *host) {
@@ -188,6 +222,19 @@ static ql_status obey_root(service *host) {
     if (status != QL_OK)
         ql_record_send(STDERR_FILENO, QL_RECORD_FAILED, ql_error_text());
     ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");
+    return status;
+}
+
+/* What it prints is the job's output, which the root shows if jobs keep failing. */
+static ql_status obey_submitter(service *host, const char *orders_path) {
+    host->orders_path = strdup(orders_path);
+    unsetenv(QL_SUBMITTED_VARIABLE);
+    ql_status status = host->orders_path ? read_submitted_orders(host) : ql_out_of_memory();
+    if (status == QL_OK)
+        status = run_service(host, serve_as_submitted, 0);
+    if (status != QL_OK && status != QL_CANCELLED)
+        fprintf(stderr, "quadlink: %s\n", ql_error_text());
+    free(host->orders_path);
     return status;
 }
 
@@ -208,8 +255,11 @@ static ql_status follow_first_task(service *host) {
 }
 
 ql_status ql_launch_serve(const ql_serve_options *options) {
-    service host = {.options = options, .started = ql_launch_is_started_host()};
-    ql_status status = host.started ? obey_root(&host) : follow_first_task(&host);
+    service host = {.options = options, .started = getenv(QL_HOST_VARIABLE) != NULL};
+    const char *submitted = getenv(QL_SUBMITTED_VARIABLE);
+    ql_status status = host.started ? obey_root(&host)
+                       : submitted  ? obey_submitter(&host, submitted)
+                                    : follow_first_task(&host);
     ql_orders_clear(&host.orders);
     return status;
 }

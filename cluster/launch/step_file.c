@@ -2,11 +2,9 @@
 
 #include <quadlink/internal/descriptors.h>
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define OBJECTION "-objection"
@@ -57,23 +55,11 @@ void ql_step_file_remove(const ql_step *step) {
 }
 
 static ql_status read_private(const ql_step *step, const char *suffix, ql_orders *orders) {
-    *orders = (ql_orders){0};
-    /* NFS remembers for up to a minute that a name was absent, unless its folder is opened again. */
-    DIR *folder = opendir(".");
-    if (folder)
-        closedir(folder);
     file_name name = name_of(step, suffix);
-    int file = open(name.text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    struct stat facts;
-    ql_status status = QL_TIMEOUT;
-    if (file >= 0 && fstat(file, &facts) == 0 && facts.st_uid == geteuid() &&
-        !(facts.st_mode & (S_IWGRP | S_IWOTH)))
-        status = ql_orders_read(file, orders);
-    else
+    ql_status status = ql_orders_read_file(name.text, orders);
+    if (status == QL_TIMEOUT)
         ql_error_format("the first task of %s has not written %s; the tasks must share their working folder",
                         step->starter, name.text);
-    if (file >= 0)
-        close(file);
     return status;
 }
 

@@ -195,7 +195,8 @@ static ql_status keep_record(ql_cluster *cluster, const ql_host *member, const q
         free(record->gpus);
         *record = (ql_host_record){.title = strdup(member->title),
                                    .gpus = strdup(gpus),
-                                   .offer = {greeting->cores, count_gpus(gpus)}};
+                                   .offer = {greeting->cores, count_gpus(gpus)},
+                                   .slurm_job = greeting->slurm_job};
         status = record->title && record->gpus ? QL_OK : ql_out_of_memory();
     }
     pthread_mutex_unlock(&cluster->records_lock);
@@ -240,6 +241,7 @@ ql_status ql_membership_answer(ql_cluster *cluster, ql_peer *peer, const ql_cont
     ql_reader body = ql_reader_of(hello->body, hello->body_size);
     ql_host_greeting greeting;
     ql_get_host_greeting(&body, &greeting);
+    greeting.slurm_job = hello->number;
     if (check_greeting(cluster, &greeting, body.failed) == QL_OK)
         return ql_membership_admit(cluster, peer, &greeting);
     refuse(cluster, peer, body.failed ? "a host" : greeting.name);

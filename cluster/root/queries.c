@@ -58,6 +58,13 @@ ql_needs ql_cluster_host_offer(ql_cluster *cluster, int host) {
     return offer;
 }
 
+uint64_t ql_cluster_host_job(ql_cluster *cluster, int host) {
+    pthread_mutex_lock(&cluster->records_lock);
+    uint64_t job = (size_t)host < cluster->records.count ? cluster->records.items[host].slurm_job : 0;
+    pthread_mutex_unlock(&cluster->records_lock);
+    return job;
+}
+
 void ql_cluster_put_gpu_names(ql_cluster *cluster, int host, uint64_t gpus, ql_writer *out) {
     pthread_mutex_lock(&cluster->records_lock);
     const char *name = (size_t)host < cluster->records.count ? cluster->records.items[host].gpus : NULL;

@@ -42,6 +42,7 @@ typedef struct {
     char *title, *gpus;
     ql_needs offer;
     ql_host_choice next_unused;
+    uint64_t slurm_job;
 } ql_host_record;
 
 typedef struct {

@@ -53,8 +53,42 @@ ql_status ql_parallel_choose(ql_job *job) {
     return job->fits_parallel ? ql_parallel_fit(job) : set_parallel(job, REPEATABLE_PARALLEL);
 }
 
+static int64_t count_nodes(const ql_job *job) {
+    int64_t nodes = ql_topology_node_count(job->topology) + job->submitted_nodes;
+    return nodes < QL_MOST_PARALLEL ? nodes : QL_MOST_PARALLEL;
+}
+
 ql_status ql_parallel_fit(ql_job *job) {
-    return job->fits_parallel ? set_parallel(job, ql_topology_node_count(job->topology)) : QL_OK;
+    return job->fits_parallel ? set_parallel(job, count_nodes(job)) : QL_OK;
+}
+
+size_t ql_job_width(const ql_job *job, size_t first_nodes) {
+    const ql_method *method = job->method;
+    if (!method)
+        return (size_t)job->trainer->shard_count;
+    if (ql_job_goes_singly(job))
+        return ql_job_busy_nodes(job, SIZE_MAX);
+    if (method->local_generations > 0)
+        return first_nodes;
+    return (size_t)method->population * (method->model == QL_MODEL_ISLANDS ? first_nodes : 1);
+}
+
+/* Nodes that the search cannot use are never asked for, so they do not stand idle. */
+static void describe_submitted(const ql_job *job, ql_writer *out) {
+    const ql_method *method = job->method;
+    int64_t nodes = count_nodes(job);
+    size_t width = ql_job_width(job, (size_t)ql_topology_node_count(job->topology));
+    if (width >= (size_t)(nodes - nodes / 4))
+        return;
+    ql_put_format(
+        out,
+        "note: the search has %zu evaluation%s under way, so it asks for no more than that of the %" PRId64
+        " nodes that --submit allows; to use them all, start the run with %s%" PRId64 "\n",
+        width, width == 1 ? "" : "s", nodes,
+        method->local_generations > 0                        ? "--topology tree:"
+        : ql_is_generational(method) && !method->type->widen ? "--set search.population="
+                                                             : "--parallel ",
+        nodes);
 }
 
 void ql_parallel_describe(const ql_job *job, ql_writer *out) {
@@ -64,6 +98,10 @@ void ql_parallel_describe(const ql_job *job, ql_writer *out) {
     if (ql_job_get(job, "search.parallel") && parallel_decides(method) && !has_seed(job))
         ql_put_format(out, "repeat with: --seed %" PRId64 " --parallel %" PRId64 "\n", job->seed,
                       method->parallel);
+    if (job->submitted_nodes > 0) {
+        describe_submitted(job, out);
+        return;
+    }
     int64_t nodes = ql_topology_node_count(job->topology);
     bool by_population = ql_is_generational(method) && method->model != QL_MODEL_ISLANDS;
     int64_t busy = by_population ? method->population : (int64_t)ql_job_busy_nodes(job, (size_t)nodes);

@@ -36,15 +36,26 @@ ql_status ql_job_read_topology(ql_job *job) {
     return QL_OK;
 }
 
+static ql_status fit_to_nodes(ql_job *job) {
+    QL_TRY(ql_parallel_fit(job));
+    QL_TRY(ql_stop_fit_placement(job));
+    free(job->description);
+    job->description = NULL;
+    return ql_job_describe(job);
+}
+
 ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced) {
     if (!job->default_topology)
         return QL_OK;
     job->fitted_nodes = node_count;
     job->hosts_replaced = hosts_replaced;
     QL_TRY(ql_job_make_default_topology(job));
-    QL_TRY(ql_parallel_fit(job));
-    QL_TRY(ql_stop_fit_placement(job));
-    free(job->description);
-    job->description = NULL;
-    return ql_job_describe(job);
+    return fit_to_nodes(job);
+}
+
+ql_status ql_job_expect_nodes(ql_job *job, int64_t submitted_nodes) {
+    if (job->submitted_nodes == submitted_nodes)
+        return QL_OK;
+    job->submitted_nodes = submitted_nodes;
+    return fit_to_nodes(job);
 }

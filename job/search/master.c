@@ -31,6 +31,7 @@ static ql_status tick(ql_master *master) {
     if (is_wide && master->ticks_unshown++ < ql_study_look(master->study).out / TRIALS_FOR_A_TICK)
         return QL_OK;
     master->ticks_unshown = 0;
+    QL_TRY(ql_allocations_tend(&master->blame, master->stopping));
     ql_search_progress progress = ql_study_progress(master->study);
     char waiting[256];
     ql_blame_describe_wait(&master->blame, waiting, sizeof waiting);

@@ -7,6 +7,7 @@
 #include <quadlink/internal/job.h>
 #include <quadlink/internal/step_store.h>
 #include <quadlink/internal/study.h>
+#include <quadlink/internal/submit.h>
 
 /* All that a search needs in order to go on. */
 typedef struct {
@@ -44,6 +45,8 @@ typedef struct {
      */
     ql_status (*begin_again)(void *context);
     ql_step_store *step_store; /* needed if the fitness has steps */
+    ql_submitter *submitter;   /* for --submit; it needs `say` */
+    bool awaits_joiners;       /* hosts other than the submitter's may come */
 } ql_search_callbacks;
 
 /* Where the time went. The caller frees `nodes`. */

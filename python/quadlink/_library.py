@@ -34,7 +34,7 @@ class Settings(Structure):
                 ("accept_changes", c_bool), ("checkpoint_ns", c_int64), ("hosts", c_int), ("ssh", c_char_p),
                 ("listen", c_char_p), ("key_file", c_char_p), ("machine", c_char_p), ("program", c_char_p),
                 ("say", SayCallback), ("retry_failed", c_bool), ("gpus", c_char_p), ("cores", c_int),
-                ("reserved", c_uint64 * 5)]
+                ("submit_limit", c_int), ("submit", c_char_p), ("reserved", c_uint64 * 4)]
 
 
 class Candidate(Structure):

@@ -79,6 +79,7 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
              search: Mapping[str, Any] | None = None, timeout: float | str | None = None,
              retries: int | None = None, cores: int | None = None, gpus: int | None = None,
              ssh: str | Iterable[str] | None = None, listen: str | None = None, key: Path | None = None,
+             submit: str | None = None, submit_limit: int | None = None,
              progress: bool = True, _direction: str = "minimize") -> Result:
     """Finds the parameters for which the function gives the least, by calling it in worker processes.
 
@@ -113,6 +114,8 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         ssh: Further machines, which have this Python at the same path.
         listen: An address at which `quadlink join` may add machines.
         key: The file of the key that they need.
+        submit: Such as "sbatch --time=60": keep Slurm jobs queued whose machines join the run. It needs `out`.
+        submit_limit: The most such jobs that are queued or running. The default is 4.
         progress: Show progress and messages on stderr.
 
     Returns:
@@ -135,7 +138,9 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         job.set("fitness." + name, value)
     job.set_duration("fitness.timeout", timeout)
     _set_workers(job, workers)
-    settings = settings_of(out, resume, accept_changes, ssh, listen, key)
+    if submit and out is None:
+        raise ValueError("submit needs out, a folder that the jobs' machines share")
+    settings = settings_of(out, resume, accept_changes, ssh, listen, key, submit, submit_limit)
     shipment = Shipment(function, layout, list(goals), bool(residuals))
     with contextlib.ExitStack() as stack:
         folder = os.path.abspath(out if out is not None else os.path.join(
@@ -163,7 +168,7 @@ def _set_workers(job: Job, workers: int | None) -> None:
 def run(job: Path, *, set: Mapping[str, Any] | None = None, workers: int | None = None, seed: int | None = None,
         out: Path | None = None, resume: bool = False, accept_changes: bool = False,
         ssh: str | Iterable[str] | None = None, listen: str | None = None, key: Path | None = None,
-        progress: bool = True) -> Result:
+        submit: str | None = None, submit_limit: int | None = None, progress: bool = True) -> Result:
     """Runs a job file, as `quadlink run` does. Without `out`, its folder is a new one under runs/.
 
     `set` overrides keys, as in {"stop.evaluations": 200}. The other arguments are those of `minimize`.
@@ -174,5 +179,6 @@ def run(job: Path, *, set: Mapping[str, Any] | None = None, workers: int | None 
     loaded.set("search.seed", seed)
     for name, value in (set or {}).items():
         loaded.override(name, value)
-    session = Session(loaded, settings_of(out, resume, accept_changes, ssh, listen, key), progress)
+    settings = settings_of(out, resume, accept_changes, ssh, listen, key, submit, submit_limit)
+    session = Session(loaded, settings, progress)
     return _conclude(session, loaded, Layout(array=None, choices={}))

@@ -27,7 +27,7 @@ def _dismiss_hosts() -> None:
 
 
 def settings_of(out: Path | None, resume: bool, accept_changes: bool, ssh: str | Iterable[str] | None,
-                listen: str | None, key: Path | None) -> Settings:
+                listen: str | None, key: Path | None, submit: str | None, submit_limit: int | None) -> Settings:
     def encoded(given: Path | None) -> bytes | None:
         return os.fsencode(given) if given else None
 
@@ -35,7 +35,8 @@ def settings_of(out: Path | None, resume: bool, accept_changes: bool, ssh: str |
         raise ValueError("resume needs out, and accept_changes needs resume")
     return Settings(folder=encoded(out), resume=resume, accept_changes=accept_changes, program=encoded(PROGRAM),
                     ssh=encoded(ssh if ssh is None or isinstance(ssh, str) else ",".join(ssh)),
-                    listen=encoded(listen), key_file=encoded(key))
+                    listen=encoded(listen), key_file=encoded(key), submit=encoded(submit),
+                    submit_limit=submit_limit or 0)
 
 
 class Session:

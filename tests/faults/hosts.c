@@ -182,8 +182,9 @@ static void lead_hosts(void *arg) {
 /* ---- In place of real hosts and the real clock ---- */
 
 STAND_IN(ql_status, ql_job_lead_hosts, ql_job *job, const ql_job_settings *settings,
-         const ql_machine *machine, ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
-    (void)job, (void)settings, (void)machine;
+         const ql_machine *machine, void *submission, ql_status (*lead)(ql_cluster *cluster, void *arg),
+         void *arg) {
+    (void)job, (void)settings, (void)machine, (void)submission;
     current->lead = lead;
     current->arg = arg;
     note(current, ql_run(current->plan->seat_count > 1 ? lead_hosts : lead_alone, current,

@@ -66,6 +66,8 @@ static void the_settings_of_jobs_keep_their_layout(void **state) {
     assert_at(ql_job_settings, machine, 80);
     assert_at(ql_job_settings, program, 88);
     assert_at(ql_job_settings, say, 96);
+    assert_at(ql_job_settings, submit_limit, 124);
+    assert_at(ql_job_settings, submit, 128);
     assert_int_equal(sizeof(ql_job_settings), 168);
 
     assert_at(ql_host_settings, address, 0);

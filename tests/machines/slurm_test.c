@@ -78,6 +78,23 @@ static void a_fitness_may_call_srun_or_mpirun(void **state) {
     check_solver("fitness: {command: TMPDIR=$QL_SCRATCH mpirun -n 2 solver}", 2);
 }
 
+/* The root's own trials wait until each machine of the job has begun two. */
+static void submit_makes_a_host_of_each_machine_and_empties_the_queue(void **state) {
+    (void)state;
+    write_text_file("job.yaml", "parameters: {x: {real: [0, 1]}}\nfitness: {command: sh fit.sh}\n"
+                                "search: {method: random}\nstop: {evaluations: 5}\n");
+    write_text_file("fit.sh",
+                    "echo ${SLURMD_NODENAME-root} >>$MARKS\n"
+                    "until [ $(wc -l <$MARKS) = 5 ]; do sleep 0.05; done; echo RESULT $QL_PARAM_x\n");
+    program *root =
+        finish(type_line("MARKS=$PWD/marks timeout 60 quadlink run job.yaml --out 'r%%j un' --cores 2 "
+                         "--submit 'sbatch -N 2 -n 4 --time=1' --submit-limit 3"),
+               0);
+    assert_null(strstr(strstr(root->err, "submitted Slurm job") + 1, "submitted Slurm job"));
+    shell("test \"$(sort marks | xargs)\" = 'node1 node1 node2 node2 root'");
+    shell("test -z \"$(squeue --noheader)\" && test ! -e 'r%%j un/slurm.d'");
+}
+
 static void the_manuals_script_has_all_its_cores_and_outlives_a_machine(void **state) {
     (void)state;
     write_text_file("job.yaml", FUNCTION_JOB);
@@ -111,6 +128,7 @@ int main(int argc, char **argv) {
         lab_test(without_srun_there_is_one_host),
         lab_test(a_task_takes_only_the_cores_that_it_was_given),
         lab_test(a_fitness_may_call_srun_or_mpirun),
+        lab_test(submit_makes_a_host_of_each_machine_and_empties_the_queue),
         /* Last, since it leaves a machine down. */
         lab_test(the_manuals_script_has_all_its_cores_and_outlives_a_machine),
     };

@@ -121,6 +121,10 @@ bool ql_farm_has_host(const ql_farm *farm, int host) {
     return host >= 0 && (size_t)host < farm->hosts.count && farm->scheduler.hosts.items[host].nodes > 0;
 }
 
+int ql_farm_host_nodes(const ql_farm *farm, int host) {
+    return farm->scheduler.hosts.items[host].nodes;
+}
+
 bool ql_farm_host_holds(const ql_farm *farm, int host, ql_needs needs) {
     if (!ql_farm_has_host(farm, host))
         return false;

@@ -131,7 +131,12 @@ typedef struct {
     const char *gpus;
     int cores;
 
-    uint64_t reserved[5]; /* room for later settings; must be zero */
+    /* Keeps up to `submit_limit` Slurm jobs queued or running, whose machines join the run. `submit` is the
+     * command, such as "sbatch --time=60"; see docs/clusters.md. It needs a run folder. */
+    int submit_limit;
+    const char *submit;
+
+    uint64_t reserved[4]; /* room for later settings; must be zero */
 } ql_job_settings;
 
 typedef struct ql_result ql_result;

@@ -28,7 +28,7 @@ static ql_status list_nodes_up_to(ql_blame *blame, int node) {
 
 void ql_blame_update_host(ql_blame *blame, int host) {
     const ql_host_state *state = &blame->hosts.items[host];
-    ql_farm_rest_host(blame->farm, host, state->broken || state->suspect);
+    ql_farm_rest_host(blame->farm, host, state->broken || state->suspect || state->retires);
 }
 
 /* ---- Sending ---- */

@@ -19,6 +19,8 @@ void ql_blame_clear(ql_blame *blame) {
     ql_list_free(&blame->suspects);
     ql_list_free(&blame->stepping);
     ql_list_free(&blame->crowd.waiting);
+    ql_list_free(&blame->allocations.surveyed);
+    ql_list_free(&blame->allocations.numbers);
 }
 
 void ql_blame_set_clock(ql_blame *blame, ql_time now) {
@@ -38,6 +40,9 @@ void ql_blame_set_clock(ql_blame *blame, ql_time now) {
 
 ql_status ql_blame_submit(ql_blame *blame, ql_trials trial) {
     QL_TRY(ql_attempt_prepare(blame, trial));
+    int lasting = ql_allocations_lasting_host(blame, trial);
+    if (lasting >= 0)
+        ql_attempts_of(trial)->only = ql_choose_host(lasting);
     return ql_losses_submit(blame, trial);
 }
 
@@ -102,6 +107,13 @@ ql_status ql_blame_hear(ql_blame *blame, ql_trials trial, const ql_task_result *
     }
     if (ql_attempts_of(trial)->cancelled && event->event != QL_TASK_RETURNED)
         return fail_as_cancelled(blame, trial);
+    if (event->event != QL_TASK_CANCELLED && ql_allocations_note_cut(blame, trial, event)) {
+        if (event->event == QL_TASK_LOST)
+            return ql_attempt_void(blame, trial);
+        /* The farm has queued it again, and must give it back if it is to go to a host of our choice. */
+        return ql_allocations_lasting_host(blame, trial) >= 0 ? ql_farm_cancel(blame->farm, event->id)
+                                                              : QL_OK;
+    }
     if (event->event == QL_TASK_LOST)
         return ql_losses_add(blame, trial, event);
     return event->event == QL_TASK_CANCELLED ? ql_attempt_void(blame, trial) : QL_OK;
@@ -129,6 +141,7 @@ static ql_status succeed(ql_blame *blame, ql_trials trial, const ql_task_result 
     ql_attempts *attempts = ql_attempts_of(trial);
     QL_TRY(ql_attempt_take_reports(blame, trial, outcome->trace));
     ql_crowd_note_success(blame, attempts);
+    ql_allocations_note_success(blame, event);
     ql_failures_note_success(blame, trial);
     ql_controls_note_success(blame, event->host, attempts->round, UINT64_C(1) << ql_step_of(trial));
     int doubted = ql_chosen_host(attempts->doubted);
@@ -175,7 +188,7 @@ ql_status ql_blame_finish(ql_blame *blame, ql_trials trial, const ql_task_result
     if (!trial.batch->scored[trial.first].failed || ql_trace_is_pruned(outcome->trace))
         return succeed(blame, trial, event, outcome, steps);
     /* Whatever signal interrupted the run may have caused this failure too. */
-    if (atomic_load(&blame->job->interrupted))
+    if (atomic_load(&blame->job->interrupted) || ql_allocations_note_cut(blame, trial, event))
         return ql_attempt_void(blame, trial);
     if (strcmp(outcome->trace->status, QL_TRACE_VOID) == 0)
         QL_TRY(ql_controls_note_fault(blame, event->host, ql_step_of(trial), outcome->trace));

@@ -11,6 +11,7 @@
  *     failures.c  failures that are held until it is known whose they are
  *     crowd.c     how many trials may run at once, where licences are few
  *     pruned.c    the reports that come back with an attempt
+ *     allocations.c  hosts that are in Slurm jobs of --submit, and their time limits
  *     attempts.c  sending a trial, and telling the study
  *     needs.c     the cores and GPUs of a task, and the steps that it runs
  *
@@ -48,6 +49,8 @@ typedef struct {
     uint64_t control_round;  /* in which that began */
     uint64_t suspect;        /* 1 + the id of the trial that it is kept free for, or 0 */
     bool suspect_sent;
+    bool retires, at_limit; /* `rests` and `at_limit` of its latest ql_surveyed_host */
+    uint64_t slurm_job;
     uint64_t newest_failure, newest_start; /* rounds; scratch memory of controls.c */
 } ql_host_state;
 
@@ -92,6 +95,13 @@ typedef struct {
     QL_LIST(uint64_t) waiting;   /* trials, which count as queued */
 } ql_crowd;
 
+/* The latest survey for the submitter. */
+typedef struct {
+    QL_LIST(ql_surveyed_host) surveyed;
+    QL_LIST(int) numbers; /* of those hosts */
+    bool is_held_up;
+} ql_allocations;
+
 /* A trial that has not ended. Each of its steps has a later serial; see ql_step_files. */
 typedef struct {
     uint64_t id, serial;
@@ -115,6 +125,7 @@ typedef struct {
     int first_busy, last_busy;  /* as a node's `earlier` and `later` */
     uint64_t told_by_forgotten; /* as a node's `told`, for all that the farm has forgotten */
     ql_crowd crowd;
+    ql_allocations allocations;
 
     /* See may_review in blame.c. */
     uint64_t review_round;
@@ -283,6 +294,7 @@ typedef struct {
     double earlier_seconds;      /* of its earlier steps, and the tries that `retries` has followed */
     size_t tested_kind;          /* 1 + the kind of failure that it is being run again for, or 0 */
     uint32_t retry, recurrences, kills, losses, restarts;
+    uint32_t cuts; /* by the time limits of Slurm jobs */
     /* Runs at once, with itself: in its latest attempt, and in the latest that failed, or 0. */
     size_t among, failed_among;
     uint64_t failed_round;
@@ -313,9 +325,19 @@ ql_status ql_attempt_succeed(ql_blame *blame, ql_trials trial, const ql_outcome 
 void ql_blame_weigh(ql_blame *blame, bool failed);
 /* Gives every host of the farm its record. */
 ql_status ql_blame_list_hosts(ql_blame *blame);
-/* Has the farm rest the host if it is broken or kept free, and otherwise use it. */
+/* Has the farm rest the host if it is broken, kept free or retires, and otherwise use it. */
 void ql_blame_update_host(ql_blame *blame, int host);
 void ql_blame_say(const ql_blame *blame, const char *format, ...) QL_PRINTF(2, 3);
+
+/* ---- allocations.c ---- */
+
+/* With each tick, for any fitness. It fails if the run lacks a host that no job will bring. */
+ql_status ql_allocations_tend(ql_blame *blame, bool stopping);
+void ql_allocations_note_success(const ql_blame *blame, const ql_task_result *event);
+/* For an attempt that has ended in any other way: whether its job's time limit may be the cause. */
+bool ql_allocations_note_cut(const ql_blame *blame, ql_trials trial, const ql_task_result *event);
+/* For a trial that is too long for the jobs, a host that has no time limit. Otherwise -1. */
+int ql_allocations_lasting_host(const ql_blame *blame, ql_trials trial);
 
 /* ---- needs.c ---- */
 
@@ -334,6 +356,8 @@ uint32_t ql_last_step(const ql_blame *blame);
 uint32_t ql_step_retries(const ql_blame *blame, uint32_t step);
 /* Whether tasks have cores or GPUs of their own, and not just a node each. */
 bool ql_blame_sizes_tasks(const ql_blame *blame);
+/* What a task that runs these steps needs. */
+ql_needs ql_needs_of(const ql_blame *blame, uint32_t first, uint32_t last);
 /* Whether the host is present, and can run each of these steps. */
 bool ql_host_suits(const ql_blame *blame, int host, uint32_t first, uint32_t last);
 /* Describes a host that some step needs, if every such host has gone. */

@@ -54,7 +54,7 @@ static int choose_host(const ql_blame *blame, uint32_t step) {
     int best = -1;
     bool has_choice = false;
     for (int host = 1; (size_t)host < blame->hosts.count; host++) {
-        if (!ql_host_suits(blame, host, step, step) || hosts[host].broken)
+        if (!ql_host_suits(blame, host, step, step) || hosts[host].broken || hosts[host].retires)
             continue;
         has_choice = true;
         if (!hosts[host].suspect && (best < 0 || hosts[host].running < hosts[best].running))

@@ -17,7 +17,7 @@ bool ql_blame_sizes_tasks(const ql_blame *blame) {
     return (problem->steps || problem->gpus > 0) && !ql_cluster_is_simulated(blame->cluster);
 }
 
-static ql_needs needs_of(const ql_blame *blame, uint32_t first, uint32_t last) {
+ql_needs ql_needs_of(const ql_blame *blame, uint32_t first, uint32_t last) {
     const ql_problem *problem = blame->job->problem;
     if (!ql_blame_sizes_tasks(blame))
         return (ql_needs){0};
@@ -32,7 +32,7 @@ static ql_needs needs_of(const ql_blame *blame, uint32_t first, uint32_t last) {
 }
 
 bool ql_host_suits(const ql_blame *blame, int host, uint32_t first, uint32_t last) {
-    return ql_farm_host_holds(blame->farm, host, needs_of(blame, first, last));
+    return ql_farm_host_holds(blame->farm, host, ql_needs_of(blame, first, last));
 }
 
 static bool has_host(const ql_blame *blame, uint32_t step) {
@@ -47,7 +47,7 @@ bool ql_describe_missing_host(const ql_blame *blame, char *text, size_t size) {
     for (uint32_t step = 0; ql_blame_sizes_tasks(blame) && step <= ql_last_step(blame); step++) {
         if (has_host(blame, step))
             continue;
-        ql_needs needs = needs_of(blame, step, step);
+        ql_needs needs = ql_needs_of(blame, step, step);
         if (!problem->steps)
             snprintf(text, size, "a host with enough GPUs (%d)", needs.gpus);
         else
@@ -67,7 +67,7 @@ ql_status ql_check_every_step_has_host(const ql_blame *blame) {
 
 void ql_task_set_steps(const ql_blame *blame, ql_task *task, void *input, const ql_step_order *order) {
     const ql_problem *problem = blame->job->problem;
-    task->needs = needs_of(blame, order->first, order->end - 1);
+    task->needs = ql_needs_of(blame, order->first, order->end - 1);
     if (problem->steps)
         memcpy((char *)input + ql_candidate_bytes(problem) - sizeof *order, order, sizeof *order);
 }

@@ -85,6 +85,8 @@ void ql_cluster_set_node_needs(ql_cluster *cluster, ql_needs needs);
 void ql_cluster_set_own_cores(ql_cluster *cluster, int cores);
 /* The cores and GPUs of a host that was ever admitted, and otherwise zeros. Any process may ask. */
 ql_needs ql_cluster_host_offer(ql_cluster *cluster, int host);
+/* The Slurm job that it was submitted in, or 0. Any process may ask. */
+uint64_t ql_cluster_host_job(ql_cluster *cluster, int host);
 /* Appends the names of the host's GPUs whose bits are set, with commas between them and a zero byte after. */
 void ql_cluster_put_gpu_names(ql_cluster *cluster, int host, uint64_t gpus, ql_writer *out);
 
@@ -133,6 +135,7 @@ typedef struct {
     const char *root;   /* its addresses */
     const char *listen; /* where neighbours may dial this host; NULL: nowhere, so the root relays */
     int seat;           /* -1: none, so it joins */
+    uint64_t slurm_job; /* if the root submitted it; otherwise 0 */
     int cores;
     const char *gpus;                             /* as the root's */
     int nodes;                                    /* that a joiner lends; 0: the default for its cores */

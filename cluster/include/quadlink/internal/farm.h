@@ -120,6 +120,8 @@ int ql_farm_hosts_lost(const ql_farm *farm);
 int ql_farm_host_count(const ql_farm *farm);
 /* Whether the host has begun to take tasks, and has not gone. */
 bool ql_farm_has_host(const ql_farm *farm, int host);
+/* For a host that is present. */
+int ql_farm_host_nodes(const ql_farm *farm, int host);
 /* Whether it is present, and large enough for such a task. */
 bool ql_farm_host_holds(const ql_farm *farm, int host, ql_needs needs);
 /* A host that rests finishes the tasks that it has, and is sent only those that can go nowhere else. */

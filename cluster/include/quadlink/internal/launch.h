@@ -51,6 +51,8 @@ typedef struct {
     int node_count;     /* of the topology; 0 if it is to fit the hosts */
     bool users_program; /* its hosts' output is labelled and printed, and they have time to finish main */
     ql_launch_callbacks callbacks;
+    /* Unless it is NULL, hosts may join even without `listen`, and before `lead` it gets their orders. */
+    ql_writer *invitation;
 } ql_launch;
 
 /* Gathers the hosts, calls `lead` in a process, and sees that no host that it started is left. QL_CANCELLED:
@@ -74,7 +76,7 @@ typedef struct {
     const char *gpus; /* NULL: what the root says, or else the environment */
 } ql_serve_options;
 
-/* Whether a root started this program as a host. */
+/* Whether a root started this program as a host, or submitted it as one. */
 bool ql_launch_is_started_host(void);
 /* Whether it is one of several tasks of srun or mpirun, and its place among them, or else 0. */
 bool ql_launch_is_task(void);

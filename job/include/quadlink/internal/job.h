@@ -13,6 +13,7 @@
 struct ql_job {
     char *name;              /* its file's path, or what ql_job_parse was told; NULL after ql_job_decode */
     ql_yaml *written;        /* as the user gave it, overrides included; NULL after ql_job_decode */
+    int64_t submitted_nodes; /* that Slurm jobs are expected to add; it survives another check */
     atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
     int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
     bool hosts_replaced;
@@ -64,6 +65,10 @@ static inline size_t ql_job_busy_nodes(const ql_job *job, size_t nodes) {
     return job->most_under_way > 0 && job->most_under_way < nodes ? job->most_under_way : nodes;
 }
 
+/* The most evaluations that it can have under way, if it began on so many nodes. SIZE_MAX if there is no
+ * limit. */
+size_t ql_job_width(const ql_job *job, size_t first_nodes);
+
 /* Whether a run leaves the making of genomes to its tasks; see ql_study_settings. */
 static inline bool ql_job_goes_by_recipe(const ql_job *job) {
     return !job->problem->expensive && !ql_job_goes_singly(job) && !ql_job_get(job, "search.known");
@@ -83,6 +88,8 @@ int ql_job_nodes_here(const ql_job *job);
 /* If a checked job has the default topology, gives that so many nodes. `hosts_replaced` says that the run's
  * hosts are not those that the job lists. */
 ql_status ql_job_fit_topology(ql_job *job, int node_count, bool hosts_replaced);
+/* Fits a checked job to the nodes that Slurm's jobs will add to those of its topology. */
+ql_status ql_job_expect_nodes(ql_job *job, int64_t submitted_nodes);
 
 /* Frees what checking made. */
 void ql_job_uncheck(ql_job *job);
