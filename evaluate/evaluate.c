@@ -114,10 +114,13 @@ ql_status ql_problem_evaluate(const ql_problem *problem, void *workspace, uint64
     for (size_t i = 0; i < count && list[i].improved; i++)
         memmove(list[i].improved, list[i].genome, problem->genome_size);
 
-    if (problem->type->blocks)
+    if (problem->type->blocks) {
+        ql_time began = ql_real_now();
         QL_TRY(ql_blocking(evaluate_list, &work));
-    else
+        ql_note_outside_work(ql_real_now() - began);
+    } else {
         evaluate_list(&work);
+    }
     QL_TRY(work.status);
     if (simulated)
         QL_TRY(charge(problem, list, count));

@@ -40,8 +40,8 @@ def dask_seconds(hosts: int, slots: int, trials: int, seconds: float) -> float:
 
 
 def main() -> None:
-    arguments = read_arguments(1024, 8)
-    rounds, hosts, seconds, turns, dask_turns = (1, 1, 0.01, 4, 2) if arguments.quick else (3, 4, 0.5, 20, 3)
+    arguments = read_arguments(512, 8)
+    rounds, hosts, seconds, turns, dask_turns = (1, 1, 0.01, 4, 2) if arguments.quick else (3, 4, 0.25, 40, 4)
     slots = arguments.nodes // hosts
     nodes = hosts * slots
     topology = {"hosts": [{"nodes": 1}] + hosts * [{"nodes": slots}]}

@@ -65,3 +65,10 @@ void ql_offer_work(void) {
     if (self)
         ql_invite_thieves(self->worker);
 }
+
+void ql_note_outside_work(ql_time lasted) {
+    ql_process *self = ql_this_process();
+    bool is_slow = lasted > 20 * QL_MILLISECOND;
+    if (self && ql_peek(&self->runtime->never_spins) != is_slow)
+        ql_poke(&self->runtime->never_spins, is_slow);
+}

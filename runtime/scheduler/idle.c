@@ -78,6 +78,8 @@ static void listen_once(ql_worker *worker, ql_time *now) {
 
 /* False if the worker should doze instead of looking again. */
 static bool spin(ql_worker *worker, ql_time until, ql_time *now) {
+    if (ql_peek(&worker->runtime->never_spins))
+        return false;
     bool awaits_mail = ql_peek(&worker->runtime->holds);
     if (awaits_mail && *now < worker->listens_until) {
         listen_once(worker, now);

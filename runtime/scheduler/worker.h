@@ -90,7 +90,8 @@ struct ql_runtime {
     ql_process_list inbox; /* woken by threads that are not workers */
     atomic_bool has_mail;
     atomic_int sleepers, holds;
-    ql_worker *watcher; /* see idle.c */
+    atomic_bool never_spins; /* see ql_note_outside_work */
+    ql_worker *watcher;      /* see idle.c */
     ql_time watcher_wakes_at;
     bool patrolling, stopping;
 };

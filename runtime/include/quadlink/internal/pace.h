@@ -21,4 +21,9 @@ ql_time ql_real_now(void);
  * spawned go to idle threads now, instead of up to a millisecond later. */
 void ql_offer_work(void);
 
+/* A hint from a process that has just waited for a long time, or a short one, for work outside the runtime.
+ * Until the next such hint says otherwise, idle threads sleep at once: spinning would save microseconds of
+ * many milliseconds, and take a core from that work. */
+void ql_note_outside_work(ql_time lasted);
+
 #endif
