@@ -68,12 +68,14 @@ static ql_status pass_on_files(const ql_master *master, const ql_task_result *re
     return QL_OK;
 }
 
-/* Beside evaluations of under a millisecond, most pauses only journal them. The rest is done seldom, and
- * while the nodes are busy. */
+/* Where results come thick and fast, from quick evaluations or from many nodes, most pauses only journal
+ * them. The rest is done seldom, and while the nodes are busy. */
 static ql_status pause_for_records(ql_master *master) {
+    enum { MANY_NODES = 64 };
     const ql_time seldom_ns = 20 * QL_MILLISECOND;
     const ql_search_callbacks *callbacks = master->callbacks;
-    if (master->blame.is_quick && !master->simulated && !master->stopping) {
+    bool is_brisk = master->blame.is_quick || master->blame.running >= MANY_NODES;
+    if (is_brisk && !master->simulated && !master->stopping) {
         if (master->now < master->next_pause)
             return callbacks->brief_pause(callbacks->context);
         master->next_pause = master->now + seldom_ns;
