@@ -115,7 +115,7 @@ static void follow_job(ql_submit_policy *policy, ql_batch_job *job, const ql_sur
     }
     bool is_useless = job->is_whole && job->slots == 0 && !survey->in_outage;
     job->useless_since = !is_useless ? 0 : job->useless_since ? job->useless_since : now;
-    if (is_useless && now - job->useless_since > 6 * ql_policy_pace(policy, now))
+    if (is_useless && now - job->useless_since > 3 * ql_policy_pace(policy, job->useless_since))
         ql_policy_end(policy, job, QL_JOB_UNWANTED,
                       "could run no trial: its machines are too small, or the program does not work there",
                       now);
@@ -190,7 +190,7 @@ static void choose_submissions(ql_submit_policy *policy, capacity hosts, const s
     for (ql_batch_job *job = policy->jobs.items; job != end_of_jobs(policy); job++) {
         hosts.slots += awaited_from(policy, job, state);
         held += ql_is_live(job);
-        unproven += ql_is_live(job) && !job->is_whole;
+        unproven += ql_is_live(job) && (!job->is_whole || (job->slots == 0 && !job->has_worked));
     }
     for (size_t i = policy->jobs.count; i-- > 0;) {
         ql_batch_job *job = &policy->jobs.items[i];

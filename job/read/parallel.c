@@ -80,15 +80,14 @@ static void describe_submitted(const ql_job *job, ql_writer *out) {
     size_t width = ql_job_width(job, (size_t)ql_topology_node_count(job->topology));
     if (width >= (size_t)(nodes - nodes / 4))
         return;
-    ql_put_format(
-        out,
-        "note: the search has %zu evaluation%s under way, so it asks for no more than that of the %" PRId64
-        " nodes that --submit allows; to use them all, start the run with %s%" PRId64 "\n",
-        width, width == 1 ? "" : "s", nodes,
-        method->local_generations > 0                        ? "--topology tree:"
-        : ql_is_generational(method) && !method->type->widen ? "--set search.population="
-                                                             : "--parallel ",
-        nodes);
+    ql_put_format(out,
+                  "note: the search can use only %zu of the %" PRId64
+                  " nodes that --submit allows; to use them all, start the run with %s%" PRId64 "\n",
+                  width, nodes,
+                  method->local_generations > 0                        ? "--topology tree:"
+                  : ql_is_generational(method) && !method->type->widen ? "--set search.population="
+                                                                       : "--parallel ",
+                  nodes);
 }
 
 void ql_parallel_describe(const ql_job *job, ql_writer *out) {

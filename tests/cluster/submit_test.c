@@ -292,11 +292,24 @@ static void the_options_are_split_and_checked(void **state) {
     }
 }
 
+static void jobs_that_can_run_no_trial_are_soon_given_up(dice *rolls) {
+    world *model = make_world(rolls);
+    model->slots = model->policy.offer = 0;
+    model->unstarted = model->width = 1000;
+    model->longest_wait = QL_SECOND;
+    for (int i = 0; i < 60; i++)
+        step(model, rolls);
+    assert_contains(model->policy.farewell, "could run no trial");
+    assert_int_equal(count_held(model), 0);
+    ql_policy_clear(&model->policy);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         property_test(no_trial_is_cut_off_and_no_job_outstays_its_use, 300),
         property_test(an_endless_search_gets_all_that_it_can_use, 60),
         property_test(jobs_that_fail_or_are_too_short_are_given_up, 100),
+        property_test(jobs_that_can_run_no_trial_are_soon_given_up, 20),
         cmocka_unit_test(a_refusal_is_final_only_before_sbatch_has_worked),
         cmocka_unit_test(slurms_replies_are_read),
         cmocka_unit_test(the_options_are_split_and_checked),
