@@ -59,14 +59,14 @@ ql_status ql_file_read(const char *path, size_t limit, ql_writer *out) {
 }
 
 /* Unlike mkstemp's, the file has the permissions that the user's umask asks for. */
-static int create_beside(const char *path, ql_writer *name) {
+static int create_beside(const char *path, unsigned mode, ql_writer *name) {
     static atomic_uint serial;
     for (;;) {
         name->size = 0;
         ql_put_format(name, "%s.%d-%u.tmp", path, (int)getpid(), atomic_fetch_add(&serial, 1));
         if (name->failed)
             return -1;
-        int descriptor = open(ql_writer_text(name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int descriptor = open(ql_writer_text(name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (descriptor >= 0 || errno != EEXIST)
             return descriptor;
     }
@@ -87,11 +87,8 @@ static ql_status cannot_write(const char *path) {
     return ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", path);
 }
 
-static ql_status replace_through(ql_writer *temporary, const char *path, const void *data, size_t size) {
-    int descriptor = create_beside(path, temporary);
-    if (descriptor < 0)
-        return cannot_write(path);
-    const char *name = ql_writer_text(temporary);
+static ql_status replace_by(int descriptor, const char *name, const char *path, const void *data,
+                            size_t size) {
     ql_status status =
         ql_write_whole(descriptor, data, size) && fsync(descriptor) == 0 ? QL_OK : cannot_write(path);
     if (close(descriptor) != 0 && status == QL_OK)
@@ -105,11 +102,18 @@ static ql_status replace_through(ql_writer *temporary, const char *path, const v
     return status;
 }
 
-ql_status ql_file_replace(const char *path, const void *data, size_t size) {
-    ql_writer temporary = {0};
-    ql_status status = replace_through(&temporary, path, data, size);
-    ql_writer_free(&temporary);
+ql_status ql_file_replace_via(const char *draft, unsigned mode, const char *path, const void *data,
+                              size_t size) {
+    ql_writer name = {0};
+    int descriptor = create_beside(draft, mode, &name);
+    ql_status status =
+        descriptor < 0 ? cannot_write(path) : replace_by(descriptor, ql_writer_text(&name), path, data, size);
+    ql_writer_free(&name);
     return status;
+}
+
+ql_status ql_file_replace(const char *path, const void *data, size_t size) {
+    return ql_file_replace_via(path, 0666, path, data, size);
 }
 
 /* It stops at the size that the file has now, since another program may go on writing to it. */

@@ -1,5 +1,6 @@
 /* Choosing the command, and making sure that its output arrived. */
 #include "placement.h"
+#include "running.h"
 #include "serving.h"
 #include "show/terminal.h"
 
@@ -11,10 +12,10 @@
 #include <unistd.h>
 
 static const ql_command *const commands[] = {
-    &ql_command_run,     &ql_command_check,    &ql_command_train,  &ql_command_resume,
-    &ql_command_stop,    &ql_command_cancel,   &ql_command_eval,   &ql_command_report,
-    &ql_command_predict, &ql_command_topology, &ql_command_launch, &ql_command_measure,
-    &ql_command_keygen,  &ql_command_join,     &ql_command_ratio,  &ql_command_plan};
+    &ql_command_run,      &ql_command_check,  &ql_command_train,   &ql_command_resume, &ql_command_standby,
+    &ql_command_stop,     &ql_command_cancel, &ql_command_eval,    &ql_command_report, &ql_command_predict,
+    &ql_command_topology, &ql_command_launch, &ql_command_measure, &ql_command_keygen, &ql_command_join,
+    &ql_command_ratio,    &ql_command_plan};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static void print_overview(FILE *stream) {
@@ -61,9 +62,10 @@ static int run_command(const ql_command *command, int argc, const char **argv) {
     bool in_step = ql_joins_step(&arguments);
     int status = QL_EXIT_DONE;
     ql_writer request = {0};
-    if (in_step)
-        ql_become_task(argc, argv, &request);
-    if (in_step && ql_job_is_host()) {
+    const char *orphaned_run = in_step ? ql_become_task(argc, argv, &request) : NULL;
+    if (orphaned_run) {
+        status = ql_stand_by_for_user(orphaned_run, &arguments, true);
+    } else if (in_step && ql_job_is_host()) {
         /* Whatever is wrong with the command is for the first task to say. */
         ql_host_settings settings = {0};
         (void)ql_read_host_size(&arguments, &settings);
@@ -71,7 +73,7 @@ static int run_command(const ql_command *command, int argc, const char **argv) {
     } else {
         status = parsed == QL_OK ? carry_out(command, &arguments) : ql_exit_status(parsed);
     }
-    if (in_step)
+    if (in_step && !orphaned_run)
         ql_dismiss_step();
     ql_writer_free(&request);
     ql_arguments_clear(&arguments);

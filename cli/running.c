@@ -8,6 +8,8 @@
 #include "show/terminal.h"
 #include "signals.h"
 
+#include <quadlink/internal/job.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,14 +106,11 @@ static void print_result(const ql_job *job, const ql_result *result, const ql_ar
     print_next_step(job, result, data);
 }
 
-int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data) {
+static int run_and_show(ql_job *job, ql_job_settings settings, const ql_arguments *arguments,
+                        const char *data) {
     ql_progress_display display = {.job = job};
-    ql_job_settings settings = {.context = &display};
-    ql_status status = ql_read_job_placement(arguments, &settings);
-    if (status == QL_OK)
-        status = ql_read_resuming_flags(job, arguments, &settings);
-    if (status == QL_OK)
-        status = ql_job_check(job);
+    settings.context = &display;
+    ql_status status = ql_job_check(job);
     if (status != QL_OK)
         return ql_exit_status(status);
 
@@ -135,4 +134,45 @@ int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data
         return interrupted && signal_number ? QL_EXIT_SIGNALLED + signal_number : QL_EXIT_DONE;
     ql_print_error(ql_error_text());
     return QL_EXIT_FAILED;
+}
+
+int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data) {
+    ql_job_settings settings = {0};
+    ql_status status = ql_read_job_placement(arguments, &settings);
+    if (status == QL_OK)
+        status = ql_read_resuming_flags(job, arguments, &settings);
+    return status == QL_OK ? run_and_show(job, settings, arguments, data) : ql_exit_status(status);
+}
+
+static void say_while_waiting(const char *line, void *unused) {
+    (void)unused;
+    ql_print(stderr, "%s\n", line);
+}
+
+int ql_stand_by_for_user(const char *folder, const ql_arguments *arguments, bool as_task) {
+    ql_job_settings settings = {.folder = folder, .resume = true, .say = ql_progress_say};
+    ql_status status =
+        ql_read_duration(arguments, QL_FLAG_CHECKPOINT_EVERY, "--checkpoint-every", &settings.checkpoint_ns);
+    if (as_task)
+        settings.hosts = settings.threads = settings.cores = 1;
+    else if (status == QL_OK)
+        status = ql_read_job_placement(arguments, &settings);
+    settings.accept_changes = !as_task && ql_flag_value(arguments, QL_FLAG_ACCEPT_CHANGES);
+    ql_signals_watch(NULL);
+    ql_claim_wait wait = {as_task || ql_flag_value(arguments, QL_FLAG_QUIET) ? NULL : say_while_waiting,
+                          .interrupted = ql_signal_flag()};
+    ql_job *job = NULL;
+    if (status == QL_OK)
+        status = ql_job_stand_by(folder, wait, &job);
+    if (status == QL_CANCELLED)
+        return QL_EXIT_SIGNALLED + ql_signal_received(NULL);
+    if (job && as_task)
+        ql_print(stderr, "the root was lost; task %d takes the run over\n", ql_launch_rank());
+    const char *topology = as_task ? NULL : ql_flag_value(arguments, QL_FLAG_TOPOLOGY);
+    if (job && topology)
+        status = ql_job_set_text(job, "topology", topology, "--topology");
+    int exit_status =
+        job && status == QL_OK ? run_and_show(job, settings, arguments, NULL) : ql_exit_status(status);
+    ql_job_free(job);
+    return exit_status;
 }

@@ -18,4 +18,8 @@ ql_status ql_apply_overrides(ql_job *job, const ql_arguments *arguments);
  * NULL. */
 int ql_run_for_user(ql_job *job, const ql_arguments *arguments, const char *data);
 
+/* Waits beside the run in the folder, takes it over if need be, and gives the exit status. A task of srun or
+ * mpirun has the arguments that began the run, and the other tasks for its hosts. */
+int ql_stand_by_for_user(const char *folder, const ql_arguments *arguments, bool as_task);
+
 #endif

@@ -22,9 +22,9 @@ static bool is_each_tasks_own(const char *word) {
     return false;
 }
 
-void ql_become_task(int argc, const char **argv, ql_writer *request) {
+const char *ql_become_task(int argc, const char **argv, ql_writer *request) {
     if (!ql_launch_is_task())
-        return;
+        return NULL;
     for (int i = 0; i < argc; i++) {
         if (is_each_tasks_own(argv[i]))
             i += !strchr(argv[i], '=');
@@ -32,7 +32,7 @@ void ql_become_task(int argc, const char **argv, ql_writer *request) {
             ql_put_format(request, i ? " %s" : "%s", argv[i]);
     }
     ql_launch_set_request(ql_writer_text(request));
-    ql_guard_task(ql_launch_rank(), ql_launch_kills_abruptly());
+    return ql_guard_task(ql_launch_rank(), ql_launch_kills_abruptly());
 }
 
 int ql_serve_for_user(ql_host_settings *settings) {

@@ -11,8 +11,9 @@
  * others. `arguments` may have been read only in part. */
 bool ql_joins_step(const ql_arguments *arguments);
 /* In a command that joins a step, before any thread is started: makes this program fit to be one of its
- * tasks, if it is one. `request` holds the command for as long as it runs; free it then. */
-void ql_become_task(int argc, const char **argv, ql_writer *request);
+ * tasks, if it is one. `request` holds the command for as long as it runs; free it then. It gives what
+ * ql_guard_task does. */
+const char *ql_become_task(int argc, const char **argv, ql_writer *request);
 /* Serves until the run ends or a signal comes, and gives the exit status. */
 int ql_serve_for_user(ql_host_settings *settings);
 /* In the first task: if it has run no job, lets the others go. */

@@ -11,6 +11,7 @@
 static ql_job *_Atomic watched_job;
 static atomic_bool is_host;
 static atomic_int first_signal;
+static atomic_bool was_signalled;
 static atomic_llong first_demand_ms; /* when the first came that was no mere warning */
 
 static void on_signal(int number) {
@@ -21,6 +22,7 @@ static void on_signal(int number) {
         ql_job_interrupt(job);
     if (is_host)
         ql_launch_interrupt();
+    was_signalled = true;
     /* A warning shows no impatience, and the kernel repeats SIGXCPU every second. */
     if (ql_is_warning_signal(number))
         return;
@@ -36,6 +38,8 @@ static void on_signal(int number) {
 
 void ql_signals_watch(ql_job *job) {
     atomic_store(&watched_job, job);
+    if (job && was_signalled)
+        ql_job_interrupt(job);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_ONSTACK}, hangup;
     /* Under nohup a hang-up is meant to pass unnoticed. */
     bool nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
@@ -60,6 +64,10 @@ int ql_signal_received(void *unused) {
 
 bool ql_was_signalled(void *unused) {
     return ql_signal_received(unused) != 0;
+}
+
+const atomic_bool *ql_signal_flag(void) {
+    return &was_signalled;
 }
 
 int ql_signals_release(void) {

@@ -1,16 +1,44 @@
 #include "task_guard.h"
 
 #include <quadlink/internal/exit_status.h>
+#include <quadlink/internal/folder.h>
+#include <quadlink/internal/launch.h>
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SAVING_S = 30 };
+enum { SAVING_S = 30, MOST_STANDBYS = 5 };
+#define ROOT_LOST (SIGRTMIN + 1)
+
+typedef struct {
+    int rank;
+    bool abrupt;
+    sigset_t awaited, usual_mask;
+    char name[16];       /* of the process, before it became a guard */
+    pid_t host, standby; /* 0 unless it is running */
+    int standbys;        /* that have been started */
+    int wait_status;     /* of the child that speaks for the task */
+    bool stopping, terminated, interrupted;
+} task_guard;
+
+/* Memory that a guard shares with its children, or NULL. It is "" until the run can be taken over. */
+static char *run_folder;
+static pid_t own_guard;
+
+/* ---- In a child ---- */
+
+static void tell_guard(const char *folder, bool has_root) {
+    if (has_root)
+        snprintf(run_folder, PATH_MAX, "%s", folder);
+    else
+        kill(own_guard, ROOT_LOST);
+}
 
 /* Only a child that is to outlive its guard leads a process group. */
 static void on_guard_killed(int number) {
@@ -36,54 +64,114 @@ static void depend_on(pid_t guard) {
         raise(SIGRTMIN);
 }
 
-static int exit_status_for(int rank, int wait_status, bool stopping) {
-    if (WIFEXITED(wait_status))
-        return WEXITSTATUS(wait_status);
-    int number = WTERMSIG(wait_status);
-    if (!stopping)
-        fprintf(stderr, "quadlink: task %d was ended by signal %d (%s)\n", rank, number, strsignal(number));
-    return rank == 0 ? QL_EXIT_SIGNALLED + number : 0;
+/* ---- In the guard ---- */
+
+/* As fork. */
+static pid_t start_child(const task_guard *guard) {
+    pid_t child = fork();
+    if (child != 0)
+        return child;
+    prctl(PR_SET_NAME, guard->name);
+    if (guard->abrupt)
+        setpgid(0, 0);
+    depend_on(own_guard);
+    sigprocmask(SIG_SETMASK, &guard->usual_mask, NULL);
+    return 0;
 }
 
-static _Noreturn void guard(int rank, bool abrupt, pid_t child, const sigset_t *awaited) {
-    prctl(PR_SET_NAME, "ql-task-guard");
-    signal(SIGPIPE, SIG_IGN);
-    bool stopping = false, terminated = false, interrupted = false;
+/* Tasks 0, 1, 2, 4, 8 and so on are few, and unlikely to share one machine. */
+static bool may_stand_by(const task_guard *guard) {
+    return run_folder && run_folder[0] && !guard->standby && !guard->stopping &&
+           guard->standbys < MOST_STANDBYS && (guard->rank & (guard->rank - 1)) == 0 &&
+           ql_folder_has(run_folder, QL_CHECKPOINT_FILE);
+}
+
+/* Gives whether a child that may have been the root has crashed. */
+static bool reap(task_guard *guard, pid_t *child) {
     int wait_status = 0;
-    while (waitpid(child, &wait_status, WNOHANG) == 0) {
-        int number = sigwaitinfo(awaited, NULL);
-        if (!ql_is_stop_signal(number))
-            continue;
+    if (!*child || waitpid(*child, &wait_status, WNOHANG) == 0)
+        return false;
+    bool is_standby = child == &guard->standby, crashed = WIFSIGNALED(wait_status);
+    *child = 0;
+    if (is_standby || guard->standbys == 0)
+        guard->wait_status = wait_status;
+    if (crashed && !guard->stopping)
+        fprintf(stderr, "quadlink: task %d was ended by signal %d (%s)\n", guard->rank, WTERMSIG(wait_status),
+                strsignal(WTERMSIG(wait_status)));
+    return crashed && (is_standby || guard->rank == 0);
+}
+
+static void pass_on(task_guard *guard, int number) {
+    const pid_t children[] = {guard->standby, guard->host};
+    for (size_t i = 0; i < 2; i++) {
         /* The launcher's SIGKILL will go to our whole group. */
-        setpgid(child, child);
-        kill(child, number);
-        stopping = true;
-        terminated |= number == SIGTERM;
-        interrupted |= number == SIGINT;
+        if (children[i])
+            setpgid(children[i], children[i]);
+        if (children[i])
+            kill(children[i], number);
     }
+    guard->stopping = true;
+    guard->terminated |= number == SIGTERM;
+    guard->interrupted |= number == SIGINT;
+}
+
+static _Noreturn void leave(const task_guard *guard) {
     /* Open MPI's pause before SIGKILL, of a second at most, ends as soon as any task exits. */
-    if (terminated && rank > 0)
+    if (guard->terminated && guard->rank > 0)
         sleep(1);
     /* After Ctrl-C, MPICH often loses the status of the task that exits last, which is the root. */
-    if (abrupt && interrupted && rank > 0)
+    if (guard->abrupt && guard->interrupted && guard->rank > 0)
         _exit(QL_EXIT_SIGNALLED + SIGINT);
-    _exit(exit_status_for(rank, wait_status, stopping));
+    if (WIFEXITED(guard->wait_status))
+        _exit(guard->rank > 0 && guard->standbys > 0 && guard->stopping ? 0
+                                                                        : WEXITSTATUS(guard->wait_status));
+    _exit(guard->rank == 0 ? QL_EXIT_SIGNALLED + WTERMSIG(guard->wait_status) : 0);
 }
 
-void ql_guard_task(int rank, bool abrupt) {
-    sigset_t awaited, before;
-    sigemptyset(&awaited);
+/* It returns only in a second child. */
+static void keep_guard(task_guard *guard) {
+    prctl(PR_SET_NAME, "ql-task-guard");
+    signal(SIGPIPE, SIG_IGN);
+    for (bool root_is_lost = false;;) {
+        root_is_lost |= reap(guard, &guard->host);
+        root_is_lost |= reap(guard, &guard->standby);
+        if (root_is_lost && may_stand_by(guard)) {
+            pid_t child = start_child(guard);
+            if (child == 0)
+                return;
+            guard->standby = child > 0 ? child : 0;
+            guard->standbys += child > 0;
+        }
+        if (!guard->host && !guard->standby)
+            leave(guard);
+        int number = sigwaitinfo(&guard->awaited, NULL);
+        root_is_lost = number == ROOT_LOST;
+        if (ql_is_stop_signal(number))
+            pass_on(guard, number);
+    }
+}
+
+const char *ql_guard_task(int rank, bool abrupt) {
+    task_guard guard = {.rank = rank, .abrupt = abrupt};
+    sigemptyset(&guard.awaited);
     for (int number = 1; number < NSIG; number++)
-        if (number == SIGCHLD || ql_is_stop_signal(number))
-            sigaddset(&awaited, number);
+        if (number == SIGCHLD || number == ROOT_LOST || ql_is_stop_signal(number))
+            sigaddset(&guard.awaited, number);
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, the child's status is discarded */
-    sigprocmask(SIG_BLOCK, &awaited, &before);
-    pid_t parent = getpid(), child = fork();
-    if (child > 0)
-        guard(rank, abrupt, child, &awaited);
-    if (child == 0 && abrupt)
-        setpgid(0, 0);
-    if (child == 0)
-        depend_on(parent);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_BLOCK, &guard.awaited, &guard.usual_mask);
+    prctl(PR_GET_NAME, guard.name);
+    void *shared = mmap(NULL, PATH_MAX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    run_folder = shared == MAP_FAILED ? NULL : shared;
+    own_guard = getpid();
+    guard.host = start_child(&guard);
+    if (guard.host > 0) {
+        keep_guard(&guard);
+        static char folder[PATH_MAX];
+        return memcpy(folder, run_folder, sizeof folder - 1);
+    }
+    if (guard.host < 0)
+        sigprocmask(SIG_SETMASK, &guard.usual_mask, NULL);
+    else if (run_folder)
+        ql_launch_watch_root(tell_guard);
+    return NULL;
 }

@@ -12,7 +12,10 @@
  *
  * The parent passes on the signals that stop a run, and exits as the child does, except that a crash gives 0
  * in any task but the first. Killing the parent kills the child, unless that is stopping already or the
- * launcher is `abrupt`: then it is stopped as by a warning, and has half a minute in which to save. */
-void ql_guard_task(int rank, bool abrupt);
+ * launcher is `abrupt`: then it is stopped as by a warning, and has half a minute in which to save.
+ *
+ * When the root is lost, some guards start a second child, which is to stand by for the run. There the call
+ * gives the run's folder, and in the first child NULL. The parent then exits as the second child does. */
+const char *ql_guard_task(int rank, bool abrupt);
 
 #endif

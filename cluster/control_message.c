@@ -42,6 +42,9 @@ void ql_put_host_greeting(ql_writer *writer, const ql_host_greeting *greeting) {
     ql_put_u32(writer, greeting->descriptors.open);
     ql_put_u32(writer, greeting->descriptors.hard_limit);
     ql_put_text(writer, greeting->gpus ? greeting->gpus : "");
+    ql_put_u8(writer, greeting->returns);
+    ql_put_text(writer, greeting->label ? greeting->label : "");
+    ql_put_bytes(writer, greeting->held.at, ql_reader_left(&greeting->held));
 }
 
 void ql_get_host_greeting(ql_reader *reader, ql_host_greeting *greeting) {
@@ -56,4 +59,9 @@ void ql_get_host_greeting(ql_reader *reader, ql_host_greeting *greeting) {
     greeting->descriptors.open = ql_get_u32(reader);
     greeting->descriptors.hard_limit = ql_get_u32(reader);
     greeting->gpus = ql_get_text(reader);
+    greeting->returns = ql_get_u8(reader);
+    greeting->label = ql_get_text(reader);
+    size_t size = 0;
+    const void *held = ql_get_bytes(reader, &size);
+    greeting->held = ql_reader_of(held, size);
 }

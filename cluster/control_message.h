@@ -7,17 +7,20 @@
 #ifndef CLUSTER_CONTROL_MESSAGE_H
 #define CLUSTER_CONTROL_MESSAGE_H
 
+#include <quadlink/internal/cluster.h>
 #include <quadlink/internal/codec.h>
 #include <quadlink/internal/descriptor_limit.h>
 #include <quadlink/topology.h>
 
 typedef enum {
     /* Orders, from the root. */
-    QL_CONTROL_TERMS,   /* `number` is the run's timeout, and `other` the root's exchange */
+    QL_CONTROL_TERMS, /* `number` is the run's timeout, `other` and `text` the root's exchange and addresses,
+                         and the body a ql_succession. From a host that has dialled, it is a later root's
+                         summons */
     QL_CONTROL_WELCOME, /* `value` is the host's number */
     QL_CONTROL_REFUSAL, /* `text` says why */
     QL_CONTROL_START,   /* `value` is the host's number, and `number` the descriptors that it will open; the
-                           body has the topology and its nodes' ids */
+                           body has the topology and its nodes' ids, and `text` is the run folder */
     QL_CONTROL_CLAIM, /* `port` now belongs to wiring `number`; `value` is true for a link of the topology */
     QL_CONTROL_JOIN_MEMORY, /* the wiring of `port` leads to port `other` of the same host */
     QL_CONTROL_JOIN_STREAM, /* wiring `number` leads from `port` over pair `other`, or with 0 to the root */
@@ -40,7 +43,8 @@ typedef enum {
 
     /* Within a host. */
     QL_CONTROL_ACCEPTED,    /* the peer has dialled this host */
-    QL_CONTROL_REACHED,     /* the peer is pair `number`; without one, dialling failed */
+    QL_CONTROL_REACHED,     /* the peer is pair `number`; without one, dialling failed with status `value` and
+                               `text`. Pair 0 is the root */
     QL_CONTROL_CLOSED,      /* the peer is lost, and `text` says how */
     QL_CONTROL_AWAITED,     /* the node of `port` awaits a peer there */
     QL_CONTROL_UNPLUG,      /* take down `port`'s link to another host, for good */
@@ -76,6 +80,9 @@ typedef struct {
     uint64_t slurm_job;     /* likewise; it travels beside the rest */
     uint64_t exchange;
     ql_descriptor_count descriptors;
+    bool returns;      /* it has served a root of this run */
+    const char *label; /* as on its ticket */
+    ql_reader held;    /* a ql_held_task for each */
 } ql_host_greeting;
 
 void ql_put_host_greeting(ql_writer *writer, const ql_host_greeting *greeting);

@@ -115,6 +115,16 @@ static ql_status start_reading(ql_event_loop *loop, ql_peer *peer) {
 
 /* ---- Accepting and dialling ---- */
 
+static void send_terms(ql_event_loop *loop, ql_peer *peer) {
+    ql_event_loop_send(loop, peer,
+                       &(ql_control_message){.kind = QL_CONTROL_TERMS,
+                                             .number = (uint64_t)loop->timeout,
+                                             .other = ql_exchange_id(loop->exchange),
+                                             .text = ql_exchange_addresses(loop->exchange),
+                                             .body = &loop->succession,
+                                             .body_size = sizeof loop->succession});
+}
+
 static void accept_hosts(void *arg) {
     ql_event_loop *loop = arg;
     ql_connection *connection;
@@ -122,30 +132,35 @@ static void accept_hosts(void *arg) {
         ql_peer *peer = new_peer(loop, connection);
         /* The host must keep to the timeout from now on, even if the root is too busy to admit it. */
         if (peer && loop->is_root)
-            ql_event_loop_send(loop, peer,
-                               &(ql_control_message){.kind = QL_CONTROL_TERMS,
-                                                     .number = (uint64_t)loop->timeout,
-                                                     .other = ql_exchange_id(loop->exchange)});
+            send_terms(loop, peer);
         if (peer && !post_about(loop, peer, &(ql_control_message){.kind = QL_CONTROL_ACCEPTED}))
             free_peer(peer);
     }
 }
 
-ql_status ql_event_loop_dial_root(ql_event_loop *loop, const char *addresses, ql_time deadline,
-                                  ql_peer **root) {
+static ql_status dial(ql_event_loop *loop, ql_known_host host, ql_time patience, ql_peer **peer) {
     ql_connection *connection;
-    QL_TRY(ql_exchange_dial(loop->exchange, addresses, 0, deadline, &connection));
-    if (!(*root = new_peer(loop, connection)))
-        return ql_out_of_memory();
-    LIST_INSERT_HEAD(&loop->peers, *root, entry);
-    return start_reading(loop, *root);
+    QL_TRY(ql_exchange_dial(loop->exchange, host.addresses, host.identity, ql_after(patience), &connection));
+    return (*peer = new_peer(loop, connection)) ? QL_OK : ql_out_of_memory();
+}
+
+static ql_time patience_with_hosts(const ql_event_loop *loop) {
+    return loop->timeout < DIAL_PATIENCE ? loop->timeout : DIAL_PATIENCE;
+}
+
+ql_status ql_event_loop_summon(ql_event_loop *loop, ql_known_host host) {
+    ql_peer *peer = NULL;
+    QL_TRY(dial(loop, host, patience_with_hosts(loop), &peer));
+    send_terms(loop, peer);
+    free_peer(peer);
+    return QL_OK;
 }
 
 typedef struct {
     ql_event_loop *loop;
-    uint64_t pair, exchange;
-    ql_time patience;
-    char addresses[];
+    uint64_t pair, exchange; /* both are 0 for the root */
+    ql_time pause, patience;
+    char *addresses;
 } dialling;
 
 /* The answer shows that the neighbour knows the pair, so the root may name it in orders to both. */
@@ -160,36 +175,46 @@ static bool introduce(ql_peer *peer, const dialling *call) {
     return control.kind == QL_CONTROL_INTRODUCTION;
 }
 
-static void dial_neighbour(void *arg) {
+static void make_call(void *arg) {
     dialling *call = arg;
-    ql_connection *connection;
     ql_peer *peer = NULL;
-    if (ql_exchange_dial(call->loop->exchange, call->addresses, call->exchange, ql_after(call->patience),
-                         &connection) == QL_OK)
-        peer = new_peer(call->loop, connection);
-    if (peer && !introduce(peer, call)) {
+    ql_status status = call->pause > 0 ? ql_sleep(call->pause) : QL_OK;
+    if (status == QL_OK)
+        status = dial(call->loop, (ql_known_host){call->exchange, call->addresses}, call->patience, &peer);
+    if (peer && call->pair && !introduce(peer, call)) {
         free_peer(peer);
         peer = NULL;
     }
-    if (!post_about(call->loop, peer,
-                    &(ql_control_message){.kind = QL_CONTROL_REACHED, .number = call->pair}) &&
-        peer)
+    ql_control_message outcome = {.kind = QL_CONTROL_REACHED,
+                                  .number = call->pair,
+                                  .value = (int)status,
+                                  .text = status == QL_OK ? NULL : ql_error_text()};
+    if (!post_about(call->loop, peer, &outcome) && peer)
         free_peer(peer);
     free(call);
 }
 
-ql_status ql_event_loop_dial_neighbour(ql_event_loop *loop, const ql_control_message *order) {
-    size_t size = strlen(order->text) + 1;
+static ql_status start_call(dialling wanted, const char *addresses) {
+    size_t size = strlen(addresses) + 1;
     dialling *call = malloc(sizeof *call + size);
     if (!call)
         return ql_out_of_memory();
-    *call = (dialling){loop, order->number, order->other,
-                       loop->timeout < DIAL_PATIENCE ? loop->timeout : DIAL_PATIENCE};
-    memcpy(call->addresses, order->text, size);
-    ql_status status = ql_spawn(loop->helpers, "cluster dialler", dial_neighbour, call);
+    *call = wanted;
+    call->addresses = memcpy(call + 1, addresses, size);
+    ql_status status = ql_spawn(wanted.loop->helpers, "cluster dialler", make_call, call);
     if (status != QL_OK)
         free(call);
     return status;
+}
+
+ql_status ql_event_loop_dial_root(ql_event_loop *loop, const char *addresses, ql_time pause,
+                                  ql_time patience) {
+    return start_call((dialling){loop, .pause = pause, .patience = patience}, addresses);
+}
+
+ql_status ql_event_loop_dial_neighbour(ql_event_loop *loop, const ql_control_message *order) {
+    return start_call((dialling){loop, order->number, order->other, .patience = patience_with_hosts(loop)},
+                      order->text);
 }
 
 /* ---- The event loop ---- */

@@ -36,13 +36,14 @@ struct ql_event_loop {
     ql_exchange *exchange; /* NULL on a host that is alone */
     ql_time timeout;
     bool is_root;
-    ql_mailbox *events; /* closed if memory ran out and an event was lost */
+    ql_succession succession; /* the root's */
+    ql_mailbox *events;       /* closed if memory ran out and an event was lost */
     ql_group *helpers;
     LIST_HEAD(, ql_peer) peers;
     ql_host_event *current;
 };
 
-/* Set `exchange`, `timeout` and `is_root` first. It accepts connections if the exchange listens. */
+/* Set the fields up to `succession` first. It accepts connections if the exchange listens. */
 ql_status ql_event_loop_open(ql_event_loop *loop);
 /* Stops the helpers, sends `last`, which may be NULL, to every peer, and closes their connections.
  * Others may still post and send. It may be repeated. */
@@ -59,9 +60,11 @@ void ql_event_loop_post(ql_event_loop *loop, const ql_control_message *control);
 /* With a NULL peer the message goes to this host's own loop. */
 void ql_event_loop_send(ql_event_loop *loop, ql_peer *peer, const ql_control_message *control);
 
-/* Dials the root, and waits for it. */
-ql_status ql_event_loop_dial_root(ql_event_loop *loop, const char *addresses, ql_time deadline,
-                                  ql_peer **root);
+/* Dials the root after a pause, without waiting. QL_CONTROL_REACHED follows. */
+ql_status ql_event_loop_dial_root(ql_event_loop *loop, const char *addresses, ql_time pause,
+                                  ql_time patience);
+/* From a helper of the root's loop: sends the host the terms, so that it dials this root. */
+ql_status ql_event_loop_summon(ql_event_loop *loop, ql_known_host host);
 /* Obeys QL_CONTROL_DIAL without waiting. QL_CONTROL_REACHED follows. */
 ql_status ql_event_loop_dial_neighbour(ql_event_loop *loop, const ql_control_message *order);
 

@@ -7,7 +7,7 @@ ql_status ql_topology_run(const ql_topology *topology, int (*program)(ql_node *,
         return ql_fail(QL_MISUSE, "ql_topology_run needs a topology and a program");
     ql_cluster *cluster = NULL;
     QL_TRY(ql_cluster_found(NULL, NULL, &cluster));
-    ql_status status = ql_cluster_run(cluster, topology, &(ql_node_program){program, arg, NULL}, NULL);
+    ql_status status = ql_cluster_run(cluster, topology, &(ql_node_program){program, .arg = arg}, NULL);
     ql_cluster_free(cluster);
     return status;
 }

@@ -14,18 +14,21 @@
 typedef struct {
     ql_job *job;
     const ql_job_settings *settings;
-    ql_status (*lead)(ql_cluster *cluster, void *arg);
-    void *arg;
-} leader;
+    const ql_job_leader *work;
+} leading;
 
 static void say_for_root(const char *line, void *context) {
-    const ql_job_settings *settings = ((const leader *)context)->settings;
+    const ql_job_settings *settings = ((const leading *)context)->settings;
     if (settings->say)
         settings->say(line, settings->context);
 }
 
 static bool is_interrupted(void *context) {
-    return atomic_load(&((const leader *)context)->job->interrupted);
+    return atomic_load(&((const leading *)context)->job->interrupted);
+}
+
+static bool is_replaced(void *context) {
+    return ql_claim_was_taken_over(((const leading *)context)->work->folder->claim);
 }
 
 static ql_status check_some_host_holds(const ql_yaml *place, const char *what, ql_needs needs,
@@ -69,7 +72,7 @@ static ql_status check_hosts_suffice(const ql_job *job, ql_cluster *cluster) {
 }
 
 static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
-    const leader *root = argument;
+    const leading *root = argument;
     const ql_job_settings *settings = root->settings;
     bool replaced = settings->hosts || settings->ssh || ql_launch_is_task();
     bool listed = !replaced && ql_job_get(root->job, "topology.hosts");
@@ -83,11 +86,12 @@ static ql_status fit_and_lead(ql_cluster *cluster, void *argument) {
     if (settings->submit && ql_cluster_seat_count(cluster) == 1 && !listed && !ql_slurm_cores())
         count = 1;
     bool simulated = ql_cluster_is_simulated(cluster);
-    QL_TRY(simulated || ql_cluster_is_open(cluster) ? QL_OK : check_hosts_suffice(root->job, cluster));
+    bool more_may_come = ql_cluster_is_open(cluster) || root->work->legacy->inherited.hosts.count > 0;
+    QL_TRY(simulated || more_may_come ? QL_OK : check_hosts_suffice(root->job, cluster));
     QL_TRY(ql_job_fit_topology(root->job, simulated ? QL_SIMULATED_NODES : count, replaced || simulated));
     QL_TRY(ql_cluster_reserve_descriptors(cluster, root->job->topology,
                                           ql_fitness_descriptors(root->job->problem)));
-    return root->lead(cluster, root->arg);
+    return root->work->lead(cluster, root->work->arg);
 }
 
 bool ql_job_is_host(void) {
@@ -232,9 +236,32 @@ static ql_status prepare_submitter(ql_job *job, const ql_job_settings *settings,
     return ql_job_expect_nodes(job, (int64_t)each * request.limit);
 }
 
-ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
-                            ql_submission *submission, ql_status (*lead)(ql_cluster *cluster, void *arg),
-                            void *arg) {
+void ql_job_inherit_placement(const ql_job *job, const ql_legacy *inherited, ql_job_settings *settings) {
+    const ql_placement *before = &inherited->placement;
+    if (!job->takes_over || !inherited->run || settings->hosts || settings->ssh || settings->submit)
+        return;
+    settings->submit = inherited->submit[0] ? inherited->submit : NULL;
+    settings->submit_limit = inherited->submit_limit;
+    settings->hosts = before->hosts;
+    settings->ssh = before->ssh[0] ? before->ssh : NULL;
+    settings->threads = settings->threads ? settings->threads : before->threads;
+    settings->cores = settings->cores ? settings->cores : before->cores;
+    settings->gpus = settings->gpus || !before->gpus[0] ? settings->gpus : before->gpus;
+}
+
+/* A crash in the evening should cost nothing by the morning. But in an allocation the wait is paid for, and a
+ * run with no folder can only be cut off, and not resumed. Quick work is not worth holding, so then only
+ * tasks linger, for as long as it takes one of them to take over. */
+static ql_time usual_linger(const ql_job *job, const ql_job_settings *settings) {
+    const ql_time minute = 60 * QL_SECOND;
+    if (!job->problem->expensive)
+        return ql_launch_is_task() ? 2 * minute : 0;
+    return ql_launch_is_task() || settings->submit || settings->no_folder ? 30 * minute : minute * 60 * 24;
+}
+
+ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_job_leader *leader) {
+    const ql_machine *machine = leader->machine;
+    ql_submission *submission = leader->submission;
     QL_TRY(check_may_spread(job, settings));
     QL_TRY(check_may_start_hosts(job, settings));
     if (machine && job->problem->operations == 0 && job->problem->cost_ns == 0)
@@ -249,7 +276,7 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
     ql_yaml *topology = ql_yaml_copy(ql_yaml_get(job->document, "topology"));
     if (!topology)
         return ql_out_of_memory();
-    leader root = {job, settings, lead, arg};
+    leading root = {job, settings, leader};
     ql_launch launch = {
         .program = QL_PROGRAM_NAME,
         .command = (const char *const[]){program, "host", NULL},
@@ -257,7 +284,12 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
                       machine, settings->cores, settings->gpus},
         .topology = topology,
         .node_count = job->default_topology ? 0 : ql_topology_node_count(job->topology),
-        .callbacks = {say_for_root, is_interrupted, &root},
+        .callbacks = {say_for_root, is_interrupted, &root, is_replaced},
+        .heals = true,
+        .usual_linger = usual_linger(job, settings),
+        .inherited = leader->legacy->inherited.run ? &leader->legacy->inherited : NULL,
+        .takes_over = job->takes_over,
+        .legacy = &leader->legacy->own,
         .invitation = settings->submit ? &submission->orders : NULL,
     };
     ql_status status = ql_launch_lead(&launch, fit_and_lead, &root, NULL);
@@ -266,5 +298,6 @@ ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const 
 }
 
 void ql_job_dismiss_hosts(bool (*interrupted)(void *context), void *context) {
-    ql_launch_dismiss(QL_PROGRAM_NAME, &(ql_launch_callbacks){NULL, interrupted, context});
+    ql_launch_dismiss(QL_PROGRAM_NAME,
+                      &(ql_launch_callbacks){.interrupted = interrupted, .context = context});
 }

@@ -2,6 +2,8 @@
 #ifndef JOB_HOSTS_H
 #define JOB_HOSTS_H
 
+#include "legacy.h"
+
 #include <quadlink/internal/job.h>
 
 #include <quadlink/internal/submit.h>
@@ -20,9 +22,19 @@ typedef struct {
     ql_writer orders;        /* of their hosts, once the root listens */
 } ql_submission;
 
+/* For a job that takes a run over: fills in from the dead root's what the settings leave open. */
+void ql_job_inherit_placement(const ql_job *job, const ql_legacy *inherited, ql_job_settings *settings);
+
+typedef struct {
+    const ql_machine *machine; /* NULL unless the run is simulated */
+    ql_job_legacy *legacy;
+    ql_submission *submission;
+    const ql_folder *folder; /* which `lead` opens */
+    ql_status (*lead)(ql_cluster *cluster, void *arg);
+    void *arg;
+} ql_job_leader;
+
 /* Gathers the hosts of a checked job, fits a default topology to them, and calls `lead` in a process. */
-ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_machine *machine,
-                            ql_submission *submission, ql_status (*lead)(ql_cluster *cluster, void *arg),
-                            void *arg);
+ql_status ql_job_lead_hosts(ql_job *job, const ql_job_settings *settings, const ql_job_leader *leader);
 
 #endif

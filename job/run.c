@@ -18,8 +18,11 @@ typedef struct {
     ql_checkpointer checkpointer;
     ql_step_store step_store;
     ql_submission submission;
-    ql_status opening; /* of the checkpointer */
-    bool begun;        /* the hosts have gathered, and the checkpointer is open */
+    ql_job_legacy legacy;
+    char real_folder[PATH_MAX];
+    ql_cluster *cluster; /* while the search goes on */
+    ql_status opening;   /* of the checkpointer */
+    bool begun;          /* the hosts have gathered, and the checkpointer is open */
     bool said_no_effect;
     ql_progress progress;
     ql_result *result;
@@ -99,6 +102,11 @@ static ql_status on_brief_pause(void *context) {
     return journal ? ql_journal_flush_events(journal) : QL_OK;
 }
 
+static bool is_saved(void *context) {
+    const ql_journal *journal = ((job_run *)context)->checkpointer.journal;
+    return !journal || ql_journal_is_synced(journal);
+}
+
 static void say_no_effect(void *argument) {
     job_run *run = argument;
     run->said_no_effect = true;
@@ -114,6 +122,7 @@ static ql_status on_tick(void *context, const ql_search_progress *progress, cons
         ql_nothing_has_effect(progress))
         QL_TRY(ql_blocking(say_no_effect, run));
     QL_TRY(report(run, progress, waiting));
+    QL_TRY(ql_job_legacy_tend(&run->legacy, &run->checkpointer.folder, run->cluster));
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }
 
@@ -167,6 +176,21 @@ static ql_status fail_if_nothing_ended(const ql_study *study) {
                : QL_OK;
 }
 
+/* Before any host is given work, a later root must be able to find it, and it the folder. */
+static ql_status prepare_for_succession(job_run *run, ql_cluster *cluster) {
+    const ql_folder *own = &run->checkpointer.folder;
+    run->cluster = cluster;
+    run->legacy.own.submit = run->settings->submit;
+    run->legacy.own.submit_limit = run->settings->submit_limit;
+    if (!run->legacy.own.run)
+        ql_job_legacy_remove(own);
+    if (own->path && ql_cluster_linger(cluster) > 0 && realpath(own->path, run->real_folder)) {
+        ql_cluster_set_folder(cluster, run->real_folder);
+        ql_launch_tell_of_root(run->real_folder, true);
+    }
+    return ql_job_legacy_tend(&run->legacy, own, cluster);
+}
+
 /* The folder waits for the hosts: it records a topology that may depend on them, and is not to be made if one
  * cannot start. */
 static ql_status search(ql_cluster *cluster, void *argument) {
@@ -177,6 +201,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     ql_search_progress progress = checkpointer->finished
                                       ? ql_study_progress(checkpointer->state.study)
                                       : (ql_search_progress){.generation = -1, .score = NAN, .mean = NAN};
+    note(run, checkpointer->finished ? QL_OK : prepare_for_succession(run, cluster));
     note(run, report(run, &progress, ""));
     note(run, ql_blocking(start_submitter, run));
     note(run, run->opening);
@@ -194,7 +219,10 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                          .step_store = &run->step_store,
                                          .submitter =
                                              run->settings->submit ? run->submission.submitter : NULL,
-                                         .awaits_joiners = run->settings->listen != NULL};
+                                         .awaits_joiners = run->settings->listen != NULL,
+                                         .is_saved = is_saved,
+                                         .edition = checkpointer->edition,
+                                         .root_defers = run->job->takes_over && ql_launch_is_task()};
         note(run,
              ql_search_run(run->job, cluster, &checkpointer->state, &callbacks, &checkpointer->accounts));
     }
@@ -288,10 +316,23 @@ static ql_status check_settings(const ql_job_settings *settings) {
     return ql_job_check_role(settings);
 }
 
+/* A run that is resumed is claimed before its hosts are summoned, or they could be taken from a living root.
+ */
+static ql_status gather_and_search(job_run *run, ql_job_settings *settings) {
+    if (settings->resume && ql_folder_has(settings->folder, QL_CHECKPOINT_FILE)) {
+        QL_TRY(ql_job_claim_folder(run->job, settings));
+        QL_TRY(ql_job_legacy_read(&run->legacy, settings->folder));
+        ql_job_inherit_placement(run->job, &run->legacy.inherited, settings);
+    }
+    return ql_job_lead_hosts(run->job, settings,
+                             &(ql_job_leader){run->machine, &run->legacy, &run->submission,
+                                              &run->checkpointer.folder, search, run});
+}
+
 ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **result) {
-    static const ql_job_settings defaults;
+    ql_job_settings own = settings ? *settings : (ql_job_settings){0};
     *result = NULL;
-    job_run run = {.job = job, .settings = settings ? settings : &defaults};
+    job_run run = {.job = job, .settings = &own};
     run.step_store.folder = &run.checkpointer.folder;
     QL_TRY(check_settings(run.settings));
     ql_machine machine;
@@ -313,8 +354,11 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
             "only an expensive fitness keeps its failed candidates, so this run has none to try again");
     QL_TRY(ql_fitness_renew(job->problem));
 
-    note(&run, ql_job_lead_hosts(job, run.settings, run.machine, &run.submission, search, &run));
+    note(&run, gather_and_search(&run, &own));
+    ql_folder_close(&job->claimed);
+    ql_job_legacy_clear(&run.legacy);
     if (run.begun) {
+        ql_job_legacy_remove(&run.checkpointer.folder);
         if (!run.checkpointer.finished)
             note(&run, ql_checkpointer_end(&run.checkpointer, run.status != QL_OK));
         close_step_store(&run);

@@ -26,7 +26,7 @@ ql_status ql_job_serve(const ql_host_settings *settings) {
                                 serve,
                                 NULL,
                                 settings->threads,
-                                {settings->say, settings->interrupted, settings->context},
+                                {settings->say, settings->interrupted, .context = settings->context},
                                 settings->cores,
                                 settings->gpus};
     if (!settings->address)

@@ -194,7 +194,7 @@ ql_status ql_folder_write(const ql_folder *folder, const char *name, const char 
     QL_TRY(ql_folder_path(path, folder->path, name));
     QL_TRY(ql_claim_verify(folder->claim));
     size_t size = strlen(text);
-    return holds(path, text, size) ? QL_OK : ql_file_replace(path, text, size);
+    return holds(path, text, size) ? QL_OK : ql_claim_replace(folder->claim, 0666, path, text, size);
 }
 
 ql_status ql_folder_write_quickly(const char *folder, const char *name, const void *data, size_t size) {
@@ -210,9 +210,7 @@ ql_status ql_folder_write_quickly(const char *folder, const char *name, const vo
 ql_status ql_folder_remove(const ql_folder *folder, const char *name) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, folder->path, name));
-    QL_TRY(ql_claim_verify(folder->claim));
-    return unlink(path) == 0 || errno == ENOENT ? QL_OK
-                                                : ql_fail(QL_SYSTEM, "%s: cannot remove the file: %m", path);
+    return ql_claim_remove(folder->claim, path);
 }
 
 /* As ql_file_replace names them. */

@@ -25,15 +25,15 @@ struct ql_history {
     real_column best, mean;
 };
 
-ql_status ql_history_open(const char *folder, uint64_t size, ql_history **history) {
+ql_status ql_history_open(const ql_folder *folder, uint64_t size, ql_history **history) {
     *history = NULL;
     char path[PATH_MAX];
-    QL_TRY(ql_folder_path(path, folder, QL_HISTORY_FILE));
+    QL_TRY(ql_folder_path(path, folder->path, QL_HISTORY_FILE));
     ql_history *made = calloc(1, sizeof *made);
     if (!made)
         return ql_out_of_memory();
     made->best.value = made->mean.value = NAN;
-    ql_status status = ql_log_open(&made->log, path, size);
+    ql_status status = ql_log_open(&made->log, folder->claim, path, size);
     if (size == 0)
         ql_put_format(&made->log.pending, "generation,evaluations,best,mean,seconds\n");
     if (status == QL_OK)

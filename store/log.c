@@ -11,7 +11,7 @@ static ql_status cannot_write(const ql_log *log) {
     return ql_fail(QL_SYSTEM, "%s: cannot write the file: %m", log->path);
 }
 
-ql_status ql_log_open(ql_log *log, const char *path, uint64_t size) {
+ql_status ql_log_open(ql_log *log, ql_claim *claim, const char *path, uint64_t size) {
     *log = (ql_log){.path = strdup(path), .size = size};
     if (!log->path)
         return ql_out_of_memory();
@@ -19,6 +19,8 @@ ql_status ql_log_open(ql_log *log, const char *path, uint64_t size) {
     if (log->descriptor < 0)
         return ql_fail(errno == ENOSPC || errno == EDQUOT ? QL_SYSTEM : QL_INVALID,
                        "%s: cannot create the file: %m", path);
+    /* If the claim still holds, the file that was opened is not a successor's. */
+    QL_TRY(ql_claim_verify(claim));
     return ftruncate(log->descriptor, (off_t)size) == 0 ? QL_OK : cannot_write(log);
 }
 

@@ -19,10 +19,10 @@
  *            EVENT     ql_cluster_event
  *            WAKE                                    only ends the master's wait
  *
- * A task is a ql_task_head, a ql_task_grant if it has needs, the names of any GPUs as a text, its blobs' ids
- * and its input, each padded to 16 bytes. An output is a u32 size and that many bytes, with QL_HAS_PRODUCT
- * set if the u64 id of a product follows them. A task that was not finished has QL_OUTPUT_CANCELLED or
- * QL_OUTPUT_RETURNED for its output.
+ * A task is a ql_task_head, a ql_task_tag if it has a key, a ql_task_grant if it has needs, the names of any
+ * GPUs as a text, its blobs' ids and its input, each padded to 16 bytes. An output is a u32 size and that
+ * many bytes, with QL_HAS_PRODUCT set if the u64 id of a product follows them. A task that was not finished
+ * has QL_OUTPUT_CANCELLED or QL_OUTPUT_RETURNED for its output.
  *
  * A message down may end with cargo, which changes the blobs that the host stores: a count and the ids to
  * discard, then to the end of the message each new blob's id and bytes. */
@@ -74,10 +74,10 @@ typedef struct {
 typedef struct {
     uint64_t setup_id;
     int64_t report_ns;
-    uint32_t epoch;        /* counts this node's greetings; a batch of an earlier epoch is void */
-    uint32_t acknowledged; /* the master has all reports up to this number */
-    uint32_t keep_reports; /* whether the way up can fail, so that reports must be kept until acknowledged */
-    uint32_t unused;
+    uint32_t epoch;         /* counts this node's greetings; a batch of an earlier epoch is void */
+    uint32_t acknowledged;  /* the master has all reports up to this number */
+    uint32_t keep_reports;  /* whether the way up can fail, so that reports must be kept until acknowledged */
+    uint32_t least_held_ns; /* the result of a quicker task is not worth holding */
 } ql_node_greeting;
 
 typedef struct {
@@ -95,7 +95,8 @@ enum {
     QL_FLAG_WATCHED = 1,
     QL_FLAG_CANCELLABLE = 2,
     QL_FLAG_RETURNABLE = 4, /* it is handed back if the tasks before it have taken far longer than expected */
-    QL_FLAG_GRANT = 8       /* a ql_task_grant follows the head */
+    QL_FLAG_GRANT = 8,      /* it has a ql_task_grant */
+    QL_FLAG_TAG = 16        /* it has a ql_task_tag */
 };
 
 typedef struct {
@@ -104,6 +105,12 @@ typedef struct {
     uint16_t kind;
     uint8_t blob_count, flags;
 } ql_task_head;
+
+typedef struct {
+    uint64_t key;
+    uint32_t saves;   /* counts the calls of ql_farm_note_saved */
+    uint32_t is_held; /* the host has said so, and is to answer from that */
+} ql_task_tag;
 
 typedef struct {
     int32_t cores, gpus; /* the task's needs */

@@ -265,6 +265,15 @@ ql_grant ql_task_scheduler_take_share(ql_task_scheduler *scheduler, int host) {
     return occupy(scheduler, host, (ql_needs){0}, 0);
 }
 
+void ql_task_scheduler_swap_gpus(ql_task_scheduler *scheduler, ql_grant *grant, uint64_t gpus) {
+    ql_host_load *load = &scheduler->hosts.items[grant->host];
+    uint64_t others = load->gpus & ~grant->gpus;
+    if (__builtin_popcountll(gpus) != __builtin_popcountll(grant->gpus) || (gpus & others))
+        return;
+    load->gpus = others | gpus;
+    grant->gpus = gpus;
+}
+
 void ql_task_scheduler_release(ql_task_scheduler *scheduler, ql_grant grant) {
     ql_host_load *load = &scheduler->hosts.items[grant.host];
     if (grant.booking)

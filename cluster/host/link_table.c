@@ -206,9 +206,13 @@ void ql_link_table_cancel(ql_link_table *table) {
         ql_group_cancel(table->local->group);
 }
 
-void ql_link_table_stop(ql_link_table *table) {
+void ql_link_table_cut(ql_link_table *table) {
     for (int i = 0; table->slots && i < table->local->count * QL_LINKS; i++)
         drop_stream(&table->slots[i]);
+}
+
+void ql_link_table_stop(ql_link_table *table) {
+    ql_link_table_cut(table);
     ql_local_nodes_free(table->local);
     free(table->slots);
     table->local = NULL;

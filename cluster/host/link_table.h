@@ -25,6 +25,8 @@ void ql_link_table_cancel(ql_link_table *table);
 /* Takes the nodes' links to other hosts down, and only then awaits the nodes: one that is sending to a frozen
  * host would not return. Both calls may be repeated. */
 void ql_link_table_stop(ql_link_table *table);
+/* Only takes those links down, and leaves the nodes running. */
+void ql_link_table_cut(ql_link_table *table);
 
 /* For QL_CONTROL_CLAIM, _JOIN_MEMORY, _RELEASE, _AWAITED and _UNPLUG. */
 ql_status ql_link_table_obey(ql_link_table *table, const ql_control_message *control);

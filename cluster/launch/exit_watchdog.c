@@ -17,11 +17,13 @@ static void await_wakeup(const ql_exit_watchdog *watchdog, int milliseconds) {
 
 static void *keep_watch(void *argument) {
     ql_exit_watchdog *watchdog = argument;
-    while (!watchdog->tripped && !watchdog->disarmed)
-        await_wakeup(watchdog, -1);
     /* In steps, so that a time for which the whole program was stopped counts as only one. */
-    for (ql_time waited = 0; waited < GRACE && !watchdog->disarmed; waited += QL_POLL_INTERVAL)
-        await_wakeup(watchdog, QL_POLL_INTERVAL / QL_MILLISECOND);
+    for (ql_time left; !watchdog->disarmed && (left = watchdog->left) > 0;) {
+        ql_time step = left > 2 * GRACE ? QL_SECOND : QL_POLL_INTERVAL;
+        await_wakeup(watchdog, left == QL_FOREVER ? -1 : (int)(step / QL_MILLISECOND));
+        if (left != QL_FOREVER)
+            atomic_compare_exchange_strong(&watchdog->left, &left, left - step);
+    }
     if (watchdog->disarmed)
         return NULL;
     if (ql_orders_were_accepted()) {
@@ -32,7 +34,8 @@ static void *keep_watch(void *argument) {
 }
 
 ql_status ql_exit_watchdog_arm(ql_exit_watchdog *watchdog, int exit_status) {
-    *watchdog = (ql_exit_watchdog){.exit_status = exit_status, .wakeup = eventfd(0, EFD_CLOEXEC)};
+    *watchdog =
+        (ql_exit_watchdog){.exit_status = exit_status, .left = QL_FOREVER, .wakeup = eventfd(0, EFD_CLOEXEC)};
     if (watchdog->wakeup < 0)
         return ql_fail(QL_SYSTEM, "cannot watch over this host: %m");
     ql_status status = ql_start_thread_without_signals(&watchdog->thread, keep_watch, watchdog);
@@ -41,8 +44,11 @@ ql_status ql_exit_watchdog_arm(ql_exit_watchdog *watchdog, int exit_status) {
     return status;
 }
 
-void ql_exit_watchdog_trip(ql_exit_watchdog *watchdog) {
-    watchdog->tripped = true;
+void ql_exit_watchdog_trip(ql_exit_watchdog *watchdog, ql_time within) {
+    ql_time wanted = within < QL_FOREVER - GRACE ? within + GRACE : QL_FOREVER, left = watchdog->left;
+    while ((within == QL_FOREVER || wanted < left) &&
+           !atomic_compare_exchange_weak(&watchdog->left, &left, wanted))
+        continue;
     eventfd_write(watchdog->wakeup, 1);
 }
 

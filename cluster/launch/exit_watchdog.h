@@ -11,14 +11,16 @@
 
 typedef struct {
     int exit_status;
-    int wakeup; /* an eventfd */
-    atomic_bool tripped, disarmed;
+    int wakeup;           /* an eventfd */
+    _Atomic ql_time left; /* QL_FOREVER unless it is tripped */
+    atomic_bool disarmed;
     pthread_t thread;
 } ql_exit_watchdog;
 
 ql_status ql_exit_watchdog_arm(ql_exit_watchdog *watchdog, int exit_status);
-/* The program exits in a few seconds, unless it is disarmed. Any thread may call it, and it never waits. */
-void ql_exit_watchdog_trip(ql_exit_watchdog *watchdog);
+/* The program exits a few seconds after this long, or sooner if it was to already. QL_FOREVER calls that off.
+ * Any thread may call it, and it never waits. */
+void ql_exit_watchdog_trip(ql_exit_watchdog *watchdog, ql_time within);
 /* Once nothing can trip it any more. */
 void ql_exit_watchdog_disarm(ql_exit_watchdog *watchdog);
 

@@ -13,17 +13,24 @@
 #include <unistd.h>
 
 static int lifeline = -1;
-static atomic_bool withdrawn;
+static atomic_bool withdrawn, outlives;
 
 static void *watch_lifeline(void *unused) {
     (void)unused;
+    bool is_dismissed = false;
     while (ql_read_whole(lifeline, &(char){0}, 1))
-        continue;
+        is_dismissed = true;
+    if (outlives && !is_dismissed)
+        return NULL;
     withdrawn = true;
     ql_launch_wake();
     sleep(1);
     ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");
     _exit(EXIT_FAILURE);
+}
+
+void ql_orders_outlive_starter(void) {
+    outlives = true;
 }
 
 bool ql_orders_were_accepted(void) {

@@ -48,7 +48,7 @@ static int run_node(ql_node *node, void *argument) {
 }
 
 static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *run) {
-    return ql_cluster_serve(exchange, ticket, &(ql_node_program){run_node, run, NULL});
+    return ql_cluster_serve(exchange, ticket, &(ql_node_program){run_node, .arg = run});
 }
 
 static ql_status lead(ql_cluster *cluster, void *argument) {
@@ -60,7 +60,7 @@ static ql_status lead(ql_cluster *cluster, void *argument) {
     if (ql_cluster_is_spread(cluster))
         QL_TRY(ql_cluster_reserve_descriptors(cluster, run->topology, 0));
     QL_TRY(
-        ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, run, NULL}, &run->node_status));
+        ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, .arg = run}, &run->node_status));
     if (machine)
         ql_say(&(ql_launch_callbacks){.say = complain}, "simulated: this would take %s s on %s",
                ql_number_format((double)ql_now() / QL_SECOND, 9).text, machine->name);

@@ -38,6 +38,8 @@ ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out) {
     put_optional(out, orders->listen);
     ql_put_i64(out, orders->timeout);
     ql_put_i64(out, orders->patience);
+    put_optional(out, orders->label);
+    ql_put_u64(out, orders->run);
     ql_put_u64(out, orders->edition);
     put_optional(out, orders->topology);
     size_t count = 0;
@@ -70,6 +72,8 @@ static ql_status decode(ql_reader *in, ql_orders *orders) {
     orders->listen = ql_get_text(in);
     orders->timeout = ql_get_i64(in);
     orders->patience = ql_get_i64(in);
+    orders->label = ql_get_text(in);
+    orders->run = ql_get_u64(in);
     orders->edition = ql_get_u64(in);
     orders->topology = ql_get_text(in);
     size_t count = ql_get_count(in, 1);

@@ -22,6 +22,8 @@ typedef struct {
     ql_key key;
     const char *root, *listen;
     ql_time timeout, patience; /* the second is for reaching the root */
+    const char *label;         /* of its seat */
+    uint64_t run;              /* as in ql_succession, if the host may linger; otherwise 0 */
     uint64_t edition;          /* of a step's file, which a living root keeps rewriting */
 
     /* A root's. In a step's files, `command` is the one word of the writer's request. */
@@ -42,11 +44,16 @@ void ql_orders_clear(ql_orders *orders);
  */
 ql_status ql_orders_read_file(const char *path, ql_orders *orders);
 
+/* A starter writes this after the orders once it means to end, so that the end of their pipe is no crash. */
+#define QL_DISMISSAL "."
+
 /* ---- lifeline.c ---- */
 
 /* Reads the orders that the variable points to, and removes it. From then on the end of their pipe ends the
  * program, after a second in which ql_orders_withdrawn lets it leave in good order. */
 ql_status ql_orders_accept(const char *variable, ql_orders *orders);
+/* From now on only a dismissal makes the end of the pipe end the program. */
+void ql_orders_outlive_starter(void);
 bool ql_orders_were_accepted(void);
 bool ql_orders_withdrawn(void);
 

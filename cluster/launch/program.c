@@ -89,7 +89,8 @@ static ql_status supervise(supervision *watch, const char **command, int *exit_s
     static const ql_listed_host this_machine;
     const ql_program_launch *launch = watch->launch;
     ql_orders orders = {.placement = launch->placement, .topology = launch->topology, .command = command};
-    QL_TRY(ql_children_new(&(ql_children_settings){print, watch, &watch->callbacks}, 1, &watch->root));
+    QL_TRY(ql_children_new(&(ql_children_settings){print, watch, .callbacks = &watch->callbacks}, 1,
+                           &watch->root));
     QL_TRY(ql_children_add(watch->root, ql_launch_rank(), &this_machine, command, &orders));
     QL_TRY(ql_children_start(watch->root));
     ql_child_state state;

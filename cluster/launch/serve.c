@@ -2,16 +2,21 @@
 #include "launch/callbacks.h"
 #include "launch/children/records.h"
 #include "launch/exit_watchdog.h"
+#include "launch/seat_lock.h"
 #include "launch/seat_table.h"
 #include "launch/step_file.h"
 #include "launch/threads.h"
 
+#include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/procfs.h>
 #include <quadlink/internal/stopwatch.h>
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The root may have a large table to read before it listens. */
@@ -28,12 +33,14 @@ typedef struct {
     int nodes;         /* a joiner's */
     char *orders_path; /* of one that the root submitted */
     ql_writer gpus;
+    int run_folder; /* a descriptor of it, for a started host on the root's own machine; otherwise -1 */
     atomic_bool admitted;
     uint64_t failed_in;        /* the exchange of the root in whose run this host has just failed, or 0 */
     ql_exit_watchdog watchdog; /* not for a joiner, which only its user may end */
 } service;
 
-static void on_admission(const char *line, void *context) {
+/* The first line is that of its admission. */
+static void on_line(const char *line, void *context) {
     service *host = context;
     host->admitted = true;
     if (host->started)
@@ -42,14 +49,31 @@ static void on_admission(const char *line, void *context) {
         ql_say(&host->options->callbacks, "%s", line);
 }
 
-static void on_root_lost(void *context) {
-    ql_exit_watchdog_trip(&((service *)context)->watchdog);
+static void expect_end(void *context, ql_time within) {
+    ql_exit_watchdog_trip(&((service *)context)->watchdog, within);
+}
+
+static void on_linger(void *context, const char *folder, bool has_root) {
+    service *host = context;
+    if (!host->started) {
+        ql_launch_tell_of_root(folder, has_root);
+        return;
+    }
+    ql_orders_outlive_starter();
+    if (host->run_folder < 0 && !host->orders.label[0])
+        host->run_folder = open(folder, O_PATH | O_CLOEXEC);
+}
+
+/* A folder that was only moved can still be resumed. */
+static bool is_run_deleted(void *context) {
+    struct stat facts;
+    return fstat(((service *)context)->run_folder, &facts) == 0 && facts.st_nlink == 0;
 }
 
 /* A task's status is 0 however the run ends, as in follow_first_task. */
 static ql_status serve_with_watchdog(service *host, ql_exchange *exchange, ql_ticket *ticket) {
     QL_TRY(ql_exit_watchdog_arm(&host->watchdog, host->started ? EXIT_FAILURE : EXIT_SUCCESS));
-    ticket->on_root_lost = on_root_lost;
+    ticket->expect_end = expect_end;
     ql_status status = host->options->serve(exchange, ticket, host->options->arg);
     ql_exit_watchdog_disarm(&host->watchdog);
     return status;
@@ -75,10 +99,14 @@ static ql_status serve_once(service *host, ql_time patience) {
                         .gpus = ql_writer_text(&host->gpus),
                         .nodes = host->nodes,
                         .deadline = ql_after(patience),
-                        .say = on_admission,
+                        .say = on_line,
+                        .on_linger = on_linger,
                         .context = host,
                         .descriptors = ql_descriptors_count(),
-                        .failed_in = &host->failed_in};
+                        .failed_in = &host->failed_in,
+                        .is_futile = host->started ? is_run_deleted : NULL,
+                        .label = orders->label,
+                        .is_started = host->started};
     ql_exchange *exchange = NULL;
     host->admitted = false;
     host->failed_in = 0;
@@ -216,9 +244,19 @@ bool ql_launch_is_started_host(void) {
 
 static ql_status obey_root(service *host) {
     ql_status status = ql_orders_accept(QL_HOST_VARIABLE, &host->orders);
+    int seat_lock = host->run_folder = -1;
+    if (status == QL_OK && host->orders.run) {
+        signal(SIGPIPE, SIG_IGN); /* its output goes to a root that it may outlive */
+        if (!ql_seat_lock_take(&host->orders, &seat_lock)) {
+            ql_record_send(STDERR_FILENO, QL_RECORD_SPARE, "");
+            status = ql_fail(QL_FAILED, "an earlier host of this run is still there, and has not come back");
+        }
+    }
     if (status == QL_OK)
         status =
             run_service(host, serve_as_started, ql_share_of_cores(ql_usable_cores(), host->orders.sharers));
+    ql_close_descriptor(&seat_lock);
+    ql_close_descriptor(&host->run_folder);
     if (status != QL_OK)
         ql_record_send(STDERR_FILENO, QL_RECORD_FAILED, ql_error_text());
     ql_record_send(STDERR_FILENO, QL_RECORD_DONE, "");

@@ -29,14 +29,19 @@ static ql_status copy_settings(ql_cluster *cluster, const ql_cluster_settings *s
 static ql_status establish(ql_cluster *cluster, ql_exchange *exchange, const ql_cluster_settings *settings) {
     TAILQ_INIT(&cluster->members);
     pthread_mutex_init(&cluster->records_lock, NULL);
+    pthread_mutex_init(&cluster->roster.lock, NULL);
     QL_TRY(copy_settings(cluster, settings));
     cluster->next_host = cluster->settings.seat_count;
-    cluster->loop = (ql_event_loop){.exchange = exchange, .timeout = settings->timeout, .is_root = true};
+    cluster->loop = (ql_event_loop){.exchange = exchange,
+                                    .timeout = settings->timeout,
+                                    .is_root = true,
+                                    .succession = settings->succession};
     cluster->table.loop = &cluster->loop;
     cluster->table.machine = settings->machine;
     if (exchange)
         ql_exchange_set_timeout(exchange, settings->timeout);
     QL_TRY(ql_event_loop_open(&cluster->loop));
+    QL_TRY(ql_roster_open(cluster));
     int cores = settings->cores > 0 ? settings->cores : ql_thread_count();
     struct utsname machine;
     uname(&machine);
@@ -73,6 +78,7 @@ void ql_cluster_free(ql_cluster *cluster) {
                                                           ? cluster->early_loss
                                                           : "the root gave up before the run began"});
     ql_membership_clear(cluster);
+    ql_roster_clear(&cluster->roster);
     ql_event_loop_clear(&cluster->loop);
     ql_error_restore(&failure);
     for (int seat = 0; cluster->settings.seats && seat < cluster->settings.seat_count; seat++)
@@ -109,6 +115,25 @@ ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline) {
         return QL_OK;
     cluster->early_loss_reported = true;
     return ql_fail(QL_FAILED, "%s", cluster->early_loss);
+}
+
+void ql_cluster_give_up_seat(ql_cluster *cluster, int seat) {
+    if (!atomic_exchange(&cluster->seating[seat].taken, true))
+        cluster->seats_taken++;
+}
+
+ql_status ql_cluster_await_inherited(ql_cluster *cluster, ql_time deadline) {
+    const ql_time look_ns = cluster->loop.timeout < QL_SECOND ? cluster->loop.timeout / 20 : QL_SECOND / 20;
+    while (cluster->roster.awaited > 0) {
+        ql_time look = ql_after(look_ns);
+        ql_status status = ql_root_handle_event(cluster, look < deadline ? look : deadline);
+        QL_TRY(status == QL_TIMEOUT && look < deadline ? QL_OK : status);
+    }
+    return QL_OK;
+}
+
+void ql_cluster_set_folder(ql_cluster *cluster, const char *folder) {
+    cluster->folder = folder;
 }
 
 void ql_cluster_set_node_needs(ql_cluster *cluster, ql_needs needs) {

@@ -22,7 +22,17 @@ static bool is_seated(const ql_cluster *cluster, const ql_host *member) {
     return member->number < cluster->settings.seat_count;
 }
 
+static void fill_seat(ql_cluster *cluster, int seat, bool filled) {
+    if (seat < 0)
+        return;
+    cluster->seating[seat].filled = filled;
+    if (cluster->settings.on_seat && seat > 0)
+        cluster->settings.on_seat(seat, filled, cluster->settings.context);
+}
+
 static void remove_member(ql_cluster *cluster, ql_host *member) {
+    fill_seat(cluster, member->seat, false);
+    ql_list_free(&member->held);
     if (is_seated(cluster, member))
         cluster->seating[member->number].member = NULL;
     TAILQ_REMOVE(&cluster->members, member, entry);
@@ -34,6 +44,7 @@ static void remove_member(ql_cluster *cluster, ql_host *member) {
 }
 
 void ql_membership_clear(ql_cluster *cluster) {
+    cluster->settings.on_seat = NULL;
     for (ql_host *member = TAILQ_FIRST(&cluster->members), *next; member; member = next) {
         next = TAILQ_NEXT(member, entry);
         remove_member(cluster, member);
@@ -61,7 +72,7 @@ static ql_status check_seat(const ql_cluster *cluster, int seat) {
     if (seat >= cluster->settings.seat_count)
         return ql_fail(QL_INVALID, "it asks for seat %d, but the run has seats 0 to %d", seat,
                        cluster->settings.seat_count - 1);
-    if (seat >= 0 && cluster->seating[seat].taken)
+    if (seat >= 0 && cluster->seating[seat].filled)
         return ql_fail(QL_INVALID, "seat %d is taken by another host", seat);
     return QL_OK;
 }
@@ -78,7 +89,7 @@ static ql_status check_greeting(const ql_cluster *cluster, const ql_host_greetin
         return ql_fail(QL_INVALID,
                        "it runs \"%.160s\", but the root runs \"%.160s\"; start the same program on both",
                        greeting->program, cluster->settings.program);
-    return check_seat(cluster, greeting->seat);
+    return greeting->returns ? QL_OK : check_seat(cluster, greeting->seat);
 }
 
 static ql_status check_room(const ql_cluster *cluster, int node_count) {
@@ -107,6 +118,7 @@ static ql_status send_start(ql_cluster *cluster, const ql_host *member, const in
                       &(ql_control_message){.kind = QL_CONTROL_START,
                                             .value = member->number,
                                             .number = member->descriptors_wanted,
+                                            .text = cluster->folder,
                                             .body = body.data,
                                             .body_size = body.size});
     ql_writer_free(&body);
@@ -118,13 +130,22 @@ static void welcome(ql_cluster *cluster, const ql_host *member) {
                   &(ql_control_message){.kind = QL_CONTROL_WELCOME, .value = member->number});
 }
 
+static void announce_held(const ql_cluster *cluster, ql_host *member) {
+    for (size_t i = 0; i < member->held.count; i++)
+        ql_root_notify(cluster, &(ql_cluster_event){.kind = QL_HOST_HOLDS,
+                                                    .host = member->number,
+                                                    .held = member->held.items[i]});
+    ql_list_free(&member->held);
+}
+
 /* `ids` has room for every node. */
 static ql_status start_seat(ql_cluster *cluster, ql_host *member, int *ids) {
     member->node_count = 0;
     for (int node = 0; node < ql_topology_node_count(cluster->topology); node++)
         if (cluster->hosts[node] == member->number)
             ids[member->node_count++] = node;
-    cluster->live_nodes += member->node_count;
+    cluster->live_nodes += member->peer ? member->node_count : 0;
+    announce_held(cluster, member);
     return member->peer ? send_start(cluster, member, ids)
                         : ql_link_table_start(&cluster->table, cluster->topology, 0, ids, member->node_count,
                                               ql_cluster_is_spread(cluster));
@@ -152,25 +173,32 @@ static ql_status start_joiner(ql_cluster *cluster, ql_host *member, bool welcome
     ql_root_notify(cluster, &(ql_cluster_event){.kind = QL_HOST_JOINED,
                                                 .host = member->number,
                                                 .node = member->first_node,
-                                                .node_count = member->node_count});
+                                                .node_count = member->node_count,
+                                                .identity = member->exchange});
+    announce_held(cluster, member);
     return QL_OK;
 }
 
+/* The root's own nodes come last, so that node 0 hears of the early joiners before it hears from any node. */
 ql_status ql_membership_start(ql_cluster *cluster) {
     cluster->next_node = ql_topology_node_count(cluster->topology);
     int *ids = calloc((size_t)cluster->next_node, sizeof *ids);
     ql_status status = ids ? QL_OK : ql_out_of_memory();
-    for (int seat = 0; status == QL_OK && seat < cluster->settings.seat_count; seat++)
+    for (int node = 0; node < cluster->next_node; node++)
+        cluster->live_nodes += cluster->hosts[node] == 0;
+    for (int seat = 1; status == QL_OK && seat < cluster->settings.seat_count; seat++)
         if (cluster->seating[seat].member)
             status = start_seat(cluster, cluster->seating[seat].member, ids);
         else
             ql_root_notify(cluster, &(ql_cluster_event){.kind = QL_HOST_LOST, .host = seat});
-    free(ids);
     for (ql_host *member = TAILQ_FIRST(&cluster->members), *next; status == QL_OK && member; member = next) {
         next = TAILQ_NEXT(member, entry);
         if (!is_seated(cluster, member))
             status = start_joiner(cluster, member, true);
     }
+    if (status == QL_OK)
+        status = start_seat(cluster, cluster->seating[0].member, ids);
+    free(ids);
     return status;
 }
 
@@ -203,18 +231,46 @@ static ql_status keep_record(ql_cluster *cluster, const ql_host *member, const q
     return status;
 }
 
+static bool suits(const ql_cluster *cluster, int seat, const char *label) {
+    const char *wanted = cluster->settings.seats[seat].label;
+    return !cluster->seating[seat].filled && strcmp(wanted ? wanted : "", label) == 0;
+}
+
+/* A host that returns had its seat from a root whose list of hosts may have been another. */
+static int find_seat(const ql_cluster *cluster, const ql_host_greeting *greeting) {
+    int seat = greeting->seat, count = cluster->settings.seat_count;
+    if (!greeting->returns || seat < 0 || (seat < count && suits(cluster, seat, greeting->label)))
+        return seat;
+    for (seat = 1; seat < count; seat++)
+        if (suits(cluster, seat, greeting->label))
+            return seat;
+    return -1;
+}
+
+static ql_status note_held(ql_host *member, ql_reader held) {
+    for (ql_held_task task; ql_reader_left(&held) >= sizeof task;) {
+        ql_get_into(&held, &task, sizeof task);
+        QL_TRY(task.key ? ql_list_append(&member->held, task) : QL_OK);
+    }
+    return QL_OK;
+}
+
 ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_greeting *greeting) {
     ql_host *member = malloc(sizeof *member);
     if (!member)
         return ql_out_of_memory();
-    int seat = greeting->seat;
-    const char *label = seat >= 0 ? cluster->settings.seats[seat].label : NULL;
-    *member = (ql_host){.number = seat >= 0 ? seat : ql_numbering_take(cluster),
-                        .peer = peer,
-                        .addresses = strdup(greeting->addresses),
-                        .exchange = greeting->exchange,
-                        .descriptors = greeting->descriptors,
-                        .node_count = greeting->nodes};
+    int seat = find_seat(cluster, greeting);
+    const char *label = seat >= 0                               ? cluster->settings.seats[seat].label
+                        : greeting->label && greeting->label[0] ? greeting->label
+                                                                : NULL;
+    *member =
+        (ql_host){.number = seat >= 0 && !cluster->seating[seat].taken ? seat : ql_numbering_take(cluster),
+                  .seat = seat,
+                  .peer = peer,
+                  .addresses = strdup(greeting->addresses),
+                  .exchange = greeting->exchange,
+                  .descriptors = greeting->descriptors,
+                  .node_count = greeting->nodes};
     TAILQ_INSERT_TAIL(&cluster->members, member, entry);
     cluster->member_count++;
     if (asprintf(&member->title, "host %d (%s)", member->number, label ? label : greeting->name) < 0)
@@ -222,7 +278,10 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
     if (!member->title || !member->addresses)
         return ql_out_of_memory();
     QL_TRY(keep_record(cluster, member, greeting));
-    if (seat >= 0) {
+    QL_TRY(note_held(member, greeting->held));
+    QL_TRY(ql_roster_add(&cluster->roster, member));
+    fill_seat(cluster, seat, true);
+    if (is_seated(cluster, member)) {
         cluster->cores[seat] = greeting->cores;
         cluster->seating[seat].member = member;
         cluster->seating[seat].taken = true;
@@ -237,15 +296,27 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
     return QL_OK;
 }
 
+static ql_host *find_former_self(ql_cluster *cluster, uint64_t exchange) {
+    ql_host *member;
+    TAILQ_FOREACH(member, &cluster->members, entry)
+    if (member->peer && member->exchange == exchange)
+        break;
+    return member;
+}
+
 ql_status ql_membership_answer(ql_cluster *cluster, ql_peer *peer, const ql_control_message *hello) {
     ql_reader body = ql_reader_of(hello->body, hello->body_size);
     ql_host_greeting greeting;
     ql_get_host_greeting(&body, &greeting);
     greeting.slurm_job = hello->number;
-    if (check_greeting(cluster, &greeting, body.failed) == QL_OK)
-        return ql_membership_admit(cluster, peer, &greeting);
-    refuse(cluster, peer, body.failed ? "a host" : greeting.name);
-    return QL_OK;
+    if (check_greeting(cluster, &greeting, body.failed) != QL_OK) {
+        refuse(cluster, peer, body.failed ? "a host" : greeting.name);
+        return QL_OK;
+    }
+    /* A host may find the connection lost, and be back, before the root has noticed. */
+    ql_host *former = greeting.returns ? find_former_self(cluster, greeting.exchange) : NULL;
+    QL_TRY(former ? ql_membership_lose(cluster, former, "it has dialled again") : QL_OK);
+    return ql_membership_admit(cluster, peer, &greeting);
 }
 
 ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *reason) {
@@ -253,7 +324,11 @@ ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *r
     if ((reason ? asprintf(&line, "lost %s: %s", member->title, reason)
                 : asprintf(&line, "%s left", member->title)) < 0)
         return ql_out_of_memory();
-    ql_cluster_event event = {.kind = reason ? QL_HOST_LOST : QL_HOST_LEFT, .host = member->number};
+    ql_cluster_event event = {.kind = reason ? QL_HOST_LOST : QL_HOST_LEFT,
+                              .host = member->number,
+                              .identity = member->exchange,
+                              .fell_silent = ql_connection_fell_silent(member->peer->connection)};
+    ql_roster_remove(&cluster->roster, member, event.fell_silent);
     bool seated = is_seated(cluster, member);
     ql_peer_drop(member->peer);
     ql_status status = QL_OK;

@@ -81,7 +81,16 @@ void ql_cluster_put_gpu_names(ql_cluster *cluster, int host, uint64_t gpus, ql_w
 }
 
 bool ql_cluster_is_spread(const ql_cluster *cluster) {
-    return cluster->settings.seat_count > 1 || cluster->settings.open;
+    return cluster->settings.seat_count > 1 || cluster->settings.open ||
+           cluster->settings.inherited_count > 0;
+}
+
+ql_time ql_cluster_timeout(const ql_cluster *cluster) {
+    return cluster->settings.timeout;
+}
+
+ql_time ql_cluster_linger(const ql_cluster *cluster) {
+    return cluster->settings.succession.linger;
 }
 
 bool ql_host_is_disconnected(const ql_host *member) {

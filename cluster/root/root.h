@@ -6,6 +6,7 @@
  *     cluster.c     founding a cluster, and waiting for its hosts
  *     run.c         a run, and the handling of its events
  *     membership.c  admitting, starting and losing hosts
+ *     roster.c      the hosts that a later root must summon, and summoning those of an earlier one
  *     descriptors.c whether each host has enough descriptors
  *     wirings.c     joining the links between hosts
  *     relay.c       passing messages between hosts that cannot reach each other
@@ -33,6 +34,8 @@ typedef struct ql_host {
     int first_node;                  /* a joiner's, once it is announced; otherwise 0 */
     ql_descriptor_count descriptors; /* before its nodes started */
     size_t descriptors_wanted;       /* beyond those */
+    int seat;                        /* that it fills, also as a joiner after the seat's first host; or -1 */
+    QL_LIST(ql_held_task) held;      /* until its nodes are started */
     TAILQ_ENTRY(ql_host) entry;
     LIST_HEAD(, ql_wiring_end) wiring_ends; /* the latest first; only the near end of one within the host */
 } ql_host;
@@ -48,7 +51,17 @@ typedef struct {
 typedef struct {
     atomic_bool taken;
     ql_host *member; /* NULL before it is taken, and once its host is lost */
+    bool filled;     /* by that host or a later one */
 } ql_seating;
+
+typedef struct {
+    pthread_mutex_t lock; /* guards the next two */
+    ql_id_map addresses;  /* texts, by identity */
+    bool has_changed;
+    ql_id_map inherited; /* of ql_summons, by identity */
+    struct ql_summons *summonses;
+    atomic_size_t next_summons, awaited;
+} ql_roster;
 
 struct ql_cluster {
     ql_cluster_settings settings; /* with its own copies of the seats and texts */
@@ -69,6 +82,8 @@ struct ql_cluster {
     ql_needs node_needs;
     char *early_loss; /* the first seated host that was lost before the start, and how */
     bool early_loss_reported;
+    ql_roster roster;
+    const char *folder;
 
     const ql_topology *topology; /* NULL until the start */
     const ql_node_program *program;
@@ -120,6 +135,16 @@ ql_status ql_membership_start(ql_cluster *cluster);
 /* Cuts a host off for good. `reason` is NULL if it said goodbye. A program that does not heal fails. */
 ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *reason);
 void ql_membership_clear(ql_cluster *cluster);
+
+/* ---- roster.c ---- */
+
+/* Begins to summon the inherited hosts. The event loop is open. */
+ql_status ql_roster_open(ql_cluster *cluster);
+ql_status ql_roster_add(ql_roster *roster, const ql_host *member);
+/* A host that fell silent stays, since it may be lingering. */
+void ql_roster_remove(ql_roster *roster, const ql_host *member, bool fell_silent);
+/* Once the event loop is closed. */
+void ql_roster_clear(ql_roster *roster);
 
 /* ---- descriptors.c ---- */
 

@@ -118,11 +118,12 @@ ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const
     ql_error_slot cause = ql_error_take();
     const char *text = status == QL_OK ? "" : cause.text;
     ql_link_table_cancel(&cluster->table);
-    ql_event_loop_close(
-        &cluster->loop,
-        &(ql_control_message){.kind = QL_CONTROL_END,
+    ql_control_message end = {.kind = QL_CONTROL_END,
                               .value = status != QL_OK,
-                              .text = status == QL_CANCELLED ? "the run was stopped on the root" : text});
+                              .text = status == QL_CANCELLED ? "the run was stopped on the root" : text};
+    const ql_cluster_settings *settings = &cluster->settings;
+    bool is_replaced = settings->is_replaced && settings->is_replaced(settings->context);
+    ql_event_loop_close(&cluster->loop, is_replaced ? NULL : &end);
     ql_wirings_clear(cluster);
     ql_link_table_stop(&cluster->table);
     ql_error_restore(&cause);

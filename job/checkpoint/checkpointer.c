@@ -55,9 +55,7 @@ static ql_status save(ql_checkpointer *checkpointer, bool finished) {
         ql_ending_save(checkpointer->state.study, &checkpointer->accounts, &out);
         ql_section_end(&out, mark);
     }
-    ql_status status = ql_claim_verify(checkpointer->folder.claim);
-    if (status == QL_OK)
-        status = ql_checkpoint_store(&out, checkpointer->folder.path);
+    ql_status status = ql_checkpoint_store(&out, &checkpointer->folder);
     ql_writer_free(&out);
     return status;
 }
@@ -131,7 +129,7 @@ ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     checkpointer->in_history = ql_study_look(study).generation;
     checkpointer->flushed_ns = time_spent(checkpointer, ql_study_progress(study).elapsed_ns);
     schedule(checkpointer, checkpointer->flushed_ns);
-    QL_TRY(ql_history_open(folder->path, checkpointer->history_size, &checkpointer->history));
+    QL_TRY(ql_history_open(folder, checkpointer->history_size, &checkpointer->history));
     const ql_problem *problem = checkpointer->job->problem;
     if (!problem->expensive)
         return QL_OK;

@@ -39,7 +39,9 @@ typedef struct {
     int64_t interval_ns, due_ns, flushed_ns; /* in the search's time */
 } ql_checkpointer;
 
-/* Claims the folder that the settings ask for, and makes the state that the search starts from. The listener
+/* Gives the job the folder that the settings ask for, unless it has one. */
+ql_status ql_job_claim_folder(ql_job *job, const ql_job_settings *settings);
+/* Claims that folder, takes it from the job, and makes the state that the search starts from. The listener
  * gets the study's events, and passes them to ql_checkpointer_add. A refusal leaves the folder as it was. A
  * failure leaves nothing to close. */
 ql_status ql_checkpointer_open(ql_checkpointer *checkpointer, ql_job *job, const ql_job_settings *settings,

@@ -1,7 +1,5 @@
 #include "checkpoint/file.h"
 
-#include <quadlink/internal/folder.h>
-
 #include <quadlink/internal/files.h>
 
 #include <xxhash.h>
@@ -16,12 +14,12 @@ void ql_checkpoint_begin(ql_writer *out) {
     ql_put_u32(out, FORMAT);
 }
 
-ql_status ql_checkpoint_store(ql_writer *out, const char *folder) {
+ql_status ql_checkpoint_store(ql_writer *out, const ql_folder *folder) {
     char path[PATH_MAX];
-    QL_TRY(ql_folder_path(path, folder, QL_CHECKPOINT_FILE));
+    QL_TRY(ql_folder_path(path, folder->path, QL_CHECKPOINT_FILE));
     ql_put_u64(out, XXH3_64bits(out->data, out->size));
     QL_TRY(ql_writer_status(out));
-    return ql_file_replace(path, out->data, out->size);
+    return ql_claim_replace(folder->claim, 0666, path, out->data, out->size);
 }
 
 static bool sum_matches(const ql_writer *bytes) {

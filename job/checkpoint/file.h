@@ -11,6 +11,7 @@
 #ifndef JOB_CHECKPOINT_FILE_H
 #define JOB_CHECKPOINT_FILE_H
 
+#include <quadlink/internal/folder.h>
 #include <quadlink/internal/tagged.h>
 
 #define QL_SECTION_JOB "JOB "
@@ -23,7 +24,7 @@
 /* Empties the writer and starts a checkpoint in it. */
 void ql_checkpoint_begin(ql_writer *out);
 /* Adds the checksum, and replaces the folder's checkpoint atomically and durably. */
-ql_status ql_checkpoint_store(ql_writer *out, const char *folder);
+ql_status ql_checkpoint_store(ql_writer *out, const ql_folder *folder);
 
 /* Reads and verifies the folder's checkpoint. Free the bytes either way. */
 ql_status ql_checkpoint_read(const char *folder, ql_writer *bytes);

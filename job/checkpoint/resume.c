@@ -285,14 +285,22 @@ static ql_status begin_run(ql_checkpointer *checkpointer, ql_study_listener list
     return ql_checkpointer_lay_out(checkpointer);
 }
 
+ql_status ql_job_claim_folder(ql_job *job, const ql_job_settings *settings) {
+    ql_claim_wait wait = {settings->say, settings->context, .interrupted = &job->interrupted};
+    return job->claimed.path
+               ? QL_OK
+               : ql_folder_open(settings->folder, job->name, settings->resume, &wait, &job->claimed);
+}
+
 static ql_status start_or_resume(ql_checkpointer *checkpointer, const ql_job_settings *settings,
                                  ql_study_listener listener) {
-    const ql_job *job = checkpointer->job;
+    ql_job *job = checkpointer->job;
     if (settings->no_folder)
         return ql_search_state_start(job, listener, &checkpointer->state);
     QL_TRY(ql_inputs_list(job, &checkpointer->inputs));
-    ql_claim_wait wait = {settings->say, settings->context, &job->interrupted};
-    QL_TRY(ql_folder_open(settings->folder, job->name, settings->resume, &wait, &checkpointer->folder));
+    QL_TRY(ql_job_claim_folder(job, settings));
+    checkpointer->folder = job->claimed;
+    job->claimed = (ql_folder){0};
     stored_run run = {0};
     bool resumes = ql_folder_has(checkpointer->folder.path, QL_CHECKPOINT_FILE);
     ql_status status =

@@ -60,6 +60,7 @@ void ql_job_uncheck(ql_job *job) {
 void ql_job_free(ql_job *job) {
     if (!job)
         return;
+    ql_folder_close(&job->claimed);
     ql_job_uncheck(job);
     ql_yaml_free(job->written);
     free(job->name);

@@ -25,6 +25,7 @@ static ql_status tick(ql_master *master) {
         QL_TRY(master->callbacks->serve(master->callbacks->context, handle_request, master));
     if (master->stopping && master->blame.running == 0)
         return QL_CANCELLED;
+    QL_TRY(ql_blame_update_root(&master->blame));
     /* Working out the progress may visit every trial that is out, so with very many it is done less often. */
     enum { TRIALS_FOR_A_TICK = 8192 };
     bool is_wide = ql_job_goes_singly(master->job) && !atomic_load(&master->job->interrupted);
@@ -81,7 +82,10 @@ static ql_status pause_for_records(ql_master *master) {
         master->next_pause = master->now + seldom_ns;
         QL_TRY(ql_farm_send_now(master->farm));
     }
-    return callbacks->pause(callbacks->context, master->now - master->started);
+    QL_TRY(callbacks->pause(callbacks->context, master->now - master->started));
+    if (!callbacks->is_saved || callbacks->is_saved(callbacks->context))
+        ql_farm_note_saved(master->farm);
+    return QL_OK;
 }
 
 ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t *count) {

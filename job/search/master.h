@@ -43,6 +43,9 @@ typedef struct {
     bool in_place;
     bool proposes_slowly, was_very_slow;
     bool has_more_to_ask; /* so the next collect must not wait */
+    /* The tasks that hosts have brought back to a resumed run, until its first trials are submitted. Those
+     * must all be in the farm before it sends any, or a host could be given others in place of its own. */
+    size_t held_at_start;
     uint64_t genomes_charged;
     QL_LIST(ql_span) spans;
     ql_writer portions;

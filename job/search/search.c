@@ -30,7 +30,7 @@ static size_t room_for_trials(const ql_master *master) {
     const ql_job *job = master->job;
     if (!ql_job_goes_singly(job))
         return SIZE_MAX;
-    size_t nodes = (size_t)ql_farm_ready_nodes(master->farm);
+    size_t nodes = (size_t)ql_farm_ready_nodes(master->farm) + master->held_at_start;
     if (!job->problem->expensive && ql_is_ordered(job->method))
         nodes *= QUICK_TRIALS_PER_NODE;
     else if (job->method->type->design && master->blame.is_quick && !master->simulated)
@@ -40,8 +40,9 @@ static size_t room_for_trials(const ql_master *master) {
 
 /* Only a call that makes genomes has proposed anything, and so tells how long that takes. */
 static ql_status ask_for_trials(ql_master *master, question *next) {
-    QL_TRY(master->proposes_slowly && next->room > 0 ? ql_farm_meanwhile(master->farm, ask_study, next)
-                                                     : ask_study(next));
+    QL_TRY(master->proposes_slowly && next->room > 0 && !master->held_at_start
+               ? ql_farm_meanwhile(master->farm, ask_study, next)
+               : ask_study(next));
     uint64_t made = ql_study_look(master->study).genomes_made - master->genomes_charged;
     if (made == 0)
         return QL_OK;
@@ -67,9 +68,10 @@ static ql_status ask_and_submit(ql_master *master) {
         next.room = room_for_trials(master);
         QL_TRY(ask_for_trials(master, &next));
         QL_TRY(next.trials.count > 0 ? ql_tasks_submit(master, next.trials) : QL_OK);
-        master->has_more_to_ask = next.trials.count > 0 && !master->simulated &&
+        master->has_more_to_ask = next.trials.count > 0 && !master->simulated && !master->held_at_start &&
                                   ql_job_goes_singly(master->job) && master->now - began > QL_TICK_NS;
     } while (next.trials.count > 0 && !master->has_more_to_ask);
+    master->held_at_start = 0;
     return QL_OK;
 }
 
@@ -129,6 +131,7 @@ static ql_status lead(ql_farm *farm, void *arg) {
     ql_master *master = arg;
     master->farm = master->blame.farm = farm;
     ql_status status = ql_master_await_nodes(master);
+    master->held_at_start = ql_farm_held_tasks(farm);
     if (status == QL_OK)
         status = master->job->trainer ? ql_run_epochs(master) : run_study(master);
     /* The farm refuses a task that no host can hold, but knows nothing of steps. */
@@ -181,7 +184,9 @@ static ql_status run_farm(ql_master *master, ql_cluster *cluster) {
                                  .equal_shares = equal_shares,
                                  .report_ns = report_interval(master, equal_shares),
                                  .out_of_process = ql_fitness_is_users(job->problem),
-                                 .whole_hosts = ql_blame_sizes_tasks(&master->blame)};
+                                 .whole_hosts = ql_blame_sizes_tasks(&master->blame),
+                                 .say = master->callbacks->say,
+                                 .context = master->callbacks->context};
     ql_writer_free(&encoded);
     if (status == QL_OK)
         status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead, master)

@@ -47,6 +47,10 @@ typedef struct {
     ql_step_store *step_store; /* needed if the fitness has steps */
     ql_submitter *submitter;   /* for --submit; it needs `say` */
     bool awaits_joiners;       /* hosts other than the submitter's may come */
+    /* After `pause`: whether every event so far is on the disk. Without it they all count as saved. */
+    bool (*is_saved)(void *context);
+    uint32_t edition; /* of the program; hosts' results from another are of no use */
+    bool root_defers; /* the root shares its cores with a host, so it works only where no other can */
 } ql_search_callbacks;
 
 /* Where the time went. The caller frees `nodes`. */

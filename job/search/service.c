@@ -54,6 +54,13 @@ static void put_new_reads(ql_scorer *scorer, const ql_evaluation *done, ql_write
         scorer->reads_edition = edition;
 }
 
+static bool was_pruned(const ql_evaluation *done) {
+    ql_reader in = ql_reader_of(done->trace->data, done->trace->size);
+    ql_trace trace;
+    ql_trace_get(&in, &trace);
+    return ql_trace_is_pruned(&trace);
+}
+
 static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index) {
     const ql_candidate_head *head = task->kind == QL_TASK_CANDIDATE ? task->input : NULL;
     const void *genome = head ? head + 1 : task->input;
@@ -75,6 +82,16 @@ static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index
     return QL_OK;
 }
 
+/* A failure is not held. It may be due to whatever took the root away, and by the time that it came back,
+ * nothing could show that any more. */
+static void end_outcome(ql_scorer *scorer, const ql_evaluation *done, ql_writer *out, ql_outputs *outputs) {
+    put_outcome(scorer->problem, done, out);
+    put_new_reads(scorer, done, out);
+    if (done->trace && (!done->failed || was_pruned(done)))
+        ql_output_hold(outputs);
+    ql_output_end(outputs, 1, NULL);
+}
+
 static ql_status send_piece(void *context, const ql_writer *piece) {
     const ql_running_task *running = context;
     QL_TRY(ql_output_await_room(running->outputs));
@@ -87,10 +104,7 @@ static ql_status run_genomes(ql_scorer *scorer, const ql_task *tasks, size_t cou
     QL_TRY(ql_scorer_run(scorer, count));
     for (size_t i = 0; i < count && !scorer->list[i].deferred; i++) {
         QL_TRY(ql_kept_send(&scorer->list[i], send_piece, &(ql_running_task){outputs, &tasks[i]}));
-        ql_writer *out = ql_output_begin(outputs);
-        put_outcome(scorer->problem, &scorer->list[i], out);
-        put_new_reads(scorer, &scorer->list[i], out);
-        ql_output_end(outputs, 1, NULL);
+        end_outcome(scorer, &scorer->list[i], ql_output_begin(outputs), outputs);
     }
     return QL_OK;
 }
@@ -139,11 +153,10 @@ static ql_status run_steps(ql_scorer *scorer, const ql_task *task, ql_outputs *o
     QL_TRY(ql_kept_send(evaluation, send_piece, &running));
     ql_writer *out = ql_output_begin(outputs);
     ql_put_raw(out, &(ql_step_report){goes_on, lost, order.files.stored}, sizeof(ql_step_report));
-    if (!lost) {
-        put_outcome(scorer->problem, evaluation, out);
-        put_new_reads(scorer, evaluation, out);
-    }
-    ql_output_end(outputs, 1, NULL);
+    if (lost)
+        ql_output_end(outputs, 1, NULL);
+    else
+        end_outcome(scorer, evaluation, out, outputs);
     return QL_OK;
 }
 

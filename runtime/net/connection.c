@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int ql_compare_keys(const void *a, const void *b) {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
@@ -59,6 +60,8 @@ static void forget_if_over(ql_stream *stream) {
 
 /* ---- Going down ---- */
 
+#define SILENCE "silent for "
+
 static void wake_receiver(const void *node, VISIT visit, int depth) {
     (void)depth;
     if (visit == postorder || visit == leaf)
@@ -95,7 +98,7 @@ void ql_connection_lose(ql_connection *connection, const char *reason) {
 
 void ql_connection_lose_to_silence(ql_connection *connection, ql_time timeout) {
     char reason[sizeof connection->down_reason];
-    snprintf(reason, sizeof reason, "silent for %gs", (double)timeout / QL_SECOND);
+    snprintf(reason, sizeof reason, SILENCE "%gs", (double)timeout / QL_SECOND);
     ql_connection_lose(connection, reason);
 }
 
@@ -221,6 +224,11 @@ const char *ql_connection_down_reason(const ql_connection *connection) {
     const char *reason = connection->down_reason[0] ? connection->down_reason : NULL;
     ql_net_unlock();
     return reason;
+}
+
+bool ql_connection_fell_silent(const ql_connection *connection) {
+    const char *reason = ql_connection_down_reason(connection);
+    return reason && strncmp(reason, SILENCE, strlen(SILENCE)) == 0;
 }
 
 void ql_connection_watch(ql_connection *connection, void (*on_down)(void *arg), void *arg) {

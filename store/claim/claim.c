@@ -23,6 +23,7 @@ struct ql_claim {
     int descriptor;     /* of that file */
     int lock_descriptor;
     ino_t root_inode, folder_inode, lock_inode;
+    bool is_standby;
     atomic_bool lost, has_requests;
 
     /* The heartbeat has a thread of its own, so that it goes on however busy the root is. */
@@ -44,20 +45,27 @@ static bool is_lost(ql_claim *self) {
     return self->lost;
 }
 
+/* A successor leaves a new lock file in the same folder. */
+static bool has_successor(const ql_claim *claim) {
+    char lock[PATH_MAX];
+    struct stat facts;
+    return ql_stat_afresh(claim->folder, &facts) && facts.st_ino == claim->folder_inode &&
+           ql_path_join(lock, claim->folder, QL_LOCK_FILE) == QL_OK && ql_stat_afresh(lock, &facts) &&
+           facts.st_ino != claim->lock_inode;
+}
+
+bool ql_claim_was_taken_over(ql_claim *claim) {
+    return claim && is_lost(claim) && has_successor(claim);
+}
+
 ql_status ql_claim_check(const ql_claim *claim) {
     if (!claim || !claim->lost)
         return QL_OK;
-    /* A successor leaves a new lock file in the same folder. */
-    char lock[PATH_MAX];
-    struct stat facts;
-    if (ql_stat_afresh(claim->folder, &facts) && facts.st_ino == claim->folder_inode &&
-        ql_path_join(lock, claim->folder, QL_LOCK_FILE) == QL_OK && ql_stat_afresh(lock, &facts) &&
-        facts.st_ino != claim->lock_inode)
-        return ql_fail(
-            QL_FAILED,
-            "another run has taken over %s, since this one gave no sign of life for %d s; the folder "
-            "holds that run's work, and this result is not saved",
-            claim->folder, QL_SILENCE_SECONDS);
+    if (has_successor(claim))
+        return ql_fail(QL_FAILED,
+                       "another run has taken over %s, since this one gave no sign of life; the folder holds "
+                       "that run's work, and this result is not saved",
+                       claim->folder);
     return ql_fail(
         QL_FAILED,
         "the run folder %s was deleted, moved or replaced during the run, so this result is not saved; if "
@@ -67,6 +75,27 @@ ql_status ql_claim_check(const ql_claim *claim) {
 
 ql_status ql_claim_verify(ql_claim *claim) {
     return claim && is_lost(claim) ? ql_claim_check(claim) : QL_OK;
+}
+
+ql_status ql_claim_replace(ql_claim *claim, unsigned mode, const char *path, const void *data, size_t size) {
+    char draft[PATH_MAX];
+    QL_TRY(ql_claim_verify(claim));
+    QL_TRY(claim ? ql_path_join(draft, claim->place, "draft") : QL_OK);
+    ql_status status = ql_file_replace_via(claim ? draft : path, mode, path, data, size);
+    return status != QL_OK && claim && is_lost(claim) ? ql_claim_check(claim) : status;
+}
+
+ql_status ql_claim_remove(ql_claim *claim, const char *path) {
+    char aside[PATH_MAX];
+    struct stat facts;
+    QL_TRY(ql_claim_verify(claim));
+    QL_TRY(claim ? ql_path_join(aside, claim->place, "removed") : QL_OK);
+    /* unlink refuses a folder, which rename would take away. */
+    bool moves = claim && (lstat(path, &facts) != 0 || !S_ISDIR(facts.st_mode));
+    if (moves ? rename(path, aside) == 0 && unlink(aside) == 0 : unlink(path) == 0)
+        return QL_OK;
+    return errno == ENOENT ? ql_claim_verify(claim)
+                           : ql_fail(QL_SYSTEM, "%s: cannot remove the file: %m", path);
 }
 
 ql_status ql_claim_serve(ql_claim *claim, ql_request_handler *handle, void *context) {
@@ -111,13 +140,9 @@ static ql_status start_beating(ql_claim *self) {
 
 /* ---- Taking it ---- */
 
-static ql_status cannot_claim(const ql_claim *self) {
-    bool is_users_choice = errno == EACCES || errno == EROFS || errno == EPERM || errno == ENOTDIR;
-    return ql_fail(is_users_choice ? QL_INVALID : QL_SYSTEM, "%s: cannot create the folder: %m",
-                   self->owners);
-}
-
 static ql_status refuse(const ql_claim *self, const ql_owner *owner) {
+    if (self->is_standby)
+        return ql_fail(QL_TIMEOUT, "%s is still in use", self->folder);
     if (!owner)
         return ql_fail(QL_INVALID, "%s is in use by a run that has just started", self->folder);
     return ql_fail(
@@ -125,6 +150,17 @@ static ql_status refuse(const ql_claim *self, const ql_owner *owner) {
         "%s is in use by a run that is still going, as process %d on %s; wait for it to end, or end it with "
         "quadlink stop",
         self->folder, owner->pid, owner->machine);
+}
+
+static ql_status cannot_claim(const ql_claim *self) {
+    /* A rival that has won removes our draft. */
+    int cause = errno;
+    if (cause == ENOENT && access(self->folder, F_OK) == 0)
+        return refuse(self, NULL);
+    errno = cause;
+    bool is_users_choice = errno == EACCES || errno == EROFS || errno == EPERM || errno == ENOTDIR;
+    return ql_fail(is_users_choice ? QL_INVALID : QL_SYSTEM, "%s: cannot create the folder: %m",
+                   self->owners);
 }
 
 /* The claim is made whole under a name of its own, so that nobody sees half of one. */
@@ -193,24 +229,29 @@ static ql_status replace_by_copy(const ql_claim *self, const char *name) {
 /* The earlier claim's folder stays for now, so that if we die meanwhile, the next root knows to do this
  * again. */
 static ql_status shut_out(const ql_claim *self, ql_epochs earlier, bool may_thaw, const char *const *logs) {
+    enum { MOST_LEFT_OVER = 1000 };
     char path[PATH_MAX];
-    QL_TRY(ql_epoch_path(path, self->folder, earlier.last, QL_ROOT_FILE));
-    if (unlink(path) != 0 && !ql_errno_says_gone())
-        return ql_fail(QL_SYSTEM, "%s: cannot remove the file: %m", path);
+    for (uint64_t epoch = earlier.last; epoch >= earlier.first && earlier.last - epoch < MOST_LEFT_OVER;
+         epoch--) {
+        QL_TRY(ql_epoch_path(path, self->folder, epoch, QL_ROOT_FILE));
+        if (unlink(path) != 0 && !ql_errno_says_gone())
+            return ql_fail(QL_SYSTEM, "%s: cannot remove the file: %m", path);
+    }
     QL_TRY(replace_by_copy(self, QL_LOCK_FILE));
     for (; may_thaw && *logs; logs++)
         QL_TRY(replace_by_copy(self, *logs));
     return QL_OK;
 }
 
-static void remove_other_claims(const ql_claim *self) {
+/* A root that was frozen here may find a later claim than its own. */
+static void remove_earlier_claims(const ql_claim *self, uint64_t epoch) {
     DIR *listing = opendir(self->owners);
     if (!listing)
         return;
     char path[PATH_MAX];
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_name[0] != '.' && ql_path_join(path, self->owners, entry->d_name) == QL_OK &&
-            strcmp(path, self->place) != 0)
+        if (entry->d_name[0] != '.' && strtoull(entry->d_name, NULL, 10) < epoch &&
+            ql_path_join(path, self->owners, entry->d_name) == QL_OK)
             ql_tree_remove(path);
     closedir(listing);
 }
@@ -237,6 +278,8 @@ static ql_status take_lock(ql_claim *self, bool had_claim) {
 static ql_status take(ql_claim *self, const char *const *logs, const ql_claim_wait *wait) {
     ql_epochs earlier, now;
     QL_TRY(ql_epochs_list(self->folder, &earlier));
+    if ((self->is_standby = wait->standby_ms > 0) && !earlier.last)
+        return ql_fail(QL_CLOSED, "no run is going in %s", self->folder);
     ql_owner owner;
     ql_owner_state state = QL_OWNER_ENDED;
     QL_TRY(earlier.last ? ql_owner_judge(self->folder, earlier.last, wait, &owner, &state) : QL_OK);
@@ -255,7 +298,7 @@ static ql_status take(ql_claim *self, const char *const *logs, const ql_claim_wa
         return refuse(self, &owner);
     if (earlier.last)
         QL_TRY(shut_out(self, earlier, state == QL_OWNER_SILENT || earlier.first != earlier.last, logs));
-    remove_other_claims(self);
+    remove_earlier_claims(self, earlier.last + 1);
     return take_lock(self, earlier.last);
 }
 

@@ -152,10 +152,11 @@ ql_status ql_owner_judge(const char *folder, uint64_t epoch, const ql_claim_wait
     *owner = read_owner(path);
     *state = QL_OWNER_SILENT;
     struct stat first = {0}, latest;
-    for (int look = 0; *state == QL_OWNER_SILENT && look <= QL_SILENCE_SECONDS * LOOKS_A_SECOND; look++) {
+    int looks = (wait->standby_ms ? wait->standby_ms : QL_SILENCE_SECONDS * 1000) * LOOKS_A_SECOND / 1000;
+    for (int look = 0; *state == QL_OWNER_SILENT && look <= looks; look++) {
         if (look > 0 && wait->interrupted && atomic_load(wait->interrupted))
             return ql_fail(QL_CANCELLED, "interrupted while waiting for %s", folder);
-        if (look == LOOKS_A_SECOND)
+        if (look == LOOKS_A_SECOND && !wait->standby_ms)
             announce_wait(folder, owner, wait);
         if (look > 0)
             ql_pause_ms(1000 / LOOKS_A_SECOND);
@@ -163,8 +164,9 @@ ql_status ql_owner_judge(const char *folder, uint64_t epoch, const ql_claim_wait
             *state = QL_OWNER_ENDED;
             return ql_errno_says_gone() ? QL_OK : ql_fail(QL_SYSTEM, "cannot read %s: %m", path);
         }
+        ql_owner_state seen = look == 0 ? look_at_process(owner, &first) : QL_OWNER_SILENT;
         if (look == 0)
-            *state = look_at_process(owner, &first);
+            *state = seen == QL_OWNER_ALIVE && wait->standby_ms ? QL_OWNER_SILENT : seen;
         else if (latest.st_mtim.tv_sec != first.st_mtim.tv_sec ||
                  latest.st_mtim.tv_nsec != first.st_mtim.tv_nsec)
             *state = QL_OWNER_ALIVE;

@@ -39,7 +39,6 @@ ql_status ql_epochs_list(const char *folder, ql_epochs *epochs);
 bool ql_stat_afresh(const char *path, struct stat *facts);
 /* Whether the reason in errno is that a file is not there. */
 bool ql_errno_says_gone(void);
-void ql_pause_ms(int milliseconds);
 
 typedef enum {
     QL_OWNER_ALIVE,

@@ -115,7 +115,7 @@ static ql_status rewrite_table(ql_journal *journal) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, journal->folder, QL_EVALUATIONS_FILE));
     ql_log_close(&journal->csv);
-    QL_TRY(ql_log_open(&journal->csv, path, 0));
+    QL_TRY(ql_log_open(&journal->csv, journal->claim, path, 0));
     ql_evaluation_table_put_header(&journal->table, &journal->csv.pending);
     if ((journal->retried_in_table = journal->retried.count) > 0)
         qsort(journal->retried.items, journal->retried.count, sizeof(uint64_t), compare_ids);
@@ -167,7 +167,7 @@ static ql_status replay_event(void *context, const ql_event *event) {
 static ql_status open_file(ql_journal *journal, uint64_t size) {
     char path[PATH_MAX];
     QL_TRY(ql_folder_path(path, journal->folder, QL_JOURNAL_FILE));
-    QL_TRY(ql_log_open(&journal->file, path, size));
+    QL_TRY(ql_log_open(&journal->file, journal->claim, path, size));
     ql_journal_put_header(&journal->file.pending);
     return size == 0 ? QL_OK : ql_log_rewrite_start(&journal->file);
 }

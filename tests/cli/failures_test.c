@@ -203,8 +203,9 @@ static void ctrl_c_saves_and_leaves_no_process(void **state) {
 static void nothing_outlives_a_host_that_is_killed(void **state) {
     (void)state;
     open_news();
-    program *run =
-        start_and_await_stall(WORDS("run", "job.yaml", "--out", "out", "--hosts", "2"), "trap '' TERM;");
+    program *run = start_and_await_stall(
+        WORDS("run", "job.yaml", "--out", "out", "--hosts", "2", "--set", "topology.linger=0s"),
+        "trap '' TERM;");
     next_news(true);
     next_news(true);
     send_signal(run, SIGKILL);

@@ -109,8 +109,10 @@ static void check_false_start(const char *ssh, const char *topology, const char 
 static void a_host_that_cannot_start_says_why(void **state) {
     (void)state;
     static const char works[] = "#!/bin/sh\nexec sh -c \"$2\"\n", lab[] = "hosts: [{}, {}, {ssh: lab1}]";
-    check_false_start("#!/bin/sh\necho 'ssh: No route to host' >&2; exit 255\n", lab,
-                      "host 2 (lab1) could not start: it is unreachable\n  ssh: No route to host");
+    check_false_start("#!/bin/sh\necho 'ssh: No route to host' >&2; exit 255\n", "hosts: [{}, {ssh: lab1}]",
+                      "host 1 (lab1) could not start: it is unreachable\n  ssh: No route to host");
+    check_false_start("#!/bin/sh\necho 'me@lab1: Permission denied' >&2; exit 255\n", lab,
+                      "Permission denied");
     check_false_start(works, "hosts: [{}, {ssh: lab1, program: /absent/quadlink}]",
                       "/absent/quadlink is missing");
     check_false_start(works, "hosts: [{}, {program: /absent/quadlink}]", "/absent/quadlink is missing");

@@ -101,7 +101,8 @@ static void a_death_in_any_step_repeats_only_that_step(void **state) {
     open_news();
     for (size_t i = 0; i < 6; i++) {
         hold_in(steps[i % 3]);
-        program *root = start_quadlink(RUN("out", "--cores", "1", "--hosts", i < 3 ? "1" : "3"), NULL);
+        program *root = start_quadlink(
+            RUN("out", "--cores", "1", "--hosts", i < 3 ? "1" : "3", "--set", "topology.linger=0s"), NULL);
         pid_t host = (pid_t)next_news(true);
         assert_int_equal(kill(host, SIGKILL), 0);
         finish(root, host == root->pid ? -SIGKILL : 0);

@@ -119,7 +119,7 @@ static void a_host_starts_though_the_environment_was_cleared(void **state) {
     ql_children *children;
     const ql_listed_host here = {0};
     const ql_launch_callbacks nobody = {0};
-    assert_ok(ql_children_new(&(ql_children_settings){note_line, &log, &nobody}, 1, &children));
+    assert_ok(ql_children_new(&(ql_children_settings){note_line, &log, .callbacks = &nobody}, 1, &children));
     assert_ok(
         ql_children_add(children, 1, &here, (const char *[]){"/usr/bin/env", NULL}, &(ql_orders){.seat = 1}));
     assert_ok(ql_children_start(children));

@@ -21,3 +21,16 @@ fault_test(schedules SOURCES hosts.c jobs.c surroundings.c
 fault_test(departures WRAPS ql_job_lead_hosts ql_problem_evaluate)
 fault_test(every_call SOURCES memory.c
            WRAPS aligned_alloc asprintf calloc malloc mmap ql_problem_evaluate realloc reallocarray strdup strndup vasprintf)
+
+# Its roots share one runtime, so it has a disk of its own, on which they take virtual time and can be frozen.
+add_executable(faults_standbys_test standbys_test.c shared_disk.c fitness.c jobs.c outcome.c)
+target_link_libraries(faults_standbys_test PRIVATE test_support quadlink_job)
+target_include_directories(faults_standbys_test PRIVATE ${PROJECT_SOURCE_DIR}/job)
+foreach(wrapped fdatasync fopen fsync ftruncate futimens mkdir nanosleep open pthread_cond_timedwait pthread_create
+                pthread_join pwrite ql_blocking ql_compute_on_own_thread ql_farm_held_tasks ql_job_lead_hosts
+                ql_job_load_run ql_real_now rename rmdir unlink)
+  target_link_options(faults_standbys_test PRIVATE LINKER:--wrap=${wrapped})
+endforeach()
+add_dependencies(faults_tests faults_standbys_test)
+add_test(NAME faults/standbys COMMAND faults_standbys_test)
+set_tests_properties(faults/standbys PROPERTIES TIMEOUT 600 COST 100)

@@ -2,6 +2,7 @@
 #include "disk.h"
 #include "wrap.h"
 
+#include "../../job/hosts.h"
 #include "search/service.h"
 
 #include <quadlink/internal/job.h>
@@ -182,11 +183,10 @@ static void lead_hosts(void *arg) {
 /* ---- In place of real hosts and the real clock ---- */
 
 STAND_IN(ql_status, ql_job_lead_hosts, ql_job *job, const ql_job_settings *settings,
-         const ql_machine *machine, void *submission, ql_status (*lead)(ql_cluster *cluster, void *arg),
-         void *arg) {
-    (void)job, (void)settings, (void)machine, (void)submission;
-    current->lead = lead;
-    current->arg = arg;
+         const ql_job_leader *leader) {
+    (void)job, (void)settings;
+    current->lead = leader->lead;
+    current->arg = leader->arg;
     note(current, ql_run(current->plan->seat_count > 1 ? lead_hosts : lead_alone, current,
                          &(ql_settings){.virtual_clock = true, .seed = roll(current->plan->rolls)}));
     ql_error_restore(&current->cause);

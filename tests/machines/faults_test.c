@@ -76,6 +76,38 @@ static void a_cut_that_is_shorter_than_the_timeout_loses_nothing(void **state) {
     check_stopped_run(0);
 }
 
+/* Each evaluation logs its id, and waits for the file `go`. */
+static void a_long_cut_repeats_no_evaluation_and_every_host_comes_back(void **state) {
+    (void)state;
+    shell("cat >job.yaml <<END\nparameters: {x: {real: [0, 1]}}\nsearch: {seed: 1, parallel: 4}\n"
+          "stop: {evaluations: 12}\nfitness:\n  files: []\n  command: echo \\$QL_ID >>$PWD/log;"
+          " until [ -e $PWD/go ]; do sleep 0.02; done; sleep 0.1; echo RESULT \\$QL_PARAM_x\nEND");
+    program *root = start_quadlink(WORDS(RUN, OVER_SSH, SHORT_TIMEOUT), NULL);
+    shell("timeout 60 sh -c 'until [ \"$(cat log | wc -l)\" = 4 ]; do sleep 0.02; done' 2>/dev/null");
+    cut_off("lab1");
+    cut_off("lab2");
+    await_text(root, "to come back");
+    await_text(root, "to come back");
+    reconnect("lab1");
+    await_text(root, "(lab1) joined");
+    write_text_file("go", "");
+    reconnect("lab2");
+    await_text(root, "(lab2) joined");
+    finish(root, 0);
+    shell("test -z \"$(sort log | uniq -d)\"");
+}
+
+static void a_host_that_is_killed_is_started_again(void **state) {
+    (void)state;
+    program *root = start_run(FUNCTION_JOB, WORDS(RUN, "--ssh", "lab1,absent"), NULL);
+    assert_contains(root->err, "host 2 (absent) could not start: it is unreachable");
+    assert_int_equal(kill(host_on("lab1"), SIGKILL), 0);
+    await_text(root, "host 3 (lab1) joined");
+    await_work(host_on("lab1"));
+    interrupt_run(root);
+    check_stopped_run(2);
+}
+
 static void a_link_that_breaks_between_two_living_hosts_loses_neither(void **state) {
     (void)state;
     program *root = start_run(FUNCTION_JOB, WORDS(RUN, OVER_SSH, ON_DEMAND, SHORT_TIMEOUT), NULL);
@@ -157,6 +189,8 @@ int main(int argc, char **argv) {
         lab_test(a_frozen_interior_host_is_lost_and_exits_when_continued),
         lab_test(an_interior_host_that_is_cut_off_is_lost_and_exits),
         lab_test(a_cut_that_is_shorter_than_the_timeout_loses_nothing),
+        lab_test(a_long_cut_repeats_no_evaluation_and_every_host_comes_back),
+        lab_test(a_host_that_is_killed_is_started_again),
         lab_test(a_link_that_breaks_between_two_living_hosts_loses_neither),
         lab_test(hosts_join_and_leave_during_a_run),
         lab_test(a_waiting_joiner_outlasts_a_name_that_does_not_resolve),

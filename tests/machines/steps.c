@@ -69,9 +69,24 @@ static void the_run_outlives_a_task(void **state) {
     check_stopped_run(1);
 }
 
-static void no_task_outlives_the_root(void **state) {
+static void a_task_takes_over_from_a_root_that_is_killed(void **state) {
     (void)state;
-    start_run(FUNCTION_JOB, WORDS(RUN, "--set", "topology.timeout=1h"),
+    program *step =
+        start_run(FUNCTION_JOB, WORDS(RUN), &(launch_options){.wrapper = manual_launcher(starter->label)});
+    pid_t host = host_with(starter->rank_variable, 3);
+    assert_int_equal(kill(host_with(starter->rank_variable, 0), SIGKILL), 0);
+    await_text(step, "takes the run over");
+    await_text(step, "joined with");
+    await_work(host);
+    quadlink("stop", "run");
+    finish(step, 0);
+    assert_int_equal(count_working_hosts(), 4);
+    check_stopped_run(0);
+}
+
+static void without_lingering_no_task_outlives_the_root(void **state) {
+    (void)state;
+    start_run(FUNCTION_JOB, WORDS(RUN, "--set", "topology.timeout=1h", "--set", "topology.linger=0s"),
               &(launch_options){.wrapper = manual_launcher(starter->label)});
     assert_int_equal(kill(host_with(starter->rank_variable, 0), SIGKILL), 0);
     await_empty_lab(AT_ONCE_S);
@@ -134,7 +149,8 @@ int run_step_tests(const step_starter *tested) {
         lab_test(a_node_program_spans_the_tasks),
         lab_test(a_mistake_is_told_once_and_ends_every_task),
         lab_test(the_run_outlives_a_task),
-        lab_test(no_task_outlives_the_root),
+        lab_test(a_task_takes_over_from_a_root_that_is_killed),
+        lab_test(without_lingering_no_task_outlives_the_root),
         lab_test(tasks_with_different_commands_are_refused_unless_kept_apart),
         lab_test(a_fitness_that_is_linked_with_mpi_runs_alone),
         lab_test(a_fitness_may_be_a_run_of_its_own),

@@ -9,7 +9,7 @@
 
 typedef struct {
     ql_yaml *shape, *links, *hosts;
-    int64_t timeout_ns;
+    int64_t timeout_ns, linger_ns;
 } topology_keys;
 
 const ql_setting ql_topology_settings[] = {
@@ -22,6 +22,9 @@ const ql_setting ql_topology_settings[] = {
      .usual = "the root alone", .help = "where the nodes run"},
     {"timeout", QL_SETTING_DURATION, offsetof(topology_keys, timeout_ns), 100 * QL_MILLISECOND,
      QL_SECOND * 86400 * 30, .usual = "`30s`", .help = "a host that is silent this long is lost"},
+    {"linger", QL_SETTING_DURATION, offsetof(topology_keys, linger_ns), 0, QL_SECOND * 86400 * 30,
+     .usual = "[by the job](clusters.md#when-the-root-is-lost)",
+     .help = "how long a host that has lost the root keeps its work and dials again"},
     {0},
 };
 
@@ -50,7 +53,7 @@ static ql_status from_keys(const ql_yaml *map, const topology_keys *found, const
         QL_TRY(ql_yaml_text(found->shape, "shape", &text));
         return from_form(found->shape, text, topology);
     }
-    if (!found->hosts && !found->timeout_ns)
+    if (!found->hosts && !found->timeout_ns && !ql_yaml_get(map, "linger"))
         return ql_yaml_fail(map, "a topology needs a shape, such as \"shape: tree:16\", or a list of links");
     int64_t least = ql_hosts_least_nodes(list);
     if (least > QL_NODE_LIMIT)
@@ -79,10 +82,10 @@ static ql_status from_content(ql_yaml *node, ql_topology **topology) {
 }
 
 ql_status ql_host_list_read(ql_yaml *topology, ql_host_list *list) {
-    topology_keys found = {.timeout_ns = 30 * QL_SECOND};
+    topology_keys found = {.timeout_ns = 30 * QL_SECOND, .linger_ns = -1};
     if (topology && topology->kind == QL_YAML_MAP)
         QL_TRY(ql_settings_read(ql_topology_settings, topology, &found));
-    *list = (ql_host_list){.timeout = found.timeout_ns};
+    *list = (ql_host_list){.timeout = found.timeout_ns, .linger = found.linger_ns};
     return ql_hosts_read(found.hosts, list);
 }
 

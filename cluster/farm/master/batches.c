@@ -38,8 +38,12 @@ static void put_tracked_head(ql_farm *farm, draft *self, ql_task_head head, ql_t
     self->batch->tracked = true;
     head.flags = QL_FLAG_CANCELLABLE | (task->watched ? QL_FLAG_WATCHED : 0) |
                  (self->batch->returnable ? QL_FLAG_RETURNABLE : 0) |
-                 (has_needs(&task->request) ? QL_FLAG_GRANT : 0);
+                 (has_needs(&task->request) ? QL_FLAG_GRANT : 0) | (task->key ? QL_FLAG_TAG : 0);
     ql_put_raw(&self->writer, &head, sizeof head);
+    if (task->key)
+        ql_put_raw(&self->writer, &(ql_task_tag){task->key, farm->saves, task->is_held}, sizeof(ql_task_tag));
+    if (task->key && !task->is_held && farm->hosts.items[self->member->host].offered.count > 0)
+        self->writer.failed |= ql_offers_decline(farm, self->member->host, false) != QL_OK;
     ql_task_grant grant = {task->request.needs.cores, task->request.needs.gpus, self->member->grant.gpus};
     if (!(head.flags & QL_FLAG_GRANT))
         return;
@@ -159,7 +163,7 @@ ql_status ql_send_scheduled(ql_farm *farm, int node, ql_tracked_task *first, siz
     draft self;
     begin_batch(farm, node, &self);
     self.batch->scheduled = true;
-    self.batch->returnable = first->watched && !has_needs(&first->request);
+    self.batch->returnable = first->watched && !has_needs(&first->request) && !first->is_held;
     wanted = self.batch->returnable ? wanted : 1;
     reserve_room(farm, &self, first->slot, wanted);
     ql_status status = put_task(farm, &self, first->slot);

@@ -52,7 +52,8 @@ ql_status ql_farm_cancel(ql_farm *farm, uint64_t id) {
     ql_tracked_task *task = id == UINT64_MAX ? NULL : ql_id_map_get(&farm->tracked, id + 1);
     if (task && task->node >= 0) {
         task->cancelled = true;
-        return send_order(farm, task->node, task->batch, &task->position, 1);
+        farm->absences_due = 0;
+        return task->is_absent ? QL_OK : send_order(farm, task->node, task->batch, &task->position, 1);
     }
     if (task && task->scheduled)
         return drop_from_scheduler(farm, task);
@@ -73,6 +74,7 @@ static ql_status cancel_many(ql_farm *farm, bool spares_started) {
         QL_TRY(ql_task_end_cancelled(farm, ql_backlog_draw(&farm->backlog, 0)));
     /* The tracked tasks that remain are all on nodes. */
     bool any = false;
+    farm->absences_due = 0;
     for (size_t i = 0; i < farm->tracked.capacity; i++) {
         ql_tracked_task *task = farm->tracked.slots[i].value;
         if (task && !task->cancelled && !(spares_started && task->started))

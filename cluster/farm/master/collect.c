@@ -114,12 +114,15 @@ ql_status ql_farm_collect(ql_farm *farm, ql_task_result **results, size_t *count
     *count = 0;
     QL_TRY(ql_events_forget_collected(farm));
     do {
+        QL_TRY(farm->absences.count > 0 ? ql_absences_tend(farm) : QL_OK);
         QL_TRY(send_waiting(farm));
         if (farm->pending.results.count > 0)
             break;
         QL_TRY(farm->departures.count > QL_REMEMBERED_HOSTS ? ql_departures_forget(farm) : QL_OK);
         QL_TRY(ql_tasks_check_needs(farm));
-        QL_TRY(await_message(farm, deadline));
+        bool is_due_first = farm->absences.count > 0 && farm->absences_due < deadline;
+        ql_status status = await_message(farm, is_due_first ? farm->absences_due : deadline);
+        QL_TRY(status == QL_TIMEOUT && is_due_first ? QL_OK : status);
     } while (farm->pending.results.count == 0);
     ql_event_list emptied = farm->collected;
     farm->collected = farm->pending;

@@ -69,6 +69,13 @@ static void forget(ql_farm *farm, ql_departure *departure) {
     ql_cluster_forget_host(farm->cluster, departure->host);
 }
 
+static bool is_awaited(const ql_farm *farm, int host) {
+    for (size_t i = 0; i < farm->absences.count; i++)
+        if (farm->absences.items[i].host == host)
+            return true;
+    return false;
+}
+
 /* One that must be kept goes to the back, so that it is not asked about again for a long time. */
 ql_status ql_departures_forget(ql_farm *farm) {
     const ql_farm_settings *settings = &farm->settings;
@@ -76,8 +83,9 @@ ql_status ql_departures_forget(ql_farm *farm) {
         ql_departure oldest = farm->departures.items[0];
         QL_TRY(ql_list_reserve(&farm->unused_nodes, oldest.nodes.count));
         ql_list_remove(&farm->departures, 0, 1);
-        if (settings->let_go && !settings->let_go(settings->let_go_context, oldest.host, oldest.nodes.items,
-                                                  oldest.nodes.count)) {
+        if (is_awaited(farm, oldest.host) ||
+            (settings->let_go && !settings->let_go(settings->let_go_context, oldest.host, oldest.nodes.items,
+                                                   oldest.nodes.count))) {
             farm->departures.items[farm->departures.count++] = oldest;
             break;
         }

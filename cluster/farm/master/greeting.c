@@ -23,6 +23,12 @@ void ql_end_greeting(ql_farm *farm, ql_member *member) {
     member->brings_setup = false;
 }
 
+/* A host that holds a result lingers for it, which is too much for one that is made again in a moment. */
+static uint32_t least_held(const ql_farm *farm) {
+    ql_time share = ql_cluster_timeout(farm->cluster) / 100, most = 100 * QL_MILLISECOND;
+    return (uint32_t)(share < most ? share : most);
+}
+
 /* A node passes nothing up until it has been greeted, so parents must be greeted before their children. */
 static ql_status greet(ql_farm *farm, int node) {
     ql_member *member = &farm->members[node];
@@ -47,7 +53,8 @@ static ql_status greet(ql_farm *farm, int node) {
                                  .report_ns = farm->settings.report_ns,
                                  .epoch = ++member->epoch,
                                  .acknowledged = member->last_report,
-                                 .keep_reports = ql_cluster_is_spread(farm->cluster)};
+                                 .keep_reports = ql_cluster_is_spread(farm->cluster),
+                                 .least_held_ns = least_held(farm)};
     member->state = QL_MEMBER_GREETED;
     member->depth = node == 0 ? 0 : farm->members[member->parent].depth + 1;
     ql_orphans_review(farm, node);
@@ -112,7 +119,8 @@ static ql_status accept_offer(ql_farm *farm, int number, ql_needs offer) {
     if (offer.cores <= 0)
         offer.cores = nodes * ql_cluster_cores_per_node(farm->cluster);
     offer.gpus = offer.gpus > 0 ? offer.gpus : 0;
-    return ql_task_scheduler_set_host(&farm->scheduler, number, offer, nodes);
+    QL_TRY(ql_task_scheduler_set_host(&farm->scheduler, number, offer, nodes));
+    return ql_absence_end(farm, number);
 }
 
 ql_status ql_accept_welcome(ql_farm *farm, int node, ql_reader *body) {

@@ -53,7 +53,8 @@ static ql_status lose_node(ql_farm *farm, int node, bool took_leave) {
     member->left = ql_now();
     farm->live_count--;
     /* A plain task has no record of its start, but the first on a node is the one that was running. */
-    ql_task_slot *running = member->batch_count ? &farm->backlog.slots[member->batches[0].tasks.first] : NULL;
+    const ql_task_list *first = &member->batches[0].tasks;
+    ql_task_slot *running = member->batch_count && first->count ? &farm->backlog.slots[first->first] : NULL;
     if (running && !running->tracked)
         running->attempt++;
     while (member->batch_count > 0)
@@ -108,10 +109,15 @@ static ql_status take_in(ql_farm *farm, const ql_cluster_event *event) {
     case QL_HOST_JOINED:
         if (event->node != farm->next_id)
             return ql_fail(QL_MISUSE, "a host joined with node %d, out of turn", event->node);
-        return ql_members_add(farm, event->host, event->node_count);
+        QL_TRY(ql_members_add(farm, event->host, event->node_count));
+        ql_absence_note_return(farm, event);
+        break;
+    case QL_HOST_HOLDS:
+        return ql_offers_add(farm, event->host, event->held);
     case QL_HOST_LOST:
     case QL_HOST_LEFT:
         farm->hosts_lost += event->kind == QL_HOST_LOST;
+        QL_TRY(ql_absence_begin(farm, event));
         return lose_host(farm, event->host, event->kind == QL_HOST_LEFT);
     case QL_WIRING_DOWN:
         if ((node = child_of_wiring(farm, event)) >= 0)
@@ -139,7 +145,7 @@ ql_status ql_extend_tree(ql_farm *farm) {
 
 ql_status ql_heal(ql_farm *farm, const ql_cluster_event *event) {
     QL_TRY(take_in(farm, event));
-    return ql_extend_tree(farm);
+    return event->kind == QL_HOST_HOLDS ? QL_OK : ql_extend_tree(farm);
 }
 
 int ql_farm_hosts_lost(const ql_farm *farm) {

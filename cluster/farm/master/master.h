@@ -5,8 +5,10 @@
  *     orphans.c   which orphan is attached next, and where
  *     events.c    what the caller has yet to collect
  *     members.c   the nodes and hosts that take part, and the route to each
+ *     offers.c    the tasks that hosts have brought back from an earlier root
  *     tasks.c     a task's attempts, from its submission to its ending
  *     departures.c forgetting the hosts that went long ago
+ *     absences.c  tasks that wait for their lost host to come back
  *     cancel.c    cancelling tasks, wherever they are
  *     credit.c    flow control for progress
  *     batches.c   putting tasks into a message
@@ -40,6 +42,11 @@ struct ql_tracked_task {
     bool cancelled; /* it is on a node, which has been told or will be */
     int node;       /* -1 while it waits */
     uint32_t batch, position;
+    uint64_t key;
+    ql_time started_at; /* if it has a key */
+    bool is_held;       /* by the host that it is bound to */
+    bool is_absent;     /* its node is lost, and may come back */
+    uint64_t held_gpus; /* on which it is running there */
 };
 
 typedef struct {
@@ -114,7 +121,19 @@ typedef struct {
     ql_node_list nodes; /* none once it has gone */
     size_t turn;        /* where the search for an idle one begins */
     bool has_offered;   /* a welcome has told its cores and GPUs */
+    uint64_t identity;  /* a joiner's */
+    ql_id_list offered; /* the keys of the tasks that it brought back */
+    ql_time offered_at;
+    bool has_other_tasks; /* it has since been sent one that it did not hold */
 } ql_member_host;
+
+/* The tasks that were running on one lost host. */
+typedef struct {
+    int host;
+    uint64_t identity;
+    ql_time until;
+    ql_task_list tasks;
+} ql_absence;
 
 typedef struct {
     QL_LIST(ql_task_result) results;
@@ -159,6 +178,12 @@ struct ql_farm {
     ql_time watched_ns;           /* as `task_ns`, over returnable batches */
     size_t watched_timed;         /* the tasks that have gone into that mean */
     QL_LIST(int) just_fed;        /* scratch memory of placing.c */
+
+    ql_id_map offers; /* by key; see offers.c */
+    QL_LIST(ql_absence) absences;
+    ql_time absences_due; /* when they must next be looked at, if there are any */
+    ql_time longest_ns;   /* of the tasks with keys; 0 until one has ended */
+    uint32_t saves;
 
     ql_time own_work_ns; /* the master's, beside node 0's tasks */
     bool settled;        /* the run is over, and reports are dropped */
@@ -217,6 +242,16 @@ void ql_members_address(const ql_farm *farm, int node, uint32_t kind, ql_writer 
 /* Sends it with the cargo, which holds blobs, and with the host's discards. Empties both writers. */
 ql_status ql_members_send(ql_farm *farm, ql_writer *writer, ql_writer *cargo);
 
+/* ---- offers.c ---- */
+
+ql_status ql_offers_add(ql_farm *farm, int host, ql_held_task held);
+/* Binds a task that is in no queue to the host that holds it, if one does. */
+void ql_offers_claim(ql_farm *farm, ql_tracked_task *task);
+/* For a host that has gone, or is sent a task that it does not hold: gives up the offers that are of no more
+ * use. */
+ql_status ql_offers_decline(ql_farm *farm, int host, bool has_gone);
+void ql_offers_clear(ql_farm *farm);
+
 /* ---- tasks.c ---- */
 
 /* Gives the STARTED of a task on a node, unless this attempt has had it. */
@@ -249,6 +284,18 @@ ql_status ql_departures_add(ql_farm *farm, int number);
 /* Only while there are no events, pending or collected, since those name nodes and hosts. */
 ql_status ql_departures_forget(ql_farm *farm);
 void ql_departures_clear(ql_farm *farm);
+
+/* ---- absences.c ---- */
+
+/* Before a lost host's nodes are taken out: sets aside their running tasks that are worth waiting for. */
+ql_status ql_absence_begin(ql_farm *farm, const ql_cluster_event *loss);
+/* The host has joined, and may be one that was lost. */
+void ql_absence_note_return(ql_farm *farm, const ql_cluster_event *joining);
+/* It can take tasks now, and gets those that it holds. */
+ql_status ql_absence_end(ql_farm *farm, int host);
+/* Ends the tasks that are cancelled, or have waited long enough. */
+ql_status ql_absences_tend(ql_farm *farm);
+void ql_absences_clear(ql_farm *farm);
 
 /* ---- cancel.c ---- */
 

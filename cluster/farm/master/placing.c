@@ -65,6 +65,8 @@ static ql_status queue_backlog_turn(ql_farm *farm) {
 }
 
 static ql_status send_granted(ql_farm *farm, ql_task_request *request, ql_grant grant) {
+    if (request != &farm->backlog_turn && ((ql_tracked_task *)request)->is_held)
+        ql_task_scheduler_swap_gpus(&farm->scheduler, &grant, ((ql_tracked_task *)request)->held_gpus);
     int node = find_idle_node(farm, grant);
     ql_member *member = &farm->members[node];
     member->grant = grant;

@@ -9,7 +9,7 @@ static bool may_get_larger_host(const ql_farm *farm) {
     for (size_t host = 0; host < farm->hosts.count; host++)
         if (farm->hosts.items[host].nodes.count > 0 && !farm->hosts.items[host].has_offered)
             return true;
-    return ql_cluster_is_open(farm->cluster);
+    return ql_cluster_is_open(farm->cluster) || farm->absences.count > 0;
 }
 
 static const char *plural(int count) {
@@ -88,7 +88,10 @@ __attribute__((noinline)) static ql_status submit_tracked(ql_farm *farm, const q
                                  .slot = slot,
                                  .watched = task->watched,
                                  .scheduled = needs_placing(task) || !farm->settings.equal_shares,
-                                 .node = -1};
+                                 .node = -1,
+                                 .key = task->watched ? task->key : 0};
+    if (farm->offers.count > 0)
+        ql_offers_claim(farm, tracked);
     if (!tracked->scheduled) {
         ql_backlog_queue(&farm->backlog, slot, &farm->ledger);
         return QL_OK;
@@ -128,6 +131,7 @@ ql_status ql_task_start(ql_farm *farm, ql_tracked_task *task) {
     if (task->started)
         return QL_OK;
     task->started = true;
+    task->started_at = task->key ? ql_now() : 0;
     if (!task->watched)
         return QL_OK;
     return ql_list_append(&farm->pending.results, ql_task_event_of(farm, task->slot, QL_TASK_STARTED));

@@ -12,6 +12,13 @@ ql_writer *ql_output_begin(ql_outputs *outputs) {
     return &outputs->report;
 }
 
+void ql_output_hold(ql_outputs *outputs) {
+    const ql_writer *report = &outputs->report;
+    if (outputs->holding && !report->failed)
+        ql_holding_set_output(outputs->holding, report->data + outputs->output_start,
+                              report->size - outputs->output_start);
+}
+
 void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product) {
     ql_writer *report = &outputs->report;
     uint32_t size = (uint32_t)(report->size - outputs->output_start) | (product ? QL_HAS_PRODUCT : 0);
@@ -41,6 +48,8 @@ static ql_status find_position(const ql_outputs *outputs, const ql_task *task, u
 ql_status ql_output_progress(ql_outputs *outputs, const ql_task *task, const void *data, size_t size) {
     uint32_t position;
     QL_TRY(find_position(outputs, task, &position));
+    if (outputs->holding)
+        ql_holding_add_progress(outputs->holding, data, size);
     return task->watched ? ql_uplink_progress(outputs->station, position, data, size) : QL_OK;
 }
 
@@ -54,6 +63,34 @@ ql_status ql_output_ask(ql_outputs *outputs, const ql_task *task, const void *da
 
 ql_status ql_output_await_room(ql_outputs *outputs) {
     return ql_uplink_await_credit(outputs->station);
+}
+
+static ql_status repeat(ql_outputs *outputs, const ql_task *task, const ql_holding *holding,
+                        ql_writer *piece) {
+    for (size_t i = 0; i < ql_holding_progress_count(holding); i++) {
+        QL_TRY(ql_output_await_room(outputs));
+        if (!ql_holding_read_progress(holding, i, piece))
+            return ql_fail(QL_SYSTEM, "cannot read the files that this host held for the root: %m");
+        QL_TRY(ql_output_progress(outputs, task, piece->data, piece->size));
+    }
+    const ql_writer *output = ql_holding_output(holding);
+    ql_put_raw(ql_output_begin(outputs), output->data, output->size);
+    ql_output_end(outputs, 1, NULL);
+    return QL_OK;
+}
+
+ql_status ql_outputs_repeat_held(ql_outputs *outputs, const ql_task *task, bool *was_held) {
+    ql_station *station = outputs->station;
+    ql_holding *holding = NULL;
+    ql_status status =
+        ql_holding_await(ql_site_holdings(station->site), &station->holder, task->key, &holding);
+    if (!(*was_held = holding != NULL))
+        return status;
+    ql_writer piece = {0};
+    status = repeat(outputs, task, holding, &piece);
+    ql_writer_free(&piece);
+    ql_holding_let_go(holding);
+    return status;
 }
 
 void ql_outputs_begin_report(ql_outputs *outputs, size_t expected_tasks) {

@@ -8,6 +8,7 @@
 
 struct ql_site {
     const ql_service *service;
+    ql_holdings *holdings;
     pthread_mutex_t lock; /* guards `blobs` */
     ql_id_map blobs;
     /* Nothing is sent on these two: closing one releases all who wait on it. The set-up is the first blob
@@ -19,11 +20,12 @@ struct ql_site {
     ql_site *root; /* if set, it is opened in place of this one */
 };
 
-ql_site *ql_site_new(const ql_service *service) {
+ql_site *ql_site_new(const ql_service *service, ql_holdings *holdings) {
     ql_site *site = malloc(sizeof *site);
     if (!site)
         return NULL;
     *site = (ql_site){.service = service,
+                      .holdings = holdings,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .first_blob = ql_channel_new_shared(QL_SHARED_RECEIVERS),
                       .opened = ql_channel_new_shared(QL_SHARED_RECEIVERS),
@@ -35,7 +37,7 @@ ql_site *ql_site_new(const ql_service *service) {
 }
 
 ql_site *ql_site_new_beside(ql_site *root) {
-    ql_site *site = ql_site_new(root->service);
+    ql_site *site = ql_site_new(root->service, NULL);
     if (site)
         site->root = root;
     return site;
@@ -57,6 +59,10 @@ void ql_site_free(ql_site *site) {
 
 const ql_service *ql_site_service(const ql_site *site) {
     return site->service;
+}
+
+ql_holdings *ql_site_holdings(const ql_site *site) {
+    return site->holdings;
 }
 
 ql_status ql_site_store(ql_site *site, ql_blob *blob) {
@@ -88,6 +94,8 @@ void ql_site_discard(ql_site *site, uint64_t id) {
     pthread_mutex_lock(&site->lock);
     ql_blob *blob = ql_id_map_remove(&site->blobs, id);
     pthread_mutex_unlock(&site->lock);
+    if (!blob && id && site->holdings)
+        ql_holdings_drop(site->holdings, id);
     ql_blob_release(blob);
 }
 

@@ -118,6 +118,10 @@ static ql_status start_processes(ql_station *station) {
     station->processes = ql_group_new();
     if (!station->work || !station->failures || !station->credits || !station->processes)
         return ql_out_of_memory();
+    if (ql_site_holdings(station->site)) {
+        station->holder = (ql_holder_node){station->site, station->credits, .life = station->failures};
+        ql_holdings_enrol(ql_site_holdings(station->site), &station->holder);
+    }
     for (int link = 0; link < QL_LINKS; link++) {
         station->gates[link] = (ql_gate){station, link, ql_mailbox_new()};
         if (!station->gates[link].queue)
@@ -153,7 +157,8 @@ ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_s
 
 ql_status ql_station_await_failure(ql_station *station) {
     void *text = NULL;
-    if (ql_mailbox_take(station->failures, &text, QL_FOREVER) == QL_CANCELLED)
+    if (ql_mailbox_take(station->failures, &text, QL_FOREVER) == QL_CANCELLED ||
+        (!text && station->holder.is_dismissed))
         return QL_CANCELLED;
     ql_error_format("%s", text ? (char *)text : "out of memory");
     free(text);
@@ -165,6 +170,8 @@ void ql_station_stop(ql_station *station) {
         return;
     ql_node_unplug(station->node);
     ql_group_free(station->processes);
+    if (station->holder.stay)
+        ql_holdings_withdraw(ql_site_holdings(station->site), &station->holder);
     for (int link = 0; link < QL_LINKS; link++)
         ql_free_message_queue(station->gates[link].queue);
     ql_free_message_queue(station->work);

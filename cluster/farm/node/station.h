@@ -38,6 +38,7 @@ struct ql_station {
     ql_group *processes;
     atomic_int parent_link;
     ql_cancellation cancellation;
+    ql_holder_node holder; /* its `stay` is NULL unless the node is enrolled */
 
     _Atomic int64_t compute_ns, communicate_ns;
     _Atomic int64_t set_up_ns; /* the communication that came before the first batch */
@@ -61,7 +62,7 @@ struct ql_station {
 ql_status ql_station_start(ql_node *node, ql_site *site, ql_mailbox *inbox, ql_station **station);
 /* Waits until the node cannot go on, and gives the reason. On the root host only cancellation ends the wait:
  * there a failure goes to the master, and ends the run. Any other host drops out, and the run goes on without
- * it. */
+ * it. A node that has outlived its root and has nothing more to do gets QL_CANCELLED. */
 ql_status ql_station_await_failure(ql_station *station);
 /* Cancels the station's processes and waits for them. Accepts NULL. */
 void ql_station_stop(ql_station *station);

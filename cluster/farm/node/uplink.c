@@ -136,7 +136,7 @@ static ql_status send_progress(ql_station *station, uint32_t position, const voi
 }
 
 ql_status ql_uplink_progress(ql_station *station, uint32_t position, const void *data, size_t size) {
-    return send_progress(station, position, data, size, NULL);
+    return station->holder.is_orphan ? QL_OK : send_progress(station, position, data, size, NULL);
 }
 
 /* A new greeting means that a link has failed, which may have taken the reply with it. */
@@ -145,6 +145,8 @@ ql_status ql_uplink_ask(ql_station *station, uint32_t position, const void *data
     uint32_t epoch = 0;
     ql_message *reply = NULL;
     for (bool asks = true; !reply;) {
+        if (station->holder.is_orphan)
+            return QL_CANCELLED;
         QL_TRY(asks ? send_progress(station, position, data, size, &epoch) : QL_OK);
         pthread_mutex_lock(&station->lock);
         reply = station->reply;
@@ -166,7 +168,7 @@ ql_status ql_uplink_await_credit(ql_station *station) {
         pthread_mutex_lock(&station->lock);
         bool waits = station->awaits_master = station->progress_sent > station->progress_limit;
         pthread_mutex_unlock(&station->lock);
-        if (!waits)
+        if (!waits || station->holder.is_orphan)
             return QL_OK;
         QL_TRY(ql_mailbox_take(station->credits, &token, QL_FOREVER));
     }

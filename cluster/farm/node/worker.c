@@ -14,6 +14,12 @@
 /* A batch that was meant to be short and has run for this long hands back its other tasks. */
 #define OVERDUE_NS (5 * QL_SHORT_BATCH_NS)
 
+/* A held task whose result has been sent. */
+typedef struct {
+    uint64_t key;
+    uint32_t report; /* the number of the one that has it */
+} sent_result;
+
 typedef struct {
     ql_station *station;
     const ql_service *service;
@@ -21,6 +27,11 @@ typedef struct {
     ql_time report_ns;
     ql_time task_ns; /* what the latest tasks took, each; 0 before the first */
     ql_outputs outputs;
+    ql_holdings *holdings; /* NULL on the root */
+    ql_time least_held_ns;
+    QL_LIST(sent_result) unconfirmed;
+    size_t unsent;  /* the last so many of those are in the report that is being written */
+    uint32_t saves; /* as the latest tag gave them */
 
     /* The batch that is running. */
     ql_message *message; /* its tasks point into it; NULL between batches */
@@ -54,6 +65,13 @@ static ql_status fetch_blobs(worker *self, ql_reader *body, size_t count) {
 static void decode_flags(worker *self, ql_reader *body, unsigned flags, ql_task *task) {
     self->flags |= flags;
     task->watched = flags & QL_FLAG_WATCHED;
+    if (flags & QL_FLAG_TAG) {
+        ql_task_tag tag;
+        ql_get_into(body, &tag, sizeof tag);
+        task->key = self->holdings ? tag.key : 0;
+        task->is_held = task->key && tag.is_held;
+        self->saves = tag.saves;
+    }
     if (!(flags & QL_FLAG_GRANT))
         return;
     ql_task_grant grant;
@@ -78,6 +96,17 @@ static ql_status decode_task(worker *self, ql_reader *body, ql_task *task) {
     return QL_OK;
 }
 
+static void give_up_saved(worker *self, uint32_t acknowledged) {
+    const ql_holder_node *node = &self->station->holder;
+    size_t count = 0;
+    while (count < self->unconfirmed.count &&
+           !ql_number_after(self->unconfirmed.items[count].report, acknowledged))
+        ql_holdings_confirm(self->holdings, node, self->unconfirmed.items[count++].key, self->saves);
+    if (count > 0)
+        ql_list_remove(&self->unconfirmed, 0, count);
+    ql_holdings_release(self->holdings, node, self->saves);
+}
+
 static ql_status decode_batch(worker *self) {
     ql_reader body;
     ql_unseal(self->message, &body);
@@ -92,6 +121,8 @@ static ql_status decode_batch(worker *self) {
     QL_TRY(ql_reader_status(&body, "a batch"));
     for (size_t i = 0, used = 0; self->blobs.count && i < batch.count; used += tasks[i++].blob_count)
         tasks[i].blobs = self->blobs.items + used;
+    if (self->holdings && self->flags & QL_FLAG_TAG)
+        give_up_saved(self, batch.acknowledged);
     self->number = batch.number;
     self->outputs.batch = tasks;
     self->outputs.batch_count = self->tasks.count = batch.count;
@@ -141,11 +172,35 @@ static size_t tasks_before_report(const worker *self, ql_time unreported_ns) {
     return count < 1 ? 1 : count < left ? count : left;
 }
 
+/* Tasks that run several at a time are too quick to be worth holding. */
+static ql_status run_tasks(worker *self, const ql_task *tasks, size_t count) {
+    ql_outputs *outputs = &self->outputs;
+    ql_holder_node *node = &self->station->holder;
+    if (count > 1 || !tasks->key)
+        return self->service->run(self->workspace, tasks, count, outputs);
+    bool is_held = false;
+    ql_status status = tasks->is_held ? ql_outputs_repeat_held(outputs, tasks, &is_held) : QL_OK;
+    if (status == QL_OK && !is_held) {
+        outputs->holding = ql_holding_begin(self->holdings, node, tasks, self->least_held_ns);
+        status = outputs->holding || !node->is_orphan ? self->service->run(self->workspace, tasks, 1, outputs)
+                                                      : QL_CANCELLED;
+        is_held = outputs->holding && ql_holding_end(outputs->holding);
+        outputs->holding = NULL;
+    }
+    if (node->is_orphan)
+        return QL_CANCELLED;
+    if (status != QL_OK || !is_held)
+        return status;
+    QL_TRY(ql_list_append(&self->unconfirmed, (sent_result){.key = tasks->key}));
+    self->unsent++;
+    return QL_OK;
+}
+
 static ql_status call_service(worker *self, size_t count, ql_time *unreported_ns) {
     ql_outputs *outputs = &self->outputs;
     size_t before = outputs->count;
     ql_time start = ql_work_clock();
-    ql_status status = self->service->run(self->workspace, self->tasks.items + self->done, count, outputs);
+    ql_status status = run_tasks(self, self->tasks.items + self->done, count);
     self->interrupted = is_cancellable(self) && ql_cancellation_end_call(&self->station->cancellation);
     if (status != QL_OK && !(status == QL_CANCELLED && self->interrupted))
         return status;
@@ -162,7 +217,11 @@ static ql_status call_service(worker *self, size_t count, ql_time *unreported_ns
     return QL_OK;
 }
 
+/* A held task that the root cancels must not run on. */
 static void skip(worker *self, size_t count, uint32_t reason) {
+    for (size_t i = self->done; reason == QL_OUTPUT_CANCELLED && i < self->done + count; i++)
+        if (self->tasks.items[i].is_held)
+            ql_holdings_drop(self->holdings, self->tasks.items[i].key);
     ql_outputs_skip(&self->outputs, count, reason);
     self->done += count;
 }
@@ -210,6 +269,9 @@ static ql_status run_batch(worker *self) {
             QL_TRY(ql_outputs_send_report(outputs));
         else
             ql_writer_free(&outputs->report);
+        for (; self->unsent > 0; self->unsent--)
+            self->unconfirmed.items[self->unconfirmed.count - self->unsent].report =
+                self->station->last_report;
         if (self->interrupted)
             return QL_CANCELLED;
         /* Lets the report leave before the next task takes the thread. */
@@ -266,6 +328,8 @@ static ql_status open_service(worker *self) {
     ql_get_into(&body, &greeting, sizeof greeting);
     ql_message_free(message);
     self->report_ns = greeting.report_ns;
+    self->holdings = ql_site_holdings(station->site);
+    self->least_held_ns = greeting.least_held_ns;
     QL_TRY(ql_site_open(station->site, greeting.setup_id, &context));
     QL_TRY(self->service->open_node(context, station->id, &self->workspace));
     ql_uplink_announce_open(station, self->service->offer ? self->service->offer(context, station->host)
@@ -289,5 +353,6 @@ void ql_worker_main(void *arg) {
         self.service->close_node(self.workspace);
     ql_list_free(&self.tasks);
     ql_list_free(&self.blobs);
+    ql_list_free(&self.unconfirmed);
     ql_writer_free(&self.outputs.report);
 }

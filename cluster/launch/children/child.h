@@ -31,13 +31,21 @@ struct ql_child {
     ql_writer words, orders; /* kept, in case it must be started again */
     int dropped_logins;
     ql_time starts_at; /* at the earliest */
+    atomic_bool seat_is_filled;
+    ql_time pause;     /* before it was last started again; 0 if it never was */
+    ql_time filled_at; /* when its seat was seen to be filled, or 0 once that has been acted on */
+    ql_time cut_at;    /* when its login is to be ended, because its host is lost; or 0 */
+    bool is_missed;    /* the user has been told why it cannot start again */
 
     pid_t pid;        /* 0 until it starts */
     int lifeline;     /* our end of its orders' pipe, or -1 */
     int kill_pipe[2]; /* a pipe whose closing kills its group, or -1 */
     ql_child_stream streams[2];
-    bool entered, admitted, done; /* as its records say */
+    bool entered, admitted, spare, done; /* as its records say */
     bool signalled, ended, crashed;
+    bool dismissed; /* it has been told not to outlive us */
+    bool detached;  /* what it started is left alone */
+    bool is_down, login_refused;
     bool login_dropped;     /* it ended because a busy server hung up */
     ql_writer early_stderr; /* its plain stderr before it entered, a line to each zero byte */
     char *failure;          /* in its own words, or ours if it could not be started */
@@ -53,6 +61,12 @@ bool ql_child_reap(ql_child *child, bool kill_if_stopped, int *wait_status);
 /* Makes one that has ended as it was before it started. */
 void ql_child_reset(ql_child *child);
 void ql_child_signal(ql_child *child, int number);
+
+/* restart.c */
+/* If the child's seat is vacant, ends its login or plans its next start. */
+void ql_child_keep_seat_filled(ql_child *child);
+/* Makes one that has ended wait for its next start, a little longer each time. */
+void ql_child_plan_restart(ql_child *child);
 
 /* output.c */
 /* Reads what the stream holds now, and closes it at its end. Gives whether there may be more at once. */

@@ -25,7 +25,8 @@ struct ql_children {
     pthread_mutex_t lock;
     bool ending, lenient; /* the second: with some patience */
     ql_time patience;     /* what is left of it once they are ending; below 0, the grace is being spent */
-    int crash_status, logins_at_once;
+    int crash_status, logins, logins_at_once;
+    bool restarts, abandoned;
     ql_child child[];
 };
 
@@ -34,13 +35,18 @@ struct ql_children {
 enum { LOGINS_AT_ONCE = 8, LOGIN_ATTEMPTS = 6 };
 #define FIRST_LOGIN_PAUSE (250 * QL_MILLISECOND)
 
+static bool is_logging_in(const ql_child *child) {
+    return child->host->ssh && child->pid > 0 && !child->entered && !child->ended;
+}
+
 static bool must_queue(const ql_children *children, const ql_child *child) {
-    if (!child->host->ssh)
-        return false;
-    int logins = 0;
-    for (const ql_child *other = children->child; other < children->child + children->count; other++)
-        logins += other->host->ssh && other->pid > 0 && !other->entered && !other->ended;
-    return logins >= children->logins_at_once || ql_now() < child->starts_at;
+    return child->seat_is_filled || ql_now() < child->starts_at ||
+           (child->host->ssh && children->logins >= children->logins_at_once);
+}
+
+static void dismiss(ql_child *child) {
+    if (child->settings->may_outlive && child->lifeline >= 0 && !child->dismissed)
+        child->dismissed = ql_write_whole(child->lifeline, QL_DISMISSAL, strlen(QL_DISMISSAL));
 }
 
 /* The server allows fewer logins than usual, or other users are taking them. */
@@ -51,12 +57,18 @@ static void queue_again(ql_children *children, ql_child *child) {
 }
 
 static void check_child(ql_children *children, ql_child *child) {
-    if (child->pid == 0 && children->ending)
+    if (children->restarts && !children->ending)
+        ql_child_keep_seat_filled(child);
+    if (child->pid == 0 && children->ending) {
         child->ended = true;
-    else if (child->pid == 0 && !must_queue(children, child))
+    } else if (child->pid == 0 && !must_queue(children, child)) {
         ql_child_start(child);
+        children->logins += is_logging_in(child);
+    }
     if (child->pid <= 0 || child->ended)
         return;
+    if (children->ending)
+        dismiss(child);
     if (children->ending && children->patience <= 0 && child->lifeline >= 0) {
         if (children->lenient)
             ql_say(children->settings.callbacks,
@@ -73,22 +85,33 @@ static void check_child(ql_children *children, ql_child *child) {
     ql_child_conclude(child, wait_status);
     if (child->login_dropped && child->dropped_logins + 1 < LOGIN_ATTEMPTS && !children->ending)
         queue_again(children, child);
+    else if (child->spare && !children->ending)
+        ql_child_plan_restart(child);
     if (child->crashed && !children->crash_status)
         children->crash_status = child->exit_status;
 }
 
-/* Gives the milliseconds until the children need another look, or -1 if all have ended. A child's end shows
- * as the end of its output, a moment before it can be reaped, unless its own children hold that open. */
+/* Gives the milliseconds until the children need another look, or -1 if all have ended for good. A child's
+ * end shows as the end of its output, a moment before it can be reaped, unless its own children hold that
+ * open. */
 static int check_children(ql_children *children) {
-    enum { SOON_MS = 5, LATER_MS = 100 };
-    int pause = -1;
+    enum { SOON_MS = 5, LATER_MS = 100, AT_REST_MS = 500 };
+    int later = children->restarts && !children->ending ? AT_REST_MS : LATER_MS;
+    int pause = children->settings.print || children->ending ? -1 : later;
+    /* A second Ctrl-C ends this program at once, and its hosts must not take that for a crash. */
+    bool is_interrupted = children->settings.may_outlive && ql_is_interrupted(children->settings.callbacks);
+    children->logins = 0;
+    for (int i = 0; i < children->count; i++)
+        children->logins += is_logging_in(&children->child[i]);
     for (int i = 0; i < children->count; i++) {
         ql_child *child = &children->child[i];
         check_child(children, child);
+        if (is_interrupted)
+            dismiss(child);
         for (int j = 0; j < 2; j++)
             children->polled[1 + 2 * i + j] = (struct pollfd){child->streams[j].descriptor, POLLIN, 0};
         if (!child->ended && pause != SOON_MS)
-            pause = child->pid > 0 && child->streams[1].descriptor < 0 ? SOON_MS : LATER_MS;
+            pause = child->pid > 0 && child->streams[1].descriptor < 0 ? SOON_MS : later;
     }
     return pause;
 }
@@ -96,7 +119,7 @@ static int check_children(ql_children *children) {
 static void *supervise(void *argument) {
     ql_children *children = argument;
     pthread_mutex_lock(&children->lock);
-    for (int pause = 0; (pause = check_children(children)) >= 0;) {
+    for (int pause = 0; !children->abandoned && (pause = check_children(children)) >= 0;) {
         bool ending = children->ending;
         pthread_mutex_unlock(&children->lock);
         children->polled[0] = (struct pollfd){ending ? -1 : children->wakeup, POLLIN, 0};
@@ -157,20 +180,38 @@ ql_status ql_children_start(ql_children *children) {
 ql_child_state ql_children_state(ql_children *children, int index) {
     pthread_mutex_lock(&children->lock);
     const ql_child *child = &children->child[index];
-    ql_child_state state = {child->entered, child->ended, child->exit_status};
+    ql_child_state state = {child->entered, child->ended, child->is_down, child->exit_status};
     pthread_mutex_unlock(&children->lock);
     return state;
 }
 
-ql_status ql_children_check(ql_children *children) {
-    ql_status status = QL_OK;
+ql_status ql_children_check(ql_children *children, int index) {
     pthread_mutex_lock(&children->lock);
-    for (const ql_child *child = children->child; child < children->child + children->count; child++)
-        if (child->ended && status == QL_OK)
-            status = ql_fail(QL_FAILED, "%s could not start: %s", child->name,
-                             child->failure ? child->failure : "it ended before the run began");
+    const ql_child *child = &children->child[index];
+    ql_status status = !child->ended
+                           ? QL_OK
+                           : ql_fail(QL_FAILED, "%s could not start: %s", child->name,
+                                     child->failure ? child->failure : "it ended before the run began");
     pthread_mutex_unlock(&children->lock);
     return status;
+}
+
+void ql_children_note_seat(ql_children *children, int index, bool filled) {
+    children->child[index].seat_is_filled = filled;
+}
+
+void ql_children_keep_seats_filled(ql_children *children) {
+    pthread_mutex_lock(&children->lock);
+    children->restarts = true;
+    pthread_mutex_unlock(&children->lock);
+}
+
+void ql_children_abandon(ql_children *children) {
+    if (!children)
+        return;
+    pthread_mutex_lock(&children->lock);
+    children->abandoned = children->settings.may_outlive;
+    pthread_mutex_unlock(&children->lock);
 }
 
 void ql_children_signal(ql_children *children, int number) {

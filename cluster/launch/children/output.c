@@ -56,6 +56,7 @@ static void hear(ql_record_kind kind, const char *text, size_t size, void *conte
     ql_child *child = stream->child;
     child->entered |= kind == QL_RECORD_ENTERED;
     child->admitted |= kind == QL_RECORD_ADMITTED;
+    child->spare |= kind == QL_RECORD_SPARE;
     child->done |= kind == QL_RECORD_DONE;
     if (kind == QL_RECORD_PLAIN)
         hear_plain_line(stream, text, size);
@@ -100,15 +101,18 @@ static bool has_said(const ql_child *child, const char *words) {
     return memmem(ql_writer_text(&child->early_stderr), child->early_stderr.size, words, strlen(words));
 }
 
-/* ssh has one status for every failure, so only its words tell that a server hung up before it greeted. A
- * jump host that refuses our key or cannot get further looks the same, and says why; repeating a refused
- * login could get the user banned. */
+/* ssh has one status for every failure, so only its words tell one from another. */
+static bool was_refused(const ql_child *child) {
+    return has_said(child, "Permission denied") || has_said(child, "authentication failures") ||
+           has_said(child, "verification failed");
+}
+
+/* By a server that has not greeted. A jump host that refuses our key or cannot get further looks the same,
+ * and says why. */
 static bool was_hung_up_on(const ql_child *child) {
     bool hung_up = has_said(child, "_exchange_identification") || has_said(child, "Connection closed by") ||
                    has_said(child, "Connection reset by");
-    return hung_up && !has_said(child, "Permission denied") && !has_said(child, "authentication failures") &&
-           !has_said(child, "verification failed") && !has_said(child, "open failed") &&
-           !has_said(child, "ssh: ");
+    return hung_up && !was_refused(child) && !has_said(child, "open failed") && !has_said(child, "ssh: ");
 }
 
 static void explain_false_start(ql_child *child, bool reached, int wait_status) {
@@ -164,6 +168,8 @@ void ql_child_conclude(ql_child *child, int wait_status) {
     bool took_part = child->is_root ? child->entered || WIFSIGNALED(wait_status) : child->admitted;
     if (child->signalled)
         return;
+    child->login_refused = !reached && !child->entered && was_refused(child);
+    child->is_down = !reached && !child->login_refused;
     child->login_dropped = !reached && !child->entered && was_hung_up_on(child);
     /* It finished serving and we sent it no signal, so its status comes from the rest of its own main. */
     bool failed_later =

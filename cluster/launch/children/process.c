@@ -75,7 +75,9 @@ static bool prepare(const ql_child *child, birth *plan) {
 
 static _Noreturn void become_child(const ql_child *child, const birth *plan) {
     setsid();
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != plan->parent)
+    /* A host over ssh outlives the login. */
+    bool stays = child->settings->may_outlive && !child->host->ssh;
+    if ((!stays && prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) || getppid() != plan->parent)
         _exit(QL_EXIT_CANNOT_RUN);
     if (child->is_root)
         fcntl(plan->orders[READ_END], F_SETFD, 0);
@@ -118,7 +120,7 @@ void ql_child_start(ql_child *child) {
             child->failure = NULL;
         child->ended = true;
         child->exit_status = EXIT_FAILURE;
-    } else {
+    } else if (!child->settings->may_outlive) {
         lay_kill_pipe(child);
     }
     child->lifeline = plan.orders[WRITE_END];
@@ -142,7 +144,9 @@ void ql_child_reset(ql_child *child) {
     child->failure = NULL;
     child->early_stderr.size = 0;
     child->pid = child->exit_status = 0;
-    child->ended = child->login_dropped = false;
+    child->cut_at = 0;
+    child->entered = child->admitted = child->spare = child->done = child->signalled = child->ended = false;
+    child->crashed = child->dismissed = child->detached = child->is_down = child->login_dropped = false;
 }
 
 void ql_child_signal(ql_child *child, int number) {
@@ -150,7 +154,7 @@ void ql_child_signal(ql_child *child, int number) {
         return;
     child->signalled = true;
     /* It has no group of its own until it has called setsid. */
-    if (kill(-child->pid, number) != 0)
+    if (child->detached || kill(-child->pid, number) != 0)
         kill(child->pid, number);
 }
 
@@ -168,7 +172,8 @@ bool ql_child_reap(ql_child *child, bool kill_if_stopped, int *wait_status) {
         return false;
     }
     /* Until it is reaped, its number cannot have passed to another group. */
-    kill(-child->pid, SIGKILL);
+    if (!child->detached)
+        kill(-child->pid, SIGKILL);
     waitpid(child->pid, wait_status, 0);
     return true;
 }

@@ -14,6 +14,7 @@ typedef enum {
     QL_RECORD_PLAIN = 0,      /* not a record, but a line of plain output */
     QL_RECORD_ENTERED = 'E',  /* it is a Quadlink program, and is reading its orders */
     QL_RECORD_ADMITTED = 'A', /* it has its seat */
+    QL_RECORD_SPARE = 'S',    /* an earlier host for its seat still lives on that machine */
     QL_RECORD_FAILED = 'F',   /* why it could not serve */
     QL_RECORD_DONE = 'D',     /* however it ends now, it has not crashed */
     QL_RECORD_LINE = 'L',     /* a line that has its label already */

@@ -9,6 +9,7 @@ static const ql_launcher *const launchers[] = {&ql_launcher_local, &ql_launcher_
                                                &ql_launcher_hydra, &ql_launcher_slurm, NULL};
 
 static const char *own_request = "";
+static void (*root_watcher)(const char *folder, bool has_root);
 
 const ql_launcher *ql_launcher_for(const ql_listed_host *host) {
     const ql_launcher *const *launcher = launchers;
@@ -32,6 +33,15 @@ bool ql_step_find(ql_step *step) {
 
 void ql_launch_set_request(const char *request) {
     own_request = request;
+}
+
+void ql_launch_watch_root(void (*tell)(const char *folder, bool has_root)) {
+    root_watcher = tell;
+}
+
+void ql_launch_tell_of_root(const char *folder, bool has_root) {
+    if (root_watcher)
+        root_watcher(folder, has_root);
 }
 
 bool ql_launch_is_task(void) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <xxhash.h>
 
 void ql_blame_say(const ql_blame *blame, const char *format, ...) {
     char line[700];
@@ -26,9 +27,25 @@ static ql_status list_nodes_up_to(ql_blame *blame, int node) {
     return QL_OK;
 }
 
+static bool has_other_working_host(const ql_blame *blame) {
+    for (int host = 1; (size_t)host < blame->hosts.count; host++)
+        if (!blame->hosts.items[host].broken && ql_host_suits(blame, host, 0, ql_last_step(blame)))
+            return true;
+    return false;
+}
+
 void ql_blame_update_host(ql_blame *blame, int host) {
     const ql_host_state *state = &blame->hosts.items[host];
-    ql_farm_rest_host(blame->farm, host, state->broken || state->suspect || state->retires);
+    bool defers = host == 0 && blame->callbacks->root_defers && has_other_working_host(blame);
+    ql_farm_rest_host(blame->farm, host, state->broken || state->suspect || state->retires || defers);
+}
+
+ql_status ql_blame_update_root(ql_blame *blame) {
+    if (!blame->callbacks->root_defers || !blame->job->problem->expensive)
+        return QL_OK;
+    QL_TRY(ql_blame_list_hosts(blame));
+    ql_blame_update_host(blame, 0);
+    return QL_OK;
 }
 
 /* ---- Sending ---- */
@@ -71,6 +88,15 @@ static void set_step(ql_blame *blame, ql_trials trial, ql_task *task) {
         task->rank = ql_step_rank(task->id, ql_job_busy_nodes(job, nodes), nodes);
 }
 
+/* It covers all that decides the task's result, and nothing that differs from one root to the next. */
+static uint64_t key_of(const ql_blame *blame, ql_trials trial, const ql_task *task) {
+    const ql_finished_steps *steps = &trial.batch->trials[trial.first].steps;
+    uint64_t place[] = {blame->callbacks->edition, steps->done, steps->stored};
+    return UINT64_C(1) << 63 |
+           XXH3_64bits_withSeed(task->input, sizeof(ql_candidate_head) + blame->job->problem->genome_size,
+                                XXH3_64bits(place, sizeof place));
+}
+
 ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
     ql_attempts *attempts = ql_attempts_of(trial);
     ql_task task = ql_candidate_task(blame->job->problem, &trial.batch->recipes[trial.first],
@@ -83,6 +109,8 @@ ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
         set_step(blame, trial, &task);
     if (ql_farm_host_holds(blame->farm, ql_chosen_host(attempts->only), task.needs))
         task.only = attempts->only;
+    if (ql_cluster_linger(blame->cluster) > 0)
+        task.key = key_of(blame, trial, &task);
     attempts->preferred = attempts->avoided = attempts->only = (ql_host_choice){0};
     attempts->next_at_most = 0;
     blame->queued++;

@@ -140,6 +140,7 @@ static ql_status succeed(ql_blame *blame, ql_trials trial, const ql_task_result 
                          const ql_outcome *outcome, const ql_step_report *steps) {
     ql_attempts *attempts = ql_attempts_of(trial);
     QL_TRY(ql_attempt_take_reports(blame, trial, outcome->trace));
+    ql_farm_note_duration(blame->farm, (ql_time)(fmin(fmax(outcome->trace->seconds, 0), 1e9) * QL_SECOND));
     ql_crowd_note_success(blame, attempts);
     ql_allocations_note_success(blame, event);
     ql_failures_note_success(blame, trial);

@@ -327,6 +327,8 @@ void ql_blame_weigh(ql_blame *blame, bool failed);
 ql_status ql_blame_list_hosts(ql_blame *blame);
 /* Has the farm rest the host if it is broken, kept free or retires, and otherwise use it. */
 void ql_blame_update_host(ql_blame *blame, int host);
+/* The same for a root that defers to other hosts, as those come and go. */
+ql_status ql_blame_update_root(ql_blame *blame);
 void ql_blame_say(const ql_blame *blame, const char *format, ...) QL_PRINTF(2, 3);
 
 /* ---- allocations.c ---- */

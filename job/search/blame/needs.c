@@ -60,7 +60,8 @@ bool ql_describe_missing_host(const ql_blame *blame, char *text, size_t size) {
 
 ql_status ql_check_every_step_has_host(const ql_blame *blame) {
     char host[160];
-    return ql_cluster_is_open(blame->cluster) || !ql_describe_missing_host(blame, host, sizeof host)
+    return ql_cluster_is_open(blame->cluster) || ql_farm_awaits_hosts(blame->farm) ||
+                   !ql_describe_missing_host(blame, host, sizeof host)
                ? QL_OK
                : ql_fail(QL_FAILED, "the run no longer has %s; resume it on hosts that include one", host);
 }

@@ -3,7 +3,10 @@
  * The root founds a cluster with some seats, one for each host that a launcher starts; seat 0 is its own.
  * Every other host dials the root and serves. Links between hosts go straight to the neighbour, or through
  * the root where that cannot be reached. All of it stands on an exchange, and so runs unchanged on a modelled
- * network. */
+ * network.
+ *
+ * A host that loses the root may linger: it keeps its work and dials again. It comes back as a new host, to
+ * the same root or to a later one, which summons the hosts that it has inherited. */
 #ifndef QUADLINK_INTERNAL_CLUSTER_H
 #define QUADLINK_INTERNAL_CLUSTER_H
 
@@ -19,16 +22,37 @@ typedef enum {
     QL_HOST_JOINED, /* `host`, with `node_count` new nodes from `node` on, none of them wired */
     QL_HOST_LOST,   /* `host`, for good, with all its nodes and every link to them */
     QL_HOST_LEFT,   /* the same, but it said goodbye */
+    QL_HOST_HOLDS,  /* `host` has brought `held` back from an earlier root; it comes before its nodes speak */
     QL_WIRING_UP,   /* `wiring` is joined at both ends */
     QL_WIRING_DOWN  /* `wiring`, with one end at `node` and `link`, failed or could not be made; it may be
                        repeated */
 } ql_cluster_event_kind;
 
+/* A task that a host has finished, or is still running on these GPUs. It travels as it is. */
+typedef struct {
+    uint64_t key, gpus, is_running;
+} ql_held_task;
+
 typedef struct {
     ql_cluster_event_kind kind;
     int host, node, node_count, link;
-    uint64_t wiring; /* what ql_cluster_wire gave, or 0 for a link of the topology */
+    uint64_t wiring;   /* what ql_cluster_wire gave, or 0 for a link of the topology */
+    uint64_t identity; /* of a host that joined or was lost; it stays the same when the host comes back */
+    bool fell_silent;  /* of a lost host */
+    ql_held_task held;
 } ql_cluster_event;
+
+/* How a program's work outlasts a root, on the other hosts. The nodes that each root starts have a `stay` of
+ * their own, which they get in place of the program's `arg`. */
+typedef struct {
+    ql_status (*begin)(void *arg, void **stay);
+    /* Their root is lost. They should finish what is worth holding, and return. */
+    void (*orphan)(void *stay);
+    bool (*is_busy)(void *stay);
+    void (*end)(void *stay);
+    /* How many tasks the host holds. Unless `out` is NULL, it gets a ql_held_task for each. */
+    size_t (*list_held)(void *arg, ql_writer *out);
+} ql_lingering;
 
 typedef struct {
     int (*run)(ql_node *node, void *arg);
@@ -38,11 +62,25 @@ typedef struct {
      * node fails is lost; hosts may join; and the root is told of all this here, in order, one call at a
      * time. It must not wait. */
     void (*notify)(const ql_cluster_event *event, void *arg);
+    const ql_lingering *lingering; /* NULL: a host ends with its root */
 } ql_node_program;
 
 /* ---- On the root ---- */
 
 typedef struct ql_cluster ql_cluster;
+
+/* What a root tells each host about outliving it. All zero forbids that. */
+typedef struct {
+    uint64_t run;   /* the same for all the roots of one run */
+    uint64_t epoch; /* higher for each later root; a host refuses a lower one than it has served */
+    ql_time linger;
+} ql_succession;
+
+/* A host that a later root can summon. */
+typedef struct {
+    uint64_t identity;
+    const char *addresses;
+} ql_known_host;
 
 typedef struct {
     const char *program; /* its name; a host that runs another is refused */
@@ -59,6 +97,14 @@ typedef struct {
     /* For a root alone on the virtual clock: its nodes are this machine's, and each counts as a host. It
      * outlasts the cluster. */
     const ql_machine *machine;
+
+    ql_succession succession;
+    const ql_known_host *inherited; /* the earlier root's hosts; they outlast the cluster */
+    size_t inherited_count;
+    /* These may be NULL, and must not wait. The first hears of each seat that is filled or falls vacant. The
+     * second tells whether a later root has taken over, so that the hosts must not hear of this one's end. */
+    void (*on_seat)(int seat, bool filled, void *context);
+    bool (*is_replaced)(void *context);
 } ql_cluster_settings;
 
 /* Begins to admit hosts at the exchange, which listens already and outlasts the cluster. With NULL for both,
@@ -71,6 +117,15 @@ void ql_cluster_free(ql_cluster *cluster);
 /* Waits until every seat is taken. The first seated host that is lost meanwhile gives QL_FAILED, once. It may
  * be called again after that, for a program that heals, and after QL_TIMEOUT. */
 ql_status ql_cluster_await_seats(ql_cluster *cluster, ql_time deadline);
+/* The run begins without this seat's host, which counts as lost. It may still come, as a joiner. */
+void ql_cluster_give_up_seat(ql_cluster *cluster, int seat);
+/* Waits until each inherited host has come back, or has not answered its first summons. */
+ql_status ql_cluster_await_inherited(ql_cluster *cluster, ql_time deadline);
+/* Before ql_cluster_run: the run folder, which hosts are told. It outlasts the cluster. */
+void ql_cluster_set_folder(ql_cluster *cluster, const char *folder);
+/* For any process. The first tells whether the second would visit other hosts than it last did. */
+bool ql_cluster_roster_has_changed(ql_cluster *cluster);
+void ql_cluster_visit_roster(ql_cluster *cluster, void (*visit)(ql_known_host host, void *arg), void *arg);
 int ql_cluster_seats_taken(const ql_cluster *cluster);
 /* Any process may ask. */
 bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat);
@@ -120,6 +175,9 @@ void ql_cluster_forget_host(ql_cluster *cluster, int host);
 bool ql_cluster_is_spread(const ql_cluster *cluster);
 /* Whether hosts may join. */
 bool ql_cluster_is_open(const ql_cluster *cluster);
+ql_time ql_cluster_timeout(const ql_cluster *cluster);
+/* 0 unless hosts outlive the root. */
+ql_time ql_cluster_linger(const ql_cluster *cluster);
 int ql_cluster_cores_per_node(const ql_cluster *cluster);
 /* Starts to join two links, taking down whatever either led to, and never waits. `parent` is the one nearer
  * the root. Each end is joined once its node awaits a peer there. Of several wirings of one link, the latest
@@ -141,15 +199,22 @@ typedef struct {
     int nodes;                                    /* that a joiner lends; 0: the default for its cores */
     ql_time deadline;                             /* for reaching the root */
     void (*say)(const char *line, void *context); /* as above, on being admitted */
-    void (*on_root_lost)(void *context); /* the connection to the root is down; as for ql_connection_watch */
+    /* The root is lost, and the host is to have ended within this long; or with QL_FOREVER it has a root. It
+     * is called as by ql_connection_watch. */
+    void (*expect_end)(void *context, ql_time within);
+    /* It has begun to serve a root that it may outlive, or has lost that root. `folder` may be "". */
+    void (*on_linger)(void *context, const char *folder, bool has_root);
     void *context;
     ql_descriptor_count descriptors; /* this host's, if they are to be checked and its limit raised */
     uint64_t *failed_in; /* unless NULL, receives the root's exchange if this host itself fails in its run */
+    bool (*is_futile)(void *context); /* asked while it lingers: no root can come any more. It may be NULL */
+    const char *label;                /* of its seat, or NULL; by this it finds a seat with a later root */
+    bool is_started; /* by a root, which can start another; so it lingers only while it holds work */
 } ql_ticket;
 
 /* Serves one run. QL_OK: it ended well. QL_FAILED: the root says that it failed. QL_LINK_DOWN: the root was
- * lost. QL_TIMEOUT and QL_INVALID: it was not reached, or refused this host. Cancelling the caller leaves
- * politely. */
+ * lost for good. QL_TIMEOUT and QL_INVALID: it was not reached, or refused this host. Cancelling the caller
+ * leaves politely. */
 ql_status ql_cluster_serve(ql_exchange *exchange, const ql_ticket *ticket, const ql_node_program *program);
 
 /* ---- On any node ---- */

@@ -26,6 +26,12 @@ typedef struct {
     /* For an expensive task. Its start, progress and loss are events, and it can be cancelled while it runs.
      * Under balanced shares a node gets one at a time, unless several together take only about 2 ms. */
     bool watched;
+    bool is_held; /* the farm's own */
+    /* For a watched task whose result should outlast the root, or 0. Its top bit is set, and any root of the
+     * run gives the same task the same key. A host that comes back with the task, running or finished, is
+     * sent it again and answers from what it holds. So when a host is lost, a long task waits for it for a
+     * while. */
+    uint64_t key;
     /* All zero is one node's share. The task also occupies one node, however few cores it needs. */
     ql_needs needs;
     ql_host_choice preferred; /* it goes there if that has room, unless wider tasks need the room */
@@ -47,6 +53,8 @@ ql_writer *ql_output_begin(ql_outputs *outputs);
 /* `evaluations` is what the task counts as in the node's account. `product`, which may be NULL, is a new blob
  * that later tasks are likely to need: this host keeps it, and it does not travel. The call takes it over. */
 void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product);
+/* Just before that: the host is to hold this output and the task's progress until the root has saved them. */
+void ql_output_hold(ql_outputs *outputs);
 /* Sends a QL_TASK_PROGRESS for `task`, which points into the list that the service is running and has no
  * output yet. It never waits, works inside ql_blocking too, and does nothing unless the task is watched.
  * Progress arrives once and in order, also through healing. */
@@ -104,6 +112,8 @@ typedef struct {
      */
     bool out_of_process;
     bool whole_hosts; /* each offers the cores and GPUs that it told the cluster of, whatever its nodes */
+    void (*say)(void *context, const char *line); /* for people; it may be NULL */
+    void *context;
 } ql_farm_settings;
 
 /* Called from a process. Starts every node and calls `master`, whose status it returns. Hosts may come and go
@@ -126,6 +136,15 @@ int ql_farm_host_nodes(const ql_farm *farm, int host);
 bool ql_farm_host_holds(const ql_farm *farm, int host, ql_needs needs);
 /* A host that rests finishes the tasks that it has, and is sent only those that can go nowhere else. */
 void ql_farm_rest_host(ql_farm *farm, int host, bool rests);
+
+/* Whether tasks wait for a lost host to come back. */
+bool ql_farm_awaits_hosts(const ql_farm *farm);
+/* The tasks that hosts have brought back, and that have not been submitted. */
+size_t ql_farm_held_tasks(const ql_farm *farm);
+/* Says that a task with a key has taken this long, which decides how long others wait for a lost host. */
+void ql_farm_note_duration(ql_farm *farm, ql_time duration);
+/* At most once between two collects: says that what the caller has made of its events is on the disk. */
+void ql_farm_note_saved(ql_farm *farm);
 
 /* Queues the task; it sets out at the next collect. What it points to must last until its ending is
  * collected. A task that is watched, or has needs or a choice of host, must have an id below UINT64_MAX that

@@ -10,6 +10,7 @@
 
 #include <quadlink/internal/cluster.h>
 #include <quadlink/internal/hosts.h>
+#include <quadlink/internal/list.h>
 #include <quadlink/internal/threads.h>
 
 /* Where the user wants a run. Zero is the default, in every field. */
@@ -35,6 +36,7 @@ typedef struct {
     void (*say)(const char *line, void *context); /* one call at a time */
     bool (*interrupted)(void *context);           /* asked about twenty times a second */
     void *context;
+    bool (*is_replaced)(void *context); /* on the root, as in ql_cluster_settings */
 } ql_launch_callbacks;
 
 /* Interrupts every launch and host of this program, from now on. A host that relies on this, and has no
@@ -42,6 +44,23 @@ typedef struct {
 void ql_launch_interrupt(void);
 
 /* ---- The root ---- */
+
+/* What a root leaves for the next, so that that can take its hosts over. Its texts are never NULL. */
+typedef struct {
+    uint64_t run, epoch;
+    ql_key key;             /* all zero if it came from `placement.key_file` */
+    ql_placement placement; /* `listen` is where the root did, whether or not hosts could join */
+    bool is_open;
+    const char *submit; /* these two are the caller's own */
+    int submit_limit;
+    QL_LIST(ql_known_host) hosts;
+} ql_legacy;
+
+/* It takes all but the hosts from `legacy`, and those from the cluster. */
+void ql_legacy_put(const ql_legacy *legacy, ql_cluster *cluster, ql_writer *out);
+/* The texts point into the reader. QL_INVALID if it is damaged or of another release. Free `hosts` either
+ * way. */
+ql_status ql_legacy_get(ql_reader *in, ql_legacy *legacy);
 
 typedef struct {
     const char *program;        /* its name in the greeting */
@@ -53,6 +72,15 @@ typedef struct {
     ql_launch_callbacks callbacks;
     /* Unless it is NULL, hosts may join even without `listen`, and before `lead` it gets their orders. */
     ql_writer *invitation;
+
+    /* The rest is for a program that heals, whose lost hosts are started again. */
+    bool heals;
+    ql_time usual_linger;       /* where the topology gives none */
+    const ql_legacy *inherited; /* from the root before, or NULL */
+    bool takes_over;            /* nobody is there to mend a host that cannot start */
+    /* Filled in before `lead` is called, and valid until it returns. Its `run` is 0 on a root that is alone.
+     */
+    ql_legacy *legacy;
 } ql_launch;
 
 /* Gathers the hosts, calls `lead` in a process, and sees that no host that it started is left. QL_CANCELLED:
@@ -87,9 +115,15 @@ bool ql_launch_kills_abruptly(void);
  * task's request is carried out, so the root refuses a step in which another's differs. */
 void ql_launch_set_request(const char *request);
 
+/* In a task: `tell` hears of the run's folder if another task may take the run over, and again with
+ * `has_root` false each time that this one loses the root. It must not wait. */
+void ql_launch_watch_root(void (*tell)(const char *folder, bool has_root));
+/* Calls it, if there is one. */
+void ql_launch_tell_of_root(const char *folder, bool has_root);
+
 /* In either of those: serves one run. How the run itself ends is for the root to tell, so any failure after
  * admission is QL_OK in a task, where another status would have mpirun kill the root. A started host ends
- * the program if it outlives its stdin, and either kind if it cannot wind down once it has lost the root. */
+ * the program if it outlives its stdin and may not linger, and either kind if it cannot wind down in time. */
 ql_status ql_launch_serve(const ql_serve_options *options);
 
 /* Lends `nodes` nodes, or with 0 the default, to the run at `address`, and with `wait` to every run there

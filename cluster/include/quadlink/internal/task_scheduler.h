@@ -160,6 +160,8 @@ ql_task_request *ql_task_scheduler_too_large(const ql_task_scheduler *scheduler)
 ql_task_request *ql_task_scheduler_next(ql_task_scheduler *scheduler, ql_grant *grant);
 /* Grants one node's share without a request. Only for when no request waits and no grant is sized. */
 ql_grant ql_task_scheduler_take_share(ql_task_scheduler *scheduler, int host);
+/* Gives the grant these GPUs in place of its own, if they are as many and no other task has them. */
+void ql_task_scheduler_swap_gpus(ql_task_scheduler *scheduler, ql_grant *grant, uint64_t gpus);
 void ql_task_scheduler_release(ql_task_scheduler *scheduler, ql_grant grant);
 
 #endif

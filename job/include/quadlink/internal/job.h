@@ -2,6 +2,7 @@
 #ifndef QUADLINK_INTERNAL_JOB_H
 #define QUADLINK_INTERNAL_JOB_H
 
+#include <quadlink/internal/folder.h>
 #include <quadlink/internal/shards.h>
 #include <quadlink/internal/totals.h>
 #include <quadlink/internal/users_fitness.h>
@@ -21,6 +22,8 @@ struct ql_job {
     bool resumes;     /* a stored search, which holds the results of `search.known` itself */
     bool fills_nodes; /* `search.parallel` defaults to `all`, even with a seed */
     ql_fitness_callback callback; /* what ql_job_set_fitness gave */
+    ql_folder claimed;            /* for its next run, which takes it over; all zero if there is none yet */
+    bool takes_over;              /* from a root that has died, so its hosts are by default that root's */
 
     /* The rest is zero unless the job is checked. */
     ql_yaml *document; /* with every default filled in; the rest borrows from it */
@@ -95,6 +98,11 @@ ql_status ql_job_expect_nodes(ql_job *job, int64_t submitted_nodes);
 void ql_job_uncheck(ql_job *job);
 /* Sets the description of a job whose other parts have been read. */
 ql_status ql_job_describe(ql_job *job);
+
+/* Waits beside the run in the folder until its root dies, and then gives the job, which holds the folder's
+ * claim and is to be resumed. *job is NULL if the run has finished or was stopped. One that failed is
+ * QL_FAILED. */
+ql_status ql_job_stand_by(const char *folder, ql_claim_wait wait, ql_job **job);
 
 typedef struct {
     const char *run_folder;

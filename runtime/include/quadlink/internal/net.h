@@ -72,6 +72,8 @@ void ql_exchange_pose_as(ql_exchange *exchange, uint32_t version);
 void ql_connection_close(ql_connection *connection);
 /* Why it is down, as in "the connection closed" or "silent for 30s"; NULL while it is up. */
 const char *ql_connection_down_reason(const ql_connection *connection);
+/* Whether it went down by the timeout, so that the peer may be alive and only out of reach. */
+bool ql_connection_fell_silent(const ql_connection *connection);
 /* Has `on_down` called once, as soon as it is down, from any thread and even while no process can run. That
  * must not wait, nor call anything here. */
 void ql_connection_watch(ql_connection *connection, void (*on_down)(void *arg), void *arg);

@@ -4,8 +4,9 @@
  * touches the file `root` in there about four times a second, and loses its claim when that file goes. No
  * lock decides this, since NFS may hold one for a dead machine, and no two clocks are compared.
  *
- * A root that is only frozen can lose its claim. It must therefore call ql_claim_verify before it writes by a
- * path. What it writes to descriptors is harmless, because its successor works on copies of those files. */
+ * A root that is only frozen can lose its claim. It must therefore replace and remove files by way of its
+ * claim, and call ql_claim_verify before it writes by a path in any other way. What it writes to descriptors
+ * is harmless, because its successor works on copies of those files. */
 #ifndef QUADLINK_INTERNAL_CLAIM_H
 #define QUADLINK_INTERNAL_CLAIM_H
 
@@ -13,9 +14,12 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define QL_OWNER_FOLDER "lock.d"
+/* What a later root needs of a run's hosts. Only its owner may read it, and it outlasts every claim. */
+#define QL_ROSTER_FILE QL_OWNER_FOLDER "/.hosts"
 #define QL_LOCK_FILE "lock"
 
 typedef struct ql_claim ql_claim;
@@ -25,7 +29,14 @@ typedef struct {
     void (*say)(const char *line, void *context);
     void *context;
     const atomic_bool *interrupted; /* ends the wait with QL_CANCELLED */
+    /* For a standby, or 0: a root that gives no sign of life for so long is taken for dead, even if it is
+     * only suspended on this machine. A living root is then QL_TIMEOUT, and a folder with no root QL_CLOSED.
+     */
+    int standby_ms;
 } ql_claim_wait;
+
+/* Between two looks at a folder. */
+void ql_pause_ms(int milliseconds);
 
 /* QL_INVALID if a living root has the folder. `logs` names the files that a root keeps open, and ends with
  * NULL. Free the claim either way. */
@@ -38,6 +49,14 @@ void ql_claim_free(ql_claim *claim);
  * first asks the file system. The second costs nothing, and may lag by a quarter of a second. */
 ql_status ql_claim_verify(ql_claim *claim);
 ql_status ql_claim_check(const ql_claim *claim);
+
+/* Whether it is lost to another root. Accepts NULL. */
+bool ql_claim_was_taken_over(ql_claim *claim);
+/* As ql_file_replace_via. The draft lies in the claim's own folder, which a successor removes, so it cannot
+ * succeed once the claim is lost. Accepts NULL. */
+ql_status ql_claim_replace(ql_claim *claim, unsigned mode, const char *path, const void *data, size_t size);
+/* Removes a file by way of that folder. It need not be there. Accepts NULL. */
+ql_status ql_claim_remove(ql_claim *claim, const char *path);
 
 /* ---- Requests ---- */
 

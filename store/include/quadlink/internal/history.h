@@ -2,6 +2,7 @@
 #ifndef QUADLINK_INTERNAL_HISTORY_H
 #define QUADLINK_INTERNAL_HISTORY_H
 
+#include <quadlink/internal/folder.h>
 #include <quadlink/internal/totals.h>
 
 /* Stands in the column `best` while no candidate meets the constraints. */
@@ -10,7 +11,7 @@
 typedef struct ql_history ql_history;
 
 /* Keeps the file's first `size` bytes and goes on from there. With 0 it starts afresh, with its header. */
-ql_status ql_history_open(const char *folder, uint64_t size, ql_history **history);
+ql_status ql_history_open(const ql_folder *folder, uint64_t size, ql_history **history);
 /* The bytes of whole rows among the file's first `size`; 0 if it cannot be read. */
 uint64_t ql_history_whole_rows(const char *folder, uint64_t size);
 /* In bytes, counting the rows that are buffered. */

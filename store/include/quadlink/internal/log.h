@@ -2,6 +2,7 @@
 #ifndef QUADLINK_INTERNAL_LOG_H
 #define QUADLINK_INTERNAL_LOG_H
 
+#include <quadlink/internal/claim.h>
 #include <quadlink/internal/codec.h>
 
 /* All zero is one that is not open. */
@@ -12,8 +13,8 @@ typedef struct {
     ql_writer pending; /* whole records that have not */
 } ql_log;
 
-/* Keeps the file's first `size` bytes, and goes on from there. Close it either way. */
-ql_status ql_log_open(ql_log *log, const char *path, uint64_t size);
+/* Keeps the file's first `size` bytes, and goes on from there. The claim may be NULL. Close it either way. */
+ql_status ql_log_open(ql_log *log, ql_claim *claim, const char *path, uint64_t size);
 /* After a failure the file still ends with a whole record. */
 ql_status ql_log_flush(ql_log *log);
 /* Writes what is pending over the start of the file, and not at its end. */

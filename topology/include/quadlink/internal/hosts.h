@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     ql_listed_host *hosts; /* the first is the root; the caller frees the array */
     int count;
-    ql_time timeout;
+    ql_time timeout, linger; /* the second is -1 unless it is given */
 } ql_host_list;
 
 /* From what ql_topology_read has accepted. A short form, or NULL, lists no hosts and has the usual timeout.
