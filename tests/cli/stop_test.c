@@ -88,7 +88,7 @@ static void a_request_needs_a_living_run_and_never_reaches_a_later_one(void **st
     assert_contains(quadlink_exits(2, "stop", "out")->err, "cannot open the run folder out");
     assert_contains(quadlink_exits(2, "cancel", "out", "1x")->err, "ID must be the number of an evaluation");
     long ids[2];
-    program *run = start_gated("search.shares=balanced", ids);
+    program *run = start_gated("topology.linger=0s", ids);
     send_signal(run, SIGKILL);
     finish(run, -SIGKILL);
     await_orphans();

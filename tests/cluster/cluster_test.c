@@ -271,7 +271,9 @@ static ql_status greet_by_hand(ql_exchange *exchange, const ql_ticket *ticket, c
     ql_control_message control;
     for (ql_message *message; ql_stream_receive(stream, &message, QL_FOREVER) == QL_OK;
          ql_message_free(message))
-        ql_put_format(&heard, "%s", ql_control_decode(message, &control) ? control.text : "");
+        ql_put_format(&heard, "%s",
+                      ql_control_decode(message, &control) && control.kind != QL_CONTROL_TERMS ? control.text
+                                                                                               : "");
     ql_stream_free(stream);
     ql_connection_free(connection);
     ql_error_format("%s", ql_writer_text(&heard));
