@@ -123,8 +123,9 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         EvaluationError: No call succeeded. If only some fail, a warning has the first one's traceback.
         Error: The run could not start or go on.
     """
+    from ._shipping import Shipment, refuse_search_on_import  # which imports cloudpickle
+    refuse_search_on_import()
     serve_if_host()
-    from ._shipping import Shipment  # which imports cloudpickle
     parameters, layout = read_space(space)
     goals = objectives_of(objectives, _direction)
     job = Job()

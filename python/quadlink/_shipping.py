@@ -1,91 +1,70 @@
 """Stores a function in a folder, so that workers on any host can call it, and tells whether it has changed."""
-import hashlib
+import contextlib
 import inspect
 import io
 import json
 import os
 import pickle
 import sys
-import sysconfig
 import types
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 import cloudpickle
 
-from . import _worker
+from . import _loading, _worker
+from ._fingerprint import Pickler, Uses, digest, fingerprint
+from ._module_state import Mark, ModuleState, Place, marks_of
+from ._sources import Source, imports_of, is_own_file, own_source, running_modules
 
 
-def _is_own_module(module: Any) -> bool:
-    """Whether it is the user's source, and not part of Python or an installed package."""
-    path = getattr(module, "__file__", None) or ""
-    return (path.endswith(".py") and module.__name__.partition(".")[0] not in ("__main__", "quadlink")
-            and not path.startswith(sysconfig.get_path("stdlib") + os.sep)
-            and not {"site-packages", "dist-packages"} & set(path.split(os.sep)))
+def refuse_search_on_import() -> None:
+    """Otherwise each worker would start workers of its own, without end."""
+    if _loading.is_worker() and (modules := sorted(running_modules() - {"__main__"})):
+        raise RuntimeError(f"a worker has to import {' and '.join(modules)}, which starts a search; put that call "
+                           'under if __name__ == "__main__"')
 
 
-def _module_of(thing: Any) -> Any:
-    if isinstance(thing, types.ModuleType):
-        return thing
-    owner = thing if isinstance(thing, (type, types.FunctionType)) else type(thing)
-    return sys.modules.get(str(owner.__module__))
+@contextlib.contextmanager
+def _pickled_whole(scripts: set[str]) -> Iterator[None]:
+    """A module that starts a search as it is imported is like the main script: no worker may import it."""
+    modules = [sys.modules[name] for name in scripts - {"__main__"} - cloudpickle.list_registry_pickle_by_value()]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
-def _digest(data: bytes) -> int:
-    return int.from_bytes(hashlib.blake2b(data, digest_size=16).digest(), "little")
+def _gather_modules(uses: Uses) -> tuple[dict[str, Source], dict[Place, tuple[Mark, Any]]]:
+    """The user's modules that are used, directly or not, and what those that are loaded hold."""
+    sources: dict[str, Source] = {}
+    marks: dict[Place, tuple[Mark, Any]] = {}
+    seen = {""}
+    while True:
+        while uses.functions:
+            function = uses.functions.pop()
+            uses.modules.update(imports_of(function.__code__, function.__globals__.get("__package__")))
+        if not (waiting := sorted(uses.modules - seen)):
+            return sources, marks
+        seen.update(waiting)
+        for name in waiting:
+            if source := own_source(name, uses.scripts):
+                sources[name] = source
+                uses.modules.update([name.rpartition(".")[0], *source.imports])
+                marks |= marks_of(name, uses) if name in sys.modules else {}
 
 
-class _Fingerprinter(cloudpickle.CloudPickler):  # type: ignore
-    """A pickle differs from one process to the next, and when lines are added above a function. This one puts
-    lasting stand-ins for all that does. It also notes the modules that the function names."""
+class _SharingPickler(Pickler):
+    """An object that the function shares with a module, as after `from model import settings`, stays shared."""
 
-    def __init__(self, modules: set[Any], classes: set[type]) -> None:
-        self._bytes = io.BytesIO()
-        super().__init__(self._bytes, protocol=4)
-        self._modules, self._classes = modules, classes
+    def __init__(self, file: io.BytesIO, scripts: set[str], places: dict[int, Place]) -> None:
+        super().__init__(file, scripts)
+        self._places = places
 
-    def take(self, thing: Any) -> int:
-        self.dump(thing)
-        return _digest(self._bytes.getvalue())
-
-    def _of(self, thing: Any) -> int:
-        return _Fingerprinter(self._modules, self._classes).take(thing)
-
-    def persistent_id(self, thing: Any) -> Any:
-        kind = type(thing)
-        if kind is str:
-            is_script = thing == getattr(sys.modules.get("__main__"), "__file__", None)
-            return 0 if is_script else _digest(thing.encode(errors="surrogatepass"))
-        if kind in (set, frozenset):
-            return sorted(map(self._of, thing))
-        if kind is types.CodeType:
-            return [thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames]
-        if isinstance(thing, (type, types.FunctionType, types.ModuleType)):
-            self._modules.add(_module_of(thing))
-        if isinstance(thing, type) and (thing.__module__ == "__main__" or "<locals>" in thing.__qualname__):
-            members = [] if thing in self._classes else [
-                (name, member) for name, member in sorted(vars(thing).items())
-                if isinstance(member, types.FunctionType) or not name.startswith(("__", "_abc_"))]
-            self._classes.add(thing)
-            return [thing.__qualname__, thing.__bases__, members]
-        return None
-
-
-def _own_sources(named: set[Any]) -> dict[str, bytes]:
-    """The user's modules that are named or that those use, by the paths at which they can be imported."""
-    sources: dict[str, bytes] = {}
-    waiting, seen = list(named), set()
-    while waiting:
-        module = waiting.pop()
-        if module in seen:
-            continue
-        seen.add(module)
-        if not _is_own_module(module) or not os.path.isfile(module.__file__):
-            continue
-        with open(module.__file__, "rb") as file:
-            ending = "/__init__.py" if hasattr(module, "__path__") else ".py"
-            sources[module.__name__.replace(".", "/") + ending] = file.read()
-        waiting += [sys.modules.get(module.__name__.rpartition(".")[0]), *map(_module_of, vars(module).values())]
-    return sources
+    def persistent_id(self, thing: Any) -> Place | None:
+        return self._places.get(id(thing))
 
 
 def _name_culprit(function: Any) -> str:
@@ -99,6 +78,15 @@ def _name_culprit(function: Any) -> str:
         except Exception:
             return f"it uses {name}, which"
     return "it"
+
+
+def _pickle_or_explain(function: Any, layout: _worker.Layout) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps((function, layout)))
+    except Exception as error:
+        raise TypeError(f"the function cannot be sent to its workers: {_name_culprit(function)} cannot be "
+                        f"pickled ({error}). Make that inside the function, or in a module that it imports, "
+                        "or use a Study, which sends nothing") from error
 
 
 def _takes_trial(function: Callable[..., Any]) -> bool:
@@ -122,20 +110,23 @@ class Shipment:
     def __init__(self, function: Callable[..., Any], layout: _worker.Layout, objectives: list[str],
                  fits: bool) -> None:
         takes_trial = _takes_trial(function)
-        try:
-            self._pickled: bytes = cloudpickle.dumps((function, layout))
-        except Exception as error:
-            raise TypeError(f"the function cannot be sent to its workers: {_name_culprit(function)} cannot be "
-                            f"pickled ({error}). Make that inside the function, or in a module that it imports, "
-                            "or use a Study, which sends nothing") from error
-        named: set[Any] = set()
-        try:
-            code = _Fingerprinter(named, set()).take((function, layout))
-        except (TypeError, AttributeError, pickle.PicklingError, RecursionError):
-            code = _digest(self._pickled)
-        self._sources = _own_sources(named)
+        uses = Uses({name for name in running_modules()
+                     if name == "__main__" or is_own_file(getattr(sys.modules[name], "__file__", None))})
+        with _pickled_whole(uses.scripts):
+            code = fingerprint((function, layout), uses)
+            if code is None:
+                code = digest(_pickle_or_explain(function, layout))
+            self._sources, marks = _gather_modules(uses)
+            loaded = [name for name in list(sys.modules) if name in self._sources]
+            state = ModuleState(marks, loaded, self._sources)
+            pickled = io.BytesIO()
+            pickle.dump((sys.argv, loaded), pickled)
+            _SharingPickler(pickled, uses.scripts, state.same).dump(((function, layout), state.changed, uses.from_main))
+        self._pickled = pickled.getvalue()
+        parts = (code, sorted((each.stored_as, each.text) for each in self._sources.values()), state.arguments,
+                 sorted((place, marks[place][0]) for place in state.changed))
         self.about: dict[str, Any] = {
-            "fingerprint": f"{_digest(repr((code, sorted(self._sources.items()))).encode()):032x}",
+            "fingerprint": f"{digest(repr(parts).encode()):032x}",
             "python": sys.executable,
             "place": {"path": [os.path.abspath(entry) for entry in sys.path], "folder": os.getcwd()},
             "objectives": objectives, "fits": fits,
@@ -145,10 +136,11 @@ class Shipment:
                         for name, options in layout["choices"].items()}}
 
     def write(self, folder: str) -> None:
-        with open(_worker.__file__, "rb") as script:
+        with open(_worker.__file__, "rb") as script, open(_loading.__file__, "rb") as loading:
             files = {"worker.py": script.read(), "function.pickle": self._pickled,
-                     "about.json": json.dumps(self.about, indent=1).encode()}
-        files |= {"modules/" + path: source for path, source in self._sources.items()}
+                     "about.json": json.dumps(self.about, indent=1).encode(),
+                     "modules/" + _loading.STORED_AS: loading.read()}
+        files |= {"modules/" + source.stored_as: source.text for source in self._sources.values()}
         for path, content in files.items():
             os.makedirs(os.path.dirname(path := os.path.join(folder, path)), exist_ok=True)
             with open(path, "wb") as file:

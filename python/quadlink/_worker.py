@@ -5,7 +5,6 @@ A copy of this file is stored beside the function and run as a script, so it imp
 import json
 import numbers
 import os
-import pickle
 import random
 import sys
 from typing import Any, BinaryIO, Mapping, TypedDict
@@ -169,7 +168,7 @@ def main() -> None:
     if about["has_numpy"]:
         __import__("numpy.random")  # numpy loads it only at its first use, which would not be seeded
     with open(os.path.join(home, "function.pickle"), "rb") as stored:
-        function, about["layout"] = pickle.load(stored)
+        function, about["layout"] = __import__("_quadlink_loading").load(stored)
     serve(function, about, requests, answers)
 
 
