@@ -22,8 +22,15 @@ def argument_of(layout: Layout, params: dict[str, Any]) -> Any:
     for name, options in layout["choices"].items():
         if name in params:
             label = params[name]
-            params[name] = [options[item] for item in label] if isinstance(label, list) else options[label]
+            params[name] = [_own(options[item]) for item in label] if isinstance(label, list) else _own(options[label])
     return params
+
+
+def _own(option: Any) -> Any:
+    """A call that changes its list or dict must not change that of later calls."""
+    if type(option) is dict:
+        return {key: _own(item) for key, item in option.items()}
+    return type(option)(map(_own, option)) if type(option) in (list, set) else option
 
 
 # ---- What the function returns ----

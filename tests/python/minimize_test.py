@@ -45,6 +45,15 @@ def test_every_type_arrives_as_itself_and_comes_back():
     assert "<iframe" in result._repr_html_() and "&lt;svg" in result._repr_html_()
 
 
+def test_a_call_may_change_its_choice():
+    def score(p):
+        p["net"]["layers"].append(10)
+        return len(p["net"]["layers"])
+
+    result = minimize(score, {"net": Choice([{"layers": []}, {"layers": [8]}]), **LINE})
+    assert set(result.to_pandas().fitness) == {1, 2}
+
+
 def test_bounds_give_an_array_and_maximize_turns_the_sign():
     centre = numpy.array([0.25, 7])
     result = quadlink.maximize(lambda x: -((x - centre) ** 2).sum(), [(0, 1), (5, 10)], evaluations=40, seed=1)
