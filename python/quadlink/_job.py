@@ -1,6 +1,7 @@
 """From the keyword arguments of a search to a job."""
-import csv
+import datetime
 import json
+import numbers
 import os
 import re
 import weakref
@@ -9,9 +10,10 @@ from typing import Any, Iterable, Mapping, Union
 
 from ._library import check, library
 from ._space import write_params
-from ._worker import Layout, results_of
+from ._worker import Layout
 
 Path = Union[str, "os.PathLike[str]"]
+Duration = Union[float, str, datetime.timedelta, None]
 Objectives = Union[str, Iterable[str], Mapping[str, str], None]
 
 
@@ -50,7 +52,8 @@ class Job:
         if value is not None:
             self.override(key, value, origin or key.rpartition(".")[2])
 
-    def set_duration(self, key: str, value: float | str | None) -> None:
+    def set_duration(self, key: str, value: Duration) -> None:
+        value = value.total_seconds() if isinstance(value, datetime.timedelta) else value
         self.set(key, value if value is None or isinstance(value, str) else f"{float(value):f}s")
 
     def get(self, key: str) -> str | None:
@@ -64,57 +67,32 @@ def objectives_of(given: Objectives, direction: str) -> dict[str, str]:
     return dict.fromkeys(["fitness"] if given is None else [given] if isinstance(given, str) else given, direction)
 
 
-def _cell(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return " ".join(map(str, value)) if isinstance(value, (list, tuple)) else value
+def _constraints_of(given: Any) -> list[Any]:
+    rules = [given] if isinstance(given, str) or callable(given) else list(given or ())
+    if any(map(callable, rules)):
+        raise TypeError('a constraint is a text such as "gain >= 80", and not a function; have the function that is '
+                        'optimised return a dict with "fitness" and "gain"')
+    return rules
 
 
-def _write_pairs(path: str, names: Iterable[str], rows: list[dict[str, Any]]) -> None:
-    columns = list(dict.fromkeys([*names, *(name for row in rows for name in row)]))
-    with open(path, "w", encoding="utf-8", newline="") as file:
-        table = csv.DictWriter(file, columns)
-        table.writeheader()
-        table.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
-
-
-def write_known(known: Any, names: Iterable[str], layout: Layout, objectives: list[str],
-                folder: str) -> list[Any] | None:
-    """Gives `search.known`. Results that are not in a file yet are written to tables in the folder."""
-    if known is None:
-        return None
-    sources: list[Any] = []
-    rows = []
-    is_single = isinstance(known, (str, os.PathLike)) or hasattr(known, "to_csv")
-    for place, source in enumerate([known] if is_single else known):
-        path = os.path.join(folder, f"known-{place}.csv")
-        if isinstance(source, (str, os.PathLike, Mapping)):
-            sources.append(source)
-        elif getattr(type(source), "to_pandas", None) and source.folder:
-            sources.append(source.folder)  # which has the residuals too
-        elif hasattr(source, "to_csv"):
-            source.to_csv(path)
-            sources.append({"file": path, "separator": "comma", "decimal": "point"})
-        elif isinstance(source, (tuple, list)) and len(source) == 2:
-            rows.append(write_params(layout, source[0]) | results_of(source[1], objectives, False))
-        else:
-            raise TypeError("known takes results, run folders, tables, and pairs of parameters and their "
-                            f"value, not {source!r:.200}")
-    if rows:
-        _write_pairs(path := os.path.join(folder, "known.csv"), names, rows)
-        sources.append({"file": path, "separator": "comma", "decimal": "point"})
-    return sources or None
+def _guesses_of(given: Any) -> list[Any]:
+    """A guess may come alone, and may be anything that has `params`, as a Candidate or a Result does."""
+    is_single = isinstance(given, Mapping) or hasattr(type(given), "best") or hasattr(given, "feasible")
+    guesses = [] if given is None else [given] if is_single else list(given)
+    if guesses and all(isinstance(each, numbers.Real) for each in guesses):
+        return [guesses]
+    return [getattr(each, "params", each) for each in guesses]
 
 
 def describe_search(job: Job, parameters: dict[str, Any], layout: Layout, *, objectives: dict[str, str],
                     constraints: str | Iterable[str] | None, residuals: int, noisy: bool, seed: int | None,
                     method: str | None, parallel: int | str | None, start: Iterable[Any] | None,
-                    search: Mapping[str, Any] | None, evaluations: int | None, time: float | str | None,
+                    search: Mapping[str, Any] | None, evaluations: int | None, time: Duration,
                     target: float | None) -> None:
     """Sets the keys that a run and a Study share."""
     job.set("parameters", parameters, "space")
     job.set("fitness.objectives", objectives)
-    job.set("fitness.constraints",
-            [constraints] if isinstance(constraints, str) else list(constraints or ()) or None)
+    job.set("fitness.constraints", _constraints_of(constraints) or None)
     job.set("fitness.residuals", residuals or None)
     job.set("fitness.noisy", noisy or None)
     for key, value in (search or {}).items():
@@ -122,9 +100,7 @@ def describe_search(job: Job, parameters: dict[str, Any], layout: Layout, *, obj
     job.set("search.seed", seed)
     job.set("search.method", method)
     job.set("search.parallel", parallel)
-    if isinstance(start, Mapping):
-        start = [start]
-    job.set("search.start", None if start is None else [write_params(layout, each) for each in start] or None)
+    job.set("search.start", [write_params(layout, each) for each in _guesses_of(start)] or None)
     job.set("stop.evaluations", evaluations)
     job.set_duration("stop.time", time)
     job.set("stop.fitness", target, "target")

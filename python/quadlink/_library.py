@@ -69,6 +69,7 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "ga_tell": (c_int, c_void_p, c_uint64, c_void_p),
     "ga_add": (c_int, c_void_p, c_char_p, c_void_p),
     "ga_stopped": (c_char_p, c_void_p),
+    "ga_evaluations": (c_uint64, c_void_p),
     "ga_best": (c_int, c_void_p, c_void_p, c_void_p),
     "ga_save": (c_int, c_void_p, c_void_p, c_void_p),
     "ga_restore": (c_int, c_char_p, c_size_t, c_void_p),

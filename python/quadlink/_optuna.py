@@ -14,11 +14,16 @@ from ._study import Study, Trial
 _CONSTRAINTS = "constraints"  # the system attribute in which Optuna's own samplers keep them
 
 
+def _identity_of(study: optuna.Study) -> Any:
+    """A sampler may be given to another study of the same name, as when a notebook's cell is run again."""
+    return study.study_name, study.directions, [each.datetime_start for each in study.get_trials(deepcopy=False)[:1]]
+
+
 class _Search:
     """A Study that follows one of Optuna's, for as long as the space stays as it was inferred."""
 
     def __init__(self, study: optuna.Study, space: InferredSpace, constraints: int, seed: int) -> None:
-        self.space, self.constraints, self.name = space, constraints, study.study_name
+        self.space, self.constraints, self.follows = space, constraints, _identity_of(study)
         self.heard: set[int] = set()
         self.asked: dict[int, Trial] = {}
         objectives = {f"f{place}": each.name.lower() for place, each in enumerate(study.directions)}
@@ -88,7 +93,7 @@ class OptunaSampler(optuna.samplers.BaseSampler):  # type: ignore
 
     def _catch_up(self, study: optuna.Study, number: int) -> _Search | None:
         ended = [trial for trial in study.get_trials(deepcopy=False) if trial.state.is_finished()]
-        search = self._search if self._search and self._search.name == study.study_name else None
+        search = self._search if self._search and self._search.follows == _identity_of(study) else None
         news = [trial for trial in ended if not search or trial.number not in search.heard]
         if not news:
             return search

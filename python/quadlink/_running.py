@@ -6,13 +6,15 @@ import tempfile
 import warnings
 from typing import Any, Callable, Iterable, Mapping
 
-from ._job import Job, Objectives, Path, describe_search, objectives_of, write_known
+from ._job import Duration, Job, Objectives, Path, describe_search, objectives_of
+from ._known import write_known
 from ._library import Error
 from ._progress import Standing
 from ._result import Result
 from ._session import Session, serve_if_host, settings_of
 from ._space import Space, read_space
 from ._storing import stored
+from ._wording import in_pythons_words
 from ._worker import Layout
 
 
@@ -60,23 +62,23 @@ def _conclude(session: Session, job: Job, layout: Layout) -> Result:
     if "first_failure" in details and result.failures == result.evaluations and (
             session.error or session.gave_up):
         raise EvaluationError(f"every evaluation failed ({result.failures} in all). "
-                              + _describe_first_failure(session.folder, details))
+                              + session.reword(_describe_first_failure(session.folder, details)))
     if session.error:
         raise session.error
     if result.failures and "first_failure" in details:
         warnings.warn(f"{result.failures} of {result.evaluations} evaluations failed. "
-                      + _describe_first_failure(session.folder, details), RuntimeWarning, stacklevel=3)
+                      + session.reword(_describe_first_failure(session.folder, details)), RuntimeWarning, stacklevel=3)
     return result
 
 
 def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | None = None,
-             time: float | str | None = None, target: float | None = None, workers: int | None = None,
+             time: Duration = None, target: float | None = None, workers: int | None = None,
              seed: int | None = None, out: Path | None = None, resume: bool = False,
              accept_changes: bool = False, objectives: Objectives = None,
              constraints: str | Iterable[str] | None = None, residuals: bool = False, noisy: bool = False,
-             prune: bool = False, start: Iterable[Any] | None = None, known: Any = None,
+             prune: bool = False, start: Any = None, known: Any = None,
              method: str | None = None, parallel: int | str | None = None,
-             search: Mapping[str, Any] | None = None, timeout: float | str | None = None,
+             search: Mapping[str, Any] | None = None, timeout: Duration = None,
              retries: int | None = None, cores: int | None = None, gpus: int | None = None,
              ssh: str | Iterable[str] | None = None, listen: str | None = None, key: Path | None = None,
              progress: bool = True, _direction: str = "minimize") -> Result:
@@ -100,8 +102,8 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         residuals: The function returns the residuals of a fit, alone or under the key "residuals".
         noisy: Two calls with the same parameters may differ.
         prune: End poor trials early; see Trial.should_stop.
-        start: Guesses to try first, each in the form that the function takes.
-        known: Trusted results: a list of Results, run folders, tables, or pairs of parameters and a value.
+        start: Guesses to try first, each a Candidate or in the form that the function takes.
+        known: Trusted results: a list of Results, Studies, run folders, tables, or pairs of parameters and a value.
         method: Such as "random" or "cmaes". The default is "auto".
         parallel: The trials under way at once, which is part of what the seed repeats. The default is 4 with
             a seed, and otherwise `workers`.
@@ -143,8 +145,8 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
             stack.enter_context(tempfile.TemporaryDirectory(prefix="quadlink-run-")), "run"))
         settings.folder = os.fsencode(folder)
         settings.accept_changes = stack.enter_context(stored(shipment, job, folder, resume, accept_changes))
-        job.set("search.known", write_known(known, parameters, layout, list(goals), folder))
-        session = Session(job, settings, progress, lambda now: _only_raises(folder, now))
+        job.set("search.known", write_known(known, parameters, layout, list(goals), bool(residuals), folder))
+        session = Session(job, settings, progress, lambda now: _only_raises(folder, now), in_pythons_words)
         result = _conclude(session, job, layout)
     result.folder = None if out is None else result.folder
     return result

@@ -42,7 +42,9 @@ class Session:
     """After `run`, `folder` is None unless the search began, and `error` is None unless it failed."""
 
     def __init__(self, job: Job, settings: Settings, progress: bool,
-                 is_hopeless: Callable[[Standing], bool] = lambda now: False) -> None:
+                 is_hopeless: Callable[[Standing], bool] = lambda now: False,
+                 reword: Callable[[str], str] = lambda line: line.replace("--parallel ", "parallel=")) -> None:
+        self.reword = reword
         self.folder: str | None = None
         self.error: Exception | None = None
         self.interrupted = self.gave_up = False
@@ -55,7 +57,7 @@ class Session:
         now = pointer.contents
         if self._standing is None:
             notes = text(library().ql_job_description(self._job.handle)).splitlines()
-            self._lines += [line.replace("--parallel ", "parallel=") for line in notes if line.startswith("note:")]
+            self._lines += [line for line in notes if line.startswith("note:")]
             self._lines += text(now.note).splitlines()
         self._standing = Standing(now.evaluations, now.failures, now.seconds, now.fraction, text(now.objective),
                                   now.best, now.violation, text(now.waiting))
@@ -66,7 +68,9 @@ class Session:
             self._settings.progress = ProgressCallback(self._hear_progress)
             self._settings.say = SayCallback(lambda line, _: self._lines.append(text(line)))
             status = library().ql_job_run(self._job.handle, byref(self._settings), byref(result))
-            self.error = error_of(status) if status and status != CANCELLED else None
+            if status and status != CANCELLED:
+                error = error_of(status)
+                self.error = type(error)(self.reword(str(error)))
             folder = library().ql_result_folder(result) if result else None
             self.folder = os.fsdecode(folder) if folder else None
             library().ql_result_free(result)
@@ -77,7 +81,7 @@ class Session:
         while True:
             ended = self._ended.wait(0.1)
             while self._lines:
-                self._display.say(self._lines.popleft())
+                self._display.say(self.reword(self._lines.popleft()))
             if ended:
                 return
             if self._standing:

@@ -188,13 +188,13 @@ def read_space(space: Space) -> tuple[dict[str, Any], Layout]:
                  if any(type(option) is not str or option != label for label, option in options.items())})
 
 
-def _label_in(name: str, options: dict[str, Any], value: Any) -> Any:
+def label_in(name: str, options: dict[str, Any], value: Any) -> Any:
     for label, option in options.items():
         if option is value or (isinstance(option, bool) == isinstance(value, bool)
                                and getattr(equal := option == value, "shape", ()) == () and equal):
             return label
     if isinstance(value, list):
-        return [_label_in(name, options, item) for item in value]
+        return [label_in(name, options, item) for item in value]
     raise ValueError(f"{value!r} is not among the choices of {name}")
 
 
@@ -204,5 +204,7 @@ def write_params(layout: Layout, params: Any) -> dict[str, Any]:
         if len(params) != len(layout["array"]):
             raise ValueError(f"a point needs {len(layout['array'])} numbers, not {len(params)}")
         return dict(zip(layout["array"], params))
-    return {name: _label_in(name, layout["choices"][name], value) if name in layout["choices"] else value
+    if not hasattr(params, "items"):
+        raise TypeError(f"parameters are given as a dict, as the function takes them, not as {params!r:.200}")
+    return {name: label_in(name, layout["choices"][name], value) if name in layout["choices"] else value
             for name, value in params.items()}

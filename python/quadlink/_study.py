@@ -1,4 +1,5 @@
 """Searching by ask and tell."""
+import copy
 import ctypes
 import itertools
 import json
@@ -11,7 +12,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Iterable, Mapping
 
 from . import _library
-from ._job import Job, Objectives, describe_search, objectives_of, write_known, yaml_of
+from ._job import Duration, Job, Objectives, describe_search, objectives_of, yaml_of
+from ._known import write_known
 from ._library import check, library, text
 from ._result import Candidate
 from ._space import Space, read_space, write_params
@@ -58,11 +60,13 @@ class Study:
     __module__ = "quadlink"
 
     def __init__(self, space: Space, *, seed: int | None = None, direction: str = "minimize",
-                 evaluations: int | None = None, time: float | str | None = None, target: float | None = None,
+                 evaluations: int | None = None, time: Duration = None, target: float | None = None,
                  objectives: Objectives = None, constraints: str | Iterable[str] | None = None,
-                 residuals: int = 0, noisy: bool = False, start: Iterable[Any] | None = None, known: Any = None,
+                 residuals: int = 0, noisy: bool = False, start: Any = None, known: Any = None,
                  method: str | None = None, parallel: int | None = None,
                  search: Mapping[str, Any] | None = None) -> None:
+        if residuals is True:
+            raise ValueError("a Study needs the count of the residuals, as in residuals=14")
         parameters, self._layout = read_space(space)
         goals = objectives_of(objectives, direction)
         self._objectives, self._residuals = list(goals), residuals
@@ -76,7 +80,8 @@ class Study:
                         start=start, search=search, evaluations=evaluations, time=time, target=target)
         job.set("fitness.expensive", True)
         with tempfile.TemporaryDirectory(prefix="quadlink-known-") as folder:
-            job.set("search.known", write_known(known, parameters, self._layout, self._objectives, folder))
+            job.set("search.known", write_known(known, parameters, self._layout, self._objectives,
+                                                bool(residuals), folder))
             check(library().ql_ga_new(job.handle, byref(handle)))
         self._adopt(handle)
 
@@ -126,9 +131,13 @@ class Study:
         return results, (c_double * len(values))(*values)
 
     def _identify(self, trial: "Trial | int") -> int:
+        if isinstance(trial, list):
+            raise TypeError("ask gives a list of trials, which are told one by one: for trial in study.ask(): ...")
         identity = trial.id if isinstance(trial, Trial) else int(trial)
         if identity not in self._out:
             raise ValueError(f"trial {identity} was not asked for, or has been told already")
+        if isinstance(trial, Trial) and trial.seed != self._out[identity][0]:
+            raise ValueError(f"trial {identity} is from another study")
         return identity
 
     def tell(self, trial: "Trial | int", result: Any) -> None:
@@ -178,14 +187,28 @@ class Study:
         """The trials that have been told."""
         return len(self._told)
 
+    def _with_all_counted(self) -> "Study":
+        """The C library counts a result only with the rest of its generation, or after those that were asked for
+        before it. So if some are waiting, this gives a copy in which the trials that they wait for have failed."""
+        counted = library().ql_ga_evaluations(self._handle)
+        if counted >= len(self._told):
+            return self
+        closed = copy.copy(self)
+        awaited = closed._again or closed._draw(1)
+        while awaited:
+            for identity in awaited:
+                check(library().ql_ga_tell(closed._handle, identity, None))
+            awaited = closed._draw(1) if library().ql_ga_evaluations(closed._handle) == counted else []
+        return closed
+
     @property
     def front(self) -> list[Candidate]:
         """The candidates that no other beats in every objective."""
         with self._lock:
-            candidates, count = POINTER(_library.Candidate)(), c_size_t()
-            check(library().ql_ga_best(self._handle, byref(candidates), byref(count)))
+            study, candidates, count = self._with_all_counted(), POINTER(_library.Candidate)(), c_size_t()
+            check(library().ql_ga_best(study._handle, byref(candidates), byref(count)))
             found = [(each.id, each.feasible, each.values[:len(self._names)]) for each in candidates[:count.value]]
-            return [Candidate(argument_of(self._layout, json.loads(self._params_of(identity))),
+            return [Candidate(argument_of(self._layout, json.loads(study._params_of(identity))),
                               dict(zip(self._names, values)), identity, feasible,
                               {name: note for name, note in self._told.get(identity, ("", "", {}))[2].items()
                                if name not in self._names}) for identity, feasible, values in found]
@@ -218,6 +241,12 @@ class Study:
         return pandas.DataFrame([{"status": status, **argument_of(named, json.loads(params)), **results}
                                  for _, (status, params, results) in told],
                                 index=pandas.Index([identity for identity, _ in told], name="id"))
+
+    def __repr__(self) -> str:
+        front = self.front
+        found = ([f"a front of {len(front)}"] if len(self._objectives) > 1
+                 else [f"value={best.value:.6g}, params={best.params!r}" for best in front[:1]])
+        return f"<Study: {', '.join([*found, f'{self.evaluations} evaluations', f'{len(self._out)} out'])}>"
 
     # ---- Pickling ----
 

@@ -1,4 +1,5 @@
 """What a function may take and return."""
+import datetime
 import math
 import os
 import pickle
@@ -98,6 +99,25 @@ def test_guesses_come_first_and_known_results_cost_nothing():
         assert (result.evaluations, result.value) == (5, 0)
 
 
+def test_a_resumed_run_keeps_its_known_results():
+    minimize(len, known=[({"x": 0}, -1)], out="run", resume=True, time=datetime.timedelta(hours=1))
+    with pytest.warns(RuntimeWarning, match="known has changed"):
+        assert minimize(len, known=[({"x": 0}, -2)], out="run", resume=True).value == -1
+    assert "-1" in Path("run/known.csv").read_text()
+
+
+def test_advice_names_pythons_arguments(capsys):
+    for _ in range(2):
+        minimize(len, prune=True, out="run", resume=True)
+    minimize(lambda p, trial: trial.should_stop(1, 1))
+    said = capsys.readouterr().err
+    assert all(words in said for words in ("calls no trial.should_stop", "raise evaluations or time", "prune=True"))
+    with pytest.raises(ValueError, match="may change only evaluations, .* where known= can"):
+        minimize(len, seed=2, out="run", resume=True)
+    with pytest.raises(quadlink.EvaluationError, match="is given a dict"):
+        minimize(lambda trial: trial.suggest_float("x", 0, 1))
+
+
 @pytest.mark.parametrize("answer", [1, True, numpy.float32(1), numpy.int8(1), numpy.ones(1), {"fitness": 1}])
 def test_any_kind_of_number_counts(answer):
     assert minimize(lambda p: answer, evaluations=1).value == 1
@@ -172,6 +192,7 @@ def test_wrong_arguments_are_named_before_anything_is_made():
             (len, [(0, None)], {}, ValueError, "bounds of x0 must be two finite numbers"),
             (len, {"x": Real(3, 1)}, {}, ValueError, 'space: the range of "x" runs backwards'),
             (len, {}, {}, ValueError, "at least one parameter"),
+            (len, LINE, {"constraints": [len]}, TypeError, "a constraint is a text"),
             (len, LINE, {"workers": -1}, ValueError, "workers must be"),
             (len, LINE, {"evaluations": 0}, ValueError, "evaluations: "),
             (len, LINE, {"method": "tpe"}, ValueError, "method: "),

@@ -65,3 +65,11 @@ def test_constraints_threads_enqueued_and_pruned_trials():
     study.enqueue_trial({"x": -1.5})
     study.optimize(objective, n_trials=70)
     assert study.best_params == pytest.approx({"x": 0.5, "y": 0}, abs=0.01)
+
+
+def test_a_sampler_may_serve_a_new_study_of_the_same_name():
+    sampler = quadlink.OptunaSampler(seed=1)
+    for best in (0.2, 0.9):
+        study = optuna.create_study(sampler=sampler, study_name="wing")
+        study.optimize(lambda trial: (trial.suggest_float("x", 0, 1) - best) ** 2, n_trials=15)
+        assert study.best_params["x"] == pytest.approx(best, abs=1e-4)

@@ -23,6 +23,45 @@ def test_trials_that_were_out_survive_pickling():
     assert study.best == quadlink.Candidate(first.params, {"fitness": 1}, first.id, True, {"mesh": "fine"})
 
 
+@pytest.mark.parametrize("method", ["auto", "cmaes", "ga"])
+def test_the_best_counts_all_that_was_told_and_looking_changes_nothing(method):
+    watched, other = (quadlink.Study({**LINE, "y": (0, 1)}, seed=1, method=method, constraints="gain >= 0")
+                      for _ in range(2))
+    for _ in range(4):
+        trials = watched.ask(4)
+        assert other.ask(4) == trials
+        for trial in reversed(trials):
+            told = watched.evaluations
+            for study in (watched, other):
+                study.tell(trial, {"fitness": -told, "gain": -(told % 2)})
+            assert watched.value == -(told - told % 2) and watched.best.feasible
+            assert told % 2 or watched.params == trial.params
+
+
+def test_a_trial_must_be_one_of_this_study():
+    study, other = quadlink.Study(LINE, seed=1), quadlink.Study(LINE, seed=2)
+    with pytest.raises(TypeError, match="ask gives a list"):
+        study.tell(study.ask(), 1)
+    with pytest.raises(ValueError, match="from another study"):
+        study.tell(other.ask()[0], 1)
+    assert repr(study) == "<Study: 0 evaluations, 1 out>"
+
+
+def test_guesses_and_known_results_come_in_the_forms_that_a_study_gives():
+    space = {"pick": quadlink.Choice([None, math.sin, (1, 2), 2.5]), "on": quadlink.Boolean(),
+             "n": quadlink.Integer(1, 2, when="on")}
+    first = quadlink.Study(space, seed=1)
+    while trials := first.ask():
+        first.tell(trials[0], -first.evaluations)
+    for known in (first, first.to_pandas()):
+        study = quadlink.Study(space, known=known)
+        assert (first.evaluations, study.ask(), study.params) == (12, [], first.params)
+    for start in (first, first.best, [first.best]):
+        assert quadlink.Study(space, start=start).ask()[0].params == first.params
+    assert list(quadlink.Study([(0, 1)] * 2, start=numpy.array([0.25, 1])).ask()[0].params) == [0.25, 1]
+    assert quadlink.Study(LINE, residuals=2, known=[({"x": 0}, [3, 4])]).value == 25
+
+
 def test_a_wrong_call_changes_nothing():
     study = quadlink.Study(LINE, seed=1, constraints=["gain >= 2 * x", "loss"], direction="maximize", evaluations=2)
     first, second = study.ask(9)
