@@ -64,10 +64,10 @@ class _Fingerprinter(Pickler):
     """A pickle differs from one process to the next, and when lines are added above a function. This one puts
     lasting stand-ins for all that does."""
 
-    def __init__(self, uses: Uses, classes: set[type]) -> None:
+    def __init__(self, uses: Uses, classes: set[type], home: Any) -> None:
         self._bytes = io.BytesIO()
         super().__init__(self._bytes, uses.scripts, protocol=4)
-        self._uses, self._classes = uses, classes
+        self._uses, self._classes, self._home = uses, classes, home
         self._script_files = {__file__, *(getattr(sys.modules.get(name), "__file__", None) for name in uses.scripts)}
 
     def take(self, thing: Any) -> int:
@@ -79,9 +79,11 @@ class _Fingerprinter(Pickler):
         if kind is str:
             return 0 if thing in self._script_files else digest(thing.encode(errors="surrogatepass"))
         if kind in (set, frozenset):
-            return sorted(_Fingerprinter(self._uses, self._classes).take(each) for each in thing)
+            return sorted(_Fingerprinter(self._uses, self._classes, self._home).take(each) for each in thing)
         if kind is types.CodeType:
             return [thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames]
+        if kind is types.FunctionType and thing.__globals__ is self._home and not is_named(thing):
+            return [thing.__code__, thing.__defaults__, thing.__closure__]
         if isinstance(thing, types.ModuleType):
             self._uses.modules.add(thing.__name__)
         elif callable(thing) and hasattr(thing, "__qualname__") and self._uses.note(thing) and isinstance(thing, type):
@@ -94,9 +96,9 @@ class _Fingerprinter(Pickler):
         return None
 
 
-def fingerprint(thing: Any, uses: Uses) -> int | None:
-    """None if it cannot be pickled."""
+def fingerprint(thing: Any, uses: Uses, home: dict[str, Any] | None = None) -> int | None:
+    """None if it cannot be pickled. Functions whose globals are `home` count without those."""
     try:
-        return _Fingerprinter(uses, set()).take(thing)
+        return _Fingerprinter(uses, set(), home).take(thing)
     except Exception:
         return None

@@ -49,11 +49,8 @@ def marks_of(name: str, uses: Uses) -> dict[Place, tuple[Mark, Any]]:
     for place, value in _members_of(sys.modules[name], (name,)):
         if isinstance(value, types.FunctionType) and is_named(value):
             mark = Mark(fingerprint((value, value.__code__.co_name), uses), fingerprint(value.__code__, uses))
-        elif isinstance(value, types.FunctionType) and value.__globals__ is vars(sys.modules[name]):
-            # Its globals have places of their own.
-            mark = Mark(fingerprint((value.__code__, value.__defaults__, value.__closure__), uses))
         else:
-            mark = Mark(fingerprint(value, uses))
+            mark = Mark(fingerprint(value, uses, vars(sys.modules[name])))
         marks[place] = mark, value
     return marks
 

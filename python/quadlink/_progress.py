@@ -22,7 +22,7 @@ def _duration(seconds: float) -> str:
 
 
 def _describe(now: Standing, is_last: bool) -> str:
-    best = (f"infeasible by {now.violation:.4g}" if now.violation > 0
+    best = ("infeasible" if now.violation == math.inf else f"infeasible by {now.violation:.4g}" if now.violation > 0
             else "none yet" if math.isnan(now.best) else f"{now.best:.6g}")
     parts = [f"{now.evaluations} evaluations", f"{'hypervolume' if now.objective == 'hypervolume' else 'best'} {best}"]
     if now.failures:

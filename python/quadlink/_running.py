@@ -11,7 +11,7 @@ from ._known import write_known
 from ._library import Error
 from ._progress import Standing
 from ._result import Result
-from ._session import Session, serve_if_host, settings_of
+from ._session import Session, Tasks, serve_if_host, settings_of
 from ._space import Space, read_space
 from ._storing import stored
 from ._wording import in_pythons_words
@@ -68,6 +68,9 @@ def _conclude(session: Session, job: Job, layout: Layout) -> Result:
     if result.failures and "first_failure" in details:
         warnings.warn(f"{result.failures} of {result.evaluations} evaluations failed. "
                       + session.reword(_describe_first_failure(session.folder, details)), RuntimeWarning, stacklevel=3)
+    if found and not (details.get("best") or details["front"]).get("feasible", True):
+        warnings.warn("no candidate met the constraints, so the result is the one that came nearest",
+                      RuntimeWarning, stacklevel=3)
     return result
 
 
@@ -139,6 +142,7 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
     job.set_duration("fitness.timeout", timeout)
     _set_workers(job, workers)
     settings = settings_of(out, resume, accept_changes, ssh, listen, key)
+    Tasks.leave_out(settings)
     shipment = Shipment(function, layout, list(goals), bool(residuals))
     with contextlib.ExitStack() as stack:
         folder = os.path.abspath(out if out is not None else os.path.join(
@@ -148,6 +152,7 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         job.set("search.known", write_known(known, parameters, layout, list(goals), bool(residuals), folder))
         session = Session(job, settings, progress, lambda now: _only_raises(folder, now), in_pythons_words)
         result = _conclude(session, job, layout)
+    Tasks.note(settings, result.details)
     result.folder = None if out is None else result.folder
     return result
 

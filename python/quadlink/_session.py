@@ -3,6 +3,7 @@ import atexit
 import math
 import os
 import threading
+import warnings
 from collections import deque
 from ctypes import byref, c_void_p
 from typing import Any, Callable, Iterable
@@ -20,6 +21,24 @@ def serve_if_host() -> None:
         raise SystemExit(0)
     atexit.unregister(_dismiss_hosts)
     atexit.register(_dismiss_hosts)
+
+
+class Tasks:
+    """The other tasks of srun or mpirun exit with the first search, so a later one must not wait for them."""
+
+    _have_left = False
+
+    @classmethod
+    def leave_out(cls, settings: Settings) -> None:
+        if cls._have_left and not settings.ssh:
+            warnings.warn("the other tasks ended with the first search, so this one has only the first task's "
+                          "cores; give each search an srun of its own", RuntimeWarning, stacklevel=3)
+            settings.hosts = 1
+
+    @classmethod
+    def note(cls, settings: Settings, details: dict[str, Any]) -> None:
+        """For a job that lists no hosts, so that any others were tasks. `details` is its result.json."""
+        cls._have_left |= not (settings.ssh or settings.listen) and any(node["host"] for node in details["nodes"])
 
 
 def _dismiss_hosts() -> None:
@@ -118,4 +137,5 @@ class Session:
                 evaluations=details["evaluations"], failures=details["failures"], seconds=details["seconds"],
                 fraction=1.0 if details["status"] == "finished" else self._standing.fraction, waiting="",
                 best=math.nan if value is None else value,
-                violation=0 if (best or front).get("feasible", True) else self._standing.violation), is_last=True)
+                violation=0 if (best or front).get("feasible", True) else self._standing.violation or math.inf),
+                is_last=True)

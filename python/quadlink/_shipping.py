@@ -80,9 +80,10 @@ def _name_culprit(function: Any) -> str:
     return "it"
 
 
-def _pickle_or_explain(function: Any, layout: _worker.Layout) -> bytes:
+@contextlib.contextmanager
+def _explained(function: Any) -> Iterator[None]:
     try:
-        return bytes(cloudpickle.dumps((function, layout)))
+        yield
     except Exception as error:
         raise TypeError(f"the function cannot be sent to its workers: {_name_culprit(function)} cannot be "
                         f"pickled ({error}). Make that inside the function, or in a module that it imports, "
@@ -115,13 +116,16 @@ class Shipment:
         with _pickled_whole(uses.scripts):
             code = fingerprint((function, layout), uses)
             if code is None:
-                code = digest(_pickle_or_explain(function, layout))
+                with _explained(function):
+                    code = digest(cloudpickle.dumps((function, layout)))
             self._sources, marks = _gather_modules(uses)
             loaded = [name for name in list(sys.modules) if name in self._sources]
             state = ModuleState(marks, loaded, self._sources)
             pickled = io.BytesIO()
             pickle.dump((sys.argv, loaded), pickled)
-            _SharingPickler(pickled, uses.scripts, state.same).dump(((function, layout), state.changed, uses.from_main))
+            with _explained(function):
+                _SharingPickler(pickled, uses.scripts, state.same).dump(
+                    ((function, layout), state.changed, uses.from_main))
         self._pickled = pickled.getvalue()
         parts = (code, sorted((each.stored_as, each.text) for each in self._sources.values()), state.arguments,
                  sorted((place, marks[place][0]) for place in state.changed))

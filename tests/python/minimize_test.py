@@ -74,6 +74,12 @@ def test_constraints_objectives_and_residuals():
     assert result.params["x"] == pytest.approx(0.3) and result.details["fit"]["residuals"] == 3
 
 
+def test_an_infeasible_result_says_so(capsys):
+    with pytest.warns(RuntimeWarning, match="no candidate met the constraints"):
+        assert not minimize(lambda p: {"fitness": 0, "gain": p["x"]}, constraints="gain >= 80").best.feasible
+    assert "8 evaluations, best infeasible" in capsys.readouterr().err
+
+
 def test_pruning_needs_no_new_worker():
     def train(p, trial):
         for epoch in range(1, 33):

@@ -18,6 +18,8 @@ def load(table):
 def solver():
     return 1
 
+FORMULAS = {"rate": lambda: RATE}
+
 @functools.cache
 def cached():
     return RATE
@@ -63,11 +65,13 @@ print(model.solve(), int(search(lambda p: model.solve(), out="run", resume=True)
 
 def test_an_object_that_is_shared_with_a_module_stays_shared(run):
     assert run("""
+import model
 from model import SETTINGS, solve
+model.RATE = 5
 
 def score(p):
-    SETTINGS["gain"] = p["x"]
-    return solve()
+    SETTINGS["gain"], model.RATE = p["x"], 1
+    return solve() * model.FORMULAS["rate"]()
 
 table = search(score).to_pandas()
 print(list(table.x) == list(table.fitness))

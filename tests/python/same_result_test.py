@@ -102,6 +102,16 @@ def test_on_hosts_that_lack_the_users_modules(expected, start, monkeypatch):
     assert trials_of(result) == expected and {node["host"] for node in result.details["nodes"]} == {0, 1, 2}
 
 
+def test_as_tasks_of_a_launcher_and_then_without_them(expected):
+    Path("script.py").write_text(SCRIPT % "" + "print(quadlink.minimize(len, space, evaluations=2).value)")
+    launcher = {"PMIX_NAMESPACE": "wing", "OMPI_COMM_WORLD_SIZE": "2", "OMPI_COMM_WORLD_LOCAL_SIZE": "2"}
+    first, second = [subprocess.Popen([sys.executable, "script.py"], text=True, stdout=subprocess.PIPE,
+                                      env={**os.environ, **launcher, "OMPI_COMM_WORLD_RANK": rank}) for rank in "01"]
+    assert (succeed(first).split()[:2], succeed(second)) == (["finished", "24"], "")
+    result = quadlink.load("run")
+    assert trials_of(result) == expected and {node["host"] for node in result.details["nodes"]} == {0, 1}
+
+
 def test_after_a_kill_in_a_project_that_was_edited_and_moved(expected, start, tmp_path):
     os.mkdir("old")
     os.rename("wing.py", "old/wing.py")
