@@ -6,8 +6,13 @@ from pathlib import Path
 import pytest
 
 
-def children():
-    return [pid for task in Path("/proc/self/task").iterdir() for pid in (task / "children").read_text().split()]
+def has_children():
+    every_kind = 0x40000000  # __WALL
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT | every_kind)
+    except ChildProcessError:
+        return False
+    return True
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +23,7 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     monkeypatch.setattr("tempfile.tempdir", None)
     yield
-    assert children() == []
+    assert not has_children()
     assert os.listdir(tmp_path / "tmp") == []
 
 
