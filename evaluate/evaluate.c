@@ -61,12 +61,18 @@ static ql_status evaluate_until_due(const request *self) {
     ql_time now = ql_real_now();
     do {
         ql_time begun = now;
+        ql_evaluation *next = &self->list[done];
+        size_t count = 1;
         ql_status status =
-            problem->type->evaluate(problem, self->workspace, self->seed, &self->list[done], 1);
-        QL_TRY(status == QL_SYSTEM && ql_fitness_is_users(problem) ? record_void(&self->list[done]) : status);
+            problem->type->evaluate_some && now < self->due
+                ? problem->type->evaluate_some(self->workspace, self->seed, next, self->count - done, &count)
+                : problem->type->evaluate(problem, self->workspace, self->seed, next, 1);
+        QL_TRY(status == QL_SYSTEM && ql_fitness_is_users(problem) ? record_void(&next[count - 1]) : status);
         now = ql_real_now();
-        QL_TRY(complete_trace(problem, &self->list[done], now - begun));
-    } while (++done < self->count && now < self->due && !self->list[done - 1].kept_folder);
+        for (size_t i = 0; i < count; i++)
+            QL_TRY(complete_trace(problem, &next[i], now - begun));
+        done += count;
+    } while (done < self->count && now < self->due && !self->list[done - 1].kept_folder);
     for (; done < self->count; done++)
         self->list[done].deferred = true;
     return QL_OK;

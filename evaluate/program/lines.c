@@ -9,14 +9,12 @@
 #include <quadlink/internal/trace.h>
 #include <quadlink/runtime.h>
 
-static ql_status write_request(ql_runner *runner, const ql_try *try) {
-    const ql_evaluation *candidate = try->evaluation;
-    ql_writer *out = &runner->request;
-    out->size = 0;
+static void put_request(const ql_runner *runner, uint64_t seed, const ql_evaluation *candidate,
+                        ql_writer *out) {
     ql_put_chars(out, "{\"id\": ");
     ql_put_decimal(out, candidate->id);
     ql_put_chars(out, ", \"seed\": ");
-    ql_put_decimal(out, try->seed);
+    ql_put_decimal(out, ql_evaluation_seed(candidate, seed));
     ql_put_chars(out, ", \"parents\": [");
     for (uint32_t i = 0; i < candidate->parent_count; i++) {
         ql_put_chars(out, i ? ", " : "");
@@ -25,7 +23,13 @@ static ql_status write_request(ql_runner *runner, const ql_try *try) {
     ql_put_chars(out, "], \"params\": ");
     ql_space_put_json(runner->program->problem.space, candidate->genome, out);
     ql_put_raw(out, "}\n", 2);
-    return ql_writer_status(out);
+}
+
+static ql_status write_request(ql_runner *runner, uint64_t seed, const ql_evaluation *candidate) {
+    runner->request.size = 0;
+    put_request(runner, seed, candidate, &runner->request);
+    runner->request_sent = runner->request.size; /* nothing goes out until ql_lines_send */
+    return ql_writer_status(&runner->request);
 }
 
 void ql_lines_send(ql_runner *runner) {
@@ -155,11 +159,15 @@ static ql_status take_kept_files(ql_runner *runner, ql_evaluation *evaluation) {
     return fault;
 }
 
-static ql_status ask_once(ql_runner *runner, ql_try *try) {
-    const ql_evaluation *evaluation = try->evaluation;
+static void forget_outcome(ql_runner *runner) {
     runner->timed_out = false;
     runner->failure_kind = NULL;
     runner->notes.size = 0;
+}
+
+static ql_status ask_once(ql_runner *runner, ql_try *try) {
+    const ql_evaluation *evaluation = try->evaluation;
+    forget_outcome(runner);
     /* An answer that was not trusted may have left a note in the genome. */
     if (evaluation->improved)
         memmove(evaluation->improved, evaluation->genome, runner->program->problem.genome_size);
@@ -187,22 +195,85 @@ static ql_status try_once(ql_runner *runner, ql_try *try) {
     return taken == QL_OK ? status : taken;
 }
 
-static ql_status evaluate_one(ql_runner *runner, uint64_t seed, ql_evaluation *evaluation) {
-    ql_try try = {evaluation, ql_evaluation_seed(evaluation, seed), .retry = evaluation->retry};
-    QL_TRY(ql_runner_use_gpus(runner, evaluation->gpus));
-    QL_TRY(write_request(runner, &try));
+/* ---- Several at once ---- */
+
+/* Nothing may have to be done between two candidates, such as to take files or to change GPUs. */
+static bool can_go_ahead(const ql_runner *runner) {
+    const ql_program *program = runner->program;
+    return runner->ahead.file >= 0 && ql_runner_is_running(runner) && !program->problem.prunes &&
+           !program->keys.keep && !runner->folder.mirror && !runner->gpus && !runner->listener.hear;
+}
+
+static ql_status offer_ahead(ql_runner *runner, uint64_t seed, const ql_evaluation *list, size_t count) {
+    ql_writer *text = &runner->ahead.text;
+    size_t fitting = 0;
+    for (text->size = 0; fitting < count && fitting < runner->ahead.room && !list[fitting].gpus; fitting++) {
+        size_t size = text->size;
+        ql_put_u8(text, fitting ? ',' : '[');
+        put_request(runner, seed, &list[fitting], text);
+        if (text->size >= QL_AHEAD_TEXT_BYTES) {
+            text->size = size;
+            break;
+        }
+    }
+    ql_put_u8(text, ']');
+    return fitting ? ql_ahead_offer(&runner->ahead, fitting, runner->program->problem.type->batching_ns)
+                   : QL_OK;
+}
+
+/* The log of a failure shows its request, which is not the one on stdin if it went ahead. */
+static ql_status record(ql_runner *runner, ql_status status, uint64_t seed, ql_evaluation *evaluation) {
+    QL_TRY(status == QL_FAILED ? write_request(runner, seed, evaluation) : status);
+    return ql_record_verdict(runner, status, evaluation);
+}
+
+static ql_status record_held(ql_runner *runner, uint64_t seed, ql_evaluation *list, size_t count) {
+    const ql_ahead *ahead = &runner->ahead;
+    for (size_t i = 0; i < count; i++) {
+        ql_reader answer = ql_ahead_answer(ahead, i);
+        size_t size = ql_reader_left(&answer);
+        forget_outcome(runner);
+        ql_output_reset(&runner->output);
+        ql_output_add(&runner->output, ql_get_raw(&answer, size), size);
+        runner->spent_ns = ql_ahead_begun(ahead, i + 1) - ql_ahead_begun(ahead, i);
+        QL_TRY(record(runner, ql_lines_read_answer(runner, &list[i]), seed, &list[i]));
+    }
+    return QL_OK;
+}
+
+ql_status ql_lines_evaluate_some(void *workspace, uint64_t seed, ql_evaluation *list, size_t count,
+                                 size_t *done) {
+    ql_runner *runner = workspace;
+    ql_try try = {list, ql_evaluation_seed(list, seed), .retry = list->retry};
+    *done = 1;
+    QL_TRY(ql_runner_use_gpus(runner, list->gpus));
+    QL_TRY(write_request(runner, seed, list));
     runner->spent_ns = 0;
     ql_turn turn;
     QL_TRY(ql_turn_take(&turn, runner->program->folder.contested));
-    ql_status status = try_once(runner, &try);
+    ql_status status = can_go_ahead(runner) ? offer_ahead(runner, seed, list + 1, count - 1) : QL_OK;
+    if (status == QL_OK)
+        status = try_once(runner, &try);
+    else
+        status = ql_await_verdict(runner, status, 0); /* which stops a worker that has half an offer */
     ql_turn_end(&turn);
-    return status == QL_OK || status == QL_FAILED ? ql_record_verdict(runner, status, evaluation) : status;
+    *done += try.held;
+    /* The last comes first, while the runner still has its output. */
+    status = record(runner, status, seed, try.evaluation);
+    if (try.held == 0)
+        return status;
+    ql_error_slot cause = ql_error_take();
+    ql_status recorded = record_held(runner, seed, list, try.held);
+    if (recorded == QL_OK)
+        ql_error_restore(&cause);
+    ql_error_slot_clear(&cause);
+    return recorded == QL_OK ? status : recorded;
 }
 
 ql_status ql_lines_evaluate(const ql_problem *problem, void *runner, uint64_t seed, ql_evaluation *list,
                             size_t count) {
     (void)problem;
-    for (size_t i = 0; i < count; i++)
-        QL_TRY(evaluate_one(runner, seed, &list[i]));
+    for (size_t i = 0, done; i < count; i += done)
+        QL_TRY(ql_lines_evaluate_some(runner, seed, &list[i], 1, &done));
     return QL_OK;
 }

@@ -7,6 +7,9 @@
 /* The `evaluate` of a program whose style has `ask`. */
 ql_status ql_lines_evaluate(const ql_problem *problem, void *runner, uint64_t seed, ql_evaluation *list,
                             size_t count);
+/* The `evaluate_some` of a worker, whose workspace is its runner. */
+ql_status ql_lines_evaluate_some(void *workspace, uint64_t seed, ql_evaluation *list, size_t count,
+                                 size_t *done);
 
 /* ---- For `ask` ---- */
 

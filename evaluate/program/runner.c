@@ -32,6 +32,7 @@ ql_runner *ql_runner_new(const ql_program *program, int node) {
     /* On any host and after any resume, what a step has made must be newer than the job's files. */
     runner->stamp = program->steps ? YEAR_2000 : time(NULL) - CLEARLY_PAST_S;
     runner->input = runner->input_far_end = runner->out = runner->errors = runner->batch_descriptor = -1;
+    runner->ahead.file = -1;
     return runner;
 }
 
@@ -40,6 +41,7 @@ static void close_pipes(ql_runner *runner) {
     ql_close_descriptor(&runner->input_far_end);
     ql_close_descriptor(&runner->out);
     ql_close_descriptor(&runner->errors);
+    ql_close_descriptor(&runner->ahead.file);
 }
 
 void ql_runner_dismiss(ql_runner *runner) {
@@ -68,6 +70,7 @@ void ql_runner_free(ql_runner *runner) {
     ql_trial_folder_clear(&runner->trial);
     ql_error_slot_clear(&runner->trial_fault);
     ql_writer_free(&runner->request);
+    ql_writer_free(&runner->ahead.text);
     ql_writer_free(&runner->plan);
     ql_writer_free(&runner->notes);
     ql_list_free(&runner->residuals);
@@ -185,12 +188,14 @@ size_t ql_runner_unread(const ql_runner *runner) {
 /* Whether there was anything. */
 static bool receive(ql_runner *runner, int *stream) {
     char chunk[1 << 13]; /* each page of a frame is touched on entry, which a quick worker would feel */
+    bool is_out = stream == &runner->out;
+    if (!is_out)
+        ql_ahead_halt(&runner->ahead);
     ssize_t got = *stream < 0 ? -1 : TEMP_FAILURE_RETRY(read(*stream, chunk, sizeof chunk));
     if (got == 0)
         ql_close_descriptor(stream);
     if (got <= 0)
         return false;
-    bool is_out = stream == &runner->out;
     (is_out ? ql_output_add : ql_output_add_errors)(&runner->output, chunk, (size_t)got);
     for (size_t i = 0; is_out && i < runner->program->readings.count; i++)
         if (runner->scans[i].pattern)

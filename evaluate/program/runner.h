@@ -13,6 +13,7 @@
 #include "kind.h"
 #include "process/protocol.h"
 #include "process/warden.h"
+#include "program/ahead.h"
 #include "program/folder.h"
 #include "program/output.h"
 #include "program/reply.h"
@@ -29,6 +30,7 @@ typedef struct {
     uint32_t seed;
     int64_t retry;    /* 0 at first */
     int64_t begun_ns; /* by the runner's watch; a kind advances it to leave out the start of its program */
+    size_t held; /* evaluations before this one that a worker has answered in the same try; see ahead.h */
 } ql_try;
 
 /* How a kind of program is run. */
@@ -113,6 +115,7 @@ struct ql_runner {
     size_t request_sent;
     uint64_t served;     /* candidates that the running program has answered */
     bool omits_line_end; /* a worker has answered without one */
+    ql_ahead ahead;
     ql_output output;
     ql_scan *scans; /* of stdout, for each of the readings; that of a file has no pattern */
 

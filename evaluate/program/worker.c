@@ -69,6 +69,16 @@ static ql_status await_answer(ql_runner *runner, int64_t begun) {
                               runner->served ? "" : " before its first answer (does it flush stdout?)");
 }
 
+/* The try passes to the candidate after those held, which may have begun at the very end of the offer. */
+static ql_status await_answer_ahead(ql_runner *runner, ql_try *try) {
+    ql_ahead *ahead = &runner->ahead;
+    ql_status status = await_answer(runner, try->begun_ns + runner->program->problem.type->batching_ns);
+    QL_TRY(ql_ahead_collect(ahead, &try->held));
+    try->evaluation += try->held;
+    try->begun_ns += ql_ahead_begun(ahead, try->held) - ql_ahead_begun(ahead, 0);
+    return status;
+}
+
 static ql_status exchange(ql_runner *runner, ql_try *try) {
     if (!ql_runner_is_running(runner)) {
         QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
@@ -79,7 +89,7 @@ static ql_status exchange(ql_runner *runner, ql_try *try) {
     ql_lines_send(runner);
     if (runner->served == 0)
         QL_TRY(await_first_read(runner, &try->begun_ns));
-    return await_answer(runner, try->begun_ns);
+    return runner->ahead.offered ? await_answer_ahead(runner, try) : await_answer(runner, try->begun_ns);
 }
 
 static ql_status ask(ql_runner *runner, ql_try *try) {
@@ -102,7 +112,8 @@ static ql_status ask(ql_runner *runner, ql_try *try) {
         return ql_fail(QL_FAILED, "the worker answered out of turn; it must read a line from stdin, and then "
                                   "print exactly one RESULT or FAIL line");
     }
-    runner->served++;
+    if (runner->served++ == 0)
+        ql_ahead_open(&runner->ahead, runner->scratch);
     ql_status status = ql_lines_read_answer(runner, try->evaluation);
     if (status == QL_FAILED || runner->listener.hear)
         ql_runner_drain(runner);
@@ -120,6 +131,7 @@ static const ql_setting settings[] = {
 const ql_fitness_kind ql_worker_fitness = {
     QL_PROGRAM_KIND,
     .type.evaluate = ql_lines_evaluate,
+    .type.evaluate_some = ql_lines_evaluate_some,
     .type.batching_ns = 2 * QL_MILLISECOND,
     .keys = settings,
     .always_expensive = true,

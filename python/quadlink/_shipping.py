@@ -134,7 +134,7 @@ class Shipment:
             "python": sys.executable,
             "place": {"path": [os.path.abspath(entry) for entry in sys.path], "folder": os.getcwd()},
             "objectives": objectives, "fits": fits,
-            "takes_trial": takes_trial, "has_numpy": "numpy" in sys.modules or layout["array"] is not None,
+            "takes_trial": takes_trial,
             "array": layout["array"],
             "choices": {name: {label: repr(option) for label, option in options.items()}
                         for name, options in layout["choices"].items()}}

@@ -2,11 +2,14 @@
 
 A copy of this file is stored beside the function and run as a script, so it imports nothing of the package.
 """
+import fcntl
 import json
+import mmap
 import numbers
 import os
-import random
 import sys
+import termios
+import time
 from typing import Any, BinaryIO, Mapping, TypedDict
 
 
@@ -106,23 +109,86 @@ class Trial:
         self.id: int = request["id"]
         self.seed: int = request["seed"]
         self.params = params
-        self._requests, self._answers, self._stopped = requests, answers, False
+        self._requests, self._answers = requests, answers
+        self._reported = self._stopped = False
 
     def should_stop(self, step: float, *values: float) -> bool:
         numbers = " ".join(repr(number_of(value, "what is reported")) for value in (step, *values))
         if not self._stopped:
+            self._reported = True
             self._answers.write(f"PROGRESS {numbers} ?\n".encode())
             self._answers.flush()
             self._stopped = self._requests.readline() != b"GO\n"
         return self._stopped
 
 
-def _seed_generators(seed: int) -> None:
-    """Otherwise a trial's random numbers would depend on which worker it met, and after what."""
-    random.seed(seed)
-    generator = sys.modules.get("numpy.random")
-    if generator:
-        generator.seed(seed)
+class _Generators:
+    """Seeds `random` and `numpy.random` for each trial, or its random numbers would depend on which worker it met,
+    and after what. Seeding takes longer than a quick function, so it is spared until something imports them. This
+    is on sys.meta_path to see that happen in the middle of a trial."""
+
+    NAMES = ("random", "numpy.random")
+
+    def __init__(self) -> None:
+        self._seed: int | None = None
+        self._process = os.getpid()
+
+    def seed(self, seed: int) -> None:
+        self._seed = seed
+        for name in self.NAMES:
+            if name in sys.modules:
+                sys.modules[name].seed(seed)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        # Python gives each forked child a `random` of its own.
+        if name not in self.NAMES or self._seed is None or (name == "random" and os.getpid() != self._process):
+            return None
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec: Any = next(filter(None, specs), None)
+        if spec:
+            load = spec.loader.exec_module
+
+            def load_and_seed(module: Any) -> None:
+                load(module)
+                if module.__name__ == name:
+                    module.seed(self._seed)
+
+            spec.loader.exec_module = load_and_seed
+        return spec
+
+
+class _Ahead:
+    """The file through which a node hands over several requests at once. evaluate/program/ahead.h explains it."""
+
+    HEAD_BYTES, TEXT_BYTES = 4 << 10, 60 << 10
+
+    def __init__(self) -> None:
+        size, path = self.HEAD_BYTES + self.TEXT_BYTES, os.path.join(os.environ["QL_SCRATCH"], ".quadlink-ahead")
+        with open(path, "w+b") as file:
+            file.write(bytes(size))  # so that the disk cannot fill up under the mapping
+            file.flush()
+            self._file = mmap.mmap(file.fileno(), size)
+        self._head = memoryview(self._file).cast("q")
+        self._errors, self._unread = os.dup(2), bytearray(4)
+        self._place = self._end = 0
+
+    def take(self) -> Any:
+        size, self._head[1] = self._head[1], 0
+        self._place, self._end = 2, 0
+        self._file.seek(self.HEAD_BYTES)
+        return json.loads(self._file[self.HEAD_BYTES:self.HEAD_BYTES + size]) if size else ()
+
+    def hold(self, answer: bytes) -> bool:
+        head, place, end = self._head, self._place, self._end + len(answer)
+        fcntl.ioctl(self._errors, termios.FIONREAD, self._unread)  # before the due time is read
+        now = time.monotonic_ns()
+        if self._unread != b"\0\0\0\0" or now >= head[0] or end > self.TEXT_BYTES:
+            return False
+        self._file.write(answer)
+        head[place] = now
+        head[place + 1] = self._end = end
+        self._place = place + 2
+        return True
 
 
 def _describe_failure(error: BaseException) -> str:
@@ -136,21 +202,26 @@ def _describe_failure(error: BaseException) -> str:
 def serve(function: Any, about: dict[str, Any], requests: BinaryIO, answers: BinaryIO) -> None:
     layout, objectives, fits, takes_trial = (about[key] for key in ("layout", "objectives", "fits", "takes_trial"))
     own_process, decode, stream = os.getpid(), json.JSONDecoder().raw_decode, answers.fileno()
+    generators, ahead = _Generators(), _Ahead()
+    sys.meta_path.insert(0, generators)
     for line in requests:
-        request = decode(line.decode())[0]
-        params = argument_of(layout, request["params"])
-        _seed_generators(request["seed"])
-        trial = Trial(request, params, requests, answers) if takes_trial else None
-        try:
-            answer = function(params, trial) if trial else function(params)
-            reply = "FAIL pruned\n" if trial and trial._stopped else _lines_of(answer, objectives, fits)
-        except BaseException as error:
+        batch = [decode(line.decode())[0], *ahead.take()]
+        for request in batch:
+            params = argument_of(layout, request["params"])
+            generators.seed(request["seed"])
+            trial = Trial(request, params, requests, answers) if takes_trial else None
+            try:
+                answer = function(params, trial) if trial else function(params)
+                reply = "FAIL pruned\n" if trial and trial._stopped else _lines_of(answer, objectives, fits)
+            except BaseException as error:
+                if os.getpid() != own_process:
+                    raise
+                reply = _describe_failure(error)
             if os.getpid() != own_process:
-                raise
-            reply = _describe_failure(error)
-        if os.getpid() != own_process:
-            os._exit(0)  # the function has forked, and only its parent answers
-        unsent = reply.encode(errors="replace")
+                os._exit(0)  # the function has forked, and only its parent answers
+            unsent = reply.encode("utf-8", "replace")
+            if request is batch[-1] or reply[0] == "F" or (trial and trial._reported) or not ahead.hold(unsent):
+                break
         while unsent:
             unsent = unsent[os.write(stream, unsent):]
 
@@ -172,8 +243,8 @@ def main() -> None:
                    os.path.join(home, "modules")]
     if os.path.isdir(place["folder"]):
         os.chdir(place["folder"])
-    if about["has_numpy"]:
-        __import__("numpy.random")  # numpy loads it only at its first use, which would not be seeded
+    if about["array"] is not None:
+        __import__("numpy")  # now, and not within the first trial's timeout
     with open(os.path.join(home, "function.pickle"), "rb") as stored:
         function, about["layout"] = __import__("_quadlink_loading").load(stored)
     serve(function, about, requests, answers)

@@ -4,6 +4,7 @@ import math
 import os
 import pickle
 import random
+import re
 import sys
 import threading
 import time
@@ -163,6 +164,38 @@ def test_a_crash_or_a_hang_costs_one_trial(fault):
         assert minimize(score, timeout=0.5 if fault == "hang" else None).failures == 1
 
 
+@pytest.mark.parametrize("fault", ["raise", "nan", "exit", "hang"])
+def test_among_quick_trials_a_fault_has_its_own_log_and_repeats_no_other(fault):
+    """Quick trials go to a worker several at once."""
+    faulty = [700, 701, 1500, 2900]
+
+    def score(p, trial):
+        with open("calls", "a") as calls:
+            print(trial.id, file=calls)
+        if trial.id + 3 in faulty or (trial.id in faulty and fault != "nan"):
+            print("this is", trial.id)
+        if trial.id % 100 == 50:
+            trial.should_stop(1, p["x"])
+        if trial.id in faulty:
+            return {"raise": lambda: 1 / 0, "nan": lambda: math.nan, "exit": lambda: os._exit(0),
+                    "hang": threading.Event().wait}[fault]()
+        return {"fitness": p["x"], "echo": trial.id, "long": "x" * (9000 if 2000 < trial.id < 2050 else 1)}
+
+    with pytest.warns(RuntimeWarning, match="4 of 3000 evaluations failed"):
+        table = minimize(score, evaluations=3000, method="random", workers=2, out="run",
+                         timeout=0.5 if fault == "hang" else None).to_pandas().reset_index()
+    good = table[table.status == "ok"]
+    assert list(good.fitness) == list(good.x) and list(good.echo) == list(good.id)
+    assert sorted(set(table.id) - set(good.id)) == faulty
+    calls = [int(line) for line in Path("calls").read_text().split()]
+    # The run tries a failure again, and makes controls with higher ids, to learn whose fault it is.
+    assert sorted(id for id in calls if id < 3000 and id not in faulty) == sorted(good.id)
+    for id in faulty:
+        log = Path(f"run/failures/{id}.log").read_text()
+        assert re.findall(r'"id": (\d+)', log) == [str(id)]
+        assert re.findall(r"(?m)^this is (\d+)", log) == ([] if fault == "nan" else [str(id)])
+
+
 def test_a_function_may_print_read_and_fork():
     def score(p):
         print("RESULT -1\nFAIL", end="", flush=True)
@@ -186,6 +219,19 @@ def test_it_runs_in_the_callers_folder_with_seeded_generators():
 
     one, three = (minimize(score, workers=count).to_pandas().fitness for count in (1, 3))
     assert list(one) == list(three) and one.nunique() == 8 and one.min() > 5
+
+
+@pytest.mark.parametrize("module", ["random", "numpy.random"])
+def test_a_generator_that_is_first_imported_by_a_trial_is_seeded(module):
+    def score(p, trial):
+        if trial.id < 3:
+            return 0
+        generator = __import__(module, fromlist=["random"])
+        drawn = generator.random()
+        generator.seed(trial.seed)
+        return abs(drawn - generator.random())
+
+    assert list(minimize(score).to_pandas().fitness) == [0] * 8
 
 
 def test_wrong_arguments_are_named_before_anything_is_made():

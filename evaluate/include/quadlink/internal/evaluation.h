@@ -57,6 +57,10 @@ struct ql_problem_type {
      * An expensive problem gets lists of one. It need not give a trace, or put its seconds in one. */
     ql_status (*evaluate)(const ql_problem *problem, void *workspace, uint64_t seed, ql_evaluation *list,
                           size_t count);
+    /* May be NULL. For a problem with `batching_ns`: evaluates the list's first, and maybe some that follow
+     * and begin within that time. `*done` counts them, also after an error, which concerns the last. */
+    ql_status (*evaluate_some)(void *workspace, uint64_t seed, ql_evaluation *list, size_t count,
+                               size_t *done);
     /* Frees the problem with all that it owns, its space included. */
     void (*destroy)(ql_problem *problem);
     bool blocks; /* `evaluate` must run inside ql_blocking */
