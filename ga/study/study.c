@@ -88,6 +88,10 @@ ql_status ql_study_checked(ql_study *study, ql_status status) {
 
 size_t ql_study_place_after(const ql_study *study, uint64_t id) {
     size_t low = 0, high = study->open.count;
+    /* Hundreds of quick trials may be open, each as a batch of one, and mostly with consecutive ids. */
+    uint64_t guess = high > 0 ? id - study->open.items[0]->scored->id : 0;
+    if (guess < high && study->open.items[guess]->scored->id == id)
+        return (size_t)guess + 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (study->open.items[middle]->scored->id <= id)

@@ -107,10 +107,12 @@ static ql_status read_records(FILE *file, ql_journal_pass *pass, ql_writer *byte
     while (fread(&size, sizeof size, 1, file) == 1 && size < pass->limit &&
            pass->end + size + 16 <= pass->limit) {
         bytes->size = 0;
-        if (!ql_put_space(bytes, size))
+        if (!ql_put_space(bytes, size + sizeof checksum))
             return ql_out_of_memory();
-        if (fread(bytes->data, 1, size, file) != size || fread(&checksum, sizeof checksum, 1, file) != 1 ||
-            checksum != XXH3_64bits(bytes->data, size))
+        if (fread(bytes->data, bytes->size, 1, file) != 1)
+            break;
+        memcpy(&checksum, bytes->data + size, sizeof checksum);
+        if (checksum != XXH3_64bits(bytes->data, size))
             break;
         ql_reader in = ql_reader_of(bytes->data, size);
         ql_event event = {0};

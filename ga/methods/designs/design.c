@@ -57,15 +57,17 @@ ql_status ql_design_propose(void *state, const ql_request *request, const ql_rec
 ql_status ql_design_learn(void *state, const ql_scored *point) {
     ql_population *best = &((ql_design *)state)->best;
     size_t worst = 0;
-    for (size_t i = 0; i < best->count; i++) {
-        if (ql_same_candidate(best->problem, &best->members[i], point))
-            return QL_OK;
+    for (size_t i = 1; i < best->count; i++)
         if (ql_better(best->problem, &best->members[worst], &best->members[i]))
             worst = i;
-    }
+    if (best->count == best->capacity && !ql_better(best->problem, point, &best->members[worst]))
+        return QL_OK;
+    for (size_t i = 0; i < best->count; i++)
+        if (ql_same_candidate(best->problem, &best->members[i], point))
+            return QL_OK;
     if (best->count < best->capacity)
         ql_population_add(best, point, 1);
-    else if (ql_better(best->problem, point, &best->members[worst]))
+    else
         ql_population_replace(best, worst, point);
     return QL_OK;
 }
