@@ -13,8 +13,10 @@ import quadlink
 
 def ours(folder: str, count: int) -> None:
     space = {"x": quadlink.Real(-5, 5), "y": quadlink.Real(-5, 5)}
-    quadlink.minimize(lambda p: p["x"] ** 2 + p["y"] ** 2, space, evaluations=count, method="random", seed=1,
-                      out=f"{folder}/run", progress=False)
+    result = quadlink.minimize(lambda p: p["x"] ** 2 + p["y"] ** 2, space, evaluations=count, method="random", seed=1,
+                               out=f"{folder}/run", progress=False)
+    if (result.evaluations, result.failures) != (count, 0) or result.value > 1:
+        sys.exit(f"The search went wrong: {result}")
 
 
 def objective(trial: Any) -> Any:
@@ -51,10 +53,12 @@ def main() -> None:
     imported = statistics.median(import_seconds() for _ in range(2 * rounds + 1))
     print(f"Trials a second, over {count} trials, or {slow_count} on SQLite; medians of {rounds}:")
     print(f"  Quadlink, with its journal {our:8.0f}")
-    print(f"  Optuna in memory           {memory:8.0f}  Quadlink has {our / memory:.1f} times as many")
-    print(f"  Optuna on SQLite           {sqlite:8.0f}  Quadlink has {our / sqlite:.0f} times as many")
+    over_memory, over_sqlite = ([each[0] / each[i] for each in rates] for i in (1, 2))
+    for name, theirs, ratios in ("in memory", memory, over_memory), ("on SQLite", sqlite, over_sqlite):
+        print(f"  Optuna {name}           {theirs:8.0f}  Quadlink has {statistics.median(ratios):.1f} times as many "
+              f"({min(ratios):.1f} to {max(ratios):.1f})")
     print(f"import quadlink takes {imported:.3f} s beyond numpy")
-    if not quick and (our < 10 * memory or our < 100 * sqlite or imported > 0.1):
+    if not quick and (statistics.median(over_memory) < 10 or statistics.median(over_sqlite) < 100 or imported > 0.1):
         sys.exit("The aims are 10 and 100 times as many, and 0.1 s.")
 
 

@@ -3,6 +3,7 @@
 A copy of this file is stored beside the function and run as a script, so it imports nothing of the package.
 """
 import fcntl
+import importlib.util
 import json
 import mmap
 import numbers
@@ -131,7 +132,7 @@ class _Generators:
 
     def __init__(self) -> None:
         self._seed: int | None = None
-        self._process = os.getpid()
+        self._process, self._is_finding = os.getpid(), False
 
     def seed(self, seed: int) -> None:
         self._seed = seed
@@ -140,11 +141,15 @@ class _Generators:
                 sys.modules[name].seed(seed)
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        # Python gives each forked child a `random` of its own.
-        if name not in self.NAMES or self._seed is None or (name == "random" and os.getpid() != self._process):
+        if name not in self.NAMES or self._seed is None or self._is_finding:
             return None
-        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
-        spec: Any = next(filter(None, specs), None)
+        if name == "random" and os.getpid() != self._process:
+            return None  # Python gives each forked child numbers of its own
+        self._is_finding = True
+        try:
+            spec: Any = importlib.util.find_spec(name)
+        finally:
+            self._is_finding = False
         if spec:
             load = spec.loader.exec_module
 
@@ -167,7 +172,11 @@ class _Ahead:
         with open(path, "w+b") as file:
             file.write(bytes(size))  # so that the disk cannot fill up under the mapping
             file.flush()
-            self._file = mmap.mmap(file.fileno(), size)
+            try:
+                self._file = mmap.mmap(file.fileno(), size)
+            except OSError:  # some file systems cannot share a mapping, and requests then come one by one
+                os.remove(path)
+                self._file = mmap.mmap(-1, size)
         self._head = memoryview(self._file).cast("q")
         self._errors, self._unread = os.dup(2), bytearray(4)
         self._place = self._end = 0
