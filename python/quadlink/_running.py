@@ -6,13 +6,15 @@ import tempfile
 import warnings
 from typing import Any, Callable, Iterable, Mapping
 
-from ._job import Job, Objectives, Path, describe_search, objectives_of, write_known
+from ._job import Duration, Job, Objectives, Path, describe_search, objectives_of
+from ._known import write_known
 from ._library import Error
 from ._progress import Standing
 from ._result import Result
-from ._session import Session, serve_if_host, settings_of
+from ._session import Session, Tasks, serve_if_host, settings_of
 from ._space import Space, read_space
 from ._storing import stored
+from ._wording import in_pythons_words
 from ._worker import Layout
 
 
@@ -60,23 +62,26 @@ def _conclude(session: Session, job: Job, layout: Layout) -> Result:
     if "first_failure" in details and result.failures == result.evaluations and (
             session.error or session.gave_up):
         raise EvaluationError(f"every evaluation failed ({result.failures} in all). "
-                              + _describe_first_failure(session.folder, details))
+                              + session.reword(_describe_first_failure(session.folder, details)))
     if session.error:
         raise session.error
     if result.failures and "first_failure" in details:
         warnings.warn(f"{result.failures} of {result.evaluations} evaluations failed. "
-                      + _describe_first_failure(session.folder, details), RuntimeWarning, stacklevel=3)
+                      + session.reword(_describe_first_failure(session.folder, details)), RuntimeWarning, stacklevel=3)
+    if found and not (details.get("best") or details["front"]).get("feasible", True):
+        warnings.warn("no candidate met the constraints, so the result is the one that came nearest",
+                      RuntimeWarning, stacklevel=3)
     return result
 
 
 def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | None = None,
-             time: float | str | None = None, target: float | None = None, workers: int | None = None,
+             time: Duration = None, target: float | None = None, workers: int | None = None,
              seed: int | None = None, out: Path | None = None, resume: bool = False,
              accept_changes: bool = False, objectives: Objectives = None,
              constraints: str | Iterable[str] | None = None, residuals: bool = False, noisy: bool = False,
-             prune: bool = False, start: Iterable[Any] | None = None, known: Any = None,
+             prune: bool = False, start: Any = None, known: Any = None,
              method: str | None = None, parallel: int | str | None = None,
-             search: Mapping[str, Any] | None = None, timeout: float | str | None = None,
+             search: Mapping[str, Any] | None = None, timeout: Duration = None,
              retries: int | None = None, cores: int | None = None, gpus: int | None = None,
              ssh: str | Iterable[str] | None = None, listen: str | None = None, key: Path | None = None,
              submit: str | None = None, submit_limit: int | None = None,
@@ -101,8 +106,8 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         residuals: The function returns the residuals of a fit, alone or under the key "residuals".
         noisy: Two calls with the same parameters may differ.
         prune: End poor trials early; see Trial.should_stop.
-        start: Guesses to try first, each in the form that the function takes.
-        known: Trusted results: a list of Results, run folders, tables, or pairs of parameters and a value.
+        start: Guesses to try first, each a Candidate or in the form that the function takes.
+        known: Trusted results: a list of Results, Studies, run folders, tables, or pairs of parameters and a value.
         method: Such as "random" or "cmaes". The default is "auto".
         parallel: The trials under way at once, which is part of what the seed repeats. The default is 4 with
             a seed, and otherwise `workers`.
@@ -126,8 +131,9 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         EvaluationError: No call succeeded. If only some fail, a warning has the first one's traceback.
         Error: The run could not start or go on.
     """
+    from ._shipping import Shipment, refuse_search_on_import  # which imports cloudpickle
+    refuse_search_on_import()
     serve_if_host()
-    from ._shipping import Shipment  # which imports cloudpickle
     parameters, layout = read_space(space)
     goals = objectives_of(objectives, _direction)
     job = Job()
@@ -138,18 +144,22 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
         job.set("fitness." + name, value)
     job.set_duration("fitness.timeout", timeout)
     _set_workers(job, workers)
+    if out is None and (ssh or listen):
+        job.set("topology.linger", "10m")  # enough for a cut; after a crash nobody can resume the run
     if submit and out is None:
         raise ValueError("submit needs out, a folder that the jobs' machines share")
     settings = settings_of(out, resume, accept_changes, ssh, listen, key, submit, submit_limit)
+    Tasks.leave_out(settings)
     shipment = Shipment(function, layout, list(goals), bool(residuals))
     with contextlib.ExitStack() as stack:
         folder = os.path.abspath(out if out is not None else os.path.join(
             stack.enter_context(tempfile.TemporaryDirectory(prefix="quadlink-run-")), "run"))
         settings.folder = os.fsencode(folder)
         settings.accept_changes = stack.enter_context(stored(shipment, job, folder, resume, accept_changes))
-        job.set("search.known", write_known(known, parameters, layout, list(goals), folder))
-        session = Session(job, settings, progress, lambda now: _only_raises(folder, now))
+        job.set("search.known", write_known(known, parameters, layout, list(goals), bool(residuals), folder))
+        session = Session(job, settings, progress, lambda now: _only_raises(folder, now), in_pythons_words)
         result = _conclude(session, job, layout)
+    Tasks.note(settings, result.details)
     result.folder = None if out is None else result.folder
     return result
 

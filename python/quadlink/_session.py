@@ -3,6 +3,7 @@ import atexit
 import math
 import os
 import threading
+import warnings
 from collections import deque
 from ctypes import byref, c_void_p
 from typing import Any, Callable, Iterable
@@ -20,6 +21,24 @@ def serve_if_host() -> None:
         raise SystemExit(0)
     atexit.unregister(_dismiss_hosts)
     atexit.register(_dismiss_hosts)
+
+
+class Tasks:
+    """The other tasks of srun or mpirun exit with the first search, so a later one must not wait for them."""
+
+    _have_left = False
+
+    @classmethod
+    def leave_out(cls, settings: Settings) -> None:
+        if cls._have_left and not settings.ssh:
+            warnings.warn("the other tasks ended with the first search, so this one has only the first task's "
+                          "cores; give each search an srun of its own", RuntimeWarning, stacklevel=3)
+            settings.hosts = 1
+
+    @classmethod
+    def note(cls, settings: Settings, details: dict[str, Any]) -> None:
+        """For a job that lists no hosts, so that any others were tasks. `details` is its result.json."""
+        cls._have_left |= not (settings.ssh or settings.listen) and any(node["host"] for node in details["nodes"])
 
 
 def _dismiss_hosts() -> None:
@@ -43,7 +62,9 @@ class Session:
     """After `run`, `folder` is None unless the search began, and `error` is None unless it failed."""
 
     def __init__(self, job: Job, settings: Settings, progress: bool,
-                 is_hopeless: Callable[[Standing], bool] = lambda now: False) -> None:
+                 is_hopeless: Callable[[Standing], bool] = lambda now: False,
+                 reword: Callable[[str], str] = lambda line: line.replace("--parallel ", "parallel=")) -> None:
+        self.reword = reword
         self.folder: str | None = None
         self.error: Exception | None = None
         self.interrupted = self.gave_up = False
@@ -56,7 +77,7 @@ class Session:
         now = pointer.contents
         if self._standing is None:
             notes = text(library().ql_job_description(self._job.handle)).splitlines()
-            self._lines += [line.replace("--parallel ", "parallel=") for line in notes if line.startswith("note:")]
+            self._lines += [line for line in notes if line.startswith("note:")]
             self._lines += text(now.note).splitlines()
         self._standing = Standing(now.evaluations, now.failures, now.seconds, now.fraction, text(now.objective),
                                   now.best, now.violation, text(now.waiting))
@@ -67,7 +88,9 @@ class Session:
             self._settings.progress = ProgressCallback(self._hear_progress)
             self._settings.say = SayCallback(lambda line, _: self._lines.append(text(line)))
             status = library().ql_job_run(self._job.handle, byref(self._settings), byref(result))
-            self.error = error_of(status) if status and status != CANCELLED else None
+            if status and status != CANCELLED:
+                error = error_of(status)
+                self.error = type(error)(self.reword(str(error)))
             folder = library().ql_result_folder(result) if result else None
             self.folder = os.fsdecode(folder) if folder else None
             library().ql_result_free(result)
@@ -78,7 +101,7 @@ class Session:
         while True:
             ended = self._ended.wait(0.1)
             while self._lines:
-                self._display.say(self._lines.popleft())
+                self._display.say(self.reword(self._lines.popleft()))
             if ended:
                 return
             if self._standing:
@@ -115,4 +138,5 @@ class Session:
                 evaluations=details["evaluations"], failures=details["failures"], seconds=details["seconds"],
                 fraction=1.0 if details["status"] == "finished" else self._standing.fraction, waiting="",
                 best=math.nan if value is None else value,
-                violation=0 if (best or front).get("feasible", True) else self._standing.violation), is_last=True)
+                violation=0 if (best or front).get("feasible", True) else self._standing.violation or math.inf),
+                is_last=True)

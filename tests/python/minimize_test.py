@@ -1,8 +1,10 @@
 """What a function may take and return."""
+import datetime
 import math
 import os
 import pickle
 import random
+import re
 import sys
 import threading
 import time
@@ -45,6 +47,15 @@ def test_every_type_arrives_as_itself_and_comes_back():
     assert "<iframe" in result._repr_html_() and "&lt;svg" in result._repr_html_()
 
 
+def test_a_call_may_change_its_choice():
+    def score(p):
+        p["net"]["layers"].append(10)
+        return len(p["net"]["layers"])
+
+    result = minimize(score, {"net": Choice([{"layers": []}, {"layers": [8]}]), **LINE})
+    assert set(result.to_pandas().fitness) == {1, 2}
+
+
 def test_bounds_give_an_array_and_maximize_turns_the_sign():
     centre = numpy.array([0.25, 7])
     result = quadlink.maximize(lambda x: -((x - centre) ** 2).sum(), [(0, 1), (5, 10)], evaluations=40, seed=1)
@@ -62,6 +73,12 @@ def test_constraints_objectives_and_residuals():
         result.params
     result = minimize(lambda p: p["x"] - numpy.array([0.1, 0.2, 0.6]), residuals=True, evaluations=20)
     assert result.params["x"] == pytest.approx(0.3) and result.details["fit"]["residuals"] == 3
+
+
+def test_an_infeasible_result_says_so(capsys):
+    with pytest.warns(RuntimeWarning, match="no candidate met the constraints"):
+        assert not minimize(lambda p: {"fitness": 0, "gain": p["x"]}, constraints="gain >= 80").best.feasible
+    assert "8 evaluations, best infeasible" in capsys.readouterr().err
 
 
 def test_pruning_needs_no_new_worker():
@@ -87,6 +104,25 @@ def test_guesses_come_first_and_known_results_cost_nothing():
                   [({"n": n, "pick": 2.5}, n + 2.5) for n in range(3)]):
         result = minimize(score, space, evaluations=100, known=known)
         assert (result.evaluations, result.value) == (5, 0)
+
+
+def test_a_resumed_run_keeps_its_known_results():
+    minimize(len, known=[({"x": 0}, -1)], out="run", resume=True, time=datetime.timedelta(hours=1))
+    with pytest.warns(RuntimeWarning, match="known has changed"):
+        assert minimize(len, known=[({"x": 0}, -2)], out="run", resume=True).value == -1
+    assert "-1" in Path("run/known.csv").read_text()
+
+
+def test_advice_names_pythons_arguments(capsys):
+    for _ in range(2):
+        minimize(len, prune=True, out="run", resume=True)
+    minimize(lambda p, trial: trial.should_stop(1, 1))
+    said = capsys.readouterr().err
+    assert all(words in said for words in ("calls no trial.should_stop", "raise evaluations or time", "prune=True"))
+    with pytest.raises(ValueError, match="may change only evaluations, .* where known= can"):
+        minimize(len, seed=2, out="run", resume=True)
+    with pytest.raises(quadlink.EvaluationError, match="is given a dict"):
+        minimize(lambda trial: trial.suggest_float("x", 0, 1))
 
 
 @pytest.mark.parametrize("answer", [1, True, numpy.float32(1), numpy.int8(1), numpy.ones(1), {"fitness": 1}])
@@ -128,6 +164,38 @@ def test_a_crash_or_a_hang_costs_one_trial(fault):
         assert minimize(score, timeout=0.5 if fault == "hang" else None).failures == 1
 
 
+@pytest.mark.parametrize("fault", ["raise", "nan", "exit", "hang"])
+def test_among_quick_trials_a_fault_has_its_own_log_and_repeats_no_other(fault):
+    """Quick trials go to a worker several at once."""
+    faulty = [700, 701, 1500, 2900]
+
+    def score(p, trial):
+        with open("calls", "a") as calls:
+            print(trial.id, file=calls)
+        if trial.id + 3 in faulty or (trial.id in faulty and fault != "nan"):
+            print("this is", trial.id)
+        if trial.id % 100 == 50:
+            trial.should_stop(1, p["x"])
+        if trial.id in faulty:
+            return {"raise": lambda: 1 / 0, "nan": lambda: math.nan, "exit": lambda: os._exit(0),
+                    "hang": threading.Event().wait}[fault]()
+        return {"fitness": p["x"], "echo": trial.id, "long": "x" * (9000 if 2000 < trial.id < 2050 else 1)}
+
+    with pytest.warns(RuntimeWarning, match="4 of 3000 evaluations failed"):
+        table = minimize(score, evaluations=3000, method="random", workers=2, out="run",
+                         timeout=0.5 if fault == "hang" else None).to_pandas().reset_index()
+    good = table[table.status == "ok"]
+    assert list(good.fitness) == list(good.x) and list(good.echo) == list(good.id)
+    assert sorted(set(table.id) - set(good.id)) == faulty
+    calls = [int(line) for line in Path("calls").read_text().split()]
+    # The run tries a failure again, and makes controls with higher ids, to learn whose fault it is.
+    assert sorted(id for id in calls if id < 3000 and id not in faulty) == sorted(good.id)
+    for id in faulty:
+        log = Path(f"run/failures/{id}.log").read_text()
+        assert re.findall(r'"id": (\d+)', log) == [str(id)]
+        assert re.findall(r"(?m)^this is (\d+)", log) == ([] if fault == "nan" else [str(id)])
+
+
 def test_a_function_may_print_read_and_fork():
     def score(p):
         print("RESULT -1\nFAIL", end="", flush=True)
@@ -153,6 +221,19 @@ def test_it_runs_in_the_callers_folder_with_seeded_generators():
     assert list(one) == list(three) and one.nunique() == 8 and one.min() > 5
 
 
+@pytest.mark.parametrize("module", ["random", "numpy.random"])
+def test_a_generator_that_is_first_imported_by_a_trial_is_seeded(module):
+    def score(p, trial):
+        if trial.id < 3:
+            return 0
+        generator = __import__(module, fromlist=["random"])
+        drawn = generator.random()
+        generator.seed(trial.seed)
+        return abs(drawn - generator.random())
+
+    assert list(minimize(score).to_pandas().fitness) == [0] * 8
+
+
 def test_wrong_arguments_are_named_before_anything_is_made():
     lock = threading.Lock()
     for function, space, options, kind, cause in [
@@ -163,6 +244,7 @@ def test_wrong_arguments_are_named_before_anything_is_made():
             (len, [(0, None)], {}, ValueError, "bounds of x0 must be two finite numbers"),
             (len, {"x": Real(3, 1)}, {}, ValueError, 'space: the range of "x" runs backwards'),
             (len, {}, {}, ValueError, "at least one parameter"),
+            (len, LINE, {"constraints": [len]}, TypeError, "a constraint is a text"),
             (len, LINE, {"workers": -1}, ValueError, "workers must be"),
             (len, LINE, {"evaluations": 0}, ValueError, "evaluations: "),
             (len, LINE, {"method": "tpe"}, ValueError, "method: "),
