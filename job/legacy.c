@@ -45,7 +45,8 @@ ql_status ql_job_legacy_tend(ql_job_legacy *legacy, const ql_folder *folder, ql_
         !ql_cluster_roster_has_changed(cluster))
         return QL_OK;
     writing work = {.folder = folder};
-    ql_legacy_put(&legacy->own, cluster, &work.bytes);
+    ql_legacy_put(&legacy->own, &work.bytes);
+    ql_cluster_visit_roster(cluster, ql_legacy_put_host, &work.bytes);
     ql_status status = ql_writer_status(&work.bytes);
     if (status == QL_OK)
         status = ql_blocking(write_file, &work);

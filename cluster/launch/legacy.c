@@ -6,12 +6,12 @@ static void put_optional(ql_writer *out, const char *text) {
     ql_put_text(out, text ? text : "");
 }
 
-static void put_host(ql_known_host host, void *out) {
+void ql_legacy_put_host(ql_known_host host, void *out) {
     ql_put_u64(out, host.identity);
     ql_put_text(out, host.addresses);
 }
 
-void ql_legacy_put(const ql_legacy *legacy, ql_cluster *cluster, ql_writer *out) {
+void ql_legacy_put(const ql_legacy *legacy, ql_writer *out) {
     const ql_placement *placement = &legacy->placement;
     ql_put_text(out, QL_VERSION);
     ql_put_u64(out, legacy->run);
@@ -27,7 +27,6 @@ void ql_legacy_put(const ql_legacy *legacy, ql_cluster *cluster, ql_writer *out)
     put_optional(out, placement->gpus);
     put_optional(out, legacy->submit);
     ql_put_u32(out, (uint32_t)legacy->submit_limit);
-    ql_cluster_visit_roster(cluster, put_host, out);
 }
 
 static int get_count(ql_reader *in, uint32_t most) {

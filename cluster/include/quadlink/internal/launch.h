@@ -56,8 +56,9 @@ typedef struct {
     QL_LIST(ql_known_host) hosts;
 } ql_legacy;
 
-/* It takes all but the hosts from `legacy`, and those from the cluster. */
-void ql_legacy_put(const ql_legacy *legacy, ql_cluster *cluster, ql_writer *out);
+/* The first leaves out the hosts, each of which the second appends to that writer. */
+void ql_legacy_put(const ql_legacy *legacy, ql_writer *out);
+void ql_legacy_put_host(ql_known_host host, void *out);
 /* The texts point into the reader. QL_INVALID if it is damaged or of another release. Free `hosts` either
  * way. */
 ql_status ql_legacy_get(ql_reader *in, ql_legacy *legacy);
