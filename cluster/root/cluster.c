@@ -91,6 +91,7 @@ void ql_cluster_free(ql_cluster *cluster) {
     }
     ql_list_free(&cluster->records);
     ql_list_free(&cluster->joiners);
+    ql_id_map_clear(&cluster->by_identity);
     pthread_mutex_destroy(&cluster->records_lock);
     free(cluster->seating);
     free(cluster->cores);

@@ -37,6 +37,8 @@ static void remove_member(ql_cluster *cluster, ql_host *member) {
         cluster->seating[member->number].member = NULL;
     TAILQ_REMOVE(&cluster->members, member, entry);
     cluster->member_count--;
+    if (ql_id_map_get(&cluster->by_identity, member->exchange) == member)
+        ql_id_map_remove(&cluster->by_identity, member->exchange);
     ql_numbering_take_nodes(cluster, member);
     free(member->title);
     free(member->addresses);
@@ -290,18 +292,13 @@ ql_status ql_membership_admit(ql_cluster *cluster, ql_peer *peer, const ql_host_
     if (!peer)
         return QL_OK;
     peer->member = member;
+    ql_id_map_remove(&cluster->by_identity, member->exchange);
+    if (member->exchange && !ql_id_map_add(&cluster->by_identity, member->exchange, member))
+        return ql_out_of_memory();
     if (cluster->topology)
         return start_joiner(cluster, member, false);
     welcome(cluster, member);
     return QL_OK;
-}
-
-static ql_host *find_former_self(ql_cluster *cluster, uint64_t exchange) {
-    ql_host *member;
-    TAILQ_FOREACH(member, &cluster->members, entry)
-    if (member->peer && member->exchange == exchange)
-        break;
-    return member;
 }
 
 ql_status ql_membership_answer(ql_cluster *cluster, ql_peer *peer, const ql_control_message *hello) {
@@ -314,7 +311,7 @@ ql_status ql_membership_answer(ql_cluster *cluster, ql_peer *peer, const ql_cont
         return QL_OK;
     }
     /* A host may find the connection lost, and be back, before the root has noticed. */
-    ql_host *former = greeting.returns ? find_former_self(cluster, greeting.exchange) : NULL;
+    ql_host *former = greeting.returns ? ql_id_map_get(&cluster->by_identity, greeting.exchange) : NULL;
     QL_TRY(former ? ql_membership_lose(cluster, former, "it has dialled again") : QL_OK);
     return ql_membership_admit(cluster, peer, &greeting);
 }

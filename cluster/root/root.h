@@ -73,6 +73,7 @@ struct ql_cluster {
     int seats_taken;
     TAILQ_HEAD(, ql_host) members; /* in order of admission */
     int member_count;
+    ql_id_map by_identity;      /* the members other than the root */
     QL_LIST(ql_host *) joiners; /* those that have nodes, in order of their ids */
     /* By number; all zero for a seat that is not taken yet. */
     QL_LIST(ql_host_record) records;

@@ -2,6 +2,7 @@
 #include "support/testing.h"
 #include "wrap.h"
 
+#include "../../job/hosts.h"
 #include "search/service.h"
 
 #include <quadlink/internal/job.h>
@@ -53,10 +54,10 @@ static void lead_hosts(void *unused) {
 }
 
 STAND_IN(ql_status, ql_job_lead_hosts, ql_job *job, const ql_job_settings *settings,
-         const ql_machine *machine, ql_status (*lead)(ql_cluster *cluster, void *arg), void *arg) {
-    (void)job, (void)settings, (void)machine;
-    run.lead = lead;
-    run.arg = arg;
+         const ql_job_leader *leader) {
+    (void)job, (void)settings;
+    run.lead = leader->lead;
+    run.arg = leader->arg;
     QL_TRY(ql_run(lead_hosts, NULL, &(ql_settings){.virtual_clock = true}));
     return run.status;
 }

@@ -6,10 +6,12 @@
 /* ---- Needs that cannot be met ---- */
 
 static bool may_get_larger_host(const ql_farm *farm) {
+    if (ql_cluster_is_open(farm->cluster) || farm->absences.count > 0)
+        return true;
     for (size_t host = 0; host < farm->hosts.count; host++)
         if (farm->hosts.items[host].nodes.count > 0 && !farm->hosts.items[host].has_offered)
             return true;
-    return ql_cluster_is_open(farm->cluster) || farm->absences.count > 0;
+    return false;
 }
 
 static const char *plural(int count) {

@@ -8,6 +8,7 @@
 
 #include <quadlink/internal/descriptors.h>
 
+#include <pthread.h>
 #include <sys/types.h>
 
 enum { QL_LABEL_SIZE = 32 };
@@ -18,6 +19,7 @@ typedef struct {
     ql_child *child;
     int number;     /* 1 or 2 */
     int descriptor; /* -1 unless it is open */
+    bool is_watched;
     char label[QL_LABEL_SIZE];
     ql_record_reader reader;
 } ql_child_stream;
@@ -27,8 +29,8 @@ struct ql_child {
     const ql_listed_host *host;
     char name[128]; /* "host 2 (lab1)" */
     const char *program;
-    bool is_root;
     ql_writer words, orders; /* kept, in case it must be started again */
+    bool is_root;
     int dropped_logins;
     ql_time starts_at; /* at the earliest */
     atomic_bool seat_is_filled;
@@ -73,5 +75,14 @@ void ql_child_plan_restart(ql_child *child);
 bool ql_child_read(ql_child_stream *stream);
 /* Reads the rest, and says how it ended, or keeps that in `failure` if it never had its seat. */
 void ql_child_conclude(ql_child *child, int wait_status);
+
+/* watch.c; `watch` is an epoll descriptor */
+/* For one event. The stream is NULL for a descriptor that only wakes the watcher. */
+bool ql_watch_arm(int watch, int descriptor, ql_child_stream *stream);
+/* Watches its open streams. Any that cannot be watched is read now instead. */
+void ql_watch_child(int watch, ql_child *child);
+/* Frees the lock while it waits, and then reads the streams that have something. Gives whether the children
+ * should be looked at soon: one has entered or closed a stream, or the watcher was woken. */
+bool ql_watch_wait(int watch, pthread_mutex_t *lock, ql_time longest, ql_time *waited);
 
 #endif

@@ -1,13 +1,13 @@
-/* The lock guards the children and the fields below it. The thread holds it except while it polls, so also
+/* The lock guards the children and the fields below it. The thread holds it except while it waits, so also
  * while it prints: a reader of our output that is slow holds up whoever asks for a child's state. */
 #include "launch/callbacks.h"
 #include "launch/children/child.h"
 #include "launch/launchers/launcher.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -17,8 +17,8 @@
 struct ql_children {
     ql_children_settings settings;
     int count;
-    struct pollfd *polled; /* `wakeup`, then each child's two streams */
-    int wakeup;            /* wakes the thread */
+    int watch;  /* over `wakeup` and the children's streams */
+    int wakeup; /* wakes the thread */
     pthread_t thread;
     bool running;
 
@@ -108,33 +108,35 @@ static int check_children(ql_children *children) {
         check_child(children, child);
         if (is_interrupted)
             dismiss(child);
-        for (int j = 0; j < 2; j++)
-            children->polled[1 + 2 * i + j] = (struct pollfd){child->streams[j].descriptor, POLLIN, 0};
+        ql_watch_child(children->watch, child);
         if (!child->ended && pause != SOON_MS)
             pause = child->pid > 0 && child->streams[1].descriptor < 0 ? SOON_MS : later;
     }
     return pause;
 }
 
+/* Passes output on until the children need another look. That visits them all, so the more they are, the more
+ * news it waits for. */
+static void rest(ql_children *children, ql_time pause) {
+    ql_time began = ql_now(), least = children->count * (10 * QL_MICROSECOND);
+    pause = pause > least ? pause : least;
+    for (ql_time left = pause, waited = 0; left > 0; left = began + pause - ql_now()) {
+        bool ending = children->ending;
+        if (ql_watch_wait(children->watch, &children->lock, left, &waited))
+            pause = least;
+        /* Time spent printing is not counted, or a slow reader would lose the last lines. Nor is time for
+         * which the run was stopped. */
+        ql_time most = 2 * left + QL_MILLISECOND;
+        if (ending)
+            children->patience -= waited < most ? waited : most;
+    }
+}
+
 static void *supervise(void *argument) {
     ql_children *children = argument;
     pthread_mutex_lock(&children->lock);
-    for (int pause = 0; !children->abandoned && (pause = check_children(children)) >= 0;) {
-        bool ending = children->ending;
-        pthread_mutex_unlock(&children->lock);
-        children->polled[0] = (struct pollfd){ending ? -1 : children->wakeup, POLLIN, 0};
-        ql_time before = ql_now();
-        poll(children->polled, 1 + 2 * (nfds_t)children->count, pause);
-        pthread_mutex_lock(&children->lock);
-        /* Time spent printing is not counted, or a slow reader would lose the last lines. Nor is time for
-         * which the run was stopped. */
-        ql_time waited = ql_now() - before, most = pause * QL_MILLISECOND * 2;
-        if (ending)
-            children->patience -= waited < most ? waited : most;
-        for (int i = 0; i < 2 * children->count; i++)
-            if (children->polled[1 + i].revents)
-                ql_child_read(&children->child[i / 2].streams[i % 2]);
-    }
+    for (int pause = 0; !children->abandoned && (pause = check_children(children)) >= 0;)
+        rest(children, pause * QL_MILLISECOND);
     pthread_mutex_unlock(&children->lock);
     return NULL;
 }
@@ -146,10 +148,11 @@ ql_status ql_children_new(const ql_children_settings *settings, int capacity, ql
     made->settings = *settings;
     made->logins_at_once = LOGINS_AT_ONCE;
     pthread_mutex_init(&made->lock, NULL);
-    if ((made->wakeup = eventfd(0, EFD_CLOEXEC)) < 0)
+    made->wakeup = eventfd(0, EFD_CLOEXEC);
+    made->watch = epoll_create1(EPOLL_CLOEXEC);
+    if (made->wakeup < 0 || made->watch < 0 || !ql_watch_arm(made->watch, made->wakeup, NULL))
         return ql_fail(QL_SYSTEM, "cannot watch over hosts: %m");
-    made->polled = calloc(1 + 2 * (size_t)capacity, sizeof *made->polled);
-    return made->polled ? QL_OK : ql_out_of_memory();
+    return QL_OK;
 }
 
 ql_status ql_children_add(ql_children *children, int number, const ql_listed_host *host,
@@ -244,8 +247,8 @@ int ql_children_free(ql_children *children, ql_time patience) {
     for (int i = 0; i < children->count; i++)
         clear_child(&children->child[i]);
     ql_close_descriptor(&children->wakeup);
+    ql_close_descriptor(&children->watch);
     pthread_mutex_destroy(&children->lock);
-    free(children->polled);
     free(children);
     return crash_status;
 }

@@ -127,6 +127,7 @@ void ql_child_start(ql_child *child) {
     ql_close_descriptor(&plan.orders[READ_END]);
     for (int i = 0; i < 2; i++) {
         child->streams[i].descriptor = plan.output[i][READ_END];
+        child->streams[i].is_watched = false;
         fcntl(plan.output[i][READ_END], F_SETFL, O_NONBLOCK);
         ql_close_descriptor(&plan.output[i][WRITE_END]);
     }
