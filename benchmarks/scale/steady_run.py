@@ -40,7 +40,7 @@ def run(build: Path, fitness: dict[str, object], trials: int, topology: object, 
             (work / folder).mkdir()
         (work / "job/job.yaml").write_text(json.dumps(job))
         command = [str(build / "quadlink"), "run", "job/job.yaml", "--out", "run", "--quiet", *flags]
-        with subprocess.Popen(command, cwd=work, env=os.environ | {"TMPDIR": str(work / "private")},
+        with subprocess.Popen(command, cwd=work, env=os.environ | {"TMPDIR": str(work / "private"), "LC_ALL": "C"},
                               stdout=subprocess.DEVNULL) as root:
             # The times of a process that has ended can be read until it is reaped.
             os.waitid(os.P_PID, root.pid, os.WEXITED | os.WNOWAIT)

@@ -65,6 +65,9 @@ static ql_status list(ql_mirror *mirror, ql_entry *folder) {
     enum { WAITS_FOR_A_LISTING = 100 };
     const char *real = *mirror->real ? mirror->real : "/";
     struct stat facts;
+    /* A folder such as /tmp changes all the time, so it is listed only between evaluations. */
+    if (folder->above && folder->crowded && mirror->working)
+        return QL_OK;
     int64_t start_ns = ql_real_now();
     if (start_ns < folder->relist_ns || stat(real, &facts) != 0 ||
         (ql_stamp_matches(&folder->real, &facts) && !folder->real_is_recent))

@@ -9,6 +9,8 @@
 
 /* A worker may answer in microseconds, so its folder gets no more than this share of the time. */
 enum { TIMES_THE_COST = 50 };
+/* All the nodes that share a core get about this share of it for tending their mirrors. */
+enum { TIMES_THE_COST_IN_A_CROWD = 200 };
 
 /* Whether the code takes a lock that `sharing` does not account for. A lock on a copy would exclude nobody.
  */
@@ -86,7 +88,7 @@ void ql_node_folder_tend(ql_node_folder *node, int64_t crowding) {
         return;
     int64_t used_ns = processor_time_ns();
     ql_mirror_tend(node->mirror);
-    int64_t by_cost_ns = TIMES_THE_COST * crowding * (processor_time_ns() - used_ns),
+    int64_t by_cost_ns = TIMES_THE_COST_IN_A_CROWD * (crowding - 1) * (processor_time_ns() - used_ns),
             by_age_ns = least_ns + (start_ns - node->begun_ns) / 10,
             wait_ns = by_cost_ns > by_age_ns ? by_cost_ns : by_age_ns;
     node->tend_ns = next_time(start_ns, wait_ns < most_ns ? wait_ns : most_ns);
