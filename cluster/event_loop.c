@@ -180,7 +180,8 @@ static void make_call(void *arg) {
     ql_peer *peer = NULL;
     ql_status status = call->pause > 0 ? ql_sleep(call->pause) : QL_OK;
     if (status == QL_OK)
-        status = dial(call->loop, (ql_known_host){call->exchange, call->addresses}, call->patience, &peer);
+        status = dial(call->loop, (ql_known_host){call->exchange, .addresses = call->addresses},
+                      call->patience, &peer);
     if (peer && call->pair && !introduce(peer, call)) {
         free_peer(peer);
         peer = NULL;

@@ -195,6 +195,10 @@ ql_status ql_fitness_merge_reads(const ql_problem *problem, ql_reader *in) {
     return watch_of(problem) ? ql_watch_decode(watch_of(problem), in) : QL_OK;
 }
 
+bool ql_fitness_reads_are_unchanged(const ql_problem *problem, ql_reader in) {
+    return !watch_of(problem) || ql_watch_agrees_with_disk(watch_of(problem), in);
+}
+
 ql_status ql_fitness_recall_read(const ql_problem *problem, const char *name) {
     return watch_of(problem) ? ql_watch_add(watch_of(problem), name, QL_FILE_READ) : QL_OK;
 }

@@ -28,7 +28,7 @@ static bool is_interrupted(void *context) {
 }
 
 static bool is_replaced(void *context) {
-    return ql_claim_was_taken_over(((const leading *)context)->work->folder->claim);
+    return ql_claim_was_taken_over(*((const leading *)context)->work->claim);
 }
 
 static ql_status check_some_host_holds(const ql_yaml *place, const char *what, ql_needs needs,

@@ -29,7 +29,7 @@ typedef struct {
     const ql_machine *machine; /* NULL unless the run is simulated */
     ql_job_legacy *legacy;
     ql_submission *submission;
-    const ql_folder *folder; /* which `lead` opens */
+    ql_claim *_Atomic *claim; /* set by `lead`, and read on any thread */
     ql_status (*lead)(ql_cluster *cluster, void *arg);
     void *arg;
 } ql_job_leader;

@@ -12,6 +12,12 @@ static bool is_private(const char *path) {
            !(facts.st_mode & (S_IWGRP | S_IWOTH));
 }
 
+/* A copy of a run folder must not take the original's hosts. A move keeps this. */
+static uint64_t inode_of(const char *folder) {
+    struct stat facts;
+    return stat(folder, &facts) == 0 ? facts.st_ino : 0;
+}
+
 ql_status ql_job_legacy_read(ql_job_legacy *legacy, const char *folder) {
     enum { SIZE_LIMIT = 16 << 20 };
     char path[PATH_MAX];
@@ -20,8 +26,10 @@ ql_status ql_job_legacy_read(ql_job_legacy *legacy, const char *folder) {
     ql_reader in = ql_reader_of(legacy->bytes.data, legacy->bytes.size);
     if (status == QL_OK)
         status = ql_legacy_get(&in, &legacy->inherited);
-    if (status != QL_OK)
+    if (status != QL_OK || legacy->inherited.folder_inode != inode_of(folder)) {
+        ql_list_free(&legacy->inherited.hosts);
         legacy->inherited.run = 0;
+    }
     return status == QL_NO_MEMORY ? status : QL_OK;
 }
 
@@ -45,6 +53,7 @@ ql_status ql_job_legacy_tend(ql_job_legacy *legacy, const ql_folder *folder, ql_
         !ql_cluster_roster_has_changed(cluster))
         return QL_OK;
     writing work = {.folder = folder};
+    legacy->own.folder_inode = inode_of(folder->path);
     ql_legacy_put(&legacy->own, &work.bytes);
     ql_cluster_visit_roster(cluster, ql_legacy_put_host, &work.bytes);
     ql_status status = ql_writer_status(&work.bytes);

@@ -13,11 +13,11 @@ typedef struct {
     ql_time next_write;
 } ql_job_legacy;
 
-/* A file that is missing, damaged or another user's leaves nothing to inherit. */
+/* A file that is missing, damaged, another user's or another folder's leaves nothing to inherit. */
 ql_status ql_job_legacy_read(ql_job_legacy *legacy, const char *folder);
 /* From a process, often. Writes the file if the hosts have changed. */
 ql_status ql_job_legacy_tend(ql_job_legacy *legacy, const ql_folder *folder, ql_cluster *cluster);
-/* Once the hosts have been told that the run is over. */
+/* Once no host can be lingering with work that is still wanted. */
 void ql_job_legacy_remove(const ql_folder *folder);
 void ql_job_legacy_clear(ql_job_legacy *legacy);
 

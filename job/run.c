@@ -19,6 +19,8 @@ typedef struct {
     ql_step_store step_store;
     ql_submission submission;
     ql_job_legacy legacy;
+    ql_claim *_Atomic claim; /* of the checkpointer's folder, once that is open */
+    bool has_stragglers;     /* hosts that may not have heard of the end */
     char real_folder[PATH_MAX];
     ql_cluster *cluster; /* while the search goes on */
     ql_status opening;   /* of the checkpointer */
@@ -158,13 +160,19 @@ static void open_checkpointer(void *argument) {
     run->opening = ql_checkpointer_open(&run->checkpointer, run->job, run->settings, run->machine,
                                         (ql_study_listener){on_event, run});
     run->begun = run->opening == QL_OK;
+    run->claim = run->begun ? run->checkpointer.folder.claim : NULL;
+}
+
+static bool is_replaced(void *context) {
+    return ql_claim_was_taken_over(((job_run *)context)->claim);
 }
 
 static void start_submitter(void *argument) {
     job_run *run = argument;
     const char *folder = run->checkpointer.folder.path;
     if (folder && run->submission.submitter)
-        run->opening = ql_submitter_start(run->submission.submitter, folder, &run->submission.orders);
+        run->opening =
+            ql_submitter_start(run->submission.submitter, folder, &run->submission.orders, is_replaced, run);
 }
 
 static ql_status fail_if_nothing_ended(const ql_study *study) {
@@ -227,6 +235,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
              ql_search_run(run->job, cluster, &checkpointer->state, &callbacks, &checkpointer->accounts));
     }
     note(run, fail_if_nothing_ended(checkpointer->state.study));
+    run->has_stragglers = ql_cluster_has_stragglers(cluster);
     return QL_OK;
 }
 
@@ -290,11 +299,15 @@ static void conclude(job_run *run) {
     }
 }
 
+static bool is_unfinished(const job_run *run) {
+    return run->status != QL_OK ||
+           ql_study_progress(run->checkpointer.state.study).stopped_by == QL_STOP_INTERRUPTED;
+}
+
 static void close_step_store(job_run *run) {
     ql_stop_reason reason = ql_study_progress(run->checkpointer.state.study).stopped_by;
     if (run->job->problem->steps)
-        ql_step_store_close(&run->step_store,
-                            run->status != QL_OK || reason == QL_STOP_INTERRUPTED || reason == QL_STOP_TIME);
+        ql_step_store_close(&run->step_store, is_unfinished(run) || reason == QL_STOP_TIME);
 }
 
 static ql_status check_settings(const ql_job_settings *settings) {
@@ -324,9 +337,9 @@ static ql_status gather_and_search(job_run *run, ql_job_settings *settings) {
         QL_TRY(ql_job_legacy_read(&run->legacy, settings->folder));
         ql_job_inherit_placement(run->job, &run->legacy.inherited, settings);
     }
-    return ql_job_lead_hosts(run->job, settings,
-                             &(ql_job_leader){run->machine, &run->legacy, &run->submission,
-                                              &run->checkpointer.folder, search, run});
+    return ql_job_lead_hosts(
+        run->job, settings,
+        &(ql_job_leader){run->machine, &run->legacy, &run->submission, &run->claim, search, run});
 }
 
 ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **result) {
@@ -358,7 +371,8 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     ql_folder_close(&job->claimed);
     ql_job_legacy_clear(&run.legacy);
     if (run.begun) {
-        ql_job_legacy_remove(&run.checkpointer.folder);
+        if (!run.has_stragglers || !is_unfinished(&run))
+            ql_job_legacy_remove(&run.checkpointer.folder);
         if (!run.checkpointer.finished)
             note(&run, ql_checkpointer_end(&run.checkpointer, run.status != QL_OK));
         close_step_store(&run);

@@ -41,7 +41,8 @@ static void close_nothing(void *unused) {
     (void)unused;
 }
 
-static const ql_service service = {open_host, open_node, run_task, close_nothing, close_nothing, NULL};
+static const ql_service service = {open_host, open_node, run_task, close_nothing,
+                                   .close_host = close_nothing};
 
 static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *unused) {
     (void)unused;

@@ -9,6 +9,7 @@ static void put_optional(ql_writer *out, const char *text) {
 void ql_legacy_put_host(ql_known_host host, void *out) {
     ql_put_u64(out, host.identity);
     ql_put_text(out, host.addresses);
+    ql_put_i64(out, host.gone_by);
 }
 
 void ql_legacy_put(const ql_legacy *legacy, ql_writer *out) {
@@ -25,6 +26,7 @@ void ql_legacy_put(const ql_legacy *legacy, ql_writer *out) {
     put_optional(out, placement->listen);
     put_optional(out, placement->key_file);
     put_optional(out, placement->gpus);
+    ql_put_u64(out, legacy->folder_inode);
     put_optional(out, legacy->submit);
     ql_put_u32(out, (uint32_t)legacy->submit_limit);
 }
@@ -50,6 +52,7 @@ ql_status ql_legacy_get(ql_reader *in, ql_legacy *legacy) {
     placement->listen = ql_get_text(in);
     placement->key_file = ql_get_text(in);
     placement->gpus = ql_get_text(in);
+    legacy->folder_inode = ql_get_u64(in);
     legacy->submit = ql_get_text(in);
     legacy->submit_limit = get_count(in, QL_HOST_LIMIT);
     const ql_key *key = &legacy->key;
@@ -58,6 +61,7 @@ ql_status ql_legacy_get(ql_reader *in, ql_legacy *legacy) {
     while (!in->failed && ql_reader_left(in) > 0) {
         ql_known_host host = {.identity = ql_get_u64(in)};
         host.addresses = ql_get_text(in);
+        host.gone_by = ql_get_i64(in);
         QL_TRY(ql_list_append(&legacy->hosts, host));
     }
     return ql_reader_status(in, "the list of the run's hosts");

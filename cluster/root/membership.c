@@ -325,7 +325,7 @@ ql_status ql_membership_lose(ql_cluster *cluster, ql_host *member, const char *r
                               .host = member->number,
                               .identity = member->exchange,
                               .fell_silent = ql_connection_fell_silent(member->peer->connection)};
-    ql_roster_remove(&cluster->roster, member, event.fell_silent);
+    ql_roster_remove(cluster, member, event.fell_silent);
     bool seated = is_seated(cluster, member);
     ql_peer_drop(member->peer);
     ql_status status = QL_OK;

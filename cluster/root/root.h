@@ -55,9 +55,9 @@ typedef struct {
 } ql_seating;
 
 typedef struct {
-    pthread_mutex_t lock; /* guards the next two */
-    ql_id_map addresses;  /* texts, by identity */
-    bool has_changed;
+    pthread_mutex_t lock; /* guards the next three */
+    ql_id_map entries;    /* by identity */
+    bool has_changed, has_straggler;
     ql_id_map inherited; /* of ql_summons, by identity */
     struct ql_summons *summonses;
     atomic_size_t next_summons, awaited;
@@ -143,7 +143,7 @@ void ql_membership_clear(ql_cluster *cluster);
 ql_status ql_roster_open(ql_cluster *cluster);
 ql_status ql_roster_add(ql_roster *roster, const ql_host *member);
 /* A host that fell silent stays, since it may be lingering. */
-void ql_roster_remove(ql_roster *roster, const ql_host *member, bool fell_silent);
+void ql_roster_remove(ql_cluster *cluster, const ql_host *member, bool fell_silent);
 /* Once the event loop is closed. */
 void ql_roster_clear(ql_roster *roster);
 

@@ -4,7 +4,6 @@
 
 #include <quadlink/internal/descriptors.h>
 #include <quadlink/internal/error.h>
-#include <quadlink/internal/files.h>
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,7 +16,7 @@
 #include <unistd.h>
 
 #define NAME_START "quadlink-"
-enum { NAME_DIGITS = 12, LONGEST_FILE_NAME = 32, MOST_ORDERS = 4 << 20 };
+enum { NAME_DIGITS = 12, LONGEST_FILE_NAME = 32 };
 
 typedef struct {
     char text[PATH_MAX + LONGEST_FILE_NAME];
@@ -36,6 +35,20 @@ static bool is_name(const char *text) {
            strspn(text + start, "0123456789abcdef") == NAME_DIGITS;
 }
 
+typedef struct {
+    char text[LONGEST_FILE_NAME - 1];
+} file_name;
+
+/* A copy of a run folder must not cancel the original's jobs. So the name's file is called after the folder's
+ * inode, which a move keeps. */
+static file_name name_file(const ql_submit_files *folder) {
+    struct stat facts = {0};
+    file_name name;
+    (void)stat(folder->path, &facts);
+    snprintf(name.text, sizeof name.text, "name-%ju", (uintmax_t)facts.st_ino);
+    return name;
+}
+
 ql_status ql_submit_files_find(ql_submit_files *folder, const char *run_folder) {
     char whole[PATH_MAX];
     if (!realpath(run_folder, whole))
@@ -43,7 +56,7 @@ ql_status ql_submit_files_find(ql_submit_files *folder, const char *run_folder) 
     if (snprintf(folder->path, PATH_MAX, "%s/slurm.d", whole) >= PATH_MAX - LONGEST_FILE_NAME ||
         snprintf(folder->orders_path, PATH_MAX, "%s/orders", folder->path) >= PATH_MAX)
         return ql_fail(QL_INVALID, "%s: the run folder's path is too long", run_folder);
-    int file = open(path_of(folder, "name").text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int file = open(path_of(folder, name_file(folder).text).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0 || read(file, folder->name, sizeof folder->name - 1) < 0 || !is_name(folder->name))
         folder->name[0] = '\0';
     ql_close_descriptor(&file);
@@ -72,20 +85,9 @@ ql_status ql_submit_files_take(ql_submit_files *folder, const ql_writer *orders)
         if (getrandom(&number, NAME_DIGITS / 2, 0) < 0)
             return ql_fail(QL_SYSTEM, "cannot draw a name for the Slurm jobs: %m");
         snprintf(folder->name, sizeof folder->name, NAME_START "%0*" PRIx64, NAME_DIGITS, number);
-        QL_TRY(replace_privately(folder, "name", folder->name, strlen(folder->name)));
+        QL_TRY(replace_privately(folder, name_file(folder).text, folder->name, strlen(folder->name)));
     }
-    ql_put_raw(&folder->orders, orders->data, orders->size);
-    QL_TRY(ql_writer_status(&folder->orders));
     return replace_privately(folder, "orders", orders->data, orders->size);
-}
-
-bool ql_submit_files_is_taken_over(const ql_submit_files *folder) {
-    ql_writer found = {0};
-    bool differs =
-        ql_file_read(folder->orders_path, MOST_ORDERS, &found) == QL_OK && found.size > 0 &&
-        (found.size != folder->orders.size || memcmp(found.data, folder->orders.data, found.size) != 0);
-    ql_writer_free(&found);
-    return differs;
 }
 
 bool ql_submit_files_put_output(const ql_submit_files *folder, uint64_t job, ql_writer *out) {
@@ -115,8 +117,4 @@ void ql_submit_files_remove(const ql_submit_files *folder) {
         unlinkat(descriptor, entry->d_name, 0);
     closedir(listing);
     rmdir(folder->path);
-}
-
-void ql_submit_files_clear(ql_submit_files *folder) {
-    ql_writer_free(&folder->orders);
 }

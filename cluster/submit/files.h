@@ -10,20 +10,16 @@
 typedef struct {
     char path[PATH_MAX], orders_path[PATH_MAX]; /* absolute */
     char name[32];                              /* of the jobs; "" if there is none yet */
-    ql_writer orders;                           /* that this root has written */
 } ql_submit_files;
 
-/* Finds the name that an earlier root left, if any, and makes nothing. Clear the folder either way. */
+/* Finds the name that an earlier root left, if any, and makes nothing. */
 ql_status ql_submit_files_find(ql_submit_files *folder, const char *run_folder);
 /* Makes the folder and a name if need be, and replaces the orders. */
 ql_status ql_submit_files_take(ql_submit_files *folder, const ql_writer *orders);
-/* Whether a later root has written orders of its own, and so has the jobs. */
-bool ql_submit_files_is_taken_over(const ql_submit_files *folder);
 /* Appends the end of a job's output. False if it has no such file. */
 bool ql_submit_files_put_output(const ql_submit_files *folder, uint64_t job, ql_writer *out);
 /* A job that starts afterwards exits at once. */
 void ql_submit_files_withdraw_orders(const ql_submit_files *folder);
 void ql_submit_files_remove(const ql_submit_files *folder);
-void ql_submit_files_clear(ql_submit_files *folder);
 
 #endif

@@ -33,6 +33,8 @@ struct ql_submitter {
     ql_word_list words; /* empty if it only cancels */
     char *program;
     ql_submit_files folder;
+    bool (*is_replaced)(void *root);
+    void *root;
     ql_writer script;
 
     pthread_t thread;
@@ -147,7 +149,7 @@ static void submit_one(ql_submitter *submitter) {
     policy->to_submit--;
     policy->is_submitting = true;
     pthread_mutex_unlock(&submitter->lock);
-    ql_status status = ql_submit_files_is_taken_over(&submitter->folder)
+    ql_status status = submitter->is_replaced(submitter->root)
                            ? ql_fail(QL_FAILED, "another root has taken the run over")
                            : submit(submitter, &id);
     pthread_mutex_lock(&submitter->lock);
@@ -174,9 +176,8 @@ static bool cancel_some(ql_submitter *submitter) {
     if (count == 0)
         return false;
     pthread_mutex_unlock(&submitter->lock);
-    ql_status status = ql_submit_files_is_taken_over(&submitter->folder)
-                           ? QL_OK
-                           : run(submitter, words, NULL, while_changing);
+    ql_status status =
+        submitter->is_replaced(submitter->root) ? QL_OK : run(submitter, words, NULL, while_changing);
     pthread_mutex_lock(&submitter->lock);
     for (size_t i = 0; status == QL_OK && i < count; i++)
         ql_policy_note_cancelled(policy, ids[i]);
@@ -237,7 +238,7 @@ static bool are_jobs_left(ql_submitter *submitter) {
 /* The jobs get three seconds to leave the queue, and to close their output. If they cannot be cancelled,
  * their name stays for a later resume. */
 static void cancel_all(ql_submitter *submitter) {
-    if (ql_submit_files_is_taken_over(&submitter->folder))
+    if (submitter->is_replaced(submitter->root))
         return;
     ql_submit_files_withdraw_orders(&submitter->folder);
     selection jobs = select_jobs(submitter);
@@ -319,7 +320,10 @@ int ql_submitter_estimate(ql_submitter *submitter, ql_needs trial, const atomic_
     return slots > 1 ? slots : 1;
 }
 
-ql_status ql_submitter_start(ql_submitter *submitter, const char *run_folder, const ql_writer *orders) {
+ql_status ql_submitter_start(ql_submitter *submitter, const char *run_folder, const ql_writer *orders,
+                             bool (*is_replaced)(void *context), void *context) {
+    submitter->is_replaced = is_replaced;
+    submitter->root = context;
     ql_submit_files *folder = &submitter->folder;
     QL_TRY(ql_submit_files_find(folder, run_folder));
     submitter->may_have_jobs = submitter->policy.awaits_listing = folder->name[0] != '\0';
@@ -355,7 +359,6 @@ void ql_submitter_free(ql_submitter *submitter) {
     for (size_t at = 0; !news->failed && at < news->size; at += strlen((const char *)news->data + at) + 1)
         ql_say(&submitter->callbacks, "%s", (const char *)news->data + at);
     ql_policy_clear(&submitter->policy);
-    ql_submit_files_clear(&submitter->folder);
     ql_request_free(&submitter->words);
     ql_writer_free(&submitter->script);
     ql_writer_free(&submitter->output);

@@ -267,3 +267,18 @@ ql_status ql_watch_decode(ql_watch *watch, ql_reader *in) {
     }
     return ql_reader_status(in, "the list of the program's files");
 }
+
+bool ql_watch_agrees_with_disk(const ql_watch *watch, ql_reader in) {
+    ql_get_u64(&in);
+    for (const char *name; *(name = ql_get_text(&in));) {
+        uint8_t role = ql_get_u8(&in);
+        uint64_t then = ql_get_u64(&in), now = 0;
+        char path[PATH_MAX];
+        struct stat facts;
+        if ((role == QL_FILE_READ || role == QL_FILE_SCRIPT) && locate(watch, name, path) == QL_OK &&
+            stat(path, &facts) == 0 && ql_author_of(path, &facts) == QL_BY_USER &&
+            ql_fingerprint(path, &facts, &now) && now != then)
+            return false;
+    }
+    return !in.failed;
+}

@@ -46,5 +46,7 @@ time_t ql_watch_begun(const ql_watch *watch);
 /* Decoding adds to what the watch has. */
 void ql_watch_encode(ql_watch *watch, ql_writer *out);
 ql_status ql_watch_decode(ql_watch *watch, ql_reader *in);
+/* Whether the user has edited none of the files that an encoded list shows the program to have read. */
+bool ql_watch_agrees_with_disk(const ql_watch *watch, ql_reader in);
 
 #endif

@@ -16,14 +16,18 @@ static ql_status handle_request(void *context, ql_run_request request, bool *gra
 }
 
 /* Only expensive trials are worth waiting for, and only they count as running. */
+static bool has_work_under_way(const ql_master *master) {
+    return master->blame.running > 0 || ql_farm_is_taking_back(master->farm);
+}
+
 static ql_status wind_down(const ql_master *master) {
-    return master->blame.running > 0 ? ql_farm_cancel_unstarted(master->farm) : QL_CANCELLED;
+    return has_work_under_way(master) ? ql_farm_cancel_unstarted(master->farm) : QL_CANCELLED;
 }
 
 static ql_status tick(ql_master *master) {
     if (master->callbacks->serve)
         QL_TRY(master->callbacks->serve(master->callbacks->context, handle_request, master));
-    if (master->stopping && master->blame.running == 0)
+    if (master->stopping && !has_work_under_way(master))
         return QL_CANCELLED;
     QL_TRY(ql_blame_update_root(&master->blame));
     /* Working out the progress may visit every trial that is out, so with very many it is done less often. */

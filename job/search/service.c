@@ -87,8 +87,9 @@ static ql_status set_genome(ql_scorer *scorer, const ql_task *task, size_t index
 static void end_outcome(ql_scorer *scorer, const ql_evaluation *done, ql_writer *out, ql_outputs *outputs) {
     put_outcome(scorer->problem, done, out);
     put_new_reads(scorer, done, out);
-    if (done->trace && (!done->failed || was_pruned(done)))
-        ql_output_hold(outputs);
+    ql_writer *evidence = done->trace && (!done->failed || was_pruned(done)) ? ql_output_hold(outputs) : NULL;
+    if (evidence)
+        ql_fitness_put_reads(scorer->problem, evidence);
     ql_output_end(outputs, 1, NULL);
 }
 
@@ -226,5 +227,24 @@ static ql_status run_in_place(void *workspace, const ql_task *tasks, size_t coun
                                        : run(workspace, tasks, count, outputs);
 }
 
-const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host, NULL};
-const ql_service ql_in_place_service = {open_host, open_node, run_in_place, close_node, close_host, NULL};
+typedef struct {
+    const ql_problem *problem;
+    ql_reader reads;
+    bool are_unchanged;
+} comparison;
+
+static void compare_reads(void *arg) {
+    comparison *self = arg;
+    self->are_unchanged = ql_fitness_reads_are_unchanged(self->problem, self->reads);
+}
+
+/* The root that died may never have heard of a file that the program read, and so a resume could not tell
+ * that it has been edited since. */
+static bool stands(void *workspace, ql_reader reads) {
+    comparison work = {((ql_scorer *)workspace)->problem, reads, false};
+    return ql_blocking(compare_reads, &work) == QL_OK && work.are_unchanged;
+}
+
+const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host, .stands = stands};
+const ql_service ql_in_place_service = {open_host,  open_node,  run_in_place,
+                                        close_node, close_host, .stands = stands};

@@ -102,6 +102,32 @@ static void nothing_lingers_after_ctrl_c_or_without_bound(void **state) {
     await_orphans();
 }
 
+static void held_results_of_a_program_that_was_edited_are_not_used(void **state) {
+    (void)state;
+    write_program_job("command", "offset=$(cat offset)\n" HELD "echo RESULT $((offset + QL_PARAM_n))\n", "",
+                      SEARCH);
+    write_text_file("offset", "0\n");
+    open_news();
+    kill_root(start_held_run(WORDS("run", "job.yaml", "--out", "out", PLACED)));
+    write_text_file("go", "");
+    shell("while [ -n \"$(ls tmp)\" ]; do sleep 0.02; done");
+    write_text_file("offset", "1000\n");
+    quadlink("resume", "out", PLACED, "--accept-changes");
+    assert_true(result_number("out", "best.values.fitness") >= 1000);
+    await_orphans();
+}
+
+static void a_copy_of_the_folder_leaves_the_hosts_alone(void **state) {
+    (void)state;
+    write_program_job("command", "[ -n \"$COPY\" ] && echo RESULT 1 && exit\n" SCRIPT, "", SEARCH);
+    open_news();
+    program *root = start_held_run(WORDS("run", "job.yaml", "--out", "out", PLACED));
+    shell("cp -r out copy");
+    finish(start_quadlink(WORDS("resume", "copy"), &(launch_options){.environment = WORDS("COPY=1")}), 0);
+    write_text_file("go", "");
+    assert_null(strstr(finish(root, 0)->err, "lost"));
+}
+
 static program *start_standby(void) {
     program *standby = start_quadlink(WORDS("standby", "out"), NULL);
     await_text(standby, "standing by");
@@ -117,8 +143,9 @@ static void one_of_two_standbys_takes_over_from_a_dead_or_frozen_root(void **sta
         program *standbys[] = {start_standby(), start_standby()};
         send_signal(root, freezes ? SIGSTOP : SIGKILL);
         shell("while [ -e out/lock.d/1 ]; do sleep 0.02; done");
-        if (freezes)
-            send_signal(root, SIGCONT);
+        /* As a shell's `kill` does to a stopped job. */
+        for (int i = 0; i < 2 * freezes; i++)
+            send_signal(root, i ? SIGCONT : SIGTERM);
         finish(root, freezes ? 1 : -SIGKILL);
         assert_true(!freezes || strstr(root->err, "another run has taken over"));
         write_text_file("go", "");
@@ -149,6 +176,8 @@ int main(void) {
         program_test(a_resume_takes_running_and_finished_evaluations_back),
         program_test(a_step_that_was_running_is_taken_back_with_its_files),
         program_test(nothing_lingers_after_ctrl_c_or_without_bound),
+        program_test(held_results_of_a_program_that_was_edited_are_not_used),
+        program_test(a_copy_of_the_folder_leaves_the_hosts_alone),
         program_test(one_of_two_standbys_takes_over_from_a_dead_or_frozen_root),
         program_test(a_standby_ends_with_a_run_that_is_stopped),
     };

@@ -126,7 +126,7 @@ static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_out
     return QL_OK;
 }
 
-const ql_service chore_service = {open_host, open_node, run, close_node, free, offer};
+const ql_service chore_service = {open_host, open_node, run, close_node, free, .offer = offer};
 
 /* ---- On the master ---- */
 

@@ -49,4 +49,4 @@ static void release(void *blob) {
     ql_blob_release(blob);
 }
 
-const ql_service squares = {open_host, open_node, run, release, release, NULL};
+const ql_service squares = {open_host, open_node, run, release, .close_host = release};

@@ -179,7 +179,7 @@ static void begin_faults(const ql_progress *progress, void *context) {
 static const ql_job_leader *leaders[ROOTS];
 
 static bool has_successor(void *root) {
-    return ql_claim_was_taken_over(leaders[((modelled_root *)root)->number]->folder->claim);
+    return ql_claim_was_taken_over(*leaders[((modelled_root *)root)->number]->claim);
 }
 
 static ql_status gather(ql_cluster *cluster, const ql_exchange *exchange, bool starts_hosts) {

@@ -90,10 +90,14 @@ static void a_long_cut_repeats_no_evaluation_and_every_host_comes_back(void **st
     await_text(root, "to come back");
     reconnect("lab1");
     await_text(root, "(lab1) joined");
+    /* Neither a stop while one host is away, nor Ctrl-C while it waits for that, costs the host's work. */
+    quadlink("stop", "run");
     write_text_file("go", "");
+    shell("timeout 60 sh -c 'until [ $(wc -l <run/evaluations.csv) = 4 ]; do sleep 0.02; done'");
+    send_signal(root, SIGINT);
+    finish(root, 128 + SIGINT);
     reconnect("lab2");
-    await_text(root, "(lab2) joined");
-    finish(root, 0);
+    quadlink("resume", "run", OVER_SSH);
     shell("test -z \"$(sort log | uniq -d)\"");
 }
 

@@ -58,10 +58,13 @@ static void machines_that_reach_only_the_root_take_part(void **state) {
 static void a_machine_that_is_off_is_called_unreachable(void **state) {
     (void)state;
     write_text_file("job.yaml", FUNCTION_JOB);
-    const char *err = quadlink_exits(1, RUN, "--ssh", "lab1,lab9")->err;
-    assert_contains(err, "(lab9)");
-    assert_contains(err, "unreachable");
+    assert_contains(quadlink_exits(1, RUN, "--ssh", "absent")->err,
+                    "(absent) could not start: it is unreachable");
+    const char *err = quadlink(RUN, BRIEFLY, "--ssh", "lab1,lab9")->err;
+    assert_contains(err, "(lab9) could not start: it is unreachable");
+    assert_contains(err, "going on without 1 host");
     assert_null(strstr(err, "(lab1)"));
+    check_finished_run();
 }
 
 static void a_machine_without_the_program_says_so(void **state) {

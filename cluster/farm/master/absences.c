@@ -69,6 +69,7 @@ ql_status ql_absence_begin(ql_farm *farm, const ql_cluster_event *loss) {
         ql_task_list_append(&farm->backlog, &absence.tasks, ql_task_list_take(&farm->backlog, tasks));
         if (task->is_held)
             task->request.only = (ql_host_choice){0};
+        farm->taking_back -= task->is_held;
         task->is_held = false;
         task->is_absent = true;
         absence.until = longer_of(absence.until, ql_after(patience));

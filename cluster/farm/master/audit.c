@@ -42,6 +42,9 @@ ql_status ql_farm_settle(ql_farm *farm, ql_node_account **accounts, size_t *coun
     farm->settled = true;
     QL_TRY(ask_for_accounts(farm));
     await_accounts(farm);
+    for (int node = 0; node < farm->member_count; node++)
+        if (!farm->members[node].audited && farm->members[node].state != QL_MEMBER_LOST)
+            ql_cluster_note_straggler(farm->cluster);
     *accounts = calloc((unsigned)farm->member_count + 1, sizeof **accounts);
     if (!*accounts)
         return ql_out_of_memory();

@@ -64,20 +64,33 @@ ql_status ql_farm_cancel(ql_farm *farm, uint64_t id) {
     return ql_task_end_cancelled(farm, slot);
 }
 
-static ql_status cancel_many(ql_farm *farm, bool spares_started) {
+static ql_status drop_waiting(ql_farm *farm, bool spares_held) {
+    ql_task_list spared = {0};
     ql_task_scheduler_remove(&farm->scheduler, &farm->backlog_turn);
     for (ql_task_request *request; (request = ql_task_scheduler_oldest(&farm->scheduler)) ||
-                                   (request = ql_task_scheduler_too_large(&farm->scheduler));)
-        QL_TRY(drop_from_scheduler(farm, (ql_tracked_task *)request));
+                                   (request = ql_task_scheduler_too_large(&farm->scheduler));) {
+        ql_tracked_task *task = (ql_tracked_task *)request;
+        if (!spares_held || !task->is_held) {
+            QL_TRY(drop_from_scheduler(farm, task));
+            continue;
+        }
+        ql_task_scheduler_remove(&farm->scheduler, request);
+        ql_task_list_append(&farm->backlog, &spared, task->slot);
+    }
+    return ql_tasks_requeue(farm, &spared, false);
+}
+
+static ql_status cancel_many(ql_farm *farm, bool spares_started) {
+    QL_TRY(drop_waiting(farm, spares_started));
     ql_members_withdraw_portions(farm);
     while (farm->backlog.waiting > 0)
         QL_TRY(ql_task_end_cancelled(farm, ql_backlog_draw(&farm->backlog, 0)));
-    /* The tracked tasks that remain are all on nodes. */
+    /* The tracked tasks that remain are on nodes, or spared. */
     bool any = false;
     farm->absences_due = 0;
     for (size_t i = 0; i < farm->tracked.capacity; i++) {
         ql_tracked_task *task = farm->tracked.slots[i].value;
-        if (task && !task->cancelled && !(spares_started && task->started))
+        if (task && !task->cancelled && !(spares_started && (task->started || task->is_held)))
             task->cancelled = any = true;
     }
     for (int node = 0; any && node < farm->member_count; node++)

@@ -179,7 +179,8 @@ struct ql_farm {
     size_t watched_timed;         /* the tasks that have gone into that mean */
     QL_LIST(int) just_fed;        /* scratch memory of placing.c */
 
-    ql_id_map offers; /* by key; see offers.c */
+    ql_id_map offers;   /* by key; see offers.c */
+    size_t taking_back; /* the tasks that are `is_held` */
     QL_LIST(ql_absence) absences;
     ql_time absences_due; /* when they must next be looked at, if there are any */
     ql_time longest_ns;   /* of the tasks with keys; 0 until one has ended */

@@ -33,6 +33,7 @@ void ql_offers_claim(ql_farm *farm, ql_tracked_task *task) {
     task->request.only = ql_choose_host(found->host);
     task->held_gpus = found->task.gpus;
     task->is_held = task->scheduled = true;
+    farm->taking_back++;
     free(ql_id_map_remove(&farm->offers, task->key));
 }
 
@@ -65,6 +66,10 @@ void ql_offers_clear(ql_farm *farm) {
 
 size_t ql_farm_held_tasks(const ql_farm *farm) {
     return farm->offers.count;
+}
+
+bool ql_farm_is_taking_back(const ql_farm *farm) {
+    return farm->taking_back > 0;
 }
 
 void ql_farm_note_saved(ql_farm *farm) {

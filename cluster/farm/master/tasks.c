@@ -148,8 +148,10 @@ ql_status ql_task_start_first(ql_farm *farm, int node) {
 }
 
 void ql_task_free(ql_farm *farm, uint32_t slot) {
-    if (farm->backlog.slots[slot].tracked)
+    if (farm->backlog.slots[slot].tracked) {
+        farm->taking_back -= farm->backlog.slots[slot].tracked->is_held;
         free(ql_id_map_remove(&farm->tracked, farm->backlog.slots[slot].id + 1));
+    }
     ql_backlog_free_slot(&farm->backlog, slot);
 }
 

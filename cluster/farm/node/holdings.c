@@ -12,7 +12,7 @@ struct ql_holding {
     ql_time worth_holding_at;
     bool is_spoiled, has_output;
     QL_LIST(ql_extent) progress;
-    ql_writer output;
+    ql_writer output, evidence;
 
     /* The lock guards the rest. */
     int users; /* the map, and the nodes that run it or answer from it */
@@ -39,6 +39,7 @@ static void let_go(ql_holding *holding) {
         ql_spool_drop(&holding->holdings->spool, holding->progress.items[i]);
     ql_list_free(&holding->progress);
     ql_writer_free(&holding->output);
+    ql_writer_free(&holding->evidence);
     free(holding);
 }
 
@@ -189,15 +190,17 @@ void ql_holding_add_progress(ql_holding *holding, const void *data, size_t size)
         holding->is_spoiled = true;
 }
 
-void ql_holding_set_output(ql_holding *holding, const void *data, size_t size) {
+ql_writer *ql_holding_set_output(ql_holding *holding, const void *data, size_t size) {
     if (!is_worth_holding(holding))
-        return;
+        return NULL;
     ql_put_raw(&holding->output, data, size);
-    holding->has_output = !holding->output.failed;
+    holding->has_output = true;
+    return &holding->evidence;
 }
 
 bool ql_holding_end(ql_holding *holding) {
     ql_holdings *holdings = holding->holdings;
+    holding->has_output &= !holding->output.failed && !holding->evidence.failed;
     pthread_mutex_lock(&holdings->lock);
     ql_holder_node *node = holding->runner;
     holding->runner = NULL;
@@ -249,6 +252,10 @@ bool ql_holding_read_progress(const ql_holding *holding, size_t index, ql_writer
 
 const ql_writer *ql_holding_output(const ql_holding *holding) {
     return &holding->output;
+}
+
+ql_reader ql_holding_evidence(const ql_holding *holding) {
+    return ql_reader_of(holding->evidence.data, holding->evidence.size);
 }
 
 void ql_holding_let_go(ql_holding *holding) {

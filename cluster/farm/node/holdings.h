@@ -50,7 +50,8 @@ size_t ql_holdings_list(ql_holdings *holdings, ql_writer *out);
 ql_holding *ql_holding_begin(ql_holdings *holdings, ql_holder_node *node, const ql_task *task,
                              ql_time least_ns);
 void ql_holding_add_progress(ql_holding *holding, const void *data, size_t size);
-void ql_holding_set_output(ql_holding *holding, const void *data, size_t size);
+/* Gives the place for its evidence, or NULL if it will not be held. */
+ql_writer *ql_holding_set_output(ql_holding *holding, const void *data, size_t size);
 /* Gives whether the task is still held, which takes an output. */
 bool ql_holding_end(ql_holding *holding);
 
@@ -61,6 +62,7 @@ ql_status ql_holding_await(ql_holdings *holdings, ql_holder_node *node, uint64_t
 size_t ql_holding_progress_count(const ql_holding *holding);
 bool ql_holding_read_progress(const ql_holding *holding, size_t index, ql_writer *out);
 const ql_writer *ql_holding_output(const ql_holding *holding);
+ql_reader ql_holding_evidence(const ql_holding *holding);
 void ql_holding_let_go(ql_holding *holding);
 
 /* ---- Giving them up ---- */

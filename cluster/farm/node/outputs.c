@@ -12,11 +12,12 @@ ql_writer *ql_output_begin(ql_outputs *outputs) {
     return &outputs->report;
 }
 
-void ql_output_hold(ql_outputs *outputs) {
+ql_writer *ql_output_hold(ql_outputs *outputs) {
     const ql_writer *report = &outputs->report;
-    if (outputs->holding && !report->failed)
-        ql_holding_set_output(outputs->holding, report->data + outputs->output_start,
-                              report->size - outputs->output_start);
+    return outputs->holding && !report->failed
+               ? ql_holding_set_output(outputs->holding, report->data + outputs->output_start,
+                                       report->size - outputs->output_start)
+               : NULL;
 }
 
 void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product) {
@@ -79,15 +80,18 @@ static ql_status repeat(ql_outputs *outputs, const ql_task *task, const ql_holdi
     return QL_OK;
 }
 
-ql_status ql_outputs_repeat_held(ql_outputs *outputs, const ql_task *task, bool *was_held) {
+ql_status ql_outputs_repeat_held(ql_outputs *outputs, void *workspace, const ql_task *task, bool *was_held) {
     ql_station *station = outputs->station;
     ql_holding *holding = NULL;
     ql_status status =
         ql_holding_await(ql_site_holdings(station->site), &station->holder, task->key, &holding);
-    if (!(*was_held = holding != NULL))
+    *was_held = false;
+    if (!holding)
         return status;
+    const ql_service *service = ql_site_service(station->site);
     ql_writer piece = {0};
-    status = repeat(outputs, task, holding, &piece);
+    if ((*was_held = !service->stands || service->stands(workspace, ql_holding_evidence(holding))))
+        status = repeat(outputs, task, holding, &piece);
     ql_writer_free(&piece);
     ql_holding_let_go(holding);
     return status;

@@ -22,7 +22,7 @@ void ql_outputs_begin_report(ql_outputs *outputs, size_t expected_tasks);
 /* Gives the next `count` tasks QL_OUTPUT_CANCELLED or QL_OUTPUT_RETURNED in place of an output. */
 void ql_outputs_skip(ql_outputs *outputs, size_t count, uint32_t reason);
 /* Sends the progress and writes the output of a task that the host holds, once that has finished. */
-ql_status ql_outputs_repeat_held(ql_outputs *outputs, const ql_task *task, bool *was_held);
+ql_status ql_outputs_repeat_held(ql_outputs *outputs, void *workspace, const ql_task *task, bool *was_held);
 /* An output that was begun and not ended is left out. */
 ql_status ql_outputs_send_report(ql_outputs *outputs);
 

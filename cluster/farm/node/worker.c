@@ -179,7 +179,8 @@ static ql_status run_tasks(worker *self, const ql_task *tasks, size_t count) {
     if (count > 1 || !tasks->key)
         return self->service->run(self->workspace, tasks, count, outputs);
     bool is_held = false;
-    ql_status status = tasks->is_held ? ql_outputs_repeat_held(outputs, tasks, &is_held) : QL_OK;
+    ql_status status =
+        tasks->is_held ? ql_outputs_repeat_held(outputs, self->workspace, tasks, &is_held) : QL_OK;
     if (status == QL_OK && !is_held) {
         outputs->holding = ql_holding_begin(self->holdings, node, tasks, self->least_held_ns);
         status = outputs->holding || !node->is_orphan ? self->service->run(self->workspace, tasks, 1, outputs)

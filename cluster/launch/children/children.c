@@ -98,8 +98,11 @@ static int check_children(ql_children *children) {
     enum { SOON_MS = 5, LATER_MS = 100, AT_REST_MS = 500 };
     int later = children->restarts && !children->ending ? AT_REST_MS : LATER_MS;
     int pause = children->settings.print || children->ending ? -1 : later;
-    /* A second Ctrl-C ends this program at once, and its hosts must not take that for a crash. */
-    bool is_interrupted = children->settings.may_outlive && ql_is_interrupted(children->settings.callbacks);
+    const ql_launch_callbacks *callbacks = children->settings.callbacks;
+    /* A second Ctrl-C ends this program at once, and its hosts must not take that for a crash. But they may
+     * be another root's by now. */
+    bool is_interrupted = children->settings.may_outlive && ql_is_interrupted(callbacks) &&
+                          !(callbacks->is_replaced && callbacks->is_replaced(callbacks->context));
     children->logins = 0;
     for (int i = 0; i < children->count; i++)
         children->logins += is_logging_in(&children->child[i]);

@@ -88,13 +88,14 @@ static void set_step(ql_blame *blame, ql_trials trial, ql_task *task) {
         task->rank = ql_step_rank(task->id, ql_job_busy_nodes(job, nodes), nodes);
 }
 
-/* It covers all that decides the task's result, and nothing that differs from one root to the next. */
-static uint64_t key_of(const ql_blame *blame, ql_trials trial, const ql_task *task) {
+/* It covers all that decides the task's result, and nothing that differs from one root to the next. A resumed
+ * run begins a trial's retries again, and would come to the one that has succeeded. */
+static uint64_t key_of(const ql_blame *blame, ql_trials trial) {
     const ql_finished_steps *steps = &trial.batch->trials[trial.first].steps;
-    uint64_t place[] = {blame->callbacks->edition, steps->done, steps->stored};
-    return UINT64_C(1) << 63 |
-           XXH3_64bits_withSeed(task->input, sizeof(ql_candidate_head) + blame->job->problem->genome_size,
-                                XXH3_64bits(place, sizeof place));
+    const ql_scored *scored = &trial.batch->scored[trial.first];
+    uint64_t place[] = {blame->callbacks->edition, scored->id, steps->done, steps->stored};
+    return UINT64_C(1) << 63 | XXH3_64bits_withSeed(scored->genome->data, blame->job->problem->genome_size,
+                                                    XXH3_64bits(place, sizeof place));
 }
 
 ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
@@ -110,7 +111,7 @@ ql_status ql_attempt_send(ql_blame *blame, ql_trials trial) {
     if (ql_farm_host_holds(blame->farm, ql_chosen_host(attempts->only), task.needs))
         task.only = attempts->only;
     if (ql_cluster_linger(blame->cluster) > 0)
-        task.key = key_of(blame, trial, &task);
+        task.key = key_of(blame, trial);
     attempts->preferred = attempts->avoided = attempts->only = (ql_host_choice){0};
     attempts->next_at_most = 0;
     blame->queued++;

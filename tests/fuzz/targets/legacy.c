@@ -17,7 +17,7 @@ static void grow(ql_reader recipe, ql_writer *seeds) {
     ql_put_u8(&text, 0);
     ql_legacy legacy = {1, 2, .placement = {2, "lab1,lab2", .listen = "tcp://*:7400"}};
     for (char *rest = (char *)text.data, *line; (line = strsep(&rest, "\n")) && *line;)
-        CHECK_OK(ql_list_append(&legacy.hosts, (ql_known_host){legacy.hosts.count + 1, line}));
+        CHECK_OK(ql_list_append(&legacy.hosts, (ql_known_host){legacy.hosts.count + 1, .addresses = line}));
     put_all(&legacy, &seed);
     ql_put_bytes(seeds, seed.data, seed.size);
     ql_list_free(&legacy.hosts);

@@ -80,6 +80,7 @@ typedef struct {
 typedef struct {
     uint64_t identity;
     const char *addresses;
+    int64_t gone_by; /* 0, or if it is missing already, the time(2) by which it will have stopped lingering */
 } ql_known_host;
 
 typedef struct {
@@ -126,6 +127,10 @@ void ql_cluster_set_folder(ql_cluster *cluster, const char *folder);
 /* For any process. The first tells whether the second would visit other hosts than it last did. */
 bool ql_cluster_roster_has_changed(ql_cluster *cluster);
 void ql_cluster_visit_roster(ql_cluster *cluster, void (*visit)(ql_known_host host, void *arg), void *arg);
+/* Whether some host may be lingering out of reach, and so would not hear of the run's end. */
+bool ql_cluster_has_stragglers(ql_cluster *cluster);
+/* For node 0, as it ends: some node did not answer. */
+void ql_cluster_note_straggler(ql_cluster *cluster);
 int ql_cluster_seats_taken(const ql_cluster *cluster);
 /* Any process may ask. */
 bool ql_cluster_seat_taken(const ql_cluster *cluster, int seat);

@@ -53,8 +53,9 @@ ql_writer *ql_output_begin(ql_outputs *outputs);
 /* `evaluations` is what the task counts as in the node's account. `product`, which may be NULL, is a new blob
  * that later tasks are likely to need: this host keeps it, and it does not travel. The call takes it over. */
 void ql_output_end(ql_outputs *outputs, uint64_t evaluations, ql_blob *product);
-/* Just before that: the host is to hold this output and the task's progress until the root has saved them. */
-void ql_output_hold(ql_outputs *outputs);
+/* Just before that: the host is to hold this output and the task's progress until the root has saved them.
+ * Unless it gives NULL, write there what `stands` needs. */
+ql_writer *ql_output_hold(ql_outputs *outputs);
 /* Sends a QL_TASK_PROGRESS for `task`, which points into the list that the service is running and has no
  * output yet. It never waits, works inside ql_blocking too, and does nothing unless the task is watched.
  * Progress arrives once and in order, also through healing. */
@@ -85,6 +86,8 @@ typedef struct {
     /* The cores and GPUs that this host offers. Without this slot, or with 0 cores, it offers its nodes times
      * the cores of one node (see ql_cluster_set_node_needs). */
     ql_needs (*offer)(void *context, int host);
+    /* Whether a held output is still the one that the task would give. It may be NULL. */
+    bool (*stands)(void *workspace, ql_reader evidence);
 } ql_service;
 
 /* Lends this host to the farm of another; see ql_cluster_serve. */
@@ -141,6 +144,8 @@ void ql_farm_rest_host(ql_farm *farm, int host, bool rests);
 bool ql_farm_awaits_hosts(const ql_farm *farm);
 /* The tasks that hosts have brought back, and that have not been submitted. */
 size_t ql_farm_held_tasks(const ql_farm *farm);
+/* Whether any task that a host has brought back is submitted, and has not ended. */
+bool ql_farm_is_taking_back(const ql_farm *farm);
 /* Says that a task with a key has taken this long, which decides how long others wait for a lost host. */
 void ql_farm_note_duration(ql_farm *farm, ql_time duration);
 /* At most once between two collects: says that what the caller has made of its events is on the disk. */
@@ -193,7 +198,8 @@ ql_status ql_farm_reply(ql_farm *farm, const ql_task_result *question, const voi
  * was sent and has none of `watched`, needs or a choice of host. An id that has ended already is ignored. */
 ql_status ql_farm_cancel(ql_farm *farm, uint64_t id);
 ql_status ql_farm_cancel_all(ql_farm *farm);
-/* Spares the watched tasks whose present attempt has had its STARTED. */
+/* Spares the watched tasks whose present attempt has had its STARTED, and those that a host has brought back.
+ */
 ql_status ql_farm_cancel_unstarted(ql_farm *farm);
 
 /* Runs `call` in another process, and gives its status and error text. Meanwhile the master dispatches, heals

@@ -51,7 +51,8 @@ typedef struct {
     ql_key key;             /* all zero if it came from `placement.key_file` */
     ql_placement placement; /* `listen` is where the root did, whether or not hosts could join */
     bool is_open;
-    const char *submit; /* these two are the caller's own */
+    uint64_t folder_inode; /* these three are the caller's own */
+    const char *submit;
     int submit_limit;
     QL_LIST(ql_known_host) hosts;
 } ql_legacy;

@@ -32,8 +32,10 @@ ql_status ql_submitter_new(const ql_submit_settings *settings, ql_submitter **su
 /* Asks Slurm how many trials with these needs one job would run at once, and waits some seconds at most. The
  * answer is 1 if Slurm does not say. */
 int ql_submitter_estimate(ql_submitter *submitter, ql_needs trial, const atomic_bool *interrupted);
-/* Once the run folder is this root's. `orders` are those of ql_launch.invitation. */
-ql_status ql_submitter_start(ql_submitter *submitter, const char *run_folder, const ql_writer *orders);
+/* Once the run folder is this root's. `orders` are those of ql_launch.invitation. `is_replaced` tells, on any
+ * thread and until the submitter is freed, whether another root has taken the run over. */
+ql_status ql_submitter_start(ql_submitter *submitter, const char *run_folder, const ql_writer *orders,
+                             bool (*is_replaced)(void *context), void *context);
 /* Cancels every job and removes the private folder, unless another root has taken them over. Accepts NULL. */
 void ql_submitter_free(ql_submitter *submitter);
 

@@ -67,6 +67,8 @@ uint64_t ql_fitness_reads_edition(const ql_problem *problem);
 /* These carry the list from a host to the root. */
 void ql_fitness_put_reads(const ql_problem *problem, ql_writer *out);
 ql_status ql_fitness_merge_reads(const ql_problem *problem, ql_reader *in);
+/* Whether the files in such a list are here as they were then. It may take long. */
+bool ql_fitness_reads_are_unchanged(const ql_problem *problem, ql_reader in);
 /* Adds a file that was read before the run was resumed, as it is now, unless it has gone. */
 ql_status ql_fitness_recall_read(const ql_problem *problem, const char *name);
 

@@ -15,19 +15,18 @@ struct ql_job {
     char *name;              /* its file's path, or what ql_job_parse was told; NULL after ql_job_decode */
     ql_yaml *written;        /* as the user gave it, overrides included; NULL after ql_job_decode */
     int64_t submitted_nodes; /* that Slurm jobs are expected to add; it survives another check */
-    atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
     int fitted_nodes;        /* what ql_job_fit_topology was last told, so that it survives another check */
+    atomic_bool interrupted; /* set by ql_job_interrupt, and cleared by the run that it ends */
     bool hosts_replaced;
+    bool takes_over;  /* from a root that has died, so its hosts are by default that root's */
     bool unbounded;   /* it gets no default budget, since whoever asks and tells decides when to stop */
     bool resumes;     /* a stored search, which holds the results of `search.known` itself */
     bool fills_nodes; /* `search.parallel` defaults to `all`, even with a seed */
     ql_fitness_callback callback; /* what ql_job_set_fitness gave */
     ql_folder claimed;            /* for its next run, which takes it over; all zero if there is none yet */
-    bool takes_over;              /* from a root that has died, so its hosts are by default that root's */
 
     /* The rest is zero unless the job is checked. */
     ql_yaml *document; /* with every default filled in; the rest borrows from it */
-    bool trains_network;
     ql_problem *problem;
     ql_method *method; /* exactly one of these two is set */
     ql_trainer *trainer;
@@ -35,8 +34,9 @@ struct ql_job {
     size_t most_under_way; /* of trials that go singly, or 0 for no limit */
     ql_writer start_note;  /* what was read from `search.start` and `search.known`, for the description */
     ql_point_list known;   /* empty if the job `resumes` */
-    bool fits_parallel;    /* `search.parallel` follows the number of nodes */
     ql_stop_rules stop;
+    bool trains_network;
+    bool fits_parallel;    /* `search.parallel` follows the number of nodes */
     bool default_budget;   /* the user gave no stop rule */
     bool default_topology; /* nor a shape or links */
     ql_topology *topology; /* NULL after ql_job_decode */
