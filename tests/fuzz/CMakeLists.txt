@@ -10,7 +10,7 @@ endforeach()
 # The linker sends the product's calls of these to their stand-ins; see harness.h.
 foreach(name fopen fork mkdir open posix_spawn rename socket unlink zmq_ctx_new # guards.c
              fdatasync fsync ql_local_nodes_start ql_library_evaluate ql_library_load ql_lines_evaluate
-             ql_memory_check ql_warden_open # stand_ins.c
+             ql_lines_evaluate_some ql_memory_check ql_warden_open # stand_ins.c
              ql_stream_deliver) # targets/cluster.c
   target_link_options(fuzz_targets INTERFACE LINKER:--wrap=${name})
 endforeach()

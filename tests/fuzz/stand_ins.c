@@ -101,3 +101,10 @@ ql_status stand_in_ql_lines_evaluate(const ql_problem *problem, void *runner, ui
     }
     return QL_OK;
 }
+
+STAND_IN(ql_lines_evaluate_some);
+ql_status stand_in_ql_lines_evaluate_some(void *runner, uint64_t seed, ql_evaluation *list, size_t count,
+                                          size_t *done) {
+    *done = count;
+    return stand_in_ql_lines_evaluate(&((ql_runner *)runner)->program->problem, runner, seed, list, count);
+}
