@@ -162,17 +162,17 @@ int ql_stand_by_for_user(const char *folder, const ql_arguments *arguments, bool
     ql_claim_wait wait = {as_task || ql_flag_value(arguments, QL_FLAG_QUIET) ? NULL : say_while_waiting,
                           .interrupted = ql_signal_flag()};
     ql_job *job = NULL;
+    /* A mistake must show now, and not when the root has died. */
+    if (status == QL_OK && settings.key_file)
+        status = ql_key_read(settings.key_file, &(ql_key){0});
     if (status == QL_OK)
-        status = ql_job_stand_by(folder, wait, &job);
+        status =
+            ql_job_stand_by(folder, as_task ? NULL : ql_flag_value(arguments, QL_FLAG_TOPOLOGY), wait, &job);
     if (status == QL_CANCELLED)
         return QL_EXIT_SIGNALLED + ql_signal_received(NULL);
     if (job && as_task)
         ql_print(stderr, "the root was lost; task %d takes the run over\n", ql_launch_rank());
-    const char *topology = as_task ? NULL : ql_flag_value(arguments, QL_FLAG_TOPOLOGY);
-    if (job && topology)
-        status = ql_job_set_text(job, "topology", topology, "--topology");
-    int exit_status =
-        job && status == QL_OK ? run_and_show(job, settings, arguments, NULL) : ql_exit_status(status);
+    int exit_status = job ? run_and_show(job, settings, arguments, NULL) : ql_exit_status(status);
     ql_job_free(job);
     return exit_status;
 }

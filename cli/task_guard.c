@@ -5,6 +5,7 @@
 #include <quadlink/internal/launch.h>
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,17 +28,27 @@ typedef struct {
     bool stopping, terminated, interrupted;
 } task_guard;
 
-/* Memory that a guard shares with its children, or NULL. It is "" until the run can be taken over. */
-static char *run_folder;
+/* Memory that a guard shares with its children, or NULL. */
+static struct {
+    char run_folder[PATH_MAX]; /* "" until the run can be taken over */
+    atomic_bool was_replaced;  /* a child that was the root is about to exit, since another has taken over */
+} * shared;
 static pid_t own_guard;
 
 /* ---- In a child ---- */
 
-static void tell_guard(const char *folder, bool has_root) {
-    if (has_root)
-        snprintf(run_folder, PATH_MAX, "%s", folder);
-    else
+static void hear_as_host(const char *folder, bool has_root) {
+    if (!has_root)
         kill(own_guard, ROOT_LOST);
+    else if (!shared->run_folder[0])
+        snprintf(shared->run_folder, PATH_MAX, "%s", folder);
+}
+
+static void hear_as_root(const char *folder, bool has_root) {
+    if (has_root)
+        hear_as_host(folder, true);
+    else
+        shared->was_replaced = true;
 }
 
 /* Only a child that is to outlive its guard leads a process group. */
@@ -81,12 +92,12 @@ static pid_t start_child(const task_guard *guard) {
 
 /* Tasks 0, 1, 2, 4, 8 and so on are few, and unlikely to share one machine. */
 static bool may_stand_by(const task_guard *guard) {
-    return run_folder && run_folder[0] && !guard->standby && !guard->stopping &&
+    return shared && shared->run_folder[0] && !guard->standby && !guard->stopping &&
            guard->standbys < MOST_STANDBYS && (guard->rank & (guard->rank - 1)) == 0 &&
-           ql_folder_has(run_folder, QL_CHECKPOINT_FILE);
+           ql_folder_has(shared->run_folder, QL_CHECKPOINT_FILE);
 }
 
-/* Gives whether a child that may have been the root has crashed. */
+/* Gives whether a child that may have been the root has crashed or has been replaced. */
 static bool reap(task_guard *guard, pid_t *child) {
     int wait_status = 0;
     if (!*child || waitpid(*child, &wait_status, WNOHANG) == 0)
@@ -98,7 +109,8 @@ static bool reap(task_guard *guard, pid_t *child) {
     if (crashed && !guard->stopping)
         fprintf(stderr, "quadlink: task %d was ended by signal %d (%s)\n", guard->rank, WTERMSIG(wait_status),
                 strsignal(WTERMSIG(wait_status)));
-    return crashed && (is_standby || guard->rank == 0);
+    return (is_standby || guard->rank == 0) &&
+           ((shared && atomic_exchange(&shared->was_replaced, false)) || crashed);
 }
 
 static void pass_on(task_guard *guard, int number) {
@@ -160,18 +172,18 @@ const char *ql_guard_task(int rank, bool abrupt) {
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, the child's status is discarded */
     sigprocmask(SIG_BLOCK, &guard.awaited, &guard.usual_mask);
     prctl(PR_GET_NAME, guard.name);
-    void *shared = mmap(NULL, PATH_MAX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    run_folder = shared == MAP_FAILED ? NULL : shared;
+    void *memory = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    shared = memory == MAP_FAILED ? NULL : memory;
     own_guard = getpid();
     guard.host = start_child(&guard);
     if (guard.host > 0) {
         keep_guard(&guard);
-        static char folder[PATH_MAX];
-        return memcpy(folder, run_folder, sizeof folder - 1);
+        ql_launch_watch_root(hear_as_root);
+        return shared->run_folder;
     }
     if (guard.host < 0)
         sigprocmask(SIG_SETMASK, &guard.usual_mask, NULL);
-    else if (run_folder)
-        ql_launch_watch_root(tell_guard);
+    else if (shared)
+        ql_launch_watch_root(rank == 0 ? hear_as_root : hear_as_host);
     return NULL;
 }

@@ -368,6 +368,8 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     QL_TRY(ql_fitness_renew(job->problem));
 
     note(&run, gather_and_search(&run, &own));
+    if (is_replaced(&run))
+        ql_launch_tell_of_root(run.real_folder, false);
     ql_folder_close(&job->claimed);
     ql_job_legacy_clear(&run.legacy);
     if (run.begun) {

@@ -14,13 +14,18 @@ static ql_status pause_unless_interrupted(const char *folder, const ql_claim_wai
     return QL_OK;
 }
 
+static ql_status load(const char *folder, const char *topology, ql_job **job) {
+    QL_TRY(ql_job_load_run(folder, job));
+    return topology ? ql_job_set_text(*job, "topology", topology, "--topology") : QL_OK;
+}
+
 /* A standby is often started together with its run. It checks the job now, and not when it is needed. */
-static ql_status prepare(const char *folder, ql_claim_wait *wait) {
+static ql_status prepare(const char *folder, const char *topology, ql_claim_wait *wait) {
     for (int look = 0; look < LOOKS_FOR_A_START && !ql_folder_has(folder, QL_CHECKPOINT_FILE); look++)
         QL_TRY(pause_unless_interrupted(folder, wait));
     ql_job *job = NULL;
     ql_host_list list = {0};
-    ql_status status = ql_job_load_run(folder, &job);
+    ql_status status = load(folder, topology, &job);
     if (status == QL_OK)
         status = ql_job_check(job);
     if (status == QL_OK)
@@ -58,9 +63,9 @@ static ql_status tell_ending(const char *folder, const ql_claim_wait *wait) {
     return QL_OK;
 }
 
-ql_status ql_job_stand_by(const char *folder, ql_claim_wait wait, ql_job **job) {
+ql_status ql_job_stand_by(const char *folder, const char *topology, ql_claim_wait wait, ql_job **job) {
     *job = NULL;
-    QL_TRY(prepare(folder, &wait));
+    QL_TRY(prepare(folder, topology, &wait));
     say(&wait, "standing by for the run in ", folder, "");
     ql_folder claimed;
     ql_status status;
@@ -74,7 +79,9 @@ ql_status ql_job_stand_by(const char *folder, ql_claim_wait wait, ql_job **job) 
     QL_TRY(status);
     say(&wait, "the root of ", folder, " has died or is silent; taking over");
     /* Another root may have changed the limits meanwhile. */
-    if ((status = ql_job_load_run(folder, job)) != QL_OK) {
+    if ((status = load(folder, topology, job)) != QL_OK) {
+        ql_job_free(*job);
+        *job = NULL;
         ql_folder_close(&claimed);
         return status;
     }

@@ -128,7 +128,7 @@ void ql_print_nodes(const ql_result *result) {
         printf("The total includes %.0f more hosts, which went long ago.\n", merged);
     double lost = ql_result_number(result, "hosts_lost");
     if (lost > 0)
-        printf("Hosts lost: %.0f. Their unfinished work was done again elsewhere.\n", lost);
+        printf("Hosts lost: %.0f. Work that they did not bring back went to other hosts.\n", lost);
     double ratio = ql_result_number(result, "ratio");
     if (!isnan(ratio))
         printf("Ratio of computing (█) to communication (▒): %s\n",

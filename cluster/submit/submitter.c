@@ -270,6 +270,9 @@ static void *work(void *argument) {
     ql_submitter *submitter = argument;
     ql_submit_policy *policy = &submitter->policy;
     pthread_mutex_lock(&submitter->lock);
+    /* An earlier root's jobs may hold results, so they work on even if no more are to be submitted. */
+    while (submitter->words.count == 0 && !submitter->closing)
+        pthread_cond_wait(&submitter->wakeup, &submitter->lock);
     while (submitter->words.count > 0 && (!submitter->closing || policy->farewell[0])) {
         if (policy->farewell[0])
             say_why_stopped(submitter);
@@ -336,7 +339,8 @@ ql_status ql_submitter_start(ql_submitter *submitter, const char *run_folder, co
     } else if (submitter->may_have_jobs) {
         ql_submit_files_withdraw_orders(folder);
         ql_say(&submitter->callbacks,
-               "cancelling any Slurm jobs from before the resume, since there is no --submit");
+               "there is no --submit, so no more Slurm jobs will be submitted; any from before the resume "
+               "are cancelled when the run ends");
     } else {
         return QL_OK;
     }

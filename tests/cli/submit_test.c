@@ -108,7 +108,8 @@ static void a_resume_takes_over_or_cancels_what_a_killed_root_left(void **state)
     send_signal(root, SIGKILL);
     finish(root, -SIGKILL);
     root = start_quadlink(WORDS("resume", "o'ut"), NULL);
-    await_text(root, "cancelling any Slurm jobs");
+    await_text(root, "are cancelled when the run ends");
+    shell("! { " QUEUE_IS_EMPTY "; }");
     send_signal(root, SIGINT);
     finish(root, 128 + SIGINT);
     shell(QUEUE_IS_EMPTY " && test ! -e queue/3");

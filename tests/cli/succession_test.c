@@ -163,6 +163,9 @@ static void a_standby_ends_with_a_run_that_is_stopped(void **state) {
     write_program_job("command", SCRIPT, "", SEARCH);
     open_news();
     program *root = start_held_run(WORDS("run", "job.yaml", "--out", "out", PLACED));
+    assert_contains(quadlink_exits(2, "standby", "out", "--topology", "tre:4")->err, "--topology");
+    assert_contains(quadlink_exits(2, "standby", "out", "--listen", "127.0.0.1", "--key", "no.key")->err,
+                    "no.key");
     program *impatient = start_standby(), *faithful = start_standby();
     send_signal(impatient, SIGINT);
     finish(impatient, 128 + SIGINT);

@@ -242,7 +242,8 @@ STAND_IN(ql_status, ql_job_load_run, const char *folder, ql_job **job) {
 
 static ql_status make_job(modelled_root *root, ql_job **job) {
     if (root->number > 0)
-        return ql_job_stand_by(root_folders[root->number], (ql_claim_wait){tell, root, .standby_ms = 0}, job);
+        return ql_job_stand_by(root_folders[root->number], NULL, (ql_claim_wait){tell, root, .standby_ms = 0},
+                               job);
     char cost[32], topology[64];
     snprintf(cost, sizeof cost, "%lldms", (long long)(play.cost / QL_MILLISECOND));
     snprintf(topology, sizeof topology, "{shape: '%s', timeout: 2s}", play.job.shape);

@@ -84,6 +84,21 @@ static void a_task_takes_over_from_a_root_that_is_killed(void **state) {
     check_stopped_run(0);
 }
 
+static void a_root_that_was_only_frozen_fails_neither_the_step_nor_its_successor(void **state) {
+    (void)state;
+    program *step = start_run(FUNCTION_JOB, WORDS(RUN, SHORT_TIMEOUT),
+                              &(launch_options){.wrapper = manual_launcher(starter->label)});
+    pid_t root = host_with(starter->rank_variable, 0), host = host_with(starter->rank_variable, 3);
+    assert_int_equal(kill(root, SIGSTOP), 0);
+    await_text(step, "takes the run over");
+    await_text(step, "joined with");
+    assert_int_equal(kill(root, SIGCONT), 0);
+    shell("timeout 60 sh -c 'while [ -e /proc/%d ]; do sleep 0.02; done'", (int)root);
+    await_work(host);
+    quadlink("stop", "run");
+    finish(step, 0);
+}
+
 static void without_lingering_no_task_outlives_the_root(void **state) {
     (void)state;
     start_run(FUNCTION_JOB, WORDS(RUN, "--set", "topology.timeout=1h", "--set", "topology.linger=0s"),
@@ -150,6 +165,7 @@ int run_step_tests(const step_starter *tested) {
         lab_test(a_mistake_is_told_once_and_ends_every_task),
         lab_test(the_run_outlives_a_task),
         lab_test(a_task_takes_over_from_a_root_that_is_killed),
+        lab_test(a_root_that_was_only_frozen_fails_neither_the_step_nor_its_successor),
         lab_test(without_lingering_no_task_outlives_the_root),
         lab_test(tasks_with_different_commands_are_refused_unless_kept_apart),
         lab_test(a_fitness_that_is_linked_with_mpi_runs_alone),

@@ -44,7 +44,10 @@ static bool must_queue(const ql_children *children, const ql_child *child) {
            (child->host->ssh && children->logins >= children->logins_at_once);
 }
 
+/* A host that is cut off from an interrupted run keeps its work for the resume. */
 static void dismiss(ql_child *child) {
+    if (child->cut_at && ql_is_interrupted(child->settings->callbacks))
+        return;
     if (child->settings->may_outlive && child->lifeline >= 0 && !child->dismissed)
         child->dismissed = ql_write_whole(child->lifeline, QL_DISMISSAL, strlen(QL_DISMISSAL));
 }

@@ -118,7 +118,7 @@ bool ql_launch_kills_abruptly(void);
 void ql_launch_set_request(const char *request);
 
 /* In a task: `tell` hears of the run's folder if another task may take the run over, and again with
- * `has_root` false each time that this one loses the root. It must not wait. */
+ * `has_root` false each time that this one loses the root, or is replaced as the root. It must not wait. */
 void ql_launch_watch_root(void (*tell)(const char *folder, bool has_root));
 /* Calls it, if there is one. */
 void ql_launch_tell_of_root(const char *folder, bool has_root);

@@ -101,8 +101,8 @@ ql_status ql_job_describe(ql_job *job);
 
 /* Waits beside the run in the folder until its root dies, and then gives the job, which holds the folder's
  * claim and is to be resumed. *job is NULL if the run has finished or was stopped. One that failed is
- * QL_FAILED. */
-ql_status ql_job_stand_by(const char *folder, ql_claim_wait wait, ql_job **job);
+ * QL_FAILED. `topology` replaces the job's, unless it is NULL. */
+ql_status ql_job_stand_by(const char *folder, const char *topology, ql_claim_wait wait, ql_job **job);
 
 typedef struct {
     const char *run_folder;
