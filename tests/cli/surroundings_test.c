@@ -125,34 +125,44 @@ static void an_outage_at_the_start_is_found_out_after_a_resume_too(void **state)
     shell("rmdir \"$ONCE\"");
 }
 
+/* Holds the only licence for a moment, or does something else. As with a real one, a program that is killed
+ * gives it up, which happens when the search begins again. */
+#define USE_LICENCE_OR(otherwise)                                                                            \
+    "exec 9<\"$LICENCE\"; flock -n 9 || { " otherwise "; }\nsleep 0.03; exec 9<&-\n"
+
+static void offer_licence(void) {
+    name_file("LICENCE", "licence");
+    shell("touch \"$LICENCE\"");
+}
+
 static void fewer_licences_than_nodes_fail_no_candidate(void **state) {
     (void)state;
-    name_file("LICENCE", "licence");
-    write_program_job("command",
-                      "mkdir \"$LICENCE\" 2>/dev/null || { sleep 0.01; exec echo FAIL no licence; }\nsleep "
-                      "0.03; rmdir \"$LICENCE\"\n" BOWL,
-                      "", PLANE "search: {seed: 1, population: 10}\nstop: {evaluations: 20}");
+    offer_licence();
+    write_program_job("command", USE_LICENCE_OR("sleep 0.01; exec echo FAIL no licence") BOWL, "",
+                      PLANE "search: {seed: 1, population: 10}\nstop: {evaluations: 20}");
     quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
     run_job(0, "--topology", "tree:4");
     assert_no_trace();
     shell("rm -r out");
     run_job(0, "--topology", "tree:4", "--set", "search.model=steady-state");
     assert_true(result_number("out", "failures") == 0);
+    shell("rm \"$LICENCE\"");
 }
 
 /* A quarter of the candidates take a licence and then fail, in the same words as one that gets none. */
 static void a_lack_of_licences_is_found_out_even_if_it_is_worded_like_a_real_failure(void **state) {
     (void)state;
-    name_file("LICENCE", "seat");
+    offer_licence();
     write_program_job(
         "command",
-        "mkdir \"$LICENCE\" 2>/dev/null || exec echo FAIL solver failed\nsleep 0.03; rmdir "
-        "\"$LICENCE\"\n[ $QL_ID = 0 ] || [ $((QL_PARAM_a % 4)) = 0 ] && exec echo FAIL solver failed\n" BOWL,
+        USE_LICENCE_OR("exec echo FAIL solver failed") "[ $QL_ID = 0 ] || [ $((QL_PARAM_a % 4)) = 0 ] && "
+                                                       "exec echo FAIL solver failed\n" BOWL,
         "", PLANE "search: {seed: 1, population: 16}\nstop: {evaluations: 64}");
     quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
     assert_contains(run_job(0, "--topology", "tree:4")->err, "seems to work for only 1 evaluation at a time");
     assert_same_result("out", "plain");
     assert_true(result_number("out", "failures") == result_number("plain", "failures"));
+    shell("rm \"$LICENCE\"");
 }
 
 static void failures_are_told_apart_by_their_codes_and_not_by_other_numbers(void **state) {
