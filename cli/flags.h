@@ -55,7 +55,8 @@ typedef enum {
     QL_FLAG_MINIMUM,
     QL_FLAG_CORES,
     QL_FLAG_GPUS,
-    QL_FLAG_DOT
+    QL_FLAG_DOT,
+    QL_FLAG_WATCH
 } ql_flag;
 
 /* Entries of a popt table. */

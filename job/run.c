@@ -128,6 +128,33 @@ static ql_status on_tick(void *context, const ql_search_progress *progress, cons
     return atomic_load(&run->job->interrupted) ? QL_CANCELLED : QL_OK;
 }
 
+typedef struct {
+    ql_claim *claim;
+    ql_writer text;
+} posting;
+
+static void post_text(void *argument) {
+    const posting *self = argument;
+    ql_claim_post(self->claim, self->text.data, self->text.size);
+}
+
+static ql_status post_status(void *context, const ql_search_progress *progress, json_t *activity) {
+    job_run *run = context;
+    posting work = {.claim = run->claim};
+    json_t *document =
+        ql_json_merge(ql_progress_json(run->job, run->machine, progress, &run->checkpointer.sources),
+                      json_incref(activity));
+    if (!document)
+        return ql_out_of_memory();
+    ql_put_json(&work.text, document, JSON_COMPACT);
+    json_decref(document);
+    ql_status status = ql_writer_status(&work.text);
+    if (status == QL_OK)
+        status = ql_blocking(post_text, &work);
+    ql_writer_free(&work.text);
+    return status;
+}
+
 static ql_status on_piece(void *context, uint64_t id, ql_reader piece) {
     job_run *run = context;
     return ql_checkpointer_keep(&run->checkpointer, id, piece);
@@ -224,6 +251,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                          .keep = on_piece,
                                          .serve = serve_requests,
                                          .begin_again = checkpointer->edition == 0 ? begin_again : NULL,
+                                         .post = run->claim ? post_status : NULL,
                                          .step_store = &run->step_store,
                                          .submitter =
                                              run->settings->submit ? run->submission.submitter : NULL,

@@ -20,6 +20,23 @@ json_t *ql_json_text(const char *text) {
     return json_string(text);
 }
 
+json_t *ql_json_lossy_text(const char *text) {
+    ql_writer valid = {0};
+    utf8proc_int32_t character;
+    for (const char *at = text; *at;) {
+        utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &character);
+        if (length < 0)
+            ql_put_format(&valid, "\uFFFD");
+        else
+            ql_put_raw(&valid, at, (size_t)length);
+        at += length < 0 ? 1 : length;
+    }
+    json_t *value =
+        valid.failed ? NULL : json_stringn(valid.size ? (const char *)valid.data : "", valid.size);
+    ql_writer_free(&valid);
+    return value;
+}
+
 json_t *ql_json_checked(json_t *value, int failed) {
     if (!failed)
         return value;

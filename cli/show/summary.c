@@ -156,19 +156,23 @@ static void print_source(const ql_job *job, const ql_result *result) {
     free(kept);
 }
 
-static void print_best(const ql_job *job, const ql_result *result) {
-    json_t *document = json_loads(ql_result_json(result), 0, NULL);
-    json_t *best = json_object_get(document, "best");
+void ql_print_candidate(const ql_job *job, json_t *best) {
     bool infeasible = json_is_false(json_object_get(best, "feasible"));
     ql_drop_constrained_values(best);
     print_members(json_object_get(best, "values"), infeasible ? "Infeasible " : "Best ", NULL);
     ql_print_constraints(best);
     print_members(json_object_get(best, "params"), "  ", job);
+}
+
+static void print_best(const ql_job *job, const ql_result *result) {
+    json_t *document = json_loads(ql_result_json(result), 0, NULL);
+    json_t *best = json_object_get(document, "best");
+    ql_print_candidate(job, best);
     ql_print_fit(json_object_get(document, "fit"));
     if (json_object_get(best, "count"))
         printf("That is the mean of %.0f fresh scores, with a standard error of %.3g.\n",
                ql_result_number(result, "best.count"), ql_result_number(result, "best.standard_error"));
-    if (infeasible)
+    if (json_is_false(json_object_get(best, "feasible")))
         puts(json_object_get(best, "count")
                  ? "On average this candidate is infeasible, and no other finalist was more likely to be "
                    "feasible."

@@ -213,6 +213,43 @@ ql_status ql_result_add_sources(ql_result *result, const ql_problem *problem, co
                : QL_OK;
 }
 
+/* A rule that is not set is negative. */
+static json_t *budget_of(const ql_stop_rules *rules) {
+    return object_of(
+        (member[]){{"evaluations", rules->evaluations < 0 ? json_null() : json_integer(rules->evaluations)},
+                   {"generations", rules->generations < 0 ? json_null() : json_integer(rules->generations)},
+                   {"seconds", rules->time_ns < 0 ? json_null() : seconds(rules->time_ns)},
+                   {0}});
+}
+
+json_t *ql_progress_json(const ql_job *job, const ql_machine *machine, const ql_search_progress *progress,
+                         ql_sources *sources) {
+    double done = ql_stop_fraction(&job->stop, progress), elapsed = (double)progress->elapsed_ns / QL_SECOND;
+    json_t *best = candidate_of(job, &progress->best);
+    if (json_is_object(best) && !job->trains_network)
+        best =
+            ql_json_checked(best, add_source(best, job->problem, &progress->best, false, sources) != QL_OK);
+    json_t *object = object_of(
+        (member[]){{"seconds", seconds(progress->elapsed_ns)},
+                   {"seconds_left", ql_json_number(done > 0 ? elapsed * (1 - done) / done : NAN)},
+                   {"budget", budget_of(&job->stop)},
+                   {"generations", json_integer(progress->generation > 0 ? progress->generation : 0)},
+                   {"evaluations", count(progress->evaluations)},
+                   {"failures", count(progress->failures)},
+                   {"hosts_lost", count(progress->hosts_lost)},
+                   {"machine", machine ? json_string(machine->name) : json_null()},
+                   {"noisy", json_boolean(job->problem->noisy)},
+                   {"best", best},
+                   {0}});
+    if (job->problem->prunes)
+        object = ql_json_with(object, "pruned", count(progress->pruned));
+    if (job->problem->objective_count == 1 || isnan(progress->score))
+        return object;
+    return ql_json_with(object, "front",
+                        json_pack("{sb so}", "feasible", progress->violation == 0, "hypervolume",
+                                  ql_json_number(progress->score)));
+}
+
 static ql_status mark_failed(json_t *document, const char *failure) {
     if (json_object_set_new(document, "status", json_string("failed")) != 0)
         return ql_out_of_memory();

@@ -23,6 +23,10 @@ json_t *ql_values_json(const ql_problem *problem, const double *values);
 /* Takes the object over, and adds how the candidate stands with the written constraints, if there are any. */
 json_t *ql_json_with_constraints(json_t *object, const ql_problem *problem, const ql_scored *candidate);
 
+/* The members of a run's status that say how far the search has come. NULL when out of memory. */
+json_t *ql_progress_json(const ql_job *job, const ql_machine *machine, const ql_search_progress *progress,
+                         ql_sources *sources);
+
 /* Records the search. `folder` may be NULL. */
 ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_study_facts *facts,
                         const ql_search_accounts *accounts, const char *folder, ql_result **result);

@@ -40,6 +40,7 @@ static ql_status tick(ql_master *master) {
     ql_search_progress progress = ql_study_progress(master->study);
     char waiting[256];
     ql_blame_describe_wait(&master->blame, waiting, sizeof waiting);
+    QL_TRY(ql_activity_post(master, &progress, waiting));
     return master->callbacks->tick(master->callbacks->context, &progress, waiting);
 }
 

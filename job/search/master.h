@@ -3,6 +3,7 @@
  *     search.c   starts the farm, and runs the loop over the study
  *     tasks.c    turns trials into tasks, and results into endings
  *     epochs.c   the loop of a trainer
+ *     activity.c what is running where, for a run's status
  *     blame/     runs the trials of an expensive fitness, and finds whose fault a failure is
  *     master.c   the clock, and waiting for results */
 #ifndef JOB_SEARCH_MASTER_H
@@ -32,6 +33,7 @@ typedef struct {
 
     uint64_t hosts_lost_earlier; /* before the run was resumed */
     ql_time next_pause;
+    ql_time next_post;               /* by the real clock */
     size_t ticks_unshown;            /* since progress was last shown */
     ql_time started, now, next_tick; /* the last is by the real clock on a simulated machine */
     bool simulated;
@@ -63,6 +65,11 @@ void ql_master_read_clock(ql_master *master);
 /* Makes the callbacks that are due, and waits for some results, or for none if a tick or stop.time comes
  * first. */
 ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t *count);
+
+/* ---- activity.c ---- */
+
+/* Calls `post`, if that is due. */
+ql_status ql_activity_post(ql_master *master, const ql_search_progress *progress, const char *waiting);
 
 /* ---- tasks.c ---- */
 

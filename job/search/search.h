@@ -5,6 +5,7 @@
 #include <quadlink/internal/claim.h>
 #include <quadlink/internal/farm.h>
 #include <quadlink/internal/job.h>
+#include <quadlink/internal/json.h>
 #include <quadlink/internal/step_store.h>
 #include <quadlink/internal/study.h>
 #include <quadlink/internal/submit.h>
@@ -44,6 +45,9 @@ typedef struct {
     /* Makes the state that of a search which has not begun, and drops all that was stored about the old one.
      */
     ql_status (*begin_again)(void *context);
+    /* With a tick, about once a second, and less often if it is slow. `activity` is an object with the
+     * members of a run's status that only the search knows. */
+    ql_status (*post)(void *context, const ql_search_progress *progress, json_t *activity);
     ql_step_store *step_store; /* needed if the fitness has steps */
     ql_submitter *submitter;   /* for --submit; it needs `say` */
     bool awaits_joiners;       /* hosts other than the submitter's may come */

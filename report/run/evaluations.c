@@ -1,45 +1,20 @@
 /* A program's evaluations: when each ran, and why some failed. */
 #include "run/sections.h"
 
-#include <quadlink/internal/journal.h>
+#include <quadlink/internal/causes.h>
 
-#include <quadlink/internal/files.h>
-
-#include <dirent.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { CAUSE_LIMIT = 20, CAUSE_SIZE = 700, LOG_LIMIT = 1 << 24 };
-
-typedef struct {
-    char text[CAUSE_SIZE];
-    uint64_t count, first_id;
-} cause;
 
 typedef struct {
     ql_report *report;
     ql_lanes *lanes;
     double start_s, end_s, latest_s;
     uint64_t drawn;
-    size_t cause_count;
-    cause causes[CAUSE_LIMIT + 1]; /* the last takes whatever has no room */
+    ql_causes causes;
 } survey;
-
-static void count_cause(survey *self, const char *text, uint64_t id) {
-    size_t i = 0;
-    while (i < self->cause_count && i < CAUSE_LIMIT &&
-           strncmp(self->causes[i].text, text, CAUSE_SIZE - 1) != 0)
-        i++;
-    cause *found = &self->causes[i];
-    if (i == self->cause_count) {
-        snprintf(found->text, sizeof found->text, "%s", i < CAUSE_LIMIT ? text : "(other causes)");
-        self->cause_count++;
-    }
-    if (found->count++ == 0 || id < found->first_id)
-        found->first_id = id;
-}
 
 static void begin_lanes(survey *self) {
     static const ql_legend_entry kinds[] = {
@@ -54,8 +29,7 @@ static ql_status take_event(void *context, const ql_event *event) {
     survey *self = context;
     if (!ql_event_is_ending(event))
         return QL_OK;
-    if (event->kind == QL_EVENT_FAILED)
-        count_cause(self, event->trace.cause, event->trial.id);
+    QL_TRY(ql_causes_add_event(&self->causes, event));
     /* In format 1 the clock went back to the checkpoint's when a killed run was resumed. */
     if (event->seconds < self->latest_s)
         begin_lanes(self);
@@ -94,50 +68,18 @@ static ql_status show_timeline(survey *self) {
     return QL_OK;
 }
 
-/* NULL if there is no such log: they are the user's to delete. */
-static const char *read_log(const ql_report *report, uint64_t id, ql_writer *log) {
-    char path[PATH_MAX];
-    log->size = 0;
-    bool there = ql_folder_path(path, report->folder, ql_failure_log_name(id).text) == QL_OK &&
-                 ql_file_read(path, LOG_LIMIT, log) == QL_OK;
-    return there ? (const char *)log->data : NULL;
-}
-
-/* A library has no journal, but each of its crashes leaves a log that begins with the cause. */
-static void survey_logs(survey *self, ql_writer *log) {
-    char path[PATH_MAX];
-    DIR *listing =
-        ql_folder_path(path, self->report->folder, QL_FAILURES_FOLDER) == QL_OK ? opendir(path) : NULL;
-    if (!listing)
-        return;
-    for (struct dirent *entry; (entry = readdir(listing));) {
-        char *end;
-        uint64_t id = strtoull(entry->d_name, &end, 10);
-        if (strcmp(end, ".log") == 0 && read_log(self->report, id, log)) {
-            log->data[strcspn((const char *)log->data, "\n")] = '\0';
-            count_cause(self, (const char *)log->data, id);
-        }
-    }
-    closedir(listing);
-}
-
-static int commonest_first(const void *left, const void *right) {
-    const cause *one = left, *other = right;
-    return one->count == other->count ? strcmp(one->text, other->text) : one->count < other->count ? 1 : -1;
-}
-
 static void show_failures(survey *self, ql_writer *log) {
     enum { LOGS_SHOWN = 3 };
     ql_page *page = &self->report->page;
     const json_t *result = self->report->result;
     double failures = ql_json_member_number(result, "failures");
-    if (failures == 0 && self->cause_count == 0)
+    if (failures == 0 && self->causes.count == 0)
         return;
     ql_page_heading(page, "Failures");
     if (failures > 0)
         ql_page_paragraph(page, "%s of %s evaluations failed.", ql_figure_count(failures).text,
                           ql_figure_count(ql_json_member_number(result, "evaluations")).text);
-    if (self->cause_count == 0) {
+    if (self->causes.count == 0) {
         const char *first = ql_json_member_text(json_object_get(result, "first_failure"), "cause");
         ql_page_paragraph(page, "%s%s",
                           *first ? "The first: "
@@ -145,17 +87,17 @@ static void show_failures(survey *self, ql_writer *log) {
                           first);
         return;
     }
-    qsort(self->causes, self->cause_count, sizeof *self->causes, commonest_first);
+    ql_causes_sort(&self->causes);
     ql_page_table(page, "rrl", (const char *[]){"Count", "First id", "Cause"});
-    for (const cause *each = self->causes; each < self->causes + self->cause_count; each++) {
+    for (const ql_cause *each = self->causes.items; each < self->causes.items + self->causes.count; each++) {
         ql_page_cell(page, "%s", ql_figure_count((double)each->count).text);
         ql_page_cell(page, "%" PRIu64, each->first_id);
         ql_page_cell(page, "%s", each->text);
     }
-    for (size_t i = 0; i < self->cause_count && i < LOGS_SHOWN; i++) {
+    for (size_t i = 0; i < self->causes.count && i < LOGS_SHOWN; i++) {
         char summary[48];
-        snprintf(summary, sizeof summary, "The log of %" PRIu64, self->causes[i].first_id);
-        if (read_log(self->report, self->causes[i].first_id, log))
+        snprintf(summary, sizeof summary, "The log of %" PRIu64, self->causes.items[i].first_id);
+        if (ql_failure_log_read(self->report->folder, self->causes.items[i].first_id, log))
             ql_page_listing(page, summary, (const char *)log->data);
     }
 }
@@ -178,7 +120,7 @@ ql_status ql_report_evaluations(ql_report *report) {
     if (is_expensive(fitness))
         status = show_timeline(self);
     else
-        survey_logs(self, &log);
+        ql_causes_add_logs(&self->causes, report->folder);
     if (status == QL_OK)
         show_failures(self, &log);
     ql_writer_free(&log);

@@ -1,4 +1,5 @@
 #include "run/sections.h"
+#include "run/stored_result.h"
 
 #include <quadlink/internal/files.h>
 #include <quadlink/internal/report.h>
@@ -7,11 +8,6 @@
 #include <stdlib.h>
 
 enum { JOB_FILE_LIMIT = 1 << 26 };
-
-static ql_status refuse_result(const char *folder, const char *cause) {
-    return ql_fail(QL_INVALID, "%s/" QL_RESULT_FILE " is damaged: %s; `quadlink resume` writes it again",
-                   folder, cause);
-}
 
 static ql_status read_node(const ql_report *report, json_t *listed, ql_reported_node *node) {
     json_t *parent = NULL;
@@ -23,10 +19,10 @@ static ql_status read_node(const ql_report *report, json_t *listed, ql_reported_
                        &node->evaluations, "compute_s", &node->seconds[0], "communicate_s", &node->seconds[1],
                        "idle_s", &node->seconds[2], "bytes_sent", &sent, "bytes_received", &received,
                        "parent", &parent, "lost_s", &node->lost_s, "left_s", &node->left_s) != 0)
-        return refuse_result(report->folder, error.text);
+        return ql_stored_result_refuse(report->folder, error.text);
     json_int_t above = json_is_integer(parent) ? json_integer_value(parent) : -1;
     if (node->host < 0 || above < -1 || above > INT_MAX)
-        return refuse_result(report->folder, "a node's host or parent does not exist");
+        return ql_stored_result_refuse(report->folder, "a node's host or parent does not exist");
     if (report->simulated)
         node->host = 0; /* each node is a host of its own there, which says nothing */
     node->parent = (int)above;
@@ -47,7 +43,7 @@ static ql_status find_parents(ql_report *report) {
         const ql_reported_node *parent =
             bsearch(&node->parent, report->nodes, report->node_count, sizeof *node, compare_with_node);
         if (!parent)
-            return refuse_result(report->folder, "a node's host or parent does not exist");
+            return ql_stored_result_refuse(report->folder, "a node's host or parent does not exist");
         node->parent = (int)(parent - report->nodes);
     }
     return QL_OK;
@@ -58,17 +54,12 @@ static ql_status read_result(ql_report *report) {
     json_t *nodes;
     const char *status;
     double unused;
-    if (ql_json_member_number(report->result, "format") > 1)
-        return ql_fail(QL_INVALID,
-                       "%s/" QL_RESULT_FILE
-                       " has a later format than this release reads; use a later release",
-                       report->folder);
     if (json_unpack_ex(report->result, &error, 0, "{sF ss sF sF sF sF so}", "format", &unused, "status",
                        &status, "generations", &unused, "evaluations", &unused, "failures", &unused,
                        "seconds", &unused, "nodes", &nodes) != 0)
-        return refuse_result(report->folder, error.text);
+        return ql_stored_result_refuse(report->folder, error.text);
     if (!json_is_array(nodes))
-        return refuse_result(report->folder, "its nodes are not a list");
+        return ql_stored_result_refuse(report->folder, "its nodes are not a list");
     report->failed = strcmp(status, "failed") == 0;
     report->simulated = json_is_true(json_object_get(report->result, "simulated"));
     report->node_count = json_array_size(nodes);
@@ -125,35 +116,16 @@ ql_status ql_report_write(const ql_folder *folder, json_t *result) {
     return status;
 }
 
-static ql_status refuse_missing(const char *folder) {
-    if (!*folder)
-        return ql_fail(QL_INVALID, "the run folder's name is empty");
-    if (!ql_folder_has(folder, "."))
-        return ql_fail(QL_INVALID, "cannot open the run folder %s: %m", folder);
-    if (ql_folder_has(folder, QL_CHECKPOINT_FILE))
+ql_status ql_report_write_again(const char *folder) {
+    QL_TRY(ql_refuse_unless_run(folder));
+    if (!ql_folder_has(folder, QL_RESULT_FILE))
         return ql_fail(
             QL_INVALID,
             "%s has no " QL_RESULT_FILE
             ", so its run is still going or was killed; wait for it, or end it with `quadlink resume`",
             folder);
-    return ql_fail(QL_INVALID, "%s has no " QL_RESULT_FILE ", so it holds no run; name a run's folder",
-                   folder);
-}
-
-ql_status ql_report_write_again(const char *folder) {
-    char path[PATH_MAX];
-    QL_TRY(ql_folder_path(path, folder, QL_RESULT_FILE));
-    if (!*folder || !ql_folder_has(folder, QL_RESULT_FILE))
-        return refuse_missing(folder);
-    ql_writer text = {0};
-    json_error_t error;
-    json_t *result = NULL;
-    ql_status status = ql_file_read(path, SIZE_MAX / 2, &text);
-    if (status == QL_OK && !(result = json_loadb(ql_writer_text(&text), text.size, JSON_ALLOW_NUL, &error))) {
-        ql_error_format("line %d: %s", error.line, error.text);
-        status = refuse_result(folder, ql_error_text());
-    }
-    ql_writer_free(&text);
+    json_t *result;
+    ql_status status = ql_stored_result_read(folder, &result);
     if (status == QL_OK)
         status = ql_report_write(&(ql_folder){.path = (char *)folder}, result);
     json_decref(result);

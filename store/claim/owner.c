@@ -1,6 +1,7 @@
 #include "claim/owner.h"
 
 #include <quadlink/internal/descriptors.h>
+#include <quadlink/internal/files.h>
 
 #include <dirent.h>
 #include <errno.h>
@@ -171,5 +172,31 @@ ql_status ql_owner_judge(const char *folder, uint64_t epoch, const ql_claim_wait
                  latest.st_mtim.tv_nsec != first.st_mtim.tv_nsec)
             *state = QL_OWNER_ALIVE;
     }
+    return QL_OK;
+}
+
+ql_status ql_root_look(const char *folder, ql_root_sighting *root, ql_writer *posted) {
+    enum { SILENCE_MS = 2000, POSTED_LIMIT = 1 << 28 };
+    *root = (ql_root_sighting){QL_ROOT_NONE};
+    ql_epochs epochs;
+    QL_TRY(ql_epochs_list(folder, &epochs));
+    if (!epochs.last)
+        return QL_OK;
+    ql_owner owner;
+    ql_owner_state state;
+    QL_TRY(ql_owner_judge(folder, epochs.last, &(ql_claim_wait){.standby_ms = SILENCE_MS}, &owner, &state));
+    root->state = state == QL_OWNER_ALIVE    ? QL_ROOT_ALIVE
+                  : state == QL_OWNER_SILENT ? QL_ROOT_SILENT
+                                             : QL_ROOT_DEAD;
+    root->pid = owner.pid;
+    snprintf(root->machine, sizeof root->machine, "%s", owner.machine);
+    char path[PATH_MAX];
+    QL_TRY(ql_epoch_path(path, folder, epochs.last, QL_POSTED_FILE));
+    ql_status status = ql_file_read(path, POSTED_LIMIT, posted);
+    if (status != QL_INVALID || access(path, F_OK) == 0 || !ql_errno_says_gone())
+        return status;
+    /* Either it has yet to post, or it has ended just now. */
+    QL_TRY(ql_epoch_path(path, folder, epochs.last, QL_ROOT_FILE));
+    root->state = access(path, F_OK) == 0 ? root->state : QL_ROOT_DEAD;
     return QL_OK;
 }

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #define QL_ROOT_FILE "root"
+#define QL_POSTED_FILE "status"
 
 enum {
     QL_BEAT_MS = 250,

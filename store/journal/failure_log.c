@@ -1,5 +1,7 @@
 #include <quadlink/internal/journal.h>
 
+#include <quadlink/internal/files.h>
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -32,4 +34,12 @@ void ql_failure_log_remove(const char *folder, uint64_t id) {
     /* This fails while it has other logs. */
     if (ql_folder_path(path, folder, QL_FAILURES_FOLDER) == QL_OK)
         rmdir(path);
+}
+
+bool ql_failure_log_read(const char *folder, uint64_t id, ql_writer *log) {
+    enum { LOG_LIMIT = 1 << 24 };
+    char path[PATH_MAX];
+    log->size = 0;
+    return ql_folder_path(path, folder, ql_failure_log_name(id).text) == QL_OK &&
+           ql_file_read(path, LOG_LIMIT, log) == QL_OK;
 }

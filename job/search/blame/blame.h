@@ -42,6 +42,7 @@ typedef struct {
     uint64_t void_until; /* failures of attempts that began in this round or earlier are void */
     ql_time rest_ns, probe_due;
     uint32_t probes;
+    char fault[260];         /* why it was last broken */
     char doubt[260];         /* the cause of its last failure that was sent elsewhere to be checked */
     ql_blob *control;        /* the input of the one that is under way, or NULL */
     bool control_is_recheck; /* it repeats an early failure, and so should fail */

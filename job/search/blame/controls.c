@@ -42,6 +42,7 @@ ql_status ql_controls_note_fault(ql_blame *blame, int host, uint32_t step, const
     ql_host_state *state = &blame->hosts.items[host];
     ql_host_title title = ql_cluster_host_title(blame->cluster, host);
     snprintf(blame->last_fault, sizeof blame->last_fault, "%s: %.260s", title.text, trace->cause);
+    snprintf(state->fault, sizeof state->fault, "%s", trace->cause);
     if (!state->announced)
         ql_blame_say(blame, "the program does not work on %s; that host rests, and its failures do not count",
                      blame->last_fault);

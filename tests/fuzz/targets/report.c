@@ -1,6 +1,9 @@
-/* A run folder's job.yaml, result.json, history.csv, front.csv and journal, which become its report. */
+/* A run folder's job.yaml, result.json, history.csv, front.csv and journal, which become its report and its
+ * status. */
 #include "jobs.h"
 #include "seals.h"
+
+#include <quadlink/internal/run_status.h>
 
 static bool run(ql_reader input) {
     write_file("job.yaml", next_part(&input));
@@ -8,6 +11,10 @@ static bool run(ql_reader input) {
     write_file("history.csv", next_part(&input));
     write_file("front.csv", next_part(&input));
     write_journal("journal", input);
+    json_t *status;
+    if (accepted(ql_run_status_read(".", NULL, &status)))
+        CHECK(ql_run_status_has_ended(status) && json_is_array(json_object_get(status, "causes")));
+    json_decref(status);
     if (!accepted(ql_job_report(".")))
         return false;
     check_page("report.html");

@@ -10,6 +10,7 @@
 #ifndef QUADLINK_INTERNAL_CLAIM_H
 #define QUADLINK_INTERNAL_CLAIM_H
 
+#include <quadlink/internal/codec.h>
 #include <quadlink/internal/error.h>
 
 #include <stdatomic.h>
@@ -57,6 +58,22 @@ bool ql_claim_was_taken_over(ql_claim *claim);
 ql_status ql_claim_replace(ql_claim *claim, unsigned mode, const char *path, const void *data, size_t size);
 /* Removes a file by way of that folder. It need not be there. Accepts NULL. */
 ql_status ql_claim_remove(ql_claim *claim, const char *path);
+
+/* ---- How the run is doing ---- */
+
+/* For the root: leaves a text for ql_root_look, in place of the last. It does not wait for the disk, and a
+ * failure only leaves the last one standing. */
+void ql_claim_post(ql_claim *claim, const void *text, size_t size);
+
+typedef struct {
+    enum { QL_ROOT_NONE, QL_ROOT_ALIVE, QL_ROOT_SILENT, QL_ROOT_DEAD } state;
+    char machine[72];
+    int pid;
+} ql_root_sighting;
+
+/* For any program that may read the folder: looks at its latest root, and appends what that has posted, if
+ * anything. It waits for a heartbeat, and so for two seconds if the root is silent. */
+ql_status ql_root_look(const char *folder, ql_root_sighting *root, ql_writer *posted);
 
 /* ---- Requests ---- */
 

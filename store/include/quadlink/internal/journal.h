@@ -65,6 +65,8 @@ uint64_t ql_journal_synced_size(const ql_journal *journal);
 
 /* Writes FOLDER/failures/ID.log if the ending is a failure. */
 ql_status ql_failure_log_write(const char *folder, const ql_event *ending);
+/* Puts the log in place of the writer's text. False if there is none: logs are the user's to delete. */
+bool ql_failure_log_read(const char *folder, uint64_t id, ql_writer *log);
 /* Removes the log of a failure that is to be tried again. */
 void ql_failure_log_remove(const char *folder, uint64_t id);
 

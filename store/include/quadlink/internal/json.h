@@ -11,6 +11,8 @@
 json_t *ql_json_number(double value);
 /* A JSON string, or null where the text is not UTF-8. NULL then always means that memory has run out. */
 json_t *ql_json_text(const char *text);
+/* The same, but each byte that is not UTF-8 becomes U+FFFD. */
+json_t *ql_json_lossy_text(const char *text);
 /* The value, or NULL if a step in making it has `failed`, and then it is released. */
 json_t *ql_json_checked(json_t *value, int failed);
 /* Sets a member, takes both over, and gives the object or NULL. */
