@@ -21,6 +21,20 @@ static void put_bounds(ql_report *report) {
     }
 }
 
+static const char *reason_for(const char *rule) {
+    static const char *const reasons[][2] = {{"evaluations", "it had spent its budget of evaluations"},
+                                             {"generations", "it had spent its budget of generations"},
+                                             {"time", "its time was up"},
+                                             {"fitness", "the best had reached the job's goal"},
+                                             {"stall", "it had not improved for as long as the job allows"},
+                                             {"solved", "it had solved the problem"},
+                                             {"exhausted", "it had tried every candidate"}};
+    for (size_t i = 0; i < sizeof reasons / sizeof *reasons; i++)
+        if (strcmp(rule, reasons[i][0]) == 0)
+            return reasons[i][1];
+    return NULL;
+}
+
 static void put_ending(ql_report *report) {
     ql_page *page = &report->page;
     const char *rule = ql_json_member_text(report->result, "stopped_by");
@@ -32,10 +46,8 @@ static void put_ending(ql_report *report) {
         ql_page_banner(
             page, QL_BANNER_NOTICE,
             "The run was interrupted, so this is the best so far. “quadlink resume” continues it.");
-    else if (strcmp(rule, "exhausted") == 0)
-        ql_page_paragraph(page, "The search ended when it had tried every candidate.");
-    else
-        ql_page_paragraph(page, "The search ended on reaching stop.%s.", rule);
+    else if (reason_for(rule))
+        ql_page_paragraph(page, "The search ended because %s.", reason_for(rule));
     if (json_is_true(json_object_get(report->result, "no_effect")))
         ql_page_banner(
             page, QL_BANNER_FAILURE,
@@ -223,11 +235,7 @@ void ql_report_answer(ql_report *report) {
         ql_page_note(page, "The network is in " QL_MODEL_FILE ".");
         return;
     }
-    if (json_is_false(json_object_get(best, "feasible")))
-        ql_page_banner(page, QL_BANNER_FAILURE,
-                       json_object_get(best, "count")
-                           ? "On average this candidate does not meet the constraints."
-                           : "No candidate met the constraints. This one violates them least.");
+    ql_report_standing(report, best);
     size_t shown = 0;
     for (void *at = json_object_iter(values); at && shown++ < MEMBER_LIMIT;
          at = json_object_iter_next(values, at))
@@ -242,6 +250,7 @@ void ql_report_answer(ql_report *report) {
     const json_t *id = json_object_get(best, "id");
     if (json_is_integer(id))
         ql_page_fact(page, "Id", "%lld", (long long)json_integer_value(id));
+    ql_report_margins(report, best);
     put_parameters(page, json_object_get(best, "params"), ql_yaml_get(report->job, "parameters"),
                    json_object_get(report->result, "fit"));
     put_notes(page, json_object_get(best, "notes"));

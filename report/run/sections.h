@@ -34,6 +34,10 @@ typedef struct {
 
 void ql_report_outcome(ql_report *report, const char *name);
 void ql_report_answer(ql_report *report);
+/* Parts of that, for the result's `best`: what was sought and whether it is feasible; a table of constraints.
+ */
+void ql_report_standing(ql_report *report, json_t *best);
+void ql_report_margins(ql_report *report, json_t *best);
 ql_status ql_report_convergence(ql_report *report);
 ql_status ql_report_front(ql_report *report);
 ql_status ql_report_nodes(ql_report *report);

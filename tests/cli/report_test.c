@@ -56,6 +56,35 @@ static void the_page_gives_the_answer_and_is_rebuilt_from_the_folder_alone(void 
     assert_file_contains(PAGE, "The run was resumed");
 }
 
+static void assert_margin(const char *constraint, const char *value, const char *margin, const char *met) {
+    char row[200];
+    snprintf(row, sizeof row, "<td>%s</td><td class=\"r\">%s</td><td class=\"r\">%s</td><td>%s</td>",
+             constraint, value, margin, met);
+    assert_file_contains(PAGE, row);
+}
+
+static void the_answer_says_what_was_sought_and_gives_each_margin(void **state) {
+    (void)state;
+    run_on(0,
+           "parameters: {x: {real: [0, 1]}}\nstop: {evaluations: 3}\nfitness:\n"
+           "  command: echo RESULT lift=$QL_PARAM_x gain=81 mass=4 offset=-0.25 overload=-3\n"
+           "  objectives: {lift: maximize}\n  constraints: [gain >= 80, mass <= 6, offset == 0 +- 1, "
+           "overload]\n",
+           "tree:1");
+    assert_file_contains(PAGE, "ended because it had spent its budget of evaluations.");
+    assert_file_contains(PAGE, "The objective is “lift”, and more is better.");
+    assert_file_contains(PAGE, "The answer is feasible");
+    assert_margin("gain &#62;= 80", "81", "1", "yes");
+    assert_margin("mass &#60;= 6", "4", "2", "yes");
+    assert_margin("offset == 0 +- 1", "-0.25", "0.75", "yes");
+    assert_margin("overload &#60;= 0", "-3", "3", "yes");
+    shell("rm -r run && sed -i 's/=-3$/=2/; s/gain=81/gain=72/' job.yaml");
+    quadlink("run", "job.yaml", "--out", "run");
+    assert_margin("gain &#62;= 80", "72", "-8", "no");
+    assert_margin("overload &#60;= 0", "2", "-2", "no");
+    shell("! grep -q 'is feasible' " PAGE);
+}
+
 static void a_network_has_its_scores(void **state) {
     (void)state;
     quadlink("run", EXAMPLE("fruit.yaml"), "--out", "run", "--set", "stop.generations=2");
@@ -200,6 +229,7 @@ static void the_largest_run_has_a_small_page(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_page_gives_the_answer_and_is_rebuilt_from_the_folder_alone),
+        scratch_test(the_answer_says_what_was_sought_and_gives_each_margin),
         scratch_test(a_network_has_its_scores),
         scratch_test(failures_are_counted_by_cause),
         scratch_test(the_timeline_warns_of_retries_only_where_they_are_allowed),
