@@ -126,7 +126,8 @@ static void an_outage_at_the_start_is_found_out_after_a_resume_too(void **state)
 }
 
 /* Holds the only licence for a moment, or does something else. As with a real one, a program that is killed
- * gives it up, which happens when the search begins again. */
+ * gives it up, which happens when the search begins again. Its job needs `in_place`, or the lock would be
+ * noticed. */
 #define USE_LICENCE_OR(otherwise)                                                                            \
     "exec 9<\"$LICENCE\"; flock -n 9 || { " otherwise "; }\nsleep 0.03; exec 9<&-\n"
 
@@ -138,8 +139,8 @@ static void offer_licence(void) {
 static void fewer_licences_than_nodes_fail_no_candidate(void **state) {
     (void)state;
     offer_licence();
-    write_program_job("command", USE_LICENCE_OR("sleep 0.01; exec echo FAIL no licence") BOWL, "",
-                      PLANE "search: {seed: 1, population: 10}\nstop: {evaluations: 20}");
+    write_program_job("command", USE_LICENCE_OR("sleep 0.01; exec echo FAIL no licence") BOWL,
+                      ", in_place: true", PLANE "search: {seed: 1, population: 10}\nstop: {evaluations: 20}");
     quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
     run_job(0, "--topology", "tree:4");
     assert_no_trace();
@@ -157,7 +158,7 @@ static void a_lack_of_licences_is_found_out_even_if_it_is_worded_like_a_real_fai
         "command",
         USE_LICENCE_OR("exec echo FAIL solver failed") "[ $QL_ID = 0 ] || [ $((QL_PARAM_a % 4)) = 0 ] && "
                                                        "exec echo FAIL solver failed\n" BOWL,
-        "", PLANE "search: {seed: 1, population: 16}\nstop: {evaluations: 64}");
+        ", in_place: true", PLANE "search: {seed: 1, population: 16}\nstop: {evaluations: 64}");
     quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
     assert_contains(run_job(0, "--topology", "tree:4")->err, "seems to work for only 1 evaluation at a time");
     assert_same_result("out", "plain");
