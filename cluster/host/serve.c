@@ -98,7 +98,7 @@ static void take_leave(ql_stay *stay, ql_status status, const char *cause) {
 }
 
 ql_status ql_cluster_serve(ql_exchange *exchange, const ql_ticket *ticket, const ql_node_program *program) {
-    service host = {.guest = {exchange, ticket, program, FIRST_TIMEOUT}};
+    service host = {.guest = {exchange, ticket, program, .timeout = FIRST_TIMEOUT}};
     ql_status status = take_part(&host);
     ql_error_slot cause = ql_error_take();
     if (host.guest.succession.run && ticket->expect_end)

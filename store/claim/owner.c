@@ -177,7 +177,7 @@ ql_status ql_owner_judge(const char *folder, uint64_t epoch, const ql_claim_wait
 
 ql_status ql_root_look(const char *folder, ql_root_sighting *root, ql_writer *posted) {
     enum { SILENCE_MS = 2000, POSTED_LIMIT = 1 << 28 };
-    *root = (ql_root_sighting){QL_ROOT_NONE};
+    *root = (ql_root_sighting){.state = QL_ROOT_NONE};
     ql_epochs epochs;
     QL_TRY(ql_epochs_list(folder, &epochs));
     if (!epochs.last)

@@ -45,7 +45,8 @@ static bool is_dismissed(void *unused) {
 static void *join(void *unused) {
     ql_service service = squares;
     service.open_host = open_after_first_sitting;
-    ql_serve_options options = {"test", serve, &service, 1, .callbacks = {hear_joiner, is_dismissed, unused}};
+    ql_serve_options options = {"test", serve, &service, 1,
+                                .callbacks = {hear_joiner, is_dismissed, .context = unused}};
     (void)ql_launch_join(&options, lab.address, "key", 1, true);
     return NULL;
 }

@@ -99,8 +99,8 @@ static void stage_play(const char *topology, int seats, const play *script) {
     for (uint64_t seed = 0; seed < 4; seed++) {
         play *seen = test_malloc(sizeof *seen);
         *seen = *script;
-        rehearse(&(rehearsal){topology, seats, true, .seed = seed, .program = {run_node, NULL, note_event},
-                              .own = seen},
+        rehearse(&(rehearsal){topology, seats, true, .seed = seed,
+                              .program = {run_node, .notify = note_event}, .own = seen},
                  seat_and_act);
         test_free(seen);
     }
@@ -359,7 +359,7 @@ static int hear_of_the_past(rehearsal *stage, play *seen) {
 static void what_happened_before_the_run_is_announced(void **state) {
     (void)state;
     static play seen = {.plot = hear_of_the_past};
-    rehearse(&(rehearsal){"chain:3", 3, true, .program = {run_node, NULL, note_event}, .own = &seen},
+    rehearse(&(rehearsal){"chain:3", 3, true, .program = {run_node, .notify = note_event}, .own = &seen},
              start_late);
 }
 
