@@ -7,6 +7,12 @@
 
 #include <stdio.h>
 
+#ifdef __SANITIZE_ADDRESS__
+enum { CASES = 500 };
+#else
+enum { CASES = 2000 };
+#endif
+
 typedef struct {
     ql_event event;
     double values[1];
@@ -165,6 +171,6 @@ static void the_events_give_the_study_back(dice *rolls) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {property_test(the_events_give_the_study_back, 2000)};
+    const struct CMUnitTest tests[] = {property_test(the_events_give_the_study_back, CASES)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,6 +122,9 @@ static ql_result *simulate_hill(const char *topology, const char *model) {
 /* So many nodes that the master reviews their failures only now and then. */
 static void failures_on_a_thousand_nodes_count_as_on_a_few(void **state) {
     (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* a simulation has one thread, and with so many processes this sanitizer takes minutes */
+#endif
     ql_result *few = simulate_hill("tree:4", "global"), *many = simulate_hill("tree:1100", "global");
     const char *const figures[] = {"failures", "best.id", "best.values.height"};
     for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
