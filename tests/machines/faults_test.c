@@ -77,13 +77,31 @@ static void a_cut_that_is_shorter_than_the_timeout_loses_nothing(void **state) {
 }
 
 /* Each evaluation logs its id, and waits for the file `go`. */
-static void a_long_cut_repeats_no_evaluation_and_every_host_comes_back(void **state) {
-    (void)state;
+static program *start_held_run(void) {
     shell("cat >job.yaml <<END\nparameters: {x: {real: [0, 1]}}\nsearch: {seed: 1, parallel: 4}\n"
           "stop: {evaluations: 12}\nfitness:\n  files: []\n  command: echo \\$QL_ID >>$PWD/log;"
           " until [ -e $PWD/go ]; do sleep 0.02; done; sleep 0.1; echo RESULT \\$QL_PARAM_x\nEND");
     program *root = start_quadlink(WORDS(RUN, OVER_SSH, SHORT_TIMEOUT), NULL);
     shell("timeout 60 sh -c 'until [ \"$(cat log | wc -l)\" = 4 ]; do sleep 0.02; done' 2>/dev/null");
+    return root;
+}
+
+static void ctrl_c_just_after_a_cut_leaves_that_host_its_work(void **state) {
+    (void)state;
+    program *root = start_held_run();
+    cut_off("lab3");
+    await_text(root, "to come back");
+    send_signal(root, SIGINT);
+    finish(root, 128 + SIGINT);
+    reconnect("lab3");
+    write_text_file("go", "");
+    quadlink("resume", "run", OVER_SSH);
+    shell("test $(head -n 4 log | grep -c -f - -x log) = 7");
+}
+
+static void a_long_cut_repeats_no_evaluation_and_every_host_comes_back(void **state) {
+    (void)state;
+    program *root = start_held_run();
     cut_off("lab1");
     cut_off("lab2");
     await_text(root, "to come back");
@@ -193,6 +211,7 @@ int main(int argc, char **argv) {
         lab_test(a_frozen_interior_host_is_lost_and_exits_when_continued),
         lab_test(an_interior_host_that_is_cut_off_is_lost_and_exits),
         lab_test(a_cut_that_is_shorter_than_the_timeout_loses_nothing),
+        lab_test(ctrl_c_just_after_a_cut_leaves_that_host_its_work),
         lab_test(a_long_cut_repeats_no_evaluation_and_every_host_comes_back),
         lab_test(a_host_that_is_killed_is_started_again),
         lab_test(a_link_that_breaks_between_two_living_hosts_loses_neither),

@@ -46,7 +46,8 @@ static bool must_queue(const ql_children *children, const ql_child *child) {
 
 /* A host that is cut off from an interrupted run keeps its work for the resume. */
 static void dismiss(ql_child *child) {
-    if (child->cut_at && ql_is_interrupted(child->settings->callbacks))
+    bool is_cut_off = child->host->ssh && child->admitted && !child->seat_is_filled;
+    if (is_cut_off && ql_is_interrupted(child->settings->callbacks))
         return;
     if (child->settings->may_outlive && child->lifeline >= 0 && !child->dismissed)
         child->dismissed = ql_write_whole(child->lifeline, QL_DISMISSAL, strlen(QL_DISMISSAL));
