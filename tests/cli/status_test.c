@@ -45,14 +45,16 @@ static program *start_run(const char *const *arguments) {
     return root;
 }
 
-/* Of its 12 evaluations, the one with n=3 fails and the last two wait. */
+/* Of its 12 evaluations, the one with n=3 fails and the last two wait. Those come in a resume, since a
+ * failure is not believed until it has been tried again while nothing else runs. */
 static program *start_held_run(void) {
     write_program_job(
         "command",
         "[ $QL_PARAM_n != 3 ] || { printf 'no \\033[2J\\377 mesh\\n' >&2; exit 7; }\n"
         "[ $QL_PARAM_n -lt 10 ] || " AWAIT_GO "\necho RESULT $((100 - QL_PARAM_n))\n",
-        "", "parameters: {n: {integer: [0, 11]}}\nsearch: {method: grid}\nstop: {evaluations: 12}\n");
-    program *root = start_run(WORDS(RUN, "--cores", "4"));
+        "", "parameters: {n: {integer: [0, 11]}}\nsearch: {method: grid}\nstop: {evaluations: 10}\n");
+    quadlink(RUN, "--cores", "4");
+    program *root = start_run(WORDS("resume", "out", "--cores", "4", "--set", "stop.evaluations=12"));
     await_status(10, 2);
     return root;
 }
