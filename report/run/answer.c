@@ -1,6 +1,8 @@
 /* The top of the page: how the run ended, and what it found. */
 #include "run/sections.h"
 
+#include <quadlink/internal/reasons.h>
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,20 +23,6 @@ static void put_bounds(ql_report *report) {
     }
 }
 
-static const char *reason_for(const char *rule) {
-    static const char *const reasons[][2] = {{"evaluations", "it had spent its budget of evaluations"},
-                                             {"generations", "it had spent its budget of generations"},
-                                             {"time", "its time was up"},
-                                             {"fitness", "the best had reached the job's goal"},
-                                             {"stall", "it had not improved for as long as the job allows"},
-                                             {"solved", "it had solved the problem"},
-                                             {"exhausted", "it had tried every candidate"}};
-    for (size_t i = 0; i < sizeof reasons / sizeof *reasons; i++)
-        if (strcmp(rule, reasons[i][0]) == 0)
-            return reasons[i][1];
-    return NULL;
-}
-
 static void put_ending(ql_report *report) {
     ql_page *page = &report->page;
     const char *rule = ql_json_member_text(report->result, "stopped_by");
@@ -46,16 +34,16 @@ static void put_ending(ql_report *report) {
         ql_page_banner(
             page, QL_BANNER_NOTICE,
             "The run was interrupted, so this is the best so far. “quadlink resume” continues it.");
-    else if (reason_for(rule))
-        ql_page_paragraph(page, "The search ended because %s.", reason_for(rule));
+    else if (ql_reason_for_ending(rule))
+        ql_page_paragraph(page, "The search ended because %s.", ql_reason_for_ending(rule));
     if (json_is_true(json_object_get(report->result, "no_effect")))
         ql_page_banner(
             page, QL_BANNER_FAILURE,
             "No parameter has had an effect: every candidate scored the same, so the answer is arbitrary.");
     for (size_t i = 0; i < json_array_size(timing) && i < MEMBER_LIMIT; i++)
         if (json_is_string(json_array_get(timing, i)))
-            ql_page_note(page, "Because of %.40s, the result depends on timing as well as the seed.",
-                         json_string_value(json_array_get(timing, i)));
+            ql_page_note(page, "The result depends on timing as well as the seed, because %s.",
+                         ql_reason_for_timing(json_string_value(json_array_get(timing, i))));
 }
 
 static void put_count(ql_report *report, const char *label, const char *name, bool even_if_zero) {
@@ -155,59 +143,6 @@ static void put_parameters(ql_page *page, json_t *parameters, const ql_yaml *ran
     ql_page_note(page, "Numbers are rounded; " QL_RESULT_FILE " has the whole answer.");
 }
 
-static void put_scores(ql_report *report) {
-    ql_page *page = &report->page;
-    bool regression = json_object_get(json_object_get(report->result, "train"), "r2");
-    ql_page_table(page, regression ? "lrrr" : "lrr",
-                  (const char *[]){"Rows", "Loss", regression ? "R²" : "Accuracy", "RMSE"});
-    for (int held_out = 0; held_out < 2; held_out++) {
-        const json_t *scores = json_object_get(report->result, held_out ? "test" : "train");
-        if (!scores)
-            continue;
-        ql_page_cell(page, "%s", held_out ? "Held out" : "Training");
-        ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "loss")).text);
-        if (regression) {
-            ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "r2")).text);
-            ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "rmse")).text);
-        } else {
-            ql_page_cell(page, "%s%%",
-                         ql_number_format(100 * ql_json_member_number(scores, "accuracy"), 4).text);
-        }
-    }
-}
-
-static void put_terms(ql_page *page, const char *output, json_t *terms, size_t *count) {
-    const char *name;
-    json_t *value;
-    json_object_foreach(terms, name, value) {
-        if (json_is_object(value) || (*count)++ >= MEMBER_LIMIT)
-            continue;
-        ql_page_cell(page, "%s%s%s", output, *output ? ": " : "", name);
-        put_value(page, value, NULL);
-    }
-}
-
-static void put_coefficients(ql_report *report) {
-    ql_page *page = &report->page;
-    json_t *coefficients = json_object_get(report->result, "coefficients"), *value;
-    const char *meaning = json_string_value(json_object_get(report->result, "coefficients_give")), *output;
-    if (!meaning)
-        return;
-    ql_page_paragraph(page, "These coefficients, in the table's units, give %s.", meaning);
-    ql_page_table(page, "lr", (const char *[]){"Term", "Coefficient"});
-    size_t count = 0;
-    put_terms(page, "", coefficients, &count);
-    json_object_foreach(coefficients, output, value) {
-        put_terms(page, output, value, &count);
-    }
-    if (count > MEMBER_LIMIT)
-        ql_page_note(page, "These are the first %d of %zu; " QL_RESULT_FILE " has them all.", MEMBER_LIMIT,
-                     count);
-    const json_t *warnings = json_object_get(report->result, "warnings");
-    for (size_t i = 0; json_is_string(json_array_get(warnings, i)); i++)
-        ql_page_banner(page, QL_BANNER_NOTICE, "%s", json_string_value(json_array_get(warnings, i)));
-}
-
 static void put_notes(ql_page *page, json_t *notes) {
     if (json_object_size(notes) > 0)
         ql_page_table(page, "ll", (const char *[]){"Note", "Value"});
@@ -230,9 +165,7 @@ void ql_report_answer(ql_report *report) {
         return;
     }
     if (json_object_get(report->result, "train")) {
-        put_scores(report);
-        put_coefficients(report);
-        ql_page_note(page, "The network is in " QL_MODEL_FILE ".");
+        ql_report_network(report);
         return;
     }
     ql_report_standing(report, best);

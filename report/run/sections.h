@@ -38,6 +38,10 @@ void ql_report_answer(ql_report *report);
  */
 void ql_report_standing(ql_report *report, json_t *best);
 void ql_report_margins(ql_report *report, json_t *best);
+/* The answer of a result that has `train`: its scores, its warnings and its data. */
+void ql_report_network(ql_report *report);
+/* A note on what the history's loss is. Nothing unless the job trains a network; it needs no `train`. */
+void ql_report_explain_loss(ql_report *report);
 ql_status ql_report_convergence(ql_report *report);
 ql_status ql_report_front(ql_report *report);
 ql_status ql_report_nodes(ql_report *report);

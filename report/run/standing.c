@@ -16,9 +16,14 @@ void ql_report_standing(ql_report *report, json_t *best) {
     ql_page *page = &report->page;
     const char *objective = json_object_iter_key(json_object_iter(json_object_get(best, "values")));
     const ql_yaml *direction = objective ? ql_yaml_get(fitness_key(report, "objectives"), objective) : NULL;
-    if (direction && direction->text)
+    const ql_yaml *builtin = fitness_key(report, "builtin");
+    bool more = direction && direction->text && strcmp(direction->text, "maximize") == 0;
+    if (objective && builtin && builtin->text)
+        ql_page_paragraph(page, "The objective is the built-in function “%.200s”, and %s is better.",
+                          builtin->text, more ? "more" : "less");
+    else if (objective)
         ql_page_paragraph(page, "The objective is “%.200s”, and %s is better.", objective,
-                          strcmp(direction->text, "maximize") == 0 ? "more" : "less");
+                          more ? "more" : "less");
     bool is_mean = json_object_get(best, "count");
     if (json_is_false(json_object_get(best, "feasible")))
         ql_page_banner(page, QL_BANNER_FAILURE,

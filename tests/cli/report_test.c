@@ -71,7 +71,7 @@ static void the_answer_says_what_was_sought_and_gives_each_margin(void **state) 
            "  objectives: {lift: maximize}\n  constraints: [gain >= 80, mass <= 6, offset == 0 +- 1, "
            "overload]\n",
            "tree:1");
-    assert_file_contains(PAGE, "ended because it had spent its budget of evaluations.");
+    assert_file_contains(PAGE, "ended because it had spent its budget of evaluations (stop.evaluations).");
     assert_file_contains(PAGE, "The objective is “lift”, and more is better.");
     assert_file_contains(PAGE, "The answer is feasible");
     assert_margin("gain &#62;= 80", "81", "1", "yes");
