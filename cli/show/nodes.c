@@ -1,6 +1,8 @@
 #include "show/summary.h"
 #include "show/terminal.h"
 
+#include <quadlink/internal/job.h>
+#include <quadlink/internal/reasons.h>
 #include <quadlink/internal/units.h>
 
 #include <math.h>
@@ -101,6 +103,16 @@ static void print_rows(const ql_result *result, size_t count, size_t group, marg
     }
 }
 
+/* Nobody needs advice on a run that was over at once. */
+static void print_idle(const ql_result *result) {
+    ql_writer text = {0};
+    if (ql_result_number(result, "seconds") >= 1)
+        ql_explain_idle(ql_result_document(result), &text);
+    if (text.size > 0 && !text.failed)
+        fputs(ql_writer_text(&text), stdout);
+    ql_writer_free(&text);
+}
+
 void ql_print_nodes(const ql_result *result) {
     size_t count = ql_result_count(result, "nodes");
     if (count == 0)
@@ -133,4 +145,5 @@ void ql_print_nodes(const ql_result *result) {
     if (!isnan(ratio))
         printf("Ratio of computing (█) to communication (▒): %s\n",
                (ratio >= 1000 ? ql_figure_count(ratio) : ql_figure_rate(ratio)).text);
+    print_idle(result);
 }

@@ -3,6 +3,7 @@
 #include "show/summary.h"
 #include "show/terminal.h"
 
+#include <quadlink/internal/reasons.h>
 #include <quadlink/internal/run_status.h>
 #include <quadlink/internal/units.h>
 
@@ -50,6 +51,9 @@ static void print_state(const char *folder, const json_t *status) {
         if (says(status, "status", phrases[i][0]))
             printf(" %s%s%s.\n", ql_style_code(stdout, QL_BOLD), phrases[i][1],
                    ql_style_code(stdout, QL_PLAIN));
+    const char *reason = ql_reason_for_ending(ql_json_member_text(status, "stopped_by"));
+    if (reason && says(status, "status", "finished"))
+        printf("The search ended because %s.\n", reason);
     if (*ql_json_member_text(status, "error"))
         ql_print(stdout, "Error: %s\n", ql_json_member_text(status, "error"));
     const json_t *root = json_object_get(status, "root");

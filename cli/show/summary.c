@@ -6,6 +6,7 @@
 #include "show/terminal.h"
 
 #include <quadlink/internal/folder.h>
+#include <quadlink/internal/reasons.h>
 #include <quadlink/internal/study.h>
 #include <quadlink/internal/units.h>
 
@@ -26,6 +27,9 @@ static void print_ending(const ql_job *job, const ql_result *result) {
     double passes = ql_result_number(result, "gradient_passes"),
            failures = ql_result_number(result, "failures");
 
+    bool needs_reason =
+        strcmp(status, "finished") == 0 && strcmp(rule, "solved") != 0 && strcmp(rule, "exhausted") != 0;
+
     printf("\n%s", ql_style_code(stdout, QL_BOLD));
     if (strcmp(status, "finished") != 0)
         fputs(strcmp(status, "failed") == 0 ? "Failed" : "Interrupted", stdout);
@@ -36,12 +40,14 @@ static void print_ending(const ql_job *job, const ql_result *result) {
                                                                     : "Tried every candidate",
               stdout);
     else
-        printf("Reached stop.%s", rule);
+        fputs("Finished", stdout);
     fputs(ql_style_code(stdout, QL_PLAIN), stdout);
     /* The result has the last generation that was closed, which an interrupted run has gone beyond. */
     if (strcmp(status, "interrupted") != 0)
         printf(" in generation %s,", ql_figure_count(ql_result_number(result, "generations")).text);
     printf(" after %s\n", ql_figure_duration(seconds).text);
+    if (needs_reason && ql_reason_for_ending(rule))
+        printf("The search ended because %s.\n", ql_reason_for_ending(rule));
     if (ql_result_text(result, "machine"))
         ql_print(stdout, "Simulated on %s: every time and rate here is that machine's.\n",
                  ql_result_text(result, "machine"));
@@ -270,8 +276,8 @@ static void print_timing(const ql_result *result) {
     for (size_t i = 0; i < count; i++) {
         char path[48];
         snprintf(path, sizeof path, "depends_on_timing.%zu", i);
-        printf("%s%s%s", i ? " and " : "This result depends on timing as well as the seed, because of ",
-               ql_result_text(result, path), i + 1 < count ? "" : ".\n");
+        printf("The result depends on timing as well as the seed, because %s.\n",
+               ql_reason_for_timing(ql_result_text(result, path)));
     }
 }
 

@@ -54,6 +54,9 @@ static ql_status save(ql_checkpointer *checkpointer, bool finished) {
         ql_put_u64(&out, ql_history_size(checkpointer->history));
         ql_ending_save(checkpointer->state.study, &checkpointer->accounts, &out);
         ql_section_end(&out, mark);
+        mark = ql_section_begin(&out, QL_SECTION_LIMITS);
+        ql_ending_save_limits(&checkpointer->accounts, &out);
+        ql_section_end(&out, mark);
     }
     ql_status status = ql_checkpoint_store(&out, &checkpointer->folder);
     ql_writer_free(&out);

@@ -60,3 +60,15 @@ ql_status ql_ending_load(ql_reader *in, ql_study *study, ql_search_accounts *acc
     ql_study_get_alike(study, in);
     return ql_reader_status(in, "the checkpoint");
 }
+
+void ql_ending_save_limits(const ql_search_accounts *accounts, ql_writer *out) {
+    for (size_t i = 0; i < QL_LIMIT_COUNT; i++)
+        ql_put_i64(out, accounts->limits[i]);
+}
+
+void ql_ending_load_limits(ql_reader in, ql_search_accounts *accounts) {
+    for (size_t i = 0; i < QL_LIMIT_COUNT; i++) {
+        int64_t limit = ql_get_i64(&in);
+        accounts->limits[i] = in.failed ? 0 : limit;
+    }
+}

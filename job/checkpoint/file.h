@@ -19,6 +19,7 @@
 #define QL_SECTION_HISTORY "HIST"
 #define QL_SECTION_JOURNAL "JRNL"
 #define QL_SECTION_MACHINE "MACH"
+#define QL_SECTION_LIMITS "LIMS"
 #define QL_SECTION_ENDING "ENDG"
 
 /* Empties the writer and starts a checkpoint in it. */

@@ -207,6 +207,8 @@ static ql_status read_ending(ql_checkpointer *checkpointer, const stored_run *ru
         ql_history_whole_rows(checkpointer->folder.path, history_size) != history_size)
         return QL_OK;
     QL_TRY(ql_ending_load(&in, checkpointer->state.study, &checkpointer->accounts));
+    ql_ending_load_limits(ql_section_find(ql_checkpoint_sections(&run->checkpoint), QL_SECTION_LIMITS),
+                          &checkpointer->accounts);
     checkpointer->finished = true;
     QL_TRY(ql_checkpointer_recall(checkpointer));
     ql_put_format(&checkpointer->note,

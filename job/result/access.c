@@ -12,12 +12,7 @@ static json_t *child_of(const json_t *parent, const char *name, size_t length) {
 }
 
 static const json_t *find(const ql_result *result, const char *path) {
-    static const char baseline[] = "baseline.";
     const json_t *value = result->document;
-    if (strncmp(path, baseline, strlen(baseline)) == 0) {
-        value = result->baseline;
-        path += strlen(baseline);
-    }
     for (;;) {
         size_t length = strcspn(path, ".");
         value = child_of(value, path, length);
@@ -63,7 +58,6 @@ void ql_result_free(ql_result *result) {
     if (!result)
         return;
     json_decref(result->document);
-    json_decref(result->baseline);
     free(result->json);
     free(result->model);
     free(result->front);

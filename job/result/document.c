@@ -106,12 +106,33 @@ static json_t *hosts_of(const ql_search_accounts *accounts) {
     }
 }
 
+static json_t *limits_of(const int64_t *limits) {
+    static const char *const names[QL_LIMIT_COUNT] = {
+        [QL_LIMIT_THREADS] = "threads",       [QL_LIMIT_CORES] = "cores",
+        [QL_LIMIT_POPULATION] = "population", [QL_LIMIT_PARALLEL] = "parallel",
+        [QL_LIMIT_SHARDS] = "shards",         [QL_LIMIT_IN_ORDER] = "in_order",
+        [QL_LIMIT_LICENCES] = "licences",     [QL_LIMIT_BY_CORES] = "by_cores",
+        [QL_LIMIT_BY_GPUS] = "by_gpus",       [QL_LIMIT_STEERING_NS] = "steering_s",
+        [QL_LIMIT_LONGEST_NS] = "longest_s",  [QL_LIMIT_OUTAGE_NS] = "outage_s"};
+    json_t *object = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < QL_LIMIT_COUNT; i++)
+        if (limits[i] > 0)
+            failed |= json_object_set_new(
+                object, names[i], strstr(names[i], "_s") ? seconds(limits[i]) : json_integer(limits[i]));
+    return ql_json_checked(object, failed);
+}
+
 static json_t *nodes_of(const ql_search_accounts *accounts) {
     json_t *nodes = json_array();
     for (size_t i = 0; i < accounts->node_count; i++)
         if (json_array_append_new(nodes, node_of(&accounts->nodes[i], accounts->earlier_ns)) != 0)
             return ql_json_checked(nodes, true);
-    return nodes;
+    json_t *limits = limits_of(accounts->limits), *first = json_array_get(nodes, 0);
+    bool failed =
+        !limits || (first && json_object_size(limits) > 0 && json_object_set(first, "limits", limits) != 0);
+    json_decref(limits);
+    return ql_json_checked(nodes, failed);
 }
 
 /* Null for a lone node, which never communicates. */

@@ -1,4 +1,4 @@
-/* The part of a result that only a network has: its model and its scores. */
+/* The part of a result that only a network has: its model, its scores and its data. */
 #include "result/result.h"
 
 #include <quadlink/internal/exact.h>
@@ -34,7 +34,7 @@ static ql_status add_scores(ql_result *result, const trained_network *trained, c
         baseline = json_pack("{so}", "accuracy", ql_json_number(scores.baseline_accuracy));
     }
     int failed = json_object_set_new(result->document, name, ours);
-    failed |= json_object_set_new(result->baseline, name, baseline);
+    failed |= json_object_set_new(json_object_get(result->document, "baseline"), name, baseline);
     return failed ? ql_out_of_memory() : QL_OK;
 }
 
@@ -61,11 +61,33 @@ static ql_status add_coefficients(ql_result *result, const ql_model *model) {
     return failed ? ql_out_of_memory() : QL_OK;
 }
 
+/* The lines are those that the run printed when it began. */
+static ql_status add_data(ql_result *result, const ql_dataset *dataset) {
+    static const char note[] = "note: ";
+    json_t *description = json_array(), *notes = json_array();
+    char *text = strdup(ql_dataset_description(dataset)), *rest = text;
+    int failed = !text;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        if (strncmp(line, note, strlen(note)) == 0)
+            failed |= json_array_append_new(notes, ql_json_lossy_text(line + strlen(note)));
+        else if (*line)
+            failed |= json_array_append_new(description, ql_json_lossy_text(line));
+    }
+    free(text);
+    failed |= json_object_set_new(result->document, "data",
+                                  json_pack("{sI sI so so}", "train_rows", (json_int_t)dataset->train.rows,
+                                            "test_rows", (json_int_t)dataset->test.rows, "description",
+                                            description, "notes", notes));
+    return failed ? ql_out_of_memory() : QL_OK;
+}
+
 static ql_status add_trained(ql_result *result, const trained_network *trained) {
     const ql_dataset *dataset = ql_training_dataset(trained->problem);
     QL_TRY(add_model(result, trained->model));
     QL_TRY(add_coefficients(result, trained->model));
-    result->baseline = json_object();
+    QL_TRY(add_data(result, dataset));
+    if (json_object_set_new(result->document, "baseline", json_object()) != 0)
+        return ql_out_of_memory();
     QL_TRY(add_scores(result, trained, "train", &dataset->train));
     return add_scores(result, trained, "test", &dataset->test);
 }

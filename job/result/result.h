@@ -9,7 +9,6 @@
 
 struct ql_result {
     json_t *document; /* result.json */
-    json_t *baseline; /* a network's `train` and `test` again, for answers that ignore the inputs; or NULL */
     char *json;       /* the document's text; NULL until ql_result_seal */
     char *model;
     char *front;                   /* front.csv */

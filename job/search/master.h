@@ -83,4 +83,7 @@ ql_status ql_tasks_accept(ql_master *master, ql_task_result *result);
 ql_status ql_run_epochs(ql_master *master);
 void ql_epochs_clear(ql_master *master);
 
+/* Fills in the limits of the accounts, once those have their nodes. */
+void ql_master_note_limits(const ql_master *master);
+
 #endif

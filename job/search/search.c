@@ -151,6 +151,7 @@ static ql_status lead(ql_farm *farm, void *arg) {
     if (ended == QL_OK)
         ended = ql_farm_settle(farm, &master->accounts->nodes, &master->accounts->node_count);
     ql_blame_correct_accounts(&master->blame);
+    ql_master_note_limits(master);
     if (status == QL_OK || status == QL_CANCELLED)
         status = ended;
     else

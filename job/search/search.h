@@ -57,6 +57,24 @@ typedef struct {
     bool root_defers; /* the root shares its cores with a host, so it works only where no other can */
 } ql_search_callbacks;
 
+/* What held the nodes back; docs/formats.md describes each. 0 stands for none. Checkpoints store them in this
+ * order, so add only at the end. */
+typedef enum {
+    QL_LIMIT_THREADS,
+    QL_LIMIT_CORES,
+    QL_LIMIT_POPULATION,
+    QL_LIMIT_PARALLEL,
+    QL_LIMIT_SHARDS,
+    QL_LIMIT_IN_ORDER,
+    QL_LIMIT_LICENCES,
+    QL_LIMIT_BY_CORES,
+    QL_LIMIT_BY_GPUS,
+    QL_LIMIT_STEERING_NS,
+    QL_LIMIT_LONGEST_NS,
+    QL_LIMIT_OUTAGE_NS,
+    QL_LIMIT_COUNT
+} ql_search_limit;
+
 /* Where the time went. The caller frees `nodes`. */
 typedef struct {
     ql_node_account *nodes;
@@ -68,6 +86,7 @@ typedef struct {
     uint64_t controls, repeats;
     /* If nothing succeeds, the failures so far justify going on until there are this many. */
     uint64_t failures_to_bear;
+    int64_t limits[QL_LIMIT_COUNT];
     char outage[400]; /* if the program worked on no host when the run ended, its last fault; otherwise "" */
 } ql_search_accounts;
 

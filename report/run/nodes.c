@@ -1,10 +1,23 @@
 /* Where the time went, by node and by host. */
 #include "run/sections.h"
 
+#include <quadlink/internal/reasons.h>
+
 #include <math.h>
 #include <stdlib.h>
 
 enum { PARTS = 3, HOST_LIMIT = 64 };
+
+static ql_status put_idle(ql_report *report) {
+    ql_writer text = {0};
+    ql_explain_idle(report->result, &text);
+    ql_status status = ql_writer_status(&text);
+    if (status == QL_OK && text.size > 0)
+        for (const char *line = ql_writer_text(&text); *line; line = strchr(line, '\n') + 1)
+            ql_page_paragraph(&report->page, "%.*s", (int)strcspn(line, "\n"), line);
+    ql_writer_free(&text);
+    return status;
+}
 
 ql_status ql_report_nodes(ql_report *report) {
     static const ql_legend_entry parts[PARTS] = {
@@ -35,7 +48,9 @@ ql_status ql_report_nodes(ql_report *report) {
                                   report->node_count,
                                   .values = seconds});
     free(seconds);
-    ql_page_note(page, "The totals are over all nodes, and the ratio is of computing to communication. Node "
+    QL_TRY(put_idle(report));
+    ql_page_note(page, "The totals are over all nodes, and the ratio is of computing to communication. A "
+                       "high ratio means that messages cost little, and not that more nodes would help. Node "
                        "0 also selects and breeds, which counts as computing.");
     const double *master = report->nodes[0].seconds;
     if (report->node_count > QL_ROW_LIMIT)

@@ -155,7 +155,7 @@ static void a_hostile_program_gives_the_right_result_in_bounded_memory(void **st
     for (int i = 0; i < 2; i++) {
         const char *folder = i ? "worker" : "command";
         assert_contains(finish(runs[i], 0)->out,
-                        "depends on timing as well as the seed, because of fitness.timeout");
+                        "depends on timing as well as the seed, because an evaluation ran out of time");
         assert_true(result_number(folder, "best.values.fitness") == 6);
         assert_true(result_number(folder, "evaluations") == 12 && result_number(folder, "failures") == 6);
         assert_int_equal(count_rows(read_evaluations(folder), "status", "timeout"), 1);

@@ -36,7 +36,7 @@ static void a_run_gives_a_plan_that_repeats_its_forecast(void **state) {
     const char *out = quadlink("plan", "r/", "--cores=200", "--set=repeats=5", "--out=a")->out;
     assert_ptr_equal(strstr(out, "Forecast: "), out);
     assert_contains(out, "for 12 trials on 200 cores");
-    assert_contains(out, "The limit is search.parallel, and not the cores");
+    assert_contains(out, "The limit is the number of trials at once (search.parallel), and not the cores");
     assert_contains(out, "hosts 34");
     assert_near("a", "run.seconds", result_number("r", "seconds"), 1e-5);
     assert_near("a", "run.processors", 6, 0);

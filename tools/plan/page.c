@@ -12,22 +12,30 @@ enum { CASES_IN_FULL = 8, USE_POINTS = 200 };
 
 static const ql_colour model_colours[QL_PLAN_MODELS] = {QL_BLUE, QL_ORANGE};
 
+/* A row for each figure, so that three columns do, and the table fits a phone. */
 static void add_figures(ql_page *page, const ql_plan_outcome *outcome) {
-    bool minimum = outcome->forecasts[0].fewest_processors > 0;
-    ql_page_table(page, minimum ? "lrrrrrrr" : "lrrrrrr",
-                  (const char *const[]){"Selection", "Mean time", "SD", "5%", "95%", "Utilization",
-                                        "Idle/active", "Fewest processors"});
-    for (int model = 0; model < QL_PLAN_MODELS; model++) {
-        const ql_forecast *forecast = &outcome->forecasts[model];
-        const double times_s[] = {forecast->mean_s, forecast->sd_s, forecast->p05_s, forecast->p95_s};
-        ql_page_cell(page, "%s", ql_plan_model_names[model]);
-        for (size_t i = 0; i < sizeof times_s / sizeof *times_s; i++)
+    static const char *const times[] = {"Mean time", "Standard deviation", "5% of repeats end within",
+                                        "95% of repeats end within"};
+    const ql_forecast *first = outcome->forecasts, *end = first + QL_PLAN_MODELS;
+    ql_page_table(page, "lrr", (const char *const[]){"Figure", "Generational", "Steady state"});
+    for (size_t i = 0; i < sizeof times / sizeof *times; i++) {
+        ql_page_cell(page, "%s", times[i]);
+        for (const ql_forecast *each = first; each < end; each++) {
+            const double times_s[] = {each->mean_s, each->sd_s, each->p05_s, each->p95_s};
             ql_page_cell(page, "%s", ql_figure_duration(times_s[i]).text);
-        ql_page_cell(page, "%.1f%%", 100 * forecast->utilization);
-        ql_page_cell(page, "%.2f", forecast->idle_to_active);
-        if (minimum)
-            ql_page_cell(page, "%" PRId64, forecast->fewest_processors);
+        }
     }
+    ql_page_cell(page, "Utilization");
+    for (const ql_forecast *each = first; each < end; each++)
+        ql_page_cell(page, "%.1f%%", 100 * each->utilization);
+    ql_page_cell(page, "Idle time over active time");
+    for (const ql_forecast *each = first; each < end; each++)
+        ql_page_cell(page, "%.2f", each->idle_to_active);
+    if (first->fewest_processors == 0)
+        return;
+    ql_page_cell(page, "Fewest processors");
+    for (const ql_forecast *each = first; each < end; each++)
+        ql_page_cell(page, "%" PRId64, each->fewest_processors);
 }
 
 static void add_use(ql_page *page, const ql_plan_study *study, size_t index) {
@@ -96,7 +104,7 @@ static void add_case(ql_page *page, const ql_plan_study *study, size_t index) {
 static void add_comparison(ql_page *page, const ql_plan_study *study) {
     ql_page_table(
         page, "lrrrr",
-        (const char *const[]){"Case", "Generational", "Idle/active", "Steady state", "Idle/active"});
+        (const char *const[]){"Case", "Generational", "Idle / active", "Steady state", "Idle / active"});
     for (size_t i = 0; i < study->case_count; i++) {
         const ql_plan_outcome *outcome = &study->cases[i].outcome;
         ql_page_cell(page, "%zu: %s", i + 1, outcome->label);

@@ -51,10 +51,12 @@ ql_status ql_plan_summarise(const ql_plan *plan, ql_plan_outcome *outcome) {
                       "To try a larger one, give --set offspring=N.\n");
     } else if (!cores_matter || larger_s < POPULATION_MATTERS * forecast->mean_s) {
         outcome->limit = "population";
-        ql_put_format(
-            &text, "The limit is %s, and not the cores: only %" PRId64 " trials are under way at once.\n",
-            model == QL_PLAN_GENERATIONAL || plan->run.processors == 0 ? "the population" : "search.parallel",
-            plan->population);
+        ql_put_format(&text,
+                      "The limit is %s, and not the cores: only %" PRId64 " trials are under way at once.\n",
+                      model == QL_PLAN_GENERATIONAL || plan->run.processors == 0
+                          ? "the population"
+                          : "the number of trials at once (search.parallel)",
+                      plan->population);
         if (can_grow)
             ql_put_format(&text,
                           "With %" PRId64

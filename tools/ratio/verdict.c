@@ -24,8 +24,9 @@ static void name_cause(const ql_sweep *sweep, const ql_sweep_curve *curve, const
         ql_put_format(out,
                       "communication: node %d's links are busy for %.0f%% of the run. Try faster links, %s.",
                       run->busiest_node, percent(links_s, run->seconds),
-                      sweep->splits_rows ? "or more --generations, since the rows travel only once"
-                                         : "search.shipping or search.local_generations");
+                      sweep->splits_rows
+                          ? "or more --generations, since the rows travel only once"
+                          : "smaller messages (search.shipping) or fewer of them (search.local_generations)");
     else if (largest == master_s)
         ql_put_format(out, "the master: its %s, which no other node shares, take %.0f%% of the run.",
                       sweep->splits_rows ? "cutting of shards and adding of results"
@@ -38,8 +39,9 @@ static void name_cause(const ql_sweep *sweep, const ql_sweep_curve *curve, const
             "memory, serve other programs or get too small a portion.",
             swelling);
     else if (run->unused_nodes > 0)
-        ql_put_format(out, "too little work: %d of the nodes got none. Try a larger search.%s.",
-                      run->unused_nodes, sweep->splits_rows ? "shards" : "population");
+        ql_put_format(out, "too little work: %d of the nodes got none. Try %s.", run->unused_nodes,
+                      sweep->splits_rows ? "more shards (search.shards)"
+                                         : "a larger population (search.population)");
     else
         ql_put_format(
             out,
@@ -52,7 +54,7 @@ static void name_bottleneck(const ql_sweep *sweep, const ql_sweep_curve *curve, 
     const ql_sweep_row *row = &curve->rows[curve->measured - 1];
     ql_put_format(out, "On %d %snodes the bottleneck is ", row->nodes, sweep->machine ? "simulated " : "");
     if (isnan(row->efficiency))
-        ql_put_format(out, "unknown: the run took no time. Give the job a fitness.cost.");
+        ql_put_format(out, "unknown: the run took no time. Say how long an evaluation takes (fitness.cost).");
     else if (row->efficiency >= GOOD_EFFICIENCY)
         ql_put_format(out, "computing, as it should be: %.0f%% of the nodes' time goes into it.",
                       percent(row->median.compute_s, row->median.seconds * row->nodes));

@@ -8,6 +8,10 @@
 /* A node that has not answered by then is given the figures of its last report. */
 #define AUDIT_PATIENCE_NS (2 * QL_SECOND)
 
+ql_time ql_farm_own_computing(const ql_farm *farm) {
+    return farm->own_work_ns;
+}
+
 void ql_farm_add_computing(ql_farm *farm, ql_time work) {
     farm->own_work_ns += work;
 }

@@ -231,7 +231,7 @@ const char *ql_result_front(const ql_result *result);
 const char *ql_result_folder(const ql_result *result);
 
 /* A path names a member of result.json, counting a list's items from 0: "status", "test.accuracy",
- * "best.params.x.3", "nodes.0.compute_s". For a network, "baseline.train" and "baseline.test" also hold the
+ * "best.params.x.3", "nodes.0.compute_s". For a network, "baseline.train" and "baseline.test" hold the
  * scores of always giving the commonest answer, or the mean. */
 /* NaN if there is no such number. A flag is 0 or 1. */
 double ql_result_number(const ql_result *result, const char *path);

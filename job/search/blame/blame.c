@@ -35,6 +35,8 @@ void ql_blame_set_clock(ql_blame *blame, ql_time now) {
     if (blame->round++ == 0 || hosts_lost > blame->hosts_lost)
         blame->calm_since = now;
     blame->hosts_lost = hosts_lost;
+    if (blame->in_outage)
+        blame->accounts->limits[QL_LIMIT_OUTAGE_NS] += now - blame->now;
     blame->now = now;
 }
 

@@ -218,6 +218,8 @@ ql_status ql_farm_claim(ql_farm *farm, ql_task_result *result, ql_blob *copy);
 
 /* Counts the master's own work, such as selection, as computing of node 0. */
 void ql_farm_add_computing(ql_farm *farm, ql_time work);
+/* The sum of that. */
+ql_time ql_farm_own_computing(const ql_farm *farm);
 
 /* Where one node's time went. Idle is what remains of the time for which it took part. */
 typedef struct {
