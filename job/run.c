@@ -304,6 +304,7 @@ static void conclude(job_run *run) {
         note(run, ql_result_add_sources(result, run->job->problem, &facts, &run->checkpointer.sources));
     note(run, ql_result_add_caveats(result, run->job, &facts, &run->checkpointer.accounts));
     note(run, ql_result_add_fit(result, run->job->problem, &facts));
+    note(run, ql_result_add_importance(result, run->job, run->checkpointer.state.study));
     if (run->job->trains_network && best)
         note(run, ql_result_add_network(result, run->job, best->data));
     if (folder->path && result->model)

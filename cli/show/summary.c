@@ -1,6 +1,7 @@
 #include "show/summary.h"
 #include "show/constraints.h"
 #include "show/fit.h"
+#include "show/importance.h"
 
 #include "show/coefficients.h"
 #include "show/terminal.h"
@@ -327,4 +328,5 @@ void ql_print_summary(const ql_job *job, const ql_result *result) {
     if (ql_result_number(result, "no_effect") == 1)
         puts("No parameter has had an effect: every candidate scored the same, so this one is arbitrary.");
     print_source(job, result);
+    ql_print_importance(result);
 }

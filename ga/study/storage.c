@@ -10,6 +10,7 @@
 #define PRUNED "PRUN"
 #define QUEUE "QUEU"
 #define KNOWN "KNWN"
+#define SAMPLE "SMPL"
 #define HISTORY "SEEN"
 #define ENDING "OVER"
 
@@ -113,6 +114,27 @@ static ql_status get_trend(ql_study *study, ql_reader sections) {
         return QL_OK;
     ql_trend_load(&study->observed.trend, &in);
     QL_TRY(ql_margins_load(&study->margins, study->problem, &in));
+    return ql_reader_status(&in, what);
+}
+
+/* The sample of a search that has ended follows, if it has trials that the method never observed. */
+static void put_sample(const ql_study *study, ql_writer *out) {
+    if (study->totals->sample.trials.count == 0)
+        return;
+    size_t mark = ql_section_begin(out, SAMPLE);
+    ql_sample_save(&study->observed.sample, study->problem, out);
+    if (!ql_samples_are_equal(&study->observed.sample, &study->totals->sample))
+        ql_sample_save(&study->totals->sample, study->problem, out);
+    ql_section_end(out, mark);
+}
+
+static ql_status get_sample(ql_study *study, ql_reader sections) {
+    ql_reader in = ql_section_find(sections, SAMPLE);
+    if (in.failed)
+        return QL_OK;
+    QL_TRY(ql_sample_load(&study->observed.sample, study->problem, &in));
+    QL_TRY(ql_reader_left(&in) > 0 ? ql_sample_load(&study->ending.sample, study->problem, &in)
+                                   : ql_sample_copy(&study->ending.sample, &study->observed.sample));
     return ql_reader_status(&in, what);
 }
 
@@ -264,6 +286,7 @@ void ql_study_save(const ql_study *study, ql_writer *out) {
     put_front(out, &study->observed);
     ql_section_end(out, mark);
     put_trend(study, out);
+    put_sample(study, out);
     if (study->observed.progress.pruned > 0) {
         mark = ql_section_begin(out, PRUNED);
         ql_put_u64(out, study->observed.progress.pruned);
@@ -328,6 +351,7 @@ ql_status ql_study_load(ql_study *study, ql_reader sections) {
     in.failed |= study->settings.node_count == 0;
     QL_TRY(ql_reader_status(&in, what));
     QL_TRY(get_trend(study, sections));
+    QL_TRY(get_sample(study, sections));
     in = ql_section_find(sections, PRUNED);
     totals->progress.pruned = (uint64_t)get_counter(&in, 0);
 
@@ -365,6 +389,7 @@ ql_status ql_study_outdate(ql_study *study) {
     /* A population that has converged may well score alike. */
     totals->progress.alike = QL_VARIED;
     ql_trend_start(&totals->trend);
+    ql_sample_clear(&totals->sample);
     ql_margins_clear(&study->margins);
     study->stale = true;
     if (!totals->front)

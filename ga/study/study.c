@@ -6,6 +6,8 @@ static ql_status start(ql_study *study) {
     QL_TRY(ql_totals_start(&study->ending, study->problem, method));
     if (!method)
         return QL_OK;
+    if (study->settings.keeps_sample && (study->problem->expensive || study->sequential))
+        study->observed.sample.capacity = study->ending.sample.capacity = ql_sample_capacity(study->problem);
     bool islands = method->model == QL_MODEL_ISLANDS;
     study->steps = islands ? &ql_islands_steps : method->type;
     return islands

@@ -14,6 +14,7 @@ void ql_totals_clear(ql_totals *totals) {
     ql_blob_release(totals->progress.best.genome);
     free(totals->best_values);
     ql_front_free(totals->front);
+    ql_sample_clear(&totals->sample);
     *totals = (ql_totals){0};
 }
 
@@ -33,6 +34,7 @@ ql_status ql_totals_copy(ql_totals *copy, const ql_problem *problem, const ql_to
     copy->improved_in = totals->improved_in;
     copy->trend = totals->trend;
     copy->repeated = totals->repeated;
+    QL_TRY(ql_sample_copy(&copy->sample, &totals->sample));
     if (totals->progress.best.genome)
         ql_totals_set_best(copy, problem, &totals->progress.best);
     if (!totals->front)
@@ -94,6 +96,7 @@ ql_status ql_totals_add(ql_totals *totals, const ql_problem *problem, const ql_s
         totals->improved_in = totals->progress.generation + 1;
     }
     add_effort(&totals->progress, effort);
+    QL_TRY(ql_sample_offer(&totals->sample, problem, trials, count));
     return totals->front ? ql_front_add(totals->front, trials, count) : QL_OK;
 }
 

@@ -39,6 +39,9 @@ ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, cons
                               ql_sources *sources);
 /* Adds the standard errors of the best, if trials gave residuals. */
 ql_status ql_result_add_fit(ql_result *result, const ql_problem *problem, const ql_study_facts *facts);
+/* Sets each parameter's importance, from the trials that the study has counted so far, if they say anything.
+ * It may be called in the middle of a run, and takes up to some 20 ms. */
+ql_status ql_result_add_importance(ql_result *result, const ql_job *job, ql_study *study);
 /* Adds the first failure's cause, and what has made the result depend on timing. */
 ql_status ql_result_add_caveats(ql_result *result, const ql_job *job, const ql_study_facts *facts,
                                 const ql_search_accounts *accounts);

@@ -14,8 +14,14 @@ ql_status ql_search_state_start(const ql_job *job, ql_study_listener listener, q
     for (size_t node = 0; node < count; node++)
         for (int link = 0; link < QL_LINKS; link++)
             links[node].peers[link] = ql_topology_peer(job->topology, (int)node, link);
-    ql_study_settings settings = {
-        job->problem, job->method, job->stop, count, links, ql_job_goes_by_recipe(job), listener};
+    ql_study_settings settings = {.problem = job->problem,
+                                  .method = job->method,
+                                  .stop = job->stop,
+                                  .node_count = count,
+                                  .links = links,
+                                  .by_recipe = ql_job_goes_by_recipe(job),
+                                  .listener = listener,
+                                  .keeps_sample = true};
     ql_status status = ql_study_new(&settings, &state->study);
     free(links);
     if (status == QL_OK)

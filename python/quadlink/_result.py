@@ -64,6 +64,12 @@ def _rows(table: str) -> list[dict[str, str]]:
             for row in csv.DictReader(io.StringIO(table, newline=""))]
 
 
+def _largest_first(shares: dict[str, Any]) -> dict[str, Any]:
+    if any(isinstance(each, dict) for each in shares.values()):
+        return {objective: _largest_first(each) for objective, each in shares.items()}
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+
+
 class Result:
     """What a search found. It holds all that it shows, so it outlives its folder and can be pickled.
 
@@ -123,6 +129,12 @@ class Result:
             params = argument_of(self._layout, _read_params(self._kinds, row))
             members.append(Candidate(params, values, identity, self.details["front"].get("feasible", True)))
         return members
+
+    @property
+    def importance(self) -> dict[str, Any]:
+        """Each parameter's share in the objective's variation, largest first. With several objectives there is
+        such a dict under each one's name. It is empty if the trials say too little."""
+        return _largest_first(self.details.get("importance", {}))
 
     @property
     def evaluations(self) -> int:

@@ -35,6 +35,7 @@ static void each_method_tries_each_candidate_once(void **state) {
         assert_result_text(methods[i], "stopped_by", "exhausted");
         assert_contains(run->out, "  pitch: 0.7\n  damped: true\n  cap: 1\n  ribs: 12\n"
                                   "On a bound: ribs is at the high end of the range, 12.\nA wider range");
+        assert_contains(run->out, "\nImportance: damped ");
         assert_null(strstr(run->err, "QL_PARAM"));
         assert_result_text(methods[i], "on_bound.0.parameter", "ribs");
         json_t *rows = read_evaluations(methods[i]);

@@ -25,6 +25,7 @@ typedef enum {
     QL_RANDOM_UNTRIED,     /* a point in the place of one that was known already */
     QL_RANDOM_AUTO,        /* the choices of method auto */
     QL_RANDOM_REPAIR = 32, /* a point in the place of one that breaks a known constraint */
+    QL_RANDOM_IMPORTANCE,  /* the values over which a parameter's effect is averaged */
 } ql_purpose;
 
 enum { QL_RANDOM_BUFFER = 64 };

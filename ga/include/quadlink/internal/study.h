@@ -100,6 +100,7 @@ typedef struct {
      * genomes are left to the caller, who can have them made where they are scored. */
     bool by_recipe;
     ql_study_listener listener;
+    bool keeps_sample; /* in its totals, if the problem is expensive or the method sequential */
 } ql_study_settings;
 
 /* The problem and the method must outlast the study. */

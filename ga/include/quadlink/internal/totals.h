@@ -4,6 +4,7 @@
 
 #include <quadlink/internal/batch.h>
 #include <quadlink/internal/front.h>
+#include <quadlink/internal/sample.h>
 
 typedef enum {
     QL_RUNNING,
@@ -73,6 +74,7 @@ typedef struct {
     ql_front *front;     /* NULL with one objective */
     int64_t improved_in; /* the last generation that bettered the score, or the trend's record */
     ql_trend trend;
+    ql_sample sample; /* of the trials that are counted; see importance.h */
     /* Generations in a row whose points were all known already. It passes QL_MOST_REPEATED_GENERATIONS only
      * when every point has been tried. */
     int64_t repeated;
