@@ -81,7 +81,7 @@ static const void *draw(const ql_factors *factors, size_t place, uint64_t id) {
 }
 
 void ql_factors_read(const ql_factors *factors, const void *genome, uint64_t id, double *row) {
-    const void *genes = NULL;
+    const void *genes = genome;
     for (const ql_factor *factor = factors->items; factor < factors->items + factors->count; factor++) {
         const ql_parameter *parameter = &factors->space->parameters[factor->parameter];
         if (factor->gene == 0)

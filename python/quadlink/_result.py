@@ -67,7 +67,7 @@ def _rows(table: str) -> list[dict[str, str]]:
 def _largest_first(shares: dict[str, Any]) -> dict[str, Any]:
     if any(isinstance(each, dict) for each in shares.values()):
         return {objective: _largest_first(each) for objective, each in shares.items()}
-    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+    return dict(sorted(shares.items(), key=lambda item: -float(item[1])))
 
 
 class Result:

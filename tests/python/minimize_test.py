@@ -23,6 +23,16 @@ def minimize(function, space=LINE, **options):
     return quadlink.minimize(function, space, **{"evaluations": 8, "seed": 1, "workers": 1, **options})
 
 
+def test_importance_comes_largest_first_for_each_objective_that_varies():
+    space = {"x": Real(0, 1), "y": Real(0, 1)}
+    result = minimize(lambda p: p["x"] + 2 * p["y"], space, evaluations=20)
+    assert list(result.importance) == ["y", "x"] and result.importance["y"] == pytest.approx(0.8, abs=0.01)
+    result = minimize(lambda p: (p["x"], p["y"], 1), space, objectives=["a", "b", "c"], evaluations=20)
+    assert result.importance == {"a": pytest.approx({"x": 1, "y": 0}, abs=0.01),
+                                 "b": pytest.approx({"x": 0, "y": 1}, abs=0.01)}
+    assert minimize(lambda p: p["x"], space, evaluations=5).importance == {}
+
+
 def test_every_type_arrives_as_itself_and_comes_back():
     options = [None, 1, "1", (2, 3), math.sin, True, "=a b"]
     space = {"model.rate": Real(1e-3, 1, log=True), "n": Integer(2, 8, step=2), "cap": Values([1, 2, 5]),
