@@ -190,14 +190,15 @@ static ql_status start(model *self, ql_pool *pool) {
     self->alpha = self->scratch + n * n;
     self->size = setting_of(0, 0, 3, -5, 8);
     self->mixing = setting_of(-1, 0, 5, -10, 4);
-    self->noise = self->seen->noisy ? setting_of(-2, -3, 3, -14, 0) : setting_of(-7, -18, 4, -22, 0);
+    self->noise = self->seen->noisy ? setting_of(-2, -3, 3, -14, 0) : setting_of(-7, -18, 4, -24, 0);
     self->noise.step = 1;
+    /* The rates are held firmly, or crowded trials would stretch a bell over ground that none has seen. */
     double even = -ql_log((double)count);
     for (size_t place = 0; place < count; place++) {
         const ql_factor *factor = &self->factors->items[place];
         factor_model *of = &self->of[place];
-        *of = (factor_model){.weight = setting_of(even, even - 2, 3, -20, 5),
-                             .rate = setting_of(2, 2, 1, -4, 6),
+        *of = (factor_model){.weight = setting_of(even - 2, even - 2, 3, -20, 5),
+                             .rate = setting_of(2.3, 2.3, 0.2, -4, 6),
                              .trend = setting_of(even, even, 4, -20, 5),
                              .distances = self->covariances + 2 * (place + 1) * self->pairs};
         of->trends = of->distances + self->pairs;

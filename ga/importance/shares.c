@@ -35,7 +35,7 @@ static size_t most_seen(size_t factors, size_t objectives) {
 /* Puts first those that are chosen, each the farthest from the ones before, and counts them. Without noise, a
  * trial next to another would only draw the model's attention to small details. */
 static size_t choose_spread(const ql_factors *factors, trial *trials, size_t count, size_t most, bool noisy) {
-    const double nearest = noisy ? 0 : 0.005 * 0.005;
+    const double nearest = noisy ? 0 : 0.002 * 0.002;
     for (size_t i = 0; i < count; i++)
         trials[i].distance = INFINITY;
     size_t chosen = 0;
