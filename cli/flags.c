@@ -69,12 +69,16 @@ static ql_status read_flags(poptContext context, const ql_command *command, cons
 }
 
 static ql_status read_operands(poptContext context, const ql_command *command, ql_arguments *arguments) {
-    for (size_t i = 0; i < QL_OPERAND_LIMIT && command->operands[i]; i++) {
+    size_t named = 0;
+    while (named < QL_OPERAND_LIMIT && command->operands[named])
+        named++;
+    for (size_t i = 0; i < named || (command->repeats_operand && poptPeekArg(context)); i++) {
         const char *operand = poptGetArg(context);
         if (!operand)
             return ql_fail(QL_INVALID, "%s needs %s; see quadlink %s --help", command->name,
-                           command->operands[i], command->name);
-        if (!(arguments->operands[i] = strdup(operand)))
+                           command->repeats_operand && i > 0 ? "more than one" : command->operands[i],
+                           command->name);
+        if (!(arguments->operands[arguments->operand_count++] = strdup(operand)))
             return ql_out_of_memory();
     }
     const char *extra = poptGetArg(context);
@@ -111,7 +115,10 @@ static poptContext open_context(int argc, const char **argv, const struct poptOp
 
 ql_status ql_arguments_parse(const ql_command *command, int argc, const char **argv,
                              ql_arguments *arguments) {
-    *arguments = (ql_arguments){.command = command};
+    *arguments = (ql_arguments){.command = command,
+                                .operands = (char **)calloc((size_t)argc + QL_OPERAND_LIMIT, sizeof(char *))};
+    if (!arguments->operands)
+        return ql_out_of_memory();
     const struct poptOption table[] = ALL_FLAGS(command);
     poptContext context = open_context(
         argc, argv, table, POPT_CONTEXT_NO_EXEC | (command->takes_program ? POPT_CONTEXT_POSIXMEHARDER : 0));
@@ -126,8 +133,9 @@ ql_status ql_arguments_parse(const ql_command *command, int argc, const char **a
 }
 
 void ql_arguments_clear(ql_arguments *arguments) {
-    for (size_t i = 0; i < QL_OPERAND_LIMIT; i++)
+    for (size_t i = 0; i < arguments->operand_count; i++)
         free(arguments->operands[i]);
+    free((void *)arguments->operands);
     for (size_t i = 0; i < arguments->flag_count; i++)
         free(arguments->flags[i].value);
     free(arguments->flags);

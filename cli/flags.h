@@ -78,7 +78,8 @@ typedef struct ql_command ql_command;
 
 typedef struct {
     const ql_command *command;
-    char *operands[QL_OPERAND_LIMIT];
+    char **operands;
+    size_t operand_count;
     const char *const *program; /* the words after the flags, in argv, if the command takes a program */
     ql_given_flag *flags;       /* in the order typed */
     size_t flag_count;

@@ -1,6 +1,7 @@
 /* One run of a job, from checking it to storing its result. */
 #include "checkpoint/checkpointer.h"
 #include "hosts.h"
+#include "page.h"
 #include "result/result.h"
 #include <quadlink/internal/report.h>
 
@@ -16,6 +17,7 @@ typedef struct {
     const ql_job_settings *settings;
     const ql_machine *machine; /* NULL unless the run is simulated */
     ql_checkpointer checkpointer;
+    ql_run_page page;
     ql_step_store step_store;
     ql_submission submission;
     ql_job_legacy legacy;
@@ -89,6 +91,7 @@ static ql_status on_event(void *context, const ql_event *event) {
     QL_TRY(event->kind == QL_EVENT_GENERATION && run->begun ? give_up_if_all_failed(run, event->progress)
                                                             : QL_OK);
     QL_TRY(ql_checkpointer_add(&run->checkpointer, event));
+    ql_run_page_add(&run->page, event);
     return run->job->problem->steps && ql_event_is_ending(event)
                ? ql_step_store_drop(&run->step_store, event->trial.id)
                : QL_OK;
@@ -129,29 +132,31 @@ static ql_status on_tick(void *context, const ql_search_progress *progress, cons
 }
 
 typedef struct {
-    ql_claim *claim;
+    job_run *run;
+    json_t *document;
     ql_writer text;
 } posting;
 
 static void post_text(void *argument) {
     const posting *self = argument;
-    ql_claim_post(self->claim, self->text.data, self->text.size);
+    ql_claim_post(self->run->claim, self->text.data, self->text.size);
+    ql_run_page_tend(&self->run->page, self->document);
 }
 
 static ql_status post_status(void *context, const ql_search_progress *progress, json_t *activity) {
     job_run *run = context;
-    posting work = {.claim = run->claim};
     json_t *document =
         ql_json_merge(ql_progress_json(run->job, run->machine, progress, &run->checkpointer.sources),
                       json_incref(activity));
     if (!document)
         return ql_out_of_memory();
+    posting work = {run, .document = document};
     ql_put_json(&work.text, document, JSON_COMPACT);
-    json_decref(document);
     ql_status status = ql_writer_status(&work.text);
     if (status == QL_OK)
         status = ql_blocking(post_text, &work);
     ql_writer_free(&work.text);
+    json_decref(document);
     return status;
 }
 
@@ -173,7 +178,10 @@ static ql_status serve_requests(void *context, ql_request_handler *handle, void 
 
 static void empty_checkpointer(void *argument) {
     job_run *run = argument;
+    ql_run_page_clear(&run->page);
     run->opening = ql_checkpointer_begin_again(&run->checkpointer, (ql_study_listener){on_event, run});
+    if (run->opening == QL_OK)
+        ql_run_page_begin(&run->page);
 }
 
 static ql_status begin_again(void *context) {
@@ -188,6 +196,8 @@ static void open_checkpointer(void *argument) {
                                         (ql_study_listener){on_event, run});
     run->begun = run->opening == QL_OK;
     run->claim = run->begun ? run->checkpointer.folder.claim : NULL;
+    if (run->begun)
+        ql_run_page_begin(&run->page);
 }
 
 static bool is_replaced(void *context) {
@@ -267,9 +277,8 @@ static ql_status search(ql_cluster *cluster, void *argument) {
     return QL_OK;
 }
 
-/* The page can be made again, so a run does not fail for want of it. */
-static void write_page(const job_run *run) {
-    if (ql_report_write(&run->checkpointer.folder, run->result->document) == QL_OK || !run->settings->say)
+static void write_page(job_run *run) {
+    if (ql_run_page_finish(&run->page, run->result) == QL_OK || !run->settings->say)
         return;
     ql_error_format("the result is saved, but not its report: %s", ql_error_text());
     run->settings->say(ql_error_text(), run->settings->context);
@@ -375,6 +384,7 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     ql_job_settings own = settings ? *settings : (ql_job_settings){0};
     *result = NULL;
     job_run run = {.job = job, .settings = &own};
+    run.page.checkpointer = &run.checkpointer;
     run.step_store.folder = &run.checkpointer.folder;
     QL_TRY(check_settings(run.settings));
     ql_machine machine;
@@ -412,6 +422,7 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     /* After the result is saved, since Slurm may be slow, and while the folder is still ours. */
     ql_submitter_free(run.submission.submitter);
     ql_writer_free(&run.submission.orders);
+    ql_run_page_clear(&run.page);
     if (run.begun)
         ql_checkpointer_close(&run.checkpointer);
     atomic_store(&job->interrupted, false);

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 libraries=(libyaml-dev libjansson-dev libpopt-dev libgsl-dev librandom123-dev libxxhash-dev libcsv-dev libutf8proc-dev
-  libpcre2-dev libcmocka-dev libzmq3-dev)
+  libpcre2-dev libcmocka-dev libzmq3-dev libjs-chart.js)
 
 # need PACKAGE...: installs those of the Debian packages that are missing.
 need() {
@@ -28,7 +28,7 @@ need() {
 # python_tools: prints the prefix of a conda-forge environment with what Debian lacks, and makes it if need be.
 python_tools() {
   local prefix=${QUADLINK_PYTHON_TOOLS:-$PWD/build-python/tools}
-  local packages=(numpy cloudpickle scipy pandas 'optuna>=4.8,<5' distributed pytest scikit-build-core pip ruff)
+  local packages=(numpy cloudpickle scipy pandas 'optuna>=4.8,<5' distributed pytest scikit-build-core pip ruff biome)
   mkdir -p build-python
   (
     flock 9

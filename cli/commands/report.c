@@ -19,9 +19,9 @@ const ql_command ql_command_report = {
     .name = "report",
     .operands = {"DIR"},
     .summary = "write a run's report.html again",
-    .details = "Every run leaves report.html in its folder: the answer, convergence, each node's time,\n"
-               "failures and the topology with its traffic, in one file that needs no network. This makes\n"
-               "it again from the folder's other files.\n",
+    .details = "Every run keeps report.html in its folder up to date: the answer, convergence, each\n"
+               "parameter's importance, the trials, failures and each node's time, in one file that needs\n"
+               "no network. For a run that has ended, this makes it again from the folder's other files.\n",
     .flags = flags,
     .run = report,
 };

@@ -19,7 +19,8 @@ typedef struct {
 } finding;
 
 static ql_status read_journal(finding *self, ql_recall_visitor *visit) {
-    return self->problem->expensive ? ql_journal_recall(self->folder, self->problem, visit, self) : QL_OK;
+    return self->problem->expensive ? ql_journal_recall(self->folder, self->problem, visit, self, NULL)
+                                    : QL_OK;
 }
 
 /* ---- The best ---- */

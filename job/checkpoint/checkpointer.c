@@ -116,7 +116,7 @@ ql_status ql_checkpointer_recall(ql_checkpointer *checkpointer) {
     ql_sources_clear(&checkpointer->sources);
     ql_best_files_clear(&checkpointer->best_files);
     return problem->expensive && checkpointer->folder.path
-               ? ql_journal_recall(checkpointer->folder.path, problem, recall_event, checkpointer)
+               ? ql_journal_recall(checkpointer->folder.path, problem, recall_event, checkpointer, NULL)
                : QL_OK;
 }
 

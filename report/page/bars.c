@@ -11,6 +11,17 @@ static double mean_of(const ql_bars *bars, size_t row, size_t rows, size_t part)
     return mean;
 }
 
+static ql_writer describe(const ql_bars *bars) {
+    ql_writer text = {0};
+    ql_put_format(&text, "Stacked bars in %zu row%s. The mean row has", bars->row_count,
+                  bars->row_count == 1 ? "" : "s");
+    for (size_t part = 0; part < bars->part_count; part++)
+        ql_put_format(&text, "%s %s %s", part ? "," : "", bars->parts[part].name,
+                      ql_chart_axis_text(&bars->axis, mean_of(bars, 0, 1, part)).text);
+    ql_put_chars(&text, ".");
+    return text;
+}
+
 void ql_page_bars(ql_page *page, const ql_bars *bars) {
     size_t rows = bars->row_count < QL_ROW_LIMIT ? bars->row_count : QL_ROW_LIMIT;
     double longest = 0, reached[QL_ROW_LIMIT] = {0};
@@ -25,7 +36,8 @@ void ql_page_bars(ql_page *page, const ql_bars *bars) {
     axis.log = false;
     axis.from_zero = true;
     ql_scale scale = ql_scale_of(axis, 0, longest, 6);
-    ql_markup_figure(page, bars->title, bars->parts, bars->part_count);
+    ql_writer description = describe(bars);
+    ql_markup_figure(page, bars->title, bars->parts, bars->part_count, &description);
     ql_frame_open_rows(page, &scale, rows, bars->row_count, bars->labels);
     for (size_t part = 0; part < bars->part_count; part++) {
         ql_markup(page, "<path class=\"%s\" d=\"", ql_colour_class(bars->parts[part].colour));

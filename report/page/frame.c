@@ -1,5 +1,6 @@
 #include "page/frame.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 enum { PLOT_PX = 240, CHARACTER_PX = 7, ROW_LABEL_LIMIT = 16, ROW_PX = 22, THIN_ROW_PX = 4, ROWS_PX = 352 };
@@ -30,13 +31,20 @@ void ql_frame_open_canvas(ql_page *page) {
     ql_markup(page, "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">\n", QL_CANVAS, QL_CANVAS);
 }
 
-static void put_x_ticks(ql_page *page, const ql_scale *x) {
+/* A phone shows only the labels that have room there. */
+static void put_x_ticks(ql_page *page, const ql_scale *x, size_t label_length) {
+    enum { PHONE_PX = 270, GAP_PX = 8 };
+    int width_px = PHONE_PX - CHARACTER_PX * (int)label_length, free_from_px = INT_MIN;
     ql_markup(page, "<g class=\"middles\">");
     for (size_t i = 0; i < x->tick_count; i++) {
-        ql_numeral at = ql_percentage(ql_scale_place(x, x->ticks[i]));
+        int place = ql_scale_place(x, x->ticks[i]), middle_px = place * width_px / QL_CANVAS;
+        int half_px = CHARACTER_PX * (int)strlen(x->texts[i].text) / 2;
+        bool fits = middle_px - half_px >= free_from_px && middle_px + half_px < width_px + 36;
+        free_from_px = fits ? middle_px + half_px + GAP_PX : free_from_px;
+        ql_numeral at = ql_percentage(place);
         ql_markup(page,
-                  "<line x1=\"%s\" x2=\"%s\" y2=\"100%%\"/><text x=\"%s\" y=\"100%%\" dy=\"18\">%s</text>",
-                  at.text, at.text, at.text, x->texts[i].text);
+                  "<line x1=\"%s\" x2=\"%s\" y2=\"100%%\"/><text%s x=\"%s\" y=\"100%%\" dy=\"18\">%s</text>",
+                  at.text, at.text, fits ? "" : " class=\"roomy\"", at.text, x->texts[i].text);
     }
     ql_markup(page, "</g>\n");
 }
@@ -48,7 +56,7 @@ void ql_frame_open_plot(ql_page *page, const ql_scale *x, const ql_scale *y) {
             longest = strlen(y->texts[i].text);
     put_label(page, "y", y);
     open_frame(page, PLOT_PX, longest);
-    put_x_ticks(page, x);
+    put_x_ticks(page, x, longest);
     ql_markup(page, "<line x2=\"100%%\" y1=\"100%%\" y2=\"100%%\"/><g class=\"ends\">");
     for (size_t i = 0; i < y->tick_count; i++) {
         ql_numeral at = ql_percentage(QL_CANVAS - ql_scale_place(y, y->ticks[i]));
@@ -70,7 +78,7 @@ void ql_frame_open_rows(ql_page *page, const ql_scale *x, size_t rows, size_t co
                                                    : THIN_ROW_PX;
     size_t stride = row_px >= 14 ? 1 : row_px >= 7 ? 2 : 4;
     open_frame(page, (int)(rows * row_px), longest);
-    put_x_ticks(page, x);
+    put_x_ticks(page, x, longest);
     ql_markup(page, "<g class=\"ends\">");
     for (size_t row = 0; row < rows; row += stride) {
         size_t first = ql_row_start(row, rows, count);
@@ -88,7 +96,7 @@ void ql_frame_open_rows(ql_page *page, const ql_scale *x, size_t rows, size_t co
 void ql_frame_close(ql_page *page, const ql_scale *x) {
     ql_markup(page, "</svg></svg></div>");
     put_label(page, "x", x);
-    ql_markup(page, "</figure>\n");
+    ql_markup_figure_end(page);
 }
 
 void ql_frame_box(ql_page *page, size_t row, size_t rows, int left, int right) {

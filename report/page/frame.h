@@ -5,6 +5,7 @@
 #include "page/markup.h"
 
 #include <quadlink/internal/numeral.h>
+#include <quadlink/internal/units.h>
 
 /* Data is drawn in whole numbers, which no locale changes, on a square of this side that is then stretched.
  */
@@ -25,6 +26,9 @@ ql_scale ql_scale_of(ql_chart_axis axis, double low, double high, int ticks);
 bool ql_chart_axis_shows(const ql_chart_axis *axis, double value);
 /* From 0 to QL_CANVAS. */
 int ql_scale_place(const ql_scale *scale, double value);
+
+/* A value of the axis, for a chart's description. */
+ql_figure ql_chart_axis_text(const ql_chart_axis *axis, double value);
 
 /* A place on the canvas as a percentage, for what must not be stretched. */
 ql_numeral ql_percentage(int place);

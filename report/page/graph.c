@@ -59,7 +59,10 @@ static void draw_vertices(ql_page *page, const ql_graph *graph, int diameter_px)
 
 void ql_page_graph(ql_page *page, const ql_graph *graph) {
     bool numbered = graph->columns <= NUMBERED_COLUMNS && graph->rows <= NUMBERED_ROWS;
-    ql_markup_figure(page, NULL, graph->legend, graph->legend_count);
+    ql_writer description = {0};
+    ql_put_format(&description, "A drawing of the topology. Nodes: %zu. Links: %zu.", graph->vertex_count,
+                  graph->edge_count);
+    ql_markup_figure(page, NULL, graph->legend, graph->legend_count, &description);
     ql_markup(page, "<svg width=\"100%%\" height=\"%zu\" style=\"max-width:%zupx\">",
               graph->rows * ROW_PX < MOST_PX ? graph->rows * ROW_PX : MOST_PX, graph->columns * 2 * ROW_PX);
     ql_frame_open_canvas(page);
@@ -71,5 +74,6 @@ void ql_page_graph(ql_page *page, const ql_graph *graph) {
         ql_markup(page, "<text x=\"%s\" y=\"%s\">%d</text>",
                   ql_percentage(place_in(at->x, graph->columns)).text,
                   ql_percentage(place_in(at->y, graph->rows)).text, at->number);
-    ql_markup(page, "</g></svg></figure>\n");
+    ql_markup(page, "</g></svg>");
+    ql_markup_figure_end(page);
 }

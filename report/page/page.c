@@ -1,38 +1,14 @@
+#include "page/assets.h"
 #include "page/markup.h"
 
 #include <quadlink/internal/files.h>
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <utf8proc.h>
+#include <time.h>
 
 enum { TEXT_LIMIT = 2000, CELL_LIMIT = 600, LISTING_LIMIT = 30000, NUMERIC_COLUMNS = 64 };
-
-/* Control codes, and the marks that would reverse the text which follows them. */
-static bool is_hidden(utf8proc_int32_t code) {
-    if (code == '\n' || code == '\t' || code == '\r')
-        return false;
-    return utf8proc_category(code) == UTF8PROC_CATEGORY_CC || (code >= 0x202A && code <= 0x202E) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
-
-void ql_markup_text(ql_page *page, const char *text, size_t limit) {
-    /* The limit is on what is written, so that it bounds the page whatever needs escaping. */
-    size_t start = page->html.size;
-    while (*text && page->html.size - start < limit && !page->html.failed) {
-        utf8proc_int32_t code;
-        utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &code);
-        if (length < 0 || is_hidden(code))
-            ql_markup(page, "\uFFFD");
-        else if (strchr("<>&\"'", *text))
-            ql_markup(page, "&#%d;", *text);
-        else
-            ql_put_raw(&page->html, text, (size_t)length);
-        text += length < 0 ? 1 : length;
-    }
-    if (*text)
-        ql_markup(page, "…");
-}
 
 QL_PRINTF(3, 0) static void put_formatted(ql_page *page, size_t limit, const char *format, va_list values) {
     char text[TEXT_LIMIT + 8]; /* a character cut short here lies past the limit */
@@ -50,27 +26,65 @@ QL_PRINTF(3, 0) static void put_formatted(ql_page *page, size_t limit, const cha
         ql_markup(page, after);                                                                              \
     } while (0)
 
-/* Ends the open table or list of facts first. */
-static void open_block(ql_page *page, const char *markup) {
+void ql_markup_block(ql_page *page, const char *markup) {
     ql_markup(page, "%s%s", page->closing ? page->closing : "", markup);
     page->closing = NULL;
 }
 
-void ql_page_begin(ql_page *page, const char *title) {
-    *page = (ql_page){0};
-    ql_markup(page, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-                    "<meta http-equiv=\"Content-Security-Policy\" "
-                    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
-                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                    "<link rel=\"icon\" href=\"data:,\">\n<title>");
+#define OPENING                                                                                              \
+    "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n<meta name=\"generator\" "           \
+    "content=\"Quadlink\">\n"
+
+/* The only frame is the page itself, which is how a file can read its next version. */
+static void begin(ql_page *page, const char *title, double pause_s) {
+    *page = (ql_page){.follows = pause_s > 0};
+    ql_markup(page,
+              OPENING "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                      "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:%s\">\n"
+                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                      "<link rel=\"icon\" href=\"data:,\">\n<title>",
+              page->follows ? "; frame-src 'self' file:" : "");
     ql_markup_text(page, title, QL_LABEL_LIMIT);
-    ql_markup(page, "</title>\n<style>\n%s</style></head>\n<body><main>\n<h1>", ql_page_style);
+    ql_markup(page, "</title>\n");
+    if (page->follows)
+        ql_markup(page, "<noscript><meta http-equiv=\"refresh\" content=\"15\"></noscript>\n");
+    ql_markup(page, "<style>\n%s</style></head>\n<body><main", ql_page_style);
+    if (page->follows)
+        ql_markup(page, " data-due=\"%lld\"", (long long)time(NULL) + (long long)ceil(pause_s));
+    ql_markup(page, ">\n<h1>");
     ql_markup_text(page, title, QL_LABEL_LIMIT);
     ql_markup(page, "</h1>\n");
 }
 
+void ql_page_begin(ql_page *page, const char *title) {
+    begin(page, title, 0);
+}
+
+void ql_page_begin_live(ql_page *page, const char *title, double pause_s) {
+    begin(page, title, fmax(pause_s, 1));
+}
+
+bool ql_is_our_page(const char *path) {
+    char start[sizeof OPENING - 1];
+    FILE *file = fopen(path, "rbe");
+    bool is_ours =
+        file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, OPENING, sizeof start) == 0;
+    if (file)
+        fclose(file);
+    return is_ours;
+}
+
+/* A page that is no longer live must still hand itself to one that is, so each has the script to follow. */
 ql_status ql_page_end(ql_page *page) {
-    open_block(page, "<footer>Quadlink " QL_VERSION "</footer></main></body></html>\n");
+    ql_markup_block(page, "<footer>Quadlink " QL_VERSION "</footer></main>\n<script id=\"follow\">\n");
+    ql_put_chars(&page->html, ql_follow_script);
+    if (page->explores) {
+        ql_markup(page, "</script>\n<script>\n");
+        ql_put_chars(&page->html, ql_chart_library);
+        ql_markup(page, "\n</script>\n<script>\n");
+        ql_put_chars(&page->html, ql_explorer_script);
+    }
+    ql_markup(page, "</script></body></html>\n");
     return ql_writer_status(&page->html);
 }
 
@@ -87,29 +101,30 @@ void ql_page_discard(ql_page *page) {
 }
 
 void ql_page_heading(ql_page *page, const char *format, ...) {
-    open_block(page, "<h2>");
+    ql_markup_block(page, "<h2>");
     PUT_ARGUMENTS(QL_LABEL_LIMIT, "</h2>\n");
 }
 
 void ql_page_paragraph(ql_page *page, const char *format, ...) {
-    open_block(page, "<p>");
+    ql_markup_block(page, "<p>");
     PUT_ARGUMENTS(TEXT_LIMIT, "</p>\n");
 }
 
 void ql_page_note(ql_page *page, const char *format, ...) {
-    open_block(page, "<p class=\"note\">");
+    ql_markup_block(page, "<p class=\"note\">");
     PUT_ARGUMENTS(TEXT_LIMIT, "</p>\n");
 }
 
 void ql_page_banner(ql_page *page, ql_banner kind, const char *format, ...) {
-    open_block(page, kind == QL_BANNER_FAILURE ? "<p class=\"banner red\">" : "<p class=\"banner orange\">");
+    ql_markup_block(page,
+                    kind == QL_BANNER_FAILURE ? "<p class=\"banner red\">" : "<p class=\"banner orange\">");
     PUT_ARGUMENTS(TEXT_LIMIT, "</p>\n");
 }
 
 void ql_page_fact(ql_page *page, const char *label, const char *format, ...) {
     static const char closing[] = "</dl>\n";
     if (page->closing != closing)
-        open_block(page, "<dl>");
+        ql_markup_block(page, "<dl>");
     page->closing = closing;
     ql_markup(page, "<div><dt>");
     ql_markup_text(page, label, QL_LABEL_LIMIT);
@@ -118,51 +133,75 @@ void ql_page_fact(ql_page *page, const char *label, const char *format, ...) {
 }
 
 void ql_page_listing(ql_page *page, const char *summary, const char *text) {
-    open_block(page, "<details><summary>");
+    ql_markup_block(page, "<details><summary>");
     ql_markup_text(page, summary, QL_LABEL_LIMIT);
     ql_markup(page, "</summary><pre>\n");
     ql_markup_text(page, text, LISTING_LIMIT);
     ql_markup(page, "</pre></details>\n");
 }
 
-static const char *class_of_column(const ql_page *page, size_t column) {
+void ql_page_begin_plain(ql_page *page) {
+    ql_markup_block(page, "<noscript>");
+}
+
+void ql_page_end_plain(ql_page *page) {
+    ql_markup_block(page, "</noscript>\n");
+}
+
+void ql_page_begin_explorer(ql_page *page) {
+    page->explores = true;
+    ql_markup_block(page,
+                    "<section id=\"explorer\"></section>\n<script type=\"application/json\" id=\"trials\">");
+}
+
+void ql_page_end_explorer(ql_page *page) {
+    ql_markup(page, "</script>\n");
+}
+
+static const char *class_of_cell(const ql_page *page, size_t column, const char *text) {
+    enum { LONGEST_WORD = 24 };
+    for (const char *word = text; *word; word += strcspn(word, " "), word += *word == ' ')
+        if (strcspn(word, " ") > LONGEST_WORD)
+            return " class=\"long\"";
     return column < NUMERIC_COLUMNS && page->numeric >> column & 1 ? " class=\"r\"" : "";
 }
 
 void ql_page_table(ql_page *page, const char *alignment, const char *const *headings) {
-    open_block(page, "<div class=\"table\" tabindex=\"0\"><table><tr>");
+    ql_markup_block(page, "<div class=\"table\" tabindex=\"0\"><table><tr>");
     page->closing = "</table></div>\n";
     page->columns = strlen(alignment);
     page->cells = page->numeric = 0;
     for (size_t i = 0; i < page->columns; i++) {
         if (i < NUMERIC_COLUMNS && alignment[i] == 'r')
             page->numeric |= UINT64_C(1) << i;
-        ql_markup(page, "<th%s>", class_of_column(page, i));
+        ql_markup(page, "<th%s>", class_of_cell(page, i, headings[i]));
         ql_markup_text(page, headings[i], QL_LABEL_LIMIT);
         ql_markup(page, "</th>");
     }
 }
 
-void ql_page_cell(ql_page *page, const char *format, ...) {
+static size_t next_column(ql_page *page) {
     size_t column = page->cells++ % page->columns;
-    ql_markup(page, "%s<td%s>", column == 0 ? "\n<tr>" : "", class_of_column(page, column));
-    PUT_ARGUMENTS(CELL_LIMIT, "</td>");
+    if (column == 0)
+        ql_markup(page, "\n<tr>");
+    return column;
 }
 
-const char *ql_colour_class(ql_colour colour) {
-    static const char *const classes[QL_COLOUR_COUNT] = {"blue", "orange", "green", "purple",
-                                                         "cyan", "yellow", "pink",  "red"};
-    return colour < 0 ? "grey" : classes[colour % QL_COLOUR_COUNT];
+void ql_page_cell(ql_page *page, const char *format, ...) {
+    char text[CELL_LIMIT + 8];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    size_t column = next_column(page);
+    ql_markup(page, "<td%s>", class_of_cell(page, column, text));
+    ql_markup_text(page, text, CELL_LIMIT);
+    ql_markup(page, "</td>");
 }
 
-void ql_markup_figure(ql_page *page, const char *title, const ql_legend_entry *legend, size_t count) {
-    open_block(page, "<figure><figcaption>");
-    ql_markup_text(page, title ? title : "", QL_LABEL_LIMIT);
-    ql_markup(page, "</figcaption><div class=\"legend\">");
-    for (size_t i = 0; count > 1 && i < count && i < QL_ROW_LIMIT; i++) {
-        ql_markup(page, "<span><i class=\"%s\"></i>", ql_colour_class(legend[i].colour));
-        ql_markup_text(page, legend[i].name, QL_LABEL_LIMIT);
-        ql_markup(page, "</span>");
-    }
-    ql_markup(page, "%s</div>\n", count > QL_ROW_LIMIT ? "…" : "");
+void ql_page_share_cell(ql_page *page, double share) {
+    int percent = (int)lround(100 * fmin(fmax(share, 0), 1));
+    next_column(page);
+    ql_markup(page, "<td class=\"share\"><i style=\"width:min(%dpx,%dvw/3)\"></i>%d%%</td>", 3 * percent,
+              percent, percent);
 }

@@ -1,8 +1,10 @@
 #include "page/frame.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
+    OUTSIDE = QL_CANVAS / 36,
     X_TICKS = 6,
     Y_TICKS = 7,
     LINE_COLUMN = 4, /* of the canvas: a line keeps only its ends and extremes in each */
@@ -24,14 +26,25 @@ static bool shows(const ql_chart_axis *x, const ql_chart_axis *y, const ql_serie
     return ql_chart_axis_shows(x, series->x[i]) && ql_chart_axis_shows(y, series->y[i]);
 }
 
+static bool is_beyond(const ql_chart_axis *axis, double value) {
+    return axis->least < axis->most && (value < axis->least || value > axis->most);
+}
+
+/* On the edge itself, a value beyond the axis would pass for the axis's end. */
+static int place_on(const ql_scale *scale, double value) {
+    if (is_beyond(&scale->axis, value))
+        return value < scale->axis.least ? -OUTSIDE : QL_CANVAS + OUTSIDE;
+    return ql_scale_place(scale, value);
+}
+
 static int height_of(const canvas *on, double value) {
-    return QL_CANVAS - ql_scale_place(&on->y, value);
+    return QL_CANVAS - place_on(&on->y, value);
 }
 
 static bool locate(const canvas *on, const ql_series *series, size_t i, spot *at) {
     if (!shows(&on->x.axis, &on->y.axis, series, i))
         return false;
-    *at = (spot){ql_scale_place(&on->x, series->x[i]), height_of(on, series->y[i])};
+    *at = (spot){place_on(&on->x, series->x[i]), height_of(on, series->y[i])};
     return true;
 }
 
@@ -72,26 +85,31 @@ static void draw_marks(const canvas *on, const ql_series *series, bool whiskers)
     bool many = series->count > FEW_DOTS;
     open_path(on, series, whiskers ? "whiskers" : many ? "specks" : "dots");
     spot at;
+    ql_writer keys = {0};
     for (size_t i = 0; i < series->count; i++) {
         if (!locate(on, series, i, &at))
             continue;
-        int row = at.y * DOT_ROWS / QL_CANVAS, bit = 1 << row % 8;
-        unsigned char *cell = &taken[at.x * DOT_COLUMNS / QL_CANVAS][row / 8];
+        int row = (at.y + OUTSIDE) * DOT_ROWS / (QL_CANVAS + 2 * OUTSIDE), bit = 1 << row % 8;
+        unsigned char *cell = &taken[(at.x + OUTSIDE) * DOT_COLUMNS / (QL_CANVAS + 2 * OUTSIDE)][row / 8];
         if (many && *cell & bit)
             continue;
         *cell |= (unsigned char)bit;
+        if (series->keys && !whiskers)
+            ql_put_format(&keys, "%" PRId64 " ", series->keys[i]);
         if (!whiskers)
             ql_markup(on->page, "M%d %dh0", at.x, at.y);
         else if (isfinite(series->low[i]) && isfinite(series->high[i]))
             ql_markup(on->page, "M%d %dV%d", at.x, height_of(on, series->low[i]),
                       height_of(on, series->high[i]));
     }
-    ql_markup(on->page, "\"/>\n");
+    ql_markup_path_end(on->page, &keys);
 }
 
 static void widen(double range[2], const ql_chart_axis *axis, double value) {
     if (!ql_chart_axis_shows(axis, value))
         return;
+    if (axis->least < axis->most)
+        value = fmin(fmax(value, axis->least), axis->most);
     range[0] = fmin(range[0], value);
     range[1] = fmax(range[1], value);
 }
@@ -113,13 +131,56 @@ static canvas canvas_for(ql_page *page, const ql_plot *plot) {
                     ql_scale_of(plot->y, y[0], y[1], Y_TICKS)};
 }
 
+static void describe_series(const ql_plot *plot, const ql_series *series, ql_writer *text) {
+    size_t count = 0, first = 0, last = 0;
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < series->count; i++) {
+        if (!shows(&plot->x, &plot->y, series, i))
+            continue;
+        first = count++ ? first : i;
+        last = i;
+        least = fmin(least, series->y[i]);
+        most = fmax(most, series->y[i]);
+    }
+    if (count == 0)
+        return;
+    ql_put_format(text, " %s: ", series->name ? series->name : "It has");
+    if (series->style == QL_POINTS)
+        ql_put_format(text, "%zu point%s from %s to %s.", count, count == 1 ? "" : "s",
+                      ql_chart_axis_text(&plot->y, least).text, ql_chart_axis_text(&plot->y, most).text);
+    else
+        ql_put_format(text, "a line from %s at %s to %s at %s.",
+                      ql_chart_axis_text(&plot->y, series->y[first]).text,
+                      ql_chart_axis_text(&plot->x, series->x[first]).text,
+                      ql_chart_axis_text(&plot->y, series->y[last]).text,
+                      ql_chart_axis_text(&plot->x, series->x[last]).text);
+}
+
+static ql_writer describe(const ql_plot *plot) {
+    ql_writer text = {0};
+    ql_put_format(&text, "A chart of %.200s against %.200s.", plot->y.label ? plot->y.label : "the score",
+                  plot->x.label ? plot->x.label : "its order");
+    for (size_t i = 0; i < plot->series_count; i++)
+        describe_series(plot, &plot->series[i], &text);
+    return text;
+}
+
+static bool has_values_beyond(const ql_plot *plot) {
+    for (const ql_series *series = plot->series; series < plot->series + plot->series_count; series++)
+        for (size_t i = 0; i < series->count; i++)
+            if (is_beyond(&plot->x, series->x[i]) || is_beyond(&plot->y, series->y[i]))
+                return true;
+    return false;
+}
+
 void ql_page_plot(ql_page *page, const ql_plot *plot) {
     ql_legend_entry legend[QL_ROW_LIMIT];
     size_t named = 0;
     for (size_t i = 0; i < plot->series_count && named < QL_ROW_LIMIT; i++)
         if (plot->series[i].name)
             legend[named++] = (ql_legend_entry){plot->series[i].name, plot->series[i].colour};
-    ql_markup_figure(page, plot->title, legend, named);
+    ql_writer description = describe(plot);
+    ql_markup_figure(page, plot->title, legend, named, &description);
     canvas on = canvas_for(page, plot);
     ql_frame_open_plot(page, &on.x, &on.y);
     for (const ql_series *series = plot->series; series < plot->series + plot->series_count; series++) {
@@ -131,4 +192,6 @@ void ql_page_plot(ql_page *page, const ql_plot *plot) {
             draw_marks(&on, series, false);
     }
     ql_frame_close(page, &on.x);
+    if (has_values_beyond(plot))
+        ql_page_note(page, "Values beyond the ends of an axis are drawn just outside the frame.");
 }

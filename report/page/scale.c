@@ -8,6 +8,14 @@ bool ql_chart_axis_shows(const ql_chart_axis *axis, double value) {
     return isfinite(value) && (!axis->log || value > 0);
 }
 
+ql_figure ql_chart_axis_text(const ql_chart_axis *axis, double value) {
+    if (axis->duration || axis->whole)
+        return axis->duration ? ql_figure_duration(value) : ql_figure_count(value);
+    ql_figure text;
+    snprintf(text.text, sizeof text.text, "%s", ql_number_format(value, 4).text);
+    return text;
+}
+
 int ql_scale_place(const ql_scale *scale, double value) {
     double at = scale->axis.log ? log10(value) : value;
     /* Halved, so that the widest range of doubles does not overflow. */

@@ -4,7 +4,6 @@
 #include <quadlink/internal/reasons.h>
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MEMBER_LIMIT = 100, ITEM_LIMIT = 50 };
@@ -27,7 +26,9 @@ static void put_ending(ql_report *report) {
     ql_page *page = &report->page;
     const char *rule = ql_json_member_text(report->result, "stopped_by");
     const json_t *timing = json_object_get(report->result, "depends_on_timing");
-    if (report->failed)
+    if (report->live)
+        ql_report_live_banner(report);
+    else if (report->failed)
         ql_page_banner(page, QL_BANNER_FAILURE, "The run failed: %s",
                        ql_json_member_text(report->result, "error"));
     else if (strcmp(rule, "interrupted") == 0)
@@ -46,18 +47,18 @@ static void put_ending(ql_report *report) {
                          ql_reason_for_timing(json_string_value(json_array_get(timing, i))));
 }
 
+/* A live run's budget has the same names. */
 static void put_count(ql_report *report, const char *label, const char *name, bool even_if_zero) {
     double count = ql_json_member_number(report->result, name);
+    double budget = ql_json_member_number(json_object_get(report->result, "budget"), name);
     if (count > 0 || even_if_zero)
-        ql_page_fact(&report->page, label, "%s", ql_figure_count(count).text);
+        ql_page_fact(&report->page, label, "%s%s%s", ql_figure_count(count).text, isnan(budget) ? "" : " of ",
+                     isnan(budget) ? "" : ql_figure_count(budget).text);
 }
 
-void ql_report_outcome(ql_report *report, const char *name) {
+void ql_report_outcome(ql_report *report) {
     ql_page *page = &report->page;
     bool simulated = report->simulated;
-    char title[PATH_MAX + 32];
-    snprintf(title, sizeof title, "%s: %s", simulated ? "Simulated run" : "Run", name);
-    ql_page_begin(page, title);
     if (simulated)
         ql_page_banner(
             page, QL_BANNER_NOTICE,
@@ -68,7 +69,8 @@ void ql_report_outcome(ql_report *report, const char *name) {
     const ql_yaml *method = ql_yaml_get(ql_yaml_get(report->job, "search"), "method");
     if (method && method->text)
         ql_page_fact(page, "Method", "%s", method->text);
-    put_count(report, "Generations", "generations", true);
+    if (!method || !method->text || strcmp(method->text, "auto") != 0)
+        put_count(report, "Generations", "generations", true);
     put_count(report, "Evaluations", "evaluations", true);
     put_count(report, "Gradient passes", "gradient_passes", false);
     put_count(report, "Failures", "failures", false);
@@ -76,8 +78,12 @@ void ql_report_outcome(ql_report *report, const char *name) {
     put_count(report, "Hosts lost", "hosts_lost", false);
     ql_page_fact(page, simulated ? "Simulated time" : "Time", "%s",
                  ql_figure_duration(ql_json_member_number(report->result, "seconds")).text);
-    ql_page_fact(page, "Seed", "%lld",
-                 (long long)json_integer_value(json_object_get(report->result, "seed")));
+    double left_s = ql_json_member_number(report->result, "seconds_left");
+    if (!isnan(left_s))
+        ql_page_fact(page, "Time left", "about %s", ql_figure_duration(left_s).text);
+    const ql_yaml *seed = ql_yaml_get(ql_yaml_get(report->job, "search"), "seed");
+    if (seed && seed->text)
+        ql_page_fact(page, "Seed", "%s", seed->text);
 }
 
 static void put_scalar(const json_t *value, int digits, ql_writer *out) {
@@ -104,18 +110,22 @@ static int digits_of(const ql_yaml *parameter) {
     return ql_digits_for_range(ends[0], ends[1]);
 }
 
-static void put_value(ql_page *page, const json_t *value, const ql_yaml *parameter) {
+void ql_put_answer_value(const json_t *value, const ql_yaml *parameter, size_t most_items, ql_writer *out) {
     int digits = digits_of(parameter);
-    ql_writer text = {0};
     size_t count = json_array_size(value);
     if (!json_is_array(value))
-        put_scalar(value, digits, &text);
-    for (size_t i = 0; i < count && i < ITEM_LIMIT; i++) {
-        ql_put_format(&text, "%s", i ? ", " : "");
-        put_scalar(json_array_get(value, i), digits, &text);
+        put_scalar(value, digits, out);
+    for (size_t i = 0; i < count && i < most_items; i++) {
+        ql_put_format(out, "%s", i ? ", " : "");
+        put_scalar(json_array_get(value, i), digits, out);
     }
-    if (count > ITEM_LIMIT)
-        ql_put_format(&text, ", … (%zu in all)", count);
+    if (count > most_items)
+        ql_put_format(out, ", … (%zu in all)", count);
+}
+
+static void put_value(ql_page *page, const json_t *value, const ql_yaml *parameter) {
+    ql_writer text = {0};
+    ql_put_answer_value(value, parameter, ITEM_LIMIT, &text);
     page->html.failed |= text.failed;
     ql_page_cell(page, "%s", text.size && !text.failed ? ql_writer_text(&text) : "");
     ql_writer_free(&text);
@@ -140,7 +150,6 @@ static void put_parameters(ql_page *page, json_t *parameters, const ql_yaml *ran
     }
     if (shown < json_object_size(parameters))
         ql_page_note(page, "These are the first %zu of %zu parameters.", shown, json_object_size(parameters));
-    ql_page_note(page, "Numbers are rounded; " QL_RESULT_FILE " has the whole answer.");
 }
 
 static void put_notes(ql_page *page, json_t *notes) {
@@ -157,11 +166,12 @@ static void put_notes(ql_page *page, json_t *notes) {
 void ql_report_answer(ql_report *report) {
     ql_page *page = &report->page;
     json_t *best = json_object_get(report->result, "best"), *values = json_object_get(best, "values");
-    if (json_object_get(report->result, "front"))
+    if (ql_report_has_front(report))
         return;
-    ql_page_heading(page, "The answer");
+    ql_page_heading(page, report->live ? "The best so far" : "The answer");
     if (!json_is_object(best)) {
-        ql_page_paragraph(page, "There is none: no candidate was scored.");
+        ql_page_paragraph(page,
+                          report->live ? "There is none yet." : "There is none: no candidate was scored.");
         return;
     }
     if (json_object_get(report->result, "train")) {
@@ -169,6 +179,9 @@ void ql_report_answer(ql_report *report) {
         return;
     }
     ql_report_standing(report, best);
+    if (json_is_true(json_object_get(report->result, "noisy")))
+        ql_page_paragraph(page, "This is one noisy score, and may be a lucky one. The run ends by scoring "
+                                "its best candidates again.");
     size_t shown = 0;
     for (void *at = json_object_iter(values); at && shown++ < MEMBER_LIMIT;
          at = json_object_iter_next(values, at))
@@ -187,4 +200,6 @@ void ql_report_answer(ql_report *report) {
     put_parameters(page, json_object_get(best, "params"), ql_yaml_get(report->job, "parameters"),
                    json_object_get(report->result, "fit"));
     put_notes(page, json_object_get(best, "notes"));
+    if (!report->live)
+        ql_page_note(page, "Numbers are rounded; " QL_RESULT_FILE " has the whole answer.");
 }

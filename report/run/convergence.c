@@ -1,107 +1,211 @@
-/* The search's progress, from history.csv. */
+/* The chart of the search's progress. */
 #include "run/sections.h"
 
-#include <math.h>
-#include <quadlink/internal/history.h>
-#include <quadlink/internal/list.h>
-
-enum { GENERATION, EVALUATIONS, BEST, MEAN, SECONDS, COLUMN_COUNT };
 enum {
-    RESOLUTION = 500, /* a row is kept each time the run has grown by one part in this many */
-    LONG_RUN = 5000,  /* rows; all but the end of a longer run shows only on a log axis */
-    WIDE_RANGE = 100, /* values that span a larger factor get a log axis */
+    LONG_RUN = 5000, /* generations; all but the end of a longer run shows only on a log axis */
+    WINDOWS = 12,    /* of a running median */
+    SERIES_LIMIT = 6,
 };
 
 typedef struct {
-    size_t rows, next_kept;
-    ql_writer last; /* the text of the latest row, unless that was kept */
-    size_t last_starts[COLUMN_COUNT];
-    double generation; /* of the latest that was kept */
-    QL_LIST(double) kept[COLUMN_COUNT];
-    double least, most;
-    bool infeasible; /* some row had no feasible best */
-} history;
+    double *x, *y;
+    int64_t *keys;
+    size_t count;
+} points;
 
-static ql_status keep(history *self, const ql_row *row) {
-    double values[SECONDS];
-    for (size_t i = 0; i < SECONDS; i++) {
-        bool infeasible = i == BEST && strcmp(ql_row_cell(row, i), QL_HISTORY_INFEASIBLE) == 0;
-        self->infeasible |= infeasible;
-        values[i] = NAN;
-        QL_TRY(infeasible ? QL_OK : ql_row_number(row, i, &values[i]));
-        QL_TRY(ql_list_append(&self->kept[i], values[i]));
-    }
-    self->generation = values[GENERATION];
-    self->least = fmin(self->least, fmin(values[BEST], values[MEAN]));
-    self->most = fmax(self->most, fmax(values[BEST], values[MEAN]));
-    return QL_OK;
+typedef struct {
+    ql_report *report;
+    bool maximize, noisy;
+    double end; /* in evaluations */
+    size_t room;
+    points lists[SERIES_LIMIT];
+    ql_series series[SERIES_LIMIT];
+    size_t count;
+    double *scratch;
+} chart;
+
+static void add_point(points *list, double x, double y, int64_t key) {
+    list->x[list->count] = x;
+    list->y[list->count] = y;
+    list->keys[list->count++] = key;
 }
 
-static ql_status take_row(void *context, const ql_row *row) {
-    history *self = context;
-    if (row->index == 0)
-        return row->count == COLUMN_COUNT && strcmp(ql_row_cell(row, BEST), "best") == 0
-                   ? QL_OK
-                   : ql_fail(QL_INVALID, "it is not a history's header");
-    self->rows = row->index;
-    self->last.size = 0;
-    if (row->index >= self->next_kept) {
-        self->next_kept = row->index + 1 + row->index / RESOLUTION;
-        return keep(self, row);
-    }
-    /* Converting every row's numbers would be most of the time that a long run's page takes. */
-    ql_put_raw(&self->last, row->text, row->starts[SECONDS]);
-    memcpy(self->last_starts, row->starts, sizeof self->last_starts);
-    return ql_writer_status(&self->last);
+static points *next_list(chart *self) {
+    self->lists[self->count].count = 0;
+    return &self->lists[self->count];
 }
 
-static ql_status draw(ql_report *report, history *self) {
-    ql_row last = {self->rows, SECONDS, ql_writer_text(&self->last), self->last_starts};
-    ql_status status = self->last.size > 0 ? keep(self, &last) : QL_OK;
-    if (status == QL_INVALID)
-        return ql_fail(QL_INVALID,
-                       "%s/" QL_HISTORY_FILE ": its last row is damaged: %s; restore the file from a copy",
-                       report->folder, ql_error_text());
-    QL_TRY(status);
-    ql_page_heading(&report->page, "Convergence");
-    if (!(self->least < INFINITY)) {
-        ql_page_paragraph(&report->page, "No generation has a score.");
-        return QL_OK;
-    }
+/* Keeps the list that was filled last, unless it is empty. */
+static const points *keep_list(chart *self, const char *name, ql_colour colour, ql_series_style style) {
+    const points *list = &self->lists[self->count];
+    bool is_short = style == QL_LINE && list->count == 1;
+    if (list->count > 0)
+        self->series[self->count++] =
+            (ql_series){name,    colour,  is_short ? QL_LINE_AND_POINTS : style,         list->count,
+                        list->x, list->y, .keys = style == QL_POINTS ? list->keys : NULL};
+    return list;
+}
 
-    bool front = json_object_get(report->result, "front");
-    const char *objective = json_object_iter_key(
-        json_object_iter(json_object_get(json_object_get(report->result, "best"), "values")));
-    size_t count = self->kept[BEST].count;
-    const double *x = self->kept[EVALUATIONS].items;
-    ql_series_style style = count < 20 ? QL_LINE_AND_POINTS : QL_LINE;
-    bool epochs = ql_yaml_get(ql_yaml_get(report->job, "search"), "shards");
-    ql_series series[] = {{epochs ? "each epoch" : "mean of the population", QL_ORANGE, style, count, x,
-                           .y = self->kept[MEAN].items},
-                          {"best so far", QL_BLUE, style, count, x, .y = self->kept[BEST].items}};
-    ql_page_plot(
-        &report->page,
-        &(ql_plot){.x = {"evaluations", .log = self->rows > LONG_RUN, .from_zero = true, .whole = true},
-                   .y = {front ? "hypervolume" : objective,
-                         .log = !front && self->least > 0 && self->most > self->least * WIDE_RANGE},
-                   .series = series + front,
-                   .series_count = front ? 1 : 2});
-    if (self->infeasible)
+static const points *add_trials(chart *self, ql_ending_kind kind, const char *name, ql_colour colour) {
+    const ql_trial_sample *sample = &self->report->record->sample;
+    points *list = next_list(self);
+    for (size_t i = 0; i < ql_trial_sample_count(sample); i++) {
+        const ql_sampled_trial *trial = ql_trial_sample_at(sample, i);
+        if (trial->kind == kind)
+            add_point(list, (double)trial->place, ql_sampled_parts_of(sample, trial).values[0],
+                      (int64_t)(trial->id & INT64_MAX));
+    }
+    return keep_list(self, name, colour, QL_POINTS);
+}
+
+static const points *add_means(chart *self) {
+    const ql_curve *history = &self->report->record->history;
+    bool epochs = ql_yaml_get(ql_yaml_get(self->report->job, "search"), "shards");
+    points *list = next_list(self);
+    for (size_t i = 0; i < history->points.count; i++)
+        if (isfinite(history->points.items[i].mean))
+            add_point(list, history->points.items[i].evaluations, history->points.items[i].mean, QL_NO_KEY);
+    return keep_list(self, epochs ? "each epoch" : "mean of the population", QL_ORANGE, QL_LINE);
+}
+
+/* A trial that ended after the search had stopped may be better than the answer, and does not count. */
+static const points *add_best(chart *self, double answer) {
+    const ql_curve *curve = ql_run_record_curve(self->report->record);
+    bool in_steps = curve != &self->report->record->history;
+    points *list = next_list(self);
+    for (size_t i = 0; i < curve->points.count; i++) {
+        ql_curve_point point = curve->points.items[i];
+        if (!isfinite(point.best) ||
+            (in_steps && (self->maximize ? point.best > answer : point.best < answer)))
+            continue;
+        if (in_steps && list->count > 0)
+            add_point(list, point.evaluations, list->y[list->count - 1], QL_NO_KEY);
+        add_point(list, point.evaluations, point.best, QL_NO_KEY);
+    }
+    if (in_steps && list->count > 0)
+        add_point(list, self->end, list->y[list->count - 1], QL_NO_KEY);
+    return keep_list(self, ql_report_has_constraints(self->report) ? "best feasible so far" : "best so far",
+                     QL_BLUE, QL_LINE);
+}
+
+static void add_medians(chart *self, const points *scores) {
+    points *list = next_list(self);
+    for (size_t i = 0; i < WINDOWS && scores->count >= (size_t)3 * WINDOWS; i++) {
+        size_t first = i * scores->count / WINDOWS, count = (i + 1) * scores->count / WINDOWS - first;
+        memcpy(self->scratch, scores->y + first, count * sizeof *self->scratch);
+        add_point(list, scores->x[first + count / 2], ql_median(self->scratch, count), QL_NO_KEY);
+    }
+    keep_list(self, "running median", QL_BLUE, QL_LINE);
+}
+
+static void add_answer(chart *self, double answer) {
+    points *list = next_list(self);
+    add_point(list, 1, answer, QL_NO_KEY);
+    add_point(list, fmax(self->end, 1), answer, QL_NO_KEY);
+    keep_list(self, self->noisy ? "the answer's mean" : "the answer", QL_GREEN, QL_DASHED);
+}
+
+/* The axis has room for the better part of the scores, for the answer, and for the best after the first tenth
+ * of the run. What came before that would make the rest look flat. */
+static ql_chart_axis axis_for(chart *self, const char *label, const points *scores, const points *best,
+                              double answer) {
+    size_t count = scores ? scores->count : 0;
+    if (count > 0)
+        memcpy(self->scratch, scores->y, count * sizeof *self->scratch);
+    ql_chart_axis usual =
+        ql_chart_axis_for(label, self->maximize, self->scratch, count, self->noisy ? 0.85 : 0.4);
+    double lone = count > 0 ? self->scratch[0] * (self->maximize ? -1 : 1) : NAN;
+    count = 0;
+    self->scratch[count++] = answer;
+    self->scratch[count++] = usual.least < usual.most ? usual.least : lone;
+    self->scratch[count++] = usual.least < usual.most ? usual.most : lone;
+    size_t first = best && best->count > 0 ? best->count - 1 : 0;
+    while (first > 0 && (best->x[first] > self->end / 10 || best->y[first] == best->y[best->count - 1]))
+        first--;
+    for (size_t i = first; best && i < best->count; i++)
+        self->scratch[count++] = best->y[i];
+    ql_chart_axis axis = ql_chart_axis_for(label, self->maximize, self->scratch, count, 1);
+    axis.log &= !self->noisy; /* a lucky score near 0 would stretch it */
+    /* Without a range, whatever else is drawn would set it. */
+    if (axis.least == axis.most && isfinite(answer)) {
+        axis.least -= self->maximize ? fmax(fabs(answer), 1) / 5 : 0;
+        axis.most += self->maximize ? 0 : fmax(fabs(answer), 1) / 5;
+    }
+    return axis;
+}
+
+static void draw(chart *self) {
+    ql_report *report = self->report;
+    const ql_run_record *record = report->record;
+    bool has_front = ql_report_has_front(report), has_trials = !has_front && record->sample.ended > 0;
+    double answer = self->noisy && report->live ? NAN : ql_report_answer_value(report);
+    const points *scores = NULL, *best = NULL;
+    points none = {0};
+    if (has_trials) {
+        add_trials(self, QL_ENDED_INFEASIBLE, "infeasible", QL_ORANGE);
+        size_t before = self->count;
+        scores = add_trials(self, QL_ENDED_OK, before > 0 ? "feasible" : "trials", QL_GREY);
+        scores = self->count > before ? scores : before > 0 ? &self->lists[0] : &none;
+    } else if (!has_front) {
+        scores = add_means(self)->count > 0 ? &self->lists[0] : &none;
+    }
+    if (!self->noisy)
+        best = add_best(self, answer)->count > 0 ? &self->lists[self->count - 1] : NULL;
+    else if (has_trials)
+        add_medians(self, scores);
+    if (isfinite(answer) && (self->noisy || !best || best->y[best->count - 1] != answer))
+        add_answer(self, answer);
+    if (self->count == 0)
+        return;
+    ql_chart_axis y =
+        axis_for(self, ql_report_score_name(report), has_trials || !best ? scores : NULL, best, answer);
+    ql_page_plot(&report->page,
+                 &(ql_plot){.x = {"evaluations", .log = !has_trials && record->history.added > LONG_RUN,
+                                  .from_zero = true, .whole = true},
+                            .y = y,
+                            .series = self->series,
+                            .series_count = self->count});
+}
+
+static void put_notes(ql_report *report) {
+    const ql_run_record *record = report->record;
+    if (!report->problem)
+        ql_report_explain_loss(report);
+    if (record->was_infeasible && record->sample.ended == 0)
         ql_page_note(&report->page, "No best is shown while every candidate was infeasible.");
-    if (self->generation + 1 < ql_json_member_number(report->result, "generations"))
+    if (record->outdated > 0)
+        ql_page_note(&report->page, "The %s trials from before the program was changed are left out.",
+                     ql_figure_count((double)record->outdated).text);
+    size_t count = record->history.points.count;
+    double generation = count > 0 ? record->history.points.items[count - 1].generation : NAN;
+    if (!report->live && generation + 1 < ql_json_member_number(report->result, "generations"))
         ql_page_banner(&report->page, QL_BANNER_NOTICE,
                        QL_HISTORY_FILE " has lost its rows after generation %s.",
-                       ql_figure_count(self->generation).text);
-    return QL_OK;
+                       ql_figure_count(generation).text);
 }
 
 ql_status ql_report_convergence(ql_report *report) {
-    history self = {.least = INFINITY, .most = -INFINITY};
-    ql_status status = ql_report_read_rows(report, QL_HISTORY_FILE, take_row, &self);
-    if (status == QL_OK)
-        status = draw(report, &self);
-    for (int i = 0; i < COLUMN_COUNT; i++)
-        ql_list_free(&self.kept[i]);
-    ql_writer_free(&self.last);
+    const ql_run_record *record = report->record;
+    chart self = {report, ql_report_maximizes(report), report->problem && report->problem->noisy,
+                  ql_report_length(report),
+                  .room = ql_trial_sample_count(&record->sample) + record->history.points.count +
+                          2 * record->improvements.points.count + WINDOWS};
+    double *numbers = calloc((2 * SERIES_LIMIT + 1) * self.room, sizeof *numbers);
+    int64_t *keys = calloc(SERIES_LIMIT * self.room, sizeof *keys);
+    ql_status status = numbers && keys ? QL_OK : ql_out_of_memory();
+    if (status == QL_OK) {
+        self.scratch = numbers;
+        for (size_t i = 0; i < SERIES_LIMIT; i++)
+            self.lists[i] = (points){numbers + (2 * i + 1) * self.room, numbers + (2 * i + 2) * self.room,
+                                     .keys = keys + i * self.room};
+        ql_page_heading(&report->page, "Convergence");
+        status = ql_report_improvement(report);
+    }
+    if (status == QL_OK) {
+        draw(&self);
+        put_notes(report);
+    }
+    free(numbers);
+    free(keys);
     return status;
 }

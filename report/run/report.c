@@ -1,13 +1,11 @@
 #include "run/sections.h"
 #include "run/stored_result.h"
 
-#include <quadlink/internal/files.h>
 #include <quadlink/internal/report.h>
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-
-enum { JOB_FILE_LIMIT = 1 << 26 };
 
 static ql_status read_node(const ql_report *report, json_t *listed, ql_reported_node *node) {
     json_t *parent = NULL;
@@ -60,7 +58,6 @@ static ql_status read_result(ql_report *report) {
         return ql_stored_result_refuse(report->folder, error.text);
     if (!json_is_array(nodes))
         return ql_stored_result_refuse(report->folder, "its nodes are not a list");
-    report->failed = strcmp(status, "failed") == 0;
     report->simulated = json_is_true(json_object_get(report->result, "simulated"));
     report->node_count = json_array_size(nodes);
     if (!(report->nodes = calloc(report->node_count + 1, sizeof *report->nodes)))
@@ -73,61 +70,73 @@ static ql_status read_result(ql_report *report) {
     return find_parents(report);
 }
 
-static ql_status read_job(ql_report *report, ql_writer *text) {
-    char path[PATH_MAX];
-    QL_TRY(ql_folder_path(path, report->folder, QL_JOB_FILE));
-    ql_status status = ql_file_read(path, JOB_FILE_LIMIT, text);
-    if (status == QL_OK)
-        status = ql_yaml_parse(path, ql_writer_text(text), text->size, &report->job);
-    if (status == QL_OK && !ql_yaml_get(report->job, "search"))
-        status = ql_fail(QL_INVALID, "%s is not the job as a run records it", path);
-    if (status == QL_INVALID)
-        ql_error_format("%s; without this file, `quadlink resume` writes it again", ql_error_text());
-    return status;
+static void begin_page(ql_report *report, double pause_s) {
+    char title[sizeof report->name + 32];
+    snprintf(title, sizeof title, "%s: %s", report->simulated ? "Simulated run" : "Run", report->name);
+    if (report->live)
+        ql_page_begin_live(&report->page, title, pause_s);
+    else
+        ql_page_begin(&report->page, title);
 }
 
-static ql_status compose(ql_report *report, ql_writer *job_text) {
-    QL_TRY(read_result(report));
-    QL_TRY(read_job(report, job_text));
-    char path[PATH_MAX];
-    ql_report_outcome(report, realpath(report->folder, path) ? strrchr(path, '/') + 1 : report->folder);
+static ql_status compose(ql_report *report, const ql_report_sources *sources) {
+    QL_TRY(report->live ? QL_OK : read_result(report));
+    QL_TRY(ql_report_load(report, sources->front));
+    begin_page(report, sources->pause_s);
+    ql_report_outcome(report);
     ql_report_answer(report);
     QL_TRY(ql_report_front(report));
     QL_TRY(ql_report_convergence(report));
-    QL_TRY(ql_report_nodes(report));
-    QL_TRY(ql_report_evaluations(report));
-    QL_TRY(ql_report_topology(report));
-    QL_TRY(ql_report_hosts(report));
+    ql_report_importance(report);
+    QL_TRY(ql_report_trials(report));
+    if (report->live)
+        ql_report_activity(report);
+    ql_report_timeline(report);
+    QL_TRY(ql_report_failures(report));
+    if (!report->live) {
+        QL_TRY(ql_report_nodes(report));
+        QL_TRY(ql_report_topology(report));
+        QL_TRY(ql_report_hosts(report));
+    }
     ql_page_heading(&report->page, "The job");
-    ql_page_listing(&report->page, QL_JOB_FILE, ql_writer_text(job_text));
+    ql_page_listing(&report->page, QL_JOB_FILE, ql_writer_text(&report->job_text));
     return ql_page_end(&report->page);
 }
 
-ql_status ql_report_write(const ql_folder *folder, json_t *result) {
-    ql_report report = {.folder = folder->path, .result = result};
-    ql_writer job_text = {0};
-    ql_status status = compose(&report, &job_text);
+static ql_status store(const ql_report *report, const ql_folder *folder) {
+    char path[PATH_MAX];
+    if (!report->live)
+        return ql_folder_write(folder, QL_REPORT_FILE, ql_writer_text(&report->page.html));
+    QL_TRY(ql_folder_path(path, folder->path, QL_REPORT_FILE));
+    ql_claim_replace_quickly(folder->claim, path, report->page.html.data, report->page.html.size);
+    return QL_OK;
+}
+
+ql_status ql_report_write(const ql_report_sources *sources) {
+    ql_report report = {.folder = sources->folder->path,
+                        .result = sources->result,
+                        .live = sources->pause_s > 0,
+                        .record = sources->record};
+    ql_status status = compose(&report, sources);
     if (status == QL_OK)
-        status = ql_folder_write(folder, QL_REPORT_FILE, ql_writer_text(&report.page.html));
-    ql_page_discard(&report.page);
-    ql_writer_free(&job_text);
-    ql_yaml_free(report.job);
-    free(report.nodes);
+        status = store(&report, sources->folder);
+    ql_report_clear(&report);
     return status;
 }
 
 ql_status ql_report_write_again(const char *folder) {
     QL_TRY(ql_refuse_unless_run(folder));
     if (!ql_folder_has(folder, QL_RESULT_FILE))
-        return ql_fail(
-            QL_INVALID,
-            "%s has no " QL_RESULT_FILE
-            ", so its run is still going or was killed; wait for it, or end it with `quadlink resume`",
-            folder);
+        return ql_fail(QL_INVALID,
+                       "%s has no " QL_RESULT_FILE
+                       ", so its run is still going or was killed; a run keeps its " QL_REPORT_FILE
+                       " up to date itself, and `quadlink resume` ends one that was killed",
+                       folder);
     json_t *result;
     ql_status status = ql_stored_result_read(folder, &result);
     if (status == QL_OK)
-        status = ql_report_write(&(ql_folder){.path = (char *)folder}, result);
+        status =
+            ql_report_write(&(ql_report_sources){&(ql_folder){.path = (char *)folder}, .result = result});
     json_decref(result);
     return status;
 }

@@ -15,9 +15,8 @@ static size_t count_constraints(const ql_report *report) {
 void ql_report_standing(ql_report *report, json_t *best) {
     ql_page *page = &report->page;
     const char *objective = json_object_iter_key(json_object_iter(json_object_get(best, "values")));
-    const ql_yaml *direction = objective ? ql_yaml_get(fitness_key(report, "objectives"), objective) : NULL;
     const ql_yaml *builtin = fitness_key(report, "builtin");
-    bool more = direction && direction->text && strcmp(direction->text, "maximize") == 0;
+    bool more = ql_report_maximizes(report);
     if (objective && builtin && builtin->text)
         ql_page_paragraph(page, "The objective is the built-in function “%.200s”, and %s is better.",
                           builtin->text, more ? "more" : "less");

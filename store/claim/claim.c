@@ -98,10 +98,9 @@ ql_status ql_claim_remove(ql_claim *claim, const char *path) {
                            : ql_fail(QL_SYSTEM, "%s: cannot remove the file: %m", path);
 }
 
-void ql_claim_post(ql_claim *claim, const void *text, size_t size) {
-    char draft[PATH_MAX], path[PATH_MAX];
-    if (is_lost(claim) || ql_path_join(draft, claim->place, QL_POSTED_FILE ".new") != QL_OK ||
-        ql_path_join(path, claim->place, QL_POSTED_FILE) != QL_OK)
+void ql_claim_replace_quickly(ql_claim *claim, const char *path, const void *text, size_t size) {
+    char draft[PATH_MAX];
+    if (is_lost(claim) || ql_path_join(draft, claim->place, "quick-draft") != QL_OK)
         return;
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0)
@@ -109,6 +108,12 @@ void ql_claim_post(ql_claim *claim, const void *text, size_t size) {
     bool is_whole = ql_write_whole(descriptor, text, size);
     if (close(descriptor) == 0 && is_whole)
         rename(draft, path);
+}
+
+void ql_claim_post(ql_claim *claim, const void *text, size_t size) {
+    char path[PATH_MAX];
+    if (ql_path_join(path, claim->place, QL_POSTED_FILE) == QL_OK)
+        ql_claim_replace_quickly(claim, path, text, size);
 }
 
 ql_status ql_claim_serve(ql_claim *claim, ql_request_handler *handle, void *context) {

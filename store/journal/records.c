@@ -191,7 +191,10 @@ static ql_status recall_event(void *context, const ql_event *event) {
 }
 
 ql_status ql_journal_recall(const char *folder, const ql_problem *problem, ql_recall_visitor *visit,
-                            void *context) {
+                            void *context, bool *whole) {
     recalling work = {{problem, recall_event, &work, .limit = UINT64_MAX}, visit, context};
-    return ql_journal_read(folder, &work.pass);
+    QL_TRY(ql_journal_read(folder, &work.pass));
+    if (whole)
+        *whole = work.pass.end == work.pass.limit;
+    return QL_OK;
 }

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TIMELINE "timed out" /* in the legend of the report's chart of evaluations */
+#define TIMELINE "<h2>Timeline"
 /* A node reports together what ends within 2 ms, so a fitness that must be reported at once takes 3. */
 #define SEARCH "search: {seed: 1, population: 12}\nstop: {evaluations: 40}\ntopology: tree:1\n"
 

@@ -99,7 +99,7 @@ static void failures_are_counted_by_cause(void **state) {
     run_on(0, PROGRAM("case $QL_ID in 2|5|7) exit 3;; 4) exit 9;; esac; echo RESULT $QL_PARAM_x"), "tree:3");
     shell("grep -q '>3</td><td class=\"r\">2</td><td>[^<]*status 3' " PAGE);
     shell("grep -q '>1</td><td class=\"r\">4</td><td>[^<]*status 9' " PAGE);
-    shell("test $(grep '^<path class=\"\\(red\\|blue\\)' " PAGE " | tail -n 4 | tr -cd M | wc -c) = 20");
+    shell("test $(grep '^<path class=\"\\(red\\|blue\\).*data-trials' " PAGE " | tr -cd M | wc -c) = 20");
     assert_rebuilt_alike();
     shell("truncate -s -3 run/journal");
     assert_contains(quadlink_exits(2, "report", "run")->err, "run/journal is missing or damaged");
@@ -203,6 +203,10 @@ static void the_largest_run_has_a_small_page(void **state) {
     skip(); /* it has one thread, and would take minutes */
 #endif
     run_on(0, SPHERE, "tree:1");
+    write_text_file(
+        "run/job.yaml",
+        "parameters: {x: {integer: [0, 999]}}\nsearch: {}\nfitness: {library: none.so, objectives: "
+        "{a: minimize, b: minimize, c: minimize, d: maximize, e: maximize, f: maximize}}\n");
     shell("awk 'BEGIN { print \"generation,evaluations,best,mean,seconds\"; for (i = 0; i <= 1000000; i++) "
           "print i \",\" i + 1 \",\" 1000001 - i \",\" int(rand() * 1e7) \",1\" }' >run/history.csv");
     shell("awk 'BEGIN { print \"x,a,b,c,d,e,f\"; for (i = 0; i < 20000; i++) { for (j = 0; j < 6; j++) "
@@ -220,10 +224,62 @@ static void the_largest_run_has_a_small_page(void **state) {
     quadlink("report", "run");
     struct stat facts;
     assert_int_equal(stat(PAGE, &facts), 0);
-    assert_in_range(facts.st_size, 100000, 2000000);
+    assert_in_range(facts.st_size, 100000, 3000000);
     assert_file_contains(PAGE, "</h1>\n<p class=\"banner orange\">Simulated on the machine “t800”");
     assert_file_contains(PAGE, ">1M</text>");
-    assert_file_contains(PAGE, ">19999 </td>");
+    assert_file_contains(PAGE, "sample of 5000 members");
+}
+
+#define QUARTERS(last_quarter)                                                                               \
+    "parameters: {x: {real: [0, 1]}}\nsearch: {seed: 1, method: random}\nstop: {evaluations: "               \
+    "40}\nfitness:\n"                                                                                        \
+    "  command: echo RESULT fitness=$((QL_ID < 3 ? 1000000000:QL_ID < 30 ? 200 - QL_ID:" last_quarter        \
+    ")) excess=$((QL_ID == 35))\n"
+
+static void the_page_says_whether_the_search_was_still_improving(void **state) {
+    (void)state;
+    run_on(0, QUARTERS("200 - QL_ID"), "tree:1");
+    assert_file_contains(PAGE, "The search was still improving. It last improved at evaluation 40 of 40");
+    assert_file_contains(PAGE, "took fitness from 171 to 161. A larger budget");
+    assert_file_contains(PAGE, ">170</text>"); /* the penalties do not set the axis */
+    shell("rm -r run");
+    run_on(0, QUARTERS("QL_ID == 35 ? 5:180") "  constraints: [excess]\n", "tree:1");
+    assert_file_contains(PAGE, "The search had levelled off. It last improved at evaluation 30 of 40");
+    assert_file_contains(PAGE, "infeasible: 1 point from 5 to 5.");
+    assert_file_contains(PAGE, "best feasible so far: a line from 1e+09 at 1 to 171 at 40.");
+}
+
+static void no_line_follows_lucky_scores(void **state) {
+    (void)state;
+    run_on(0,
+           "parameters: {x: {real: [0, 1]}}\nsearch: {seed: 1}\nstop: {evaluations: 60}\n"
+           "fitness: {command: 'echo RESULT $((QL_SEED % 100))', noisy: true}\n",
+           "tree:2");
+    assert_file_contains(PAGE, "No recent gain stands out from the noise.");
+    assert_file_contains(PAGE, "s mean: a line from");
+    shell("! grep -q 'best so far' " PAGE);
+    assert_rebuilt_alike();
+}
+
+static void steps_and_resumed_runs_are_rebuilt_alike(void **state) {
+    (void)state;
+    run_on(0,
+           "parameters: {x: {real: [0, 1]}}\nsearch: {seed: 1}\nstop: {evaluations: 6}\nfitness:\n  steps:\n"
+           "    - {name: mesh, command: 'true'}\n    - {name: solve, command: 'test $QL_ID = 2 && echo FAIL "
+           "|| echo RESULT $QL_PARAM_x'}\n",
+           "tree:2");
+    quadlink("resume", "run", "--set", "stop.evaluations=8");
+    assert_file_contains(
+        PAGE, "</i>mesh</span><span><i class=\"green\"></i>solve</span><span><i class=\"red\"></i>failed");
+    assert_file_contains(PAGE, "\"total\":8,");
+    assert_rebuilt_alike();
+}
+
+static void a_network_s_chart_is_explained(void **state) {
+    (void)state;
+    quadlink("run", EXAMPLE("fruit.yaml"), "--out", "run", "--set", "stop.generations=2");
+    assert_file_contains(PAGE, "The chart shows what the search minimised");
+    assert_rebuilt_alike();
 }
 
 int main(void) {
@@ -234,6 +290,10 @@ int main(void) {
         scratch_test(failures_are_counted_by_cause),
         scratch_test(the_timeline_warns_of_retries_only_where_they_are_allowed),
         scratch_test(a_failed_run_says_why),
+        scratch_test(the_page_says_whether_the_search_was_still_improving),
+        scratch_test(no_line_follows_lucky_scores),
+        scratch_test(steps_and_resumed_runs_are_rebuilt_alike),
+        scratch_test(a_network_s_chart_is_explained),
         scratch_test(an_interrupted_run_shows_the_host_that_it_lost),
         scratch_test(a_links_traffic_follows_from_the_nodes_totals),
         scratch_test(a_page_that_cannot_be_written_costs_nothing_else),

@@ -37,7 +37,17 @@ bool is_modest(const ql_job *job) {
 void check_page(const char *path) {
     ql_writer page = {0};
     CHECK_OK(ql_file_read(path, SIZE_MAX / 2, &page));
-    CHECK(is_utf8(page.data, page.size) && !strstr((char *)page.data, "<x"));
+    const char *scripts = strstr((char *)page.data, "</main>\n<script id=\"follow\">"),
+               *markup = strstr((char *)page.data, "<x");
+    CHECK(is_utf8(page.data, page.size) && scripts && (!markup || markup > scripts));
+    const char *data = strstr((char *)page.data, "id=\"trials\">");
+    if (data) {
+        data = strchr(data, '>') + 1;
+        json_t *trials =
+            json_loadb(data, (size_t)(strstr(data, "</script>") - data), JSON_DECODE_INT_AS_REAL, NULL);
+        CHECK(json_is_array(json_object_get(trials, "trials")));
+        json_decref(trials);
+    }
     ql_writer_free(&page);
 }
 

@@ -75,18 +75,59 @@ static void a_long_line_is_small_and_keeps_its_spike(void **state) {
 static void crowded_lanes_are_shaded_by_how_busy_they_were(void **state) {
     (void)state;
     static const ql_legend_entry kinds[] = {{"one", QL_BLUE}, {"other", QL_RED}};
-    ql_lanes *lanes = ql_lanes_new(2, 0, 10000, kinds, 2);
+    ql_lanes *lanes = ql_lanes_new(2, 10000);
     for (int second = 0; second < 10000; second++) {
-        ql_lanes_add(lanes, 0, second, second + 1, second >= 2500);
-        ql_lanes_add(lanes, 1, second, second + 0.5, 0);
+        ql_lanes_add(lanes, 0, second, second + 1, second >= 2500 ? QL_RED : QL_BLUE, QL_NO_KEY);
+        ql_lanes_add(lanes, 1, second, second + 0.5, QL_BLUE, QL_NO_KEY);
     }
     ql_page page = {0};
-    ql_page_lanes(&page, "", lanes);
+    ql_page_lanes(&page, "", lanes, kinds, 2);
     assert_contains(ql_writer_text(&page.html), "\"blue\" opacity=\"100%\" d=\"M0 200H1000v1600H0z\"");
     assert_contains(ql_writer_text(&page.html), "\"red\" opacity=\"100%\" d=\"M1000 200H4000v1600H1000z\"");
     assert_contains(ql_writer_text(&page.html), "\"blue\" opacity=\"50%\" d=\"M0 2200H4000v1600H0z\"");
     ql_page_discard(&page);
     ql_lanes_free(lanes);
+}
+
+static void lanes_that_grew_are_drawn_as_if_they_had_been_that_large(void **state) {
+    (void)state;
+    enum { LANES = 256, BARS = 20 };
+    ql_page pages[2] = {0};
+    for (int grows = 0; grows < 2; grows++) {
+        ql_lanes *lanes = grows ? ql_lanes_new(1, 25) : ql_lanes_new(LANES, 1600);
+        for (size_t lane = 0; lane < LANES; lane++)
+            for (size_t bar = 0; bar <= lane * BARS / LANES; bar++)
+                ql_lanes_add(lanes, lane, 80.0 * (double)bar, 80.0 * (double)(bar + 1),
+                             bar % 3 ? QL_BLUE : QL_RED, QL_NO_KEY);
+        ql_page_lanes(&pages[grows], "", lanes, NULL, 0);
+        ql_lanes_free(lanes);
+    }
+    assert_contains(ql_writer_text(&pages[0].html), "\"red\" opacity=\"100%\" d=\"M0 ");
+    assert_string_equal(pages[0].html.data, pages[1].html.data);
+    ql_page_discard(&pages[0]);
+    ql_page_discard(&pages[1]);
+}
+
+static void an_axis_leaves_out_penalties_in_either_direction(void **state) {
+    (void)state;
+    for (int sign = -1; sign <= 1; sign += 2) {
+        double values[] = {1e9, 14, 1e9 + 3, NAN, 20, 1e9, 15, 1e9 + 1, 1e9};
+        for (size_t i = 0; i < 9; i++)
+            values[i] *= sign;
+        ql_chart_axis axis = ql_chart_axis_for("", sign < 0, values, 9, 1);
+        assert_true(sign * (sign < 0 ? axis.most : axis.least) == 14 && !axis.log);
+        assert_in_range(sign * (sign < 0 ? axis.least : axis.most), 20, 22);
+    }
+    ql_chart_axis wide = ql_chart_axis_for("", false, (double[]){40, 1e-20, 3}, 3, 1);
+    assert_true(wide.log && wide.least == 1e-20 && wide.most == 40);
+}
+
+static void data_cannot_end_its_script(void **state) {
+    (void)state;
+    ql_page page = {0};
+    ql_page_data_text(&page, "1.5</script>\"\\\n\xff", 100);
+    assert_string_equal(page.html.data, "\"1.5\\u003c/script\\u003e\\u0022\\u005c\\u000a\uFFFD\"");
+    ql_page_discard(&page);
 }
 
 int main(void) {
@@ -96,6 +137,9 @@ int main(void) {
         cmocka_unit_test(any_range_has_distinct_ticks_in_order),
         cmocka_unit_test(a_long_line_is_small_and_keeps_its_spike),
         cmocka_unit_test(crowded_lanes_are_shaded_by_how_busy_they_were),
+        cmocka_unit_test(lanes_that_grew_are_drawn_as_if_they_had_been_that_large),
+        cmocka_unit_test(an_axis_leaves_out_penalties_in_either_direction),
+        cmocka_unit_test(data_cannot_end_its_script),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,17 +67,17 @@ static void add_schedule(ql_page *page, const ql_plan_case *studied, int model) 
     ql_legend_entry steps[QL_STEP_LIMIT];
     for (size_t i = 0; i < plan->step_count; i++)
         steps[i] = (ql_legend_entry){plan->steps[i].name, (ql_colour)i};
-    ql_lanes *lanes =
-        ql_lanes_new((size_t)plan->processors, 0, ql_plan_case_span_s(studied), steps, plan->step_count);
+    ql_lanes *lanes = ql_lanes_new((size_t)plan->processors, ql_plan_case_span_s(studied));
     for (size_t i = 0; i < schedule->firing_count; i++) {
         const ql_firing *firing = &schedule->firings[i];
         for (int64_t k = 0; k < plan->steps[firing->step].parallel; k++)
             ql_lanes_add(lanes, schedule->processors[firing->first_processor + k],
-                         ql_plan_seconds(firing->start), ql_plan_seconds(firing->stop), firing->step);
+                         ql_plan_seconds(firing->start), ql_plan_seconds(firing->stop),
+                         steps[firing->step].colour, QL_NO_KEY);
     }
     char title[64];
     snprintf(title, sizeof title, "Each processor: %s", ql_plan_model_names[model]);
-    ql_page_lanes(page, title, lanes);
+    ql_page_lanes(page, title, lanes, steps, plan->step_count);
     ql_lanes_free(lanes);
 }
 

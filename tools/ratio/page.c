@@ -24,8 +24,7 @@ typedef struct {
 static ql_series *add_series(canvas *drawn, const char *name, ql_colour colour, ql_series_style style,
                              size_t count) {
     ql_series *series = &drawn->series[drawn->series_count++];
-    *series =
-        (ql_series){name, colour, style, count, drawn->x + drawn->used, drawn->y + drawn->used, NULL, NULL};
+    *series = (ql_series){name, colour, style, count, drawn->x + drawn->used, .y = drawn->y + drawn->used};
     drawn->used += count;
     return series;
 }

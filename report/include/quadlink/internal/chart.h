@@ -26,11 +26,17 @@ typedef struct {
 
 typedef struct {
     const char *label;
-    bool log;       /* values that are not positive are left out */
-    bool from_zero; /* for a linear axis */
-    bool whole;     /* ticks only at whole numbers */
-    bool duration;  /* values are seconds, shown in a unit that suits them and that joins the label */
+    bool log;           /* values that are not positive are left out */
+    bool from_zero;     /* for a linear axis */
+    bool whole;         /* ticks only at whole numbers */
+    bool duration;      /* values are seconds, shown in a unit that suits them and that joins the label */
+    double least, most; /* unless they are equal, values beyond them are drawn just outside the frame */
 } ql_chart_axis;
+
+/* An axis that shows the good ones among an objective's values apart: the best, and the share `kept` of them
+ * all, but no huge penalty. It is logarithmic where they span a wide range. The values are reordered, and
+ * need not be finite. */
+ql_chart_axis ql_chart_axis_for(const char *label, bool maximize, double *values, size_t count, double kept);
 
 typedef enum { QL_LINE, QL_DASHED, QL_POINTS, QL_LINE_AND_POINTS } ql_series_style;
 
@@ -42,6 +48,7 @@ typedef struct {
     size_t count;
     const double *x, *y;
     const double *low, *high; /* a whisker through each point, or NULL */
+    const int64_t *keys; /* for each point, the key of the explorer's trial that a click shows; or NULL */
 } ql_series;
 
 typedef struct {
@@ -71,13 +78,14 @@ void ql_page_bars(ql_page *page, const ql_bars *bars);
  * exactly. More, or more than 128 lanes, are shaded by how busy each part of the chart was. */
 typedef struct ql_lanes ql_lanes;
 
-/* `kinds` must outlive the lanes. NULL, for want of memory, is accepted by the calls below and fails the
- * page. */
-ql_lanes *ql_lanes_new(size_t lane_count, double start_s, double end_s, const ql_legend_entry *kinds,
-                       size_t kind_count);
-/* In any order. What lies outside the chart is left out. */
-void ql_lanes_add(ql_lanes *lanes, size_t lane, double from_s, double to_s, size_t kind);
-void ql_page_lanes(ql_page *page, const char *title, const ql_lanes *lanes);
+/* The chart has at least these lanes and reaches at least from 0 to `span_s`, and grows with what is added.
+ * NULL, for want of memory, is accepted by the calls below and fails the page. */
+ql_lanes *ql_lanes_new(size_t lane_count, double span_s);
+enum { QL_NO_KEY = -1 };
+/* In any order. `key` is as in ql_series, or QL_NO_KEY. */
+void ql_lanes_add(ql_lanes *lanes, size_t lane, double from_s, double to_s, ql_colour colour, int64_t key);
+void ql_page_lanes(ql_page *page, const char *title, const ql_lanes *lanes, const ql_legend_entry *legend,
+                   size_t legend_count);
 void ql_lanes_free(ql_lanes *lanes);
 
 /* A vertex stands in a grid, at a column `x` and a row `y` that are counted from 0 and need not be whole. */

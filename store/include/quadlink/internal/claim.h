@@ -56,13 +56,15 @@ bool ql_claim_was_taken_over(ql_claim *claim);
 /* As ql_file_replace_via. The draft lies in the claim's own folder, which a successor removes, so it cannot
  * succeed once the claim is lost. Accepts NULL. */
 ql_status ql_claim_replace(ql_claim *claim, unsigned mode, const char *path, const void *data, size_t size);
+/* The same for a file that is soon replaced again. It does not wait for the disk, and a failure only leaves
+ * the old file standing. */
+void ql_claim_replace_quickly(ql_claim *claim, const char *path, const void *text, size_t size);
 /* Removes a file by way of that folder. It need not be there. Accepts NULL. */
 ql_status ql_claim_remove(ql_claim *claim, const char *path);
 
 /* ---- How the run is doing ---- */
 
-/* For the root: leaves a text for ql_root_look, in place of the last. It does not wait for the disk, and a
- * failure only leaves the last one standing. */
+/* For the root: leaves a text for ql_root_look in that way, in place of the last. */
 void ql_claim_post(ql_claim *claim, const void *text, size_t size);
 
 typedef struct {

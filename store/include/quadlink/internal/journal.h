@@ -17,10 +17,11 @@ ql_status ql_journal_verify(const char *folder, const ql_problem *problem, uint6
 ql_status ql_journal_walk(const char *folder, ql_status (*visit)(void *context, const ql_event *event),
                           void *context, bool *whole);
 
-/* Visits each whole event, with its genome and values, and the edition of the program that it belongs to. */
+/* Visits each whole event, with its genome and values, and the edition of the program that it belongs to.
+ * `whole` is as above, or NULL. */
 typedef ql_status ql_recall_visitor(void *context, const ql_event *event, uint32_t edition);
 ql_status ql_journal_recall(const char *folder, const ql_problem *problem, ql_recall_visitor *visit,
-                            void *context);
+                            void *context, bool *whole);
 
 /* ---- Writing ---- */
 

@@ -1,5 +1,8 @@
-/* Reading back a table that the run wrote, a row at a time. */
-#include "run/sections.h"
+#include "record/rows.h"
+
+#include <quadlink/internal/codec.h>
+#include <quadlink/internal/folder.h>
+#include <quadlink/internal/numeral.h>
 
 #include <csv.h>
 #include <math.h>
@@ -70,20 +73,20 @@ static ql_status read_blocks(FILE *file, struct csv_parser *parser, reading *sel
     return whole || may_be_cut ? QL_OK : ql_fail(QL_INVALID, "the file is cut short");
 }
 
-ql_status ql_report_read_rows(const ql_report *report, const char *name,
-                              ql_status (*visit)(void *context, const ql_row *row), void *context) {
+ql_status ql_stored_table_read(ql_stored_table table, ql_status (*visit)(void *context, const ql_row *row),
+                               void *context) {
     char path[PATH_MAX];
-    QL_TRY(ql_folder_path(path, report->folder, name));
-    if (report->failed && !ql_folder_has(report->folder, name))
+    QL_TRY(ql_folder_path(path, table.folder, table.name));
+    if (!table.text && table.may_be_cut && !ql_folder_has(table.folder, table.name))
         return QL_OK;
-    FILE *file = fopen(path, "rbe");
+    FILE *file = table.text ? fmemopen((char *)table.text, strlen(table.text), "r") : fopen(path, "rbe");
     if (!file)
         return ql_fail(QL_INVALID, "%s: cannot read the file: %m; restore it from a copy", path);
     struct csv_parser parser;
     csv_init(&parser, 0);
     csv_set_blk_size(&parser, BLOCK_SIZE);
     reading self = {.visit = visit, .context = context};
-    ql_status status = read_blocks(file, &parser, &self, report->failed);
+    ql_status status = read_blocks(file, &parser, &self, table.may_be_cut);
     csv_free(&parser);
     fclose(file);
     ql_writer_free(&self.text);
