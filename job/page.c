@@ -61,10 +61,11 @@ static void write_live(ql_run_page *page, ql_result *result) {
     add_front(checkpointer, result);
     /* An old run changes slowly, and its disk may be shared. */
     ql_time least = within((start - page->began) / 100, SHORTEST_PAUSE, USUAL_PAUSE);
-    ql_time expected = within(2 * (start - page->began), USUAL_PAUSE, LONGEST_PAUSE);
+    ql_time expected = within(2 * page->pause, USUAL_PAUSE, LONGEST_PAUSE);
     (void)ql_report_write(&(ql_report_sources){&checkpointer->folder, result->document, page->record,
                                                result->front, (double)expected / QL_SECOND});
-    page->next_write = start + within(PAUSE_FOR_WRITING * (ql_real_now() - start), least, LONGEST_PAUSE);
+    page->pause = within(PAUSE_FOR_WRITING * (ql_real_now() - start), least, LONGEST_PAUSE);
+    page->next_write = start + page->pause;
     page->stale = start + USUAL_PAUSE;
 }
 

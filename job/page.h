@@ -13,6 +13,7 @@ typedef struct {
     ql_run_record *record; /* NULL if there is no folder, or it could not be kept */
     json_t *importance;    /* the last that was worked out, or NULL */
     ql_time began, next_write, next_importance, stale; /* by the real clock */
+    ql_time pause;                                     /* after the last page */
     uint64_t evaluations;                              /* in the last page */
 } ql_run_page;
 

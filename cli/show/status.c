@@ -31,6 +31,10 @@ static long long integer_of(const json_t *object, const char *name) {
     return json_integer_value(json_object_get(object, name));
 }
 
+static bool is_stale(const json_t *status) {
+    return says(status, "status", "silent") || says(status, "status", "killed");
+}
+
 static void print_rest(size_t count) {
     if (count > MOST_ROWS)
         printf("  ... and %s more; --json has them all\n", ql_figure_count((double)(count - MOST_ROWS)).text);
@@ -91,10 +95,14 @@ static void print_answer(json_t *status) {
     json_t *best = json_object_get(status, "best");
     const json_t *front = json_object_get(status, "front");
     putchar('\n');
-    if (json_is_false(json_object_get(front, "feasible"))) {
+    if (json_is_integer(json_object_get(front, "size")) && !has(front, "size")) {
+        puts("No evaluation has succeeded, so there is no front.");
+    } else if (json_is_false(json_object_get(front, "feasible"))) {
         puts("No candidate meets the constraints.");
     } else if (front) {
         printf("The Pareto front has a hypervolume of %.6g\n", ql_json_member_number(front, "hypervolume"));
+        if (has(front, "size"))
+            printf("Members: %s\n", count_of(front, "size").text);
     } else if (!json_is_object(best)) {
         puts("No evaluation has succeeded, so there is no best.");
     } else {
@@ -103,6 +111,11 @@ static void print_answer(json_t *status) {
             printf("Its id is %lld.\n", integer_of(best, "id"));
         if (json_is_true(json_object_get(status, "noisy")))
             puts("The fitness is noisy, so this score may be a lucky one.");
+        if (has(best, "standard_error"))
+            printf("That is the mean of %lld noisy scores, with a standard error of %.3g.\n",
+                   integer_of(best, "count"), ql_json_member_number(best, "standard_error"));
+        if (!json_object_get(best, "params"))
+            puts("That is the loss that the search minimises, with any penalty. The report has the scores.");
     }
 }
 
@@ -118,15 +131,14 @@ static void print_running(const json_t *status) {
     size_t count = json_array_size(running);
     if (count == 0)
         return;
-    bool is_stale = says(status, "status", "silent") || says(status, "status", "killed");
-    printf("\n%s: %s\n", is_stale ? "Running at the last sign of life" : "Running",
+    printf("\n%s: %s\n", is_stale(status) ? "Running at the last sign of life" : "Running",
            ql_figure_count((double)count).text);
     for (size_t i = 0; i < count && i < MOST_ROWS; i++) {
         const json_t *trial = json_array_get(running, i);
         const char *step = ql_json_member_text(trial, "step");
         ql_print(stdout, "  %s %lld%s%s, for %s on %s\n",
-                 json_object_get(trial, "control") ? "control" : "evaluation", integer_of(trial, "id"),
-                 *step ? " in step " : "", step, duration_of(trial, "seconds").text,
+                 json_object_get(trial, "control") ? "a check of the host, as" : "evaluation",
+                 integer_of(trial, "id"), *step ? " in step " : "", step, duration_of(trial, "seconds").text,
                  name_of_host(json_object_get(status, "hosts"), integer_of(trial, "host")));
     }
     print_rest(count);
@@ -165,8 +177,10 @@ static void print_hosts(const json_t *status) {
     if (json_array_size(hosts) == 0)
         return;
     printf("\nHosts: %s %s, with %s node%s", ql_figure_count(sound).text,
-           ql_run_status_has_ended(status) ? "at the end" : "working", ql_figure_count(nodes).text,
-           nodes == 1 ? "" : "s");
+           ql_run_status_has_ended(status) ? "at the end"
+           : is_stale(status)              ? "at the last sign of life"
+                                           : "working",
+           ql_figure_count(nodes).text, nodes == 1 ? "" : "s");
     if (has(status, "hosts_lost"))
         printf("; %s lost during the run", count_of(status, "hosts_lost").text);
     putchar('\n');

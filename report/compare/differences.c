@@ -102,7 +102,10 @@ void ql_compare_jobs(const ql_compared_runs *compared, ql_compared_part *part) {
 
 /* ---- Answers ---- */
 
+/* A network's value in the search has its penalty in it, so its scores stand in for that. */
 static json_t *member_of_best(const ql_report *run, const char *name) {
+    if (!run->problem && strcmp(name, "values") == 0)
+        return json_object_get(run->result, json_object_get(run->result, "test") ? "test" : "train");
     return json_object_get(json_object_get(run->result, "best"), name);
 }
 
@@ -133,6 +136,9 @@ void ql_compare_answers(const ql_compared_runs *compared, ql_compared_part *part
     begin_part(compared, part, "The answers", "Name");
     put_members(compared, "values", part);
     put_members(compared, "params", part);
+    if (!compared->runs->problem && part->cell_count > part->columns)
+        ql_part_sentence(part,
+                         "A network's scores are on its held-out rows, or without any on its training rows.");
     if (is_full(part))
         ql_part_sentence(part, "Only the first %d are shown.", ROW_LIMIT);
 }

@@ -12,8 +12,10 @@ static bool all_have_tests(const ql_compared_runs *compared) {
 }
 
 static double score_of(const ql_compared_runs *compared, const ql_report *run) {
+    const json_t *front = json_object_get(run->result, "front");
     if (ql_report_has_front(run))
-        return ql_json_member_number(json_object_get(run->result, "front"), "hypervolume");
+        return json_is_true(json_object_get(front, "feasible")) ? ql_json_member_number(front, "hypervolume")
+                                                                : NAN;
     return all_have_tests(compared) ? ql_json_member_number(json_object_get(run->result, "test"), "loss")
                                     : ql_report_answer_value(run);
 }
@@ -32,7 +34,8 @@ static bool is_noisy(const ql_report *run) {
 
 static void put_score(const ql_compared_runs *compared, const ql_report *run, ql_compared_part *part) {
     double score = score_of(compared, run), error = error_of(run);
-    if (json_is_false(json_object_get(
+    if (ql_json_member_number(run->result, "failures") < ql_json_member_number(run->result, "evaluations") &&
+        json_is_false(json_object_get(
             json_object_get(run->result, ql_report_has_front(run) ? "front" : "best"), "feasible")))
         ql_part_cell(part, "infeasible");
     else

@@ -86,6 +86,9 @@ static void plot_fronts(chart *self) {
                                       compared->runs[i].members.count, self->x + count, .y = self->y + count};
     if (count > 0)
         ql_page_heading(self->page, "The fronts");
+    for (size_t i = 0; count > 0 && i < objectives && i <= PLOT_LIMIT; i++)
+        ql_page_note(self->page, "For %s, %s is better.", compared->runs->problem->objectives[i].name,
+                     compared->runs->problem->objectives[i].maximize ? "more" : "less");
     for (size_t x = 0; count > 0 && x < objectives; x++)
         for (size_t y = x + 1; y < objectives && plots++ < PLOT_LIMIT; y++)
             ql_page_plot(self->page, &(ql_plot){.x = take_objective(self, x, self->x),

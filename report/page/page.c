@@ -200,8 +200,9 @@ void ql_page_cell(ql_page *page, const char *format, ...) {
 }
 
 void ql_page_share_cell(ql_page *page, double share) {
-    int percent = (int)lround(100 * fmin(fmax(share, 0), 1));
+    int bars = page->columns > 2 ? (int)page->columns - 1 : 1,
+        percent = (int)lround(100 * fmin(fmax(share, 0), 1));
     next_column(page);
-    ql_markup(page, "<td class=\"share\"><i style=\"width:min(%dpx,%dvw/3)\"></i>%d%%</td>", 3 * percent,
-              percent, percent);
+    ql_markup(page, "<td class=\"share\"><i style=\"width:min(%dpx,%dvw/3)\"></i>%d%%</td>",
+              3 * percent / bars, percent / bars, percent);
 }

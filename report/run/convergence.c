@@ -159,6 +159,9 @@ static void draw(chart *self) {
         return;
     ql_chart_axis y =
         axis_for(self, ql_report_score_name(report), has_trials || !best ? scores : NULL, best, answer);
+    /* A best that has hardly moved should look flat. */
+    if (!has_trials && y.most - y.least < 1e-3 * fabs(y.most))
+        y = axis_for(self, y.label, scores && scores->count > 0 ? scores : best, best, answer);
     ql_page_plot(&report->page,
                  &(ql_plot){.x = {"evaluations", .log = !has_trials && record->history.added > LONG_RUN,
                                   .from_zero = true, .whole = true},

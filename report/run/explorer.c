@@ -225,7 +225,7 @@ static void put_data(explorer *self, double *scratch) {
     ql_page_data_text(page, report->name, PATH_MAX);
     ql_page_data(page, ",\"total\":%" PRIu64 ",\"best\":", report->record->sample.ended);
     ql_page_data_number(page, best_id, 0);
-    ql_page_data(page, ",\"parameters\":[");
+    ql_page_data(page, ",\"noisy\":%s,\"parameters\":[", self->problem->noisy ? "true" : "false");
     for (size_t i = 0; i < self->parameters; i++)
         put_parameter(self, i);
     ql_page_data(page, "],\"values\":[");

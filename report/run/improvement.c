@@ -91,14 +91,24 @@ static int digits_to_tell(double one, double other) {
     return digits;
 }
 
+/* A search often gains nothing while it takes its first look round the space. */
+static const char *verdict_of(const ql_report *report, bool improving) {
+    enum { FIRST_LOOK_FOR_A_GENE = 15 };
+    size_t genes = report->problem ? ql_space_gene_count(report->problem->space) : 0;
+    bool is_exhausted = strcmp(ql_json_member_text(report->result, "stopped_by"), "exhausted") == 0;
+    if (improving)
+        return report->live ? "is still improving" : "was still improving";
+    if (!is_exhausted && ql_report_length(report) < FIRST_LOOK_FOR_A_GENE * (double)(genes + 1))
+        return "has had too few evaluations to say whether it has levelled off";
+    return report->live ? "has levelled off" : "had levelled off";
+}
+
 static void tell_of_curve(ql_report *report, const ql_curve *curve) {
     ql_page *page = &report->page;
     double length = ql_report_length(report), last = curve->improved.best,
            before = ql_curve_best_at(curve, 0.75 * length);
     bool improving = is_worth_having(ql_curve_best_at(curve, 0.25 * length), before, last);
-    const char *name = ql_report_score_name(report),
-               *verdict = improving ? (report->live ? "is still improving" : "was still improving")
-                                    : (report->live ? "has levelled off" : "had levelled off");
+    const char *name = ql_report_score_name(report), *verdict = verdict_of(report, improving);
     ql_writer text = {0};
     ql_put_format(&text, "The search %s. It last improved at evaluation %s of %s, after %s. ", verdict,
                   ql_figure_count(curve->improved.evaluations).text, ql_figure_count(length).text,

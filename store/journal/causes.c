@@ -7,17 +7,17 @@
 #include <stdlib.h>
 
 static void add(ql_causes *causes, const char *text, uint64_t id) {
+    uint64_t digest = ql_cause_digest(text);
     size_t i = 0;
-    while (i < causes->count && i < QL_CAUSE_LIMIT &&
-           strncmp(causes->items[i].text, text, sizeof causes->items->text - 1) != 0)
+    while (i < causes->count && i < QL_CAUSE_LIMIT && causes->items[i].digest != digest)
         i++;
     ql_cause *found = &causes->items[i];
-    if (i == causes->count) {
-        snprintf(found->text, sizeof found->text, "%s", i < QL_CAUSE_LIMIT ? text : "(other causes)");
-        causes->count++;
-    }
-    if (found->count++ == 0 || id < found->first_id)
-        found->first_id = id;
+    causes->count += i == causes->count;
+    if (found->count++ > 0 && id > found->first_id)
+        return;
+    found->first_id = id;
+    found->digest = digest;
+    snprintf(found->text, sizeof found->text, "%s", i < QL_CAUSE_LIMIT ? text : "(other causes)");
 }
 
 ql_status ql_causes_add_event(void *causes, const ql_event *event) {

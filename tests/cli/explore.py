@@ -75,19 +75,23 @@ def pick_elsewhere(browser):
 
 def sort_and_filter(browser, folder):
     rows = table(folder, "evaluations.csv")
-    wanted = [row for row in rows if int(row["n"]) >= 40 and row["kind"] == "a"]
+    wanted = [row for row in rows if int(row["n"]) >= 50 and row["kind"] == "a"]
     assert 1 < len(wanted) <= 15
-    type_filter(browser, "n >= 40, kind=a", f"{len(wanted)} of 30 pass")
+    type_filter(browser, "n >= 50, kind=a", f"{len(wanted)} of 30 pass")
     for reverse in (False, True):
         click(browser, "document.querySelector('.trials th button')")
         assert listed_ids(browser) == sorted((row["id"] for row in wanted), key=int, reverse=reverse)
     type_filter(browser, "failed", "1 of 30 pass")
     assert listed_ids(browser) == ["3"]
+    feasible = [row for row in rows if row["load"] and float(row["load"]) <= 80]
+    type_filter(browser, "feasible", f"{len(feasible)} of 30 pass")
     type_filter(browser, "m < 3", "No column is named “m”")
 
 
 def ended(browser, folder):
     browser.open(folder / "report.html")
+    assert browser.evaluate("""[...document.querySelectorAll(".slices canvas")].map(Chart.getChart).every(
+        ({data, scales: {x}}) => data.datasets.flatMap(set => set.data).every(at => x.min <= at.x && at.x <= x.max))""")
     pick_on_the_front(browser, folder)
     pick_elsewhere(browser)
     sort_and_filter(browser, folder)

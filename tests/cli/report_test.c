@@ -96,7 +96,10 @@ static void a_network_has_its_scores(void **state) {
 
 static void failures_are_counted_by_cause(void **state) {
     (void)state;
-    run_on(0, PROGRAM("case $QL_ID in 2|5|7) exit 3;; 4) exit 9;; esac; echo RESULT $QL_PARAM_x"), "tree:3");
+    run_on(0,
+           PROGRAM("case $QL_ID in 2|5|7) echo cell $QL_ID is bad >&2; exit 3;; 4) exit 9;; esac; echo "
+                   "RESULT $QL_PARAM_x"),
+           "tree:3");
     shell("grep -q '>3</td><td class=\"r\">2</td><td>[^<]*status 3' " PAGE);
     shell("grep -q '>1</td><td class=\"r\">4</td><td>[^<]*status 9' " PAGE);
     shell("test $(grep '^<path class=\"\\(red\\|blue\\).*data-trials' " PAGE " | tr -cd M | wc -c) = 20");

@@ -139,8 +139,8 @@ static void the_events_give_the_study_back(dice *rolls) {
     assert_ok(trial_start(&self.job, "x: {integer: [0, 30], count: 2}", "builtin: sphere", search,
                           (int)(seed % 1000)));
     self.job.problem->expensive = true;
-    self.settings = (ql_study_settings){self.job.problem, self.job.method, QL_NO_STOP_RULES, 2, pair, false,
-                                        {keep, &self}};
+    self.settings = (ql_study_settings){
+        self.job.problem, self.job.method, QL_NO_STOP_RULES, 2, pair, false, .listener = {keep, &self}};
 
     ql_study *study;
     ql_writer saved = {0};

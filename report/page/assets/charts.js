@@ -38,15 +38,23 @@ function axisOf(column, trials) {
   return { labels, place, text };
 }
 
-function scaleOf(column, axis) {
-  const scale = { type: "linear", grid: { color: colour("rule"), drawBorder: false }, bounds: "data" };
+function extentOf(axis, trials) {
+  const places = trials.map(axis.place).filter(Number.isFinite);
+  return [places.reduce((a, b) => Math.min(a, b), Infinity), places.reduce((a, b) => Math.max(a, b), -Infinity)];
+}
+
+function scaleOf(column, axis, trials) {
+  const [least, most] = extentOf(axis, trials);
+  const scale = { type: "linear", grid: { color: colour("rule"), drawBorder: false } };
+  if (least < most) Object.assign(scale, { suggestedMin: least, suggestedMax: most });
   scale.title = { display: true, text: cut(column.name, 30) };
   scale.ticks = {
-    maxTicksLimit: 5,
+    maxTicksLimit: 6,
     maxRotation: 0,
-    includeBounds: false,
-    callback: (at) => axis.text(at, column.log ? 3 : 7),
+    autoSkipPadding: 10,
+    callback: (at) => axis.text(at, column.log ? 3 : 12),
   };
+  if (column.log && most - least > 1.5) scale.ticks.precision = 0;
   if (!axis.labels) return scale;
   scale.afterBuildTicks = (built) => {
     built.ticks = axis.labels.map((_, value) => ({ value }));
@@ -63,7 +71,7 @@ function canvasIn(box, className, description) {
 // Chart.js hears no click outside its frame, where half of a point on the edge lies.
 function pickableChart(canvas, type, datasets, scales, trialAt, pick) {
   const plugins = { legend: { display: false }, tooltip: { enabled: false } };
-  const options = { animation: false, maintainAspectRatio: false, parsing: false, events: [], plugins, scales };
+  const options = { animation: false, maintainAspectRatio: false, events: [], plugins, scales };
   const chart = new Chart(canvas, { type, data: { datasets }, options });
   const trialUnder = (event) => trialAt({ x: event.offsetX, y: event.offsetY }, chart);
   canvas.onclick = (event) => trialUnder(event) && pick(trialUnder(event));
@@ -119,7 +127,7 @@ function drawSlice(box, view, column, trials, pick) {
   };
   const best = trials.find((trial) => column.read(trial) !== undefined);
   const description = `A chart of ${view.objective.name} against ${column.name}.${best ? ` The best trial has ${rounded(column.read(best))}.` : ""}`;
-  const scales = { x: scaleOf(column, across), y: scaleOf(view.objective, up) };
+  const scales = { x: scaleOf(column, across, view.run.trials), y: scaleOf(view.objective, up, trials) };
   const chart = pickableChart(canvasIn(box, "canvas", description), "scatter", datasets, scales, trialAt, pick);
   return { chart, pointsOf: (trial) => points([trial]) };
 }
@@ -129,11 +137,7 @@ function drawParallel(box, view, columns, trials, pick) {
   const AXIS_PX = 84;
   const axes = columns.map((column) => {
     const axis = axisOf(column, view.run.trials);
-    const places = view.run.trials.map(axis.place).filter(Number.isFinite);
-    const [least, most] = [
-      places.reduce((a, b) => Math.min(a, b), Infinity),
-      places.reduce((a, b) => Math.max(a, b), -Infinity),
-    ];
+    const [least, most] = extentOf(axis, view.run.trials);
     const ends = [least, most].map((at) => (Number.isFinite(at) ? axis.text(at) : ""));
     return {
       name: column.name,

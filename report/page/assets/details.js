@@ -31,9 +31,12 @@ function filesOf(trial) {
 
 function aboutTrial(run, trial) {
   const seconds = (value) => (value === undefined ? undefined : `${rounded(value, 4)} s`);
-  const rank = trial.id === run.best ? ", and the answer" : trial.onFront ? ", and on the front" : "";
+  const answer = run.noisy
+    ? " This is one noisy score of the answer, whose mean is given above."
+    : " It is the answer.";
+  const rank = trial.id === run.best ? answer : trial.onFront ? " It is on the front." : "";
   return [
-    element("p", {}, `Its status is ${trial.status}${rank}.`),
+    element("p", {}, `Its status is ${trial.status}.${rank}`),
     ...(trial.cause ? [element("p", { className: "banner red" }, trial.cause)] : []),
     ...pairs(
       "Values",

@@ -13,9 +13,12 @@ const RELATIONS = {
 
 function comparison(run, name, relation, limit) {
   const column = run.named.find((each) => each.name === name);
+  if (!column && NUMERAL.test(name)) throw new Error("Put the name first, as in “x > 0.2, x < 0.5”.");
   if (!column) throw new Error(`No column is named “${name}”.`);
   if (!limit) throw new Error(`Give a value after “${name} ${relation}”.`);
   if (/[<>]/.test(relation) && !NUMERAL.test(limit)) throw new Error(`“${limit}” is not a number.`);
+  if (/[<>]/.test(relation) && !run.trials.some((trial) => NUMERAL.test(column.read(trial))))
+    throw new Error(`“${name}” holds no single numbers.`);
   return (trial) => {
     const value = column.read(trial);
     if (value === undefined) return false;
@@ -26,6 +29,7 @@ function comparison(run, name, relation, limit) {
 
 function occurrence(word) {
   const wanted = word.toLowerCase();
+  if (wanted === "ok" || wanted === "feasible") return (trial) => trial.status === "ok";
   return (trial) =>
     [trial.status, trial.cause ?? "", ...trial.cells, ...trial.notes.map(([, text]) => text)].some((text) =>
       text.toLowerCase().includes(wanted),
@@ -34,6 +38,7 @@ function occurrence(word) {
 
 function readFilter(run, typed) {
   const TERM = /("[^"]*"|[^\s,<>=!"]+)(?:\s*(<=|>=|==|!=|<|>|=)\s*("[^"]*"|[^\s,]*))?/g;
+  if (/[<>=]\s*-?\d+,\d/.test(typed)) throw new Error("Write decimals with a point, as in 0.5.");
   const bare = (word) => word.replace(/^"(.*)"$/, "$1");
   const tests = [...typed.matchAll(TERM)]
     .filter(([whole]) => whole !== "and" && whole !== "&&")

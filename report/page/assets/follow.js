@@ -4,7 +4,7 @@
 (() => {
   const FRAME = "quadlink-next-version";
   const LEAST_PAUSE_MS = 1500;
-  const GRACE_S = 60;
+  const GRACE_S = 10;
   const main = document.querySelector("main");
   if (window.name === FRAME) {
     parent.postMessage({ html: main.innerHTML, due: main.dataset.due }, "*");

@@ -2,6 +2,7 @@
 //
 //   folder, total   the run folder's name, and the count of the trials that have ended
 //   best            the answer's id, or null
+//   noisy           whether the fitness is
 //   parameters      for each: name, and items if it is a list; kind "number", "label" or "text"; log; share
 //   values          for each: name, and for an objective its goal and the least, most and log of its axis
 //   trials          for each: id, status, its place in the order of ending, node, when it ended, seconds, a text

@@ -7,8 +7,8 @@
 enum { QL_CAUSE_LIMIT = 20 };
 
 typedef struct {
-    char text[700];
-    uint64_t count, first_id;
+    char text[700]; /* the first's; the others differ from it only in numbers and paths */
+    uint64_t count, first_id, digest;
 } ql_cause;
 
 /* It starts as zero. */
