@@ -93,7 +93,7 @@ static int digits_to_tell(double one, double other) {
 
 /* A search often gains nothing while it takes its first look round the space. */
 static const char *verdict_of(const ql_report *report, bool improving) {
-    enum { FIRST_LOOK_FOR_A_GENE = 15 };
+    enum { FIRST_LOOK_FOR_A_GENE = 10 };
     size_t genes = report->problem ? ql_space_gene_count(report->problem->space) : 0;
     bool is_exhausted = strcmp(ql_json_member_text(report->result, "stopped_by"), "exhausted") == 0;
     if (improving)
