@@ -37,19 +37,20 @@ void ql_markup_block(ql_page *page, const char *markup) {
 
 /* The only frame is the page itself, which is how a file can read its next version. */
 static void begin(ql_page *page, const char *title, double pause_s) {
-    *page = (ql_page){.follows = pause_s > 0};
+    *page = (ql_page){0};
+    bool live = pause_s > 0;
     ql_markup(page,
               OPENING "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                       "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:%s\">\n"
                       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                       "<link rel=\"icon\" href=\"data:,\">\n<title>",
-              page->follows ? "; frame-src 'self' file:" : "");
+              live ? "; frame-src 'self' file:" : "");
     ql_markup_text(page, title, QL_LABEL_LIMIT);
     ql_markup(page, "</title>\n");
-    if (page->follows)
+    if (live)
         ql_markup(page, "<noscript><meta http-equiv=\"refresh\" content=\"15\"></noscript>\n");
     ql_markup(page, "<style>\n%s</style></head>\n<body><main", ql_page_style);
-    if (page->follows)
+    if (live)
         ql_markup(page, " data-due=\"%lld\"", (long long)time(NULL) + (long long)ceil(pause_s));
     ql_markup(page, ">\n<h1>");
     ql_markup_text(page, title, QL_LABEL_LIMIT);
@@ -61,7 +62,8 @@ void ql_page_begin(ql_page *page, const char *title) {
 }
 
 void ql_page_begin_live(ql_page *page, const char *title, double pause_s) {
-    begin(page, title, fmax(pause_s, 1));
+    begin(page, title, pause_s);
+    page->follows = true;
 }
 
 bool ql_is_our_page(const char *path) {
@@ -74,17 +76,21 @@ bool ql_is_our_page(const char *path) {
     return is_ours;
 }
 
-/* A page that is no longer live must still hand itself to one that is, so each has the script to follow. */
+static void put_script(ql_page *page, const char *script) {
+    ql_markup(page, "<script>\n");
+    ql_put_chars(&page->html, script);
+    ql_markup(page, "\n</script>\n");
+}
+
 ql_status ql_page_end(ql_page *page) {
-    ql_markup_block(page, "<footer>Quadlink " QL_VERSION "</footer></main>\n<script id=\"follow\">\n");
-    ql_put_chars(&page->html, ql_follow_script);
+    ql_markup_block(page, "<footer>Quadlink " QL_VERSION "</footer></main>\n");
+    if (page->follows)
+        put_script(page, ql_follow_script);
     if (page->explores) {
-        ql_markup(page, "</script>\n<script>\n");
-        ql_put_chars(&page->html, ql_chart_library);
-        ql_markup(page, "\n</script>\n<script>\n");
-        ql_put_chars(&page->html, ql_explorer_script);
+        put_script(page, ql_chart_library);
+        put_script(page, ql_explorer_script);
     }
-    ql_markup(page, "</script></body></html>\n");
+    ql_markup(page, "</body></html>\n");
     return ql_writer_status(&page->html);
 }
 

@@ -73,10 +73,7 @@ static ql_status read_result(ql_report *report) {
 static void begin_page(ql_report *report, double pause_s) {
     char title[sizeof report->name + 32];
     snprintf(title, sizeof title, "%s: %s", report->simulated ? "Simulated run" : "Run", report->name);
-    if (report->live)
-        ql_page_begin_live(&report->page, title, pause_s);
-    else
-        ql_page_begin(&report->page, title);
+    ql_page_begin_live(&report->page, title, pause_s);
 }
 
 static ql_status compose(ql_report *report, const ql_report_sources *sources) {

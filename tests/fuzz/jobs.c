@@ -37,8 +37,7 @@ bool is_modest(const ql_job *job) {
 void check_page(const char *path) {
     ql_writer page = {0};
     CHECK_OK(ql_file_read(path, SIZE_MAX / 2, &page));
-    const char *scripts = strstr((char *)page.data, "</main>\n<script id=\"follow\">"),
-               *markup = strstr((char *)page.data, "<x");
+    const char *scripts = strstr((char *)page.data, "</main>"), *markup = strstr((char *)page.data, "<x");
     CHECK(is_utf8(page.data, page.size) && scripts && (!markup || markup > scripts));
     const char *data = strstr((char *)page.data, "id=\"trials\">");
     if (data) {

@@ -20,8 +20,8 @@ typedef struct {
 typedef enum { QL_BANNER_NOTICE, QL_BANNER_FAILURE } ql_banner;
 
 void ql_page_begin(ql_page *page, const char *title);
-/* For a page whose file will be replaced within about `pause_s`. A browser that has it open shows each new
- * version, until one is no longer live. */
+/* For a page whose file will be replaced within about `pause_s`, or with 0 for the last version of one. A
+ * browser that has it open shows each new version. */
 void ql_page_begin_live(ql_page *page, const char *title, double pause_s);
 /* Replaces the file atomically, and frees the page whether or not that succeeds. */
 ql_status ql_page_save(ql_page *page, const char *path);
