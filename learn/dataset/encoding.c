@@ -1,5 +1,7 @@
 #include "dataset/encoding.h"
 
+#include <quadlink/internal/maths.h>
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -104,11 +106,13 @@ static ql_status align_labels(const ql_schema *schema, ql_frame *frame, size_t i
     for (size_t i = 0; status == QL_OK && i < found->count; i++)
         status = ql_matcher_find(&matcher, ql_label(found, i), &known[i]);
 
-    size_t unknown = 0, example = 0;
+    size_t unknown = 0, example = 0, gap = ql_labels_find(&schema->fields[index].labels, QL_MISSING_LABEL);
     for (size_t row = 0; status == QL_OK && row < frame->rows; row++) {
         double *value = &ql_frame_row(frame, row)[index];
-        if (isnan(*value))
+        if (isnan(*value)) {
+            *value = gap == QL_NONE ? NAN : (double)gap;
             continue;
+        }
         size_t label = (size_t)*value;
         if (known[label] == QL_NONE && unknown++ == 0)
             example = label;
@@ -187,6 +191,12 @@ size_t ql_encoding_row(const ql_schema *schema, size_t first, size_t end, const 
         bool missing = isnan(row[i]);
         if (field->type == QL_SCHEMA_FIELD_NUMBER) {
             *unit++ = missing ? 0 : (row[i] - field->mean) / field->scale;
+        } else if (field->type == QL_SCHEMA_FIELD_TIME) {
+            *unit++ = missing ? 0 : (row[i] - field->mean) / field->scale;
+            for (size_t cycle = 0; cycle < field->period_count; cycle++) {
+                *unit++ = missing ? 0 : ql_cos_turns(row[i] / field->periods[cycle]);
+                *unit++ = missing ? 0 : ql_cos_turns(row[i] / field->periods[cycle] - 0.25);
+            }
         } else if (field->type == QL_SCHEMA_FIELD_BIT ||
                    (field->type == QL_SCHEMA_FIELD_CLASS && field->labels.count == 2)) {
             *unit++ = row[i];

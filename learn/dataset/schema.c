@@ -59,6 +59,8 @@ ql_schema *ql_schema_copy(const ql_schema *schema) {
         return NULL;
     }
     copy->named = schema->named;
+    copy->interpreted = schema->interpreted;
+    copy->decimal = schema->decimal;
     copy->table_width = schema->table_width;
     return copy;
 }
@@ -71,9 +73,20 @@ size_t ql_schema_field_units(const ql_schema_field *field) {
         return field->labels.count == 2 ? 1 : field->labels.count;
     case QL_SCHEMA_FIELD_UNUSED:
         return 0;
+    case QL_SCHEMA_FIELD_TIME:
+        return 1 + 2 * field->period_count;
     default:
         return 1;
     }
+}
+
+void ql_schema_put_unit_name(const ql_schema_field *field, size_t unit, ql_writer *out) {
+    if (field->type == QL_SCHEMA_FIELD_TIME && unit > 0)
+        ql_put_format(out, " (%s, %s days)", unit % 2 ? "cos" : "sin",
+                      ql_number_format(field->periods[(unit - 1) / 2], 4).text);
+    else if (unit < field->labels.count)
+        ql_put_format(out, "=%s",
+                      *ql_label(&field->labels, unit) ? ql_label(&field->labels, unit) : "(missing)");
 }
 
 static size_t count_units(const ql_schema *schema, size_t from, size_t to) {

@@ -8,10 +8,8 @@ static void put_input(ql_writer *out, const ql_schema *schema, size_t input) {
     size_t i = 0;
     for (; i + 1 < schema->input_fields && input >= ql_schema_field_units(&schema->fields[i]); i++)
         input -= ql_schema_field_units(&schema->fields[i]);
-    const ql_labels *labels = &schema->fields[i].labels;
     ql_put_format(out, "\"%s", ql_label(&schema->names, i));
-    if (input < labels->count)
-        ql_put_format(out, "=%s", ql_label(labels, input));
+    ql_schema_put_unit_name(&schema->fields[i], input, out);
     ql_put_format(out, "\"");
 }
 

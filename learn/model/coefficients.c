@@ -16,9 +16,10 @@ static json_t *number(double value) {
 
 /* A name that is taken, as "intercept" always is, gets its column's number, as a header's repeated name does.
  */
-static void add_term(equation *sum, const ql_schema *schema, size_t field, const char *label, double value) {
+static void add_term(equation *sum, const ql_schema *schema, size_t field, size_t unit, double value) {
     ql_writer name = {0};
-    ql_put_format(&name, "%s%s%s", ql_label(&schema->names, field), label ? "=" : "", label ? label : "");
+    ql_put_format(&name, "%s", ql_label(&schema->names, field));
+    ql_schema_put_unit_name(&schema->fields[field], unit, &name);
     while (!name.failed && json_object_get(sum->terms, ql_writer_text(&name)))
         ql_put_format(&name, " (column %zu)", schema->fields[field].position + 1);
     sum->failed |= name.failed || json_object_set_new(sum->terms, ql_writer_text(&name), number(value)) != 0;
@@ -33,7 +34,7 @@ static void add_category(equation *sum, const ql_model *model, size_t index, siz
     for (size_t i = 0; i < field->labels.count; i++) {
         double weight = ql_model_weight(model, first + i);
         sum->intercept -= sum->scale * weight * field->shares[i];
-        add_term(sum, model->schema, index, ql_label(&field->labels, i), sum->scale * (weight - reference));
+        add_term(sum, model->schema, index, i, sum->scale * (weight - reference));
     }
 }
 
@@ -44,11 +45,13 @@ static void add_input(equation *sum, const ql_model *model, size_t index, size_t
         return;
     }
     double slope = field->type == QL_SCHEMA_FIELD_UNUSED ? 0 : sum->scale * ql_model_weight(model, first);
-    if (field->type == QL_SCHEMA_FIELD_NUMBER) {
+    if (field->type == QL_SCHEMA_FIELD_NUMBER || field->type == QL_SCHEMA_FIELD_TIME) {
         slope /= field->scale;
         sum->intercept -= slope * field->mean;
     }
-    add_term(sum, model->schema, index, NULL, slope);
+    add_term(sum, model->schema, index, 0, slope);
+    for (size_t unit = 1; unit < ql_schema_field_units(field); unit++)
+        add_term(sum, model->schema, index, unit, sum->scale * ql_model_weight(model, first + unit));
 }
 
 /* NULL when out of memory. */

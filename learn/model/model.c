@@ -5,10 +5,13 @@
 
 enum { BATCH_UNITS = 1 << 18, LEAST_BATCH = 64 };
 
-const char *const ql_model_type_names[] = {
-    [QL_SCHEMA_FIELD_NUMBER] = "number",     [QL_SCHEMA_FIELD_BIT] = "bit",
-    [QL_SCHEMA_FIELD_CATEGORY] = "category", [QL_SCHEMA_FIELD_CLASS] = "class",
-    [QL_SCHEMA_FIELD_UNUSED] = "unused",     NULL};
+const char *const ql_model_type_names[] = {[QL_SCHEMA_FIELD_NUMBER] = "number",
+                                           [QL_SCHEMA_FIELD_BIT] = "bit",
+                                           [QL_SCHEMA_FIELD_CATEGORY] = "category",
+                                           [QL_SCHEMA_FIELD_CLASS] = "class",
+                                           [QL_SCHEMA_FIELD_UNUSED] = "unused",
+                                           [QL_SCHEMA_FIELD_TIME] = "time",
+                                           NULL};
 const char *const ql_model_activation_names[] = {
     [QL_SIGMOID] = "sigmoid", [QL_TANH] = "tanh",       [QL_RELU] = "relu",
     [QL_LINEAR] = "linear",   [QL_SOFTMAX] = "softmax", NULL};

@@ -6,7 +6,7 @@
 
 #include <quadlink/internal/model.h>
 
-enum { QL_MODEL_FORMAT = 1 };
+enum { QL_MODEL_FORMAT = 2 }; /* the newest; a model is written in the oldest that can hold it */
 
 struct ql_model {
     ql_schema *schema;

@@ -73,6 +73,31 @@ static ql_status read_scaling(const json_t *object, ql_schema_field *field) {
     return field->scale > 0 ? QL_OK : must_be("scale", "a number above 0");
 }
 
+static ql_status read_time(const json_t *object, ql_schema_field *field) {
+    int order;
+    QL_TRY(read_choice(object, "dates", ql_date_order_names, &order));
+    field->order = (ql_date_order)order;
+    const json_t *periods = json_object_get(object, "periods");
+    if (!json_is_array(periods) || json_array_size(periods) > QL_MOST_PERIODS)
+        return must_be("periods", "a list of at most 8 numbers");
+    for (; field->period_count < json_array_size(periods); field->period_count++) {
+        field->periods[field->period_count] = json_number_value(json_array_get(periods, field->period_count));
+        if (field->periods[field->period_count] < 1e-6)
+            return must_be("periods", "numbers of at least 1e-6");
+    }
+    return read_scaling(object, field);
+}
+
+static ql_status read_unit(const json_t *object, const char *key, ql_unit *unit) {
+    const json_t *text = json_object_get(object, key);
+    if (!text)
+        return QL_OK;
+    if (!json_is_string(text) || json_string_length(text) >= sizeof unit->text)
+        return must_be(key, "text of at most 23 bytes");
+    memcpy(unit->text, json_string_value(text), json_string_length(text));
+    return QL_OK;
+}
+
 static ql_status read_categories(const json_t *object, ql_schema_field *field) {
     QL_TRY(read_labels(object, "labels", &field->labels));
     size_t count = field->labels.count;
@@ -80,7 +105,8 @@ static ql_status read_categories(const json_t *object, ql_schema_field *field) {
         return must_be("labels", "a list of at least two");
     field->codes = json_is_true(json_object_get(object, "codes"));
     if (field->type == QL_SCHEMA_FIELD_CLASS)
-        return QL_OK;
+        return ql_labels_find(&field->labels, QL_MISSING_LABEL) == QL_NONE ? QL_OK
+                                                                           : must_be("labels", "words");
     const json_t *shares = json_object_get(object, "shares");
     if (!holds_numbers(shares, count))
         return must_be("shares", "a number for each label");
@@ -103,10 +129,15 @@ static ql_status read_field(const json_t *object, ql_schema *schema, size_t inde
     field->type = (ql_schema_field_type)type;
     bool input = index < schema->input_fields;
     if (input ? type == QL_SCHEMA_FIELD_CLASS
-              : type == QL_SCHEMA_FIELD_CATEGORY || type == QL_SCHEMA_FIELD_UNUSED)
-        return must_be("type", input ? "number, bit, category or unused" : "number, bit or class");
+              : type == QL_SCHEMA_FIELD_CATEGORY || type == QL_SCHEMA_FIELD_UNUSED ||
+                    type == QL_SCHEMA_FIELD_TIME)
+        return must_be("type", input ? "number, time, bit, category or unused" : "number, bit or class");
     if (!input && field->type != schema->fields[schema->input_fields].type)
         return must_be("type", "the same for every output");
+    QL_TRY(read_unit(object, "unit", &field->unit));
+    QL_TRY(read_unit(object, "units_row", &field->units_row));
+    if (type == QL_SCHEMA_FIELD_TIME)
+        return read_time(object, field);
     if (type == QL_SCHEMA_FIELD_NUMBER)
         return read_scaling(object, field);
     return type == QL_SCHEMA_FIELD_CATEGORY || type == QL_SCHEMA_FIELD_CLASS ? read_categories(object, field)
@@ -141,6 +172,12 @@ static ql_status read_schema(const json_t *root, ql_model *model) {
     schema->named = json_is_true(json_object_get(table, "header"));
     QL_TRY(read_count(table, "columns", QL_COLUMN_LIMIT, &schema->table_width));
     QL_TRY(read_labels(table, "missing", &schema->missing));
+    int decimal = 0;
+    schema->interpreted = json_object_get(table, "decimal") != NULL;
+    if (schema->interpreted)
+        QL_TRY(read_choice(table, "decimal", (const char *const[]){"unknown", "point", "comma", NULL},
+                           &decimal));
+    schema->decimal = "\0.,"[decimal];
     for (size_t i = 0; i < input_count; i++)
         QL_TRY(within(read_field(json_array_get(inputs, i), schema, i), "inputs", i));
     for (size_t i = 0; i < output_count; i++)

@@ -25,14 +25,29 @@ static ql_status put_labels(ql_writer *out, const ql_labels *labels) {
     return QL_OK;
 }
 
+static ql_status put_unit(ql_writer *out, const char *key, const ql_unit *unit) {
+    if (!*unit->text)
+        return QL_OK;
+    ql_put_format(out, ", \"%s\": ", key);
+    return put_string(out, unit->text);
+}
+
 static ql_status put_field(ql_writer *out, const ql_schema_field *field, const char *name) {
     ql_put_format(out, "    {\"name\": ");
     QL_TRY(put_string(out, name));
     ql_put_format(out, ", \"column\": %zu, \"type\": \"%s\"", field->position + 1,
                   ql_model_type_names[field->type]);
-    if (field->type == QL_SCHEMA_FIELD_NUMBER)
+    if (field->type == QL_SCHEMA_FIELD_NUMBER || field->type == QL_SCHEMA_FIELD_TIME)
         ql_put_format(out, ", \"mean\": %s, \"scale\": %s", ql_number_format(field->mean, 0).text,
                       ql_number_format(field->scale, 0).text);
+    if (field->type == QL_SCHEMA_FIELD_TIME) {
+        ql_put_format(out, ", \"dates\": \"%s\", \"periods\": [", ql_date_order_names[field->order]);
+        for (size_t i = 0; i < field->period_count; i++)
+            ql_put_format(out, "%s%s", i ? ", " : "", ql_number_format(field->periods[i], 0).text);
+        ql_put_format(out, "]");
+    }
+    QL_TRY(put_unit(out, "unit", &field->unit));
+    QL_TRY(put_unit(out, "units_row", &field->units_row));
     if (field->labels.count > 0) {
         ql_put_format(out, "%s, \"labels\": ", field->codes ? ", \"codes\": true" : "");
         QL_TRY(put_labels(out, &field->labels));
@@ -77,11 +92,25 @@ static void put_layer(ql_writer *out, const ql_model *model, const ql_layer *lay
     ql_put_format(out, "}");
 }
 
+/* A reader of format 1 would get these wrong. */
+static int format_of(const ql_schema *schema) {
+    bool newer = schema->decimal == ',';
+    for (const ql_schema_field *field = schema->fields; field < schema->fields + schema->field_count; field++)
+        newer |= field->type == QL_SCHEMA_FIELD_TIME || *field->unit.text ||
+                 ql_labels_find(&field->labels, QL_MISSING_LABEL) != QL_NONE;
+    return newer ? 2 : 1;
+}
+
 ql_status ql_model_encode(const ql_model *model, ql_writer *out) {
     const ql_schema *schema = model->schema;
     ql_put_format(out, "{\n  \"format\": %d,\n  \"table\": {\"columns\": %zu, \"header\": %s, \"missing\": ",
-                  QL_MODEL_FORMAT, schema->table_width, schema->named ? "true" : "false");
+                  format_of(schema), schema->table_width, schema->named ? "true" : "false");
     QL_TRY(put_labels(out, &schema->missing));
+    if (schema->interpreted)
+        ql_put_format(out, ", \"decimal\": \"%s\"",
+                      schema->decimal == ',' ? "comma"
+                      : schema->decimal      ? "point"
+                                             : "unknown");
     ql_put_format(out, "},\n");
     QL_TRY(put_fields(out, "inputs", schema, 0, schema->input_fields));
     QL_TRY(put_fields(out, "outputs", schema, schema->input_fields, schema->field_count));

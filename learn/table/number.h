@@ -10,6 +10,11 @@ typedef struct {
     char grouping; /* the mark between thousands, or 0 where it would be a guess */
 } ql_notation;
 
+/* Such as "kg", "%" or "$"; empty for none. */
+typedef struct {
+    char text[24];
+} ql_unit;
+
 #define QL_PLAIN_NOTATION ((ql_notation){'.', 0})
 
 /* Whether the whole cell is a finite decimal number. The value is correctly rounded. */

@@ -105,7 +105,7 @@ static void saving_and_loading_keep_every_bit(void **state) {
 static void a_damaged_model_is_refused_by_its_fault(void **state) {
     (void)state;
     const char *const edits[][3] = {
-        {"\"format\": 1", "\"format\": 2", "the model has format 2"},
+        {"\"format\": 1", "\"format\": 3", "the model has format 3"},
         {"\"layers\"", "\"nodes\"", "this is not a model"},
         {"[1, 0, 1]", "[1, 0", "bad.json:15:"},
         {"[1, 0, 1]", "[1, 0]", "layers[0]: weights[0] must be 3 numbers"},
