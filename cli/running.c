@@ -93,6 +93,16 @@ static void print_next_step(const ql_job *job, const ql_result *result, const ch
     free(model);
 }
 
+static void print_models(const ql_result *result) {
+    json_t *document = json_loads(ql_result_json(result), 0, NULL),
+           *models = json_object_get(document, "models");
+    for (void *at = json_object_iter(models); at; at = json_object_iter_next(models, at))
+        ql_print(stdout, "The network %s%s is in %s/%s\n", json_object_iter_key(at),
+                 json_object_get(document, "front") ? " of the front's first member" : "",
+                 ql_result_folder(result), json_string_value(json_object_iter_value(at)));
+    json_decref(document);
+}
+
 static void print_result(const ql_job *job, const ql_result *result, const ql_arguments *arguments,
                          const char *data) {
     if (ql_flag_value(arguments, QL_FLAG_JSON)) {
@@ -103,6 +113,7 @@ static void print_result(const ql_job *job, const ql_result *result, const ql_ar
     if (strcmp(ql_result_text(result, "status"), "failed") == 0)
         return;
     ql_print(stdout, "Saved in %s\n", ql_result_folder(result));
+    print_models(result);
     print_next_step(job, result, data);
 }
 

@@ -11,3 +11,10 @@ endforeach()
 # checked with the same compiler warnings as the other examples.
 add_library(charges MODULE library/charges.c)
 target_link_libraries(charges PRIVATE m)
+
+# Linked statically, so that a test or a benchmark can copy it anywhere.
+add_library(poles MODULE poles/poles.c)
+target_link_libraries(poles PRIVATE quadlink_learn)
+target_link_options(poles PRIVATE LINKER:--as-needed)
+set_target_properties(poles PROPERTIES PREFIX "")
+add_dependencies(cli_evolved_test poles)

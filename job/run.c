@@ -2,7 +2,7 @@
 #include "checkpoint/checkpointer.h"
 #include "hosts.h"
 #include "page.h"
-#include "result/result.h"
+#include "result/evolved.h"
 #include <quadlink/internal/report.h>
 
 #include <inttypes.h>
@@ -297,6 +297,10 @@ static const ql_folder *folder_to_write(job_run *run) {
     return &none;
 }
 
+static ql_status store_model(const char *file, const char *text, const void *folder) {
+    return ql_folder_write(folder, file, text);
+}
+
 /* result.json goes after all that it describes, so that it can tell of any failure, and so that a folder
  * which has it is complete.
  */
@@ -318,6 +322,10 @@ static void conclude(job_run *run) {
         note(run, ql_result_add_network(result, run->job, best->data));
     if (folder->path && result->model)
         note(run, ql_folder_write(folder, QL_MODEL_FILE, result->model));
+    const void *saved = ql_genome_to_save(&facts);
+    if (saved && !run->job->trains_network)
+        note(run, ql_result_add_evolved(result, run->job->problem->space, saved,
+                                        folder->path ? store_model : NULL, folder));
     if (facts.totals->front)
         note(run, ql_result_add_front(result, run->job->problem, facts.totals, &run->checkpointer.sources));
     if (folder->path && result->front)

@@ -116,7 +116,11 @@ static void print_members(json_t *object, const char *before, const ql_job *job)
         }
         const char *name = json_object_iter_key(at);
         ql_print(stdout, "%s%s: ", before, name);
-        print_value(json_object_iter_value(at), digits_of(job, name));
+        if (parameter_key(job, name, "network.inputs"))
+            printf("a network of %s weights",
+                   ql_figure_count((double)json_array_size(json_object_iter_value(at))).text);
+        else
+            print_value(json_object_iter_value(at), digits_of(job, name));
         putchar('\n');
     }
 }

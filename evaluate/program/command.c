@@ -2,6 +2,7 @@
 #include "program/environment.h"
 #include "program/lines.h"
 #include "program/matches.h"
+#include "program/networks.h"
 #include "program/program.h"
 #include "program/sources.h"
 #include "program/variables.h"
@@ -27,6 +28,7 @@ static ql_status read_with_patterns(ql_runner *runner, ql_evaluation *evaluation
 static ql_status ask(ql_runner *runner, ql_try *try) {
     QL_TRY(ql_runner_prepare(runner, try->evaluation->id));
     ql_runner_plan(runner, try);
+    QL_TRY(ql_runner_write_models(runner, try));
     QL_TRY(ql_runner_write_decks(runner, try, ql_runner_folder(runner)));
     QL_TRY(ql_lines_run_to_end(runner));
     const ql_output *output = &runner->output;

@@ -1,6 +1,7 @@
 #include "program/environment.h"
 
 #include "program/inheritance.h"
+#include "program/networks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -171,6 +172,7 @@ void ql_runner_plan(ql_runner *runner, const ql_try *try) {
         put_gpus(plan, runner->gpus, invocation->gpus);
     put_count(plan, "QL_NODE", (uint64_t)runner->node);
     ql_put_format(plan, "QL_SCRATCH=%s%c", runner->scratch, '\0');
+    ql_runner_plan_networks(runner, try);
     if (try) {
         put_count(plan, "QL_ID", try->evaluation->id);
         put_count(plan, "QL_SEED", try->seed);

@@ -10,7 +10,7 @@
 
 /* A run may itself be the fitness of another, whose values for these would mislead our program. */
 static const char ours[] = "QL_PARAM_ QL_ID= QL_SEED= QL_RETRY= QL_NODE= QL_CORES= QL_SCRATCH= "
-                           "OMP_NUM_THREADS= PYTHONUNBUFFERED= PWD=";
+                           "QL_SHAPE_ QL_MODEL_ OMP_NUM_THREADS= PYTHONUNBUFFERED= PWD=";
 
 /* How a task reaches the launcher and its fellow tasks, under any launcher. */
 static const char of_any_rank[] =

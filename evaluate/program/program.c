@@ -292,3 +292,8 @@ void ql_program_destroy(ql_problem *problem) {
     ql_job_folder_clear(&self->folder);
     ql_destroy_with_goals(problem);
 }
+
+void ql_fitness_set_model_encoder(ql_problem *problem, ql_model_encoder *encode) {
+    if (problem->type->open == ql_program_open)
+        ((ql_program *)problem)->encode_model = encode;
+}

@@ -19,6 +19,7 @@
 #include "program/output.h"
 #include "program/reply.h"
 
+#include <quadlink/internal/model_files.h>
 #include <quadlink/internal/stopwatch.h>
 
 #include <stdatomic.h>
@@ -75,6 +76,7 @@ typedef struct {
     ql_job_folder folder;
     ql_decks decks;
     ql_readings readings;
+    ql_model_encoder *encode_model; /* NULL until the job has set it */
     ql_invocation whole;
     ql_invocation *steps; /* beside the problem's */
     ql_writer commands;   /* of all the steps, which are then its text */

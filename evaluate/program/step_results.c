@@ -3,6 +3,7 @@
 #include "program/environment.h"
 #include "program/lines.h"
 #include "program/matches.h"
+#include "program/networks.h"
 #include "program/verdict.h"
 
 #include <quadlink/internal/trace.h>
@@ -99,8 +100,10 @@ static ql_status run_step(ql_runner *runner, ql_try *try, ql_writer *log) {
     QL_TRY(enter_folder(runner));
     ql_runner_plan(runner, try);
     ql_put_raw(&runner->remarks, log->data, log->size);
-    if (runner->invocation == runner->program->steps)
+    if (runner->invocation == runner->program->steps) {
+        QL_TRY(ql_runner_write_models(runner, try));
         QL_TRY(ql_runner_write_decks(runner, try, runner->work));
+    }
     QL_TRY(ql_lines_run_to_end(runner));
     bool gave_up = ql_lines_gave_up(runner);
     ql_status status = take_lines(runner, evaluation);

@@ -17,7 +17,7 @@ static bool is_fixed(const ql_parameter *parameter) {
 
 static bool is_whole(const ql_parameter *parameter, size_t longest_split) {
     return parameter->count > longest_split || parameter->kind == &ql_sequence_genes ||
-           parameter->kind == &ql_permutation_genes;
+           parameter->kind == &ql_permutation_genes || parameter->kind == &ql_network_genes;
 }
 
 static size_t count_factors(const ql_space *space, size_t longest_split) {

@@ -8,7 +8,7 @@ typedef struct {
 } ga_defaults;
 
 static ga_defaults for_weights(const ql_space *space) {
-    bool gray = space->parameters[0].kind == &ql_gray_genes;
+    bool gray = space->weights && space->parameters[0].kind == &ql_gray_genes;
     return (ga_defaults){32, 8, false, {.crossover_rate = 1, .mutations = 4, .octaves = gray ? 0 : 8}};
 }
 
@@ -47,7 +47,9 @@ static ga_defaults for_parameters(const ql_problem *problem) {
 }
 
 static ql_status defaults(const ql_problem *problem, ql_yaml *search) {
-    ga_defaults chosen = problem->space->weights ? for_weights(problem->space) : for_parameters(problem);
+    const ql_space *space = problem->space;
+    bool mostly_weights = space->weights || 2 * count_genes(space, &ql_network_genes) > space->gene_count;
+    ga_defaults chosen = mostly_weights ? for_weights(space) : for_parameters(problem);
     if (chosen.keeps_best && !problem->noisy && !ql_yaml_get(search, "elites") &&
         ql_search_model_named(search) != QL_MODEL_STEADY_STATE)
         QL_TRY(ql_yaml_default(search, "replacement", "best"));

@@ -14,8 +14,11 @@ bool ql_space_real_range(const ql_space *space, size_t parameter, double *low, d
     return ql_has_levels(found) || found->kind->reals;
 }
 
-/* Either value of two is at an end, and a boolean or a choice has nothing beyond its ends. */
+/* Either value of two is at an end, and a boolean or a choice has nothing beyond its ends. One
+ * weight says nothing of its network. */
 static bool could_widen(const ql_parameter *parameter) {
+    if (parameter->kind == &ql_network_genes)
+        return false;
     if (parameter->whole)
         return parameter->kind->has_positions && parameter->high - parameter->low >= 2;
     return parameter->kind->reals && parameter->start < parameter->end;

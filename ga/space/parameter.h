@@ -112,7 +112,8 @@ struct ql_space {
     TYPE(choice)                 \
     TYPE(bit)                    \
     TYPE(permutation)            \
-    TYPE(sequence)
+    TYPE(sequence)               \
+    TYPE(network)
 /* clang-format on */
 
 #define QL_DECLARE_GENES(name) extern const ql_gene_kind ql_##name##_genes;

@@ -2,9 +2,10 @@
 
 #include "checkpoint/file.h"
 #include "checkpoint/inputs.h"
-#include "result/result.h"
+#include "result/evolved.h"
 
 #include <quadlink/internal/descriptors.h>
+#include <quadlink/internal/files.h>
 #include <quadlink/internal/folder.h>
 #include <quadlink/internal/tree.h>
 
@@ -12,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 typedef struct {
     ql_job *job;
@@ -140,6 +142,13 @@ static ql_status add_record(const again *self, bool varied, ql_result *result) {
     return failed ? ql_out_of_memory() : ql_result_seal(result, NULL);
 }
 
+/* A file of the same name that the program has left stays as it is. */
+static ql_status store_model(const char *file, const char *text, const void *folder) {
+    char path[PATH_MAX];
+    QL_TRY(ql_path_join(path, folder, file));
+    return access(path, F_OK) == 0 ? QL_OK : ql_file_replace(path, text, strlen(text));
+}
+
 static ql_status evaluate(again *self, ql_result **result) {
     const ql_again_settings *settings = self->settings;
     QL_TRY(prepare_job(self));
@@ -158,6 +167,8 @@ static ql_status evaluate(again *self, ql_result **result) {
     if (self->log_error)
         return ql_fail(QL_SYSTEM, "cannot write the program's output in %s: %s", self->folder,
                        strerror(self->log_error));
+    QL_TRY(ql_result_add_evolved(*result, self->job->problem->space, trial->genome->data,
+                                 self->folder[0] ? store_model : NULL, self->folder));
     return add_record(self, (uintptr_t)trial->genome != original, *result);
 }
 

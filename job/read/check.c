@@ -4,7 +4,9 @@
 #include <quadlink/internal/sections.h>
 #include <quadlink/internal/seed.h>
 
+#include <quadlink/internal/evolved_model.h>
 #include <quadlink/internal/exact.h>
+#include <quadlink/internal/model_files.h>
 #include <quadlink/internal/training.h>
 
 #include <stdlib.h>
@@ -36,6 +38,7 @@ static ql_status read_seed(ql_yaml *search, int64_t *seed) {
 
 static ql_status read_problem(ql_job *job, const ql_job_sections *sections, ql_reader *data) {
     QL_TRY(ql_problem_read(sections->parameters, sections->fitness, &job->problem));
+    ql_fitness_set_model_encoder(job->problem, ql_evolved_model_encode);
     return data ? ql_fitness_decode(job->problem, data) : ql_fitness_gather(job->problem, &job->callback);
 }
 

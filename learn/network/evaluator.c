@@ -1,5 +1,6 @@
 #include "network/evaluator.h"
 
+#include "kernels/chosen.h"
 #include "network/arrays.h"
 
 #include <math.h>
@@ -11,16 +12,6 @@ enum {
     RUN_BYTES = 1 << 20,     /* of blocks that stay in the cache while a population sweeps them */
     INTERLEAVED_BATCH = 128, /* candidates between two chances to pace */
     WORK_PER_ROW = 100       /* what a row costs beside its multiply-adds, counted in them */
-};
-
-static const ql_kernel *const kernels[QL_SIMD_LEVELS] = {
-    [QL_SIMD_SCALAR] = &ql_kernel_scalar,
-#if QL_SIMD_X86
-    [QL_SIMD_AVX2] = &ql_kernel_avx2,
-    [QL_SIMD_AVX512] = &ql_kernel_avx512,
-#else
-    [QL_SIMD_NEON] = &ql_kernel_neon,
-#endif
 };
 
 /* The floats in each part of a ql_pass's scratch memory. */
@@ -68,7 +59,7 @@ ql_status ql_evaluator_open(ql_evaluator *evaluator, const ql_network *network, 
     scratch_sizes sizes = measure_scratch(network);
     float *pending = scratch + (size_t)sizes.columns;
     memset(pending, 0, (size_t)sizes.pending * sizeof *pending);
-    evaluator->kernel = kernels[ql_simd_level()];
+    evaluator->kernel = ql_kernel_chosen();
     evaluator->pass =
         (ql_pass){.network = network,
                   .weight_count = ql_network_weight_count(network),

@@ -7,10 +7,11 @@ docs/python.md is the manual. All searching is done by the C library, which is l
 from typing import TYPE_CHECKING, Any
 
 from ._library import Error
+from ._policy import Policy
 from ._result import Candidate, Result, load
 from ._running import EvaluationError, maximize, minimize, run
 from ._scipy import scipy_method
-from ._space import Bits, Boolean, Choice, Integer, Permutation, Real, Sequence, Values
+from ._space import Bits, Boolean, Choice, Integer, Network, Permutation, Real, Sequence, Values
 from ._study import Study, Trial
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Bits", "Boolean", "Candidate", "Choice", "Error", "EvaluationError", "Integer", "Permutation",
            "Real", "Result", "Sequence", "Study", "Trial", "Values", "load", "maximize", "minimize", "run",
-           "scipy_method"]
+           "scipy_method", "Network", "Policy"]
 
 
 def __getattr__(name: str) -> Any:

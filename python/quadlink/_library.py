@@ -1,4 +1,4 @@
-"""The C library's calls, as <quadlink/job.h> and <quadlink/ga.h> declare them."""
+"""The C library's calls, as its public headers declare them."""
 import ctypes
 import functools
 import os
@@ -59,6 +59,12 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "job_dismiss_hosts": (None, c_void_p, c_void_p),
     "result_folder": (c_char_p, c_void_p),
     "result_free": (None, c_void_p),
+    "policy_new": (c_int, c_char_p, c_void_p, c_size_t, c_void_p),
+    "policy_free": (None, c_void_p),
+    "policy_input_count": (c_size_t, c_void_p),
+    "policy_output_count": (c_size_t, c_void_p),
+    "policy_run_rows": (None, c_void_p, c_void_p, c_size_t, c_void_p),
+    "policy_save": (c_int, c_void_p, c_char_p),
     "ga_new": (c_int, c_void_p, c_void_p),
     "ga_free": (None, c_void_p),
     "ga_get": (c_char_p, c_void_p, c_char_p),

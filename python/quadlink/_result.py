@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Callable
 
 from ._job import Job, Path
+from ._space import Network
 from ._storing import read_about
 from ._worker import Layout, argument_of
 
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     import pandas
 
 _FILES = ("result.json", "evaluations.csv", "front.csv", "report.html")
-_TYPES = ("real", "integer", "values", "boolean", "choice", "bits", "permutation", "sequence")
+_TYPES = ("real", "integer", "values", "boolean", "choice", "bits", "permutation", "sequence", "network.inputs")
+_LISTS = ("bits", "permutation", "network.inputs")
 
 
 @dataclass
@@ -45,7 +47,7 @@ def _text(cell: str) -> str:
 
 
 _READERS: dict[str, Callable[[str], Any]] = {"real": float, "boolean": "true".__eq__, "choice": _text,
-                                             "sequence": _text}
+                                             "sequence": _text, "network.inputs": float}
 
 
 def _read_params(kinds: dict[str, tuple[str, bool]], row: dict[str, str]) -> dict[str, Any]:
@@ -64,6 +66,21 @@ def _rows(table: str) -> list[dict[str, str]]:
             for row in csv.DictReader(io.StringIO(table, newline=""))]
 
 
+def _shape_of(job: Job, name: str) -> str | None:
+    """None unless the parameter is a network."""
+    def key(path: str) -> Any:
+        return job.get(f"parameters.{name}.network.{path}")
+
+    if key("inputs") is None:
+        return None
+    hidden: list[str] = []
+    while (units := key(f"hidden.{len(hidden)}")) is not None:
+        hidden.append(units)
+    inputs, *widths, outputs = (int(float(each)) for each in (key("inputs"), *(hidden or [key("hidden") or 0]),
+                                                              key("outputs")))
+    return Network(inputs, widths, outputs, key("activation") or "tanh", key("output_activation") or "tanh").shape()
+
+
 def _largest_first(shares: dict[str, Any]) -> dict[str, Any]:
     if any(isinstance(each, dict) for each in shares.values()):
         return {objective: _largest_first(each) for objective, each in shares.items()}
@@ -80,7 +97,7 @@ class Result:
 
     def __init__(self, folder: str, job: Job, layout: Layout) -> None:
         self.folder: str | None = os.path.abspath(folder)
-        self._layout = layout
+        self._layout = layout.copy()
         self._files = {}
         for name in _FILES:
             if os.path.exists(path := os.path.join(folder, name)):
@@ -94,8 +111,10 @@ class Result:
         for name in next(iter(_rows(table.partition("\n")[0] + "\n,")), ()):
             for kind in _TYPES:
                 if job.get(f"parameters.{name}.{kind}") is not None:
-                    is_list = kind in ("bits", "permutation") or job.get(f"parameters.{name}.count") is not None
+                    is_list = kind in _LISTS or job.get(f"parameters.{name}.count") is not None
                     self._kinds[name] = kind, is_list
+        names = {*self._kinds, *(self.details.get("best") or {}).get("params", ())}
+        self._layout["networks"] = {name: shape for name in names if (shape := _shape_of(job, name))}
 
     @cached_property
     def best(self) -> Candidate:

@@ -3,7 +3,7 @@ import collections.abc
 import math
 import numbers
 from dataclasses import dataclass, field, fields
-from typing import Any, Iterable, Mapping, Union
+from typing import Any, Iterable, Mapping, Union, cast
 
 from ._worker import Layout
 
@@ -140,6 +140,32 @@ class Sequence(Parameter):
         return {"sequence": self.letters, "length": self.length}
 
 
+@dataclass(frozen=True)
+class Network(Parameter):
+    """A feed-forward network, whose weights are searched. The function gets a quadlink.Policy to call."""
+
+    inputs: int
+    hidden: int | Iterable[int] = ()
+    outputs: int = 1
+    activation: str = "tanh"
+    output_activation: str = "tanh"
+    spread: float | None = None
+    bound: float | None = None
+
+    def __post_init__(self) -> None:
+        hidden = self.hidden if isinstance(self.hidden, collections.abc.Iterable) else [self.hidden]
+        object.__setattr__(self, "hidden", () if (hidden := tuple(hidden)) == (0,) else hidden)
+
+    def shape(self) -> str:
+        """As quadlink.Policy takes it."""
+        hidden = "".join(f" {int(units)}:{self.activation}" for units in cast(Iterable[int], self.hidden))
+        return f"{int(self.inputs)}{hidden} {int(self.outputs)}:{self.output_activation}"
+
+    def _type(self) -> dict[str, Any]:
+        keys = {each.name: getattr(self, each.name) for each in fields(self) if not each.kw_only}
+        return {"network": {key: value for key, value in keys.items() if value is not None}}
+
+
 Space = Union[Mapping[str, Any], Iterable[Any]]
 
 
@@ -182,10 +208,13 @@ def read_space(space: Space) -> tuple[dict[str, Any], Layout]:
         if is_array and (not isinstance(each, (Real, Integer, Values)) or each.count or each.when):
             raise TypeError(f"a list of bounds holds only single numbers, so for {name} use a dict")
     choices = {name: each.by_label() for name, each in named.items() if isinstance(each, Choice)}
-    return {name: each.keys() for name, each in named.items()}, Layout(
+    layout = Layout(
         array=list(named) if is_array else None,
         choices={name: options for name, options in choices.items()
                  if any(type(option) is not str or option != label for label, option in options.items())})
+    if networks := {name: each.shape() for name, each in named.items() if isinstance(each, Network)}:
+        layout["networks"] = networks
+    return {name: each.keys() for name, each in named.items()}, layout
 
 
 def label_in(name: str, options: dict[str, Any], value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Calls a user's function for each candidate, as a job's `worker`.
 
-A copy of this file is stored beside the function and run as a script, so it imports nothing of the package.
+A copy of this file is stored beside the function and run as a script, so it imports the package only to
+run a network.
 """
 import fcntl
 import importlib.util
@@ -14,7 +15,11 @@ import time
 from typing import Any, BinaryIO, Mapping, TypedDict
 
 
-class Layout(TypedDict):
+class _Networks(TypedDict, total=False):
+    networks: dict[str, str]  # their shapes; absent where there are none, since it enters a run's fingerprint
+
+
+class Layout(_Networks):
     array: list[str] | None  # the parameters, if the function takes them as one array
     choices: dict[str, dict[str, Any]]  # the objects behind the labels, where they differ
 
@@ -27,6 +32,9 @@ def argument_of(layout: Layout, params: dict[str, Any]) -> Any:
         if name in params:
             label = params[name]
             params[name] = [_own(options[item]) for item in label] if isinstance(label, list) else _own(options[label])
+    for name, shape in layout.get("networks", {}).items():
+        if name in params:
+            params[name] = importlib.import_module("quadlink").Policy(shape, params[name])
     return params
 
 
@@ -256,6 +264,8 @@ def main() -> None:
         __import__("numpy")  # now, and not within the first trial's timeout
     with open(os.path.join(home, "function.pickle"), "rb") as stored:
         function, about["layout"] = __import__("_quadlink_loading").load(stored)
+    if "networks" in about["layout"]:
+        __import__("quadlink")
     serve(function, about, requests, answers)
 
 

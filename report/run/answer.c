@@ -111,8 +111,13 @@ static int digits_of(const ql_yaml *parameter) {
 }
 
 void ql_put_answer_value(const json_t *value, const ql_yaml *parameter, size_t most_items, ql_writer *out) {
+    enum { SHOWN_WEIGHTS = 4 };
     int digits = digits_of(parameter);
     size_t count = json_array_size(value);
+    if (ql_yaml_get(parameter, "network")) {
+        ql_put_format(out, "a network of %zu weights: ", count);
+        most_items = most_items < SHOWN_WEIGHTS ? most_items : SHOWN_WEIGHTS;
+    }
     if (!json_is_array(value))
         put_scalar(value, digits, out);
     for (size_t i = 0; i < count && i < most_items; i++) {

@@ -3,6 +3,7 @@
 #include "methods/auto/portfolio.h"
 
 #include <quadlink/internal/batch.h>
+#include <quadlink/internal/evolved.h>
 
 enum { MOST_AXES = 100 };
 /* Numbers in all the constraints' Hessians, which every step of a local model walks many times. */
@@ -278,7 +279,7 @@ static bool can_model(const ql_problem *problem) {
     size_t size = ql_box_size(problem->space),
            constraints = ql_constraints_end(problem) - problem->objective_count;
     return size > 0 && size <= MOST_AXES && !problem->space->weights &&
-           constraints <= MOST_CURVATURES / (size * size + 100);
+           !ql_space_has_networks(problem->space) && constraints <= MOST_CURVATURES / (size * size + 100);
 }
 
 /* Up to these budgets the models take seconds in all. Beyond them they also have little left to gain. */
@@ -299,7 +300,7 @@ static ql_status choose(const ql_problem *problem, ql_yaml *search, int64_t eval
     if (models && !can_model(problem))
         return ql_yaml_fail(key,
                             "the models take from 1 to %d numbers, choices and booleans that can vary, and "
-                            "fewer beside hundreds of constraints; remove the key",
+                            "fewer beside hundreds of constraints, but no network; remove the key",
                             MOST_AXES);
     if (!models)
         *type = &ql_auto_populations;

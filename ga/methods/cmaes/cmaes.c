@@ -6,6 +6,7 @@
 #include "methods/cmaes/watch.h"
 #include "methods/population.h"
 #include "methods/selection.h"
+#include "space/network.h"
 
 #include <math.h>
 #include <quadlink/internal/compute.h>
@@ -18,6 +19,8 @@
 #define OVERSHOOT_LOSS 50.0
 /* As a share of a range, the widest step around a good point from outside. Wider ones would lose it again. */
 #define NEAR_STEP 0.03
+/* What a generation without a slope does to the steps of a network's weights. */
+#define PLATEAU_WIDENING 1.3
 /* An update of more multiplications than this would hold up the node's other processes. */
 #define WORK_WORTH_A_THREAD 1e6
 enum { NORMALS_WORTH_A_THREAD = 4096 };
@@ -174,15 +177,16 @@ static void confine(strategy *self) {
 }
 
 /* A network's weights begin in a small part of their range. */
-static double starting_width(const ql_parameter *parameter) {
-    return parameter->spread > 0 ? parameter->spread / QL_WIDE_STEP : ql_real_width(parameter);
+static double starting_width(const ql_axis *axis) {
+    double spread = ql_gene_spread(axis->parameter, axis->gene);
+    return spread > 0 ? spread / QL_WIDE_STEP : ql_real_width(axis->parameter);
 }
 
 static void centre_on(strategy *self, const ql_scored *best) {
     double step = self->restarts ? QL_WIDE_STEP : self->keys->step_size;
     for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
         self->gaussian.mean[axis.index] = ql_unfold(&axis, ql_axis_get(&axis, best->genome->data));
-        self->gaussian.deviation[axis.index] = step * starting_width(axis.parameter);
+        self->gaussian.deviation[axis.index] = step * starting_width(&axis);
     }
     confine(self);
     self->centred = true;
@@ -199,8 +203,13 @@ static void restart(strategy *self, bool in_place) {
         ql_gaussian_reset(&self->gaussian);
         return;
     }
-    for (size_t i = 0; i < self->gaussian.n; i++)
-        self->gaussian.deviation[i] *= WIDENING;
+    for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
+        double *deviation = &self->gaussian.deviation[axis.index];
+        *deviation *= WIDENING;
+        /* Steps much longer than its weights would undo all that a network has learnt. */
+        if (axis.parameter->kind == &ql_network_genes)
+            *deviation = fmin(*deviation, ql_gene_spread(axis.parameter, axis.gene));
+    }
     confine(self);
 }
 
@@ -260,6 +269,14 @@ static void retreat(ql_gaussian *gaussian) {
         gaussian->deviation[i] *= 0.7;
 }
 
+/* A reward is often the same for all the networks that never reach the goal. The ranks are then chance, and
+ * weights have no range that says how far to look, so the search spreads until it finds a difference. */
+static void leave_plateau(strategy *self) {
+    for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis))
+        if (axis.parameter->kind == &ql_network_genes)
+            self->gaussian.deviation[axis.index] *= PLATEAU_WIDENING;
+}
+
 static ql_status continue_run(strategy *self, const ql_scored *generation, const uint32_t *order,
                               size_t count) {
     const ql_problem *problem = self->method->problem;
@@ -275,6 +292,8 @@ static ql_status continue_run(strategy *self, const ql_scored *generation, const
         QL_TRY(learn(self, lesson));
     else
         retreat(&self->gaussian);
+    if (finished > 1 && ql_levels_match(problem, best, median))
+        leave_plateau(self);
     confine(self);
     ql_watch_note(&self->watch, problem, best, median);
     if (ql_watch_is_stalled(&self->watch, problem, self->gaussian.n, count))
@@ -294,9 +313,8 @@ static ql_status follow(strategy *self, const ql_recipe *recipes, const ql_score
     ql_gaussian *gaussian = &self->gaussian;
     for (ql_axis axis = ql_first_axis(self->method->problem->space); axis.parameter; ql_next_axis(&axis)) {
         gaussian->mean[axis.index] = ql_unfold(&axis, ql_axis_get(&axis, generation[order[0]].genome->data));
-        ql_gaussian_set_deviation(
-            gaussian, axis.index,
-            fmin(gaussian->deviation[axis.index], NEAR_STEP * starting_width(axis.parameter)));
+        ql_gaussian_set_deviation(gaussian, axis.index,
+                                  fmin(gaussian->deviation[axis.index], NEAR_STEP * starting_width(&axis)));
     }
     confine(self);
     self->watch = (ql_watch){0};

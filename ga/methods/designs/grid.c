@@ -2,6 +2,7 @@
  * included. The first parameter changes fastest. */
 #include "methods/designs/design.h"
 #include "space/bits.h"
+#include "space/network.h"
 #include "space/vector.h"
 
 #include <inttypes.h>
@@ -74,7 +75,7 @@ static ql_status set_size(ql_method *method, const ql_yaml *search, int64_t leve
 
 static ql_status configure(ql_method *method, ql_yaml *search) {
     const ql_space *space = method->problem->space;
-    if (space->weights)
+    if (space->weights || ql_space_has_networks(space))
         return ql_yaml_fail(ql_yaml_get(search, "method"),
                             "a network has too many weights for a grid; remove the key");
     QL_TRY(ql_method_read_keys(method, search, method->type->keys, sizeof(grid_settings)));

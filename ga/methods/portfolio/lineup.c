@@ -1,6 +1,7 @@
 #include "methods/portfolio/lineup.h"
 
 #include "methods/anneal/anneal.h"
+#include "space/network.h"
 #include "space/vector.h"
 
 extern const ql_method_type ql_method_cmaes, ql_method_de, ql_method_nsga2, ql_method_many, ql_method_anneal;
@@ -75,8 +76,9 @@ static ql_status choose(ql_method *method, const ql_yaml *search) {
         only.type = problem->objective_count > 2 ? &ql_method_many : &ql_method_nsga2;
     else if (method->model == QL_MODEL_STEADY_STATE)
         only.type = numbers ? &ql_method_de : &ql_method_ga;
-    /* Under noise a new best is mostly luck, and cannot show which method is doing well. */
-    else if (problem->noisy)
+    /* Under noise a new best is mostly luck, and cannot show which method is doing well. Weights act only
+     * together, so the methods that move a few numbers at a time would waste their share on a network. */
+    else if (problem->noisy || ql_space_has_networks(space))
         only.type = numbers ? &ql_method_cmaes : &ql_method_ga;
     else if (numbers)
         return enter_all(method, search, for_numbers);

@@ -223,7 +223,7 @@ void ql_job_dismiss_hosts(bool (*interrupted)(void *context), void *context);
 
 /* The text of result.json. */
 const char *ql_result_json(const ql_result *result);
-/* The text of model.json; NULL unless a network was trained. */
+/* The text of model.json; NULL unless a network was trained or evolved. */
 const char *ql_result_model(const ql_result *result);
 /* The text of front.csv; NULL unless there are several objectives. */
 const char *ql_result_front(const ql_result *result);
