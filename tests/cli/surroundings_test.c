@@ -129,7 +129,7 @@ static void an_outage_at_the_start_is_found_out_after_a_resume_too(void **state)
  * gives it up, which happens when the search begins again. Its job needs `in_place`, or the lock would be
  * noticed. */
 #define USE_LICENCE_OR(otherwise)                                                                            \
-    "exec 9<\"$LICENCE\"; flock -n 9 || { " otherwise "; }\nsleep 0.03; exec 9<&-\n"
+    "exec 9<\"$LICENCE\"; flock -n 9 || { " otherwise "; }\nsleep ${HOLD:-0.03}; exec 9<&-\n"
 
 static void offer_licence(void) {
     name_file("LICENCE", "licence");
@@ -150,14 +150,16 @@ static void fewer_licences_than_nodes_fail_no_candidate(void **state) {
     shell("rm \"$LICENCE\"");
 }
 
-/* A quarter of the candidates take a licence and then fail, in the same words as one that gets none. */
+/* A quarter of the candidates take a licence and then fail, in the same words as one that gets none. The
+ * first four do too, and keep it so long that all the rest of their generation are refused. */
 static void a_lack_of_licences_is_found_out_even_if_it_is_worded_like_a_real_failure(void **state) {
     (void)state;
     offer_licence();
     write_program_job(
         "command",
-        USE_LICENCE_OR("exec echo FAIL solver failed") "[ $QL_ID = 0 ] || [ $((QL_PARAM_a % 4)) = 0 ] && "
-                                                       "exec echo FAIL solver failed\n" BOWL,
+        "[ $QL_ID -lt 4 ] && HOLD=0.2\n" USE_LICENCE_OR(
+            "exec echo FAIL solver failed") "[ $QL_ID -lt 4 ] || [ $((QL_PARAM_a % 4)) = 0 ] && "
+                                            "exec echo FAIL solver failed\n" BOWL,
         ", in_place: true", PLANE "search: {seed: 1, population: 16}\nstop: {evaluations: 64}");
     quadlink("run", "job.yaml", "--out", "plain", "--topology", "tree:1");
     assert_contains(run_job(0, "--topology", "tree:4")->err, "seems to work for only 1 evaluation at a time");

@@ -255,16 +255,19 @@ void ql_blame_begin_again(ql_blame *blame, ql_study *study) {
     blame->accounts->repeats += blame->told;
     blame->accounts->failures_to_bear = 0;
     ql_blame_clear(blame);
-    *blame = (ql_blame){.job = blame->job,
-                        .study = study,
-                        .farm = blame->farm,
-                        .cluster = blame->cluster,
-                        .callbacks = blame->callbacks,
-                        .accounts = blame->accounts,
-                        .now = blame->now,
-                        .round = blame->round,
-                        .last_serial = blame->last_serial,
-                        .has_begun_again = true};
+    *blame = (ql_blame){
+        .job = blame->job,
+        .study = study,
+        .farm = blame->farm,
+        .cluster = blame->cluster,
+        .callbacks = blame->callbacks,
+        .accounts = blame->accounts,
+        .now = blame->now,
+        .round = blame->round,
+        .crowd = {.limit = blame->crowd.limit > 0, .usual = blame->crowd.usual, .seen.since = blame->round},
+        .last_serial = blame->last_serial,
+        .began_singly = blame->crowd.limit > 0,
+        .has_begun_again = true};
     ql_blame_say(blame,
                  "the failures at the start were not the candidates' fault, so the search begins again");
 }

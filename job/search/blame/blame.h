@@ -152,8 +152,10 @@ typedef struct {
     ql_time next_showing;
 
     size_t early_failures_checked; /* of the study's, which are run again once something has succeeded */
+    uint64_t crowded_failures;     /* that were believed before anything succeeded, and ran beside others */
     bool has_begun_again;          /* once is enough, or a program that fails at random would never get on */
-    bool began_in_outage;          /* one came out otherwise, so the search should begin again */
+    bool began_singly;    /* when it began again; a lack of licences is then no reason for a third time */
+    bool began_in_outage; /* one came out otherwise, so the search should begin again */
 
     size_t broken_hosts;
     uint32_t recoveries; /* of broken hosts */

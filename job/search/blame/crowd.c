@@ -14,7 +14,22 @@ static void set_limit(ql_blame *blame, size_t limit) {
     blame->crowd.seen = (ql_crowd_evidence){.since = blame->round};
 }
 
+/* If those that got a licence at the start all failed in the same words, nothing showed up the others. A run
+ * that has come far is not given up for that. */
+static void doubt_start(ql_blame *blame) {
+    enum { MOST_LOST_FOR_EACH = 4 };
+    ql_study_facts facts = ql_study_look(blame->study);
+    if (blame->began_singly || !blame->callbacks->begin_again ||
+        blame->told > MOST_LOST_FOR_EACH * blame->crowded_failures)
+        return;
+    for (size_t i = 0; i < facts.early_failure_count; i++)
+        for (const ql_failure_kind *kind = blame->kinds.items; kind < blame->kinds.items + blame->kinds.count;
+             kind++)
+            blame->began_in_outage |= kind->refuted && kind->digest == facts.early_failures[i].cause_digest;
+}
+
 static void lower_limit(ql_blame *blame) {
+    doubt_start(blame);
     ql_crowd *crowd = &blame->crowd;
     size_t refused = crowd->seen.largest_refused;
     /* The first refusals may have come from brief outages, so their number is tried again later. */

@@ -349,6 +349,7 @@ static ql_status believe_blindly(ql_blame *blame, const ql_held_failure *failure
                                  bool *held) {
     (void)arg;
     *held = false;
+    blame->crowded_failures += ql_attempts_of(trial)->among > 1;
     ql_blame_weigh(blame, true);
     return believe(blame, failure, trial);
 }
