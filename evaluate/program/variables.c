@@ -180,7 +180,41 @@ static ql_status read_program(const ql_program *program, reading *self) {
     return find_occurrences(ql_writer_text(&self->mentions.text), &self->in_text);
 }
 
-/* Refuses a misspelt name. With `notes`, it describes the first name that is only in doubt. */
+static bool has_word(const char *text, const char *word) {
+    for (const char *at = text; (at = strstr(at, word)) && *word; at++)
+        if ((at == text || !strchr(name_letters, at[-1])) && name_at(at + strlen(word)).length == 0)
+            return true;
+    return false;
+}
+
+/* Where templates carry the parameters, one that is left out of them would get a value that was never
+ * simulated. A choice may serve only to decide which others there are. */
+static ql_status refuse_unused(const ql_program *program, const reading *self) {
+    const ql_space *space = program->problem.space;
+    const char *code = ql_writer_text(&self->mentions.code);
+    size_t count = ql_space_parameter_count(space), used = 0, place = 0;
+    for (size_t i = 0; i < count; i++)
+        used += ql_decks_use(self->decks, i);
+    if (used == 0 || strstr(code, "params") || strstr(code, "stdin"))
+        return QL_OK;
+    for (name each = next_known(ql_writer_text(&self->known)); each.start;
+         each = next_known(each.start + each.length), place++) {
+        const char *own = ql_space_parameter_name(space, place);
+        double low, high;
+        bool may_decide = ql_space_has_conditions(space) && !ql_space_real_range(space, place, &low, &high);
+        if (!ql_decks_use(self->decks, place) && !uses_of(&self->in_text, each) && !may_decide &&
+            !has_word(code, own))
+            return ql_yaml_fail(program->keys.templates,
+                                "no template uses the parameter %.60s, so its value would mean nothing; "
+                                "write {{%.60s}} in one. "
+                                "If your program reads it otherwise, begin the command with `true $%.*s;`",
+                                own, own, (int)each.length, each.start);
+    }
+    return QL_OK;
+}
+
+/* Refuses a misspelt name, and a parameter that nothing reads. With `notes`, it describes the first name that
+ * is only in doubt. */
 static ql_status judge(const ql_program *program, ql_writer *notes) {
     reading self = {.decks = &program->decks};
     ql_status status = read_program(program, &self);
@@ -202,6 +236,8 @@ static ql_status judge(const ql_program *program, ql_writer *notes) {
             notes = NULL;
         }
     }
+    if (status == QL_OK)
+        status = refuse_unused(program, &self);
     ql_mentions_clear(&self.mentions);
     ql_list_free(&self.in_code);
     ql_list_free(&self.in_text);

@@ -4,8 +4,8 @@
 
 #include <quadlink/internal/evaluation.h>
 
-/* Both take a ql_program. The first gives QL_INVALID for a name that is plainly misspelt, and the second
- * appends a note about one that may be. */
+/* Both take a ql_program. The first gives QL_INVALID for a name that is plainly misspelt or a parameter that
+ * templates leave out, and the second appends a note about one that may be. */
 ql_status ql_check_variables(const ql_problem *problem);
 void ql_describe_variables(const ql_problem *problem, ql_writer *out);
 

@@ -154,7 +154,7 @@ static void name_the_best(const ql_compared_runs *compared, ql_compared_part *pa
     }
     double lead = second ? fabs(score_of(compared, best) - score_of(compared, second)) : INFINITY;
     const char *name = score_name(compared, best), *direction = sign < 0 ? "more" : "less";
-    if (lead == 0)
+    if (second && lead == 0)
         ql_part_sentence(part, "%.300s and %.300s share the best %.100s; %s is better.", best->folder,
                          second->folder, name, direction);
     else

@@ -12,7 +12,7 @@ void ql_report_timeline(ql_report *report) {
     const ql_problem *problem = report->problem;
     ql_legend_entry legend[QL_MOST_STEPS + QL_ENDED_PRUNED] = {{"scored", ql_ending_colour(QL_ENDED_OK)}};
     size_t count = problem->steps ? 0 : 1;
-    for (; count < problem->step_count; count++)
+    for (; problem->steps && count < problem->step_count; count++)
         legend[count] = (ql_legend_entry){problem->steps[count].name, ql_step_colour(count)};
     for (ql_ending_kind kind = QL_ENDED_FAILED; kind <= QL_ENDED_PRUNED; kind++)
         if (record->counts[kind] > 0)

@@ -15,7 +15,8 @@ INSPECTION = """(() => {
     const faults = [], all = selector => [...document.querySelectorAll(selector)];
     all("details").forEach(folded => folded.open = true);
     if (document.documentElement.scrollWidth > WIDTH) faults.push("the page overflows");
-    for (const stray of all("b, img, iframe, a, main script:not(#trials)")) faults.push("there is an element " + stray.tagName);
+    for (const stray of all("b, img, iframe, a, main script:not(#trials)"))
+        faults.push("there is an element " + stray.tagName);
     for (const chart of all("figure")) {
         const labels = [...chart.querySelectorAll("text")]
             .map(text => [text.textContent, text.getBoundingClientRect()]).filter(([, box]) => box.width > 0);

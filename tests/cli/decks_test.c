@@ -159,12 +159,22 @@ static void the_amplifier_needs_no_script(void **state) {
     assert_false(file_exists(EXAMPLE("opamp/opamp.cir")));
 }
 
+static void a_parameter_that_the_deck_leaves_out_is_refused(void **state) {
+    (void)state;
+    write_text_file("deck.in", "n={{n}} width=3");
+    write_program_job("command", "cat case/deck", DECK READS_N,
+                      "parameters: {n: {integer: [0, 9]}, width: {real: [1, 5]}}\n");
+    assert_contains(run_job(2, "--quiet")->err, "no template uses the parameter width");
+    quadlink("check", "job.yaml", "--set", "fitness.command=true $QL_PARAM_width; cat case/deck");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         program_test(each_evaluation_has_its_own_deck_and_log),
         program_test(a_deck_finds_what_it_names_above_a_crowded_folder),
         program_test(the_deck_and_the_log_can_be_kept),
         program_test(an_old_file_is_never_a_result),
+        program_test(a_parameter_that_the_deck_leaves_out_is_refused),
         program_test(a_choice_arrives_as_its_text),
         program_test(check_shows_the_deck_and_each_match),
         program_test(a_failure_says_what_was_near),

@@ -101,7 +101,8 @@ def ended(browser, folder):
     browser.call("Emulation.setScriptExecutionDisabled", value=True)
     browser.open(folder / "report.html")
     text = browser.evaluate(TEXT)
-    assert "load\tx\tn\tkind" in text and all(f"\n{row['id']}\t{row['up']}\t" in text for row in table(folder, "front.csv"))
+    assert "load\tx\tn\tkind" in text
+    assert all(f"\n{row['id']}\t{row['up']}\t" in text for row in table(folder, "front.csv"))
 
 
 def live(browser, folder):
