@@ -29,6 +29,7 @@ typedef struct {
     bool begun;          /* the hosts have gathered, and the checkpointer is open */
     bool said_no_effect;
     ql_progress progress;
+    ql_phase_title training; /* of that */
     ql_result *result;
     ql_status status;      /* the first failure */
     ql_error_slot failure; /* its text, which must outlive the process that met it; NULL until then */
@@ -50,21 +51,26 @@ static void call_progress(void *argument) {
 static ql_status report(job_run *run, const ql_search_progress *progress, const char *waiting) {
     if (!run->settings->progress)
         return QL_OK;
+    ql_phase_effort others = ql_phases_other_effort(&run->checkpointer.phases);
+    double fraction = ql_stop_fraction(&run->job->stop, progress);
+    run->training = ql_job_phase_title(run->job);
     run->progress = (ql_progress){
         .generation = progress->generation,
-        .evaluations = progress->evaluations,
-        .seconds = (double)progress->elapsed_ns / QL_SECOND,
+        .evaluations = others.evaluations + progress->evaluations,
+        .seconds = (double)(others.elapsed_ns + progress->elapsed_ns) / QL_SECOND,
         .objective =
             run->job->problem->objective_count > 1 ? "hypervolume" : run->job->problem->objectives[0].name,
         .best = progress->score,
         .mean = progress->mean,
         .violation = progress->violation,
-        .fraction = ql_stop_fraction(&run->job->stop, progress),
+        .fraction =
+            fraction > 0 ? ((double)run->job->phase + fraction) / (double)ql_job_phase_count(run->job) : 0,
         .failures = progress->failures,
         .waiting = waiting,
         .machine = run->machine ? run->machine->name : NULL,
         .folder = run->checkpointer.folder.path,
         .note = run->checkpointer.note.size ? ql_writer_text(&run->checkpointer.note) : "",
+        .training = run->training.text,
     };
     return ql_blocking(call_progress, run);
 }
@@ -91,7 +97,8 @@ static ql_status on_event(void *context, const ql_event *event) {
     QL_TRY(event->kind == QL_EVENT_GENERATION && run->begun ? give_up_if_all_failed(run, event->progress)
                                                             : QL_OK);
     QL_TRY(ql_checkpointer_add(&run->checkpointer, event));
-    ql_run_page_add(&run->page, event);
+    if (ql_checkpointer_writes_history(&run->checkpointer))
+        ql_run_page_add(&run->page, event);
     return run->job->problem->steps && ql_event_is_ending(event)
                ? ql_step_store_drop(&run->step_store, event->trial.id)
                : QL_OK;
@@ -221,6 +228,23 @@ static ql_status fail_if_nothing_ended(const ql_study *study) {
                : QL_OK;
 }
 
+static void advance_checkpointer(void *argument) {
+    job_run *run = argument;
+    run->opening = ql_checkpointer_next_phase(&run->checkpointer, (ql_study_listener){on_event, run});
+    /* Many short phases must not put the page off for ever. */
+    ql_time next_write = run->page.next_write;
+    if (run->opening == QL_OK)
+        ql_run_page_begin(&run->page);
+    run->page.next_write = next_write;
+}
+
+static ql_status next_phase(void *context) {
+    job_run *run = context;
+    QL_TRY(fail_if_nothing_ended(run->checkpointer.state.study));
+    QL_TRY(ql_blocking(advance_checkpointer, run));
+    return run->opening;
+}
+
 /* Before any host is given work, a later root must be able to find it, and it the folder. */
 static ql_status prepare_for_succession(job_run *run, ql_cluster *cluster) {
     const ql_folder *own = &run->checkpointer.folder;
@@ -261,6 +285,7 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                          .keep = on_piece,
                                          .serve = serve_requests,
                                          .begin_again = checkpointer->edition == 0 ? begin_again : NULL,
+                                         .next_phase = next_phase,
                                          .post = run->claim ? post_status : NULL,
                                          .step_store = &run->step_store,
                                          .submitter =
@@ -271,6 +296,8 @@ static ql_status search(ql_cluster *cluster, void *argument) {
                                          .root_defers = run->job->takes_over && ql_launch_is_task()};
         note(run,
              ql_search_run(run->job, cluster, &checkpointer->state, &callbacks, &checkpointer->accounts));
+        checkpointer->accounts.earlier_evaluations += checkpointer->phases.earlier.evaluations;
+        checkpointer->accounts.earlier_ns += checkpointer->phases.earlier.elapsed_ns;
     }
     note(run, fail_if_nothing_ended(checkpointer->state.study));
     run->has_stragglers = ql_cluster_has_stragglers(cluster);
@@ -301,13 +328,19 @@ static ql_status store_model(const char *file, const char *text, const void *fol
     return ql_folder_write(folder, file, text);
 }
 
+static bool is_unfinished(const job_run *run) {
+    return run->status != QL_OK ||
+           ql_study_progress(run->checkpointer.state.study).stopped_by == QL_STOP_INTERRUPTED;
+}
+
 /* result.json goes after all that it describes, so that it can tell of any failure, and so that a folder
  * which has it is complete.
  */
 static void conclude(job_run *run) {
     const ql_folder *folder = folder_to_write(run);
     ql_study_facts facts = ql_study_look(run->checkpointer.state.study);
-    const ql_blob *best = facts.totals->progress.best.genome;
+    const ql_phases *phases = &run->checkpointer.phases;
+    bool has_ended = !is_unfinished(run);
     note(run, ql_result_new(run->job, run->machine, &facts, &run->checkpointer.accounts, folder->path,
                             &run->result));
     ql_result *result = run->result;
@@ -318,8 +351,10 @@ static void conclude(job_run *run) {
     note(run, ql_result_add_caveats(result, run->job, &facts, &run->checkpointer.accounts));
     note(run, ql_result_add_fit(result, run->job->problem, &facts));
     note(run, ql_result_add_importance(result, run->job, run->checkpointer.state.study));
-    if (run->job->trains_network && best)
-        note(run, ql_result_add_network(result, run->job, best->data));
+    note(run, ql_phases_add_to_result(phases, run->job, run->checkpointer.state.study, result->document));
+    if (run->job->trains_network)
+        note(run, ql_result_add_network(result, run->job, &facts.totals->progress.best, phases->scored,
+                                        has_ended));
     if (folder->path && result->model)
         note(run, ql_folder_write(folder, QL_MODEL_FILE, result->model));
     const void *saved = ql_genome_to_save(&facts);
@@ -343,11 +378,6 @@ static void conclude(job_run *run) {
         ql_result_free(result);
         run->result = NULL;
     }
-}
-
-static bool is_unfinished(const job_run *run) {
-    return run->status != QL_OK ||
-           ql_study_progress(run->checkpointer.state.study).stopped_by == QL_STOP_INTERRUPTED;
 }
 
 static void close_step_store(job_run *run) {
@@ -408,6 +438,9 @@ ql_status ql_job_run(ql_job *job, const ql_job_settings *settings, ql_result **r
     if (run.settings->resume)
         QL_TRY(ql_job_recall_seed(job, run.settings->folder));
     QL_TRY(ql_job_check(job));
+    ql_job_phase of_last_run;
+    QL_TRY(ql_job_enter_phase(job, 0, &of_last_run));
+    ql_job_phase_clear(&of_last_run);
     if (run.settings->retry_failed && !job->problem->expensive)
         return ql_fail(
             QL_INVALID,

@@ -12,18 +12,6 @@ static const struct poptOption flags[] = {
     POPT_TABLEEND,
 };
 
-static const ql_setting table_settings[] = {QL_TABLE_SETTINGS(0), {0}};
-
-static ql_status read_keys(const ql_arguments *arguments, ql_yaml **map, ql_table_keys *keys) {
-    QL_TRY(ql_yaml_parse("predict", "", 0, map));
-    for (const struct poptOption *option = ql_layout_flags; option->longName; option++) {
-        const char *value = ql_flag_value(arguments, (ql_flag)option->val);
-        if (value)
-            QL_TRY(ql_yaml_put_text(*map, option->longName, value));
-    }
-    return ql_settings_read(table_settings, *map, keys);
-}
-
 typedef struct {
     const char *path;
     ql_table_keys keys;
@@ -49,7 +37,7 @@ static int predict(const ql_arguments *arguments) {
     ql_settings settings = {0};
     ql_status status = ql_read_threads(arguments, &settings.threads);
     if (status == QL_OK)
-        status = read_keys(arguments, &map, &asked.keys);
+        status = ql_read_layout_flags(arguments, &map, &asked.keys);
     if (status == QL_OK)
         status = ql_refuse_folder(arguments, "name the model.json that training left in its run folder");
     if (status == QL_OK)

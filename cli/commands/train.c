@@ -15,6 +15,7 @@ static const struct poptOption flags[] = {
         "test", QL_FLAG_TEST, "DATA|FRACTION",
         "a table to test on, or the fraction of rows to hold out (default: 0.2, or none with --hidden 0)"),
     QL_OPTION("split", QL_FLAG_SPLIT, "random|last", "which rows are held out (default: random)"),
+    QL_OPTION("folds", QL_FLAG_FOLDS, "K", "cross-validate in K folds, in place of --test"),
     QL_OPTION("categorical", QL_FLAG_CATEGORICAL, "A,B",
               "columns that hold labels, though they look like numbers"),
     QL_OPTION("missing", QL_FLAG_MISSING, "A,B", "further words for a missing value, such as -999"),
@@ -42,6 +43,7 @@ static const keyed_flag keyed_flags[] = {
     {"--ignore", "network.ignore", QL_FLAG_IGNORE, true},
     {"--test", "network.test", QL_FLAG_TEST, false},
     {"--split", "network.split", QL_FLAG_SPLIT, false},
+    {"--folds", "network.folds", QL_FLAG_FOLDS, false},
     {"--categorical", "network.categorical", QL_FLAG_CATEGORICAL, true},
     {"--missing", "network.missing", QL_FLAG_MISSING, true},
     {"--header", "network.header", QL_FLAG_HEADER, false},
@@ -103,7 +105,8 @@ static ql_status set_list(ql_job *job, const keyed_flag *keyed, const ql_argumen
 static ql_status hold_out_by_default(ql_job *job) {
     const char *hidden = ql_job_get(job, "network.hidden");
     bool linear = hidden && (strcmp(hidden, "0") == 0 || (!*hidden && !ql_job_get(job, "network.hidden.0")));
-    if (linear || !ql_job_get(job, "network.target") || ql_job_get(job, "network.test"))
+    if (linear || !ql_job_get(job, "network.target") || ql_job_get(job, "network.test") ||
+        ql_job_get(job, "network.folds"))
         return QL_OK;
     return ql_job_set(job, "network.test", "0.2", "the default --test 0.2");
 }

@@ -45,9 +45,6 @@ void ql_print_coefficients(const ql_result *result) {
     bool exact = strstr(ql_result_model(result), "\n  \"precision\": \"double\"");
     ql_print(stdout, "Coefficients in the table's units, which give %s:\n", meaning);
     print_equations(json_object_get(document, "coefficients"), exact ? 12 : 6);
-    const json_t *warnings = json_object_get(document, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        ql_print(stdout, "Warning: %s\n", json_string_value(json_array_get(warnings, i)));
     putchar('\n');
     json_decref(document);
 }

@@ -93,6 +93,9 @@ void ql_progress_show(const ql_progress *progress, void *context) {
         display->begun = true;
         ql_print(stderr, "%sfolder: %s\n%s", ql_job_description(display->job), progress->folder,
                  progress->note);
+    } else if (strcmp(display->training, progress->training) != 0) {
+        snprintf(display->training, sizeof display->training, "%s", progress->training);
+        fprintf(stderr, "%s%s\n", display->bar_showing ? "\r\033[K" : "", progress->training);
     } else if (columns > 0) {
         display->bar_showing = true;
         draw_bar(progress, columns);

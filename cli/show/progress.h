@@ -7,6 +7,7 @@
 /* All zero, apart from the job, is the start. */
 typedef struct {
     const ql_job *job;  /* described once its hosts have settled its topology */
+    char training[96];  /* the last that was named */
     bool begun;         /* the folder has been named */
     bool bar_showing;   /* the cursor stands at the end of a bar */
     double next_line_s; /* when the next plain line is due */

@@ -71,6 +71,8 @@ static void print_state(const char *folder, const json_t *status) {
 
 static void print_budget(const json_t *status) {
     const json_t *budget = json_object_get(status, "budget");
+    if (*ql_json_member_text(status, "training"))
+        ql_print(stdout, "These figures are of %s.\n", ql_json_member_text(status, "training"));
     printf("Evaluations: %s", count_of(status, "evaluations").text);
     if (has(budget, "evaluations"))
         printf(" of %s", count_of(budget, "evaluations").text);

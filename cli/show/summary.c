@@ -4,9 +4,11 @@
 #include "show/importance.h"
 
 #include "show/coefficients.h"
+#include "show/scores.h"
 #include "show/terminal.h"
 
 #include <quadlink/internal/folder.h>
+#include <quadlink/internal/job.h>
 #include <quadlink/internal/reasons.h>
 #include <quadlink/internal/study.h>
 #include <quadlink/internal/units.h>
@@ -46,7 +48,10 @@ static void print_ending(const ql_job *job, const ql_result *result) {
     /* The result has the last generation that was closed, which an interrupted run has gone beyond. */
     if (strcmp(status, "interrupted") != 0)
         printf(" in generation %s,", ql_figure_count(ql_result_number(result, "generations")).text);
-    printf(" after %s\n", ql_figure_duration(seconds).text);
+    printf(" after %s", ql_figure_duration(seconds).text);
+    if (ql_result_count(result, "trainings") > 1)
+        printf(" for %zu trainings", ql_result_count(result, "trainings"));
+    putchar('\n');
     if (needs_reason && ql_reason_for_ending(rule))
         printf("The search ended because %s.\n", ql_reason_for_ending(rule));
     if (ql_result_text(result, "machine"))
@@ -227,39 +232,9 @@ static void print_front(const ql_result *result) {
     json_decref(document);
 }
 
-static double score(const ql_result *result, const char *whose, const char *rows, const char *name) {
-    char path[64];
-    snprintf(path, sizeof path, "%s%s.%s", whose, rows, name);
-    return ql_result_number(result, path);
-}
-
-static void print_score(const ql_result *result, const char *rows, const char *name, const char *label,
-                        int decimals) {
-    double ours = score(result, "", rows, name), baseline = score(result, "baseline.", rows, name);
-    if (isnan(ours))
-        return;
-    if (decimals > 0)
-        printf("%s %.*f (baseline %.*f), ", label, decimals, ours, decimals, baseline);
-    else
-        printf("%s %.5g (baseline %.5g), ", label, ours, baseline);
-}
-
-static void print_scores(const ql_result *result, const char *rows, const char *label) {
-    if (ql_result_count(result, rows) == 0)
-        return;
-    printf("%-10s", label);
-    print_score(result, rows, "accuracy", "accuracy", 4);
-    print_score(result, rows, "r2", "R²", 4);
-    print_score(result, rows, "rmse", "RMSE", 0);
-    printf("loss %.4g\n", score(result, "", rows, "loss"));
-}
-
 static void print_network(const ql_result *result) {
     ql_print_coefficients(result);
-    print_scores(result, "train", "Training:");
-    print_scores(result, "test", "Held out:");
-    bool regression = isnan(ql_result_number(result, "train.accuracy"));
-    printf("The baseline always gives the training rows' %s.\n", regression ? "mean" : "commonest answer");
+    ql_print_scores(ql_result_document(result));
 }
 
 static void print_failures(const ql_result *result) {

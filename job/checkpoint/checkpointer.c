@@ -48,6 +48,8 @@ static ql_status save(ql_checkpointer *checkpointer, bool finished) {
         ql_put_u32(&out, checkpointer->edition);
         ql_section_end(&out, mark);
     }
+    if (ql_job_phase_count(checkpointer->job) > 1)
+        ql_phases_save(&checkpointer->phases, checkpointer->job, &checkpointer->state, &out);
     ql_search_state_save(checkpointer->job, &checkpointer->state, &out);
     if (finished) {
         mark = ql_section_begin(&out, QL_SECTION_ENDING);
@@ -120,6 +122,13 @@ ql_status ql_checkpointer_recall(ql_checkpointer *checkpointer) {
                : QL_OK;
 }
 
+static void schedule_first(ql_checkpointer *checkpointer) {
+    ql_study *study = checkpointer->state.study;
+    checkpointer->in_history = ql_study_look(study).generation;
+    checkpointer->flushed_ns = time_spent(checkpointer, ql_study_progress(study).elapsed_ns);
+    schedule(checkpointer, checkpointer->flushed_ns);
+}
+
 ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     ql_folder *folder = &checkpointer->folder;
     ql_folder_sweep(folder);
@@ -129,9 +138,7 @@ ql_status ql_checkpointer_lay_out(ql_checkpointer *checkpointer) {
     QL_TRY(ql_folder_write(folder, QL_JOB_FILE, ql_writer_text(&checkpointer->job_text)));
     checkpointer->former_digest = 0;
     ql_study *study = checkpointer->state.study;
-    checkpointer->in_history = ql_study_look(study).generation;
-    checkpointer->flushed_ns = time_spent(checkpointer, ql_study_progress(study).elapsed_ns);
-    schedule(checkpointer, checkpointer->flushed_ns);
+    schedule_first(checkpointer);
     QL_TRY(ql_history_open(folder, checkpointer->history_size, &checkpointer->history));
     const ql_problem *problem = checkpointer->job->problem;
     if (!problem->expensive)
@@ -174,7 +181,25 @@ ql_status ql_checkpointer_begin_again(ql_checkpointer *checkpointer, ql_study_li
     return ql_checkpointer_lay_out(checkpointer);
 }
 
+ql_status ql_checkpointer_next_phase(ql_checkpointer *checkpointer, ql_study_listener listener) {
+    bool is_new;
+    QL_TRY(
+        ql_phases_advance(&checkpointer->phases, checkpointer->job, listener, &checkpointer->state, &is_new));
+    if (!checkpointer->history)
+        return QL_OK;
+    schedule_first(checkpointer);
+    if (!is_new)
+        return save(checkpointer, false);
+    /* The checkpoint must stop counting on the old rows before they go. */
+    ql_history_free(checkpointer->history);
+    checkpointer->history = NULL;
+    checkpointer->history_size = 0;
+    QL_TRY(save(checkpointer, false));
+    return ql_history_open(&checkpointer->folder, 0, &checkpointer->history);
+}
+
 void ql_checkpointer_close(ql_checkpointer *checkpointer) {
+    ql_phases_clear(&checkpointer->phases);
     ql_search_state_clear(checkpointer->job, &checkpointer->state);
     free(checkpointer->accounts.nodes);
     ql_sources_clear(&checkpointer->sources);
@@ -198,6 +223,10 @@ ql_status ql_checkpointer_add(ql_checkpointer *checkpointer, const ql_event *eve
     QL_TRY(event->kind == QL_EVENT_FAILED ? ql_claim_verify(checkpointer->folder.claim) : QL_OK);
     if (event->kind != QL_EVENT_GENERATION)
         return ql_failure_log_write(checkpointer->folder.path, event);
+    if (!ql_checkpointer_writes_history(checkpointer)) {
+        checkpointer->in_history = ql_study_look(checkpointer->state.study).generation;
+        return QL_OK;
+    }
     QL_TRY(ql_history_add(checkpointer->history, event->progress));
     /* A generation that was cut short is not saved, and a resumed run writes its row anew. */
     if (event->generation == ql_study_look(checkpointer->state.study).generation) {
@@ -282,5 +311,6 @@ ql_status ql_checkpointer_end(ql_checkpointer *checkpointer, bool failed) {
     /* If a failure caught the study in the middle of a change, the last checkpoint stands. */
     if (!facts.fit_to_save || has_only_failures(checkpointer))
         return sync_logs(checkpointer);
-    return save(checkpointer, !failed && facts.totals->progress.stopped_by != QL_STOP_INTERRUPTED);
+    return save(checkpointer, !failed && ql_job_is_in_last_phase(checkpointer->job) &&
+                                  facts.totals->progress.stopped_by != QL_STOP_INTERRUPTED);
 }

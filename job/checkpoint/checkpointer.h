@@ -7,6 +7,7 @@
 #define JOB_CHECKPOINT_CHECKPOINTER_H
 
 #include "checkpoint/best_files.h"
+#include "checkpoint/phases.h"
 #include "result/sources.h"
 #include "search/search.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     ql_journal *journal;       /* NULL unless the fitness is expensive */
     ql_history *history;
     ql_search_state state;
+    ql_phases phases;
     ql_search_accounts accounts;
     ql_sources sources; /* also with `no_folder` */
     ql_best_files best_files;
@@ -49,6 +51,13 @@ ql_status ql_checkpointer_open(ql_checkpointer *checkpointer, ql_job *job, const
 /* Replaces the state by that of a new run, and empties the folder's record. There is a state afterwards
  * either way. */
 ql_status ql_checkpointer_begin_again(ql_checkpointer *checkpointer, ql_study_listener listener);
+/* For a phase that has ended. Moves on to the next, and saves that. There is a state afterwards either way.
+ */
+ql_status ql_checkpointer_next_phase(ql_checkpointer *checkpointer, ql_study_listener listener);
+/* False while an earlier phase is taken further. */
+static inline bool ql_checkpointer_writes_history(const ql_checkpointer *checkpointer) {
+    return checkpointer->job->phase == checkpointer->phases.reached;
+}
 void ql_checkpointer_close(ql_checkpointer *checkpointer);
 
 /* These four are called by whoever has the study, and so one at a time. */

@@ -6,6 +6,7 @@
  *     inputs.c        fingerprints of the files that the job reads
  *     same_job.c      whether a job is the one that a checkpoint holds
  *     best_files.c    which trials' kept files stay
+ *     phases.c        the other trainings of a network that is trained several times
  *     checkpointer.c  writes checkpoints as a run goes on
  *     resume.c        starts a run, takes one up again, or says why not */
 #ifndef JOB_CHECKPOINT_FILE_H
@@ -19,6 +20,7 @@
 #define QL_SECTION_HISTORY "HIST"
 #define QL_SECTION_JOURNAL "JRNL"
 #define QL_SECTION_MACHINE "MACH"
+#define QL_SECTION_PHASES "PHAS"
 #define QL_SECTION_LIMITS "LIMS"
 #define QL_SECTION_ENDING "ENDG"
 

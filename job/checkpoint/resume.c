@@ -74,11 +74,16 @@ static const char *search_key(const ql_yaml *document, const char *name) {
     return !value ? NULL : value->text ? value->text : "";
 }
 
-/* A seed that was drawn, and a `parallel` that followed the placement, stay as the run began. */
+/* A seed that was drawn, a `parallel` that followed the placement, and `refit` stay as the run began. */
 static ql_status recall_choices(ql_job *job, const char *folder, const ql_yaml *stored) {
     const char *seed = search_key(stored, "seed"), *parallel = search_key(stored, "parallel");
     if (seed && !search_key(job->written, "seed"))
         QL_TRY(ql_job_set_text(job, "search.seed", seed, folder));
+    const ql_yaml *refit = ql_yaml_get(ql_yaml_get(stored, "network"), "refit");
+    const ql_yaml *network = ql_yaml_get(job->written, "network");
+    if (refit && refit->text && strcmp(refit->text, "false") == 0 && network &&
+        !ql_yaml_get(network, "refit"))
+        QL_TRY(ql_job_set(job, "network.refit", "false", folder));
     const char *given = search_key(job->written, "parallel");
     bool decides = parallel && ql_search_model_named(ql_yaml_get(stored, "search")) == QL_MODEL_GLOBAL;
     if (decides && (!given || strcmp(given, "all") == 0))
@@ -246,6 +251,20 @@ static void write_note(ql_checkpointer *checkpointer, const ql_input_changes *ch
                       checkpointer->job->trainer ? "model" : "population");
 }
 
+static ql_status load_state(ql_checkpointer *checkpointer, const stored_run *run,
+                            ql_study_listener listener) {
+    ql_job *job = checkpointer->job;
+    ql_reader sections = ql_checkpoint_sections(&run->checkpoint);
+    if (ql_job_phase_count(job) == 1) {
+        QL_TRY(ql_search_state_start(job, listener, &checkpointer->state));
+        return ql_search_state_load(job, sections, &checkpointer->state);
+    }
+    ql_training_change change = run->changes.stale                          ? QL_OTHER_TABLE
+                                : ql_stored_job_stops_alike(&run->job, job) ? QL_SAME_TRAINING
+                                                                            : QL_OTHER_LIMITS;
+    return ql_phases_resume(&checkpointer->phases, job, sections, change, listener, &checkpointer->state);
+}
+
 static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, const ql_job_settings *settings,
                          ql_study_listener listener) {
     bool accept_changes = settings->accept_changes;
@@ -257,9 +276,7 @@ static ql_status take_up(ql_checkpointer *checkpointer, stored_run *run, const q
     /* The checkpoint has the known results that the run began with. */
     checkpointer->job->resumes = true;
     ql_points_clear(&checkpointer->job->known);
-    QL_TRY(ql_search_state_start(checkpointer->job, listener, &checkpointer->state));
-    QL_TRY(ql_search_state_load(checkpointer->job, ql_checkpoint_sections(&run->checkpoint),
-                                &checkpointer->state));
+    QL_TRY(load_state(checkpointer, run, listener));
     QL_TRY(settings->retry_failed ? QL_OK : read_ending(checkpointer, run));
     if (checkpointer->finished)
         return QL_OK;

@@ -26,6 +26,9 @@ ql_status ql_stored_job_read(const char *folder, const ql_writer *checkpoint, ql
     stored->former_digest = ql_get_u64(&in);
     QL_TRY(ql_reader_status(&in, "the checkpoint"));
     QL_TRY(ql_yaml_parse(path, stored->text, strlen(stored->text), &stored->document));
+    /* A run from before this key saved the model that it scored. */
+    if (ql_yaml_get(stored->document, "network"))
+        QL_TRY(ql_yaml_default(stored->document, "network.refit", "false"));
     return ql_yaml_parse(path, given, strlen(given), &stored->given);
 }
 

@@ -100,6 +100,18 @@ static ql_status read_method(ql_job *job, ql_yaml *search, const ql_yaml *stop) 
     return ql_method_read(search, type, job->problem, &job->method);
 }
 
+static ql_status read_training(ql_job *job) {
+    return ql_training_read_phase(ql_yaml_get(job->document, "network"), (uint64_t)job->seed,
+                                  (ql_phase_choice){.index = job->phase, .text = &job->table_text},
+                                  &job->problem);
+}
+
+static ql_status suit_budget(ql_job *job, ql_yaml *search) {
+    if (!job->method || !job->method->type->suit_budget)
+        return QL_OK;
+    return job->method->type->suit_budget(job->method, search, job->stop.evaluations);
+}
+
 /* Reads all but the topology. `data` is NULL on the root, which loads the data itself. */
 static ql_status read_search(ql_job *job, ql_reader *data) {
     ql_job_sections sections = {0};
@@ -109,15 +121,56 @@ static ql_status read_search(ql_job *job, ql_reader *data) {
 
     job->trains_network = sections.network != NULL;
     if (job->trains_network)
-        QL_TRY(ql_training_read(sections.network, (uint64_t)job->seed, data, &job->problem));
+        QL_TRY(data ? ql_training_read(sections.network, (uint64_t)job->seed, data, &job->problem)
+                    : read_training(job));
     else
         QL_TRY(read_problem(job, &sections, data));
 
     QL_TRY(read_method(job, sections.search, sections.stop));
     QL_TRY(ql_stop_read(job, sections.stop));
-    if (!job->method || !job->method->type->suit_budget)
+    return suit_budget(job, sections.search);
+}
+
+void ql_job_phase_clear(ql_job_phase *phase) {
+    ql_method_free(phase->method);
+    ql_trainer_free(phase->trainer);
+    ql_problem_free(phase->problem);
+    *phase = (ql_job_phase){0};
+}
+
+static void swap_phase(ql_job *job, ql_job_phase *other) {
+    ql_job_phase own = {
+        .index = job->phase, .problem = job->problem, .method = job->method, .trainer = job->trainer};
+    job->phase = other->index;
+    job->problem = other->problem;
+    job->method = other->method;
+    job->trainer = other->trainer;
+    *other = own;
+}
+
+void ql_job_return_to_phase(ql_job *job, ql_job_phase *former) {
+    if (former->problem)
+        swap_phase(job, former);
+}
+
+static ql_status read_phase(ql_job *job) {
+    ql_yaml *search = ql_yaml_get(job->document, "search");
+    QL_TRY(read_training(job));
+    QL_TRY(read_method(job, search, ql_yaml_get(job->document, "stop")));
+    return suit_budget(job, search);
+}
+
+ql_status ql_job_enter_phase(ql_job *job, size_t phase, ql_job_phase *former) {
+    *former = (ql_job_phase){.index = phase};
+    if (phase == job->phase)
         return QL_OK;
-    return job->method->type->suit_budget(job->method, sections.search, job->stop.evaluations);
+    swap_phase(job, former);
+    ql_status status = read_phase(job);
+    if (status != QL_OK) {
+        swap_phase(job, former);
+        ql_job_phase_clear(former);
+    }
+    return status;
 }
 
 /* The run folder and the other hosts get the job as text, which its defaults may have made too long. */

@@ -5,6 +5,7 @@
 #include <quadlink/internal/shards.h>
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static void describe_network(const ql_job *job, ql_writer *out) {
     const ql_network *network = ql_training_network(job->problem);
@@ -67,6 +68,9 @@ static void describe_stop(const ql_job *job, ql_writer *out) {
         ql_put_format(out, "%swhen solved", separator);
     ql_put_format(out, "%s\n", job->default_budget ? " (the default budget; the stop keys change it)" : "");
 
+    if (rules->time_ns >= 0 && ql_job_phase_count(job) > 1)
+        ql_put_format(out, "note: the %zu trainings have equal shares of stop.time\n",
+                      ql_job_phase_count(job));
     if (!ql_stop_is_bounded(rules) && !ql_job_ends_by_itself(job))
         ql_put_format(
             out, "note: there is no budget, so the search goes on until it gets there or is interrupted\n");
@@ -97,4 +101,18 @@ ql_status ql_job_describe(ql_job *job) {
 
 const char *ql_job_description(const ql_job *job) {
     return job->description ? job->description : "";
+}
+
+ql_phase_title ql_job_phase_title(const ql_job *job) {
+    ql_phase_title title = {""};
+    size_t count = ql_job_phase_count(job), number = job->phase + 1;
+    if (count == 1)
+        return title;
+    if (ql_training_dataset(job->problem)->folds)
+        snprintf(title.text, sizeof title.text, "training %zu of %zu, to score fold %zu", number, count,
+                 number);
+    else
+        snprintf(title.text, sizeof title.text, "training %zu of %zu, %s", number, count,
+                 number == count ? "on all the rows" : "to score the held-out rows");
+    return title;
 }

@@ -77,7 +77,11 @@ ql_status ql_stop_read(ql_job *job, ql_yaml *stop) {
         QL_TRY(write_default_budget(job, stop));
     if (job->problem->solvable)
         QL_TRY(ql_yaml_default(stop, "solved", "true"));
-    return ql_settings_read(ql_stop_settings, stop, rules);
+    QL_TRY(ql_settings_read(ql_stop_settings, stop, rules));
+    /* The time is what a user can wait, or what a scheduler allows, so the phases share it. */
+    if (rules->time_ns > 0 && ql_job_phase_count(job) > 1)
+        rules->time_ns /= (int64_t)ql_job_phase_count(job);
+    return QL_OK;
 }
 
 ql_status ql_stop_fit_placement(ql_job *job) {

@@ -42,6 +42,8 @@ void ql_job_uncheck(ql_job *job) {
     free(job->description);
     ql_topology_free(job->topology);
     ql_writer_free(&job->start_note);
+    ql_writer_free(&job->table_text);
+    job->phase = 0;
     ql_points_clear(&job->known);
     job->fits_parallel = false;
     job->most_under_way = 0;

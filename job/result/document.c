@@ -30,7 +30,7 @@ static json_t *object_of(const member *members) {
     return ql_json_checked(object, failed);
 }
 
-static json_t *candidate_of(const ql_job *job, const ql_scored *candidate) {
+json_t *ql_candidate_json(const ql_job *job, const ql_scored *candidate) {
     if (!candidate->genome)
         return json_null();
     const ql_problem *problem = job->problem;
@@ -45,7 +45,7 @@ static json_t *candidate_of(const ql_job *job, const ql_scored *candidate) {
 }
 
 static json_t *finalist_of(const ql_job *job, const ql_finalist *finalist) {
-    json_t *object = candidate_of(job, &finalist->mean);
+    json_t *object = ql_candidate_json(job, &finalist->mean);
     int failed =
         json_object_set_new(object, "mean", ql_json_number(finalist->count ? finalist->mean.values[0] : NAN));
     failed |= json_object_set_new(object, "standard_error", ql_json_number(finalist->standard_error));
@@ -179,7 +179,8 @@ static json_t *document_of(const ql_job *job, const ql_machine *machine, const q
         {"seconds", seconds(end->elapsed_ns)},
         {"simulated", json_boolean(machine)},
         {"machine", machine ? json_string(machine->name) : json_null()},
-        {"best", facts->finalist_count ? finalist_of(job, facts->finalists) : candidate_of(job, &end->best)},
+        {"best",
+         facts->finalist_count ? finalist_of(job, facts->finalists) : ql_candidate_json(job, &end->best)},
         /* These four hold their place in the order; sealing drops those that stay empty. */
         {"finalists", finalists_of(job, facts)},
         {"front", json_object()},
@@ -246,13 +247,14 @@ static json_t *budget_of(const ql_stop_rules *rules) {
 json_t *ql_progress_json(const ql_job *job, const ql_machine *machine, const ql_search_progress *progress,
                          ql_sources *sources) {
     double done = ql_stop_fraction(&job->stop, progress), elapsed = (double)progress->elapsed_ns / QL_SECOND;
-    json_t *best = candidate_of(job, &progress->best);
+    json_t *best = ql_candidate_json(job, &progress->best);
     if (json_is_object(best) && !job->trains_network)
         best =
             ql_json_checked(best, add_source(best, job->problem, &progress->best, false, sources) != QL_OK);
+    double phases_left = (double)(ql_job_phase_count(job) - job->phase) - done;
     json_t *object = object_of(
         (member[]){{"seconds", seconds(progress->elapsed_ns)},
-                   {"seconds_left", ql_json_number(done > 0 ? elapsed * (1 - done) / done : NAN)},
+                   {"seconds_left", ql_json_number(done > 0 ? elapsed * phases_left / done : NAN)},
                    {"budget", budget_of(&job->stop)},
                    {"generations", json_integer(progress->generation > 0 ? progress->generation : 0)},
                    {"evaluations", count(progress->evaluations)},
@@ -262,6 +264,8 @@ json_t *ql_progress_json(const ql_job *job, const ql_machine *machine, const ql_
                    {"noisy", json_boolean(job->problem->noisy)},
                    {"best", best},
                    {0}});
+    if (ql_job_phase_count(job) > 1)
+        object = ql_json_with(object, "training", json_string(ql_job_phase_title(job).text));
     if (job->problem->prunes)
         object = ql_json_with(object, "pruned", count(progress->pruned));
     if (job->problem->objective_count == 1 || isnan(progress->score))

@@ -22,6 +22,9 @@ json_t *ql_values_json(const ql_problem *problem, const double *values);
 /* Takes the object over, and adds how the candidate stands with the written constraints, if there are any. */
 json_t *ql_json_with_constraints(json_t *object, const ql_problem *problem, const ql_scored *candidate);
 
+/* In the form of `best`. NULL when out of memory. */
+json_t *ql_candidate_json(const ql_job *job, const ql_scored *candidate);
+
 /* The members of a run's status that say how far the search has come. NULL when out of memory. */
 json_t *ql_progress_json(const ql_job *job, const ql_machine *machine, const ql_search_progress *progress,
                          ql_sources *sources);
@@ -32,8 +35,15 @@ ql_status ql_result_new(const ql_job *job, const ql_machine *machine, const ql_s
 /* Gives the best and the finalists their ids and notes. */
 ql_status ql_result_add_sources(ql_result *result, const ql_problem *problem, const ql_study_facts *facts,
                                 ql_sources *sources);
-/* Adds the model that the best genome stands for, and its scores. */
-ql_status ql_result_add_network(ql_result *result, const ql_job *job, const void *genome);
+/* Adds the model to be saved, if there is any, and the scores. `best` is the present phase's, and `has_ended`
+ * says whether that ended by its rules. `scored` is NULL in the first phase. */
+ql_status ql_result_add_network(ql_result *result, const ql_job *job, const ql_scored *best, json_t *scored,
+                                bool has_ended);
+/* What that needs of the phases before: their held-out scores, and the latest model. This gives a new record,
+ * with the present phase added to `scored`, which is NULL in the first. */
+ql_status ql_scored_models_add(json_t *scored, const ql_job *job, const ql_scored *best, json_t **more);
+/* For one that was stored, of so many phases. */
+bool ql_scored_models_are_whole(const json_t *scored, size_t count);
 /* For totals that have one. */
 ql_status ql_result_add_front(ql_result *result, const ql_problem *problem, const ql_totals *totals,
                               ql_sources *sources);

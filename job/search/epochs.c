@@ -28,6 +28,8 @@ void ql_epochs_clear(ql_master *master) {
     }
     free(master->shards);
     ql_blob_release(master->briefing);
+    master->shards = NULL;
+    master->briefing = NULL;
 }
 
 static ql_status submit_shards(ql_master *master) {
@@ -40,7 +42,7 @@ static ql_status submit_shards(ql_master *master) {
         shard->blobs[QL_SHARD_BRIEFING] = master->briefing;
         shard->arrived = false;
         ql_task task = {.id = i, .kind = QL_TASK_SHARD, .blobs = shard->blobs, .blob_count = QL_SHARD_BLOBS};
-        QL_TRY(ql_farm_submit(master->farm, &task));
+        QL_TRY(ql_master_submit(master, task));
     }
     return QL_OK;
 }

@@ -55,6 +55,45 @@ ql_status ql_master_await_nodes(ql_master *master) {
     return status;
 }
 
+void ql_master_free_blob_lists(ql_master *master) {
+    while (master->blob_lists.count > 0)
+        free((void *)master->blob_lists.items[--master->blob_lists.count]);
+}
+
+static ql_status add_later_job(ql_master *master, ql_task *task) {
+    task->kind += (uint16_t)(master->job->phase * QL_TASK_PHASE_STEP);
+    if (task->blob_count++ == 0) {
+        task->blobs = &master->later_job;
+        return QL_OK;
+    }
+    if (master->unended == 0)
+        ql_master_free_blob_lists(master);
+    QL_TRY(ql_list_reserve(&master->blob_lists, 1));
+    ql_blob **blobs = (ql_blob **)calloc(task->blob_count, sizeof *blobs);
+    if (!blobs)
+        return ql_out_of_memory();
+    for (size_t i = 0; i < task->blob_count; i++)
+        blobs[i] = i + 1 < task->blob_count ? task->blobs[i] : master->later_job;
+    task->blobs = master->blob_lists.items[master->blob_lists.count++] = blobs;
+    return QL_OK;
+}
+
+ql_status ql_master_submit(ql_master *master, ql_task task) {
+    QL_TRY(master->later_job ? add_later_job(master, &task) : QL_OK);
+    QL_TRY(ql_farm_submit(master->farm, &task));
+    master->unended++;
+    return QL_OK;
+}
+
+ql_status ql_master_drain(ql_master *master) {
+    QL_TRY(master->unended > 0 ? ql_farm_cancel_all(master->farm) : QL_OK);
+    for (size_t count; master->unended > 0; master->unended -= count) {
+        ql_task_result *results;
+        QL_TRY(ql_farm_collect(master->farm, &results, &count, QL_FOREVER));
+    }
+    return QL_OK;
+}
+
 void ql_master_read_clock(ql_master *master) {
     master->now = ql_now();
     ql_study_set_clock(master->study, master->now - master->started,
@@ -114,5 +153,6 @@ ql_status ql_master_collect(ql_master *master, ql_task_result **results, size_t 
     ql_master_read_clock(master);
     ql_blame_set_clock(&master->blame, master->now);
     QL_TRY(status == QL_TIMEOUT ? QL_OK : status);
+    master->unended -= master->job->problem->expensive ? 0 : *count;
     return master->job->problem->expensive && *count > 0 ? pass_on_files(master, *results, *count) : QL_OK;
 }

@@ -54,12 +54,21 @@ typedef struct {
 
     ql_shard *shards;
     ql_blob *briefing;
+
+    ql_blob *later_job;             /* of the present phase, unless the farm was set up with that */
+    QL_LIST(ql_blob **) blob_lists; /* of the tasks that bring it along with blobs of their own */
+    size_t unended; /* the tasks given to ql_master_submit whose ending is not yet collected */
 } ql_master;
 
 /* ---- master.c: QL_CANCELLED is an interruption ---- */
 
 /* Waits until the nodes have the job, and starts the search's clock. */
 ql_status ql_master_await_nodes(ql_master *master);
+/* For a task that is not watched. */
+ql_status ql_master_submit(ql_master *master, ql_task task);
+/* Cancels those tasks, and waits until no node has any. */
+ql_status ql_master_drain(ql_master *master);
+void ql_master_free_blob_lists(ql_master *master);
 /* Passes the time on to the study. */
 void ql_master_read_clock(ql_master *master);
 /* Makes the callbacks that are due, and waits for some results, or for none if a tick or stop.time comes

@@ -9,7 +9,10 @@
  * as the task's product. PORTION    in: a ql_portion_head, then its genomes, each padded to 16 bytes. out: a
  * ql_effort, then as many survivors: a fitness and a genome each. SPAN       in: a ql_span, which points into
  * the master's memory; so only in a run on one host. out: a ql_effort. The children and their fitness are
- * left in the master's batch. SHARD      in: nothing but the blobs. out: the trainer's own. */
+ * left in the master's batch. SHARD      in: nothing but the blobs. out: the trainer's own.
+ *
+ * Once a training has left the phase that the farm was set up with, a task has its phase's number times
+ * QL_TASK_PHASE_STEP added to its kind, and the encoded job of that phase as a further, last blob. */
 #ifndef JOB_SEARCH_PROTOCOL_H
 #define JOB_SEARCH_PROTOCOL_H
 
@@ -22,13 +25,19 @@
 #include <quadlink/internal/processor.h>
 
 enum { QL_TASK_GENOME, QL_TASK_CANDIDATE, QL_TASK_RECIPE, QL_TASK_PORTION, QL_TASK_SPAN, QL_TASK_SHARD };
+enum { QL_TASK_PHASE_STEP = 256 };
 enum {
     QL_SHARD_ROWS,
     QL_SHARD_BRIEFING,
     QL_SHARD_BLOBS
 }; /* the rows come first, to draw the task to their host */
 enum { QL_RECIPE_BYTES = offsetof(ql_recipe, inputs) };
-_Static_assert((int)QL_RECIPE_INPUTS <= (int)QL_TASK_BLOBS, "a recipe's inputs travel as its task's blobs");
+_Static_assert((int)QL_RECIPE_INPUTS < (int)QL_TASK_BLOBS,
+               "a recipe's inputs and a job travel as its task's blobs");
+
+static inline unsigned ql_task_phase(const ql_task *task) {
+    return task->kind / QL_TASK_PHASE_STEP;
+}
 
 typedef struct {
     uint64_t first_id;       /* the genomes have consecutive ids in the global population */

@@ -127,13 +127,49 @@ static ql_status run_study(ql_master *master) {
 
 /* ---- Around it ---- */
 
+static ql_status encode_job(const ql_job *job, ql_blob **blob) {
+    ql_writer encoded = {0};
+    ql_status status = ql_job_encode(job, &encoded);
+    *blob = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL;
+    ql_writer_free(&encoded);
+    return status == QL_OK && !*blob ? ql_out_of_memory() : status;
+}
+
+/* The farm goes on, since its hosts were started or have joined for the whole run. */
+static ql_status begin_next_phase(ql_master *master) {
+    QL_TRY(ql_study_end(master->study, ql_study_stopped(master->study)));
+    QL_TRY(ql_master_drain(master));
+    ql_epochs_clear(master);
+    ql_status status = master->callbacks->next_phase(master->callbacks->context);
+    master->study = master->blame.study = master->state->study;
+    master->training = master->state->training;
+    master->genomes_charged = 0;
+    ql_blob_release(master->later_job);
+    master->later_job = NULL;
+    if (status == QL_OK)
+        status = encode_job(master->job, &master->later_job);
+    master->started = ql_now() - ql_study_progress(master->study).elapsed_ns;
+    master->next_tick = 0;
+    ql_master_read_clock(master);
+    return status;
+}
+
+static ql_status run_phases(ql_master *master) {
+    for (;;) {
+        QL_TRY(master->job->trainer ? ql_run_epochs(master) : run_study(master));
+        if (!master->callbacks->next_phase || ql_job_is_in_last_phase(master->job))
+            return QL_OK;
+        QL_TRY(begin_next_phase(master));
+    }
+}
+
 static ql_status lead(ql_farm *farm, void *arg) {
     ql_master *master = arg;
     master->farm = master->blame.farm = farm;
     ql_status status = ql_master_await_nodes(master);
     master->held_at_start = ql_farm_held_tasks(farm);
     if (status == QL_OK)
-        status = master->job->trainer ? ql_run_epochs(master) : run_study(master);
+        status = run_phases(master);
     /* The farm refuses a task that no host can hold, but knows nothing of steps. */
     if (status == QL_INVALID && master->blame.round > 0 &&
         ql_check_every_step_has_host(&master->blame) != QL_OK)
@@ -176,10 +212,7 @@ static ql_status run_farm(ql_master *master, ql_cluster *cluster) {
     /* Equal shares are the classic scheme and keep their messages. Users' code is slow, and leaves traces. */
     master->in_place = master->by_recipe && !ql_cluster_is_spread(cluster) && !master->simulated &&
                        !equal_shares && !ql_fitness_is_users(job->problem) && !job->problem->noisy;
-    ql_writer encoded = {0};
-    ql_status status = ql_job_encode(job, &encoded);
     ql_farm_settings settings = {.service = master->in_place ? &ql_in_place_service : &ql_search_service,
-                                 .setup = status == QL_OK ? ql_blob_copy(encoded.data, encoded.size) : NULL,
                                  .let_go = ql_blame_let_go,
                                  .let_go_context = &master->blame,
                                  .equal_shares = equal_shares,
@@ -188,10 +221,8 @@ static ql_status run_farm(ql_master *master, ql_cluster *cluster) {
                                  .whole_hosts = ql_blame_sizes_tasks(&master->blame),
                                  .say = master->callbacks->say,
                                  .context = master->callbacks->context};
-    ql_writer_free(&encoded);
-    if (status == QL_OK)
-        status = settings.setup ? ql_farm_run(cluster, job->topology, &settings, lead, master)
-                                : ql_out_of_memory();
+    QL_TRY(encode_job(job, &settings.setup));
+    ql_status status = ql_farm_run(cluster, job->topology, &settings, lead, master);
     ql_blob_release(settings.setup);
     return status;
 }
@@ -223,5 +254,8 @@ ql_status ql_search_run(const ql_job *job, ql_cluster *cluster, ql_search_state 
     ql_list_free(&master.spans);
     ql_writer_free(&master.portions);
     ql_epochs_clear(&master);
+    ql_master_free_blob_lists(&master);
+    ql_list_free(&master.blob_lists);
+    ql_blob_release(master.later_job);
     return status == QL_OK ? ended : status;
 }

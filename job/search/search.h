@@ -45,6 +45,9 @@ typedef struct {
     /* Makes the state that of a search which has not begun, and drops all that was stored about the old one.
      */
     ql_status (*begin_again)(void *context);
+    /* When a phase of a training has ended and is not the last: moves the job and the state on to the next.
+     * Without it the search ends there. */
+    ql_status (*next_phase)(void *context);
     /* With a tick, about once a second, and less often if it is slow. `activity` is an object with the
      * members of a run's status that only the search knows. */
     ql_status (*post)(void *context, const ql_search_progress *progress, json_t *activity);

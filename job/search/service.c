@@ -1,37 +1,11 @@
 #include "search/service.h"
 
-#include "search/scorer.h"
 #include "search/step_traffic.h"
+#include "search/workspace.h"
 
 #include <quadlink/internal/kept_pieces.h>
 #include <quadlink/internal/shards.h>
 #include <stdlib.h>
-
-static ql_status open_host(const void *setup, size_t size, void **context) {
-    ql_reader reader = ql_reader_of(setup, size);
-    ql_job *job = NULL;
-    QL_TRY(ql_job_decode(&reader, &job));
-    *context = job;
-    return QL_OK;
-}
-
-static void close_host(void *job) {
-    ql_job_free(job);
-}
-
-static void close_node(void *scorer) {
-    ql_scorer_free(scorer);
-}
-
-static ql_status open_node(void *job, int node, void **workspace) {
-    ql_scorer *scorer;
-    ql_status status = ql_scorer_new(job, node, &scorer);
-    if (status == QL_OK)
-        *workspace = scorer;
-    else
-        ql_scorer_free(scorer);
-    return status;
-}
 
 static void put_outcome(const ql_problem *problem, const ql_evaluation *done, ql_writer *out) {
     ql_put_fitness(out, problem, done->values, done->failed, done->solved);
@@ -208,8 +182,7 @@ static ql_status run_shard(ql_scorer *scorer, const ql_task *task, ql_outputs *o
 }
 
 /* One list of tasks of one kind. The farm comes back with the rest. */
-static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
-    ql_scorer *scorer = workspace;
+static ql_status run_alike(ql_scorer *scorer, const ql_task *tasks, size_t count, ql_outputs *outputs) {
     if (scorer->trainer)
         return run_shard(scorer, tasks, outputs);
     if (tasks->kind == QL_TASK_PORTION)
@@ -222,9 +195,15 @@ static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_out
     return (tasks->kind == QL_TASK_RECIPE ? run_recipes : run_genomes)(scorer, tasks, alike, outputs);
 }
 
+static ql_status run(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
+    QL_TRY(ql_workspace_prepare(workspace, &tasks, &count));
+    return run_alike(ql_workspace_scorer(workspace), tasks, count, outputs);
+}
+
 static ql_status run_in_place(void *workspace, const ql_task *tasks, size_t count, ql_outputs *outputs) {
-    return tasks->kind == QL_TASK_SPAN ? ql_spans_run(workspace, tasks, count, outputs)
-                                       : run(workspace, tasks, count, outputs);
+    QL_TRY(ql_workspace_prepare(workspace, &tasks, &count));
+    return (tasks->kind == QL_TASK_SPAN ? ql_spans_run : run_alike)(ql_workspace_scorer(workspace), tasks,
+                                                                    count, outputs);
 }
 
 typedef struct {
@@ -241,10 +220,13 @@ static void compare_reads(void *arg) {
 /* The root that died may never have heard of a file that the program read, and so a resume could not tell
  * that it has been edited since. */
 static bool stands(void *workspace, ql_reader reads) {
-    comparison work = {((ql_scorer *)workspace)->problem, reads, false};
+    comparison work = {ql_workspace_scorer(workspace)->problem, reads, false};
     return ql_blocking(compare_reads, &work) == QL_OK && work.are_unchanged;
 }
 
-const ql_service ql_search_service = {open_host, open_node, run, close_node, close_host, .stands = stands};
-const ql_service ql_in_place_service = {open_host,  open_node,  run_in_place,
-                                        close_node, close_host, .stands = stands};
+#define SHARED_SLOTS                                                                                         \
+    .open_host = ql_workspace_open_host, .open_node = ql_workspace_open, .close_node = ql_workspace_close,   \
+    .close_host = ql_workspace_close_host, .stands = stands
+
+const ql_service ql_search_service = {.run = run, SHARED_SLOTS};
+const ql_service ql_in_place_service = {.run = run_in_place, SHARED_SLOTS};

@@ -13,14 +13,14 @@ static ql_status submit_candidate(ql_master *master, ql_batch *batch, size_t ind
         return ql_out_of_memory();
     ql_task task =
         ql_candidate_task(problem, &batch->recipes[index], batch->scored[index].genome, 0, (*input)->data);
-    return ql_farm_submit(master->farm, &task);
+    return ql_master_submit(master, task);
 }
 
 static ql_status submit_genome(ql_master *master, ql_batch *batch, size_t index) {
     const ql_scored *trial = &batch->scored[index];
     ql_task task = {
         .id = trial->id, .kind = QL_TASK_GENOME, .input = trial->genome->data, .size = trial->genome->size};
-    return ql_farm_submit(master->farm, &task);
+    return ql_master_submit(master, task);
 }
 
 static ql_status submit_recipe(ql_master *master, ql_batch *batch, size_t index) {
@@ -31,7 +31,7 @@ static ql_status submit_recipe(ql_master *master, ql_batch *batch, size_t index)
                     .size = QL_RECIPE_BYTES,
                     .blobs = recipe->inputs,
                     .blob_count = recipe->input_count};
-    return ql_farm_submit(master->farm, &task);
+    return ql_master_submit(master, task);
 }
 
 /* The master needs every genome, for checkpoints and for hosts that lack a parent. Making a child again costs
@@ -114,7 +114,7 @@ static ql_status submit_portions(ql_master *master, const ql_batch *batch) {
                         .kind = QL_TASK_PORTION,
                         .input = inputs->data + offset,
                         .size = inputs->size - offset};
-        QL_TRY(ql_farm_submit(master->farm, &task));
+        QL_TRY(ql_master_submit(master, task));
     }
     return QL_OK;
 }
@@ -149,7 +149,7 @@ static ql_status submit_spans(ql_master *master, ql_batch *batch) {
         *span = (ql_span){batch, first, batch->count - first < length ? batch->count - first : length};
         ql_task task = {
             .id = batch->scored[first].id, .kind = QL_TASK_SPAN, .input = span, .size = sizeof *span};
-        QL_TRY(ql_farm_submit(master->farm, &task));
+        QL_TRY(ql_master_submit(master, task));
     }
     return QL_OK;
 }

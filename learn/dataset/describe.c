@@ -62,8 +62,13 @@ static void list_classes(const ql_loading *loading, size_t field, ql_writer *out
 }
 
 void ql_describe_split(const ql_request *request, const ql_dataset *dataset, ql_writer *out) {
-    ql_put_format(out, "rows: %zu to train on", dataset->train.rows);
-    if (dataset->test.rows == 0)
+    bool in_proportion = !dataset->truth_table && dataset->output_kind != QL_OUTPUT_VALUES;
+    size_t all = dataset->train.rows + dataset->test.rows;
+    ql_put_format(out, "rows: %zu to train on", request->folds ? all : dataset->train.rows);
+    if (request->folds)
+        ql_put_format(out, ", after scoring in %zu random folds%s\n", request->folds,
+                      in_proportion ? ", each class in proportion" : "");
+    else if (dataset->test.rows == 0)
         ql_put_format(out, ", none held out\n");
     else if (request->test_path)
         ql_put_format(out, ", %zu to test on from %s\n", dataset->test.rows,
@@ -72,9 +77,9 @@ void ql_describe_split(const ql_request *request, const ql_dataset *dataset, ql_
         ql_put_format(out, ", the last %zu held out\n", dataset->test.rows);
     else
         ql_put_format(out, ", %zu held out at random%s\n", dataset->test.rows,
-                      dataset->truth_table || dataset->output_kind == QL_OUTPUT_VALUES
-                          ? ""
-                          : ", each class in proportion");
+                      in_proportion ? ", each class in proportion" : "");
+    if (!request->folds && dataset->test.rows > 0 && request->phase_count > 1)
+        ql_put_format(out, "then: the saved model is trained on all %zu rows\n", all);
 }
 
 void ql_describe_table(const ql_loading *loading, const ql_dataset *dataset, ql_writer *out) {

@@ -118,6 +118,7 @@ static ql_status align_labels(const ql_schema *schema, ql_frame *frame, size_t i
             example = label;
         *value = known[label] == QL_NONE ? NAN : (double)known[label];
     }
+    frame->columns[index].unknown = unknown;
     if (unknown > 0)
         ql_put_format(notes,
                       "note: %s: %zu label%s in \"%s\" that the model does not learn, such as \"%s\", taken "

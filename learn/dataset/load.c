@@ -50,16 +50,32 @@ static ql_status make_patterns(const ql_dataset *dataset, const ql_frame *frame,
     return QL_OK;
 }
 
-static ql_status load_test_file(ql_loading *loading, ql_dataset *dataset) {
-    const char *path = loading->request->test_path;
-    ql_frame *frame = &dataset->source->test_frame;
-    QL_TRY(
-        ql_read_encoded(dataset->schema, path, &loading->request->keys->table, true, frame, &loading->notes));
-    QL_TRY(keep_targeted_rows(dataset->schema, frame, ql_text_origin(path), &loading->notes));
+static ql_status load_test_file(const char *path, const ql_table_keys *keys, ql_dataset *dataset,
+                                ql_writer *notes) {
+    ql_dataset_source *source = dataset->source;
+    ql_frame *frame = &source->test_frame;
+    QL_TRY(ql_read_encoded(dataset->schema, path, keys, true, frame, notes));
+    size_t rows = frame->rows, unseen = 0;
+    for (size_t i = dataset->schema->input_fields; i < frame->width; i++)
+        unseen += frame->columns[i].unknown;
+    QL_TRY(keep_targeted_rows(dataset->schema, frame, ql_text_origin(path), notes));
+    source->unseen_rows = unseen < rows - frame->rows ? unseen : rows - frame->rows;
+    source->untargeted_rows = rows - frame->rows - source->unseen_rows;
     QL_TRY(make_patterns(dataset, frame, NULL, true, frame->rows, &dataset->test));
     if (dataset->output_kind != QL_OUTPUT_VALUES)
         ql_frame_free(frame);
     return QL_OK;
+}
+
+ql_status ql_dataset_load_test(const ql_schema *schema, const char *path, const ql_table_keys *keys,
+                               ql_dataset **dataset, ql_writer *notes) {
+    ql_dataset *made = calloc(1, sizeof *made);
+    if (!made || !(made->source = calloc(1, sizeof *made->source)) ||
+        !(made->schema = ql_schema_copy(schema)))
+        return ql_dataset_deliver(ql_out_of_memory(), made, dataset);
+    ql_dataset_shape(made, made->schema);
+    made->truth_table = schema->fields[schema->input_fields].type == QL_SCHEMA_FIELD_BIT;
+    return ql_dataset_deliver(load_test_file(path, keys, made, notes), made, dataset);
 }
 
 static ql_status take_held_out_rows(const ql_loading *loading, size_t count, ql_dataset *dataset) {
@@ -107,8 +123,10 @@ static ql_status load(ql_loading *loading, ql_dataset *dataset) {
     QL_TRY(ql_encoding_align(loading->schema, frame, loading->table.origin, &loading->notes));
     QL_TRY(
         make_patterns(dataset, frame, loading->held_out, false, frame->rows - held_count, &dataset->train));
-    QL_TRY(loading->request->test_path ? load_test_file(loading, dataset)
-                                       : take_held_out_rows(loading, held_count, dataset));
+    const ql_request *request = loading->request;
+    QL_TRY(request->test_path
+               ? load_test_file(request->test_path, &request->keys->table, dataset, &loading->notes)
+               : take_held_out_rows(loading, held_count, dataset));
     ql_describe_table(loading, dataset, &dataset->source->description);
     keep_training_rows(frame, loading->held_out);
     return ql_writer_status(&loading->notes);

@@ -8,6 +8,8 @@ typedef struct ql_dataset_source {
     ql_writer description;
     ql_frame frame;      /* the training rows, aligned; empty for a truth table */
     ql_frame test_frame; /* likewise, but only for a regression */
+    size_t untargeted_rows,
+        unseen_rows; /* of a test table, left out for having no target or an unknown class */
 } ql_dataset_source;
 
 typedef enum { QL_TASK_AUTO, QL_TASK_CLASSIFY, QL_TASK_REGRESS } ql_learning_task;
@@ -21,6 +23,7 @@ typedef struct {
     double test_fraction;
     const char *test_path; /* or NULL */
     bool split_last;
+    size_t folds, phase_count;
 } ql_request;
 
 /* What the user said of a column. */
@@ -55,6 +58,10 @@ ql_status ql_dataset_deliver(ql_status status, ql_dataset *dataset, ql_dataset *
 ql_status ql_truth_table_load(const ql_request *request, ql_dataset *dataset);
 ql_status ql_user_table_load(const ql_request *request, ql_dataset *dataset);
 
+/* load.c: a dataset that has only test rows, for a model's schema. */
+ql_status ql_dataset_load_test(const ql_schema *schema, const char *path, const ql_table_keys *keys,
+                               ql_dataset **dataset, ql_writer *notes);
+
 /* columns.c: opens the table, and makes the roles and a schema with the chosen columns' names and positions.
  */
 ql_status ql_columns_choose(ql_loading *loading, const char *path);
@@ -65,8 +72,8 @@ ql_status ql_fit_task(ql_loading *loading);
 /* fit.c: gives each field its scaling or its labels, from the rows that are not held out. */
 ql_status ql_fit_fields(ql_loading *loading);
 
-/* split.c: marks the rows to hold out, and gives them to the caller to free. Where `frame` is not NULL, the
- * labels in its last column keep their proportions. */
+/* split.c: marks the rows that the phase holds out, and gives them to the caller to free. Where `frame` is
+ * not NULL, the labels in its last column keep their proportions. */
 ql_status ql_split_rows(const ql_request *request, size_t rows, const ql_frame *frame, bool **held_out,
                         size_t *held_count);
 

@@ -24,6 +24,37 @@ static ql_status read_test(ql_yaml *node, ql_request *request) {
     return QL_OK;
 }
 
+static ql_status read_folds(ql_yaml *node, bool refit, ql_request *request) {
+    int64_t folds;
+    QL_TRY(ql_yaml_integer(node, "folds", 2, QL_MOST_FOLDS, &folds));
+    request->folds = (size_t)folds;
+    if (request->test_path || request->test_fraction > 0)
+        return ql_yaml_fail(node, "folds and test are two ways to score a model; give one of them. "
+                                  "`quadlink score` scores the saved model on a further table");
+    if (request->split_last)
+        return ql_yaml_fail(node,
+                            "folds would train on later rows to predict earlier ones, which flatters a "
+                            "model of a time series; with \"split: last\", give test a fraction instead");
+    return refit
+               ? QL_OK
+               : ql_yaml_fail(node, "the folds' models are only scored, so the saved one must be trained on "
+                                    "all the rows; remove \"refit: false\"");
+}
+
+static ql_status read_phases(const ql_dataset_keys *keys, ql_request *request) {
+    bool refit = false;
+    QL_TRY(keys->refit ? ql_yaml_flag(keys->refit, "refit", &refit) : QL_OK);
+    QL_TRY(keys->folds ? read_folds(keys->folds, refit, request) : QL_OK);
+    request->phase_count = 1 + (request->folds ? request->folds : refit && request->test_fraction > 0);
+    if (keys->phase.index >= request->phase_count)
+        return ql_fail(QL_MISUSE, "the training has no phase %zu", keys->phase.index);
+    if (keys->phase.index > 0 && keys->phase.index + 1 == request->phase_count) {
+        request->folds = 0;
+        request->test_fraction = 0;
+    }
+    return QL_OK;
+}
+
 static ql_status read_request(const ql_dataset_keys *keys, ql_request *request) {
     static const char *const tasks[] = {"auto", "classify", "regress", NULL};
     static const char *const splits[] = {"random", "last", NULL};
@@ -41,10 +72,14 @@ static ql_status read_request(const ql_dataset_keys *keys, ql_request *request) 
     request->rows = (size_t)rows;
     request->task = (ql_learning_task)task;
     request->split_last = split == 1;
-    return keys->test ? read_test(keys->test, request) : QL_OK;
+    QL_TRY(keys->test ? read_test(keys->test, request) : QL_OK);
+    return read_phases(keys, request);
 }
 
 static ql_status fill(const ql_request *request, ql_dataset *dataset) {
+    dataset->phase_count = request->phase_count;
+    dataset->folds = request->folds;
+    dataset->splits_at_random = !request->test_path && !request->split_last;
     const char *data;
     QL_TRY(ql_yaml_text(request->keys->data, "data", &data));
     if (ql_dataset_is_truth_table(data)) {
@@ -63,8 +98,10 @@ static ql_status fill(const ql_request *request, ql_dataset *dataset) {
 
 ql_status ql_dataset_load(const ql_dataset_keys *keys, uint64_t seed, ql_dataset **dataset) {
     *dataset = NULL;
-    ql_request request = {.keys = keys, .seed = seed};
+    ql_dataset_keys own = *keys;
+    ql_request request = {.keys = &own, .seed = seed};
     QL_TRY(read_request(keys, &request));
+    own.table.kept_text = request.phase_count > 1 ? keys->phase.text : NULL;
     ql_dataset *loaded = calloc(1, sizeof *loaded);
     if (loaded)
         loaded->source = calloc(1, sizeof *loaded->source);

@@ -9,6 +9,10 @@ typedef struct {
     size_t rows, wanted;
 } stratum;
 
+static size_t stratum_count(const ql_frame *frame) {
+    return frame ? frame->columns[frame->width - 1].labels.count : 1;
+}
+
 static size_t stratum_of(const ql_frame *frame, size_t row) {
     return frame ? (size_t)ql_frame_row(frame, row)[frame->width - 1] : 0;
 }
@@ -28,7 +32,7 @@ static void share_out(stratum *strata, size_t count, size_t rows, size_t wanted)
 
 /* Selection sampling (Knuth's Algorithm S), which keeps the rows in their order. */
 static ql_status draw(uint64_t seed, size_t rows, size_t wanted, const ql_frame *frame, bool *held_out) {
-    size_t count = frame ? frame->columns[frame->width - 1].labels.count : 1;
+    size_t count = stratum_count(frame);
     stratum *strata = calloc(count, sizeof *strata);
     if (!strata)
         return ql_out_of_memory();
@@ -47,8 +51,36 @@ static ql_status draw(uint64_t seed, size_t rows, size_t wanted, const ql_frame 
     return QL_OK;
 }
 
-ql_status ql_split_rows(const ql_request *request, size_t rows, const ql_frame *frame, bool **held_out,
-                        size_t *held_count) {
+/* The rows are shuffled, and dealt to the folds in turn, one class after another. So neither the folds' sizes
+ * nor their shares of any class differ by more than a row. */
+static ql_status deal(const ql_request *request, size_t rows, const ql_frame *frame, bool *held_out) {
+    if (rows < request->folds)
+        return ql_yaml_fail(request->keys->folds, "%zu row%s cannot fill %zu folds; use fewer", rows,
+                            ql_plural(rows), request->folds);
+    size_t count = stratum_count(frame);
+    size_t *turns = calloc(count + 1, sizeof *turns);
+    uint32_t *order = calloc(rows, sizeof *order);
+    bool has_room = turns && order;
+    if (has_room) {
+        for (size_t row = 0; row < rows; row++) {
+            order[row] = (uint32_t)row;
+            turns[stratum_of(frame, row) + 1]++;
+        }
+        for (size_t i = 1; i < count; i++)
+            turns[i] += turns[i - 1];
+        ql_random random;
+        ql_random_start(&random, request->seed, 0, 0, QL_RANDOM_SPLIT);
+        ql_random_shuffle(&random, order, rows);
+        for (const uint32_t *row = order; row < order + rows; row++)
+            held_out[*row] = turns[stratum_of(frame, *row)]++ % request->folds == request->keys->phase.index;
+    }
+    free(turns);
+    free(order);
+    return has_room ? QL_OK : ql_out_of_memory();
+}
+
+static ql_status mark_fraction(const ql_request *request, size_t rows, const ql_frame *frame,
+                               bool *held_out) {
     size_t wanted = (size_t)(request->test_fraction * (double)rows + 0.5);
     if (wanted == 0 && request->test_fraction > 0)
         wanted = 1;
@@ -56,14 +88,21 @@ ql_status ql_split_rows(const ql_request *request, size_t rows, const ql_frame *
         return ql_yaml_fail(request->keys->test,
                             "holding out %s of %zu row%s leaves none to train on; lower test",
                             request->keys->test->text, rows, ql_plural(rows));
+    if (!request->split_last && wanted > 0)
+        return draw(request->seed, rows, wanted, frame, held_out);
+    memset(held_out + rows - wanted, true, wanted);
+    return QL_OK;
+}
+
+ql_status ql_split_rows(const ql_request *request, size_t rows, const ql_frame *frame, bool **held_out,
+                        size_t *held_count) {
     bool *marks = calloc(rows, sizeof *marks);
     if (!marks)
         return ql_out_of_memory();
-    if (request->split_last) {
-        memset(marks + rows - wanted, true, wanted);
-    } else if (wanted > 0 && draw(request->seed, rows, wanted, frame, marks) != QL_OK) {
+    ql_status status = (request->folds ? deal : mark_fraction)(request, rows, frame, marks);
+    if (status != QL_OK) {
         free(marks);
-        return QL_NO_MEMORY;
+        return status;
     }
     *held_out = marks;
     *held_count = 0;

@@ -40,4 +40,21 @@ typedef struct {
 } ql_model_client;
 ql_status ql_model_apply(const ql_model *model, size_t rows, ql_model_client client, void *context);
 
+typedef struct {
+    /* 1 for a wrong answer and 0 for a right one, or the targets' mean squared error in the table's units. */
+    double error;
+    double gain; /* the baseline's error less the model's, on the standardised targets */
+} ql_row_score;
+
+/* What lies behind a ql_scores. The caller gives the room, for every row and all zero. */
+typedef struct {
+    ql_row_score *each;
+    float *outputs;        /* for classes, and it may be NULL */
+    const float *baseline; /* for classes it is set to the outputs that ignore the inputs */
+} ql_row_scores;
+
+/* As ql_model_score. `rows` may be NULL. */
+ql_status ql_model_score_rows(const ql_model *model, const ql_dataset *dataset, const ql_patterns *patterns,
+                              ql_row_scores *rows, ql_scores *scores);
+
 #endif

@@ -16,6 +16,7 @@ typedef struct {
     errors *sums;          /* for regression */
     const float *baseline; /* for classes: the outputs that ignore the inputs */
     size_t right, baseline_right;
+    ql_row_scores *rows; /* or NULL */
 } scoring;
 
 static const float *give_inputs(void *context, size_t first, size_t count, float *room) {
@@ -37,24 +38,38 @@ static bool is_right(const ql_schema *schema, const float *outputs, const float 
 
 static void count_answer(void *context, size_t row, const float *outputs) {
     scoring *score = context;
-    const float *targets = score->patterns->targets + row * score->dataset->output_count;
-    score->right += is_right(score->schema, outputs, targets);
-    score->baseline_right += is_right(score->schema, score->baseline, targets);
+    size_t width = score->dataset->output_count;
+    const float *targets = score->patterns->targets + row * width;
+    bool right = is_right(score->schema, outputs, targets);
+    bool baseline_right = is_right(score->schema, score->baseline, targets);
+    score->right += right;
+    score->baseline_right += baseline_right;
+    if (score->rows)
+        score->rows->each[row] = (ql_row_score){.error = !right, .gain = right - baseline_right};
+    if (score->rows && score->rows->outputs)
+        memcpy(score->rows->outputs + row * width, outputs, width * sizeof *outputs);
 }
 
 /* The spread is summed by Welford's method. */
-static void add_error(errors *sum, size_t row, double output, double target) {
+static void add_error(const scoring *score, size_t row, size_t unit, double output, double target) {
+    errors *sum = &score->sums[unit];
     double surprise = target - sum->mean;
     sum->mean += surprise / (double)(row + 1);
     sum->spread += surprise * (target - sum->mean);
-    sum->missed += (output - target) * (output - target);
+    double missed = (output - target) * (output - target);
+    sum->missed += missed;
+    if (!score->rows)
+        return;
+    double scale = score->schema->fields[score->schema->input_fields + unit].scale;
+    score->rows->each[row].error += missed * scale * scale / (double)score->dataset->output_count;
+    score->rows->each[row].gain += target * target - missed;
 }
 
 static void sum_errors(void *context, size_t row, const float *outputs) {
     scoring *score = context;
     size_t width = score->dataset->output_count;
     for (size_t i = 0; i < width; i++)
-        add_error(&score->sums[i], row, outputs[i], score->patterns->targets[row * width + i]);
+        add_error(score, row, i, outputs[i], score->patterns->targets[row * width + i]);
 }
 
 static ql_status sum_exact_errors(const ql_model *model, const scoring *score) {
@@ -70,7 +85,7 @@ static ql_status sum_exact_errors(const ql_model *model, const scoring *score) {
             ql_dataset_exact_row(dataset, row, inputs, targets);
         ql_model_exact_outputs(model, inputs, outputs);
         for (size_t i = 0; i < dataset->output_count; i++)
-            add_error(&score->sums[i], row, outputs[i], targets[i]);
+            add_error(score, row, i, outputs[i], targets[i]);
     }
     free(inputs);
     return QL_OK;
@@ -109,12 +124,13 @@ static int compare_rows(const void *left, const void *right) {
 
 /* Whole rows are counted: each output's commonest value need not add up to an answer that ever occurs. */
 static const float *commonest_answer(const ql_dataset *dataset) {
-    size_t count = dataset->train.rows;
+    const ql_patterns *patterns = dataset->train.rows > 0 ? &dataset->train : &dataset->test;
+    size_t count = patterns->rows;
     answer_row *rows = calloc(count, sizeof *rows);
     if (!rows)
         return NULL;
     for (size_t i = 0; i < count; i++)
-        rows[i] = (answer_row){dataset->train.targets + i * dataset->output_count,
+        rows[i] = (answer_row){patterns->targets + i * dataset->output_count,
                                dataset->output_count * sizeof(float)};
     qsort(rows, count, sizeof *rows, compare_rows);
     const float *commonest = NULL;
@@ -135,6 +151,8 @@ static ql_status score_classes(const ql_model *model, scoring *score, ql_scores 
     score->baseline = commonest_answer(score->dataset);
     if (!score->baseline)
         return ql_out_of_memory();
+    if (score->rows)
+        score->rows->baseline = score->baseline;
     QL_TRY(ql_model_apply(model, rows, (ql_model_client){give_inputs, count_answer}, score));
     scores->accuracy = (double)score->right / (double)rows;
     scores->baseline_accuracy = (double)score->baseline_right / (double)rows;
@@ -143,10 +161,15 @@ static ql_status score_classes(const ql_model *model, scoring *score, ql_scores 
 
 ql_status ql_model_score(const ql_model *model, const ql_dataset *dataset, const ql_patterns *patterns,
                          ql_scores *scores) {
+    return ql_model_score_rows(model, dataset, patterns, NULL, scores);
+}
+
+ql_status ql_model_score_rows(const ql_model *model, const ql_dataset *dataset, const ql_patterns *patterns,
+                              ql_row_scores *rows, ql_scores *scores) {
     *scores = (ql_scores){.regression = dataset->output_kind == QL_OUTPUT_VALUES};
     if (patterns->rows == 0)
         return ql_fail(QL_MISUSE, "there are no patterns to score");
-    scoring score = {.schema = model->schema, .dataset = dataset, .patterns = patterns};
+    scoring score = {.schema = model->schema, .dataset = dataset, .patterns = patterns, .rows = rows};
     if (!scores->regression)
         return score_classes(model, &score, scores);
     score.sums = calloc(dataset->output_count, sizeof *score.sums);

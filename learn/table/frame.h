@@ -21,8 +21,9 @@ typedef struct {
     size_t numbers, words;
     size_t small; /* how many numbers from the top have at most two digits, and so took a short cut */
     size_t first_word_line;
-    bool gaps;  /* a cell was missing */
-    bool lossy; /* as a double, one of its numbers would lose leading zeros or digits */
+    size_t unknown; /* the cells that aligning has made missing, since the schema lacks their label */
+    bool gaps;      /* a cell was missing */
+    bool lossy;     /* as a double, one of its numbers would lose leading zeros or digits */
 } ql_column;
 
 /* All zero is empty. */

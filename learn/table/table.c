@@ -141,12 +141,22 @@ static bool is_one_name(const char *line, const ql_labels *names) {
     return false;
 }
 
+static ql_status load_text(const char *path, const char *charset, ql_writer *kept, ql_writer *text) {
+    if (!kept || kept->size == 0)
+        QL_TRY(ql_text_load(path, charset, kept ? kept : text));
+    if (!kept)
+        return QL_OK;
+    ql_put_raw(text, kept->data, kept->size + 1); /* with its zero byte */
+    text->size = text->failed ? 0 : kept->size;
+    return ql_writer_status(text);
+}
+
 ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *keys, ql_header_hints hints) {
     *table = (ql_table){.origin = ql_text_origin(path)};
     layout given = {0};
     if (keys)
         QL_TRY(read_keys(keys, &given));
-    QL_TRY(ql_text_load(path, given.charset, &table->text));
+    QL_TRY(load_text(path, given.charset, keys ? keys->kept_text : NULL, &table->text));
     ql_place from = skip_lines(table, &given);
     if (hints.required) {
         QL_TRY(ql_header_locate(table->origin, text_end(table), hints.names, &from, &given.separator));

@@ -116,8 +116,8 @@ static ql_status make_space(ql_training *training, unsigned gray_bits) {
     return QL_OK;
 }
 
-static ql_status read_training(ql_yaml *map, ql_reader *data, ql_training *training) {
-    network_keys keys = {0};
+static ql_status read_training(ql_yaml *map, ql_reader *data, ql_phase_choice phase, ql_training *training) {
+    network_keys keys = {.data.phase = phase};
     unsigned gray_bits;
     QL_TRY(ql_settings_read(ql_network_settings, map, &keys));
     QL_TRY(ql_encoding_read(keys.encoding, &gray_bits));
@@ -136,7 +136,8 @@ static ql_status read_training(ql_yaml *map, ql_reader *data, ql_training *train
     return make_space(training, gray_bits);
 }
 
-ql_status ql_training_read(ql_yaml *network, uint64_t seed, ql_reader *data, ql_problem **problem) {
+static ql_status make_problem(ql_yaml *network, uint64_t seed, ql_reader *data, ql_phase_choice phase,
+                              ql_problem **problem) {
     ql_training *training = calloc(1, sizeof *training);
     if (!training)
         return ql_out_of_memory();
@@ -144,11 +145,20 @@ ql_status ql_training_read(ql_yaml *network, uint64_t seed, ql_reader *data, ql_
     training->seed = seed;
     training->setup = calloc(1, sizeof *training->setup);
     training->workspaces = calloc(1, sizeof *training->workspaces);
-    ql_status status =
-        training->setup && training->workspaces ? read_training(network, data, training) : ql_out_of_memory();
+    ql_status status = training->setup && training->workspaces ? read_training(network, data, phase, training)
+                                                               : ql_out_of_memory();
     if (status == QL_OK)
         *problem = &training->problem;
     else
         ql_problem_free(&training->problem);
     return status;
+}
+
+ql_status ql_training_read(ql_yaml *network, uint64_t seed, ql_reader *data, ql_problem **problem) {
+    return make_problem(network, seed, data, (ql_phase_choice){0}, problem);
+}
+
+ql_status ql_training_read_phase(ql_yaml *network, uint64_t seed, ql_phase_choice phase,
+                                 ql_problem **problem) {
+    return make_problem(network, seed, NULL, phase, problem);
 }

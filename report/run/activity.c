@@ -14,6 +14,9 @@ void ql_report_live_banner(ql_report *report) {
     ql_page_banner(&report->page, QL_BANNER_NOTICE,
                    "The run is %s. This is how it stood on %s, and an open page follows it.",
                    is_stopping ? "stopping" : "still going", now);
+    if (*ql_json_member_text(report->result, "training"))
+        ql_page_paragraph(&report->page, "These figures are of %s.",
+                          ql_json_member_text(report->result, "training"));
     if (*ql_json_member_text(report->result, "waiting"))
         ql_page_paragraph(&report->page, "It is held up: %s.",
                           ql_json_member_text(report->result, "waiting"));

@@ -1,9 +1,11 @@
 /* A trained network: its scores, its coefficients, its data, and what its loss means. */
 #include "run/sections.h"
 
+#include <quadlink/internal/scores_shown.h>
+
 #include <stdlib.h>
 
-enum { TERM_LIMIT = 100, LINE_LIMIT = 100 };
+enum { TERM_LIMIT = 100, LINE_LIMIT = 100, MATRIX_LIMIT = 30 };
 
 static const ql_yaml *job_key(const ql_report *report, const char *section, const char *name) {
     return ql_yaml_get(ql_yaml_get(report->job, section), name);
@@ -19,32 +21,107 @@ static bool is_regression(const ql_report *report) {
 
 /* ---- Scores ---- */
 
+/* With its standard error, where it is the mean of folds. */
+static void put_figure(ql_page *page, const json_t *scores, const char *name, bool is_percentage) {
+    double value = ql_json_member_number(scores, name), scale = is_percentage ? 100 : 1;
+    double error = ql_json_member_number(json_object_get(scores, "standard_error"), name);
+    /* The baseline's R² on its own rows is 0 but for rounding. */
+    if (strcmp(name, "r2") == 0 && fabs(value) < 1e-6)
+        value = 0;
+    const char *unit = is_percentage && !isnan(value) ? "%" : "";
+    ql_numeral shown = *unit ? ql_number_format(scale * value, 4) : ql_report_numeral(value);
+    if (isnan(error))
+        ql_page_cell(page, "%s%s", shown.text, unit);
+    else
+        ql_page_cell(page, "%s%s ± %s", shown.text, unit, ql_number_format(scale * error, 2).text);
+}
+
+static bool has_classes(const ql_report *report) {
+    return json_object_get(json_object_get(report->result, "train"), "classes");
+}
+
 static void put_score_row(ql_report *report, const char *rows, const char *whose, const json_t *scores) {
     ql_page *page = &report->page;
     if (!scores)
         return;
     ql_page_cell(page, "%s%s", rows, whose);
-    ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "loss")).text);
+    put_figure(page, scores, "loss", false);
     if (is_regression(report)) {
-        /* The baseline's R² on its own rows is 0 but for rounding. */
-        double r2 = ql_json_member_number(scores, "r2");
-        ql_page_cell(page, "%s", ql_report_numeral(fabs(r2) < 1e-6 ? 0 : r2).text);
-        ql_page_cell(page, "%s", ql_report_numeral(ql_json_member_number(scores, "rmse")).text);
-    } else {
-        ql_page_cell(page, "%s%%", ql_number_format(100 * ql_json_member_number(scores, "accuracy"), 4).text);
+        put_figure(page, scores, "r2", false);
+        put_figure(page, scores, "rmse", false);
+        return;
     }
+    put_figure(page, scores, "accuracy", true);
+    if (has_classes(report)) {
+        put_figure(page, scores, "balanced_accuracy", true);
+        put_figure(page, scores, "auc", false);
+    }
+}
+
+static void put_confusion(ql_page *page, const json_t *scores, const json_t *const *classes, size_t count) {
+    char alignment[MATRIX_LIMIT + 2] = "l";
+    const char *headings[MATRIX_LIMIT + 1] = {"True class"};
+    for (size_t i = 0; i < count; i++) {
+        alignment[i + 1] = 'r';
+        headings[i + 1] = ql_json_member_text(classes[i], "label");
+    }
+    ql_page_paragraph(page, "The confusion matrix has a column for each class that the model gave.");
+    ql_page_table(page, alignment, headings);
+    for (size_t i = 0; i < count; i++) {
+        ql_page_cell(page, "%.200s", headings[i + 1]);
+        for (size_t j = 0; j < count; j++)
+            ql_page_cell(page, "%s",
+                         ql_figure_count(ql_confusion_count(scores, classes[i], classes[j])).text);
+    }
+}
+
+static void put_classes(ql_report *report) {
+    ql_page *page = &report->page;
+    const json_t *test = json_object_get(report->result, "test");
+    const json_t *scores = test ? test : json_object_get(report->result, "train");
+    const json_t *classes = json_object_get(scores, "classes"), *shown[LINE_LIMIT];
+    size_t count = ql_choose_classes(classes, LINE_LIMIT, shown);
+    if (count == 0)
+        return;
+    ql_page_heading(page, "The classes of the %s rows", test ? "held-out" : "training");
+    ql_page_table(page, "lrrrr", (const char *[]){"Class", "Rows", "Recall", "Precision", "AUC"});
+    for (size_t i = 0; i < count; i++) {
+        ql_page_cell(page, "%.200s", ql_json_member_text(shown[i], "label"));
+        ql_page_cell(page, "%s", ql_figure_count(ql_json_member_number(shown[i], "rows")).text);
+        put_figure(page, shown[i], "recall", true);
+        put_figure(page, shown[i], "precision", true);
+        put_figure(page, shown[i], "auc", false);
+    }
+    ql_page_note(page,
+                 "Recall is the share of a class's rows that the model finds. Precision is the share that "
+                 "is right of the rows which it gives that class.");
+    if (count <= MATRIX_LIMIT)
+        put_confusion(page, scores, shown, count);
+    else if (count < json_array_size(classes))
+        ql_page_note(page,
+                     "These are the %zu of %zu classes with the lowest recall. " QL_RESULT_FILE
+                     " has them all, and the confusion matrix.",
+                     count, json_array_size(classes));
+    else
+        ql_page_note(page, "The confusion matrix is in " QL_RESULT_FILE ".");
 }
 
 static void put_scores(ql_report *report) {
     bool regression = is_regression(report);
     const json_t *baseline = json_object_get(report->result, "baseline");
-    ql_page_table(&report->page, regression ? "lrrr" : "lrr",
-                  (const char *[]){"Rows", "Loss", regression ? "R²" : "Accuracy", "RMSE"});
+    if (regression)
+        ql_page_table(&report->page, "lrrr", (const char *[]){"Rows", "Loss", "R²", "RMSE"});
+    else
+        ql_page_table(&report->page, has_classes(report) ? "lrrrr" : "lrr",
+                      (const char *[]){"Rows", "Loss", "Accuracy", "Balanced accuracy", "AUC"});
     for (int held_out = 0; held_out < 2; held_out++) {
         const char *name = held_out ? "test" : "train", *rows = held_out ? "Held out" : "Training";
         put_score_row(report, rows, "", json_object_get(report->result, name));
         put_score_row(report, rows, ", baseline", json_object_get(baseline, name));
     }
+    ql_scores_source source = ql_describe_scores(report->result);
+    if (*source.text)
+        ql_page_paragraph(&report->page, "%s", source.text);
     if (baseline)
         ql_page_note(&report->page,
                      "The baseline always gives the training rows' %s. A useful model beats it.",
@@ -135,10 +212,11 @@ static void put_data(ql_report *report) {
 }
 
 void ql_report_network(ql_report *report) {
+    put_notices(&report->page, "Warning", json_object_get(report->result, "warnings"));
     put_scores(report);
     put_coefficients(report);
-    put_notices(&report->page, "Warning", json_object_get(report->result, "warnings"));
     ql_page_note(&report->page, "The network is in " QL_MODEL_FILE ".");
+    put_classes(report);
     put_data(report);
 }
 
@@ -168,7 +246,14 @@ void ql_report_explain_loss(ql_report *report) {
         what = "the loss on the training rows";
         relation = " Its best is the table's training loss.";
     }
+    bool is_finished = strcmp(ql_json_member_text(report->result, "status"), "finished") == 0;
+    const char *aside =
+        json_object_get(report->result, "test") ? " The held-out rows play no part in it." : "";
+    if (json_array_size(json_object_get(report->result, "trainings")) > 1) {
+        aside = is_finished ? " It is of the last training, on all the rows."
+                            : " It is of the training that was cut short.";
+        has_table &= is_finished;
+    }
     ql_page_note(&report->page, "The chart shows what the search minimised: %s.%s%s", what,
-                 has_table ? relation : "",
-                 json_object_get(report->result, "test") ? " The held-out rows play no part in it." : "");
+                 has_table ? relation : "", aside);
 }

@@ -93,6 +93,7 @@ static void what_a_search_shows_keeps_its_layout(void **state) {
     assert_at(ql_progress, folder, 56);
     assert_at(ql_progress, note, 64);
     assert_at(ql_progress, machine, 72);
+    assert_at(ql_progress, training, 104);
 
     assert_at(ql_candidate, id, 0);
     assert_at(ql_candidate, seed, 8);

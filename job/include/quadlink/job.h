@@ -92,6 +92,9 @@ typedef struct {
     double violation;      /* above 0 while the best, or the front, does not meet the constraints */
     uint64_t failures;
     const char *waiting; /* what the run has been waiting for, if that takes long; or "" */
+    /* Where a network is trained several times, which training this is, in words; otherwise "". `generation`,
+     * `best` and `mean` are its own, and `evaluations`, `seconds` and `fraction` the whole run's. */
+    const char *training;
 } ql_progress;
 
 /* Zero means the default, in every field. */

@@ -11,7 +11,7 @@
 #include <quadlink/internal/codec.h>
 #include <quadlink/internal/task_scheduler.h>
 
-enum { QL_TASK_BLOBS = 4 };
+enum { QL_TASK_BLOBS = 5 };
 /* Of the joiners that have gone, the farm remembers this many. It gives the numbers of earlier ones, and of
  * their nodes, to later hosts, and merges their accounts. */
 enum { QL_REMEMBERED_HOSTS = 256 };

@@ -36,6 +36,8 @@ struct ql_job {
     ql_point_list known;   /* empty if the job `resumes` */
     ql_stop_rules stop;
     bool trains_network;
+    size_t phase;          /* of a training: the one that the problem and the method or trainer are for */
+    ql_writer table_text;  /* see ql_phase_choice */
     bool fits_parallel;    /* `search.parallel` follows the number of nodes */
     bool default_budget;   /* the user gave no stop rule */
     bool default_topology; /* nor a shape or links */
@@ -80,6 +82,37 @@ static inline bool ql_job_goes_by_recipe(const ql_job *job) {
 static inline bool ql_job_shares_memory(const ql_job *job) {
     return job->trainer && job->trainer->type->shares_memory;
 }
+
+/* On the root. It is 1 unless the job trains a network in phases; see ql_phase_choice. */
+static inline size_t ql_job_phase_count(const ql_job *job) {
+    return job->trains_network ? ql_training_dataset(job->problem)->phase_count : 1;
+}
+
+static inline bool ql_job_is_in_last_phase(const ql_job *job) {
+    return job->phase + 1 >= ql_job_phase_count(job);
+}
+
+/* The parts of a job that belong to one phase. */
+typedef struct {
+    size_t index;
+    ql_problem *problem;
+    ql_method *method;
+    ql_trainer *trainer;
+} ql_job_phase;
+
+/* Reads them for another phase. The keys stay as the first has filled them in, so every phase is the same
+ * training. `former` gets the old parts, or none if the phase is the same, and is to be cleared. A failure
+ * changes nothing. */
+ql_status ql_job_enter_phase(ql_job *job, size_t phase, ql_job_phase *former);
+/* Undoes that. `former` is still to be cleared. */
+void ql_job_return_to_phase(ql_job *job, ql_job_phase *former);
+void ql_job_phase_clear(ql_job_phase *phase);
+
+/* Such as "training 2 of 6, to score fold 2"; "" if there is only one phase. */
+typedef struct {
+    char text[96];
+} ql_phase_title;
+ql_phase_title ql_job_phase_title(const ql_job *job);
 
 /* All that a node needs in order to make and score candidates. Decoding opens no file and keeps no pointer
  * into the reader. */

@@ -25,15 +25,29 @@ typedef struct {
     ql_output_kind output_kind;
     bool truth_table;
     ql_patterns train, test; /* test.rows may be 0 */
-    /* Only on the root; NULL after ql_dataset_decode. */
+    /* Only on the root; zero after ql_dataset_decode. */
+    size_t phase_count, folds; /* see ql_phase_choice; `folds` is 0 unless this phase is a fold */
+    bool splits_at_random;
     ql_schema *schema;
     struct ql_dataset_source *source;
 } ql_dataset;
 
+/* A table is learnt in one or more phases, each an ordinary training. All but the last hold some rows out in
+ * order to score a model: a fraction, or one fold after another. The last gives the model that is saved. */
+typedef struct {
+    size_t index;
+    ql_writer
+        *text; /* if there are several, the first leaves the table here for the others; it may be NULL */
+} ql_phase_choice;
+
+enum { QL_MOST_FOLDS = 100 };
+
 /* The keys of a job's `network` map that choose the data. Absent ones are NULL. */
 typedef struct {
-    ql_yaml *data, *rows, *target, *inputs, *ignore, *test, *split, *task, *categorical, *missing;
+    ql_yaml *data, *rows, *target, *inputs, *ignore, *test, *split, *folds, *refit, *task, *categorical,
+        *missing;
     ql_table_keys table;
+    ql_phase_choice phase; /* no key */
 } ql_dataset_keys;
 
 /* Their entries for a settings table whose struct holds a ql_dataset_keys at offset `at`. */
@@ -55,6 +69,11 @@ typedef struct {
     QL_DATASET_KEY(at, split, .form = "`random` or `last`", .fallback = "random",                            \
                    .help = "the rows to hold out: by the seed with classes in proportion, or the last, "     \
                            "as a time series needs"),                                                        \
+    QL_DATASET_KEY(at, folds, .form = "2 to 100",                                                            \
+                   .help = "[cross-validate](tables.md#cross-validation) in so many folds, in place of "     \
+                           "`test`"),                                                                        \
+    QL_DATASET_KEY(at, refit, .form = "`true` or `false`", .fallback = "true",                               \
+                   .help = "once held-out rows have scored a model, train the saved one on all the rows"),   \
     QL_DATASET_KEY(at, task, .form = "`auto`, `classify` or `regress`", .fallback = "auto",                  \
                    .help = "`auto` classifies text and two-valued targets"),                                 \
     QL_DATASET_KEY(at, categorical, .form = "columns",                                                       \

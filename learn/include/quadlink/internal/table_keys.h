@@ -8,6 +8,9 @@
 /* Absent ones are NULL. */
 typedef struct {
     ql_yaml *header, *separator, *decimal, *charset, *skip;
+    /* No key. Unless it is NULL, it keeps the table's text, and once it has that it is read in place of the
+     * file, which may be a pipe or may have changed. */
+    ql_writer *kept_text;
 } ql_table_keys;
 
 /* Their entries for a settings table whose struct holds a ql_table_keys at offset `at`. */

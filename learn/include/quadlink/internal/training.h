@@ -13,6 +13,9 @@ extern const ql_setting ql_network_settings[];
 /* Makes the problem that a job's `network` map describes, and borrows from the map. The root passes no `data`
  * and loads the table; another host passes what ql_dataset_encode wrote, and opens no file. */
 ql_status ql_training_read(ql_yaml *network, uint64_t seed, ql_reader *data, ql_problem **problem);
+/* On the root, for any phase and not only the first. */
+ql_status ql_training_read_phase(ql_yaml *network, uint64_t seed, ql_phase_choice phase,
+                                 ql_problem **problem);
 
 /* These take only a problem that ql_training_read made. */
 const ql_dataset *ql_training_dataset(const ql_problem *problem);
