@@ -17,9 +17,9 @@ from ._study import Study, Trial
 if TYPE_CHECKING:
     from ._optuna import OptunaSampler as OptunaSampler
 
-__all__ = ["Bits", "Boolean", "Candidate", "Choice", "Error", "EvaluationError", "Integer", "Permutation",
-           "Real", "Result", "Sequence", "Study", "Trial", "Values", "load", "maximize", "minimize", "run",
-           "scipy_method", "Network", "Policy"]
+__all__ = ["Bits", "Boolean", "Candidate", "Choice", "Error", "EvaluationError", "Integer", "Network",
+           "Permutation", "Policy", "Real", "Result", "Sequence", "Study", "Trial", "Values", "load",
+           "maximize", "minimize", "run", "scipy_method"]
 
 
 def __getattr__(name: str) -> Any:

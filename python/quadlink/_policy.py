@@ -67,7 +67,7 @@ class Policy:
         rows = given.size // self.inputs
         answers = (c_double * (rows * self.outputs))()
         self._use(self._library.ql_policy_run_rows, given.tobytes(), rows, answers)
-        return numpy.frombuffer(answers).reshape(*given.shape[:-1], self.outputs)
+        return numpy.frombuffer(memoryview(answers)).reshape(*given.shape[:-1], self.outputs)
 
     def __call__(self, observation: Any) -> Any:
         if hasattr(observation, "__array__"):

@@ -76,7 +76,7 @@ def _shape_of(job: Job, name: str) -> str | None:
     hidden: list[str] = []
     while (units := key(f"hidden.{len(hidden)}")) is not None:
         hidden.append(units)
-    inputs, *widths, outputs = (int(float(each)) for each in (key("inputs"), *(hidden or [key("hidden") or 0]),
+    inputs, *widths, outputs = (int(float(each)) for each in (key("inputs"), *(hidden or [key("hidden") or "0"]),
                                                               key("outputs")))
     return Network(inputs, widths, outputs, key("activation") or "tanh", key("output_activation") or "tanh").shape()
 

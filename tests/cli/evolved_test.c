@@ -46,7 +46,8 @@ static void a_command_gets_the_models_that_are_saved(void **state) {
                     "parameters:\n  a: {network: {inputs: 1, outputs: 2}}\n  n: {choice: [p, q]}\n"
                     "  b: {network: {inputs: 2, hidden: 3, outputs: 1, activation: relu,\n"
                     "                output_activation: linear}}\n"
-                    "fitness: {command: sh score.sh}\nsearch: {seed: 1}\nstop: {evaluations: 4}\n");
+                    "fitness: {command: sh score.sh, files: [score.sh, seen.csv]}\nsearch: {seed: 1}\nstop: "
+                    "{evaluations: 4}\n");
     assert_contains(quadlink("run", "job.yaml", "--out", "out")->out, "b: a network of 13 weights");
     assert_true(result_number("out", "failures") == 0);
     const char *answers = strchr(quadlink("predict", "out/model-b.json", "seen.csv")->out, '\n');
