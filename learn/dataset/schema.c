@@ -22,6 +22,7 @@ void ql_schema_free(ql_schema *schema) {
     for (size_t i = 0; i < schema->field_count; i++) {
         ql_labels_free(&schema->fields[i].labels);
         free(schema->fields[i].shares);
+        free(schema->fields[i].decision_weights);
     }
     ql_labels_free(&schema->names);
     ql_labels_free(&schema->missing);
@@ -36,15 +37,18 @@ static bool copy_labels(ql_labels *to, const ql_labels *from) {
     return true;
 }
 
+static double *copy_numbers(const double *numbers, size_t count) {
+    double *copy = numbers ? malloc(count * sizeof *copy) : NULL;
+    return copy ? memcpy(copy, numbers, count * sizeof *copy) : NULL;
+}
+
 static bool copy_field(ql_schema_field *to, const ql_schema_field *from) {
     *to = *from;
     to->labels = (ql_labels){0};
-    if (from->shares) {
-        to->shares = malloc(from->labels.count * sizeof *to->shares);
-        if (!to->shares)
-            return false;
-        memcpy(to->shares, from->shares, from->labels.count * sizeof *to->shares);
-    }
+    to->shares = copy_numbers(from->shares, from->labels.count);
+    to->decision_weights = copy_numbers(from->decision_weights, from->labels.count);
+    if ((from->shares && !to->shares) || (from->decision_weights && !to->decision_weights))
+        return false;
     return copy_labels(&to->labels, &from->labels);
 }
 
@@ -113,10 +117,11 @@ ql_output_kind ql_schema_output_kind(const ql_schema *schema) {
 
 size_t ql_schema_field_choice(const ql_schema_field *field, const float *units) {
     size_t count = ql_schema_field_units(field), best = 0;
+    const double *weights = field->decision_weights;
     if (count == 1)
-        return units[0] > 0.5F;
+        return weights ? weights[1] * units[0] > weights[0] * (1.0 - units[0]) : units[0] > 0.5F;
     for (size_t i = 1; i < count; i++)
-        if (units[i] > units[best])
+        if (weights ? weights[i] * units[i] > weights[best] * units[best] : units[i] > units[best])
             best = i;
     return best;
 }

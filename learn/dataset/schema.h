@@ -34,6 +34,8 @@ typedef struct {
     bool codes;                      /* the labels are read as QL_CELLS_CODES */
     double periods[QL_MOST_PERIODS]; /* a time's cycles, in days */
     size_t period_count;
+    /* A class's, or NULL for all ones: the answer is the label with the most probability times this. */
+    double *decision_weights;
     /* The rest only says how to read a cell's text. */
     ql_date_order order;
     ql_unit unit;      /* what stands beside a number in its cell */

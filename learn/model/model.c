@@ -53,7 +53,13 @@ ql_status ql_model_new(const ql_dataset *dataset, const ql_network *network, con
     if (!dataset->schema || network->layer_count == 0 || network->layers[0].inputs != dataset->input_count ||
         network->layers[network->layer_count - 1].units != dataset->output_count)
         return ql_fail(QL_MISUSE, "a model needs a loaded dataset and a network of the same shape");
-    return copy_model(&(ql_model){dataset->schema, *network, .weights = (float *)weights}, model);
+    QL_TRY(copy_model(&(ql_model){dataset->schema, *network, .weights = (float *)weights}, model));
+    ql_status status = ql_model_weigh_rare_classes(*model, dataset);
+    if (status != QL_OK) {
+        ql_model_free(*model);
+        *model = NULL;
+    }
+    return status;
 }
 
 ql_status ql_model_new_exact(const ql_dataset *dataset, const double *weights, ql_model **model) {

@@ -27,6 +27,9 @@ void ql_model_exact_outputs(const ql_model *model, const double *inputs, double 
 ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, size_t first, size_t count,
                                      ql_writer *csv);
 
+/* Gives `decision_weights` to each target that has a rare class in the dataset's training rows. */
+ql_status ql_model_weigh_rare_classes(ql_model *model, const ql_dataset *dataset);
+
 /* Indexed by ql_schema_field_type and by ql_activation. Each ends with NULL. */
 extern const char *const ql_model_type_names[];
 extern const char *const ql_model_activation_names[];

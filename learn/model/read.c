@@ -98,6 +98,18 @@ static ql_status read_unit(const json_t *object, const char *key, ql_unit *unit)
     return QL_OK;
 }
 
+static ql_status read_decision_weights(const json_t *list, ql_schema_field *field) {
+    if (!list)
+        return QL_OK;
+    size_t count = field->labels.count;
+    if (!(field->decision_weights = calloc(count, sizeof *field->decision_weights)))
+        return ql_out_of_memory();
+    bool valid = holds_numbers(list, count);
+    for (size_t i = 0; valid && i < count; i++)
+        valid = (field->decision_weights[i] = json_number_value(json_array_get(list, i))) > 0;
+    return valid ? QL_OK : must_be("decision_weights", "a number above 0 for each label");
+}
+
 static ql_status read_categories(const json_t *object, ql_schema_field *field) {
     QL_TRY(read_labels(object, "labels", &field->labels));
     size_t count = field->labels.count;
@@ -105,8 +117,9 @@ static ql_status read_categories(const json_t *object, ql_schema_field *field) {
         return must_be("labels", "a list of at least two");
     field->codes = json_is_true(json_object_get(object, "codes"));
     if (field->type == QL_SCHEMA_FIELD_CLASS)
-        return ql_labels_find(&field->labels, QL_MISSING_LABEL) == QL_NONE ? QL_OK
-                                                                           : must_be("labels", "words");
+        return ql_labels_find(&field->labels, QL_MISSING_LABEL) == QL_NONE
+                   ? read_decision_weights(json_object_get(object, "decision_weights"), field)
+                   : must_be("labels", "words");
     const json_t *shares = json_object_get(object, "shares");
     if (!holds_numbers(shares, count))
         return must_be("shares", "a number for each label");

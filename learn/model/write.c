@@ -54,7 +54,10 @@ static ql_status put_field(ql_writer *out, const ql_schema_field *field, const c
     }
     for (size_t i = 0; field->shares && i < field->labels.count; i++)
         ql_put_format(out, "%s%s", i ? ", " : ", \"shares\": [", ql_number_format(field->shares[i], 0).text);
-    ql_put_format(out, "%s}", field->shares ? "]" : "");
+    for (size_t i = 0; field->decision_weights && i < field->labels.count; i++)
+        ql_put_format(out, "%s%s", i ? ", " : ", \"decision_weights\": [",
+                      ql_number_format(field->decision_weights[i], 0).text);
+    ql_put_format(out, "%s}", field->shares || field->decision_weights ? "]" : "");
     return QL_OK;
 }
 
