@@ -107,9 +107,11 @@ static json_t *estimate_of(const ql_job *job, double generation, double seconds)
                        ? ceil(evaluations / (double)ql_job_busy_nodes(job, (size_t)at_once))
                        : floor(evaluations / generation) * ceil(generation / at_once) +
                              ceil(fmod(evaluations, generation) / at_once);
+    double phases = (double)ql_job_phase_count(job);
+    evaluations *= phases;
     return json_pack("{si so so}", "nodes", nodes, "evaluations",
                      evaluations < 0x1p62 ? json_integer((json_int_t)evaluations) : json_null(), "seconds",
-                     ql_json_number(fmin(turns * seconds, limit_of(job->stop.time_ns) / QL_SECOND)));
+                     ql_json_number(phases * fmin(turns * seconds, limit_of(job->stop.time_ns) / QL_SECOND)));
 }
 
 /* ---- The evaluation ---- */

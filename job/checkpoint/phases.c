@@ -148,11 +148,15 @@ static ql_status load(ql_phases *phases, const ql_job *job, ql_reader sections, 
     QL_TRY(ql_writer_status(present));
     if (*phase == 0)
         return QL_OK;
-    json_error_t error = {0};
-    phases->scored = json_loadb((const char *)in.at, ql_reader_left(&in), 0, &error);
-    /* The checksum has vouched for the text, and Jansson does not always say that it lacked memory. */
-    if (!phases->scored)
-        return ql_out_of_memory();
+    /* Short of memory, Jansson may report bad syntax or silently drop a character, so two readings must
+     * agree. */
+    phases->scored = json_loadb((const char *)in.at, ql_reader_left(&in), 0, NULL);
+    json_t *again = json_loadb((const char *)in.at, ql_reader_left(&in), 0, NULL);
+    bool agree = json_equal(phases->scored, again);
+    json_decref(again);
+    if (!agree)
+        return ql_fail(QL_INVALID,
+                       "cannot read the checkpoint's scores: it is damaged, or memory has run out");
     in.failed = !ql_scored_models_are_whole(phases->scored, *phase);
     return ql_reader_status(&in, "the checkpoint");
 }

@@ -206,9 +206,13 @@ static ql_status put_models(ql_result *result, const ql_job *job, const json_t *
     QL_TRY(set(document, "data", json_incref(json_object_get(scored, "data"))));
     QL_TRY(set(document, "baseline", json_object()));
     QL_TRY(put_scores(document, "train", json_object_get(outcome, "train")));
-    if (json_array_size(tests) > 0)
-        QL_TRY(put_test(document, tests, is_final, warnings));
-    else if (!ql_training_dataset(job->problem)->truth_table)
+    size_t earlier_warnings = json_array_size(warnings);
+    QL_TRY(json_array_size(tests) > 0 ? put_test(document, tests, is_final, warnings) : QL_OK);
+    /* The saved model may have failed where those that were scored did not, and only its own rows can tell.
+     */
+    bool is_unscored = is_final || json_array_size(tests) == 0;
+    if (is_unscored && json_array_size(warnings) == earlier_warnings &&
+        !ql_training_dataset(job->problem)->truth_table)
         QL_TRY(ql_assessment_warn(json_object_get(outcome, "train"), QL_ROWS_TRAINED_ON, warnings));
     QL_TRY(ql_job_phase_count(job) > 1 && !is_final ? warn_of_early_end(document, warnings) : QL_OK);
     return json_array_size(warnings) > 0 ? set(document, "warnings", json_incref(warnings)) : QL_OK;

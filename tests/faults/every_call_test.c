@@ -92,7 +92,7 @@ static const test_job jobs[] = {
      "stop: {generations: 3}\ntopology: tree:1",
      {0}},
     {"exact",
-     "network: {data: line.csv, target: y, hidden: []}\nsearch: {method: exact}\ntopology: tree:1",
+     "network: {data: line.csv, target: y, hidden: [], folds: 2}\nsearch: {method: exact}\ntopology: tree:1",
      {0}},
 };
 #define MAIN_JOB (&jobs[1])

@@ -86,6 +86,9 @@ static void put_result(ql_writer *out) {
     json_t *result = read_result();
     for (size_t i = 0; i < sizeof varying / sizeof *varying; i++)
         json_object_del(result, varying[i]);
+    const json_t *trainings = json_object_get(result, "trainings");
+    for (size_t i = 0; i < json_array_size(trainings); i++)
+        json_object_del(json_array_get(trainings, i), "seconds");
     char *text = json_dumps(result, JSON_INDENT(1));
     ql_put_format(out, "%s\n", text);
     free(text);

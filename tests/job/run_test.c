@@ -70,7 +70,7 @@ static void a_networks_folder_holds_its_result_and_model(void **state) {
     assert_members(stored, "format status stopped_by seed generations evaluations gradient_passes failures "
                            "hosts_lost seconds simulated machine best train ratio nodes data baseline");
     assert_members(json_object_get(stored, "best"), "values feasible");
-    assert_members(json_object_get(stored, "train"), "loss accuracy");
+    assert_members(json_object_get(stored, "train"), "loss rows accuracy");
     assert_members(
         json_array_get(json_object_get(stored, "nodes"), 0),
         "id host evaluations compute_s communicate_s idle_s bytes_sent bytes_received parent limits");
