@@ -7,6 +7,7 @@ const struct poptOption ql_layout_flags[] = {
     QL_OPTION("separator", QL_FLAG_SEPARATOR, "MARK",
               "comma, semicolon, tab, space, bar, or the mark itself"),
     QL_OPTION("decimal", QL_FLAG_DECIMAL, "point|comma", "the decimal mark"),
+    QL_OPTION("dates", QL_FLAG_DATES, "ORDER", "day-first, month-first or year-first"),
     QL_OPTION("charset", QL_FLAG_CHARSET, "NAME", "the encoding as iconv names it (default: UTF-8)"),
     QL_OPTION("skip", QL_FLAG_SKIP, "N", "how many lines stand above the table"),
     POPT_TABLEEND,

@@ -1,1 +1,1 @@
-quadlink_layer(learn USES evaluate PACKAGES jansson gsl libutf8proc libxxhash LIBRARIES csv m)
+quadlink_layer(learn USES evaluate PACKAGES jansson gsl libutf8proc libxxhash zlib LIBRARIES csv m)

@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libc6-dev)
 # A compiler, and what the static libraries need. A host that only runs jobs can do without them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, pkgconf | pkg-config, libyaml-dev, libzmq3-dev, libxxhash-dev, \
-libjansson-dev, libgsl-dev, libcsv-dev, libpcre2-dev, libutf8proc-dev")
+libjansson-dev, libgsl-dev, libcsv-dev, libpcre2-dev, libutf8proc-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssh-client, python3, bash-completion, cmake")
 
 include(CPack)

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 libraries=(libyaml-dev libjansson-dev libpopt-dev libgsl-dev librandom123-dev libxxhash-dev libcsv-dev libutf8proc-dev
-  libpcre2-dev libcmocka-dev libzmq3-dev libjs-chart.js)
+  libpcre2-dev libcmocka-dev libzmq3-dev zlib1g-dev libjs-chart.js)
 
 # need PACKAGE...: installs those of the Debian packages that are missing.
 need() {

@@ -50,6 +50,16 @@ static void drop_default_topology(const ql_yaml *given, ql_job *job) {
         ql_yaml_remove(job->written, "topology.shape");
 }
 
+/* This cannot wait for the comparison with the stored job, by when the table has been read. */
+static ql_status recall_reading(ql_job *job, const ql_yaml *stored) {
+    const ql_yaml *literal = ql_yaml_get(ql_yaml_get(stored, "network"), "literal");
+    const ql_yaml *network = ql_yaml_get(job->written, "network");
+    if (!literal || !literal->text || strcmp(literal->text, "true") != 0 || !network ||
+        ql_yaml_get(network, "literal"))
+        return QL_OK;
+    return ql_job_set(job, "network.literal", "true", "the stored run");
+}
+
 ql_status ql_job_load_run(const char *folder, ql_job **job) {
     *job = NULL;
     char path[PATH_MAX];
@@ -64,6 +74,7 @@ ql_status ql_job_load_run(const char *folder, ql_job **job) {
         drop_default_topology(run.job.given, *job);
         ql_parameters_upgrade(ql_yaml_get((*job)->written, "parameters"));
         (*job)->resumes = true;
+        status = recall_reading(*job, run.job.document);
     }
     clear_run(&run);
     return status;
@@ -101,6 +112,8 @@ ql_status ql_job_recall_seed(ql_job *job, const char *folder) {
     ql_status status = read_run(folder, &run);
     if (status == QL_OK)
         status = recall_choices(job, folder, run.job.document);
+    if (status == QL_OK)
+        status = recall_reading(job, run.job.document);
     clear_run(&run);
     return status;
 }

@@ -29,6 +29,9 @@ ql_status ql_stored_job_read(const char *folder, const ql_writer *checkpoint, ql
     /* A run from before this key saved the model that it scored. */
     if (ql_yaml_get(stored->document, "network"))
         QL_TRY(ql_yaml_default(stored->document, "network.refit", "false"));
+    /* A run from before this key learnt from its table as it stood, and its weights fit no other reading. */
+    if (ql_yaml_get(stored->document, "network"))
+        QL_TRY(ql_yaml_default(stored->document, "network.literal", "true"));
     return ql_yaml_parse(path, given, strlen(given), &stored->given);
 }
 

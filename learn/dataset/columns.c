@@ -1,4 +1,4 @@
-/* The keys that name columns: target, inputs, ignore and categorical. */
+/* The keys that name columns: target, inputs, ignore, categorical and numeric. */
 #include "dataset/loading.h"
 
 #include <stdlib.h>
@@ -16,50 +16,38 @@ static ql_status collect_words(const ql_yaml *key, const char *name, ql_labels *
 /* The names that the user asks for show which row is the header. */
 static ql_status open_table(ql_loading *loading, const char *path) {
     const ql_dataset_keys *keys = loading->request->keys;
-    const char *const names[] = {"target", "inputs", "ignore", "categorical"};
-    const ql_yaml *const nodes[] = {keys->target, keys->inputs, keys->ignore, keys->categorical};
+    const char *const names[] = {"target", "inputs", "ignore", "categorical", "numeric"};
+    const ql_yaml *const nodes[] = {keys->target, keys->inputs, keys->ignore, keys->categorical,
+                                    keys->numeric};
     ql_labels asked = {0}, missing = {0};
     ql_status status = collect_words(keys->missing, "missing", &missing);
     for (size_t i = 0; status == QL_OK && i < sizeof nodes / sizeof *nodes; i++)
         status = collect_words(nodes[i], names[i], &asked);
     if (status == QL_OK)
-        status = ql_table_open(&loading->table, path, &keys->table,
-                               (ql_header_hints){.names = &asked, .missing = &missing});
+        status = ql_table_open(
+            &loading->table, path, &keys->table,
+            (ql_header_hints){.names = &asked, .cells = {.missing = &missing, .interpret = !keys->literal}});
     ql_labels_free(&asked);
     ql_labels_free(&missing);
     return status;
-}
-
-/* A number is a position, unless it is quoted or out of range and a column has it as its name. */
-static ql_status find_column(const ql_table *table, const ql_matcher *names, const ql_yaml *item,
-                             size_t *column) {
-    const char *text = item->text;
-    bool digits = *text && !text[strspn(text, "0123456789")];
-    size_t number = digits ? strtoul(text, NULL, 10) : 0;
-    QL_TRY(ql_matcher_find(names, text, column));
-    if (number >= 1 && number <= table->width && (*column == QL_NONE || !item->quoted))
-        *column = number - 1;
-    if (*column != QL_NONE)
-        return QL_OK;
-    if (digits)
-        return ql_yaml_fail(item, "%s has no column %s; its columns are numbered from 1 to %zu",
-                            table->origin, ql_shown(text), table->width);
-    ql_yaml_error(item, "%s has no column \"%s\"", table->origin, ql_shown(text));
-    ql_table_suggest(table, text, NULL);
-    return QL_INVALID;
 }
 
 /* Sets the flag at `offset` in the role of each column that the key names. */
 static ql_status mark(ql_loading *loading, const ql_matcher *names, const ql_yaml *key, size_t offset) {
     for (size_t i = 0; i < ql_listed_count(key); i++) {
         size_t column;
-        QL_TRY(find_column(&loading->table, names, ql_listed_item(key, i), &column));
+        const ql_yaml *item = ql_listed_item(key, i);
+        ql_status status = ql_table_find_column(&loading->table, names, item->text, item->quoted, &column);
+        QL_TRY(status == QL_INVALID ? ql_yaml_fail(item, "%s", ql_error_text()) : status);
         ql_column_role *role = &loading->roles[column];
         *((bool *)role + offset) = true;
         if (role->target && (role->input || role->ignored))
-            return ql_yaml_fail(ql_listed_item(key, i), "%s is the target, so it cannot also be %s",
+            return ql_yaml_fail(item, "%s is the target, so it cannot also be %s",
                                 ql_table_title(&loading->table, column).text,
                                 role->input ? "an input" : "ignored");
+        if (role->numeric && role->categorical)
+            return ql_yaml_fail(item, "%s cannot be both numeric and categorical",
+                                ql_table_title(&loading->table, column).text);
     }
     return QL_OK;
 }
@@ -79,6 +67,7 @@ static ql_status assign_roles(ql_loading *loading, const ql_matcher *names) {
     QL_TRY(mark(loading, names, keys->target, offsetof(ql_column_role, target)));
     QL_TRY(mark(loading, names, keys->inputs, offsetof(ql_column_role, input)));
     QL_TRY(mark(loading, names, keys->ignore, offsetof(ql_column_role, ignored)));
+    QL_TRY(mark(loading, names, keys->numeric, offsetof(ql_column_role, numeric)));
     return mark(loading, names, keys->categorical, offsetof(ql_column_role, categorical));
 }
 

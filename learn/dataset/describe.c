@@ -24,6 +24,20 @@ static bool begin_item(size_t index, size_t count, ql_writer *out) {
     return index < LISTED;
 }
 
+static void describe_time(const ql_schema_field *field, ql_writer *out) {
+    ql_put_format(out, " (%s%strend", field->order ? ql_date_order_names[field->order] : "",
+                  field->order ? "; " : "");
+    for (size_t i = 0; i < field->period_count; i++) {
+        double days = field->periods[i];
+        ql_put_format(out, "%s",
+                      days == 1    ? ", daily cycle"
+                      : days == 7  ? ", weekly cycle"
+                      : days > 365 ? ", yearly cycle"
+                                   : "");
+    }
+    ql_put_format(out, ")");
+}
+
 static void list_inputs(const ql_schema *schema, ql_schema_field_type type, const char *heading,
                         ql_writer *out) {
     size_t count = 0, listed = 0;
@@ -45,6 +59,10 @@ static void list_inputs(const ql_schema *schema, ql_schema_field_type type, cons
                           schema->fields[i].position + 1);
         if (type == QL_SCHEMA_FIELD_CATEGORY)
             ql_put_format(out, " (%zu labels)", schema->fields[i].labels.count);
+        if (*schema->fields[i].unit.text)
+            ql_put_format(out, " (in %s)", ql_shown(schema->fields[i].unit.text));
+        if (type == QL_SCHEMA_FIELD_TIME)
+            describe_time(&schema->fields[i], out);
     }
     ql_put_format(out, "\n");
 }
@@ -88,6 +106,7 @@ void ql_describe_table(const ql_loading *loading, const ql_dataset *dataset, ql_
     bool regression = dataset->output_kind == QL_OUTPUT_VALUES;
     describe_file(loading, out);
     list_inputs(schema, QL_SCHEMA_FIELD_NUMBER, "numeric", out);
+    list_inputs(schema, QL_SCHEMA_FIELD_TIME, "of dates or times", out);
     list_inputs(schema, QL_SCHEMA_FIELD_CATEGORY, "categorical", out);
     ql_put_format(out, "task: %s", regression ? "regress" : "classify");
     for (size_t i = 0; i < targets && begin_item(i, targets, out); i++)

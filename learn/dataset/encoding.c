@@ -8,93 +8,6 @@
 /* Far outside the training rows a value is held to this many deviations, so that no sum overflows a float. */
 #define FARTHEST 1e15
 
-static bool is_needed(const ql_schema *schema, size_t field, bool targets) {
-    return schema->fields[field].type != QL_SCHEMA_FIELD_UNUSED && (targets || field < schema->input_fields);
-}
-
-static ql_status match_names(const ql_schema *schema, const ql_table *table, bool targets, ql_frame *frame) {
-    ql_matcher matcher;
-    ql_status status = ql_matcher_start(&matcher, &table->names);
-    for (size_t i = 0; status == QL_OK && i < schema->field_count; i++) {
-        const char *name = ql_label(&schema->names, i);
-        if (!is_needed(schema, i, targets))
-            continue;
-        size_t *position = &frame->columns[i].position;
-        status = ql_matcher_find(&matcher, name, position);
-        /* "x" is no stand-in for "X" where the model knows both. */
-        size_t owner =
-            *position == QL_NONE ? i : ql_labels_find(&schema->names, ql_label(&table->names, *position));
-        if (status == QL_OK && (*position == QL_NONE || (owner != i && owner != QL_NONE))) {
-            status = ql_fail(QL_INVALID, "%s:%zu: there is no column \"%s\", which the model needs",
-                             table->origin, table->first_line, ql_shown(name));
-            ql_table_suggest(table, name, &schema->names);
-        }
-    }
-    ql_matcher_free(&matcher);
-    return status;
-}
-
-static size_t fields_before(const ql_schema *schema, size_t first, size_t end, size_t position) {
-    size_t count = 0;
-    for (size_t i = first; i < end; i++)
-        count += schema->fields[i].position < position;
-    return count;
-}
-
-/* The table has all the columns of the first one, or all but the targets, or only the inputs. */
-static ql_status match_positions(const ql_schema *schema, const ql_table *table, bool targets,
-                                 ql_frame *frame) {
-    size_t whole = schema->table_width, inputs = schema->input_fields;
-    size_t untargeted = whole - (schema->field_count - inputs);
-    if (table->width != whole && (targets || (table->width != untargeted && table->width != inputs))) {
-        ql_error_format("%s:%zu: the table has %zu column%s; with no names to match, it needs the training "
-                        "table's %zu",
-                        table->origin, table->first_line, table->width, ql_plural(table->width), whole);
-        return targets ? QL_INVALID
-                       : ql_fail(QL_INVALID, "%s, or %zu without the target", ql_error_text(), untargeted);
-    }
-    for (size_t i = 0; i < schema->field_count; i++) {
-        size_t position = schema->fields[i].position;
-        if (table->width == untargeted)
-            position -= fields_before(schema, inputs, schema->field_count, position);
-        else if (table->width != whole)
-            position = i;
-        if (is_needed(schema, i, targets))
-            frame->columns[i].position = position;
-    }
-    return QL_OK;
-}
-
-static ql_cell_kind cell_kind(const ql_schema_field *field) {
-    if (field->type == QL_SCHEMA_FIELD_CATEGORY || field->type == QL_SCHEMA_FIELD_CLASS)
-        return field->codes ? QL_CELLS_CODES : QL_CELLS_LABELS;
-    return field->type == QL_SCHEMA_FIELD_BIT ? QL_CELLS_BITS : QL_CELLS_NUMBERS;
-}
-
-static ql_status read_matched(const ql_schema *schema, ql_table *table, bool targets, ql_frame *frame) {
-    QL_TRY(ql_frame_start(frame, schema->field_count));
-    for (size_t i = 0; i < schema->field_count; i++)
-        frame->columns[i] = (ql_column){.position = QL_NONE, .kind = cell_kind(&schema->fields[i])};
-    QL_TRY(schema->named && table->has_header ? match_names(schema, table, targets, frame)
-                                              : match_positions(schema, table, targets, frame));
-    table->keep_empty = !targets; /* each row of the table must get its line of predictions */
-    return ql_frame_read(frame, table, &schema->missing);
-}
-
-ql_status ql_read_encoded(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
-                          ql_frame *frame, ql_writer *notes) {
-    ql_table table;
-    ql_status status = ql_table_open(
-        &table, path, keys,
-        (ql_header_hints){.names = &schema->names, .complete = true, .missing = &schema->missing});
-    if (status == QL_OK)
-        status = read_matched(schema, &table, targets, frame);
-    if (status == QL_OK)
-        ql_table_note(&table, notes);
-    ql_table_close(&table);
-    return status == QL_OK ? ql_encoding_align(schema, frame, ql_text_origin(path), notes) : status;
-}
-
 static ql_status align_labels(const ql_schema *schema, ql_frame *frame, size_t index, const char *origin,
                               ql_writer *notes) {
     const ql_labels *found = &frame->columns[index].labels;
@@ -142,8 +55,9 @@ static ql_status note_missing(const ql_schema *schema, const ql_frame *frame, co
         return ql_out_of_memory();
     for (size_t row = 0; row < frame->rows; row++)
         for (size_t i = 0; i < schema->input_fields; i++)
-            missing[i] +=
-                isnan(ql_frame_row(frame, row)[i]) && schema->fields[i].type != QL_SCHEMA_FIELD_UNUSED;
+            missing[i] += isnan(ql_frame_row(frame, row)[i]) &&
+                          schema->fields[i].type != QL_SCHEMA_FIELD_UNUSED &&
+                          ql_labels_find(&schema->fields[i].labels, QL_MISSING_LABEL) == QL_NONE;
     for (size_t i = 0; i < schema->input_fields; i++)
         total += missing[i];
     if (total > 0)

@@ -5,9 +5,14 @@
 #include "dataset/schema.h"
 
 /* Reads a further table for a schema that is fixed, and aligns it. Columns are matched by name, or by
- * position where either side has no header. Without `targets`, those need not be there and are not read. */
+ * position where either side has no header. Without `targets`, those need not be there and are not read, and
+ * the frame has every row of the table. */
 ql_status ql_read_encoded(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
                           ql_frame *frame, ql_writer *notes);
+/* Its two halves, for a caller that wants more from the table, which needs closing even after a failure. */
+ql_status ql_further_open(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
+                          ql_table *table, ql_frame *frame);
+ql_status ql_further_read(const ql_schema *schema, ql_table *table, ql_frame *frame, ql_writer *notes);
 
 /* Numbers the frame's labels as the schema does, and makes those that it lacks missing. Notes how many inputs
  * are missing or unknown in the table that `origin` names. */

@@ -78,6 +78,8 @@ typedef struct {
 
 static int compare_labels(const void *left, const void *right) {
     const tally *a = left, *b = right;
+    if (!*a->label != !*b->label) /* the missing label comes last */
+        return *a->label ? -1 : 1;
     int by_number = compare_doubles(&a->number, &b->number);
     return by_number ? by_number : strcmp(a->label, b->label);
 }
@@ -111,7 +113,7 @@ static ql_status note_near_twins(ql_loading *loading, size_t field) {
     const ql_labels *labels = &loading->schema->fields[field].labels;
     ql_matcher matcher;
     ql_status status = ql_matcher_start(&matcher, labels);
-    if (status == QL_OK && matcher.alike[0] != QL_NONE)
+    if (status == QL_OK && matcher.alike[0] != QL_NONE && *ql_label(labels, matcher.alike[1]))
         ql_put_format(&loading->notes, "note: %s holds both \"%s\" and \"%s\", which are kept apart\n",
                       TITLE(loading, field), ql_shown(ql_label(labels, matcher.alike[0])),
                       ql_shown(ql_label(labels, matcher.alike[1])));
@@ -135,6 +137,18 @@ static ql_status take_labels(ql_loading *loading, size_t index, tally *tallies, 
     return note_near_twins(loading, index);
 }
 
+/* How many training rows get the missing label, beside the `filled` ones. */
+static size_t gaps_with_label(const ql_loading *loading, size_t index, size_t filled) {
+    const ql_column *column = &loading->frame->columns[index];
+    if (!loading->schema->interpreted || !column->gaps || column->kind == QL_CELLS_NUMBERS ||
+        index >= loading->schema->input_fields || filled == 0)
+        return 0;
+    size_t rows = 0;
+    for (size_t row = 0; row < loading->frame->rows; row++)
+        rows += !loading->held_out[row];
+    return rows - filled;
+}
+
 static ql_status fit_category(ql_loading *loading, size_t index, tally *tallies, size_t count, size_t rows) {
     ql_schema_field *field = &loading->schema->fields[index];
     const ql_column_role *role = &loading->roles[field->position];
@@ -150,6 +164,9 @@ static ql_status fit_category(ql_loading *loading, size_t index, tally *tallies,
     if (column->numbers > 0 && column->words > 0)
         ql_put_format(&loading->notes, "note: %s holds %zu words and %zu number%s; all are taken as labels\n",
                       TITLE(loading, index), column->words, column->numbers, ql_plural(column->numbers));
+    size_t gaps = gaps_with_label(loading, index, rows);
+    if (gaps > 0)
+        tallies[count++] = (tally){.label = QL_MISSING_LABEL, .number = INFINITY, .rows = gaps};
     if (count > CATEGORY_LIMIT) {
         ql_put_format(&loading->notes, "note: %s has %zu labels; the %d commonest are used\n",
                       TITLE(loading, index), count, CATEGORY_LIMIT);
@@ -157,16 +174,16 @@ static ql_status fit_category(ql_loading *loading, size_t index, tally *tallies,
         count = CATEGORY_LIMIT;
     }
     field->type = QL_SCHEMA_FIELD_CATEGORY;
-    return take_labels(loading, index, tallies, count, rows);
+    return take_labels(loading, index, tallies, count, rows + gaps);
 }
 
 static ql_status fit_labels(ql_loading *loading, size_t index, size_t rows) {
-    tally *tallies = calloc(loading->frame->columns[index].labels.count, sizeof *tallies);
+    tally *tallies = calloc(loading->frame->columns[index].labels.count + 1, sizeof *tallies);
     if (!tallies)
         return ql_out_of_memory();
     size_t count = count_labels(loading, index, tallies);
     ql_status status;
-    if (count < 2)
+    if (count < 2 && gaps_with_label(loading, index, rows) == 0)
         status = ql_fail(QL_INVALID, "%s: %s has one class in the rows that have every target",
                          loading->table.origin, TITLE(loading, index));
     else if (index < loading->schema->input_fields)
@@ -180,7 +197,7 @@ static ql_status fit_labels(ql_loading *loading, size_t index, size_t rows) {
 static void leave_out_constants(ql_loading *loading, const moments *sums) {
     size_t count = 0;
     for (size_t i = 0; i < loading->schema->input_fields; i++) {
-        if (sums[i].varies)
+        if (sums[i].varies || gaps_with_label(loading, i, sums[i].count) > 0)
             continue;
         loading->schema->fields[i].type = QL_SCHEMA_FIELD_UNUSED;
         if (count++ < 6)
@@ -207,8 +224,10 @@ ql_status ql_fit_fields(ql_loading *loading) {
             continue;
         if (loading->frame->columns[i].kind != QL_CELLS_NUMBERS)
             status = fit_labels(loading, i, sums[i].count);
+        else if (loading->frame->columns[i].time)
+            status = ql_fit_cycles(loading, i);
         else if (i < schema->input_fields && !loading->roles[field->position].input &&
-                 numbers_each_row(loading->frame, i))
+                 !loading->roles[field->position].numeric && numbers_each_row(loading->frame, i))
             ql_put_format(&loading->notes,
                           "note: %s has a different whole number in each row; if it is an id, list it under "
                           "ignore (--ignore)\n",

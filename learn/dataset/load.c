@@ -3,6 +3,34 @@
 
 #include <stdlib.h>
 
+static ql_column_use use_of(const ql_loading *loading, const ql_column_role *role) {
+    ql_learning_task task = loading->request->task;
+    if (role->numeric || (role->target && task == QL_TASK_REGRESS))
+        return QL_USE_VALUES;
+    return !role->target ? QL_USE_INPUT : task == QL_TASK_CLASSIFY ? QL_USE_CLASSES : QL_USE_TARGET;
+}
+
+/* Finds what the columns stand for, and has the schema remember how they were written. */
+static ql_status interpret_columns(ql_loading *loading) {
+    ql_schema *schema = loading->schema;
+    const ql_table *table = &loading->table;
+    schema->interpreted = true;
+    schema->decimal = (char)(table->notation.grouping ? table->notation.decimal : table->amounts_decimal);
+    for (size_t i = 0; i < schema->field_count; i++) {
+        ql_schema_field *field = &schema->fields[i];
+        ql_excerpt example = {{0}};
+        field->unit = loading->frame->columns[i].unit;
+        field->units_row = ql_table_unit(table, field->position);
+        QL_TRY(ql_frame_fold_labels(loading->frame, i, &example));
+        if (*example.text)
+            ql_put_format(&loading->notes,
+                          "note: in %s, spellings such as \"%s\" count as their label's commonest one\n",
+                          ql_table_title(table, field->position).text, example.text);
+    }
+    QL_TRY(ql_refuse_sentinels(loading));
+    return ql_find_codes(loading);
+}
+
 static ql_status read_columns(ql_loading *loading) {
     const ql_schema *schema = loading->schema;
     ql_frame *frame = loading->frame;
@@ -11,16 +39,17 @@ static ql_status read_columns(ql_loading *loading) {
         size_t position = schema->fields[i].position;
         frame->columns[i].position = position;
         frame->columns[i].kind = loading->roles[position].categorical ? QL_CELLS_CODES : QL_CELLS_ANY;
+        frame->columns[i].use = use_of(loading, &loading->roles[position]);
     }
     loading->table.row_limit = loading->request->rows;
     QL_TRY(ql_frame_read(frame, &loading->table, &schema->missing));
     if (frame->rows == 0)
         return ql_fail(QL_INVALID, "%s:%zu: the table has no rows below its header", loading->table.origin,
                        loading->table.first_line);
-    QL_TRY(ql_request_check_rows(loading->request, frame->rows));
+    QL_TRY(ql_request_check_rows(loading->request, frame->rows + loading->table.summaries.count));
     loading->rows_read = frame->rows;
     ql_table_note(&loading->table, &loading->notes);
-    return QL_OK;
+    return loading->table.interpret ? interpret_columns(loading) : QL_OK;
 }
 
 static ql_status keep_targeted_rows(const ql_schema *schema, ql_frame *frame, const char *origin,

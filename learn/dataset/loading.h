@@ -28,7 +28,7 @@ typedef struct {
 
 /* What the user said of a column. */
 typedef struct {
-    bool target, input, ignored, categorical;
+    bool target, input, ignored, categorical, numeric;
 } ql_column_role;
 
 /* A user's table on its way to patterns. */
@@ -66,6 +66,16 @@ ql_status ql_dataset_load_test(const ql_schema *schema, const char *path, const 
  */
 ql_status ql_columns_choose(ql_loading *loading, const char *path);
 
+/* sentinels.c: refuses a table in which a number seems to stand for missing values. */
+ql_status ql_refuse_sentinels(const ql_loading *loading);
+bool ql_is_usual_sentinel(double value);
+
+/* codes.c: leaves an index out, and turns whole numbers that stand for labels or dates into those. */
+ql_status ql_find_codes(ql_loading *loading);
+
+/* cycles.c: makes a field of times, from the rows that are not held out. */
+ql_status ql_fit_cycles(ql_loading *loading, size_t index);
+
 /* task.c: settles the task and the types of the targets. The frame still has every row of the table. */
 ql_status ql_fit_task(ql_loading *loading);
 
@@ -76,6 +86,10 @@ ql_status ql_fit_fields(ql_loading *loading);
  * not NULL, the labels in its last column keep their proportions. */
 ql_status ql_split_rows(const ql_request *request, size_t rows, const ql_frame *frame, bool **held_out,
                         size_t *held_count);
+
+/* positions.c: refuses a table whose columns, placed in the frame by position, do not look like the schema's.
+ */
+ql_status ql_check_positions(const ql_schema *schema, ql_table *table, const ql_frame *frame);
 
 /* describe.c */
 void ql_describe_table(const ql_loading *loading, const ql_dataset *dataset, ql_writer *out);

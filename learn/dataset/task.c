@@ -37,7 +37,7 @@ static bool choose_to_classify(ql_loading *loading) {
         bool all_whole;
         size_t count = count_values(frame, i, &all_whole);
         text |= frame->columns[i].kind != QL_CELLS_NUMBERS;
-        two_valued &= count == 2;
+        two_valued &= count == 2 && !*frame->columns[i].unit.text;
         like_classes |= all_whole && count <= FEW_VALUES && 5 * count <= frame->rows;
     }
     if (loading->request->task != QL_TASK_AUTO) {
@@ -65,6 +65,7 @@ static ql_status make_class(ql_loading *loading, size_t field) {
                           "passes the limit of 1,000 classes; choose another, or regress on numbers");
     if (labels->count > 2 && schema->field_count - schema->input_fields > 1)
         return bad_target(loading, field, "has more than two classes, so it must be the only target");
+    schema->fields[field].unit = (ql_unit){{0}};
     schema->fields[field].type = QL_SCHEMA_FIELD_CLASS;
     return QL_OK;
 }

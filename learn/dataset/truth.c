@@ -86,6 +86,8 @@ static ql_status refuse_table_keys(const ql_request *request) {
                  {"separator", keys->table.separator},
                  {"decimal", keys->table.decimal},
                  {"charset", keys->table.charset},
+                 {"numeric", keys->numeric},
+                 {"dates", keys->table.dates},
                  {"skip", keys->table.skip},
                  {"a test file", request->test_path ? keys->test : NULL},
                  {"regression", request->task == QL_TASK_REGRESS ? keys->task : NULL}};

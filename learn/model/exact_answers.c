@@ -17,8 +17,8 @@ void ql_model_exact_outputs(const ql_model *model, const double *inputs, double 
     }
 }
 
-ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, size_t first, size_t count,
-                                     ql_writer *csv) {
+ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, const ql_kept *kept,
+                                     size_t first, size_t count, ql_writer *csv) {
     const ql_schema *schema = model->schema;
     const ql_schema_field *targets = schema->fields + schema->input_fields;
     const ql_layer *layer = model->network.layers;
@@ -29,6 +29,7 @@ ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *fram
     for (size_t row = first; row < first + count; row++) {
         ql_encoding_row(schema, 0, schema->input_fields, ql_frame_row(frame, row), inputs);
         ql_model_exact_outputs(model, inputs, outputs);
+        ql_kept_put(kept, row + 1, csv);
         for (size_t i = 0; i < layer->units; i++) {
             ql_csv_put_number(csv, targets[i].mean + targets[i].scale * outputs[i], 0);
             ql_put_u8(csv, i + 1 < layer->units ? ',' : '\n');

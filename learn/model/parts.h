@@ -3,6 +3,7 @@
 #define LEARN_MODEL_PARTS_H
 
 #include "dataset/schema.h"
+#include "model/kept.h"
 
 #include <quadlink/internal/model.h>
 
@@ -24,8 +25,8 @@ static inline double ql_model_weight(const ql_model *model, size_t index) {
 void ql_model_exact_outputs(const ql_model *model, const double *inputs, double *outputs);
 /* Such a model cannot be given to ql_model_apply. This appends a line of CSV for each of `count` rows of an
  * aligned frame, from `first` on. */
-ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, size_t first, size_t count,
-                                     ql_writer *csv);
+ql_status ql_model_put_exact_answers(const ql_model *model, const ql_frame *frame, const ql_kept *kept,
+                                     size_t first, size_t count, ql_writer *csv);
 
 /* Gives `decision_weights` to each target that has a rare class in the dataset's training rows. */
 ql_status ql_model_weigh_rare_classes(ql_model *model, const ql_dataset *dataset);

@@ -22,6 +22,7 @@ typedef struct {
     size_t target_count, input_units;
     const ql_model *model;
     const ql_frame *frame;
+    const ql_kept *kept;
     size_t first_row; /* the rest is each piece's own */
     double *scratch;
     ql_writer *csv;
@@ -45,13 +46,17 @@ static size_t first_shown_class(const prediction *job, const ql_schema_field *fi
 static ql_status put_header(const prediction *job) {
     const ql_schema *schema = job->schema;
     bool single = job->target_count == 1;
-    for (size_t i = 0; i < job->target_count; i++) {
-        ql_put_format(job->csv, "%s", i ? "," : "");
-        ql_csv_put_text(job->csv, single && !schema->named
-                                      ? "prediction"
-                                      : ql_label(&schema->names, schema->input_fields + i));
-    }
     ql_writer title = {0};
+    ql_kept_put(job->kept, 0, job->csv);
+    for (size_t i = 0; i < job->target_count; i++) {
+        const char *name =
+            single && !schema->named ? "prediction" : ql_label(&schema->names, schema->input_fields + i);
+        title.size = 0;
+        ql_put_format(&title, "%s%s", ql_labels_find(&job->kept->names, name) != QL_NONE ? "predicted " : "",
+                      name);
+        ql_put_format(job->csv, "%s", i ? "," : "");
+        ql_csv_put_text(job->csv, title.failed ? "" : ql_writer_text(&title));
+    }
     for (size_t i = 0; i < job->target_count; i++) {
         const ql_schema_field *field = &job->targets[i];
         for (size_t choice = first_shown_class(job, field); choice < class_count(field); choice++) {
@@ -104,8 +109,8 @@ static void put_probabilities(const prediction *job, const ql_schema_field *fiel
 }
 
 static void put_answer(void *context, size_t row, const float *outputs) {
-    (void)row;
     const prediction *job = context;
+    ql_kept_put(job->kept, job->first_row + row + 1, job->csv);
     const float *units = outputs;
     for (size_t i = 0; i < job->target_count; units += ql_schema_field_units(&job->targets[i++])) {
         const ql_schema_field *field = &job->targets[i];
@@ -132,7 +137,7 @@ typedef struct {
 
 static ql_status put_rows(prediction job, size_t rows, ql_writer *csv) {
     if (job.model->exact_weights)
-        return ql_model_put_exact_answers(job.model, job.frame, job.first_row, rows, csv);
+        return ql_model_put_exact_answers(job.model, job.frame, job.kept, job.first_row, rows, csv);
     job.csv = csv;
     job.scratch = calloc(job.input_units, sizeof *job.scratch);
     if (!job.scratch)
@@ -190,22 +195,31 @@ static ql_status put_answers(const prediction *job) {
     return status;
 }
 
-ql_status ql_model_predict(const ql_model *model, const char *path, const ql_table_keys *keys, ql_writer *csv,
-                           ql_writer *notes) {
+ql_status ql_model_predict(const ql_model *model, const char *path, const ql_table_keys *keys,
+                           const char *keep, ql_writer *csv, ql_writer *notes) {
     const ql_schema *schema = model->schema;
+    ql_table table;
     ql_frame frame = {0};
+    ql_kept kept = {0};
     prediction job = {.schema = schema,
                       .targets = schema->fields + schema->input_fields,
                       .target_count = schema->field_count - schema->input_fields,
                       .input_units = ql_schema_input_units(schema),
                       .model = model,
                       .frame = &frame,
+                      .kept = &kept,
                       .csv = csv};
-    ql_status status = ql_read_encoded(schema, path, keys, false, &frame, notes);
+    ql_status status = ql_further_open(schema, path, keys, false, &table, &frame);
+    if (status == QL_OK)
+        status = ql_kept_read(&kept, &table, keep);
+    if (status == QL_OK)
+        status = ql_further_read(schema, &table, &frame, notes);
+    ql_table_close(&table);
     if (status == QL_OK)
         status = put_header(&job);
     if (status == QL_OK)
         status = put_answers(&job);
     ql_frame_free(&frame);
+    ql_kept_free(&kept);
     return status == QL_OK ? ql_writer_status(csv) : status;
 }

@@ -1,10 +1,13 @@
-/* What frame.c offers to pieces.c and columns.c, which fill a frame with it. */
+/* The steps by which columns.c fills a frame. */
 #ifndef LEARN_TABLE_CELLS_H
 #define LEARN_TABLE_CELLS_H
 
 #include "table/frame.h"
 
 #include <math.h>
+
+/* Squares of values up to this can be summed without overflow. */
+#define QL_LARGEST_VALUE 1e140
 
 /* Appends the stretch's rows on this thread, with the columns' kinds still unsettled. */
 ql_status ql_frame_append(ql_frame *frame, ql_table *table, ql_stretch *stretch, const ql_labels *missing);
@@ -13,6 +16,16 @@ ql_status ql_frame_grow(ql_frame *frame, const ql_table *table, size_t rows);
 /* Converts the marked columns of every row once more, after their kinds have changed. */
 ql_status ql_frame_read_again(ql_frame *frame, ql_table *table, const ql_labels *missing,
                               const bool *columns);
+
+/* interpret.c: turns a column that was read as labels into numbers, if it holds dates or amounts, or must. */
+ql_status ql_frame_interpret(ql_frame *frame, size_t index, ql_table *table);
+
+/* spellings.c: makes one label of those that are the same text, or in a column of codes the same number. */
+ql_status ql_frame_merge_spellings(ql_frame *frame, size_t index, ql_notation notation);
+
+/* summaries.c: sets the table's `summaries`, by the frame's columns of numbers. */
+ql_status ql_frame_find_summaries(const ql_frame *frame, ql_table *table);
+bool ql_row_is_called_summary(const ql_records *row);
 
 /* The error for a word in a column of numbers, with advice that suits the word. */
 ql_status ql_refuse_stray_word(const ql_table *table, const ql_column *column, size_t line, const char *cell);

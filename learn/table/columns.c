@@ -3,45 +3,31 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <utf8proc.h>
 
-/* The number in `labels` of the one spelling that a label's many share. */
-static size_t add_usual_spelling(ql_labels *labels, const char *label, ql_cell_kind kind,
-                                 ql_notation notation) {
-    double value;
-    if (kind == QL_CELLS_CODES && ql_number_parse(label, notation, &value) && !ql_cell_is_lossy(label, value))
-        return ql_labels_add(labels, ql_number_format(value + 0.0, 0).text); /* adding 0 turns -0 into 0 */
-    const char *at = label;
-    while (*at && !(*at & 0x80))
-        at++;
-    if (!*at)
-        return ql_labels_add(labels, label);
-    char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)label);
-    size_t number = composed ? ql_labels_add(labels, composed) : QL_NONE;
-    free(composed);
-    return number;
+/* Whether the words among a column's numbers are codes, as tickets and diagnoses are: PC 17599, V45. */
+static bool words_are_codes(const ql_column *column) {
+    size_t codes = 0;
+    for (size_t i = 0; i < column->labels.count; i++) {
+        const char *word = ql_label(&column->labels, i);
+        codes += *word >= 'A' && *word <= 'Z' && strpbrk(word, "0123456789") &&
+                 !strpbrk(word, "abcdefghijklmnopqrstuvwxyz");
+    }
+    return codes >= 3 && 2 * codes > column->labels.count;
 }
 
-/* Working on the distinct labels keeps the cost of normalising away from the cells. */
-static ql_status merge_spellings(ql_frame *frame, size_t index, ql_notation notation) {
-    ql_column *column = &frame->columns[index];
-    ql_labels spelt = column->labels;
-    column->labels = (ql_labels){0};
-    size_t *merged = calloc(spelt.count + 1, sizeof *merged);
-    ql_status status = merged ? QL_OK : ql_out_of_memory();
-    for (size_t i = 0; status == QL_OK && i < spelt.count; i++) {
-        merged[i] = add_usual_spelling(&column->labels, ql_label(&spelt, i), column->kind, notation);
-        if (merged[i] == QL_NONE)
-            status = ql_out_of_memory();
+static bool are_near_numbers(const ql_labels *labels) {
+    for (size_t i = 0; i < labels->count && i < 100; i++) {
+        double value;
+        if (!ql_cell_has_unit(ql_label(labels, i)) && !ql_sample_number(ql_label(labels, i), &value))
+            return false;
     }
-    for (size_t row = 0; status == QL_OK && column->labels.count < spelt.count && row < frame->rows; row++) {
-        double *value = &ql_frame_row(frame, row)[index];
-        if (!isnan(*value))
-            *value = (double)merged[(size_t)*value];
-    }
-    free(merged);
-    ql_labels_free(&spelt);
-    return status;
+    return true;
+}
+
+static ql_status refuse_first_word(const ql_table *table, const ql_column *column) {
+    ql_column unsettled = *column;
+    unsettled.kind = QL_CELLS_ANY;
+    return ql_refuse_stray_word(table, &unsettled, column->first_word_line, ql_label(&column->labels, 0));
 }
 
 /* A column of mostly words that also holds numbers must be read again, with those as labels too. */
@@ -52,35 +38,73 @@ static ql_status settle_kind(const ql_table *table, ql_column *column, bool *aga
         column->kind = QL_CELLS_NUMBERS;
         return QL_OK;
     }
-    size_t near_numbers = 0, judged = column->labels.count < 100 ? column->labels.count : 100;
-    for (size_t i = 0; i < judged; i++) {
-        double value;
-        near_numbers += ql_cell_has_unit(ql_label(&column->labels, i)) ||
-                        ql_sample_number(ql_label(&column->labels, i), &value);
-    }
-    if (column->numbers >= column->words || near_numbers == judged)
-        return ql_refuse_stray_word(table, column, column->first_word_line, ql_label(&column->labels, 0));
+    if (column->numbers >= column->words ? !(table->interpret && words_are_codes(column))
+                                         : !table->interpret && are_near_numbers(&column->labels))
+        return refuse_first_word(table, column);
     column->kind = QL_CELLS_LABELS;
     *again = column->numbers > 0;
     return QL_OK;
 }
 
-ql_status ql_frame_read(ql_frame *frame, ql_table *table, const ql_labels *missing) {
+static ql_status settle_words(ql_frame *frame, size_t index, ql_table *table) {
+    ql_column *column = &frame->columns[index];
+    bool open = table->interpret && column->kind == QL_CELLS_LABELS && column->words > 0 &&
+                column->use != QL_USE_CLASSES;
+    if (open || column->kind >= QL_CELLS_TIMES)
+        QL_TRY(ql_frame_interpret(frame, index, table));
+    if (column->kind < QL_CELLS_LABELS)
+        return QL_OK;
+    if (open && column->labels.count > 2 && are_near_numbers(&column->labels))
+        return refuse_first_word(table, column);
+    return ql_frame_merge_spellings(frame, index, table->notation);
+}
+
+/* Keeps the first refusal's text in `fault`, so that the other columns can still be settled. */
+static ql_status defer(ql_status status, ql_writer *fault) {
+    if (status == QL_INVALID && fault->size == 0)
+        ql_put_format(fault, "%s", ql_error_text());
+    return status == QL_INVALID ? ql_writer_status(fault) : status;
+}
+
+static ql_status fill(ql_frame *frame, ql_table *table, const ql_labels *missing, ql_writer *fault) {
     ql_stretch rest = ql_table_all_rows(table);
     QL_TRY(ql_frame_append_pieces(frame, table, &rest, missing));
     QL_TRY(ql_frame_append(frame, table, &rest, missing));
     bool *again = calloc(frame->width, sizeof *again), any_again = false;
     ql_status status = again ? QL_OK : ql_out_of_memory();
     for (size_t i = 0; status == QL_OK && i < frame->width; i++) {
-        status = settle_kind(table, &frame->columns[i], &again[i]);
+        status = defer(settle_kind(table, &frame->columns[i], &again[i]), fault);
         any_again |= again[i];
     }
     if (status == QL_OK && any_again)
         status = ql_frame_read_again(frame, table, missing, again);
     free(again);
     for (size_t i = 0; status == QL_OK && i < frame->width; i++)
-        if (frame->columns[i].kind >= QL_CELLS_LABELS)
-            status = merge_spellings(frame, i, table->notation);
+        status = defer(settle_words(frame, i, table), fault);
+    return status;
+}
+
+/* A row of totals can spoil a column, as "Total" does one of dates. So it is looked for before any column is
+ * refused, and the table is read afresh without it. */
+ql_status ql_frame_read(ql_frame *frame, ql_table *table, const ql_labels *missing) {
+    ql_frame fresh;
+    ql_writer fault = {0};
+    QL_TRY(ql_frame_start(&fresh, frame->width));
+    memcpy(fresh.columns, frame->columns, frame->width * sizeof *frame->columns);
+    ql_status status = fill(frame, table, missing, &fault);
+    if (status == QL_OK && table->interpret && !table->every_row)
+        status = ql_frame_find_summaries(frame, table);
+    if (status == QL_OK && table->summaries.count > 0) {
+        ql_frame_free(frame);
+        *frame = fresh;
+        fresh = (ql_frame){0};
+        fault.size = 0;
+        status = fill(frame, table, missing, &fault);
+    }
+    if (status == QL_OK && fault.size > 0)
+        status = ql_fail(QL_INVALID, "%s", ql_writer_text(&fault));
+    ql_writer_free(&fault);
+    ql_frame_free(&fresh);
     return status;
 }
 
@@ -123,5 +147,5 @@ ql_status ql_frame_label(ql_frame *frame, size_t column, ql_table *table, const 
     again[column] = true;
     ql_status status = ql_frame_read_again(frame, table, missing, again);
     free(again);
-    return status == QL_OK ? merge_spellings(frame, column, table->notation) : status;
+    return status == QL_OK ? ql_frame_merge_spellings(frame, column, table->notation) : status;
 }

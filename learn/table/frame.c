@@ -1,13 +1,11 @@
 /* A frame's storage, and the conversion of rows of cells to its values. */
+#include "table/amount.h"
 #include "table/cells.h"
 
 #include <quadlink/internal/memory.h>
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Squares of values up to this can be summed without overflow. */
-#define LARGEST_VALUE 1e140
 
 enum { UNCHECKED_BYTES = 4 << 20 }; /* a matrix this small is not worth asking how much memory there is */
 
@@ -34,6 +32,7 @@ void ql_frame_free(ql_frame *frame) {
         ql_labels_free(&frame->columns[i].labels);
     free(frame->columns);
     ql_list_free(&frame->values);
+    ql_list_free(&frame->called_summary);
     *frame = (ql_frame){0};
 }
 
@@ -82,6 +81,11 @@ static bool listed_as_missing(const reading *walk, const char *cell, bool number
     for (size_t i = 0; number && i < walk->missing->count; i++)
         if (value == walk->missing_numbers[i])
             return true;
+    ql_amount amount;
+    /* "-999 kg" */
+    if (!number && walk->table->interpret && ql_amount_split(cell, &amount) &&
+        ql_labels_find(walk->missing, amount.number) != QL_NONE)
+        return true;
     return ql_labels_find(walk->missing, cell) != QL_NONE;
 }
 
@@ -98,7 +102,7 @@ __attribute__((noinline)) static ql_status read_cell(const reading *walk, ql_col
         return QL_OK;
     }
     if (number && column->kind < QL_CELLS_LABELS) {
-        if (fabs(parsed) > LARGEST_VALUE)
+        if (fabs(parsed) > QL_LARGEST_VALUE)
             return bad_cell(walk->table, column, line, cell, "passes the limit of 1e140; use a larger unit");
         column->numbers++;
         column->lossy |= ql_cell_is_lossy(cell, parsed);
@@ -149,6 +153,8 @@ static ql_status read_row(const ql_records *row, void *context) {
     ql_frame *frame = walk->frame;
     if (!walk->again)
         QL_TRY(ql_frame_grow(frame, walk->table, 1));
+    if (!walk->again && walk->table->interpret && !walk->table->every_row && ql_row_is_called_summary(row))
+        QL_TRY(ql_list_append(&frame->called_summary, walk->row));
     double *values = ql_frame_row(frame, walk->row++);
     ql_notation notation = walk->table->notation;
     bool numbers_are_values = walk->missing->count == 0;

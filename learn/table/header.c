@@ -181,11 +181,62 @@ static ql_status climb(const survey *table, ql_header *header, bool *named) {
     return QL_OK;
 }
 
+/* Whether the run's first column gives each row a name or a rising number. */
+static bool names_rows(const ql_sample *sample) {
+    size_t words = 0, rising = 0, rows = sample->run_end - sample->run_start;
+    double last = -1, value;
+    for (size_t row = sample->run_start; row < sample->run_end; row++) {
+        const char *cell = ql_sample_cell(sample, row, 0);
+        if (recurs_below(sample, row, 0))
+            return false;
+        bool number = ql_sample_number(cell, &value);
+        words += !number || *sample->rows[row].start.at == '"';
+        rising += number && value > last && !cell[strspn(cell, "0123456789")];
+        last = number ? value : last;
+    }
+    /* An unquoted decimal comma adds a cell too. */
+    return words == rows ||
+           (rising == rows && (sample->separator != ',' || (rows >= 10 && sample->width > 2)));
+}
+
+static ql_status find_row_names(const survey *table, ql_header *header) {
+    const ql_sample *sample = table->sample;
+    if (!sample->hints.interpret || sample->run_start == 0 || header->row + 1 < sample->run_start)
+        return QL_OK;
+    size_t top = sample->run_start - 1;
+    const ql_sample_row *row = &sample->rows[top];
+    if (row->used + 1 != sample->least_width || row->count != row->used ||
+        count_cells(table, top).numbers > 0 || like_header(table, sample->run_start) || !names_rows(sample))
+        return QL_OK;
+    bool named;
+    QL_TRY(holds_a_name(table, top, &named));
+    if (named || header->row == top || (*row->start.at == '"' && *sample->rows[top + 1].start.at == '"'))
+        *header = (ql_header){.row = top, .present = true, .row_names = true};
+    return QL_OK;
+}
+
+/* Rows with few numbers can end the climb below a header that names the columns. */
+static ql_status find_named_above(const survey *table, ql_header *header, bool *named) {
+    for (size_t row = header->row; !*named && row-- > 0;) {
+        if (fits(table->sample, row) && mostly_filled(table, row))
+            QL_TRY(holds_a_name(table, row, named));
+        if (*named)
+            *header = (ql_header){.row = row};
+    }
+    return QL_OK;
+}
+
 static ql_status decide(const survey *table, const char *origin, ql_header_claim claim, bool titles,
                         bool complete, ql_header *header) {
     *header = (ql_header){.row = titles ? first_sure_row(table) : 0};
     bool named;
     QL_TRY(climb(table, header, &named));
+    if (complete)
+        QL_TRY(find_named_above(table, header, &named));
+    if (claim != QL_HEADER_ABSENT && (!named || header->row < table->sample->run_start))
+        QL_TRY(find_row_names(table, header));
+    if (header->row_names)
+        return QL_OK;
     size_t top = header->row;
     if (claim == QL_HEADER_UNKNOWN)
         claim = named ? QL_HEADER_PRESENT : judge(table, top);

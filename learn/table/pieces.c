@@ -78,6 +78,8 @@ static ql_status join_piece(const round_of_pieces *round, piece *part, ql_stretc
     rest->visited += part->stretch.visited;
     rest->totals += part->stretch.totals;
     part->first_row = frame->rows;
+    for (size_t i = 0; i < part->frame.called_summary.count; i++)
+        QL_TRY(ql_list_append(&frame->called_summary, frame->rows + part->frame.called_summary.items[i]));
     return ql_frame_grow(frame, round->table, part->frame.rows);
 }
 
@@ -136,7 +138,8 @@ static ql_status read_rounds(round_of_pieces *round, ql_stretch *rest, size_t mo
 
 ql_status ql_frame_append_pieces(ql_frame *frame, ql_table *table, ql_stretch *rest,
                                  const ql_labels *missing) {
-    if (ql_thread_count() == 1 || table->row_limit > 0 || frame->width > MOST_COLUMNS)
+    if (ql_thread_count() == 1 || table->row_limit > 0 || table->summaries.count > 0 ||
+        frame->width > MOST_COLUMNS)
         return QL_OK;
     size_t most = PIECES_PER_THREAD * (size_t)ql_thread_count();
     round_of_pieces round = {frame, table, missing, calloc(most, sizeof(piece))};

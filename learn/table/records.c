@@ -195,7 +195,7 @@ ql_status ql_records_next(ql_records *records) {
         if (records->next.at == records->end)
             return QL_OK;
         QL_TRY(read_record(records));
-    } while (records->used == 0 && !(records->keep_empty && records->count > 1));
+    } while (records->used == 0 && !(records->keep_empty && records->count > 0));
     return QL_OK;
 }
 

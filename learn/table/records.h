@@ -24,7 +24,7 @@ typedef struct {
     ql_place next;
     const char *origin, *end;
     char separator;  /* a space stands for any run of spaces and tabs */
-    bool keep_empty; /* a record of bare separators is not blank */
+    bool keep_empty; /* records whose cells are all empty are given too */
     struct csv_parser parser;
     ql_writer text;         /* the cells, each with its zero byte */
     QL_LIST(size_t) starts; /* where each lies in `text` */

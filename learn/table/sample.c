@@ -1,6 +1,8 @@
 #include "table/sample.h"
 
+#include "table/amount.h"
 #include "table/text.h"
+#include "table/times.h"
 
 #include <stdlib.h>
 
@@ -13,7 +15,7 @@ bool ql_sample_number(const char *cell, double *value) {
 }
 
 static bool is_listed(const ql_sample *sample, const char *cell) {
-    return sample->missing && ql_labels_find(sample->missing, cell) != QL_NONE;
+    return sample->hints.missing && ql_labels_find(sample->hints.missing, cell) != QL_NONE;
 }
 
 bool ql_sample_missing(const ql_sample *sample, const char *cell) {
@@ -66,13 +68,13 @@ static void find_run(ql_sample *sample) {
 }
 
 /* A fault in the text ends the sample, and gives QL_INVALID beside it. */
-static ql_status cut(const char *origin, ql_place from, const char *end, char separator,
-                     const ql_labels *missing, ql_sample **result) {
+static ql_status cut(const char *origin, ql_place from, const char *end, char separator, ql_cell_hints hints,
+                     ql_sample **result) {
     ql_sample *sample = *result = calloc(1, sizeof *sample);
     if (!sample)
         return ql_out_of_memory();
     sample->separator = separator;
-    sample->missing = missing;
+    sample->hints = hints;
     ql_records records;
     ql_records_start(&records, origin, from, end, separator);
     ql_status status = QL_OK;
@@ -90,6 +92,15 @@ typedef struct {
     double numbers; /* the share of their filled cells that are numbers */
 } merit;
 
+/* Such a cell is whole, though it may hold spaces. */
+static bool is_date_or_amount(const char *cell) {
+    double value;
+    ql_amount amount;
+    return ql_time_parse(cell, QL_DAY_FIRST, &value) || ql_time_parse(cell, QL_MONTH_FIRST, &value) ||
+           (ql_amount_split(cell, &amount) && ql_sample_number(amount.number, &value) &&
+            !strpbrk(amount.unit.text, ",;|\t"));
+}
+
 static merit judge(const ql_sample *sample) {
     size_t rows = 0, filled = 0, numbers = 0;
     for (size_t row = sample->run_start; row < sample->row_count; row++) {
@@ -102,7 +113,7 @@ static merit judge(const ql_sample *sample) {
             const char *cell = ql_sample_cell(sample, row, column);
             double value;
             filled += !ql_sample_missing(sample, cell);
-            numbers += ql_sample_number(cell, &value);
+            numbers += ql_sample_number(cell, &value) || (sample->hints.interpret && is_date_or_amount(cell));
         }
     }
     if (2 * rows < sample->row_count - sample->run_start)
@@ -125,13 +136,13 @@ static bool beats(merit challenger, char separator, merit holder) {
 }
 
 /* Ties go to the separator that is least often part of a cell. */
-static ql_status choose_separator(const char *origin, ql_place from, const char *end,
-                                  const ql_labels *missing, char *separator) {
+static ql_status choose_separator(const char *origin, ql_place from, const char *end, ql_cell_hints hints,
+                                  char *separator) {
     merit best = {0};
     *separator = ',';
     for (const char *candidate = "\t;|, "; *candidate; candidate++) {
         ql_sample *sample;
-        ql_status status = cut(origin, from, end, *candidate, missing, &sample);
+        ql_status status = cut(origin, from, end, *candidate, hints, &sample);
         merit found = status == QL_NO_MEMORY ? (merit){0} : judge(sample);
         ql_sample_free(sample);
         if (status == QL_NO_MEMORY)
@@ -145,17 +156,68 @@ static ql_status choose_separator(const char *origin, ql_place from, const char 
 }
 
 ql_status ql_sample_take(const char *origin, ql_place from, const char *end, char separator,
-                         const ql_labels *missing, ql_sample **sample) {
+                         ql_cell_hints hints, ql_sample **sample) {
     *sample = NULL;
     if (!separator)
-        QL_TRY(choose_separator(origin, from, end, missing, &separator));
-    return cut(origin, from, end, separator, missing, sample);
+        QL_TRY(choose_separator(origin, from, end, hints, &separator));
+    return cut(origin, from, end, separator, hints, sample);
+}
+
+/* Whether 1.918 stands in one column with 908, as thousands would. */
+static bool has_hundreds(const ql_sample *sample, size_t first_row, size_t column) {
+    for (size_t row = first_row; row < sample->row_count; row++) {
+        const char *cell = ql_sample_cell(sample, row, column);
+        if (strspn(cell, "0123456789") == 3 && !cell[3] && !is_listed(sample, cell))
+            return true;
+    }
+    return false;
+}
+
+/* The first number whose `mark` can be read both ways and gives cause for doubt, or NULL. */
+static const char *find_doubtful(const ql_sample *sample, size_t first_row, char mark, bool any,
+                                 size_t *line) {
+    for (size_t column = 0; column < sample->width; column++) {
+        for (size_t row = first_row; row < sample->row_count; row++) {
+            const char *cell = ql_sample_cell(sample, row, column);
+            double value;
+            if (!strchr(cell, mark) || is_listed(sample, cell) || !ql_sample_number(cell, &value))
+                continue;
+            *line = sample->rows[row].start.line;
+            if (any || has_hundreds(sample, first_row, column))
+                return cell;
+            break;
+        }
+    }
+    return NULL;
+}
+
+/* No number shows the mark. A model's serves, unless the separator suggests that the file comes from
+ * elsewhere.
+ */
+static ql_status settle_doubt(const ql_sample *sample, const char *origin, size_t first_row,
+                              ql_notation *notation) {
+    char known = sample->hints.decimal;
+    *notation = known == ',' ? with_comma : with_point;
+    if (known && (sample->width == 1 || sample->separator != (known == ',' ? ',' : ';')))
+        return QL_OK;
+    size_t line = 0;
+    const char *comma = find_doubtful(sample, first_row, ',', true, &line), *point = NULL;
+    if (comma && known == ',')
+        return QL_OK;
+    if (!comma && sample->hints.interpret && known != '.')
+        point = find_doubtful(sample, first_row, '.', known || sample->separator == ';', &line);
+    *notation = QL_PLAIN_NOTATION;
+    if (!comma && !point)
+        return QL_OK;
+    return ql_fail(
+        QL_INVALID,
+        "%s:%zu: the %s in \"%s\" may mark decimals or thousands; set decimal (--decimal) to comma or point",
+        origin, line, comma ? "comma" : "point", ql_shown(comma ? comma : point));
 }
 
 ql_status ql_sample_notation(const ql_sample *sample, const char *origin, size_t first_row,
                              ql_notation *notation) {
-    size_t points = 0, commas = 0, doubtful_row = 0;
-    const char *doubtful = NULL;
+    size_t points = 0, commas = 0;
     bool listed_point = false, listed_comma = false;
     for (size_t row = first_row; row < sample->row_count; row++) {
         for (size_t column = 0; column < sample->rows[row].count; column++) {
@@ -170,10 +232,6 @@ ql_status ql_sample_notation(const ql_sample *sample, const char *origin, size_t
             }
             points += point && !comma;
             commas += comma && !point;
-            if (point && comma && !doubtful && strchr(cell, ',')) {
-                doubtful = cell;
-                doubtful_row = row;
-            }
         }
     }
     /* A code such as -99.9 may keep its own mark, so it counts only where no value shows one. */
@@ -181,11 +239,8 @@ ql_status ql_sample_notation(const ql_sample *sample, const char *origin, size_t
         points = listed_point;
         commas = listed_comma;
     }
-    if (points == 0 && commas == 0 && doubtful)
-        return ql_fail(QL_INVALID,
-                       "%s:%zu: the comma in \"%s\" may mark decimals or thousands; set decimal (--decimal) "
-                       "to comma or point",
-                       origin, sample->rows[doubtful_row].start.line, doubtful);
-    *notation = commas > points ? with_comma : points > 0 ? with_point : QL_PLAIN_NOTATION;
+    if (points == 0 && commas == 0)
+        return settle_doubt(sample, origin, first_row, notation);
+    *notation = commas > points ? with_comma : with_point;
     return QL_OK;
 }

@@ -14,9 +14,16 @@ typedef struct {
     size_t first;       /* the number of its first cell in the sample */
 } ql_sample_row;
 
+/* What the caller knows of the cells. */
+typedef struct {
+    const ql_labels *missing; /* further words for no value, borrowed; or NULL */
+    bool interpret;           /* dates, amounts and the like are looked for; see the key `literal` */
+    char decimal;             /* the mark of the table that a model learnt from, or 0 */
+} ql_cell_hints;
+
 typedef struct {
     char separator;
-    const ql_labels *missing; /* further words for no value, borrowed; or NULL */
+    ql_cell_hints hints;
     ql_sample_row rows[QL_SAMPLE_ROWS];
     size_t row_count;
     ql_writer text;         /* the cells, each with its zero byte */
@@ -29,7 +36,7 @@ typedef struct {
 
 /* Cuts the text with `separator`, or for 0 with the one that makes the best table of it. */
 ql_status ql_sample_take(const char *origin, ql_place from, const char *end, char separator,
-                         const ql_labels *missing, ql_sample **sample);
+                         ql_cell_hints hints, ql_sample **sample);
 /* Accepts NULL. */
 void ql_sample_free(ql_sample *sample);
 

@@ -20,6 +20,7 @@ struct ql_sheet {
     match *matches;  /* these two run beside `wanted` */
     ql_cell *cells;
     bool has_preamble, row_is_ours;
+    size_t doubtful_line;  /* of a first row that may give units, and does if its visit refuses it */
     const ql_records *row; /* during a visit */
     ql_status (*visit)(size_t line, const ql_cell *cells, void *context);
     void *context;
@@ -105,6 +106,41 @@ static ql_status check_columns(const ql_sheet *sheet) {
     return QL_OK;
 }
 
+static bool has_number(const char *cell) {
+    cell += strspn(cell, "+-.,[( ");
+    return *cell >= '0' && *cell <= '9' && strncmp(cell, "1/", 2) != 0;
+}
+
+/* Units stand above numbers, and hold none themselves. */
+static bool are_units(const ql_sheet *sheet, const ql_records *first, const ql_records *second) {
+    bool above_number = false;
+    for (size_t i = 0; i < sheet->wanted.count; i++) {
+        size_t column = sheet->matches[i].column;
+        if (column >= first->count || column >= second->count)
+            continue;
+        if (has_number(ql_records_cell(first, column)))
+            return false;
+        above_number |= has_number(ql_records_cell(second, column));
+    }
+    return above_number;
+}
+
+static ql_status weigh_first_row(ql_sheet *sheet) {
+    const ql_table *table = &sheet->table;
+    const char *end = ql_writer_text(&table->text) + table->text.size;
+    ql_records first, second;
+    ql_records_start(&first, table->origin, table->data, end, table->separator);
+    ql_status status = ql_records_next(&first);
+    ql_records_start(&second, table->origin, first.next, end, table->separator);
+    if (status == QL_OK)
+        status = ql_records_next(&second);
+    if (status == QL_OK && !sheet->has_preamble && are_units(sheet, &first, &second))
+        sheet->doubtful_line = first.start.line;
+    ql_records_free(&first);
+    ql_records_free(&second);
+    return status;
+}
+
 ql_status ql_sheet_open(const char *path, const ql_table_keys *keys, ql_sheet_columns columns,
                         ql_sheet **sheet) {
     ql_sheet *made = *sheet = calloc(1, sizeof *made);
@@ -120,7 +156,8 @@ ql_status ql_sheet_open(const char *path, const ql_table_keys *keys, ql_sheet_co
     QL_TRY(
         ql_table_open(&made->table, path, keys, (ql_header_hints){.names = &made->names, .required = true}));
     QL_TRY(find_columns(made));
-    return check_columns(made);
+    QL_TRY(check_columns(made));
+    return weigh_first_row(made);
 }
 
 void ql_sheet_free(ql_sheet *sheet) {
@@ -141,7 +178,10 @@ static ql_status visit_row(const ql_records *row, void *context) {
             sheet->cells[i].text = ql_csv_unguarded(ql_records_cell(row, sheet->matches[i].column));
     sheet->row = row;
     sheet->row_is_ours = sheet->has_preamble && *ql_records_cell(row, 0);
-    return sheet->visit(row->start.line, sheet->cells, sheet->context);
+    ql_status status = sheet->visit(row->start.line, sheet->cells, sheet->context);
+    return status == QL_INVALID && row->start.line == sheet->doubtful_line
+               ? ql_table_take_units(&sheet->table)
+               : status;
 }
 
 ql_status ql_sheet_walk(ql_sheet *sheet, ql_status (*visit)(size_t, const ql_cell *, void *), void *context) {

@@ -9,6 +9,7 @@
 typedef struct {
     ql_header_claim header;
     char separator, decimal;
+    int dates;
     const char *charset;
     int64_t skip;
     bool skip_given;
@@ -39,6 +40,8 @@ static ql_status read_keys(const ql_table_keys *keys, layout *given) {
         QL_TRY(read_mark(keys->separator, "separator", separators, ",;\t |:~^!/&*@#$%=", &given->separator));
     if (keys->decimal)
         QL_TRY(read_mark(keys->decimal, "decimal", decimals, ".,", &given->decimal));
+    if (keys->dates)
+        QL_TRY(ql_yaml_choice(keys->dates, "dates", ql_date_order_names, &given->dates));
     if (keys->charset)
         QL_TRY(ql_yaml_text(keys->charset, "charset", &given->charset));
     given->skip_given = keys->skip != NULL;
@@ -83,7 +86,7 @@ static ql_status add_name(ql_table *table, const char *cell) {
 static ql_status name_columns(ql_table *table, const ql_sample *sample, ql_header header) {
     const ql_sample_row *row = &sample->rows[header.row];
     table->width = sample->least_width;
-    if (header.present) {
+    if (header.present && !header.row_names) {
         size_t named = row->used - header.marker;
         if (row->count - header.marker < sample->least_width || named > sample->width)
             return ql_fail(QL_INVALID,
@@ -96,7 +99,9 @@ static ql_status name_columns(ql_table *table, const ql_sample *sample, ql_heade
             table->width = named;
     }
     for (size_t column = 0; column < table->width; column++) {
-        const char *cell = header.present ? ql_sample_cell(sample, header.row, column + header.marker) : "";
+        bool named = header.present && column >= header.row_names;
+        const char *cell =
+            named ? ql_sample_cell(sample, header.row, column + header.marker - header.row_names) : "";
         QL_TRY(add_name(table, column == 0 && strncmp(cell, "# ", 2) == 0 ? cell + 2 : cell));
     }
     return QL_OK;
@@ -109,10 +114,36 @@ static const char *end_of_last_cell(const ql_table *table) {
     return end;
 }
 
-static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout *given,
+static ql_status refuse_empty(const ql_table *table) {
+    return ql_fail(QL_INVALID, "%s:1: the table is empty", table->origin);
+}
+
+ql_status ql_table_take_units(ql_table *table) {
+    ql_records_start(&table->units, table->origin, table->data, text_end(table), table->separator);
+    QL_TRY(ql_records_next(&table->units));
+    table->data = table->units.next;
+    return QL_OK;
+}
+
+void ql_table_drop_units(ql_table *table) {
+    table->data = table->units.start;
+    table->units.count = 0;
+}
+
+ql_unit ql_table_unit(const ql_table *table, size_t column) {
+    ql_unit unit = {{0}};
+    const char *cell = column < table->units.count ? ql_records_cell(&table->units, column) : "";
+    size_t size = strnlen(cell, sizeof unit.text - 1);
+    while ((cell[size] & 0xc0) == 0x80)
+        size--;
+    memcpy(unit.text, cell, size);
+    return unit;
+}
+
+static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout *given, ql_place from,
                          ql_header_hints hints) {
     if (sample->row_count == 0)
-        return ql_fail(QL_INVALID, "%s:1: the table is empty", table->origin);
+        return refuse_empty(table);
     ql_header header;
     QL_TRY(ql_header_find(sample, table->origin, given->header, !given->skip_given, hints, &header));
     size_t first_row = header.row + header.present + header.units;
@@ -122,8 +153,14 @@ static ql_status lay_out(ql_table *table, const ql_sample *sample, const layout 
     table->first_line = sample->rows[header.row].start.line;
     table->first = sample->rows[header.row].start;
     table->title_lines = header.row;
-    table->units_line = header.units ? sample->rows[header.row + 1].start.line : 0;
-    table->data = header.present ? sample->rows[first_row - 1].next : sample->rows[first_row].start;
+    table->data = header.present ? sample->rows[header.row].next : table->every_row ? from : table->first;
+    if (table->every_row && !header.present && header.row > 0)
+        return ql_fail(QL_INVALID,
+                       "%s:%zu: this may be a title or a row of data; set skip (--skip) to the number of "
+                       "lines above the table",
+                       table->origin, sample->rows[0].start.line);
+    if (header.units)
+        QL_TRY(ql_table_take_units(table));
     table->last_cell = end_of_last_cell(table);
     QL_TRY(name_columns(table, sample, header));
     if (!given->decimal)
@@ -152,12 +189,16 @@ static ql_status load_text(const char *path, const char *charset, ql_writer *kep
 }
 
 ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *keys, ql_header_hints hints) {
-    *table = (ql_table){.origin = ql_text_origin(path)};
+    *table = (ql_table){
+        .origin = ql_text_origin(path), .interpret = hints.cells.interpret, .every_row = hints.every_row};
     layout given = {0};
     if (keys)
         QL_TRY(read_keys(keys, &given));
     QL_TRY(load_text(path, given.charset, keys ? keys->kept_text : NULL, &table->text));
+    table->dates = (ql_date_order)given.dates;
     ql_place from = skip_lines(table, &given);
+    if (!from.at[strspn(from.at, " \t\r\n")])
+        return refuse_empty(table);
     if (hints.required) {
         QL_TRY(ql_header_locate(table->origin, text_end(table), hints.names, &from, &given.separator));
         given.header = QL_HEADER_PRESENT;
@@ -167,9 +208,9 @@ ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *
         given.separator = '\t';
     ql_sample *sample;
     ql_status status =
-        ql_sample_take(table->origin, from, text_end(table), given.separator, hints.missing, &sample);
+        ql_sample_take(table->origin, from, text_end(table), given.separator, hints.cells, &sample);
     if (status == QL_OK)
-        status = lay_out(table, sample, &given, hints);
+        status = lay_out(table, sample, &given, from, hints);
     ql_sample_free(sample);
     return status;
 }
@@ -177,60 +218,8 @@ ql_status ql_table_open(ql_table *table, const char *path, const ql_table_keys *
 void ql_table_close(ql_table *table) {
     ql_writer_free(&table->text);
     ql_labels_free(&table->names);
-}
-
-static bool is_total(const ql_records *row) {
-    const char *first = ql_records_cell(row, 0);
-    return (*first | 0x20) == 't' && (strcasecmp(first, "total") == 0 || strcasecmp(first, "totals") == 0);
-}
-
-static bool is_lone_word(const ql_table *table, const ql_records *row) {
-    double value;
-    return row->count == 1 && table->width > 1 && !ql_sample_number(ql_records_cell(row, 0), &value);
-}
-
-static ql_status check_width(const ql_table *table, const ql_records *row) {
-    if (row->count >= table->width && row->used <= table->width)
-        return QL_OK;
-    size_t cells = row->count < table->width ? row->count : row->used;
-    return ql_fail(QL_INVALID, "%s:%zu: this row has %zu cell%s, but the table has %zu column%s; %s",
-                   table->origin, row->start.line, cells, ql_plural(cells), table->width,
-                   ql_plural(table->width),
-                   cells < table->width ? "write NA for a missing value, or remove the row"
-                                        : "put quotes around a cell that holds the separator");
-}
-
-ql_stretch ql_table_all_rows(const ql_table *table) {
-    return (ql_stretch){.from = table->data, .end = text_end(table)};
-}
-
-ql_status ql_table_walk_stretch(ql_table *table, ql_stretch *stretch,
-                                ql_status (*visit)(const ql_records *, void *), void *context) {
-    ql_records row;
-    ql_records_start(&row, table->origin, stretch->from, stretch->end, table->separator);
-    ql_status status;
-    const char *last_cell = table->last_cell;
-    row.keep_empty = table->keep_empty;
-    size_t visited = stretch->visited, totals = stretch->totals;
-    while ((status = ql_records_next(&row)) == QL_OK && row.count > 0) {
-        if (row.used == 0 && (row.count < table->width || row.start.at >= last_cell))
-            continue;
-        bool lone_total = is_total(&row) && ++totals == 1 && visited > 0;
-        if ((lone_total || is_lone_word(table, &row)) && row.next.at >= last_cell)
-            table->footer_line = row.start.line;
-        else if ((status = check_width(table, &row)) != QL_OK || (status = visit(&row, context)) != QL_OK)
-            break;
-        if (++visited == table->row_limit)
-            break;
-    }
-    *stretch = (ql_stretch){row.next, stretch->end, visited, totals};
-    ql_records_free(&row);
-    return status;
-}
-
-ql_status ql_table_walk(ql_table *table, ql_status (*visit)(const ql_records *, void *), void *context) {
-    ql_stretch all = ql_table_all_rows(table);
-    return ql_table_walk_stretch(table, &all, visit, context);
+    ql_records_free(&table->units);
+    ql_list_free(&table->summaries);
 }
 
 void ql_table_note(const ql_table *table, ql_writer *notes) {
@@ -238,9 +227,13 @@ void ql_table_note(const ql_table *table, ql_writer *notes) {
         ql_put_format(notes,
                       "note: %s: the table begins on line %zu; what stands above is taken as a title\n",
                       table->origin, table->first_line);
-    if (table->units_line > 0)
+    if (table->summaries.count > 0)
+        ql_put_format(notes, "note: %s: %zu row%s of totals or means left out, from line %zu on\n",
+                      table->origin, table->summaries.count, ql_plural(table->summaries.count),
+                      table->summary_line);
+    if (table->units.count > 0)
         ql_put_format(notes, "note: %s: line %zu is taken as the columns' units, and left out\n",
-                      table->origin, table->units_line);
+                      table->origin, table->units.start.line);
     if (table->footer_line > 0)
         ql_put_format(notes, "note: %s: line %zu is taken as a footer, and left out\n", table->origin,
                       table->footer_line);
@@ -279,4 +272,21 @@ ql_column_title ql_table_title(const ql_table *table, size_t column) {
     else
         snprintf(title.text, sizeof title.text, "column %zu", column + 1);
     return title;
+}
+
+ql_status ql_table_find_column(const ql_table *table, const ql_matcher *names, const char *text, bool quoted,
+                               size_t *column) {
+    bool digits = *text && !text[strspn(text, "0123456789")];
+    size_t number = digits ? strtoul(text, NULL, 10) : 0;
+    QL_TRY(ql_matcher_find(names, text, column));
+    if (number >= 1 && number <= table->width && (*column == QL_NONE || !quoted))
+        *column = number - 1;
+    if (*column != QL_NONE)
+        return QL_OK;
+    if (digits)
+        return ql_fail(QL_INVALID, "%s has no column %s; its columns are numbered from 1 to %zu",
+                       table->origin, ql_shown(text), table->width);
+    ql_error_format("%s has no column \"%s\"", table->origin, ql_shown(text));
+    ql_table_suggest(table, text, NULL);
+    return QL_INVALID;
 }

@@ -1,14 +1,16 @@
 #include "table/text.h"
 
-#include <quadlink/internal/files.h>
 #include <quadlink/internal/memory.h>
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <utf8proc.h>
+#include <zlib.h>
 
 enum { CHUNK = 1 << 16 };
 
@@ -30,19 +32,66 @@ static size_t line_at(const ql_writer *text, size_t offset) {
     return line;
 }
 
-static ql_status read_standard_input(size_t limit, ql_writer *out) {
-    while (ql_writer_reserve(out, CHUNK)) {
-        ssize_t got = read(STDIN_FILENO, out->data + out->size, CHUNK);
-        if (got == 0)
-            break;
-        if (got < 0 && errno != EINTR)
-            return ql_fail(QL_INVALID, "cannot read standard input: %m");
+static ql_status too_large(const char *origin, size_t limit) {
+    return ql_fail(QL_INVALID, "%s: the table is larger than the limit of %zu MiB, a third of the memory",
+                   origin, limit >> 20);
+}
+
+static ql_status read_stream(gzFile file, const char *origin, size_t limit, ql_writer *out) {
+    for (int got = 1; got > 0 && ql_writer_reserve(out, CHUNK);) {
+        got = gzread(file, out->data + out->size, CHUNK);
         out->size += got > 0 ? (size_t)got : 0;
         if (out->size > limit)
-            return ql_fail(QL_INVALID, "standard input holds more than %zu MiB, a third of the memory",
-                           limit >> 20);
+            return too_large(origin, limit);
     }
-    return ql_writer_status(out);
+    int fault;
+    gzerror(file, &fault);
+    if (fault == Z_ERRNO)
+        return ql_fail(QL_INVALID, "%s: cannot read the file: %m", origin);
+    if (fault == Z_MEM_ERROR)
+        return ql_out_of_memory();
+    return fault == Z_OK ? ql_writer_status(out)
+                         : ql_fail(QL_INVALID, "%s: the compressed file is damaged or cut short", origin);
+}
+
+/* zlib expands a gzip file, and passes any other through. */
+static ql_status read_bytes(const char *path, const char *origin, size_t limit, ql_writer *out) {
+    int descriptor =
+        strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return ql_fail(QL_INVALID, "%s: cannot read the file: %m", origin);
+    gzFile file = gzdopen(descriptor, "rb");
+    if (!file) {
+        close(descriptor);
+        return ql_out_of_memory();
+    }
+    struct stat facts;
+    size_t expected = fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : 0;
+    ql_status status = expected > limit                           ? too_large(origin, limit)
+                       : ql_writer_reserve(out, expected + CHUNK) ? read_stream(file, origin, limit, out)
+                                                                  : ql_out_of_memory();
+    gzclose(file);
+    return status;
+}
+
+/* Advice on charsets would be wrong for these. */
+static ql_status refuse_other_formats(const char *origin, const ql_writer *text) {
+    static const char *const formats[][2] = {
+        {"PK\3\4",
+         "a spreadsheet (.xlsx or .ods) or a zip archive; save the sheet as CSV, or unpack the archive"},
+        {"\xd0\xcf\x11\xe0", "a spreadsheet (.xls); save the sheet as CSV"},
+        {"PAR1\x15", "a Parquet file; save the table as CSV"},
+        {"SQLite format 3", "an SQLite database; export the table as CSV"},
+        {"\x89HDF", "an HDF5 file; save the table as CSV"},
+        {"\x93NUMPY", "a NumPy array; save it as CSV"},
+        {"BZh91AY", "compressed by bzip2; unpack it, or compress it with gzip"},
+        {"\xfd\x37zXZ", "compressed by xz; unpack it, or compress it with gzip"},
+        {"\x28\xb5\x2f\xfd", "compressed by zstd; unpack it, or compress it with gzip"}};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (text->size >= strlen(formats[i][0]) &&
+            memcmp(text->data, formats[i][0], strlen(formats[i][0])) == 0)
+            return ql_fail(QL_INVALID, "%s: this is %s", origin, formats[i][1]);
+    return QL_OK;
 }
 
 static ql_status convert(const char *origin, const char *charset, ql_writer *text) {
@@ -92,7 +141,8 @@ ql_status ql_text_load(const char *path, const char *charset, ql_writer *text) {
     const char *origin = ql_text_origin(path);
     /* The text must leave room for the numbers that are made of it. */
     size_t limit = ql_memory_limit() / 3 / MEBIBYTE * MEBIBYTE;
-    QL_TRY(strcmp(path, "-") == 0 ? read_standard_input(limit, text) : ql_file_read(path, limit, text));
+    QL_TRY(read_bytes(path, origin, limit, text));
+    QL_TRY(refuse_other_formats(origin, text));
     if (charset)
         QL_TRY(convert(origin, charset, text));
     if (!ql_writer_reserve(text, 0))

@@ -9,7 +9,7 @@
 const char *ql_text_origin(const char *path);
 
 /* Fills an empty writer with the file, or with standard input for "-", as valid UTF-8 that has no byte-order
- * mark and ends at its only zero byte. `charset` is NULL for UTF-8. */
+ * mark and ends at its only zero byte. A gzip file is expanded. `charset` is NULL for UTF-8. */
 ql_status ql_text_load(const char *path, const char *charset, ql_writer *text);
 
 /* The first byte of the next line, or `end`. */

@@ -53,7 +53,8 @@ static void an_extended_run_equals_its_job_run_anew(void **state) {
         snprintf(job, sizeof job, "%s/job.yaml", original);
         quadlink("resume", run->name, "--set", run->moved, "--set", "stop={generations: 6}");
         quadlink("run", job, "--out", "anew", "--set", run->moved, "--set", "stop={generations: 6}", "--set",
-                 strncmp(run->moved, "network.", 8) == 0 ? "network.refit=false" : run->moved);
+                 strncmp(run->moved, "network.", 8) == 0 ? "network.refit=false" : run->moved, "--set",
+                 strncmp(run->moved, "network.", 8) == 0 ? "network.literal=true" : run->moved);
         assert_true(result_number(run->name, "generations") == 6);
         assert_true(result_number(run->name, "before_resume.evaluations") > 0);
         assert_same_result(run->name, "anew");

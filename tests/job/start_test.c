@@ -44,6 +44,7 @@ static void tables_are_read_as_people_save_them(void **state) {
         "x,n\n1.5,2\n3,12\n",
         "\xEF\xBB\xBFN;Remark;X\r\n2;good, too;1,5\r\n\r\n12,0;;3\r\n;;\r\n",
         "Known designs\n\nx\tn\n+1.5e0\t2\n3\t12",
+        "x,note,n\nm/s,,-\n1.5,a,2\n3,b,12\n",
         "# x n\n1.5  2\n3 12\n1.5 2\n",
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
@@ -69,7 +70,7 @@ static void what_we_write_is_read_back_exactly(void **state) {
                              "s: {sequence: '-+αβ\"', length: [1, 6]}";
     enum { ROWS = 200 };
     ql_job *job, *again;
-    assert_fails(start(&job, parameters, SPHERE, "", ""), QL_INVALID, "no row names a column");
+    assert_fails(start(&job, parameters, SPHERE, "", ""), QL_INVALID, "the table is empty");
     ql_job_free(job);
     char text[1000];
     snprintf(text, sizeof text, "{parameters: {%s}, fitness: {" SPHERE "}}", parameters);

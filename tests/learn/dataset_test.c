@@ -155,10 +155,10 @@ static void useless_columns_are_pointed_out(void **state) {
     (void)state;
     write_people();
     ql_dataset *dataset = load_dataset("people.csv", "target: class");
-    assert_int_equal(dataset->input_count, 2);
+    assert_int_equal(dataset->input_count, 1);
     assert_described(dataset, "constant in the training rows: column \"planet\"");
     assert_described(dataset, "column \"name\" has 100 labels in 100 rows");
-    assert_described(dataset, "column \"id\" has a different whole number in each row");
+    assert_described(dataset, "column \"id\" only numbers the rows");
     ql_dataset_free(dataset);
 }
 
@@ -176,8 +176,8 @@ static void a_random_split_follows_the_seed_and_keeps_proportions(void **state) 
             rare += splits[i]->test.targets[row];
         assert_int_equal((int)rare, 2);
     }
-    assert_memory_equal(splits[0]->test.inputs, splits[1]->test.inputs, 40 * sizeof(float));
-    assert_memory_not_equal(splits[0]->test.inputs, splits[2]->test.inputs, 40 * sizeof(float));
+    assert_memory_equal(splits[0]->test.inputs, splits[1]->test.inputs, 20 * sizeof(float));
+    assert_memory_not_equal(splits[0]->test.inputs, splits[2]->test.inputs, 20 * sizeof(float));
     for (size_t i = 0; i < 3; i++)
         ql_dataset_free(splits[i]);
 }

@@ -2,6 +2,8 @@
 #include "model/parts.h"
 #include "table_fixture.h"
 
+#include <quadlink/internal/random.h>
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -38,7 +40,7 @@ static void check_prediction(const char *table, ql_status status, const char *ex
     ql_writer csv = {0}, notes = {0};
     write_text_file("new.csv", table);
     assert_ok(ql_model_load("model.json", &model));
-    assert_fails(ql_model_predict(model, "new.csv", NULL, &csv, &notes), status,
+    assert_fails(ql_model_predict(model, "new.csv", NULL, NULL, &csv, &notes), status,
                  status == QL_OK ? "" : expected);
     ql_put_u8(&csv, '\0');
     ql_put_u8(&notes, '\0');
@@ -59,7 +61,7 @@ static void the_file_holds_the_columns_and_weights_alone(void **state) {
     assert_string_equal(
         text, "{\n"
               "  \"format\": 1,\n"
-              "  \"table\": {\"columns\": 4, \"header\": true, \"missing\": []},\n"
+              "  \"table\": {\"columns\": 4, \"header\": true, \"missing\": [], \"decimal\": \"unknown\"},\n"
               "  \"inputs\": [\n"
               "    {\"name\": \"x\", \"column\": 2, \"type\": \"number\", \"mean\": 2, \"scale\": 1},\n"
               "    {\"name\": \"kind\", \"column\": 3, \"type\": \"category\", \"labels\": [\"a\", \"b\"], "
@@ -191,6 +193,112 @@ static void a_truth_table_takes_bits(void **state) {
     check_prediction("1,0\n0,2\n", QL_INVALID, "new.csv:2: \"2\" in column 2 is not 0 or 1", "");
 }
 
+/* These models answer with their first input, as the target is a copy of it. */
+static void save_copier(const char *table, const char *keys) {
+    save_single_layer(load_table(table, keys), QL_LINEAR, (float[20]){1});
+}
+
+static void the_model_remembers_how_its_table_was_written(void **state) {
+    (void)state;
+    save_copier("x;y\n1.000,0;1000\n2.000,0;2000\n", "target: y, task: regress");
+    assert_predicts("id;x\nA;1.250\nB;875\n", "y\n1250\n875\n");
+    check_prediction("id,x\nA,1.250\n", QL_INVALID, "set decimal (--decimal)", "");
+    save_copier("x,y\n1000 CC,1000\n2000 CC,2000\n", "target: y, task: regress");
+    assert_predicts("x\n1250 cc\n1750\nNA\n", "y\n1250\n1750\n1500\n");
+    check_prediction("x\n2 L\n", QL_INVALID,
+                     "new.csv:2: \"2 L\" in column \"x\" is not a number in the column's unit", "");
+    save_copier("day,y\n13/01/2023,13\n17/01/2023,17\n", "target: y, task: regress");
+    assert_predicts("day\n01/02/2023\n2023-01-20\n", "y\n32\n20\n");
+    check_prediction("day\nsoon\n", QL_INVALID, "is not a date", "");
+    save_copier("x,z,y\nm,kg,s\n1,5,1\n3,4,3\n", "target: y, task: regress");
+    assert_predicts("x,z\nm,kg\n4,4\n", "y\n4\n");
+    check_prediction("id,x,z\nA,-,-\nB,4,4\n", QL_INVALID, "new.csv:2: \"-\" in column \"x\"", "");
+    save_single_layer(load_table("region,y\nEU,-1\nNA,1\n", "target: y, task: regress"), QL_LINEAR,
+                      (float[]){-1, 1, 0});
+    assert_predicts("region\nNA\neu\nMars\n", "y\n1\n-1\n0\n");
+}
+
+static void columns_in_the_wrong_places_are_refused(void **state) {
+    (void)state;
+    save_copier("40,40,1\n80,80,4\n80,80,2\n40,40,3\n", "target: 1, task: regress");
+    assert_predicts("area,rooms\n50,2\n", "prediction\n50\n");
+    assert_predicts("0,130,6\n", "prediction\n130\n");
+    check_prediction("area,rooms,id\n50,2,7\n", QL_INVALID, "unlike the training rows'", "");
+    check_prediction("2,50\n", QL_INVALID, "unlike the training rows'", "");
+    assert_predicts("column 3,column 2\n50,5\n", "prediction\n5\n");
+}
+
+/* Checks that the answer is each row's id and x, or a refusal where the table is `doubtful`. */
+static bool answers_in_order(const ql_model *model, const char *table, const char *keep, const char *expected,
+                             bool doubtful) {
+    ql_writer csv = {0}, notes = {0};
+    write_text_file("new.csv", table);
+    ql_status status = ql_model_predict(model, "new.csv", NULL, keep, &csv, &notes);
+    ql_put_u8(&csv, '\0');
+    const char *answers = strchrnul(ql_writer_text(&csv), '\n');
+    if (status == QL_OK ? strcmp(answers + (*answers != '\0'), expected) != 0
+                        : status != QL_INVALID || !doubtful)
+        fail_msg("%s\ngave\n%s\n%s", table, ql_writer_text(&csv), status == QL_OK ? "" : ql_error_text());
+    ql_writer_free(&csv);
+    ql_writer_free(&notes);
+    return status == QL_OK;
+}
+
+static void every_row_is_answered_in_order_or_the_table_is_refused(void **state) {
+    (void)state;
+    /* Each cell, and what becomes of it. The last three values are unreadable, and the mean is 4. */
+    static const char *const ids[][2] = {{"A", "A"},    {"", ""},       {"Total", "Total"},
+                                         {"=1", "'=1"}, {"007", "007"}, {"\"a,b\"", "\"a,b\""}};
+    static const char *const values[][2] = {{"3", "3"},    {"5", "5"},    {"4.5", "4.5"}, {"8", "8"},
+                                            {"", "4"},     {"\"\"", "4"}, {"NA", "4"},    {"-", "?"},
+                                            {"n.a.", "?"}, {"--", "?"}};
+    ql_model *models[2];
+    for (size_t i = 0; i < 2; i++) {
+        save_copier(i ? "id,x,z,y\na,2,6,2\nb,6,2,6\n" : "x,y\n2,2\n6,6\n",
+                    i ? "target: y, task: regress, ignore: id" : "target: y, task: regress");
+        assert_ok(ql_model_load("model.json", &models[i]));
+    }
+    size_t answered = 0;
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        ql_random random;
+        ql_random_start(&random, seed, 0, 0, QL_RANDOM_SPLIT);
+#define DRAW(count) ((size_t)(ql_random_uniform(&random) * (double)(count)))
+        bool wide = DRAW(3) > 0, header = DRAW(3) > 0, doubtful = !header;
+        const char *end = DRAW(2) ? "\n" : "\r\n", *mark = DRAW(2) ? "," : ";";
+        ql_writer table = {0}, expected = {0};
+        if (header)
+            ql_put_format(&table, "%s%s", !wide ? "x" : *mark == ',' ? "id,x,z" : "id;x;z", end);
+        for (size_t left = 1 + DRAW(6), choices = DRAW(4) ? 7 : 10; left-- > 0;) {
+            size_t id = DRAW(6), x = DRAW(choices), z = wide ? DRAW(choices) : 0;
+            x += !wide && left == 0 && !*values[x][0]; /* a blank last line is no row */
+            doubtful |= x >= 7 || z >= 7 || (!wide && !*values[x][0]);
+            if (wide) {
+                ql_put_format(&table, "%s%s%s%s%s%s", ids[id][0], mark, values[x][0], mark, values[z][0],
+                              end);
+                ql_put_format(&expected, "%s,", ids[id][1]);
+            } else {
+                ql_put_format(&table, "%s%s", values[x][0], end);
+            }
+            ql_put_format(&expected, "%s\n", values[x][1]);
+        }
+        answered += answers_in_order(models[wide], ql_writer_text(&table), wide ? "1" : NULL,
+                                     ql_writer_text(&expected), doubtful);
+        ql_writer_free(&table);
+        ql_writer_free(&expected);
+    }
+    assert_true(answered > 300);
+    ql_writer csv = {0};
+    write_text_file("new.csv", "\"a,b\",y,x\nu,1,5\n");
+    assert_ok(ql_model_predict(models[0], "new.csv", NULL, "Y, a,b", &csv, &csv));
+    ql_put_u8(&csv, '\0');
+    assert_string_equal(ql_writer_text(&csv), "y,\"a,b\",predicted y\n1,u,5\n");
+    assert_fails(ql_model_predict(models[0], "new.csv", NULL, "id", &csv, &csv), QL_INVALID,
+                 "has no column \"id\"");
+    ql_writer_free(&csv);
+    ql_model_free(models[0]);
+    ql_model_free(models[1]);
+}
+
 static ql_scores score_test_rows(const char *table, ql_activation activation) {
     ql_dataset *dataset = load_table(table, "target: y, test: 0.4, split: last");
     ql_model *model = single_layer(dataset, activation, (float[]){1, 0});
@@ -225,6 +333,9 @@ int main(void) {
         scratch_test(one_input_and_a_far_target_keep_their_digits),
         scratch_test(classes_come_as_labels_with_probabilities),
         scratch_test(a_truth_table_takes_bits),
+        scratch_test(the_model_remembers_how_its_table_was_written),
+        scratch_test(columns_in_the_wrong_places_are_refused),
+        scratch_test(every_row_is_answered_in_order_or_the_table_is_refused),
         scratch_test(scores_stand_beside_the_training_rows_baseline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

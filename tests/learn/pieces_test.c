@@ -31,7 +31,7 @@ typedef struct {
 
 static void predict(void *an_attempt) {
     attempt *made = an_attempt;
-    if (ql_model_predict(made->model, "t.csv", NULL, &made->out, &made->out) != QL_OK)
+    if (ql_model_predict(made->model, "t.csv", NULL, "1", &made->out, &made->out) != QL_OK)
         ql_put_format(&made->out, "%s", ql_error_text());
 }
 

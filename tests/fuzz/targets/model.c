@@ -18,7 +18,7 @@ static bool read_model(reading *out) {
     json_decref(coefficients);
     json_decref(meaning);
     ql_writer notes = {0};
-    out->answered = accepted(ql_model_predict(model, "table.csv", NULL, &out->csv, &notes));
+    out->answered = accepted(ql_model_predict(model, "table.csv", NULL, NULL, &out->csv, &notes));
     CHECK(is_utf8(out->csv.data, out->csv.size) && is_utf8(notes.data, notes.size));
     ql_writer_free(&notes);
     ql_model_free(model);

@@ -52,7 +52,7 @@ static bool predict(const ql_dataset *dataset, const ql_table_keys *layout) {
     CHECK_OK(ql_model_encode(made, &text));
     write_file("model.json", contents_of(&text));
     CHECK_OK(ql_model_load("model.json", &loaded));
-    bool used = accepted(ql_model_predict(loaded, "table.csv", layout, &csv, &notes));
+    bool used = accepted(ql_model_predict(loaded, "table.csv", layout, "1", &csv, &notes));
     CHECK(is_utf8(csv.data, csv.size) && is_utf8(notes.data, notes.size));
     ql_writer_free(&text);
     ql_writer_free(&csv);

@@ -45,7 +45,8 @@ enum { QL_MOST_FOLDS = 100 };
 /* The keys of a job's `network` map that choose the data. Absent ones are NULL. */
 typedef struct {
     ql_yaml *data, *rows, *target, *inputs, *ignore, *test, *split, *folds, *refit, *task, *categorical,
-        *missing;
+        *numeric, *missing;
+    bool literal;
     ql_table_keys table;
     ql_phase_choice phase; /* no key */
 } ql_dataset_keys;
@@ -78,6 +79,10 @@ typedef struct {
                    .help = "`auto` classifies text and two-valued targets"),                                 \
     QL_DATASET_KEY(at, categorical, .form = "columns",                                                       \
                    .help = "those that hold labels, even where they look like numbers"),                     \
+    QL_DATASET_KEY(at, numeric, .form = "columns",                                                           \
+                   .help = "those whose numbers are all true values, and no index, codes or missing ones"),  \
+    {"literal", QL_SETTING_FLAG, (at) + offsetof(ql_dataset_keys, literal), .fallback = "false",             \
+     .help = "take every number as a number and every word as a label, [as it stands](tables.md#columns)"},  \
     QL_DATASET_KEY(at, missing, .form = "a list of words",                                                   \
                    .help = "further words that stand for a missing value, such as `-999`"),                  \
     QL_TABLE_SETTINGS((at) + offsetof(ql_dataset_keys, table))

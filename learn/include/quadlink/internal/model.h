@@ -40,10 +40,11 @@ ql_status ql_model_score(const ql_model *model, const ql_dataset *dataset, const
                          ql_scores *scores);
 
 /* Answers each row of the table at `path`, or of standard input for "-". `keys` may be NULL.
- * Appends to `csv` a header and one row for each: the prediction, then any class probabilities.
+ * Appends to `csv` a header and one row for each: the columns that `keep` names, with commas between them,
+ * then the prediction, then any class probabilities. `keep` may be NULL.
  * Appends to `notes` a line for each thing the user should hear of, such as unseen categories.
  * In a runtime it uses every thread, and gives the same bytes. */
-ql_status ql_model_predict(const ql_model *model, const char *path, const ql_table_keys *keys, ql_writer *csv,
-                           ql_writer *notes);
+ql_status ql_model_predict(const ql_model *model, const char *path, const ql_table_keys *keys,
+                           const char *keep, ql_writer *csv, ql_writer *notes);
 
 #endif

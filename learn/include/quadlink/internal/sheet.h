@@ -23,7 +23,8 @@ ql_status ql_sheet_open(const char *path, const ql_table_keys *keys, ql_sheet_co
 void ql_sheet_free(ql_sheet *sheet);
 
 /* Calls `visit` for each row until it fails, and may be repeated. There is a cell for each name, whose text
- * is NULL if its column is absent, and lacks the apostrophe that ql_csv_put_text adds. */
+ * is NULL if its column is absent, and lacks the apostrophe that ql_csv_put_text adds. A first row that looks
+ * like units, and that `visit` finds QL_INVALID, is left out. */
 ql_status ql_sheet_walk(ql_sheet *sheet, ql_status (*visit)(size_t line, const ql_cell *cells, void *context),
                         void *context);
 

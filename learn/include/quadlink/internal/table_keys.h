@@ -7,7 +7,7 @@
 
 /* Absent ones are NULL. */
 typedef struct {
-    ql_yaml *header, *separator, *decimal, *charset, *skip;
+    ql_yaml *header, *separator, *decimal, *charset, *skip, *dates;
     /* No key. Unless it is NULL, it keeps the table's text, and once it has that it is read in place of the
      * file, which may be a pipe or may have changed. */
     ql_writer *kept_text;
@@ -27,6 +27,8 @@ typedef struct {
     QL_TABLE_KEY(at, header, .form = "`yes` or `no`", .usual = "worked out",                                 \
                  .help = "whether the first row names the columns"),                                         \
     QL_CELL_SETTINGS(at),                                                                                    \
+    QL_TABLE_KEY(at, dates, .form = "`day-first`, `month-first` or `year-first`", .usual = "worked out",     \
+                 .help = "how to read a date such as 01/02/03"),                                             \
     QL_TABLE_KEY(at, skip, .form = "a whole number", .usual = "worked out",                                  \
                  .help = "how many lines stand above the table")
 /* clang-format on */
