@@ -143,10 +143,10 @@ ql_status ql_scored_models_add(json_t *scored, const ql_job *job, const ql_score
     return *more ? QL_OK : ql_out_of_memory();
 }
 
-static bool is_assessment(json_t *assessment) {
-    json_int_t rows = 0;
-    return json_unpack(assessment, "{s{sI} s{} s{}}", "scores", "rows", &rows, "baseline", "evidence") == 0 &&
-           rows > 0 && rows <= UINT32_MAX;
+static bool is_assessment(const json_t *assessment) {
+    json_int_t rows = json_integer_value(json_object_get(json_object_get(assessment, "scores"), "rows"));
+    return rows > 0 && rows <= UINT32_MAX && json_is_object(json_object_get(assessment, "baseline")) &&
+           json_is_object(json_object_get(assessment, "evidence"));
 }
 
 bool ql_scored_models_are_whole(const json_t *scored, size_t count) {
@@ -164,7 +164,8 @@ bool ql_scored_models_are_whole(const json_t *scored, size_t count) {
 /* ---- The result ---- */
 
 static ql_status put_scores(json_t *document, const char *name, const json_t *assessment) {
-    QL_TRY(set(document, name, json_copy(json_object_get(assessment, "scores"))));
+    QL_TRY(set(document, name,
+               ql_json_merge(json_object(), json_incref(json_object_get(assessment, "scores")))));
     return set(json_object_get(document, "baseline"), name,
                json_incref(json_object_get(assessment, "baseline")));
 }
