@@ -108,7 +108,7 @@ class Result:
         self.details: dict[str, Any] = json.loads(self._files["result.json"])
         self._kinds: dict[str, tuple[str, bool]] = {}
         table = self._files.get("evaluations.csv") or self._files.get("front.csv") or ""
-        for name in next(iter(_rows(table.partition("\n")[0] + "\n,")), ()):
+        for name in _rows(table.partition("\n")[0] + "\n,")[0] if table else ():
             for kind in _TYPES:
                 if job.get(f"parameters.{name}.{kind}") is not None:
                     is_list = kind in _LISTS or job.get(f"parameters.{name}.count") is not None

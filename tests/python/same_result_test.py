@@ -143,3 +143,12 @@ def test_a_changed_function_is_not_resumed_unawares(start):
     assert "changed since" in start(SCRIPT % "").communicate()[1]
     succeed(start(SCRIPT % "accept_changes=True"))
     assert quadlink.load("run").value > 100
+
+
+def test_a_job_that_trains_a_network_is_scored_and_loaded_again(tmp_path):
+    (tmp_path / "line.csv").write_text("x,y\n" + "".join(f"{x * 7 % 20}.5,{x * 7 % 20 * 3}\n" for x in range(20)))
+    (tmp_path / "job.yaml").write_text("network: {data: line.csv, target: y, hidden: [], folds: 2}\n")
+    details = quadlink.run(str(tmp_path / "job.yaml"), out=str(tmp_path / "run")).details
+    assert details["test"]["model"] == "folds" and details["test"]["rmse"] < 1e-9
+    assert details["train"]["rows"] == 20
+    assert quadlink.load(str(tmp_path / "run")).details == details
