@@ -24,7 +24,8 @@ struct ql_command {
 extern const ql_command ql_command_run, ql_command_check, ql_command_train, ql_command_resume,
     ql_command_standby, ql_command_status, ql_command_stop, ql_command_cancel, ql_command_eval,
     ql_command_report, ql_command_compare, ql_command_predict, ql_command_topology, ql_command_launch,
-    ql_command_keygen, ql_command_measure, ql_command_join, ql_command_ratio, ql_command_plan;
+    ql_command_keygen, ql_command_measure, ql_command_join, ql_command_ratio, ql_command_export,
+    ql_command_plan;
 extern const ql_command ql_command_score;
 
 /* Prints the last failure's text, if `status` is one, and gives the exit status that suits it. */

@@ -60,6 +60,7 @@ typedef enum {
     QL_FLAG_CORES,
     QL_FLAG_GPUS,
     QL_FLAG_DOT,
+    QL_FLAG_ONNX,
     QL_FLAG_WATCH
 } ql_flag;
 

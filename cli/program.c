@@ -12,10 +12,11 @@
 #include <unistd.h>
 
 static const ql_command *const commands[] = {
-    &ql_command_run,     &ql_command_check,   &ql_command_train,  &ql_command_resume,   &ql_command_standby,
-    &ql_command_status,  &ql_command_stop,    &ql_command_cancel, &ql_command_eval,     &ql_command_report,
-    &ql_command_compare, &ql_command_predict, &ql_command_score,  &ql_command_topology, &ql_command_launch,
-    &ql_command_measure, &ql_command_keygen,  &ql_command_join,   &ql_command_ratio,    &ql_command_plan};
+    &ql_command_run,     &ql_command_check,   &ql_command_train,  &ql_command_resume, &ql_command_standby,
+    &ql_command_status,  &ql_command_stop,    &ql_command_cancel, &ql_command_eval,   &ql_command_report,
+    &ql_command_compare, &ql_command_predict, &ql_command_export, &ql_command_score,  &ql_command_topology,
+    &ql_command_launch,  &ql_command_measure, &ql_command_keygen, &ql_command_join,   &ql_command_ratio,
+    &ql_command_plan};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static void print_overview(FILE *stream) {

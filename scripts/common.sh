@@ -28,7 +28,8 @@ need() {
 # python_tools: prints the prefix of a conda-forge environment with what Debian lacks, and makes it if need be.
 python_tools() {
   local prefix=${QUADLINK_PYTHON_TOOLS:-$PWD/build-python/tools}
-  local packages=(numpy cloudpickle scipy pandas 'optuna>=4.8,<5' distributed pytest scikit-build-core pip ruff biome)
+  local packages=(numpy cloudpickle scipy pandas 'optuna>=4.8,<5' distributed pytest scikit-build-core pip ruff biome
+    scikit-learn onnx onnxruntime)
   mkdir -p build-python
   (
     flock 9

@@ -102,7 +102,9 @@ static ql_status read_method(ql_job *job, ql_yaml *search, const ql_yaml *stop) 
 
 static ql_status read_training(ql_job *job) {
     return ql_training_read_phase(ql_yaml_get(job->document, "network"), (uint64_t)job->seed,
-                                  (ql_phase_choice){.index = job->phase, .text = &job->table_text},
+                                  (ql_phase_choice){.index = job->phase,
+                                                    .text = &job->table_text,
+                                                    .given = job->data.values ? &job->data : NULL},
                                   &job->problem);
 }
 

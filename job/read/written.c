@@ -196,3 +196,11 @@ ql_status ql_job_set_fitness(ql_job *job, ql_fitness_function *fitness, void *co
     job->callback = (ql_fitness_callback){fitness, context};
     return ql_job_set(job, "fitness.callback", "true", "ql_job_set_fitness");
 }
+
+/* The rest of the job treats the rows as it does standard input, which has no file either. */
+ql_status ql_job_set_data(ql_job *job, const ql_model_data *data) {
+    if (!data || !data->columns || !data->values)
+        return ql_fail(QL_MISUSE, "ql_job_set_data: the data, its columns or its values are NULL");
+    job->data = *data;
+    return ql_job_set_text(job, "network.data", "-", "ql_job_set_data");
+}

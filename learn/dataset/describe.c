@@ -7,6 +7,10 @@ static void describe_file(const ql_loading *loading, ql_writer *out) {
     static const char marks[] = ",;\t ";
     static const char *const names[] = {"commas", "semicolons", "tabs", "spaces"};
     const ql_table *table = &loading->table;
+    if (loading->request->keys->phase.given) {
+        ql_put_format(out, "data: %zu rows of %zu columns in memory\n", loading->rows_read, table->width);
+        return;
+    }
     const char *mark = strchr(marks, table->separator), other[] = {'"', table->separator, '"', '\0'};
     ql_put_format(out, "data: %s, %s%zu rows of %zu columns separated by %s, %s%s\n", table->origin,
                   table->row_limit ? "the first " : "", loading->rows_read, table->width,

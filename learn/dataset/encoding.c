@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Far outside the training rows a value is held to this many deviations, so that no sum overflows a float. */
-#define FARTHEST 1e15
-
 static ql_status align_labels(const ql_schema *schema, ql_frame *frame, size_t index, const char *origin,
                               ql_writer *notes) {
     const ql_labels *found = &frame->columns[index].labels;
@@ -128,5 +125,6 @@ void ql_encoding_floats(const ql_schema *schema, size_t first, size_t end, const
                         float *units) {
     size_t count = ql_encoding_row(schema, first, end, row, scratch);
     for (size_t i = 0; i < count; i++)
-        units[i] = (float)(fabs(scratch[i]) > FARTHEST ? copysign(FARTHEST, scratch[i]) : scratch[i]);
+        units[i] = (float)(fabs(scratch[i]) > QL_FARTHEST_UNIT ? copysign(QL_FARTHEST_UNIT, scratch[i])
+                                                               : scratch[i]);
 }

@@ -4,6 +4,14 @@
 
 #include "dataset/schema.h"
 
+/* Far outside the training rows a value is held to this many deviations, so that no sum overflows a float. */
+#define QL_FARTHEST_UNIT 1e15
+
+/* How a further table's cells are read: all of them, and those of one field, whose column is yet to be
+ * placed. */
+ql_cell_hints ql_further_hints(const ql_schema *schema);
+ql_column ql_further_column(const ql_schema_field *field);
+
 /* Reads a further table for a schema that is fixed, and aligns it. Columns are matched by name, or by
  * position where either side has no header. Without `targets`, those need not be there and are not read, and
  * the frame has every row of the table. */

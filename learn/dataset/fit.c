@@ -220,7 +220,7 @@ ql_status ql_fit_fields(ql_loading *loading) {
     ql_status status = QL_OK;
     for (size_t i = 0; status == QL_OK && i < schema->field_count; i++) {
         const ql_schema_field *field = &schema->fields[i];
-        if (field->type == QL_SCHEMA_FIELD_UNUSED)
+        if (field->type == QL_SCHEMA_FIELD_UNUSED || field->labels.count > 0) /* classes that were given */
             continue;
         if (loading->frame->columns[i].kind != QL_CELLS_NUMBERS)
             status = fit_labels(loading, i, sums[i].count);

@@ -77,6 +77,16 @@ static ql_cell_kind cell_kind(const ql_schema_field *field) {
     return field->type == QL_SCHEMA_FIELD_BIT ? QL_CELLS_BITS : QL_CELLS_NUMBERS;
 }
 
+ql_column ql_further_column(const ql_schema_field *field) {
+    return (ql_column){
+        .position = QL_NONE, .kind = cell_kind(field), .order = field->order, .unit = field->unit};
+}
+
+ql_cell_hints ql_further_hints(const ql_schema *schema) {
+    return (ql_cell_hints){
+        .missing = &schema->missing, .interpret = schema->interpreted, .decimal = schema->decimal};
+}
+
 /* Even a model that had no header has names: "column 2" and so on. */
 static bool goes_by_name(const ql_schema *schema, const ql_table *table, bool targets) {
     for (size_t i = 0; !schema->named && i < schema->field_count; i++)
@@ -144,17 +154,11 @@ static ql_status check_far_values(const ql_schema *schema, const ql_table *table
 ql_status ql_further_open(const ql_schema *schema, const char *path, const ql_table_keys *keys, bool targets,
                           ql_table *table, ql_frame *frame) {
     ql_header_hints hints = {
-        .names = &schema->names,
-        .complete = true,
-        .every_row = !targets,
-        .cells = {.missing = &schema->missing, .interpret = schema->interpreted, .decimal = schema->decimal}};
+        .names = &schema->names, .complete = true, .every_row = !targets, .cells = ql_further_hints(schema)};
     QL_TRY(ql_table_open(table, path, keys, hints));
     QL_TRY(ql_frame_start(frame, schema->field_count));
-    for (size_t i = 0; i < schema->field_count; i++) {
-        const ql_schema_field *field = &schema->fields[i];
-        frame->columns[i] = (ql_column){
-            .position = QL_NONE, .kind = cell_kind(field), .order = field->order, .unit = field->unit};
-    }
+    for (size_t i = 0; i < schema->field_count; i++)
+        frame->columns[i] = ql_further_column(&schema->fields[i]);
     bool by_name = goes_by_name(schema, table, targets);
     QL_TRY(by_name ? match_names(schema, table, targets, frame)
                    : match_positions(schema, table, targets, frame));

@@ -132,13 +132,18 @@ static void keep_training_rows(ql_frame *frame, const bool *held_out) {
         ql_labels_free(&frame->columns[i].labels);
 }
 
+static ql_status read_file(ql_loading *loading) {
+    QL_TRY(ql_columns_choose(loading, loading->request->keys->data->text));
+    QL_TRY(read_columns(loading));
+    return ql_fit_task(loading);
+}
+
 static ql_status load(ql_loading *loading, ql_dataset *dataset) {
     ql_frame *frame = loading->frame;
-    ql_status status = ql_columns_choose(loading, loading->request->keys->data->text);
+    const ql_model_data *given = loading->request->keys->phase.given;
+    ql_status status = given ? ql_given_read(loading, given) : read_file(loading);
     dataset->schema = loading->schema;
     QL_TRY(status);
-    QL_TRY(read_columns(loading));
-    QL_TRY(ql_fit_task(loading));
     ql_writer_free(&loading->table.text); /* before the patterns take its place in memory */
     QL_TRY(keep_targeted_rows(loading->schema, frame, loading->table.origin, &loading->notes));
 

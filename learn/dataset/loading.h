@@ -76,6 +76,11 @@ ql_status ql_find_codes(ql_loading *loading);
 /* cycles.c: makes a field of times, from the rows that are not held out. */
 ql_status ql_fit_cycles(ql_loading *loading, size_t index);
 
+/* given.c: does for rows in memory all that choosing the columns, reading them and ql_fit_task do. */
+ql_status ql_given_read(ql_loading *loading, const ql_model_data *data);
+
+enum { QL_CLASS_LIMIT = 1000 };
+
 /* task.c: settles the task and the types of the targets. The frame still has every row of the table. */
 ql_status ql_fit_task(ql_loading *loading);
 

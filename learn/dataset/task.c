@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { CLASS_LIMIT = 1000, FEW_VALUES = 20 };
+enum { FEW_VALUES = 20 };
 
 /* How many distinct numbers a target holds, counted up to FEW_VALUES + 1. */
 static size_t count_values(const ql_frame *frame, size_t column, bool *all_whole) {
@@ -60,7 +60,7 @@ static ql_status make_class(ql_loading *loading, size_t field) {
     ql_schema *schema = loading->schema;
     const ql_labels *labels = &loading->frame->columns[field].labels;
     QL_TRY(ql_frame_label(loading->frame, field, &loading->table, &schema->missing));
-    if (labels->count > CLASS_LIMIT)
+    if (labels->count > QL_CLASS_LIMIT)
         return bad_target(loading, field,
                           "passes the limit of 1,000 classes; choose another, or regress on numbers");
     if (labels->count > 2 && schema->field_count - schema->input_fields > 1)

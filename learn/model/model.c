@@ -77,6 +77,7 @@ void ql_model_free(ql_model *model) {
     free(model->network.layers);
     free(model->weights);
     free(model->exact_weights);
+    free(model->columns);
     free(model);
 }
 

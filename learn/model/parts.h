@@ -15,7 +15,12 @@ struct ql_model {
     /* One of these is NULL. A model with exact weights is a linear regression. */
     float *weights;
     double *exact_weights;
+    ql_model_column *columns; /* one for each field; only a model that was loaded or parsed has them */
 };
+
+ql_status ql_model_list_columns(ql_model *model);
+/* The probability of each of a class's or a bit's labels, from its output units. */
+void ql_model_probabilities(const ql_schema_field *field, const float *units, double *probabilities);
 
 static inline double ql_model_weight(const ql_model *model, size_t index) {
     return model->exact_weights ? model->exact_weights[index] : model->weights[index];

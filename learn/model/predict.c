@@ -24,7 +24,7 @@ typedef struct {
     const ql_frame *frame;
     const ql_kept *kept;
     size_t first_row; /* the rest is each piece's own */
-    double *scratch;
+    double *scratch;  /* for one row's inputs, or one target's probabilities */
     ql_writer *csv;
 } prediction;
 
@@ -91,20 +91,13 @@ static void put_value(ql_writer *csv, const ql_schema_field *field, float output
     ql_csv_put_number(csv, field->mean + field->scale * output, digits);
 }
 
-/* Outputs that were trained on squared error need not sum to 1 by themselves. */
 static void put_probabilities(const prediction *job, const ql_schema_field *field, const float *units) {
-    size_t count = class_count(field);
-    double sum = 0;
-    for (size_t i = 0; count > 2 && i < count; i++)
-        sum += units[i];
-    for (size_t choice = first_shown_class(job, field); choice < count; choice++) {
-        double probability;
-        if (count == 2)
-            probability = choice ? units[0] : 1.0 - units[0];
-        else
-            probability = sum > 0 ? units[choice] / sum : 1 / (double)count;
+    if (field->type == QL_SCHEMA_FIELD_NUMBER)
+        return;
+    ql_model_probabilities(field, units, job->scratch);
+    for (size_t choice = first_shown_class(job, field); choice < class_count(field); choice++) {
         ql_put_u8(job->csv, ',');
-        ql_csv_put_number(job->csv, probability, PROBABILITY_DIGITS);
+        ql_csv_put_number(job->csv, job->scratch[choice], PROBABILITY_DIGITS);
     }
 }
 
@@ -139,7 +132,7 @@ static ql_status put_rows(prediction job, size_t rows, ql_writer *csv) {
     if (job.model->exact_weights)
         return ql_model_put_exact_answers(job.model, job.frame, job.kept, job.first_row, rows, csv);
     job.csv = csv;
-    job.scratch = calloc(job.input_units, sizeof *job.scratch);
+    job.scratch = calloc(job.input_units + ql_schema_output_units(job.schema), sizeof *job.scratch);
     if (!job.scratch)
         return ql_out_of_memory();
     ql_status status = ql_model_apply(job.model, rows, (ql_model_client){encode_rows, put_answer}, &job);

@@ -288,34 +288,39 @@ static ql_status read_model(const json_t *root, ql_model *model) {
     return QL_OK;
 }
 
-static ql_status parse(const char *path, json_t **root) {
-    ql_writer text = {0};
-    ql_status status = ql_file_read(path, FILE_LIMIT, &text);
-    if (status == QL_OK) {
-        size_t mark = strncmp(ql_writer_text(&text), "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-        json_error_t error;
-        *root = json_loadb(ql_writer_text(&text) + mark, text.size - mark,
-                           JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-        if (!*root)
-            status = ql_fail(QL_INVALID,
-                             "%s:%d:%d: this is not a model's JSON: %s; give a run folder's model.json", path,
-                             error.line, error.column, error.text);
+static ql_status parse(const char *name, const char *text, size_t size, ql_model **model) {
+    size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    json_error_t error;
+    json_t *root =
+        json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    if (!root)
+        return ql_fail(QL_INVALID, "%s:%d:%d: this is not a model's JSON: %s; give a run folder's model.json",
+                       name, error.line, error.column, error.text);
+    ql_model *loaded = calloc(1, sizeof *loaded);
+    ql_status status = loaded ? read_model(root, loaded) : ql_out_of_memory();
+    json_decref(root);
+    if (status == QL_OK)
+        status = ql_model_list_columns(loaded);
+    if (status != QL_OK) {
+        ql_model_free(loaded);
+        return ql_fail(status, "%s: %s", name, ql_error_text());
     }
-    ql_writer_free(&text);
-    return status;
+    *model = loaded;
+    return QL_OK;
+}
+
+ql_status ql_model_parse(const char *name, const char *json, ql_model **model) {
+    *model = NULL;
+    return json ? parse(name, json, strlen(json), model)
+                : ql_fail(QL_MISUSE, "%s: the model's text is NULL", name);
 }
 
 ql_status ql_model_load(const char *path, ql_model **model) {
     *model = NULL;
-    json_t *root = NULL;
-    QL_TRY(parse(path, &root));
-    ql_model *loaded = calloc(1, sizeof *loaded);
-    ql_status status = loaded ? read_model(root, loaded) : ql_out_of_memory();
-    json_decref(root);
-    if (status != QL_OK) {
-        ql_model_free(loaded);
-        return ql_fail(status, "%s: %s", path, ql_error_text());
-    }
-    *model = loaded;
-    return QL_OK;
+    ql_writer text = {0};
+    ql_status status = ql_file_read(path, FILE_LIMIT, &text);
+    if (status == QL_OK)
+        status = parse(path, ql_writer_text(&text), text.size, model);
+    ql_writer_free(&text);
+    return status;
 }

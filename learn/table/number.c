@@ -102,11 +102,12 @@ bool ql_number_parse(const char *cell, ql_notation notation, double *value) {
     return true;
 }
 
+const char *const ql_missing_words[] = {"",    "NA",  "N/A", "n/a",  "#N/A", "NaN",
+                                        "nan", "NAN", "?",   "null", "NULL", NULL};
+
 bool ql_number_missing(const char *cell) {
-    static const char *const words[] = {"",    "NA",  "N/A", "n/a",  "#N/A", "NaN",
-                                        "nan", "NAN", "?",   "null", "NULL"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (*cell == *words[i] && strcmp(cell, words[i]) == 0)
+    for (const char *const *word = ql_missing_words; *word; word++)
+        if (*cell == **word && strcmp(cell, *word) == 0)
             return true;
     return false;
 }

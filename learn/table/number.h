@@ -22,5 +22,7 @@ bool ql_number_parse(const char *cell, ql_notation notation, double *value);
 
 /* Whether the cell is empty, or one of the usual words for "no value". */
 bool ql_number_missing(const char *cell);
+/* Those words, and then NULL. */
+extern const char *const ql_missing_words[];
 
 #endif

@@ -15,6 +15,8 @@ from ._space import Bits, Boolean, Choice, Integer, Network, Permutation, Real, 
 from ._study import Study, Trial
 
 if TYPE_CHECKING:
+    from ._estimators import Classifier as Classifier
+    from ._estimators import Regressor as Regressor
     from ._optuna import OptunaSampler as OptunaSampler
 
 __all__ = ["Bits", "Boolean", "Candidate", "Choice", "Error", "EvaluationError", "Integer", "Network",
@@ -23,7 +25,10 @@ __all__ = ["Bits", "Boolean", "Candidate", "Choice", "Error", "EvaluationError",
 
 
 def __getattr__(name: str) -> Any:
-    # Optuna is optional, and slow to import.
+    # Optuna and scikit-learn are optional, and slow to import.
+    if name in ("Classifier", "Regressor"):
+        from . import _estimators
+        return getattr(_estimators, name)
     if name == "OptunaSampler":
         from ._optuna import OptunaSampler
         return OptunaSampler

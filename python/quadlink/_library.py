@@ -42,6 +42,15 @@ class Candidate(Structure):
                 ("values", POINTER(c_double)), ("reserved", c_uint64 * 2)]
 
 
+class ModelColumn(Structure):
+    _fields_ = [("name", c_char_p), ("kind", c_int), ("label_count", c_size_t), ("labels", POINTER(c_char_p))]
+
+
+class ModelData(Structure):
+    _fields_ = [("columns", POINTER(ModelColumn)), ("input_count", c_size_t), ("output_count", c_size_t),
+                ("rows", c_size_t), ("values", c_void_p)]
+
+
 # Each call's result, and then its arguments. A result of c_int is a ql_status.
 _CALLS: dict[str, tuple[Any, ...]] = {
     "error_text": (c_char_p,),
@@ -49,6 +58,7 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "job_load_run": (c_int, c_char_p, c_void_p),
     "job_parse": (c_int, c_char_p, c_char_p, c_void_p),
     "job_set": (c_int, c_void_p, c_char_p, c_char_p, c_char_p),
+    "job_set_data": (c_int, c_void_p, c_void_p),
     "job_get": (c_char_p, c_void_p, c_char_p),
     "job_description": (c_char_p, c_void_p),
     "job_run": (c_int, c_void_p, c_void_p, c_void_p),
@@ -58,6 +68,8 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "job_serve": (c_int, c_void_p),
     "job_dismiss_hosts": (None, c_void_p, c_void_p),
     "result_folder": (c_char_p, c_void_p),
+    "result_json": (c_char_p, c_void_p),
+    "result_model": (c_char_p, c_void_p),
     "result_free": (None, c_void_p),
     "policy_new": (c_int, c_char_p, c_void_p, c_size_t, c_void_p),
     "policy_free": (None, c_void_p),
@@ -65,6 +77,13 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "policy_output_count": (c_size_t, c_void_p),
     "policy_run_rows": (None, c_void_p, c_void_p, c_size_t, c_void_p),
     "policy_save": (c_int, c_void_p, c_char_p),
+    "model_parse": (c_int, c_char_p, c_char_p, c_void_p),
+    "model_free": (None, c_void_p),
+    "model_inputs": (POINTER(ModelColumn), c_void_p, c_void_p),
+    "model_outputs": (POINTER(ModelColumn), c_void_p, c_void_p),
+    "model_read_cells": (c_int, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p),
+    "model_predict_numbers": (c_int, c_void_p, c_void_p, c_size_t, c_void_p, c_void_p),
+    "model_export_onnx": (c_int, c_void_p, c_char_p),
     "ga_new": (c_int, c_void_p, c_void_p),
     "ga_free": (None, c_void_p),
     "ga_get": (c_char_p, c_void_p, c_char_p),

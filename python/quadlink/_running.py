@@ -143,7 +143,7 @@ def minimize(function: Callable[..., Any], space: Space, *, evaluations: int | N
     for name, value in {"prune": prune or None, "retries": retries, "cores": cores, "gpus": gpus}.items():
         job.set("fitness." + name, value)
     job.set_duration("fitness.timeout", timeout)
-    _set_workers(job, workers)
+    set_workers(job, workers)
     if out is None and (ssh or listen):
         job.set("topology.linger", "10m")  # enough for a cut; after a crash nobody can resume the run
     if submit and out is None:
@@ -169,7 +169,7 @@ def maximize(function: Callable[..., Any], space: Space, **options: Any) -> Resu
     return minimize(function, space, _direction="maximize", **options)
 
 
-def _set_workers(job: Job, workers: int | None) -> None:
+def set_workers(job: Job, workers: int | None) -> None:
     if workers is not None and (isinstance(workers, bool) or not hasattr(workers, "__index__") or workers < 1):
         raise ValueError(f"workers must be a whole number from 1, or None for one on each core, not {workers!r}")
     job.set("topology", None if workers is None else f"tree:{workers}", "workers")
@@ -185,7 +185,7 @@ def run(job: Path, *, set: Mapping[str, Any] | None = None, workers: int | None 
     """
     serve_if_host()
     loaded = Job("ql_job_load", job)
-    _set_workers(loaded, workers)
+    set_workers(loaded, workers)
     loaded.set("search.seed", seed)
     for name, value in (set or {}).items():
         loaded.override(name, value)

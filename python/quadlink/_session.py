@@ -59,7 +59,8 @@ def settings_of(out: Path | None, resume: bool, accept_changes: bool, ssh: str |
 
 
 class Session:
-    """After `run`, `folder` is None unless the search began, and `error` is None unless it failed."""
+    """After `run`, `folder` is None unless the search began, and `error` is None unless it failed. A run that
+    has no folder leaves the texts of its result.json and model.json."""
 
     def __init__(self, job: Job, settings: Settings, progress: bool,
                  is_hopeless: Callable[[Standing], bool] = lambda now: False,
@@ -67,6 +68,7 @@ class Session:
         self.reword = reword
         self.folder: str | None = None
         self.error: Exception | None = None
+        self.result_json = self.model_json = ""
         self.interrupted = self.gave_up = False
         self._job, self._settings, self._is_hopeless = job, settings, is_hopeless
         self._display, self._ended = Display(progress), threading.Event()
@@ -93,6 +95,9 @@ class Session:
                 self.error = type(error)(self.reword(str(error)))
             folder = library().ql_result_folder(result) if result else None
             self.folder = os.fsdecode(folder) if folder else None
+            if result and self._settings.no_folder:
+                self.result_json = text(library().ql_result_json(result))
+                self.model_json = text(library().ql_result_model(result))
             library().ql_result_free(result)
         finally:
             self._ended.set()

@@ -27,6 +27,23 @@ static void constants_keep_their_values(void **state) {
     assert_int_equal(QL_LINKS, 4);
 }
 
+static void the_structs_of_models_keep_their_layout(void **state) {
+    (void)state;
+    const int kinds[] = {QL_MODEL_NUMBERS, QL_MODEL_LABELS, QL_MODEL_CODES, QL_MODEL_TIMES, QL_MODEL_UNUSED};
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(kinds[i], i);
+    assert_at(ql_model_column, kind, 8);
+    assert_at(ql_model_column, label_count, 16);
+    assert_at(ql_model_column, labels, 24);
+    assert_int_equal(sizeof(ql_model_column), 32);
+
+    assert_at(ql_model_data, input_count, 8);
+    assert_at(ql_model_data, output_count, 16);
+    assert_at(ql_model_data, rows, 24);
+    assert_at(ql_model_data, values, 32);
+    assert_int_equal(sizeof(ql_model_data), 40);
+}
+
 static void the_structs_of_the_runtime_keep_their_layout(void **state) {
     (void)state;
     assert_at(ql_settings, threads, 0);
@@ -106,6 +123,7 @@ static void what_a_search_shows_keeps_its_layout(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constants_keep_their_values),
+        cmocka_unit_test(the_structs_of_models_keep_their_layout),
         cmocka_unit_test(the_structs_of_the_runtime_keep_their_layout),
         cmocka_unit_test(the_settings_of_jobs_keep_their_layout),
         cmocka_unit_test(what_a_search_shows_keeps_its_layout),

@@ -16,6 +16,7 @@
 #ifndef QUADLINK_JOB_H
 #define QUADLINK_JOB_H
 
+#include <quadlink/model.h>
 #include <quadlink/status.h>
 
 #include <stdbool.h>
@@ -59,6 +60,10 @@ typedef int ql_fitness_function(const double *x, size_t count, uint32_t seed, do
  * host. Set it again to resume.
  */
 ql_status ql_job_set_fitness(ql_job *job, ql_fitness_function *fitness, void *context);
+
+/* Makes rows in memory the network's data, in place of the keys that name a file and its columns. The job
+ * borrows them, and their columns, for as long as it lasts. Set them again to resume. */
+ql_status ql_job_set_data(ql_job *job, const ql_model_data *data);
 
 /* Gives a job that names no seed the seed of the run in the folder, if there is one, and lets the job be
  * written as the release that began that run allowed. ql_job_run does this when it resumes; call it before a

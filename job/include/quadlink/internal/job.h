@@ -23,6 +23,7 @@ struct ql_job {
     bool resumes;     /* a stored search, which holds the results of `search.known` itself */
     bool fills_nodes; /* `search.parallel` defaults to `all`, even with a seed */
     ql_fitness_callback callback; /* what ql_job_set_fitness gave */
+    ql_model_data data;           /* what ql_job_set_data gave, or all zero */
     ql_folder claimed;            /* for its next run, which takes it over; all zero if there is none yet */
 
     /* The rest is zero unless the job is checked. */

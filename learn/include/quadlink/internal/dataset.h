@@ -3,6 +3,7 @@
 #define QUADLINK_INTERNAL_DATASET_H
 
 #include <quadlink/internal/table_keys.h>
+#include <quadlink/model.h>
 
 typedef enum {
     QL_OUTPUT_BITS,    /* each output is its own 0 or 1: truth tables, and two classes with a single output */
@@ -38,6 +39,7 @@ typedef struct {
     size_t index;
     ql_writer
         *text; /* if there are several, the first leaves the table here for the others; it may be NULL */
+    const ql_model_data *given; /* unless it is NULL, every phase reads these rows in place of a file */
 } ql_phase_choice;
 
 enum { QL_MOST_FOLDS = 100 };

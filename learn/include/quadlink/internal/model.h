@@ -1,25 +1,22 @@
-/* A trained network together with the meaning of its inputs and outputs: what model.json holds. */
+/* A trained network together with the meaning of its inputs and outputs: what model.json holds. These are
+ * the calls that make, score and store one; <quadlink/model.h> has those that load and use it. */
 #ifndef QUADLINK_INTERNAL_MODEL_H
 #define QUADLINK_INTERNAL_MODEL_H
 
 #include <quadlink/internal/dataset.h>
 #include <quadlink/internal/network.h>
+#include <quadlink/model.h>
 
 #include <jansson.h>
-
-typedef struct ql_model ql_model;
 
 /* Copies what it needs. The dataset comes from ql_dataset_load. Weights that are not finite are QL_FAILED. */
 ql_status ql_model_new(const ql_dataset *dataset, const ql_network *network, const float *weights,
                        ql_model **model);
 /* A linear regression that keeps its weights, and computes, in double. */
 ql_status ql_model_new_exact(const ql_dataset *dataset, const double *weights, ql_model **model);
-/* Accepts NULL. */
-void ql_model_free(ql_model *model);
 
 /* Appends the text of model.json, which depends on the columns and the weights alone. */
 ql_status ql_model_encode(const ql_model *model, ql_writer *out);
-ql_status ql_model_load(const char *path, ql_model **model);
 
 /* A linear model in the table's units, as docs/networks.md lays it out, and a phrase for what the sums stand
  * for. The caller owns both. They are NULL for a model with hidden layers. */
