@@ -180,7 +180,7 @@ static bool has_no_order(const ql_frame *frame, size_t index, const sample *take
     distances sum = {0};
     size_t measures = 0;
     for (size_t i = first; i < end; i += (end - first) / MOST_MEASURES + 1)
-        if (frame->columns[i].kind == QL_CELLS_NUMBERS)
+        if (frame->columns[i].kind == QL_CELLS_NUMBERS || frame->columns[i].labels.count == 2)
             measures += add_distances(frame, index, taken, i, &sum);
     double needed = taken->level_count < 6 ? 0.85 : 0.76;
     return measures >= fewest_measures && sum.neighbours > 10 * sum.noise &&

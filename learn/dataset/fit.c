@@ -183,7 +183,7 @@ static ql_status fit_labels(ql_loading *loading, size_t index, size_t rows) {
         return ql_out_of_memory();
     size_t count = count_labels(loading, index, tallies);
     ql_status status;
-    if (count < 2 && gaps_with_label(loading, index, rows) == 0)
+    if (count == 0 || (count == 1 && gaps_with_label(loading, index, rows) == 0))
         status = ql_fail(QL_INVALID, "%s: %s has one class in the rows that have every target",
                          loading->table.origin, TITLE(loading, index));
     else if (index < loading->schema->input_fields)

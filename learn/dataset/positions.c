@@ -75,7 +75,7 @@ static ql_status judge(const first_rows *self, const ql_schema *schema, const pl
         worst = fmax(worst, found);
     }
     /* A table of one column can be read in only one way. */
-    if (self->table->width == 1 || total <= 3 * (double)count ||
+    if (count == 0 || self->table->width == 1 || total <= 3 * (double)count ||
         (3 * far < count && 3 * best_alternative(self, inputs, count, total) > total))
         return QL_OK;
     return ql_fail(QL_INVALID,

@@ -66,7 +66,7 @@ static bool stands_apart(double suspect, others rest) {
     /* It is the only negative value. It may still be one step of a scale, as in -10, 0, 10, 20. */
     double step = range / (double)(rest.distinct - 1);
     return (rest.distinct >= 4 && gap > 3 * step) ||
-           (suspect == -1 && rest.distinct >= 2 * MANY && rest.repeats >= 3);
+           (suspect == -1 && rest.distinct >= 2 * (size_t)MANY && rest.repeats >= 3);
 }
 
 static ql_status check_value(const ql_loading *loading, size_t field, double suspect) {

@@ -149,6 +149,25 @@ static bool mark_tail(const search *self, size_t first, const tally *rows, bool 
     return proved;
 }
 
+/* Sorting can put a total anywhere. It is then its column's greatest value, and half of the column's sum. */
+static bool find_misplaced_total(const search *self, const tally *all) {
+    double most = all->columns[0].most;
+    if (!(fabs(2 * most - all->columns[0].sum) <= 0.002 * most))
+        return false;
+    tally others = {0};
+    size_t total = QL_NONE;
+    for (size_t row = 0; row < self->frame->rows; row++) {
+        if (total == QL_NONE && ql_frame_row(self->frame, row)[self->columns[0]] == most)
+            total = row;
+        else
+            add_row(self, row, &others);
+    }
+    if (total == QL_NONE || others.rows < 5)
+        return false;
+    likeness found = compare(self, total, &others);
+    return self->marked[total] = found.outsized && 2 * found.sums > found.filled;
+}
+
 static bool find_totals(const search *self) {
     tally all = {0};
     for (size_t step = 0; step < self->frame->rows; step++) {
@@ -156,12 +175,12 @@ static bool find_totals(const search *self) {
             return true;
         add_row(self, row_at(self, step), &all);
     }
-    return false;
+    return self->upwards && find_misplaced_total(self, &all);
 }
 
 static bool find_subtotals(const search *self) {
     tally group = {0}, last_group = {0}, section = {0}, all = {0}, summed = {0};
-    size_t groups = 0, clear = 0, misnamed = 0, rest = 0, misnamed_above = 0;
+    size_t groups = 0, clear = 0, certain = 0, misnamed = 0, rest = 0, misnamed_above = 0;
     for (size_t step = 0; step < self->frame->rows && group.rows < LARGEST_GROUP; step++) {
         size_t row = row_at(self, step);
         bool *marked = &self->marked[row], follows_summary = groups > 0 && group.rows == 0;
@@ -173,7 +192,9 @@ static bool find_subtotals(const search *self) {
                       (self->named[row] && sums_up(self, row, &last_group, false));
         } else if ((*marked = sums_up(self, row, &group, false))) {
             groups++;
-            clear += compare(self, row, &group).clear_sums > 0;
+            likeness found = compare(self, row, &group);
+            clear += found.clear_sums > 0;
+            certain += self->named[row] && found.outsized && found.sums == found.filled;
             last_group = group;
             summed = all;
             group = (tally){0};
@@ -192,6 +213,10 @@ static bool find_subtotals(const search *self) {
     if (groups >= 2 && (clear == groups || 4 * misnamed_above <= groups) &&
         mark_tail(self, rest, &summed, true))
         return true;
+    if (groups > 0 && certain == groups) { /* with both a name and a proof, they may stand anywhere */
+        mark_tail(self, rest, &summed, true);
+        return true;
+    }
     memset(self->marked, 0, self->frame->rows * sizeof *self->marked);
     return false;
 }

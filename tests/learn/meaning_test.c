@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define EACH(item, list) for (size_t item = 0; item < sizeof(list) / sizeof *(list); item++)
+#define COUNT(list) (sizeof(list) / sizeof *(list))
 
 static ql_writer table;
 
@@ -76,13 +76,13 @@ static void dates_and_times_have_their_values(void **state) {
                  {"12:00", 0.5},
                  {"31/12/69", -1}};
     double days;
-    EACH(i, times) {
+    for (size_t i = 0; i < COUNT(times); i++) {
         if (!ql_time_parse(times[i].cell, QL_DAY_FIRST, &days) || days != times[i].days)
             fail_msg("%s gave %g", times[i].cell, days);
     }
     const char *const others[] = {"",      "2023", "1.2.10",     "2023-02-29", "March",       "10-20",
                                   "25:61", "Q1",   "9999-12-31", "1.2023",     "2023-03-02x", "Mon"};
-    EACH(i, others) {
+    for (size_t i = 0; i < COUNT(others); i++) {
         assert_false(ql_time_parse(others[i], QL_DAY_FIRST, &days));
     }
     for (time_t number = -40000; number < 60000; number += 13) {
@@ -114,7 +114,7 @@ static void a_column_of_dates_is_a_trend_and_cycles(void **state) {
     assert_read_as(clean, "target: y, categorical: day", "day (60 labels)");
     const char *const forms[] = {"%d/%m/%Y",  "%m/%d/%Y", "%d/%m/%y", "%d.%m.%y",
                                  "%b %d, %Y", "%Y%m%d",   "%FT%TZ"};
-    EACH(i, forms) {
+    for (size_t i = 0; i < COUNT(forms); i++) {
         write_dates(forms[i], 60, 86400);
         assert_same_data(text(), clean, "target: y");
     }
@@ -141,12 +141,12 @@ static void a_number_with_a_unit_is_a_number(void **state) {
                                   "x,y\n1200%,$1\n-5%,$2\n7.5%,$4\n0%,$9\n",
                                   "x,y\n1200 m2,1 day\n-5 m2,2 days\n7.5 m2,4 days\n0 m2,9 days\n",
                                   "x,y\nUSD 1200,1\nUSD -5,2\nUSD 7.5,4\nUSD 0,9\n"};
-    EACH(i, tables) {
+    for (size_t i = 0; i < COUNT(tables); i++) {
         assert_same_data(tables[i], "x,y\n1200,1\n-5,2\n7.5,4\n0,9\n", "target: y");
     }
     const char *const labels[] = {"x,y\nQ1,1\nQ2,2\nQ3,4\n", "x,y\n3G,1\n4G,2\n5G,4\n",
                                   "x,y\n1st,1\n2nd,2\n3rd,4\n", "x,y\n10-20,1\n20-30,2\n30+,4\n"};
-    EACH(i, labels) {
+    for (size_t i = 0; i < COUNT(labels); i++) {
         assert_read_as(labels[i], "target: y", "x (3 labels)");
     }
     assert_refused("x;y\n1.200 €;1\n900 €;2\n50 €;4\n", "target: y", "set decimal (--decimal)");
@@ -178,7 +178,7 @@ static void a_number_for_missing_values_is_refused(void **state) {
                  {"-1", 0, 1, 2, false},       {"-1", 0, 1, 6, false},     {"-10", 0, 10, 9, false},
                  {"99", 0, 1, 90, false},      {"0", 60, 1, 90, false},    {"1000", 1, 1, 50, false},
                  {"99999", 0, 450, 100, false}};
-    EACH(i, cases) {
+    for (size_t i = 0; i < COUNT(cases); i++) {
         begin("x,y\n");
         for (int row = 0; row < 60; row++) {
             if (row % 9 == 4)
@@ -212,7 +212,7 @@ static void an_index_is_left_out(void **state) {
                  {"x\ty\n", "\t", 1, true},        {"x y\n", " ", 1, true},
                  {"year,x,y\n", ",", 1990, false}, {",x,y\n", ",", 1990, false},
                  {"t,x,y\n", ",", 0, false},       {"humid,x,y\n", ",", 1, false}};
-    EACH(i, cases) {
+    for (size_t i = 0; i < COUNT(cases); i++) {
         begin(cases[i].header);
         for (int row = 0; row < 12; row++)
             ql_put_format(&table, "%d%s%d%s%d\n", cases[i].first + row, cases[i].mark, noise(row, 0),
@@ -257,7 +257,7 @@ static void totals_are_left_out_whatever_they_are_called(void **state) {
     assert_read_as(clean, "target: y", "12 rows");
     const char *const names[][2] = {{NULL, "Grand Total"}, {NULL, "合計"},    {NULL, ""},
                                     {"Subtotal", "Total"}, {"Teil", "Alles"}, {"", NULL}};
-    EACH(i, names) {
+    for (size_t i = 0; i < COUNT(names); i++) {
         write_houses(names[i][0], names[i][1], false);
         assert_same_data(text(), clean, "target: y");
     }
@@ -267,6 +267,11 @@ static void totals_are_left_out_whatever_they_are_called(void **state) {
     free(clean);
     assert_same_data("x,y\n2001,5\n2002,7\n2003,4\nAll years,16\n", "x,y\n2001,5\n2002,7\n2003,4\n",
                      "target: y");
+    const char *const amid[] = {"n,x,y\na,1,5\nb,2,7\nc,3,4\nSum,6,16\nd,2,2\ne,4,3\nf,1,1\n",
+                                "n,x,y\na,1,5\nb,2,7\nc,3,4\nWorld,13,22\nd,2,2\ne,4,3\nf,1,1\n"};
+    for (size_t i = 0; i < COUNT(amid); i++) {
+        assert_same_data(amid[i], "n,x,y\na,1,5\nb,2,7\nc,3,4\nd,2,2\ne,4,3\nf,1,1\n", "target: y");
+    }
     assert_read_as("x,y\n1,2\n2,4\n3,6\n4,8\n5,10\n9,18\n7,1\n", "target: y", "7 rows");
     assert_read_as("name,x,y\nAl,1,5\nBo,2,3\nCy,7,4\nMax,7,5\n", "target: y", "4 rows");
 }
