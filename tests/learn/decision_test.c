@@ -42,7 +42,7 @@ static void false_alarms_limit_the_weight(void **state) {
     (void)state;
     ql_model *model = model_of(20, 0.5F, -3.9F);
     ql_writer csv = {0}, notes = {0};
-    assert_ok(ql_model_predict(model, "t.csv", NULL, &csv, &notes));
+    assert_ok(ql_model_predict(model, "t.csv", NULL, NULL, &csv, &notes));
     size_t alarms = 0;
     for (const char *at = ql_writer_text(&csv); (at = strstr(at, "\nyes,")); at++)
         alarms++;
@@ -61,7 +61,7 @@ static void a_saved_model_finds_the_class_and_keeps_its_probability(void **state
     write_text_file("model.json", ql_writer_text(&text));
     assert_ok(ql_model_load("model.json", &model));
     write_text_file("new.csv", "x\n990\n900\n");
-    assert_ok(ql_model_predict(model, "new.csv", NULL, &csv, &notes));
+    assert_ok(ql_model_predict(model, "new.csv", NULL, NULL, &csv, &notes));
     assert_contains(ql_writer_text(&csv), "\nyes,0.95");
     assert_contains(ql_writer_text(&csv), "\nno,0.99");
     ql_model_free(model);
