@@ -83,12 +83,14 @@ ql_status ql_model_export_onnx(const ql_model *model, const char *path) {
     for (size_t i = 0; i < fields; i++)
         room = model->columns[i].label_count > room ? model->columns[i].label_count : room;
     ql_onnx_graph graph = {0};
+    /* NOLINTBEGIN(clang-analyzer-optin.portability.UnixAPI): every model has fields */
     ql_export export = {.model = model,
                         .schema = model->schema,
                         .graph = &graph,
                         .ports = calloc(fields, sizeof(ql_onnx_value)),
                         .probabilities = calloc(fields, sizeof(ql_onnx_value)),
                         .numbers = calloc(room, sizeof(double))};
+    /* NOLINTEND(clang-analyzer-optin.portability.UnixAPI) */
     ql_status status =
         export.ports && export.probabilities && export.numbers ? build(&export) : ql_out_of_memory();
     ql_writer file = {0};

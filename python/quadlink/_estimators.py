@@ -25,7 +25,8 @@ from ._session import Session
 Self = TypeVar("Self", bound="_Network")
 
 # scikit-learn 1.6 renamed it.
-_FINITE = "ensure_all_finite" if "ensure_all_finite" in inspect.signature(check_array).parameters else "force_all_finite"
+_FINITE = ("ensure_all_finite" if "ensure_all_finite" in inspect.signature(check_array).parameters
+           else "force_all_finite")
 
 _ARGUMENTS = """
     X is an array or a data frame. Numbers are taken as they are, text and categories as labels, and NaN and None
@@ -59,7 +60,7 @@ def _numbers_where_spelt(texts: Any) -> Any:
     return table
 
 
-class _Network(BaseEstimator):
+class _Network(BaseEstimator):  # type: ignore[misc]
     def __init__(self, hidden: int | Iterable[int] | None = None, *, activation: str | None = None,
                  penalty: float | None = None, method: str | None = None,
                  categorical: Iterable[str | int] | None = None, search: Mapping[str, Any] | None = None,
@@ -223,7 +224,7 @@ def _classes_of(column: Column) -> Any:
     return numpy.array([False, True] if column.labels == ["False", "True"] else column.labels)
 
 
-class Classifier(ClassifierMixin, _Network):
+class Classifier(ClassifierMixin, _Network):  # type: ignore[misc]
     __module__ = "quadlink"
     __doc__ = """A network that predicts a class, or several targets that have two classes each.
     """ + _ARGUMENTS + """    classes_: The classes in order, or with several targets a list of each one's two.
@@ -241,6 +242,8 @@ class Classifier(ClassifierMixin, _Network):
         y = check_array(y, dtype=None, ensure_2d=False, estimator=self, input_name="y")
         y = column_or_1d(y, warn=True) if y.ndim == 2 and y.shape[1] == 1 else y
         columns = list(y.reshape(len(y), -1).T)
+        if y.ndim == 2 and y.dtype == object:  # as from a frame whose columns differ in type
+            columns = [numpy.array(each.tolist()) for each in columns]
         for each in columns:
             check_classification_targets(each)
         # One of several tags may be absent from the rows, as from a fold's.
@@ -273,7 +276,7 @@ class Classifier(ClassifierMixin, _Network):
         return probabilities if outputs.shape[1] == 1 else numpy.ascontiguousarray(probabilities[:, 1::2])
 
 
-class Regressor(RegressorMixin, _Network):
+class Regressor(RegressorMixin, _Network):  # type: ignore[misc]
     __module__ = "quadlink"
     __doc__ = """A network that predicts one number or several. With hidden=() it is exact least squares.
     """ + _ARGUMENTS

@@ -97,6 +97,8 @@ def test_several_targets():
     tags = pandas.DataFrame({"big": X.area > 100, "tin": X.roof == "tin", "never": False})
     fitted = quadlink.Classifier(random_state=1).fit(X, tags)
     assert fitted.score(X, tags) > 0.9 and fitted.predict_proba(X).shape == (len(X), 3)
+    mixed = pandas.DataFrame({"size": numpy.where(tags.big, "big", "small"), "tin": tags.tin * 7})
+    assert (quadlink.Classifier(hidden=()).fit(X, mixed).predict(X) == mixed.to_numpy()).mean() > 0.9
     both = numpy.column_stack([price, -X.area])
     numpy.testing.assert_allclose(quadlink.Regressor(hidden=(), categorical=2).fit(X, both).predict(X), both, atol=1e-9)
 

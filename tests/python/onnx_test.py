@@ -37,7 +37,8 @@ def tables():
     inputs = {"x": numpy.where(random.random(ROWS) < 0.1, numpy.nan, x), "stamp": stamp, "roof": roof,
               "fixed": ["1"] * ROWS, "zone": zone, "Sub_20": random.normal(size=ROWS), "day": days,
               "engine": [f"{each} CC" for each in random.integers(900, 3000, ROWS)]}
-    targets = {"value": 1e6 + level, "other": -x, "three": numpy.array(["lo", "mid", "hi"])[numpy.digitize(level, [1.5, 3])],
+    targets = {"value": 1e6 + level, "other": -x,
+               "three": numpy.array(["lo", "mid", "hi"])[numpy.digitize(level, [1.5, 3])],
                "two": numpy.where(level > 2, "yes", "no"), "bit": (x > 0) * 7, "rare": numpy.where(x > 1.5, "y", "n"),
                "tail": numpy.digitize(level + random.normal(size=ROWS), [2, 5])}
     new = {name: list(column) for name, column in inputs.items()}
