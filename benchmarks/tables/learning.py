@@ -1,7 +1,9 @@
-"""learning.py QUADLINK DATA_FOLDER [--quick]: how well and how fast `train` learns with its defaults, beside
-scikit-learn's MLP with its own. Every fourth row of each table is held out."""
+"""How well and how fast `train` learns with its defaults, beside scikit-learn's MLP and its logistic or
+linear model with theirs, on the same five folds of each table."""
+import argparse
+import csv
 import json
-import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -9,163 +11,174 @@ import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
 import sklearn
+from sklearn import metrics
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.preprocessing import StandardScaler
-from threadpoolctl import threadpool_info, threadpool_limits
+from tables import Table, generated_tables, public_tables, rare_table
+from threadpoolctl import threadpool_limits
 
-QUADLINK, DATA, QUICK = sys.argv[1], Path(sys.argv[2]), "--quick" in sys.argv[3:]
-SEEDS = range(1, 2 if QUICK else 6)
-ALLOWANCE = {"accuracy": 0.01, "r2": 0.03}
+FOLDS = 5
 LEAST_SPEED_UP = 5
-DIGITS = ["--target", "65", "--task", "classify"]
-
-# The file, its lines of header, our flags, and the median score of scikit-learn 1.2.1's default MLP.
-PUBLIC = [
-    ("wdbc.data", 0, ["--target", "2", "--ignore", "1"], "accuracy", 0.965),
-    ("digits.csv", 0, DIGITS, "accuracy", 0.967),
-    ("concrete.csv", 1, ["--target", "9"], "r2", 0.892),
-    ("winequality-red.csv", 1, ["--target", "12"], "r2", 0.369),
-    ("abalone.csv", 0, ["--target", "9"], "r2", 0.576),
-]
+MEASURES = {"r2": metrics.r2_score, "accuracy": metrics.accuracy_score,
+            "balanced": metrics.balanced_accuracy_score}
+Results = dict[str, list[float]]  # each measure, and "seconds", for every fold
 
 
-def write_split(work: Path, header: list[str], rows: list[str]) -> None:
-    (work / "train.csv").write_text("\n".join(header + [r for i, r in enumerate(rows) if i % 4 != 3]) + "\n")
-    (work / "test.csv").write_text("\n".join(header + rows[3::4]) + "\n")
+def folds(table: Table) -> Iterator[tuple[int, Any, Any]]:
+    rows = np.array(table.rows)
+    splitter = (KFold if table.measure == "r2" else StratifiedKFold)(FOLDS, shuffle=True, random_state=0)
+    for seed, (known, unseen) in enumerate(splitter.split(rows, rows[:, -1]), 1):
+        yield seed, rows[known], rows[unseen]
 
 
-def split_public(work: Path, name: str, header_lines: int) -> None:
-    lines = [line for line in (DATA / name).read_text().splitlines() if line.strip()]
-    write_split(work, lines[:header_lines], lines[header_lines:])
+def record(results: Results, table: Table, truth: Any, answers: Any, chances: Any, seconds: float) -> None:
+    """`chances` are those of the last class."""
+    if table.measure == "r2":
+        truth, answers = truth.astype(float), answers.astype(float)
+    found = {table.measure: MEASURES[table.measure](truth, answers), "seconds": seconds}
+    if table.measure == "balanced":
+        found["AUC"] = metrics.roc_auc_score(truth, chances.astype(float))
+    for key, value in found.items():
+        results.setdefault(key, []).append(float(value))
 
 
-def train(work: Path, flags: list[str], seed: int) -> tuple[dict[str, float], float]:
-    """The held-out scores, and the whole command's seconds."""
-    command = [QUADLINK, "train", f"{work}/train.csv", "--test", f"{work}/test.csv", *flags,
-               "--seed", str(seed)]
-    with tempfile.TemporaryDirectory(dir=work) as folder:
-        start = time.perf_counter()
-        done = subprocess.run([*command, "--out", f"{folder}/run", "--json", "--quiet"],
-                              stdout=subprocess.PIPE, check=True)
-        return json.loads(done.stdout)["test"], time.perf_counter() - start
+def encode(known: Any, unseen: Any) -> tuple[Any, Any]:
+    """Standardises numbers, with the mean for a missing one, and gives each label a column."""
+    columns, count = [], len(known)
+    for cells in np.vstack([known, unseen]).T[:-1]:
+        try:
+            numbers = np.array([float(cell or "nan") for cell in cells])
+            mean, spread = np.nanmean(numbers[:count]), np.nanstd(numbers[:count])
+            columns.append(np.nan_to_num((numbers - mean) / (spread or 1)))
+        except ValueError:
+            columns += [(cells == label).astype(float) for label in np.unique(cells[:count])]
+    inputs = np.column_stack(columns)
+    return inputs[:count], inputs[count:]
 
 
-def train_peer(work: Path, measure: str, seed: int, precision: type = np.float64) -> tuple[float, float]:
-    """The held-out score, and the seconds of `fit` alone."""
-    known: Any
-    unseen: Any
-    known, unseen = (np.loadtxt(work / name, delimiter=",", dtype=precision)
-                     for name in ("train.csv", "test.csv"))
-    scaler = StandardScaler().fit(known)
-    x, test_x = scaler.transform(known)[:, :-1], scaler.transform(unseen)[:, :-1]
-    if measure == "r2":
-        model, y, test_y = MLPRegressor, scaler.transform(known)[:, -1], scaler.transform(unseen)[:, -1]
-    else:
-        model, y, test_y = MLPClassifier, known[:, -1], unseen[:, -1]
-    start = time.perf_counter()
-    fitted = model(random_state=seed).fit(x, y)
-    seconds = time.perf_counter() - start
-    return fitted.score(test_x, test_y), seconds
+def run_peers(table: Table) -> dict[str, Results]:
+    """The seconds are those of `fit` alone."""
+    results: dict[str, Results] = {"MLP": {}, "linear": {}}
+    for seed, known, unseen in folds(table):
+        x, test_x = encode(known, unseen)
+        regression, y = table.measure == "r2", known[:, -1]
+        if regression:
+            mean, spread = y.astype(float).mean(), y.astype(float).std()
+            y = (y.astype(float) - mean) / spread
+        for name, model in (("MLP", (MLPRegressor if regression else MLPClassifier)(random_state=seed)),
+                            ("linear", LinearRegression() if regression else LogisticRegression())):
+            start = time.process_time()
+            model.fit(x, y)
+            seconds = time.process_time() - start
+            answers = mean + spread * model.predict(test_x) if regression else model.predict(test_x)
+            chances = None if regression else model.predict_proba(test_x)[:, -1]
+            record(results[name], table, unseen[:, -1], answers, chances, seconds)
+    return results
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def write(path: Path, rows: Any) -> Path:
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([[f"x{i}" for i in range(rows.shape[1] - 1)] + ["y"], *rows.tolist()])
+    return path
+
+
+def train(quadlink: str, table: Table, data: Path, seed: int, *flags: str | Path) -> float:
+    """Leaves a run folder beside the data, and gives the whole command's processor seconds."""
+    start = children_seconds()
+    subprocess.run([quadlink, "train", data, "--target", "y", "--seed", str(seed), "--threads", "1",
+                    "--task", "regress" if table.measure == "r2" else "classify", "--quiet",
+                    "--out", data.with_suffix(""), *flags], capture_output=True, check=True)
+    return children_seconds() - start
+
+
+def run_ours(quadlink: str, table: Table) -> Results:
+    results: Results = {}
+    for seed, known, unseen in folds(table):
+        with tempfile.TemporaryDirectory() as folder:
+            work = Path(folder)
+            test = write(work / "test.csv", unseen)
+            seconds = train(quadlink, table, write(work / "fold.csv", known), seed, "--test", test)
+            printed = subprocess.run([quadlink, "predict", work / "fold/model.json", test],
+                                     capture_output=True, text=True, check=True).stdout
+            answers = np.array(list(csv.reader(printed.splitlines()))[1:])
+            record(results, table, unseen[:, -1], answers[:, 0], answers[:, -1], seconds)
+            if seed == 1:
+                results["plain"] = [train(quadlink, table, write(work / "plain.csv", known), seed)]
+    return results
+
+
+def report(table: Table, ours: Results, peers: dict[str, Results]) -> bool:
+    """Whether ours is no more than the standard error of a peer's mean below that mean, for each peer."""
+    all_met = True
+    for measure in [table.measure] + ["AUC"] * ("AUC" in ours):
+        line, met = f"{table.name:21} {measure:8} {np.mean(ours[measure]):7.3f}", True
+        for peer in peers.values():
+            mean, error = np.mean(peer[measure]), np.std(peer[measure], ddof=1) / np.sqrt(FOLDS)
+            met &= bool(np.mean(ours[measure]) >= mean - error)
+            line += f"  {mean:6.3f} ± {error:.3f}" if mean > -9 else f"  {'below -9':>14}"
+        mine, theirs = np.mean(ours["seconds"]), np.mean(peers["MLP"]["seconds"])
+        print(f"{line} {1000 * mine:6.0f} {1000 * theirs:6.0f} {theirs / mine:5.1f}  {verdict(met)}",
+              flush=True)
+        all_met &= met
+    return all_met
 
 
 def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
-def report_score(work: Path, name: str, flags: list[str], measure: str, theirs: float,
-                 judged: bool = True) -> bool:
-    ours = [train(work, flags, seed)[0][measure] for seed in SEEDS]
-    met = median(ours) >= theirs - ALLOWANCE[measure]
-    print(f"  {name:22} {measure:8} {median(ours):.3f} ({min(ours):.3f} to {max(ours):.3f}), "
-          f"MLP {theirs:.3f}", end="")
-    print(f": {verdict(met)}" if judged else "")
-    return met
-
-
-def public_scores(work: Path) -> bool:
-    print("Public tables, against the MLP's recorded scores")
-    met = True
-    for name, header_lines, flags, measure, theirs in PUBLIC:
-        split_public(work, name, header_lines)
-        met &= report_score(work, name, flags, measure, theirs)
-    return met
-
-
-def generated_tables() -> Iterator[tuple[str, str, Any, Any]]:
-    random = np.random.default_rng(1)
-    x = random.uniform(size=(1200, 10))
-    smooth = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3] + 5 * x[:, 4]
-    yield "Friedman's first", "r2", x, smooth + random.normal(size=1200)
-    x = random.normal(size=(800, 20))
-    yield "a noisy plane", "r2", x, x[:, 0] + x[:, 1] + random.normal(size=800)
-    x = random.normal(size=(2000, 6))
-    yield "products and a kink", "r2", x, x[:, 0] * x[:, 1] + abs(x[:, 2]) + 0.3 * random.normal(size=2000)
-    x = random.normal(size=(2000, 5))
-    yield "three shells", "accuracy", x, np.digitize((x[:, :3] ** 2).sum(axis=1), [1.5, 3.4])
-    y = random.integers(8, size=2400)
-    centres = 0.6 * random.normal(size=(8, 3, 30))
-    x = centres[y, random.integers(3, size=2400)] + random.normal(size=(2400, 30))
-    yield "overlapping clusters", "accuracy", x, y
-
-
-def generated_scores(work: Path) -> None:
-    print("Generated tables, beside the MLP in this run, with no target")
-    for name, measure, x, y in generated_tables():
-        write_split(work, [], [",".join(f"{value:.6g}" for value in row) for row in np.column_stack([x, y])])
-        flags = ["--target", str(x.shape[1] + 1), "--task", "regress" if measure == "r2" else "classify"]
-        with threadpool_limits(1):
-            theirs = median(train_peer(work, measure, seed, np.float32)[0] for seed in SEEDS)
-        report_score(work, name, flags, measure, theirs, judged=False)
-        if QUICK:
-            break
-
-
-def digits_speed(work: Path) -> bool:
-    split_public(work, "digits.csv", 0)
-    cores = len(os.sched_getaffinity(0))
-    settings = [(threads, precision) for threads in sorted({1, cores})
-                for precision in (np.float32, np.float64)]
-    theirs: dict[tuple[int, type], list[float]] = {each: [] for each in settings[: 1 if QUICK else None]}
-    ours, alone = [], []
-    for seed in SEEDS:
-        ours.append(train(work, DIGITS, seed)[1])
-        alone.append(train(work, [*DIGITS, "--threads", "1"], seed)[1])
-        for (threads, precision), times in theirs.items():
-            with threadpool_limits(threads):
-                times.append(train_peer(work, "accuracy", seed, precision)[1])
-
-    blas = ", ".join(pool["internal_api"] for pool in threadpool_info() if pool["user_api"] == "blas")
-    print(f"digits.csv: our whole command, against `fit` alone in scikit-learn {sklearn.__version__} "
-          f"with {blas or 'plain BLAS'}")
-    for (threads, precision), times in theirs.items():
-        print(f"  scikit-learn, threads {threads}, {precision.__name__}: {median(times):.3f} s")
-    best = min(median(times) for times in theirs.values())
-    met = best / median(ours) >= LEAST_SPEED_UP
-    print(f"  quadlink, threads 1: {median(alone):.3f} s, "
-          f"{best / median(alone):.1f} times as fast as the best of those")
-    print(f"  quadlink, threads {cores}: {median(ours):.3f} s, {best / median(ours):.1f} times; "
-          f"target {LEAST_SPEED_UP}: {verdict(met)}")
-    return met
+def compare(quadlink: str, tables: list[Table], kept: dict[str, dict[str, Results]]) -> bool:
+    print(f"{'':30} {'ours':>7}  {'MLP':>14}  {'linear':>14} {'ms':>6} {'MLP ms':>6} {'ratio':>5}")
+    met, leads, seconds = True, [], np.zeros(3)
+    for table in tables:
+        if table.name not in kept:
+            kept[table.name] = run_peers(table)
+        ours, mlp = run_ours(quadlink, table), kept[table.name]["MLP"]
+        met &= report(table, ours, kept[table.name])
+        leads.append(np.mean(ours[table.measure]) - np.mean(mlp[table.measure]))
+        seconds += [np.mean(mlp["seconds"]), np.mean(ours["seconds"]), ours["plain"][0]]
+    ahead, quick = bool(np.mean(leads) > 0), bool(seconds[0] / seconds[1] >= LEAST_SPEED_UP)
+    print(f"Ahead of the MLP by {np.mean(leads):.4f} on average, and {np.median(leads):.4f} in the median: "
+          f"{verdict(ahead)}")
+    print(f"{seconds[0] / seconds[1]:.1f} times as fast in all; target {LEAST_SPEED_UP}: {verdict(quick)}")
+    print(f"{seconds[0] / seconds[2]:.1f} times without --test, which scores and then learns again\n")
+    return met and ahead and quick
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("quadlink")
+    parser.add_argument("data", type=Path, help="the folder of the public tables")
+    parser.add_argument("--quick", action="store_true", help="one small table, and no verdict")
+    parser.add_argument("--peers", type=Path, help="a file that keeps the peers' results for the next run")
+    options = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
-    print(f"Medians of {len(SEEDS)} seed(s). A score may be below the MLP's by "
-          f"{ALLOWANCE['accuracy']} in accuracy, or {ALLOWANCE['r2']} in R2")
-    with tempfile.TemporaryDirectory() as folder:
-        generated_scores(Path(folder))
-        met = []
-        if all((DATA / name).exists() for name, *_ in PUBLIC):
-            met = [public_scores(Path(folder)), digits_speed(Path(folder))]
-        else:
-            print(f"The public tables are skipped: they are not in {DATA}")
-    return 0 if QUICK or all(met) else 1
+    kept = json.loads(options.peers.read_text()) if options.peers and options.peers.exists() else {}
+    print(f"Means of {FOLDS} folds. Processor time on one thread: our whole command, and `fit` alone in "
+          f"scikit-learn {sklearn.__version__}")
+    with threadpool_limits(1):
+        if options.quick:
+            rare = rare_table()
+            compare(options.quadlink, [rare._replace(name="400 rows of it", rows=rare.rows[:400])], {})
+            return 0
+        met = compare(options.quadlink, [*public_tables(options.data), rare_table()], kept)
+        print("Generated tables, with no target")
+        compare(options.quadlink, list(generated_tables()), kept)
+    if options.peers:
+        options.peers.write_text(json.dumps(kept))
+    return 0 if met else 1
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -22,11 +22,11 @@ static const struct poptOption flags[] = {
               "columns whose numbers are all true values, and no index or codes"),
     QL_OPTION("missing", QL_FLAG_MISSING, "A,B", "further words for a missing value, such as -999"),
     QL_OPTION("task", QL_FLAG_TASK, "TASK", "classify, regress or auto (the default)"),
-    QL_OPTION(
-        "hidden", QL_FLAG_HIDDEN, "32,16|0",
-        "the units of each hidden layer; 0 is a linear model (default: one layer, of 32 for most tables)"),
+    QL_OPTION("hidden", QL_FLAG_HIDDEN, "32,16|0",
+              "the units of each hidden layer; 0 is a linear model (default: 128,64 for most tables)"),
     QL_OPTION("method", QL_FLAG_METHOD, "NAME",
-              "memetic (the default), exact (the default for linear regression), ga, cmaes, de, or for big "
+              "adam (the default for a table), exact (for linear regression), memetic (for all else), ga, "
+              "cmaes, de, or for big "
               "tables gd, sgd or hogwild"),
     QL_LAYOUT_FLAG_GROUP,
     QL_FLAG_GROUP(ql_running_flags, "Running:"),

@@ -55,6 +55,8 @@ static bool speaks_of_population(const ql_yaml *search, const ql_yaml *stop) {
 }
 
 static const char *usual_method(const ql_job *job, const ql_yaml *search, const ql_yaml *stop) {
+    if (job->trains_network && ql_adam_suits(job->problem, search))
+        return ql_trainer_adam.name;
     if (job->trains_network)
         return ql_exact_suits(job->problem) ? ql_trainer_exact.name : ql_method_memetic.name;
     if (!speaks_of_population(search, stop))

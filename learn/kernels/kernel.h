@@ -39,10 +39,11 @@ typedef struct {
     const ql_network *network;
     size_t weight_count;
     ql_loss loss;
-    bool checks_sides;  /* needs sigmoid outputs, and targets of 0 and 1 */
-    float *columns;     /* one for each unit, and as many again as the widest layer has */
-    float *pending;     /* QL_LANES floats for each of QL_PENDING_SUMS + QL_LANES + the most inputs + 1 */
-    float *interleaved; /* QL_LANES floats for each weight; NULL if the network is too big to interleave */
+    bool checks_sides;    /* needs sigmoid outputs, and targets of 0 and 1 */
+    float *columns;       /* one for each unit, and as many again as the widest layer has */
+    float *pending;       /* QL_LANES floats for each of QL_PENDING_SUMS + QL_LANES + the most inputs + 1 */
+    float *interleaved;   /* QL_LANES floats for each weight; NULL if the network is too big to interleave */
+    const float *addends; /* NULL, or a column to add to the sums of each unit in the first layer */
 } ql_pass;
 
 /* One step of Adam (Kingma and Ba, 2015). The slope of weight i is

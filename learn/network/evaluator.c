@@ -108,7 +108,8 @@ static ql_status check_gradient(const ql_evaluator *evaluator, const ql_blocks *
 /* How many of the candidates are quicker to score interleaved. That takes a vector for each row, however
  * empty its lanes, where a block takes QL_LANES lanes for each candidate. */
 static size_t interleaved_share(const ql_evaluator *evaluator, const ql_blocks *blocks, size_t count) {
-    if (!evaluator->pass.interleaved || blocks->rows == 0 || blocks->rows > QL_INTERLEAVED_ROWS)
+    if (!evaluator->pass.interleaved || evaluator->pass.addends || blocks->rows == 0 ||
+        blocks->rows > QL_INTERLEAVED_ROWS)
         return 0;
     size_t lanes = evaluator->kernel->interleaved_count, rest = count % lanes;
     return 2 * rest * QL_LANES >= blocks->rows * lanes ? count : count - rest;

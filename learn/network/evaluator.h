@@ -35,6 +35,17 @@ ql_status ql_evaluator_score(ql_evaluator *evaluator, const ql_blocks *blocks, c
 ql_status ql_evaluator_gradient(ql_evaluator *evaluator, const ql_blocks *blocks, const float *weights,
                                 float *gradient, ql_score *score);
 
+/* For a caller that works out part of the first layer itself, and so gives one block at a time. `columns` has
+ * an aligned column for each of that layer's units, which is added to its sums. NULL adds nothing. */
+static inline void ql_evaluator_set_addends(ql_evaluator *evaluator, const float *columns) {
+    evaluator->pass.addends = columns;
+}
+
+/* After a block's gradient: the slope of its loss by those sums, in the same form. */
+static inline const float *ql_evaluator_first_deltas(const ql_evaluator *evaluator) {
+    return evaluator->pass.columns;
+}
+
 /* Gives the output layer's columns for one block, which are valid until the evaluator's next use. */
 ql_status ql_evaluator_predict(ql_evaluator *evaluator, const ql_block *block, const float *weights,
                                const float **columns);

@@ -17,8 +17,18 @@ typedef struct {
     ql_adam_step step;
     int64_t steps_taken;
     size_t rows_seen;
-    double mean_bias, square_bias; /* the share of each moment that is still its starting zero */
+    ql_adam_age age;
 } adam;
+
+void ql_adam_prepare(ql_adam_age *age, double rate, ql_adam_step *step) {
+    if (!age->begun)
+        *age = (ql_adam_age){.begun = true, .mean_bias = 1, .square_bias = 1};
+    age->mean_bias *= age->mean_bias > 1e-30 ? QL_ADAM_MEAN_MEMORY : 0;
+    age->square_bias *= age->square_bias > 1e-30 ? QL_ADAM_SQUARE_MEMORY : 0;
+    double correction = sqrt(1 - age->square_bias);
+    step->rate = (float)(rate * correction / (1 - age->mean_bias));
+    step->epsilon = (float)(EPSILON * correction);
+}
 
 static adam start(const ql_training *training, const ql_descent_scratch *scratch, const void *genome) {
     size_t count = training->weight_count, blocks = ql_block_count(&training->setup->fitted);
@@ -28,9 +38,7 @@ static adam start(const ql_training *training, const ql_descent_scratch *scratch
               .fitted = training->setup->fitted,
               .weights = arrays,
               .gradient = arrays + count,
-              .step = {.mean = arrays + 2 * count, .square = arrays + 3 * count, .decay = decay},
-              .mean_bias = 1,
-              .square_bias = 1};
+              .step = {.mean = arrays + 2 * count, .square = arrays + 3 * count, .decay = decay}};
     memcpy(a.weights, genome, count * sizeof *arrays);
     memset(a.gradient, 0, 3 * count * sizeof *arrays);
     /* Every step has the same scale, so a short last block counts for no more than its rows. */
@@ -47,12 +55,7 @@ static ql_status take_step(adam *a, size_t block) {
     ql_score score;
     QL_TRY(ql_evaluator_gradient(a->scratch->evaluator, &batch, a->weights, a->gradient, &score));
 
-    a->mean_bias *= a->mean_bias > 1e-30 ? QL_ADAM_MEAN_MEMORY : 0;
-    a->square_bias *= a->square_bias > 1e-30 ? QL_ADAM_SQUARE_MEMORY : 0;
-    double rate = setup->rate * (1 - (double)a->steps_taken / (double)setup->steps);
-    double correction = sqrt(1 - a->square_bias);
-    a->step.rate = (float)(rate * correction / (1 - a->mean_bias));
-    a->step.epsilon = (float)(EPSILON * correction);
+    ql_adam_prepare(&a->age, setup->rate * (1 - (double)a->steps_taken / (double)setup->steps), &a->step);
     a->scratch->evaluator->kernel->adam(&a->step, a->training->weight_count, a->gradient, a->weights);
     a->steps_taken++;
     a->rows_seen += batch.rows;

@@ -30,7 +30,8 @@ const ql_setting ql_network_settings[] = {
      .usual = "[by the data](networks.md#shape-and-loss)",
      .help = "the units in each hidden layer, such as `[32, 16]`; `[]` is a linear model"},
     {"activation", QL_SETTING_CHOICE, offsetof(network_keys, activation), .choices = activations,
-     .fallback = "sigmoid", .help = "the hidden units' function"},
+     .fallback = "sigmoid", .usual = "`sigmoid`; under `adam`, [by the shape](networks.md#shape-and-loss)",
+     .help = "the hidden units' function"},
     {"loss", QL_SETTING_CHOICE, offsetof(network_keys, loss), .choices = losses, .fallback = "auto",
      .help = "what training minimises; `auto` is `mse` for regression, and otherwise `cross-entropy`"},
     {"penalty", QL_SETTING_REAL, offsetof(network_keys, penalty), 0, 1e9,
@@ -119,6 +120,10 @@ static ql_status make_space(ql_training *training, unsigned gray_bits) {
 static ql_status read_training(ql_yaml *map, ql_reader *data, ql_phase_choice phase, ql_training *training) {
     network_keys keys = {.data.phase = phase};
     unsigned gray_bits;
+    training->keys = map;
+    training->hidden_given = ql_yaml_get(map, "hidden");
+    training->activation_given = ql_yaml_get(map, "activation");
+    training->penalty_given = ql_yaml_get(map, "penalty");
     QL_TRY(ql_settings_read(ql_network_settings, map, &keys));
     QL_TRY(ql_encoding_read(keys.encoding, &gray_bits));
     training->encoding = gray_bits > 0 ? keys.encoding : NULL;
@@ -134,6 +139,30 @@ static ql_status read_training(ql_yaml *map, ql_reader *data, ql_phase_choice ph
     if (training->dataset->train.inputs)
         QL_TRY(ql_training_pack_rows(training, 0));
     return make_space(training, gray_bits);
+}
+
+ql_status ql_training_reshape(const ql_training *constant, const ql_training_usual *usual) {
+    ql_training *training = (ql_training *)constant; /* nothing shares it until the method has been read */
+    ql_yaml *map = training->keys;
+    ql_activation activation = training->network.layers[0].activation;
+    if (!training->activation_given) {
+        activation = usual->activation;
+        QL_TRY(ql_yaml_put_text(map, "activation", activations[activation]));
+    }
+    if (!training->penalty_given) {
+        QL_TRY(ql_yaml_put_text(map, "penalty", usual->penalty));
+        QL_TRY(ql_yaml_real(ql_yaml_get(map, "penalty"), "penalty", &training->penalty));
+    }
+    if (!training->hidden_given) {
+        ql_yaml_remove(map, "hidden");
+        QL_TRY(ql_yaml_default(map, "hidden", "[%zu, %zu]", usual->hidden[0], usual->hidden[1]));
+    }
+    free(training->network.layers);
+    training->network = (ql_network){0};
+    ql_space_free(training->problem.space);
+    training->problem.space = NULL;
+    QL_TRY(read_layers(ql_yaml_get(map, "hidden"), activation, training));
+    return make_space(training, 0);
 }
 
 static ql_status make_problem(ql_yaml *network, uint64_t seed, ql_reader *data, ql_phase_choice phase,

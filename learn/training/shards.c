@@ -40,22 +40,40 @@ static const struct {
     {"mutation_rate", NULL, "varies a population"},
 };
 
-static ql_status refuse_population_keys(const ql_yaml *search, const char *method) {
-    for (size_t i = 0; i < sizeof population_keys / sizeof *population_keys; i++) {
+enum { POPULATION_KEYS = sizeof population_keys / sizeof *population_keys };
+
+/* The first that the job has, or POPULATION_KEYS. */
+static size_t find_population_key(const ql_yaml *search) {
+    for (size_t i = 0; i < POPULATION_KEYS; i++) {
         const ql_yaml *given = ql_yaml_get(search, population_keys[i].key);
         const char *usual = population_keys[i].usual;
         if (given && !(usual && given->text && strcmp(given->text, usual) == 0))
-            return ql_yaml_fail(given,
-                                "%s %s, and method %s has none: it trains one model on shards of the rows; "
-                                "remove the key, or use method: memetic",
-                                population_keys[i].key, population_keys[i].purpose, method);
+            return i;
     }
-    return QL_OK;
+    return POPULATION_KEYS;
+}
+
+bool ql_speaks_of_members(const ql_yaml *search) {
+    return find_population_key(search) < POPULATION_KEYS;
+}
+
+static ql_status refuse_population_keys(const ql_yaml *search, const char *method) {
+    size_t i = find_population_key(search);
+    if (i == POPULATION_KEYS)
+        return QL_OK;
+    return ql_yaml_fail(ql_yaml_get(search, population_keys[i].key),
+                        "%s %s, and method %s has none: it trains one model on shards of the rows; "
+                        "remove the key, or use method: memetic",
+                        population_keys[i].key, population_keys[i].purpose, method);
 }
 
 static double table_bytes(const ql_dataset *dataset) {
     return (double)dataset->train.rows * (double)(dataset->input_count + dataset->output_count) *
            sizeof(double);
+}
+
+double ql_fewest_shards(const ql_dataset *dataset) {
+    return ceil(table_bytes(dataset) / LARGEST_SHARD_BYTES);
 }
 
 ql_status ql_shards_defaults(const ql_problem *problem, ql_yaml *search, size_t least_rows, size_t most) {
@@ -98,7 +116,7 @@ ql_status ql_shards_configure(ql_trainer *trainer, ql_yaml *search, size_t setti
     if (ql_shard_count(trainer) > dataset->train.rows)
         return ql_yaml_fail(key, "%zu training rows cannot fill %" PRId64 " shards; use fewer",
                             dataset->train.rows, trainer->shard_count);
-    double fewest = ceil(table_bytes(dataset) / LARGEST_SHARD_BYTES);
+    double fewest = ql_fewest_shards(dataset);
     if ((double)trainer->shard_count < fewest)
         return ql_yaml_fail(key, "such large shards could not be sent; use at least %.0f", fewest);
     if (ql_memory_check(ql_method_memory(&common), "a result from every shard") != QL_OK)

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-const ql_trainer_type *const ql_trainer_types[] = {&ql_trainer_gd, &ql_trainer_sgd, &ql_trainer_hogwild,
-                                                   &ql_trainer_exact, NULL};
+const ql_trainer_type *const ql_trainer_types[] = {&ql_trainer_gd,    &ql_trainer_sgd,  &ql_trainer_hogwild,
+                                                   &ql_trainer_exact, &ql_trainer_adam, NULL};
 
 ql_status ql_trainer_read(ql_yaml *search, const ql_trainer_type *type, const ql_problem *problem,
                           ql_trainer **trainer) {

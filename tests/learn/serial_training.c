@@ -9,14 +9,19 @@
 ql_status serial_training_read(serial_training *training, const char *job, int seed) {
     *training = (serial_training){0};
     assert_ok(ql_yaml_parse("job.yaml", job, strlen(job), &training->job));
-    assert_ok(ql_yaml_default(training->job, "search.method", "memetic"));
     assert_ok(ql_yaml_default(training->job, "search.seed", "%d", seed));
     assert_ok(ql_yaml_default(training->job, "stop", "{}"));
     QL_TRY(ql_training_read(ql_yaml_get(training->job, "network"), (uint64_t)seed, NULL, &training->problem));
     ql_yaml *keys = ql_yaml_get(training->job, "search");
+    ql_yaml *stop = ql_yaml_get(training->job, "stop");
+    assert_ok(
+        ql_yaml_default(keys, "method", "%s", ql_adam_suits(training->problem, keys) ? "adam" : "memetic"));
+    if (strcmp(ql_yaml_get(keys, "method")->text, "adam") == 0) {
+        QL_TRY(ql_trainer_read(keys, &ql_trainer_adam, training->problem, &training->trainer));
+        return stop->count > 0 ? QL_OK : ql_trainer_adam.default_stop(training->trainer, stop);
+    }
     const ql_method_type *type = method_of(keys);
     QL_TRY(ql_method_read(keys, type ? type : &ql_method_memetic, training->problem, &training->method));
-    ql_yaml *stop = ql_yaml_get(training->job, "stop");
     return stop->count > 0 ? QL_OK : ql_training_default_stop(training->method, stop);
 }
 
@@ -73,7 +78,55 @@ static void run_generation(serial_training *training, void *state, void *workspa
     test_free(values);
 }
 
+/* The state is saved and loaded afresh before each round, as after a resume. */
+static void run_round(serial_training *training, ql_blob *const *shards, ql_writer *saved) {
+    const ql_trainer *trainer = training->trainer;
+    const ql_trainer_type *type = trainer->type;
+    void *state;
+    ql_blob *briefing;
+    assert_ok(type->create(trainer, &state));
+    ql_reader in = ql_reader_of(saved->data, saved->size);
+    assert_ok(saved->size > 0 ? type->load(state, &in) : QL_OK);
+    assert_ok(type->brief(state, &briefing));
+    for (size_t i = 0; i < ql_shard_count(trainer); i++) {
+        ql_writer output = {0};
+        assert_ok(type->run(trainer, NULL,
+                            &(ql_shard_task){.shard = i, .rows = shards[i], .briefing = briefing}, &output));
+        in = ql_reader_of(output.data, output.size);
+        assert_ok(type->fold(state, i, &in));
+        ql_writer_free(&output);
+    }
+    ql_epoch epoch = {0};
+    assert_ok(type->conclude(state, &epoch));
+    keep_if_best(training, &(ql_scored){.genome = epoch.genome, .values = &epoch.loss});
+    saved->size = 0;
+    type->save(state, saved);
+    ql_blob_release(epoch.genome);
+    ql_blob_release(briefing);
+    type->destroy(state);
+}
+
+static void run_rounds(serial_training *training) {
+    size_t count = ql_shard_count(training->trainer);
+    ql_blob **shards = test_calloc(count, sizeof(ql_blob *));
+    for (size_t i = 0; i < count; i++)
+        assert_ok(training->trainer->type->cut(training->trainer, i, &shards[i]));
+    ql_writer saved = {0};
+    for (; training->generations <= stop_limit(training, "generations") &&
+           training->generations - training->improved_in <= stop_limit(training, "stall");
+         training->generations++)
+        run_round(training, shards, &saved);
+    ql_writer_free(&saved);
+    for (size_t i = 0; i < count; i++)
+        ql_blob_release(shards[i]);
+    test_free(shards);
+}
+
 void serial_training_run(serial_training *training) {
+    if (training->trainer) {
+        run_rounds(training);
+        return;
+    }
     const ql_method *method = training->method;
     void *state, *workspace;
     assert_ok(method->type->create(method, (size_t)method->population, 0, &state));
@@ -93,6 +146,7 @@ void serial_training_run(serial_training *training) {
 void serial_training_clear(serial_training *training) {
     ql_blob_release(training->best);
     ql_method_free(training->method);
+    ql_trainer_free(training->trainer);
     ql_problem_free(training->problem);
     ql_yaml_free(training->job);
 }

@@ -2,12 +2,13 @@
 #ifndef TESTS_LEARN_SERIAL_TRAINING_H
 #define TESTS_LEARN_SERIAL_TRAINING_H
 
-#include <quadlink/internal/training.h>
+#include <quadlink/internal/shards.h>
 
 typedef struct {
     ql_yaml *job;
     ql_problem *problem;
     ql_method *method;
+    ql_trainer *trainer; /* in its place, for method adam */
     /* Set by serial_training_run. */
     ql_blob *best;
     double best_value;

@@ -13,9 +13,12 @@ KERNEL_INLINE vector *forward_block(const ql_pass *pass, const ql_block *block, 
     const vector *in = (const vector *)block->inputs;
     vector *out = (vector *)pass->columns;
     for (const ql_layer *layer = pass->network->layers;; layer++) {
-        bool squashes = layer != last && layer->activation == QL_SIGMOID;
+        const vector *addends = layer == pass->network->layers ? (const vector *)pass->addends : NULL;
+        bool squashes = layer != last && layer->activation == QL_SIGMOID && !addends;
         multiply((product){weights, in, out, layer->units, layer->inputs, vectors},
                  squashes ? PRODUCT_SIGMOID : PRODUCT_FORWARD);
+        for (size_t i = 0; addends && i < layer->units * vectors; i++)
+            out[i] += addends[i];
         if (layer == last)
             return out;
         if (!squashes)

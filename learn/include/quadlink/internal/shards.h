@@ -116,6 +116,10 @@ static inline size_t ql_shard_rows(const ql_trainer *trainer, size_t shard) {
     return ql_shard_start(trainer, shard + 1) - ql_shard_start(trainer, shard);
 }
 
+/* The trainer that cross-validates, and whether a job that names no method should get it. */
+extern const ql_trainer_type ql_trainer_adam;
+bool ql_adam_suits(const ql_problem *problem, const ql_yaml *search);
+
 /* The trainers that follow the gradient, and their keys. */
 extern const ql_trainer_type ql_trainer_gd, ql_trainer_sgd, ql_trainer_hogwild;
 extern const ql_setting ql_gradient_settings[];
