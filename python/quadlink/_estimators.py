@@ -36,7 +36,7 @@ _ARGUMENTS = """
         hidden: The units in each hidden layer, such as (32, 16). () is a linear model.
         activation: "sigmoid", "tanh" or "relu".
         penalty: How strongly large weights are held back.
-        method: Such as "memetic" or "sgd".
+        method: Such as "adam", "memetic" or "sgd".
         categorical: The names or indices of columns that hold labels, although they look like numbers.
         search: Further keys of a job's `search`, such as {"population": 16}.
         stop: The keys of a job's `stop`, such as {"time": "30s"}.

@@ -59,6 +59,13 @@ static void a_table_by_the_memetic_method(void **state) {
     assert_true(file_exists("0/model.json"));
 }
 
+static void a_table_by_default(void **state) {
+    (void)state;
+    check_everywhere("network: {data: '" SOURCE_FOLDER "/examples/fruit.csv', target: fruit, ignore: [id]}\n"
+                     "search: {method: adam, steps: 10, seed: 5}\n"
+                     "stop: {generations: 2}\n");
+}
+
 static void a_function_of_reals(void **state) {
     (void)state;
     check_everywhere("parameters: {x: {real: [-5, 5], count: 13}}\n"
@@ -95,6 +102,7 @@ int main(void) {
         scratch_test(a_truth_table_by_the_genetic_algorithm),
         scratch_test(a_truth_table_with_gray_coded_weights),
         scratch_test(a_table_by_the_memetic_method),
+        scratch_test(a_table_by_default),
         scratch_test(a_function_of_reals),
         scratch_test(local_search_on_islands_whatever_the_shipping),
         scratch_test(the_stored_job_repeats_a_run_whose_seed_was_drawn),
