@@ -230,20 +230,20 @@ static void a_misspelt_method_is_refused_with_the_nearest(void **state) {
 static void every_key_of_every_method_is_listed(void **state) {
     (void)state;
     static const char *const sections[] = {"network", "search", "stop", "topology"};
-    write_text_file("line.csv", "x,y\n1,2\n2,4\n3,7\n");
+    write_text_file("line.csv", "x,y\n1,2\n2,4\n3,7\n4,8\n");
     const char *names[QL_MOST_METHODS + 1];
     size_t search_count = ql_job_method_names(names);
     for (size_t method = 0; names[method]; method++) {
-        ql_job *job = checked(
-            method < search_count && ql_job_method_at(method)->several_objectives
-                ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}"
-            : method < search_count && ql_job_method_at(method)->sequential
-                ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: sphere}"
-            : strcmp(names[method], "anneal") == 0
-                ? "parameters: {x: {permutation: 3}}\nfitness: {builtin: sphere}"
-            : strcmp(names[method], "adam") == 0 ? "network: {data: line.csv, target: y}\nsearch: {shards: 3}"
-            : strcmp(names[method], "exact") == 0 ? "network: {data: line.csv, target: y, hidden: []}"
-                                                  : PARITY "topology: {shape: 'ring:2'}");
+        ql_job *job =
+            checked(method < search_count && ql_job_method_at(method)->several_objectives
+                        ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: zdt1}"
+                    : method < search_count && ql_job_method_at(method)->sequential
+                        ? "parameters: {x: {real: [0, 1], count: 3}}\nfitness: {builtin: sphere}"
+                    : strcmp(names[method], "anneal") == 0
+                        ? "parameters: {x: {permutation: 3}}\nfitness: {builtin: sphere}"
+                    : strcmp(names[method], "adam") == 0  ? "network: {data: line.csv, target: y}"
+                    : strcmp(names[method], "exact") == 0 ? "network: {data: line.csv, target: y, hidden: []}"
+                                                          : PARITY "topology: {shape: 'ring:2'}");
         assert_ok(ql_job_set(job, "search.method", names[method], NULL));
         assert_ok(ql_job_check(job));
         check_listed("", job->document, job->written);
