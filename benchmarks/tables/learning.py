@@ -147,7 +147,7 @@ def compare(quadlink: str, tables: list[Table], kept: dict[str, dict[str, Result
         ours, mlp = run_ours(quadlink, table), kept[table.name]["MLP"]
         met &= report(table, ours, kept[table.name])
         leads.append(np.mean(ours[table.measure]) - np.mean(mlp[table.measure]))
-        seconds += [np.mean(mlp["seconds"]), np.mean(ours["seconds"]), ours["plain"][0]]
+        seconds += np.array([np.mean(mlp["seconds"]), np.mean(ours["seconds"]), ours["plain"][0]])
     ahead, quick = bool(np.mean(leads) > 0), bool(seconds[0] / seconds[1] >= LEAST_SPEED_UP)
     print(f"Ahead of the MLP by {np.mean(leads):.4f} on average, and {np.median(leads):.4f} in the median: "
           f"{verdict(ahead)}")

@@ -15,7 +15,7 @@ class Table(NamedTuple):
 
 
 # The file, its separator, its lines of header, the measure, the target, and the columns to leave out.
-PUBLIC = [
+PUBLIC: list[tuple[str, str, int, str, int, list[int]]] = [
     ("iris.csv", ",", 0, "accuracy", 4, []),
     ("wdbc.data", ",", 0, "accuracy", 1, [0]),
     ("digits.csv", ",", 0, "accuracy", 64, []),
@@ -81,6 +81,6 @@ def generated_tables() -> Iterator[Table]:
     effects = labels[0] % 7 + labels[1] % 5 + labels[2] % 3
     yield made("750 labels", "r2", *labels, effects + random.normal(size=3000))
     x = random.normal(size=(5, 8000))
-    labels = [(count * random.uniform(size=8000) ** 3).astype(int) for count in (9, 16, 7, 15, 6, 42)]
-    odds = sum(0.7 * random.normal(size=42)[column] for column in labels) + x[0] - x[1] ** 2 + abs(x[2])
-    yield made("like a census", "accuracy", *x, *labels, odds + random.logistic(size=8000) > 1)
+    kinds = [(count * random.uniform(size=8000) ** 3).astype(int) for count in (9, 16, 7, 15, 6, 42)]
+    odds = sum(0.7 * random.normal(size=42)[column] for column in kinds) + x[0] - x[1] ** 2 + abs(x[2])
+    yield made("like a census", "accuracy", *x, *kinds, odds + random.logistic(size=8000) > 1)

@@ -144,6 +144,7 @@ static ql_status descend(member *self, ql_round_score *total) {
         self->order[i] = (uint32_t)i;
     double dense_share = share_of_rate(&self->dense);
     for (uint64_t taken = 0, steps = self->briefing->round.steps; taken < steps; taken++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a fold has fitted rows */
         if (taken % blocks == 0)
             ql_random_shuffle(&self->random, self->order, blocks);
         size_t index = self->order[taken % blocks];

@@ -56,7 +56,7 @@ static ql_status weigh_class(const ql_model *model, false_alarms alarms, double 
     if (*weight == 1)
         return QL_OK;
     size_t all = alarms.dataset->train.rows;
-    if (!(alarms.turning_weights = calloc(all, sizeof(double))))
+    if (!(alarms.turning_weights = calloc(all + 1, sizeof(double))))
         return ql_out_of_memory();
     ql_status status =
         ql_model_apply(model, all, (ql_model_client){give_inputs, note_turning_weight}, &alarms);
@@ -92,10 +92,12 @@ static ql_status weigh_field(const ql_model *model, const ql_dataset *dataset, q
     double *weights = calloc(count, sizeof *weights);
     false_alarms alarms = {.dataset = dataset, .field = field, .first_unit = first_unit};
     ql_status status = rows && weights ? weigh_classes(model, alarms, rows, weights) : ql_out_of_memory();
+    bool matters = false;
     for (size_t label = 0; status == QL_OK && label < count; label++)
-        if (weights[label] > 1)
-            field->decision_weights = weights;
-    if (!field->decision_weights)
+        matters |= weights[label] > 1;
+    if (matters)
+        field->decision_weights = weights;
+    else
         free(weights);
     free(rows);
     return status;

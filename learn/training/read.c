@@ -141,8 +141,7 @@ static ql_status read_training(ql_yaml *map, ql_reader *data, ql_phase_choice ph
     return make_space(training, gray_bits);
 }
 
-ql_status ql_training_reshape(const ql_training *constant, const ql_training_usual *usual) {
-    ql_training *training = (ql_training *)constant; /* nothing shares it until the method has been read */
+static ql_status reshape(ql_training *training, const ql_training_usual *usual) {
     ql_yaml *map = training->keys;
     ql_activation activation = training->network.layers[0].activation;
     if (!training->activation_given) {
@@ -163,6 +162,11 @@ ql_status ql_training_reshape(const ql_training *constant, const ql_training_usu
     training->problem.space = NULL;
     QL_TRY(read_layers(ql_yaml_get(map, "hidden"), activation, training));
     return make_space(training, 0);
+}
+
+/* Nothing shares the problem until its method has been read. */
+ql_status ql_training_reshape(const ql_training *training, const ql_training_usual *usual) {
+    return reshape((ql_training *)training, usual);
 }
 
 static ql_status make_problem(ql_yaml *network, uint64_t seed, ql_reader *data, ql_phase_choice phase,

@@ -180,7 +180,7 @@ static void the_model_is_the_mean_of_its_members(void **state) {
     ql_network model = {.layers = (ql_layer[]){{2, 9, QL_TANH}, {9, 6, QL_TANH}, {6, 1, QL_LINEAR}},
                         .layer_count = 3};
     for (uint64_t seed = 0; seed < 20; seed++) {
-        float members[3][20], weights[94], input[2], output, mean = 0;
+        float members[3][20], weights[94], input[2], output = 0, mean = 0;
         ql_random random;
         ql_random_start(&random, seed, 0, 0, QL_RANDOM_PROGRAM);
         ql_random_fill_normal(&random, input, 2, 1);
