@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     SHARDS = 4,
-    LEAST_ROWS = 40,       /* fewer could not tell one round from another */
+    LEAST_ROWS = 20,       /* fewer could not tell one round from another */
     LEAST_RELU_UNITS = 16, /* a thinner layer could not spare the units that fall silent */
     STEPS_PER_ROOT_OF_ROWS = 6,
     ROUNDS = 8,
@@ -40,21 +39,6 @@ bool ql_adam_suits(const ql_problem *problem, const ql_yaml *search) {
         if (names_any(search, *table))
             return false;
     return true;
-}
-
-ql_status ql_member_shape(const ql_trainer *trainer, ql_network *member) {
-    const ql_network *model = ql_training_network(trainer->problem);
-    size_t parts = ((const ql_adam_keys *)trainer->settings)->average ? ql_shard_count(trainer) : 1;
-    *member = (ql_network){.layers = calloc(model->layer_count, sizeof(ql_layer)),
-                           .layer_count = model->layer_count};
-    if (!member->layers)
-        return ql_out_of_memory();
-    for (size_t i = 0; i < model->layer_count; i++) {
-        member->layers[i] = model->layers[i];
-        member->layers[i].inputs /= i > 0 ? parts : 1;
-        member->layers[i].units /= i + 1 < model->layer_count ? parts : 1;
-    }
-    return QL_OK;
 }
 
 static ql_status choose_shape(const ql_training *training, ql_yaml *search) {

@@ -7,6 +7,7 @@
 
 enum { FEW_ROWS = 30, MOST_NAMED = 5 };
 #define CLEAR_DEVIATIONS 2.0
+#define CLEAR_SHRINKING 3.0
 #define MANY_REPEATS 0.1
 #define ALIKE_NEIGHBOURS 0.7
 
@@ -57,6 +58,9 @@ static bool judge(review *self) {
     bool is_clear = gain > CLEAR_DEVIATIONS * sqrt(ql_json_member_number(self->evidence, "gain_squares")) ||
                     balanced_gain > CLEAR_DEVIATIONS *
                                         error_of_balanced_accuracy(json_object_get(self->scores, "classes"));
+    /* That test cannot be passed on a few rows, but luck does not shrink errors so far. */
+    is_clear |= CLEAR_SHRINKING * ql_json_member_number(self->scores, "rmse") <
+                ql_json_member_number(self->baseline, "rmse");
     bool is_new = self->kind != QL_ROWS_TRAINED_ON;
     ql_figure rows = ql_figure_count(self->rows);
     const char *plural = ql_plural((size_t)self->rows);

@@ -1,6 +1,7 @@
 """From the columns of an array or a data frame to the numbers that the C library takes."""
 import datetime
 import numbers
+import warnings
 from typing import Any, Sequence
 
 import numpy
@@ -114,6 +115,9 @@ def _read(model: Model, index: int, column: Any) -> Any:
     if kind == LABELS:
         labels, places = _labels(column)
         known = numpy.append(model.read_cells(index, labels), numpy.nan)
+        unseen = [label for label, place in zip(labels, known) if numpy.isnan(place) or place < 0]
+        if unseen and wanted.kind in (LABELS, CODES):
+            warnings.warn(f"{title} has labels that the model never learnt, such as {unseen[0]!r}", stacklevel=2)
         return known[numpy.where(numpy.isnan(places), -1, places).astype(int)]
     values = _days(column) if kind == TIMES else _numbers(column)
     if (kind == TIMES) != (wanted.kind == TIMES) and not numpy.isnan(values).all():

@@ -18,7 +18,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from ._columns import columns_of, describe, inputs_for, is_frame, is_number, spelling
 from ._job import Job, Path
 from ._library import ModelColumn, ModelData, Settings, check, library
-from ._model import CODES, LABELS, NUMBERS, Column, Model
+from ._model import CODES, LABELS, NUMBERS, UNUSED, Column, Model
 from ._running import set_workers
 from ._session import Session
 
@@ -168,8 +168,9 @@ class _Network(BaseEstimator):  # type: ignore[misc]
         validation.check_is_fitted(self)
         names = list(getattr(self, "feature_names_in_", []))
         # A model from a file takes its columns by name, as `quadlink predict` does.
-        if not hasattr(self, "result_") and names and is_frame(X) and set(names) <= set(X.columns):
-            X = X[names]
+        needed = {each.name for each in self._model.inputs if each.kind != UNUSED}
+        if not hasattr(self, "result_") and names and is_frame(X) and needed <= set(X.columns):
+            X = X.reindex(columns=names)
         return self._model.predict(inputs_for(self._model, self._table(X, reset=False)))
 
     def save(self, path: Path) -> None:

@@ -163,7 +163,7 @@ static void a_job_written_for_the_memetic_method_keeps_it(void **state) {
     (void)state;
     static const char *const jobs[] = {TABLE "}\nsearch: {population: 8}",
                                        TABLE "}\nsearch: {validation: 0.2}", TABLE ", hidden: []}",
-                                       TABLE ", rows: 39}"};
+                                       TABLE ", rows: 19}"};
     write_tables("u,a,y", 270, mixed_row);
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
         serial_training training;

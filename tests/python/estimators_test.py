@@ -134,6 +134,16 @@ def test_a_model_from_the_program_loads():
         quadlink.Classifier.load("run/model.json")
 
 
+def test_a_loaded_model_needs_no_unused_column_and_tells_of_unseen_labels():
+    X, price = houses()
+    X.assign(id=[f"house {chr(65 + i % 26)}{i}x" for i in range(len(X))], price=price).to_csv("houses.csv", index=False)
+    program("train", "houses.csv", "--target", "price", "--categorical", "zone", "--hidden", "0", "--out", "run")
+    loaded = quadlink.Regressor.load("run")
+    numpy.testing.assert_allclose(loaded.predict(X), price, atol=1e-9)
+    with pytest.warns(UserWarning, match="'roof' has labels that the model never learnt, such as 'glass'"):
+        loaded.predict(X.assign(roof="glass"))
+
+
 @pytest.mark.parametrize("change, options, message", [
     ({"area": numpy.inf}, {}, 'row 1.*"area"'),
     ({"area": [1.5, "?"] * 60}, {}, "'area' mixes text"),
