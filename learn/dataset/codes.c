@@ -90,8 +90,45 @@ static bool counts_rows(const ql_frame *frame, size_t index) {
     return (first == 0 || first == 1) && 10 * steps >= 9 * (rows - 1);
 }
 
-/* A column such as "year" or "x" counts up too, so the name decides. */
-static bool is_index(const ql_loading *loading, size_t field, const sample *taken) {
+/* Whether some target clearly rises or falls with the column: by four standard errors of the correlation. */
+static bool has_trend(const ql_loading *loading, size_t field, const sample *taken) {
+    const ql_frame *frame = loading->frame;
+    for (size_t target = loading->schema->input_fields; target < frame->width; target++) {
+        double rows = 0, mean_x = 0, mean_y = 0, xx = 0, yy = 0, xy = 0;
+        for (size_t row = 0; row < frame->rows; row += taken->stride) {
+            double x = ql_frame_row(frame, row)[field], y = ql_frame_row(frame, row)[target];
+            if (isnan(x) || isnan(y))
+                continue;
+            double dx = x - mean_x, dy = y - mean_y;
+            mean_x += dx / ++rows;
+            mean_y += dy / rows;
+            xx += dx * (x - mean_x);
+            yy += dy * (y - mean_y);
+            xy += dx * (y - mean_y);
+        }
+        if (xx > 0 && yy > 0 && xy / xx * xy / yy * (rows + 14) > 16)
+            return true;
+    }
+    return false;
+}
+
+static bool only_rises(const ql_frame *frame, size_t index) {
+    for (size_t row = 1; row < frame->rows; row++)
+        if (ql_frame_row(frame, row)[index] < ql_frame_row(frame, row - 1)[index])
+            return false;
+    return true;
+}
+
+/* Whether the values bear out a name such as "No" or "pipe_ID", which a quantity may have too. */
+static bool has_values_of_index(const ql_loading *loading, size_t field, const sample *taken) {
+    const char *name = name_of(loading, field);
+    return strcmp(name, "column 1") == 0 || counts_rows(loading->frame, field) ||
+           taken->levels[taken->level_count - 1] - taken->levels[0] < 2 * (double)loading->frame->rows ||
+           (strcasecmp(last_word(name), "id") == 0 && !has_trend(loading, field, taken));
+}
+
+/* A column such as "year" or "x" counts up too, so an index needs its name. */
+static bool may_be_index(const ql_loading *loading, size_t field, const sample *taken) {
     const ql_table *table = &loading->table;
     const char *name = name_of(loading, field);
     bool first = loading->schema->fields[field].position == 0, distinct = taken->level_count == taken->count;
@@ -187,6 +224,25 @@ static bool has_no_order(const ql_frame *frame, size_t index, const sample *take
            sum.neighbours > needed * sum.pairs;
 }
 
+/* Whether neighbouring values have much more in common than others, as those of a quantity have. */
+static bool has_order(const ql_loading *loading, size_t field, const sample *taken) {
+    const ql_frame *frame = loading->frame;
+    size_t inputs = loading->schema->input_fields;
+    bool input = field < inputs;
+    if (taken->level_count > MOST_LEVELS)
+        return input && has_trend(loading, field, taken);
+    if (taken->level_count < (input ? 6 : 20)) /* so few lose little as labels */
+        return false;
+    for (size_t i = input ? inputs : 0; i < (input ? frame->width : inputs); i++) {
+        distances sum = {0};
+        if ((frame->columns[i].kind == QL_CELLS_NUMBERS || frame->columns[i].labels.count == 2) &&
+            add_distances(frame, field, taken, i, &sum) && sum.pairs > 2 * sum.noise &&
+            sum.neighbours - sum.noise < 0.3 * (sum.pairs - sum.noise))
+            return true;
+    }
+    return false;
+}
+
 /* Why the column holds codes, or NULL. */
 static const char *sign_of_codes(const ql_loading *loading, size_t field, const sample *taken) {
     const ql_frame *frame = loading->frame;
@@ -197,7 +253,8 @@ static const char *sign_of_codes(const ql_loading *loading, size_t field, const 
         return NULL;
     if (repeats && !strcasestr(name, "of code") &&
         is_among(word, " id code zip zipcode postcode postalcode plz fips sku category type class label "
-                       "cluster species "))
+                       "cluster species ") &&
+        !has_order(loading, field, taken))
         return "by its name";
     /* Months and hours are padded too, but have only two digits. */
     if (repeats && frame->columns[field].lossy && taken->levels[taken->level_count - 1] >= 1000)
@@ -221,7 +278,8 @@ static ql_status examine(ql_loading *loading, size_t field, sample *taken) {
     ql_column_title title = ql_table_title(&loading->table, schema->fields[field].position);
     if (!role->target && take_packed_dates(loading->frame, field, taken))
         return QL_OK;
-    if (!role->target && !role->input && is_index(loading, field, taken)) {
+    bool suspect = !role->target && !role->input && may_be_index(loading, field, taken);
+    if (suspect && has_values_of_index(loading, field, taken)) {
         schema->fields[field].type = QL_SCHEMA_FIELD_UNUSED;
         ql_put_format(
             &loading->notes,
@@ -229,6 +287,11 @@ static ql_status examine(ql_loading *loading, size_t field, sample *taken) {
             title.text);
         return QL_OK;
     }
+    if (suspect && only_rises(loading->frame, field))
+        return ql_fail(QL_INVALID,
+                       "%s: %s rises from row to row, with gaps; if it only numbers the rows, list it under "
+                       "ignore (--ignore), and if it is a quantity, under numeric (--numeric)",
+                       loading->table.origin, title.text);
     const char *sign = sign_of_codes(loading, field, taken);
     if (!sign)
         return QL_OK;

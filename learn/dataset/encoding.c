@@ -10,7 +10,7 @@ static ql_status align_labels(const ql_schema *schema, ql_frame *frame, size_t i
     const ql_labels *found = &frame->columns[index].labels;
     size_t *known = calloc(found->count + 1, sizeof *known);
     ql_matcher matcher;
-    ql_status status = ql_matcher_start(&matcher, &schema->fields[index].labels);
+    ql_status status = ql_matcher_start_cells(&matcher, &schema->fields[index].labels, schema->interpreted);
     if (!known)
         status = ql_out_of_memory();
     for (size_t i = 0; status == QL_OK && i < found->count; i++)

@@ -12,8 +12,13 @@ enum { CATEGORY_LIMIT = 256, FEWEST_FOR_ID = 20, ID_SAMPLE = 1000 };
 typedef struct {
     size_t count;
     double first, sum, squares; /* the sums are of distances, which keeps the digits of values far from 0 */
-    bool varies;
+    double widest;              /* of the distances from the first */
 } moments;
+
+/* Keeps the squares of tiny distances from underflowing. A power of two changes no digit. */
+static double magnifier(const moments *sums) {
+    return sums->widest < 1e-100 ? 0x1p600 : 1;
+}
 
 /* Row by row, as the frame lies in memory. */
 static void sum_moments(const ql_loading *loading, moments *restrict sums) {
@@ -26,8 +31,8 @@ static void sum_moments(const ql_loading *loading, moments *restrict sums) {
             if (sums[i].count++ == 0)
                 sums[i].first = values[i];
             sums[i].sum += values[i] - sums[i].first;
-            if (!sums[i].varies)
-                sums[i].varies = values[i] != sums[i].first;
+            double distance = fabs(values[i] - sums[i].first);
+            sums[i].widest = distance > sums[i].widest ? distance : sums[i].widest;
         }
     }
     ql_schema_field *fields = loading->schema->fields;
@@ -35,12 +40,15 @@ static void sum_moments(const ql_loading *loading, moments *restrict sums) {
         fields[i].mean = sums[i].count ? sums[i].first + sums[i].sum / (double)sums[i].count : 0;
     for (size_t row = 0; row < frame->rows; row++) {
         const double *values = ql_frame_row(frame, row);
-        for (size_t i = 0; !loading->held_out[row] && i < frame->width; i++)
-            if (!isnan(values[i]))
-                sums[i].squares += (values[i] - fields[i].mean) * (values[i] - fields[i].mean);
+        for (size_t i = 0; !loading->held_out[row] && i < frame->width; i++) {
+            double distance = (values[i] - fields[i].mean) * magnifier(&sums[i]);
+            if (!isnan(distance))
+                sums[i].squares += distance * distance;
+        }
     }
     for (size_t i = 0; i < frame->width; i++) {
-        double scale = sums[i].varies ? sqrt(sums[i].squares / (double)sums[i].count) : 0;
+        double scale =
+            sums[i].widest > 0 ? sqrt(sums[i].squares / (double)sums[i].count) / magnifier(&sums[i]) : 0;
         fields[i].scale = scale > 0 ? scale : 1;
     }
 }
@@ -197,7 +205,7 @@ static ql_status fit_labels(ql_loading *loading, size_t index, size_t rows) {
 static void leave_out_constants(ql_loading *loading, const moments *sums) {
     size_t count = 0;
     for (size_t i = 0; i < loading->schema->input_fields; i++) {
-        if (sums[i].varies || gaps_with_label(loading, i, sums[i].count) > 0)
+        if (sums[i].widest > 0 || gaps_with_label(loading, i, sums[i].count) > 0)
             continue;
         loading->schema->fields[i].type = QL_SCHEMA_FIELD_UNUSED;
         if (count++ < 6)

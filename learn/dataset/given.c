@@ -141,7 +141,7 @@ static ql_status read_input_labels(ql_loading *loading, const ql_model_column *g
         read.columns[0].labels = (ql_labels){0};
     }
     ql_frame_free(&read);
-    return status == QL_OK ? ql_frame_fold_labels(frame, index, &(ql_excerpt){{0}}) : status;
+    return status == QL_OK ? ql_frame_fold_labels(frame, index, NULL) : status;
 }
 
 /* The data itself settles what these would. */

@@ -10,6 +10,34 @@ static ql_column_use use_of(const ql_loading *loading, const ql_column_role *rol
     return !role->target ? QL_USE_INPUT : task == QL_TASK_CLASSIFY ? QL_USE_CLASSES : QL_USE_TARGET;
 }
 
+static ql_status fold_labels(ql_loading *loading, size_t field) {
+    ql_writer merges = {0};
+    ql_status status = ql_frame_fold_labels(loading->frame, field, &merges);
+    if (merges.size > 0)
+        ql_put_format(&loading->notes, "note: spellings in %s are merged, counting %s\n",
+                      ql_table_title(&loading->table, loading->schema->fields[field].position).text,
+                      ql_writer_text(&merges));
+    ql_writer_free(&merges);
+    return status;
+}
+
+/* An input loses little if one label is kept as two, but a target would have a false class. */
+static ql_status refuse_doubtful_classes(const ql_loading *loading, size_t field) {
+    const ql_labels *labels = &loading->frame->columns[field].labels;
+    ql_matcher matcher;
+    ql_status status = ql_matcher_start(&matcher, labels);
+    if (status == QL_OK && matcher.alike[0] != QL_NONE && matcher.folded.count > 1)
+        status = ql_fail(QL_INVALID,
+                         "%s: %s holds both \"%s\" and \"%s\"; if they are one class, spell them alike, and "
+                         "if not, list the column under categorical (--categorical)",
+                         loading->table.origin,
+                         ql_table_title(&loading->table, loading->schema->fields[field].position).text,
+                         ql_shown(ql_label(labels, matcher.alike[0])),
+                         ql_shown(ql_label(labels, matcher.alike[1])));
+    ql_matcher_free(&matcher);
+    return status;
+}
+
 /* Finds what the columns stand for, and has the schema remember how they were written. */
 static ql_status interpret_columns(ql_loading *loading) {
     ql_schema *schema = loading->schema;
@@ -18,14 +46,11 @@ static ql_status interpret_columns(ql_loading *loading) {
     schema->decimal = (char)(table->notation.grouping ? table->notation.decimal : table->amounts_decimal);
     for (size_t i = 0; i < schema->field_count; i++) {
         ql_schema_field *field = &schema->fields[i];
-        ql_excerpt example = {{0}};
         field->unit = loading->frame->columns[i].unit;
         field->units_row = ql_table_unit(table, field->position);
-        QL_TRY(ql_frame_fold_labels(loading->frame, i, &example));
-        if (*example.text)
-            ql_put_format(&loading->notes,
-                          "note: in %s, spellings such as \"%s\" count as their label's commonest one\n",
-                          ql_table_title(table, field->position).text, example.text);
+        QL_TRY(fold_labels(loading, i));
+        if (i >= schema->input_fields && !loading->roles[field->position].categorical)
+            QL_TRY(refuse_doubtful_classes(loading, i));
     }
     QL_TRY(ql_refuse_sentinels(loading));
     return ql_find_codes(loading);

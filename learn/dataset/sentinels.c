@@ -63,17 +63,21 @@ static bool stands_apart(double suspect, others rest) {
         return false;
     if (rest.least < 0)
         return rest.repeats >= 3 && rest.distinct >= MANY && gap > range;
-    /* It is the only negative value. It may still be one step of a scale, as in -10, 0, 10, 20. */
+    /* It is the only negative value. It may still be one step of a scale, as in -10, 0, 10, 20, or one of a
+     * few chosen levels, as in -80, 4, 20, 37. */
     double step = range / (double)(rest.distinct - 1);
-    return (rest.distinct >= 4 && gap > 3 * step) ||
+    bool levels = rest.distinct < MANY && step != 1 && suspect < -9;
+    return (!levels && rest.distinct >= 4 && gap > 3 * step) ||
            (suspect == -1 && rest.distinct >= 2 * (size_t)MANY && rest.repeats >= 3);
 }
 
-static ql_status check_value(const ql_loading *loading, size_t field, double suspect) {
-    if (!ql_is_usual_sentinel(suspect) && !(suspect < 0 && suspect == floor(suspect)))
+static ql_status check_value(const ql_loading *loading, size_t field, double suspect, bool far) {
+    bool likely = ql_is_usual_sentinel(suspect) || (suspect < 0 && suspect == floor(suspect));
+    if (!likely && !far)
         return QL_OK;
     others rest = survey(loading->frame, field, suspect);
-    if (!stands_apart(suspect, rest))
+    bool alone = far && rest.repeats >= 2 && rest.distinct >= 2 * (size_t)MANY;
+    if (!alone && !(likely && stands_apart(suspect, rest)))
         return QL_OK;
     ql_numeral shown = ql_number_format(suspect, 0);
     return ql_fail(
@@ -85,17 +89,35 @@ static ql_status check_value(const ql_loading *loading, size_t field, double sus
         ql_number_format(rest.most, 6).text, shown.text);
 }
 
+/* A column's two greatest different values. Its least are kept negated. */
+typedef struct {
+    double value, next;
+} extreme;
+
+static void extend(extreme *end, double value) {
+    if (value > end->value)
+        *end = (extreme){.value = value, .next = end->value};
+    else if (value > end->next && value < end->value)
+        end->next = value;
+}
+
+static bool is_far(extreme end, double inner_range) {
+    return inner_range > 0 && end.value - end.next > 2 * inner_range;
+}
+
 ql_status ql_refuse_sentinels(const ql_loading *loading) {
     const ql_frame *frame = loading->frame;
-    double *least = calloc(2 * frame->width, sizeof *least);
+    extreme *least = calloc(2 * frame->width, sizeof *least);
     if (!least)
         return ql_out_of_memory();
-    double *most = least + frame->width; /* both start at 0, which is no sentinel */
+    extreme *most = least + frame->width;
+    for (size_t i = 0; i < 2 * frame->width; i++)
+        least[i] = (extreme){.value = -INFINITY, .next = -INFINITY};
     for (size_t row = 0; row < frame->rows; row++) {
         const double *values = ql_frame_row(frame, row);
         for (size_t i = 0; i < frame->width; i++) {
-            least[i] = values[i] < least[i] ? values[i] : least[i];
-            most[i] = values[i] > most[i] ? values[i] : most[i];
+            extend(&least[i], -values[i]);
+            extend(&most[i], values[i]);
         }
     }
     ql_status status = QL_OK;
@@ -104,9 +126,10 @@ ql_status ql_refuse_sentinels(const ql_loading *loading) {
         if (frame->columns[i].kind != QL_CELLS_NUMBERS || frame->columns[i].time || role->numeric ||
             (role->target && loading->request->task == QL_TASK_CLASSIFY))
             continue;
-        status = check_value(loading, i, least[i]);
+        double inner_range = most[i].next + least[i].next;
+        status = check_value(loading, i, -least[i].value, is_far(least[i], inner_range));
         if (status == QL_OK)
-            status = check_value(loading, i, most[i]);
+            status = check_value(loading, i, most[i].value, is_far(most[i], inner_range));
     }
     free(least);
     return status;

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 /* Folding every label is slow beside one row's arithmetic, so it waits for a cell that needs it. */
-static ql_status place_labels(const ql_labels *known, const ql_frame *frame, double *numbers) {
+static ql_status place_labels(const ql_schema *schema, const ql_labels *known, const ql_frame *frame,
+                              double *numbers) {
     const ql_labels *found = &frame->columns[0].labels;
     size_t *places = calloc(found->count + 1, sizeof *places);
     ql_matcher matcher = {0};
@@ -16,7 +17,7 @@ static ql_status place_labels(const ql_labels *known, const ql_frame *frame, dou
         if ((places[i] = ql_labels_find(known, ql_label(found, i))) != QL_NONE)
             continue;
         if (!matcher.labels)
-            status = ql_matcher_start(&matcher, known);
+            status = ql_matcher_start_cells(&matcher, known, schema->interpreted);
         if (status == QL_OK)
             status = ql_matcher_find(&matcher, ql_label(found, i), &places[i]);
     }
@@ -48,7 +49,7 @@ ql_status ql_model_read_cells(const ql_model *model, size_t input, const char *c
     for (size_t row = 0; row < count; row++)
         numbers[row] = row < frame.rows ? *ql_frame_row(&frame, row) : NAN;
     if (status == QL_OK && field->labels.count > 0)
-        status = place_labels(&field->labels, &frame, numbers);
+        status = place_labels(schema, &field->labels, &frame, numbers);
     ql_frame_free(&frame);
     return status;
 }

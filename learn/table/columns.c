@@ -4,15 +4,23 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* As "5.6", "<0.1", "5.6 ± 0.1" and "37:19" do, but not "3rd" or a hexadecimal id. */
+static bool begins_with_number(const char *cell) {
+    cell += strspn(cell, "<>=~+-. ");
+    size_t digits = strspn(cell, "0123456789");
+    return digits > 0 && (unsigned char)((cell[digits] | 0x20) - 'a') >= 26;
+}
+
 /* Whether the words among a column's numbers are codes, as tickets and diagnoses are: PC 17599, V45. */
 static bool words_are_codes(const ql_column *column) {
-    size_t codes = 0;
+    size_t codes = 0, words = 0;
     for (size_t i = 0; i < column->labels.count; i++) {
         const char *word = ql_label(&column->labels, i);
+        words += word[strspn(word, "0123456789.")] != '\0';
         codes += *word >= 'A' && *word <= 'Z' && strpbrk(word, "0123456789") &&
                  !strpbrk(word, "abcdefghijklmnopqrstuvwxyz");
     }
-    return codes >= 3 && 2 * codes > column->labels.count;
+    return codes >= 3 && 2 * codes > words;
 }
 
 static bool are_near_numbers(const ql_labels *labels) {
@@ -46,6 +54,29 @@ static ql_status settle_kind(const ql_table *table, ql_column *column, bool *aga
     return QL_OK;
 }
 
+/* Many different numbers are likely to be a quantity, which labels would lose. */
+static ql_status refuse_numbers_as_labels(ql_table *table, const ql_column *column) {
+    enum { MANY = 10 };
+    size_t count = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < column->labels.count; i++) {
+        const char *label = ql_label(&column->labels, i);
+        double value;
+        count += begins_with_number(label);
+        if (!example && !ql_number_parse(label, table->notation, &value))
+            example = label;
+    }
+    if (!example || count < MANY || 2 * count <= column->labels.count || words_are_codes(column))
+        return QL_OK;
+    return ql_fail(QL_INVALID,
+                   "%s:%zu: \"%s\" in %s is not a number, but %zu different cells there are numbers or begin "
+                   "with one; %s, or list the column under categorical (--categorical) or ignore (--ignore)",
+                   table->origin, ql_table_line_of(table, column->position, example), ql_shown(example),
+                   ql_table_title(table, column->position).text, count,
+                   begins_with_number(example) ? "write one plain number in each cell"
+                                               : "write a number for it, list it under missing (--missing)");
+}
+
 static ql_status settle_words(ql_frame *frame, size_t index, ql_table *table) {
     ql_column *column = &frame->columns[index];
     bool open = table->interpret && column->kind == QL_CELLS_LABELS && column->words > 0 &&
@@ -56,6 +87,8 @@ static ql_status settle_words(ql_frame *frame, size_t index, ql_table *table) {
         return QL_OK;
     if (open && column->labels.count > 2 && are_near_numbers(&column->labels))
         return refuse_first_word(table, column);
+    if (open)
+        QL_TRY(refuse_numbers_as_labels(table, column));
     return ql_frame_merge_spellings(frame, index, table->notation);
 }
 

@@ -52,9 +52,9 @@ ql_status ql_frame_start(ql_frame *frame, size_t width);
 ql_status ql_frame_read(ql_frame *frame, ql_table *table, const ql_labels *missing);
 /* Turns a column of numbers into one of labels. Other columns stay as they are. */
 ql_status ql_frame_label(ql_frame *frame, size_t column, ql_table *table, const ql_labels *missing);
-/* Makes one label of those that ql_text_fold takes for the same, spelt as most rows spell it. `example` gets
- * a spelling that is gone, or stays as it is. */
-ql_status ql_frame_fold_labels(ql_frame *frame, size_t index, ql_excerpt *example);
+/* Makes one label of those that ql_label_fold takes for the same, spelt as most rows spell it. `merges`,
+ * unless it is NULL, gets a list of what now counts as what. */
+ql_status ql_frame_fold_labels(ql_frame *frame, size_t index, ql_writer *merges);
 void ql_frame_free(ql_frame *frame);
 
 static inline double *ql_frame_row(const ql_frame *frame, size_t row) {

@@ -3,6 +3,7 @@
 #include "table/text.h"
 
 #include <stdlib.h>
+#include <strings.h>
 #include <xxhash.h>
 
 /* The slot that holds the word, or the empty one where it belongs. */
@@ -51,13 +52,48 @@ void ql_labels_free(ql_labels *labels) {
     *labels = (ql_labels){0};
 }
 
+bool ql_labels_are_answers(const ql_labels *labels) {
+    for (size_t i = 0; i < labels->count; i++)
+        if (strcasecmp(ql_label(labels, i), "yes") == 0)
+            return true;
+    return false;
+}
+
+char *ql_label_fold(const char *label, bool answers) {
+    char *folded = ql_text_fold(label);
+    if (!folded || (answers && strcmp(folded, "no") == 0))
+        return folded;
+    bool mixed = *label && strlen(label) <= 5 && strpbrk(label + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") &&
+                 strpbrk(label, "abcdefghijklmnopqrstuvwxyz");
+    if (strlen(folded) > 2 && !mixed)
+        return folded;
+    free(folded);
+    return strdup(label);
+}
+
+static char *fold(const ql_matcher *matcher, const char *word) {
+    if (!matcher->cells)
+        return ql_text_fold(word);
+    if (!word[strspn(word, "0123456789")])
+        while (word[0] == '0' && word[1])
+            word++;
+    return ql_label_fold(word, matcher->answers);
+}
+
 ql_status ql_matcher_start(ql_matcher *matcher, const ql_labels *labels) {
-    *matcher = (ql_matcher){.labels = labels, .alike = {QL_NONE, QL_NONE}};
+    return ql_matcher_start_cells(matcher, labels, false);
+}
+
+ql_status ql_matcher_start_cells(ql_matcher *matcher, const ql_labels *labels, bool interpreted) {
+    *matcher = (ql_matcher){.labels = labels,
+                            .cells = interpreted,
+                            .answers = interpreted && ql_labels_are_answers(labels),
+                            .alike = {QL_NONE, QL_NONE}};
     matcher->owners = calloc(labels->count + 1, sizeof *matcher->owners);
     if (!matcher->owners)
         return ql_out_of_memory();
     for (size_t i = 0; i < labels->count; i++) {
-        char *folded = ql_text_fold(ql_label(labels, i));
+        char *folded = fold(matcher, ql_label(labels, i));
         size_t known = matcher->folded.count;
         size_t number = folded ? ql_labels_add(&matcher->folded, folded) : QL_NONE;
         free(folded);
@@ -76,7 +112,7 @@ ql_status ql_matcher_find(const ql_matcher *matcher, const char *word, size_t *n
     *number = ql_labels_find(matcher->labels, word);
     if (*number != QL_NONE)
         return QL_OK;
-    char *folded = ql_text_fold(word);
+    char *folded = fold(matcher, word);
     if (!folded)
         return ql_out_of_memory();
     size_t found = ql_labels_find(&matcher->folded, folded);

@@ -51,7 +51,9 @@ ql_status ql_frame_merge_spellings(ql_frame *frame, size_t index, ql_notation no
 
 /* `groups` has each label's number among the `group_count` folded ones. */
 static ql_status keep_commonest(ql_frame *frame, size_t index, const size_t *groups, size_t group_count,
-                                ql_excerpt *example) {
+                                ql_writer *merges) {
+    enum { LISTED = 6 };
+    size_t listed = 0;
     ql_labels spelt = frame->columns[index].labels, *kept = &frame->columns[index].labels;
     size_t *rows = calloc(spelt.count + group_count, sizeof *rows);
     if (!rows)
@@ -69,8 +71,11 @@ static ql_status keep_commonest(ql_frame *frame, size_t index, const size_t *gro
             *held = i;
     }
     for (size_t i = 0; i < spelt.count; i++)
-        if (best[groups[i]] != i)
-            *example = ql_text_excerpt(ql_label(&spelt, i));
+        if (merges && best[groups[i]] != i && listed++ < LISTED)
+            ql_put_format(merges, "%s\"%s\" as \"%s\"", listed > 1 ? ", " : "", ql_shown(ql_label(&spelt, i)),
+                          ql_shown(ql_label(&spelt, best[groups[i]])));
+    if (listed > LISTED)
+        ql_put_format(merges, " and %zu more", listed - LISTED);
     *kept = (ql_labels){0};
     bool added = true;
     for (size_t group = 0; added && group < group_count; group++)
@@ -81,23 +86,25 @@ static ql_status keep_commonest(ql_frame *frame, size_t index, const size_t *gro
     return added ? QL_OK : ql_out_of_memory();
 }
 
-ql_status ql_frame_fold_labels(ql_frame *frame, size_t index, ql_excerpt *example) {
+ql_status ql_frame_fold_labels(ql_frame *frame, size_t index, ql_writer *merges) {
     enum { MOST_LABELS = 100000 }; /* more are ids, which are not worth the time */
     const ql_labels *labels = &frame->columns[index].labels;
     if (labels->count < 2 || labels->count > MOST_LABELS)
         return QL_OK;
     ql_labels folded = {0};
+    bool answers = ql_labels_are_answers(labels);
     size_t *groups = calloc(labels->count, sizeof *groups);
     ql_status status = groups ? QL_OK : ql_out_of_memory();
     for (size_t i = 0; status == QL_OK && i < labels->count; i++) {
-        char *word = ql_text_fold(ql_label(labels, i));
+        char *word = ql_label_fold(ql_label(labels, i), answers);
         if (!word || (groups[i] = ql_labels_add(&folded, word)) == QL_NONE)
             status = ql_out_of_memory();
         free(word);
     }
-    /* Where nothing but case tells the labels apart, as in the genotypes AA, Aa and aa, it has meaning. */
+    /* Where nothing but case tells the labels apart, as in the genotypes AABB, AAbb and aabb, it has meaning.
+     */
     if (status == QL_OK && folded.count > 1 && folded.count < labels->count)
-        status = keep_commonest(frame, index, groups, folded.count, example);
+        status = keep_commonest(frame, index, groups, folded.count, merges);
     free(groups);
     ql_labels_free(&folded);
     return status;

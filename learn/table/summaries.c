@@ -105,8 +105,11 @@ static likeness compare(const search *self, size_t row, const tally *with) {
         double rounding;
         if (value != 0 && fabs(value - sum) <= 0.002 * fabs(value)) { /* the terms may have been rounded */
             found.sums++;
-            found.clear_sums += fabs(value) > largest || value != floor(value);
-            found.outsized |= fabs(value) > 2 * largest;
+            /* In a series that doubles, every value is nearly the sum of those before. */
+            bool doubles = count >= 5 && fabs(value - sum) > 1e-12 * fabs(value) &&
+                           fabs(fabs(sum) - 2 * largest) <= 0.01 * fabs(sum);
+            found.clear_sums += !doubles && (fabs(value) > largest || value != floor(value));
+            found.outsized |= !doubles && fabs(value) > 2 * largest;
         } else if (value != 0 && (rounding = rounding_of(sum / count, value)) > 0) {
             found.means++;
             found.odds *= (most - least) / rounding;

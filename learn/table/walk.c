@@ -13,9 +13,27 @@ static bool is_lone_word(const ql_table *table, const ql_records *row) {
     return row->count == 1 && table->width > 1 && !ql_sample_number(ql_records_cell(row, 0), &value);
 }
 
-static ql_status check_width(const ql_table *table, const ql_records *row) {
+/* As where two files were joined. The second may bring a byte-order mark, and lack a first name. */
+static bool repeats_header(const ql_table *table, const ql_records *row) {
+    if (!table->has_header || table->width < 2)
+        return false;
+    for (size_t i = table->width - 1; i > 0; i--)
+        if (strcmp(ql_records_cell(row, i), ql_label(&table->names, i)) != 0)
+            return false;
+    const char *first = ql_records_cell(row, 0);
+    first += strncmp(first, "\ufeff", 3) == 0 ? 3 : 0;
+    double value;
+    return strcmp(*first ? first : "column 1", ql_label(&table->names, 0)) == 0 &&
+           !(ql_sample_number(first, &value) && ql_sample_number(ql_records_cell(row, 1), &value));
+}
+
+static ql_status check_row(const ql_table *table, const ql_records *row) {
     if (row->count >= table->width && row->used <= table->width)
-        return QL_OK;
+        return repeats_header(table, row)
+                   ? ql_fail(QL_INVALID,
+                             "%s:%zu: the header repeats here, as if two files were joined; remove this line",
+                             table->origin, row->start.line)
+                   : QL_OK;
     size_t cells = row->count < table->width ? row->count : row->used;
     return ql_fail(QL_INVALID, "%s:%zu: this row has %zu cell%s, but the table has %zu column%s; %s",
                    table->origin, row->start.line, cells, ql_plural(cells), table->width,
@@ -61,7 +79,7 @@ ql_status ql_table_walk_stretch(ql_table *table, ql_stretch *stretch,
         } else if (row.next.at >= table->last_cell && !table->every_row &&
                    (lone_total || is_lone_word(table, &row))) {
             table->footer_line = row.start.line;
-        } else if ((status = check_width(table, &row)) != QL_OK || (status = visit(&row, context)) != QL_OK) {
+        } else if ((status = check_row(table, &row)) != QL_OK || (status = visit(&row, context)) != QL_OK) {
             break;
         }
         if (++visited == table->row_limit)

@@ -172,12 +172,13 @@ static void a_number_for_missing_values_is_refused(void **state) {
         const char *code;
         int least, step, values;
         bool refused;
-    } cases[] = {{"-200", 0, 1, 10, true},     {"-200", -5, 1, 40, true},  {"-999", -300, 9, 100, true},
-                 {"9999", 0, 1, 900, true},    {"-1", 0, 1, 80, true},     {"-9", 1, 1, 5, true},
-                 {"99", 1, 1, 5, true},        {"-99.9", 0, 7, 100, true}, {"1e+30", 0, 1, 50, true},
-                 {"-1", 0, 1, 2, false},       {"-1", 0, 1, 6, false},     {"-10", 0, 10, 9, false},
-                 {"99", 0, 1, 90, false},      {"0", 60, 1, 90, false},    {"1000", 1, 1, 50, false},
-                 {"99999", 0, 450, 100, false}};
+    } cases[] = {{"-200", 0, 1, 10, true},  {"-200", -5, 1, 40, true},    {"-999", -300, 9, 100, true},
+                 {"9999", 0, 1, 900, true}, {"-1", 0, 1, 80, true},       {"-9", 1, 1, 5, true},
+                 {"99", 1, 1, 5, true},     {"-99.9", 0, 7, 100, true},   {"1e+30", 0, 1, 50, true},
+                 {"-1", 0, 1, 2, false},    {"-1", 0, 1, 6, false},       {"-10", 0, 10, 9, false},
+                 {"99", 0, 1, 90, false},   {"0", 60, 1, 90, false},      {"1000", 1, 1, 50, true},
+                 {"85", 1, 1, 20, true},    {"0", 950, 1, 90, true},      {"-80", 4, 8, 5, false},
+                 {"1000", 1, 1, 5, false},  {"99999", 0, 450, 100, false}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         begin("x,y\n");
         for (int row = 0; row < 60; row++) {
@@ -327,6 +328,90 @@ static void a_missing_label_is_a_label_and_spellings_are_one(void **state) {
     assert_read_as("gene,y\nAA,1\nAa,2\naa,4\n", "target: y", "gene (3 labels)");
 }
 
+static void symbols_keep_their_case_and_codes_match_without_zeros(void **state) {
+    (void)state;
+    const char *symbols = "g,y\nCo,1\nCO,2\nmPa,4\nMPa,5\nNo,7\nNO,3\niron,2\nIron,8\niron,6\n";
+    assert_read_as(symbols, "target: y", "g (7 labels)");
+    assert_read_as(symbols, "target: y", "counting \"Iron\" as \"iron\"");
+    assert_refused(symbols, "target: g", "holds both \"Co\" and \"CO\"");
+    assert_read_as(symbols, "target: g, categorical: g", "classes: 7");
+    assert_read_as("x,y\n1,No\n2,no\n3,yes\n4,yes\n", "target: y", "classes: 2");
+
+    const char *const known[] = {"02134", "01", "001", "Co", "iron"};
+    ql_labels labels = {0};
+    for (size_t i = 0; i < COUNT(known); i++)
+        ql_labels_add(&labels, known[i]);
+    const struct {
+        const char *cell;
+        size_t found[2]; /* as it is spelt, and interpreted */
+    } cases[] = {{"2134", {QL_NONE, 0}},
+                 {"1", {QL_NONE, QL_NONE}},
+                 {"001", {2, 2}},
+                 {"CO", {3, QL_NONE}},
+                 {"IRON", {4, 4}}};
+    for (int interpreted = 0; interpreted <= 1; interpreted++) {
+        ql_matcher matcher;
+        assert_ok(ql_matcher_start_cells(&matcher, &labels, interpreted));
+        for (size_t i = 0; i < COUNT(cases); i++) {
+            size_t found;
+            assert_ok(ql_matcher_find(&matcher, cases[i].cell, &found));
+            assert_int_equal(found, cases[i].found[interpreted]);
+        }
+        ql_matcher_free(&matcher);
+    }
+    ql_labels_free(&labels);
+}
+
+static void a_series_that_doubles_has_no_total(void **state) {
+    (void)state;
+    begin("n,y\n");
+    for (int row = 0; row < 12; row++)
+        ql_put_format(&table, "%d,%d\n", 1 << row, 8 << row);
+    assert_read_as(text(), "target: y", "12 rows");
+}
+
+static void a_name_does_not_decide_against_the_values(void **state) {
+    (void)state;
+    begin("NO,per_class,pipe_ID,y\n");
+    for (int row = 0; row < 200; row++) {
+        int size = 15 + noise(row, 0) % 30, pipe = 20 + noise(row, 1) % 12;
+        ql_put_format(&table, "%d,%d,%d,%d\n", 7 * (row * 37 % 200), size, pipe, 2 * size + 5 * pipe);
+    }
+    assert_read_as(text(), "target: y", "3 numeric");
+    assert_refused("NO,x,y\n10,1,1\n20,5,2\n50,2,4\n100,4,9\n200,3,20\n", "target: y",
+                   "rises from row to row");
+}
+
+static void many_numbers_never_become_labels(void **state) {
+    (void)state;
+    const char *const endings[] = {".5 ± 0.1", ":19:00", ":15", ".5"};
+    for (size_t i = 0; i < COUNT(endings); i++) {
+        begin("x,z,y\n");
+        for (int row = 0; row < 60; row++) {
+            if (i == 3 && row % 5 < 3)
+                ql_put_format(&table, "<LOD");
+            else
+                ql_put_format(&table, "%d%s", 25 + row % 40, endings[i]);
+            ql_put_format(&table, ",%d,%d\n", noise(row, 0), noise(row, 1));
+        }
+        assert_refused(text(), "target: y", i == 3 ? "(--missing)" : "one plain number");
+        assert_ok(try_table(text(), "target: y, categorical: x"));
+    }
+}
+
+static void a_repeated_header_is_named(void **state) {
+    (void)state;
+    assert_refused("x,y\n1,2\n2,4\nx,y\n3,7\n", "target: y", "t.csv:4: the header repeats");
+    assert_refused("x,y\na,b\nc,d\nx,y\na,d\n", "target: y", "t.csv:4: the header repeats");
+}
+
+static void tiny_numbers_are_standardised(void **state) {
+    (void)state;
+    ql_dataset *dataset = load_table("x,y\n1e-200,1\n3e-200,2\n1e-200,4\n3e-200,9\n", "target: y");
+    assert_true(fabsf(dataset->train.inputs[0] + 1) < 1e-6F);
+    ql_dataset_free(dataset);
+}
+
 static void gzip_is_read_and_other_formats_are_named(void **state) {
     (void)state;
     gzFile file = gzopen("t.gz", "wb");
@@ -353,6 +438,12 @@ int main(void) {
         scratch_test(random_tables_lose_no_row_and_no_number),
         scratch_test(codes_are_labels),
         scratch_test(a_missing_label_is_a_label_and_spellings_are_one),
+        scratch_test(symbols_keep_their_case_and_codes_match_without_zeros),
+        scratch_test(a_series_that_doubles_has_no_total),
+        scratch_test(a_name_does_not_decide_against_the_values),
+        scratch_test(many_numbers_never_become_labels),
+        scratch_test(a_repeated_header_is_named),
+        scratch_test(tiny_numbers_are_standardised),
         scratch_test(gzip_is_read_and_other_formats_are_named),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -139,7 +139,7 @@ static void a_damaged_model_is_refused_by_its_fault(void **state) {
 static void columns_are_found_by_name_or_position(void **state) {
     (void)state;
     save_single_layer(load_table(sums, "target: y, ignore: id, task: regress"), QL_LINEAR, sum_weights);
-    const char *const tables[] = {"id,x,kind,y\n1,2.5,b,\n2,0,a,whatever\n", "Kind;more;X \nb;u;2,5\nA;v;0\n",
+    const char *const tables[] = {"id,x,kind,y\n1,2.5,b,\n2,0,a,whatever\n", "Kind;more;X \nb;u;2,5\na;v;0\n",
                                   "1,2.5,b,9\n2,0,a,9\n", "1,2.5,b\n2,0,a\n", "2.5 b\n0 a\n"};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         assert_predicts(tables[i], "y\n-10\n-45\n");
@@ -215,7 +215,10 @@ static void the_model_remembers_how_its_table_was_written(void **state) {
     check_prediction("id,x,z\nA,-,-\nB,4,4\n", QL_INVALID, "new.csv:2: \"-\" in column \"x\"", "");
     save_single_layer(load_table("region,y\nEU,-1\nNA,1\n", "target: y, task: regress"), QL_LINEAR,
                       (float[]){-1, 1, 0});
-    assert_predicts("region\nNA\neu\nMars\n", "y\n1\n-1\n0\n");
+    assert_predicts("region\nNA\nEU\neu\nMars\n", "y\n1\n-1\n0\n0\n");
+    save_single_layer(load_table("zip,y\n02134,-1\n10001,1\n", "target: y, task: regress, categorical: zip"),
+                      QL_LINEAR, (float[]){-1, 1, 0});
+    assert_predicts("zip\n2134\n02134\n134\n", "y\n-1\n-1\n0\n");
 }
 
 static void columns_in_the_wrong_places_are_refused(void **state) {
