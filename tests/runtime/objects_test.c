@@ -263,6 +263,87 @@ static void kinds_that_are_used_once_leave_nothing_behind(void *unused) {
     ql_object_space_free(space);
 }
 
+/* ---- Holding ---- */
+
+static ql_hold *hold_now(ql_object_space *space, int number) {
+    ball found = {0};
+    ql_hold *hold = NULL;
+    expect_ok(ql_object_hold(space, &any_ball, &found, sizeof found, NULL, &hold, 0));
+    expect(found.number == number);
+    return hold;
+}
+
+static void a_commit_writes_all_or_gives_the_entry_back(void *unused) {
+    (void)unused;
+    ql_object_space *space = ql_object_space_new();
+    expect_ok(write_ball(space, 0, 1));
+    ql_entry results[] = {{.kind = "ball", .data = &(ball){1, 2}, .size = sizeof(ball)}, {.kind = NULL}};
+    expect_status(ql_object_commit(hold_now(space, 1), results, 2), QL_MISUSE);
+    ql_hold *hold = hold_now(space, 1);
+    expect(take_now(space, any_ball) == -1);
+
+    caller waiting = {.space = space};
+    ql_group *group = start("caller", call, &waiting);
+    expect_ok(ql_sleep(QL_SECOND));
+    ql_object_release(hold);
+    finish(group);
+    expect(waiting.status == QL_OK && waiting.found.number == 1);
+
+    expect_ok(write_ball(space, 0, 3));
+    results[1] = (ql_entry){.kind = "ball", .data = &(ball){1, 4}, .size = sizeof(ball)};
+    expect_ok(ql_object_commit(hold_now(space, 3), results, 2));
+    hold_now(space, 2); /* freeing the space ends it */
+    hold = hold_now(space, 4);
+    expect(take_now(space, any_ball) == -1);
+    ql_object_space_close(space);
+    expect_status(ql_object_commit(hold, NULL, 0), QL_CLOSED);
+    ql_object_space_free(space);
+}
+
+/* The list is in order of writing, and is searched from its start. */
+static void any_calls_agree_with_a_plain_list(void *unused) {
+    (void)unused;
+    enum { STEPS = 4000 };
+    struct {
+        ball value;
+        ql_hold *hold;
+        bool gone;
+    } *list = calloc(STEPS, sizeof *list);
+    ql_object_space *space = ql_object_space_new();
+    unsigned random = 1;
+    for (int step = 0, count = 0; step < STEPS; step++) {
+        int deed = rand_r(&random) % 8, chosen = count ? count - 1 - rand_r(&random) % count % 200 : 0;
+        ball example = {rand_r(&random) % 5, chosen};
+        if (deed < 3) {
+            list[count].value = (ball){example.colour, count};
+            expect_ok(write_ball(space, example.colour, count++));
+        } else if (list[chosen].hold) {
+            if ((list[chosen].gone = deed == 3))
+                expect_ok(ql_object_commit(list[chosen].hold, NULL, 0));
+            else
+                ql_object_release(list[chosen].hold);
+            list[chosen].hold = NULL;
+        } else {
+            int by = rand_r(&random) % (1 + 4 * step / STEPS), at = 0; /* later indexes meet held entries */
+            ql_template wanted = {.kind = "ball", .example = &example};
+            wanted.fields[1] = by & 1 ? (ql_field)QL_FIELD(ball, colour) : (ql_field){0};
+            wanted.fields[3] = by & 2 ? (ql_field)QL_FIELD(ball, number) : (ql_field){0};
+            while (at < count && (list[at].gone || list[at].hold || (by & 2 && at != chosen) ||
+                                  (by & 1 && list[at].value.colour != example.colour)))
+                at++;
+            if (deed == 3 || at == count) {
+                expect(take_now(space, wanted) == (at < count ? at : -1));
+                list[at].gone = at < count;
+            } else {
+                expect_ok(ql_object_hold(space, &wanted, &example, sizeof example, NULL, &list[at].hold, 0));
+                expect(example.number == at);
+            }
+        }
+    }
+    ql_object_space_free(space);
+    free(list);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         everywhere(the_oldest_match_is_read_often_and_taken_once),
@@ -272,6 +353,8 @@ int main(void) {
         everywhere(a_cancelled_process_writes_but_takes_nothing),
         cmocka_unit_test(every_entry_is_taken_exactly_once),
         on_virtual_clock(kinds_that_are_used_once_leave_nothing_behind),
+        on_virtual_clock(a_commit_writes_all_or_gives_the_entry_back),
+        on_virtual_clock(any_calls_agree_with_a_plain_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

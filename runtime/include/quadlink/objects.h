@@ -1,5 +1,6 @@
 /* An object space, in the manner of Linda and JavaSpaces: processes write entries into it, and read or take
- * them by template, without knowing of each other. It serves the processes of one host, on either clock.
+ * them by template, without knowing of each other. One from ql_object_space_new serves the processes
+ * of one host, on either clock.
  *
  * An entry is a copy of some bytes, usually a struct, filed under a kind. Each is taken at most once, and
  * stays until then. A call gets the oldest entry that matches. A new entry is shown to the waiting calls in
@@ -52,6 +53,26 @@ ql_status ql_object_read(ql_object_space *space, const ql_template *wanted, void
                          size_t *size, ql_time deadline);
 ql_status ql_object_take(ql_object_space *space, const ql_template *wanted, void *buffer, size_t capacity,
                          size_t *size, ql_time deadline);
+
+/* ---- Holding ---- */
+
+/* An entry that is taken for now. One call of ql_object_commit or ql_object_release ends it. */
+typedef struct ql_hold ql_hold;
+
+typedef struct {
+    const char *kind;
+    const void *data;
+    size_t size;
+} ql_entry;
+
+/* As ql_object_take, but the entry is only hidden from other calls. *hold is NULL after a failure. */
+ql_status ql_object_hold(ql_object_space *space, const ql_template *wanted, void *buffer, size_t capacity,
+                         size_t *size, ql_hold **hold, ql_time deadline);
+/* Removes the held entry and writes the `count` results, in one step: all of it happens, or else nothing is
+ * written and the entry is released. It works wherever ql_object_write does. */
+ql_status ql_object_commit(ql_hold *hold, const ql_entry *results, size_t count);
+/* Puts the entry back in its old place, ahead of all that were written after it. Accepts NULL. */
+void ql_object_release(ql_hold *hold);
 
 #ifdef __cplusplus
 }
