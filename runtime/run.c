@@ -1,4 +1,5 @@
 /* ql_run: builds a runtime, lends it the calling thread as its first worker, and takes it apart. */
+#include "channel/poller.h"
 #include "machine/fence.h"
 #include "process/blocking.h"
 #include "process/group.h"
@@ -118,6 +119,7 @@ static ql_status run_prepared(ql_runtime *runtime, program *main_program) {
     ql_overflow_unwatch();
 
     ql_helper_pool_drain(runtime->helpers);
+    ql_poller_close(runtime->poller);
     for (int i = 0; i < runtime->worker_count; i++)
         pthread_cond_destroy(&runtime->workers[i].alarm);
     if (runtime->deadlocked)
@@ -131,7 +133,9 @@ ql_status ql_run(void (*body)(void *), void *arg, const ql_settings *settings) {
     if (!body)
         return ql_fail(QL_MISUSE, "ql_run needs a body, and was given NULL");
     ql_helper_pool helpers = {0};
+    ql_poller poller = {.mutex = PTHREAD_MUTEX_INITIALIZER};
     ql_runtime runtime = {.helpers = &helpers,
+                          .poller = &poller,
                           .at_standstill = ql_resolve_standstill,
                           .timers.earliest = QL_FOREVER,
                           .mutex = PTHREAD_MUTEX_INITIALIZER};

@@ -13,17 +13,33 @@ void ql_channel_init(ql_channel *channel, ql_sharing sharing) {
     *channel = (ql_channel){.destination = channel, .source = channel, .sharing = sharing & QL_SHARED_BOTH};
 }
 
-ql_channel *ql_channel_new_shared(ql_sharing sharing) {
+ql_status ql_channel_set_capacity(ql_channel *channel, size_t capacity) {
+    ql_message_buffer_free(&channel->buffer);
+    channel->buffered = capacity && ql_message_buffer_init(&channel->buffer, capacity);
+    if (capacity && !channel->buffered)
+        return ql_fail(QL_NO_MEMORY, "no memory for a channel's buffer of %zu messages", capacity);
+    return QL_OK;
+}
+
+ql_channel *ql_channel_new_buffered(size_t capacity, ql_sharing sharing) {
     ql_channel *channel = aligned_alloc(_Alignof(ql_channel), sizeof *channel);
-    if (channel)
-        ql_channel_init(channel, sharing);
-    else
+    if (!channel) {
         (void)ql_out_of_memory();
-    return channel;
+        return NULL;
+    }
+    ql_channel_init(channel, sharing);
+    if (ql_channel_set_capacity(channel, capacity) == QL_OK)
+        return channel;
+    free(channel);
+    return NULL;
+}
+
+ql_channel *ql_channel_new_shared(ql_sharing sharing) {
+    return ql_channel_new_buffered(0, sharing);
 }
 
 ql_channel *ql_channel_new(void) {
-    return ql_channel_new_shared(0);
+    return ql_channel_new_shared(QL_UNSHARED);
 }
 
 void ql_channel_shut(ql_channel *channel, ql_status state) {
@@ -52,6 +68,7 @@ void ql_channel_free(ql_channel *channel) {
     /* Anyone who still waits here is woken, and not left in freed memory. */
     ql_channel_close(channel);
     ql_point_retire(&channel->point);
+    ql_message_buffer_free(&channel->buffer);
     free(channel);
 }
 
@@ -68,7 +85,7 @@ ql_status ql_refuse_second_sender(void) {
     return refuse_second("sender");
 }
 
-ql_status ql_refuse_receiver(const ql_channel *channel) {
+static ql_status refuse_receiver(const ql_channel *channel) {
     if (channel->detour)
         return ql_fail(QL_MISUSE, "a link's output only sends; receive on its input");
     return refuse_second("receiver");
@@ -83,7 +100,83 @@ QL_OUT_OF_LINE ql_status refuse_call(const ql_channel *channel, const char *othe
     return ql_refuse_null(other);
 }
 
+/* ---- The queue; the caller holds the lock ---- */
+
+static const char *const awaited[] = {
+    [QL_RECEIVERS] = "waits to receive on channel", [QL_SENDERS] = "waits to send on channel"};
+
+/* A choice that went another way may not have cleared up yet. */
+static bool is_stale(const ql_waiter *waiter) {
+    return waiter->in_choice && ql_peek(&waiter->process->chosen);
+}
+
+/* The first waiter of that side that is another process's, or NULL. */
+static ql_waiter *first_of(ql_channel *channel, const ql_process *self, ql_side side) {
+    ql_waiter *first = ql_peek(&channel->point.first), *each = first;
+    if (!first || !(ql_peek(&channel->queued_sides) & ql_side_bit(side)))
+        return NULL;
+    while (each->side != side || each->process == self)
+        if ((each = each->next) == first)
+            return NULL;
+    return each;
+}
+
+/* The same, claimed. */
+static ql_waiter *claim_first_of(ql_channel *channel, const ql_process *self, ql_side side) {
+    ql_waiter *waiter;
+    while ((waiter = first_of(channel, self, side)) && !ql_point_claim(&channel->point, waiter))
+        continue;
+    return waiter;
+}
+
+/* For a process that has found no partner: whether it may queue. */
+static bool admits(ql_channel *channel, const ql_process *self, ql_side side) {
+    if (channel->detour)
+        return false;
+    ql_waiter *first;
+    while ((first = ql_peek(&channel->point.first)) && is_stale(first))
+        ql_point_claim(&channel->point, first);
+    return !first || first->process == self ||
+           channel->sharing & (side == QL_SENDERS ? QL_SHARED_SENDERS : QL_SHARED_RECEIVERS);
+}
+
+bool ql_channel_would_wait(ql_channel *channel, const ql_process *self, ql_side side) {
+    bool buffer_serves = side == QL_SENDERS ? ql_message_buffer_has_room(&channel->buffer)
+                                            : ql_peek(&channel->buffer.count) > 0;
+    return !buffer_serves && ql_peek(&channel->state) == QL_OK && !first_of(channel, self, !side) &&
+           admits(channel, self, side);
+}
+
+/* For a process that is about to queue, where the other side has nobody. */
+QL_INLINE void take_side(ql_process *self, ql_channel *channel, ql_side side) {
+    self->waiter.side = (unsigned char)side;
+    ql_poke(&channel->queued_sides, ql_side_bit(side));
+}
+
+/* Ends a call that has entered the point, and found no partner. */
+QL_INLINE ql_status await_partner(ql_process *self, ql_channel *channel, ql_side side, bool may_wait) {
+    bool admitted = admits(channel, self, side);
+    if (!admitted || !may_wait) {
+        ql_point_leave(self, &channel->point);
+        return admitted             ? QL_TIMEOUT
+               : side == QL_SENDERS ? ql_refuse_second_sender()
+                                    : refuse_receiver(channel);
+    }
+    take_side(self, channel, side);
+    if (side == QL_RECEIVERS)
+        ql_serving_note_wait(self);
+    return ql_point_wait(self, &channel->point, awaited[side]);
+}
+
 /* ---- The meeting ---- */
+
+/* Wakes claimed waiters that are chained by `next`. The caller has freed the lock. */
+static void fail_chain(ql_waiter *chain, ql_status status) {
+    for (ql_waiter *next; chain; chain = next) {
+        next = chain->next;
+        ql_waiter_fail(chain, status);
+    }
+}
 
 QL_INLINE bool fits(const ql_waiter *sender, const ql_waiter *receiver) {
     if (receiver->size_slot)
@@ -115,7 +208,8 @@ QL_OUT_OF_LINE ql_status complete(const ql_waiter *sender, const ql_waiter *rece
     }
     /* The rules of serving.h may make the caller wait its turn, which a call with a deadline must not risk.
      */
-    if (partner == sender && receiver->process->worker->short_jobs && !ql_peek(&receiver->process->expired))
+    if (partner == sender && !sender->in_choice && receiver->process->worker->short_jobs &&
+        !ql_peek(&receiver->process->expired))
         return ql_serving_wake_sender(receiver->process, sender->process);
     ql_waiter_wake(partner, QL_OK);
     return QL_OK;
@@ -145,13 +239,11 @@ static ql_status turn_sender_away(ql_process *self, ql_channel *origin, ql_chann
     return ql_wait_failure(QL_LINK_DOWN);
 }
 
-static const char sending[] = "waits to send on channel";
-
 /* Fails the claimed receiver, whose buffer is too short. If the sender would wait next, it queues first, so
  * that the receiver finds the message however soon it asks again. True then: the sender holds the lock, and
  * must park. */
 static bool refuse_short_buffer(ql_process *self, ql_channel *origin, ql_channel *channel,
-                                ql_waiter *receiver) {
+                                ql_waiter *receiver, bool may_wait) {
     ql_wait_point *point = &channel->point;
     if (receiver->in_choice) /* it may still need the channel's lock */
         ql_lock_await(&receiver->process->own_point.lock);
@@ -159,11 +251,11 @@ static bool refuse_short_buffer(ql_process *self, ql_channel *origin, ql_channel
     /* A choice that names the channel twice has left a waiter behind. */
     for (ql_waiter *twin; entered && (twin = ql_peek(&point->first)) && twin->process == receiver->process;)
         ql_point_claim(point, twin);
-    bool waits = entered && channel->source == origin && ql_peek(&channel->state) == QL_OK &&
+    bool waits = may_wait && entered && channel->source == origin && ql_peek(&channel->state) == QL_OK &&
                  !ql_peek(&point->first) && !atomic_load(&self->expired);
     if (waits) {
-        ql_poke(&channel->senders_queue, true);
-        ql_point_queue(self, point, sending);
+        take_side(self, channel, QL_SENDERS);
+        ql_point_queue(self, point, awaited[QL_SENDERS]);
     } else if (entered) {
         ql_point_leave(self, point);
     }
@@ -171,31 +263,37 @@ static bool refuse_short_buffer(ql_process *self, ql_channel *origin, ql_channel
     return waits;
 }
 
+/* For a sender that has entered a channel whose buffer has room. */
+static ql_status offer_with_room(ql_process *self, ql_channel *channel) {
+    ql_waiter *receiver, *too_short = NULL;
+    while ((receiver = claim_first_of(channel, self, QL_RECEIVERS)) && !fits(&self->waiter, receiver)) {
+        receiver->next = too_short;
+        too_short = receiver;
+    }
+    bool stored = !receiver && ql_message_buffer_push(&channel->buffer, &self->waiter);
+    ql_point_leave(self, &channel->point);
+    fail_chain(too_short, QL_TOO_BIG);
+    return receiver ? complete(&self->waiter, receiver, receiver) : stored ? QL_OK : QL_NO_MEMORY;
+}
+
 /* A send in any circumstances. `entered` says that the caller has entered the point already. */
 QL_OUT_OF_LINE ql_status offer_generally(ql_process *self, ql_channel *origin, ql_channel *channel,
-                                         bool entered) {
+                                         bool may_wait, bool entered) {
     ql_wait_point *point = &channel->point;
     for (;; entered = false) {
         if (!entered && !ql_point_enter(self, point))
             return ql_wait_failure(QL_CANCELLED);
         if (QL_RARELY(channel->source != origin || ql_peek(&channel->state) != QL_OK))
             return turn_sender_away(self, origin, channel);
-        ql_waiter *first = ql_peek(&point->first);
-        if (!first || ql_peek(&channel->senders_queue)) {
-            if (QL_RARELY(first && !(channel->sharing & QL_SHARED_SENDERS))) {
-                ql_point_leave(self, point);
-                return ql_refuse_second_sender();
-            }
-            ql_poke(&channel->senders_queue, true);
-            return ql_point_wait(self, point, sending);
-        }
-        bool claimed = ql_point_claim(point, first);
+        if (channel->buffered && ql_message_buffer_has_room(&channel->buffer))
+            return offer_with_room(self, channel);
+        ql_waiter *receiver = claim_first_of(channel, self, QL_RECEIVERS);
+        if (!receiver)
+            return await_partner(self, channel, QL_SENDERS, may_wait);
         ql_point_leave(self, point);
-        if (QL_RARELY(!claimed))
-            continue;
-        if (fits(&self->waiter, first))
-            return complete(&self->waiter, first, first);
-        if (refuse_short_buffer(self, origin, channel, first))
+        if (fits(&self->waiter, receiver))
+            return complete(&self->waiter, receiver, receiver);
+        if (refuse_short_buffer(self, origin, channel, receiver, may_wait))
             return ql_park(self, &point->lock);
     }
 }
@@ -205,17 +303,19 @@ QL_OUT_OF_LINE ql_status offer_generally(ql_process *self, ql_channel *origin, q
 QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *channel) {
     ql_wait_point *point = &channel->point;
     if (!ql_point_try_enter(self, point))
-        return offer_generally(self, origin, channel, false);
+        return offer_generally(self, origin, channel, true, false);
     if (QL_RARELY(channel->source != origin) || QL_RARELY(ql_peek(&channel->state) != QL_OK))
-        return offer_generally(self, origin, channel, true);
+        return offer_generally(self, origin, channel, true, true);
     ql_waiter *first = ql_peek(&point->first);
     if (!first) {
-        ql_poke(&channel->senders_queue, true);
-        return ql_point_wait(self, point, sending);
+        if (QL_RARELY(channel->buffered))
+            return offer_generally(self, origin, channel, true, true);
+        take_side(self, channel, QL_SENDERS);
+        return ql_point_wait(self, point, awaited[QL_SENDERS]);
     }
-    if (QL_RARELY(ql_peek(&channel->senders_queue)) || QL_RARELY(first->in_choice) ||
-        QL_RARELY(self->waiter.size > first->size))
-        return offer_generally(self, origin, channel, true);
+    if (QL_RARELY(ql_peek(&channel->queued_sides) != ql_side_bit(QL_RECEIVERS)) ||
+        QL_RARELY(first->in_choice) || QL_RARELY(self->waiter.size > first->size))
+        return offer_generally(self, origin, channel, true, true);
     ql_point_claim_plain(point, first);
     ql_point_leave(self, point);
     fits(&self->waiter, first);
@@ -238,6 +338,15 @@ QL_INLINE ql_status send_waiter(ql_process *self, ql_channel *origin, ql_time de
 
 ql_status ql_channel_send(ql_process *self, ql_channel *channel, ql_time deadline) {
     return send_waiter(self, channel, deadline);
+}
+
+ql_status ql_channel_poll_send(ql_process *self, ql_channel *channel) {
+    ql_channel *destination = atomic_load_explicit(&channel->destination, memory_order_acquire);
+    if (destination)
+        return offer_generally(self, channel, destination, false, false);
+    ql_status state = ql_peek(&channel->state);
+    return state != QL_OK ? ql_wait_failure(state)
+                          : ql_fail(QL_MISUSE, "a send guard cannot wait on this link; use ql_send");
 }
 
 ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline) {
@@ -266,49 +375,55 @@ ql_status ql_send_message(ql_channel *channel, ql_message *message, ql_time dead
 
 /* ---- Receiving ---- */
 
-bool ql_channel_admits_receiver(ql_channel *channel, const ql_process *self) {
-    if (channel->detour)
-        return false;
-    ql_waiter *first;
-    /* A choice that went another way may not have cleared up yet. */
-    while ((first = ql_peek(&channel->point.first)) && first->in_choice && ql_peek(&first->process->chosen))
-        ql_point_claim(&channel->point, first);
-    return !first || first->process == self || channel->sharing & QL_SHARED_RECEIVERS;
+/* For a receiver that has entered a channel whose buffer is not empty. */
+static ql_status take_buffered(ql_process *self, ql_channel *channel) {
+    ql_waiter oldest = ql_message_buffer_front(&channel->buffer);
+    /* What lies in the slot is copied before the slot is used again, and a whole message after the lock is
+     * freed. */
+    ql_status status = !fits(&oldest, &self->waiter)                    ? QL_TOO_BIG
+                       : oldest.message || move(&oldest, &self->waiter) ? QL_OK
+                                                                        : QL_NO_MEMORY;
+    if (status != QL_OK) {
+        ql_point_leave(self, &channel->point);
+        return ql_wait_failure(status);
+    }
+    ql_message_buffer_pop(&channel->buffer);
+    ql_waiter *sender, *unstored = NULL;
+    while ((sender = claim_first_of(channel, self, QL_SENDERS)) &&
+           !ql_message_buffer_push(&channel->buffer, sender)) {
+        sender->next = unstored;
+        unstored = sender;
+    }
+    ql_point_leave(self, &channel->point);
+    fail_chain(unstored, QL_NO_MEMORY);
+    if (sender)
+        ql_waiter_wake(sender, QL_OK);
+    if (oldest.message)
+        move(&oldest, &self->waiter);
+    return QL_OK;
 }
-
-static const char receiving[] = "waits to receive on channel";
 
 /* A receive in any circumstances. `entered` says that the caller has entered the point already. */
 QL_OUT_OF_LINE ql_status take_generally(ql_process *self, ql_channel *channel, bool may_wait, bool entered) {
     ql_wait_point *point = &channel->point;
     if (!entered && !ql_point_enter(self, point))
         return ql_wait_failure(QL_CANCELLED);
-    ql_waiter *first = ql_peek(&point->first);
-    if (first && ql_peek(&channel->senders_queue) && !channel->detour) {
-        if (QL_RARELY(!fits(first, &self->waiter))) {
-            ql_point_leave(self, point);
-            return ql_wait_failure(QL_TOO_BIG);
-        }
-        ql_point_claim(point, first);
+    if (channel->buffered && ql_peek(&channel->buffer.count))
+        return take_buffered(self, channel);
+    for (ql_waiter *sender; (sender = first_of(channel, self, QL_SENDERS));) {
+        bool too_big = sender->size > self->waiter.size && !is_stale(sender);
+        if (!too_big && !ql_point_claim(point, sender))
+            continue;
+        fits(sender, &self->waiter);
         ql_point_leave(self, point);
-        return complete(first, &self->waiter, first);
+        return too_big ? ql_wait_failure(QL_TOO_BIG) : complete(sender, &self->waiter, sender);
     }
     ql_status state = ql_peek(&channel->state);
     if (QL_RARELY(state != QL_OK)) {
         ql_point_leave(self, point);
         return ql_wait_failure(state);
     }
-    if (QL_RARELY((first || channel->detour) && !ql_channel_admits_receiver(channel, self))) {
-        ql_point_leave(self, point);
-        return ql_refuse_receiver(channel);
-    }
-    if (!may_wait) {
-        ql_point_leave(self, point);
-        return QL_TIMEOUT;
-    }
-    ql_poke(&channel->senders_queue, false);
-    ql_serving_note_wait(self);
-    return ql_point_wait(self, point, receiving);
+    return await_partner(self, channel, QL_RECEIVERS, may_wait);
 }
 
 /* The usual two cases, kept apart for the same reason as a send's. */
@@ -317,15 +432,15 @@ QL_INLINE ql_status take(ql_process *self, ql_channel *channel, bool may_wait) {
     if (!ql_point_try_enter(self, point))
         return take_generally(self, channel, may_wait, false);
     if (QL_RARELY(channel->detour) || QL_RARELY(ql_peek(&channel->state) != QL_OK) ||
-        QL_RARELY(self->worker->short_jobs))
+        QL_RARELY(channel->buffered) || QL_RARELY(self->worker->short_jobs))
         return take_generally(self, channel, may_wait, true);
     ql_waiter *first = ql_peek(&point->first);
     if (!first && may_wait) {
-        ql_poke(&channel->senders_queue, false);
-        return ql_point_wait(self, point, receiving);
+        take_side(self, channel, QL_RECEIVERS);
+        return ql_point_wait(self, point, awaited[QL_RECEIVERS]);
     }
-    if (QL_RARELY(!first) || QL_RARELY(!ql_peek(&channel->senders_queue)) ||
-        QL_RARELY(!fits(first, &self->waiter)))
+    if (QL_RARELY(!first) || QL_RARELY(ql_peek(&channel->queued_sides) != ql_side_bit(QL_SENDERS)) ||
+        QL_RARELY(first->in_choice) || QL_RARELY(!fits(first, &self->waiter)))
         return take_generally(self, channel, may_wait, true);
     ql_point_claim_plain(point, first);
     ql_point_leave(self, point);

@@ -13,6 +13,7 @@
 typedef struct ql_process ql_process;
 typedef struct ql_worker ql_worker;
 typedef struct ql_waiter ql_waiter;
+typedef struct ql_guard_waiter ql_guard_waiter;
 typedef struct ql_blocking_call ql_blocking_call;
 
 /* A place where processes wait; wait.h gives the rules. All zero is empty. */
@@ -32,6 +33,7 @@ struct ql_waiter {
         ql_message **message_slot; /* a receiver's, if it wants one whole */
     };
     size_t *size_slot;  /* a receiver's, or NULL */
+    unsigned char side; /* a ql_side, while it is queued at a channel */
     bool in_choice;     /* one of several for the same process, of which only one may be claimed */
     atomic_bool queued; /* kept only in a choice */
 };
@@ -52,10 +54,10 @@ struct ql_process {
     bool borrows_guard;
     _Alignas(QL_CACHE_LINE) ql_waiter waiter;
 
-    const ql_process *heard_by; /* see serving.h; only ever compared */
-    ql_wait_point own_point;    /* where it parks during a choice */
-    ql_waiter *_Atomic chosen;  /* the choice's claim: NULL while it is open */
-    ql_waiter *choice_waiters;  /* kept from one choice to the next */
+    const ql_process *heard_by;      /* see serving.h; only ever compared */
+    ql_wait_point own_point;         /* where it parks during a choice */
+    ql_waiter *_Atomic chosen;       /* the choice's claim: NULL while it is open */
+    ql_guard_waiter *choice_waiters; /* kept from one choice to the next */
     size_t choice_capacity;
     size_t timer_index; /* its place in the heap of timers, or 0; under their lock */
 

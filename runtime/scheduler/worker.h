@@ -76,6 +76,7 @@ struct ql_runtime {
     uint64_t random_state;
     ql_group *root;
     struct ql_helper_pool *helpers;
+    struct ql_poller *poller;
     /* Called at home when nothing can ever run again. It wakes some processes, or answers false to end the
      * run. */
     bool (*at_standstill)(ql_runtime *runtime);

@@ -140,20 +140,30 @@ void ql_message_free(ql_message *message);
 
 /* ---- Channels ---- */
 
-/* One-way and unbuffered: a send ends when the message is received. Either form of send meets either form of
- * receive. */
+/* One-way. A send ends when the message is received, or is in the channel's buffer if it has one. Either form
+ * of send meets either form of receive. */
 typedef struct ql_channel ql_channel;
 
-typedef enum { QL_SHARED_SENDERS = 1, QL_SHARED_RECEIVERS = 2, QL_SHARED_BOTH = 3 } ql_sharing;
+typedef enum {
+    QL_UNSHARED = 0,
+    QL_SHARED_SENDERS = 1,
+    QL_SHARED_RECEIVERS = 2,
+    QL_SHARED_BOTH = 3
+} ql_sharing;
 
 /* For one sender and one receiver at a time: a second that finds the first waiting gets QL_MISUSE. NULL if
  * memory is short. */
 ql_channel *ql_channel_new(void);
 /* Any number of processes may wait at a shared end, and are served in order of arrival. */
 ql_channel *ql_channel_new_shared(ql_sharing sharing);
-/* Wakes both ends; from then on they answer QL_CLOSED. It may be repeated, and any thread may call it. */
+/* Holds up to `capacity` messages, of any sizes, so that a send waits only while it is full. With 0 it is
+ * unbuffered. NULL if memory is short. */
+ql_channel *ql_channel_new_buffered(size_t capacity, ql_sharing sharing);
+/* Wakes both ends; from then on they answer QL_CLOSED, once receivers have had what is in the buffer. It may
+ * be repeated, and any thread may call it. */
 void ql_channel_close(ql_channel *channel);
-/* Nobody may be using the channel, or use it again. A link's channels are left alone. Accepts NULL. */
+/* Nobody may be using the channel, or use it again. What is in its buffer is freed. A link's channels are
+ * left alone. Accepts NULL. */
 void ql_channel_free(ql_channel *channel);
 
 ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline);
@@ -166,8 +176,17 @@ ql_status ql_send_message(ql_channel *channel, ql_message *message, ql_time dead
 /* The caller frees *message, which is NULL after a failure. */
 ql_status ql_receive_message(ql_channel *channel, ql_message **message, ql_time deadline);
 
+/* ---- Descriptors ---- */
+
+typedef enum { QL_READABLE = 1, QL_WRITABLE = 2 } ql_readiness;
+
+/* Waits, as poll does, until a read or a write would not block, which includes the end of the file and an
+ * error. It takes no thread. Keep the descriptor open meanwhile; one that is not open gets QL_MISUSE. */
+ql_status ql_wait_descriptor(int descriptor, ql_readiness readiness, ql_time deadline);
+
 /* ---- Choice ---- */
 
+/* Fill in a guard that receives. The three calls below make the other kinds. */
 typedef struct {
     ql_channel *channel; /* NULL turns the guard off */
     void *buffer;
@@ -175,7 +194,15 @@ typedef struct {
     ql_message **message;  /* if set, takes the message whole instead of filling the buffer */
 } ql_guard;
 
-/* occam's ALT: receives from exactly one of the guards, and sets *chosen to its index. A closed or lost
+/* In a guard from these calls, change only `channel`, to turn it off or to send elsewhere. The bytes are read
+ * during the ALT, so a guard can be used again. A message stays the caller's unless its guard is chosen with
+ * QL_OK. */
+ql_guard ql_send_guard(ql_channel *channel, const void *data, size_t size);
+ql_guard ql_send_message_guard(ql_channel *channel, ql_message *message);
+/* Ready when ql_wait_descriptor would return. Choosing it reads and writes nothing. */
+ql_guard ql_descriptor_guard(int descriptor, ql_readiness readiness);
+
+/* occam's ALT: carries out exactly one of the guards, and sets *chosen to its index. A closed or lost
  * channel is a ready guard, and so is a message that is too big: they set *chosen and give their status.
  * After a timeout or cancellation *chosen is `count`. ql_alt is fair: no ready guard is passed over for ever.
  * ql_pri_alt takes the first that is ready. */
