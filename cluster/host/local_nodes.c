@@ -19,6 +19,9 @@ static ql_status equip(ql_local_nodes *local, ql_node *node, int id) {
     node->topology = local->settings.topology;
     node->id = id;
     node->local = local;
+    node->group = local->group;
+    node->simulated = local->settings.machine != NULL;
+    node->has_own_thread = ql_thread_count() > 1 && local->count <= ql_thread_count();
     if (!(node->processor = ql_processor_new()))
         return ql_out_of_memory();
     if (local->settings.machine)
@@ -34,7 +37,7 @@ static ql_status equip(ql_local_nodes *local, ql_node *node, int id) {
 
 static ql_status join_links(ql_local_nodes *local, ql_node *node) {
     for (int link = 0; link < QL_LINKS; link++) {
-        ql_node *peer = ql_local_nodes_find(local, ql_link_peer(node, link));
+        ql_node *peer = node->neighbours[link] = ql_local_nodes_find(local, ql_link_peer(node, link));
         if (!peer || !ql_topology_link_begins(node->topology, node->id, link))
             continue;
         ql_wire_end near = {node->links[link], node->processor},
@@ -50,24 +53,28 @@ static void run_node(void *argument) {
     ql_node *node = argument;
     const ql_local_nodes_settings *settings = &node->local->settings;
     ql_processor_enter(node->processor);
-    int exit_status = settings->program->run(node, settings->program->arg);
+    /* Packets may have to pass through a node that never uses them. A farm has none. */
+    bool ready = settings->program->notify || ql_node_listen(node) == QL_OK;
+    int exit_status = ready ? settings->program->run(node, settings->program->arg) : EXIT_FAILURE;
     if (ql_cancelled())
         return;
     /* A failing node closes nothing, or a neighbour might fail in turn and be taken for the cause. The
      * program's own channels always stay open: a closed one is a ready guard, and would upset a neighbour
      * that is still choosing among its other links. */
-    if (exit_status == 0)
+    if (exit_status == 0) {
         ql_node_end_collectives(node);
+        ql_node_end_messages(node);
+    }
     settings->calls->returned(settings->owner, node, exit_status, exit_status ? ql_error_text() : "");
 }
 
 static ql_status assemble(ql_local_nodes *local, const int *ids) {
+    if (!(local->group = ql_group_new()))
+        return ql_out_of_memory();
     for (int i = 0; i < local->count; i++)
         QL_TRY(equip(local, &local->nodes[i], ids[i]));
     for (int i = 0; i < local->count; i++)
         QL_TRY(join_links(local, &local->nodes[i]));
-    if (!(local->group = ql_group_new()))
-        return ql_out_of_memory();
     for (int i = 0; i < local->count; i++) {
         char name[32];
         snprintf(name, sizeof name, "node %d", ids[i]);
@@ -103,6 +110,7 @@ void ql_local_nodes_free(ql_local_nodes *local) {
             ql_link_free(node->links[link]);
             ql_mailbox_free(node->new_peers[link]);
         }
+        ql_node_free_messages(node);
         ql_processor_free(node->processor);
     }
     free(local);

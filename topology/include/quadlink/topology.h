@@ -83,6 +83,62 @@ int ql_link_peer_link(const ql_node *node, int link);
 ql_channel *ql_link_in(ql_node *node, int link);
 ql_channel *ql_link_out(ql_node *node, int link);
 
+/* ---- An exchange with all neighbours ----
+ *
+ * A node sends one message on each of its links, and receives the one that the neighbour there sends in its
+ * own exchange. It cannot deadlock, on any wiring. A node has one exchange at a time, and its messages never
+ * meet those of any other call. */
+
+/* What crosses one link. A link is left out if it is not wired, or if `data` and `buffer` are both NULL; the
+ * neighbour must then leave it out too. */
+typedef struct {
+    const void *data; /* to send; at most QL_COLLECTIVE_LIMIT bytes */
+    size_t size;
+    void *buffer; /* to receive into; it may overlap any link's data */
+    size_t capacity;
+    size_t received; /* set to the size of the neighbour's message */
+} ql_transfer;
+
+/* ql_node_exchange_begin and then ql_node_exchange_end. */
+ql_status ql_node_exchange(ql_node *node, ql_transfer transfers[QL_LINKS], ql_time deadline);
+/* Sends copies of the data, and waits for no neighbour. They travel while the caller computes. */
+ql_status ql_node_exchange_begin(ql_node *node, ql_transfer transfers[QL_LINKS]);
+/* Waits for the neighbours' messages. Only this call writes to the buffers.
+ *
+ * After QL_TIMEOUT, or QL_TOO_BIG with the size needed in `received`, the exchange is still open: call this
+ * again for the links that remain. QL_CLOSED means that a neighbour's program has returned, and QL_LINK_DOWN
+ * that it is lost; the exchange has then ended, with the other neighbours' messages in their buffers. */
+ql_status ql_node_exchange_end(ql_node *node, ql_transfer transfers[QL_LINKS], ql_time deadline);
+
+/* ---- Messages to any node ----
+ *
+ * A message takes a shortest path over the links, whatever the programs of the nodes on the way are doing,
+ * and after they have returned. Any number of a node's processes may send and receive at once. Messages from
+ * one process that match the same receive are received in the order of sending.
+ *
+ * After any status but QL_OK nothing was sent or taken. QL_CLOSED means that the other node's program is
+ * known to have returned, and QL_LINK_DOWN that a link on the way to it is down. */
+
+#define QL_ANY_NODE (-1)
+#define QL_ANY_TAG (-1)
+#define QL_SEND_BUFFER 65536 /* bytes from each node to each other, counting 64 more for each message */
+
+typedef struct {
+    int from, tag;
+    size_t size;
+} ql_message_info;
+
+/* Sends a copy of at most QL_COLLECTIVE_LIMIT bytes, with a tag of 0 or more. `to` may be the node itself.
+ * It does not wait for the receiver if this message and the earlier ones that `to` has not received fit
+ * QL_SEND_BUFFER. Otherwise it may wait until they do, or until a receive asks for this message. QL_OK means
+ * that the message is on its way, and will be kept until it is received or that node's program returns. */
+ql_status ql_node_send(ql_node *node, int to, int tag, const void *data, size_t size, ql_time deadline);
+/* Receives the oldest message that matches `from` and `tag`, and describes it in *info, which may be
+ * NULL. A buffer that is too short gets QL_TOO_BIG with *info set, and the message stays. What a node sent
+ * before it returned can still be received. */
+ql_status ql_node_receive(ql_node *node, int from, int tag, void *buffer, size_t capacity,
+                          ql_message_info *info, ql_time deadline);
+
 /* ---- Collectives ----
  *
  * Every node makes the same calls in the same order, with the same root and size, from one process at a time.

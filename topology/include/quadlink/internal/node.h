@@ -18,7 +18,25 @@ struct ql_node {
     ql_processor *processor;
     ql_wire_clock wire_clock;
     atomic_bool in_collective; /* catches a second process of the node that begins one meanwhile */
+
+    /* For exchanges and routed messages. */
+    ql_node *neighbours[QL_LINKS]; /* by link, those on this host */
+    ql_group *group;               /* of this host's nodes */
+    bool simulated;                /* its links are a simulated machine's wires */
+    bool has_own_thread;           /* the host has a thread for each node, so this one may spin */
+    atomic_bool listens, returned;
+    void *_Atomic ports, *_Atomic exchanges, *_Atomic mail; /* NULL until they are used */
 };
+
+/* A node runs either a farm or a user's program, so the two share a pair, and a link is no larger. */
+#define QL_PAIR_PACKETS QL_PAIR_FARM
+
+/* Begins to take packets from other hosts, for this node or to pass them on. It may be repeated. */
+ql_status ql_node_listen(ql_node *node);
+/* The program has returned: tells those who wait for it. Packets for other nodes still pass through. */
+void ql_node_end_messages(ql_node *node);
+/* Once no process of the host's nodes is left. */
+void ql_node_free_messages(ql_node *node);
 
 /* Closes the node's channels for collectives, so that no neighbour waits for it in vain. */
 void ql_node_end_collectives(ql_node *node);
