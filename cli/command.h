@@ -13,6 +13,7 @@ struct ql_command {
     const char *operands[QL_OPERAND_LIMIT]; /* their names in the help; every one is required */
     bool repeats_operand;                   /* the last may be given more than once */
     bool takes_program;                     /* in place of operands: a program and its arguments */
+    bool may_take_program;                  /* after its operands and flags, and a -- */
     bool runs_job;                          /* so under srun or mpirun only the first task carries it out */
     bool resumes;                           /* its first operand is a run folder to continue */
     const char *summary;                    /* one line, for the list of commands */

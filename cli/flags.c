@@ -119,6 +119,11 @@ ql_status ql_arguments_parse(const ql_command *command, int argc, const char **a
                                 .operands = (char **)calloc((size_t)argc + QL_OPERAND_LIMIT, sizeof(char *))};
     if (!arguments->operands)
         return ql_out_of_memory();
+    for (int i = 0; command->may_take_program && i + 1 < argc; i++)
+        if (strcmp(argv[i], "--") == 0) {
+            arguments->program = argv + i + 1;
+            argc = i;
+        }
     const struct poptOption table[] = ALL_FLAGS(command);
     poptContext context = open_context(
         argc, argv, table, POPT_CONTEXT_NO_EXEC | (command->takes_program ? POPT_CONTEXT_POSIXMEHARDER : 0));

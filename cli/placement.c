@@ -16,6 +16,10 @@
 #define SSH_FLAG                                                                                             \
     QL_OPTION("ssh", QL_FLAG_SSH, "A,B",                                                                     \
               "spread them over this machine and those; QUADLINK_SSH replaces the ssh command")
+#define LISTEN_FLAG                                                                                          \
+    QL_OPTION("listen", QL_FLAG_LISTEN, "ADDRESS", "accept quadlink join at tcp://HOST:PORT during the run")
+#define KEY_FLAG                                                                                             \
+    QL_OPTION("key", QL_FLAG_KEY, "FILE", "the cluster's key, for --listen; quadlink keygen makes one")
 #define MACHINE_FLAG                                                                                         \
     QL_OPTION("machine", QL_FLAG_MACHINE, "NAME|FILE",                                                       \
               "simulate the nodes and links of t800, gigabit, infiniband or a file's machine")
@@ -28,8 +32,8 @@ const struct poptOption ql_placement_flags[] = {
     QL_OPTION("cores", QL_FLAG_CORES, "N", "the cores that each host offers (default: those that it finds)"),
     QL_OPTION("gpus", QL_FLAG_GPUS, "N|LIST",
               "the GPUs of each host, or each machine's devices, as in 0,2 (default: CUDA_VISIBLE_DEVICES)"),
-    QL_OPTION("listen", QL_FLAG_LISTEN, "ADDRESS", "accept quadlink join at tcp://HOST:PORT during a job"),
-    QL_OPTION("key", QL_FLAG_KEY, "FILE", "the cluster's key, for --listen; quadlink keygen makes one"),
+    LISTEN_FLAG,
+    KEY_FLAG,
     QL_OPTION("submit", QL_FLAG_SUBMIT, "'sbatch OPTIONS'",
               "keep Slurm jobs queued whose machines join the run"),
     QL_OPTION("submit-limit", QL_FLAG_SUBMIT_LIMIT, "N",
@@ -38,15 +42,8 @@ const struct poptOption ql_placement_flags[] = {
     POPT_TABLEEND,
 };
 
-const struct poptOption ql_fixed_placement_flags[] = {
-    TOPOLOGY_FLAG,
-    THREADS_FLAG,
-    HOSTS_FLAG,
-    SSH_FLAG,
-    {"listen", '\0', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, QL_FLAG_LISTEN, NULL, NULL},
-    {"key", '\0', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, QL_FLAG_KEY, NULL, NULL},
-    MACHINE_FLAG,
-    POPT_TABLEEND,
+const struct poptOption ql_program_placement_flags[] = {
+    TOPOLOGY_FLAG, THREADS_FLAG, HOSTS_FLAG, SSH_FLAG, LISTEN_FLAG, KEY_FLAG, MACHINE_FLAG, POPT_TABLEEND,
 };
 
 ql_status ql_read_threads(const ql_arguments *arguments, int *threads) {

@@ -8,9 +8,8 @@
 #include <quadlink/job.h>
 
 extern const struct poptOption ql_placement_flags[];
-/* For a run that no host can join. Its help leaves out --listen and --key, which are read only so that they
- * can be refused with a reason. */
-extern const struct poptOption ql_fixed_placement_flags[];
+/* For a user's node program. */
+extern const struct poptOption ql_program_placement_flags[];
 
 ql_status ql_read_threads(const ql_arguments *arguments, int *threads);
 /* Its threads, cores and GPUs. */

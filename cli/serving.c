@@ -1,10 +1,9 @@
 #include "serving.h"
 
 #include "show/progress.h"
+#include "show/terminal.h"
 #include "signals.h"
 #include "task_guard.h"
-
-#include <quadlink/internal/launch.h>
 
 #include <stdlib.h>
 
@@ -43,6 +42,19 @@ int ql_serve_for_user(ql_host_settings *settings) {
     if (status != QL_OK && ql_was_signalled(NULL))
         return QL_EXIT_SIGNALLED + ql_signal_received(NULL);
     return root_will_tell ? status != QL_OK : ql_exit_status(status);
+}
+
+static void say(const char *line, void *unused) {
+    (void)unused;
+    ql_print_error(line);
+}
+
+int ql_run_users_program(ql_program_launch request) {
+    request.say = say;
+    request.stop_signal = ql_signal_received;
+    ql_signals_watch(NULL);
+    int program_status = 0, own_status = ql_exit_status(ql_launch_program(&request, &program_status));
+    return program_status ? program_status : own_status;
 }
 
 void ql_dismiss_step(void) {

@@ -5,6 +5,7 @@
 #include "command.h"
 
 #include <quadlink/internal/codec.h>
+#include <quadlink/internal/launch.h>
 #include <quadlink/job.h>
 
 /* Whether the command leaves this program to serve the first task of srun or mpirun, or to dismiss the
@@ -18,5 +19,9 @@ const char *ql_become_task(int argc, const char **argv, ql_writer *request);
 int ql_serve_for_user(ql_host_settings *settings);
 /* In the first task: if it has run no job, lets the others go. */
 void ql_dismiss_step(void);
+
+/* Runs a user's node program as the root or as a host that joins, and gives the exit status. It sets the
+ * request's callbacks. */
+int ql_run_users_program(ql_program_launch request);
 
 #endif

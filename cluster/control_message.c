@@ -11,6 +11,7 @@ ql_message *ql_control_encode(const ql_control_message *control) {
     ql_put_u32(&writer, (uint32_t)control->value);
     ql_put_text(&writer, control->text ? control->text : "");
     ql_put_raw(&writer, control->body, control->body_size);
+    ql_put_raw(&writer, control->tail, control->tail_size);
     if (!writer.failed)
         return ql_message_adopt(writer.data, writer.size);
     ql_writer_free(&writer);
@@ -19,7 +20,7 @@ ql_message *ql_control_encode(const ql_control_message *control) {
 
 bool ql_control_decode(const ql_message *message, ql_control_message *control) {
     ql_reader reader = ql_reader_of(ql_message_data(message), ql_message_size(message));
-    control->kind = ql_get_u8(&reader);
+    *control = (ql_control_message){.kind = ql_get_u8(&reader)};
     control->number = ql_get_u64(&reader);
     control->other = ql_get_u64(&reader);
     control->port = (int)ql_get_u32(&reader);

@@ -41,6 +41,9 @@ typedef enum {
     /* Between neighbours: from the one that dialled, and then back. */
     QL_CONTROL_INTRODUCTION, /* this connection is pair `number` */
 
+    /* Either way between the root and a host. From the host itself, it is to be passed on. */
+    QL_CONTROL_SPACE, /* the body is a message of the object space, on the root for the exchange `number` */
+
     /* Within a host. */
     QL_CONTROL_ACCEPTED,    /* the peer has dialled this host */
     QL_CONTROL_REACHED,     /* the peer is pair `number`; without one, dialling failed with status `value` and
@@ -59,6 +62,8 @@ typedef struct {
     const char *text; /* NULL is sent as "" */
     const void *body;
     size_t body_size;
+    const void *tail; /* is sent after the body, and arrives as part of it */
+    size_t tail_size;
 } ql_control_message;
 
 /* Past this, the ids of the blobs that a node makes would not fit 63 bits. */

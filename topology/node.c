@@ -21,6 +21,10 @@ int ql_node_route(const ql_node *node, int to) {
     return ql_topology_route(node->topology, node->id, to);
 }
 
+ql_object_space *ql_node_space(ql_node *node) {
+    return node->space;
+}
+
 const ql_topology *ql_node_topology(const ql_node *node) {
     return node->topology;
 }

@@ -24,16 +24,30 @@ static ql_status read_settings(const ql_arguments *arguments, ql_host_settings *
 static int join(const ql_arguments *arguments) {
     ql_host_settings settings;
     ql_status status = read_settings(arguments, &settings);
-    return status == QL_OK ? ql_serve_for_user(&settings) : ql_exit_status(status);
+    if (status != QL_OK)
+        return ql_exit_status(status);
+    if (!arguments->program)
+        return ql_serve_for_user(&settings);
+    return ql_run_users_program((ql_program_launch){.command = arguments->program,
+                                                    .placement = {.key_file = settings.key_file,
+                                                                  .threads = settings.threads,
+                                                                  .cores = settings.cores,
+                                                                  .gpus = settings.gpus},
+                                                    .join = settings.address,
+                                                    .nodes = settings.nodes,
+                                                    .waits = settings.wait});
 }
 
 const ql_command ql_command_join = {
     .name = "join",
     .operands = {"ADDRESS"},
+    .may_take_program = true,
     .summary = "lend this machine to a run",
     .details = "Joins a run that was started with --listen, at any time. This machine needs neither\n"
-               "the job nor its data. Ctrl-C leaves, and the run goes on.\n\n"
-               "    quadlink join tcp://lab0:7400 --key lab.key\n",
+               "the job nor its data. Ctrl-C leaves, and the run goes on. To join a run of\n"
+               "quadlink launch, name its program after --.\n\n"
+               "    quadlink join tcp://lab0:7400 --key lab.key\n"
+               "    quadlink join tcp://lab0:7400 --key lab.key -- ./workers\n",
     .flags = flags,
     .run = join,
 };

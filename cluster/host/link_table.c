@@ -187,8 +187,18 @@ ql_status ql_link_table_join_stream(ql_link_table *table, const ql_control_messa
 ql_status ql_link_table_start(ql_link_table *table, const ql_topology *topology, int host, const int *ids,
                               int count, bool spread) {
     static const ql_local_nodes_calls calls = {on_return, on_await, on_unplug};
-    ql_local_nodes_settings settings = {
-        topology, table->program, host, spread && table->program->notify, &calls, table, table->machine};
+    ql_local_nodes_settings settings = {.topology = topology,
+                                        .program = table->program,
+                                        .host = host,
+                                        .rewirable = spread && table->program->notify,
+                                        .calls = &calls,
+                                        .owner = table,
+                                        .machine = table->machine};
+    table->space_route.loop = table->loop;
+    table->space =
+        table->root ? ql_remote_space_new(ql_space_post, &table->space_route) : ql_shared_space_new();
+    if (!(settings.space = table->space))
+        return ql_out_of_memory();
     table->running = count;
     QL_TRY(ql_local_nodes_start(&settings, ids, count, &table->local));
     if (!spread)
@@ -204,6 +214,8 @@ ql_status ql_link_table_start(ql_link_table *table, const ql_topology *topology,
 void ql_link_table_cancel(ql_link_table *table) {
     if (table->local)
         ql_group_cancel(table->local->group);
+    if (table->root && table->space)
+        ql_remote_space_cut(table->space);
 }
 
 void ql_link_table_cut(ql_link_table *table) {
@@ -214,6 +226,8 @@ void ql_link_table_cut(ql_link_table *table) {
 void ql_link_table_stop(ql_link_table *table) {
     ql_link_table_cut(table);
     ql_local_nodes_free(table->local);
+    ql_shared_space_free(table->space);
+    table->space = NULL;
     free(table->slots);
     table->local = NULL;
     table->slots = NULL;

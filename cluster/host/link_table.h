@@ -5,6 +5,7 @@
 
 #include "event_loop.h"
 #include "host/local_nodes.h"
+#include "host/space.h"
 
 typedef struct {
     ql_event_loop *loop;
@@ -12,6 +13,8 @@ typedef struct {
     const ql_node_program *program;
     const ql_machine *machine; /* NULL unless the nodes are simulated */
     ql_local_nodes *local;
+    ql_object_space *space; /* NULL unless the nodes are started */
+    ql_space_route space_route;
     struct ql_link_slot *slots; /* QL_LINKS for each of the host's nodes; NULL on a host that is alone */
     atomic_int running;         /* nodes that have not returned */
     atomic_bool failed;         /* some node has failed */

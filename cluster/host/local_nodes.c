@@ -1,5 +1,7 @@
 #include "host/local_nodes.h"
 
+#include "host/space.h"
+
 #include <quadlink/internal/graph.h>
 
 #include <quadlink/internal/drain.h>
@@ -23,6 +25,11 @@ static ql_status equip(ql_local_nodes *local, ql_node *node, int id) {
     node->simulated = local->settings.machine != NULL;
     node->has_own_thread = ql_thread_count() > 1 && local->count <= ql_thread_count();
     if (!(node->processor = ql_processor_new()))
+        return ql_out_of_memory();
+    node->space = local->settings.space;
+    if (local->settings.machine && id > 0 &&
+        !(node->space =
+              ql_space_on_machine(node->space, local->settings.machine, node->topology->places[id].depth)))
         return ql_out_of_memory();
     if (local->settings.machine)
         ql_processor_set_speeds(node->processor, local->settings.machine->speeds);
@@ -66,6 +73,28 @@ static void run_node(void *argument) {
         ql_node_end_messages(node);
     }
     settings->calls->returned(settings->owner, node, exit_status, exit_status ? ql_error_text() : "");
+}
+
+static void run_worker_beside_master(void *argument) {
+    ql_node *node = argument;
+    const ql_local_nodes *local = node->local;
+    int exit_status = local->roles->worker(node, local->roles->arg);
+    if (exit_status != 0 && !ql_cancelled())
+        local->settings.calls->returned(local->settings.owner, node, exit_status, ql_error_text());
+}
+
+int ql_roles_run(ql_node *node, void *roles) {
+    const ql_roles *given = roles;
+    if (node->id != 0)
+        return given->worker(node, given->arg);
+    node->local->roles = given;
+    if (ql_spawn(node->local->group, "worker of node 0", run_worker_beside_master, node) != QL_OK)
+        return EXIT_FAILURE;
+    return given->master(node, given->arg);
+}
+
+void ql_roles_notify(const ql_cluster_event *event, void *arg) {
+    (void)event, (void)arg;
 }
 
 static ql_status assemble(ql_local_nodes *local, const int *ids) {
@@ -112,6 +141,8 @@ void ql_local_nodes_free(ql_local_nodes *local) {
         }
         ql_node_free_messages(node);
         ql_processor_free(node->processor);
+        if (node->space != local->settings.space)
+            ql_shared_space_free(node->space);
     }
     free(local);
 }

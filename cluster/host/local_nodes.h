@@ -25,11 +25,13 @@ typedef struct {
     const ql_local_nodes_calls *calls;
     void *owner;
     const ql_machine *machine; /* NULL: the links among them are in memory */
+    ql_object_space *space;
 } ql_local_nodes_settings;
 
 typedef struct ql_local_nodes {
     ql_local_nodes_settings settings;
     ql_group *group;
+    const ql_roles *roles; /* for the worker of node 0 */
     int count;
     ql_node nodes[]; /* in order of id */
 } ql_local_nodes;

@@ -210,6 +210,9 @@ static ql_status hear_root(ql_stay *stay, const ql_control_message *control) {
     case QL_CONTROL_JOIN_STREAM:
         return ql_link_table_join_stream(&stay->table, control,
                                          control->other ? find_pair(stay, control->other) : stay->table.root);
+    case QL_CONTROL_SPACE:
+        return stay->table.space ? ql_remote_space_hear(stay->table.space, control->body, control->body_size)
+                                 : QL_OK;
     case QL_CONTROL_DIAL:
         return control->number ? ql_event_loop_dial_neighbour(&stay->loop, control) : QL_OK;
     case QL_CONTROL_HANG_UP:
@@ -234,6 +237,8 @@ static ql_status hear_others(ql_stay *stay, ql_peer *from, const ql_control_mess
         ql_event_loop_send(loop, stay->table.root,
                            &(ql_control_message){
                                .kind = QL_CONTROL_DIALLED, .number = control->number, .value = from != NULL});
+    } else if (!from && control->kind == QL_CONTROL_SPACE) {
+        ql_event_loop_send(loop, stay->table.root, control);
     } else if (!from) {
         return ql_link_table_obey(&stay->table, control);
     } else if (control->kind == QL_CONTROL_TERMS) {

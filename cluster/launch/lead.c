@@ -281,10 +281,14 @@ static ql_status gather_and_lead(void *argument) {
 
 static int threads_of_root(const gathering *hosts) {
     const ql_seat_table *table = &hosts->table;
-    if (hosts->launch->placement.threads)
-        return hosts->launch->placement.threads;
-    return ql_share_of_cores(table->in_step ? table->step.cores : ql_usable_cores(),
-                             ql_seat_table_sharers(table, 0));
+    const ql_launch *launch = hosts->launch;
+    int threads = launch->placement.threads
+                      ? launch->placement.threads
+                      : ql_share_of_cores(table->in_step ? table->step.cores : ql_usable_cores(),
+                                          ql_seat_table_sharers(table, 0));
+    bool is_spread = table->list.count > 1 || ql_doors_are_needed(launch);
+    enum { THREAD_LIMIT = 1024 };
+    return threads + (launch->has_spare_thread && is_spread && threads < THREAD_LIMIT);
 }
 
 ql_status ql_launch_lead(const ql_launch *launch, ql_status (*lead)(ql_cluster *cluster, void *arg),

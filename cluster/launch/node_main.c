@@ -1,5 +1,5 @@
 /* The body of a node program's main: as the root of `quadlink launch` or of a step, as one of their other
- * hosts, or alone. */
+ * hosts, as one that `quadlink join` has started, or alone. */
 #include "launch/callbacks.h"
 #include "launch/children/records.h"
 #include "launch/labels.h"
@@ -13,12 +13,11 @@
 
 enum { EXIT_BAD_INPUT = 2 };
 
-/* Not the file's name, which `program:` may change from host to host. */
-static const char program_name[] = "a node program";
-
 typedef struct {
     int (*program)(ql_node *, void *);
     void *arg;
+    bool heals;       /* it is a master and workers */
+    const char *name; /* not the file's, which `program:` may change from host to host */
     bool labelled;
     ql_orders orders;      /* from `quadlink launch` */
     ql_yaml *description;  /* of the topology, if one was given */
@@ -47,20 +46,27 @@ static int run_node(ql_node *node, void *argument) {
     return run->program(node, run->arg);
 }
 
+static ql_node_program program_of(main_run *run) {
+    return (ql_node_program){.run = run_node, .arg = run, .notify = run->heals ? ql_roles_notify : NULL};
+}
+
 static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *run) {
-    return ql_cluster_serve(exchange, ticket, &(ql_node_program){run_node, .arg = run});
+    ql_node_program program = program_of(run);
+    return ql_cluster_serve(exchange, ticket, &program);
 }
 
 static ql_status lead(ql_cluster *cluster, void *argument) {
     main_run *run = argument;
     const ql_machine *machine = run->orders.placement.machine;
+    if (run->heals && ql_cluster_is_spread(cluster))
+        ql_cluster_set_own_cores(cluster, ql_thread_count() - 1); /* the spare thread is for no node */
     int usual = machine ? QL_SIMULATED_NODES : run->labelled ? ql_cluster_default_nodes(cluster, 1) : 1;
     if (!run->topology)
         QL_TRY(ql_topology_default(usual, &run->topology));
     if (ql_cluster_is_spread(cluster))
         QL_TRY(ql_cluster_reserve_descriptors(cluster, run->topology, 0));
-    QL_TRY(
-        ql_cluster_run(cluster, run->topology, &(ql_node_program){run_node, .arg = run}, &run->node_status));
+    ql_node_program program = program_of(run);
+    QL_TRY(ql_cluster_run(cluster, run->topology, &program, &run->node_status));
     if (machine)
         ql_say(&(ql_launch_callbacks){.say = complain}, "simulated: this would take %s s on %s",
                ql_number_format((double)ql_now() / QL_SECOND, 9).text, machine->name);
@@ -79,24 +85,28 @@ static ql_status read_topology(main_run *run) {
 }
 
 static int be_root(main_run *run) {
-    ql_status status = read_topology(run);
-    ql_launch launch = {.program = program_name,
+    ql_status status = run->orders.placement.listen && !run->heals
+                           ? ql_fail(QL_INVALID, "no host can join a program whose main calls ql_node_main; "
+                                                 "--listen and --key are for jobs, and for ql_master_main")
+                           : read_topology(run);
+    ql_launch launch = {.program = run->name,
                         .command = run->orders.command,
                         .placement = run->orders.placement,
                         .topology = run->description,
                         .node_count = run->topology ? ql_topology_node_count(run->topology) : 0,
                         .users_program = true,
+                        .has_spare_thread = run->heals,
                         .callbacks.say = complain};
     if (launch.placement.ssh && !launch.placement.ssh[0])
         launch.placement.ssh = NULL;
     int crash_status = 0;
     if (status == QL_OK)
-        status = ql_launch_lead(&launch, lead, run, &crash_status);
+        status = ql_launch_lead(&launch, lead, run, run->heals ? NULL : &crash_status);
     /* A program that runs alone returns its node's status with no message, as any main would. */
     if (status != QL_OK && (run->labelled || !run->node_status))
         complain(ql_error_text(), NULL);
     if (launch.placement.hosts != 1)
-        ql_launch_dismiss(program_name, &launch.callbacks);
+        ql_launch_dismiss(run->name, &launch.callbacks);
     if (crash_status || run->node_status) {
         int given = crash_status ? crash_status : run->node_status;
         return given >= 1 && given <= 255 ? given : EXIT_FAILURE;
@@ -106,17 +116,35 @@ static int be_root(main_run *run) {
 
 static int be_host(main_run *run) {
     bool root_will_tell = ql_launch_is_started_host();
-    ql_status status = ql_launch_serve(
-        &(ql_serve_options){program_name, serve, run, .threads = run->orders.placement.threads});
+    ql_status status =
+        ql_launch_serve(&(ql_serve_options){run->name, serve, run, .threads = run->orders.placement.threads});
     if (status != QL_OK && !root_will_tell)
         complain(ql_error_text(), NULL);
     return status != QL_OK;
 }
 
-int ql_node_main(int (*program)(ql_node *, void *), void *arg) {
+static int be_joiner(main_run *run) {
+    const ql_orders *orders = &run->orders;
+    ql_serve_options options = {.program = run->name,
+                                .serve = serve,
+                                .arg = run,
+                                .threads = orders->placement.threads,
+                                .callbacks.say = complain,
+                                .cores = orders->placement.cores,
+                                .gpus = orders->placement.gpus};
+    ql_status status =
+        ql_launch_join(&options, orders->root, orders->placement.key_file, orders->nodes, orders->waits);
+    if (status != QL_OK)
+        complain(ql_error_text(), NULL);
+    return status == QL_INVALID ? EXIT_BAD_INPUT : status != QL_OK;
+}
+
+static int run_main(main_run run) {
     bool launched = getenv(QL_ROOT_VARIABLE), started = ql_launch_is_started_host();
-    main_run run = {.program = program, .arg = arg, .labelled = launched || started || ql_launch_is_task()};
-    ql_status status = program ? QL_OK : ql_fail(QL_MISUSE, "ql_node_main needs a program");
+    run.labelled = launched || started || ql_launch_is_task();
+    ql_status status = run.program ? QL_OK
+                       : run.heals ? ql_fail(QL_MISUSE, "ql_master_main needs a master and a worker")
+                                   : ql_fail(QL_MISUSE, "ql_node_main needs a program");
     if (status == QL_OK && run.labelled)
         status = ql_labels_begin(launched || started);
     if (status == QL_OK && launched)
@@ -125,6 +153,8 @@ int ql_node_main(int (*program)(ql_node *, void *), void *arg) {
     int exit_status = EXIT_FAILURE;
     if (status != QL_OK)
         complain(ql_error_text(), NULL);
+    else if (launched && run.orders.root[0])
+        exit_status = be_joiner(&run);
     else if (started || (ql_launch_rank() > 0 && run.orders.placement.hosts != 1))
         exit_status = be_host(&run);
     else
@@ -136,4 +166,15 @@ int ql_node_main(int (*program)(ql_node *, void *), void *arg) {
     ql_yaml_free(run.description);
     ql_orders_clear(&run.orders);
     return exit_status;
+}
+
+int ql_node_main(int (*program)(ql_node *, void *), void *arg) {
+    return run_main((main_run){.program = program, .arg = arg, .name = "a node program"});
+}
+
+int ql_master_main(int (*master)(ql_node *, void *), int (*worker)(ql_node *, void *), void *arg) {
+    return run_main((main_run){.program = master && worker ? ql_roles_run : NULL,
+                               .arg = &(ql_roles){.master = master, .worker = worker, .arg = arg},
+                               .heals = true,
+                               .name = "a master and workers"});
 }

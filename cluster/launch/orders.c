@@ -42,6 +42,10 @@ ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out) {
     ql_put_u64(out, orders->run);
     ql_put_u64(out, orders->edition);
     put_optional(out, orders->topology);
+    put_optional(out, orders->placement.listen);
+    put_optional(out, orders->placement.key_file);
+    ql_put_i64(out, orders->nodes);
+    ql_put_u8(out, orders->waits);
     size_t count = 0;
     while (orders->command && orders->command[count])
         count++;
@@ -57,13 +61,17 @@ ql_status ql_orders_encode(const ql_orders *orders, ql_writer *out) {
     return QL_OK;
 }
 
+static const char *get_optional(ql_reader *in) {
+    const char *text = ql_get_text(in);
+    return *text ? text : NULL;
+}
+
 static ql_status decode(ql_reader *in, ql_orders *orders) {
     orders->placement.hosts = (int)ql_get_i64(in);
     orders->placement.ssh = ql_get_text(in);
     orders->placement.threads = (int)ql_get_i64(in);
     orders->placement.cores = (int)ql_get_i64(in);
-    const char *gpus = ql_get_text(in);
-    orders->placement.gpus = *gpus ? gpus : NULL;
+    orders->placement.gpus = get_optional(in);
     orders->place = (int)ql_get_i64(in);
     orders->seat = (int)ql_get_i64(in);
     orders->sharers = (int)ql_get_i64(in);
@@ -76,6 +84,10 @@ static ql_status decode(ql_reader *in, ql_orders *orders) {
     orders->run = ql_get_u64(in);
     orders->edition = ql_get_u64(in);
     orders->topology = ql_get_text(in);
+    orders->placement.listen = get_optional(in);
+    orders->placement.key_file = get_optional(in);
+    orders->nodes = (int)ql_get_i64(in);
+    orders->waits = ql_get_u8(in);
     size_t count = ql_get_count(in, 1);
     if (!(orders->command = (const char **)calloc(count + 1, sizeof *orders->command)))
         return ql_out_of_memory();

@@ -12,7 +12,8 @@
 /* This gives the path of the file that holds the orders of a host in a Slurm job that the root submitted. */
 #define QL_SUBMITTED_VARIABLE "QUADLINK_SUBMITTED"
 
-/* Once they have been read, a text that was absent is "", except that `gpus` is NULL. */
+/* Once they have been read, a text that was absent is "", except that `gpus`, `listen` and `key_file` in the
+ * placement are NULL. */
 typedef struct {
     ql_placement placement; /* a host has only `threads`, `cores` and `gpus` */
 
@@ -29,6 +30,9 @@ typedef struct {
     /* A root's. In a step's files, `command` is the one word of the writer's request. */
     const char *topology;
     const char **command;
+    /* With `root` set, they are those of `quadlink join`, as for ql_launch_join. */
+    int nodes;
+    bool waits;
     ql_machine machine; /* behind `placement.machine`, once they are read */
 
     ql_writer storage; /* behind the texts of orders that were read */

@@ -88,10 +88,16 @@ static int await_end(supervision *watch, ql_child_state *state) {
 static ql_status supervise(supervision *watch, const char **command, int *exit_status) {
     static const ql_listed_host this_machine;
     const ql_program_launch *launch = watch->launch;
-    ql_orders orders = {.placement = launch->placement, .topology = launch->topology, .command = command};
+    ql_orders orders = {.placement = launch->placement,
+                        .topology = launch->topology,
+                        .command = command,
+                        .root = launch->join,
+                        .nodes = launch->nodes,
+                        .waits = launch->waits};
     QL_TRY(ql_children_new(&(ql_children_settings){print, watch, .callbacks = &watch->callbacks}, 1,
                            &watch->root));
-    QL_TRY(ql_children_add(watch->root, ql_launch_rank(), &this_machine, command, &orders));
+    QL_TRY(
+        ql_children_add(watch->root, launch->join ? -1 : ql_launch_rank(), &this_machine, command, &orders));
     QL_TRY(ql_children_start(watch->root));
     ql_child_state state;
     int stopped_by = await_end(watch, &state);
@@ -113,9 +119,10 @@ static ql_status supervise(supervision *watch, const char **command, int *exit_s
 
 ql_status ql_launch_program(const ql_program_launch *launch, int *exit_status) {
     *exit_status = 0;
-    if (launch->placement.listen || launch->placement.key_file)
-        return ql_fail(QL_INVALID, "a node program's wiring is fixed as it starts, so no host can join it; "
-                                   "--listen and --key are for jobs");
+    const ql_placement *placement = &launch->placement;
+    if ((placement->listen && !*placement->listen) || (placement->key_file && !*placement->key_file) ||
+        (launch->join && !*launch->join))
+        return ql_fail(QL_INVALID, "the address or the key's file is empty");
     size_t count = 0;
     while (launch->command[count])
         count++;

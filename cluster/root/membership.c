@@ -32,6 +32,7 @@ static void fill_seat(ql_cluster *cluster, int seat, bool filled) {
 
 static void remove_member(ql_cluster *cluster, ql_host *member) {
     fill_seat(cluster, member->seat, false);
+    ql_space_client_free(member->space_client);
     ql_list_free(&member->held);
     if (is_seated(cluster, member))
         cluster->seating[member->number].member = NULL;

@@ -36,6 +36,8 @@ typedef struct ql_host {
     size_t descriptors_wanted;       /* beyond those */
     int seat;                        /* that it fills, also as a joiner after the seat's first host; or -1 */
     QL_LIST(ql_held_task) held;      /* until its nodes are started */
+    ql_space_client *space_client;   /* NULL until it uses the object space */
+    ql_space_route space_route;
     TAILQ_ENTRY(ql_host) entry;
     LIST_HEAD(, ql_wiring_end) wiring_ends; /* the latest first; only the near end of one within the host */
 } ql_host;

@@ -54,6 +54,31 @@ static ql_status hear_failure(ql_cluster *cluster, ql_host *sender, const ql_con
     return status;
 }
 
+static ql_status serve_space(ql_cluster *cluster, ql_host *sender, const ql_control_message *control) {
+    if (!sender->peer) {
+        const ql_host *asker = control->number ? ql_id_map_get(&cluster->by_identity, control->number) : NULL;
+        if (asker)
+            ql_root_order(cluster, asker, control);
+        return QL_OK;
+    }
+    if (!sender->space_client) {
+        sender->space_route = (ql_space_route){.loop = &cluster->loop, .identity = sender->exchange};
+        sender->space_client = ql_space_client_new(cluster->table.space, ql_space_post, &sender->space_route);
+    }
+    if (!sender->space_client)
+        return ql_out_of_memory();
+    ql_status status = ql_space_client_hear(sender->space_client, control->body, control->body_size);
+    return status == QL_INVALID ? ql_membership_lose(cluster, sender, "it sent a damaged message") : status;
+}
+
+static void free_space_clients(ql_cluster *cluster) {
+    ql_host *member;
+    TAILQ_FOREACH(member, &cluster->members, entry) {
+        ql_space_client_free(member->space_client);
+        member->space_client = NULL;
+    }
+}
+
 static ql_status hear_report(ql_cluster *cluster, ql_host *sender, const ql_control_message *control) {
     switch (control->kind) {
     case QL_CONTROL_DIALLED:
@@ -64,6 +89,8 @@ static ql_status hear_report(ql_cluster *cluster, ql_host *sender, const ql_cont
     case QL_CONTROL_FINISHED:
         cluster->unfinished -= !cluster->program->notify || !sender->peer;
         return QL_OK;
+    case QL_CONTROL_SPACE:
+        return serve_space(cluster, sender, control);
     case QL_CONTROL_FAILED:
         return hear_failure(cluster, sender, control);
     default:
@@ -125,6 +152,7 @@ ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const
     bool is_replaced = settings->is_replaced && settings->is_replaced(settings->context);
     ql_event_loop_close(&cluster->loop, is_replaced ? NULL : &end);
     ql_wirings_clear(cluster);
+    free_space_clients(cluster);
     ql_link_table_stop(&cluster->table);
     ql_error_restore(&cause);
     if (exit_status)

@@ -7,6 +7,7 @@
 #include "objects/space.h"
 
 #include <quadlink/internal/error.h>
+#include <quadlink/internal/shared_space.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,8 @@ static ql_object_store *lock_store(ql_object_space *space) {
     return &((ql_local_space *)space)->store;
 }
 
-static void answer(ql_object_request *request, ql_status status, const void *data, size_t size, ql_hold *hold) {
+static void answer(ql_object_request *request, ql_status status, const void *data, size_t size,
+                   ql_hold *hold) {
     local_call *call = (local_call *)request;
     call->status = status;
     call->found->size = size;
@@ -37,6 +39,10 @@ static void answer(ql_object_request *request, ql_status status, const void *dat
 
 static ql_status ask(ql_object_space *space, const ql_object_query *query, ql_object_found *found,
                      ql_time deadline) {
+    /* A worker on the root that always finds a task would otherwise never let other hosts' calls be served.
+     */
+    if (space->is_borrowed)
+        QL_TRY(ql_yield());
     local_call call = {.request.answer = answer, .found = found};
     ql_object_store *store = lock_store(space);
     ql_object_store_ask(store, query, &call.request);
@@ -85,4 +91,11 @@ ql_object_space *ql_object_space_new(void) {
     made->space = (ql_object_space){.calls = &calls, .mutex = PTHREAD_MUTEX_INITIALIZER};
     ql_object_store_init(&made->store);
     return &made->space;
+}
+
+ql_object_space *ql_shared_space_new(void) {
+    ql_object_space *space = ql_object_space_new();
+    if (space)
+        space->is_borrowed = true;
+    return space;
 }

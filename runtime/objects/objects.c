@@ -1,6 +1,8 @@
-/* The public calls, for either form of space. */
+/* The public calls, for every form of space. */
 #include "objects/space.h"
 #include "scheduler/wait.h"
+
+#include <quadlink/internal/shared_space.h>
 
 static ql_status explain(ql_status status) {
     switch (status) {
@@ -24,6 +26,11 @@ void ql_object_space_close(ql_object_space *space) {
 
 void ql_object_space_free(ql_object_space *space) {
     if (space && !space->is_borrowed)
+        space->calls->free(space);
+}
+
+void ql_shared_space_free(ql_object_space *space) {
+    if (space)
         space->calls->free(space);
 }
 

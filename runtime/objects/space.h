@@ -1,5 +1,6 @@
-/* What the two forms of a space have in common: one that keeps its entries here (local.c), and one that stands
- * for another host's (remote.c). objects.c checks the arguments, and gives each failure its text. */
+/* What the forms of a space have in common. One keeps its entries here (local.c), and the others stand for
+ * the root's on another host (remote.c) or on a simulated node (delayed.c). objects.c checks the arguments,
+ * and gives each failure its text. */
 #ifndef RUNTIME_OBJECTS_SPACE_H
 #define RUNTIME_OBJECTS_SPACE_H
 

@@ -3,8 +3,8 @@
  * no call looks at an entry or a request that does not match.
  *
  * An entry has a listing in each index that it is long enough for. While it is hidden, because it is held or
- * its commit is still being prepared, it keeps its listings but is in no bucket's heap. So showing it needs no
- * memory, and its age puts it in its old place. No bucket has both a shown entry and a request. */
+ * its commit is still being prepared, it keeps its listings but is in no bucket's heap. So showing it needs
+ * no memory, and its age puts it in its old place. No bucket has both a shown entry and a request. */
 #include "objects/store.h"
 
 #include "objects/heap.h"
@@ -151,7 +151,8 @@ static bool list_in(ql_object_store *store, field_index *index, entry *stored) {
         free(added);
         return false;
     }
-    *added = (listing){.in_heap.rank = stored->age, .entry = stored, .bucket = home, .next = stored->listings};
+    *added =
+        (listing){.in_heap.rank = stored->age, .entry = stored, .bucket = home, .next = stored->listings};
     stored->listings = added;
     if (stored->is_shown)
         ql_heap_add(&home->oldest, &added->in_heap);
@@ -307,7 +308,8 @@ bool ql_object_store_withdraw(ql_object_store *store, ql_object_request *request
     return true;
 }
 
-ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_entry *entries, size_t count) {
+ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_entry *entries,
+                                 size_t count) {
     ql_status status = store->closed ? QL_CLOSED : QL_OK;
     entry *prepared = NULL, **end = &prepared;
     for (size_t i = 0; i < count && status == QL_OK; i++)

@@ -30,8 +30,8 @@ struct ql_hold {
 };
 
 typedef struct ql_object_request {
-    /* Called once, unless the request is withdrawn, and must not use the store. `data` is for QL_OK, and `size`
-     * for QL_TOO_BIG too. `hold` is NULL unless the entry is now held. */
+    /* Called once, unless the request is withdrawn, and must not use the store. `data` is for QL_OK, and
+     * `size` for QL_TOO_BIG too. `hold` is NULL unless the entry is now held. */
     void (*answer)(struct ql_object_request *request, ql_status status, const void *data, size_t size,
                    ql_hold *hold);
 
@@ -60,9 +60,10 @@ void ql_object_store_clear(ql_object_store *store);
 void ql_object_store_ask(ql_object_store *store, const ql_object_query *query, ql_object_request *request);
 /* False if the request was not waiting. */
 bool ql_object_store_withdraw(ql_object_store *store, ql_object_request *request);
-/* Removes the held entry, which may be NULL, and adds the others. After a failure none was added, and the held
- * one is released. */
-ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_entry *entries, size_t count);
+/* Removes the held entry, which may be NULL, and adds the others. After a failure none was added, and the
+ * held one is released. */
+ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_entry *entries,
+                                 size_t count);
 void ql_object_store_release(ql_object_store *store, ql_hold *hold);
 
 #endif

@@ -1,4 +1,5 @@
-/* A hash table whose items carry their own links, so that adding one cannot fail. All zero is an empty one. */
+/* A hash table whose items carry their own links, so that adding one cannot fail. All zero is an empty one.
+ */
 #ifndef RUNTIME_OBJECTS_TABLE_H
 #define RUNTIME_OBJECTS_TABLE_H
 

@@ -186,7 +186,8 @@ static void what_cannot_be_launched_is_refused(void **state) {
     assert_contains(quadlink_exits(2, "launch", "--", "./absent")->err, "absent is missing");
     assert_contains(quadlink_exits(2, "launch", "--hosts", "2")->err, "needs a program");
     assert_contains(quadlink_exits(2, "launch", "--topology", "rng:3", self, "chatter")->err, "ring");
-    assert_contains(quadlink_exits(2, "launch", "--listen", "tcp://127.0.0.1:*", self)->err, "are for jobs");
+    assert_contains(quadlink_exits(2, "launch", "--listen", "tcp://127.0.0.1:*", self, "chatter")->err,
+                    "are for jobs");
 }
 
 static void the_example_runs_on_a_ring_of_hosts(void **state) {

@@ -172,9 +172,11 @@ ql_status ql_children_add(ql_children *children, int number, const ql_listed_hos
                         .lifeline = -1,
                         .kill_pipe = {-1, -1}};
     snprintf(child->name, sizeof child->name, host->ssh ? "host %d (%.100s)" : "host %d", number, host->ssh);
+    if (number < 0)
+        snprintf(child->name, sizeof child->name, "this host");
     for (int i = 0; i < 2; i++) {
         child->streams[i] = (ql_child_stream){.child = child, .number = STDOUT_FILENO + i, .descriptor = -1};
-        snprintf(child->streams[i].label, QL_LABEL_SIZE, "host %d", number);
+        snprintf(child->streams[i].label, QL_LABEL_SIZE, number < 0 ? "this host" : "host %d", number);
     }
     ql_launcher_for(host)->write_command(host, command, &child->words);
     QL_TRY(ql_writer_status(&child->words));

@@ -1,6 +1,6 @@
 /* An object space, in the manner of Linda and JavaSpaces: processes write entries into it, and read or take
  * them by template, without knowing of each other. One from ql_object_space_new serves the processes
- * of one host, on either clock.
+ * of one host, on either clock. That of ql_node_space, in topology.h, serves all the nodes of a run.
  *
  * An entry is a copy of some bytes, usually a struct, filed under a kind. Each is taken at most once, and
  * stays until then. A call gets the oldest entry that matches. A new entry is shown to the waiting calls in

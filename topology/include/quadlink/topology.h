@@ -5,6 +5,7 @@
 #ifndef QUADLINK_TOPOLOGY_H
 #define QUADLINK_TOPOLOGY_H
 
+#include <quadlink/objects.h>
 #include <quadlink/runtime.h>
 
 #ifdef __cplusplus
@@ -63,6 +64,14 @@ typedef struct ql_node ql_node;
  */
 int ql_node_main(int (*program)(ql_node *, void *), void *arg);
 
+/* As ql_node_main, for a program that goes on when a host other than the root is lost, and that hosts may
+ * join. Every node runs `worker`, and node 0 runs `master` beside it. The run ends when the master returns,
+ * which cancels the workers. A worker that fails takes its host out of the run, or on the root ends the run.
+ *
+ * Links to a lost host answer QL_LINK_DOWN. A node that has joined has no links and no part in collectives,
+ * and its id is ql_node_count or more. So the master and the workers should talk through ql_node_space. */
+int ql_master_main(int (*master)(ql_node *, void *), int (*worker)(ql_node *, void *), void *arg);
+
 /* Called from a process: runs `program` on every node, as processes named "node 0", "node 1" and so on, and
  * waits for them all. The first to return anything but 0 cancels the others; the result is then QL_FAILED,
  * and ql_error_text gives the node, its status and its own last error. Processes that the nodes leave
@@ -75,6 +84,14 @@ int ql_node_count(const ql_node *node);
 const char *ql_node_shape(const ql_node *node);
 int ql_node_dimension(const ql_node *node, int axis);
 int ql_node_route(const ql_node *node, int to);
+
+/* The object space that all the nodes share. It belongs to the run, and the root keeps its entries. Those
+ * that a lost host was holding are released, and that host's calls answer QL_LINK_DOWN from then on.
+ *
+ * On other hosts, a process that writes, commits, releases or closes waits for the root's answer, even if it
+ * is cancelled. Any other thread only sends the call off. If the root does not answer, a deadline is overrun
+ * by a quarter of a second. After QL_LINK_DOWN, a commit was made either whole or not at all. */
+ql_object_space *ql_node_space(ql_node *node);
 
 /* The node at the far end, and the number that the link has there. -1: not wired. */
 int ql_link_peer(const ql_node *node, int link);

@@ -65,6 +65,18 @@ typedef struct {
     const ql_lingering *lingering; /* NULL: a host ends with its root */
 } ql_node_program;
 
+/* A user's master and workers, as for ql_master_main. */
+typedef struct {
+    int (*master)(ql_node *node, void *arg);
+    int (*worker)(ql_node *node, void *arg);
+    void *arg;
+} ql_roles;
+
+/* Their program's `run` and `notify`. The second does nothing, since the object space is all that has to
+ * heal. */
+int ql_roles_run(ql_node *node, void *roles);
+void ql_roles_notify(const ql_cluster_event *event, void *arg);
+
 /* ---- On the root ---- */
 
 typedef struct ql_cluster ql_cluster;

@@ -71,6 +71,7 @@ typedef struct {
     ql_yaml *topology;  /* as ql_topology_read left it, or NULL; the placement or a step replaces its hosts */
     int node_count;     /* of the topology; 0 if it is to fit the hosts */
     bool users_program; /* its hosts' output is labelled and printed, and they have time to finish main */
+    bool has_spare_thread; /* the root gets one more, so that it can answer while its own nodes compute */
     ql_launch_callbacks callbacks;
     /* Unless it is NULL, hosts may join even without `listen`, and before `lead` it gets their orders. */
     ql_writer *invitation;
@@ -139,6 +140,10 @@ typedef struct {
     const char *const *command; /* ends with NULL */
     const char *topology;       /* a short form or a file; NULL: the default */
     ql_placement placement;
+    /* Unless it is NULL, the program joins the run at this address, as in ql_launch_join, and leads none. */
+    const char *join;
+    int nodes;
+    bool waits;
     void (*say)(const char *line, void *context);
     int (*stop_signal)(void *context); /* polled; a signal that it gives is passed on to the program */
     void *context;

@@ -1,0 +1,2 @@
+add_executable(bench_objects objects.c)
+target_link_libraries(bench_objects PRIVATE quadlink_runtime)
