@@ -51,14 +51,31 @@ KERNEL_INLINE vector logarithm(vector x) {
     return multiply_add(whole, splat(LN_2), sum * s);
 }
 
-/* 1 / (1 + exp(-steepness * z)), to within 3e-7. It must divide anyway, so it takes 2^rest as the minimax
- * quotient q(rest) / q(-rest) of a quadratic: two multiply-adds, where a polynomial takes five. */
-KERNEL_INLINE vector logistic(vector z, float steepness) {
-    const float linear = 8.67784023F, constant = 25.0391121F, limit = EXPONENT_LIMIT / steepness;
-    split_exponent e = split_off_power(lesser(splat(limit), greater(splat(-limit), z)), -steepness * LOG2_E);
+/* 1 / (1 + exp(-steepness * z)), to within 3e-7, in three steps. It must divide anyway, so it takes 2^rest as
+ * the minimax quotient q(rest) / q(-rest) of a quadratic: two multiply-adds, where a polynomial takes five.
+ */
+KERNEL_INLINE split_exponent logistic_exponent(vector z, float steepness) {
+    const float limit = EXPONENT_LIMIT / steepness;
+    return split_off_power(lesser(splat(limit), greater(splat(-limit), z)), -steepness * LOG2_E);
+}
+
+typedef struct {
+    vector dividend, divisor;
+} quotient;
+
+KERNEL_INLINE quotient logistic_quotient(split_exponent e) {
+    const float linear = 8.67784023F, constant = 25.0391121F;
     vector above = multiply_add(e.rest + linear, e.rest, splat(constant));
     vector below = multiply_add(e.rest - linear, e.rest, splat(constant));
-    return below / multiply_add(above, e.power, below);
+    return (quotient){below, multiply_add(above, e.power, below)};
+}
+
+KERNEL_INLINE vector divide(quotient q) {
+    return q.dividend / q.divisor;
+}
+
+KERNEL_INLINE vector logistic(vector z, float steepness) {
+    return divide(logistic_quotient(logistic_exponent(z, steepness)));
 }
 
 KERNEL_INLINE vector sigmoid(vector z) {

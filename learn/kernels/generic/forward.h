@@ -3,7 +3,7 @@
 #define LEARN_KERNELS_GENERIC_FORWARD_H
 
 #include "kernels/generic/loss.h"
-#include "kernels/generic/product.h"
+#include "kernels/generic/sweep.h"
 
 /* Leaves every layer's columns in the scratch memory, one layer after another, and gives the last layer's.
  * Those are still sums, because the losses are more accurate when they apply the activation themselves. */
@@ -15,8 +15,7 @@ KERNEL_INLINE vector *forward_block(const ql_pass *pass, const ql_block *block, 
     for (const ql_layer *layer = pass->network->layers;; layer++) {
         const vector *addends = layer == pass->network->layers ? (const vector *)pass->addends : NULL;
         bool squashes = layer != last && layer->activation == QL_SIGMOID && !addends;
-        multiply((product){weights, in, out, layer->units, layer->inputs, vectors},
-                 squashes ? PRODUCT_SIGMOID : PRODUCT_FORWARD);
+        multiply_forward((product){weights, in, out, layer->units, layer->inputs, vectors}, squashes);
         for (size_t i = 0; addends && i < layer->units * vectors; i++)
             out[i] += addends[i];
         if (layer == last)

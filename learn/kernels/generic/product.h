@@ -4,7 +4,7 @@
 
 #include "kernels/generic/activation.h"
 
-enum { TILE_UNITS = 6, FEW_TERMS = 32 };
+enum { TILE_UNITS = 6, FEW_TERMS = 32, WIDEST_TILE = 8 /* vectors */ };
 
 typedef enum {
     PRODUCT_FORWARD, /* reads the weights as they lie, and starts each sum from its bias */
@@ -26,7 +26,7 @@ typedef struct {
 KERNEL_INLINE void multiply_tile(product *p, product_kind kind, size_t units, size_t vectors) {
     size_t unit_step = kind == PRODUCT_BACKWARD ? 1 : p->terms + 1;
     size_t term_step = kind == PRODUCT_BACKWARD ? p->units + 1 : 1;
-    vector sums[TILE_UNITS][TILE_VECTORS];
+    vector sums[TILE_UNITS][WIDEST_TILE];
     UNROLLED for (size_t u = 0; u < units; u++) {
         vector bias = splat(kind == PRODUCT_BACKWARD ? 0 : p->weights[u * unit_step + p->terms]);
         UNROLLED for (size_t v = 0; v < vectors; v++) {
