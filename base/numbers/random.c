@@ -13,6 +13,16 @@ void ql_random_refill(ql_random *random) {
 }
 
 void ql_random_prime(ql_random *streams, size_t count) {
+    enum { START = QL_RANDOM_BUFFER - QL_PHILOX_GROUP };
+    for (; count >= QL_PHILOX_TOGETHER; count -= QL_PHILOX_TOGETHER, streams += QL_PHILOX_TOGETHER) {
+        uint32_t *counters[QL_PHILOX_TOGETHER], *words[QL_PHILOX_TOGETHER];
+        for (size_t i = 0; i < QL_PHILOX_TOGETHER; i++) {
+            streams[i].used = START;
+            counters[i] = streams[i].counter;
+            words[i] = streams[i].words + START;
+        }
+        ql_philox_several(streams->seed, counters, words);
+    }
     for (size_t i = 0; i < count; i++)
         ql_random_refill(&streams[i]);
 }

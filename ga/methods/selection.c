@@ -27,6 +27,7 @@ static void by_tournament(ql_ranking *ranking, const ql_breeding *breeding, ql_r
         size_t together = count - first < TOGETHER ? count - first : TOGETHER;
         for (int64_t round = 1; round < breeding->tournament_size; round++) {
             draw_members(random, members, rivals, together);
+#pragma GCC unroll 4
             for (size_t i = 0; i < together; i++)
                 parents[first + i] = better_of(keys, parents[first + i], rivals[i]);
         }

@@ -176,7 +176,7 @@ static void vary(const ql_variation *settings, const ql_space *space, const ql_r
     ql_notes_clear(space, genome);
 }
 
-/* Alone, a child would spend most of its time waiting for its first random numbers and for its parents. */
+/* Alone, a child would spend most of its time waiting for its first random numbers. */
 void ql_variation_make_several(const ql_method *method, const ql_recipe *recipes, size_t count,
                                void *const *genomes) {
     const ql_space *space = method->problem->space;
@@ -186,10 +186,11 @@ void ql_variation_make_several(const ql_method *method, const ql_recipe *recipes
         ql_random_start(&streams[i], (uint64_t)method->seed, recipes[i].island, recipes[i].id,
                         QL_RANDOM_MAKE);
     ql_random_prime(streams, count);
-    for (size_t i = 0; i < count; i++)
+    /* The unforeseeable branches of a mutation are resolved while the parents are still on their way. */
+    for (size_t i = 0; i < count; i++) {
         inherit(settings, space, &recipes[i], &streams[i], genomes[i]);
-    for (size_t i = 0; i < count; i++)
         vary(settings, space, &recipes[i], &streams[i], genomes[i]);
+    }
 }
 
 void ql_variation_make(const ql_method *method, const ql_recipe *recipe, void *genome) {

@@ -45,6 +45,32 @@ static void mix_sites(const ql_parameter *parameter, ql_random *random, const wo
 #if QL_SIMD_X86
 #include <immintrin.h>
 
+/* A blend looks at each lane's top bit, so each lane's choice is shifted up to there. */
+QL_TARGET_AVX2 static inline void mix_four(const double *first, const double *second, double *child,
+                                           __m256i choices) {
+    _mm256_storeu_pd(child, _mm256_blendv_pd(_mm256_loadu_pd(first), _mm256_loadu_pd(second),
+                                             _mm256_castsi256_pd(choices)));
+}
+
+QL_TARGET_AVX2 static void mix_doubles_avx2(size_t count, ql_random *random, const double *first,
+                                            const double *second, double *child) {
+    size_t at = 0;
+    for (; at + 32 <= count; at += 32) {
+        __m256i choices =
+            _mm256_sllv_epi64(_mm256_set1_epi32((int)ql_random_word(random)), _mm256_setr_epi64x(3, 2, 1, 0));
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 32; i += 4)
+            mix_four(first + at + i, second + at + i, child + at + i,
+                     _mm256_slli_epi64(choices, 28 - (int)i));
+    }
+    uint32_t choices = at < count ? ql_random_word(random) : 0;
+    for (; at + 4 <= count; at += 4, choices >>= 4)
+        mix_four(first + at, second + at, child + at,
+                 _mm256_sllv_epi64(_mm256_set1_epi32((int)choices), _mm256_setr_epi64x(31, 30, 29, 28)));
+    for (; at < count; at++, choices >>= 1)
+        memcpy(child + at, (choices & 1 ? second : first) + at, sizeof *child);
+}
+
 QL_TARGET_AVX512 static void mix_doubles_avx512(size_t count, ql_random *random, const double *first,
                                                 const double *second, double *child) {
     for (size_t run = 0; run < count; run += 32) {
@@ -85,6 +111,10 @@ static void cross_uniform(const ql_parameter *parameter, ql_mating *mating, cons
 #if QL_SIMD_X86
     if (parameter->site_bits == 64 && ql_simd_level() == QL_SIMD_AVX512) {
         mix_doubles_avx512(parameter->sites, mating->random, first, second, child);
+        return;
+    }
+    if (parameter->site_bits == 64 && ql_simd_level() == QL_SIMD_AVX2) {
+        mix_doubles_avx2(parameter->sites, mating->random, first, second, child);
         return;
     }
 #else

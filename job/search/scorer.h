@@ -14,6 +14,8 @@ typedef struct {
     /* Scratch memory for a list of up to `capacity` evaluations. */
     size_t capacity, genome_stride;
     ql_evaluation *list;
+    ql_evaluation
+        blank; /* all zero; compilers clear one with an instruction that is far slower than a copy */
     QL_LIST(ql_blob *) traces;
     double *values;
     unsigned char *improved;
@@ -30,12 +32,13 @@ void ql_scorer_free(ql_scorer *scorer);
  * that is shipped whole does not say where it was bred, and shipping must not change a result. */
 static inline void ql_scorer_set(ql_scorer *scorer, size_t index, uint64_t id, uint32_t island,
                                  const void *genome) {
-    scorer->list[index] = (ql_evaluation){
-        .id = id,
-        .island = island,
-        .genome = genome,
-        .improved = scorer->improved ? scorer->improved + index * scorer->genome_stride : NULL,
-        .values = scorer->values + index * scorer->problem->value_count};
+    ql_evaluation *evaluation = &scorer->list[index];
+    *evaluation = scorer->blank;
+    evaluation->id = id;
+    evaluation->island = island;
+    evaluation->genome = genome;
+    evaluation->improved = scorer->improved ? scorer->improved + index * scorer->genome_stride : NULL;
+    evaluation->values = scorer->values + index * scorer->problem->value_count;
 }
 
 /* Scores the first `count` of the list. Their traces last until the next call. */
@@ -46,8 +49,11 @@ static inline void ql_scorer_store(const ql_scorer *scorer, size_t index, ql_bat
                                    ql_effort *effort) {
     const ql_problem *problem = scorer->problem;
     const ql_evaluation *done = &scorer->list[index];
-    for (size_t i = 0; i < problem->value_count; i++)
-        batch->values[place * problem->value_count + i] = done->values[i];
+    if (problem->value_count == 1)
+        batch->values[place] = done->values[0];
+    else
+        memcpy(batch->values + place * problem->value_count, done->values,
+               problem->value_count * sizeof(double));
     if (done->improved)
         memcpy(batch->scored[place].genome->data, done->improved, problem->genome_size);
     batch->scored[place].failed = done->failed;

@@ -39,6 +39,22 @@ static void streams_match_random123_however_they_are_drawn(void **state) {
         }
 }
 
+static void priming_changes_no_number(void **state) {
+    (void)state;
+    enum { MOST = 8, WORDS = 40 };
+    for (ql_simd level = QL_SIMD_SCALAR; ql_simd_force(level); level++)
+        for (size_t count = 1; count <= MOST; count++) {
+            ql_random primed[MOST], plain[MOST];
+            for (uint32_t i = 0; i < count; i++) {
+                ql_random_start(&plain[i], 0x300000002, i, 0x500000009 * i, QL_RANDOM_MAKE);
+                primed[i] = plain[i];
+            }
+            ql_random_prime(primed, count);
+            for (size_t i = 0; i < count * WORDS; i++)
+                assert_int_equal(ql_random_word(&primed[i / WORDS]), ql_random_word(&plain[i / WORDS]));
+        }
+}
+
 static void bounded_integers_have_no_bias(void **state) {
     (void)state;
     ql_random random;
@@ -118,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_answers),
         cmocka_unit_test(streams_match_random123_however_they_are_drawn),
+        cmocka_unit_test(priming_changes_no_number),
         cmocka_unit_test(bounded_integers_have_no_bias),
         cmocka_unit_test(normal_numbers_have_the_right_moments),
         cmocka_unit_test(shuffles_reach_every_order_equally),
