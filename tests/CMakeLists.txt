@@ -50,6 +50,13 @@ foreach(layer base runtime topology cluster ga evaluate learn store report job t
   endforeach()
 endforeach()
 
+if(NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME runtime/exceptions
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exceptions_test.sh ${CMAKE_C_COMPILER} "${QUADLINK_SANITIZE}"
+                   $<TARGET_FILE:quadlink_runtime> $<TARGET_FILE:quadlink_base>)
+  set_tests_properties(runtime/exceptions PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+endif()
+
 add_subdirectory(faults)
 add_subdirectory(fuzz)
 add_subdirectory(limits)

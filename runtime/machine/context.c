@@ -1,5 +1,8 @@
 #include "machine/context.h"
 
+#include "machine/floating.h"
+
+#include <errno.h>
 #include <stdint.h>
 
 #ifdef QL_ADDRESS_SANITIZER
@@ -11,8 +14,20 @@
 
 void ql_jump_start(void);
 
+/* Of the Itanium C++ ABI, section 2.2.2. It is weak, so that C programs need no C++ library. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+extern void *__cxa_get_globals(void) __attribute__((weak));
+
+void ql_thread_state_locate(ql_thread_state *state) {
+    *state = (ql_thread_state){.error_number = &errno,
+                               .exceptions = __cxa_get_globals ? __cxa_get_globals() : state->no_exceptions};
+}
+
 /* What ql_jump pops. */
 typedef struct {
+    void *exceptions[2];
+    ql_floating floating;
+    int64_t error_number;
     ql_context *argument;
     void (*entry)(ql_context *);
 #ifdef __x86_64__
@@ -26,7 +41,8 @@ typedef struct {
 
 void ql_context_prepare(ql_context *context, char *bottom, char *top, void (*entry)(ql_context *)) {
     first_frame *frame = (first_frame *)top - 1;
-    *frame = (first_frame){.argument = context, .entry = entry, .resume_at = ql_jump_start};
+    *frame = (first_frame){
+        .floating = ql_floating_get(), .argument = context, .entry = entry, .resume_at = ql_jump_start};
     *context = (ql_context){.stack_pointer = frame};
     (void)bottom;
 #ifdef QL_ADDRESS_SANITIZER
@@ -48,7 +64,8 @@ void ql_context_adopt_thread(ql_context *context) {
 }
 
 /* ThreadSanitizer cannot see a release in assembly, so here the lock is freed on arrival instead. */
-ql_status ql_context_switch(ql_context *from, ql_context *to, ql_lock *release, ql_status result) {
+ql_status ql_context_switch(ql_context *from, ql_context *to, ql_lock *release, ql_status result,
+                            const ql_thread_state *thread) {
     static ql_lock no_lock;
     to->previous = from;
     to->to_release = release;
@@ -57,7 +74,7 @@ ql_status ql_context_switch(ql_context *from, ql_context *to, ql_lock *release, 
 #else
     __tsan_switch_to_fiber(to->shadow, 0);
 #endif
-    result = ql_jump(&from->stack_pointer, to->stack_pointer, &no_lock, result);
+    result = ql_jump(&from->stack_pointer, to->stack_pointer, &no_lock, result, thread);
     ql_context_arrive(from);
     return result;
 }

@@ -2,6 +2,7 @@
 
 #include "scheduler/wait.h"
 
+#include <errno.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +17,20 @@ struct ql_helper {
     ql_blocking_call *call; /* NULL tells it to end */
 };
 
+static void change_floating(ql_floating from, ql_floating to) {
+    if (from != to)
+        ql_floating_set(to);
+}
+
 static void make_call(ql_blocking_call *call) {
+    ql_floating own = ql_floating_get();
     ql_act_for(call->process);
+    change_floating(own, call->floating);
+    errno = call->error_number;
     call->function(call->arg);
+    call->error_number = errno;
+    call->floating = ql_floating_get();
+    change_floating(call->floating, own);
     ql_act_for(NULL);
 }
 
@@ -127,7 +139,12 @@ ql_status ql_blocking(void (*call)(void *), void *arg) {
     }
     if (atomic_load(&self->cancelled))
         return ql_wait_failure(QL_CANCELLED);
-    ql_blocking_call request = {.cancel_descriptor = -1, .process = self, .function = call, .arg = arg};
+    ql_blocking_call request = {.cancel_descriptor = -1,
+                                .floating = ql_floating_get(),
+                                .error_number = errno,
+                                .process = self,
+                                .function = call,
+                                .arg = arg};
     ql_status status = QL_OK;
     self->call = &request;
     if (self->runtime->virtual_clock)
@@ -139,6 +156,8 @@ ql_status ql_blocking(void (*call)(void *), void *arg) {
         close(request.cancel_descriptor);
     if (request.owed)
         ql_charge(request.owed);
+    change_floating(ql_floating_get(), request.floating);
+    errno = request.error_number;
     return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_PROCESS_BLOCKING_H
 #define RUNTIME_PROCESS_BLOCKING_H
 
+#include "machine/floating.h"
 #include "scheduler/process.h"
 
 /* It lives on the stack of the process, which waits for it. */
@@ -10,6 +11,8 @@ struct ql_blocking_call {
     bool done;
     int cancel_descriptor; /* -1 until the call asks for one */
     ql_time owed;          /* simulated work done inside the call, which is charged when it returns */
+    ql_floating floating;  /* these two go from the process to the call, and back */
+    int error_number;
     ql_process *process;
     void (*function)(void *);
     void *arg;

@@ -2,22 +2,12 @@
 #include <quadlink/internal/pace.h>
 
 #include "scheduler/idle.h"
+#include "scheduler/polling.h"
 #include "scheduler/wait.h"
-
-static void queue_behind_all(ql_worker *worker, ql_process *process) {
-    ql_worker_collect(worker, ql_runtime_now(worker->runtime));
-    ql_run_queue_push(&worker->queue, QL_LANE_WOKEN, process);
-    worker->paced_at = 0; /* the paced lane is let in too */
-}
 
 static void queue_as_paced(ql_worker *worker, ql_process *process) {
     ql_run_queue_push(&worker->queue, QL_LANE_PACED, process);
     worker->paced_at = ql_real_now();
-}
-
-static void step_aside(ql_process *self, ql_deferred_call *requeue, ql_time now) {
-    ql_go_home(self, requeue);
-    self->set_aside += ql_runtime_now(self->runtime) - now;
 }
 
 /* A cancelled process gives way too, or a loop that ignores the result would starve the thread. */
@@ -25,7 +15,7 @@ ql_status ql_yield(void) {
     ql_process *self = ql_this_process();
     if (!self)
         return ql_not_a_process();
-    step_aside(self, queue_behind_all, ql_runtime_now(self->runtime));
+    ql_give_way(self);
     return atomic_load(&self->cancelled) ? ql_wait_failure(QL_CANCELLED) : QL_OK;
 }
 
@@ -47,10 +37,12 @@ bool ql_pace(void) {
     ql_time now = ql_real_now();
     bool slice_over = slice_is_over(worker, now), has_news = ql_worker_collect(worker, now);
     if (ql_peek(&worker->queue.length)) {
-        if (slice_over || has_news)
-            step_aside(self, queue_as_paced, now);
-        else
+        if (slice_over || has_news) {
+            ql_go_home(self, queue_as_paced);
+            self->set_aside += ql_real_now() - now;
+        } else {
             ql_invite_thieves(worker);
+        }
     }
     return !atomic_load(&self->cancelled);
 }

@@ -1,5 +1,6 @@
 /* The parallel loop: the caller and a helper process for each other thread draw runs of chunks from one
  * counter. A schedule is only the length of those runs, so none depends on a helper that starts late. */
+#include "machine/floating.h"
 #include "scheduler/idle.h"
 #include "scheduler/wait.h"
 
@@ -24,6 +25,8 @@ typedef struct {
     void (*body)(size_t begin, size_t end, void *arg);
     void *arg;
     atomic_size_t *next_chunk;
+    ql_floating floating;        /* the caller's, as the loop begins */
+    _Atomic ql_floating *raised; /* the flags that the chunks have added to those */
 } loop;
 
 static size_t divide_rounding_up(size_t dividend, size_t divisor) {
@@ -52,16 +55,32 @@ static size_t take_run(const loop *work, size_t *first) {
     return 0;
 }
 
+/* A chunk that changes the modes must not affect the next, since the timing decides which that is. */
+static void run_chunk(const loop *work, size_t chunk) {
+    size_t begin = chunk * work->grain, left = work->count - begin;
+    work->body(begin, begin + (left < work->grain ? left : work->grain), work->arg);
+    ql_floating modes = work->floating & ~QL_FLOATING_FLAGS;
+    if (QL_RARELY(ql_floating_modes() != modes))
+        ql_floating_set(modes | (ql_floating_get() & QL_FLOATING_FLAGS));
+}
+
 static void run_chunks(void *arg) {
     const loop work = *(loop *)arg; /* a copy, since the original lies among what its caller writes */
     for (size_t chunk, length; (length = take_run(&work, &chunk)) > 0;) {
         for (; length > 0; length--, chunk++) {
             if (ql_cancelled())
                 return;
-            size_t begin = chunk * work.grain, left = work.count - begin;
-            work.body(begin, begin + (left < work.grain ? left : work.grain), work.arg);
+            run_chunk(&work, chunk);
         }
     }
+}
+
+static void help(void *arg) {
+    const loop *work = arg;
+    run_chunks(arg);
+    ql_floating raised = ql_floating_get() & ~work->floating & QL_FLOATING_FLAGS;
+    if (raised)
+        atomic_fetch_or(work->raised, raised);
 }
 
 /* Helpers that cannot be started are done without. */
@@ -69,7 +88,7 @@ static void run_with_helpers(ql_process *self, loop *work, size_t helpers) {
     ql_group *group = ql_group_new();
     if (group) {
         ql_group_set_stack_size(group, self->stack->size);
-        while (helpers-- && ql_spawn(group, "parallel loop", run_chunks, work) == QL_OK)
+        while (helpers-- && ql_spawn(group, "parallel loop", help, work) == QL_OK)
             continue;
         ql_invite_thieves(self->worker);
     }
@@ -77,6 +96,8 @@ static void run_with_helpers(ql_process *self, loop *work, size_t helpers) {
     if (group)
         ql_group_join(group);
     ql_group_free(group);
+    if (ql_peek(work->raised))
+        ql_floating_set(ql_floating_get() | ql_peek(work->raised));
 }
 
 static ql_status check_schedule(ql_loop_schedule schedule) {
@@ -99,8 +120,18 @@ ql_status ql_parallel_for_scheduled(size_t count, size_t grain, ql_loop_schedule
     size_t chunks = divide_rounding_up(count, grain), takers = chunks < threads ? chunks : threads;
     struct {
         alignas(LINE_PAIR) atomic_size_t next_chunk;
+        _Atomic ql_floating raised;
     } shared = {0};
-    loop work = {count, grain, chunks, takers, schedule, body, arg, &shared.next_chunk};
+    loop work = {.count = count,
+                 .grain = grain,
+                 .chunks = chunks,
+                 .takers = takers,
+                 .schedule = schedule,
+                 .body = body,
+                 .arg = arg,
+                 .next_chunk = &shared.next_chunk,
+                 .floating = ql_floating_get(),
+                 .raised = &shared.raised};
     if (self && takers > 1)
         run_with_helpers(self, &work, takers - 1);
     else

@@ -1,3 +1,4 @@
+#include "scheduler/polling.h"
 #include "scheduler/wait.h"
 
 /* A choice among no guards, which only an interruption ends. Reaching the deadline is its success. */
@@ -12,8 +13,10 @@ ql_status ql_sleep_until(ql_time deadline) {
         return ql_not_a_process();
     if (deadline == QL_FOREVER)
         return await_deadline(self);
-    if (deadline <= ql_runtime_now(self->runtime))
-        return ql_yield();
+    if (deadline <= ql_runtime_now(self->runtime)) {
+        ql_end_poll(self);
+        return atomic_load(&self->cancelled) ? ql_wait_failure(QL_CANCELLED) : QL_OK;
+    }
     QL_TRY(ql_timer_start(&self->runtime->timers, self, deadline));
     ql_status status = await_deadline(self);
     ql_timer_stop(&self->runtime->timers, self);

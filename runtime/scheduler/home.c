@@ -65,6 +65,7 @@ static ql_process *choose(ql_worker *worker) {
 void ql_worker_run(ql_worker *worker) {
     ql_thread_worker = worker;
     ql_thread_arrive();
+    ql_thread_state_locate(&worker->thread_state);
     ql_context_adopt_thread(&worker->home);
     for (ql_process *next; (next = worker->runs_next ? worker->runs_next : choose(worker));) {
         if (next->borrows_guard)
@@ -73,7 +74,8 @@ void ql_worker_run(ql_worker *worker) {
         worker->deferred = NULL;
         worker->current = next;
         next->worker = worker;
-        ql_context_switch(&worker->home, &next->context, &worker->no_lock, next->wake_status);
+        ql_context_switch(&worker->home, &next->context, &worker->no_lock, next->wake_status,
+                          &worker->thread_state);
         worker->current = NULL;
         if (worker->deferred)
             worker->deferred(worker, worker->deferred_for);

@@ -68,6 +68,8 @@ struct ql_process {
     ql_process *next_member, *previous_member; /* under the group's lock */
     ql_processor *processor;
     ql_time set_aside;      /* how far its work clock lags */
+    ql_time polled_until;   /* on the virtual clock, when its last poll ended, */
+    int64_t polls;          /* and how many it has made with no other wait that took time */
     ql_blocking_call *call; /* the one under way */
     ql_error_slot error;
     char name[32];

@@ -80,17 +80,3 @@ void ql_timers_fire(ql_timers *timers, ql_time now) {
     ql_lock_release(&timers->lock);
     ql_lock_release(&ql_interrupt_lock);
 }
-
-ql_status ql_attempt_until(ql_process *self, ql_attempt *attempt, void *object, ql_time deadline) {
-    if (deadline == QL_FOREVER)
-        return attempt(self, object);
-    ql_poke(&self->expired, true);
-    ql_status status = attempt(self, object);
-    ql_poke(&self->expired, false);
-    if (status == QL_TIMEOUT && deadline > 0 && deadline > ql_runtime_now(self->runtime)) {
-        QL_TRY(ql_timer_start(&self->runtime->timers, self, deadline));
-        status = attempt(self, object);
-        ql_timer_stop(&self->runtime->timers, self);
-    }
-    return status == QL_TIMEOUT ? ql_wait_failure(status) : status;
-}

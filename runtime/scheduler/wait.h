@@ -39,7 +39,8 @@ ql_status ql_refuse_null(const char *what);
 
 /* An operation that enters a point and may wait there. It records no text for QL_TIMEOUT. */
 typedef ql_status ql_attempt(ql_process *self, void *object);
-/* Reads no clock and sets no timer if the attempt succeeds without waiting. */
+/* Reads no clock and sets no timer if the attempt succeeds without waiting. If it would have to wait and the
+ * deadline has passed, other processes run before this returns. */
 ql_status ql_attempt_until(ql_process *self, ql_attempt *attempt, void *object, ql_time deadline);
 
 /* ---- The queue; the caller holds the point's lock ---- */

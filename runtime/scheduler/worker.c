@@ -31,5 +31,5 @@ void ql_go_home(ql_process *self, ql_deferred_call *deferred) {
     ql_worker *worker = self->worker;
     worker->deferred = deferred;
     worker->deferred_for = self;
-    ql_context_switch(&self->context, &worker->home, &worker->no_lock, QL_OK);
+    ql_context_switch(&self->context, &worker->home, &worker->no_lock, QL_OK, &worker->thread_state);
 }

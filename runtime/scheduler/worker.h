@@ -7,6 +7,7 @@
  * Each of these files calls only those below it:
  *
  *     home.c    a worker's loop
+ *     polling.c calls with a deadline, and giving way
  *     idle.c    stealing, spinning and sleeping
  *     timers.c  deadlines
  *     wait.c    wait points, and interrupting a wait
@@ -43,6 +44,7 @@ struct ql_worker {
     ql_solo solo;
     bool short_jobs;    /* its last turns were long enough to share, but not by much; see serving.h */
     int quick_switches; /* in a row, while other threads were present */
+    ql_thread_state thread_state;
     ql_trail trail;
     ql_time visited_at;
     ql_context home;
@@ -151,11 +153,12 @@ QL_INLINE void ql_wake(ql_process *process, ql_status status) {
 QL_INLINE ql_status ql_hand_over(ql_worker *worker, ql_process *self, ql_process *next, ql_lock *release) {
     if (QL_RARELY(!next || next->borrows_guard)) {
         worker->runs_next = next;
-        return ql_context_switch(&self->context, &worker->home, release, QL_OK);
+        return ql_context_switch(&self->context, &worker->home, release, QL_OK, &worker->thread_state);
     }
     worker->current = next;
     next->worker = worker;
-    return ql_context_switch(&self->context, &next->context, release, next->wake_status);
+    return ql_context_switch(&self->context, &next->context, release, next->wake_status,
+                             &worker->thread_state);
 }
 
 /* Suspends the caller until it is woken, and frees the lock once it can safely be. As a tail call it resumes

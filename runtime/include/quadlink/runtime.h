@@ -1,8 +1,9 @@
 /* Lightweight processes that talk over rendezvous channels, in the manner of occam.
  *
  * Many processes share a few threads. A process keeps its thread until it waits or yields, and may resume on
- * another one. So thread-local variables, errno among them, do not survive a call that can wait, and a mutex
- * must not be held across one. Put such code, and any that blocks or needs a large stack, in ql_blocking.
+ * another one. Its errno, floating-point environment and C++ exceptions go with it. Other thread-local
+ * variables do not survive a call that can wait, and a mutex must not be held across one. Put such code, and
+ * any that blocks or needs a large stack, in ql_blocking.
  *
  * A call that can wait works only in a process, and answers QL_MISUSE elsewhere. In a cancelled process it
  * answers QL_CANCELLED at once. QL_TIMEOUT and QL_CANCELLED always mean that nothing was delivered. */
@@ -11,6 +12,7 @@
 
 #include <quadlink/status.h>
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,6 +20,15 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* The C library lets compilers keep errno's address across calls, and after a wait that address may be
+ * another thread's. So wherever this header is included, each use of errno finds the address again. */
+static inline int *ql_errno_address(void) {
+    int *(*volatile locate)(void) = __errno_location;
+    return locate();
+}
+#undef errno
+#define errno (*ql_errno_address())
 
 /* ---- Running ---- */
 
@@ -44,7 +55,8 @@ int ql_thread_count(void);
 /* ---- Time ---- */
 
 /* Nanoseconds on the runtime's clock. Deadlines are absolute, or QL_FOREVER. With one that has passed, such
- * as 0, a call succeeds only if it need not wait. */
+ * as 0, a call succeeds only if it need not wait, and lets other processes run before it answers QL_TIMEOUT.
+ */
 typedef int64_t ql_time;
 
 #define QL_FOREVER INT64_MAX
@@ -70,7 +82,8 @@ typedef struct ql_group ql_group;
 ql_group *ql_group_new(void);
 /* For members spawned from now on. 0 is the runtime's setting. */
 ql_status ql_group_set_stack_size(ql_group *group, size_t size);
-/* The first 31 bytes of `name` are copied, for reports. A cancelled group takes no new members. */
+/* The first 31 bytes of `name` are copied, for reports. A cancelled group takes no new members. The process
+ * starts with a copy of the caller's floating-point environment. */
 ql_status ql_spawn(ql_group *group, const char *name, void (*body)(void *), void *arg);
 /* occam's PAR: waits until every member has ended, whatever the result, since members often use the caller's
  * variables. If the caller is cancelled, so is the group, and the result is QL_CANCELLED. */
@@ -89,7 +102,8 @@ ql_status ql_yield(void);
 
 /* Runs `call` on an ordinary thread with an ordinary stack while other processes go on, and waits for it to
  * return, even if cancelled meanwhile. QL_OK means that it ran. On the virtual clock, outside a runtime and
- * inside another blocking call, it runs on the caller's thread. */
+ * inside another blocking call, it runs on the caller's thread. Like any call, it shares the caller's errno
+ * and floating-point environment. */
 ql_status ql_blocking(void (*call)(void *), void *arg);
 /* Inside ql_blocking: a descriptor that becomes readable once the process is cancelled. Poll it, but neither
  * read nor close it. Elsewhere it is -1, which poll ignores. */
@@ -98,6 +112,7 @@ int ql_cancel_descriptor(void);
 /* Calls `body` for chunks [begin, end) that together cover [0, count) once, on all threads. Chunks begin at
  * multiples of `grain` and are that long, except the last; 0 lets the runtime choose. They run one after
  * another in the caller when there is one chunk or one thread, on the virtual clock, and outside a process.
+ * Each starts with the caller's floating-point modes, and the flags that it raises become the caller's.
  * QL_CANCELLED means that some may have been left out. */
 ql_status ql_parallel_for(size_t count, size_t grain, void (*body)(size_t begin, size_t end, void *arg),
                           void *arg);
