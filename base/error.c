@@ -101,6 +101,7 @@ const char *ql_status_name(ql_status status) {
         [QL_INVALID] = "QL_INVALID",
         [QL_SYSTEM] = "QL_SYSTEM",
         [QL_FAILED] = "QL_FAILED",
+        [QL_UNCONFIRMED] = "QL_UNCONFIRMED",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "an unknown status";
 }

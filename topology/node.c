@@ -1,6 +1,8 @@
 /* What a node sees of its network. */
 #include <quadlink/internal/node.h>
 
+#include <quadlink/internal/error.h>
+
 int ql_node_id(const ql_node *node) {
     return node->id;
 }
@@ -51,6 +53,13 @@ ql_channel *ql_link_in(ql_node *node, int link) {
 
 ql_channel *ql_link_out(ql_node *node, int link) {
     return ql_link_peer(node, link) < 0 ? NULL : ql_link_output(node->links[link], QL_PAIR_USER);
+}
+
+ql_status ql_link_buffer(ql_node *node, int link, size_t capacity) {
+    if (ql_link_peer(node, link) < 0)
+        return ql_fail(QL_MISUSE, "link %d of node %d is not wired, so it cannot be buffered", link,
+                       node->id);
+    return ql_link_buffer_output(node->links[link], QL_PAIR_USER, capacity);
 }
 
 void ql_node_end_collectives(ql_node *node) {

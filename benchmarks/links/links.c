@@ -10,12 +10,20 @@
 #include <unistd.h>
 #include <zmq.h>
 
-enum { SMALL = 64, LARGE = 256 << 10, ADDRESS_SIZE = 128, MOST_ROUNDS = 99 };
+enum {
+    SMALL = 64,
+    LARGE = 256 << 10,
+    ADDRESS_SIZE = 128,
+    MOST_ROUNDS = 99,
+    CAPACITY = 16,
+    SMALL_CAPACITY = 1000
+};
 
 typedef enum {
-    ECHO,      /* each message comes back */
-    CONFIRMED, /* each is confirmed before the next leaves, as on any link */
-    STREAMED   /* only the last is confirmed */
+    ECHO,         /* each message comes back */
+    CONFIRMED,    /* each is confirmed before the next leaves, as on any link */
+    STREAMED,     /* only the last is confirmed, and a link is buffered */
+    BUFFERED_ECHO /* as ECHO, on a buffered link */
 } pattern;
 
 /* Left to itself, the kernel may put both hosts' threads on one core, which never happens between machines.
@@ -37,6 +45,19 @@ static void require(bool holds, const char *what) {
         fprintf(stderr, "bench_links: %s failed. %s\n", what, ql_error_text());
         exit(1);
     }
+}
+
+static bool echoes(const trial *test) {
+    return test->how == ECHO || test->how == BUFFERED_ECHO;
+}
+
+static bool is_answered(const trial *test, int index) {
+    return test->how != STREAMED || index == 0 || index == test->count;
+}
+
+/* How many messages a sender may be ahead, so that it does not just fill memory. */
+static int capacity(const trial *test) {
+    return test->size == SMALL ? SMALL_CAPACITY : CAPACITY;
 }
 
 static void publish(const trial *test, const char *text) {
@@ -70,7 +91,7 @@ static void report(const trial *test, ql_time started_at) {
 static void talk_on_link(const trial *test, ql_channel *in, ql_channel *out) {
     ql_time started_at = 0;
     for (int index = 0; index <= test->count; index++) {
-        for (int leg = 0; leg < (test->how == ECHO ? 2 : 1); leg++) {
+        for (int leg = 0; leg < (echoes(test) ? 2 : 1); leg++) {
             size_t size;
             if (test->listens == leg) {
                 stamp(test, index);
@@ -81,6 +102,10 @@ static void talk_on_link(const trial *test, ql_channel *in, ql_channel *out) {
                 check(test, size, index);
             }
         }
+        if (test->how == STREAMED && is_answered(test, index))
+            require((test->listens ? ql_send(out, NULL, 0, QL_FOREVER)
+                                   : ql_receive(in, NULL, 0, NULL, QL_FOREVER)) == QL_OK,
+                    "an answer");
         started_at = index ? started_at : ql_now();
     }
     report(test, started_at);
@@ -106,6 +131,8 @@ static void host(void *arg) {
     require(end && ql_stream_open(connection, 1, &stream) == QL_OK &&
                 ql_bridge_open(end, stream, NULL, NULL, &bridge) == QL_OK,
             "bridging");
+    if (test->how == STREAMED || test->how == BUFFERED_ECHO)
+        require(ql_link_buffer_output(end, QL_PAIR_USER, (size_t)capacity(test)) == QL_OK, "buffering");
     talk_on_link(test, ql_link_input(end, QL_PAIR_USER), ql_link_output(end, QL_PAIR_USER));
     ql_bridge_free(bridge);
     ql_link_free(end);
@@ -131,8 +158,7 @@ static void *connect_bare(const trial *test, void *context) {
     } else {
         zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, test->key.public_key, sizeof test->key.public_key);
         zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, test->key.public_key, sizeof test->key.public_key);
-        zmq_setsockopt(socket, ZMQ_SNDHWM, &(int){16},
-                       sizeof(int)); /* so that it does not just fill memory */
+        zmq_setsockopt(socket, ZMQ_SNDHWM, &(int){capacity(test)}, sizeof(int));
         learn(test, address);
         require(zmq_connect(socket, address) == 0, "connecting");
     }
@@ -143,8 +169,8 @@ static void bare(trial *test) {
     void *context = zmq_ctx_new(), *socket = connect_bare(test, context);
     ql_time started_at = 0;
     for (int index = 0; index <= test->count; index++) {
-        bool answered = test->how != STREAMED || index == 0 || index == test->count;
-        size_t answer = test->how == ECHO ? test->size : 0;
+        bool answered = is_answered(test, index);
+        size_t answer = echoes(test) ? test->size : 0;
         if (test->listens) {
             check(test, (size_t)zmq_recv(socket, test->buffer, test->size, 0), index);
             require(!answered || zmq_send(socket, test->buffer, answer, 0) >= 0, "an answer");
@@ -241,32 +267,44 @@ static sample compare(double our_figure, double peer_figure) {
     return (sample){our_figure / peer_figure, our_figure, peer_figure};
 }
 
-static double trip_microseconds(void (*side)(trial *), placement where, int messages) {
-    return 1e6 * measure(side, where, ECHO, SMALL, messages);
+typedef struct {
+    const char *what;
+    pattern how;
+    size_t size;
+    double share; /* of MESSAGES */
+} row;
+
+static const row rows[] = {{"round trip of 64 bytes:", ECHO, SMALL, 1},
+                           {"the same on a buffered link:", BUFFERED_ECHO, SMALL, 1},
+                           {"throughput at 256 KiB, where both await each message:", CONFIRMED, LARGE, 0.25},
+                           {"throughput at 256 KiB, buffered against streaming:", STREAMED, LARGE, 0.25},
+                           {"throughput at 64 bytes, buffered against streaming:", STREAMED, SMALL, 20}};
+
+static bool is_trip(const row *work) {
+    return work->how == ECHO || work->how == BUFFERED_ECHO;
 }
 
-static double megabytes_a_second(void (*side)(trial *), placement where, pattern how, int messages) {
-    return LARGE / 1e6 / measure(side, where, how, LARGE, messages / 4);
+/* Microseconds for a round trip, and otherwise MB/s. */
+static double figure(void (*side)(trial *), placement where, const row *work, int messages) {
+    double seconds = measure(side, where, work->how, work->size, (int)(messages * work->share));
+    return is_trip(work) ? 1e6 * seconds : (double)work->size / 1e6 / seconds;
 }
 
 /* `mpi_command` may be NULL. */
 static void compare_all(placement where, int rounds, int messages, char **mpi_command) {
-    sample trips[MOST_ROUNDS], mpi_trips[MOST_ROUNDS], confirmed[MOST_ROUNDS], streamed[MOST_ROUNDS];
-    for (int round = 0; round < rounds; round++) {
-        double trip = trip_microseconds(ours, where, messages);
-        trips[round] = compare(trip, trip_microseconds(bare, where, messages));
-        if (mpi_command)
-            mpi_trips[round] = compare(trip, 1e6 * measure_command(mpi_command));
-        double rate = megabytes_a_second(ours, where, CONFIRMED, messages);
-        confirmed[round] = compare(rate, megabytes_a_second(bare, where, CONFIRMED, messages));
-        streamed[round] = compare(rate, megabytes_a_second(bare, where, STREAMED, messages));
+    sample samples[MOST_ROUNDS];
+    for (const row *work = rows; work < rows + sizeof rows / sizeof *rows; work++) {
+        for (int round = 0; round < rounds; round++)
+            samples[round] =
+                compare(figure(ours, where, work, messages), figure(bare, where, work, messages));
+        print(work->what, "bare ZeroMQ", is_trip(work) ? "microseconds" : "MB/s", samples, rounds);
     }
-    print("round trip of 64 bytes:", "bare ZeroMQ", "microseconds", trips, rounds);
-    if (mpi_command)
-        print("the same, where the peer polls and does not encrypt:", "Open MPI", "microseconds", mpi_trips,
-              rounds);
-    print("throughput at 256 KiB, where both await each message:", "bare ZeroMQ", "MB/s", confirmed, rounds);
-    print("throughput at 256 KiB, where ZeroMQ awaits nothing:", "bare ZeroMQ", "MB/s", streamed, rounds);
+    if (!mpi_command)
+        return;
+    for (int round = 0; round < rounds; round++)
+        samples[round] = compare(figure(ours, where, rows, messages), 1e6 * measure_command(mpi_command));
+    print("round trip, where the peer polls and does not encrypt:", "Open MPI", "microseconds", samples,
+          rounds);
 }
 
 int main(int count, char **arguments) {

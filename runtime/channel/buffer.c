@@ -16,7 +16,18 @@ void ql_message_buffer_free(ql_message_buffer *buffer) {
     for (; ql_peek(&buffer->count); ql_message_buffer_pop(buffer))
         ql_message_free(buffer->slots[buffer->first].message);
     free(buffer->slots);
-    *buffer = (ql_message_buffer){0};
+    buffer->slots = NULL;
+    buffer->first = 0;
+    ql_poke(&buffer->capacity, 0);
+}
+
+void ql_message_buffer_move_to(ql_message_buffer *buffer, const ql_message_buffer *wider) {
+    for (size_t i = 0; i < buffer->count; i++)
+        wider->slots[i] = buffer->slots[(buffer->first + i) % buffer->capacity];
+    free(buffer->slots);
+    buffer->slots = wider->slots;
+    buffer->first = 0;
+    ql_poke(&buffer->capacity, wider->capacity);
 }
 
 bool ql_message_buffer_push(ql_message_buffer *buffer, const ql_waiter *sender) {

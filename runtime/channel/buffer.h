@@ -14,8 +14,8 @@ typedef struct {
 /* All zero has no room. */
 typedef struct {
     ql_buffer_slot *slots; /* a ring */
-    size_t capacity, first;
-    atomic_size_t count; /* also read as a hint */
+    size_t first;
+    atomic_size_t capacity, count; /* also read as hints */
 } ql_message_buffer;
 
 /* False if memory is short. */
@@ -23,8 +23,11 @@ bool ql_message_buffer_init(ql_message_buffer *buffer, size_t capacity);
 /* Frees the messages too, and leaves the buffer all zero. */
 void ql_message_buffer_free(ql_message_buffer *buffer);
 
+/* Takes the slots of a larger buffer that is empty, in place of its own, and keeps its messages. */
+void ql_message_buffer_move_to(ql_message_buffer *buffer, const ql_message_buffer *wider);
+
 QL_INLINE bool ql_message_buffer_has_room(const ql_message_buffer *buffer) {
-    return ql_peek(&buffer->count) < buffer->capacity;
+    return ql_peek(&buffer->count) < ql_peek(&buffer->capacity);
 }
 
 /* For a buffer with room. It takes over a whole message, and copies any other. False if memory is short. */

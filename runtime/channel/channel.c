@@ -13,14 +13,6 @@ void ql_channel_init(ql_channel *channel, ql_sharing sharing) {
     *channel = (ql_channel){.destination = channel, .source = channel, .sharing = sharing & QL_SHARED_BOTH};
 }
 
-ql_status ql_channel_set_capacity(ql_channel *channel, size_t capacity) {
-    ql_message_buffer_free(&channel->buffer);
-    channel->buffered = capacity && ql_message_buffer_init(&channel->buffer, capacity);
-    if (capacity && !channel->buffered)
-        return ql_fail(QL_NO_MEMORY, "no memory for a channel's buffer of %zu messages", capacity);
-    return QL_OK;
-}
-
 ql_channel *ql_channel_new_buffered(size_t capacity, ql_sharing sharing) {
     ql_channel *channel = aligned_alloc(_Alignof(ql_channel), sizeof *channel);
     if (!channel) {
@@ -28,7 +20,7 @@ ql_channel *ql_channel_new_buffered(size_t capacity, ql_sharing sharing) {
         return NULL;
     }
     ql_channel_init(channel, sharing);
-    if (ql_channel_set_capacity(channel, capacity) == QL_OK)
+    if (ql_channel_widen(channel, capacity) == QL_OK)
         return channel;
     free(channel);
     return NULL;
@@ -308,7 +300,7 @@ QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *chan
         return offer_generally(self, origin, channel, true, true);
     ql_waiter *first = ql_peek(&point->first);
     if (!first) {
-        if (QL_RARELY(channel->buffered))
+        if (QL_RARELY(ql_peek(&channel->buffered)))
             return offer_generally(self, origin, channel, true, true);
         take_side(self, channel, QL_SENDERS);
         return ql_point_wait(self, point, awaited[QL_SENDERS]);
@@ -375,6 +367,40 @@ ql_status ql_send_message(ql_channel *channel, ql_message *message, ql_time dead
 
 /* ---- Receiving ---- */
 
+/* For a buffer that has just gained room: moves the first sender's message in, and frees the lock. */
+static void refill_and_unlock(ql_channel *channel, const ql_process *self) {
+    ql_waiter *sender, *unstored = NULL;
+    while ((sender = claim_first_of(channel, self, QL_SENDERS)) &&
+           !ql_message_buffer_push(&channel->buffer, sender)) {
+        sender->next = unstored;
+        unstored = sender;
+    }
+    ql_lock_release(&channel->point.lock);
+    fail_chain(unstored, QL_NO_MEMORY);
+    if (sender)
+        ql_waiter_wake(sender, QL_OK);
+}
+
+ql_status ql_channel_widen(ql_channel *channel, size_t capacity) {
+    ql_message_buffer wider;
+    if (capacity <= ql_peek(&channel->buffer.capacity))
+        return QL_OK;
+    if (!ql_message_buffer_init(&wider, capacity))
+        return ql_fail(QL_NO_MEMORY, "no memory for a channel's buffer of %zu messages", capacity);
+    ql_lock_take(&channel->point.lock);
+    ql_message_buffer_move_to(&channel->buffer, &wider);
+    ql_poke(&channel->buffered, true);
+    refill_and_unlock(channel, NULL);
+    return QL_OK;
+}
+
+size_t ql_channel_held(ql_channel *channel) {
+    ql_lock_take(&channel->point.lock);
+    size_t count = ql_peek(&channel->buffer.count);
+    ql_lock_release(&channel->point.lock);
+    return count;
+}
+
 /* For a receiver that has entered a channel whose buffer is not empty. */
 static ql_status take_buffered(ql_process *self, ql_channel *channel) {
     ql_waiter oldest = ql_message_buffer_front(&channel->buffer);
@@ -388,16 +414,8 @@ static ql_status take_buffered(ql_process *self, ql_channel *channel) {
         return ql_wait_failure(status);
     }
     ql_message_buffer_pop(&channel->buffer);
-    ql_waiter *sender, *unstored = NULL;
-    while ((sender = claim_first_of(channel, self, QL_SENDERS)) &&
-           !ql_message_buffer_push(&channel->buffer, sender)) {
-        sender->next = unstored;
-        unstored = sender;
-    }
-    ql_point_leave(self, &channel->point);
-    fail_chain(unstored, QL_NO_MEMORY);
-    if (sender)
-        ql_waiter_wake(sender, QL_OK);
+    ql_poke(&self->approaching, NULL);
+    refill_and_unlock(channel, self);
     if (oldest.message)
         move(&oldest, &self->waiter);
     return QL_OK;

@@ -33,13 +33,16 @@ struct ql_channel {
     atomic_uchar queued_sides;       /* a bit for each side that the queue holds, if it is not empty */
     unsigned char sharing;           /* a ql_sharing, or 0 */
     bool in_link;
-    bool buffered; /* so that a rendezvous touches only the cache line above */
+    atomic_bool buffered; /* so that a rendezvous touches only the cache line above */
     ql_message_buffer buffer;
 };
 
 void ql_channel_init(ql_channel *channel, ql_sharing sharing);
-/* Gives a channel that nobody is using a buffer of that many messages, or none, and frees what it held. */
-ql_status ql_channel_set_capacity(ql_channel *channel, size_t capacity);
+/* Gives the channel a buffer of that many messages, unless it has one as large. It may be in use, but only by
+ * one sender at a time. */
+ql_status ql_channel_widen(ql_channel *channel, size_t capacity);
+/* How many messages its buffer holds. */
+size_t ql_channel_held(ql_channel *channel);
 
 /* Sets the state, unless it is QL_CLOSED already, wakes the waiters, and frees the lock, which the caller
  * holds. */
@@ -73,8 +76,9 @@ QL_INLINE bool ql_channel_is_ready(ql_channel *channel, ql_side side) {
     if ((ql_peek(&channel->point.first) && ql_peek(&channel->queued_sides) & ql_side_bit(!side)) ||
         ql_peek(&channel->state) != QL_OK)
         return true;
-    return QL_RARELY(channel->buffered) && (side == QL_SENDERS ? ql_message_buffer_has_room(&channel->buffer)
-                                                               : ql_peek(&channel->buffer.count) > 0);
+    return QL_RARELY(ql_peek(&channel->buffered)) &&
+           (side == QL_SENDERS ? ql_message_buffer_has_room(&channel->buffer)
+                               : ql_peek(&channel->buffer.count) > 0);
 }
 
 /* The caller of these two holds the lock. */

@@ -14,7 +14,8 @@ typedef struct {
     ql_channel channel; /* its lock guards the rest; `transport` and `context` change under the mutex too */
     const ql_transport *transport;
     void *context;
-    bool sending; /* a process is inside the transport */
+    size_t capacity; /* that its peer's input is to have; it changes under the mutex too */
+    bool sending;    /* a process is inside the transport */
 } output;
 
 typedef enum { UNJOINED, JOINED, DOWN } link_state;
@@ -38,6 +39,7 @@ typedef struct {
     output *way_out;
     const ql_transport *transport;
     void *context;
+    size_t capacity;
 } route;
 
 static ql_status await_route(ql_process *self, void *object) {
@@ -54,7 +56,7 @@ static ql_status await_route(ql_process *self, void *object) {
             return state != QL_OK ? ql_wait_failure(state) : ql_refuse_second_sender();
         }
         if (way_out->transport || ql_peek(&way_out->channel.destination)) {
-            *found = (route){way_out, way_out->transport, way_out->context};
+            *found = (route){way_out, way_out->transport, way_out->context, way_out->capacity};
             way_out->sending = way_out->transport != NULL;
             ql_point_leave(self, point);
             return QL_OK;
@@ -65,7 +67,8 @@ static ql_status await_route(ql_process *self, void *object) {
 
 static ql_status send_by_transport(const route *way, const ql_waiter *outgoing, ql_time deadline) {
     ql_message *message = outgoing->message;
-    ql_status status = way->transport->send(way->context, outgoing->data, outgoing->size, deadline);
+    ql_status status =
+        way->transport->send(way->context, outgoing->data, outgoing->size, way->capacity, deadline);
     if (status == QL_OK)
         ql_message_free(message);
     ql_lock_take(&way->way_out->channel.point.lock);
@@ -160,6 +163,7 @@ static void let_go(ql_link *end) {
         return;
     for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
         ql_point_retire(&end->inputs[pair].point);
+        ql_message_buffer_free(&end->inputs[pair].buffer);
         ql_point_retire(&end->outputs[pair].channel.point);
     }
     free(end);
@@ -188,6 +192,10 @@ static ql_status join_memory(ql_link *a, ql_link *b) {
     QL_TRY(check_unjoined(b));
     if (!keep(a, b) || !keep(b, a))
         return ql_out_of_memory();
+    for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
+        QL_TRY(ql_channel_widen(&b->inputs[pair], a->outputs[pair].capacity));
+        QL_TRY(ql_channel_widen(&a->inputs[pair], b->outputs[pair].capacity));
+    }
     point_at(a, b);
     point_at(b, a);
     return QL_OK;
@@ -196,6 +204,7 @@ static ql_status join_memory(ql_link *a, ql_link *b) {
 static void reopen(ql_channel *channel) {
     ql_lock_take(&channel->point.lock);
     channel->source = channel;
+    ql_message_buffer_free(&channel->buffer);
     ql_poke(&channel->state, QL_OK);
     ql_lock_release(&channel->point.lock);
 }
@@ -233,6 +242,21 @@ ql_channel *ql_link_input(ql_link *end, int pair) {
 
 ql_channel *ql_link_output(ql_link *end, int pair) {
     return pair >= 0 && pair < QL_LINK_PAIRS ? &end->outputs[pair].channel : NULL;
+}
+
+ql_status ql_link_buffer_output(ql_link *end, int pair, size_t capacity) {
+    if (capacity > QL_LINK_CAPACITY_LIMIT)
+        return ql_fail(QL_TOO_BIG, "a link's buffer holds at most %d messages, not %zu",
+                       QL_LINK_CAPACITY_LIMIT, capacity);
+    output *way_out = &end->outputs[pair];
+    pthread_mutex_lock(&wiring);
+    ql_status status = end->peer ? ql_channel_widen(&end->peer->inputs[pair], capacity) : QL_OK;
+    ql_lock_take(&way_out->channel.point.lock);
+    if (status == QL_OK && capacity > way_out->capacity)
+        way_out->capacity = capacity;
+    ql_lock_release(&way_out->channel.point.lock);
+    pthread_mutex_unlock(&wiring);
+    return status;
 }
 
 ql_status ql_link_join_memory(ql_link *a, ql_link *b) {

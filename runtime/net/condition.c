@@ -38,28 +38,55 @@ static ql_status attempt_wait(ql_process *self, void *object) {
                                                       : ql_wait_failure(QL_CANCELLED);
 }
 
+/* Frees the mutex, and holds the runtime if a thread outside it may end the wait. */
+static ql_runtime *begin_wait(const ql_condition *changed) {
+    ql_runtime *held = changed->foreign ? ql_runtime_hold() : NULL;
+    if (held)
+        held->network_holds++;
+    ql_net_unlock();
+    return held;
+}
+
+static void end_wait(ql_runtime *held) {
+    ql_runtime_release(held);
+    ql_net_lock();
+    if (held)
+        held->network_holds--;
+}
+
 ql_status ql_condition_wait(ql_condition *changed, const char *awaits, ql_time deadline) {
     listening ear = {changed, changed->broadcasts, awaits};
-    ql_runtime *held = changed->foreign ? ql_runtime_hold() : NULL;
-    ql_net_unlock();
+    ql_runtime *held = begin_wait(changed);
     ql_process *self = ql_this_process();
     ql_time began_at = held ? ql_real_now() : 0;
     ql_status status = ql_attempt_until(self, attempt_wait, &ear, deadline);
     if (held && status == QL_OK)
         ql_note_network_wait(self->worker, began_at);
-    ql_runtime_release(held);
-    ql_net_lock();
+    end_wait(held);
     return status;
+}
+
+/* A deadline finds a process only at a point that it has said it approaches. */
+static ql_status attempt_wait_regardless(ql_process *self, void *object) {
+    const listening *ear = object;
+    atomic_store(&self->approaching, &ear->changed->point);
+    ql_lock_take(&ear->changed->point.lock);
+    return park_unless_rung(self, ear);
+}
+
+void ql_condition_wait_regardless(ql_condition *changed, const char *awaits, ql_time deadline) {
+    listening ear = {changed, changed->broadcasts, awaits};
+    ql_runtime *held = begin_wait(changed);
+    (void)ql_attempt_until(ql_this_process(), attempt_wait_regardless, &ear, deadline);
+    end_wait(held);
 }
 
 void ql_condition_wait_uncancellable(ql_condition *changed, const char *awaits) {
     listening ear = {changed, changed->broadcasts, awaits};
-    ql_runtime *held = changed->foreign ? ql_runtime_hold() : NULL;
-    ql_net_unlock();
+    ql_runtime *held = begin_wait(changed);
     ql_lock_take(&changed->point.lock);
     park_unless_rung(ql_this_process(), &ear);
-    ql_runtime_release(held);
-    ql_net_lock();
+    end_wait(held);
 }
 
 ql_status ql_check_may_wait(void) {

@@ -25,6 +25,8 @@ void ql_condition_broadcast(ql_condition *changed);
 ql_status ql_condition_wait(ql_condition *changed, const char *awaits, ql_time deadline);
 /* The same, but cancellation does not end it. It may return early. */
 void ql_condition_wait_uncancellable(ql_condition *changed, const char *awaits);
+/* Likewise, but only until the deadline. */
+void ql_condition_wait_regardless(ql_condition *changed, const char *awaits, ql_time deadline);
 
 /* Whether the caller may begin a call that can wait. It needs no mutex. */
 ql_status ql_check_may_wait(void);

@@ -145,14 +145,29 @@ static ql_status report_down(const ql_stream *stream) {
     return ql_fail(QL_LINK_DOWN, "%s", reason[0] ? reason : "the stream has ended");
 }
 
-ql_status ql_stream_post(ql_stream *stream, ql_queued_message *chain) {
+static ql_status enqueue(ql_stream *stream, ql_queued_message *chain) {
     if (!may_send(stream)) {
         ql_queued_free(chain);
         return report_down(stream);
     }
     ql_message_queue_append(&stream->outbox, chain);
     queue_for_turn(stream);
+    return QL_OK;
+}
+
+ql_status ql_stream_post(ql_stream *stream, ql_queued_message *chain) {
+    QL_TRY(enqueue(stream, chain));
     stream->connection->alert(stream->connection->carrier);
+    return QL_OK;
+}
+
+ql_status ql_stream_post_directly(ql_stream *stream, ql_queued_message *chain) {
+    const ql_connection *connection = stream->connection;
+    if (!connection->send_directly)
+        return ql_stream_post(stream, chain);
+    bool is_receipt = chain->role == QL_QUEUED_RECEIPT;
+    QL_TRY(enqueue(stream, chain));
+    connection->send_directly(connection->carrier, is_receipt);
     return QL_OK;
 }
 
@@ -192,6 +207,8 @@ void ql_stream_deliver(ql_stream *stream, ql_queued_message *queued) {
     ql_message_queue_append(&stream->inbox, queued);
     if (queued->role != QL_QUEUED_HEADING)
         ql_condition_broadcast(&stream->changed);
+    if (stream->watcher)
+        stream->watcher(stream->watcher_arg, queued->message);
 }
 
 void ql_stream_hear_end(ql_stream *stream) {
@@ -279,6 +296,15 @@ ql_status ql_stream_receive(ql_stream *stream, ql_message **message, ql_time dea
     ql_net_unlock();
     *message = status == QL_OK ? ql_queued_unwrap(queued) : NULL;
     return status;
+}
+
+void ql_stream_watch(ql_stream *stream, ql_arrival_watcher *watcher, void *arg) {
+    ql_net_lock();
+    stream->watcher = watcher;
+    stream->watcher_arg = arg;
+    for (const ql_queued_message *queued = stream->inbox.first; watcher && queued; queued = queued->next)
+        watcher(arg, queued->message);
+    ql_net_unlock();
 }
 
 void ql_stream_free(ql_stream *stream) {

@@ -43,6 +43,8 @@ struct ql_stream {
     bool bridged; /* it may send after the connection is closed here, until it is ending */
     bool ending;  /* nothing more joins the outbox or the inbox */
     bool end_sent, end_heard;
+    ql_arrival_watcher *watcher;
+    void *watcher_arg;
 
     /* For a carrier of frames: how much of the first message has left, and the message that is arriving. */
     size_t sent, gathered, room, missing;
@@ -54,6 +56,8 @@ struct ql_stream {
 struct ql_connection {
     /* Tells the carrier that there is something to send, or that the connection is closing. */
     void (*alert)(void *carrier);
+    /* The same from a process that may do the sending itself, and frees the mutex meanwhile. May be NULL. */
+    void (*send_directly)(void *carrier, bool is_receipt);
     void *carrier; /* NULL once it has let go */
     ql_link_costs costs;
     bool foreign;  /* the carrier is a thread outside the runtime */
@@ -99,6 +103,8 @@ void ql_stream_hear_end(ql_stream *stream);
 
 /* Takes a chain of queued messages over in any case, and queues them with nothing between. */
 ql_status ql_stream_post(ql_stream *stream, ql_queued_message *chain);
+/* The same from a process, which may put them on the wire itself, and frees the mutex while it does. */
+ql_status ql_stream_post_directly(ql_stream *stream, ql_queued_message *chain);
 /* Makes sure that nothing which this lender posted is read again. */
 void ql_stream_recall(ql_stream *stream, const void *lender);
 ql_status ql_stream_take(ql_stream *stream, ql_queued_message **queued, ql_time deadline);

@@ -2,6 +2,7 @@
 
 #include "process/group.h"
 
+#include <quadlink/internal/net.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,6 +23,13 @@ static void describe(ql_process *process, void *report) {
     fprintf(report, "\n  process \"%s\" %s", process->name, point ? process->awaits : "is being woken");
     if (point && point != &process->own_point)
         fprintf(report, " %p", (void *)point);
+}
+
+size_t ql_group_describe_waits(ql_group *group, FILE *report) {
+    process_counts totals = {0};
+    ql_group_visit(group, count, &totals);
+    ql_group_visit(group, describe, report);
+    return totals.alive;
 }
 
 /* NULL if memory is short. */

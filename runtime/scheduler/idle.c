@@ -66,10 +66,20 @@ void ql_note_network_wait(ql_worker *worker, ql_time began_at) {
         worker->listens_until = now + LISTENING_TIME;
 }
 
+static const ql_network_poller *_Atomic network_poller;
+
+void ql_set_network_poller(const ql_network_poller *poller) {
+    network_poller = poller;
+}
+
 /* The network's own threads may need this core. If another keeps it for long, the core is crowded, and a
  * sleeper would be let back on sooner. */
 static void listen_once(ql_worker *worker, ql_time *now) {
-    ql_time before = *now;
+    if ((worker->poller = network_poller))
+        worker->poller->poll();
+    if (ql_peek(&worker->queue.length))
+        return;
+    ql_time before = ql_real_now();
     sched_yield();
     *now = ql_real_now();
     if (*now - before > LISTENING_TIME)
@@ -97,6 +107,9 @@ static bool search(ql_worker *worker, ql_time *now) {
         found = ql_peek(&worker->queue.length) || steal(worker);
         *now = ql_real_now();
     } while (!found && spin(worker, until, now));
+    if (worker->poller)
+        worker->poller->leave();
+    worker->poller = NULL;
     ql_poke(&worker->searching, false);
     worker->patience = clamp(worker->patience - (*now - began_at), 0, LONGEST_SPIN);
     return found;

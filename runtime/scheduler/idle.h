@@ -22,4 +22,13 @@ bool ql_find_work(ql_worker *worker, ql_time *now);
 /* A process on this worker has just stopped waiting for the network. */
 void ql_note_network_wait(ql_worker *worker, ql_time began_at);
 
+/* How a worker that listens for the network fetches the news itself. Both are called at home. */
+typedef struct ql_network_poller {
+    void (*poll)(void);  /* never waits */
+    void (*leave)(void); /* follows its last poll, before it runs a process or sleeps */
+} ql_network_poller;
+
+/* For every runtime, and for good. */
+void ql_set_network_poller(const ql_network_poller *poller);
+
 #endif

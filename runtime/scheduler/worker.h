@@ -60,6 +60,7 @@ struct ql_worker {
     unsigned slice_turn; /* the queue's turn that `slice_started_at` belongs to */
 
     ql_time busy_since, credit, in_credit_at, patience, listens_until, crowded_until; /* see idle.c */
+    const struct ql_network_poller *poller; /* that it has used in this search */
     unsigned turns_when_idle;
     _Alignas(QL_CACHE_LINE) atomic_bool searching; /* a hint to others */
     bool asleep, invited;                          /* under the runtime's mutex */
@@ -84,6 +85,7 @@ struct ql_runtime {
     bool (*at_standstill)(ql_runtime *runtime);
     bool deadlocked;
     char *deadlock_report;
+    int network_holds; /* the `holds` that are waits for another host; under the mutex of net/condition.h */
 
     _Alignas(QL_CACHE_LINE) ql_timers timers;
     _Alignas(QL_CACHE_LINE) ql_stack_store stacks;

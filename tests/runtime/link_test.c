@@ -4,13 +4,14 @@
 #include <quadlink/internal/link.h>
 #include <quadlink/internal/message.h>
 #include <quadlink/internal/pace.h>
+#include <quadlink/internal/wire.h>
 
 #include <stdio.h>
 #include <string.h>
 
 typedef struct {
     const char *name;
-    int hosts; /* 1: in memory; 3: the middle one relays */
+    int hosts; /* 1: in memory, or if modelled by a wire; 3: the middle one relays */
     bool modelled;
 } link_kind;
 
@@ -33,6 +34,8 @@ typedef struct {
     ql_bridge *bridges[2];
     relay relays[2];
     ql_group *relaying;
+    ql_wire *bare;
+    ql_processor *processor;
 } wire;
 
 static void pass_on(void *arg) {
@@ -53,6 +56,13 @@ static void start_relay(wire *link) {
 
 static void join(wire *link) {
     int hosts = link->kind->hosts;
+    if (hosts == 1 && link->kind->modelled) {
+        link->processor = ql_processor_new();
+        expect_ok(ql_wire_lay((ql_wire_end){.end = link->a, .processor = link->processor},
+                              (ql_wire_end){.end = link->b, .processor = link->processor}, &typical_costs,
+                              &link->bare));
+        return;
+    }
     if (hosts == 1) {
         expect_ok(ql_link_join_memory(link->a, link->b));
         return;
@@ -89,6 +99,8 @@ static wire unjoined(const link_kind *kind) {
 
 static void dispose(wire *link) {
     part(link);
+    ql_wire_free(link->bare);
+    ql_processor_free(link->processor);
     ql_link_free(link->a);
     ql_link_free(link->b);
 }
@@ -185,15 +197,17 @@ static void both_ends_agree_on_what_met_its_deadline(void *kind) {
     join(&link);
     errand received = {.channel = link.in};
     ql_group *receiver = start("receiver", add_up, &received);
-    int sent = 0;
+    int sent = 0, unconfirmed = 0; /* on a busy machine, the other end may not answer in time */
     for (int value = 1; value <= scaled(200, 50); value++) {
         ql_status status = send_int(link.out, value, ql_after(value % 11 * (20 * QL_MICROSECOND)));
-        expect(status == QL_OK || status == QL_TIMEOUT);
+        expect(status == QL_OK || status == QL_TIMEOUT ||
+               (status == QL_UNCONFIRMED && !ql_clock_is_virtual()));
+        unconfirmed += status == QL_UNCONFIRMED ? value : 0;
         sent += status == QL_OK ? value : 0;
     }
     ql_channel_close(link.out);
     finish(receiver);
-    expect(received.value == sent);
+    expect(received.value >= sent && received.value <= sent + unconfirmed);
     dispose(&link);
 }
 
@@ -323,6 +337,131 @@ static void a_failure_wakes_both_ends_until_a_new_peer_comes(void *kind) {
     dispose(&link);
 }
 
+/* ---- Buffered outputs ---- */
+
+static void a_buffer_takes_exactly_its_capacity_and_outlasts_a_close(void *kind) {
+    wire link = unjoined(kind);
+    expect_ok(ql_link_buffer_output(link.a, QL_PAIR_USER, 3));
+    expect_failure(ql_link_buffer_output(link.a, QL_PAIR_USER, 65537), QL_TOO_BIG, "at most 65536");
+    join(&link);
+    for (int value = 1; value <= 3; value++)
+        expect_ok(send_int(link.out, value, 0));
+    expect_status(send_int(link.out, 0, 0), QL_TIMEOUT);
+    expect(receive_int(link.in) == 1);
+    expect_ok(send_int(link.out, 4, 0));
+    expect_status(send_int(link.out, 0, ql_after(QL_MILLISECOND)), QL_TIMEOUT);
+    expect_ok(ql_link_buffer_output(link.a, QL_PAIR_USER, 5));
+    expect_ok(send_int(link.out, 5, 0));
+    expect_ok(send_int(link.out, 6, 0));
+    ql_channel_close(link.out);
+    for (int value = 2; value <= 6; value++)
+        expect(receive_int(link.in) == value);
+    receive_one(&(errand){.channel = link.in, .outcome = QL_CLOSED});
+    expect_status(send_int(ql_link_output(link.b, QL_PAIR_USER), 0, 0), QL_TIMEOUT);
+    dispose(&link);
+}
+
+static size_t size_in_stream(int index) {
+    return index % 50 == 49 ? 100000 : (size_t)(index * 37 % 200);
+}
+
+static void send_stream(void *out) {
+    for (int index = 0; index < 100; index++)
+        expect_ok(ql_send_message(out, patterned(size_in_stream(index)), QL_FOREVER));
+}
+
+static void a_stream_keeps_its_order_at_any_capacity(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    for (size_t capacity = 1; capacity <= 64; capacity *= 8) {
+        expect_ok(ql_link_buffer_output(link.a, QL_PAIR_USER, capacity));
+        ql_group *sender = start("sender", send_stream, link.out);
+        for (int index = 0; index < 100; index++) {
+            ql_message *message;
+            if (index % 30 == 0)
+                ql_sleep(300 * QL_MICROSECOND);
+            expect_ok(ql_receive_message(link.in, &message, QL_FOREVER));
+            expect_patterned(message, size_in_stream(index));
+        }
+        finish(sender);
+    }
+    ql_channel_close(link.in);
+    ql_status status;
+    while ((status = send_int(link.out, 0, QL_FOREVER)) == QL_OK)
+        continue;
+    expect_status(status, QL_CLOSED);
+    dispose(&link);
+}
+
+static void what_had_arrived_is_received_before_a_loss(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    expect_ok(ql_link_buffer_output(link.a, QL_PAIR_USER, 2));
+    for (int value = 1; value <= 2; value++)
+        expect_ok(send_int(link.out, value, QL_FOREVER));
+    expect_status(send_int(link.out, 3, 0), QL_TIMEOUT); /* its answer shows that the others have arrived */
+    leave(&link, false);
+    expect_status(send_int(link.out, 4, QL_FOREVER), QL_LINK_DOWN);
+    for (int value = 1; value <= 2; value++)
+        expect(receive_int(link.in) == value);
+    receive_one(&(errand){.channel = link.in, .outcome = QL_LINK_DOWN});
+    dispose(&link);
+}
+
+enum { STEPS = 50 };
+
+static void exchange_in_step(void *end) {
+    expect_ok(ql_link_buffer_output(end, QL_PAIR_USER, 4));
+    for (int step = 0; step < STEPS; step++) {
+        expect_ok(send_int(ql_link_output(end, QL_PAIR_USER), step, 0));
+        expect(receive_int(ql_link_input(end, QL_PAIR_USER)) == step);
+    }
+}
+
+static void an_exchange_costs_one_journey(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    ql_time began_at = ql_now();
+    ql_group *other = start("other", exchange_in_step, link.b);
+    exchange_in_step(link.a);
+    finish(other);
+    ql_time hop = typical_costs.latency_ns + typical_costs.jitter_ns, hops = link.kind->hosts == 3 ? 2 : 1;
+    expect(!ql_clock_is_virtual() || ql_now() - began_at < STEPS * hops * hop);
+    dispose(&link);
+}
+
+/* ---- A frozen host ---- */
+
+static void freeze(const wire *link, ql_fault fault) {
+    ql_network_model_fault(link->bed.model, ql_exchange_id(link->bed.hosts[link->kind->hosts - 1]), 0, fault);
+}
+
+static void a_deadline_holds_when_the_other_host_is_frozen(void *kind) {
+    wire link = unjoined(kind);
+    join(&link);
+    for (int is_awaited = 0; is_awaited < 2; is_awaited++) {
+        freeze(&link, QL_FAULT_SILENT);
+        errand first = {.channel = link.in, .value = 1};
+        ql_group *receiver = is_awaited ? start("receiver", receive_one, &first) : NULL;
+        ql_time deadline = ql_after(QL_SECOND);
+        expect_failure(send_int(link.out, 1, deadline), QL_UNCONFIRMED, "does not answer");
+        expect(ql_now() < deadline + 260 * QL_MILLISECOND);
+        deadline = ql_after(QL_SECOND);
+        expect_status(send_int(link.out, 2, deadline), QL_TIMEOUT);
+        expect(ql_now() == deadline);
+        freeze(&link, QL_FAULT_NONE);
+        if (receiver)
+            finish(receiver);
+        ql_sleep(QL_MILLISECOND);
+        check_delivery(link.out, link.in, 3);
+    }
+    freeze(&link, QL_FAULT_SILENT);
+    ql_group *sender = start("sender", send_one, &(errand){.channel = link.out, .outcome = QL_UNCONFIRMED});
+    ql_sleep(QL_SECOND);
+    ql_group_free(sender);
+    dispose(&link);
+}
+
 static void keep_sending(void *out) {
     while (send_int(out, 1, QL_FOREVER) != QL_CANCELLED)
         ql_yield();
@@ -361,14 +500,28 @@ static int test_kind(link_kind *kind) {
         over(closing_reaches_the_other_end),
         over(an_unjoined_end_waits_for_its_peer),
         over(a_failure_wakes_both_ends_until_a_new_peer_comes),
+        over(a_buffer_takes_exactly_its_capacity_and_outlasts_a_close),
+        over(a_stream_keeps_its_order_at_any_capacity),
+        over(what_had_arrived_is_received_before_a_loss),
+        over(an_exchange_costs_one_journey),
     };
     printf("Links of kind %s\n", kind->name);
     return cmocka_run_group_tests_name(kind->name, tests, NULL, NULL);
 }
 
+#define simulated(body, kind) scenario_of(#body, body, kind, &(ql_settings){.virtual_clock = true})
+
 int main(void) {
-    const struct CMUnitTest memory_only[] = {everywhere(a_memory_end_outlives_many_peers)};
-    int failed = cmocka_run_group_tests(memory_only, NULL, NULL);
+    link_kind bare = {.name = "wire", .hosts = 1, .modelled = true};
+    const struct CMUnitTest of_one_kind[] = {
+        everywhere(a_memory_end_outlives_many_peers),
+        simulated(a_buffer_takes_exactly_its_capacity_and_outlasts_a_close, &bare),
+        simulated(a_stream_keeps_its_order_at_any_capacity, &bare),
+        simulated(what_had_arrived_is_received_before_a_loss, &bare),
+        simulated(an_exchange_costs_one_journey, &bare),
+        simulated(a_deadline_holds_when_the_other_host_is_frozen, &kinds[2]),
+        simulated(a_deadline_holds_when_the_other_host_is_frozen, &kinds[4])};
+    int failed = cmocka_run_group_tests(of_one_kind, NULL, NULL);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         failed += test_kind(&kinds[i]);
     return failed;

@@ -16,9 +16,10 @@ typedef enum {
     QL_TOO_BIG,   /* a message does not fit its buffer, or passes the limit on size */
     QL_MISUSE,    /* the call breaks its contract, as a second sender on a plain channel does */
     QL_NO_MEMORY,
-    QL_INVALID, /* bad input: a file, a setting or a message */
-    QL_SYSTEM,  /* the operating system refused */
-    QL_FAILED   /* the work itself failed */
+    QL_INVALID,    /* bad input: a file, a setting or a message */
+    QL_SYSTEM,     /* the operating system refused */
+    QL_FAILED,     /* the work itself failed */
+    QL_UNCONFIRMED /* a send gave up on a host that does not answer; the message arrives once or not at all */
 } ql_status;
 
 /* The constant's name, such as "QL_TIMEOUT". */

@@ -1,6 +1,9 @@
 #include <quadlink/internal/wire.h>
 
 #include "channel/channel.h"
+#include "net/connection.h"
+
+#include <quadlink/internal/message.h>
 
 #include <stdlib.h>
 
@@ -8,6 +11,10 @@
 typedef struct {
     ql_wire *wire;
     int from, pair;
+    ql_message_queue posted; /* by a buffered output; the first is being delivered by a process of its own */
+    size_t posted_count;
+    ql_condition landed; /* `posted` has become empty */
+    bool closed;
 } lane;
 
 struct ql_wire {
@@ -15,6 +22,7 @@ struct ql_wire {
     ql_wire_end ends[2];
     ql_time line_free_at[2]; /* by the side that sends */
     lane lanes[2][QL_LINK_PAIRS];
+    ql_group *couriers;
     bool down;
 };
 
@@ -33,31 +41,89 @@ static ql_status handle(const ql_wire *wire, int side, size_t size) {
     return QL_OK;
 }
 
-static ql_status cross(ql_wire *wire, int side, size_t size) {
-    ql_time now = ql_now(), crossing = ql_time_for((double)size, wire->costs.bytes_per_second);
-    ql_time sent = (wire->line_free_at[side] > now ? wire->line_free_at[side] : now) + crossing;
-    wire->line_free_at[side] = sent;
-    QL_TRY(ql_sleep_until(sent + wire->costs.latency_ns));
-    account(wire, side, sent, crossing);
+/* Gives the time at which the message will arrive. */
+static ql_time book_line(ql_wire *wire, int side, size_t size) {
+    wire->line_free_at[side] = ql_later_of(wire->line_free_at[side], ql_now()) +
+                               ql_time_for((double)size, wire->costs.bytes_per_second);
+    return wire->line_free_at[side] + wire->costs.latency_ns;
+}
+
+static ql_status arrive(const lane *way, size_t size, ql_time arrives_at) {
+    const ql_wire *wire = way->wire;
+    QL_TRY(ql_sleep_until(arrives_at));
+    account(wire, way->from, arrives_at - wire->costs.latency_ns,
+            ql_time_for((double)size, wire->costs.bytes_per_second));
+    QL_TRY(handle(wire, !way->from, size));
+    return wire->down ? ql_wait_failure(QL_LINK_DOWN) : QL_OK;
+}
+
+/* ---- Messages for which the far input has room ---- */
+
+static void deliver_posted(void *arg) {
+    lane *way = arg;
+    for (ql_queued_message *queued; (queued = way->posted.first); way->posted_count--) {
+        if (arrive(way, queued->size, queued->arrived_at) == QL_OK &&
+            ql_send_message(far_input(way), queued->message, 0) == QL_OK)
+            queued->message = NULL;
+        ql_queued_free(ql_message_queue_take(&way->posted));
+    }
+    if (way->closed)
+        ql_channel_lock_and_shut(far_input(way), QL_CLOSED);
+    ql_net_lock();
+    ql_condition_broadcast(&way->landed);
+    ql_net_unlock();
+}
+
+static ql_status post(lane *way, const void *data, size_t size) {
+    ql_queued_message *queued = ql_queued_of(ql_message_copy(data, size));
+    ql_status status = !queued ? ql_out_of_memory()
+                       : way->posted.first
+                           ? QL_OK
+                           : ql_spawn(way->wire->couriers, "link courier", deliver_posted, way);
+    if (status != QL_OK) {
+        ql_queued_free(queued);
+        return status;
+    }
+    queued->arrived_at = book_line(way->wire, way->from, size);
+    ql_message_queue_append(&way->posted, queued);
+    way->posted_count++;
     return QL_OK;
 }
 
+static ql_status await_posted(lane *way) {
+    ql_status status = QL_OK;
+    ql_net_lock();
+    while (way->posted.first && status == QL_OK)
+        status = ql_condition_wait(&way->landed, "waits to send on link", QL_FOREVER);
+    ql_net_unlock();
+    return status;
+}
+
+/* ---- The transport ---- */
+
 /* As over a real connection, the deadline is judged where the message is offered. */
-static ql_status send_across(void *context, const void *data, size_t size, ql_time deadline) {
-    const lane *way = context;
+static ql_status send_across(void *context, const void *data, size_t size, size_t capacity,
+                             ql_time deadline) {
+    lane *way = context;
     ql_wire *wire = way->wire;
+    ql_channel *input = far_input(way);
     QL_TRY(handle(wire, way->from, size));
-    QL_TRY(cross(wire, way->from, size));
-    QL_TRY(handle(wire, !way->from, size));
-    if (wire->down)
-        return ql_wait_failure(QL_LINK_DOWN);
-    QL_TRY(ql_send(far_input(way), data, size, deadline));
+    QL_TRY(ql_channel_widen(input, capacity));
+    if (capacity && !way->closed && ql_peek(&input->state) == QL_OK &&
+        way->posted_count + ql_channel_held(input) < capacity)
+        return post(way, data, size);
+    QL_TRY(arrive(way, size, book_line(wire, way->from, size)));
+    QL_TRY(await_posted(way));
+    QL_TRY(ql_send(input, data, size, deadline));
     (void)ql_sleep(wire->costs.latency_ns); /* it is delivered, whatever cuts this short */
     return QL_OK;
 }
 
 static void close_lane(void *context) {
-    ql_channel_lock_and_shut(far_input(context), QL_CLOSED);
+    lane *way = context;
+    way->closed = true;
+    if (!way->posted.first)
+        ql_channel_lock_and_shut(far_input(way), QL_CLOSED);
 }
 
 static void fail_side(void *context) {
@@ -72,11 +138,13 @@ ql_status ql_wire_lay(ql_wire_end a, ql_wire_end b, const ql_link_costs *costs, 
     ql_wire *made = *wire = malloc(sizeof *made);
     if (!made)
         return ql_out_of_memory();
-    *made = (ql_wire){.costs = *costs, .ends = {a, b}};
+    *made = (ql_wire){.costs = *costs, .ends = {a, b}, .couriers = ql_group_new()};
+    if (!made->couriers)
+        return ql_out_of_memory();
     for (int side = 0; side < 2; side++) {
         void *contexts[QL_LINK_PAIRS];
         for (int pair = 0; pair < QL_LINK_PAIRS; pair++) {
-            made->lanes[side][pair] = (lane){made, side, pair};
+            made->lanes[side][pair] = (lane){.wire = made, .from = side, .pair = pair};
             contexts[pair] = &made->lanes[side][pair];
         }
         QL_TRY(ql_link_join_transport(made->ends[side].end, &transport, contexts));
@@ -89,5 +157,7 @@ void ql_wire_free(ql_wire *wire) {
         ql_link_fail(wire->ends[side].end);
     for (int side = 0; wire && side < 2; side++)
         ql_link_await_senders(wire->ends[side].end);
+    if (wire)
+        ql_group_free(wire->couriers);
     free(wire);
 }

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -127,6 +128,9 @@ static void notice_change(ql_exchange *exchange) {
 static void destroy(ql_hub *hub) {
     if (hub->alarm >= 0)
         close(hub->alarm);
+    if (hub->arrivals >= 0)
+        close(hub->arrivals);
+    pthread_mutex_destroy(&hub->turn);
     explicit_bzero(&hub->key, sizeof hub->key);
     free(hub->exchange.addresses);
     free(hub);
@@ -146,6 +150,7 @@ static void close_hub(ql_exchange *exchange) {
 
 static ql_status start(ql_hub *hub) {
     if ((hub->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
+        (hub->arrivals = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
         getentropy(&hub->exchange.id, sizeof hub->exchange.id) != 0 || !(hub->context = zmq_ctx_new()))
         return ql_fail(QL_SYSTEM, "cannot prepare for the network: %m");
     hub->exchange.id |= 1;
@@ -167,7 +172,9 @@ ql_status ql_exchange_open(const ql_key *key, ql_time timeout, ql_exchange **exc
     hub->exchange =
         (ql_exchange){.kind = &kind, .version = QL_WIRE_VERSION, .timeout = timeout, .changed.foreign = true};
     hub->key = *key;
-    hub->new_listener = -1;
+    hub->new_listener = hub->arrivals = -1;
+    hub->send_directly = ql_line_send_directly;
+    pthread_mutex_init(&hub->turn, NULL);
     hub->progress.foreign = true;
     ql_status status = start(hub);
     if (status == QL_OK)

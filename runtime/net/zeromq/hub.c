@@ -12,8 +12,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Added to a ROUTER's name for a peer, so that as a number none is 0. */
-#define ROUTE_MARK (UINT64_C(1) << 63)
 #define FIRST_PROBE_GAP (250 * QL_MICROSECOND)
 
 /* ---- Requests ---- */
@@ -36,7 +34,7 @@ static void read_clock(ql_hub *hub) {
     hub->now = ql_real_now();
     ql_time excused = hub->now - hub->wakes_at > hub->timeout / 8 ? hub->now - before : 0;
     for (ql_line *line = LIST_FIRST(&hub->lines); line && excused; line = LIST_NEXT(line, among_all))
-        line->heard_at += excused;
+        line->heard_at = ql_earlier_of(line->heard_at + excused, hub->now);
     if (hub->closing_since)
         hub->closing_since += excused;
     hub->wakes_at = QL_FOREVER;
@@ -51,11 +49,7 @@ static void take_requests(ql_hub *hub) {
     int listener = hub->new_listener;
     ql_dial *dials = hub->new_dials;
     hub->new_dials = NULL;
-    for (ql_line *line; (line = LIST_FIRST(&hub->alerted));) {
-        ql_line_end_alert(line);
-        line->has_news = true;
-        ql_line_activate(line);
-    }
+    ql_hub_take_alerts(hub);
     ql_net_unlock();
 
     /* Peers hear of a new timeout at once, and are judged by it only from now on. */
@@ -79,32 +73,12 @@ static void take_requests(ql_hub *hub) {
 
 /* ---- The ROUTER ---- */
 
-static void empty_router(ql_hub *hub) {
-    zmq_msg_t part;
-    zmq_msg_init(&part);
-    uint64_t route = 0;
-    for (bool is_name = true; ql_socket_receive(&hub->router.data, &part); is_name = !zmq_msg_more(&part)) {
-        if (is_name) {
-            route = zmq_msg_size(&part) == QL_ROUTE_SIZE ? ROUTE_MARK : 0;
-            if (route)
-                memcpy(&route, zmq_msg_data(&part), QL_ROUTE_SIZE);
-        } else if (route) {
-            ql_line **found = tfind(&route, &hub->routes, ql_compare_keys);
-            if (found)
-                ql_line_hear(*found, &part);
-            else
-                ql_hub_hear_newcomer(hub, route, &part);
-        }
-    }
-    zmq_msg_close(&part);
-}
-
 /* An event names only a descriptor, which may be a stranger's or in use again, so it is grounds for a probe
  * and no more. */
 static void serve_router(ql_hub *hub) {
     for (int event, descriptor; ql_monitored_socket_next_event(&hub->router, &event, &descriptor);) {
         hub->router.data.stirred = true;
-        empty_router(hub);
+        ql_hub_empty_router(hub);
         ql_line *line;
         LIST_FOREACH(line, &hub->by_descriptor[(unsigned)descriptor % QL_DESCRIPTOR_BUCKETS], in_bucket) {
             if (line->descriptor == descriptor) {
@@ -114,7 +88,7 @@ static void serve_router(ql_hub *hub) {
             }
         }
     }
-    empty_router(hub);
+    ql_hub_empty_router(hub);
 }
 
 /* ---- The lines ---- */
@@ -125,6 +99,7 @@ static void free_line(ql_hub *hub, ql_line *line) {
         LIST_REMOVE(line, in_bucket);
         tdelete(line, &hub->routes, ql_compare_keys);
     }
+    ql_hub_unshare(hub, &line->port.data);
     ql_monitored_socket_close(&line->port);
     free(line);
 }
@@ -171,22 +146,38 @@ static void watch(watch_list *list, ql_socket *socket) {
     list->any_stirred |= socket->stirred;
 }
 
-static void list_sockets(ql_hub *hub, watch_list *list, ql_socket *alarm) {
+static void watch_data(ql_hub *hub, watch_list *list, ql_socket *socket, bool is_open) {
+    if (socket->shared || (socket->handle && is_open && ql_hub_share(hub, socket)))
+        list->any_stirred |= socket->stirred;
+    else
+        watch(list, socket);
+}
+
+static void list_sockets(ql_hub *hub, watch_list *list, ql_socket *alarm, ql_socket *arrivals) {
     list->descriptors.count = list->sockets.count = 0;
     list->any_stirred = false;
     watch(list, alarm);
+    watch(list, arrivals);
     watch(list, &hub->gate);
-    watch(list, &hub->router.data);
+    watch_data(hub, list, &hub->router.data, true);
     watch(list, &hub->router.monitor);
     for (ql_line *line = hub->active; line; line = line->next_active) {
-        watch(list, &line->port.data);
+        watch_data(hub, list, &line->port.data, line->state == QL_LINE_OPEN);
         watch(list, &line->port.monitor);
     }
 }
 
+static void take_turn(ql_hub *hub) {
+    hub->thread_wants_turn = true;
+    pthread_mutex_lock(&hub->turn);
+    hub->thread_wants_turn = false;
+}
+
 static void await_news(ql_hub *hub, watch_list *list) {
     ql_socket alarm = {.handle = hub, .descriptor = hub->alarm};
-    list_sockets(hub, list, &alarm);
+    ql_socket arrivals = {.handle = hub, .descriptor = hub->arrivals};
+    list_sockets(hub, list, &alarm, &arrivals);
+    ql_hub_plan_nap(hub);
     ql_net_lock();
     bool sleeps = hub->asleep = !hub->woken && !list->any_stirred;
     ql_net_unlock();
@@ -196,9 +187,13 @@ static void await_news(ql_hub *hub, watch_list *list) {
     size_t count = list->descriptors.count;
     ql_time nap = hub->wakes_at - hub->now;
     struct timespec limit = {nap / QL_SECOND, nap % QL_SECOND};
-    if (ppoll(descriptors, count, hub->wakes_at == QL_FOREVER ? NULL : &limit, NULL) > 0)
-        for (size_t i = 0; i < count; i++)
-            list->sockets.items[i]->stirred |= descriptors[i].revents != 0;
+    bool has_limit = hub->wakes_at != QL_FOREVER;
+    pthread_mutex_unlock(&hub->turn);
+    bool has_news = ppoll(descriptors, count, has_limit ? &limit : NULL, NULL) > 0;
+    take_turn(hub);
+    for (size_t i = 0; has_news && i < count; i++)
+        list->sockets.items[i]->stirred |= descriptors[i].revents != 0;
+    ql_hub_stir_shared(hub, arrivals.stirred);
     if (alarm.stirred)
         eventfd_read(hub->alarm, &(eventfd_t){0});
 }
@@ -226,6 +221,8 @@ void *ql_hub_run(void *arg) {
     ask_for_short_turns();
     hub->whereabouts = ql_own_whereabouts();
     watch_list list = {0};
+    ql_hub_admit_workers(hub);
+    take_turn(hub);
     for (;;) {
         read_clock(hub);
         take_requests(hub);
@@ -236,6 +233,8 @@ void *ql_hub_run(void *arg) {
             break;
         await_news(hub, &list);
     }
+    pthread_mutex_unlock(&hub->turn);
+    ql_hub_exclude_workers(hub);
     ql_list_free(&list.descriptors);
     ql_list_free(&list.sockets);
     ql_monitored_socket_close(&hub->router);

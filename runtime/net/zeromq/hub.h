@@ -1,8 +1,10 @@
 /* An exchange over ZeroMQ. One thread owns its sockets: a ROUTER for the hosts that dial in, and a DEALER for
  * each that it dials. Processes leave their requests under the mutex of condition.h, and wake that thread.
+ * While it sleeps, a scheduler thread may take a turn at the open lines in its place.
  *
  *     calls.c    what processes do
  *     hub.c      the thread's loop
+ *     direct.c   the turns of scheduler threads
  *     traffic.c  frames, pings and timeouts on a line
  *     greeting.c how a line begins, at each end
  *     line.c     making and ending a line, and sending on it
@@ -47,7 +49,7 @@ typedef enum {
     QL_LINE_GONE
 } ql_line_state;
 
-/* One life of one TCP connection. It is the thread's own, except for its place among the alerted. */
+/* One life of one TCP connection. It belongs to the turn, except for its place among the alerted. */
 typedef struct ql_line {
     uint64_t route; /* the ROUTER's name for it; first, as the key of the hub's tree */
     ql_hub *hub;
@@ -77,7 +79,12 @@ struct ql_hub {
     ql_key key;
     void *context;
     pthread_t thread;
-    int alarm; /* an eventfd */
+    int alarm;    /* an eventfd */
+    int arrivals; /* an epoll descriptor, by which the thread watches the sockets that it shares */
+    void (*send_directly)(void *line, bool is_receipt); /* for its connections */
+    pthread_mutex_t turn;          /* whoever holds the mutex of condition.h may only try it */
+    atomic_bool thread_wants_turn; /* so that a worker that spins cannot keep it out */
+    LIST_ENTRY(ql_hub) among_hubs; /* under the lock in direct.c */
 
     /* Under the mutex. */
     bool woken, asleep, ended;
@@ -87,7 +94,15 @@ struct ql_hub {
     int listen_failure;           /* an errno, or 0 */
     ql_condition progress;        /* the listener is taken, or the thread has ended */
 
-    /* The thread's own. */
+    /* Under `turn`. */
+    int shared_count;
+    bool muted;           /* a worker reads the shared sockets, so they do not wake the thread */
+    bool has_heard;       /* something, since a worker's turn began */
+    bool timing_changed;  /* a peer has another timeout */
+    bool naps;            /* the thread will soon send what is left for it, without being woken */
+    int prompt_sequels;   /* receipts in a row that were soon followed by another send, or by idleness */
+    ql_time receipt_at;   /* of the last, until its sequel; or 0 */
+    ql_time held_back_at; /* when a receipt last was, or would have been */
     ql_socket gate;
     ql_monitored_socket router;
     LIST_HEAD(, ql_line) lines;
@@ -103,12 +118,34 @@ struct ql_hub {
     unsigned char frame[QL_FRAME_LIMIT];
 };
 
-/* The caller of these two holds the mutex. */
+/* The caller of these holds the mutex. */
 void ql_hub_wake(ql_hub *hub);
+/* Lists it as having something to send, and wakes nobody. */
+void ql_line_begin_alert(ql_line *line);
+/* Gives the alerted lines their news. The caller has the turn too. */
+void ql_hub_take_alerts(ql_hub *hub);
+/* As in ql_connection. */
+void ql_line_send_directly(void *carrier, bool is_receipt);
 void ql_dial_free(ql_dial *dial);
 
-/* The rest are the thread's. */
+/* These are the thread's. It does not have the turn for the first three. */
 void *ql_hub_run(void *arg); /* the hub */
+/* Between these two, idle workers take turns. */
+void ql_hub_admit_workers(ql_hub *hub);
+void ql_hub_exclude_workers(ql_hub *hub);
+/* Lets workers read the socket, if not too many are shared. False if the thread must poll it itself. */
+bool ql_hub_share(ql_hub *hub, ql_socket *socket);
+void ql_hub_unshare(ql_hub *hub, ql_socket *socket);
+/* Before it sleeps: brings `wakes_at` forward while receipts are being held back. */
+void ql_hub_plan_nap(ql_hub *hub);
+/* After it has slept: stirs the shared sockets that may have news. */
+void ql_hub_stir_shared(ql_hub *hub, bool any_is_readable);
+
+/* The rest are for whoever has the turn. */
+void ql_hub_empty_router(ql_hub *hub);
+void ql_line_empty_port(ql_line *line);
+/* For an open line: sends what is queued, in at most this many frames. */
+void ql_line_speak(ql_line *line, bool ping, int most_frames);
 
 /* NULL if memory is short. */
 ql_line *ql_line_new(ql_hub *hub, ql_line_state state);

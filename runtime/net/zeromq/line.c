@@ -33,11 +33,15 @@ ql_line *ql_line_new(ql_hub *hub, ql_line_state state) {
     return line;
 }
 
-static void alert(void *carrier) {
-    ql_line *line = carrier;
+void ql_line_begin_alert(ql_line *line) {
     if (!line->alerted)
         LIST_INSERT_HEAD(&line->hub->alerted, line, among_alerted);
     line->alerted = true;
+}
+
+static void alert(void *carrier) {
+    ql_line *line = carrier;
+    ql_line_begin_alert(line);
     ql_hub_wake(line->hub);
 }
 
@@ -47,10 +51,19 @@ void ql_line_end_alert(ql_line *line) {
     line->alerted = false;
 }
 
+void ql_hub_take_alerts(ql_hub *hub) {
+    for (ql_line *line; (line = LIST_FIRST(&hub->alerted));) {
+        ql_line_end_alert(line);
+        line->has_news = true;
+        ql_line_activate(line);
+    }
+}
+
 bool ql_line_open(ql_line *line) {
     if (!(line->connection = ql_connection_new(alert, line)))
         return false;
     line->connection->foreign = true;
+    line->connection->send_directly = line->hub->send_directly;
     line->state = QL_LINE_OPEN;
     line->heard_at = line->hub->now;
     return true;

@@ -47,6 +47,13 @@ bool ql_socket_receive(ql_socket *socket, zmq_msg_t *message) {
     return socket->stirred;
 }
 
+bool ql_socket_has_input(ql_socket *socket) {
+    int events;
+    if (socket->stirred && zmq_getsockopt(socket->handle, ZMQ_EVENTS, &events, &(size_t){sizeof events}) == 0)
+        socket->stirred = events & ZMQ_POLLIN;
+    return socket->stirred;
+}
+
 bool ql_socket_send(ql_socket *socket, const void *data, size_t size, int flags) {
     socket->stirred = true;
     while (zmq_send(socket->handle, data, size, flags | ZMQ_DONTWAIT) < 0)

@@ -12,6 +12,7 @@ typedef struct {
     void *handle;
     int descriptor;
     bool stirred;
+    bool shared; /* see ql_hub_share */
 } ql_socket;
 
 /* A socket that faces the network, and the monitor that tells of its connections. */
@@ -34,6 +35,8 @@ bool ql_monitored_socket_next_event(ql_monitored_socket *port, int *event, int *
 
 /* Into an initialised message. False if there is none. */
 bool ql_socket_receive(ql_socket *socket, zmq_msg_t *message);
+/* Whether a receive would find something. It leaves the socket stirred only if so. */
+bool ql_socket_has_input(ql_socket *socket);
 bool ql_socket_send(ql_socket *socket, const void *data, size_t size, int flags);
 
 /* What has not left is dropped. Both may be repeated. */

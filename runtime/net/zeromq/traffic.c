@@ -1,6 +1,11 @@
 /* What a line receives and sends in each turn of the hub, and when it is given up for silence. */
 #include "net/zeromq/hub.h"
 
+#include <limits.h>
+#include <search.h>
+
+/* Added to a ROUTER's name for a peer, so that as a number none is 0. */
+#define ROUTE_MARK (UINT64_C(1) << 63)
 #define LAST_PROBE_GAP QL_SECOND
 /* When the exchange closes: how long a peer may be silent, and how long it may take in all. */
 #define CLOSING_SILENCE (2 * QL_SECOND)
@@ -34,19 +39,51 @@ void ql_line_hear(ql_line *line, zmq_msg_t *message) {
         return;
     line->heard_at = line->hub->now;
     line->reprieves = 0;
+    line->hub->has_heard = true;
     ql_line_activate(line);
     if (line->state == QL_LINE_DIALLING) {
         ql_attempt_hear(line, message);
     } else if (ql_is_farewell(data, size)) {
         dismiss(line, QL_CONNECTION_CLOSED);
     } else if (line->state == QL_LINE_GREETED || line->state == QL_LINE_OPEN) {
+        ql_time peer_timeout = line->framing.peer_timeout;
         ql_net_lock();
         const char *reason = read_frame(line, data, size);
         ql_net_unlock();
+        line->hub->timing_changed |= peer_timeout != line->framing.peer_timeout;
         line->has_news = true; /* it may have brought credit, or call for some */
         if (reason)
             dismiss(line, reason);
     }
+}
+
+void ql_hub_empty_router(ql_hub *hub) {
+    zmq_msg_t part;
+    zmq_msg_init(&part);
+    uint64_t route = 0;
+    for (bool is_name = true; ql_socket_receive(&hub->router.data, &part); is_name = !zmq_msg_more(&part)) {
+        if (is_name) {
+            route = zmq_msg_size(&part) == QL_ROUTE_SIZE ? ROUTE_MARK : 0;
+            if (route)
+                memcpy(&route, zmq_msg_data(&part), QL_ROUTE_SIZE);
+        } else if (route) {
+            ql_line **found = tfind(&route, &hub->routes, ql_compare_keys);
+            if (found)
+                ql_line_hear(*found, &part);
+            else
+                ql_hub_hear_newcomer(hub, route, &part);
+            hub->has_heard = true;
+        }
+    }
+    zmq_msg_close(&part);
+}
+
+void ql_line_empty_port(ql_line *line) {
+    zmq_msg_t message;
+    zmq_msg_init(&message);
+    while (line->state != QL_LINE_GONE && ql_socket_receive(&line->port.data, &message))
+        ql_line_hear(line, &message);
+    zmq_msg_close(&message);
 }
 
 /* The monitor comes first, so that all which arrived before a disconnection is read before the verdict. */
@@ -58,11 +95,7 @@ static void read_port(ql_line *line) {
         else if (line->state == QL_LINE_DIALLING)
             ql_attempt_notice(line, event);
     }
-    zmq_msg_t message;
-    zmq_msg_init(&message);
-    while (line->state != QL_LINE_GONE && ql_socket_receive(&line->port.data, &message))
-        ql_line_hear(line, &message);
-    zmq_msg_close(&message);
+    ql_line_empty_port(line);
 }
 
 /* ---- Sending ---- */
@@ -96,7 +129,7 @@ static bool probe_is_due(ql_line *line) {
     return due;
 }
 
-static void speak(ql_line *line, bool ping) {
+void ql_line_speak(ql_line *line, bool ping, int most_frames) {
     ql_hub *hub = line->hub;
     for (bool more = true; more && !line->severed; ping = false) {
         ql_net_lock();
@@ -105,6 +138,10 @@ static void speak(ql_line *line, bool ping) {
         size_t size = ql_frame_write(&line->framing, line->connection, hub->timeout, ping, hub->frame);
         bool spent = ql_connection_is_spent(line->connection);
         more = size && line->connection->first_turn;
+        if (more && --most_frames == 0) {
+            more = false;
+            line->connection->alert(line);
+        }
         ql_net_unlock();
         if (size)
             ql_line_send(line, hub->frame, size);
@@ -178,6 +215,6 @@ void ql_line_service(ql_line *line) {
     }
     bool ping = probe || hub->now >= next_ping_at(line);
     if (ping || line->has_news)
-        speak(line, ping);
+        ql_line_speak(line, ping, INT_MAX);
     sweep_by(hub, next_ping_at(line));
 }

@@ -99,6 +99,11 @@ int ql_link_peer_link(const ql_node *node, int link);
 /* The link's channels, which belong to the node. NULL: not wired. */
 ql_channel *ql_link_in(ql_node *node, int link);
 ql_channel *ql_link_out(ql_node *node, int link);
+/* Lets this node send `capacity` messages on the link, at most 65,536, before the neighbour receives any, so
+ * that they stream. The neighbour need make no call, and a later call may only raise the capacity. A send's
+ * QL_OK then means that the message is on its way. Messages keep their order, and a close comes after them.
+ * If the link is lost, the neighbour receives those that had arrived, and then QL_LINK_DOWN. */
+ql_status ql_link_buffer(ql_node *node, int link, size_t capacity);
 
 /* ---- An exchange with all neighbours ----
  *

@@ -12,6 +12,8 @@
 
 #include <quadlink/internal/link.h>
 
+#include <stdio.h>
+
 /* Of everything that hosts say to each other, at any layer. Hosts of different versions refuse each other. */
 #define QL_WIRE_VERSION 2
 
@@ -88,6 +90,10 @@ ql_status ql_stream_open(ql_connection *connection, uint64_t number, ql_stream *
 ql_status ql_stream_send(ql_stream *stream, ql_message *message);
 /* One process at a time. QL_LINK_DOWN once the stream is down and all that had arrived has been received. */
 ql_status ql_stream_receive(ql_stream *stream, ql_message **message, ql_time deadline);
+/* Has the watcher shown each message that awaits a receive, now or later, under the rules of
+ * ql_connection_watch. NULL ends that. */
+typedef void ql_arrival_watcher(void *arg, const ql_message *message);
+void ql_stream_watch(ql_stream *stream, ql_arrival_watcher *watcher, void *arg);
 /* Takes it down at both ends, after what is already queued. Nobody may be using it. Accepts NULL. */
 void ql_stream_free(ql_stream *stream);
 
@@ -106,6 +112,24 @@ ql_status ql_bridge_open(ql_link *end, ql_stream *stream, void (*on_down)(void *
 /* Takes the end and the stream down if they are not, without calling `on_down`, and waits for the bridge's
  * processes and for senders that are inside it. Afterwards the end may be reset or freed. Accepts NULL. */
 void ql_bridge_free(ql_bridge *bridge);
+
+/* ---- For finding a deadlock across hosts ---- */
+
+/* Of all this program's bridges. Over all the hosts of a run, nothing is under way on any link if the
+ * balances add up to 0 and the `ends` cancel by exclusive or, provided that no count moved meanwhile. */
+typedef struct {
+    uint64_t events; /* rises with each note that is sent or heard, and each bridge that begins or ends */
+    int64_t balance; /* notes sent, less notes heard, by the bridges that are up */
+    uint64_t ends;   /* a hash of their streams' numbers */
+} ql_link_traffic;
+
+/* Whether only another host could wake any process but the caller: none runs, and none awaits a deadline, a
+ * blocking call or a descriptor. If so it gives the traffic at that moment. It may take a few milliseconds,
+ * and may miss a host that is still. */
+bool ql_host_is_still(ql_link_traffic *traffic);
+/* Writes a line, after a line break, for each process in or under the group, as a deadlock's report has. It
+ * gives their number, and is for a host that is still. */
+size_t ql_group_describe_waits(ql_group *group, FILE *report);
 
 /* ---- A modelled network, for the virtual clock ---- */
 

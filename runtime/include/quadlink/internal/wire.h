@@ -2,7 +2,8 @@
  * enough for tens of thousands of nodes, and cannot be struck by faults as a modelled network can.
  *
  * A message costs the sender's processor its part, waits for the line and crosses it, costs the receiver's
- * processor the same, and is then offered. The send ends one latency after it is taken. */
+ * processor the same, and is then offered. The send ends one latency after it is taken. On a
+ * buffered output that has room, the send ends once its own processor has done its part. */
 #ifndef QUADLINK_INTERNAL_WIRE_H
 #define QUADLINK_INTERNAL_WIRE_H
 
