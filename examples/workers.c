@@ -6,6 +6,7 @@
  *
  * Run by itself, it gets one node.
  */
+#include <quadlink/objects.h>
 #include <quadlink/topology.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -23,7 +23,7 @@ int ql_node_route(const ql_node *node, int to) {
     return ql_topology_route(node->topology, node->id, to);
 }
 
-ql_object_space *ql_node_space(ql_node *node) {
+struct ql_object_space *ql_node_space(ql_node *node) {
     return node->space;
 }
 

@@ -85,6 +85,8 @@ static void run_worker_beside_master(void *argument) {
 
 int ql_roles_run(ql_node *node, void *roles) {
     const ql_roles *given = roles;
+    if (ql_node_listen(node) != QL_OK)
+        return EXIT_FAILURE;
     if (node->id != 0)
         return given->worker(node, given->arg);
     node->local->roles = given;

@@ -25,7 +25,7 @@ typedef struct {
     const ql_local_nodes_calls *calls;
     void *owner;
     const ql_machine *machine; /* NULL: the links among them are in memory */
-    ql_object_space *space;
+    struct ql_object_space *space;
 } ql_local_nodes_settings;
 
 typedef struct ql_local_nodes {

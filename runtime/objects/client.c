@@ -9,7 +9,7 @@
 
 /* A QL_SPACE_ASK that waits, or holds an entry. */
 typedef struct client_call {
-    ql_table_item item; /* its hash is its number */
+    ql_hash_table_item item; /* its hash is its number */
     ql_object_request request;
     ql_space_client *client;
     bool is_take;
@@ -21,7 +21,7 @@ struct ql_space_client {
     ql_local_space *local;
     ql_space_send *send;
     void *context;
-    ql_table by_number;
+    ql_hash_table by_number;
     TAILQ_HEAD(, client_call) calls;
 };
 
@@ -35,7 +35,7 @@ static ql_hold *end_call(client_call *call) {
     ql_space_client *client = call->client;
     ql_hold *hold = call->hold;
     ql_object_store_withdraw(&client->local->store, &call->request);
-    ql_table_remove(&client->by_number, &call->item);
+    ql_hash_table_remove(&client->by_number, &call->item);
     TAILQ_REMOVE(&client->calls, call, in_order);
     free(call);
     return hold;
@@ -66,7 +66,7 @@ static ql_status ask(ql_space_client *client, uint64_t number, ql_reader *in) {
     if (!call)
         return QL_NO_MEMORY;
     *call = (client_call){.request.answer = answer, .client = client, .is_take = mode == QL_OBJECT_TAKE};
-    ql_table_add(&client->by_number, &call->item, number);
+    ql_hash_table_add(&client->by_number, &call->item, number);
     TAILQ_INSERT_TAIL(&client->calls, call, in_order);
     ql_object_store_ask(&client->local->store, &query, &call->request);
     return QL_OK;
@@ -92,7 +92,8 @@ static ql_status commit(ql_object_store *store, ql_hold *hold, ql_reader *in) {
 static ql_status obey(ql_space_client *client, const ql_space_question *question, ql_reader *in) {
     ql_object_store *store = &client->local->store;
     client_call *subject =
-        question->subject ? (client_call *)ql_table_find(&client->by_number, question->subject, NULL) : NULL;
+        question->subject ? (client_call *)ql_hash_table_find(&client->by_number, question->subject, NULL)
+                          : NULL;
     ql_hold *hold = subject ? subject->hold : NULL;
     switch (question->verb) {
     case QL_SPACE_ASK:
@@ -157,6 +158,6 @@ void ql_space_client_free(ql_space_client *client) {
         free(call);
     }
     pthread_mutex_unlock(&client->local->space.mutex);
-    ql_table_clear(&client->by_number, NULL);
+    ql_hash_table_clear(&client->by_number, NULL);
     free(client);
 }

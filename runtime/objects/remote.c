@@ -20,7 +20,7 @@ static const char awaits_root[] = "waits for the root's object space, in call";
 
 /* It lies on its caller's stack. */
 typedef struct {
-    ql_table_item item; /* its hash is its number */
+    ql_hash_table_item item; /* its hash is its number */
     ql_wait_point point;
     ql_object_found *found;
     size_t capacity;
@@ -38,7 +38,7 @@ typedef struct {
     ql_object_space space;
     ql_space_send *send;
     void *context;
-    ql_table calls; /* those without an answer */
+    ql_hash_table calls; /* those without an answer */
     LIST_HEAD(, remote_hold) holds;
     uint64_t last_number;
     bool is_cut;
@@ -66,7 +66,7 @@ static ql_status begin(remote_space *remote, remote_call *call, void *message, s
     pthread_mutex_lock(&remote->space.mutex);
     ql_status status = remote->is_cut ? QL_LINK_DOWN : QL_OK;
     if (status == QL_OK && call) {
-        ql_table_add(&remote->calls, &call->item, ++remote->last_number);
+        ql_hash_table_add(&remote->calls, &call->item, ++remote->last_number);
         ((ql_space_question *)message)->call = remote->last_number;
     }
     if (status == QL_OK)
@@ -112,7 +112,7 @@ static ql_status await_entry(remote_space *remote, remote_call *call, ql_object_
     if (call->is_answered) {
         status = call->status;
     } else {
-        ql_table_remove(&remote->calls, &call->item);
+        ql_hash_table_remove(&remote->calls, &call->item);
         tell(remote, QL_SPACE_RELEASE, number);
     }
     if (status == QL_OK && mode == QL_OBJECT_TAKE)
@@ -200,7 +200,7 @@ static void free_space(ql_object_space *space) {
         next = LIST_NEXT(hold, in_space);
         free(hold);
     }
-    ql_table_clear(&remote->calls, NULL);
+    ql_hash_table_clear(&remote->calls, NULL);
     pthread_mutex_destroy(&space->mutex);
     free(remote);
 }
@@ -227,13 +227,13 @@ ql_status ql_remote_space_hear(ql_object_space *space, const void *message, size
     size_t length = answer.status == QL_OK ? answer.size : 0;
     const void *data = ql_get_raw(&in, length);
     pthread_mutex_lock(&space->mutex);
-    remote_call *call = (remote_call *)ql_table_find(&remote->calls, answer.call, NULL);
+    remote_call *call = (remote_call *)ql_hash_table_find(&remote->calls, answer.call, NULL);
     in.failed |= answer.status > QL_FAILED || (call && length > call->capacity);
     if (call && !in.failed) {
         if (length)
             memcpy(call->found->buffer, data, length);
         call->found->size = answer.size;
-        ql_table_remove(&remote->calls, &call->item);
+        ql_hash_table_remove(&remote->calls, &call->item);
         settle(call, (ql_status)answer.status);
     }
     pthread_mutex_unlock(&space->mutex);
@@ -248,6 +248,6 @@ void ql_remote_space_cut(ql_object_space *space) {
     remote_space *remote = (remote_space *)space;
     pthread_mutex_lock(&space->mutex);
     remote->is_cut = true;
-    ql_table_clear(&remote->calls, fail_call);
+    ql_hash_table_clear(&remote->calls, fail_call);
     pthread_mutex_unlock(&space->mutex);
 }

@@ -38,7 +38,7 @@ typedef struct field_index {
 } field_index;
 
 typedef struct ql_object_bucket {
-    ql_table_item item;
+    ql_hash_table_item item;
     field_index *index;
     size_t users; /* listings and requests */
     ql_heap_item *oldest;
@@ -47,7 +47,7 @@ typedef struct ql_object_bucket {
 } bucket;
 
 typedef struct shelf {
-    ql_table_item item;
+    ql_hash_table_item item;
     size_t users; /* entries, buckets, and the call under way */
     LIST_HEAD(, entry) entries;
     field_index *indexes;
@@ -58,17 +58,17 @@ typedef struct shelf {
 
 static shelf *use_shelf(ql_object_store *store, const char *kind) {
     size_t size = strlen(kind) + 1;
-    uint64_t hash = ql_table_hash(1, kind, size);
+    uint64_t hash = ql_hash_bytes(1, kind, size);
     shelf *place = NULL;
     do
-        place = (shelf *)ql_table_find(&store->shelves, hash, (ql_table_item *)place);
+        place = (shelf *)ql_hash_table_find(&store->shelves, hash, (ql_hash_table_item *)place);
     while (place && strcmp(place->kind, kind) != 0);
     if (!place) {
         if (!(place = malloc(sizeof *place + size)))
             return NULL;
         *place = (shelf){.users = 0};
         memcpy(place->kind, kind, size);
-        ql_table_add(&store->shelves, &place->item, hash);
+        ql_hash_table_add(&store->shelves, &place->item, hash);
     }
     place->users++;
     return place;
@@ -91,7 +91,7 @@ static void free_shelf(void *a_shelf) {
 static void leave_shelf(ql_object_store *store, shelf *place) {
     if (--place->users > 0)
         return;
-    ql_table_remove(&store->shelves, &place->item);
+    ql_hash_table_remove(&store->shelves, &place->item);
     free_shelf(place);
 }
 
@@ -103,13 +103,13 @@ static bool has_values(const bucket *candidate, const ql_object_key *key) {
 }
 
 static bucket *use_bucket(ql_object_store *store, field_index *index, const ql_object_key *key) {
-    uint64_t hash = ql_table_hash(1, &(uintptr_t){(uintptr_t)index}, sizeof(uintptr_t));
+    uint64_t hash = ql_hash_bytes(1, &(uintptr_t){(uintptr_t)index}, sizeof(uintptr_t));
     size_t size = 0;
     for (size_t i = 0; i < QL_TEMPLATE_FIELDS; size += key->fields[i++].size)
-        hash = ql_table_hash(hash, key->values[i], key->fields[i].size);
+        hash = ql_hash_bytes(hash, key->values[i], key->fields[i].size);
     bucket *found = NULL;
     do
-        found = (bucket *)ql_table_find(&store->buckets, hash, (ql_table_item *)found);
+        found = (bucket *)ql_hash_table_find(&store->buckets, hash, (ql_hash_table_item *)found);
     while (found && (found->index != index || !has_values(found, key)));
     if (!found) {
         if (!(found = malloc(sizeof *found + size)))
@@ -119,7 +119,7 @@ static bucket *use_bucket(ql_object_store *store, field_index *index, const ql_o
         for (size_t i = 0, at = 0; i < QL_TEMPLATE_FIELDS; at += key->fields[i++].size)
             if (key->fields[i].size)
                 memcpy(found->values + at, key->values[i], key->fields[i].size);
-        ql_table_add(&store->buckets, &found->item, hash);
+        ql_hash_table_add(&store->buckets, &found->item, hash);
         index->shelf->users++;
     }
     found->users++;
@@ -129,7 +129,7 @@ static bucket *use_bucket(ql_object_store *store, field_index *index, const ql_o
 static void leave_bucket(ql_object_store *store, bucket *left) {
     if (--left->users > 0)
         return;
-    ql_table_remove(&store->buckets, &left->item);
+    ql_hash_table_remove(&store->buckets, &left->item);
     leave_shelf(store, left->index->shelf);
     free(left);
 }
@@ -272,8 +272,8 @@ void ql_object_store_close(ql_object_store *store) {
 }
 
 void ql_object_store_clear(ql_object_store *store) {
-    ql_table_clear(&store->buckets, free);
-    ql_table_clear(&store->shelves, free_shelf);
+    ql_hash_table_clear(&store->buckets, free);
+    ql_hash_table_clear(&store->shelves, free_shelf);
 }
 
 void ql_object_store_ask(ql_object_store *store, const ql_object_query *query, ql_object_request *request) {

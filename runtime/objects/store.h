@@ -3,7 +3,7 @@
 #ifndef RUNTIME_OBJECTS_STORE_H
 #define RUNTIME_OBJECTS_STORE_H
 
-#include "objects/table.h"
+#include "objects/hash_table.h"
 
 #include <quadlink/objects.h>
 
@@ -44,7 +44,7 @@ typedef struct ql_object_request {
 } ql_object_request;
 
 typedef struct {
-    ql_table shelves, buckets;
+    ql_hash_table shelves, buckets;
     TAILQ_HEAD(, ql_object_request) waiting;
     uint64_t count; /* of entries and requests so far, which gives their order */
     bool closed;

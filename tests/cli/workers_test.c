@@ -2,6 +2,7 @@
  * an argument, this is the program that is launched. */
 #include "family.h"
 
+#include <quadlink/objects.h>
 #include <quadlink/topology.h>
 
 #include <signal.h>

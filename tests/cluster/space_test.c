@@ -1,8 +1,10 @@
 /* The object space that a run's nodes share, on the modelled network. */
 #include "cluster/rehearsal.h"
 #include "support/property.h"
+#include "topology/platforms.h"
 
 #include <quadlink/internal/error.h>
+#include <quadlink/objects.h>
 
 #include <stdlib.h>
 
@@ -93,6 +95,54 @@ static void the_calls_mean_the_same_on_any_host(void **state) {
                  succeeds);
 }
 
+/* ---- Deadlines and cancellation, racing with answers ---- */
+
+enum { ENTRIES_EACH = 40 };
+
+static void pass_tasks_on(void *node) {
+    note task;
+    ql_entry result = {.kind = "result", .data = &task, .size = sizeof task};
+    for (int turn = 0; !ql_cancelled(); turn++) {
+        ql_time deadline = ql_after(turn % 5 * QL_MILLISECOND / 2);
+        ql_hold *hold = NULL;
+        if (turn % 2 && (task.number = take(node, "task", deadline)) >= 0)
+            (void)put(node, "result", task.number);
+        else if (ql_object_hold(ql_node_space(node), &any_task, &task, sizeof task, NULL, &hold, deadline) ==
+                 QL_OK)
+            (void)ql_object_commit(hold, &result, 1);
+    }
+}
+
+static int race(ql_node *node, void *unused) {
+    (void)unused;
+    int id = ql_node_id(node), total = ql_node_count(node) * ENTRIES_EACH;
+    for (int i = 0; i < ENTRIES_EACH; i++) {
+        ql_group *group = ql_group_new();
+        REQUIRE(ql_spawn(group, "taker", pass_tasks_on, node) == QL_OK);
+        REQUIRE(ql_spawn(group, "taker", pass_tasks_on, node) == QL_OK);
+        REQUIRE(put(node, "task", id * ENTRIES_EACH + i) == QL_OK &&
+                ql_sleep(i % 4 * QL_MILLISECOND) == QL_OK);
+        ql_group_free(group);
+    }
+    REQUIRE(put(node, "done", 0) == QL_OK && ql_barrier(node, QL_FOREVER) == QL_OK);
+    if (id != 0)
+        return 0;
+    bool found[6 * ENTRIES_EACH] = {false};
+    for (int number; (number = take(node, "task", 0)) >= 0 || (number = take(node, "result", 0)) >= 0;
+         total--) {
+        REQUIRE(!found[number]);
+        found[number] = true;
+    }
+    REQUIRE(total == 0);
+    return 0;
+}
+
+static void no_entry_is_lost_or_doubled_on_any_platform(void **state) {
+    (void)state;
+    for (platform where = 0; where < PLATFORMS; where++)
+        assert_ok(run_on(where, "mesh:3x2", 1, race));
+}
+
 /* ---- Silence ---- */
 
 /* The root hands the entry over after the taker has given up. */
@@ -143,6 +193,31 @@ static void a_silent_hosts_entry_returns_and_its_commit_fails(void **state) {
              succeeds);
 }
 
+static int send_past_a_worker(ql_node *node, void *unused) {
+    (void)unused;
+    REQUIRE(ql_node_send(node, 2, 0, NULL, 0, QL_FOREVER) == QL_OK && take(node, "heard", TIMEOUT) == 2);
+    return 0;
+}
+
+static int hear_at_the_end(ql_node *node, void *unused) {
+    (void)unused;
+    return ql_node_id(node) == 2 && (ql_node_receive(node, 0, 0, NULL, 0, NULL, QL_FOREVER) != QL_OK ||
+                                     put(node, "heard", 2) != QL_OK);
+}
+
+static int play_role(ql_node *node, void *stage) {
+    return ql_roles_run(node, ((rehearsal *)stage)->own);
+}
+
+static void workers_pass_messages_on(void **state) {
+    (void)state;
+    rehearse(&(rehearsal){.topology = "chain:3",
+                          .seats = 3,
+                          .program = {.run = play_role, .notify = ql_roles_notify},
+                          .own = &(ql_roles){.master = send_past_a_worker, .worker = hear_at_the_end}},
+             succeeds);
+}
+
 /* ---- A simulated machine ---- */
 
 static int time_a_write(ql_node *node, void *times) {
@@ -175,8 +250,8 @@ static void on_a_machine_a_call_costs_its_way_to_node_0_and_back(void **state) {
 enum { TASKS = 60 };
 
 typedef struct {
+    ql_roles roles; /* first, for play_role */
     dice *rolls;
-    ql_roles roles;
     int attempts[TASKS], commits[TASKS]; /* the second: those that were answered with QL_OK */
     int committed_by[TASKS], result_by[TASKS];
 } schedule;
@@ -240,10 +315,6 @@ static int collect(ql_node *node, void *a_schedule) {
     return 0;
 }
 
-static int play_role(ql_node *node, void *stage) {
-    return ql_roles_run(node, &((schedule *)((rehearsal *)stage)->own)->roles);
-}
-
 static void strike(void *a_stage) {
     const rehearsal *stage = a_stage;
     ql_simulation *hosts = stage->simulation;
@@ -304,6 +375,8 @@ static void the_faults_struck(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_calls_mean_the_same_on_any_host),
+        cmocka_unit_test(no_entry_is_lost_or_doubled_on_any_platform),
+        cmocka_unit_test(workers_pass_messages_on),
         cmocka_unit_test(a_deadline_holds_while_the_root_is_silent_and_loses_nothing),
         cmocka_unit_test(a_silent_hosts_entry_returns_and_its_commit_fails),
         cmocka_unit_test(on_a_machine_a_call_costs_its_way_to_node_0_and_back),

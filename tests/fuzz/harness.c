@@ -13,10 +13,10 @@
 
 const fuzz_target *find_target(const char *name) {
     static const fuzz_target *const targets[] = {
-        &fuzz_candidate,  &fuzz_changes, &fuzz_checkpoint, &fuzz_claim,   &fuzz_cluster, &fuzz_control_group,
-        &fuzz_expression, &fuzz_deck,    &fuzz_job,        &fuzz_journal, &fuzz_legacy,  &fuzz_model,
-        &fuzz_pieces,     &fuzz_plan,    &fuzz_reply,      &fuzz_report,  &fuzz_script,  &fuzz_shape,
-        &fuzz_slurm,      &fuzz_table,   &fuzz_topology,   &fuzz_wire};
+        &fuzz_candidate,  &fuzz_changes, &fuzz_checkpoint, &fuzz_claim,    &fuzz_cluster, &fuzz_control_group,
+        &fuzz_expression, &fuzz_deck,    &fuzz_job,        &fuzz_journal,  &fuzz_legacy,  &fuzz_model,
+        &fuzz_pieces,     &fuzz_plan,    &fuzz_reply,      &fuzz_report,   &fuzz_script,  &fuzz_shape,
+        &fuzz_slurm,      &fuzz_space,   &fuzz_table,      &fuzz_topology, &fuzz_wire};
     for (size_t i = 0; i < sizeof targets / sizeof *targets; i++)
         if (strcmp(name, targets[i]->name) == 0)
             return targets[i];

@@ -20,8 +20,8 @@ typedef struct {
 
 extern const fuzz_target fuzz_candidate, fuzz_changes, fuzz_checkpoint, fuzz_claim, fuzz_cluster,
     fuzz_control_group, fuzz_deck, fuzz_expression, fuzz_job, fuzz_journal, fuzz_legacy, fuzz_model,
-    fuzz_pieces, fuzz_plan, fuzz_reply, fuzz_report, fuzz_script, fuzz_shape, fuzz_slurm, fuzz_table,
-    fuzz_topology, fuzz_wire;
+    fuzz_pieces, fuzz_plan, fuzz_reply, fuzz_report, fuzz_script, fuzz_shape, fuzz_slurm, fuzz_space,
+    fuzz_table, fuzz_topology, fuzz_wire;
 
 /* Ends the program if there is no such target. */
 const fuzz_target *find_target(const char *name);

@@ -5,7 +5,6 @@
 #ifndef QUADLINK_TOPOLOGY_H
 #define QUADLINK_TOPOLOGY_H
 
-#include <quadlink/objects.h>
 #include <quadlink/runtime.h>
 
 #ifdef __cplusplus
@@ -85,13 +84,14 @@ const char *ql_node_shape(const ql_node *node);
 int ql_node_dimension(const ql_node *node, int axis);
 int ql_node_route(const ql_node *node, int to);
 
-/* The object space that all the nodes share. It belongs to the run, and the root keeps its entries. Those
- * that a lost host was holding are released, and that host's calls answer QL_LINK_DOWN from then on.
+/* The object space that all the nodes share, for the calls of objects.h. It belongs to the run, and the root
+ * keeps its entries. Those that a lost host was holding are released, and that host's calls answer
+ * QL_LINK_DOWN from then on.
  *
  * On other hosts, a process that writes, commits, releases or closes waits for the root's answer, even if it
  * is cancelled. Any other thread only sends the call off. If the root does not answer, a deadline is overrun
  * by a quarter of a second. After QL_LINK_DOWN, a commit was made either whole or not at all. */
-ql_object_space *ql_node_space(ql_node *node);
+struct ql_object_space *ql_node_space(ql_node *node);
 
 /* The node at the far end, and the number that the link has there. -1: not wired. */
 int ql_link_peer(const ql_node *node, int link);

@@ -16,7 +16,7 @@ struct ql_node {
     ql_mailbox *new_peers[QL_LINKS]; /* an item ends one ql_node_await_peer; NULL if links never change */
     ql_wire *wires[QL_LINKS];        /* on a simulated machine, those that begin here */
     ql_processor *processor;
-    ql_object_space *space; /* its host's, or on a simulated machine its own view of that */
+    struct ql_object_space *space; /* its host's, or on a simulated machine its own view of that */
     ql_wire_clock wire_clock;
     atomic_bool in_collective; /* catches a second process of the node that begins one meanwhile */
 
