@@ -1,8 +1,8 @@
 #include "support/testing.h"
-#include "topology/network.h"
+#include "topology/platforms.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { MOST_NODES = 16 };
 
@@ -70,6 +70,120 @@ static void collectives_work_on_every_shape_from_every_root(void **state) {
     }
 }
 
+/* ---- Parts of random sizes, on both sides of what travels with the comparison of the calls ---- */
+
+enum { LARGEST_PART = 12000 };
+
+typedef struct {
+    size_t sizes[MOST_NODES], offset, total; /* `offset` is this node's */
+    unsigned char expected[MOST_NODES * LARGEST_PART], parts[MOST_NODES * LARGEST_PART];
+    double values[LARGEST_PART / sizeof(double)];
+} workspace;
+
+static void deal(workspace *own, const ql_node *node, uint64_t seed, uint32_t largest, bool unequal) {
+    own->total = 0;
+    for (int id = 0; id < ql_node_count(node); id++) {
+        own->sizes[id] = !unequal ? largest : drawn(seed, id, 0, 0, 4) ? drawn(seed, id, 1, 0, largest) : 0;
+        own->offset = id == ql_node_id(node) ? own->total : own->offset;
+        for (size_t i = 0; i < own->sizes[id]; i += 1 + i / 8)
+            own->expected[own->total + i] = (unsigned char)(i + 17 * (size_t)id + 1);
+        own->total += own->sizes[id];
+    }
+}
+
+static int move_parts(ql_node *node, workspace *own, int root, bool unequal) {
+    size_t size = own->sizes[ql_node_id(node)];
+    bool is_root = ql_node_id(node) == root;
+    unsigned char *part = own->parts + own->offset;
+    const void *given = is_root ? own->expected : NULL;
+    memset(own->parts, 0xff, own->total + 1);
+    REQUIRE((unequal ? ql_scatter_unequal(node, root, given, size ? part : NULL, own->sizes, QL_FOREVER)
+                     : ql_scatter(node, root, given, part, size, QL_FOREVER)) == QL_OK);
+    REQUIRE(memcmp(part, own->expected + own->offset, size) == 0 && part[size] == 0xff);
+    REQUIRE((unequal
+                 ? ql_gather_unequal(node, root, part, is_root ? own->parts : NULL, own->sizes, QL_FOREVER)
+                 : ql_gather(node, root, part, is_root ? own->parts : NULL, size, QL_FOREVER)) == QL_OK);
+    REQUIRE(!is_root || memcmp(own->parts, own->expected, own->total) == 0);
+    REQUIRE((unequal ? ql_allgather_unequal(node, part, own->parts, own->sizes, QL_FOREVER)
+                     : ql_allgather(node, part, own->parts, size, QL_FOREVER)) == QL_OK);
+    REQUIRE(memcmp(own->parts, own->expected, own->total) == 0 && own->parts[own->total] == 0xff);
+    return 0;
+}
+
+static int sum_in_order(ql_node *node, double *values, size_t length, int root) {
+    int id = ql_node_id(node);
+    for (int everywhere = 0; everywhere < 2; everywhere++) {
+        for (size_t i = 0; i < length; i++)
+            values[i] = term(id + (int)i);
+        size_t size = length * sizeof *values;
+        REQUIRE((everywhere ? ql_allreduce(node, values, values, size, ql_sum_doubles, NULL, QL_FOREVER)
+                            : ql_reduce(node, root, values, values, size, ql_sum_doubles, NULL,
+                                        QL_FOREVER)) == QL_OK);
+        for (size_t i = 0; i < length && (everywhere || id == root); i += 1 + i / 8) {
+            double expected = 0;
+            for (int other = 0; other < ql_node_count(node); other++)
+                expected += term(other + (int)i);
+            REQUIRE(values[i] == expected);
+        }
+    }
+    return 0;
+}
+
+static int use_random_sizes(ql_node *node, void *argument) {
+    uint64_t seed = *(uint64_t *)argument;
+    workspace *own = calloc(1, sizeof *own);
+    REQUIRE(own);
+    int failure = 0;
+    for (int round = 0; round < 4 && !failure; round++) {
+        uint32_t largest = round < 2 ? 1 + drawn(seed, round, 2, 0, 200) : LARGEST_PART;
+        int root = (int)drawn(seed, round, 3, 0, (uint32_t)ql_node_count(node));
+        deal(own, node, seed, largest, round % 2);
+        failure = move_parts(node, own, root, round % 2);
+        failure = failure ? failure : sum_in_order(node, own->values, largest / sizeof(double), root);
+    }
+    free(own);
+    return failure;
+}
+
+static void parts_of_any_size_arrive_and_sums_keep_their_bits_on_any_wiring(void **state) {
+    (void)state;
+    assert_runs_anywhere(use_random_sizes);
+}
+
+static int gather_megabytes(ql_node *node, void *unused) {
+    (void)unused;
+    enum { SIZE = 900000 };
+    static unsigned char parts[3][3 * SIZE];
+    int id = ql_node_id(node);
+    memset(&parts[id][(size_t)id * SIZE], id + 1, SIZE);
+    REQUIRE(ql_allgather(node, &parts[id][(size_t)id * SIZE], parts[id], SIZE, QL_FOREVER) == QL_OK);
+    for (size_t i = 999; i < sizeof *parts; i += 1000)
+        REQUIRE(parts[id][i] == i / SIZE + 1);
+    return 0;
+}
+
+static void a_result_of_several_pieces_is_whole(void **state) {
+    (void)state;
+    assert_ok(run_network("chain:3", SIMULATED, gather_megabytes, NULL));
+}
+
+static int time_against_a_barrier(ql_node *node, void *unused) {
+    (void)unused;
+    double value = 1;
+    REQUIRE(ql_barrier(node, QL_FOREVER) == QL_OK);
+    ql_time start = ql_now();
+    REQUIRE(ql_barrier(node, QL_FOREVER) == QL_OK);
+    ql_time middle = ql_now();
+    REQUIRE(ql_allreduce(node, &value, &value, sizeof value, ql_sum_doubles, NULL, QL_FOREVER) == QL_OK);
+    REQUIRE(value == 8 && ql_now() - middle < (middle - start) * 11 / 10);
+    return 0;
+}
+
+static void a_small_allreduce_takes_as_long_as_a_barrier(void **state) {
+    (void)state;
+    assert_ok(run_on(ON_A_MACHINE, "chain:8", 1, time_against_a_barrier));
+}
+
 static int arrive_in_turn(ql_node *node, void *unused) {
     (void)unused;
     REQUIRE(ql_sleep(ql_node_id(node) * QL_SECOND) == QL_OK && ql_barrier(node, QL_FOREVER) == QL_OK);
@@ -99,6 +213,12 @@ static int disagree(ql_node *node, void *odd_one) {
                    "node 2 called ql_gather with NULL for parts"));
     REQUIRE(failed(ql_reduce(node, 2, data, data, 4, NULL, NULL, QL_FOREVER), QL_MISUSE, "NULL for combine"));
     REQUIRE(failed(ql_broadcast(node, 0, data, SIZE_MAX, QL_FOREVER), QL_TOO_BIG, "past the limit"));
+    size_t sizes[7] = {odd ? 4 : 0, odd ? 0 : 4};
+    REQUIRE(failed(ql_allgather_unequal(node, data, data, sizes, QL_FOREVER), QL_MISUSE, "sizes of sum 4"));
+    REQUIRE(failed(ql_allgather_unequal(node, data, data, odd ? NULL : sizes, QL_FOREVER), QL_MISUSE,
+                   "NULL for sizes"));
+    REQUIRE(failed(ql_allreduce(node, data, data, odd ? 0 : 8, ql_sum_doubles, NULL, QL_FOREVER), QL_MISUSE,
+                   "ql_allreduce with 0 bytes"));
     REQUIRE(data[0] == id && data[1] == id);
     return move_data(node, 3);
 }
@@ -173,6 +293,9 @@ static void extremes_pass_over_nan(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(collectives_work_on_every_shape_from_every_root),
+        scratch_test(parts_of_any_size_arrive_and_sums_keep_their_bits_on_any_wiring),
+        cmocka_unit_test(a_result_of_several_pieces_is_whole),
+        cmocka_unit_test(a_small_allreduce_takes_as_long_as_a_barrier),
         cmocka_unit_test(a_barrier_waits_for_the_last_node),
         cmocka_unit_test(differing_calls_fail_everywhere_and_harm_nothing),
         cmocka_unit_test(nobody_waits_for_a_node_that_has_given_up),

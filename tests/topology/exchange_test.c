@@ -53,7 +53,7 @@ static int exchange_at_random(ql_node *node, void *argument) {
 
 static void every_message_arrives_on_any_wiring(void **state) {
     (void)state;
-    assert_runs_anywhere(25, exchange_at_random);
+    assert_runs_anywhere(exchange_at_random);
 }
 
 /* The hosts are 1 to 2 ms apart. */

@@ -97,7 +97,7 @@ static int talk_at_random(ql_node *node, void *seed) {
 
 static void each_message_arrives_once_and_in_order_on_any_wiring(void **state) {
     (void)state;
-    assert_runs_anywhere(12, talk_at_random);
+    assert_runs_anywhere(talk_at_random);
 }
 
 /* ---- Cases ---- */

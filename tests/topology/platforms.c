@@ -7,6 +7,12 @@
 #include <stdio.h>
 
 enum { MOST_HOSTS = 3, MOST_NODES = 9 };
+/* That sanitizer takes about a millisecond to start a process. */
+#ifdef __SANITIZE_THREAD__
+enum { WIRINGS = 1 };
+#else
+enum { WIRINGS = 16 };
+#endif
 #define PATIENCE (60 * QL_SECOND)
 #define ANY_PORT "tcp://127.0.0.1:*"
 
@@ -159,10 +165,10 @@ const char *random_wiring(uint64_t seed) {
     return "wiring.yaml";
 }
 
-void assert_runs_anywhere(int wirings, int (*program)(ql_node *, void *)) {
-    for (int seed = 0; seed < wirings; seed++) {
+void assert_runs_anywhere(int (*program)(ql_node *, void *)) {
+    for (int seed = 0; seed < WIRINGS; seed++) {
         const char *wiring = random_wiring((uint64_t)seed);
-        for (platform where = 0; where < (seed < 4 ? ON_REAL_HOSTS : ON_REAL_THREADS); where++)
+        for (platform where = 0; where < (seed < WIRINGS / 4 ? ON_REAL_HOSTS : ON_REAL_THREADS); where++)
             assert_ok(run_on(where, wiring, (uint64_t)seed, program));
     }
     assert_ok(run_on(ON_REAL_THREADS, "torus:2x1", 1, program));

@@ -27,7 +27,7 @@ const char *random_wiring(uint64_t seed);
 /* A number below `bound` that depends on the four others alone, so that every node can work it out. */
 uint32_t drawn(uint64_t seed, int a, int b, int c, uint32_t bound);
 
-/* Checks the program on so many wirings on the virtual clock, and on a few of them on the real one. */
-void assert_runs_anywhere(int wirings, int (*program)(ql_node *, void *));
+/* Checks the program on random wirings on the virtual clock, and on a few of them on the real one. */
+void assert_runs_anywhere(int (*program)(ql_node *, void *));
 
 #endif

@@ -15,8 +15,8 @@ typedef struct {
 } stream;
 
 static void absorb(const ql_collective *call, ql_node_part part) {
-    if (!call->combine || part.owner == 0) {
-        ql_node_part_unpack(call, part, part.owner);
+    if (call->flow == QL_FLOW_GATHER || part.owner == 0) {
+        ql_node_part_unpack(call, part, ql_part_offset(call, part.owner));
         return;
     }
     call->combine(call->output, ql_message_data(part.message), call->size, call->arg);
@@ -53,28 +53,13 @@ static ql_status merge(const ql_collective *call, stream *streams, int inward) {
     }
 }
 
-static ql_status move_inward(const ql_collective *call) {
+ql_status ql_move_inward(const ql_collective *call) {
     int inward = ql_tree_link_towards(call->node, call->root);
-    stream streams[STREAMS] = {[OWN].next = ql_node_part_pack(call, call->node->id, call->input)};
+    stream streams[STREAMS] = {[OWN].next = ql_node_part_pack(call, call->node->id, call->input, 0)};
     for (int link = 0; link < QL_LINKS; link++)
         streams[link].awaited = link == inward ? 0 : ql_nodes_beyond(call->node, link);
     ql_status status = streams[OWN].next.message ? merge(call, streams, inward) : ql_out_of_memory();
     for (int i = 0; i < STREAMS; i++)
         ql_message_free(streams[i].next.message);
     return status;
-}
-
-ql_status ql_gather(ql_node *node, int root, const void *part, void *parts, size_t size, ql_time deadline) {
-    const char *missing = !part ? "part" : node->id == root && !parts ? "parts" : NULL;
-    return ql_collective_run(&(ql_collective){node, "ql_gather", root, size, deadline, part, parts,
-                                              .missing = size ? missing : NULL, .move = move_inward});
-}
-
-ql_status ql_reduce(ql_node *node, int root, const void *value, void *result, size_t size,
-                    ql_combine *combine, void *arg, ql_time deadline) {
-    const char *missing = size && !value ? "value" : NULL;
-    if (!missing && node->id == root)
-        missing = size && !result ? "result" : !combine ? "combine" : NULL;
-    return ql_collective_run(&(ql_collective){node, "ql_reduce", root, size, deadline, value, result, combine,
-                                              arg, missing, move_inward});
 }

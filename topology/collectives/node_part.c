@@ -1,37 +1,41 @@
 #include "collectives/node_part.h"
 
-#include <quadlink/internal/codec.h>
 #include <quadlink/internal/error.h>
+#include <string.h>
 
-ql_node_part ql_node_part_pack(const ql_collective *call, int owner, const void *data) {
+ql_node_part ql_node_part_pack(const ql_collective *call, int owner, const void *data, size_t offset) {
     uint32_t label = (uint32_t)owner;
-    ql_message *message = ql_message_new(call->size + sizeof label);
+    size_t size = ql_part_size(call, owner);
+    ql_message *message = ql_message_new(size + sizeof label);
     if (message) {
         unsigned char *bytes = ql_message_data(message);
-        if (call->size)
-            memcpy(bytes, data, call->size);
-        memcpy(bytes + call->size, &label, sizeof label);
+        if (size)
+            memcpy(bytes, (const char *)data + offset, size);
+        memcpy(bytes + size, &label, sizeof label);
     }
-    return (ql_node_part){message, owner};
+    return (ql_node_part){.message = message, .owner = owner};
 }
 
 ql_status ql_node_part_receive(const ql_collective *call, int link, ql_node_part *part) {
     *part = (ql_node_part){0};
     ql_message *message = NULL;
     QL_TRY(ql_collective_receive(call, link, &message));
-    ql_reader in = ql_reader_of(ql_message_data(message), ql_message_size(message));
-    ql_get_raw(&in, call->size);
-    uint32_t owner = ql_get_u32(&in);
-    if (in.failed || ql_reader_left(&in) > 0 || owner >= (uint32_t)ql_node_count(call->node)) {
+    size_t size = ql_message_size(message);
+    uint32_t owner = UINT32_MAX;
+    if (size >= sizeof owner)
+        memcpy(&owner, (const char *)ql_message_data(message) + size - sizeof owner, sizeof owner);
+    if (owner >= (uint32_t)ql_node_count(call->node) ||
+        size - sizeof owner != ql_part_size(call, (int)owner)) {
         ql_message_free(message);
-        return ql_fail(QL_INVALID, "%s on node %d received a damaged message", call->name, call->node->id);
+        return ql_collective_refuse_damage(call);
     }
-    *part = (ql_node_part){message, (int)owner};
+    *part = (ql_node_part){.message = message, .owner = (int)owner};
     return QL_OK;
 }
 
-void ql_node_part_unpack(const ql_collective *call, ql_node_part part, int index) {
-    if (call->size)
-        memcpy((char *)call->output + (size_t)index * call->size, ql_message_data(part.message), call->size);
+void ql_node_part_unpack(const ql_collective *call, ql_node_part part, size_t offset) {
+    size_t size = ql_part_size(call, part.owner);
+    if (size)
+        memcpy((char *)call->output + offset, ql_message_data(part.message), size);
     ql_message_free(part.message);
 }

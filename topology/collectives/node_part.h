@@ -11,10 +11,10 @@ typedef struct {
 } ql_node_part;
 
 /* Its message is NULL when out of memory. */
-ql_node_part ql_node_part_pack(const ql_collective *call, int owner, const void *data);
+ql_node_part ql_node_part_pack(const ql_collective *call, int owner, const void *data, size_t offset);
 /* Checks its size and owner. After a failure there is no message to free. */
 ql_status ql_node_part_receive(const ql_collective *call, int link, ql_node_part *part);
-/* Copies the data to the `index`th place of the call's output, and frees the message. */
-void ql_node_part_unpack(const ql_collective *call, ql_node_part part, int index);
+/* Copies the data to that offset in the call's output, and frees the message. */
+void ql_node_part_unpack(const ql_collective *call, ql_node_part part, size_t offset);
 
 #endif

@@ -2,24 +2,34 @@
 #include "collectives/node_part.h"
 
 #include <quadlink/internal/error.h>
+#include <quadlink/internal/message.h>
+#include <string.h>
 
-static ql_status move_broadcast(const ql_collective *call) {
-    int inward = ql_tree_link_towards(call->node, call->root);
-    if (inward >= 0) {
-        ql_node_part part;
-        QL_TRY(ql_node_part_receive(call, inward, &part));
-        ql_node_part_unpack(call, part, 0);
-    }
-    for (int link = 0; link < QL_LINKS; link++)
-        if (link != inward && ql_nodes_beyond(call->node, link) > 0)
-            QL_TRY(ql_collective_send(call, link, ql_node_part_pack(call, call->root, call->output).message));
-    return QL_OK;
+/* Each piece is passed on while the next is on its way. An allgather may also exceed the largest message. */
+enum { PIECE_SIZE = 1 << 20 };
+
+static ql_status receive_piece(const ql_collective *call, int link, void *piece, size_t size) {
+    ql_message *message = NULL;
+    QL_TRY(ql_collective_receive(call, link, &message));
+    bool fits = ql_message_size(message) == size;
+    if (fits)
+        memcpy(piece, ql_message_data(message), size);
+    ql_message_free(message);
+    return fits ? QL_OK : ql_collective_refuse_damage(call);
 }
 
-ql_status ql_broadcast(ql_node *node, int root, void *data, size_t size, ql_time deadline) {
-    return ql_collective_run(&(ql_collective){node, "ql_broadcast", root, size, deadline, .output = data,
-                                              .missing = size && !data ? "data" : NULL,
-                                              .move = move_broadcast});
+ql_status ql_move_broadcast(const ql_collective *call) {
+    int inward = ql_tree_link_towards(call->node, call->root);
+    for (size_t done = 0, total = ql_root_size(call); done < total; done += PIECE_SIZE) {
+        char *piece = (char *)call->output + done;
+        size_t size = total - done < PIECE_SIZE ? total - done : PIECE_SIZE;
+        if (inward >= 0)
+            QL_TRY(receive_piece(call, inward, piece, size));
+        for (int link = 0; link < QL_LINKS; link++)
+            if (link != inward && ql_nodes_beyond(call->node, link) > 0)
+                QL_TRY(ql_collective_send(call, link, ql_message_copy(piece, size)));
+    }
+    return QL_OK;
 }
 
 static ql_status deliver(const ql_collective *call, ql_node_part part) {
@@ -32,17 +42,16 @@ static ql_status deliver(const ql_collective *call, ql_node_part part) {
 }
 
 static ql_status deal_parts(const ql_collective *call) {
-    const char *parts = call->size ? call->input : "";
     int count = ql_node_count(call->node);
     /* The root's own part comes last, in case its buffer lies over another's part. */
     for (int turn = 1; turn <= count; turn++) {
         int owner = (call->root + turn) % count;
-        QL_TRY(deliver(call, ql_node_part_pack(call, owner, parts + (size_t)owner * call->size)));
+        QL_TRY(deliver(call, ql_node_part_pack(call, owner, call->input, ql_part_offset(call, owner))));
     }
     return QL_OK;
 }
 
-static ql_status move_scatter(const ql_collective *call) {
+ql_status ql_move_scatter(const ql_collective *call) {
     int inward = ql_tree_link_towards(call->node, call->root);
     if (inward < 0)
         return deal_parts(call);
@@ -52,10 +61,4 @@ static ql_status move_scatter(const ql_collective *call) {
         QL_TRY(deliver(call, part));
     }
     return QL_OK;
-}
-
-ql_status ql_scatter(ql_node *node, int root, const void *parts, void *part, size_t size, ql_time deadline) {
-    const char *missing = !part ? "part" : node->id == root && !parts ? "parts" : NULL;
-    return ql_collective_run(&(ql_collective){node, "ql_scatter", root, size, deadline, parts, part,
-                                              .missing = size ? missing : NULL, .move = move_scatter});
 }

@@ -50,3 +50,7 @@ ql_status ql_collective_receive(const ql_collective *call, int link, ql_message 
     ql_channel *channel = ql_link_input(call->node->links[link], QL_PAIR_COLLECTIVES);
     return explain(call, link, ql_receive_message(channel, message, call->deadline));
 }
+
+ql_status ql_collective_refuse_damage(const ql_collective *call) {
+    return ql_fail(QL_INVALID, "%s on node %d received a damaged message", call->name, call->node->id);
+}

@@ -78,7 +78,7 @@ void stand_in_ql_stream_deliver(ql_stream *stream, ql_queued_message *queued) {
 #define GENES "parameters: {c: {choice: [a, b]}, p: {permutation: 3}, s: {sequence: AC, length: [1, 3]}}\n"
 #define CHAIN "\ntopology: chain:3"
 
-/* NULL is a node program that calls the collectives. */
+/* NULL is a node program that calls the collectives and passes messages. */
 static const char *const jobs[] = {
     NULL,
     REALS "search: {population: 6}\ntopology: {links: [0.0-1.0, 1.1-2.0, 2.1-0.1, 2.2-3.0]}",
@@ -101,6 +101,28 @@ typedef struct {
     ql_status status;
 } scene;
 
+/* Too large to travel with the comparison of the calls. */
+static int pass_parts(ql_node *node) {
+    const size_t sizes[4] = {600, 0, 1, 500};
+    char part[600] = {0}, parts[1101] = {0};
+    return ql_gather_unequal(node, 1, part, parts, sizes, PATIENCE_NS) ||
+           ql_scatter_unequal(node, 1, parts, part, sizes, PATIENCE_NS) ||
+           ql_broadcast(node, 3, parts, sizeof parts, PATIENCE_NS);
+}
+
+static int pass_messages(ql_node *node) {
+    int id = ql_node_id(node), heard[2];
+    ql_transfer transfers[QL_LINKS] = {
+        {.data = &id, .size = sizeof id, .buffer = &heard[0], .capacity = sizeof id},
+        {.data = &id, .size = sizeof id, .buffer = &heard[1], .capacity = sizeof id}};
+    static char large[4][3 * QL_SEND_BUFFER];
+    return ql_node_exchange(node, transfers, PATIENCE_NS) ||
+           ql_node_send(node, (id + 2) % 4, 1, &id, sizeof id, PATIENCE_NS) ||
+           ql_node_receive(node, (id + 2) % 4, 1, heard, sizeof heard, NULL, PATIENCE_NS) ||
+           (id == 0 && ql_node_send(node, 2, 2, large[id], sizeof *large, PATIENCE_NS)) ||
+           (id == 2 && ql_node_receive(node, QL_ANY_NODE, 2, large[id], sizeof *large, NULL, PATIENCE_NS));
+}
+
 static int call_collectives(ql_node *node, void *unused) {
     (void)unused;
     double own = ql_node_id(node), all[4] = {0};
@@ -108,7 +130,9 @@ static int call_collectives(ql_node *node, void *unused) {
            ql_gather(node, 1, &own, all, sizeof own, PATIENCE_NS) ||
            ql_scatter(node, 1, all, &own, sizeof own, PATIENCE_NS) ||
            ql_reduce(node, 2, &own, all, sizeof own, ql_sum_doubles, NULL, PATIENCE_NS) ||
-           ql_barrier(node, PATIENCE_NS);
+           ql_barrier(node, PATIENCE_NS) ||
+           ql_allreduce(node, &own, &own, sizeof own, ql_sum_doubles, NULL, PATIENCE_NS) ||
+           pass_parts(node) || pass_messages(node);
 }
 
 static const ql_node_program collectives = {.run = call_collectives};

@@ -166,8 +166,9 @@ ql_status ql_node_receive(ql_node *node, int from, int tag, void *buffer, size_t
  * Every node makes the same calls in the same order, with the same root and size, from one process at a time.
  * They travel over the links on channels of their own, so they never meet the program's messages.
  *
- * The nodes compare their calls before any data moves. If these differ, or a node's arguments are wrong, all
- * get QL_MISUSE (QL_TOO_BIG for a size past QL_COLLECTIVE_LIMIT), no buffer changes, and they may go on.
+ * The nodes compare their calls before any buffer is written. If these differ, or a node's arguments are
+ * wrong, all get QL_MISUSE (QL_TOO_BIG for a size past QL_COLLECTIVE_LIMIT), no buffer changes, and they may
+ * go on.
  *
  * Any other failure, a missed deadline included, leaves the nodes out of step and ends collectives for the
  * run. Nodes that still need the failed one get QL_CLOSED, as they do once a node's program has returned. */
@@ -182,6 +183,17 @@ ql_status ql_broadcast(ql_node *node, int root, void *data, size_t size, ql_time
  * the root's own place in it. */
 ql_status ql_scatter(ql_node *node, int root, const void *parts, void *part, size_t size, ql_time deadline);
 ql_status ql_gather(ql_node *node, int root, const void *part, void *parts, size_t size, ql_time deadline);
+/* As ql_gather, with every node getting `parts`. */
+ql_status ql_allgather(ql_node *node, const void *part, void *parts, size_t size, ql_time deadline);
+
+/* The same three for parts of unequal size. Node i's part has sizes[i] bytes, which may be 0, and the parts
+ * lie in `parts` without gaps. Every node gives the same `sizes`; ql_allgather can make them known. */
+ql_status ql_scatter_unequal(ql_node *node, int root, const void *parts, void *part, const size_t *sizes,
+                             ql_time deadline);
+ql_status ql_gather_unequal(ql_node *node, int root, const void *part, void *parts, const size_t *sizes,
+                            ql_time deadline);
+ql_status ql_allgather_unequal(ql_node *node, const void *part, void *parts, const size_t *sizes,
+                               ql_time deadline);
 
 /* Folds `next` into `total`; both hold `size` bytes. */
 typedef void ql_combine(void *total, const void *next, size_t size, void *arg);
@@ -191,6 +203,9 @@ typedef void ql_combine(void *total, const void *next, size_t size, void *arg);
  * `result`, which may be `value`, and `combine` and `arg` are used only at the root. */
 ql_status ql_reduce(ql_node *node, int root, const void *value, void *result, size_t size,
                     ql_combine *combine, void *arg, ql_time deadline);
+/* Every node's `result` gets the bits that ql_reduce would give node 0, which does all the combining. */
+ql_status ql_allreduce(ql_node *node, const void *value, void *result, size_t size, ql_combine *combine,
+                       void *arg, ql_time deadline);
 
 /* For arrays of doubles, element by element. The last two pass over NaN. */
 ql_combine ql_sum_doubles, ql_min_doubles, ql_max_doubles;
