@@ -1,6 +1,7 @@
 #include "support/testing.h"
 #include "topology/platforms.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { MOST_NODES = 9, SENDS = 24, TAGS = 3, LARGEST = 3 * QL_SEND_BUFFER };
@@ -181,6 +182,56 @@ static void messages_pass_nodes_that_compute_or_have_returned(void **state) {
     assert_simulates("chain:6", pass_through);
 }
 
+/* The large message is on its way for about 60 ms, and the small one is sent in the middle of that. */
+static int overtake(ql_node *node, void *unused) {
+    (void)unused;
+    enum { LENGTH = 1 << 21 };
+    static int sent[LENGTH], received[LENGTH];
+    const ql_time start = QL_SECOND, middle = start + 20 * QL_MILLISECOND;
+    int id = ql_node_id(node);
+    if (id == 0) {
+        for (int i = 0; i < LENGTH; i += 1000)
+            sent[i] = i;
+        REQUIRE(ql_node_send(node, 3, 0, sent, sizeof sent / 2, ql_after(5 * QL_MILLISECOND)) == QL_TIMEOUT);
+        REQUIRE(ql_sleep_until(start) == QL_OK &&
+                ql_node_send(node, 3, 0, sent, sizeof sent, QL_FOREVER) == QL_OK);
+    } else if (id == 1) {
+        REQUIRE(ql_sleep_until(middle) == QL_OK && ql_node_send(node, 2, 0, NULL, 0, 0) == QL_OK);
+    } else if (id == 2) {
+        REQUIRE(ql_node_receive(node, 1, 0, NULL, 0, NULL, middle + 10 * QL_MILLISECOND) == QL_OK);
+    } else {
+        ql_message_info info;
+        REQUIRE(ql_node_receive(node, 0, 0, received, sizeof received, &info, QL_FOREVER) == QL_OK);
+        REQUIRE(info.size == sizeof sent && memcmp(sent, received, sizeof sent) == 0);
+        REQUIRE(ql_now() > middle + 20 * QL_MILLISECOND);
+    }
+    return 0;
+}
+
+static void a_large_message_can_be_given_up_and_overtaken(void **state) {
+    (void)state;
+    assert_ok(run_on(ON_A_MACHINE, "chain:4", 1, overtake));
+}
+
+/* Node 1 keeps one of the two threads until the message has passed it. */
+static int pass_a_busy_host(ql_node *node, void *unused) {
+    (void)unused;
+    static atomic_bool arrived;
+    REQUIRE(ql_barrier(node, QL_FOREVER) == QL_OK);
+    if (ql_node_id(node) == 0)
+        return (int)ql_node_send(node, 2, 0, NULL, 0, QL_FOREVER);
+    while (ql_node_id(node) == 1 && !atomic_load(&arrived))
+        continue;
+    ql_status status = ql_node_id(node) == 2 ? ql_node_receive(node, 0, 0, NULL, 0, NULL, QL_FOREVER) : QL_OK;
+    atomic_store(&arrived, true);
+    return (int)status;
+}
+
+static void a_free_thread_passes_messages_between_real_hosts(void **state) {
+    (void)state;
+    assert_ok(run_on(ON_REAL_HOSTS, "chain:3", 1, pass_a_busy_host));
+}
+
 static int make_mistakes(ql_node *node, void *unused) {
     (void)unused;
     char text[6];
@@ -228,6 +279,8 @@ int main(void) {
         cmocka_unit_test(all_nodes_of_a_ring_may_send_first),
         cmocka_unit_test(a_flood_is_bounded_and_holds_up_nothing_else),
         cmocka_unit_test(messages_pass_nodes_that_compute_or_have_returned),
+        cmocka_unit_test(a_large_message_can_be_given_up_and_overtaken),
+        cmocka_unit_test(a_free_thread_passes_messages_between_real_hosts),
         cmocka_unit_test(a_mistake_loses_nothing),
         cmocka_unit_test(a_deadlock_names_the_nodes_and_no_helper),
     };

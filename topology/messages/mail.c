@@ -6,18 +6,24 @@
 
 enum { FIRST_BUCKETS = 4 };
 
-ql_message *ql_mail_remove(ql_mail *mail, ql_arrival *arrival) {
-    ql_message *packet = arrival->packet;
+ql_arrival *ql_mail_remove(ql_mail *mail, ql_arrival *arrival) {
     TAILQ_REMOVE(&mail->arrivals, arrival, among_all);
     TAILQ_REMOVE(&arrival->sender->arrivals, arrival, among_senders);
+    return arrival;
+}
+
+void ql_arrival_free(ql_arrival *arrival) {
+    for (size_t i = 0; i < arrival->pieces.count; i++)
+        ql_message_free(arrival->pieces.items[i]);
+    ql_list_free(&arrival->pieces);
+    ql_message_free(arrival->last);
     free(arrival);
-    return packet;
 }
 
 static void drop_arrivals(ql_mail *mail) {
     for (ql_arrival *each = TAILQ_FIRST(&mail->arrivals), *next; each; each = next) {
         next = TAILQ_NEXT(each, among_all);
-        ql_message_free(ql_mail_remove(mail, each));
+        ql_arrival_free(ql_mail_remove(mail, each));
     }
 }
 
@@ -126,12 +132,12 @@ ql_mail_peer *ql_mail_peer_of(ql_mail *mail, int id) {
 
 ql_arrival *ql_mail_find_offer(const ql_mail_peer *peer, uint32_t number) {
     ql_arrival *each = number ? TAILQ_LAST(&peer->arrivals, ql_arrivals) : NULL;
-    while (each && (each->label.kind != QL_PACKET_OFFER || each->label.number != number))
+    while (each && (each->last || each->label.number != number))
         each = TAILQ_PREV(each, ql_arrivals, among_senders);
     return each;
 }
 
-/* A message takes its offer's place in line. Leaves in *packet whatever is to be freed. */
+/* A message takes its offer's place in line. These two set *packet to NULL if they keep it. */
 static ql_status store(ql_mail *mail, ql_mail_peer *peer, ql_packet_label label, ql_message **packet) {
     ql_arrival *arrival = label.kind == QL_PACKET_MESSAGE ? ql_mail_find_offer(peer, label.number) : NULL;
     if (!arrival) {
@@ -141,11 +147,31 @@ static ql_status store(ql_mail *mail, ql_mail_peer *peer, ql_packet_label label,
         TAILQ_INSERT_TAIL(&mail->arrivals, arrival, among_all);
         TAILQ_INSERT_TAIL(&peer->arrivals, arrival, among_senders);
     }
-    ql_message *offer = arrival->packet;
     arrival->label = label;
-    arrival->packet = *packet;
-    *packet = offer;
+    arrival->size = ql_packet_message_size(*packet);
+    if (label.kind == QL_PACKET_OFFER)
+        return QL_OK;
+    for (size_t i = 0; i < arrival->pieces.count; i++)
+        arrival->size += ql_packet_size(arrival->pieces.items[i]);
+    arrival->last = *packet;
+    *packet = NULL;
     return QL_OK;
+}
+
+static ql_status store_piece(ql_arrival *offer, ql_message **packet) {
+    if (offer) {
+        QL_TRY(ql_list_append(&offer->pieces, *packet));
+        *packet = NULL;
+    }
+    return QL_OK;
+}
+
+static void note_answer(const ql_mail_peer *peer, ql_packet_label label) {
+    for (ql_open_offer *offer = LIST_FIRST(&peer->offers); offer; offer = LIST_NEXT(offer, entry))
+        if (offer->number == label.number) {
+            offer->accepted = true;
+            offer->pieces_under_way -= label.kind == QL_PACKET_STORED;
+        }
 }
 
 static bool asks_to_be_told(ql_packet_label label) {
@@ -157,19 +183,20 @@ static ql_status apply(ql_mail *mail, ql_packet_label label, ql_message **packet
     if (!peer)
         return QL_NO_MEMORY;
     peer->heard |= asks_to_be_told(label);
-    ql_open_offer *offer;
     ql_arrival *withdrawn;
     switch (label.kind) {
     case QL_PACKET_MESSAGE:
     case QL_PACKET_OFFER:
         return store(mail, peer, label, packet);
+    case QL_PACKET_PIECE:
+        return store_piece(ql_mail_find_offer(peer, label.number), packet);
     case QL_PACKET_ACCEPT:
-        LIST_FOREACH(offer, &peer->offers, entry)
-        offer->accepted |= offer->number == label.number;
+    case QL_PACKET_STORED:
+        note_answer(peer, label);
         break;
     case QL_PACKET_WITHDRAW:
         if ((withdrawn = ql_mail_find_offer(peer, label.number)))
-            ql_message_free(ql_mail_remove(mail, withdrawn));
+            ql_arrival_free(ql_mail_remove(mail, withdrawn));
         break;
     case QL_PACKET_CREDIT:
         peer->spent -= label.number < peer->spent ? label.number : peer->spent;
@@ -199,8 +226,24 @@ ql_status ql_mail_hear(ql_node *node, ql_message *packet) {
     ql_message_free(packet);
     if (returned)
         return asks_to_be_told(label) ? ql_mail_say(node, label.from, QL_PACKET_RETURNED, 0) : QL_OK;
+    if (status == QL_OK && label.kind == QL_PACKET_PIECE)
+        return ql_mail_say(node, label.from, QL_PACKET_STORED, label.number);
     ql_event_count_advance(mail->changes);
     return status;
+}
+
+/* A peer that is used later learns of it when its first packet comes back. */
+void ql_mail_lose_link(ql_node *node, int link) {
+    ql_mail *mail = atomic_load(&node->mail);
+    if (!mail)
+        return;
+    pthread_mutex_lock(&mail->mutex);
+    for (size_t i = 0; i < mail->bucket_count; i++)
+        for (ql_mail_peer *peer = mail->buckets[i]; peer; peer = peer->next_in_bucket)
+            if (peer->failure == QL_OK && ql_node_route(node, peer->id) == link)
+                peer->failure = QL_LINK_DOWN;
+    pthread_mutex_unlock(&mail->mutex);
+    ql_event_count_advance(mail->changes);
 }
 
 void ql_mail_end(ql_node *node) {

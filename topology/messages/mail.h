@@ -5,7 +5,9 @@
  * receiver accepts it or there is room. So a full window delays no message that a receiver is asking for,
  * and a node stores a window from each sender, and what its receivers have accepted.
  *
- * Only the sender decides whether a message goes, so it can give up without hearing from anyone.
+ * A large message goes in pieces, a few at a time. So the nodes on the way hold little of it, and other
+ * packets pass between the pieces. It counts as sent with its last piece. Only the sender decides whether
+ * that goes, so it can give up without hearing from anyone.
  *
  * The mutex guards all but `changes`, which advances after every change that a process may wait for. It is
  * never held while a packet is routed. Once the node has `returned`, no peer is added or marked as heard. */
@@ -16,20 +18,27 @@
 
 #include <pthread.h>
 #include <quadlink/internal/event_count.h>
+#include <quadlink/internal/list.h>
 #include <sys/queue.h>
 
 enum {
     QL_MAIL_OVERHEAD = 64,           /* what a message costs of a window, beside its bytes */
     QL_MAIL_CREDIT_BATCH = 64 << 10, /* room is given back once there is this much */
-    QL_MAIL_WINDOW = QL_SEND_BUFFER + QL_MAIL_CREDIT_BATCH
+    QL_MAIL_WINDOW = QL_SEND_BUFFER + QL_MAIL_CREDIT_BATCH,
+    QL_MAIL_PIECE = 64 << 10,
+    QL_MAIL_PIECES_UNDER_WAY = 8
 };
 
-/* A message that has not been received, or the offer of one, which it will replace. */
+typedef QL_LIST(ql_message *) ql_pieces;
+
+/* A message that has not been received, or the offer of one. */
 typedef struct ql_arrival {
     TAILQ_ENTRY(ql_arrival) among_all, among_senders;
     struct ql_mail_peer *sender;
     ql_packet_label label;
-    ql_message *packet;
+    size_t size;      /* of the whole message */
+    ql_pieces pieces; /* those before the last */
+    ql_message *last; /* NULL while it is only offered */
     bool accepted;
 } ql_arrival;
 typedef TAILQ_HEAD(ql_arrivals, ql_arrival) ql_arrivals;
@@ -39,6 +48,7 @@ typedef struct ql_open_offer {
     LIST_ENTRY(ql_open_offer) entry;
     uint32_t number;
     bool accepted;
+    int pieces_under_way;
 } ql_open_offer;
 
 typedef struct ql_mail_peer {
@@ -69,8 +79,10 @@ ql_mail *ql_mail_of(ql_node *node);
 ql_mail_peer *ql_mail_peer_of(ql_mail *mail, int id);
 /* NULL if the peer has no such offer here. */
 ql_arrival *ql_mail_find_offer(const ql_mail_peer *peer, uint32_t number);
-/* Frees it, and gives its packet. */
-ql_message *ql_mail_remove(ql_mail *mail, ql_arrival *arrival);
+/* Takes it off its lists, and gives it to the caller. */
+ql_arrival *ql_mail_remove(ql_mail *mail, ql_arrival *arrival);
+
+void ql_arrival_free(ql_arrival *arrival);
 
 /* Routes a packet that has no bytes. */
 ql_status ql_mail_say(ql_node *node, int to, ql_packet_kind kind, uint32_t number);

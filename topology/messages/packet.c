@@ -41,5 +41,6 @@ bool ql_packet_is_sound(const ql_message *message, int node_count) {
     if (label.kind == QL_PACKET_OFFER)
         return ql_packet_size(message) == sizeof(uint32_t) &&
                ql_packet_message_size(message) <= QL_COLLECTIVE_LIMIT;
-    return label.kind == QL_PACKET_EXCHANGE || label.kind == QL_PACKET_MESSAGE || !ql_packet_size(message);
+    return label.kind == QL_PACKET_EXCHANGE || label.kind == QL_PACKET_MESSAGE ||
+           label.kind == QL_PACKET_PIECE || !ql_packet_size(message);
 }

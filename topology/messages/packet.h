@@ -10,10 +10,12 @@ typedef enum {
     QL_PACKET_EXCHANGE = 1,
     QL_PACKET_NO_EXCHANGE, /* the program has returned without answering an exchange */
     /* The rest are routed. */
-    QL_PACKET_MESSAGE,  /* `number` is that of its offer, or 0 */
+    QL_PACKET_MESSAGE,  /* or the last piece of one; `number` is that of its offer, or 0 */
     QL_PACKET_OFFER,    /* of a message that waits at its sender; the bytes are its size, as a uint32_t */
     QL_PACKET_ACCEPT,   /* a receiver wants the offer `number` */
-    QL_PACKET_WITHDRAW, /* its sender has given it up */
+    QL_PACKET_PIECE,    /* the next bytes of an accepted message */
+    QL_PACKET_STORED,   /* a piece has arrived */
+    QL_PACKET_WITHDRAW, /* its sender has given the offer up */
     QL_PACKET_CREDIT,   /* messages that cost `number` in all have been received */
     QL_PACKET_WATCH,    /* asks to be told when the program returns */
     QL_PACKET_RETURNED,

@@ -12,10 +12,10 @@ typedef struct {
     size_t capacity;
     ql_time deadline;
     ql_message_info found;
-    ql_message *packet;
+    ql_arrival *taken;
 } receiving;
 
-/* The caller of each static function but the last two holds the mutex, which is free while they route or
+/* The caller of each static function up to take_match holds the mutex, which is free while they route or
  * wait. */
 
 static ql_status say(const receiving *receive, int to, ql_packet_kind kind, uint32_t number) {
@@ -34,7 +34,7 @@ static ql_arrival *find_match(const receiving *receive, const ql_mail_peer *only
          each = only ? TAILQ_NEXT(each, among_senders) : TAILQ_NEXT(each, among_all)) {
         if (receive->tag != QL_ANY_TAG && each->label.tag != receive->tag)
             continue;
-        if (each->label.kind == QL_PACKET_MESSAGE)
+        if (each->last)
             return each;
         if (each->sender->failure != QL_OK)
             continue;
@@ -48,7 +48,7 @@ static ql_arrival *find_match(const receiving *receive, const ql_mail_peer *only
 /* Room that cannot be given back for lack of memory stays owed. */
 static void take(receiving *receive, ql_arrival *arrival) {
     ql_mail_peer *sender = arrival->sender;
-    receive->packet = ql_mail_remove(receive->mail, arrival);
+    receive->taken = ql_mail_remove(receive->mail, arrival);
     sender->owed += receive->found.size + QL_MAIL_OVERHEAD;
     if (sender->owed < QL_MAIL_CREDIT_BATCH)
         return;
@@ -103,16 +103,23 @@ static ql_status take_match(receiving *receive) {
             QL_TRY(only && !only->watched ? watch(receive, only) : await_change(receive));
             continue;
         }
-        receive->found = (ql_message_info){.from = match->label.from,
-                                           .tag = match->label.tag,
-                                           .size = ql_packet_message_size(match->packet)};
+        receive->found =
+            (ql_message_info){.from = match->label.from, .tag = match->label.tag, .size = match->size};
         if (receive->found.size > receive->capacity)
             return QL_TOO_BIG;
-        if (match->label.kind == QL_PACKET_MESSAGE) {
+        if (match->last) {
             take(receive, match);
             return QL_OK;
         }
         QL_TRY(accept_offer(receive, match));
+    }
+}
+
+static void copy_out(const ql_arrival *message, char *buffer) {
+    for (size_t i = 0; message->size && i <= message->pieces.count; i++) {
+        const ql_message *piece = i < message->pieces.count ? message->pieces.items[i] : message->last;
+        memcpy(buffer, ql_message_data(piece), ql_packet_size(piece));
+        buffer += ql_packet_size(piece);
     }
 }
 
@@ -163,8 +170,7 @@ ql_status ql_node_receive(ql_node *node, int from, int tag, void *buffer, size_t
         *info = receive.found;
     if (status != QL_OK)
         return explain(&receive, status);
-    if (receive.found.size)
-        memcpy(buffer, ql_message_data(receive.packet), receive.found.size);
-    ql_message_free(receive.packet);
+    copy_out(receive.taken, buffer);
+    ql_arrival_free(receive.taken);
     return QL_OK;
 }

@@ -9,12 +9,13 @@ typedef struct {
     ql_mail *mail;
     ql_mail_peer *peer;
     ql_packet_label label;
-    size_t size, cost;
-    ql_open_offer offer; /* its number is 0 until it is made */
+    const char *data;
+    size_t size, cost, sent; /* `sent` has gone in pieces */
+    ql_open_offer offer;     /* its number is 0 until it is made */
     ql_time deadline;
 } sending;
 
-/* The caller of this and the next holds the mutex, which is free while they route or wait. */
+/* The caller of this and the next two holds the mutex, which is free while they route or wait. */
 static ql_status make_offer(sending *send) {
     ql_mail *mail = send->mail;
     mail->last_offer = mail->last_offer % UINT32_MAX + 1;
@@ -26,6 +27,18 @@ static ql_status make_offer(sending *send) {
     uint32_t size = (uint32_t)send->size;
     ql_status status = ql_transit_route(send->node, ql_packet_new(label, &size, sizeof size));
     pthread_mutex_lock(&mail->mutex);
+    return status;
+}
+
+static ql_status send_piece(sending *send) {
+    send->offer.pieces_under_way++;
+    pthread_mutex_unlock(&send->mail->mutex);
+    ql_packet_label label = send->label;
+    label.kind = QL_PACKET_PIECE;
+    ql_status status =
+        ql_transit_route(send->node, ql_packet_new(label, send->data + send->sent, QL_MAIL_PIECE));
+    send->sent += QL_MAIL_PIECE;
+    pthread_mutex_lock(&send->mail->mutex);
     return status;
 }
 
@@ -50,6 +63,11 @@ static ql_status await_turn(sending *send) {
         if (!peer)
             return QL_NO_MEMORY;
         QL_TRY(peer->failure);
+        if (send->offer.accepted && send->size - send->sent > QL_MAIL_PIECE) {
+            QL_TRY(send->offer.pieces_under_way < QL_MAIL_PIECES_UNDER_WAY ? send_piece(send)
+                                                                           : await_answer(send));
+            continue;
+        }
         if (send->offer.accepted || peer->spent + send->cost <= QL_MAIL_WINDOW) {
             peer->spent += send->cost;
             return QL_OK;
@@ -60,14 +78,15 @@ static ql_status await_turn(sending *send) {
     }
 }
 
-static ql_status dispatch(sending *send, const void *data) {
+static ql_status dispatch(sending *send) {
     pthread_mutex_lock(&send->mail->mutex);
     ql_status status = await_turn(send);
     if (send->offer.number)
         LIST_REMOVE(&send->offer, entry);
     pthread_mutex_unlock(&send->mail->mutex);
     if (status == QL_OK &&
-        (status = ql_transit_route(send->node, ql_packet_new(send->label, data, send->size))) != QL_OK) {
+        (status = ql_transit_route(send->node, ql_packet_new(send->label, send->data + send->sent,
+                                                             send->size - send->sent))) != QL_OK) {
         pthread_mutex_lock(&send->mail->mutex);
         send->peer->spent -= send->cost;
         pthread_mutex_unlock(&send->mail->mutex);
@@ -94,10 +113,11 @@ ql_status ql_node_send(ql_node *node, int to, int tag, const void *data, size_t 
         .node = node,
         .mail = ql_mail_of(node),
         .label = {.kind = QL_PACKET_MESSAGE, .from = (uint16_t)node->id, .to = (uint16_t)to, .tag = tag},
+        .data = size ? data : "",
         .size = size,
         .cost = size + QL_MAIL_OVERHEAD,
         .deadline = deadline};
-    ql_status status = send.mail ? dispatch(&send, data) : QL_NO_MEMORY;
+    ql_status status = send.mail ? dispatch(&send) : QL_NO_MEMORY;
     return status == QL_OK ? QL_OK
                            : ql_fail(status, "ql_node_send from node %d to node %d: %s", node->id, to,
                                      ql_mail_cause(node, status));

@@ -76,11 +76,17 @@ static ql_status receive_packet(ql_node *node, int link) {
 
 /* A link that has dropped a packet must not go on as if it had not. */
 static void give_up(ql_node *node, int link, ql_status status) {
+    if (status != QL_CANCELLED && status != QL_LINK_DOWN)
+        ql_link_fail(node->links[link]);
+}
+
+/* Only the receiver tells of a lost link, so that the news comes after all that had arrived. */
+static void stop_receiving(ql_node *node, int link, ql_status status) {
+    give_up(node, link, status);
     if (status == QL_CANCELLED)
         return;
-    if (status != QL_LINK_DOWN)
-        ql_link_fail(node->links[link]);
     ql_exchanges_lose_link(node, link);
+    ql_mail_lose_link(node, link);
 }
 
 static void receive_from_host(void *argument) {
@@ -88,7 +94,7 @@ static void receive_from_host(void *argument) {
     ql_status status;
     while ((status = receive_packet(own->node, own->link)) == QL_OK)
         continue;
-    give_up(own->node, own->link, status);
+    stop_receiving(own->node, own->link, status);
 }
 
 static void receive_from_wire(void *argument) {
@@ -99,7 +105,7 @@ static void receive_from_wire(void *argument) {
     while ((status = receive_packet(node, link)) == QL_OK && --sender->unreceived > 0)
         continue;
     if (status != QL_OK)
-        give_up(node, link, status);
+        stop_receiving(node, link, status);
 }
 
 ql_status ql_node_listen(ql_node *node) {

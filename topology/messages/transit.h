@@ -41,5 +41,6 @@ void ql_exchanges_lose_link(ql_node *node, int link);
 ql_status ql_mail_hear(ql_node *node, ql_message *packet);
 void ql_mail_end(ql_node *node);
 void ql_mail_free(void *mail);
+void ql_mail_lose_link(ql_node *node, int link);
 
 #endif

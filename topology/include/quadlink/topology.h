@@ -152,8 +152,9 @@ typedef struct {
 
 /* Sends a copy of at most QL_COLLECTIVE_LIMIT bytes, with a tag of 0 or more. `to` may be the node itself.
  * It does not wait for the receiver if this message and the earlier ones that `to` has not received fit
- * QL_SEND_BUFFER. Otherwise it may wait until they do, or until a receive asks for this message. QL_OK means
- * that the message is on its way, and will be kept until it is received or that node's program returns. */
+ * QL_SEND_BUFFER. Otherwise it may wait until they do, or until a receive has asked for this message and most
+ * of it has arrived. QL_OK means that the message is on its way, and will be kept until it is received or
+ * that node's program returns. */
 ql_status ql_node_send(ql_node *node, int to, int tag, const void *data, size_t size, ql_time deadline);
 /* Receives the oldest message that matches `from` and `tag`, and describes it in *info, which may be
  * NULL. A buffer that is too short gets QL_TOO_BIG with *info set, and the message stays. What a node sent
