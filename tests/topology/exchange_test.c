@@ -99,7 +99,7 @@ static int outlive_a_neighbour(ql_node *node, void *seed) {
 
 static void nobody_waits_for_a_neighbour_that_has_returned(void **state) {
     (void)state;
-    for (platform where = 0; where < ON_REAL_THREADS; where++)
+    for (platform where = 0; where < SIMULATED_PLATFORMS; where++)
         for (uint64_t sleeper = 0; sleeper < 2; sleeper++)
             assert_ok(run_on(where, "chain:3", sleeper, outlive_a_neighbour));
 }

@@ -104,7 +104,7 @@ static void each_message_arrives_once_and_in_order_on_any_wiring(void **state) {
 /* ---- Cases ---- */
 
 static void assert_simulates(const char *description, int (*program)(ql_node *, void *)) {
-    for (platform where = 0; where < ON_REAL_THREADS; where++)
+    for (platform where = 0; where < SIMULATED_PLATFORMS; where++)
         assert_ok(run_on(where, description, 1, program));
 }
 

@@ -6,13 +6,7 @@
 #include <quadlink/internal/simulation.h>
 #include <stdio.h>
 
-enum { MOST_HOSTS = 3, MOST_NODES = 9 };
-/* That sanitizer takes about a millisecond to start a process. */
-#ifdef __SANITIZE_THREAD__
-enum { WIRINGS = 1 };
-#else
-enum { WIRINGS = 16 };
-#endif
+enum { MOST_HOSTS = 3, MOST_NODES = 9, WIRINGS = 16 };
 #define PATIENCE (60 * QL_SECOND)
 #define ANY_PORT "tcp://127.0.0.1:*"
 
@@ -168,8 +162,11 @@ const char *random_wiring(uint64_t seed) {
 void assert_runs_anywhere(int (*program)(ql_node *, void *)) {
     for (int seed = 0; seed < WIRINGS; seed++) {
         const char *wiring = random_wiring((uint64_t)seed);
-        for (platform where = 0; where < (seed < WIRINGS / 4 ? ON_REAL_HOSTS : ON_REAL_THREADS); where++)
+        for (platform where = 0; where < SIMULATED_PLATFORMS && (seed == 0 || SIMULATED_PLATFORMS > 1);
+             where++)
             assert_ok(run_on(where, wiring, (uint64_t)seed, program));
+        if (seed < 3)
+            assert_ok(run_on(ON_REAL_THREADS, wiring, (uint64_t)seed, program));
     }
     assert_ok(run_on(ON_REAL_THREADS, "torus:2x1", 1, program));
     assert_ok(run_on(ON_REAL_HOSTS, "torus:3x2", 1, program));

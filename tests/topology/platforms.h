@@ -11,9 +11,16 @@ typedef enum {
     ON_A_MACHINE,
     ON_MODELLED_HOSTS,
     ON_REAL_THREADS,
-    ON_REAL_HOSTS,
-    PLATFORMS
+    ON_REAL_HOSTS
 } platform;
+
+/* That sanitizer is slow to start the processes of links, and finds nothing on the virtual clock's one
+ * thread. */
+#ifdef __SANITIZE_THREAD__
+#define SIMULATED_PLATFORMS ON_A_MACHINE
+#else
+#define SIMULATED_PLATFORMS ON_REAL_THREADS
+#endif
 
 /* The call fails with this status, and its error text holds `text`. */
 #define REQUIRE_ERROR(call, status, text) REQUIRE((call) == (status) && strstr(ql_error_text(), text))

@@ -10,11 +10,15 @@
 #include <quadlink/internal/event_count.h>
 #include <stdlib.h>
 
+/* Packets that a link takes without waiting to hear that the earlier ones have arrived. */
+enum { LINK_CAPACITY = 64 };
+
 typedef struct {
     ql_node *node;
     int link;
     ql_mailbox *queue;
     atomic_size_t unsent;
+    bool buffered;     /* belongs to the sending process */
     size_t unreceived; /* at the far end; only on a simulated machine, which has one thread */
 } port;
 
@@ -126,6 +130,9 @@ ql_status ql_node_listen(ql_node *node) {
 
 static ql_status send_packet(port *own, ql_message *packet) {
     ql_node *node = own->node;
+    if (!own->buffered)
+        QL_TRY(ql_link_buffer_output(node->links[own->link], QL_PAIR_PACKETS, LINK_CAPACITY));
+    own->buffered = true;
     if (node->simulated && own->unreceived++ == 0)
         QL_TRY(ql_spawn(node->group, "link receiver", receive_from_wire, own));
     return ql_send_message(ql_link_output(node->links[own->link], QL_PAIR_PACKETS), packet, QL_FOREVER);
