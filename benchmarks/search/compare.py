@@ -37,14 +37,16 @@ def timed(*words: object) -> tuple[float, str]:
     return time.perf_counter() - start, output
 
 
-def ours(evaluations: int, population: int = 256, genes: int = 100, nodes: int = 1, threads: int = 1,
-         seed: int = 1) -> Run:
+def ours(evaluations: int, population: int = 256, genes: int = 100, nodes: int | None = 1,
+         threads: int | None = 1, seed: int = 1) -> Run:
+    """None stands for the default."""
+    flags = (["--topology", f"tree:{nodes}"] if nodes else []) + (["--threads", str(threads)] if threads else [])
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         (work / "job.yaml").write_text(JOB % (genes, population, evaluations))
         seconds, output = timed("/usr/bin/time", "-f", "%M", "-o", work / "memory", BUILD / "quadlink", "run",
-                                work / "job.yaml", "--out", work / "run", "--topology", f"tree:{nodes}",
-                                "--threads", threads, "--seed", seed, "--quiet", "--json")
+                                work / "job.yaml", "--out", work / "run", *flags,
+                                "--seed", seed, "--quiet", "--json")
         result, kibibytes = json.loads(output), int((work / "memory").read_text())
     best = result["best"]["values"]["fitness"]
     squares = sum(value * value for value in result["best"]["params"]["x"])
@@ -102,6 +104,18 @@ def on_sixteen_nodes() -> None:
               f"{millions([many for many, _ in pairs])} against {millions([one for _, one in pairs])}")
 
 
+def with_default_threads() -> None:
+    print("With the default threads and topology, as a multiple of the rate with --threads 1:")
+    for population, genes, fraction in (256, 100, 2), (16, 10, 4), (1024, 100, 2), (25_600, 2, 2), (32, 10_000, 100):
+        evaluations = EVALUATIONS // fraction // population * population
+        pairs = [(ours(evaluations, population, genes, None, None), ours(evaluations, population, genes, None))
+                 for _ in range(ROUNDS)]
+        if len({run.best for pair in pairs for run in pair}) != 1:
+            sys.exit("the answer depends on the threads")
+        print(f"  population {population} of {genes} reals: "
+              f"{spread([many.rate() / one.rate() for many, one in pairs])}")
+
+
 def ten_times_larger() -> None:
     generations = 2000 // DIVISOR
     print(f"Ten times the size, for {generations} generations, "
@@ -116,5 +130,6 @@ def ten_times_larger() -> None:
 
 
 beside_peers()
+with_default_threads()
 on_sixteen_nodes()
 ten_times_larger()

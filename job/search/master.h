@@ -2,6 +2,7 @@
  *
  *     search.c   starts the farm, and runs the loop over the study
  *     tasks.c    turns trials into tasks, and results into endings
+ *     spreading.c whether threads should share a generation
  *     epochs.c   the loop of a trainer
  *     activity.c what is running where, for a run's status
  *     blame/     runs the trials of an expensive fitness, and finds whose fault a failure is
@@ -11,6 +12,7 @@
 
 #include "search/blame/blame.h"
 #include "search/search.h"
+#include "search/spreading.h"
 
 #define QL_TICK_NS (100 * QL_MILLISECOND)
 
@@ -43,6 +45,7 @@ typedef struct {
     /* Nodes work in the batch itself. After a generation that was cut short they may still be doing so until
      * the farm ends, and only the trials that have ended may be read. */
     bool in_place;
+    ql_spreading spreading; /* of those generations */
     bool proposes_slowly, was_very_slow;
     bool has_more_to_ask; /* so the next collect must not wait */
     /* The tasks that hosts have brought back to a resumed run, until its first trials are submitted. Those

@@ -1,6 +1,8 @@
 /* From trials to the tasks of protocol.h, and from their results back to the study. */
 #include "search/master.h"
 
+#include <quadlink/internal/processor.h>
+
 /* ---- A task for each trial ---- */
 
 /* Always a whole genome: the study has made it anyway, to look for duplicates. */
@@ -151,6 +153,12 @@ static ql_status submit_spans(ql_master *master, ql_batch *batch) {
             .id = batch->scored[first].id, .kind = QL_TASK_SPAN, .input = span, .size = sizeof *span};
         QL_TRY(ql_master_submit(master, task));
     }
+    ql_generation_start start = {.now = master->now,
+                                 .tasks = master->spans.count,
+                                 .nodes = (size_t)ql_farm_ready_nodes(master->farm),
+                                 .task_ns = ql_farm_task_time(master->farm)};
+    ql_farm_work_alone(master->farm,
+                       !ql_clock_is_virtual() && ql_spreading_choose(&master->spreading, start));
     return QL_OK;
 }
 

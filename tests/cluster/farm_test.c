@@ -13,8 +13,10 @@ typedef struct {
     size_t tasks, rounds;
     ql_time (*work)(size_t task); /* NULL: none */
     uint16_t kind;
-    size_t setup_size; /* 0: a good set-up */
-    bool suspended;    /* while the accounts are asked for */
+    size_t setup_size;  /* 0: a good set-up */
+    bool suspended;     /* while the accounts are asked for */
+    size_t alone_every; /* of so many rounds, the master works alone in all but the first; 0: never */
+    bool fails_last;    /* the last round's tasks fail */
 
     ql_status status;
     char error[200];
@@ -69,8 +71,12 @@ static ql_status lead(ql_farm *farm, void *arg) {
     QL_TRY(ql_farm_await_nodes(farm, QL_FOREVER));
     ql_time start = ql_now();
     ql_status status = QL_OK;
-    for (size_t round = 0; round < test->rounds && status == QL_OK; round++)
+    for (size_t round = 0; round < test->rounds && status == QL_OK; round++) {
+        ql_farm_work_alone(farm, test->alone_every > 0 && round % test->alone_every > 0);
+        if (test->fails_last && round + 1 == test->rounds)
+            test->kind = SQUARE_THAT_FAILS;
         status = run_round(farm, test, products);
+    }
     test->elapsed = ql_now() - start;
     for (size_t i = 0; i < test->tasks; i++)
         ql_blob_release(products[i]);
@@ -143,6 +149,29 @@ static ql_time a_millisecond(size_t task) {
     return QL_MILLISECOND;
 }
 
+static void a_master_that_works_alone_gives_node_0_the_account(void **state) {
+    (void)state;
+    trial test = {"tree:4", false, true, 8, 11, a_millisecond, .kind = SQUARE, .alone_every = 11};
+    succeed(&test);
+    assert_int_equal(test.elapsed, (2 + 80) * QL_MILLISECOND);
+    for (size_t i = 0; i < 4; i++) {
+        assert_int_equal(test.accounts[i].evaluations, i == 0 ? 2 + 80 : 2);
+        assert_int_equal(test.accounts[i].compute_ns, test.accounts[i].evaluations * QL_MILLISECOND);
+    }
+    free(test.accounts);
+}
+
+static void products_and_failures_outlast_changes_of_who_works(void **state) {
+    (void)state;
+    trial test = {"tree:3", false, false, 300, 30, .kind = SQUARE_AND_KEEP, .alone_every = 3};
+    succeed(&test);
+    free(test.accounts);
+    trial failing = {"tree:3", false, true, 1, 2, .kind = SQUARE, .alone_every = 2, .fails_last = true};
+    attempt(&failing);
+    assert_int_equal(failing.status, QL_FAILED);
+    assert_contains(failing.error, "node 0: task 0 went wrong");
+}
+
 static void equal_shares_differ_by_one_at_most_and_time_is_accounted(void **state) {
     (void)state;
     trial test = {"tree:16", true, true, 250, 1, a_millisecond, .kind = SQUARE};
@@ -212,6 +241,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_gives_one_right_result_on_every_shape),
         cmocka_unit_test(products_feed_later_tasks),
+        cmocka_unit_test(a_master_that_works_alone_gives_node_0_the_account),
+        cmocka_unit_test(products_and_failures_outlast_changes_of_who_works),
         cmocka_unit_test(equal_shares_differ_by_one_at_most_and_time_is_accounted),
         cmocka_unit_test(a_suspension_loses_no_account),
         cmocka_unit_test(balanced_shares_even_out_uneven_tasks),

@@ -90,6 +90,7 @@ ql_status ql_farm_send_now(ql_farm *farm) {
 
 static ql_status await_message(ql_farm *farm, ql_time deadline) {
     void *message;
+    QL_TRY(farm->station->diverted ? ql_worker_run_diverted(farm->station) : QL_OK);
     ql_status status = ql_mailbox_take(farm->inbox, &message, deadline);
     /* Only ql_post_to_master closes the inbox, when it has no memory for a message. */
     QL_TRY(status == QL_CLOSED ? ql_out_of_memory() : status);

@@ -103,7 +103,34 @@ static void join_line(ql_farm *farm, int node) {
     farm->last_in_line = node;
 }
 
-/* ---- Either ---- */
+/* ---- Working alone ---- */
+
+void ql_farm_work_alone(ql_farm *farm, bool alone) {
+    farm->works_alone = alone && farm->shares_threads && !farm->settings.equal_shares;
+}
+
+ql_time ql_farm_task_time(const ql_farm *farm) {
+    return farm->task_ns;
+}
+
+/* The master hears nothing while it computes, so the tasks must be known to be short. */
+static bool is_for_master(const ql_farm *farm) {
+    return farm->works_alone && farm->task_ns > 0 && farm->task_ns <= QL_SHORT_BATCH_NS &&
+           farm->tracked.count == 0;
+}
+
+/* Node 0 keeps its place in the line. */
+static ql_status feed_master(ql_farm *farm) {
+    if (!farm->members[0].idle)
+        return QL_OK;
+    size_t fitting = (size_t)(QL_SHORT_BATCH_NS / farm->task_ns), waiting = farm->backlog.waiting;
+    farm->station->diverts_batch = true;
+    ql_status status = ql_send_from_backlog(farm, 0, fitting < waiting ? fitting : waiting);
+    farm->station->diverts_batch = false;
+    return status;
+}
+
+/* ---- Any of them ---- */
 
 ql_status ql_dispatch_to(ql_farm *farm, int node) {
     const ql_member *member = &farm->members[node];
@@ -127,5 +154,7 @@ ql_status ql_dispatch(ql_farm *farm) {
     }
     if (farm->backlog.waiting == 0 || ql_scheduler_is_in_charge(farm))
         return QL_OK;
+    if (is_for_master(farm))
+        return feed_master(farm);
     return farm->settings.equal_shares ? deal_portions(farm) : feed_line(farm);
 }

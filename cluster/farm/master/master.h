@@ -144,6 +144,7 @@ struct ql_farm {
     ql_farm_settings settings;
     ql_cluster *cluster;
     bool shares_threads; /* all tasks run on this host's own threads, by the real clock */
+    bool works_alone;    /* see ql_farm_work_alone */
     ql_station *station; /* node 0's */
     ql_mailbox *inbox;
     ql_member *members;            /* by place */

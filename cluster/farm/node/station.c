@@ -175,6 +175,8 @@ void ql_station_stop(ql_station *station) {
     for (int link = 0; link < QL_LINKS; link++)
         ql_free_message_queue(station->gates[link].queue);
     ql_free_message_queue(station->work);
+    ql_message_free(station->diverted);
+    ql_worker_free_stand_in(station);
     void *text;
     while (station->failures && ql_mailbox_try_take(station->failures, &text))
         free(text);

@@ -18,6 +18,7 @@
 #include <quadlink/internal/mailbox.h>
 
 typedef struct ql_station ql_station;
+typedef struct ql_station_worker ql_station_worker;
 
 /* One of the node's links. */
 typedef struct {
@@ -39,6 +40,13 @@ struct ql_station {
     atomic_int parent_link;
     ql_cancellation cancellation;
     ql_holder_node holder; /* its `stay` is NULL unless the node is enrolled */
+
+    /* On node 0 the master may run a batch in the worker's place, while the worker has none. Waking the
+     * worker would let an idle thread take it, away from the cache that holds the tasks' memory. Only the
+     * master's process uses these. */
+    bool diverts_batch;          /* the batch that is being routed goes to `diverted` */
+    ql_message *diverted;        /* until ql_worker_run_diverted */
+    ql_station_worker *stand_in; /* the state for running such batches, once there has been one */
 
     _Atomic int64_t compute_ns, communicate_ns;
     _Atomic int64_t set_up_ns; /* the communication that came before the first batch */
@@ -99,5 +107,9 @@ void ql_uplink_forget_reports(ql_station *station);
 
 /* A process; `arg` is the station. */
 void ql_worker_main(void *arg);
+/* Runs the diverted batch, which has only plain tasks, in the calling process. Results and failures go to the
+ * inbox as the worker's do, so the only error is QL_CANCELLED. */
+ql_status ql_worker_run_diverted(ql_station *station);
+void ql_worker_free_stand_in(ql_station *station);
 
 #endif

@@ -296,7 +296,9 @@ ql_status ql_uplink_receive(ql_station *station, ql_message *message, int link) 
         ql_tally tally = tally_of(station);
         status = send_record(station, QL_FARM_ACCOUNT, &tally, sizeof tally);
     }
-    if (status == QL_OK && for_worker)
+    if (status == QL_OK && for_worker && station->diverts_batch)
+        station->diverted = message;
+    else if (status == QL_OK && for_worker)
         status = ql_mailbox_post(station->work, message);
     pthread_mutex_unlock(&station->lock);
     if (status != QL_OK || !for_worker)

@@ -8,6 +8,7 @@
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/pace.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* A report is sent once it is this large, which keeps it far below the limit on a message. */
 #define REPORT_BYTES ((size_t)32 << 20)
@@ -20,7 +21,7 @@ typedef struct {
     uint32_t report; /* the number of the one that has it */
 } sent_result;
 
-typedef struct {
+typedef struct ql_station_worker {
     ql_station *station;
     const ql_service *service;
     void *workspace;
@@ -129,6 +130,13 @@ static ql_status decode_batch(worker *self) {
     return QL_OK;
 }
 
+static ql_status take_batch(worker *self) {
+    ql_time start = ql_work_clock();
+    QL_TRY(decode_batch(self));
+    self->station->communicate_ns += ql_work_clock() - start;
+    return QL_OK;
+}
+
 static ql_status await_batch(worker *self) {
     void *message;
     QL_TRY(ql_mailbox_take(self->station->work, &message, QL_FOREVER));
@@ -136,11 +144,7 @@ static ql_status await_batch(worker *self) {
     /* Messages for other nodes, and this node's last report, should be on their way before it computes. */
     QL_TRY(ql_yield());
     ql_offer_work();
-
-    ql_time start = ql_work_clock();
-    QL_TRY(decode_batch(self));
-    self->station->communicate_ns += ql_work_clock() - start;
-    return QL_OK;
+    return take_batch(self);
 }
 
 static void drop_batch(worker *self) {
@@ -319,6 +323,15 @@ static ql_status run_child(worker *self) {
     return status;
 }
 
+static ql_status open_workspace(worker *self, const ql_node_greeting *greeting, void **context) {
+    ql_station *station = self->station;
+    self->report_ns = greeting->report_ns;
+    self->holdings = ql_site_holdings(station->site);
+    self->least_held_ns = greeting->least_held_ns;
+    QL_TRY(ql_site_open(station->site, greeting->setup_id, context));
+    return self->service->open_node(*context, station->id, &self->workspace);
+}
+
 static ql_status open_service(worker *self) {
     ql_station *station = self->station;
     void *message, *context;
@@ -328,20 +341,29 @@ static ql_status open_service(worker *self) {
     ql_node_greeting greeting;
     ql_get_into(&body, &greeting, sizeof greeting);
     ql_message_free(message);
-    self->report_ns = greeting.report_ns;
-    self->holdings = ql_site_holdings(station->site);
-    self->least_held_ns = greeting.least_held_ns;
-    QL_TRY(ql_site_open(station->site, greeting.setup_id, &context));
-    QL_TRY(self->service->open_node(context, station->id, &self->workspace));
+    QL_TRY(open_workspace(self, &greeting, &context));
     ql_uplink_announce_open(station, self->service->offer ? self->service->offer(context, station->host)
                                                           : (ql_needs){0});
     return QL_OK;
 }
 
+static worker worker_for(ql_station *station) {
+    return (worker){
+        .station = station, .service = ql_site_service(station->site), .outputs = ql_outputs_for(station)};
+}
+
+static void clear_worker(worker *self) {
+    if (self->workspace)
+        self->service->close_node(self->workspace);
+    ql_list_free(&self->tasks);
+    ql_list_free(&self->blobs);
+    ql_list_free(&self->unconfirmed);
+    ql_writer_free(&self->outputs.report);
+}
+
 void ql_worker_main(void *arg) {
     ql_station *station = arg;
-    worker self = {
-        .station = station, .service = ql_site_service(station->site), .outputs = ql_outputs_for(station)};
+    worker self = worker_for(station);
     ql_status status = open_service(&self);
     if (status == QL_OK)
         status = run_batches(&self);
@@ -350,10 +372,46 @@ void ql_worker_main(void *arg) {
     drop_batch(&self);
     if (status != QL_CANCELLED)
         ql_uplink_fail(station, status);
-    if (self.workspace)
-        self.service->close_node(self.workspace);
-    ql_list_free(&self.tasks);
-    ql_list_free(&self.blobs);
-    ql_list_free(&self.unconfirmed);
-    ql_writer_free(&self.outputs.report);
+    clear_worker(&self);
+}
+
+/* ---- The master in the worker's place ---- */
+
+/* It has a workspace of its own, since a cancelled worker closes the other at any moment. */
+static ql_status open_stand_in(ql_station *station) {
+    worker *self = station->stand_in = malloc(sizeof *self);
+    if (!self)
+        return ql_out_of_memory();
+    *self = worker_for(station);
+    self->outputs.last_product_id += UINT64_C(1) << 39; /* the second half of the node's ids */
+    void *context;
+    return open_workspace(self, &station->greeting, &context);
+}
+
+static ql_status run_diverted(ql_station *station) {
+    QL_TRY(station->stand_in ? QL_OK : open_stand_in(station));
+    worker *self = station->stand_in;
+    self->message = station->diverted;
+    station->diverted = NULL;
+    ql_status status = take_batch(self);
+    if (status == QL_OK)
+        status = run_batch(self);
+    drop_batch(self);
+    return status;
+}
+
+ql_status ql_worker_run_diverted(ql_station *station) {
+    ql_status status = run_diverted(station);
+    if (status == QL_OK || status == QL_CANCELLED)
+        return status;
+    ql_message_free(station->diverted);
+    station->diverted = NULL;
+    ql_uplink_fail(station, status);
+    return QL_OK;
+}
+
+void ql_worker_free_stand_in(ql_station *station) {
+    if (station->stand_in)
+        clear_worker(station->stand_in);
+    free(station->stand_in);
 }

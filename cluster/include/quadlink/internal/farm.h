@@ -212,6 +212,13 @@ ql_status ql_farm_meanwhile(ql_farm *farm, ql_status (*call)(void *arg), void *a
 /* Sends the tasks that can be sent now, so that they run while the master does some brief work of its own. */
 ql_status ql_farm_send_now(ql_farm *farm);
 
+/* While this is on, collect runs the plain tasks itself as node 0's, a few milliseconds' worth at a time, and
+ * so no other thread touches their memory. It is only for balanced shares of tasks that run on one host's own
+ * threads, and is otherwise ignored. */
+void ql_farm_work_alone(ql_farm *farm, bool alone);
+/* A running mean of the time that a plain task takes; 0 until one has ended. */
+ql_time ql_farm_task_time(const ql_farm *farm);
+
 /* Says that `copy`, a blob that has not travelled, equals the product that another host kept for this result.
  * A product that is not claimed before the next collect is discarded. */
 ql_status ql_farm_claim(ql_farm *farm, ql_task_result *result, ql_blob *copy);
