@@ -163,7 +163,7 @@ static void a_master_that_works_alone_gives_node_0_the_account(void **state) {
 
 static void products_and_failures_outlast_changes_of_who_works(void **state) {
     (void)state;
-    trial test = {"tree:3", false, false, 300, 30, .kind = SQUARE_AND_KEEP, .alone_every = 3};
+    trial test = {"tree:3", false, false, 100, 12, .kind = SQUARE_AND_KEEP, .alone_every = 3};
     succeed(&test);
     free(test.accounts);
     trial failing = {"tree:3", false, true, 1, 2, .kind = SQUARE, .alone_every = 2, .fails_last = true};

@@ -18,7 +18,8 @@
 enum {
     LANE_VECTORS = QL_LANES / VECTOR_WIDTH, /* registers that make up the logical lanes */
     BLOCK_VECTORS = QL_BLOCK_ROWS / VECTOR_WIDTH,
-    LANE_HALVINGS = 4
+    LANE_HALVINGS = 4,
+    IS_EIGHT_WIDE = BLOCK_VECTORS == 8 /* a block's column takes eight registers, as with AVX2 */
 };
 
 KERNEL_INLINE vector_bits bits_of(vector x) {

@@ -4,7 +4,7 @@
 
 #include "kernels/generic/activation.h"
 
-enum { TILE_UNITS = 6, FEW_TERMS = 32, WIDEST_TILE = 8 /* vectors */ };
+enum { TILE_UNITS = 6, FEW_TERMS = 32, WIDEST_TILE = IS_EIGHT_WIDE ? (int)BLOCK_VECTORS : (int)TILE_VECTORS };
 
 typedef enum {
     PRODUCT_FORWARD, /* reads the weights as they lie, and starts each sum from its bias */

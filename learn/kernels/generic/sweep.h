@@ -7,13 +7,12 @@
 #include "kernels/generic/product.h"
 
 KERNEL_INLINE bool suits_sweep(const product *p) {
-    return (int)BLOCK_VECTORS == WIDEST_TILE && p->vectors == WIDEST_TILE &&
-           (p->terms <= FEW_TERMS || p->units == 1);
+    return IS_EIGHT_WIDE && p->vectors == WIDEST_TILE && (p->terms <= FEW_TERMS || p->units == 1);
 }
 
 /* Whole columns of the next units. Each tile has eight sums, which is enough to hide the latency of each. */
 KERNEL_INLINE void sweep_units(product *p, size_t units) {
-    size_t vectors = WIDEST_TILE / units;
+    size_t vectors = WIDEST_TILE > units ? WIDEST_TILE / units : 1;
     UNROLLED for (size_t first = 0; first < WIDEST_TILE; first += vectors) {
         product tile = *p;
         tile.in += first;
