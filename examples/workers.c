@@ -39,8 +39,8 @@ static int worker(ql_node *node, void *unused) {
             ql_object_release(hold);
             return 1;
         }
-        if (ql_object_commit(hold, &(ql_entry){.kind = "result", .data = &task, .size = sizeof task}, 1) !=
-            QL_OK)
+        if (ql_object_commit(hold, &(ql_object_entry){.kind = "result", .data = &task, .size = sizeof task},
+                             1) != QL_OK)
             return 1;
     }
 }

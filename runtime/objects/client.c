@@ -73,10 +73,10 @@ static ql_status ask(ql_space_client *client, uint64_t number, ql_reader *in) {
 }
 
 static ql_status commit(ql_object_store *store, ql_hold *hold, ql_reader *in) {
-    QL_LIST(ql_entry) entries = {0};
+    QL_LIST(ql_object_entry) entries = {0};
     ql_status status = QL_OK;
     while (status == QL_OK && ql_reader_left(in) > 0) {
-        ql_entry entry = {.kind = ql_get_text(in)};
+        ql_object_entry entry = {.kind = ql_get_text(in)};
         entry.data = ql_get_bytes(in, &entry.size);
         status = in->failed ? QL_INVALID : ql_list_append(&entries, entry);
     }

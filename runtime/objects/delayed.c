@@ -29,7 +29,7 @@ static ql_status ask(ql_object_space *space, const ql_object_query *query, ql_ob
     return status;
 }
 
-static ql_status commit(ql_object_space *space, ql_hold *hold, const ql_entry *entries, size_t count) {
+static ql_status commit(ql_object_space *space, ql_hold *hold, const ql_object_entry *entries, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += entries[i].size;

@@ -58,7 +58,7 @@ static ql_status ask(ql_object_space *space, const ql_object_query *query, ql_ob
     return call.status;
 }
 
-static ql_status commit(ql_object_space *space, ql_hold *hold, const ql_entry *entries, size_t count) {
+static ql_status commit(ql_object_space *space, ql_hold *hold, const ql_object_entry *entries, size_t count) {
     ql_status status = ql_object_store_commit(lock_store(space), hold, entries, count);
     pthread_mutex_unlock(&space->mutex);
     return status;

@@ -36,7 +36,7 @@ void ql_shared_space_free(ql_object_space *space) {
 
 /* ---- Writing ---- */
 
-static ql_status check_entries(const ql_entry *entries, size_t count) {
+static ql_status check_entries(const ql_object_entry *entries, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (!entries || !entries[i].kind || (!entries[i].data && entries[i].size))
             return ql_refuse_null("entry, kind or data");
@@ -46,7 +46,8 @@ static ql_status check_entries(const ql_entry *entries, size_t count) {
     return QL_OK;
 }
 
-static ql_status publish(ql_object_space *space, ql_hold *hold, const ql_entry *entries, size_t count) {
+static ql_status publish(ql_object_space *space, ql_hold *hold, const ql_object_entry *entries,
+                         size_t count) {
     ql_status status = check_entries(entries, count);
     if (status != QL_OK) {
         ql_object_release(hold);
@@ -58,11 +59,11 @@ static ql_status publish(ql_object_space *space, ql_hold *hold, const ql_entry *
 }
 
 ql_status ql_object_write(ql_object_space *space, const char *kind, const void *data, size_t size) {
-    return space ? publish(space, NULL, &(ql_entry){.kind = kind, .data = data, .size = size}, 1)
+    return space ? publish(space, NULL, &(ql_object_entry){.kind = kind, .data = data, .size = size}, 1)
                  : ql_refuse_null("space");
 }
 
-ql_status ql_object_commit(ql_hold *hold, const ql_entry *results, size_t count) {
+ql_status ql_object_commit(ql_hold *hold, const ql_object_entry *results, size_t count) {
     return hold ? publish(hold->space, hold, results, count) : ql_refuse_null("hold");
 }
 

@@ -169,7 +169,7 @@ static void release(ql_object_space *space, ql_hold *hold) {
     (void)change((remote_space *)space, &question, sizeof question); /* if this host is lost, it is done */
 }
 
-static ql_status commit(ql_object_space *space, ql_hold *hold, const ql_entry *entries, size_t count) {
+static ql_status commit(ql_object_space *space, ql_hold *hold, const ql_object_entry *entries, size_t count) {
     ql_space_question question = {.verb = QL_SPACE_COMMIT,
                                   .subject = hold ? ((remote_hold *)hold)->number : 0};
     ql_writer message = {0};

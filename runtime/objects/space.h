@@ -20,7 +20,7 @@ typedef struct {
     ql_status (*ask)(ql_object_space *space, const ql_object_query *query, ql_object_found *found,
                      ql_time deadline);
     /* As ql_object_store_commit. */
-    ql_status (*commit)(ql_object_space *space, ql_hold *hold, const ql_entry *entries, size_t count);
+    ql_status (*commit)(ql_object_space *space, ql_hold *hold, const ql_object_entry *entries, size_t count);
     void (*release)(ql_object_space *space, ql_hold *hold);
     void (*close)(ql_object_space *space);
     void (*free)(ql_object_space *space);

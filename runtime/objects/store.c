@@ -199,7 +199,7 @@ static void discard(ql_object_store *store, entry *stored) {
 }
 
 /* It is hidden. NULL if memory is short. */
-static entry *prepare(ql_object_store *store, const ql_entry *given) {
+static entry *prepare(ql_object_store *store, const ql_object_entry *given) {
     entry *made = malloc(sizeof *made + given->size);
     shelf *place = made ? use_shelf(store, given->kind) : NULL;
     if (!place) {
@@ -308,7 +308,7 @@ bool ql_object_store_withdraw(ql_object_store *store, ql_object_request *request
     return true;
 }
 
-ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_entry *entries,
+ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_object_entry *entries,
                                  size_t count) {
     ql_status status = store->closed ? QL_CLOSED : QL_OK;
     entry *prepared = NULL, **end = &prepared;

@@ -62,7 +62,7 @@ void ql_object_store_ask(ql_object_store *store, const ql_object_query *query, q
 bool ql_object_store_withdraw(ql_object_store *store, ql_object_request *request);
 /* Removes the held entry, which may be NULL, and adds the others. After a failure none was added, and the
  * held one is released. */
-ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_entry *entries,
+ql_status ql_object_store_commit(ql_object_store *store, ql_hold *hold, const ql_object_entry *entries,
                                  size_t count);
 void ql_object_store_release(ql_object_store *store, ql_hold *hold);
 

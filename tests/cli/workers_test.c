@@ -37,8 +37,8 @@ static int work(ql_node *node, void *deed) {
             fprintf(stderr, "stopping at task %d\n", task);
             raise(strcmp(deed, "freeze") == 0 ? SIGSTOP : SIGKILL);
         }
-        ql_status status =
-            ql_object_commit(hold, &(ql_entry){.kind = "result", .data = &task, .size = sizeof task}, 1);
+        ql_status status = ql_object_commit(
+            hold, &(ql_object_entry){.kind = "result", .data = &task, .size = sizeof task}, 1);
         if (status != QL_OK) {
             fprintf(stderr, "commit %d failed: %s\n", done, ql_error_text());
             return 1;

@@ -51,8 +51,8 @@ static int use_every_call(ql_node *node) {
     ql_object_release(hold);
     REQUIRE(ql_object_hold(space, &any_task, &found, sizeof found, NULL, &hold, 0) == QL_OK);
     REQUIRE(found.number == 1 && take(node, "task", 0) == 3);
-    REQUIRE(ql_object_commit(hold, &(ql_entry){.kind = "result", .data = &found, .size = sizeof found}, 1) ==
-            QL_OK);
+    REQUIRE(ql_object_commit(hold, &(ql_object_entry){.kind = "result", .data = &found, .size = sizeof found},
+                             1) == QL_OK);
     ql_time deadline = ql_after(QL_SECOND);
     REQUIRE(take(node, "task", deadline) == -QL_TIMEOUT && ql_now() >= deadline &&
             ql_now() < deadline + MOMENT);
@@ -101,7 +101,7 @@ enum { ENTRIES_EACH = 40 };
 
 static void pass_tasks_on(void *node) {
     note task;
-    ql_entry result = {.kind = "result", .data = &task, .size = sizeof task};
+    ql_object_entry result = {.kind = "result", .data = &task, .size = sizeof task};
     for (int turn = 0; !ql_cancelled(); turn++) {
         ql_time deadline = ql_after(turn % 5 * QL_MILLISECOND / 2);
         ql_hold *hold = NULL;
@@ -180,7 +180,7 @@ static int commit_too_late(ql_node *node, void *a_stage) {
     REQUIRE(ql_object_hold(ql_node_space(node), &any_task, &found, sizeof found, NULL, &hold, 0) == QL_OK);
     REQUIRE(put(node, "held", 0) == QL_OK &&
             ql_simulation_silence(stage->simulation, 1, 2 * TIMEOUT) == QL_OK);
-    *(ql_status *)stage->own = ql_object_commit(hold, &(ql_entry){.kind = "result"}, 1);
+    *(ql_status *)stage->own = ql_object_commit(hold, &(ql_object_entry){.kind = "result"}, 1);
     return 0;
 }
 
@@ -284,7 +284,7 @@ static int work(ql_node *node, void *a_schedule) {
             continue;
         }
         REQUIRE(ql_node_host(node) == 0 || !roll_one_in(plan->rolls, 100));
-        ql_entry results[] = {
+        ql_object_entry results[] = {
             {.kind = "result", .data = &(note){.number = task.number, .node = id}, .size = sizeof task},
             {.kind = "task", .data = &(note){.number = task.number + TASKS / 2}, .size = sizeof task}};
         status = ql_object_commit(hold, results, task.number < TASKS / 2 ? 2 : 1);

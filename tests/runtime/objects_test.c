@@ -277,7 +277,8 @@ static void a_commit_writes_all_or_gives_the_entry_back(void *unused) {
     (void)unused;
     ql_object_space *space = ql_object_space_new();
     expect_ok(write_ball(space, 0, 1));
-    ql_entry results[] = {{.kind = "ball", .data = &(ball){1, 2}, .size = sizeof(ball)}, {.kind = NULL}};
+    ql_object_entry results[] = {{.kind = "ball", .data = &(ball){1, 2}, .size = sizeof(ball)},
+                                 {.kind = NULL}};
     expect_status(ql_object_commit(hold_now(space, 1), results, 2), QL_MISUSE);
     ql_hold *hold = hold_now(space, 1);
     expect(take_now(space, any_ball) == -1);
@@ -290,7 +291,7 @@ static void a_commit_writes_all_or_gives_the_entry_back(void *unused) {
     expect(waiting.status == QL_OK && waiting.found.number == 1);
 
     expect_ok(write_ball(space, 0, 3));
-    results[1] = (ql_entry){.kind = "ball", .data = &(ball){1, 4}, .size = sizeof(ball)};
+    results[1] = (ql_object_entry){.kind = "ball", .data = &(ball){1, 4}, .size = sizeof(ball)};
     expect_ok(ql_object_commit(hold_now(space, 3), results, 2));
     hold_now(space, 2); /* freeing the space ends it */
     hold = hold_now(space, 4);

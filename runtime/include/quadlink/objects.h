@@ -63,14 +63,14 @@ typedef struct {
     const char *kind;
     const void *data;
     size_t size;
-} ql_entry;
+} ql_object_entry;
 
 /* As ql_object_take, but the entry is only hidden from other calls. *hold is NULL after a failure. */
 ql_status ql_object_hold(ql_object_space *space, const ql_template *wanted, void *buffer, size_t capacity,
                          size_t *size, ql_hold **hold, ql_time deadline);
 /* Removes the held entry and writes the `count` results, in one step: all of it happens, or else nothing is
  * written and the entry is released. It works wherever ql_object_write does. */
-ql_status ql_object_commit(ql_hold *hold, const ql_entry *results, size_t count);
+ql_status ql_object_commit(ql_hold *hold, const ql_object_entry *results, size_t count);
 /* Puts the entry back in its old place, ahead of all that were written after it. Accepts NULL. */
 void ql_object_release(ql_hold *hold);
 
