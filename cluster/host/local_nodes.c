@@ -22,6 +22,7 @@ static ql_status equip(ql_local_nodes *local, ql_node *node, int id) {
     node->id = id;
     node->local = local;
     node->group = local->group;
+    ql_node_prepare_messages(node);
     node->simulated = local->settings.machine != NULL;
     node->has_own_thread = ql_thread_count() > 1 && local->count <= ql_thread_count();
     if (!(node->processor = ql_processor_new()))

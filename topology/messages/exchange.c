@@ -7,7 +7,7 @@
  * A slot has one writer, which is the neighbour itself if the link is in memory, and one reader. Its `number`
  * hands it over. The reader sets `parked` before its last look, and the writer reads that after its change,
  * so one of them sees the other. The same holds between a node's `returned` and a message for it. */
-#include "messages/transit.h"
+#include "messages/exchange.h"
 
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/event_count.h>

@@ -73,6 +73,13 @@ typedef struct {
 
 /* NULL if memory is short. */
 ql_mail *ql_mail_of(ql_node *node);
+/* As in ql_packet_handlers. */
+ql_status ql_mail_hear(ql_node *node, ql_message *packet);
+void ql_mail_lose_link(ql_node *node, int link);
+/* The node's program has returned. */
+void ql_mail_end(ql_node *node);
+/* Accepts NULL. */
+void ql_mail_free(void *part);
 
 /* The caller of these three holds the mutex. The first adds the peer if it is new; NULL if memory is short.
  */

@@ -74,8 +74,9 @@ static ql_status receive_packet(ql_node *node, int link) {
         ql_message_free(packet);
         return QL_INVALID;
     }
-    return ql_packet_label_of(packet).kind <= QL_PACKET_NO_EXCHANGE ? ql_exchanges_hear(node, link, packet)
-                                                                    : ql_transit_route(node, packet);
+    return ql_packet_label_of(packet).kind <= QL_PACKET_NO_EXCHANGE
+               ? node->packet_handlers->from_neighbour(node, link, packet)
+               : ql_transit_route(node, packet);
 }
 
 /* A link that has dropped a packet must not go on as if it had not. */
@@ -87,10 +88,8 @@ static void give_up(ql_node *node, int link, ql_status status) {
 /* Only the receiver tells of a lost link, so that the news comes after all that had arrived. */
 static void stop_receiving(ql_node *node, int link, ql_status status) {
     give_up(node, link, status);
-    if (status == QL_CANCELLED)
-        return;
-    ql_exchanges_lose_link(node, link);
-    ql_mail_lose_link(node, link);
+    if (status != QL_CANCELLED)
+        node->packet_handlers->link_lost(node, link);
 }
 
 static void receive_from_host(void *argument) {
@@ -188,10 +187,10 @@ ql_status ql_transit_route(ql_node *node, ql_message *packet) {
             return ql_transit_post(node, link, packet);
         node = node->neighbours[link];
     }
-    return ql_mail_hear(node, packet);
+    return node->packet_handlers->routed(node, packet);
 }
 
-/* ---- A node's beginning and end ---- */
+/* ---- The users' calls, and the end ---- */
 
 ql_status ql_transit_admit(ql_node *node, const char *call) {
     QL_TRY(ql_check_caller());
@@ -202,14 +201,6 @@ ql_status ql_transit_admit(ql_node *node, const char *call) {
     return ql_node_listen(node);
 }
 
-void ql_node_end_messages(ql_node *node) {
-    atomic_store(&node->returned, true);
-    ql_exchanges_end(node);
-    ql_mail_end(node);
-}
-
-void ql_node_free_messages(ql_node *node) {
-    ql_exchanges_free(node->exchanges);
-    ql_mail_free(node->mail);
+void ql_transit_free(ql_node *node) {
     free_ports(node->ports);
 }

@@ -30,17 +30,13 @@ static inline ql_node *ql_neighbour_in_memory(const ql_node *node, int link) {
 void *ql_node_on_demand(void *_Atomic *place, ql_node *node, void *(*make)(ql_node *),
                         void (*destroy)(void *));
 
-/* ---- Where packets end; those that hear take the packet over in any case ---- */
+void ql_transit_free(ql_node *node);
 
-ql_status ql_exchanges_hear(ql_node *node, int link, ql_message *packet);
-/* The node's program has returned. */
-void ql_exchanges_end(ql_node *node);
-void ql_exchanges_free(void *exchanges);
-void ql_exchanges_lose_link(ql_node *node, int link);
-
-ql_status ql_mail_hear(ql_node *node, ql_message *packet);
-void ql_mail_end(ql_node *node);
-void ql_mail_free(void *mail);
-void ql_mail_lose_link(ql_node *node, int link);
+/* Where packets end. The first two take the packet over in any case. None waits for another process. */
+typedef struct ql_packet_handlers {
+    ql_status (*from_neighbour)(ql_node *node, int link, ql_message *packet);
+    ql_status (*routed)(ql_node *node, ql_message *packet);
+    void (*link_lost)(ql_node *node, int link); /* after all that had arrived over it */
+} ql_packet_handlers;
 
 #endif

@@ -26,12 +26,15 @@ struct ql_node {
     bool simulated;                /* its links are a simulated machine's wires */
     bool has_own_thread;           /* the host has a thread for each node, so this one may spin */
     atomic_bool listens, returned;
+    const struct ql_packet_handlers *packet_handlers;
     void *_Atomic ports, *_Atomic exchanges, *_Atomic mail; /* NULL until they are used */
 };
 
 /* A node runs either a farm or a user's program, so the two share a pair, and a link is no larger. */
 #define QL_PAIR_PACKETS QL_PAIR_FARM
 
+/* Before any node of the host runs. It allocates nothing. */
+void ql_node_prepare_messages(ql_node *node);
 /* Begins to take packets from other hosts, for this node or to pass them on. It may be repeated. */
 ql_status ql_node_listen(ql_node *node);
 /* The program has returned: tells those who wait for it. Packets for other nodes still pass through. */
