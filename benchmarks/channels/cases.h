@@ -22,12 +22,13 @@ static inline double nanoseconds_each(ql_time started, int64_t count) {
     return (double)(ql_now() - started) / (double)count;
 }
 
-/* Nanoseconds a message, over about `count` messages. peer.go has the first six too. */
+/* Nanoseconds a message, over about `count` messages. peer.go has the first seven too. */
 double ping_pong(int64_t count);
 double comms_time(int64_t count);
 double ring_of_1000(int64_t count);
 double ring_of_100000(int64_t count);
 double alt_over_4(int64_t count);
+double buffered_stream(int64_t count);
 double spawn_and_join(int64_t count); /* a process */
 double link_ping_pong(int64_t count);
 double mailbox_ping_pong(int64_t count);

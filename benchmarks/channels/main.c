@@ -9,12 +9,13 @@ static const struct {
     const char *name;
     double (*measure)(int64_t count);
 } cases[] = {
-    {"ping-pong", ping_pong},    {"commstime", comms_time},
-    {"ring-1000", ring_of_1000}, {"ring-100000", ring_of_100000},
-    {"alt-4", alt_over_4},       {"spawn-join", spawn_and_join},
-    {"link", link_ping_pong},    {"mailbox", mailbox_ping_pong},
-    {"farm-10us", farm_of_10us}, {"farm-1us", farm_of_1us},
-    {"parked", parked},          {"waiting", waiting},
+    {"ping-pong", ping_pong},       {"commstime", comms_time},
+    {"ring-1000", ring_of_1000},    {"ring-100000", ring_of_100000},
+    {"alt-4", alt_over_4},          {"buffered-64", buffered_stream},
+    {"spawn-join", spawn_and_join}, {"link", link_ping_pong},
+    {"mailbox", mailbox_ping_pong}, {"farm-10us", farm_of_10us},
+    {"farm-1us", farm_of_1us},      {"parked", parked},
+    {"waiting", waiting},
 };
 
 void require(bool condition, const char *what) {

@@ -1,4 +1,4 @@
-// peer CASE COUNT: the cases of talk.c on Go's unbuffered channels. It prints nanoseconds a message.
+// peer CASE COUNT: the cases of talk.c on Go's channels. It prints nanoseconds a message.
 package main
 
 import (
@@ -98,6 +98,20 @@ func altOver4(count int64) float64 {
 	return each(started, count)
 }
 
+func bufferedStream(count int64) float64 {
+	numbers := make(chan int64, 64)
+	go func() {
+		for value := int64(0); ; value++ {
+			numbers <- value
+		}
+	}()
+	started := time.Now()
+	for expected := int64(0); expected < count; expected++ {
+		require(<-numbers == expected, "the numbers in order")
+	}
+	return each(started, count)
+}
+
 func spawnAndJoin(count int64) float64 {
 	var group sync.WaitGroup
 	var total int64
@@ -122,6 +136,7 @@ func main() {
 		"ring-1000":   func(count int64) float64 { return ring(1000, count) },
 		"ring-100000": func(count int64) float64 { return ring(100000, count) },
 		"alt-4":       altOver4,
+		"buffered-64": bufferedStream,
 		"spawn-join":  spawnAndJoin,
 	}
 	require(len(os.Args) == 3 && cases[os.Args[1]] != nil, "CASE COUNT")

@@ -120,6 +120,18 @@ double alt_over_4(int64_t count) {
     return nanoseconds_each(started, count);
 }
 
+double buffered_stream(int64_t count) {
+    ql_channel *numbers = ql_channel_new_buffered(64, QL_UNSHARED);
+    require(numbers, "a channel");
+    spawn(new_group(), count_up, numbers);
+    int64_t expected = 0;
+    ql_time started = ql_now();
+    for (int64_t value; expected < count && get(numbers, &value) && value == expected;)
+        expected++;
+    require(expected == count, "the numbers in order");
+    return nanoseconds_each(started, count);
+}
+
 static void add_one(void *total) {
     ++*(int64_t *)total;
 }

@@ -4,8 +4,8 @@
  * An ALT never claims another while its own waiters can be claimed: if it comes across a partner while it is
  * queueing, it withdraws first, and then tries that guard as a plain call would. So two ALTs meet by one
  * claim, and neither has to be undone. */
+#include "channel/alone.h"
 #include "channel/guard.h"
-
 #include "scheduler/serving.h"
 #include "scheduler/wakeup.h"
 
@@ -28,11 +28,6 @@ QL_INLINE atomic_uint_fast64_t *place_in_line(const ql_process *self, const ql_g
     return ql_guard_receives(guard) ? &guard->channel->served[QL_RECEIVERS] : ql_guard_served(self, guard);
 }
 
-QL_INLINE bool is_ready(const ql_guard *guard) {
-    return ql_guard_receives(guard) ? ql_channel_is_ready(guard->channel, QL_RECEIVERS)
-                                    : ql_guard_is_ready(guard);
-}
-
 static void expect_guard(ql_waiter *waiter, ql_guard *guard) {
     ql_waiter_expect(waiter, guard->buffer, guard->capacity, &guard->size, guard->message);
 }
@@ -48,32 +43,48 @@ static void line_up_newcomers(const ql_process *self, choice *alt) {
 }
 
 /* The index of the guard to try, or the count. Fairness prefers the channel that has gone longest unchosen.
- * Rotating the first guard would be cheaper, but starves some when a process alternates between two ALTs. */
-QL_INLINE size_t best_ready(const ql_process *self, choice *alt) {
-    size_t best = alt->count;
+ * Rotating the first guard would be cheaper, but starves some when a process alternates between two ALTs.
+ *
+ * Without `any_kind` it makes no call, and answers SIZE_MAX if a guard would need one. */
+QL_INLINE size_t scan(const ql_process *self, choice *alt, bool any_kind) {
+    const ql_guard *end = alt->guards + alt->count, *best = end;
     uint_fast64_t oldest = UINT_FAST64_MAX, latest = 0;
-    bool newcomers = false;
-    for (size_t i = 0; i < alt->count; i++) {
-        const ql_guard *guard = &alt->guards[i];
-        if (!guard->channel)
+    for (const ql_guard *guard = alt->guards; guard != end; guard++) {
+        ql_channel *channel = guard->channel;
+        if (QL_RARELY(!channel))
             continue;
-        uint_fast64_t served = ql_peek(place_in_line(self, guard));
+        bool receives = ql_guard_receives(guard);
+        if (!any_kind && !receives)
+            return SIZE_MAX;
+        uint_fast64_t served =
+            ql_peek(receives ? &channel->served[QL_RECEIVERS] : ql_guard_served(self, guard));
+        if (QL_RARELY(!served) && alt->fair && !any_kind)
+            return SIZE_MAX;
         latest = served > latest ? served : latest;
-        if (QL_RARELY(!served)) {
-            newcomers = true;
+        if (any_kind && !served)
             served = UINT_FAST64_MAX - 1;
-        }
-        if (served < oldest && is_ready(guard)) {
-            if (!alt->fair)
-                return i;
-            best = i;
+        if (served < oldest &&
+            (receives ? ql_channel_is_ready(channel, QL_RECEIVERS) : ql_guard_is_ready(guard))) {
+            best = guard;
             oldest = served;
+            if (!alt->fair)
+                break;
         }
     }
     alt->latest = latest;
-    if (newcomers && alt->fair)
+    return (size_t)(best - alt->guards);
+}
+
+QL_OUT_OF_LINE size_t scan_any_kind(const ql_process *self, choice *alt) {
+    size_t best = scan(self, alt, true);
+    if (alt->fair)
         line_up_newcomers(self, alt);
     return best;
+}
+
+QL_INLINE size_t best_ready(const ql_process *self, choice *alt) {
+    size_t best = scan(self, alt, false);
+    return QL_RARELY(best == SIZE_MAX) ? scan_any_kind(self, alt) : best;
 }
 
 static ql_status reserve_waiters(ql_process *self, size_t count) {
@@ -170,17 +181,43 @@ QL_INLINE ql_status await_any(ql_process *self, choice *alt, size_t *worth_tryin
 QL_INLINE ql_status try_guard(ql_process *self, ql_guard *guard) {
     if (!ql_guard_receives(guard))
         return ql_guard_try(self, guard);
+    ql_worker *worker = self->worker;
+    ql_channel *channel = guard->channel;
+    ql_waiter *first;
+    if (ql_alone_enter_to_receive(worker, self, channel) && !guard->message &&
+        (first = ql_peek(&channel->point.first)) &&
+        ql_alone_take(worker, channel, first, guard->buffer, guard->capacity, &guard->size))
+        return QL_OK;
+    ql_alone_end(worker);
     expect_guard(&self->waiter, guard);
-    return ql_channel_poll(self, guard->channel);
+    return ql_channel_poll(self, channel);
+}
+
+/* Those who are ready are often about to come to these channels, and one switch costs less than queueing at
+ * them all and withdrawing again. False if the caller should queue at once. */
+QL_INLINE bool stand_back(ql_process *self) {
+    ql_worker *worker = self->worker;
+    if (ql_peek(&self->expired))
+        return false;
+    if (worker->short_jobs) {
+        ql_serving_stand_back(self);
+        return true;
+    }
+    if (ql_alone_begin(worker) && worker->direct_runtime && worker->queue.lanes[QL_LANE_WOKEN].length > 1) {
+        ql_alone_wake(worker, self);
+        ql_alone_park(worker, self);
+        return true;
+    }
+    ql_alone_end(worker);
+    return false;
 }
 
 /* A guard that is chosen while the ALT waits needs no mark: no other was ready, so none was passed over. */
 QL_INLINE ql_status make_choice(ql_process *self, choice *alt) {
     for (bool may_stand_back = true;;) {
         size_t best = best_ready(self, alt);
-        if (best == alt->count && may_stand_back && self->worker->short_jobs && !ql_peek(&self->expired)) {
+        if (best == alt->count && may_stand_back && stand_back(self)) {
             may_stand_back = false;
-            ql_serving_stand_back(self);
             continue;
         }
         if (best == alt->count) {

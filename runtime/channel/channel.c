@@ -1,5 +1,6 @@
 #include "channel/channel.h"
 
+#include "channel/alone.h"
 #include "scheduler/serving.h"
 
 #include <quadlink/internal/message.h>
@@ -94,9 +95,6 @@ QL_OUT_OF_LINE ql_status refuse_call(const ql_channel *channel, const char *othe
 
 /* ---- The queue; the caller holds the lock ---- */
 
-static const char *const awaited[] = {
-    [QL_RECEIVERS] = "waits to receive on channel", [QL_SENDERS] = "waits to send on channel"};
-
 /* A choice that went another way may not have cleared up yet. */
 static bool is_stale(const ql_waiter *waiter) {
     return waiter->in_choice && ql_peek(&waiter->process->chosen);
@@ -157,7 +155,7 @@ QL_INLINE ql_status await_partner(ql_process *self, ql_channel *channel, ql_side
     take_side(self, channel, side);
     if (side == QL_RECEIVERS)
         ql_serving_note_wait(self);
-    return ql_point_wait(self, &channel->point, awaited[side]);
+    return ql_point_wait(self, &channel->point, ql_side_awaits(side));
 }
 
 /* ---- The meeting ---- */
@@ -247,7 +245,7 @@ static bool refuse_short_buffer(ql_process *self, ql_channel *origin, ql_channel
                  !ql_peek(&point->first) && !atomic_load(&self->expired);
     if (waits) {
         take_side(self, channel, QL_SENDERS);
-        ql_point_queue(self, point, awaited[QL_SENDERS]);
+        ql_point_queue(self, point, ql_side_awaits(QL_SENDERS));
     } else if (entered) {
         ql_point_leave(self, point);
     }
@@ -303,7 +301,7 @@ QL_INLINE ql_status offer(ql_process *self, ql_channel *origin, ql_channel *chan
         if (QL_RARELY(ql_peek(&channel->buffered)))
             return offer_generally(self, origin, channel, true, true);
         take_side(self, channel, QL_SENDERS);
-        return ql_point_wait(self, point, awaited[QL_SENDERS]);
+        return ql_point_wait(self, point, ql_side_awaits(QL_SENDERS));
     }
     if (QL_RARELY(ql_peek(&channel->queued_sides) != ql_side_bit(QL_RECEIVERS)) ||
         QL_RARELY(first->in_choice) || QL_RARELY(self->waiter.size > first->size))
@@ -341,7 +339,8 @@ ql_status ql_channel_poll_send(ql_process *self, ql_channel *channel) {
                           : ql_fail(QL_MISUSE, "a send guard cannot wait on this link; use ql_send");
 }
 
-ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline) {
+QL_OUT_OF_LINE ql_status send_with_lock(ql_channel *channel, const void *data, size_t size,
+                                        ql_time deadline) {
     ql_process *self = ql_this_process();
     if (QL_RARELY(!self || !channel))
         return refuse_call(channel, "data");
@@ -353,6 +352,30 @@ ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time de
     self->waiter.size = size;
     self->waiter.message = NULL;
     return send_waiter(self, channel, deadline);
+}
+
+ql_status ql_send(ql_channel *channel, const void *data, size_t size, ql_time deadline) {
+    ql_worker *worker = ql_this_worker();
+    if (QL_RARELY(!worker) || QL_RARELY(!ql_peek(&worker->solo.alone)) || QL_RARELY(!channel) ||
+        QL_RARELY(!data) || QL_RARELY(deadline != QL_FOREVER))
+        return send_with_lock(channel, data, size, deadline);
+    ql_process *self = worker->current;
+    ql_channel *destination = atomic_load_explicit(&channel->destination, memory_order_acquire);
+    if (!QL_RARELY(!self) && !QL_RARELY(!destination) && ql_alone_enter(worker, self, destination) &&
+        !QL_RARELY(destination->source != channel)) {
+        ql_waiter *first = ql_peek(&destination->point.first);
+        if (first) {
+            if (ql_alone_give(worker, destination, first, data, size))
+                return QL_OK;
+        } else if (!QL_RARELY(size > QL_MESSAGE_LIMIT)) {
+            self->waiter.data = (void *)data;
+            self->waiter.size = size;
+            self->waiter.message = NULL;
+            return ql_alone_wait(worker, self, destination, QL_SENDERS);
+        }
+    }
+    ql_alone_end(worker);
+    return send_with_lock(channel, data, size, QL_FOREVER);
 }
 
 ql_status ql_send_message(ql_channel *channel, ql_message *message, ql_time deadline) {
@@ -455,7 +478,7 @@ QL_INLINE ql_status take(ql_process *self, ql_channel *channel, bool may_wait) {
     ql_waiter *first = ql_peek(&point->first);
     if (!first && may_wait) {
         take_side(self, channel, QL_RECEIVERS);
-        return ql_point_wait(self, point, awaited[QL_RECEIVERS]);
+        return ql_point_wait(self, point, ql_side_awaits(QL_RECEIVERS));
     }
     if (QL_RARELY(!first) || QL_RARELY(ql_peek(&channel->queued_sides) != ql_side_bit(QL_SENDERS)) ||
         QL_RARELY(first->in_choice) || QL_RARELY(!fits(first, &self->waiter)))
@@ -473,7 +496,8 @@ static ql_status attempt_receive(ql_process *self, void *channel) {
     return take(self, channel, true);
 }
 
-ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t *size, ql_time deadline) {
+QL_OUT_OF_LINE ql_status receive_with_lock(ql_channel *channel, void *buffer, size_t capacity, size_t *size,
+                                           ql_time deadline) {
     ql_process *self = ql_this_process();
     if (size)
         *size = 0;
@@ -483,6 +507,27 @@ ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t 
     if (QL_RARELY(deadline != QL_FOREVER))
         return ql_attempt_until(self, attempt_receive, channel, deadline);
     return take(self, channel, true);
+}
+
+ql_status ql_receive(ql_channel *channel, void *buffer, size_t capacity, size_t *size, ql_time deadline) {
+    ql_worker *worker = ql_this_worker();
+    if (QL_RARELY(!worker) || QL_RARELY(!ql_peek(&worker->solo.alone)) || QL_RARELY(!channel) ||
+        QL_RARELY(!buffer) || QL_RARELY(deadline != QL_FOREVER))
+        return receive_with_lock(channel, buffer, capacity, size, deadline);
+    ql_process *self = worker->current;
+    if (!QL_RARELY(!self) && ql_alone_enter_to_receive(worker, self, channel)) {
+        ql_waiter *first = ql_peek(&channel->point.first);
+        if (!first) {
+            if (size)
+                *size = 0;
+            ql_waiter_expect(&self->waiter, buffer, capacity, size, NULL);
+            return ql_alone_wait(worker, self, channel, QL_RECEIVERS);
+        }
+        if (ql_alone_take(worker, channel, first, buffer, capacity, size))
+            return QL_OK;
+    }
+    ql_alone_end(worker);
+    return receive_with_lock(channel, buffer, capacity, size, QL_FOREVER);
 }
 
 ql_status ql_receive_message(ql_channel *channel, ql_message **message, ql_time deadline) {

@@ -71,6 +71,10 @@ QL_INLINE unsigned char ql_side_bit(ql_side side) {
     return (unsigned char)(1 << side);
 }
 
+QL_INLINE const char *ql_side_awaits(ql_side side) {
+    return side == QL_SENDERS ? "waits to send on channel" : "waits to receive on channel";
+}
+
 /* A hint, which needs no lock, that a call from that side would return at once. */
 QL_INLINE bool ql_channel_is_ready(ql_channel *channel, ql_side side) {
     if ((ql_peek(&channel->point.first) && ql_peek(&channel->queued_sides) & ql_side_bit(!side)) ||

@@ -41,7 +41,7 @@ static void interrupt_solo(void) {
                  nanosleep(&left, &left) != 0 && errno == EINTR;)
                 continue;
         }
-        for (unsigned steps = 0; atomic_load_explicit(&solo->taking, memory_order_acquire);)
+        for (unsigned steps = 0; atomic_load_explicit(&solo->taking.held, memory_order_acquire);)
             ql_back_off(&steps);
         atomic_store(&soloist, NULL);
     }

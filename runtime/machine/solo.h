@@ -16,7 +16,8 @@
 
 /* One thread's. All zero is not alone. */
 typedef struct {
-    atomic_bool alone, taking;
+    ql_lock taking; /* a lock in form only, so that a switch can lower it */
+    atomic_bool alone;
 } ql_solo;
 
 /* These nest. A process must not wait between them. */
@@ -34,13 +35,13 @@ void ql_solo_end(ql_solo *solo);
 /* If this answers true, then until ql_solo_close, no other thread can become present. Close it in any case.
  */
 QL_INLINE bool ql_solo_open(ql_solo *solo) {
-    atomic_store_explicit(&solo->taking, true, memory_order_release);
+    atomic_store_explicit(&solo->taking.held, 1, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
     return ql_peek(&solo->alone);
 }
 
 QL_INLINE void ql_solo_close(ql_solo *solo) {
-    atomic_store_explicit(&solo->taking, false, memory_order_release);
+    ql_lock_release(&solo->taking);
 }
 
 /* The thread must be present. False if the lock is held. */

@@ -23,14 +23,16 @@ void ql_trail_fit(ql_trail *trail, size_t processes) {
     *trail = (ql_trail){.footprints = footprints, .capacity = (unsigned)capacity};
 }
 
-void ql_trail_follow(ql_trail *trail, ql_process *process) {
+void ql_trail_follow(ql_trail *trail, ql_process *process, const ql_wait_point *point) {
     unsigned mask = trail->capacity - 1;
     ql_footprint ahead = trail->footprints[(process->place_on_trail + TURNS_AHEAD) & mask];
     if (ahead.process)
         ql_process_prefetch(ahead.process, ahead.stack_pointer);
+    if (ahead.point)
+        ql_prefetch(ahead.point);
     process->place_on_trail = trail->end++;
-    trail->footprints[process->place_on_trail & mask] =
-        (ql_footprint){(const char *)process, process->context.stack_pointer};
+    trail->footprints[process->place_on_trail & mask] = (ql_footprint){
+        .process = (const char *)process, .stack_pointer = process->context.stack_pointer, .point = point};
 }
 
 void ql_trail_free(ql_trail *trail) {

@@ -12,6 +12,7 @@
 
 typedef struct {
     const char *process, *stack_pointer;
+    const ql_wait_point *point; /* where the process before it parked */
 } ql_footprint;
 
 /* All zero is a trail that is not kept. */
@@ -23,8 +24,8 @@ typedef struct {
 
 /* Keeps the trail long enough for that many processes, if they are thousands and memory allows. */
 void ql_trail_fit(ql_trail *trail, size_t processes);
-/* Notes, on a trail that is kept, that the process runs next. */
-void ql_trail_follow(ql_trail *trail, ql_process *process);
+/* Notes, on a trail that is kept, that the process runs next, after one that parks at `point`. */
+void ql_trail_follow(ql_trail *trail, ql_process *process, const ql_wait_point *point);
 void ql_trail_free(ql_trail *trail);
 
 #endif

@@ -23,7 +23,7 @@ ql_status ql_park_slowly(ql_process *self, ql_lock *release) {
     ql_worker *worker = self->worker;
     ql_process *next = worker->switches_left > 0 ? ql_run_queue_pop(&worker->queue, QL_LANE_WOKEN) : NULL;
     if (next && worker->trail.capacity)
-        ql_trail_follow(&worker->trail, next);
+        ql_trail_follow(&worker->trail, next, ql_peek(&self->parked_at));
     return ql_hand_over(worker, self, next, release);
 }
 

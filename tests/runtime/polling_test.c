@@ -22,7 +22,7 @@ static void polling_lets_a_sleeper_wake(void *unused) {
     for (way each = RECEIVE; each < WAYS; each++) {
         atomic_bool done = false;
         ql_group *group = start("sleeper", sleep_then_finish, &done);
-        for (ql_time past = each % 2 ? 0 : ql_now(); !done;) {
+        for (ql_time past = each % 2 ? 0 : ql_now(); !atomic_load(&done);) {
             ql_status status =
                 each == RECEIVE ? ql_receive(channel, NULL, 0, NULL, past)
                 : each == SEND  ? ql_send(channel, NULL, 0, past)

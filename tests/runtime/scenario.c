@@ -26,7 +26,17 @@ void run_with(void (*body)(void *), void *arg, ql_settings settings) {
                  (int)settings.seed);
 }
 
+/* Otherwise a solo, whose messages take paths of their own, begins only after thousands of them. */
+static void play_solo(void *a_scenario) {
+    const scenario *plot = a_scenario;
+    ql_worker *worker = ql_this_worker();
+    if (worker->runtime->can_fence)
+        ql_solo_begin(&worker->solo);
+    plot->body(plot->arg);
+}
+
 void run_everywhere(void (*body)(void *), void *arg) {
+    run_with(play_solo, &(scenario){.body = body, .arg = arg}, (ql_settings){.threads = 1});
     run_with(body, arg, (ql_settings){.threads = 1});
     run_with(body, arg, (ql_settings){.threads = 4});
     for (uint64_t seed = 1; seed <= 4; seed++)

@@ -20,7 +20,7 @@ void note_status(ql_status actual, ql_status expected, const char *text, const c
 
 /* Runs the body, and fails the test unless the run and every expectation succeeded. */
 void run_with(void (*body)(void *), void *arg, ql_settings settings);
-/* The same on one thread, on four, and on the virtual clock with several seeds. */
+/* The same on one thread with and without a solo, on four, and on the virtual clock with several seeds. */
 void run_everywhere(void (*body)(void *), void *arg);
 
 typedef struct {
