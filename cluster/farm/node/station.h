@@ -38,13 +38,13 @@ struct ql_station {
     ql_mailbox *credits;  /* wakes a task that waits for credit or for a reply */
     ql_group *processes;
     atomic_int parent_link;
+    bool diverts_batch; /* the master sets it while it routes a batch that is for `diverted` */
     ql_cancellation cancellation;
     ql_holder_node holder; /* its `stay` is NULL unless the node is enrolled */
 
     /* On node 0 the master may run a batch in the worker's place, while the worker has none. Waking the
      * worker would let an idle thread take it, away from the cache that holds the tasks' memory. Only the
      * master's process uses these. */
-    bool diverts_batch;          /* the batch that is being routed goes to `diverted` */
     ql_message *diverted;        /* until ql_worker_run_diverted */
     ql_station_worker *stand_in; /* the state for running such batches, once there has been one */
 

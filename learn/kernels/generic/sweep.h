@@ -48,7 +48,7 @@ KERNEL_APART void sweep_sigmoids(vector *values, size_t count) {
         UNROLLED for (size_t i = 0; i < PAIR; i++) {
             values[i] = divide(quotients[i]);
             quotients[i] = logistic_quotient(exponents[i]);
-            exponents[i] = logistic_exponent(values[2 * PAIR + i], 1);
+            exponents[i] = logistic_exponent(values[(size_t)2 * PAIR + i], 1);
         }
     }
     UNROLLED for (size_t i = 0; i < PAIR; i++) {
