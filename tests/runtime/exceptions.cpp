@@ -17,20 +17,20 @@ static void expect(bool holds, const char *what) {
         std::fprintf(stderr, "expected %s\n", what);
 }
 
-static void hold_thread(void *released) {
+static std::atomic<uintptr_t> holders_released;
+static ql_group *holders;
+
+static void hold_thread(void *number) {
     expect(!std::current_exception() && !std::uncaught_exceptions(), "a new process to have no exception");
-    while (!*static_cast<std::atomic<bool> *>(released))
+    while (holders_released <= reinterpret_cast<uintptr_t>(number))
         sched_yield();
 }
 
+// Waiting for the holder here would bring the caller back to its old thread.
 static void change_thread() {
-    for (long before = syscall(SYS_gettid); syscall(SYS_gettid) == before;) {
-        std::atomic<bool> released{false};
-        ql_group *group = ql_group_new();
-        ql_spawn(group, "holder", hold_thread, &released);
+    for (long before = syscall(SYS_gettid); syscall(SYS_gettid) == before; holders_released++) {
+        ql_spawn(holders, "holder", hold_thread, reinterpret_cast<void *>(holders_released.load()));
         ql_yield();
-        released = true;
-        ql_group_free(group);
     }
 }
 
@@ -87,7 +87,9 @@ int main() {
     for (uint64_t seed = 0; seed < 20; seed++)
         run(several, 1, seed);
     interlude = change_thread;
+    holders = ql_group_new();
     run(throw_and_wait, 2, 0);
+    ql_group_free(holders);
     expect(finished == 81, "every process to finish");
     return failures != 0;
 }

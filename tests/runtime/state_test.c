@@ -77,10 +77,12 @@ static void state_follows_a_process_to_another_thread(void *unused) {
     (void)unused;
     fesetround(FE_UPWARD);
     errno = EDOM;
-    for (long before = syscall(SYS_gettid); syscall(SYS_gettid) == before;) {
+    for (bool moved = false; !moved;) {
+        long before = syscall(SYS_gettid);
         atomic_bool released = false;
         ql_group *group = start("holder", hold_thread, &released);
         ql_yield();
+        moved = syscall(SYS_gettid) != before;
         expect(errno == EDOM && fegetround() == FE_UPWARD);
         released = true;
         finish(group);
