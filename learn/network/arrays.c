@@ -1,5 +1,6 @@
 #include "network/arrays.h"
 
+#include <quadlink/array_gsl.h>
 #include <quadlink/internal/error.h>
 
 size_t ql_network_weight_count(const ql_network *network) {
@@ -33,17 +34,6 @@ ql_status ql_matrix_check(const gsl_matrix_float *matrix, size_t rows, size_t co
     return QL_OK;
 }
 
-/* The floats from the first cell to the last. */
-static size_t extent(const gsl_matrix_float *matrix) {
-    return matrix->size1 && matrix->size2 ? (matrix->size1 - 1) * matrix->tda + matrix->size2 : 0;
-}
-
 bool ql_matrices_overlap(const gsl_matrix_float *a, const gsl_matrix_float *b) {
-    if (!ql_floats_overlap(a->data, extent(a), b->data, extent(b)))
-        return false;
-    if (a->tda != b->tda)
-        return true;
-    const gsl_matrix_float *first = a->data <= b->data ? a : b, *second = first == a ? b : a;
-    size_t column = (size_t)(second->data - first->data) % first->tda;
-    return column < first->size2 || column + second->size2 > first->tda;
+    return ql_arrays_overlap(ql_from_gsl_matrix_float(a), ql_from_gsl_matrix_float(b));
 }

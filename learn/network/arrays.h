@@ -13,8 +13,7 @@ ql_status ql_network_check(const ql_network *network);
 /* QL_MISUSE, naming `what`, unless the matrix has this shape and its rows lie apart from each other. */
 ql_status ql_matrix_check(const gsl_matrix_float *matrix, size_t rows, size_t columns, const char *what);
 
-/* Whether two checked matrices share a cell. Different columns of one matrix do not. Where the strides
- * differ, any two that interleave count as sharing. */
+/* Whether two checked matrices share a cell. Different columns of one matrix do not. */
 bool ql_matrices_overlap(const gsl_matrix_float *a, const gsl_matrix_float *b);
 
 static inline bool ql_floats_overlap(const float *a, size_t a_count, const float *b, size_t b_count) {
