@@ -7,6 +7,13 @@ foreach(source ${programs})
   add_test(NAME examples/${name} COMMAND ${name})
 endforeach()
 
+if(NOT CMAKE_CROSSCOMPILING)
+  set(compare ${PROJECT_SOURCE_DIR}/tests/examples/any_topology.sh $<TARGET_FILE:quadlink>)
+  add_test(NAME examples/shallow_water_anywhere
+           COMMAND ${compare} $<TARGET_FILE:shallow_water> torus:2x2 mesh:3x2 chain:3 tree:5 "ring:2 --hosts 2")
+  add_test(NAME examples/skin_effect_anywhere COMMAND ${compare} $<TARGET_FILE:skin_effect> mesh:2x2 ring:3)
+endif()
+
 # The tests compile charges.c with the command in its opening comment. It is also built here, so that it is
 # checked with the same compiler warnings as the other examples.
 add_library(charges MODULE library/charges.c)

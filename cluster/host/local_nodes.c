@@ -24,6 +24,7 @@ static ql_status equip(ql_local_nodes *local, ql_node *node, int id) {
     node->group = local->group;
     ql_node_prepare_messages(node);
     node->simulated = local->settings.machine != NULL;
+    node->host_node_count = local->count;
     node->has_own_thread = ql_thread_count() > 1 && local->count <= ql_thread_count();
     if (!(node->processor = ql_processor_new()))
         return ql_out_of_memory();

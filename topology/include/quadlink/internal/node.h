@@ -24,6 +24,7 @@ struct ql_node {
     ql_node *neighbours[QL_LINKS]; /* by link, those on this host */
     ql_group *group;               /* of this host's nodes */
     bool simulated;                /* its links are a simulated machine's wires */
+    int host_node_count;           /* on this host, with this one */
     bool has_own_thread;           /* the host has a thread for each node, so this one may spin */
     atomic_bool listens, returned;
     const struct ql_packet_handlers *packet_handlers;
