@@ -134,17 +134,13 @@ ql_loop_view ql_loop_use(ql_loop *loop, const char *name, ql_array array, ql_ele
                           .loop = loop};
 }
 
-ptrdiff_t ql_loop_first(ql_loop *loop, int rank, int axis) {
+ql_range ql_loop_part(ql_loop *loop, int rank) {
     if (rank == loop->part.rank)
-        return loop->part.first[axis];
+        return loop->part;
     if (!loop->running && loop->status == QL_OK)
         loop->status =
             ql_fail(QL_MISUSE, "QL_FOR has rank %d, but the loop's range has rank %d", rank, loop->part.rank);
-    return 0;
-}
-
-ptrdiff_t ql_loop_end(ql_loop *loop, int rank, int axis) {
-    return rank == loop->part.rank ? loop->part.end[axis] : 0;
+    return (ql_range){0};
 }
 
 void ql_loop_stray(ql_loop *loop, const char *name, int axis, ptrdiff_t offset) {
@@ -195,15 +191,16 @@ static ql_status run_parts(run *running, bool parallel) {
     return atomic_load(&running->failed) ? ql_fail(QL_MISUSE, "%s", running->fault) : QL_OK;
 }
 
-static bool needs_copy(const ql_array_use *use) {
-    int last = use->array.range.rank - 1;
-    return use->array.stride[last] != 1 && ql_range_length(&use->array.range, last) > 1;
+static bool needs_copy(const ql_array_use *use, const ql_range *range) {
+    int last = range->rank - 1;
+    const ptrdiff_t *offsets = use->reach.offsets[last];
+    return use->array.stride[last] != 1 && ql_range_length(range, last) + offsets[1] - offsets[0] > 1;
 }
 
 /* Goes through the uses from `index` on, copying those that QL_AT cannot index, and then runs the loop. */
 static ql_status run_with_copies(run *running, size_t index, bool parallel) {
     const ql_loop_plan *plan = running->plan;
-    for (; index < plan->use_count && !needs_copy(&plan->uses[index]); index++)
+    for (; index < plan->use_count && !needs_copy(&plan->uses[index], &running->range); index++)
         running->arrays[index] = &plan->uses[index].array;
     if (index == plan->use_count)
         return run_parts(running, parallel);
@@ -212,7 +209,7 @@ static ql_status run_with_copies(run *running, size_t index, bool parallel) {
     ql_array original = reached_part(use, &running->range), copy = {0};
     /* Two names for one element must see each other's writes, so they share a copy. */
     for (size_t earlier = 0; earlier < index && !copy.data; earlier++)
-        if (needs_copy(&plan->uses[earlier]) && same_element(use, &plan->uses[earlier], &running->range))
+        if (same_element(use, &plan->uses[earlier], &running->range))
             copy = ql_array_wrap(running->arrays[earlier]->data, original.type, original.range);
     ql_status status = copy.data ? QL_OK : ql_array_new(original.type, original.range, &copy);
     if (copy.storage)

@@ -19,9 +19,11 @@ static bool has_reach(const ql_array_use *use) {
 /* It goes by addresses and not by elements, so that a node whose section is empty decides as the others do.
  */
 static bool is_section_of(const ql_array *section, const ql_array *array) {
-    uintptr_t offset = (uintptr_t)section->data - (uintptr_t)array->data;
-    size_t elements = (size_t)(array->stride[0] * ql_range_length(&array->range, 0));
-    return offset == 0 || offset < elements * (size_t)ql_element_size(array->type);
+    ptrdiff_t elements = 1;
+    for (int axis = 0; axis < array->range.rank && !ql_range_is_empty(&array->range); axis++)
+        elements += (ql_range_length(&array->range, axis) - 1) * array->stride[axis];
+    return (uintptr_t)section->data - (uintptr_t)array->data <
+           (uintptr_t)(elements * ql_element_size(array->type));
 }
 
 static bool is_whole(const ql_array *section, const ql_array *array) {

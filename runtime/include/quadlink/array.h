@@ -175,8 +175,8 @@ typedef struct {
 
 ql_loop_view ql_loop_use(ql_loop *loop, const char *name, ql_array array, ql_element_type type, bool written,
                          ql_reach reach);
-ptrdiff_t ql_loop_first(ql_loop *loop, int rank, int axis);
-ptrdiff_t ql_loop_end(ql_loop *loop, int rank, int axis);
+/* The indices to visit. With a rank of 0 there are none. */
+ql_range ql_loop_part(ql_loop *loop, int rank);
 /* Records an offset beyond the reach. */
 __attribute__((cold)) void ql_loop_stray(ql_loop *loop, const char *name, int axis, ptrdiff_t offset);
 /* QL_MISUSE unless GSL can describe the array as a vector (rank 1) or a matrix (rank 2) of that type. */

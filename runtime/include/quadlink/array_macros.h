@@ -43,26 +43,19 @@
 
 /* The pointer lets QL_AT find the index, whatever the user calls it. Its name holds the rank, so that QL_AT
  * with the wrong number of indices does not compile. */
-#define QL_PRIVATE_AXIS(loop, rank, axis, index)                                                             \
-    for (ptrdiff_t index = ql_loop_first(loop, rank, axis), ql_end_##axis = ql_loop_end(loop, rank, axis),   \
+#define QL_PRIVATE_AXIS(rank, axis, index)                                                                   \
+    for (ptrdiff_t index = ql_part.first[axis], ql_end_##axis = ql_part.end[axis],                           \
                    *const ql_index_##axis##_of_##rank __attribute__((unused)) = &index;                      \
          index < ql_end_##axis; index++)
-/* The last axis's bounds are fetched before the nest, and not for each row. */
-#define QL_PRIVATE_NEST(loop, rank, axis, index, outer)                                                      \
-    for (ptrdiff_t ql_first = ql_loop_first(loop, rank, axis), ql_end = ql_loop_end(loop, rank, axis),       \
-                   ql_once = 1;                                                                              \
-         ql_once; ql_once = 0)                                                                               \
-    outer QL_PRIVATE_INDEPENDENT for (ptrdiff_t index = ql_first, *const ql_index_##axis##_of_##rank         \
-                                                                  __attribute__((unused)) = &index;          \
-                                      index < ql_end; index++)
-#define QL_PRIVATE_FOR_1(loop, i) QL_PRIVATE_NEST(loop, 1, 0, i, )
-#define QL_PRIVATE_FOR_2(loop, i, j) QL_PRIVATE_NEST(loop, 2, 1, j, QL_PRIVATE_AXIS(loop, 2, 0, i))
+#define QL_PRIVATE_NEST(loop, axes, outer, axis, index)                                                      \
+    for (ql_range ql_part = ql_loop_part(loop, axes); ql_part.rank; ql_part.rank = 0)                        \
+    outer QL_PRIVATE_INDEPENDENT QL_PRIVATE_AXIS(axes, axis, index)
+#define QL_PRIVATE_FOR_1(loop, i) QL_PRIVATE_NEST(loop, 1, , 0, i)
+#define QL_PRIVATE_FOR_2(loop, i, j) QL_PRIVATE_NEST(loop, 2, QL_PRIVATE_AXIS(2, 0, i), 1, j)
 #define QL_PRIVATE_FOR_3(loop, i, j, k)                                                                      \
-    QL_PRIVATE_NEST(loop, 3, 2, k, QL_PRIVATE_AXIS(loop, 3, 0, i) QL_PRIVATE_AXIS(loop, 3, 1, j))
+    QL_PRIVATE_NEST(loop, 3, QL_PRIVATE_AXIS(3, 0, i) QL_PRIVATE_AXIS(3, 1, j), 2, k)
 #define QL_PRIVATE_FOR_4(loop, i, j, k, l)                                                                   \
-    QL_PRIVATE_NEST(loop, 4, 3, l,                                                                           \
-                    QL_PRIVATE_AXIS(loop, 4, 0, i) QL_PRIVATE_AXIS(loop, 4, 1, j)                            \
-                        QL_PRIVATE_AXIS(loop, 4, 2, k))
+    QL_PRIVATE_NEST(loop, 4, QL_PRIVATE_AXIS(4, 0, i) QL_PRIVATE_AXIS(4, 1, j) QL_PRIVATE_AXIS(4, 2, k), 3, l)
 
 #define QL_PRIVATE_CELLS(name, rank, axis, index)                                                            \
     (*ql_index_##axis##_of_##rank - ql_view_of_##name.first[axis] +                                          \
