@@ -4,10 +4,12 @@
 
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/memory.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
     ALIGNMENT = 64,
+    PAGE = 4096,
     SURELY_FITS = 64 << 20 /* bytes; finding the limit on memory takes longer than making a small array */
 };
 
@@ -24,6 +26,13 @@ ql_array ql_array_wrap(void *data, ql_element_type type, ql_range range) {
     return array;
 }
 
+/* Large arrays would all begin at the same place in a page. Elements with the same indices would then compete
+ * for one set of the cache, and a load would wait for an unrelated store. */
+static size_t next_place_in_page(void) {
+    static atomic_size_t made;
+    return atomic_fetch_add_explicit(&made, 1, memory_order_relaxed) * 11 * ALIGNMENT;
+}
+
 ql_status ql_array_new(ql_element_type type, ql_range range, ql_array *array) {
     if (!array)
         return ql_fail(QL_MISUSE, "the place for the new array is NULL");
@@ -36,9 +45,10 @@ ql_status ql_array_new(ql_element_type type, ql_range range, ql_array *array) {
     if (bytes > SURELY_FITS && ql_memory_check((double)bytes, "the array") != QL_OK)
         return QL_NO_MEMORY;
     /* calloc leaves large arrays untouched, so their pages come to lie near the threads that use them. */
-    if (!(made.storage = calloc(1, bytes + ALIGNMENT)))
+    size_t period = bytes < 4 * (size_t)PAGE ? ALIGNMENT : PAGE;
+    if (!(made.storage = calloc(1, bytes + period)))
         return ql_out_of_memory();
-    made.data = (char *)made.storage + -(uintptr_t)made.storage % ALIGNMENT;
+    made.data = (char *)made.storage + (next_place_in_page() - (uintptr_t)made.storage) % period;
     *array = made;
     return QL_OK;
 }
