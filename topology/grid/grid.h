@@ -28,6 +28,11 @@ struct ql_grid {
     bool lattice;                 /* blocks that touch are on nodes that are linked */
     ql_range block, owned, held;  /* this node's: alone, with its walls, and with its whole halo */
 
+    struct {
+        ql_range from, to;
+    } wraps[2 * QL_RANK_LIMIT]; /* the halos that come from this node's own far side, in order */
+    size_t wrap_count;
+
     ql_array *arrays; /* which the grid owns */
     size_t array_count;
 

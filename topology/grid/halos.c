@@ -65,13 +65,10 @@ static ql_status end_round(ql_grid *grid, ql_time deadline) {
     return status;
 }
 
-/* Along an axis with one block, a periodic halo comes from the block's own far side. */
-static ql_status wrap_round(const ql_grid *grid, int axis, int side) {
-    ql_range from = ql_grid_face(grid, grid->node->id, axis, -side, false);
-    ql_range to = ql_grid_face(grid, grid->node->id, axis, side, true);
-    for (size_t i = 0; i < grid->exchange.array_count; i++) {
-        ql_array face = ql_array_part(&grid->exchange.arrays[i], &from);
-        ql_array halo = ql_array_part(&grid->exchange.arrays[i], &to);
+static ql_status wrap_round(const ql_grid *grid, const ql_array *array) {
+    for (size_t i = 0; i < grid->wrap_count; i++) {
+        ql_array face = ql_array_part(array, &grid->wraps[i].from);
+        ql_array halo = ql_array_part(array, &grid->wraps[i].to);
         QL_TRY(ql_array_copy_checked(&halo, &face));
     }
     return QL_OK;
@@ -116,9 +113,8 @@ ql_status ql_grid_exchange_begin(ql_grid *grid, const ql_array *arrays, size_t c
     if (grid->exchange.open)
         return ql_fail(QL_MISUSE, "the grid's last exchange has not ended; call ql_grid_exchange_end");
     QL_TRY(take_arrays(grid, arrays, count));
-    for (int axis = grid->block.rank; axis-- > 0;)
-        for (int side = -1; side <= 1 && grid->parts[axis] == 1 && grid->settings.periodic[axis]; side += 2)
-            QL_TRY(wrap_round(grid, axis, side));
+    for (size_t i = 0; i < count; i++)
+        QL_TRY(wrap_round(grid, &arrays[i]));
     grid->exchange.end_hop = count > 0 ? 0 : grid->hop_count;
     QL_TRY(begin_round(grid));
     grid->exchange.open = true;

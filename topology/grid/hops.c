@@ -77,7 +77,17 @@ static int compare_hops(const void *first, const void *second) {
                                         : a->face - b->face;
 }
 
+/* Along an axis with one block, a periodic halo needs no message. */
+static void plan_wraps(ql_grid *grid) {
+    for (int axis = grid->block.rank - 1; axis >= 0; axis--)
+        for (int side = -1; side <= 1 && grid->parts[axis] == 1 && grid->settings.periodic[axis]; side += 2) {
+            grid->wraps[grid->wrap_count].from = ql_grid_face(grid, grid->node->id, axis, -side, false);
+            grid->wraps[grid->wrap_count++].to = ql_grid_face(grid, grid->node->id, axis, side, true);
+        }
+}
+
 ql_status ql_grid_plan_hops(ql_grid *grid) {
+    plan_wraps(grid);
     for (int axis = 0; axis < QL_CUT_AXES; axis++)
         if (grid->parts[axis] > 1)
             QL_TRY(follow_faces(grid, axis));

@@ -8,15 +8,15 @@ ql_status ql_grid_combine(ql_node *node, ql_status status, void *value, size_t s
                           ql_time deadline) {
     if (status != QL_OK) {
         ql_error_slot cause = ql_error_take();
-        (void)ql_reduce(node, 0, NULL, value, size, combine, NULL, deadline);
+        (void)ql_allreduce(node, NULL, value, size, combine, NULL, deadline);
         ql_error_restore(&cause);
         return status;
     }
-    status = ql_reduce(node, 0, value, value, size, combine, NULL, deadline);
+    status = ql_allreduce(node, value, value, size, combine, NULL, deadline);
     if (status == QL_MISUSE)
         return ql_fail(status, "a call on a grid failed on another node, or differs there: %s",
                        ql_error_text());
-    return status == QL_OK ? ql_broadcast(node, 0, value, size, deadline) : status;
+    return status;
 }
 
 /* ---- Reductions ---- */
@@ -75,7 +75,7 @@ typedef struct {
     int root;
     bool gathers;
     ql_array array, whole;
-    size_t size;       /* of the largest block, to which each part is padded */
+    size_t *sizes;     /* of each node's block, in bytes */
     char *own, *parts; /* packed: this node's block, and at the root all the blocks */
 } delivery;
 
@@ -84,15 +84,14 @@ static ql_status prepare(delivery *move) {
     QL_TRY(take_part(&move->array, "the array", &grid->block, &move->array));
     if (!move->gathers)
         QL_TRY(ql_array_check_writable(&move->array, "the array"));
-    move->size = (size_t)ql_element_size(move->array.type);
-    for (int axis = 0; axis < grid->block.rank; axis++) {
-        ptrdiff_t longest = ql_range_length(&grid->block, axis);
-        for (int part = 0; axis < QL_CUT_AXES && part < grid->parts[axis]; part++)
-            if (grid->cuts[axis][part + 1] - grid->cuts[axis][part] > longest)
-                longest = grid->cuts[axis][part + 1] - grid->cuts[axis][part];
-        move->size *= (size_t)longest;
+    size_t element_size = (size_t)ql_element_size(move->array.type);
+    if (!(move->sizes = calloc((size_t)ql_node_count(grid->node), sizeof *move->sizes)))
+        return ql_out_of_memory();
+    for (int node = 0; node < ql_node_count(grid->node); node++) {
+        ql_range block = ql_grid_block_of(grid, node);
+        move->sizes[node] = ql_range_size(&block) * element_size;
     }
-    if (!(move->own = calloc(1, move->size + 1)))
+    if (!(move->own = malloc(move->sizes[grid->node->id] + 1)))
         return ql_out_of_memory();
     if (grid->node->id != move->root)
         return QL_OK;
@@ -102,8 +101,8 @@ static ql_status prepare(delivery *move) {
                        ql_element_name(move->whole.type), ql_element_name(move->array.type));
     if (move->gathers)
         QL_TRY(ql_array_check_writable(&move->whole, "the whole array"));
-    return (move->parts = calloc((size_t)ql_node_count(grid->node), move->size + 1)) ? QL_OK
-                                                                                     : ql_out_of_memory();
+    move->parts = malloc(ql_range_size(&grid->settings.range) * element_size + 1);
+    return move->parts ? QL_OK : ql_out_of_memory();
 }
 
 static ql_status copy_block(const ql_array *block, char *bytes, bool packs) {
@@ -112,10 +111,11 @@ static ql_status copy_block(const ql_array *block, char *bytes, bool packs) {
 }
 
 static ql_status copy_whole(const delivery *move) {
-    for (int node = 0; move->parts && node < ql_node_count(move->grid->node); node++) {
+    char *part = move->parts;
+    for (int node = 0; part && node < ql_node_count(move->grid->node); part += move->sizes[node++]) {
         ql_range range = ql_grid_block_of(move->grid, node);
         ql_array block = ql_array_part(&move->whole, &range);
-        QL_TRY(copy_block(&block, move->parts + (size_t)node * move->size, !move->gathers));
+        QL_TRY(copy_block(&block, part, !move->gathers));
     }
     return QL_OK;
 }
@@ -134,11 +134,11 @@ static ql_status carry(delivery *move, ql_time deadline) {
         return ql_fail(QL_MISUSE, "the nodes' arrays have different types");
     if (move->gathers) {
         QL_TRY(copy_block(&move->array, move->own, true));
-        QL_TRY(ql_gather(node, move->root, move->own, move->parts, move->size, deadline));
+        QL_TRY(ql_gather_unequal(node, move->root, move->own, move->parts, move->sizes, deadline));
         return copy_whole(move);
     }
     QL_TRY(copy_whole(move));
-    QL_TRY(ql_scatter(node, move->root, move->parts, move->own, move->size, deadline));
+    QL_TRY(ql_scatter_unequal(node, move->root, move->parts, move->own, move->sizes, deadline));
     return copy_block(&move->array, move->own, false);
 }
 
@@ -146,6 +146,7 @@ static ql_status deliver(delivery move, ql_time deadline) {
     if (!move.grid)
         return ql_refuse_null_grid();
     ql_status status = carry(&move, deadline);
+    free(move.sizes);
     free(move.own);
     free(move.parts);
     return status;
