@@ -80,7 +80,7 @@ static int fill_halos(ql_node *node, void *arg) {
     REQUIRE(ql_grid_extremes(grid, settings->range, arrays[1], &spread[2], &spread[3], QL_FOREVER) == QL_OK);
     REQUIRE(ql_node_id(node) != root || ql_array_new(QL_DOUBLE, settings->range, &whole) == QL_OK);
     REQUIRE(ql_grid_gather(grid, root, arrays[1], whole, QL_FOREVER) == QL_OK);
-    if (ql_node_id(node) == root) {
+    if (whole.data) {
         for (size_t i = 0; i < ql_range_size(&whole.range); i++)
             REQUIRE(((double *)whole.data)[i] == value_at(settings, cell_of(whole.range, i)) / 7);
         REQUIRE(ql_array_sum(whole, &alone[0], NULL) == QL_OK &&
@@ -112,7 +112,9 @@ static void halos_hold_their_owners_cells(dice *rolls) {
     ptrdiff_t lengths[3][12];
     for (int axis = 0; axis < settings.range.rank; axis++) {
         int parts = settings.range.rank == 1 ? chosen.rows * chosen.columns
-                                             : (int[]){chosen.rows, chosen.columns, 1}[axis];
+                    : axis == 0              ? chosen.rows
+                    : axis == 1              ? chosen.columns
+                                             : 1;
         int halo = roll_between(rolls, 0, 2);
         settings.halo[axis] = halo;
         settings.periodic[axis] = roll_one_in(rolls, 2);
