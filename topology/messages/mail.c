@@ -83,9 +83,9 @@ const char *ql_mail_cause(const ql_node *node, ql_status status) {
 
 /* ---- Peers ---- */
 
-/* The ids of a mesh's column share their low bits, so they are mixed. */
+/* The ids of a mesh's column share their low bits, so they are mixed. The count is a power of two. */
 static size_t bucket_for(int id, size_t bucket_count) {
-    return ((uint32_t)id * UINT32_C(0x9e3779b1) >> 16) % bucket_count;
+    return ((uint32_t)id * UINT32_C(0x9e3779b1) >> 16) & (bucket_count - 1);
 }
 
 static void link_peer(ql_mail_peer **buckets, size_t bucket_count, ql_mail_peer *peer) {
@@ -116,7 +116,7 @@ ql_mail_peer *ql_mail_peer_of(ql_mail *mail, int id) {
         peer = peer->next_in_bucket;
     if (peer)
         return peer;
-    if ((mail->peer_count == mail->bucket_count && !grow_buckets(mail)) ||
+    if ((mail->peer_count >= mail->bucket_count && !grow_buckets(mail)) ||
         !(peer = calloc(1, sizeof *peer))) {
         (void)ql_out_of_memory();
         return NULL;
