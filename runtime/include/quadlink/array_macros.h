@@ -2,6 +2,8 @@
 #ifndef QUADLINK_ARRAY_MACROS_H
 #define QUADLINK_ARRAY_MACROS_H
 
+#include <stddef.h>
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names to declare */
 
 #define QL_PRIVATE_FIFTH(a, b, c, d, fifth, ...) fifth
