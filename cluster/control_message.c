@@ -1,6 +1,7 @@
 #include "control_message.h"
 
 #include <quadlink/internal/message.h>
+#include <stdio.h>
 
 ql_message *ql_control_encode(const ql_control_message *control) {
     ql_writer writer = {0};
@@ -29,6 +30,12 @@ bool ql_control_decode(const ql_message *message, ql_control_message *control) {
     control->body_size = ql_reader_left(&reader);
     control->body = ql_get_raw(&reader, control->body_size);
     return !reader.failed;
+}
+
+int ql_control_explain_failure(const ql_control_message *failure, const char *host, char *text, size_t size) {
+    return snprintf(text, size, "node %d%s%s failed with status %d%s%s", (int)failure->number,
+                    host ? " on " : "", host ? host : "", failure->value,
+                    failure->text[0] ? "; its last error was: " : "", failure->text);
 }
 
 void ql_put_host_greeting(ql_writer *writer, const ql_host_greeting *greeting) {

@@ -44,6 +44,11 @@ typedef enum {
     /* Either way between the root and a host. From the host itself, it is to be passed on. */
     QL_CONTROL_SPACE, /* the body is a message of the object space, on the root for the exchange `number` */
 
+    /* The root's question whether a host is still, and the answer. */
+    QL_CONTROL_SURVEY,   /* wave `number` has begun; `value`: name the processes */
+    QL_CONTROL_SURVEYED, /* in wave `number`. If the host is still, the body is its ql_link_traffic, and
+                            `text` may name its `other` processes */
+
     /* Within a host. */
     QL_CONTROL_ACCEPTED,    /* the peer has dialled this host */
     QL_CONTROL_REACHED,     /* the peer is pair `number`; without one, dialling failed with status `value` and
@@ -77,6 +82,9 @@ static inline int ql_port_number(int node, int link) {
 ql_message *ql_control_encode(const ql_control_message *control);
 /* False if the bytes are damaged. The result's text and body point into `message`. */
 bool ql_control_decode(const ql_message *message, ql_control_message *control);
+
+/* Words a QL_CONTROL_FAILED as snprintf would. `host` is NULL where the place does not matter. */
+int ql_control_explain_failure(const ql_control_message *failure, const char *host, char *text, size_t size);
 
 /* What a host says of itself. */
 typedef struct {

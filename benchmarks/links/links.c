@@ -311,6 +311,7 @@ int main(int count, char **arguments) {
     int rounds = count >= 3 ? (int)strtol(arguments[1], NULL, 10) : 0;
     int messages = count >= 3 ? (int)strtol(arguments[2], NULL, 10) : 0;
     require(rounds >= 1 && rounds <= MOST_ROUNDS && messages >= 4, "reading ROUNDS and MESSAGES");
+    setlinebuf(stdout);
     puts("With the hosts' threads wherever the kernel puts them:");
     compare_all(ANY_CORE, rounds, messages, count > 3 ? arguments + 3 : NULL);
     puts("With each host confined to a core of its own:");

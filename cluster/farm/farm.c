@@ -93,8 +93,9 @@ ql_status ql_farm_serve(ql_exchange *exchange, const ql_ticket *ticket, const ql
     guest self = {service, ql_holdings_new()};
     if (!self.holdings)
         return ql_out_of_memory();
-    ql_status status =
-        ql_cluster_serve(exchange, ticket, &(ql_node_program){run_node, &self, pass_to_master, &lingering});
+    ql_status status = ql_cluster_serve(
+        exchange, ticket,
+        &(ql_node_program){.run = run_node, .arg = &self, .notify = pass_to_master, .lingering = &lingering});
     ql_holdings_free(self.holdings);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "host/link_table.h"
 
 #include <quadlink/internal/error.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef enum {
@@ -36,15 +37,29 @@ static uint64_t links_down(const ql_node *node) {
     return bits;
 }
 
+void ql_link_table_raise_alarm(ql_link_table *table, const ql_control_message *failure, const char *host) {
+    if (!table->program->on_failure || atomic_exchange(&table->has_raised_alarm, true))
+        return;
+    char text[1024];
+    if (failure)
+        ql_control_explain_failure(failure, host, text, sizeof text);
+    else
+        snprintf(text, sizeof text, "lost %s", host);
+    table->program->on_failure(table->program->arg, failure ? failure->value : EXIT_FAILURE, text);
+}
+
 static void on_return(void *owner, const ql_node *node, int exit_status, const char *cause) {
     ql_link_table *table = owner;
     if (exit_status != 0) {
         table->failed = true;
-        report(table, &(ql_control_message){.kind = QL_CONTROL_FAILED,
-                                            .number = (uint64_t)node->id,
-                                            .other = links_down(node),
-                                            .value = exit_status,
-                                            .text = cause});
+        ql_control_message failure = {.kind = QL_CONTROL_FAILED,
+                                      .number = (uint64_t)node->id,
+                                      .other = links_down(node),
+                                      .value = exit_status,
+                                      .text = cause};
+        if (!table->root)
+            ql_link_table_raise_alarm(table, &failure, NULL);
+        report(table, &failure);
     } else if (table->program->notify ? node->id == 0 : atomic_fetch_sub(&table->running, 1) == 1) {
         report(table, &(ql_control_message){.kind = QL_CONTROL_FINISHED});
     }
@@ -180,6 +195,25 @@ ql_status ql_link_table_join_stream(ql_link_table *table, const ql_control_messa
     drop_stream(slot);
     QL_TRY(ql_stream_open(way->connection, control->number, &slot->stream));
     return join_if_ready(slot);
+}
+
+void ql_link_table_answer_survey(ql_link_table *table, const ql_control_message *survey) {
+    ql_link_traffic traffic;
+    bool is_still = table->local && ql_host_is_still(&traffic);
+    ql_control_message answer = {.kind = QL_CONTROL_SURVEYED,
+                                 .number = survey->number,
+                                 .body = &traffic,
+                                 .body_size = is_still ? sizeof traffic : 0};
+    char *waits = NULL;
+    size_t size;
+    FILE *list = is_still && survey->value ? open_memstream(&waits, &size) : NULL;
+    if (list) {
+        answer.other = ql_group_describe_waits(table->local->group, list);
+        fclose(list);
+    }
+    answer.text = waits;
+    report(table, &answer);
+    free(waits);
 }
 
 /* ---- Starting and stopping ---- */

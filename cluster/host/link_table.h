@@ -18,6 +18,7 @@ typedef struct {
     struct ql_link_slot *slots; /* QL_LINKS for each of the host's nodes; NULL on a host that is alone */
     atomic_int running;         /* nodes that have not returned */
     atomic_bool failed;         /* some node has failed */
+    atomic_bool has_raised_alarm;
 } ql_link_table;
 
 /* Set `loop`, `root`, `program` and `machine` first. The ids ascend. */
@@ -30,6 +31,12 @@ void ql_link_table_cancel(ql_link_table *table);
 void ql_link_table_stop(ql_link_table *table);
 /* Only takes those links down, and leaves the nodes running. */
 void ql_link_table_cut(ql_link_table *table);
+
+/* On the root and on any thread: tells the program's `on_failure`, the first time, of a QL_CONTROL_FAILED, or
+ * with NULL that a host is lost. `host` is that host's title, or NULL for the root. */
+void ql_link_table_raise_alarm(ql_link_table *table, const ql_control_message *failure, const char *host);
+/* For QL_CONTROL_SURVEY. */
+void ql_link_table_answer_survey(ql_link_table *table, const ql_control_message *survey);
 
 /* For QL_CONTROL_CLAIM, _JOIN_MEMORY, _RELEASE, _AWAITED and _UNPLUG. */
 ql_status ql_link_table_obey(ql_link_table *table, const ql_control_message *control);

@@ -213,6 +213,9 @@ static ql_status hear_root(ql_stay *stay, const ql_control_message *control) {
     case QL_CONTROL_SPACE:
         return stay->table.space ? ql_remote_space_hear(stay->table.space, control->body, control->body_size)
                                  : QL_OK;
+    case QL_CONTROL_SURVEY:
+        ql_link_table_answer_survey(&stay->table, control);
+        return QL_OK;
     case QL_CONTROL_DIAL:
         return control->number ? ql_event_loop_dial_neighbour(&stay->loop, control) : QL_OK;
     case QL_CONTROL_HANG_UP:

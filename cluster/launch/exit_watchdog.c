@@ -2,9 +2,12 @@
 
 #include "launch/callbacks.h"
 #include "launch/children/records.h"
+#include "launch/labels.h"
 #include "launch/orders.h"
 
 #include <poll.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -26,16 +29,21 @@ static void *keep_watch(void *argument) {
     }
     if (watchdog->disarmed)
         return NULL;
-    if (ql_orders_were_accepted()) {
+    pthread_mutex_lock(&watchdog->lock);
+    if (watchdog->last_words[0])
+        ql_labels_pass(STDERR_FILENO, watchdog->last_words, strcspn(watchdog->last_words, "\n"), NULL);
+    else if (ql_orders_were_accepted())
         ql_record_send_last(STDERR_FILENO, QL_RECORD_FAILED);
+    if (ql_orders_were_accepted())
         ql_record_send_last(STDERR_FILENO, QL_RECORD_DONE);
-    }
     _exit(watchdog->exit_status);
 }
 
 ql_status ql_exit_watchdog_arm(ql_exit_watchdog *watchdog, int exit_status) {
-    *watchdog =
-        (ql_exit_watchdog){.exit_status = exit_status, .left = QL_FOREVER, .wakeup = eventfd(0, EFD_CLOEXEC)};
+    *watchdog = (ql_exit_watchdog){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .exit_status = exit_status,
+                                   .left = QL_FOREVER,
+                                   .wakeup = eventfd(0, EFD_CLOEXEC)};
     if (watchdog->wakeup < 0)
         return ql_fail(QL_SYSTEM, "cannot watch over this host: %m");
     ql_status status = ql_start_thread_without_signals(&watchdog->thread, keep_watch, watchdog);
@@ -50,6 +58,15 @@ void ql_exit_watchdog_trip(ql_exit_watchdog *watchdog, ql_time within) {
            !atomic_compare_exchange_weak(&watchdog->left, &left, wanted))
         continue;
     eventfd_write(watchdog->wakeup, 1);
+}
+
+void ql_exit_watchdog_fail(ql_exit_watchdog *watchdog, int exit_status, const char *text) {
+    if (pthread_mutex_trylock(&watchdog->lock) != 0) /* another call has done so, or the program is exiting */
+        return;
+    watchdog->exit_status = exit_status;
+    snprintf(watchdog->last_words, sizeof watchdog->last_words, "quadlink: %s", text);
+    pthread_mutex_unlock(&watchdog->lock);
+    ql_exit_watchdog_trip(watchdog, 0);
 }
 
 void ql_exit_watchdog_disarm(ql_exit_watchdog *watchdog) {

@@ -2,6 +2,7 @@
  * hosts, as one that `quadlink join` has started, or alone. */
 #include "launch/callbacks.h"
 #include "launch/children/records.h"
+#include "launch/exit_watchdog.h"
 #include "launch/labels.h"
 #include "launch/orders.h"
 
@@ -19,10 +20,11 @@ typedef struct {
     bool heals;       /* it is a master and workers */
     const char *name; /* not the file's, which `program:` may change from host to host */
     bool labelled;
-    ql_orders orders;      /* from `quadlink launch` */
-    ql_yaml *description;  /* of the topology, if one was given */
-    ql_topology *topology; /* NULL while it is to fit the hosts */
-    int node_status;       /* of the node that failed */
+    ql_orders orders;          /* from `quadlink launch` */
+    ql_yaml *description;      /* of the topology, if one was given */
+    ql_topology *topology;     /* NULL while it is to fit the hosts */
+    int node_status;           /* of the node that failed */
+    ql_exit_watchdog watchdog; /* the root's, if it is labelled */
 } main_run;
 
 /* An error may have several lines, as the report of a deadlock has. */
@@ -46,8 +48,30 @@ static int run_node(ql_node *node, void *argument) {
     return run->program(node, run->arg);
 }
 
+static int exit_status_for(int given) {
+    return given >= 1 && given <= 255 ? given : EXIT_FAILURE;
+}
+
+static void expect_end(void *run, int node_status, const char *text) {
+    ql_exit_watchdog_fail(&((main_run *)run)->watchdog, exit_status_for(node_status), text);
+}
+
 static ql_node_program program_of(main_run *run) {
-    return (ql_node_program){.run = run_node, .arg = run, .notify = run->heals ? ql_roles_notify : NULL};
+    return (ql_node_program){
+        .run = run_node, .arg = run, .notify = run->heals ? ql_roles_notify : NULL, .reports_deadlock = true};
+}
+
+/* A program that runs alone is its own main's to end. */
+static ql_status run_cluster(ql_cluster *cluster, main_run *run) {
+    ql_node_program program = program_of(run);
+    if (run->labelled) {
+        QL_TRY(ql_exit_watchdog_arm(&run->watchdog, EXIT_FAILURE));
+        program.on_failure = expect_end;
+    }
+    ql_status status = ql_cluster_run(cluster, run->topology, &program, &run->node_status);
+    if (run->labelled)
+        ql_exit_watchdog_disarm(&run->watchdog);
+    return status;
 }
 
 static ql_status serve(ql_exchange *exchange, const ql_ticket *ticket, void *run) {
@@ -65,8 +89,7 @@ static ql_status lead(ql_cluster *cluster, void *argument) {
         QL_TRY(ql_topology_default(usual, &run->topology));
     if (ql_cluster_is_spread(cluster))
         QL_TRY(ql_cluster_reserve_descriptors(cluster, run->topology, 0));
-    ql_node_program program = program_of(run);
-    QL_TRY(ql_cluster_run(cluster, run->topology, &program, &run->node_status));
+    QL_TRY(run_cluster(cluster, run));
     if (machine)
         ql_say(&(ql_launch_callbacks){.say = complain}, "simulated: this would take %s s on %s",
                ql_number_format((double)ql_now() / QL_SECOND, 9).text, machine->name);
@@ -107,10 +130,8 @@ static int be_root(main_run *run) {
         complain(ql_error_text(), NULL);
     if (launch.placement.hosts != 1)
         ql_launch_dismiss(run->name, &launch.callbacks);
-    if (crash_status || run->node_status) {
-        int given = crash_status ? crash_status : run->node_status;
-        return given >= 1 && given <= 255 ? given : EXIT_FAILURE;
-    }
+    if (crash_status || run->node_status)
+        return exit_status_for(crash_status ? crash_status : run->node_status);
     return status == QL_INVALID ? EXIT_BAD_INPUT : status != QL_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "launch/callbacks.h"
 #include "launch/interruption.h"
 
+#include <quadlink/internal/net.h>
 #include <unistd.h>
 
 int ql_share_of_cores(int cores, int sharers) {
@@ -44,8 +45,10 @@ ql_status ql_run_interruptibly(ql_status (*body)(void *), void *arg, const ql_la
     fallible call = {.body = body, .arg = arg};
     ql_group *group = ql_group_new();
     ql_status status = group ? ql_spawn(group, "host", run_body, &call) : ql_out_of_memory();
+    ql_host_overlook_blocking(true);
     for (unsigned wakings = 0; status == QL_OK && !call.ended && !ql_is_interrupted(callbacks);)
         status = ql_launch_await_waking(&wakings, callbacks->interrupted ? QL_POLL_INTERVAL : QL_FOREVER);
+    ql_host_overlook_blocking(false);
     ql_group_free(group);
     return outcome(&call, status);
 }

@@ -5,6 +5,8 @@
  *
  *     cluster.c     founding a cluster, and waiting for its hosts
  *     run.c         a run, and the handling of its events
+ *     deadlock.c    finding a deadlock across hosts
+ *     alarm.c       learning of a failure while the event loop cannot run
  *     membership.c  admitting, starting and losing hosts
  *     roster.c      the hosts that a later root must summon, and summoning those of an earlier one
  *     descriptors.c whether each host has enough descriptors
@@ -17,6 +19,7 @@
 
 #include "farm/id_map.h"
 #include "host/link_table.h"
+#include "root/deadlock.h"
 
 #include <quadlink/internal/error.h>
 #include <quadlink/internal/list.h>
@@ -38,6 +41,7 @@ typedef struct ql_host {
     QL_LIST(ql_held_task) held;      /* until its nodes are started */
     ql_space_client *space_client;   /* NULL until it uses the object space */
     ql_space_route space_route;
+    ql_link_table *alarmed; /* the root's, while alarm.c watches this host */
     TAILQ_ENTRY(ql_host) entry;
     LIST_HEAD(, ql_wiring_end) wiring_ends; /* the latest first; only the near end of one within the host */
 } ql_host;
@@ -93,6 +97,7 @@ struct ql_cluster {
     int *hosts;     /* by node of the topology */
     int unfinished; /* reports of QL_CONTROL_FINISHED that the end of the run waits for */
     int exit_status;
+    ql_deadlock_search deadlock;
 
     _Atomic uint64_t last_wiring;
     uint64_t last_pair;
@@ -124,6 +129,11 @@ static inline int ql_cores_for_nodes(ql_needs offer, ql_needs node) {
     int nodes = node.gpus > 0 && offer.gpus > node.gpus ? offer.gpus / node.gpus : 1;
     return node.gpus > 0 && nodes * node.cores < offer.cores ? nodes * node.cores : offer.cores;
 }
+
+/* ---- alarm.c ---- */
+
+/* Begins or ends the watch, for a program that has `on_failure` and does not heal. */
+void ql_alarm_watch_hosts(ql_cluster *cluster, bool watches);
 
 /* ---- membership.c ---- */
 

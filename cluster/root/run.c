@@ -33,12 +33,12 @@ static ql_status hear_failure(ql_cluster *cluster, ql_host *sender, const ql_con
      * instead. */
     if (!heals && is_any_member_disconnected(cluster))
         return QL_OK;
-    bool place_matters = sender->peer && !heals;
-    char *text;
-    if (asprintf(&text, "node %d%s%s failed with status %d%s%s", (int)control->number,
-                 place_matters ? " on " : "", place_matters ? sender->title : "", control->value,
-                 control->text[0] ? "; its last error was: " : "", control->text) < 0)
+    const char *host = sender->peer && !heals ? sender->title : NULL;
+    size_t size = (size_t)ql_control_explain_failure(control, host, NULL, 0) + 1;
+    char *text = malloc(size);
+    if (!text)
         return ql_out_of_memory();
+    ql_control_explain_failure(control, host, text, size);
     ql_status status;
     if (heals && sender->peer) {
         ql_root_order(cluster, sender,
@@ -110,6 +110,9 @@ ql_status ql_root_handle_event(ql_cluster *cluster, ql_time deadline) {
         return QL_OK;
     }
     ql_host *sender = event->from ? event->from->member : cluster->seating[0].member;
+    if (sender && control->kind == QL_CONTROL_SURVEYED)
+        return ql_deadlock_hear(cluster, sender, control);
+    ql_deadlock_forget(&cluster->deadlock);
     if (!sender)
         return control->kind == QL_CONTROL_HELLO ? ql_membership_answer(cluster, event->from, control)
                                                  : QL_OK;
@@ -129,10 +132,16 @@ static ql_status conduct(ql_cluster *cluster, const ql_topology *topology, const
     QL_TRY(ql_place_nodes(topology, settings->seats, cluster->cores, settings->seat_count, cluster->hosts));
     cluster->topology = topology;
     cluster->unfinished = program->notify ? 1 : settings->seat_count;
+    ql_alarm_watch_hosts(cluster, true);
     QL_TRY(ql_membership_start(cluster));
     QL_TRY(ql_wirings_start(cluster));
-    while (cluster->unfinished > 0)
-        QL_TRY(ql_root_handle_event(cluster, QL_FOREVER));
+    while (cluster->unfinished > 0) {
+        ql_status status = ql_root_handle_event(cluster, ql_deadlock_next_wave_at(cluster));
+        if (status != QL_TIMEOUT)
+            QL_TRY(status);
+        else
+            ql_deadlock_begin_wave(cluster);
+    }
     return QL_OK;
 }
 
@@ -144,6 +153,11 @@ ql_status ql_cluster_run(ql_cluster *cluster, const ql_topology *topology, const
     ql_status status = conduct(cluster, topology, program);
     ql_error_slot cause = ql_error_take();
     const char *text = status == QL_OK ? "" : cause.text;
+    ql_deadlock_forget(&cluster->deadlock);
+    ql_alarm_watch_hosts(cluster, false);
+    cluster->table.has_raised_alarm = true;
+    if (status != QL_OK && program->on_failure)
+        program->on_failure(program->arg, cluster->exit_status, text);
     ql_link_table_cancel(&cluster->table);
     ql_control_message end = {.kind = QL_CONTROL_END,
                               .value = status != QL_OK,

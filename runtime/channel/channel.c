@@ -335,8 +335,10 @@ ql_status ql_channel_poll_send(ql_process *self, ql_channel *channel) {
     if (destination)
         return offer_generally(self, channel, destination, false, false);
     ql_status state = ql_peek(&channel->state);
-    return state != QL_OK ? ql_wait_failure(state)
-                          : ql_fail(QL_MISUSE, "a send guard cannot wait on this link; use ql_send");
+    return state != QL_OK
+               ? ql_wait_failure(state)
+               : ql_fail(QL_MISUSE, "a send guard cannot wait on a link between hosts, since two hosts "
+                                    "cannot make one choice together; send from a process of its own");
 }
 
 QL_OUT_OF_LINE ql_status send_with_lock(ql_channel *channel, const void *data, size_t size,

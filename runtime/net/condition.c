@@ -42,7 +42,7 @@ static ql_status attempt_wait(ql_process *self, void *object) {
 static ql_runtime *begin_wait(const ql_condition *changed) {
     ql_runtime *held = changed->foreign ? ql_runtime_hold() : NULL;
     if (held)
-        held->network_holds++;
+        held->overlooked_holds++;
     ql_net_unlock();
     return held;
 }
@@ -51,7 +51,7 @@ static void end_wait(ql_runtime *held) {
     ql_runtime_release(held);
     ql_net_lock();
     if (held)
-        held->network_holds--;
+        held->overlooked_holds--;
 }
 
 ql_status ql_condition_wait(ql_condition *changed, const char *awaits, ql_time deadline) {

@@ -85,7 +85,7 @@ struct ql_runtime {
     bool (*at_standstill)(ql_runtime *runtime);
     bool deadlocked;
     char *deadlock_report;
-    int network_holds; /* the `holds` that are waits for another host; under the mutex of net/condition.h */
+    int overlooked_holds; /* the `holds` that leave a host still; under the mutex of net/condition.h */
 
     _Alignas(QL_CACHE_LINE) ql_timers timers;
     _Alignas(QL_CACHE_LINE) ql_stack_store stacks;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum { LINES = 50, LONG_LINE = 100000 };
@@ -55,6 +56,39 @@ static int get_stuck(ql_node *node) {
     return 0;
 }
 
+/* On a ring, every node sends first. */
+static int send_first(ql_node *node) {
+    return ql_send(ql_link_out(node, 1), "", 1, QL_FOREVER) != QL_OK;
+}
+
+static void nap(void *unused) {
+    (void)unused;
+    usleep(250000);
+}
+
+/* The last node keeps the others waiting, in each of the ways that are no deadlock. */
+static int dawdle(ql_node *node) {
+    if (ql_node_id(node) == ql_node_count(node) - 1) {
+        int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+        if (ql_sleep(200 * QL_MILLISECOND) != QL_OK || ql_blocking(nap, NULL) != QL_OK ||
+            timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 600 * QL_MILLISECOND}, NULL) ||
+            ql_wait_descriptor(timer, QL_READABLE, QL_FOREVER) != QL_OK)
+            return 1;
+    }
+    return ql_barrier(node, QL_FOREVER) != QL_OK;
+}
+
+/* The node that is to fail waits until the other has begun to hold its thread. */
+static int fail_beside_busy_node(ql_node *node, int failing) {
+    int link = ql_node_id(node) == 0;
+    if (ql_node_id(node) == failing)
+        return ql_receive(ql_link_in(node, link), NULL, 0, NULL, QL_FOREVER) == QL_OK ? 7 : 1;
+    if (ql_link_buffer(node, link, 1) != QL_OK ||
+        ql_send(ql_link_out(node, link), NULL, 0, QL_FOREVER) != QL_OK)
+        return 1;
+    return get_stuck(node);
+}
+
 /* The arguments are a deed and the node that does it. The others wait for that node for ever. */
 static int act(ql_node *node, void *argument) {
     char **argv = argument;
@@ -64,6 +98,12 @@ static int act(ql_node *node, void *argument) {
         return delegate(node);
     if (strcmp(argv[1], "stick") == 0)
         return get_stuck(node);
+    if (strcmp(argv[1], "deadlock") == 0)
+        return send_first(node);
+    if (strcmp(argv[1], "dawdle") == 0)
+        return dawdle(node);
+    if (strcmp(argv[1], "desert") == 0)
+        return fail_beside_busy_node(node, (int)strtol(argv[2], NULL, 10));
     if (strcmp(argv[1], "raw") == 0)
         return dprintf(fileno(stdout), "%s of %d\n", argv[2], ql_node_count(node)) < 0;
     if (ql_barrier(node, QL_FOREVER) != QL_OK || ql_node_id(node) != strtol(argv[2], NULL, 10))
@@ -124,6 +164,28 @@ static const char *ending(int status, const char *deed, const char *node) {
         quadlink_exits(status, "launch", "--hosts", "2", "--topology", "chain:2", "--", self, deed, node);
     await_orphans();
     return run->err;
+}
+
+static void a_deadlock_across_hosts_is_reported_and_a_wait_is_not(void **state) {
+    (void)state;
+    program *run = quadlink_exits(1, "launch", "--hosts", "3", "--threads", "2", "--topology", "ring:4", "--",
+                                  self, "deadlock");
+    assert_contains(run->err, "quadlink: deadlock: ");
+    for (int id = 0; id < 4; id++) {
+        char expected[48];
+        snprintf(expected, sizeof expected, "process \"node %d\" waits to send", id);
+        assert_contains(run->err, expected);
+    }
+    assert_contains(run->err, "\non host 2");
+    quadlink("launch", "--hosts", "2", "--topology", "chain:2", "--", self, "dawdle");
+}
+
+static void a_failure_ends_the_run_while_the_root_computes(void **state) {
+    (void)state;
+    program *run = quadlink_exits(7, "launch", "--hosts", "2", "--threads", "1", "--topology", "chain:2",
+                                  "--", self, "desert", "1");
+    assert_contains(run->err, "quadlink: node 1 on host 1");
+    await_orphans();
 }
 
 static void a_failure_or_a_crash_is_named_and_its_status_passed_on(void **state) {
@@ -222,6 +284,8 @@ int main(int argc, char **argv) {
         scratch_test(every_line_is_whole_and_labelled_with_its_node),
         scratch_test(output_that_goes_round_stdio_has_the_best_label_there_is),
         scratch_test(a_failure_or_a_crash_is_named_and_its_status_passed_on),
+        scratch_test(a_deadlock_across_hosts_is_reported_and_a_wait_is_not),
+        scratch_test(a_failure_ends_the_run_while_the_root_computes),
         scratch_test(a_signal_to_launch_ends_every_host),
         scratch_test(a_signal_to_launch_ends_what_its_nodes_started),
         scratch_test(a_task_whose_node_is_stuck_does_not_outlive_the_root),

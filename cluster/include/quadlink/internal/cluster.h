@@ -63,6 +63,12 @@ typedef struct {
      * time. It must not wait. */
     void (*notify)(const ql_cluster_event *event, void *arg);
     const ql_lingering *lingering; /* NULL: a host ends with its root */
+    /* The run fails if every process of every host waits for ever, unless hosts may still join. It is for
+     * hosts that are programs of their own. */
+    bool reports_deadlock;
+    /* On the root: the run is bound to fail so, though nodes that compute may keep it from ending. It runs on
+     * any thread, and must not wait. A later call knows better. It may be NULL. */
+    void (*on_failure)(void *arg, int exit_status, const char *text);
 } ql_node_program;
 
 /* A user's master and workers, as for ql_master_main. */

@@ -124,9 +124,12 @@ typedef struct {
 } ql_link_traffic;
 
 /* Whether only another host could wake any process but the caller: none runs, and none awaits a deadline, a
- * blocking call or a descriptor. If so it gives the traffic at that moment. It may take a few milliseconds,
+ * blocking call or a descriptor. If so it gives the traffic at that moment. It may take some milliseconds,
  * and may miss a host that is still. */
 bool ql_host_is_still(ql_link_traffic *traffic);
+/* Between true and false, the calling process waits only in blocking calls, and for nothing that would let
+ * the host's work go on. Those calls then leave the host still. */
+void ql_host_overlook_blocking(bool overlooks);
 /* Writes a line, after a line break, for each process in or under the group, as a deadlock's report has. It
  * gives their number, and is for a host that is still. */
 size_t ql_group_describe_waits(ql_group *group, FILE *report);
