@@ -44,7 +44,7 @@ QL_TARGET_AVX2 static inline void store_group(const group_state *state, uint32_t
 QL_TARGET_AVX2 static inline __attribute__((always_inline)) void run_rounds(uint64_t key, group_state *states,
                                                                             size_t count) {
     __m256i low_key = _mm256_set1_epi32((int)key), high_key = _mm256_set1_epi32((int)(key >> 32));
-#pragma GCC unroll 2
+#pragma GCC unroll 1
     for (int round = 0; round < ROUNDS; round++) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum { QL_PHILOX_GROUP = 16 };   /* words: four blocks, which fill the widest vector */
-enum { QL_PHILOX_TOGETHER = 3 }; /* groups whose states fit the registers of AVX2 */
+enum { QL_PHILOX_TOGETHER = 2 }; /* groups; with more, AVX2 runs short of registers */
 
 /* Writes `groups` groups of words, and advances counter[0] past them. */
 void ql_philox(uint64_t key, uint32_t counter[4], uint32_t *words, size_t groups);
