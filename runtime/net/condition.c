@@ -56,11 +56,14 @@ static void end_wait(ql_runtime *held) {
 
 ql_status ql_condition_wait(ql_condition *changed, const char *awaits, ql_time deadline) {
     listening ear = {changed, changed->broadcasts, awaits};
+    bool bulky = changed->bulky;
     ql_runtime *held = begin_wait(changed);
     ql_process *self = ql_this_process();
     ql_time began_at = held ? ql_real_now() : 0;
     ql_status status = ql_attempt_until(self, attempt_wait, &ear, deadline);
-    if (held && status == QL_OK)
+    if (held && bulky)
+        ql_note_bulk_wait(self->worker);
+    else if (held && status == QL_OK)
         ql_note_network_wait(self->worker, began_at);
     end_wait(held);
     return status;

@@ -18,6 +18,7 @@ typedef struct {
     ql_wait_point point;
     unsigned broadcasts;
     bool foreign; /* a thread outside the runtime broadcasts on it, so waiting here is never a deadlock */
+    bool bulky;   /* what is awaited here follows long messages; see ql_note_bulk_wait */
 } ql_condition;
 
 void ql_condition_broadcast(ql_condition *changed);

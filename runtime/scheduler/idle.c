@@ -27,6 +27,7 @@
 #define LONGEST_SPIN (300 * QL_MICROSECOND)
 #define LISTENING_TIME QL_MILLISECOND
 #define CROWDED_TIME (100 * QL_MILLISECOND)
+#define BULK_TIME (2 * QL_MILLISECOND)
 #define SHORTEST_NAP (20 * QL_MICROSECOND)
 #define LONGEST_NAP QL_MILLISECOND
 
@@ -66,6 +67,11 @@ void ql_note_network_wait(ql_worker *worker, ql_time began_at) {
         worker->listens_until = now + LISTENING_TIME;
 }
 
+void ql_note_bulk_wait(ql_worker *worker) {
+    worker->listens_until = 0;
+    worker->crowded_until = ql_real_now() + BULK_TIME;
+}
+
 static const ql_network_poller *_Atomic network_poller;
 
 void ql_set_network_poller(const ql_network_poller *poller) {
@@ -95,6 +101,8 @@ static bool spin(ql_worker *worker, ql_time until, ql_time *now) {
         listen_once(worker, now);
         return true;
     }
+    /* On a crowded core, spinning would keep out the very threads that bring the mail. */
+    awaits_mail &= *now >= worker->crowded_until;
     return worker->credit > 0 && *now < until && (awaits_mail || others_are_awake(worker->runtime));
 }
 

@@ -21,6 +21,8 @@ bool ql_find_work(ql_worker *worker, ql_time *now);
 
 /* A process on this worker has just stopped waiting for the network. */
 void ql_note_network_wait(ql_worker *worker, ql_time began_at);
+/* The same where the messages are so long that encrypting them needs the core more than listening does. */
+void ql_note_bulk_wait(ql_worker *worker);
 
 /* How a worker that listens for the network fetches the news itself. Both are called at home. */
 typedef struct ql_network_poller {

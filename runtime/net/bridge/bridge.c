@@ -24,6 +24,8 @@ static void notice_arrival(void *arg, const ql_message *message) {
     bool is_note =
         !bridge->body_is_next && ql_note_decode(ql_message_data(message), ql_message_size(message), &note);
     bridge->arrivals++;
+    if (bridge->body_is_next)
+        ql_bridge_note_size(bridge, ql_message_size(message));
     bridge->body_is_next = is_note && ql_note_has_body(note.kind);
     if (is_note && note.kind == QL_NOTE_ENQUIRY)
         ql_lane_say(&bridge->lanes[note.pair], QL_NOTE_ALIVE, 0, NULL);

@@ -2,6 +2,8 @@
 
 #include "scheduler/split_mix.h"
 
+#include <stdlib.h>
+
 static ql_link_traffic traffic; /* under the mutex */
 
 ql_status ql_bridge_pay(const ql_bridge *bridge, size_t size) {
@@ -21,6 +23,11 @@ ql_status ql_bridge_pay(const ql_bridge *bridge, size_t size) {
     return QL_OK;
 }
 
+void ql_bridge_note_size(ql_bridge *bridge, size_t size) {
+    enum { BULK = 128 << 10 };
+    bridge->stream->changed.bulky = size >= BULK;
+}
+
 ql_status ql_lane_say(ql_bridge_lane *way, ql_note_kind kind, int64_t value, ql_queued_message *body) {
     ql_stream *stream = way->bridge->stream;
     ql_queued_message *note = ql_queued_of(ql_note_encode((ql_note){kind, way->pair, value}));
@@ -30,6 +37,8 @@ ql_status ql_lane_say(ql_bridge_lane *way, ql_note_kind kind, int64_t value, ql_
         return ql_wait_failure(QL_LINK_DOWN);
     }
     bool is_receipt = ql_note_is_verdict(kind) || kind == QL_NOTE_CREDIT;
+    if (body)
+        ql_bridge_note_size(way->bridge, body->size);
     note->next = body;
     note->role = body ? QL_QUEUED_HEADING : is_receipt ? QL_QUEUED_RECEIPT : QL_QUEUED_PLAIN;
     ql_bridge_count_note(way->bridge, 1);
@@ -43,6 +52,17 @@ int64_t ql_lane_cleared_here(const ql_bridge_lane *way) {
         return way->credited;
     int64_t cleared = way->deposited - (int64_t)ql_channel_held(ql_link_input(way->bridge->end, way->pair));
     return cleared > way->credited ? cleared : way->credited;
+}
+
+/* A stream's queues fill and empty all the time. glibc would give their memory back to the kernel each time,
+ * and the page faults would cost as much as the encryption. It keeps twice the largest mapped block that has
+ * been freed, so freeing one cures that, and unlike mallopt overrules no setting of the program's. */
+void ql_keep_freed_memory(void) {
+    enum { BLOCK = 8 << 20 };
+    static bool is_done;
+    void *volatile block = is_done ? NULL : malloc(BLOCK);
+    free(block);
+    is_done = true;
 }
 
 /* ---- The host's traffic ---- */

@@ -71,6 +71,10 @@ ql_status ql_bridge_pay(const ql_bridge *bridge, size_t size);
 ql_status ql_lane_say(ql_bridge_lane *way, ql_note_kind kind, int64_t value, ql_queued_message *body);
 /* How many of the peer's messages are known to have left our input. */
 int64_t ql_lane_cleared_here(const ql_bridge_lane *way);
+/* For each message that is sent or arrives, other than a note. */
+void ql_bridge_note_size(ql_bridge *bridge, size_t size);
+/* For a lane that begins to stream. */
+void ql_keep_freed_memory(void);
 /* Enters the bridge in the host's traffic, or takes it out. */
 void ql_bridge_set_counted(ql_bridge *bridge, bool is_counted);
 /* With 1 for a note that is sent, and -1 for one that is heard. */

@@ -93,6 +93,7 @@ ql_status ql_lane_hear_capacity(ql_bridge_lane *way, int64_t capacity) {
     QL_TRY(ql_channel_widen(ql_link_input(way->bridge->end, way->pair), (size_t)capacity));
     ql_net_lock();
     way->input_capacity = (size_t)capacity;
+    ql_keep_freed_memory();
     ql_net_unlock();
     return QL_OK;
 }

@@ -8,6 +8,9 @@
 #define ENQUIRY_DELAY (50 * QL_MILLISECOND)
 #define ENQUIRY_PATIENCE (200 * QL_MILLISECOND)
 
+/* A post of this size usually goes straight into frames, and then needs no copy of its own. */
+enum { LEAST_LENT = 16 << 10, MOST_LENT = 448 << 10 };
+
 static const char awaits[] = "waits to send to another host on link";
 
 /* ---- Verdicts and credit ---- */
@@ -127,14 +130,19 @@ static ql_status offer(ql_bridge_lane *way, const void *data, size_t size, ql_ti
 
 /* It brings the peer its credit, so two nodes that take turns need no other note. */
 static ql_status post(ql_bridge_lane *way, const void *data, size_t size) {
+    bool lends = size >= LEAST_LENT && size <= MOST_LENT;
     ql_net_unlock();
-    ql_queued_message *body = ql_queued_of(ql_message_copy(data, size));
+    ql_queued_message *body =
+        lends ? ql_queued_lent(data, size, way) : ql_queued_of(ql_message_copy(data, size));
     ql_net_lock();
     if (!body)
         return ql_out_of_memory();
     way->accepted++;
     way->credited = ql_lane_cleared_here(way);
-    return ql_lane_say(way, QL_NOTE_POST, way->credited, body);
+    ql_status status = ql_lane_say(way, QL_NOTE_POST, way->credited, body);
+    if (lends)
+        ql_stream_recall(way->bridge->stream, way);
+    return status;
 }
 
 static ql_status send_in_turn(ql_bridge_lane *way, const void *data, size_t size, size_t capacity,
@@ -143,6 +151,7 @@ static ql_status send_in_turn(ql_bridge_lane *way, const void *data, size_t size
     QL_TRY(await_decision(way, deadline));
     if (capacity > way->capacity) {
         way->capacity = capacity;
+        ql_keep_freed_memory();
         QL_TRY(ql_lane_say(way, QL_NOTE_CAPACITY, (int64_t)capacity, NULL));
     }
     bool has_room = way->capacity && way->accepted - way->cleared < (int64_t)way->capacity;

@@ -158,6 +158,8 @@ bool ql_line_open(ql_line *line);
 /* Sends on the ROUTER. False if that peer has gone. */
 bool ql_hub_send(ql_hub *hub, uint64_t route, const void *data, size_t size);
 void ql_line_send(ql_line *line, const void *data, size_t size);
+/* The same as ql_socket_give does. */
+void ql_line_give(ql_line *line, void *data, size_t size);
 void ql_line_hear(ql_line *line, zmq_msg_t *message);
 /* Reads a dialled line's socket, sends what is due, and checks its timeout. Brings the hub's `wakes_at`
  * and `sweeps_at` forward. */

@@ -93,3 +93,12 @@ void ql_line_send(ql_line *line, const void *data, size_t size) {
                       : ql_socket_send(&line->port.data, data, size, 0)))
         line->severed = true;
 }
+
+void ql_line_give(ql_line *line, void *data, size_t size) {
+    ql_socket *socket = line->route ? &line->hub->router.data : &line->port.data;
+    line->spoke_at = line->hub->now;
+    bool is_routed = !line->route || ql_socket_send(socket, &line->route, QL_ROUTE_SIZE, ZMQ_SNDMORE);
+    if (!is_routed)
+        free(data);
+    line->severed |= !is_routed || !ql_socket_give(socket, data, size);
+}

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { KEY_LETTERS = 40, KEY_BYTES = 32, ROOM_FOR_CURVE = 256, REDIAL_MS = 50, IDLE_SECONDS = 60 };
@@ -60,6 +61,30 @@ bool ql_socket_send(ql_socket *socket, const void *data, size_t size, int flags)
         if (errno != EINTR)
             return false;
     return true;
+}
+
+/* libzmq orders the gift before the freeing, but ThreadSanitizer cannot see that. */
+static atomic_uint gifts;
+
+static void free_given(void *data, void *unused) {
+    (void)unused;
+    (void)atomic_load(&gifts);
+    free(data);
+}
+
+bool ql_socket_give(ql_socket *socket, void *data, size_t size) {
+    zmq_msg_t message;
+    gifts++;
+    if (zmq_msg_init_data(&message, data, size, free_given, NULL) != 0) {
+        free(data);
+        return false;
+    }
+    socket->stirred = true;
+    int sent;
+    while ((sent = zmq_msg_send(&message, socket->handle, ZMQ_DONTWAIT)) < 0 && errno == EINTR)
+        continue;
+    zmq_msg_close(&message);
+    return sent >= 0;
 }
 
 /* ---- The gate: a handler of ZAP, ZeroMQ's RFC 27 ---- */

@@ -37,6 +37,8 @@ bool ql_monitored_socket_next_event(ql_monitored_socket *port, int *event, int *
 bool ql_socket_receive(ql_socket *socket, zmq_msg_t *message);
 /* Whether a receive would find something. It leaves the socket stirred only if so. */
 bool ql_socket_has_input(ql_socket *socket);
+/* Sends bytes from malloc without a copy, and takes them over in any case. */
+bool ql_socket_give(ql_socket *socket, void *data, size_t size);
 bool ql_socket_send(ql_socket *socket, const void *data, size_t size, int flags);
 
 /* What has not left is dropped. Both may be repeated. */

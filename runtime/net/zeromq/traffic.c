@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <search.h>
+#include <stdlib.h>
 
 /* Added to a ROUTER's name for a peer, so that as a number none is 0. */
 #define ROUTE_MARK (UINT64_C(1) << 63)
@@ -129,13 +130,24 @@ static bool probe_is_due(ql_line *line) {
     return due;
 }
 
+/* A frame that will be long is written where libzmq can keep it, which saves a copy. NULL for any other, or
+ * if memory is short. The caller holds the mutex. */
+static unsigned char *allocate_long_frame(const ql_connection *connection) {
+    const ql_stream *stream = connection->first_turn;
+    const ql_queued_message *next = stream ? stream->outbox.first : NULL;
+    next = next && next->role == QL_QUEUED_HEADING ? next->next : next;
+    return next && next->size >= stream->sent + QL_FRAME_LIMIT / 2 ? malloc(QL_FRAME_LIMIT) : NULL;
+}
+
 void ql_line_speak(ql_line *line, bool ping, int most_frames) {
     ql_hub *hub = line->hub;
     for (bool more = true; more && !line->severed; ping = false) {
         ql_net_lock();
         ql_line_end_alert(line);
         line->has_news = false;
-        size_t size = ql_frame_write(&line->framing, line->connection, hub->timeout, ping, hub->frame);
+        unsigned char *own = allocate_long_frame(line->connection);
+        size_t size =
+            ql_frame_write(&line->framing, line->connection, hub->timeout, ping, own ? own : hub->frame);
         bool spent = ql_connection_is_spent(line->connection);
         more = size && line->connection->first_turn;
         if (more && --most_frames == 0) {
@@ -143,8 +155,12 @@ void ql_line_speak(ql_line *line, bool ping, int most_frames) {
             line->connection->alert(line);
         }
         ql_net_unlock();
-        if (size)
+        if (size && own)
+            ql_line_give(line, own, size);
+        else if (size)
             ql_line_send(line, hub->frame, size);
+        else
+            free(own);
         if (spent) {
             ql_line_send(line, QL_FAREWELL, QL_FAREWELL_SIZE);
             ql_line_lose_connection(line, QL_CONNECTION_CLOSED);
