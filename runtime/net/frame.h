@@ -1,4 +1,4 @@
-/* What two hosts send each other, apart from any socket. docs/wire.md gives the format. */
+/* What two hosts send each other, apart from any socket. docs/formats.md has the layout. */
 #ifndef RUNTIME_NET_FRAME_H
 #define RUNTIME_NET_FRAME_H
 
