@@ -53,10 +53,13 @@ ql_status ql_array_new(ql_element_type type, ql_range range, ql_array *array) {
     return QL_OK;
 }
 
+char ql_borrowed_storage;
+
 void ql_array_free(ql_array *array) {
     if (!array)
         return;
-    free(array->storage);
+    if (array->storage != &ql_borrowed_storage)
+        free(array->storage);
     *array = (ql_array){0};
 }
 

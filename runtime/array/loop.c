@@ -192,9 +192,7 @@ static ql_status run_parts(run *running, bool parallel) {
 }
 
 static bool needs_copy(const ql_array_use *use, const ql_range *range) {
-    int last = range->rank - 1;
-    const ptrdiff_t *offsets = use->reach.offsets[last];
-    return use->array.stride[last] != 1 && ql_range_length(range, last) + offsets[1] - offsets[0] > 1;
+    return use->array.stride[range->rank - 1] != 1;
 }
 
 /* Goes through the uses from `index` on, copying those that QL_AT cannot index, and then runs the loop. */

@@ -68,6 +68,7 @@ static void initialise(ql_process *process, ql_stack *stack, const char *name) {
     process->choice_capacity = 0;
     process->timer_index = 0;
     process->set_aside = process->polled_until = process->polls = 0;
+    process->meetings_seen = 0;
     process->call = NULL;
     process->error = (ql_error_slot){0};
 

@@ -22,7 +22,9 @@ static ql_status await_timer(ql_process *self) {
 
 /* False if the caller should only give way. */
 static bool pass_virtual_time(ql_process *self, ql_time now) {
-    self->polls = self->polled_until == now ? self->polls + 1 : 1;
+    bool only_polls = self->polled_until == now && self->meetings_seen == self->runtime->meetings;
+    self->meetings_seen = self->runtime->meetings;
+    self->polls = only_polls ? self->polls + 1 : 1;
     self->polled_until = now;
     ql_time until = ql_later(now, self->polls > FREE_POLLS ? self->polls - FREE_POLLS : 0);
     if (until == now || until == QL_FOREVER || atomic_load(&self->cancelled) ||

@@ -70,6 +70,7 @@ struct ql_process {
     ql_time set_aside;      /* how far its work clock lags */
     ql_time polled_until;   /* on the virtual clock, when its last poll ended, */
     int64_t polls;          /* and how many it has made with no other wait that took time */
+    uint64_t meetings_seen; /* the runtime's, at that poll */
     ql_blocking_call *call; /* the one under way */
     ql_error_slot error;
     char name[32];

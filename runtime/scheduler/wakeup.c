@@ -54,10 +54,12 @@ static void post_to_inbox(ql_runtime *runtime, ql_process *process) {
 void ql_wake_indirectly(ql_process *process) {
     ql_worker *worker = ql_this_worker();
     ql_runtime *runtime = process->runtime;
-    if (worker && worker->runtime == runtime)
-        ql_run_queue_shuffle_in(&worker->queue, process, ql_split_mix(&runtime->random_state));
-    else
+    if (!worker || worker->runtime != runtime) {
         post_to_inbox(runtime, process);
+        return;
+    }
+    runtime->meetings += process->wake_status == QL_OK;
+    ql_run_queue_shuffle_in(&worker->queue, process, ql_split_mix(&runtime->random_state));
 }
 
 ql_process_list ql_inbox_take(ql_runtime *runtime) {

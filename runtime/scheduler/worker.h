@@ -76,6 +76,7 @@ struct ql_runtime {
     size_t stack_size;
     bool virtual_clock, can_fence;
     ql_time virtual_now;
+    uint64_t meetings; /* on that clock, the waits that have succeeded */
     uint64_t random_state;
     ql_group *root;
     struct ql_helper_pool *helpers;

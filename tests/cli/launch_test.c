@@ -61,6 +61,18 @@ static int send_first(ql_node *node) {
     return ql_send(ql_link_out(node, 1), "", 1, QL_FOREVER) != QL_OK;
 }
 
+/* Nothing but the network is at work for several of the root's looks for a deadlock. */
+static int haul(ql_node *node) {
+    enum { SIZE = 100 << 20 };
+    ql_message *message = ql_node_id(node) == 0 ? ql_message_new(SIZE) : NULL;
+    if (message)
+        return ql_send_message(ql_link_out(node, 1), message, QL_FOREVER) != QL_OK;
+    bool is_whole = ql_receive_message(ql_link_in(node, 0), &message, QL_FOREVER) == QL_OK &&
+                    ql_message_size(message) == SIZE;
+    ql_message_free(message);
+    return !is_whole;
+}
+
 static void nap(void *unused) {
     (void)unused;
     usleep(250000);
@@ -102,6 +114,8 @@ static int act(ql_node *node, void *argument) {
         return send_first(node);
     if (strcmp(argv[1], "dawdle") == 0)
         return dawdle(node);
+    if (strcmp(argv[1], "haul") == 0)
+        return haul(node);
     if (strcmp(argv[1], "desert") == 0)
         return fail_beside_busy_node(node, (int)strtol(argv[2], NULL, 10));
     if (strcmp(argv[1], "raw") == 0)
@@ -178,6 +192,7 @@ static void a_deadlock_across_hosts_is_reported_and_a_wait_is_not(void **state) 
     }
     assert_contains(run->err, "\non host 2");
     quadlink("launch", "--hosts", "2", "--topology", "chain:2", "--", self, "dawdle");
+    quadlink("launch", "--hosts", "2", "--topology", "chain:2", "--", self, "haul");
 }
 
 static void a_failure_ends_the_run_while_the_root_computes(void **state) {

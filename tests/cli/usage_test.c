@@ -31,7 +31,7 @@ static void help_and_version(void **state) {
     assert_contains(quadlink("launch", "--help")->out,
                     "Usage: quadlink launch [FLAG]... -- PROGRAM [ARGUMENT]...\n");
     assert_contains(quadlink("run", "--help")->out, "--listen");
-    assert_null(strstr(quadlink("launch", "--help")->out, "--listen"));
+    assert_null(strstr(quadlink("launch", "--help")->out, "--submit"));
 }
 
 static void mistyped_commands_and_flags(void **state) {

@@ -52,10 +52,31 @@ static void a_few_polls_take_no_time_and_many_do_not_overshoot(void *unused) {
     expect(ql_now() == 2 * QL_SECOND);
 }
 
+enum { ITEMS = 3000 };
+
+static void produce(void *channel) {
+    for (int i = 0; i < ITEMS; i++)
+        expect_ok(ql_send(channel, NULL, 0, QL_FOREVER));
+}
+
+static void polls_between_messages_take_no_time(void *unused) {
+    (void)unused;
+    ql_channel *channel = ql_channel_new();
+    ql_group *group = start("producer", produce, channel);
+    for (int i = 0; i < ITEMS; i++) {
+        expect_ok(ql_receive(channel, NULL, 0, NULL, QL_FOREVER));
+        expect_ok(ql_sleep(0));
+    }
+    expect(ql_now() == 0);
+    finish(group);
+    ql_channel_free(channel);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         everywhere(polling_lets_a_sleeper_wake),
         on_virtual_clock(a_few_polls_take_no_time_and_many_do_not_overshoot),
+        on_virtual_clock(polls_between_messages_take_no_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -226,6 +226,41 @@ static int make_mistakes(ql_node *node, void *unused) {
     return 0;
 }
 
+/* It reads a section that on an inner node is the whole array, and writes one with a stride. */
+static void add_neighbours(ql_loop *loop, void *arg) {
+    const ql_array *arrays = arg;
+    QL_READS(loop, double, u, arrays[0], 1);
+    QL_READS(loop, double, w, ql_array_section(arrays[1], ql_range_common(arrays[1].range, QL_SHAPE(6, 9))),
+             0);
+    QL_WRITES(loop, double, sum, ql_array_real(arrays[2]));
+    QL_FOR(loop, y, x)
+        QL_AT(sum, y, x) = QL_AT(u, y, x - 1) + QL_AT(u, y, x + 1) + QL_AT(w, y, x);
+}
+
+static int loop_over_sections(ql_node *node, void *arg) {
+    (void)arg;
+    ql_range plate = QL_SHAPE(6, 9);
+    ql_grid *grid;
+    ql_array arrays[3];
+    REQUIRE(ql_grid_new(node, &(ql_grid_settings){.range = plate, .halo = {1, 1}}, &grid, QL_FOREVER) ==
+            QL_OK);
+    for (int i = 0; i < 3; i++)
+        REQUIRE(ql_grid_array(grid, i < 2 ? QL_DOUBLE : QL_COMPLEX_DOUBLE, &arrays[i]) == QL_OK &&
+                ql_array_fill(arrays[i], i < 2 ? i + 1 : 0) == QL_OK);
+    double real, imaginary;
+    REQUIRE(ql_grid_loop(grid, plate, add_neighbours, arrays, QL_FOREVER) == QL_OK);
+    REQUIRE(ql_grid_sum(grid, plate, arrays[2], &real, &imaginary, QL_FOREVER) == QL_OK);
+    REQUIRE(real == 4 * 6 * 9 && imaginary == 0);
+    ql_grid_free(grid);
+    return 0;
+}
+
+static void sections_give_the_same_on_any_node(void **state) {
+    (void)state;
+    assert_ok(run_network("mesh:3x3", SIMULATED, loop_over_sections, NULL));
+    assert_ok(run_network("mesh:9x1", SIMULATED, loop_over_sections, NULL));
+}
+
 static void mistakes_are_named(void **state) {
     (void)state;
     assert_ok(run_network("chain:2", SIMULATED, make_mistakes, NULL));
@@ -235,6 +270,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         property_test(halos_hold_their_owners_cells, 250),
         property_test(loops_give_the_same_bits_anywhere, 100),
+        cmocka_unit_test(sections_give_the_same_on_any_node),
         cmocka_unit_test(mistakes_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

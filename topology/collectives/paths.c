@@ -43,6 +43,9 @@ ql_status ql_collective_send(const ql_collective *call, int link, ql_message *me
     ql_status status = ql_send_message(channel, message, call->deadline);
     if (status != QL_OK)
         ql_message_free(message);
+    /* Whether it arrives no longer matters, since the nodes are out of step. */
+    if (status == QL_UNCONFIRMED)
+        status = ql_cancelled() ? QL_CANCELLED : QL_TIMEOUT;
     return explain(call, link, status);
 }
 

@@ -100,5 +100,6 @@ ql_status ql_grid_array(ql_grid *grid, ql_element_type type, ql_array *array) {
     QL_TRY(ql_array_new(type, padded_range(grid, type), &padded));
     *array = longer[grid->array_count] = ql_array_part(&padded, &grid->held);
     longer[grid->array_count++].storage = padded.storage;
+    array->storage = &ql_borrowed_storage;
     return QL_OK;
 }

@@ -1,12 +1,10 @@
 /* A loop over a grid: it fills the halos that its body reads, and meanwhile computes the inner cells. */
 #include "grid/grid.h"
 
-#include <string.h>
-
 typedef struct {
     ql_array arrays[QL_LOOP_ARRAY_LIMIT];
     size_t count;
-    bool must_wait; /* the loop writes one of them, or reads one under other indices */
+    bool must_wait; /* the loop writes one of them, or its inner cells may read a halo */
 } needed_halos;
 
 static bool has_reach(const ql_array_use *use) {
@@ -26,9 +24,12 @@ static bool is_section_of(const ql_array *section, const ql_array *array) {
            (uintptr_t)(elements * ql_element_size(array->type));
 }
 
-static bool is_whole(const ql_array *section, const ql_array *array) {
-    return ql_arrays_coincide(section, array) && memcmp(section->range.first, array->range.first,
-                                                        (size_t)array->range.rank * sizeof(ptrdiff_t)) == 0;
+static bool reaches_past_halo(const ql_grid *grid, const ql_array_use *use) {
+    for (int axis = 0; axis < use->array.range.rank; axis++)
+        if (-use->reach.offsets[axis][0] > grid->settings.halo[axis] ||
+            use->reach.offsets[axis][1] > grid->settings.halo[axis])
+            return true;
+    return false;
 }
 
 static void find_halos(const ql_grid *grid, const ql_loop_plan *plan, needed_halos *needed) {
@@ -39,9 +40,10 @@ static void find_halos(const ql_grid *grid, const ql_loop_plan *plan, needed_hal
         for (const ql_array_use *use = plan->uses; use < plan->uses + plan->use_count; use++) {
             if (!is_section_of(&use->array, array))
                 continue;
-            bool whole = is_whole(&use->array, array);
+            /* Not by its shape: a section may cover all of one node's array, and all must decide alike. */
+            bool whole = use->array.storage;
             reads_halo |= !use->written && (!whole || has_reach(use));
-            must_wait |= use->written || !whole;
+            must_wait |= use->written || !whole || reaches_past_halo(grid, use);
         }
         if (reads_halo) {
             needed->arrays[needed->count++] = *array;

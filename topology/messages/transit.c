@@ -134,7 +134,9 @@ static ql_status send_packet(port *own, ql_message *packet) {
     own->buffered = true;
     if (node->simulated && own->unreceived++ == 0)
         QL_TRY(ql_spawn(node->group, "link receiver", receive_from_wire, own));
-    return ql_send_message(ql_link_output(node->links[own->link], QL_PAIR_PACKETS), packet, QL_FOREVER);
+    ql_status status =
+        ql_send_message(ql_link_output(node->links[own->link], QL_PAIR_PACKETS), packet, QL_FOREVER);
+    return status == QL_UNCONFIRMED ? QL_CANCELLED : status; /* there is no deadline */
 }
 
 static void return_to_sender(ql_node *node, ql_packet_label lost) {

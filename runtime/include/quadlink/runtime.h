@@ -22,8 +22,9 @@ extern "C" {
 #endif
 
 /* The C library lets compilers keep errno's address across calls, and after a wait that address may be
- * another thread's. So wherever this header is included, each use of errno finds the address again. */
-static inline int *ql_errno_address(void) {
+ * another thread's. So wherever this header is included, each use of errno finds the address again. The
+ * function is not static, or a program's own inline functions could not use errno. */
+extern inline __attribute__((gnu_inline, always_inline)) int *ql_errno_address(void) {
     int *(*volatile locate)(void) = __errno_location;
     return locate();
 }

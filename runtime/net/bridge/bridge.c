@@ -5,6 +5,7 @@
 /* A send that is under way returns with its verdict, once the peer has closed its input. */
 static void close_across(void *context) {
     ql_net_lock();
+    ((ql_bridge_lane *)context)->closed = true;
     ql_lane_say(context, QL_NOTE_OUTPUT_CLOSED, 0, NULL);
     ql_net_unlock();
 }

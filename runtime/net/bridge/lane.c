@@ -41,7 +41,7 @@ ql_status ql_lane_say(ql_bridge_lane *way, ql_note_kind kind, int64_t value, ql_
         ql_bridge_note_size(way->bridge, body->size);
     note->next = body;
     note->role = body ? QL_QUEUED_HEADING : is_receipt ? QL_QUEUED_RECEIPT : QL_QUEUED_PLAIN;
-    ql_bridge_count_note(way->bridge, 1);
+    ql_bridge_count_note(way->bridge, body ? 2 : 1);
     return body || kind == QL_NOTE_DELIVERED || kind == QL_NOTE_CREDIT ? ql_stream_post_directly(stream, note)
                                                                        : ql_stream_post(stream, note);
 }

@@ -32,6 +32,7 @@ typedef struct {
     ql_time offered_at;
     size_t offered_size;
     ql_condition decided;
+    bool closed;               /* our output is, and the peer has been told */
     size_t capacity;           /* of the peer's input, as we have told it */
     int64_t accepted, cleared; /* our messages that it holds or will, and those known to have left it */
 
@@ -77,7 +78,8 @@ void ql_bridge_note_size(ql_bridge *bridge, size_t size);
 void ql_keep_freed_memory(void);
 /* Enters the bridge in the host's traffic, or takes it out. */
 void ql_bridge_set_counted(ql_bridge *bridge, bool is_counted);
-/* With 1 for a note that is sent, and -1 for one that is heard. */
+/* With 1 for a note that is sent, and -1 for one that is heard. A body counts as a note of its own,
+ * or hosts that wait for a long one would seem deadlocked. */
 void ql_bridge_count_note(ql_bridge *bridge, int change);
 ql_link_traffic ql_link_traffic_so_far(void);
 

@@ -9,6 +9,13 @@ static void give_credit(ql_bridge_lane *way, size_t least) {
     ql_lane_say(way, QL_NOTE_CREDIT, cleared, NULL);
 }
 
+/* The caller holds the mutex. */
+static ql_status take_body(ql_bridge_lane *way, ql_queued_message **body) {
+    QL_TRY(way->offer ? QL_INVALID : ql_stream_take(way->bridge->stream, body, QL_FOREVER));
+    ql_bridge_count_note(way->bridge, -1);
+    return QL_OK;
+}
+
 /* ---- Offers ---- */
 
 /* The caller holds the mutex. */
@@ -59,7 +66,7 @@ void ql_lane_dismiss_courier(ql_bridge_lane *way) {
 ql_status ql_lane_hear_offer(ql_bridge_lane *way, bool brief) {
     ql_queued_message *body;
     ql_net_lock();
-    ql_status status = way->offer ? QL_INVALID : ql_stream_take(way->bridge->stream, &body, QL_FOREVER);
+    ql_status status = take_body(way, &body);
     if (status == QL_OK) {
         way->offer = body;
         way->brief = brief;
@@ -101,7 +108,7 @@ ql_status ql_lane_hear_capacity(ql_bridge_lane *way, int64_t capacity) {
 ql_status ql_lane_hear_post(ql_bridge_lane *way) {
     ql_queued_message *body;
     ql_net_lock();
-    ql_status status = way->offer ? QL_INVALID : ql_stream_take(way->bridge->stream, &body, QL_FOREVER);
+    ql_status status = take_body(way, &body);
     ql_net_unlock();
     QL_TRY(status);
     ql_message *message = ql_queued_unwrap(body);
@@ -115,7 +122,9 @@ ql_status ql_lane_hear_post(ql_bridge_lane *way) {
         way->deposited++;
         give_credit(way, way->input_capacity / 4 + 2);
     } else if (status == QL_CLOSED) {
-        status = ql_lane_say(way, QL_NOTE_INPUT_CLOSED, 0, NULL);
+        /* If the stream is ending, what has arrived for the other pairs must still be read. */
+        (void)ql_lane_say(way, QL_NOTE_INPUT_CLOSED, 0, NULL);
+        status = QL_OK;
     }
     ql_net_unlock();
     return status == QL_TIMEOUT ? QL_INVALID : status; /* the peer had no credit */

@@ -137,6 +137,10 @@ static ql_status post(ql_bridge_lane *way, const void *data, size_t size) {
     ql_net_lock();
     if (!body)
         return ql_out_of_memory();
+    if (way->closed) {
+        ql_queued_free(body);
+        return ql_wait_failure(QL_CLOSED);
+    }
     way->accepted++;
     way->credited = ql_lane_cleared_here(way);
     ql_status status = ql_lane_say(way, QL_NOTE_POST, way->credited, body);

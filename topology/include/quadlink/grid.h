@@ -47,7 +47,9 @@ ql_status ql_grid_array(ql_grid *grid, ql_element_type type, ql_array *array);
 ql_status ql_grid_exchange(ql_grid *grid, const ql_array *arrays, size_t count, ql_time deadline);
 /* Waits for no neighbour. Until the end, do not write to these arrays or read their halos. */
 ql_status ql_grid_exchange_begin(ql_grid *grid, const ql_array *arrays, size_t count);
-/* After QL_TIMEOUT, from this or any call that exchanges, the exchange is still open: call this again. */
+/* After QL_TIMEOUT, from this or any call that exchanges, the exchange is still open: call this again.
+ * A ql_grid_loop is then partly done, and may not be repeated. Once the nodes have exchanged different
+ * arrays, no further exchange works. */
 ql_status ql_grid_exchange_end(ql_grid *grid, ql_time deadline);
 
 /* ql_array_loop over this node's share of `range`, which may reach into the walls. Each of the grid's arrays

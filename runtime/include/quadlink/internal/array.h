@@ -48,6 +48,9 @@ const char *ql_element_name(ql_element_type type);
 /* These fail with QL_MISUSE, and a text that calls the array `name`. */
 ql_status ql_range_check(const ql_range *range);
 ql_status ql_array_check_named(const ql_array *array, const char *name);
+/* Its address is the `storage` of an array that is no section, but belongs to someone else. */
+extern char ql_borrowed_storage;
+
 /* The rest take checked arrays. This one refuses an array in which two elements may share storage. */
 ql_status ql_array_check_writable(const ql_array *array, const char *name);
 ql_status ql_array_check_covers(const ql_array *array, const char *name, const ql_range *range);
