@@ -21,7 +21,9 @@ KERNEL_INLINE void add_products(const vector *a, const vector *b, vector *lanes)
  * for a later block at an even pace through both hides that. An address past the end does no harm. */
 KERNEL_INLINE void fetch_half_column(bool fetches, uintptr_t *ahead) {
     enum { LINE = 64, LINES = QL_BLOCK_ROWS * sizeof(float) / LINE / 2 };
-    UNROLLED for (size_t line = 0; fetches && line < LINES; line++, *ahead += LINE) {
+    if (!fetches)
+        return;
+    UNROLLED for (size_t line = 0; line < LINES; line++, *ahead += LINE) {
         __builtin_prefetch((const void *)*ahead); /* NOLINT(performance-no-int-to-ptr) */
     }
 }
