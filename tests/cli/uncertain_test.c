@@ -72,12 +72,13 @@ static size_t count_lines(char *text) {
     return lines;
 }
 
+/* The evaluations take some milliseconds, since quicker ones are sent and recorded several at a time. */
 static void a_killed_steady_state_pays_for_nothing_twice(void **state) {
     (void)state;
     enum { NODES = 3 };
     write_job("open('calls', 'a').write('.\\n'); pid = open('root').read() if c['id'] >= 150 else ''\n"
               "    if pid: open('root', 'w').close(); os.kill(int(pid), 9)\n"
-              "    print('RESULT', sphere)",
+              "    __import__('time').sleep(0.004); print('RESULT', sphere)",
               "in_place: true",
               "search: {seed: 1, model: steady-state}\nstop: {evaluations: 300}\ntopology: tree:3");
     const launch_options telling_its_pid = {.wrapper = WORDS("sh", "-c", "echo $$ >root; exec \"$@\"", "sh")};
