@@ -127,6 +127,7 @@ static bool has_known_units(const ql_schema *schema, const ql_table *table, cons
 static ql_status check_far_values(const ql_schema *schema, const ql_table *table, const ql_frame *frame,
                                   bool targets, ql_writer *notes) {
     enum { FAR = 10 }; /* standard deviations */
+    bool is_noted = false;
     for (size_t row = 0; row < frame->rows; row++) {
         for (size_t i = 0; i < frame->width; i++) {
             const ql_schema_field *field = &schema->fields[i];
@@ -141,11 +142,20 @@ static ql_status check_far_values(const ql_schema *schema, const ql_table *table
                                "%s: %s holds %s, far from any training row; if that stands for a missing "
                                "value, write NA, or train with it listed under missing (--missing=%s)",
                                table->origin, title.text, shown.text, shown.text);
-            ql_put_format(notes,
-                          "note: %s: %s holds %s, far from any training row; if that stands for a missing "
-                          "value, write NA\n",
-                          table->origin, title.text, shown.text);
-            return QL_OK;
+            /* A skewed column, such as a count, may really hold a 99 that is this far out. */
+            if (value < 0 || fabs(value - field->mean) > FAR * FAR * field->scale)
+                return ql_fail(QL_INVALID,
+                               "%s: %s holds %s, far from any training row, so the answer would mean "
+                               "nothing; write NA for a "
+                               "missing value, or change the last digit of a real one",
+                               table->origin, title.text, shown.text);
+            if (!is_noted)
+                ql_put_format(
+                    notes,
+                    "note: %s: %s holds %s, far from any training row; if that stands for a missing "
+                    "value, write NA\n",
+                    table->origin, title.text, shown.text);
+            is_noted = true;
         }
     }
     return QL_OK;

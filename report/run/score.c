@@ -29,9 +29,11 @@ double ql_report_answer_value(const ql_report *report) {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+/* The result's count may also cover earlier trainings, which the history does not. */
 double ql_report_length(const ql_report *report) {
     const ql_run_record *record = report->record;
-    return ql_run_record_curve(record) == &record->history
-               ? ql_json_member_number(report->result, "evaluations")
-               : (double)record->sample.ended;
+    size_t count = record->history.points.count;
+    if (ql_run_record_curve(record) != &record->history)
+        return (double)record->sample.ended;
+    return count > 0 ? record->history.points.items[count - 1].evaluations : 0;
 }

@@ -282,6 +282,7 @@ static void a_network_s_chart_is_explained(void **state) {
     (void)state;
     quadlink("run", EXAMPLE("fruit.yaml"), "--out", "run", "--set", "stop.generations=2");
     assert_file_contains(PAGE, "The chart shows what the search minimised");
+    shell("grep -q \"at evaluation [0-9]* of $(tail -n 1 run/history.csv | cut -d , -f 2),\" " PAGE);
     assert_rebuilt_alike();
 }
 

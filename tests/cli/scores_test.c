@@ -195,8 +195,19 @@ static void every_training_runs_on_the_same_hosts(void **state) {
     }
 }
 
+static void a_sentinel_that_only_new_rows_have_gets_no_answer(void **state) {
+    (void)state;
+    quadlink("train", EXAMPLE("fruit.csv"), "--target", "fruit", "--ignore", "id", "--out", "fruit");
+    write_text_file("new.csv",
+                    "width_mm,height_mm,weight_g,brix\n71.4,67,149.7,12.5\n71.4,-999,149.7,12.5\n");
+    program *run = quadlink_exits(2, "predict", "fruit/model.json", "new.csv");
+    assert_contains(run->err, "\"height_mm\" holds -999");
+    assert_string_equal(run->out, "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        scratch_test(a_sentinel_that_only_new_rows_have_gets_no_answer),
         scratch_test(two_classes_with_ties_and_rows_that_cannot_be_scored),
         scratch_test(three_classes_are_each_set_against_the_rest),
         scratch_test(a_stored_model_gets_the_scores_of_its_run),
